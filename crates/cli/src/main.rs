@@ -1,0 +1,3 @@
+//! The `subzero` command.
+
+fn main() {}

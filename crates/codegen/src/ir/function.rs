@@ -1,0 +1,329 @@
+//! A function's body: flat arrays that a worker reuses from one function to the next.
+//!
+//! `insts` holds every value and only grows. `schedule` says which of them run, and each block is a span of
+//! it. A pass therefore rewrites instructions in place, appends new ones and rebuilds the schedule; values
+//! keep their numbers throughout.
+
+use std::ops::{Index, IndexMut};
+
+use rustc_hash::FxHashMap;
+
+use super::{Inst, Op, Operands, Span, SymbolId, Type, Value, flag_set, index_type};
+
+index_type! {
+    /// A basic block. Block 0 is the entry, and the input's blocks keep their order as numbers.
+    Block
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BlockData {
+    /// A span of [`Function::schedule`]: phis first, one terminator last.
+    pub insts: Span,
+    /// A span of [`Function::edges`]. A block may be listed more than once.
+    pub successors: Span,
+    /// The block that the phis of its successors name for it. This is the block itself, unless it took over
+    /// the edges of one that a pass split; so splitting never touches a phi.
+    pub origin: Block,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    pub to: Block,
+    /// One more than its branch weight, or 0 if the input gives none.
+    pub weight: u32,
+}
+
+/// Stack memory of a fixed size.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    pub size: u64,
+    pub align_log2: u8,
+}
+
+flag_set! {
+    PassingFlags: u16 {
+        ZERO_EXTEND = 0,
+        SIGN_EXTEND = 1,
+        IN_REGISTER = 2,
+        /// The value points to `Passing::size` bytes, of which the callee gets a copy.
+        BY_VALUE = 3,
+        STRUCT_RETURN = 4,
+        NEST = 5,
+        /// An argument after the named ones.
+        VARIADIC = 6,
+        /// Set by legalization on each part of a scalar or vector that was split.
+        SPLIT = 7,
+        /// Set by legalization on each part of a struct or array.
+        MEMBER = 8,
+        /// With `MEMBER`: the whole is an array.
+        ARRAY = 9,
+        /// With `SPLIT` or `MEMBER`: the first part of the whole argument, which has `Passing::size` parts.
+        FIRST = 10,
+        /// With `SPLIT`: the first part of the scalar or vector.
+        LOWEST = 11,
+    }
+}
+
+/// How an argument or result travels, beyond its type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Passing {
+    pub flags: PassingFlags,
+    /// The alignment of a `BY_VALUE` copy, or the ABI alignment of what a `SPLIT` or `MEMBER` part came from.
+    pub align_log2: u8,
+    /// One more than the log2 of an `alignstack` attribute, or 0.
+    pub stack_align: u8,
+    pub size: u32,
+}
+
+flag_set! {
+    CallFlags: u8 {
+        VARIADIC = 0,
+        /// It may become a jump: the callee uses nothing in this frame.
+        TAIL = 1,
+        MUST_TAIL = 2,
+        /// It may throw, to the second successor of the `Invoke` that ends its block.
+        INVOKE = 3,
+        RETURNS_TWICE = 4,
+        COLD = 5,
+        NO_UNWIND = 6,
+        /// It is `fastcc`.
+        FAST = 7,
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CallSite {
+    pub flags: CallFlags,
+    /// Where the `Passing` of each argument starts in [`Function::passings`].
+    pub passings: u32,
+    pub result: Passing,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct InlineAsm {
+    pub template: Vec<u8>,
+    pub constraints: String,
+    pub intel_dialect: bool,
+}
+
+/// A place in the source. `file` indexes [`Module::files`](super::Module::files).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Location {
+    pub file: u32,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// A clause of a landing pad. Its values are `Global`s of type information, or a null `Const`.
+#[derive(Clone, Copy, Debug)]
+pub enum Clause<'a> {
+    Catch(Value),
+    Filter(&'a [Value]),
+}
+
+#[derive(Debug, Default)]
+pub struct Function {
+    /// Which of [`Module::functions`](super::Module::functions) this is.
+    pub index: usize,
+    pub params: Vec<(Value, Passing)>,
+    pub insts: Vec<Inst>,
+    pub schedule: Vec<Value>,
+    pub blocks: Vec<BlockData>,
+    pub edges: Vec<Edge>,
+    pub lists: Vec<Value>,
+    pub phi_blocks: Vec<Block>,
+    pub words: Vec<u64>,
+    /// The lanes that shuffles pick, with [`Function::ANY_LANE`] where they do not care.
+    pub masks: Vec<u32>,
+    pub slots: Vec<Slot>,
+    pub calls: Vec<CallSite>,
+    pub passings: Vec<Passing>,
+    pub asms: Vec<InlineAsm>,
+    pub locations: Vec<Location>,
+    /// Runtime library functions that passes call, which [`SymbolId::helper`] numbers.
+    pub helpers: Vec<&'static str>,
+    constants: FxHashMap<(Type, u64), Value>,
+}
+
+impl Function {
+    pub const ANY_LANE: u32 = u32::MAX;
+
+    /// Empties the body for function `index`, and keeps its memory.
+    pub fn reset(&mut self, index: usize) {
+        self.index = index;
+        self.params.clear();
+        self.insts.clear();
+        self.schedule.clear();
+        self.blocks.clear();
+        self.edges.clear();
+        self.lists.clear();
+        self.phi_blocks.clear();
+        self.words.clear();
+        self.masks.clear();
+        self.slots.clear();
+        self.calls.clear();
+        self.passings.clear();
+        self.asms.clear();
+        self.locations.clear();
+        self.helpers.clear();
+        // Clearing a table takes as long as it is large, so one huge function must not tax all later ones.
+        self.constants.clear();
+        self.constants.shrink_to(1024);
+    }
+
+    /// Makes a value without scheduling it.
+    #[inline]
+    pub fn add(&mut self, inst: Inst) -> Value {
+        self.insts.push(inst);
+        Value::new(self.insts.len() - 1)
+    }
+
+    /// The scalar constant `bits`, cut to the width of `ty`; or zero of any type.
+    #[inline]
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        let bits = bits & ty.mask();
+        *self.constants.entry((ty, bits)).or_insert_with(|| {
+            self.insts.push(Inst::with_bits(Op::Const, ty, 0, bits));
+            Value::new(self.insts.len() - 1)
+        })
+    }
+
+    /// The symbol of a runtime library function.
+    pub fn helper(&mut self, name: &'static str) -> SymbolId {
+        SymbolId::helper(self.helpers.iter().position(|&known| known == name).unwrap_or_else(|| {
+            self.helpers.push(name);
+            self.helpers.len() - 1
+        }))
+    }
+
+    /// Adds an empty block.
+    pub fn add_block(&mut self) -> Block {
+        let block = Block::new(self.blocks.len());
+        self.blocks.push(BlockData { origin: block, ..BlockData::default() });
+        block
+    }
+
+    /// Makes `value` an alias of `by`. `count_uses` drops it from the schedule.
+    #[inline]
+    pub fn replace(&mut self, value: Value, by: Value) {
+        self[value] = Inst::unary(Op::Alias, self[value].ty, by);
+    }
+
+    /// What `value` stands for, past any aliases.
+    #[inline]
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while self[value].op == Op::Alias {
+            value = self[value].a();
+        }
+        value
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self[value].ty
+    }
+
+    /// The zero-extended bits of a `Const`.
+    #[inline]
+    pub fn unsigned(&self, value: Value) -> Option<u64> {
+        let inst = &self[value];
+        (inst.op == Op::Const).then(|| inst.bits())
+    }
+
+    /// The sign-extended bits of a `Const` of at most 64 bits.
+    #[inline]
+    pub fn signed(&self, value: Value) -> Option<i64> {
+        let inst = &self[value];
+        (inst.op == Op::Const).then(|| inst.ty.signed(inst.bits()))
+    }
+
+    #[inline]
+    pub fn insts_of(&self, block: Block) -> &[Value] {
+        &self.schedule[self[block].insts.range()]
+    }
+
+    #[inline]
+    pub fn terminator(&self, block: Block) -> &Inst {
+        &self[self.schedule[self[block].insts.end as usize - 1]]
+    }
+
+    #[inline]
+    pub fn successors(&self, block: Block) -> &[Edge] {
+        &self.edges[self[block].successors.range()]
+    }
+
+    #[inline]
+    pub fn list(&self, inst: &Inst) -> &[Value] {
+        &self.lists[inst.span().range()]
+    }
+
+    /// The values that `inst` uses, apart from the constants of a switch.
+    #[inline]
+    pub fn operands<'a>(&'a self, inst: &'a Inst) -> &'a [Value] {
+        match inst.op.operands() {
+            Operands::List => self.list(inst),
+            count => &inst.args[..count as usize],
+        }
+    }
+
+    /// The pairs of a phi. Their blocks are [origins](BlockData::origin), and may include some that no
+    /// longer lead here.
+    #[inline]
+    pub fn incoming(&self, phi: &Inst) -> impl Iterator<Item = (Block, Value)> {
+        self.phi_blocks[phi.a().index()..].iter().copied().zip(self.list(phi).iter().copied())
+    }
+
+    /// The mask of a shuffle: one entry for each lane of the result.
+    pub fn mask(&self, shuffle: &Inst) -> &[u32] {
+        &self.masks[shuffle.c().index()..][..shuffle.ty.lanes() as usize]
+    }
+
+    /// The `Extra` results of `value`.
+    pub fn extras(&self, value: Value) -> impl Iterator<Item = Value> {
+        let later = (value.index() + 1..self.insts.len()).map(Value::new);
+        later.take_while(move |&extra| self[extra].op == Op::Extra && self[extra].a() == value)
+    }
+
+    /// The clauses of a landing pad. In its list each is an i32 `Const`, then values: 0 and one value for a
+    /// catch, or N + 1 and N values for a filter.
+    pub fn clauses(&self, pad: &Inst) -> impl Iterator<Item = Clause<'_>> {
+        let mut rest = self.list(pad);
+        std::iter::from_fn(move || {
+            let filter_len = (self[*rest.split_off_first()?].bits() as usize).checked_sub(1);
+            Some(match filter_len {
+                Some(len) => Clause::Filter(rest.split_off(..len)?),
+                None => Clause::Catch(*rest.split_off_first()?),
+            })
+        })
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = Inst;
+    #[inline]
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value.index()]
+    }
+}
+
+impl IndexMut<Value> for Function {
+    #[inline]
+    fn index_mut(&mut self, value: Value) -> &mut Inst {
+        &mut self.insts[value.index()]
+    }
+}
+
+impl Index<Block> for Function {
+    type Output = BlockData;
+    #[inline]
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block.index()]
+    }
+}
+
+impl IndexMut<Block> for Function {
+    #[inline]
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block.index()]
+    }
+}

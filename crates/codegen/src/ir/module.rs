@@ -1,0 +1,253 @@
+//! A module's header: all that workers share, frozen before the first body is read.
+
+use super::{Block, Location, Passing, Span, Type, Types, flag_set, index_type};
+
+index_type! {
+    /// An entry of [`Module::symbols`], or one of a function's runtime helpers.
+    SymbolId
+}
+
+impl SymbolId {
+    const HELPER: u32 = 1 << 31;
+
+    pub const fn helper(index: usize) -> Self {
+        Self(index as u32 | Self::HELPER)
+    }
+
+    /// The index into [`Function::helpers`](super::Function::helpers), if this is a helper.
+    #[inline]
+    pub const fn as_helper(self) -> Option<usize> {
+        if self.0 & Self::HELPER != 0 { Some((self.0 & !Self::HELPER) as usize) } else { None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Linkage {
+    #[default]
+    External,
+    Internal,
+    /// Internal, and left out of the linked program's symbols.
+    Private,
+    /// `weak`, `linkonce` and their `_odr` forms; `extern_weak` when undefined.
+    Weak,
+    Common,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Visibility {
+    #[default]
+    Default,
+    Hidden,
+    Protected,
+}
+
+/// From the most general model to the most restricted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TlsModel {
+    GeneralDynamic,
+    LocalDynamic,
+    InitialExec,
+    LocalExec,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Definition {
+    /// Declared only. `available_externally` definitions count as that.
+    #[default]
+    External,
+    /// An index into [`Module::functions`].
+    Function(u32),
+    /// An index into [`Module::variables`].
+    Variable(u32),
+    /// `target` is never itself an alias.
+    Alias {
+        target: SymbolId,
+        offset: i64,
+    },
+    IFunc {
+        resolver: SymbolId,
+    },
+    /// A `blockaddress` in an initializer, which [`FunctionHeader::labels`] lists too. It is private.
+    Label {
+        function: u32,
+        block: Block,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Symbol {
+    /// A span of [`Module::strings`]: the name in the object file, never empty. Private names start with `.L`.
+    pub name: Span,
+    pub definition: Definition,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    /// It resolves within the linked unit: `dso_local`, or implied by linkage or visibility.
+    pub dso_local: bool,
+    pub is_function: bool,
+    /// Its address is insignificant, so equal constants may merge.
+    pub unnamed_addr: bool,
+    /// It is in `llvm.used`, so the linker must keep it.
+    pub retained: bool,
+    pub tls: Option<TlsModel>,
+    /// A span of [`Module::strings`], empty unless the input names a section.
+    pub section: Span,
+    /// An index into [`Module::comdats`].
+    pub comdat: Option<u32>,
+    /// For a variable, defined or not, at least its type's. For a function, 0 unless the input asks for more.
+    pub align_log2: u8,
+}
+
+flag_set! {
+    FunctionFlags: u32 {
+        VARIADIC = 0,
+        /// It is `fastcc`.
+        FAST = 1,
+        NO_UNWIND = 2,
+        UNWIND_TABLE = 3,
+        COLD = 4,
+        /// `optsize` or `minsize`.
+        SMALL = 5,
+        NAKED = 6,
+        FRAME_POINTER = 7,
+        NON_LEAF_FRAME_POINTER = 8,
+        REALIGN_STACK = 9,
+        NO_RED_ZONE = 10,
+        NO_JUMP_TABLES = 11,
+        NO_TAIL_CALLS = 12,
+        PROBE_STACK = 13,
+        /// `ssp`.
+        PROTECT_BUFFERS = 14,
+        /// `sspstrong`.
+        PROTECT_STRONG = 15,
+        /// `sspreq`.
+        PROTECT_ALWAYS = 16,
+        /// Indirect branches must land on marked instructions: `cf-protection-branch` or
+        /// `branch-target-enforcement`.
+        MARK_BRANCH_TARGETS = 17,
+        /// `sign-return-address` is `non-leaf` or `all`.
+        SIGN_RETURN = 18,
+        /// `sign-return-address` is `all`.
+        SIGN_LEAF_RETURN = 19,
+    }
+}
+
+/// The `target-cpu` and `target-features` attributes, empty where absent.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Cpu {
+    pub name: String,
+    pub features: String,
+}
+
+/// What is known of a defined function without reading its body.
+#[derive(Clone, Debug, Default)]
+pub struct FunctionHeader {
+    pub symbol: SymbolId,
+    pub flags: FunctionFlags,
+    pub result: Type,
+    pub result_passing: Passing,
+    /// An index into [`Module::cpus`].
+    pub cpu: u32,
+    pub personality: Option<SymbolId>,
+    /// Its `Definition::Label` symbols.
+    pub labels: Vec<(Block, SymbolId)>,
+    /// Where its source starts, if it has debug information.
+    pub location: Option<Location>,
+}
+
+/// An address in an initializer: `target + addend`, less the address of `minus`.
+#[derive(Clone, Copy, Debug)]
+pub struct DataRelocation {
+    /// From the start of the variable.
+    pub offset: u64,
+    pub bytes: u8,
+    pub target: SymbolId,
+    pub addend: i64,
+    pub minus: Option<SymbolId>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Variable {
+    pub symbol: SymbolId,
+    pub constant: bool,
+    pub size: u64,
+    /// A span of [`Module::data`] with the first bytes; all later ones are zero. It covers every
+    /// relocation, and is empty if the whole is zero.
+    pub bytes: Span,
+    /// A span of [`Module::relocations`], by rising offset.
+    pub relocations: Span,
+    /// For an array of integers that ends in its only zero, their size in bytes; else 0.
+    pub string_unit: u8,
+}
+
+#[derive(Clone, Debug)]
+pub struct Comdat {
+    /// A span of [`Module::strings`].
+    pub name: Span,
+    /// False for `nodeduplicate`.
+    pub deduplicate: bool,
+}
+
+/// An entry of `llvm.global_ctors` or `llvm.global_dtors`.
+#[derive(Clone, Copy, Debug)]
+pub struct Structor {
+    pub priority: u32,
+    pub function: SymbolId,
+    /// It runs only if the linker keeps this symbol's comdat.
+    pub key: Option<SymbolId>,
+}
+
+flag_set! {
+    ModuleFlags: u8 {
+        /// It has a `PIE Level`: the code goes into an executable.
+        EXECUTABLE = 0,
+        /// `cf-protection-branch` or `branch-target-enforcement`.
+        BRANCH_PROTECTION = 1,
+        /// `cf-protection-return` or `sign-return-address`.
+        RETURN_PROTECTION = 2,
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SourceFile {
+    pub directory: Vec<u8>,
+    pub name: Vec<u8>,
+}
+
+#[derive(Debug, Default)]
+pub struct Module {
+    pub source_name: Vec<u8>,
+    pub flags: ModuleFlags,
+    pub types: Types,
+    pub strings: Vec<u8>,
+    /// Also the declarations of intrinsics, which no relocation names.
+    pub symbols: Vec<Symbol>,
+    pub functions: Vec<FunctionHeader>,
+    pub variables: Vec<Variable>,
+    pub data: Vec<u8>,
+    pub relocations: Vec<DataRelocation>,
+    pub comdats: Vec<Comdat>,
+    pub constructors: Vec<Structor>,
+    pub destructors: Vec<Structor>,
+    pub cpus: Vec<Cpu>,
+    /// Module-level inline assembly.
+    pub assembly: Vec<u8>,
+    /// The files of the debug information. The first is the compilation unit's own.
+    pub files: Vec<SourceFile>,
+}
+
+impl Module {
+    #[inline]
+    pub fn symbol(&self, id: SymbolId) -> &Symbol {
+        &self.symbols[id.index()]
+    }
+
+    #[inline]
+    pub fn string(&self, span: Span) -> &[u8] {
+        &self.strings[span.range()]
+    }
+
+    #[inline]
+    pub fn name(&self, id: SymbolId) -> &[u8] {
+        self.string(self.symbol(id).name)
+    }
+}

@@ -1,0 +1,292 @@
+//! Types, and their layout in memory.
+//!
+//! Scalars and vectors describe themselves in 32 bits, so that workers make new ones without a shared table.
+//! Only structs and arrays are entries of the module's [`Types`].
+
+use std::fmt;
+
+use super::Span;
+
+/// Bits 0..3 are the [`Kind`]. Bits 3..19 are the scalar's width and bits 19..32 the lane count (0 for a
+/// scalar), or together the index of an aggregate.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Type(u32);
+
+/// What a type, or each lane of a vector, is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Void,
+    Int,
+    /// Exists for validation only: verification turns every pointer into the integer of its width.
+    Ptr,
+    /// IEEE 16, 32, 64 or 128 bits, or the 80 bits of x87.
+    Float,
+    BFloat,
+    Aggregate,
+    /// Labels, metadata and tokens, which have no run-time value.
+    Opaque,
+}
+
+impl Type {
+    pub const MAX_BITS: u32 = 0xffff;
+    pub const MAX_LANES: u32 = 0x1fff;
+
+    pub const VOID: Self = Self(0);
+    pub const OPAQUE: Self = Self(Kind::Opaque as u32);
+    pub const I1: Self = Self::int(1);
+    pub const I8: Self = Self::int(8);
+    pub const I16: Self = Self::int(16);
+    pub const I32: Self = Self::int(32);
+    pub const I64: Self = Self::int(64);
+    pub const I128: Self = Self::int(128);
+    pub const F16: Self = Self::float(16);
+    pub const F32: Self = Self::float(32);
+    pub const F64: Self = Self::float(64);
+    pub const F80: Self = Self::float(80);
+    pub const F128: Self = Self::float(128);
+    pub const BF16: Self = Self(Kind::BFloat as u32 | 16 << 3);
+
+    #[inline]
+    pub const fn int(bits: u32) -> Self {
+        Self(Kind::Int as u32 | bits << 3)
+    }
+
+    #[inline]
+    pub const fn ptr(bits: u32) -> Self {
+        Self(Kind::Ptr as u32 | bits << 3)
+    }
+
+    #[inline]
+    pub const fn float(bits: u32) -> Self {
+        Self(Kind::Float as u32 | bits << 3)
+    }
+
+    /// A vector of this type's scalar, or that scalar itself for 0 lanes.
+    #[inline]
+    pub const fn with_lanes(self, lanes: u32) -> Self {
+        Self(self.0 & 0x7_ffff | lanes << 19)
+    }
+
+    #[inline]
+    pub const fn kind(self) -> Kind {
+        match self.0 & 7 {
+            0 => Kind::Void,
+            1 => Kind::Int,
+            2 => Kind::Ptr,
+            3 => Kind::Float,
+            4 => Kind::BFloat,
+            5 => Kind::Aggregate,
+            _ => Kind::Opaque,
+        }
+    }
+
+    /// The width of a scalar, or of one lane.
+    #[inline]
+    pub const fn bits(self) -> u32 {
+        self.0 >> 3 & 0xffff
+    }
+
+    /// The lane count of a vector, and 0 for a scalar. Meaningless for aggregates.
+    #[inline]
+    pub const fn lanes(self) -> u32 {
+        self.0 >> 19
+    }
+
+    /// The type of one lane, or the scalar itself.
+    #[inline]
+    pub const fn scalar(self) -> Self {
+        self.with_lanes(0)
+    }
+
+    /// The width of a scalar or of a whole vector.
+    #[inline]
+    pub const fn total_bits(self) -> u32 {
+        if self.lanes() == 0 { self.bits() } else { self.bits() * self.lanes() }
+    }
+
+    /// The bytes that a store of a scalar or vector touches.
+    #[inline]
+    pub const fn bytes(self) -> u32 {
+        self.total_bits().div_ceil(8)
+    }
+
+    /// All ones in the width of a scalar or lane, up to 64 bits.
+    #[inline]
+    pub const fn mask(self) -> u64 {
+        if self.bits() >= 64 { u64::MAX } else { (1 << self.bits()) - 1 }
+    }
+
+    /// Sign-extends `bits` from the width of a scalar or lane of 1 to 64 bits.
+    #[inline]
+    pub const fn signed(self, bits: u64) -> i64 {
+        let shift = 64u32.saturating_sub(self.bits()) & 63;
+        (bits << shift) as i64 >> shift
+    }
+
+    /// Whether this is a scalar integer.
+    #[inline]
+    pub const fn is_int(self) -> bool {
+        self.0 & !(0xffff << 3) == Kind::Int as u32
+    }
+
+    /// Whether this is a scalar IEEE or x87 float.
+    #[inline]
+    pub const fn is_float(self) -> bool {
+        self.0 & !(0xffff << 3) == Kind::Float as u32
+    }
+
+    #[inline]
+    pub const fn is_vector(self) -> bool {
+        self.lanes() != 0 && !self.is_aggregate()
+    }
+
+    #[inline]
+    pub const fn is_aggregate(self) -> bool {
+        self.0 & 7 == Kind::Aggregate as u32
+    }
+
+    /// This type with integers in place of pointers. The fields of an aggregate need the same call.
+    #[inline]
+    pub const fn without_pointers(self) -> Self {
+        if self.0 & 7 == Kind::Ptr as u32 { Self(self.0 - 1) } else { self }
+    }
+
+    /// The integer scalar or vector of the same shape.
+    #[inline]
+    pub const fn as_int(self) -> Self {
+        Self(self.0 & !7 | Kind::Int as u32)
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.is_vector() {
+            return write!(f, "<{} x {}>", self.lanes(), self.scalar());
+        }
+        f.write_str(match (self.kind(), self.bits()) {
+            (Kind::Int, bits) => return write!(f, "i{bits}"),
+            (Kind::Void, _) => "void",
+            (Kind::Ptr, _) => "ptr",
+            (Kind::Float, 16) => "half",
+            (Kind::Float, 32) => "float",
+            (Kind::Float, 64) => "double",
+            (Kind::Float, 80) => "x86_fp80",
+            (Kind::Float, _) => "fp128",
+            (Kind::BFloat, _) => "bfloat",
+            (Kind::Aggregate, _) => "{...}",
+            (Kind::Opaque, _) => "token",
+        })
+    }
+}
+
+impl fmt::Debug for Type {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// A member of a struct.
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    pub ty: Type,
+    pub offset: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Shape {
+    /// `fields` is a span of [`Types::fields`].
+    Struct {
+        fields: Span,
+        packed: bool,
+    },
+    Array {
+        element: Type,
+        len: u64,
+    },
+    /// A struct without a body, which has no size.
+    Unsized,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Aggregate {
+    pub shape: Shape,
+    pub size: u64,
+    pub align: u32,
+}
+
+/// The ABI alignments of a data layout, in bytes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DataLayout {
+    pub pointer_bits: u32,
+    /// `(bits, alignment)` by rising width. Other widths take the next wider entry, or the last.
+    pub ints: Vec<(u32, u32)>,
+    /// `(bits, alignment)`. Other widths are aligned naturally.
+    pub floats: Vec<(u32, u32)>,
+    /// `(total bits, alignment)`. Other widths are aligned naturally.
+    pub vectors: Vec<(u32, u32)>,
+}
+
+/// A module's aggregates and data layout.
+#[derive(Debug, Default)]
+pub struct Types {
+    pub layout: DataLayout,
+    pub aggregates: Vec<Aggregate>,
+    pub fields: Vec<Field>,
+}
+
+impl Types {
+    pub fn add(&mut self, aggregate: Aggregate) -> Type {
+        self.aggregates.push(aggregate);
+        Type(Kind::Aggregate as u32 | (self.aggregates.len() as u32 - 1) << 3)
+    }
+
+    #[inline]
+    pub fn aggregate(&self, ty: Type) -> &Aggregate {
+        &self.aggregates[(ty.0 >> 3) as usize]
+    }
+
+    /// Member `index` of an aggregate, if it has one.
+    #[inline]
+    pub fn member(&self, ty: Type, index: u64) -> Option<Field> {
+        match self.aggregate(ty).shape {
+            Shape::Struct { fields, .. } => self.fields[fields.range()].get(index as usize).copied(),
+            Shape::Array { element, len } => {
+                (index < len).then(|| Field { ty: element, offset: index * self.size(element) })
+            }
+            Shape::Unsized => None,
+        }
+    }
+
+    /// The distance between two elements of an array of `ty`.
+    #[inline]
+    pub fn size(&self, ty: Type) -> u64 {
+        if ty.is_aggregate() {
+            self.aggregate(ty).size
+        } else {
+            u64::from(ty.bytes().next_multiple_of(self.align(ty)))
+        }
+    }
+
+    pub fn align(&self, ty: Type) -> u32 {
+        let listed = |table: &[(u32, u32)]| {
+            let entry = table.iter().find(|entry| entry.0 == ty.total_bits());
+            entry.map_or(ty.bytes().next_power_of_two(), |entry| entry.1)
+        };
+        match ty.kind() {
+            Kind::Aggregate => self.aggregate(ty).align,
+            Kind::Void | Kind::Opaque => 1,
+            _ if ty.is_vector() => listed(&self.layout.vectors),
+            Kind::Ptr => ty.bytes(),
+            Kind::Int => {
+                let ints = &self.layout.ints;
+                ints.iter().find(|entry| entry.0 >= ty.bits()).or(ints.last()).map_or(1, |entry| entry.1)
+            }
+            Kind::Float | Kind::BFloat => listed(&self.layout.floats),
+        }
+    }
+
+    #[inline]
+    pub fn pointer(&self) -> Type {
+        Type::ptr(self.layout.pointer_bits)
+    }
+}

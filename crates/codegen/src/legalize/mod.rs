@@ -1,0 +1,1 @@
+//! Legalization: rewrites a function until its target can select every instruction.

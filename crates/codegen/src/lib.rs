@@ -1,0 +1,10 @@
+//! A fast code generator: LLVM IR to native code, without LLVM.
+
+mod code;
+mod error;
+mod ir;
+mod legalize;
+mod output;
+mod read;
+
+pub use error::{Error, ErrorKind};

@@ -4,7 +4,9 @@ mod code;
 mod error;
 mod ir;
 mod legalize;
+mod options;
 mod output;
 mod read;
 
 pub use error::{Error, ErrorKind};
+pub use options::{FileType, Options, Recipe, RelocationModel};

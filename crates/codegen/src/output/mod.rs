@@ -1,1 +1,5 @@
-//! Outputs: ELF objects and assembly text, from a module header and its functions' code.
+//! Outputs: from a module and its translated functions to an ELF object or assembly text.
+
+mod format;
+
+pub(crate) use format::*;

@@ -1,0 +1,152 @@
+//! What the outputs need to know about a target, as plain data. Every target is little-endian.
+
+use object::elf::{FileFlags, GnuPropertyType, Machine, RelocationType, SectionFlags, SectionType};
+
+use crate::code::Unwind;
+use crate::ir::Module;
+use crate::options::Options;
+
+#[derive(Debug)]
+pub struct Format {
+    /// ELF64 with 8-byte addresses, or ELF32 with 4-byte ones.
+    pub is_64: bool,
+    pub machine: Machine,
+    pub flags: FileFlags,
+    /// RELA, not REL.
+    pub explicit_addends: bool,
+    /// The relocations that put `symbol + addend` in data.
+    pub absolute: DataRelocations,
+    /// The relocations that put `symbol + addend - place` in data. The one of 4 bytes must exist.
+    pub relative: DataRelocations,
+    pub unwinding: Unwinding,
+    pub mapping_symbols: Option<MappingSymbols>,
+    /// One instruction, repeated to fill the gaps between functions.
+    pub code_padding: &'static [u8],
+    pub protection: Option<ProtectionProperty>,
+    /// What the module's processors (`Module::cpus`, `Options::cpu`, `Options::mattr`) add to the output.
+    /// It is called once, before any function is translated.
+    pub attributes: fn(&Module, &Options) -> Attributes,
+    pub dialect: Dialect,
+    pub assembler: Assembler,
+}
+
+impl Format {
+    pub fn address_bytes(&self) -> u8 {
+        if self.is_64 { 8 } else { 4 }
+    }
+}
+
+/// Relocation types by the size of their field.
+#[derive(Debug)]
+pub struct DataRelocations {
+    pub byte: Option<RelocationType>,
+    pub half: Option<RelocationType>,
+    pub word: Option<RelocationType>,
+    pub double: Option<RelocationType>,
+}
+
+impl DataRelocations {
+    pub fn of_size(&self, bytes: u8) -> Option<RelocationType> {
+        match bytes {
+            1 => self.byte,
+            2 => self.half,
+            4 => self.word,
+            8 => self.double,
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub enum Unwinding {
+    /// `.eh_frame`. Pointers to code and to exception tables are 4 bytes and relative; those to
+    /// personality routines and type information are also indirect. That suits every relocation model.
+    Dwarf(CommonFrame),
+    /// The tables of the Exception Handling ABI, `.ARM.exidx` and `.ARM.extab`.
+    ///
+    /// They describe only the state after the prologue. That is `Code::unwind` up to its first `Remember`,
+    /// `Restored`, or row that shrinks the frame or moves its base back to the stack pointer. Core
+    /// registers are 0 to 15, and d0 to d31 are 256 to 287. Saved registers may lie anywhere in the frame,
+    /// though the usual `push; vpush; sub sp` gives the shortest table.
+    Ehabi,
+}
+
+/// The facts of a DWARF common information entry. Registers have their DWARF numbers.
+#[derive(Debug)]
+pub struct CommonFrame {
+    /// Divides the offset of every instruction.
+    pub code_alignment: u8,
+    /// Divides the offset of every saved register; negative, as stacks grow down.
+    pub data_alignment: i8,
+    pub return_address: u8,
+    /// The rules at a function's first instruction, which start with an `Unwind::Frame` on the stack
+    /// pointer. They must be those that the assembler's `.cfi_startproc` assumes.
+    pub initial: &'static [Unwind],
+}
+
+/// The names of the symbols that mark where instructions and data start.
+#[derive(Debug)]
+pub struct MappingSymbols {
+    pub instructions: &'static str,
+    pub data: &'static str,
+}
+
+/// The entry of `.note.gnu.property` that declares control-flow protection.
+#[derive(Debug)]
+pub struct ProtectionProperty {
+    pub kind: GnuPropertyType,
+    /// The bit for `ModuleFlags::BRANCH_PROTECTION`.
+    pub branches: u32,
+    /// The bit for `ModuleFlags::RETURN_PROTECTION`.
+    pub returns: u32,
+}
+
+/// The same facts twice: as sections for an object, and as the directives from which an assembler makes them.
+#[derive(Debug, Default)]
+pub struct Attributes {
+    /// Added to `Format::flags`.
+    pub flags: u32,
+    pub sections: Vec<AttributeSection>,
+    /// The first lines of the text, without indentation.
+    pub directives: Vec<String>,
+}
+
+impl Attributes {
+    /// The `Format::attributes` of a target that has none.
+    pub fn none(_: &Module, _: &Options) -> Self {
+        Self::default()
+    }
+}
+
+#[derive(Debug)]
+pub struct AttributeSection {
+    pub name: &'static str,
+    pub kind: SectionType,
+    pub flags: SectionFlags,
+    pub align_log2: u8,
+    pub entry_size: u8,
+    pub bytes: Vec<u8>,
+}
+
+/// How the GNU assembler's syntax differs between targets.
+#[derive(Debug)]
+pub struct Dialect {
+    /// What starts a comment.
+    pub comment: &'static str,
+    /// The `@` of `@function` and `@progbits`.
+    pub type_prefix: char,
+    /// Lines that follow `Attributes::directives`, without indentation.
+    pub preamble: &'static [&'static str],
+    /// Lines before each function's label. `{}` stands for its name.
+    pub function_start: &'static [&'static str],
+    /// Lines after each function's last instruction. `{}` stands for its name.
+    pub function_end: &'static [&'static str],
+}
+
+/// How to run the GNU assembler.
+#[derive(Debug)]
+pub struct Assembler {
+    /// Debian's name for it, such as `x86_64-linux-gnu-as`.
+    pub program: &'static str,
+    pub flags: &'static [&'static str],
+}

@@ -166,6 +166,14 @@ operations! {
     SubPair "sub.pair" List Pure,
     /// Double-word comparison by the ordering [`IntCond`] in `aux`, with the operands of `AddPair`.
     ICmpPair "icmp.pair" List Pure,
+    /// The float of two words whose bits are `a` (low) and `b`.
+    FromWords "from.words" Two Pure,
+    /// The low word of the float `a` of two words, and the high one as an `Extra`.
+    ToWords "to.words" One Pure,
+    /// `SiToFp` of the double word `a` (low) and `b`.
+    SiToFpPair "sitofp.pair" Two Pure,
+    /// `FpToSi` of `a` to a double word; the high word is an `Extra`.
+    FpToSiPair "fptosi.pair" One Pure,
 
     FAdd "fadd" Two Pure,
     FSub "fsub" Two Pure,
@@ -213,6 +221,51 @@ operations! {
     /// `Combine::FAdd` or `FMul` in `aux` over the start value `a` and the lanes of `b`, in order.
     ReduceOrdered "vector.reduce.ordered" Two Pure,
 
+    /// The scalar `a` in every lane. This and the rest of its group are what vector units offer beyond LLVM's
+    /// operations. Unless one says otherwise, its vectors are all of one size.
+    Splat "splat" One Pure,
+    /// The first half of the lanes of `a`, as a vector of half the size.
+    LowHalf "low.half" One Pure,
+    HighHalf "high.half" One Pure,
+    /// The lanes of `a`, then those of `b`, as a vector of twice the size.
+    Concat "concat" Two Pure,
+    /// As many of the first lanes of `a` as the result has, each extended to 2, 4 or 8 times its width.
+    SExtLow "sext.low" One Pure,
+    ZExtLow "zext.low" One Pure,
+    /// The second half of the lanes of `a`, each extended to twice its width.
+    SExtHigh "sext.high" One Pure,
+    ZExtHigh "zext.high" One Pure,
+    /// The lanes of `a`, then those of `b`, each truncated to half its width.
+    Narrow "narrow" Two Pure,
+    /// As `Narrow`, from signed lanes to the nearest signed value.
+    SNarrowSat "snarrow.sat" Two Pure,
+    /// As `Narrow`, from signed lanes to the nearest unsigned value.
+    UNarrowSat "unarrow.sat" Two Pure,
+    /// An i32 whose bit N is the top bit of lane N of the integer vector `a`, and whose other bits are 0.
+    SignMask "sign.mask" One Pure,
+    /// Every lane of `a` shifted by the i32 `b`. A `Const` count is above 0 and below the lane's width.
+    ShlAll "shl.all" Two Pure,
+    LShrAll "lshr.all" Two Pure,
+    AShrAll "ashr.all" Two Pure,
+    /// The high half of each lane's double-width product.
+    SMulHigh "smul.high" Two Pure,
+    UMulHigh "umul.high" Two Pure,
+    /// The double-width products of the even lanes of `a` and `b`.
+    SMulEven "smul.even" Two Pure,
+    UMulEven "umul.even" Two Pure,
+    /// The double-width products of the lanes of `a` and `b`, which are of half the result's size.
+    SMulLong "smul.long" Two Pure,
+    UMulLong "umul.long" Two Pure,
+    /// The signed double-width products of the lanes of `a` and `b`, with each two neighbours added.
+    MulAddPairs "muladd.pairs" Two Pure,
+    /// `(a + b + 1) / 2` in each unsigned lane, without overflow.
+    UAverage "uaverage" Two Pure,
+    /// A vector whose first `c` bytes (2, 4 or 8) come from address `a`, and whose others are 0. `aux` is as
+    /// for `Load`.
+    LoadLow "load.low" One Pinned,
+    /// The first `c` bytes (2, 4 or 8) of vector `b` to address `a`.
+    StoreLow "store.low" Two Writes,
+
     /// From address `a`. `aux` is the log2 of the alignment, as in all the memory operations below.
     Load "load" One Pinned,
     /// Value `b` to address `a`.
@@ -233,6 +286,13 @@ operations! {
     AtomicRmw "atomicrmw" Two Writes,
     /// At `a`, from `b` to `c`. It gives a struct as read; once legal, the old value and an `Extra` i1.
     CmpXchg "cmpxchg" Three Writes,
+    /// `AtomicLoad` of a double word; the high word is an `Extra`.
+    AtomicLoadPair "load.atomic.pair" One Writes,
+    /// `AtomicStore` of the double word `b` (low) and `c`.
+    AtomicStorePair "store.atomic.pair" Three Writes,
+    /// `CmpXchg` of a double word, with the list `[address, expected.low, expected.high, new.low, new.high]`.
+    /// It gives the old low word and, as `Extra`s, the old high word and an i1.
+    CmpXchgPair "cmpxchg.pair" List Writes,
     Fence "fence" Zero Writes,
     /// Of address `a`; `b` is 1 for a write, and `c` the locality from 0 to 3.
     Prefetch "prefetch" One Writes,

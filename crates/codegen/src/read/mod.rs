@@ -1,6 +1,6 @@
 //! Readers: from the bytes of an input to a module header, and on demand to each function's body.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bail};
 use crate::ir::{Function, Module};
 
 /// The unread bodies of a module's functions. Workers share it.
@@ -20,4 +20,15 @@ pub trait BodyReader {
     fn locate(&self, error: Error) -> Error {
         error
     }
+}
+
+/// The target triple that `input` names, if any. It reads no further than that.
+pub fn triple(_input: &[u8]) -> Result<Option<String>> {
+    Ok(None)
+}
+
+/// Reads the header of `input`, whose kind is told by its content. `default_layout` is the data layout of a
+/// module that gives none.
+pub fn read<'a>(_input: &'a [u8], _default_layout: &str) -> Result<(Module, Box<dyn Bodies + 'a>)> {
+    bail!(Unsupported, "this kind of input")
 }

@@ -8,7 +8,7 @@ use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 
-use super::{Inst, Op, Operands, Span, SymbolId, Type, Value, flag_set, index_type};
+use super::{Inst, Op, OpSet, Operands, Span, SymbolId, Type, Value, flag_set, index_type};
 
 index_type! {
     /// A basic block. Block 0 is the entry, and the input's blocks keep their order as numbers.
@@ -142,6 +142,10 @@ pub struct Function {
     pub locations: Vec<Location>,
     /// Runtime library functions that passes call, which [`SymbolId::helper`] numbers.
     pub helpers: Vec<&'static str>,
+    /// At least the operations that the verifier saw, so that a pass with nothing to do can be skipped.
+    pub ops: OpSet,
+    /// The entry of `slots` that holds the stack protector's guard: it belongs above all the others.
+    pub guard_slot: Option<u32>,
     constants: FxHashMap<(Type, u64), Value>,
 }
 
@@ -166,6 +170,7 @@ impl Function {
         self.asms.clear();
         self.locations.clear();
         self.helpers.clear();
+        self.guard_slot = None;
         // Clearing a table takes as long as it is large, so one huge function must not tax all later ones.
         self.constants.clear();
         self.constants.shrink_to(1024);

@@ -303,6 +303,8 @@ operations! {
     /// The address, in this thread, of the `Global` `a`.
     ThreadLocal "threadlocal.address" One Pure,
     ThreadPointer "thread.pointer" Zero Pure,
+    /// The stack protector's guard value, read anew each time, where the target keeps it in the thread's data.
+    StackGuard "stackguard" Zero Writes,
     /// Of the frame `a` levels up.
     ReturnAddress "returnaddress" Zero Pinned,
     /// Of the frame `a` levels up.
@@ -362,6 +364,33 @@ impl Op {
     #[inline]
     pub const fn is_terminator(self) -> bool {
         matches!(self.effect(), Effect::Ends)
+    }
+}
+
+/// A set of operations: a byte for each, so that adding one is a single store.
+#[derive(Clone, Copy, Debug)]
+pub struct OpSet([bool; Op::ALL.len()]);
+
+impl Default for OpSet {
+    fn default() -> Self {
+        Self([false; Op::ALL.len()])
+    }
+}
+
+impl OpSet {
+    #[inline]
+    pub fn insert(&mut self, op: Op) {
+        self.0[op as usize] = true;
+    }
+
+    #[inline]
+    pub fn has(&self, op: Op) -> bool {
+        self.0[op as usize]
+    }
+
+    #[inline]
+    pub fn has_any(&self, ops: &[Op]) -> bool {
+        ops.iter().any(|&op| self.has(op))
     }
 }
 

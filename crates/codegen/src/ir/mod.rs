@@ -1,13 +1,22 @@
 //! The one IR: a frozen [`Module`] header, and [`Function`] bodies that are independent of each other.
 
+mod cfg;
+mod dominators;
 mod function;
 mod index;
 mod inst;
 mod module;
+mod print;
 mod types;
+mod uses;
+mod verify;
 
+pub(crate) use cfg::*;
+pub(crate) use dominators::*;
 pub(crate) use function::*;
 pub(crate) use index::*;
 pub(crate) use inst::*;
 pub(crate) use module::*;
 pub(crate) use types::*;
+pub(crate) use uses::*;
+pub(crate) use verify::*;

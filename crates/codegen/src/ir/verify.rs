@@ -1,0 +1,413 @@
+//! Checks the control flow of a function whose types the reader has checked, and puts it in the form that
+//! the passes expect.
+//!
+//! Blocks are visited in reverse postorder, so every valid definition is met before its uses, apart from
+//! those in phis, which are checked last. An instruction gets its `block` only when it is met: so the `block`
+//! of an operand tells at once whether it floats, came earlier in this block, or needs a closer look.
+
+use super::{
+    Block, CallFlags, Cfg, Dominators, Function, Inst, Module, Op, OpSet, Operands, Span, Value, refill,
+    shorten_aliases,
+};
+use crate::error::{Error, Result, bail, error};
+
+/// The `block` of an instruction that has not been met, and of each `Alias` and `Extra`.
+const UNSEEN: Block = Block(u32::MAX - 1);
+
+/// What the phi check knows of a block as an origin of edges.
+#[derive(Clone, Copy)]
+struct Source {
+    /// The last block checked that it leads to.
+    leads_to: Block,
+    /// The last phi checked that names it, and the value there.
+    phi: Value,
+    value: Value,
+}
+
+#[derive(Default)]
+pub struct Verifier {
+    dominators: Dominators,
+    blocks_with_phis: Vec<Block>,
+    sources: Vec<Source>,
+    /// For each block that ends in an invoke, its normal successor if the edge to it dominates that block.
+    /// Empty in functions without invokes.
+    continuations: Vec<Block>,
+    cases: Vec<u64>,
+    pairs: Vec<(Value, Value)>,
+}
+
+impl Verifier {
+    /// Afterwards `cfg` is current, no type is a pointer, no operand is an alias, uses are counted,
+    /// unreachable blocks are empty, each phi names each of its origins once, and `function.ops` is set.
+    pub fn run(&mut self, _module: &Module, function: &mut Function, cfg: &mut Cfg) -> Result<()> {
+        check_edges(function)?;
+        cfg.compute(function);
+        if cfg.order().len() > 1 {
+            self.dominators.compute(cfg);
+        }
+        reset_values(function);
+        if function.ops.has(Op::Composite) {
+            resolve_members(function)?;
+        }
+        self.continuations.clear();
+        if function.ops.has(Op::Invoke) {
+            self.continuations.resize(function.blocks.len(), Block::NONE);
+        }
+        self.blocks_with_phis.clear();
+        for &block in cfg.order() {
+            self.check_block(function, cfg, block)?;
+        }
+        if !self.blocks_with_phis.is_empty() {
+            let unused = Source { leads_to: Block::NONE, phi: Value::NONE, value: Value::NONE };
+            refill(&mut self.sources, function.blocks.len(), unused);
+            for index in 0..self.blocks_with_phis.len() {
+                self.check_phis(function, cfg, self.blocks_with_phis[index])?;
+            }
+        }
+        if cfg.order().len() < function.blocks.len() {
+            empty_unreachable_blocks(function, cfg)?;
+        }
+        Ok(())
+    }
+
+    /// The dominators of the function last verified, if it has more than one reachable block.
+    pub fn dominators(&self) -> &Dominators {
+        &self.dominators
+    }
+
+    fn check_block(&mut self, function: &mut Function, cfg: &Cfg, block: Block) -> Result<()> {
+        let last = last_terminator(function, block)?;
+        let span = function[block].insts;
+        let mut body = span.start as usize;
+        while function[function.schedule[body]].op == Op::Phi {
+            let phi = function.schedule[body];
+            function[phi].block = block;
+            body += 1;
+        }
+        if body > span.start as usize {
+            self.blocks_with_phis.push(block);
+        }
+        let mut kept = body;
+        for at in body..span.end as usize {
+            let value = function.schedule[at];
+            let inst = function[value];
+            match inst.op.operands() {
+                Operands::List => {
+                    check_placement(function, cfg, value, block, at == body)?;
+                    for index in inst.span().range() {
+                        function.lists[index] =
+                            self.check_use(function, function.lists[index], value, block)?;
+                    }
+                }
+                Operands::Zero if inst.op == Op::Alias => continue,
+                count => {
+                    for index in 0..count as usize {
+                        function[value].args[index] =
+                            self.check_use(function, inst.args[index], value, block)?;
+                    }
+                }
+            }
+            if inst.op == Op::Bitcast && function.ty(function[value].a()) == inst.ty {
+                let source = function[value].a();
+                function[source].uses -= 1;
+                function[value] = Inst { block: UNSEEN, ..Inst::unary(Op::Alias, inst.ty, source) };
+                continue;
+            }
+            if inst.op.is_terminator() && value != last {
+                return Err(invalid("a terminator is not the last instruction of its block", value));
+            }
+            function[value].block = block;
+            function.schedule[kept] = value;
+            kept += 1;
+        }
+        function[block].insts.end = kept as u32;
+        match function[last].op {
+            Op::Switch => self.check_cases(function, last),
+            Op::Invoke => self.check_invoke(function, cfg, block, last),
+            _ => Ok(()),
+        }
+    }
+
+    /// Counts a use by `user` at the current place in `block`, and returns what `operand` stands for.
+    #[inline(always)]
+    fn check_use(&self, function: &mut Function, operand: Value, user: Value, block: Block) -> Result<Value> {
+        let inst = &mut function[operand];
+        let available = inst.block == block
+            || inst.block == Block::NONE
+            || (inst.block != UNSEEN
+                && (inst.op != Op::Call || self.continuations.is_empty())
+                && self.dominators.dominates(inst.block, block));
+        if available {
+            inst.uses += 1;
+            return Ok(operand);
+        }
+        self.check_rare_use(function, operand, user, block)
+    }
+
+    #[inline(never)]
+    fn check_rare_use(
+        &self,
+        function: &mut Function,
+        operand: Value,
+        user: Value,
+        block: Block,
+    ) -> Result<Value> {
+        let operand = resolve(function, operand).map_err(|error| error.at(user))?;
+        let inst = &function[operand];
+        let definition = if inst.op == Op::Extra { &function[inst.a()] } else { inst };
+        let available = match definition.block {
+            Block::NONE => true,
+            UNSEEN => false,
+            home if home == block => true,
+            home if is_invoked(function, definition) => {
+                let continuation = self.continuations.get(home.index()).copied().unwrap_or(Block::NONE);
+                continuation != Block::NONE && self.dominators.dominates(continuation, block)
+            }
+            home => self.dominators.dominates(home, block),
+        };
+        if !available {
+            return Err(undominated(function, user));
+        }
+        function[operand].uses += 1;
+        Ok(operand)
+    }
+
+    fn check_invoke(&mut self, function: &Function, cfg: &Cfg, block: Block, invoke: Value) -> Result<()> {
+        let [normal, unwind] = function.successors(block) else {
+            return Err(invalid("an invoke does not have two successors", invoke));
+        };
+        let mut ops = function.insts_of(unwind.to).iter().map(|&value| function[value].op);
+        if ops.find(|&op| op != Op::Phi) != Some(Op::LandingPad) {
+            return Err(invalid("an invoke unwinds to a block without a landingpad", invoke));
+        }
+        let enters_by_edge = |&from: &Block| from == block || self.dominators.dominates(normal.to, from);
+        if cfg.predecessors(normal.to).iter().all(enters_by_edge) {
+            self.continuations[block.index()] = normal.to;
+        }
+        Ok(())
+    }
+
+    fn check_cases(&mut self, function: &mut Function, switch: Value) -> Result<()> {
+        let span = function[switch].span();
+        for index in span.range() {
+            let case = resolve(function, function.lists[index])?;
+            if !matches!(function[case].op, Op::Const | Op::WideConst) {
+                return Err(invalid("a switch case is not an integer constant", switch));
+            }
+            function.lists[index] = case;
+        }
+        let cases = &function.lists[span.range()];
+        let repeats = if function.ty(function[switch].a()).bits() <= 64 {
+            self.cases.clear();
+            self.cases.extend(cases.iter().map(|&case| function[case].bits()));
+            self.cases.sort_unstable();
+            self.cases.windows(2).any(|pair| pair[0] == pair[1])
+        } else {
+            let mut words: Vec<_> = cases.iter().map(|&case| significant_words(function, case)).collect();
+            words.sort_unstable();
+            words.windows(2).any(|pair| pair[0] == pair[1])
+        };
+        if repeats {
+            return Err(invalid("a switch has a duplicate case", switch));
+        }
+        Ok(())
+    }
+
+    fn check_phis(&mut self, function: &mut Function, cfg: &Cfg, block: Block) -> Result<()> {
+        let mut origins = 0;
+        for &predecessor in cfg.predecessors(block) {
+            let source = &mut self.sources[function[predecessor].origin.index()];
+            origins += usize::from(std::mem::replace(&mut source.leads_to, block) != block);
+        }
+        for at in function[block].insts.range() {
+            let phi = function.schedule[at];
+            if function[phi].op != Op::Phi {
+                break;
+            }
+            if origins == 0 {
+                return Err(invalid("the entry block has a phi", phi));
+            }
+            if self.check_phi(function, cfg, phi)? != origins {
+                return Err(invalid("a phi has no value for one of its block's predecessors", phi));
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks the entries of `phi`, drops the repeated and the unreachable ones, and counts the rest.
+    fn check_phi(&mut self, function: &mut Function, cfg: &Cfg, phi: Value) -> Result<usize> {
+        let inst = function[phi];
+        let (blocks, values) = (inst.a().index(), inst.span().start as usize);
+        let mut kept = 0;
+        for index in 0..inst.span().len() {
+            let (from, operand) = (function.phi_blocks[blocks + index], function.lists[values + index]);
+            let source = self.sources.get(from.index()).copied();
+            let Some(source) = source.filter(|source| source.leads_to == inst.block) else {
+                if source.is_some() && !cfg.is_reachable(from) {
+                    continue;
+                }
+                return Err(invalid("a phi names a block that is not a predecessor", phi));
+            };
+            if source.phi == phi {
+                let operand = resolve(function, operand)?;
+                if !self.are_equal(function, operand, source.value) {
+                    return Err(invalid("a phi has different values for one predecessor", phi));
+                }
+                continue;
+            }
+            let value = self.check_use(function, operand, phi, from)?;
+            if !self.continuations.is_empty()
+                && function[value].block == from
+                && is_invoked(function, &function[value])
+                && function.successors(from)[0].to != inst.block
+            {
+                return Err(undominated(function, phi));
+            }
+            self.sources[from.index()] = Source { phi, value, ..source };
+            (function.phi_blocks[blocks + kept], function.lists[values + kept]) = (from, value);
+            kept += 1;
+        }
+        function[phi].args[2] = Value::new(values + kept);
+        Ok(kept)
+    }
+
+    /// Whether two values are one, or are equal constants.
+    fn are_equal(&mut self, function: &Function, left: Value, right: Value) -> bool {
+        self.pairs.clear();
+        self.pairs.push((left, right));
+        while let Some((left, right)) = self.pairs.pop() {
+            let (x, y) = (&function[left], &function[right]);
+            match x.op {
+                _ if left == right => {}
+                op if op != y.op || !op.floats() || op == Op::Param => return false,
+                Op::Composite => {
+                    self.pairs.extend(function.list(x).iter().copied().zip(function.list(y).iter().copied()));
+                }
+                Op::WideConst if function.words[x.span().range()] == function.words[y.span().range()] => {}
+                _ if x.args == y.args => {}
+                _ => return false,
+            }
+        }
+        true
+    }
+}
+
+#[cold]
+fn invalid(message: &str, value: Value) -> Error {
+    error!(Invalid, "{message}").at(value)
+}
+
+#[cold]
+fn undominated(function: &Function, user: Value) -> Error {
+    let name = function[user].op.name();
+    error!(Invalid, "the definition of an operand does not dominate its use in `{name}`").at(user)
+}
+
+fn check_edges(function: &Function) -> Result<()> {
+    let count = function.blocks.len();
+    if count == 0 {
+        bail!(Invalid, "the body has no blocks");
+    }
+    let is_wrong = |to: Block| !(1..count).contains(&to.index());
+    if !function.edges.iter().any(|edge| is_wrong(edge.to)) {
+        return Ok(());
+    }
+    for block in (0..count).map(Block::new) {
+        if let Some(edge) = function.successors(block).iter().find(|edge| is_wrong(edge.to)) {
+            let message = match edge.to {
+                Block(0) => "a branch leads to the entry block",
+                _ => "a branch leads to a block that does not exist",
+            };
+            return Err(invalid(message, last_terminator(function, block)?));
+        }
+    }
+    Ok(())
+}
+
+fn reset_values(function: &mut Function) {
+    function.ops = OpSet::default();
+    for inst in &mut function.insts {
+        let is_available = inst.op.floats() && !matches!(inst.op, Op::Alias | Op::Extra);
+        inst.block = if is_available { Block::NONE } else { UNSEEN };
+        inst.ty = inst.ty.without_pointers();
+        inst.uses = 0;
+        function.ops.insert(inst.op);
+    }
+}
+
+fn resolve_members(function: &mut Function) -> Result<()> {
+    for value in (0..function.insts.len()).map(Value::new) {
+        if function[value].op == Op::Composite {
+            for index in function[value].span().range() {
+                function.lists[index] = resolve(function, function.lists[index])?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// As [`Function::resolve`], for aliases that may form a cycle or lead nowhere.
+fn resolve(function: &mut Function, value: Value) -> Result<Value> {
+    let mut target = value;
+    for _ in 0..=function.insts.len() {
+        match function.insts.get(target.index()) {
+            Some(inst) if inst.op == Op::Alias => target = inst.a(),
+            Some(_) => return Ok(shorten_aliases(&mut function.insts, value)),
+            None => break,
+        }
+    }
+    bail!(Invalid, "a value is undefined, or defined only by itself")
+}
+
+#[inline]
+fn last_terminator(function: &Function, block: Block) -> Result<Value> {
+    match function.insts_of(block).last() {
+        Some(&last) if function[last].op.is_terminator() => Ok(last),
+        Some(&last) => Err(invalid("a block does not end in a terminator", last)),
+        None => bail!(Invalid, "a block is empty, and so has no terminator"),
+    }
+}
+
+/// Checks an instruction behind the phis of `block`, against the rules for phis and landing pads.
+#[inline]
+fn check_placement(function: &Function, cfg: &Cfg, value: Value, block: Block, is_first: bool) -> Result<()> {
+    let unwinds_here = |&from: &Block| {
+        let last = function.insts_of(from).last();
+        last.is_some_and(|&last| function[last].op == Op::Invoke)
+            && function.successors(from).first().is_some_and(|normal| normal.to != block)
+    };
+    match function[value].op {
+        Op::Phi => Err(invalid("a phi is not at the head of its block", value)),
+        Op::LandingPad if !is_first => {
+            Err(invalid("a landingpad is not the first after its block's phis", value))
+        }
+        Op::LandingPad if block == Block(0) || !cfg.predecessors(block).iter().all(unwinds_here) => {
+            Err(invalid("a landingpad is reached other than by unwinding from an invoke", value))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_invoked(function: &Function, inst: &Inst) -> bool {
+    inst.op == Op::Call && function.calls[inst.a().index()].flags.has(CallFlags::INVOKE)
+}
+
+/// The words of an integer constant, without leading zeros.
+fn significant_words(function: &Function, constant: Value) -> Vec<u64> {
+    let inst = &function[constant];
+    let mut words = match inst.op {
+        Op::WideConst => function.words[inst.span().range()].to_vec(),
+        _ => vec![inst.bits()],
+    };
+    while words.pop_if(|word| *word == 0).is_some() {}
+    words
+}
+
+fn empty_unreachable_blocks(function: &mut Function, cfg: &Cfg) -> Result<()> {
+    for block in (0..function.blocks.len()).map(Block::new).filter(|&block| !cfg.is_reachable(block)) {
+        last_terminator(function, block)?;
+        function[block].insts = Span::default();
+        function[block].successors = Span::default();
+    }
+    Ok(())
+}

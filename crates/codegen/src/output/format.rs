@@ -135,6 +135,8 @@ pub struct Dialect {
     pub comment: &'static str,
     /// The `@` of `@function` and `@progbits`.
     pub type_prefix: char,
+    /// Whether `.cfi_personality` takes an indirect pointer that is relative.
+    pub relative_personality: bool,
     /// Lines that follow `Attributes::directives`, without indentation.
     pub preamble: &'static [&'static str],
     /// Lines before each function's label. `{}` stands for its name.

@@ -1,5 +1,104 @@
 //! Outputs: from a module and its translated functions to an ELF object or assembly text.
+//!
+//! Whatever decides is shared. [`catalog`] names the symbols and [`sections`] places them; [`data`],
+//! [`exception_table`] and [`debug_info`] write to a [`stream::Stream`], which both [`elf`] and [`text`] are.
+//! The two differ in what an assembler does itself: call frame information, line programs, the file.
 
+pub(crate) mod assembler;
+mod catalog;
+mod data;
+mod debug_info;
+mod ehabi;
+mod elf;
+mod exception_table;
 mod format;
+mod sections;
+mod stream;
+mod text;
+
+use std::time::Duration;
+use std::{fmt, io};
 
 pub(crate) use format::*;
+
+use crate::code::Code;
+use crate::error::Result;
+use crate::ir::{FunctionFlags, FunctionHeader, Module};
+use crate::options::{FileType, Options};
+
+/// Collects a module's translated functions.
+pub(crate) trait Writer: Send {
+    /// Appends function `index`. Every function comes once, in order.
+    fn function(&mut self, index: usize, code: &Code) -> Result<()>;
+
+    /// Adds the module's data and tables.
+    fn finish(self: Box<Self>) -> Result<Output>;
+}
+
+pub(crate) fn writer<'a>(
+    module: &'a Module,
+    format: &'static Format,
+    options: &Options,
+) -> Result<Box<dyn Writer + 'a>> {
+    let catalog = catalog::Catalog::new(module, format, options)?;
+    let attributes = (format.attributes)(module, options);
+    Ok(match options.file_type {
+        FileType::Object => Box::new(elf::ObjectWriter::new(catalog, attributes)?),
+        FileType::Assembly => Box::new(text::TextWriter::new(catalog, &attributes)),
+    })
+}
+
+/// Whether exceptions or debuggers may have to get past this function's frame.
+fn needs_unwinding(header: &FunctionHeader, code: &Code) -> bool {
+    header.flags.has(FunctionFlags::UNWIND_TABLE)
+        || !header.flags.has(FunctionFlags::NO_UNWIND)
+        || header.location.is_some()
+        || !code.exceptions.ranges.is_empty()
+}
+
+/// A translated module: an object file or assembly text.
+pub struct Output {
+    file: File,
+    pub(crate) timings: Vec<(&'static str, Duration)>,
+}
+
+enum File {
+    Bytes(Vec<u8>),
+    /// Kept in pieces, because joining them would touch as much memory again.
+    Object(elf::ObjectFile),
+}
+
+impl Output {
+    fn new(file: File) -> Self {
+        Self { file, timings: Vec::new() }
+    }
+
+    /// Writes the file. `writer` needs no buffer of its own.
+    pub fn write_to(&self, mut writer: impl io::Write) -> io::Result<()> {
+        match &self.file {
+            File::Bytes(bytes) => writer.write_all(bytes),
+            File::Object(object) => object.write_to(&mut writer),
+        }
+    }
+
+    /// The bytes of the file.
+    pub fn into_bytes(self) -> Vec<u8> {
+        match self.file {
+            File::Bytes(bytes) => bytes,
+            File::Object(object) => object.to_vec(),
+        }
+    }
+
+    /// The time of each stage, summed over all threads, if [`Options::timing`] asked for it.
+    ///
+    /// The names are for people, and may change between versions.
+    pub fn timings(&self) -> impl Iterator<Item = (&str, Duration)> {
+        self.timings.iter().copied()
+    }
+}
+
+impl fmt::Debug for Output {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Output").finish_non_exhaustive()
+    }
+}

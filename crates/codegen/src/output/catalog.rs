@@ -1,0 +1,216 @@
+//! The symbols of an output: the module's own, and those that its code and tables turn out to need.
+
+use std::borrow::Cow;
+
+use object::elf;
+use rustc_hash::FxHashMap;
+
+use super::Format;
+use super::sections::Sections;
+use crate::code::{Literal, Referent};
+use crate::error::{Result, bail};
+use crate::ir::{Definition, Linkage, Module, Symbol, SymbolId, Visibility, index_type};
+use crate::options::Options;
+
+index_type! {
+    /// An entry of [`Catalog::entries`]. The module's symbols come first, and keep their numbers.
+    Name
+}
+
+impl From<SymbolId> for Name {
+    fn from(symbol: SymbolId) -> Self {
+        Self(symbol.0)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry<'a> {
+    pub text: Cow<'a, [u8]>,
+    pub kind: elf::SymbolType,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub defined: bool,
+    pub referenced: bool,
+}
+
+impl<'a> Entry<'a> {
+    /// A definition that no other object sees.
+    pub fn local(text: impl Into<Cow<'a, [u8]>>, kind: elf::SymbolType, linkage: Linkage) -> Self {
+        let visibility = Visibility::Default;
+        Self { text: text.into(), kind, linkage, visibility, defined: true, referenced: false }
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.defined && matches!(self.linkage, Linkage::Internal | Linkage::Private)
+    }
+}
+
+pub struct Catalog<'a> {
+    pub module: &'a Module,
+    pub format: &'static Format,
+    pub sections: Sections<'a>,
+    pub entries: Vec<Entry<'a>>,
+    /// Starts every private name made here, and no name of the module.
+    pub prefix: String,
+    /// In the order of first use.
+    pub literals: Vec<(Name, Literal)>,
+    /// The symbols of [`Catalog::pointer_to`] with what they point to, in the order of first use.
+    pub pointers: Vec<(Name, SymbolId)>,
+    by_literal: FxHashMap<Literal, Name>,
+    by_pointee: FxHashMap<SymbolId, Name>,
+    by_text: FxHashMap<&'static str, Name>,
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(module: &'a Module, format: &'static Format, options: &Options) -> Result<Self> {
+        let mut entries = Vec::with_capacity(module.symbols.len() + module.symbols.len() / 4);
+        for (index, symbol) in module.symbols.iter().enumerate() {
+            let text = module.string(symbol.name);
+            if text.contains(&0) || module.string(symbol.section).contains(&0) {
+                bail!(Invalid, "the name or section of `{}` holds a zero byte", text.escape_ascii());
+            }
+            entries.push(Entry {
+                text: text.into(),
+                kind: symbol_kind(module, symbol),
+                linkage: symbol.linkage,
+                visibility: symbol.visibility,
+                defined: symbol.definition != Definition::External,
+                referenced: false,
+            });
+            if matches!(symbol.definition, Definition::Alias { .. } | Definition::IFunc { .. }) {
+                check_alias(module, SymbolId::new(index))?;
+            }
+        }
+        Ok(Self {
+            module,
+            format,
+            sections: Sections::new(module, options)?,
+            entries,
+            prefix: unused_prefix(module),
+            literals: Vec::new(),
+            pointers: Vec::new(),
+            by_literal: FxHashMap::default(),
+            by_pointee: FxHashMap::default(),
+            by_text: FxHashMap::default(),
+        })
+    }
+
+    pub fn entry(&self, name: Name) -> &Entry<'a> {
+        &self.entries[name.index()]
+    }
+
+    pub fn add(&mut self, entry: Entry<'a>) -> Name {
+        self.entries.push(entry);
+        Name::new(self.entries.len() - 1)
+    }
+
+    /// Adds a private symbol, whose name tells its `purpose`.
+    pub fn add_private(&mut self, purpose: &str, kind: elf::SymbolType) -> Name {
+        let text = format!("{}{purpose}{}", self.prefix, self.entries.len());
+        self.add(Entry::local(text.into_bytes(), kind, Linkage::Private))
+    }
+
+    /// The symbol of a referent, or `None` for the function's own start.
+    #[inline]
+    pub fn resolve(&mut self, referent: Referent) -> Option<Name> {
+        match referent {
+            Referent::Symbol(symbol) => Some(symbol.into()),
+            Referent::Named(text) => Some(self.named(text)),
+            Referent::Literal(literal) => Some(self.literal(literal)),
+            Referent::Start => None,
+        }
+    }
+
+    /// The module's symbol of this name, or else an undefined one.
+    pub fn named(&mut self, text: &'static str) -> Name {
+        if let Some(&name) = self.by_text.get(text) {
+            return name;
+        }
+        // The code generator knows only so many names, which bounds these searches.
+        let own = &self.entries[..self.module.symbols.len()];
+        let name = own.iter().position(|entry| *entry.text == *text.as_bytes()).map(Name::new);
+        let name = name.unwrap_or_else(|| {
+            self.add(Entry {
+                defined: false,
+                ..Entry::local(text.as_bytes(), elf::STT_NOTYPE, Linkage::External)
+            })
+        });
+        self.by_text.insert(text, name);
+        name
+    }
+
+    fn literal(&mut self, literal: Literal) -> Name {
+        if let Some(&name) = self.by_literal.get(&literal) {
+            return name;
+        }
+        let name = self.add_private("literal", elf::STT_NOTYPE);
+        self.by_literal.insert(literal, name);
+        self.literals.push((name, literal));
+        name
+    }
+
+    /// A variable that holds the address of `symbol`, through which read-only tables reach it. Unless the
+    /// symbol is local, all objects of a program share the variable under its conventional name.
+    pub fn pointer_to(&mut self, symbol: SymbolId) -> Name {
+        if let Some(&name) = self.by_pointee.get(&symbol) {
+            return name;
+        }
+        let name = if self.entry(symbol.into()).is_local() {
+            self.add_private("pointer", elf::STT_OBJECT)
+        } else {
+            let text = [b"DW.ref.", self.module.name(symbol)].concat();
+            self.add(Entry {
+                visibility: Visibility::Hidden,
+                ..Entry::local(text, elf::STT_OBJECT, Linkage::Weak)
+            })
+        };
+        self.by_pointee.insert(symbol, name);
+        self.pointers.push((name, symbol));
+        name
+    }
+}
+
+/// The symbol that `symbol` stands for once aliases and resolvers are followed, and the offset from it.
+pub fn base_of(module: &Module, mut symbol: SymbolId) -> (SymbolId, i64) {
+    /// An alias of an ifunc whose resolver is an alias.
+    const LONGEST_CHAIN: usize = 3;
+    let mut total = 0i64;
+    for _ in 0..LONGEST_CHAIN {
+        match module.symbol(symbol).definition {
+            Definition::Alias { target, offset } => (symbol, total) = (target, total.wrapping_add(offset)),
+            Definition::IFunc { resolver } => symbol = resolver,
+            _ => break,
+        }
+    }
+    (symbol, total)
+}
+
+fn check_alias(module: &Module, alias: SymbolId) -> Result<()> {
+    let base = module.symbol(base_of(module, alias).0);
+    let is_definition = matches!(base.definition, Definition::Function(_) | Definition::Variable(_));
+    if !is_definition || base.linkage == Linkage::Common {
+        bail!(Invalid, "`{}` must stand for a definition of this module", module.name(alias).escape_ascii());
+    }
+    Ok(())
+}
+
+fn symbol_kind(module: &Module, symbol: &Symbol) -> elf::SymbolType {
+    let target = match symbol.definition {
+        Definition::Alias { target, .. } => module.symbol(target),
+        _ => symbol,
+    };
+    match target.definition {
+        _ if target.tls.is_some() => elf::STT_TLS,
+        Definition::IFunc { .. } => elf::STT_GNU_IFUNC,
+        Definition::Function(_) => elf::STT_FUNC,
+        Definition::Variable(_) => elf::STT_OBJECT,
+        _ => elf::STT_NOTYPE,
+    }
+}
+
+fn unused_prefix(module: &Module) -> String {
+    let names = module.symbols.iter().map(|symbol| module.string(symbol.name));
+    let runs = names.filter_map(|name| name.strip_prefix(b".L"));
+    let longest = runs.map(|rest| rest.iter().take_while(|&&byte| byte == b'Z').count()).max();
+    format!(".L{}", "Z".repeat(longest.unwrap_or(0) + 1))
+}

@@ -1,0 +1,168 @@
+//! All that follows the functions: variables, aliases, constructor lists, literals and notes.
+
+use object::elf;
+
+use super::catalog::{Name, base_of};
+use super::sections::{Class, SectionId};
+use super::stream::{Expression, Stream};
+use crate::error::{Result, bail};
+use crate::ir::{DataRelocation, Definition, ModuleFlags, Structor, SymbolId, Variable};
+
+pub fn write<'a>(out: &mut impl Stream<'a>) -> Result<()> {
+    let module = out.catalog().module;
+    for variable in &module.variables {
+        write_variable(out, variable)?;
+    }
+    for (index, symbol) in module.symbols.iter().enumerate() {
+        if matches!(symbol.definition, Definition::Alias { .. } | Definition::IFunc { .. }) {
+            let (base, offset) = base_of(module, SymbolId::new(index));
+            out.define_alias(Name::new(index), base.into(), offset);
+        }
+    }
+    write_structors(out, &module.constructors, Class::CONSTRUCTORS);
+    write_structors(out, &module.destructors, Class::DESTRUCTORS);
+    write_literals(out);
+    write_pointers(out);
+    write_protection_note(out);
+    // Without this empty section, linkers make the stack executable.
+    let stack_note = out.catalog().sections.plain(Class::unloaded(".note.GNU-stack"));
+    out.enter(stack_note, 0);
+    Ok(())
+}
+
+fn write_variable<'a>(out: &mut impl Stream<'a>, variable: &Variable) -> Result<()> {
+    let module = out.catalog().module;
+    let symbol = module.symbol(variable.symbol);
+    let home = out.catalog().sections.home(variable.symbol);
+    if home == SectionId::NONE {
+        out.define_common(variable.symbol.into(), variable.size.max(1), symbol.align_log2);
+        return Ok(());
+    }
+    let entry_size = out.catalog().sections.get(home).entry_size;
+    out.enter(home, symbol.align_log2.max(entry_size.max(1).ilog2() as u8));
+    out.define(variable.symbol.into(), variable.size);
+
+    let bytes = &module.data[variable.bytes.range()];
+    let mut written = 0;
+    for relocation in &module.relocations[variable.relocations.range()] {
+        let value = initializer(out, variable, relocation)?;
+        out.bytes(&bytes[written..relocation.offset as usize]);
+        out.field(relocation.bytes, value);
+        written = relocation.offset as usize + usize::from(relocation.bytes);
+    }
+    out.bytes(&bytes[written..]);
+    // An empty variable still has an address of its own, unless it marks a place in a named section.
+    let size = variable.size.max(symbol.section.is_empty().into());
+    out.zeros(size - bytes.len() as u64);
+    Ok(())
+}
+
+/// The value of a field, if an object file can express it.
+fn initializer<'a>(
+    out: &mut impl Stream<'a>,
+    variable: &Variable,
+    field: &DataRelocation,
+) -> Result<Expression> {
+    let catalog = out.catalog();
+    let &DataRelocation { bytes, target, addend, minus, .. } = field;
+    let name = |symbol| catalog.module.name(symbol).escape_ascii();
+    let symbol = target.into();
+    let Some(minus) = minus else {
+        if catalog.format.absolute.of_size(bytes).is_none() {
+            bail!(
+                Unsupported,
+                "an address of {bytes} bytes in the initializer of `{}`",
+                name(variable.symbol)
+            );
+        }
+        return Ok(Expression::Address { symbol, addend });
+    };
+    let home = |symbol| catalog.sections.home(symbol);
+    let is_constant = home(minus) != SectionId::NONE && home(minus) == home(target);
+    let is_relative =
+        home(minus) == home(variable.symbol) && catalog.format.relative.of_size(bytes).is_some();
+    if !matches!(bytes, 1 | 2 | 4 | 8) || !(is_constant || is_relative) {
+        let (target, minus, variable) = (name(target), name(minus), name(variable.symbol));
+        bail!(
+            Unsupported,
+            "the {bytes}-byte difference of `{target}` and `{minus}` in the initializer of `{variable}`"
+        );
+    }
+    Ok(Expression::Difference { symbol, addend, minus: minus.into() })
+}
+
+fn write_address<'a>(out: &mut impl Stream<'a>, section: SectionId, label: Option<Name>, target: SymbolId) {
+    let size = out.catalog().format.address_bytes();
+    out.enter(section, size.ilog2() as u8);
+    if let Some(label) = label {
+        out.define(label, size.into());
+    }
+    out.field(size, Expression::Address { symbol: target.into(), addend: 0 });
+}
+
+fn write_structors<'a>(out: &mut impl Stream<'a>, structors: &[Structor], class: Class) {
+    const DEFAULT_PRIORITY: u32 = 65535;
+    let module = out.catalog().module;
+    for structor in structors {
+        let key = structor.key.map(|key| module.symbol(base_of(module, key).0));
+        if key.is_some_and(|key| key.definition == Definition::External) {
+            // The object that defines the key initializes it.
+            continue;
+        }
+        let mut name = class.name.to_owned();
+        if structor.priority != DEFAULT_PRIORITY {
+            name = format!("{name}.{:05}", structor.priority);
+        }
+        let section = out.catalog().sections.named(name.into_bytes(), class, key.and_then(|key| key.comdat));
+        write_address(out, section, None, structor.function);
+    }
+}
+
+fn write_literals<'a>(out: &mut impl Stream<'a>) {
+    for (name, literal) in std::mem::take(&mut out.catalog().literals) {
+        let section = out.catalog().sections.constants(literal.size);
+        out.enter(section, literal.size.ilog2() as u8);
+        out.define(name, literal.size.into());
+        out.bytes(&literal.words.map(u64::to_le_bytes).as_flattened()[..literal.size.into()]);
+    }
+}
+
+fn write_pointers<'a>(out: &mut impl Stream<'a>) {
+    for (name, target) in std::mem::take(&mut out.catalog().pointers) {
+        let catalog = out.catalog();
+        let section = if catalog.entry(name).is_local() {
+            // It must not outlive the group that it points into.
+            let group = catalog.module.symbol(target).comdat;
+            catalog.sections.named(Class::RELOCATED.name.into(), Class::RELOCATED, group)
+        } else {
+            let text = catalog.entry(name).text.clone();
+            let group = catalog.sections.add_group(text.clone(), name);
+            catalog.sections.suffixed(Class::DATA, &text, Some(group))
+        };
+        write_address(out, section, Some(name), target);
+    }
+}
+
+fn write_protection_note<'a>(out: &mut impl Stream<'a>) {
+    const OWNER: [u8; 4] = *b"GNU\0";
+    const WORD: u32 = 4;
+    let catalog = out.catalog();
+    let Some(property) = &catalog.format.protection else { return };
+    let bit = |flag, bit| if catalog.module.flags.has(flag) { bit } else { 0 };
+    let bits = bit(ModuleFlags::BRANCH_PROTECTION, property.branches)
+        | bit(ModuleFlags::RETURN_PROTECTION, property.returns);
+    if bits == 0 {
+        return;
+    }
+    let align = catalog.format.address_bytes();
+    let description = [property.kind.0, WORD, bits];
+    let unpadded = WORD * description.len() as u32;
+    let padded = unpadded.next_multiple_of(align.into());
+    let header = [OWNER.len() as u32, padded, elf::NT_GNU_PROPERTY_TYPE_0.0, u32::from_le_bytes(OWNER)];
+
+    let section = catalog.sections.plain(Class::PROPERTIES);
+    out.enter(section, align.ilog2() as u8);
+    out.bytes(header.map(u32::to_le_bytes).as_flattened());
+    out.bytes(description.map(u32::to_le_bytes).as_flattened());
+    out.zeros((padded - unpadded).into());
+}

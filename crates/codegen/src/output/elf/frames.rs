@@ -1,0 +1,161 @@
+//! `.eh_frame`: a description entry for each function, and a common entry for each personality routine.
+
+use gimli::constants as dw;
+use rustc_hash::FxHashMap;
+
+use super::ObjectWriter;
+use crate::code::{Code, Unwind};
+use crate::ir::SymbolId;
+use crate::output::CommonFrame;
+use crate::output::exception_table::{self, FIELD, INDIRECT, RELATIVE};
+use crate::output::sections::Class;
+use crate::output::stream::{Expression, Leb128, Stream};
+
+const VERSION: u8 = 1;
+const ALIGN_LOG2: u8 = 2;
+/// Operands below this fit in the opcode's own byte.
+const INLINE_LIMIT: u16 = 64;
+
+/// The offsets of the common entries written so far, by personality routine.
+pub type CommonFrames = FxHashMap<Option<SymbolId>, usize>;
+
+impl ObjectWriter<'_> {
+    pub(super) fn write_frame(
+        &mut self,
+        common: &CommonFrame,
+        index: usize,
+        personality: Option<SymbolId>,
+        code: &Code,
+    ) {
+        let function = self.function_place(index);
+        let table = personality.map(|_| {
+            let section = self.catalog.sections.companion(Class::EXCEPTIONS, function.section);
+            self.enter(section, exception_table::ALIGN_LOG2);
+            let table = self.here();
+            self.write_exception_table(index, code);
+            table
+        });
+
+        let section = self.catalog.sections.plain(Class::FRAMES);
+        self.enter(section, ALIGN_LOG2);
+        let common_offset = self.common_entry(common, personality);
+        let relative = self.catalog.format.relative.word;
+        let start = self.begin_entry();
+        let to_common = self.buffer().bytes.len() - common_offset;
+        self.bytes(&(to_common as u32).to_le_bytes());
+        self.relocated_to(FIELD, relative, function);
+        self.bytes(&(function.size as u32).to_le_bytes());
+        match table {
+            Some(table) => {
+                self.bytes(&[FIELD]);
+                self.relocated_to(FIELD, relative, table);
+            }
+            None => self.bytes(&[0]),
+        }
+        let bytes = &mut self.buffer().bytes;
+        let mut reached = 0;
+        for &(offset, row) in &code.unwind {
+            advance(bytes, (offset - reached) / u32::from(common.code_alignment));
+            reached = offset;
+            encode(bytes, common, row);
+        }
+        self.end_entry(start);
+    }
+
+    fn common_entry(&mut self, common: &CommonFrame, personality: Option<SymbolId>) -> usize {
+        if let Some(&offset) = self.common_frames.get(&personality) {
+            return offset;
+        }
+        let start = self.begin_entry();
+        let bytes = &mut self.buffer().bytes;
+        bytes.extend([0, 0, 0, 0, VERSION]);
+        // The letters announce the data: its size, the personality, and the encodings of tables and code.
+        bytes.extend(if personality.is_some() { &b"zPLR\0"[..] } else { b"zR\0" });
+        bytes.unsigned(common.code_alignment.into());
+        bytes.signed(common.data_alignment.into());
+        bytes.push(common.return_address);
+        if let Some(routine) = personality {
+            self.bytes(&[1 + FIELD + 2, INDIRECT]);
+            let pointer = self.catalog.pointer_to(routine);
+            self.field(FIELD, Expression::Relative(pointer));
+            self.bytes(&[RELATIVE, RELATIVE]);
+        } else {
+            self.bytes(&[1, RELATIVE]);
+        }
+        for &row in common.initial {
+            encode(&mut self.buffer().bytes, common, row);
+        }
+        self.end_entry(start);
+        self.common_frames.insert(personality, start);
+        start
+    }
+
+    /// Leaves room for the entry's length.
+    fn begin_entry(&mut self) -> usize {
+        let start = self.buffer().bytes.len();
+        self.bytes(&[0; FIELD as usize]);
+        start
+    }
+
+    fn end_entry(&mut self, start: usize) {
+        let buffer = self.buffer();
+        let end = buffer.bytes.len().next_multiple_of(1 << ALIGN_LOG2);
+        buffer.bytes.resize(end, dw::DW_CFA_nop.0);
+        buffer.patch(start, FIELD, (end - start - usize::from(FIELD)) as i64);
+    }
+}
+
+fn advance(bytes: &mut Vec<u8>, delta: u32) {
+    let (opcode, size) = match delta {
+        0 => return,
+        _ if delta < INLINE_LIMIT.into() => return bytes.push(dw::DW_CFA_advance_loc.0 | delta as u8),
+        ..=0xff => (dw::DW_CFA_advance_loc1, 1),
+        0x100..=0xffff => (dw::DW_CFA_advance_loc2, 2),
+        _ => (dw::DW_CFA_advance_loc4, 4),
+    };
+    bytes.push(opcode.0);
+    bytes.extend(&delta.to_le_bytes()[..size]);
+}
+
+fn encode(bytes: &mut Vec<u8>, common: &CommonFrame, row: Unwind) {
+    let factored = |offset: i32| i64::from(offset / i32::from(common.data_alignment));
+    match row {
+        Unwind::Frame { register, offset } if offset >= 0 => {
+            bytes.push(dw::DW_CFA_def_cfa.0);
+            bytes.unsigned(register.into());
+            bytes.unsigned(offset as u64);
+        }
+        Unwind::Frame { register, offset } => {
+            bytes.push(dw::DW_CFA_def_cfa_sf.0);
+            bytes.unsigned(register.into());
+            bytes.signed(factored(offset));
+        }
+        Unwind::FrameOffset(offset) if offset >= 0 => {
+            bytes.push(dw::DW_CFA_def_cfa_offset.0);
+            bytes.unsigned(offset as u64);
+        }
+        Unwind::FrameOffset(offset) => {
+            bytes.push(dw::DW_CFA_def_cfa_offset_sf.0);
+            bytes.signed(factored(offset));
+        }
+        Unwind::Saved { register, offset } if register < INLINE_LIMIT && factored(offset) >= 0 => {
+            bytes.push(dw::DW_CFA_offset.0 | register as u8);
+            bytes.unsigned(factored(offset) as u64);
+        }
+        Unwind::Saved { register, offset } => {
+            bytes.push(dw::DW_CFA_offset_extended_sf.0);
+            bytes.unsigned(register.into());
+            bytes.signed(factored(offset));
+        }
+        Unwind::Restored(register) if register < INLINE_LIMIT => {
+            bytes.push(dw::DW_CFA_restore.0 | register as u8);
+        }
+        Unwind::Restored(register) => {
+            bytes.push(dw::DW_CFA_restore_extended.0);
+            bytes.unsigned(register.into());
+        }
+        Unwind::Remember => bytes.push(dw::DW_CFA_remember_state.0),
+        Unwind::Recall => bytes.push(dw::DW_CFA_restore_state.0),
+        Unwind::ToggleReturnSigning => bytes.push(dw::DW_CFA_AARCH64_negate_ra_state.0),
+    }
+}

@@ -1,0 +1,188 @@
+//! A function as text: its listing, merged by offset with labels, unwinding rows and source lines.
+
+use gimli::constants as dw;
+
+use super::{TextWriter, put};
+use crate::code::{Code, Hole, Referent, Unwind};
+use crate::error::Result;
+use crate::ir::{Location, SymbolId};
+use crate::output::catalog::Name;
+use crate::output::exception_table::{self, INDIRECT, RELATIVE};
+use crate::output::sections::Class;
+use crate::output::stream::Stream;
+use crate::output::{Unwinding, debug_info, needs_unwinding};
+
+impl TextWriter<'_> {
+    pub(super) fn write_function(&mut self, index: usize, code: &Code) -> Result<()> {
+        let (module, format) = (self.catalog.module, self.catalog.format);
+        let header = &module.functions[index];
+        let symbol = Name::from(header.symbol);
+        let personality = exception_table::personality(header, code)?;
+        let unwinds = needs_unwinding(header, code);
+        let is_ehabi = matches!(format.unwinding, Unwinding::Ehabi);
+        let has_frames = unwinds && !is_ehabi;
+        let start = debug_info::start_of(module, header);
+
+        self.out.push(b'\n');
+        let section = self.catalog.sections.of_function(index);
+        self.enter(section, code.align_log2.max(module.symbol(header.symbol).align_log2));
+        self.declare(symbol);
+        self.write_templates(format.dialect.function_start, symbol);
+        put!(self.out, "{}:\n", self.catalog.definition(symbol));
+        if is_ehabi {
+            put!(self.out, "\t.fnstart\n");
+        } else if has_frames {
+            put!(self.out, "\t.cfi_startproc\n");
+        }
+        let table = personality.filter(|_| has_frames).map(|routine| self.announce_personality(routine));
+
+        self.collect_labels(code, start.is_some());
+        self.write_body(index, code, if has_frames { &code.unwind } else { &[] }, start);
+
+        if is_ehabi {
+            self.end_index_entry(index, code, unwinds, personality);
+        } else if has_frames {
+            put!(self.out, "\t.cfi_endproc\n");
+        }
+        self.write_templates(format.dialect.function_end, symbol);
+        put!(self.out, "\t.size {0}, .-{0}\n", self.catalog.definition(symbol));
+        for (&(_, label), &offset) in header.labels.iter().zip(&code.labels) {
+            put!(
+                self.out,
+                "\t.set {}, {}\n",
+                self.catalog.definition(label.into()),
+                self.catalog.label(index, offset)
+            );
+        }
+        if let Some(table) = table {
+            let section = self.catalog.sections.companion(Class::EXCEPTIONS, section);
+            self.enter(section, exception_table::ALIGN_LOG2);
+            put!(self.out, "{}:\n", self.catalog.definition(table));
+            self.write_exception_table(index, code);
+        }
+        if let Some(start) = start {
+            self.unit.add(index, start, code);
+        }
+        Ok(())
+    }
+
+    fn write_templates(&mut self, lines: &[&str], symbol: Name) {
+        for line in lines {
+            match line.split_once("{}") {
+                Some((before, after)) => {
+                    put!(self.out, "\t{before}{}{after}\n", self.catalog.definition(symbol))
+                }
+                None => put!(self.out, "\t{line}\n"),
+            }
+        }
+    }
+
+    /// Returns the label that the exception table must get.
+    fn announce_personality(&mut self, routine: SymbolId) -> Name {
+        let pointer = self.catalog.pointer_to(routine);
+        let table = self.catalog.add_private("exceptions", object::elf::STT_NOTYPE);
+        let is_relative = self.catalog.format.dialect.relative_personality;
+        put!(
+            self.out,
+            "\t.cfi_personality {:#x}, ",
+            if is_relative { INDIRECT } else { dw::DW_EH_PE_indirect.0 }
+        );
+        self.put_reference(pointer);
+        put!(self.out, "\n\t.cfi_lsda {RELATIVE:#x}, {}\n", self.catalog.definition(table));
+        table
+    }
+
+    fn end_index_entry(&mut self, index: usize, code: &Code, unwinds: bool, personality: Option<SymbolId>) {
+        if !unwinds {
+            put!(self.out, "\t.cantunwind\n");
+        } else if let instructions @ [_, ..] = self.unwind_instructions.derive(&code.unwind) {
+            put!(self.out, "\t.unwind_raw 0");
+            instructions.iter().for_each(|byte| put!(self.out, ", {byte:#04x}"));
+            self.out.push(b'\n');
+        }
+        if let Some(routine) = personality {
+            put!(self.out, "\t.personality ");
+            self.put_reference(routine.into());
+            put!(self.out, "\n\t.handlerdata\n");
+            self.write_exception_table(index, code);
+        }
+        // This also returns to the function's section.
+        put!(self.out, "\t.fnend\n");
+    }
+
+    fn write_exception_table(&mut self, index: usize, code: &Code) {
+        let mut table = std::mem::take(&mut self.exception_table);
+        table.write(self, index, code);
+        self.exception_table = table;
+    }
+
+    fn collect_labels(&mut self, code: &Code, has_debug_info: bool) {
+        let ranges = &code.exceptions.ranges;
+        self.labels.clear();
+        self.labels.extend(code.listing.holes.iter().filter_map(|hole| match *hole {
+            Hole::Label(offset) => Some(offset),
+            Hole::Name(Referent::Start) => Some(0),
+            Hole::Name(_) => None,
+        }));
+        self.labels.extend(&code.labels);
+        self.labels.extend(ranges.iter().flat_map(|range| [range.start, range.end, range.landing]));
+        if has_debug_info || !ranges.is_empty() {
+            self.labels.extend([0, code.bytes.len() as u32]);
+        }
+        self.labels.sort_unstable();
+        self.labels.dedup();
+    }
+
+    fn write_body(&mut self, index: usize, code: &Code, unwind: &[(u32, Unwind)], start: Option<Location>) {
+        let all_labels = std::mem::take(&mut self.labels);
+        let mut labels = all_labels.iter().peekable();
+        let mut unwind = unwind.iter().peekable();
+        let mut rows = start.into_iter().flat_map(|start| debug_info::rows(start, code)).peekable();
+        let mut holes = code.listing.holes.iter();
+
+        let lines = code.listing.lines.iter().map(|&(offset, span)| (offset, Some(span)));
+        for (offset, line) in lines.chain([(u32::MAX, None)]) {
+            while let Some(&label) = labels.next_if(|&&label| label <= offset) {
+                put!(self.out, "{}:\n", self.catalog.label(index, label));
+            }
+            while let Some(&(_, row)) = unwind.next_if(|row| row.0 <= offset) {
+                self.write_unwind_row(row);
+            }
+            while let Some((_, Location { file, line, column })) = rows.next_if(|row| row.0 <= offset) {
+                put!(self.out, "\t.loc {} {line} {column}\n", file + 1);
+            }
+            if let Some(line) = line {
+                self.write_line(index, &code.listing.text[line.range()], &mut holes);
+            }
+        }
+        self.labels = all_labels;
+    }
+
+    fn write_line(&mut self, function: usize, text: &[u8], holes: &mut std::slice::Iter<Hole>) {
+        self.out.push(b'\t');
+        for (position, piece) in text.split(|&byte| byte == 0).enumerate() {
+            match if position > 0 { holes.next() } else { None } {
+                Some(&Hole::Label(offset)) => put!(self.out, "{}", self.catalog.label(function, offset)),
+                Some(&Hole::Name(referent)) => match self.catalog.resolve(referent) {
+                    Some(symbol) => self.put_reference(symbol),
+                    None => put!(self.out, "{}", self.catalog.label(function, 0)),
+                },
+                None => {}
+            }
+            self.out.extend(piece);
+        }
+        self.out.push(b'\n');
+    }
+
+    fn write_unwind_row(&mut self, row: Unwind) {
+        match row {
+            Unwind::Frame { register, offset } => put!(self.out, "\t.cfi_def_cfa {register}, {offset}\n"),
+            Unwind::FrameOffset(offset) => put!(self.out, "\t.cfi_def_cfa_offset {offset}\n"),
+            Unwind::Saved { register, offset } => put!(self.out, "\t.cfi_offset {register}, {offset}\n"),
+            Unwind::Restored(register) => put!(self.out, "\t.cfi_restore {register}\n"),
+            Unwind::Remember => put!(self.out, "\t.cfi_remember_state\n"),
+            Unwind::Recall => put!(self.out, "\t.cfi_restore_state\n"),
+            Unwind::ToggleReturnSigning => put!(self.out, "\t.cfi_negate_ra_state\n"),
+        }
+    }
+}

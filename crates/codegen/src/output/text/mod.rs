@@ -1,0 +1,298 @@
+//! The writer of text for the GNU assembler.
+
+mod function;
+mod names;
+
+use object::elf;
+
+use super::catalog::{Catalog, Name};
+use super::exception_table::ExceptionTable;
+use super::sections::SectionId;
+use super::stream::{Expression, Stream};
+use super::{Attributes, File, Output, Writer, data, debug_info, ehabi};
+use crate::code::Code;
+use crate::error::{Result, bail};
+use crate::ir::{Linkage, Visibility};
+
+/// Appends formatted text to a vector of bytes.
+macro_rules! put {
+    ($out:expr, $($format:tt)+) => {
+        std::io::Write::write_fmt(&mut $out, format_args!($($format)+)).expect("a vector takes all bytes")
+    };
+}
+use put;
+
+const BYTES_PER_LINE: usize = 64;
+
+pub struct TextWriter<'a> {
+    catalog: Catalog<'a>,
+    out: Vec<u8>,
+    /// `NONE` when it is not known.
+    current: SectionId,
+    /// The offsets in the current function that need a label.
+    labels: Vec<u32>,
+    unwind_instructions: ehabi::Instructions,
+    exception_table: ExceptionTable,
+    unit: debug_info::Unit,
+}
+
+impl<'a> TextWriter<'a> {
+    pub fn new(catalog: Catalog<'a>, attributes: &Attributes) -> Self {
+        let (module, dialect) = (catalog.module, &catalog.format.dialect);
+        let mut out = Vec::new();
+        put!(out, "{} Translated by Subzero.\n", dialect.comment);
+        for line in attributes.directives.iter().map(String::as_str).chain(dialect.preamble.iter().copied()) {
+            put!(out, "\t{line}\n");
+        }
+        if !module.source_name.is_empty() && !module.source_name.contains(&0) {
+            put!(out, "\t.file ");
+            names::push_string(&mut out, &module.source_name);
+            out.push(b'\n');
+        }
+        for (index, file) in module.files.iter().enumerate() {
+            put!(out, "\t.file {} ", index + 1);
+            names::push_string(&mut out, &debug_info::path(module, file));
+            out.push(b'\n');
+        }
+        if !module.assembly.is_empty() {
+            put!(out, "\t.text\n");
+            out.extend(&module.assembly);
+            out.push(b'\n');
+        }
+        Self {
+            catalog,
+            out,
+            current: SectionId::NONE,
+            labels: Vec::new(),
+            unwind_instructions: ehabi::Instructions::default(),
+            exception_table: ExceptionTable::default(),
+            unit: debug_info::Unit::default(),
+        }
+    }
+
+    /// Appends a directive and a symbol's real name, without ending the line.
+    fn begin_directive(&mut self, directive: &str, symbol: Name) {
+        put!(self.out, "\t{directive} ");
+        names::push_name(&mut self.out, &self.catalog.entry(symbol).text);
+    }
+
+    fn directive(&mut self, directive: &str, symbol: Name) {
+        self.begin_directive(directive, symbol);
+        self.out.push(b'\n');
+    }
+
+    fn put_reference(&mut self, symbol: Name) {
+        self.catalog.entries[symbol.index()].referenced = true;
+        put!(self.out, "{}", self.catalog.reference(symbol));
+    }
+
+    fn put_addend(&mut self, addend: i64) {
+        if addend != 0 {
+            put!(self.out, "{addend:+}");
+        }
+    }
+
+    fn declare_binding(&mut self, symbol: Name) {
+        let entry = self.catalog.entry(symbol);
+        match entry.linkage {
+            _ if entry.is_local() => {}
+            Linkage::Weak | Linkage::Common => self.directive(".weak", symbol),
+            _ => self.directive(".globl", symbol),
+        }
+        self.declare_visibility(symbol);
+    }
+
+    fn declare_visibility(&mut self, symbol: Name) {
+        match self.catalog.entry(symbol).visibility {
+            Visibility::Default => {}
+            Visibility::Hidden => self.directive(".hidden", symbol),
+            Visibility::Protected => self.directive(".protected", symbol),
+        }
+    }
+
+    /// Writes what precedes a definition.
+    fn declare(&mut self, symbol: Name) {
+        self.declare_binding(symbol);
+        let kind = match self.catalog.entry(symbol).kind {
+            elf::STT_FUNC => "function",
+            elf::STT_GNU_IFUNC => "gnu_indirect_function",
+            elf::STT_OBJECT | elf::STT_TLS => "object",
+            _ => return,
+        };
+        let prefix = self.catalog.format.dialect.type_prefix;
+        put!(self.out, "\t.type {}, {prefix}{kind}\n", self.catalog.definition(symbol));
+    }
+
+    fn switch_to(&mut self, id: SectionId) {
+        let section = self.catalog.sections.get(id);
+        put!(self.out, "\n\t.section ");
+        names::push_name(&mut self.out, &section.name);
+        self.out.extend(b",\"");
+        for (flag, letter) in [
+            (elf::SHF_ALLOC, b'a'),
+            (elf::SHF_WRITE, b'w'),
+            (elf::SHF_EXECINSTR, b'x'),
+            (elf::SHF_MERGE, b'M'),
+            (elf::SHF_STRINGS, b'S'),
+            (elf::SHF_TLS, b'T'),
+            (elf::SHF_GNU_RETAIN, b'R'),
+        ] {
+            self.out.extend(section.has(flag).then_some(letter));
+        }
+        self.out.extend(section.group.map(|_| b'G'));
+        let kind = match section.kind {
+            elf::SHT_NOBITS => "nobits",
+            elf::SHT_NOTE => "note",
+            elf::SHT_INIT_ARRAY => "init_array",
+            elf::SHT_FINI_ARRAY => "fini_array",
+            elf::SHT_PREINIT_ARRAY => "preinit_array",
+            _ => "progbits",
+        };
+        put!(self.out, "\",{}{kind}", self.catalog.format.dialect.type_prefix);
+        if section.has(elf::SHF_MERGE) {
+            put!(self.out, ",{}", section.entry_size);
+        }
+        if let Some(group) = section.group.map(|group| &self.catalog.sections.groups[group as usize]) {
+            self.out.push(b',');
+            names::push_name(&mut self.out, &group.name);
+            self.out.extend(if group.deduplicate { &b",comdat"[..] } else { b"" });
+        }
+        self.out.push(b'\n');
+        self.current = id;
+    }
+
+    /// Declares the undefined symbols that are in use, and connects unusual names to their plain ones.
+    fn declare_the_rest(&mut self) -> Result<()> {
+        for symbol in (0..self.catalog.entries.len()).map(Name::new) {
+            let entry = self.catalog.entry(symbol);
+            let (defined, referenced, linkage) = (entry.defined, entry.referenced, entry.linkage);
+            let is_plain = self.catalog.plain(symbol).is_some();
+            let is_ordinary = linkage == Linkage::External && entry.visibility == Visibility::Default;
+            if entry.text.contains(&b'\n') && !entry.is_local() {
+                let is_expressible = if defined { is_ordinary } else { !referenced };
+                if !is_expressible {
+                    let name = entry.text.escape_ascii();
+                    bail!(
+                        Unsupported,
+                        "a newline in the weak, hidden or undefined name `{name}`, in assembly text"
+                    );
+                }
+            }
+            if !defined && referenced && !(is_plain && is_ordinary) {
+                self.declare_binding(symbol);
+            }
+            if is_plain {
+                continue;
+            }
+            let is_common = linkage == Linkage::Common && self.catalog.entry(symbol).kind != elf::STT_TLS;
+            if defined && linkage != Linkage::Private && !is_common {
+                self.begin_directive(".set", symbol);
+                put!(self.out, ", {}\n", self.catalog.definition(symbol));
+            }
+            if referenced && self.catalog.needs_reference(symbol) {
+                put!(self.out, "\t.weakref {}, ", self.catalog.reference(symbol));
+                names::push_name(&mut self.out, &self.catalog.entry(symbol).text);
+                self.out.push(b'\n');
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Writer for TextWriter<'_> {
+    fn function(&mut self, index: usize, code: &Code) -> Result<()> {
+        self.write_function(index, code)
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<Output> {
+        data::write(&mut *self)?;
+        std::mem::take(&mut self.unit).write(&mut *self);
+        self.declare_the_rest()?;
+        Ok(Output::new(File::Bytes(self.out)))
+    }
+}
+
+impl<'a> Stream<'a> for TextWriter<'a> {
+    fn catalog(&mut self) -> &mut Catalog<'a> {
+        &mut self.catalog
+    }
+
+    fn enter(&mut self, section: SectionId, align_log2: u8) {
+        if section != self.current {
+            self.switch_to(section);
+        }
+        if align_log2 > 0 {
+            put!(self.out, "\t.p2align {align_log2}\n");
+        }
+    }
+
+    fn define(&mut self, symbol: Name, size: u64) {
+        self.declare(symbol);
+        let label = self.catalog.definition(symbol);
+        put!(self.out, "\t.size {label}, {size}\n{label}:\n");
+    }
+
+    fn define_alias(&mut self, symbol: Name, base: Name, offset: i64) {
+        self.declare(symbol);
+        put!(self.out, "\t.set {}, {}", self.catalog.definition(symbol), self.catalog.definition(base));
+        self.put_addend(offset);
+        self.out.push(b'\n');
+    }
+
+    fn define_common(&mut self, symbol: Name, size: u64, align_log2: u8) {
+        self.declare_visibility(symbol);
+        self.begin_directive(".comm", symbol);
+        put!(self.out, ", {size}, {}\n", 1u64 << align_log2);
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        for line in bytes.chunks(BYTES_PER_LINE) {
+            put!(self.out, "\t.ascii ");
+            names::push_string(&mut self.out, line);
+            self.out.push(b'\n');
+        }
+    }
+
+    fn zeros(&mut self, count: u64) {
+        if count > 0 {
+            put!(self.out, "\t.zero {count}\n");
+        }
+    }
+
+    fn field(&mut self, size: u8, value: Expression) {
+        // Unlike `.word` and its kin, these have one size on all targets, and never align.
+        match size {
+            1 => put!(self.out, "\t.byte "),
+            _ if matches!(value, Expression::TypeReference(_)) => put!(self.out, "\t.word "),
+            _ => put!(self.out, "\t.{size}byte "),
+        }
+        match value {
+            Expression::Address { symbol, addend } => {
+                self.put_reference(symbol);
+                self.put_addend(addend);
+            }
+            Expression::Difference { symbol, addend, minus } => {
+                self.put_reference(symbol);
+                put!(self.out, "-{}", self.catalog.definition(minus));
+                self.put_addend(addend);
+            }
+            Expression::Relative(symbol) => {
+                self.put_reference(symbol);
+                put!(self.out, "-.");
+            }
+            Expression::TypeReference(symbol) => {
+                self.put_reference(symbol);
+                put!(self.out, "(TARGET2)");
+            }
+            Expression::SectionStart(section) => self.out.extend(&self.catalog.sections.get(section).name),
+            Expression::Code { function, offset } => {
+                put!(self.out, "{}", self.catalog.label(function, offset))
+            }
+            Expression::Distance { from, to, .. } if from == to => put!(self.out, "0"),
+            Expression::Distance { function, from, to } => {
+                put!(self.out, "{}-{}", self.catalog.label(function, to), self.catalog.label(function, from));
+            }
+        }
+        self.out.push(b'\n');
+    }
+}

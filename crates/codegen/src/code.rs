@@ -98,6 +98,7 @@ pub enum Contents {
 /// the next entry of `holes`.
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
+    pub enabled: bool,
     /// Each line's offset in the code and span of `text`, without indentation or newline, by rising offset.
     pub lines: Vec<(u32, Span)>,
     pub text: Vec<u8>,

@@ -355,6 +355,12 @@ impl Op {
         matches!(self.effect(), Effect::Floats)
     }
 
+    /// Whether its value is the same throughout a call of the function, and needs no instruction before it.
+    #[inline]
+    pub const fn is_constant(self) -> bool {
+        self.floats() && !matches!(self, Op::Param | Op::Alias | Op::Extra)
+    }
+
     /// Whether it may be computed anywhere that its operands are.
     #[inline]
     pub const fn is_pure(self) -> bool {

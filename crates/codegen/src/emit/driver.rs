@@ -1,0 +1,325 @@
+//! Walks a function's nodes in their final order, and has the target encode each instruction and edit.
+
+use super::assembler::Assembler;
+use super::context::Table;
+use super::layout::{Layout, Node};
+use super::{Emit, Label, Landing};
+use crate::code::{Action, Code, Contents, TryRange, Unwind};
+use crate::error::Result;
+use crate::ir::{Clause, Function, FunctionFlags, Module, Op, Span, refill};
+use crate::mir::{InstKind, MachineInst, Mir, Reg, Traits};
+use crate::options::{FileType, Options, Recipe};
+use crate::regalloc::{Allocation, Edit};
+use crate::select::Selection;
+use crate::target::{Target, type_information};
+
+/// The most instructions and edits of a dispatch block that is copied in place of each jump to it, which
+/// gives the branch predictor one history for each.
+const COPIED_DISPATCH: usize = 10;
+/// How much more often than the function's entry an innermost loop must run to be aligned.
+const ALIGNED_LOOP: f32 = 4.0;
+
+/// A call that may throw, between two labels.
+struct Invocation {
+    start: Label,
+    end: Label,
+    unwind_edge: u32,
+}
+
+#[derive(Default)]
+pub struct Emitter {
+    draft: Code,
+    assembler: Assembler,
+    layout: Layout,
+    tables: Vec<Table>,
+    notes: Notes,
+}
+
+#[derive(Default)]
+struct Notes {
+    invocations: Vec<Invocation>,
+    /// For each node, if landings are marked.
+    landings: Vec<Option<Landing>>,
+    /// For each loop, whether its first node has been emitted.
+    started: Vec<bool>,
+    /// For each landing pad's block, its actions, once they are made.
+    actions: Vec<Option<Span>>,
+}
+
+impl Emitter {
+    pub fn run<T: Target>(
+        &mut self,
+        target: &T,
+        (module, options, function): (&Module, &Options, &Function),
+        selection: &mut Selection<T>,
+        allocation: &Allocation,
+        code: &mut Code,
+    ) -> Result<()> {
+        let Selection { mir, payloads, state, frame, .. } = selection;
+        let header = &module.functions[function.index];
+        frame.lay_out((target, state), (header, function), allocation.written, allocation.spill_bytes)?;
+        let optimizes = options.recipe == Recipe::O2;
+        let has_labels = !header.labels.is_empty() || function.ops.has(Op::BlockAddress);
+        self.layout.run(function, mir, allocation, optimizes, has_labels);
+        self.assembler.reset(self.layout.node_count());
+        self.tables.clear();
+        self.notes.invocations.clear();
+        let wants_text = options.file_type == FileType::Assembly;
+        self.draft.reset(wants_text);
+        let aligns = optimizes && !header.flags.has(FunctionFlags::SMALL | FunctionFlags::COLD);
+        let own_align = if aligns { T::PREFERRED_ALIGN.0 } else { T::INSTRUCTION_ALIGN };
+        self.draft.align_log2 = own_align.max(module.symbol(header.symbol).align_log2);
+        let mut emit = Emit {
+            target,
+            module,
+            options,
+            header,
+            function,
+            state,
+            frame,
+            code: &mut self.draft,
+            mir,
+            allocation,
+            layout: &self.layout,
+            assembler: &mut self.assembler,
+            tables: &mut self.tables,
+            block: 0,
+            next: Label::NONE,
+            otherwise: Label::NONE,
+            framed: false,
+            rows_suspended: false,
+        };
+        emit.emit_function(payloads, &mut self.notes, aligns);
+
+        code.reset(wants_text);
+        code.align_log2 = self.draft.align_log2;
+        self.assembler.finish::<T>(&self.draft, code);
+        code.labels.extend(
+            header.labels.iter().map(|&(block, _)| self.assembler.offset(self.layout.address_of(block))),
+        );
+        if !self.notes.invocations.is_empty() {
+            self.describe_exceptions(function, mir, code);
+        }
+        Ok(())
+    }
+
+    fn describe_exceptions(&mut self, function: &Function, mir: &Mir, code: &mut Code) {
+        let exceptions = &mut code.exceptions;
+        exceptions.types.extend_from_slice(&mir.caught_types);
+        refill(&mut self.notes.actions, mir.blocks.len(), None);
+        let selector = |value| mir.selector(type_information(function, value)).unwrap_or_default();
+        for invocation in &self.notes.invocations {
+            let block = mir.edges[invocation.unwind_edge as usize].to as usize;
+            let actions = *self.notes.actions[block].get_or_insert_with(|| {
+                let start = exceptions.actions.len();
+                let insts = function.insts_of(mir.blocks[block].source).iter().map(|&value| &function[value]);
+                for pad in insts.filter(|inst| inst.op == Op::LandingPad).take(1) {
+                    exceptions.actions.extend(function.clauses(pad).map(|clause| match clause {
+                        Clause::Catch(ty) => Action::Catch(selector(ty)),
+                        Clause::Filter(types) => Action::Filter(Span::append(
+                            &mut exceptions.filters,
+                            types.iter().copied().map(selector),
+                        )),
+                    }));
+                    if pad.aux == 1 && exceptions.actions.len() > start {
+                        exceptions.actions.push(Action::Cleanup);
+                    }
+                }
+                Span::new(start, exceptions.actions.len())
+            });
+            let [start, end, landing] =
+                [invocation.start, invocation.end, self.layout.label_of_edge(invocation.unwind_edge)]
+                    .map(|label| self.assembler.offset(label));
+            exceptions.ranges.push(TryRange { start, end, landing, actions });
+        }
+    }
+}
+
+impl<T: Target> Emit<'_, T> {
+    fn emit_function(&mut self, payloads: &[T::Inst], notes: &mut Notes, aligns: bool) {
+        self.code.locations.extend(self.header.location.map(|location| (0, location)));
+        notes.landings.clear();
+        if self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS) {
+            self.find_landings(&mut notes.landings);
+            T::mark_landing(self, Landing::Call);
+        }
+        refill(&mut notes.started, self.mir.loops.len(), !aligns);
+        if !self.header.flags.has(FunctionFlags::NAKED) {
+            T::prologue(self);
+            self.framed = true;
+        }
+        let order = &self.layout.order;
+        for (index, &label) in order.iter().enumerate() {
+            self.next = order.get(index + 1).copied().unwrap_or(Label::NONE);
+            if std::mem::take(&mut self.rows_suspended) {
+                self.code.unwind(Unwind::Recall);
+            }
+            self.align_loop(label, &mut notes.started);
+            self.bind(label);
+            if let Some(&Some(landing)) = notes.landings.get(label.index()) {
+                T::mark_landing(self, landing);
+            }
+            let onward = match self.layout.node(label) {
+                Node::Block(block) => self.emit_block(block, payloads, notes),
+                Node::Edge(edge) => self.emit_edge(edge),
+            };
+            if onward != Label::NONE && onward != self.next {
+                match self.layout.node(onward) {
+                    Node::Block(block) if aligns && self.is_worth_copying(block) => {
+                        _ = self.emit_block(block, payloads, notes)
+                    }
+                    _ => T::jump(self, onward),
+                }
+            }
+        }
+        self.pad_the_end(order[order.len() - 1]);
+        self.emit_tables();
+    }
+
+    /// A return address or a label must not lie past the end, in whatever comes next.
+    fn pad_the_end(&mut self, last: Label) {
+        if let Node::Block(block) = self.layout.node(last)
+            && self.function.terminator(self.mir.blocks[block].source).op == Op::Unreachable
+        {
+            super::text!(self.code, "nop");
+            T::pad(self.code, 1 << T::INSTRUCTION_ALIGN);
+        }
+    }
+
+    fn find_landings(&self, landings: &mut Vec<Option<Landing>>) {
+        landings.resize(self.layout.node_count(), None);
+        for block in &self.mir.blocks {
+            let (landing, direct) = match self.function.terminator(block.source).op {
+                Op::IndirectJump => (Landing::Jump, 0),
+                Op::Invoke | Op::AsmGoto => (Landing::Jump, 1),
+                Op::JumpTable => (Landing::Table, 0),
+                _ => continue,
+            };
+            for edge in block.successors.range().skip(direct) {
+                let known = &mut landings[self.layout.label_of_edge(edge as u32).index()];
+                *known = Some(known.filter(|&known| known == Landing::Jump).unwrap_or(landing));
+            }
+        }
+    }
+
+    #[inline]
+    fn align_loop(&mut self, label: Label, started: &mut [bool]) {
+        let blocks = &self.mir.blocks;
+        let index = match self.layout.node(label) {
+            Node::Block(block) => blocks[block].innermost,
+            Node::Edge(edge) => {
+                let edge = &self.mir.edges[edge];
+                blocks[edge.from as usize].innermost.min(blocks[edge.to as usize].innermost)
+            }
+        } as usize;
+        if !std::mem::replace(&mut started[index], true)
+            && index != 0
+            && T::PREFERRED_ALIGN.1 > T::INSTRUCTION_ALIGN
+        {
+            let is_innermost = self.mir.loops.get(index + 1).is_none_or(|next| next.parent as usize != index);
+            if is_innermost && blocks[self.mir.loops[index].first as usize].frequency >= ALIGNED_LOOP {
+                self.align(T::PREFERRED_ALIGN.1);
+            }
+        }
+    }
+
+    fn is_worth_copying(&self, number: usize) -> bool {
+        let block = &self.mir.blocks[number];
+        let size = block.insts.len() + self.allocation.block_edits(number).len();
+        let insts = &self.mir.insts[block.insts.range()];
+        let limit = match self.function.terminator(block.source).op {
+            Op::IndirectJump => COPIED_DISPATCH,
+            Op::Return if self.frame.saved == 0 => 2,
+            _ => 0,
+        };
+        size <= limit && insts.iter().all(|inst| inst.kind == InstKind::Target)
+    }
+
+    /// Returns where control goes on, if it does.
+    fn emit_block(&mut self, block: usize, payloads: &[T::Inst], notes: &mut Notes) -> Label {
+        (self.block, self.otherwise) = (block, Label::NONE);
+        let span = self.mir.blocks[block].insts;
+        let mut edits = self.allocation.block_edits(block);
+        let has_locations = !self.function.locations.is_empty();
+        for (index, inst) in (span.start..).zip(&self.mir.insts[span.range()]) {
+            if has_locations {
+                self.note_location(inst);
+            }
+            while let [edit, rest @ ..] = edits
+                && edit.before == index
+            {
+                self.emit_edit(edit, inst.traits.has(Traits::READS_FLAGS));
+                edits = rest;
+            }
+            match inst.kind {
+                InstKind::Target if inst.traits.has(Traits::SIDE_EXIT) => {
+                    let (start, end) = (self.new_label(), self.new_label());
+                    self.bind(start);
+                    T::encode(self, &payloads[inst.payload as usize], self.mir.operands(inst));
+                    self.bind(end);
+                    notes.invocations.push(Invocation {
+                        start,
+                        end,
+                        unwind_edge: self.mir.blocks[block].successors.end - 1,
+                    });
+                }
+                InstKind::Target => {
+                    T::encode(self, &payloads[inst.payload as usize], self.mir.operands(inst))
+                }
+                InstKind::Jump => return self.emit_edge(self.mir.blocks[block].successors.start as usize),
+                InstKind::Marker => {}
+            }
+        }
+        self.otherwise
+    }
+
+    fn note_location(&mut self, inst: &MachineInst) {
+        let index =
+            self.function.insts.get(inst.source.index()).and_then(|source| source.location.checked_sub(1));
+        if let Some(location) = index.map(|index| self.function.locations[index as usize])
+            && inst.kind != InstKind::Marker
+            && self.code.locations.last().is_none_or(|last| last.1 != location)
+        {
+            let offset = self.code.offset();
+            self.code.locations.pop_if(|last| last.0 == offset && offset != 0);
+            self.code.locations.push((offset, location));
+        }
+    }
+
+    fn emit_edge(&mut self, edge: usize) -> Label {
+        for edit in self.allocation.edge_edits(edge) {
+            self.emit_edit(edit, false);
+        }
+        self.layout.label_of_block(self.mir.edges[edge].to)
+    }
+
+    #[inline]
+    fn emit_edit(&mut self, edit: &Edit, keep_flags: bool) {
+        let class = self.mir.values[edit.value.index()].class;
+        if edit.to == Reg::NONE {
+            let (base, offset) = self.spill_slot(edit.value);
+            T::spill(self, class, edit.from, base, offset);
+        } else if edit.from != Reg::NONE {
+            T::copy(self, class, edit.to, edit.from);
+        } else if self.mir.is_constant(edit.value) {
+            T::materialize(self, edit.to, &self.function[edit.value], keep_flags);
+        } else {
+            let (base, offset) = self.spill_slot(edit.value);
+            T::reload(self, class, edit.to, base, offset);
+        }
+    }
+
+    fn emit_tables(&mut self) {
+        for index in 0..self.tables.len() {
+            let table = self.tables[index];
+            if index == 0 {
+                self.align(2);
+                self.code.switch_to(Contents::Data);
+            }
+            self.bind(table.label);
+            for edge in self.function[table.block].successors.range() {
+                self.refer_from(table.kind, self.layout.label_of_edge(self.mir.edge_of[edge]), table.base);
+            }
+        }
+    }
+}

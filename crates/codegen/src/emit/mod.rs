@@ -1,0 +1,14 @@
+//! Emission: from allocated machine instructions to a function's bytes, text and tables.
+
+mod assembler;
+mod context;
+mod driver;
+mod frame;
+mod layout;
+mod writing;
+
+pub(crate) use assembler::{Label, Reference};
+pub(crate) use context::{Emit, Landing};
+pub(crate) use driver::Emitter;
+pub(crate) use frame::Frame;
+pub(crate) use writing::text;

@@ -1,0 +1,86 @@
+//! The whole way of one function, from checked IR to code.
+
+use crate::code::Code;
+use crate::emit::Emitter;
+use crate::error::Result;
+use crate::ir::{Cfg, Cpu, Function, Module, Verifier};
+use crate::legalize::Legality;
+use crate::options::Options;
+use crate::regalloc::Allocator;
+use crate::select::Selection;
+use crate::target::{Target, TargetInfo};
+
+/// One worker's passes and buffers.
+pub struct Translator<'a> {
+    module: &'a Module,
+    options: &'a Options,
+    cfg: Cfg,
+    verifier: Verifier,
+    backend: Box<dyn Backend>,
+}
+
+impl<'a> Translator<'a> {
+    pub fn new(module: &'a Module, target: &'static TargetInfo, options: &'a Options) -> Result<Self> {
+        let backend = (target.backend)(module, options)?;
+        Ok(Self { module, options, cfg: Cfg::default(), verifier: Verifier::default(), backend })
+    }
+
+    pub fn translate(&mut self, function: &mut Function, code: &mut Code) -> Result<()> {
+        let Self { module, options, cfg, .. } = self;
+        self.verifier.run(module, function, cfg)?;
+        self.backend.generate(module, options, function, cfg, code)
+    }
+}
+
+/// The passes that are compiled once for each target.
+pub trait Backend {
+    /// The target with the features of entry `cpu` of [`Module::cpus`].
+    fn legality(&self, cpu: u32) -> &dyn Legality;
+
+    fn generate(
+        &mut self,
+        module: &Module,
+        options: &Options,
+        function: &mut Function,
+        cfg: &Cfg,
+        code: &mut Code,
+    ) -> Result<()>;
+}
+
+pub struct Generator<T: Target> {
+    /// One for each of the module's CPUs.
+    targets: Vec<T>,
+    selection: Selection<T>,
+    allocator: Allocator,
+    emitter: Emitter,
+}
+
+impl<T: Target> Generator<T> {
+    pub fn boxed(module: &Module, new_target: impl Fn(&Cpu) -> Result<T>) -> Result<Box<dyn Backend>> {
+        let targets = module.cpus.iter().map(new_target).collect::<Result<_>>()?;
+        let (selection, allocator, emitter) = Default::default();
+        Ok(Box::new(Self { targets, selection, allocator, emitter }))
+    }
+}
+
+impl<T: Target> Backend for Generator<T> {
+    fn legality(&self, cpu: u32) -> &dyn Legality {
+        &self.targets[cpu as usize]
+    }
+
+    fn generate(
+        &mut self,
+        module: &Module,
+        options: &Options,
+        function: &mut Function,
+        cfg: &Cfg,
+        code: &mut Code,
+    ) -> Result<()> {
+        let Self { selection, allocator, emitter, .. } = self;
+        let target = &self.targets[module.functions[function.index].cpu as usize];
+        selection.run(target, module, options, function, cfg)?;
+        let registers = target.registers();
+        allocator.run(&mut selection.mir, registers, selection.frame.reserved(registers), options)?;
+        emitter.run(target, (module, options, function), selection, &allocator.allocation, code)
+    }
+}

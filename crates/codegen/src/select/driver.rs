@@ -1,0 +1,255 @@
+//! The backward sweep over a function, and the instructions that are selected alike on every target.
+
+use super::{Scratch, Select, Usage};
+use crate::emit::Frame;
+use crate::error::{Result, error};
+use crate::ir::{CallFlags, Cfg, Clause, Function, Inst, Module, Op, Span, Value, refill};
+use crate::mir::{InstKind, Mir, Traits, ValueFlags, ValueInfo, write_fixed};
+use crate::options::{Options, Recipe};
+use crate::target::{Target, type_information};
+
+/// What selection makes of a function.
+pub struct Selection<T: Target> {
+    pub mir: Mir,
+    pub payloads: Vec<T::Inst>,
+    pub state: T::State,
+    pub frame: Frame,
+    scratch: Scratch,
+}
+
+impl<T: Target> Default for Selection<T> {
+    fn default() -> Self {
+        let (mir, state, frame, scratch) = Default::default();
+        Self { mir, payloads: Vec::new(), state, frame, scratch }
+    }
+}
+
+impl<T: Target> Selection<T> {
+    /// Selects a legal function whose uses are counted.
+    pub fn run(
+        &mut self,
+        target: &T,
+        module: &Module,
+        options: &Options,
+        function: &mut Function,
+        cfg: &Cfg,
+    ) -> Result<()> {
+        let Self { mir, payloads, state, frame, scratch } = self;
+        let header = &module.functions[function.index];
+        scratch.graph.build(function, cfg, options.recipe == Recipe::O2, mir);
+        refill(&mut mir.values, function.insts.len(), ValueInfo::UNUSED);
+        refill(&mut mir.clobbers, 1, 0);
+        mir.insts.clear();
+        mir.operands.clear();
+        mir.caught_types.clear();
+        mir.returns_twice = function.calls.iter().any(|site| site.flags.has(CallFlags::RETURNS_TWICE));
+        payloads.clear();
+        *state = T::State::default();
+        frame.reset();
+        let mut select = Select {
+            target,
+            module,
+            options,
+            header,
+            function,
+            state,
+            frame,
+            parameters: Usage::default(),
+            mir,
+            payloads,
+            scratch,
+            block: 0,
+            cursor: 0,
+            source: Value(0),
+            word: crate::ir::Type::int(target.machine().word_bits),
+            renamed_any: false,
+            error: None,
+        };
+        select.select_function()?;
+        frame.choose_pointers(header, function, target.stack_align());
+        Ok(())
+    }
+}
+
+impl<T: Target> Select<'_, T> {
+    fn select_function(&mut self) -> Result<()> {
+        self.scratch.pending.clear();
+        self.place_parameters();
+        self.mention_phi_arguments();
+        for block in (0..self.mir.blocks.len()).rev() {
+            let start = self.mir.insts.len();
+            self.select_block(block);
+            if block == 0 {
+                self.in_order(T::select_entry);
+                self.in_order(Self::convert_parameters);
+                self.push_arrivals();
+            }
+            if let Some(error) = self.error.take() {
+                return Err(error);
+            }
+            self.mir.blocks[block].insts = Span::new(start, self.mir.insts.len());
+        }
+        self.mir.insts.reverse();
+        let count = self.mir.insts.len() as u32;
+        for block in &mut self.mir.blocks {
+            block.insts = Span { start: count - block.insts.end, end: count - block.insts.start };
+        }
+        if self.renamed_any {
+            self.apply_renaming();
+        }
+        Ok(())
+    }
+
+    /// Runs `select`, and turns what it pushes around to suit the backward sweep.
+    #[inline]
+    fn in_order(&mut self, select: impl FnOnce(&mut Self)) {
+        let start = self.mir.insts.len();
+        select(self);
+        if self.mir.insts.len() > start + 1 {
+            self.mir.insts[start..].reverse();
+        }
+    }
+
+    /// A back edge's values are defined in blocks that are swept before the phis that take them.
+    fn mention_phi_arguments(&mut self) {
+        for index in 0..self.mir.phis.len() {
+            self.mention(self.mir.phis[index]);
+        }
+        for index in 0..self.mir.arguments.len() {
+            let argument = self.mir.arguments[index];
+            if argument != Value::NONE && !self.function[argument].op.is_constant() {
+                self.mention(argument);
+            }
+        }
+    }
+
+    fn mention_constant_arguments(&mut self) {
+        for edge in self.mir.blocks[self.block].successors.range() {
+            let edge = self.mir.edges[edge];
+            for index in (edge.arguments as usize..).take(self.mir.blocks[edge.to as usize].phis.len()) {
+                if self.mir.arguments[index] != Value::NONE {
+                    self.mir.arguments[index] = self.mention(self.mir.arguments[index]);
+                }
+            }
+        }
+    }
+
+    fn select_block(&mut self, block: usize) {
+        self.block = block;
+        let span = self.function[self.mir.blocks[block].source].insts;
+        self.cursor = span.end as usize - 1;
+        self.source = self.function.schedule[self.cursor];
+        let terminator = self.inst(self.source);
+        self.in_order(|select| select.select_terminator(&terminator));
+        // A constant that takes instructions must be ready before control can leave the block.
+        let exits_early = matches!(terminator.op, Op::Invoke | Op::AsmGoto);
+        if !exits_early {
+            self.in_order(Self::mention_constant_arguments);
+        }
+        let mut pad = None;
+        while self.cursor > span.start as usize {
+            self.cursor -= 1;
+            let value = self.function.schedule[self.cursor];
+            let inst = self.function[value];
+            if self.mir.values[value.index()].flags.has(ValueFlags::REQUIRED) || inst.has_effect() {
+                self.source = value;
+                match inst.op {
+                    Op::Phi => break,
+                    Op::LandingPad => pad = Some(value),
+                    _ => self.in_order(|select| select.select_inst(value, &inst)),
+                }
+            }
+        }
+        if exits_early {
+            self.in_order(Self::mention_constant_arguments);
+        }
+        if let Some(pad) = pad {
+            self.select_landing_pad(pad);
+        }
+    }
+
+    #[inline]
+    fn select_terminator(&mut self, inst: &Inst) {
+        match inst.op {
+            Op::Jump | Op::Invoke | Op::AsmGoto => self.append(InstKind::Jump, 0, Traits::NONE, &[]),
+            Op::Branch if self.mir.blocks[self.block].successors.len() == 1 => {
+                self.append(InstKind::Jump, 0, Traits::NONE, &[]);
+            }
+            Op::Unreachable => self.append(InstKind::Marker, 0, Traits::NONE, &[]),
+            Op::Return if self.select_tail_call(inst) => self.cursor -= 1,
+            _ => T::select(self, self.source, inst),
+        }
+    }
+
+    #[inline]
+    fn select_inst(&mut self, value: Value, inst: &Inst) {
+        match inst.op {
+            Op::Freeze if self.function[inst.a()].op == Op::Undef => {
+                let zero = self.constant(inst.ty, 0);
+                self.rename(value, zero);
+            }
+            Op::Freeze => self.rename(value, inst.a()),
+            Op::Bitcast if self.target.class(inst.ty) == self.target.class(self.ty(inst.a())) => {
+                self.rename(value, inst.a());
+            }
+            Op::TypeId => {
+                let selector = self.catch_type(inst.a());
+                let selector = self.constant(inst.ty, selector.into());
+                self.rename(value, selector);
+            }
+            Op::Call if self.function[self.callee(inst)].op == Op::InlineAsm => {
+                self.refuse(error!(Unsupported, "inline assembly"));
+            }
+            Op::Call if self.call_site(inst).flags.has(CallFlags::MUST_TAIL) => {
+                self.refuse(error!(Unsupported, "a `musttail` call that cannot be a jump on this target"));
+            }
+            Op::Alloca | Op::StackRestore => {
+                self.frame.is_dynamic = true;
+                T::select(self, value, inst);
+            }
+            Op::FrameAddress | Op::ReturnAddress if inst.op == Op::FrameAddress || inst.a().0 > 0 => {
+                self.frame.has_frame_pointer = true;
+                T::select(self, value, inst);
+            }
+            _ => T::select(self, value, inst),
+        }
+    }
+
+    fn catch_type(&mut self, value: Value) -> u32 {
+        let ty = type_information(self.function, value);
+        self.mir.selector(ty).unwrap_or_else(|| {
+            self.mir.caught_types.push(ty);
+            self.mir.caught_types.len() as u32
+        })
+    }
+
+    fn select_landing_pad(&mut self, value: Value) {
+        let pad = self.inst(value);
+        let types: Vec<Value> = (self.function.clauses(&pad))
+            .flat_map(|clause| match clause {
+                Clause::Catch(ty) => vec![ty],
+                Clause::Filter(types) => types.to_vec(),
+            })
+            .collect();
+        for ty in types {
+            self.catch_type(ty);
+        }
+        let [exception, selector] = self.target.registers().exception;
+        let results = [write_fixed(value, exception), write_fixed(Value(value.0 + 1), selector)];
+        let count = 1 + self.function.extras(value).take(1).count();
+        self.append(InstKind::Marker, 0, Traits::NONE, &results[..count]);
+    }
+
+    fn apply_renaming(&mut self) {
+        let Mir { values, operands, arguments, .. } = &mut *self.mir;
+        let resolve = |value: &mut Value| {
+            while let Some(info) =
+                values.get(value.index()).filter(|info| info.flags.has(ValueFlags::RENAMED))
+            {
+                *value = info.same;
+            }
+        };
+        operands.iter_mut().for_each(|operand| resolve(&mut operand.value));
+        arguments.iter_mut().for_each(resolve);
+    }
+}

@@ -1,0 +1,139 @@
+//! What a target is: the one trait that it implements, and its entry in the list of targets.
+
+use crate::code::Code;
+use crate::emit::{Emit, Frame, Reference};
+use crate::error::Result;
+use crate::ir::{CallFlags, Cpu, Function, Inst, Module, Passing, Type, Value};
+use crate::legalize::Legality;
+use crate::mir::{Class, Operand, Reg, RegisterFile};
+use crate::options::Options;
+use crate::output::Format;
+use crate::pipeline::Backend;
+use crate::select::{Place, Select, Usage};
+
+/// Makes one worker's code generator for a module, usually with `Generator::boxed`.
+pub type NewBackend = fn(&Module, &Options) -> Result<Box<dyn Backend>>;
+
+pub struct TargetInfo {
+    /// The name that messages use, then other spellings.
+    pub names: &'static [&'static str],
+    /// The first words of the triples that it serves. A final `*` matches any rest.
+    pub architectures: &'static [&'static str],
+    pub triple: &'static str,
+    /// For modules that have none.
+    pub data_layout: &'static str,
+    pub format: &'static Format,
+    pub backend: NewBackend,
+}
+
+/// The features that `cpu` and then `--mattr` turn on or off, in order.
+pub fn feature_changes<'a>(cpu: &'a Cpu, options: &'a Options) -> impl Iterator<Item = (&'a str, bool)> {
+    let listed = cpu.features.split(',').chain(options.mattr.iter().map(String::as_str));
+    listed
+        .filter(|word| !word.is_empty())
+        .map(|word| (word.trim_start_matches(['+', '-']), !word.starts_with('-')))
+}
+
+/// A machine, with one set of features.
+///
+/// A target writes its selector as methods of `Select<'_, Self>` and its encoder as methods of
+/// `Emit<'_, Self>`; most functions here only forward to those.
+pub trait Target: Legality + Sized + 'static {
+    /// What a machine instruction does. Its values are not here, but in its operands. Keep it small.
+    type Inst: Copy + std::fmt::Debug;
+    /// What the target remembers during one function, from selection to emission.
+    type State: Default;
+
+    fn registers(&self) -> &'static RegisterFile;
+
+    /// The class of a legal type.
+    fn class(&self, ty: Type) -> Class;
+
+    /// The alignment of the stack pointer at calls.
+    fn stack_align(&self) -> u32;
+
+    // The calling convention.
+
+    /// Appends the place of each argument of a call, or each parameter of a definition.
+    fn place_arguments(
+        &self,
+        arguments: &[(Type, Passing)],
+        flags: CallFlags,
+        places: &mut Vec<Place>,
+    ) -> Usage;
+
+    /// Appends the place of each part of a result: a register, a slot or words in registers.
+    fn place_results(&self, parts: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>);
+
+    // Selection.
+
+    /// Whether [`Target::materialize`] can make this floating value (a `Const`, `WideConst`, `Undef`, `Global`,
+    /// `BlockAddress` or `Slot`) with no register but its destination and reserved ones. Any other is given
+    /// to [`Target::select`] afresh before each instruction that reads it, which must keep the flags.
+    fn rematerializes(select: &Select<Self>, constant: &Inst) -> bool;
+
+    /// Selects `inst`, which defines `value`. Shared code handles phis, `Freeze`, `Jump`, `Invoke`, `AsmGoto`,
+    /// `Unreachable`, `LandingPad`, `TypeId`, calls of inline assembly, and a `Bitcast` within one class.
+    fn select(select: &mut Select<Self>, value: Value, inst: &Inst);
+
+    /// Selects `call` as a jump, in place of the return after it; or returns false with nothing selected.
+    /// Shared code has checked that the arguments fit, and that the caller's results are the callee's.
+    fn select_tail_call(select: &mut Select<Self>, call: &Inst) -> bool;
+
+    /// Selects what runs first, such as saving variadic registers. It is called last.
+    fn select_entry(select: &mut Select<Self>);
+
+    /// Copies a large by-value argument without a call. Both addresses are aligned to `align`.
+    fn select_block_copy(select: &mut Select<Self>, to: Value, from: Value, bytes: u32, align: u32);
+
+    // Emission.
+
+    /// Sets the fields of `frame` that are marked as the target's, and may add to `frame.saved`.
+    fn size_frame(&self, state: &Self::State, frame: &mut Frame);
+
+    /// Saves registers and moves the stack pointer as `emit.frame` says, with unwind rows. It may run in a
+    /// later block than the first, so it must keep every allocatable register.
+    fn prologue(emit: &mut Emit<Self>);
+
+    /// Encodes an instruction whose operands have their registers. One that leaves the function first asks
+    /// [`Emit::leave_frame`]. A two-way branch asks [`Emit::conditional`].
+    fn encode(emit: &mut Emit<Self>, inst: &Self::Inst, operands: &[Operand]);
+
+    /// Like the next three, it keeps the condition flags and uses no other allocatable register.
+    fn copy(emit: &mut Emit<Self>, class: Class, to: Reg, from: Reg);
+
+    /// The offset may be of any size, and aligned only as far as the stack is.
+    fn reload(emit: &mut Emit<Self>, class: Class, to: Reg, base: Reg, offset: i32);
+
+    fn spill(emit: &mut Emit<Self>, class: Class, from: Reg, base: Reg, offset: i32);
+
+    /// Makes a constant that [`Target::rematerializes`]. It may change the flags unless `keep_flags`.
+    fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &Inst, keep_flags: bool);
+
+    fn jump(emit: &mut Emit<Self>, label: crate::emit::Label);
+
+    /// Marks where an indirect jump, a jump table or the unwinder lands, or the function's start
+    /// (`Landing::Call`), in a function with `MARK_BRANCH_TARGETS`.
+    fn mark_landing(_emit: &mut Emit<Self>, _landing: crate::emit::Landing) {}
+
+    /// The log2 of the alignment of functions, and of the tops of hot loops, at `-O2`.
+    const PREFERRED_ALIGN: (u8, u8);
+    /// The log2 of the alignment that every instruction needs.
+    const INSTRUCTION_ALIGN: u8;
+
+    /// The bytes that a [`Reference`] of this kind needs, when its label is `distance` bytes after its own
+    /// first byte. It is at least 1, and never falls as the distance grows either way.
+    fn reference_size(kind: u64, distance: i64) -> u32;
+
+    /// Appends exactly `reference.size` bytes, and their text.
+    fn write_reference(code: &mut Code, reference: &Reference);
+
+    /// Appends `bytes` bytes that do nothing when run, without text.
+    fn pad(code: &mut Code, bytes: u32);
+}
+
+/// The type information that a floating value names in a landing pad.
+pub fn type_information(function: &Function, value: Value) -> Option<crate::ir::SymbolId> {
+    let inst = &function[value];
+    (inst.op == crate::ir::Op::Global).then(|| inst.symbol())
+}

@@ -1,0 +1,3 @@
+//! The aarch64 target.
+
+pub const TARGETS: &[crate::target::TargetInfo] = &[];

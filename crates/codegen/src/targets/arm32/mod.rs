@@ -1,0 +1,3 @@
+//! The arm32 target.
+
+pub const TARGETS: &[crate::target::TargetInfo] = &[];

@@ -1,0 +1,3 @@
+//! The mips32 target.
+
+pub const TARGETS: &[crate::target::TargetInfo] = &[];

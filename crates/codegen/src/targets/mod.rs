@@ -1,0 +1,60 @@
+//! The list of targets. No other shared file names one.
+
+use crate::error::{Result, error};
+use crate::target::TargetInfo;
+
+#[cfg(feature = "aarch64")]
+mod aarch64;
+#[cfg(feature = "arm32")]
+mod arm32;
+#[cfg(feature = "mips32")]
+mod mips32;
+#[cfg(feature = "x86")]
+mod x86;
+
+const FAMILIES: &[&[TargetInfo]] = &[
+    #[cfg(feature = "x86")]
+    x86::TARGETS,
+    #[cfg(feature = "arm32")]
+    arm32::TARGETS,
+    #[cfg(feature = "mips32")]
+    mips32::TARGETS,
+    #[cfg(feature = "aarch64")]
+    aarch64::TARGETS,
+];
+
+fn all() -> impl Iterator<Item = &'static TargetInfo> {
+    FAMILIES.iter().copied().flatten()
+}
+
+impl TargetInfo {
+    /// Whether a triple has this target's architecture, and no other system or ABI than its own.
+    fn serves(&self, triple: &str) -> bool {
+        let mut words = triple.split('-');
+        let architecture = words.next().unwrap_or_default();
+        let own_abi = self.triple.rsplit('-').next().unwrap_or_default().trim_start_matches("gnu");
+        let is_named = |pattern: &&str| match pattern.strip_suffix('*') {
+            Some(prefix) => architecture.starts_with(prefix),
+            None => architecture == *pattern,
+        };
+        self.architectures.iter().any(is_named)
+            && words.all(|word| {
+                let abi = word.trim_start_matches("gnu").trim_start_matches("musl");
+                abi == own_abi
+                    || ["linux", "unknown", "pc", "none", "elf", "redhat", "suse", "alpine"].contains(&word)
+            })
+    }
+}
+
+/// The target of a name or a triple.
+pub fn find(name: &str) -> Result<&'static TargetInfo> {
+    all().find(|target| target.names.contains(&name) || target.serves(name)).ok_or_else(|| {
+        let known: Vec<_> = all().map(|target| format!("{} ({})", target.names[0], target.triple)).collect();
+        error!(Unsupported, "the target `{name}`; the targets are {}", known.join(", "))
+    })
+}
+
+/// The target that this program runs on.
+pub fn host() -> Result<&'static TargetInfo> {
+    find(std::env::consts::ARCH)
+}

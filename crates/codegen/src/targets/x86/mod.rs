@@ -1,0 +1,3 @@
+//! The x86 target.
+
+pub const TARGETS: &[crate::target::TargetInfo] = &[];

@@ -129,4 +129,6 @@ pub struct Code {
     pub contents: Vec<(u32, Contents)>,
     /// Empty unless text was asked for.
     pub listing: Listing,
+    /// It holds inline assembly that only the listing can show, so an object must be made from text.
+    pub needs_assembler: bool,
 }

@@ -1,4 +1,13 @@
 //! A fast code generator: LLVM IR to native code, without LLVM.
+//!
+//! ```no_run
+//! use subzero_codegen::{Options, translate};
+//!
+//! let bitcode = std::fs::read("program.bc")?;
+//! let object = translate(&bitcode, &Options::new().target("x86-64"))?;
+//! object.write_to(std::fs::File::create("program.o")?)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod code;
 mod emit;
@@ -17,3 +26,5 @@ mod targets;
 
 pub use error::{Error, ErrorKind};
 pub use options::{FileType, Options, Recipe, RelocationModel};
+pub use output::Output;
+pub use pipeline::translate;

@@ -41,6 +41,7 @@ impl Code {
         self.exceptions.filters.clear();
         self.locations.clear();
         self.contents.clear();
+        self.needs_assembler = false;
         self.listing.enabled = wants_text;
         self.listing.lines.clear();
         self.listing.text.clear();

@@ -1,5 +1,204 @@
-//! The pipeline: from an input to its output.
+//! The translation of a module: its header is read once, workers read and translate batches of functions, and
+//! a writer takes the batches in the order of the input. [`function`] has the stages of one function.
 
 mod function;
+mod threads;
+mod timing;
 
+use std::num::NonZero;
+use std::ops::{ControlFlow, Range};
+
+use function::Translator;
 pub(crate) use function::{Backend, Generator};
+use timing::Timer;
+
+use crate::code::Code;
+use crate::error::{Error, Result};
+use crate::ir::{Function, Module};
+use crate::options::{FileType, Options};
+use crate::output::{self, Output, Writer, assembler};
+use crate::read::{self, Bodies, BodyReader};
+use crate::target::TargetInfo;
+use crate::targets;
+
+/// A batch ends once its bodies have this many bytes: enough work to outweigh taking the lock.
+const BATCH_BYTES: usize = 8 << 10;
+/// Each slot of a batch has buffers of its own, so many slots would touch much memory.
+const BATCH_FUNCTIONS: usize = 16;
+/// With less than this to do, a worker costs more to start than it saves.
+const BYTES_PER_WORKER: usize = 32 << 10;
+
+/// Translates LLVM IR, as bitcode or text, to an object file or assembly text.
+///
+/// The output depends only on `input` and `options`. If several functions are at fault, the error is that of
+/// the first.
+pub fn translate(input: &[u8], options: &Options) -> Result<Output, Error> {
+    let mut timer = Timer::default();
+    timer.start(options.timing);
+    let target = match &options.target {
+        Some(name) => targets::find(name)?,
+        None => read::triple(input)?.map_or_else(targets::host, |triple| targets::find(&triple))?,
+    };
+    let (module, bodies) = read::read(input, target.data_layout)?;
+    timer.lap("read header");
+
+    let job = Job { module: &module, bodies: &*bodies, target, options };
+    let mut output = match job.write(&mut timer)? {
+        Some(output) => output,
+        None => job.assemble(&mut timer)?,
+    };
+    output.timings = timer.stages;
+    Ok(output)
+}
+
+struct Job<'a> {
+    module: &'a Module,
+    bodies: &'a dyn Bodies,
+    target: &'static TargetInfo,
+    options: &'a Options,
+}
+
+/// The translations of a run of functions.
+#[derive(Default)]
+struct Batch {
+    /// Only the first `done` are valid; the others are kept for their buffers.
+    codes: Vec<Code>,
+    done: usize,
+    /// Why the function after those that are done failed.
+    error: Option<Error>,
+    timer: Timer,
+}
+
+/// Why the functions were not all written.
+enum Interruption {
+    Failed(Error),
+    NeedsAssembler,
+}
+
+impl Job<'_> {
+    /// Makes the output, unless it is an object that only the system's assembler can make.
+    fn write(&self, timer: &mut Timer) -> Result<Option<Output>> {
+        if self.options.file_type == FileType::Object && !self.module.assembly.trim_ascii().is_empty() {
+            return Ok(None);
+        }
+        // This checks the options, also for a module without functions.
+        Translator::new(self.module, self.target, self.options)?;
+        let mut writer = output::writer(self.module, self.target.format, self.options)?;
+        timer.lap("plan output");
+
+        let (batches, total_bytes) = self.batches();
+        let mut outcome = Ok(());
+        let commit = |number: usize, batch: &mut Batch| {
+            outcome = self.commit(&mut *writer, batches[number].start, batch);
+            timer.absorb(&mut batch.timer);
+            if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        threads::run(batches.len(), self.workers(batches.len(), total_bytes), commit, |queue| {
+            let mut worker = Worker::new(self);
+            queue.serve(|number, batch| match &mut worker {
+                Ok(worker) => worker.fill(batches[number].clone(), batch),
+                Err(error) => (batch.done, batch.error) = (0, Some(error.clone())),
+            });
+        });
+        match outcome {
+            Ok(()) => {}
+            Err(Interruption::Failed(error)) => return Err(error),
+            Err(Interruption::NeedsAssembler) => return Ok(None),
+        }
+
+        timer.start(self.options.timing);
+        let output = writer.finish()?;
+        timer.lap("write data");
+        Ok(Some(output))
+    }
+
+    /// Makes the object by way of text.
+    fn assemble(&self, timer: &mut Timer) -> Result<Output> {
+        let options = self.options.clone().file_type(FileType::Assembly);
+        timer.start(options.timing);
+        let text = Job { options: &options, ..*self }.write(timer)?.expect("text needs no assembler");
+        let object = assembler::assemble(&self.target.format.assembler, &text)?;
+        timer.lap("run assembler");
+        Ok(object)
+    }
+
+    /// Divides the functions into batches, and sums the sizes of their bodies.
+    fn batches(&self) -> (Vec<Range<usize>>, usize) {
+        let count = self.module.functions.len();
+        let mut batches = Vec::new();
+        let (mut start, mut bytes, mut total_bytes) = (0, 0, 0);
+        for end in 1..=count {
+            bytes += self.bodies.size(end - 1);
+            if bytes >= BATCH_BYTES || end - start == BATCH_FUNCTIONS || end == count {
+                batches.push(start..end);
+                total_bytes += bytes;
+                (start, bytes) = (end, 0);
+            }
+        }
+        (batches, total_bytes)
+    }
+
+    fn workers(&self, batches: usize, total_bytes: usize) -> usize {
+        let useful = batches.min(total_bytes / BYTES_PER_WORKER);
+        if useful <= 1 {
+            return 1;
+        }
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        useful.min(self.options.threads.unwrap_or_else(cores))
+    }
+
+    fn commit(&self, writer: &mut dyn Writer, first: usize, batch: &mut Batch) -> Result<(), Interruption> {
+        let failed = |index: usize, error: Error| {
+            Interruption::Failed(error.in_function(self.module.name(self.module.functions[index].symbol)))
+        };
+        batch.timer.start(self.options.timing);
+        for (index, code) in (first..).zip(&batch.codes[..batch.done]) {
+            if code.needs_assembler && self.options.file_type == FileType::Object {
+                return Err(Interruption::NeedsAssembler);
+            }
+            writer.function(index, code).map_err(|error| failed(index, error))?;
+        }
+        batch.timer.lap("write code");
+        batch.error.take().map_or(Ok(()), |error| Err(failed(first + batch.done, error)))
+    }
+}
+
+/// All that one thread changes while it translates.
+struct Worker<'a> {
+    reader: Box<dyn BodyReader + 'a>,
+    translator: Translator<'a>,
+    function: Function,
+    timing: bool,
+}
+
+impl<'a> Worker<'a> {
+    fn new(job: &Job<'a>) -> Result<Self> {
+        Ok(Self {
+            reader: job.bodies.reader(job.module),
+            translator: Translator::new(job.module, job.target, job.options)?,
+            function: Function::default(),
+            timing: job.options.timing,
+        })
+    }
+
+    fn fill(&mut self, functions: Range<usize>, batch: &mut Batch) {
+        batch.codes.resize_with(batch.codes.len().max(functions.len()), Code::default);
+        batch.done = 0;
+        batch.timer.start(self.timing);
+        for (index, code) in functions.zip(&mut batch.codes) {
+            if let Err(error) = self.translate(index, code, &mut batch.timer) {
+                batch.error = Some(self.reader.locate(error));
+                return;
+            }
+            batch.done += 1;
+        }
+    }
+
+    fn translate(&mut self, index: usize, code: &mut Code, timer: &mut Timer) -> Result<()> {
+        self.reader.read(index, &mut self.function)?;
+        timer.lap("read bodies");
+        self.translator.translate(&mut self.function, code)?;
+        timer.lap("generate code");
+        Ok(())
+    }
+}

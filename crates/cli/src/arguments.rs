@@ -1,0 +1,153 @@
+//! The command line of `subzero`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, ValueEnum};
+use subzero_codegen::{FileType, Options, Recipe, RelocationModel};
+
+/// Translates LLVM IR to a native object, without LLVM.
+#[derive(Debug, Parser)]
+#[command(name = "subzero", version, args_override_self = true, arg_required_else_help = true)]
+pub struct Command {
+    #[command(flatten)]
+    pub translation: Translation,
+}
+
+#[derive(Debug, Args)]
+pub struct Translation {
+    /// LLVM bitcode or text; `-` is standard input
+    pub input: PathBuf,
+
+    /// The file to write; `-` is standard output [default: INPUT with the extension .o or .s]
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+
+    /// What to write
+    #[arg(long, value_name = "TYPE", default_value = "obj")]
+    pub filetype: Filetype,
+
+    /// Print the time of each stage to standard error
+    #[arg(long)]
+    pub timing: bool,
+
+    #[command(flatten)]
+    pub generation: Generation,
+}
+
+/// The flags that shape the code, whatever becomes of it.
+#[derive(Debug, Args)]
+pub struct Generation {
+    /// -O2 makes good code; -Om1 translates quickest
+    #[arg(short = 'O', value_name = "RECIPE", default_value = "2", hide_possible_values = true)]
+    recipe: Level,
+
+    /// x86-64, x86-32, arm32, mips32, aarch64 or a triple [default: the module's, else the host]
+    #[arg(long, value_name = "NAME")]
+    target: Option<String>,
+
+    /// How many threads translate; 0 starts none [default: all cores]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+
+    /// The processor, for functions that name none
+    #[arg(long, value_name = "NAME", help_heading = "Code")]
+    mcpu: Option<String>,
+
+    /// Processor features to turn on (name or +name) or off (-name)
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, help_heading = "Code")]
+    mattr: Vec<String>,
+
+    /// Whether the code can be loaded anywhere
+    #[arg(long, value_name = "MODEL", default_value = "pic", help_heading = "Code")]
+    relocation_model: Model,
+
+    /// Put each function in a section of its own
+    #[arg(long, help_heading = "Code")]
+    function_sections: bool,
+
+    /// Put each variable in a section of its own
+    #[arg(long, help_heading = "Code")]
+    data_sections: bool,
+
+    /// Allocate only these registers, each as REG or CLASS:REG
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Registers")]
+    reg_use: Vec<String>,
+
+    /// Allocate none of these registers, nor any that overlaps one
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Registers")]
+    reg_exclude: Vec<String>,
+
+    /// Fall back to filtered-out registers where an instruction needs more
+    #[arg(long, help_heading = "Registers")]
+    reg_reserve: bool,
+
+    /// Prove each function's register allocation right (slow)
+    #[arg(long, help_heading = "Registers")]
+    check_allocation: bool,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Level {
+    #[value(name = "2")]
+    Two,
+    #[value(name = "m1")]
+    MinusOne,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Filetype {
+    Obj,
+    Asm,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Model {
+    Pic,
+    Static,
+}
+
+impl Translation {
+    pub fn options(&self) -> Options {
+        let file_type = match self.filetype {
+            Filetype::Obj => FileType::Object,
+            Filetype::Asm => FileType::Assembly,
+        };
+        self.generation.options().file_type(file_type).timing(self.timing)
+    }
+}
+
+impl Generation {
+    pub fn options(&self) -> Options {
+        let mut options = Options::new()
+            .recipe(match self.recipe {
+                Level::Two => Recipe::O2,
+                Level::MinusOne => Recipe::Om1,
+            })
+            .relocation_model(match self.relocation_model {
+                Model::Pic => RelocationModel::Pic,
+                Model::Static => RelocationModel::Static,
+            })
+            .mattr(items(&self.mattr))
+            .function_sections(self.function_sections)
+            .data_sections(self.data_sections)
+            .reg_use(items(&self.reg_use))
+            .reg_exclude(items(&self.reg_exclude))
+            .reg_reserve(self.reg_reserve)
+            .check_allocation(self.check_allocation);
+        if let Some(target) = &self.target {
+            options = options.target(target);
+        }
+        if let Some(cpu) = &self.mcpu {
+            options = options.cpu(cpu);
+        }
+        if let Some(threads) = self.threads {
+            options = options.threads(threads);
+        }
+        options
+    }
+}
+
+/// The items of a list, which may be empty or have spaces after its commas.
+fn items(list: &[String]) -> impl Iterator<Item = &str> {
+    list.iter().map(|item| item.trim()).filter(|item| !item.is_empty())
+}

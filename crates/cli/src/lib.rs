@@ -1,0 +1,17 @@
+//! The code that the commands of this package share. It is no interface for other packages: they use
+//! `subzero-codegen`.
+
+mod arguments;
+mod files;
+mod report;
+mod translate;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The `subzero` command.
+pub fn subzero() -> ExitCode {
+    let command = arguments::Command::parse();
+    report::exit_code("subzero", translate::run(&command.translation))
+}

@@ -1,3 +1,0 @@
-//! The `subzero` command.
-
-fn main() {}

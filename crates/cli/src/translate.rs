@@ -1,0 +1,51 @@
+//! `subzero INPUT`: translates one file.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::time::Instant;
+
+use crate::arguments::{Filetype, Translation};
+use crate::files;
+use crate::report::{self, Failure};
+
+pub fn run(arguments: &Translation) -> Result<(), Failure> {
+    let started = Instant::now();
+    let destination = destination(arguments)?;
+    let input = files::read(&arguments.input)?;
+    let reading = started.elapsed();
+
+    let output = subzero_codegen::translate(&input, &arguments.options()).map_err(|error| {
+        let is_piped = files::is_standard_stream(&arguments.input);
+        let name = if is_piped { "<stdin>".into() } else { arguments.input.to_string_lossy() };
+        Failure::translating(&name, &input, &error)
+    })?;
+
+    // Checked only now, so that an object given as input is first reported as what it is.
+    if files::are_same(&arguments.input, &destination) {
+        return Err(Failure::new(format!("{} is the input; name another output", destination.display())));
+    }
+    let translated = Instant::now();
+    files::write(&destination, &output)?;
+    if arguments.timing {
+        let stages = [("read file", reading)].into_iter().chain(output.timings());
+        report::timings(stages.chain([("write file", translated.elapsed())]), started.elapsed());
+    }
+    // The process is about to end, which frees memory faster.
+    std::mem::forget((input, output));
+    Ok(())
+}
+
+fn destination(arguments: &Translation) -> Result<PathBuf, Failure> {
+    let Translation { input, output, filetype, .. } = arguments;
+    let path = match output {
+        Some(path) => path.clone(),
+        None if files::is_standard_stream(input) => input.clone(),
+        None => input.with_extension(if *filetype == Filetype::Obj { "o" } else { "s" }),
+    };
+    if files::is_standard_stream(&path) {
+        if *filetype == Filetype::Obj && io::stdout().is_terminal() {
+            return Err(Failure::new("an object is no text for a terminal; use -o FILE or --filetype asm"));
+        }
+    }
+    Ok(path)
+}

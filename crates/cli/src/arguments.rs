@@ -54,7 +54,13 @@ pub struct Generation {
     mcpu: Option<String>,
 
     /// Processor features to turn on (name or +name) or off (-name)
-    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, help_heading = "Code")]
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        help_heading = "Code"
+    )]
     mattr: Vec<String>,
 
     /// Whether the code can be loaded anywhere

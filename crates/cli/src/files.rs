@@ -57,7 +57,8 @@ fn write_file(path: &Path, output: &Output) -> io::Result<()> {
     let directory = destination.parent().unwrap_or(Path::new(""));
     // The mode is that of any new file, which the umask narrows.
     let mut builder = tempfile::Builder::new();
-    let temporary = builder.prefix(".subzero").permissions(Permissions::from_mode(0o666)).tempfile_in(directory);
+    let temporary =
+        builder.prefix(".subzero").permissions(Permissions::from_mode(0o666)).tempfile_in(directory);
     // The error would name the temporary file, which means nothing to the user.
     let temporary = temporary.map_err(|error| error.kind())?;
     output.write_to(temporary.as_file())?;
@@ -74,7 +75,9 @@ fn replaceable(path: &Path) -> io::Result<Option<PathBuf>> {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Some(path)),
             Err(error) => return Err(error),
             Ok(file) if file.is_file() => return Ok(Some(path)),
-            Ok(file) if !file.is_symlink() || path.starts_with("/proc") || path.starts_with("/dev/fd") => break,
+            Ok(file) if !file.is_symlink() || path.starts_with("/proc") || path.starts_with("/dev/fd") => {
+                break;
+            }
             Ok(_) => path = path.with_file_name(fs::read_link(&path)?),
         }
     }

@@ -31,7 +31,9 @@ impl Failure {
     /// The failed translation of `input`, which the user knows as `name`.
     pub fn translating(name: &str, input: &[u8], error: &Error) -> Self {
         match error.span() {
-            Some(span) => Self::Message { text: error.to_string(), excerpt: Some(Excerpt::new(name, input, span)) },
+            Some(span) => {
+                Self::Message { text: error.to_string(), excerpt: Some(Excerpt::new(name, input, span)) }
+            }
             None => Self::new(format!("{name}: {error}")),
         }
     }
@@ -76,7 +78,11 @@ pub fn timings<'a>(stages: impl Iterator<Item = (&'a str, Duration)>, elapsed: D
     let milliseconds = |time: Duration| time.as_secs_f64() * 1000.0;
     let mut table = String::new();
     for (stage, time) in stages.into_iter().chain([("all threads", sum)]) {
-        table += &format!("{stage:<20}{:>10.3} ms{:>7.1}%\n", milliseconds(time), 100.0 * time.div_duration_f64(sum));
+        table += &format!(
+            "{stage:<20}{:>10.3} ms{:>7.1}%\n",
+            milliseconds(time),
+            100.0 * time.div_duration_f64(sum)
+        );
     }
     say(&format!("{table}{:<20}{:>10.3} ms\n", "elapsed", milliseconds(elapsed)));
 }

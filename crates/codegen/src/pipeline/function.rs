@@ -1,5 +1,6 @@
 //! The whole way of one function, from checked IR to code.
 
+use super::Timer;
 use crate::code::Code;
 use crate::emit::Emitter;
 use crate::error::Result;
@@ -25,10 +26,11 @@ impl<'a> Translator<'a> {
         Ok(Self { module, options, cfg: Cfg::default(), verifier: Verifier::default(), backend })
     }
 
-    pub fn translate(&mut self, function: &mut Function, code: &mut Code) -> Result<()> {
+    pub fn translate(&mut self, function: &mut Function, code: &mut Code, timer: &mut Timer) -> Result<()> {
         let Self { module, options, cfg, .. } = self;
         self.verifier.run(module, function, cfg)?;
-        self.backend.generate(module, options, function, cfg, code)
+        timer.lap("verify");
+        self.backend.generate(module, options, function, cfg, code, timer)
     }
 }
 
@@ -44,6 +46,7 @@ pub trait Backend {
         function: &mut Function,
         cfg: &Cfg,
         code: &mut Code,
+        timer: &mut Timer,
     ) -> Result<()>;
 }
 
@@ -75,12 +78,17 @@ impl<T: Target> Backend for Generator<T> {
         function: &mut Function,
         cfg: &Cfg,
         code: &mut Code,
+        timer: &mut Timer,
     ) -> Result<()> {
         let Self { selection, allocator, emitter, .. } = self;
         let target = &self.targets[module.functions[function.index].cpu as usize];
         selection.run(target, module, options, function, cfg)?;
+        timer.lap("select");
         let registers = target.registers();
         allocator.run(&mut selection.mir, registers, selection.frame.reserved(registers), options)?;
-        emitter.run(target, (module, options, function), selection, &allocator.allocation, code)
+        timer.lap("allocate");
+        emitter.run(target, (module, options, function), selection, &allocator.allocation, code)?;
+        timer.lap("emit");
+        Ok(())
     }
 }

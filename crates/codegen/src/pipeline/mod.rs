@@ -197,8 +197,6 @@ impl<'a> Worker<'a> {
     fn translate(&mut self, index: usize, code: &mut Code, timer: &mut Timer) -> Result<()> {
         self.reader.read(index, &mut self.function)?;
         timer.lap("read bodies");
-        self.translator.translate(&mut self.function, code)?;
-        timer.lap("generate code");
-        Ok(())
+        self.translator.translate(&mut self.function, code, timer)
     }
 }

@@ -37,7 +37,14 @@ where
     R: Default + Send,
     C: FnMut(usize, &mut R) -> ControlFlow<()> + Send,
 {
-    let state = State { commit, committed: 0, window: VecDeque::new(), spare: Vec::new(), stopped: false, waiting: 0 };
+    let state = State {
+        commit,
+        committed: 0,
+        window: VecDeque::new(),
+        spare: Vec::new(),
+        stopped: false,
+        waiting: 0,
+    };
     let window = workers.max(1) * WINDOW_PER_WORKER;
     let queue = Queue { state: Mutex::new(state), has_room: Condvar::new(), jobs, window };
     let work = || {

@@ -2,6 +2,7 @@
 
 mod cfg;
 mod dominators;
+mod edit;
 mod function;
 mod index;
 mod inst;
@@ -13,6 +14,7 @@ mod verify;
 
 pub(crate) use cfg::*;
 pub(crate) use dominators::*;
+pub(crate) use edit::*;
 pub(crate) use function::*;
 pub(crate) use index::*;
 pub(crate) use inst::*;

@@ -14,6 +14,7 @@ mod emit;
 mod error;
 mod ir;
 mod legalize;
+mod lower;
 mod mir;
 mod options;
 mod output;

@@ -102,7 +102,13 @@ fn inverse(odd: u64) -> u64 {
     (0..5).fold(odd, |guess, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess))))
 }
 
-fn constant_quotient(context: Context, editor: &mut Editor, dividend: Value, divisor: u64, signed: bool) -> Option<Value> {
+fn constant_quotient(
+    context: Context,
+    editor: &mut Editor,
+    dividend: Value,
+    divisor: u64,
+    signed: bool,
+) -> Option<Value> {
     let (ty, word) = (editor.function.ty(dividend), context.word());
     let is_negative = signed && ty.bits() <= 64 && ty.signed(divisor) < 0;
     let magnitude = if is_negative { ty.signed(divisor).unsigned_abs() } else { divisor };
@@ -195,11 +201,19 @@ fn signed_quotient(editor: &mut Editor, word: Type, dividend: Value, magnitude: 
 }
 
 /// The high half of the double-width product of `value` and `multiplier`, shifted right.
-fn high_product(editor: &mut Editor, word: Type, value: Value, multiplier: u64, shift: u32, signed: bool) -> Value {
+fn high_product(
+    editor: &mut Editor,
+    word: Type,
+    value: Value,
+    multiplier: u64,
+    shift: u32,
+    signed: bool,
+) -> Value {
     let ty = editor.function.ty(value);
     let shift_right = if signed { Op::AShr } else { Op::LShr };
     if ty == word {
-        let product = editor.with_constant(if signed { Op::SMulWide } else { Op::UMulWide }, value, multiplier);
+        let product =
+            editor.with_constant(if signed { Op::SMulWide } else { Op::UMulWide }, value, multiplier);
         editor.function.ops.insert(Op::Extra);
         let high = editor.function.add(Inst::binary(Op::Extra, ty, product, Value(1)));
         return editor.with_constant(shift_right, high, shift.into());

@@ -3,7 +3,8 @@
 use super::Context;
 use super::memory::{Piece, Tiling};
 use crate::ir::{
-    CallFlags, Definition, Edge, Editor, Flags, FloatCond, Function, Inst, IntCond, Module, Op, Span, Type, Value,
+    CallFlags, Definition, Edge, Editor, Flags, FloatCond, Function, Inst, IntCond, Module, Op, Span, Type,
+    Value,
 };
 
 const MAX_COMPARED_PIECES: usize = 4;
@@ -74,7 +75,8 @@ fn differs(context: Context, editor: &mut Editor, call: &Inst, rest: Span, value
         let [x, y] = [left, right].map(|base| piece.load(editor, base, Flags::NONE));
         let difference = editor.binary(Op::Xor, x, y);
         let difference = editor.resize(difference, widest, false);
-        differences = Some(differences.map_or(difference, |earlier| editor.binary(Op::Or, earlier, difference)));
+        differences =
+            Some(differences.map_or(difference, |earlier| editor.binary(Op::Or, earlier, difference)));
     }
     let differences = differences?;
     if is_only_tested(editor.function, value, rest) {

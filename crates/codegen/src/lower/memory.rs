@@ -38,11 +38,17 @@ pub struct Tiling {
 
 impl Tiling {
     /// Covers `size` bytes with the first entries of `pieces`, and returns those, if they are enough.
-    pub(super) fn cover<'a>(self, context: Context, size: u64, pieces: &'a mut [Piece]) -> Option<&'a [Piece]> {
+    pub(super) fn cover<'a>(
+        self,
+        context: Context,
+        size: u64,
+        pieces: &'a mut [Piece],
+    ) -> Option<&'a [Piece]> {
         let word = context.word();
         let size = u32::try_from(size).ok().filter(|&size| size <= pieces.len() as u32 * VECTOR.bytes())?;
         let any_alignment = context.supports(Op::Load, word) && context.supports(Op::Store, word);
-        let widest_scalar = if any_alignment { word.bytes() } else { word.bytes().min(1 << self.align_log2.min(3)) };
+        let widest_scalar =
+            if any_alignment { word.bytes() } else { word.bytes().min(1 << self.align_log2.min(3)) };
         let has_vectors = self.uses_vectors && size >= VECTOR.bytes() && context.legality.holds(VECTOR);
         let is_width = |bytes: u32| bytes <= widest_scalar || (has_vectors && bytes == VECTOR.bytes());
         let (mut done, mut count) = (0, 0);

@@ -8,7 +8,6 @@ mod memory;
 mod protector;
 mod switch;
 
-use crate::error::Result;
 use crate::ir::{Block, Cfg, Editor, Function, FunctionFlags, Inst, Module, Op, Type, Value};
 use crate::legalize::{Form, Legality, Query};
 use crate::options::Recipe;
@@ -49,7 +48,7 @@ impl Context<'_> {
 }
 
 impl Lowering {
-    /// Lowers a function whose `cfg` and use counts are current, and keeps them so. Returns whether it changed.
+    /// Lowers a function whose `cfg` and use counts are current, and keeps them so.
     pub fn run(
         &mut self,
         module: &Module,
@@ -57,10 +56,10 @@ impl Lowering {
         cfg: &mut Cfg,
         legality: &dyn Legality,
         recipe: Recipe,
-    ) -> Result<bool> {
+    ) {
         let flags = module.functions[function.index].flags;
         let context = Context { module, legality, optimizes: recipe == Recipe::O2, flags };
-        let (values, edges) = (function.insts.len(), function.edges.len());
+        let edges = function.edges.len();
         if function.ops.has(Op::Switch) {
             for &block in cfg.order() {
                 if function.terminator(block).op == Op::Switch {
@@ -79,13 +78,12 @@ impl Lowering {
         for index in 0..self.candidates.len() {
             made_aliases |= self.expand_block(context, function, self.candidates[index]);
         }
-        if function.edges.len() > edges {
+        if function.edges.len() > edges || function.ops.has(Op::IndirectJump) {
             cfg.compute(function);
         }
         if made_aliases {
             function.count_uses(cfg);
         }
-        Ok(function.insts.len() > values || made_aliases)
     }
 
     fn find_candidates(&mut self, context: Context, function: &Function) {

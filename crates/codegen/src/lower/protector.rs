@@ -2,8 +2,8 @@
 
 use super::Context;
 use crate::ir::{
-    Block, CallFlags, CallSite, Cfg, Edge, Editor, Flags, Function, FunctionFlags, Inst, IntCond, Op, Slot, Span,
-    Type, Value,
+    Block, CallFlags, CallSite, Cfg, Edge, Editor, Flags, Function, FunctionFlags, Inst, IntCond, Op, Slot,
+    Span, Type, Value,
 };
 
 /// The size from which `ssp` protects a buffer.
@@ -11,7 +11,8 @@ const BUFFER_BYTES: u64 = 8;
 
 /// Slots have no types, so any that is large enough counts as a buffer.
 pub fn is_needed(function: &Function, flags: FunctionFlags) -> bool {
-    let has_buffer = |bytes| function.ops.has(Op::Alloca) || function.slots.iter().any(|slot| slot.size >= bytes);
+    let has_buffer =
+        |bytes| function.ops.has(Op::Alloca) || function.slots.iter().any(|slot| slot.size >= bytes);
     !flags.has(FunctionFlags::NAKED)
         && (flags.has(FunctionFlags::PROTECT_ALWAYS)
             || (flags.has(FunctionFlags::PROTECT_STRONG) && has_buffer(1))
@@ -46,7 +47,8 @@ pub(super) fn insert(context: Context, function: &mut Function, cfg: &Cfg) {
 fn check_before_exit(context: Context, editor: &mut Editor, block: Block, slot: Value, failure: Block) {
     let function = &*editor.function;
     let is_tail_call = |inst: &Inst| {
-        inst.op == Op::Call && function.calls[inst.a().index()].flags.has(CallFlags::TAIL | CallFlags::MUST_TAIL)
+        inst.op == Op::Call
+            && function.calls[inst.a().index()].flags.has(CallFlags::TAIL | CallFlags::MUST_TAIL)
     };
     // A tail call uses nothing in this frame, so the check may come before it.
     let exit_len = match function.insts_of(block) {
@@ -74,7 +76,11 @@ fn add_failure(editor: &mut Editor, address: Type) -> Block {
     let function = &mut *editor.function;
     let list = Span::append(&mut function.lists, [callee]);
     let (site, passings) = (function.calls.len() as u32, function.passings.len() as u32);
-    function.calls.push(CallSite { flags: CallFlags::COLD | CallFlags::NO_UNWIND, passings, ..CallSite::default() });
+    function.calls.push(CallSite {
+        flags: CallFlags::COLD | CallFlags::NO_UNWIND,
+        passings,
+        ..CallSite::default()
+    });
     editor.push(Inst::with_span(Op::Call, Type::VOID, site, list));
     editor.terminate(Inst::nullary(Op::Unreachable, Type::VOID), []);
     block

@@ -83,8 +83,9 @@ impl Switches {
         // Narrow values are zero-extended once, rather than at each comparison.
         let held = if ty.bits() <= 32 { Type::I32 } else { Type::I64 };
         let (low, high) = bounds(editor.function, switch.a(), held);
-        let never_defaults = editor.function.insts_of(default.to).first().map(|&first| editor.function[first].op)
-            == Some(Op::Unreachable);
+        let never_defaults =
+            editor.function.insts_of(default.to).first().map(|&first| editor.function[first].op)
+                == Some(Op::Unreachable);
         self.word = context.word();
         self.default = if never_defaults { Block::NONE } else { default.to };
         let default_weight = self.collect_ranges(editor.function, &switch, edges, held, low..=high);
@@ -168,10 +169,9 @@ impl Switches {
         }
         for (index, range) in self.ranges.iter().enumerate() {
             let (mut run, mut cases) = (Span::new(index, index + 1), cases_in(range));
-            while let Some((earlier, more)) = self
-                .runs
-                .pop_if(|(earlier, more)| is_dense(&self.ranges[earlier.start as usize..=index], cases + *more))
-            {
+            while let Some((earlier, more)) = self.runs.pop_if(|(earlier, more)| {
+                is_dense(&self.ranges[earlier.start as usize..=index], cases + *more)
+            }) {
                 run.start = earlier.start;
                 cases += more;
             }
@@ -212,7 +212,8 @@ impl Switches {
 
     fn suits_bits(&self, run: Span) -> bool {
         let (covered, targets) = self.bit_test_reach(run);
-        let comparisons = self.ranges[run.range()].iter().map(|range| 1 + usize::from(range.low != range.high));
+        let comparisons =
+            self.ranges[run.range()].iter().map(|range| 1 + usize::from(range.low != range.high));
         covered > 1 && covered == run.len() && comparisons.sum::<usize>() >= MIN_COMPARISONS[targets - 1]
     }
 
@@ -311,7 +312,14 @@ impl Switches {
     }
 
     /// Leaves by `miss` unless the value is in `base..=high`, and returns its distance from `base` as a word.
-    fn checked_index(&self, editor: &mut Editor, base: i64, high: i64, weight: u64, miss: Option<Edge>) -> Value {
+    fn checked_index(
+        &self,
+        editor: &mut Editor,
+        base: i64,
+        high: i64,
+        weight: u64,
+        miss: Option<Edge>,
+    ) -> Value {
         let index = self.relative_to(editor, base);
         if let Some(miss) = miss {
             let inside = editor.sibling();
@@ -351,7 +359,9 @@ impl Switches {
         let index = self.checked_index(editor, base, high, cluster.weight + search.default_weight, miss);
         let mut tests = [(Block::NONE, 0u64, 0u64); MIN_COMPARISONS.len()];
         for range in &self.ranges[cluster.ranges.range()] {
-            if let Some((to, mask, weight)) = tests.iter_mut().find(|test| [range.to, Block::NONE].contains(&test.0)) {
+            if let Some((to, mask, weight)) =
+                tests.iter_mut().find(|test| [range.to, Block::NONE].contains(&test.0))
+            {
                 *to = range.to;
                 *mask |= u64::MAX >> (63 - (range.high - range.low)) << (range.low - base);
                 *weight += range.weight;

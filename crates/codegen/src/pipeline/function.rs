@@ -6,6 +6,7 @@ use crate::emit::Emitter;
 use crate::error::Result;
 use crate::ir::{Cfg, Cpu, Function, Module, Verifier};
 use crate::legalize::Legality;
+use crate::lower::Lowering;
 use crate::options::Options;
 use crate::regalloc::Allocator;
 use crate::select::Selection;
@@ -17,19 +18,30 @@ pub struct Translator<'a> {
     options: &'a Options,
     cfg: Cfg,
     verifier: Verifier,
+    lowering: Lowering,
     backend: Box<dyn Backend>,
 }
 
 impl<'a> Translator<'a> {
     pub fn new(module: &'a Module, target: &'static TargetInfo, options: &'a Options) -> Result<Self> {
         let backend = (target.backend)(module, options)?;
-        Ok(Self { module, options, cfg: Cfg::default(), verifier: Verifier::default(), backend })
+        Ok(Self {
+            module,
+            options,
+            cfg: Cfg::default(),
+            verifier: Verifier::default(),
+            lowering: Lowering::default(),
+            backend,
+        })
     }
 
     pub fn translate(&mut self, function: &mut Function, code: &mut Code, timer: &mut Timer) -> Result<()> {
         let Self { module, options, cfg, .. } = self;
         self.verifier.run(module, function, cfg)?;
         timer.lap("verify");
+        let legality = self.backend.legality(module.functions[function.index].cpu);
+        self.lowering.run(module, function, cfg, legality, options.recipe);
+        timer.lap("lower");
         self.backend.generate(module, options, function, cfg, code, timer)
     }
 }

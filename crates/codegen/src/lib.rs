@@ -19,6 +19,7 @@ mod mir;
 mod options;
 mod output;
 mod pipeline;
+mod prepare;
 mod read;
 mod regalloc;
 mod select;

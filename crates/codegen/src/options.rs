@@ -58,6 +58,7 @@ pub struct Options {
     pub(crate) function_sections: bool,
     pub(crate) data_sections: bool,
     pub(crate) relocation_model: RelocationModel,
+    pub(crate) short_circuit: Option<bool>,
     pub(crate) check_allocation: bool,
     pub(crate) timing: bool,
 }
@@ -128,6 +129,12 @@ impl Options {
     /// Says where the code may be loaded.
     pub fn relocation_model(self, relocation_model: RelocationModel) -> Self {
         Self { relocation_model, ..self }
+    }
+
+    /// Chooses whether a branch on an `and` or `or` of comparisons becomes two branches at [`Recipe::O2`], as it
+    /// does by default.
+    pub fn short_circuit(self, short_circuit: bool) -> Self {
+        Self { short_circuit: Some(short_circuit), ..self }
     }
 
     /// Proves each function's register allocation right, which is slow.

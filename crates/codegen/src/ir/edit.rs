@@ -188,6 +188,27 @@ impl Function {
         }
     }
 
+    /// The span of the schedule that holds the phis of `block`.
+    #[inline]
+    pub fn phis(&self, block: Block) -> Span {
+        let count = self.insts_of(block).iter().take_while(|&&value| self[value].op == Op::Phi).count();
+        let start = self[block].insts.start;
+        Span { start, end: start + count as u32 }
+    }
+
+    /// Keeps the instructions of `block` that pass the test.
+    #[inline]
+    pub fn retain_insts(&mut self, block: Block, keep: impl Fn(&Inst) -> bool) {
+        let span = self[block].insts;
+        let values = &mut self.schedule[span.range()];
+        let mut kept = 0;
+        for at in 0..values.len() {
+            values[kept] = values[at];
+            kept += usize::from(keep(&self.insts[values[at].index()]));
+        }
+        self[block].insts.end = span.start + kept as u32;
+    }
+
     /// Makes `inst` the definition of `value`, which keeps its place and its users.
     #[inline]
     pub fn redefine(&mut self, value: Value, inst: Inst) {

@@ -71,8 +71,8 @@ impl Verifier {
     }
 
     /// The dominators of the function last verified, if it has more than one reachable block.
-    pub fn dominators(&self) -> &Dominators {
-        &self.dominators
+    pub fn dominators(&mut self) -> &mut Dominators {
+        &mut self.dominators
     }
 
     fn check_block(&mut self, function: &mut Function, cfg: &Cfg, block: Block) -> Result<()> {

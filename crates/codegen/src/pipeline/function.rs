@@ -7,7 +7,8 @@ use crate::error::Result;
 use crate::ir::{Cfg, Cpu, Function, Module, Verifier};
 use crate::legalize::Legality;
 use crate::lower::Lowering;
-use crate::options::Options;
+use crate::options::{Options, Recipe};
+use crate::prepare::Prepare;
 use crate::regalloc::Allocator;
 use crate::select::Selection;
 use crate::target::{Target, TargetInfo};
@@ -18,6 +19,7 @@ pub struct Translator<'a> {
     options: &'a Options,
     cfg: Cfg,
     verifier: Verifier,
+    prepare: Prepare,
     lowering: Lowering,
     backend: Box<dyn Backend>,
 }
@@ -30,6 +32,7 @@ impl<'a> Translator<'a> {
             options,
             cfg: Cfg::default(),
             verifier: Verifier::default(),
+            prepare: Prepare::default(),
             lowering: Lowering::default(),
             backend,
         })
@@ -39,6 +42,10 @@ impl<'a> Translator<'a> {
         let Self { module, options, cfg, .. } = self;
         self.verifier.run(module, function, cfg)?;
         timer.lap("verify");
+        if options.recipe == Recipe::O2 {
+            self.prepare.run(module, options, function, cfg, self.verifier.dominators());
+            timer.lap("prepare");
+        }
         let legality = self.backend.legality(module.functions[function.index].cpu);
         self.lowering.run(module, function, cfg, legality, options.recipe);
         timer.lap("lower");

@@ -14,7 +14,8 @@ impl DeadCode {
             inst.uses = 0;
         }
         for &block in cfg.order() {
-            self.pending.extend(function.insts_of(block).iter().filter(|&&value| function[value].has_effect()));
+            self.pending
+                .extend(function.insts_of(block).iter().filter(|&&value| function[value].has_effect()));
         }
         let insts = &mut function.insts[..];
         while let Some(value) = self.pending.pop() {

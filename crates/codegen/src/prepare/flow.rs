@@ -69,7 +69,9 @@ impl Flow {
     /// their phis are then aliases.
     pub fn merge_blocks(&mut self, function: &mut Function, cfg: &Cfg) -> bool {
         let follower = |function: &Function, block: Block| match function.successors(block) {
-            [edge] if cfg.predecessors(edge.to).len() == 1 && function.terminator(block).op == Op::Jump => Some(edge.to),
+            [edge] if cfg.predecessors(edge.to).len() == 1 && function.terminator(block).op == Op::Jump => {
+                Some(edge.to)
+            }
             _ => None,
         };
         let heads = &mut self.table;
@@ -138,7 +140,8 @@ fn branching_phi(function: &Function, block: Block) -> Option<(Value, Option<Ins
     };
     let test = (operand != phi).then(|| function[operand]);
     let is_simple = |test: Inst| {
-        let is_decidable = matches!(test.op, Op::Trunc | Op::ZExt) || (test.op == Op::ICmp && function[test.b()].op == Op::Const);
+        let is_decidable = matches!(test.op, Op::Trunc | Op::ZExt)
+            || (test.op == Op::ICmp && function[test.b()].op == Op::Const);
         is_decidable && test.a() == phi && test.uses == 1
     };
     let is_candidate = function[phi].op == Op::Phi
@@ -153,15 +156,25 @@ fn branching_phi(function: &Function, block: Block) -> Option<(Value, Option<Ins
 }
 
 /// Takes the edge from `from` past `block`, whose phi has `value` on it.
-fn thread_edge(function: &mut Function, from: Block, block: Block, value: Value, test: Option<Inst>) -> Option<()> {
+fn thread_edge(
+    function: &mut Function,
+    from: Block,
+    block: Block,
+    value: Value,
+    test: Option<Inst>,
+) -> Option<()> {
     let (terminator, exit) = (*function.terminator(block), function.terminator(from).op);
     let Some(bits) = function.unsigned(value) else {
         let &[taken, other] = function.successors(block) else { return None };
-        let can_branch = exit == Op::Jump && terminator.op == Op::Branch && test.is_none() && taken.to != other.to;
+        let can_branch =
+            exit == Op::Jump && terminator.op == Op::Branch && test.is_none() && taken.to != other.to;
         if !(can_branch && has_small_phis(function, taken.to) && has_small_phis(function, other.to)) {
             return None;
         }
-        function.redefine(function.schedule[function[from].insts.end as usize - 1], Inst::unary(Op::Branch, Type::VOID, value));
+        function.redefine(
+            function.schedule[function[from].insts.end as usize - 1],
+            Inst::unary(Op::Branch, Type::VOID, value),
+        );
         function[from].successors = Span::append(&mut function.edges, [taken, other]);
         function[value].uses += 1;
         copy_entries(function, taken.to, block, from);
@@ -169,12 +182,17 @@ fn thread_edge(function: &mut Function, from: Block, block: Block, value: Value,
         return Some(());
     };
     let operand = match test {
-        Some(test) if test.op == Op::ICmp => holds(test.int_cond(), function.ty(value), bits, function[test.b()].bits()).into(),
+        Some(test) if test.op == Op::ICmp => {
+            holds(test.int_cond(), function.ty(value), bits, function[test.b()].bits()).into()
+        }
         Some(test) => bits & test.ty.mask(),
         None => bits,
     };
     let to = function.successors(block)[chosen_edge(function, &terminator, operand)?].to;
-    if !matches!(exit, Op::Jump | Op::Branch) || !has_small_phis(function, to) || function.successors(from).iter().any(|edge| edge.to == to) {
+    if !matches!(exit, Op::Jump | Op::Branch)
+        || !has_small_phis(function, to)
+        || function.successors(from).iter().any(|edge| edge.to == to)
+    {
         return None;
     }
     let edges = function[from].successors;

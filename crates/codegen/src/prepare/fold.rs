@@ -25,7 +25,9 @@ pub fn fold(function: &mut Function, inst: &Inst) -> Option<Folded> {
         _ if !is_small(inst.ty) => None,
         Op::ZExt | Op::SExt => extension(function, inst),
         Op::ICmp if is_small(function.ty(inst.a())) => comparison(function, inst),
-        Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => arithmetic(function, inst),
+        Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => {
+            arithmetic(function, inst)
+        }
         Op::UDiv | Op::SDiv | Op::URem | Op::SRem => arithmetic(function, inst),
         Op::Freeze if function[inst.a()].op == Op::Const => Some(Folded::Value(inst.a())),
         _ => None,
@@ -114,7 +116,12 @@ fn arithmetic(function: &mut Function, inst: &Inst) -> Option<Folded> {
     }
 }
 
-fn arithmetic_with_constant(function: &mut Function, inst: &Inst, bits: u64, associates: bool) -> Option<Folded> {
+fn arithmetic_with_constant(
+    function: &mut Function,
+    inst: &Inst,
+    bits: u64,
+    associates: bool,
+) -> Option<Folded> {
     let (op, ty, a) = (inst.op, inst.ty, inst.a());
     let inner = function[a];
     let inner_bits = (inner.op == op).then(|| function.unsigned(inner.b())).flatten();
@@ -131,8 +138,12 @@ fn arithmetic_with_constant(function: &mut Function, inst: &Inst, bits: u64, ass
         (Op::SDiv | Op::SRem, _) if ty.signed(bits) > 0 && is_non_negative(function, a) => {
             Some(Folded::Inst(Inst { op: if op == Op::SDiv { Op::UDiv } else { Op::URem }, ..*inst }))
         }
-        (Op::Xor, 1) if inner.op == Op::ICmp => Some(Folded::Inst(inner.aux(inner.int_cond().inverse() as u8))),
-        _ if associates && inner.uses == 1 => with_constant(function, op, inner.a(), evaluate(op, ty, inner_bits?, bits)?),
+        (Op::Xor, 1) if inner.op == Op::ICmp => {
+            Some(Folded::Inst(inner.aux(inner.int_cond().inverse() as u8)))
+        }
+        _ if associates && inner.uses == 1 => {
+            with_constant(function, op, inner.a(), evaluate(op, ty, inner_bits?, bits)?)
+        }
         _ => None,
     }
 }
@@ -143,7 +154,9 @@ fn extension(function: &mut Function, inst: &Inst) -> Option<Folded> {
         (Op::ZExt, Op::Const) => constant(function, inst.ty, inner.bits()),
         (Op::SExt, Op::Const) => constant(function, inst.ty, inner.ty.signed(inner.bits()) as u64),
         (_, Op::ZExt) | (Op::SExt, Op::SExt) => Some(Folded::Inst(Inst::unary(inner.op, inst.ty, inner.a()))),
-        (Op::ZExt, Op::Trunc) if function.ty(inner.a()) == inst.ty => with_constant(function, Op::And, inner.a(), inner.ty.mask()),
+        (Op::ZExt, Op::Trunc) if function.ty(inner.a()) == inst.ty => {
+            with_constant(function, Op::And, inner.a(), inner.ty.mask())
+        }
         (Op::SExt, _) if is_non_negative(function, inst.a()) => {
             Some(Folded::Inst(Inst::unary(Op::ZExt, inst.ty, inst.a()).flags(Flags::NON_NEGATIVE)))
         }
@@ -156,7 +169,8 @@ fn truncation(function: &mut Function, inst: &Inst) -> Option<Folded> {
     let from = |source| Some(Folded::Inst(Inst::unary(Op::Trunc, ty, source)));
     // The high part of a packed pair, which its low part cannot see.
     let is_above = |value: Value| {
-        function[value].op == Op::Shl && function.unsigned(function[value].b()).is_some_and(|count| count >= ty.bits().into())
+        function[value].op == Op::Shl
+            && function.unsigned(function[value].b()).is_some_and(|count| count >= ty.bits().into())
     };
     match inner.op {
         Op::Const => constant(function, ty, inner.bits()),
@@ -165,7 +179,11 @@ fn truncation(function: &mut Function, inst: &Inst) -> Option<Folded> {
             std::cmp::Ordering::Less => Some(Folded::Inst(Inst::unary(inner.op, ty, inner.a()))),
             std::cmp::Ordering::Greater => from(inner.a()),
         },
-        Op::And if ty.bits() <= 64 && function.unsigned(inner.b()).is_some_and(|mask| ty.mask() & !mask == 0) => from(inner.a()),
+        Op::And
+            if ty.bits() <= 64 && function.unsigned(inner.b()).is_some_and(|mask| ty.mask() & !mask == 0) =>
+        {
+            from(inner.a())
+        }
         Op::Or if is_above(inner.b()) => from(inner.a()),
         _ => None,
     }
@@ -173,9 +191,12 @@ fn truncation(function: &mut Function, inst: &Inst) -> Option<Folded> {
 
 fn comparison(function: &mut Function, inst: &Inst) -> Option<Folded> {
     let (cond, left, right) = (inst.int_cond(), function[inst.a()], function[inst.b()]);
-    let compare = |cond: IntCond, a, b| Some(Folded::Inst(Inst::binary(Op::ICmp, Type::I1, a, b).aux(cond as u8)));
+    let compare =
+        |cond: IntCond, a, b| Some(Folded::Inst(Inst::binary(Op::ICmp, Type::I1, a, b).aux(cond as u8)));
     match (left.op, right.op) {
-        (Op::Const, Op::Const) => constant(function, Type::I1, holds(cond, left.ty, left.bits(), right.bits()).into()),
+        (Op::Const, Op::Const) => {
+            constant(function, Type::I1, holds(cond, left.ty, left.bits(), right.bits()).into())
+        }
         (Op::Const, _) => compare(cond.swapped(), inst.b(), inst.a()),
         _ if inst.a() == inst.b() => constant(function, Type::I1, holds(cond, left.ty, 0, 0).into()),
         (Op::ZExt, Op::Const) if function.ty(left.a()) == Type::I1 => {
@@ -191,7 +212,11 @@ fn comparison(function: &mut Function, inst: &Inst) -> Option<Folded> {
         }
         (Op::ZExt | Op::SExt, Op::Const) if cond.is_equality() && left.uses == 1 => {
             let (narrow, bits) = (function.ty(left.a()), right.bits());
-            let restored = if left.op == Op::ZExt { bits & narrow.mask() } else { narrow.signed(bits) as u64 & left.ty.mask() };
+            let restored = if left.op == Op::ZExt {
+                bits & narrow.mask()
+            } else {
+                narrow.signed(bits) as u64 & left.ty.mask()
+            };
             match restored == bits {
                 true => compare(cond, left.a(), function.constant(narrow, bits)),
                 false => constant(function, Type::I1, (cond == IntCond::Ne).into()),
@@ -218,7 +243,9 @@ fn select(function: &mut Function, inst: &Inst) -> Option<Folded> {
     match (function.unsigned(other), function.unsigned(chosen)) {
         _ if chosen == other => Some(Folded::Value(chosen)),
         (Some(zero), Some(one)) if inst.ty == Type::I1 => boolean(function, condition, [zero != 0, one != 0]),
-        (Some(0), Some(1)) if inst.ty.is_int() => Some(Folded::Inst(Inst::unary(Op::ZExt, inst.ty, condition))),
+        (Some(0), Some(1)) if inst.ty.is_int() => {
+            Some(Folded::Inst(Inst::unary(Op::ZExt, inst.ty, condition)))
+        }
         _ => None,
     }
 }
@@ -234,7 +261,11 @@ fn bitcast(function: &mut Function, inst: &Inst) -> Option<Folded> {
 }
 
 fn integer_to_float(function: &mut Function, inst: &Inst) -> Option<Folded> {
-    let number: i128 = if inst.op == Op::SiToFp { function.signed(inst.a())?.into() } else { function.unsigned(inst.a())?.into() };
+    let number: i128 = if inst.op == Op::SiToFp {
+        function.signed(inst.a())?.into()
+    } else {
+        function.unsigned(inst.a())?.into()
+    };
     match inst.ty {
         Type::F32 => constant(function, inst.ty, (number as f32).to_bits().into()),
         Type::F64 => constant(function, inst.ty, (number as f64).to_bits()),
@@ -251,10 +282,16 @@ fn address(function: &mut Function, inst: &Inst) -> Option<Folded> {
     match (inst.op, base.op) {
         (Op::Offset, _) if inst.displacement() == 0 => Some(Folded::Value(inst.a())),
         (_, Op::Offset) => moved(*inst, base.a(), base.displacement().into()),
-        (Op::Offset, Op::Index) if base.uses == 1 && base.block == inst.block => moved(base, base.a(), inst.displacement().into()),
+        (Op::Offset, Op::Index) if base.uses == 1 && base.block == inst.block => {
+            moved(base, base.a(), inst.displacement().into())
+        }
         (Op::Index, _) => {
             let offset = Inst::new(Op::Offset, inst.ty, [inst.a(), Value(0), inst.c()]);
-            moved(offset, inst.a(), function.signed(inst.b())?.checked_mul(2i64.checked_pow(inst.aux.into())?)?)
+            moved(
+                offset,
+                inst.a(),
+                function.signed(inst.b())?.checked_mul(2i64.checked_pow(inst.aux.into())?)?,
+            )
         }
         _ => None,
     }

@@ -31,7 +31,10 @@ impl Hoister {
             for at in function[block].insts.range() {
                 let value = function.schedule[at];
                 for _ in 0..MAX_LEVELS {
-                    let Some(outside) = self.way_out(function, cfg, dominators, loops, &function[value]) else { break };
+                    let Some(outside) = self.way_out(function, cfg, dominators, loops, &function[value])
+                    else {
+                        break;
+                    };
                     function[value].block = outside;
                 }
                 if function[value].block != block {
@@ -60,9 +63,12 @@ impl Hoister {
             let (header, insts) = (loops.header(block), function.insts_of(block));
             let body = &mut self.bodies[header.index()];
             body.insts += insts.len();
-            body.writes = body.writes || insts[..insts.len() - 1].iter().any(|&value| function[value].has_effect());
+            body.writes =
+                body.writes || insts[..insts.len() - 1].iter().any(|&value| function[value].has_effect());
             let body = *body;
-            if header == block && let Some(outer) = self.bodies.get_mut(loops.parent(header).index()) {
+            if header == block
+                && let Some(outer) = self.bodies.get_mut(loops.parent(header).index())
+            {
                 outer.insts += body.insts;
                 outer.writes |= body.writes;
             }
@@ -71,7 +77,14 @@ impl Hoister {
 
     /// The block before the loop of `inst`, if it may and should move there.
     #[inline]
-    fn way_out(&self, function: &Function, cfg: &Cfg, dominators: &Dominators, loops: &Loops, inst: &Inst) -> Option<Block> {
+    fn way_out(
+        &self,
+        function: &Function,
+        cfg: &Cfg,
+        dominators: &Dominators,
+        loops: &Loops,
+        inst: &Inst,
+    ) -> Option<Block> {
         let header = loops.header(inst.block);
         let body = self.bodies.get(header.index()).filter(|body| body.insts <= MAX_LOOP_INSTS)?;
         // A definition dominates its use, so it is outside of the loop if it comes before the header.
@@ -86,7 +99,12 @@ impl Hoister {
         let exit = function.terminator(outside).op;
         let is_safe = match inst.op {
             // A load in the header is sure to run once the loop is entered.
-            Op::Load => !body.writes && inst.block == header && exit == Op::Jump && function.successors(outside)[0].to == header,
+            Op::Load => {
+                !body.writes
+                    && inst.block == header
+                    && exit == Op::Jump
+                    && function.successors(outside)[0].to == header
+            }
             op => op.is_pure() && !matches!(exit, Op::Invoke | Op::AsmGoto),
         };
         let latch = *cfg.predecessors(header).last()?;

@@ -30,7 +30,8 @@ impl Loops {
         let outside = Node { header: Block::NONE, outer: Block::NONE, parent: Block::NONE, depth: 0 };
         refill(&mut self.nodes, cfg.block_count(), outside);
         for &header in cfg.order().iter().rev().filter(|&&block| has_back_edge(cfg, block)) {
-            self.pending.extend(cfg.predecessors(header).iter().filter(|&&from| dominators.dominates(header, from)));
+            self.pending
+                .extend(cfg.predecessors(header).iter().filter(|&&from| dominators.dominates(header, from)));
             if !self.pending.is_empty() {
                 self.nodes[header.index()].header = header;
             }
@@ -46,7 +47,8 @@ impl Loops {
         }
         for &block in cfg.order() {
             let Node { header, parent, .. } = self.nodes[block.index()];
-            self.nodes[block.index()].depth = if header == block { self.depth(parent) + 1 } else { self.depth(header) };
+            self.nodes[block.index()].depth =
+                if header == block { self.depth(parent) + 1 } else { self.depth(header) };
         }
     }
 

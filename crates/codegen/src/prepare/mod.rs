@@ -35,7 +35,14 @@ pub struct Prepare {
 
 impl Prepare {
     /// Improves a function just verified, and keeps `cfg` and the use counts current, but not `dominators`.
-    pub fn run(&mut self, module: &Module, options: &Options, function: &mut Function, cfg: &mut Cfg, dominators: &mut Dominators) {
+    pub fn run(
+        &mut self,
+        module: &Module,
+        options: &Options,
+        function: &mut Function,
+        cfg: &mut Cfg,
+        dominators: &mut Dominators,
+    ) {
         let flags = module.functions[function.index].flags;
         // The passes take a block for its own origin, and a second return from a call for impossible.
         if function.calls.iter().any(|site| site.flags.has(CallFlags::RETURNS_TWICE))
@@ -49,7 +56,9 @@ impl Prepare {
         if cfg.order().len() == 1 {
             return;
         }
-        let mut changed = function.ops.has(Op::Call) && !flags.has(FunctionFlags::NO_TAIL_CALLS) && branches::expose_tail_calls(function, cfg);
+        let mut changed = function.ops.has(Op::Call)
+            && !flags.has(FunctionFlags::NO_TAIL_CALLS)
+            && branches::expose_tail_calls(function, cfg);
         if options.short_circuit.unwrap_or(true) {
             changed |= self.short_circuits.split(function, cfg);
         }
@@ -69,7 +78,6 @@ impl Prepare {
         for round in 1..=MAX_ROUNDS {
             let removed_edges = self.simplifier.run(function, cfg, dominators);
             if removed_edges {
-                function.count_uses(cfg);
                 self.flow.refresh(function, cfg);
             }
             self.dead_code.remove(function, cfg);

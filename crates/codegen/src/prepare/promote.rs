@@ -75,13 +75,27 @@ pub struct Promoter {
 
 impl Promoter {
     /// Returns whether it did the work. Loads are then aliases, and use counts are stale.
-    pub fn run(&mut self, function: &mut Function, cfg: &Cfg, dominators: &Dominators, slots: &Slots) -> bool {
-        let place = Place { frontier: END, merged: END, last_merged: END, accesses: Span::default(), phis: Span::default() };
+    pub fn run(
+        &mut self,
+        function: &mut Function,
+        cfg: &Cfg,
+        dominators: &Dominators,
+        slots: &Slots,
+    ) -> bool {
+        let place = Place {
+            frontier: END,
+            merged: END,
+            last_merged: END,
+            accesses: Span::default(),
+            phis: Span::default(),
+        };
         refill(&mut self.places, function.blocks.len(), place);
         self.links.0.clear();
         self.trace_lives(function, dominators, slots);
         let mut budget = FREE_WORK + WORK_PER_INST * function.insts.len();
-        let placed = self.find_frontiers(cfg, dominators, &mut budget).and_then(|()| self.place_phis(cfg, dominators, &mut budget));
+        let placed = self
+            .find_frontiers(cfg, dominators, &mut budget)
+            .and_then(|()| self.place_phis(cfg, dominators, &mut budget));
         if placed.is_some() {
             self.make_phis(function, cfg, slots);
             self.rename(function, cfg, dominators, slots);
@@ -90,7 +104,13 @@ impl Promoter {
     }
 
     fn trace_lives(&mut self, function: &Function, dominators: &Dominators, slots: &Slots) {
-        let life = Life { stores: END, birth: Block::NONE, is_accessed: false, crosses_blocks: false, current: Value::NONE };
+        let life = Life {
+            stores: END,
+            birth: Block::NONE,
+            is_accessed: false,
+            crosses_blocks: false,
+            current: Value::NONE,
+        };
         refill(&mut self.lives, slots.variables.len(), life);
         for (index, access) in (0..).zip(&slots.accesses) {
             let Inst { op, block, .. } = function[access.inst];
@@ -140,7 +160,8 @@ impl Promoter {
                 while let Some(join) = self.links.pop(&mut frontier).map(Block) {
                     *budget = budget.checked_sub(1)?;
                     let place = &mut self.places[join.index()];
-                    let may_live = life.birth == Block::NONE || (join != life.birth && dominators.dominates(life.birth, join));
+                    let may_live = life.birth == Block::NONE
+                        || (join != life.birth && dominators.dominates(life.birth, join));
                     if may_live && std::mem::replace(&mut place.last_merged, variable) != variable {
                         *budget = budget.checked_sub(cfg.predecessors(join).len())?;
                         self.links.prepend(&mut place.merged, variable);
@@ -156,11 +177,18 @@ impl Promoter {
     fn make_phis(&mut self, function: &mut Function, cfg: &Cfg, slots: &Slots) {
         for &block in cfg.order() {
             let place = &mut self.places[block.index()];
-            let (first, mut merged, predecessors) = (function.insts.len(), place.merged, cfg.predecessors(block));
+            let (first, mut merged, predecessors) =
+                (function.insts.len(), place.merged, cfg.predecessors(block));
             while let Some(variable) = self.links.pop(&mut merged) {
                 let blocks = Span::append(&mut function.phi_blocks, predecessors.iter().copied());
-                let values = Span::append(&mut function.lists, std::iter::repeat_n(Value::NONE, predecessors.len()));
-                function.add(Inst::with_span(Op::Phi, slots.variables[variable as usize].ty, blocks.start, values));
+                let values =
+                    Span::append(&mut function.lists, std::iter::repeat_n(Value::NONE, predecessors.len()));
+                function.add(Inst::with_span(
+                    Op::Phi,
+                    slots.variables[variable as usize].ty,
+                    blocks.start,
+                    values,
+                ));
                 function.ops.insert(Op::Phi);
             }
             place.phis = Span::new(first, function.insts.len());
@@ -176,7 +204,9 @@ impl Promoter {
         let mut editor = Editor::new(function);
         for index in 0..self.pending.len() {
             let block = self.pending[index];
-            while let Some((_, variable, value)) = self.shadowed.pop_if(|entry| !dominators.dominates(entry.0, block)) {
+            while let Some((_, variable, value)) =
+                self.shadowed.pop_if(|entry| !dominators.dominates(entry.0, block))
+            {
                 self.lives[variable as usize].current = value;
             }
             self.rename_block(&mut editor, block, slots);
@@ -186,7 +216,9 @@ impl Promoter {
                 if phis.is_empty() {
                     continue;
                 }
-                let entry = cfg.predecessors(successor).partition_point(|&other| cfg.position(other) < cfg.position(block));
+                let entry = cfg
+                    .predecessors(successor)
+                    .partition_point(|&other| cfg.position(other) < cfg.position(block));
                 for phi in phis.range().map(Value::new) {
                     let Some(variable) = self.links.pop(&mut merged) else { break };
                     let value = self.current(editor.function, variable, slots);
@@ -243,7 +275,8 @@ impl Promoter {
 
     #[inline]
     fn current(&mut self, function: &mut Function, variable: u32, slots: &Slots) -> Value {
-        let (current, variable) = (&mut self.lives[variable as usize].current, &slots.variables[variable as usize]);
+        let (current, variable) =
+            (&mut self.lives[variable as usize].current, &slots.variables[variable as usize]);
         if *current == Value::NONE {
             // The parts of a packed variable that are defined must not be mixed with an undefined rest.
             *current = match variable.is_packed {

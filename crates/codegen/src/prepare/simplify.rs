@@ -109,7 +109,8 @@ impl Simplifier {
     }
 
     fn remember(&mut self, address: Value, value: Value, block: Block) {
-        self.contents[address.index() % MEMORY_ENTRIES] = Content { version: self.version, address, value, block };
+        self.contents[address.index() % MEMORY_ENTRIES] =
+            Content { version: self.version, address, value, block };
     }
 
     fn load(&mut self, function: &Function, dominators: &Dominators, value: Value) -> Option<Value> {
@@ -132,7 +133,8 @@ impl Simplifier {
         if !(inst.op.is_pure() || matches!(inst.op, Op::UDiv | Op::SDiv | Op::URem | Op::SRem)) {
             return None;
         }
-        let index = hash([inst.op as u32 | u32::from(inst.aux) << 8, inst.a().0, inst.b().0, inst.c().0]) & (self.computed.len() - 1);
+        let index = hash([inst.op as u32 | u32::from(inst.aux) << 8, inst.a().0, inst.b().0, inst.c().0])
+            & (self.computed.len() - 1);
         let earlier = self.computed[index];
         if let Some(other) = function.insts.get_mut(earlier.index())
             && (other.op, other.aux, other.ty, other.args) == (inst.op, inst.aux, inst.ty, inst.args)
@@ -160,7 +162,9 @@ fn only_value(function: &Function, dominators: &Dominators, phi: Value) -> Optio
     let (inst, block) = (&function[only], function[phi].block);
     // The result of an invoke is not available in all that its block dominates.
     let is_available = inst.block == Block::NONE
-        || (inst.block != block && dominators.dominates(inst.block, block) && (undefined.is_none() || inst.op != Op::Call));
+        || (inst.block != block
+            && dominators.dominates(inst.block, block)
+            && (undefined.is_none() || inst.op != Op::Call));
     is_available.then_some(only)
 }
 
@@ -181,7 +185,9 @@ fn fold_terminator(function: &mut Function, block: Block) -> bool {
     let terminator = function[value];
     let chosen = match (terminator.op, function.successors(block)) {
         (Op::Branch, [taken, other]) if taken.to == other.to => Some(0),
-        (Op::Branch | Op::Switch, _) => function.unsigned(terminator.a()).and_then(|bits| chosen_edge(function, &terminator, bits)),
+        (Op::Branch | Op::Switch, _) => {
+            function.unsigned(terminator.a()).and_then(|bits| chosen_edge(function, &terminator, bits))
+        }
         _ => None,
     };
     let Some(chosen) = chosen else { return false };

@@ -77,7 +77,8 @@ pub struct Slots {
 #[inline]
 fn locate(function: &Function, address: Value) -> Option<(usize, i64)> {
     let inst = &function[address];
-    let (base, offset) = if inst.op == Op::Offset { (&function[inst.a()], inst.displacement()) } else { (inst, 0) };
+    let (base, offset) =
+        if inst.op == Op::Offset { (&function[inst.a()], inst.displacement()) } else { (inst, 0) };
     (base.op == Op::Slot).then(|| (base.a().index(), (base.bits() as i64).wrapping_add(offset.into())))
 }
 
@@ -234,7 +235,8 @@ impl Slots {
         const EVERY_BYTE: u64 = 0x0101_0101_0101_0101;
         let size = editor.function[inst.c()].bits() as u32;
         let ends = self.private_ends(editor.function, inst);
-        let limits = ends.iter().flatten().fold(0, |all, &(slot, at)| all | self.usages[slot].field_limits() >> at);
+        let limits =
+            ends.iter().flatten().fold(0, |all, &(slot, at)| all | self.usages[slot].field_limits() >> at);
         let phase = ends.iter().flatten().next().map_or(0, |&(_, offset)| offset);
         let mut stores = [(0, Value::NONE); MAX_SLOT_BYTES as usize];
         let (mut done, mut count) = (0, 0);
@@ -270,7 +272,13 @@ impl Slots {
             while starts != 0 {
                 let size = (usage.joined >> starts.trailing_zeros() >> 1).trailing_ones() + 1;
                 let slot = slot as u32;
-                self.variables.push(Variable { ty: Type::OPAQUE, is_packed: false, slot, size, is_scalar: true });
+                self.variables.push(Variable {
+                    ty: Type::OPAQUE,
+                    is_packed: false,
+                    slot,
+                    size,
+                    is_scalar: true,
+                });
                 starts &= starts - 1;
             }
         }
@@ -286,7 +294,8 @@ impl Slots {
             true
         });
         for variable in self.variables.iter_mut().filter(|variable| variable.is_packed) {
-            let fits = variable.is_scalar && variable.size <= MAX_PACKED_BYTES.max(types.pointer().bytes() * 2);
+            let fits =
+                variable.is_scalar && variable.size <= MAX_PACKED_BYTES.max(types.pointer().bytes() * 2);
             variable.ty = if fits { Type::int(8 * variable.size.next_power_of_two()) } else { Type::VOID };
         }
         self.accesses.retain(|access| self.variables[access.variable as usize].ty != Type::VOID);

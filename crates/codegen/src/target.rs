@@ -91,6 +91,12 @@ pub trait Target: Legality + Sized + 'static {
     /// Sets the fields of `frame` that are marked as the target's, and may add to `frame.saved`.
     fn size_frame(&self, state: &Self::State, frame: &mut Frame);
 
+    /// Emits what must be at the function's very start, before the prologue.
+    fn begin_function(_emit: &mut Emit<Self>) {}
+
+    /// Emits what runs first where the unwinder lands, before any move or reload. It may run twice.
+    fn begin_landing_pad(_emit: &mut Emit<Self>) {}
+
     /// Saves registers and moves the stack pointer as `emit.frame` says, with unwind rows. It may run in a
     /// later block than the first, so it must keep every allocatable register.
     fn prologue(emit: &mut Emit<Self>);

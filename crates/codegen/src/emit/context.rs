@@ -166,6 +166,11 @@ impl<T: Target> Emit<'_, T> {
         label
     }
 
+    /// Whether the prologue is in effect.
+    pub fn is_framed(&self) -> bool {
+        self.framed
+    }
+
     /// For an instruction that leaves the function: whether it must undo the prologue first. The unwind rows
     /// that it adds while doing so last only to the end of the block.
     pub fn leave_frame(&mut self) -> bool {

@@ -139,6 +139,7 @@ impl<T: Target> Emit<'_, T> {
     fn emit_function(&mut self, payloads: &[T::Inst], notes: &mut Notes, aligns: bool) {
         self.code.locations.extend(self.header.location.map(|location| (0, location)));
         notes.landings.clear();
+        T::begin_function(self);
         if self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS) {
             self.find_landings(&mut notes.landings);
             T::mark_landing(self, Landing::Call);
@@ -159,6 +160,9 @@ impl<T: Target> Emit<'_, T> {
             if let Some(&Some(landing)) = notes.landings.get(label.index()) {
                 T::mark_landing(self, landing);
             }
+            if self.header.personality.is_some() && self.leads_to_landing_pad(label) {
+                T::begin_landing_pad(self);
+            }
             let onward = match self.layout.node(label) {
                 Node::Block(block) => self.emit_block(block, payloads, notes),
                 Node::Edge(edge) => self.emit_edge(edge),
@@ -174,6 +178,14 @@ impl<T: Target> Emit<'_, T> {
         }
         self.pad_the_end(order[order.len() - 1]);
         self.emit_tables();
+    }
+
+    fn leads_to_landing_pad(&self, label: Label) -> bool {
+        let block = match self.layout.node(label) {
+            Node::Block(block) => block,
+            Node::Edge(edge) => self.mir.edges[edge].to as usize,
+        };
+        self.mir.blocks[block].is_landing_pad
     }
 
     /// A return address or a label must not lie past the end, in whatever comes next.

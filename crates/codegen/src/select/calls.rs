@@ -8,6 +8,7 @@ use super::Select;
 use crate::emit::Frame;
 use crate::error::error;
 use crate::ir::{CallFlags, CallSite, FunctionFlags, Inst, Op, Passing, PassingFlags, Type, Value};
+use crate::legalize::{Form, Query};
 use crate::mir::{Operand, Reg, Traits, read_fixed, read_slot, write_fixed, write_slot};
 use crate::target::Target;
 
@@ -165,6 +166,9 @@ impl<T: Target> Select<'_, T> {
         let in_registers = u32::from(count) * word.bytes();
         let by_value = passing.flags.has(PassingFlags::BY_VALUE);
         let size = if by_value { passing.size } else { self.ty(value).bytes() };
+        if !by_value && self.moves_to_words(self.ty(value), count) {
+            return self.pass_float_bits(value, first, count);
+        }
         let (mut source, mut align) = (value, 1 << passing.align_log2);
         if !by_value || (count > 0 && (align < word.bytes() || size < in_registers)) {
             let slot = self.new_slot(size.next_multiple_of(word.bytes()), 8);
@@ -185,6 +189,28 @@ impl<T: Target> Select<'_, T> {
             let part = self.build_load(word, address);
             self.pass(read_fixed(part, word_register(first, index)));
         }
+    }
+
+    /// Whether a value of type `ty` goes to and from `count` integer registers without passing through memory.
+    fn moves_to_words(&self, ty: Type, count: u8) -> bool {
+        let word = self.word();
+        let query = Query { op: Op::ToWords, ty: word, from: ty, aux: 0, form: Form::NONE };
+        matches!(ty, Type::F32 | Type::F64)
+            && ty.bytes() == u32::from(count) * word.bytes()
+            && (count == 1 || self.target.supports(query))
+    }
+
+    fn pass_float_bits(&mut self, float: Value, first: Reg, count: u8) {
+        let word = self.word();
+        let low = self.temporary(word);
+        if count == 2 {
+            self.add(Inst::binary(Op::Extra, word, low, Value(1)));
+        }
+        for index in 0..count.into() {
+            let part = self.mention(Value(low.0 + index));
+            self.pass(read_fixed(part, word_register(first, index)));
+        }
+        self.define(low, Inst::unary(if count == 2 { Op::ToWords } else { Op::Bitcast }, word, float));
     }
 
     /// An address for one load or store to fold. Where that cannot, it is computed here.
@@ -281,6 +307,11 @@ impl<T: Target> Select<'_, T> {
         let (word, ty) = (self.word().bytes(), self.ty(value));
         let by_value = passing.flags.has(PassingFlags::BY_VALUE);
         let size = if by_value { passing.size } else { ty.bytes() };
+        if !by_value && self.moves_to_words(ty, count) {
+            let joined = Inst::binary(Op::FromWords, ty, arrival, Value(arrival.0 + 1));
+            return self
+                .define(value, if count == 2 { joined } else { Inst::unary(Op::Bitcast, ty, arrival) });
+        }
         let slot = self.new_slot(size.next_multiple_of(word), 8.max(1 << passing.align_log2));
         for index in 0..u32::from(count) {
             let address = self.slot_address(slot, (index * word) as i32);

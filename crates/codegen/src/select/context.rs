@@ -281,6 +281,12 @@ impl<T: Target> Select<'_, T> {
         inst.block == self.mir.blocks[self.block].source
     }
 
+    /// Whether the current block is known to be in a loop.
+    #[inline]
+    pub fn is_in_loop(&self) -> bool {
+        self.mir.blocks[self.block].innermost != 0
+    }
+
     /// Whether the current block runs no more often than that of `inst`.
     #[inline]
     pub fn is_no_hotter_than(&self, inst: &Inst) -> bool {

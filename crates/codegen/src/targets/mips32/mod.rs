@@ -1,3 +1,254 @@
-//! The mips32 target.
+//! MIPS32 release 2, little-endian, with the o32 convention and floats that run on either kind of FPU (fpxx).
+//!
+//! Three registers are never allocated, besides the stack pointer and the kernel's:
+//! - `$at` is scratch within one machine instruction or edit;
+//! - `$ra` is saved only by functions that call;
+//! - `$gp` points to the GOT throughout a position-independent function that needs it. The function's first
+//!   instructions compute it from `$t9`. Any callee may change it, so it has a place in the frame, from which
+//!   it is reloaded after each call and at each landing pad. Addresses of globals can thus be made anywhere.
+//!
+//! HI, LO and the float condition count as flags: they live only between neighbouring instructions.
 
-pub const TARGETS: &[crate::target::TargetInfo] = &[];
+mod abi;
+mod encode;
+mod format;
+mod inst;
+mod legality;
+mod opcodes;
+mod registers;
+mod select;
+
+use std::cell::Cell;
+
+use crate::code::Code;
+use crate::emit::{Emit, Frame, Label, Reference};
+use crate::error::{Result, bail};
+use crate::ir::{self, CallFlags, Cpu, Definition, Linkage, Module, Op, Passing, SymbolId, Type, Value};
+use crate::mir::{Class, Operand, Reg, RegisterFile};
+use crate::options::{Options, RelocationModel};
+use crate::pipeline::{Backend, Generator};
+use crate::select::{Place, Select, Usage};
+use crate::target::{Target, TargetInfo, feature_changes};
+
+pub const TARGETS: &[TargetInfo] = &[TargetInfo {
+    names: &["mips32", "mips", "mipsel"],
+    architectures: &["mipsel"],
+    triple: "mipsel-linux-gnu",
+    data_layout: "e-m:m-p:32:32-i8:8:32-i16:16:32-i64:64-n32-S64",
+    format: &format::FORMAT,
+    backend: new_backend,
+}];
+
+/// The processors that run release 2 code.
+const PROCESSORS: &[&str] = &["generic", "mips32r2", "mips32r3", "mips32r5", "p5600"];
+/// Features that our code suits, whether they are on or off.
+const HARMLESS_FEATURES: &[&str] = &[
+    "mips32",
+    "mips32r2",
+    "mips32r3",
+    "mips32r5",
+    "fpxx",
+    "fp64",
+    "nooddspreg",
+    "nomadd4",
+    "dsp",
+    "dspr2",
+    "mt",
+];
+/// Features that ask for other instructions or another ABI.
+const REFUSED_FEATURES: &[&str] = &[
+    "soft-float",
+    "single-float",
+    "mips16",
+    "micromips",
+    "mips32r6",
+    "mips64r6",
+    "msa",
+    "nan2008",
+    "noabicalls",
+    "xgot",
+    "use-indirect-jump-hazard",
+];
+
+fn new_backend(module: &Module, options: &Options) -> Result<Box<dyn Backend>> {
+    if let Some(symbol) =
+        module.symbols.iter().find(|symbol| matches!(symbol.definition, Definition::IFunc { .. }))
+    {
+        let name = module.string(symbol.name).escape_ascii();
+        bail!(
+            Unsupported,
+            "the ifunc `{name}`: the linker and C library for MIPS have no indirect functions"
+        );
+    }
+    Generator::boxed(module, |cpu| Mips::new(cpu, options))
+}
+
+pub struct Mips {
+    is_pic: bool,
+}
+
+impl Mips {
+    fn new(cpu: &Cpu, options: &Options) -> Result<Self> {
+        let name =
+            if cpu.name.is_empty() { options.cpu.as_deref().unwrap_or(PROCESSORS[0]) } else { &cpu.name };
+        if !PROCESSORS.contains(&name) {
+            bail!(Unsupported, "the processor `{name}`; those of mips32 are {}", PROCESSORS.join(", "));
+        }
+        for (feature, _) in feature_changes(&Cpu::default(), options) {
+            if !HARMLESS_FEATURES.contains(&feature) && !REFUSED_FEATURES.contains(&feature) {
+                bail!(
+                    Options,
+                    "unknown feature `{feature}`; those of mips32 are {}",
+                    HARMLESS_FEATURES.join(", ")
+                );
+            }
+        }
+        for &refused in REFUSED_FEATURES {
+            if let Some((_, true)) = feature_changes(cpu, options).filter(|change| change.0 == refused).last()
+            {
+                bail!(Unsupported, "the processor feature `{refused}`");
+            }
+        }
+        Ok(Self { is_pic: options.relocation_model != RelocationModel::Static })
+    }
+
+    /// Whether the address of `symbol` is the sum of two relocated halves, rather than one entry of the GOT.
+    fn has_split_address(&self, module: &Module, symbol: SymbolId) -> bool {
+        !self.is_pic
+            || (symbol.as_helper().is_none()
+                && matches!(module.symbol(symbol).linkage, Linkage::Internal | Linkage::Private))
+    }
+}
+
+#[derive(Default)]
+pub struct State {
+    /// Some instruction or constant reads `$gp`.
+    uses_got: Cell<bool>,
+    reads_variadic_arguments: bool,
+    recent: encode::Recent,
+}
+
+impl Target for Mips {
+    type Inst = inst::Inst;
+    type State = State;
+
+    const PREFERRED_ALIGN: (u8, u8) = (2, 2);
+    const INSTRUCTION_ALIGN: u8 = 2;
+
+    fn registers(&self) -> &'static RegisterFile {
+        &registers::FILE
+    }
+
+    #[inline]
+    fn class(&self, ty: Type) -> Class {
+        match ty {
+            Type::F32 => registers::SINGLE,
+            Type::F64 => registers::DOUBLE,
+            _ => registers::INTEGER,
+        }
+    }
+
+    fn stack_align(&self) -> u32 {
+        abi::STACK_ALIGN
+    }
+
+    fn place_arguments(
+        &self,
+        arguments: &[(Type, Passing)],
+        flags: CallFlags,
+        places: &mut Vec<Place>,
+    ) -> Usage {
+        if abi::is_fast(flags) {
+            abi::place_fast(arguments, places)
+        } else {
+            abi::place_o32(arguments, flags, places)
+        }
+    }
+
+    fn place_results(&self, parts: &[(Type, Passing)], _: CallFlags, places: &mut Vec<Place>) {
+        abi::place_results(parts, places);
+    }
+
+    #[inline]
+    fn rematerializes(select: &Select<Self>, constant: &ir::Inst) -> bool {
+        if matches!(constant.op, Op::Global | Op::BlockAddress) {
+            select.use_got();
+        }
+        true
+    }
+
+    #[inline]
+    fn select(select: &mut Select<Self>, value: Value, inst: &ir::Inst) {
+        select.instruction(value, inst);
+    }
+
+    fn select_tail_call(select: &mut Select<Self>, call: &ir::Inst) -> bool {
+        select.tail_call(call)
+    }
+
+    fn select_entry(select: &mut Select<Self>) {
+        select.entry();
+    }
+
+    fn select_block_copy(select: &mut Select<Self>, to: Value, from: Value, bytes: u32, align: u32) {
+        select.block_copy(to, from, bytes, align);
+    }
+
+    fn size_frame(&self, state: &State, frame: &mut Frame) {
+        encode::size_frame(state, frame);
+    }
+
+    fn begin_function(emit: &mut Emit<Self>) {
+        emit.compute_global_pointer();
+    }
+
+    fn begin_landing_pad(emit: &mut Emit<Self>) {
+        emit.reload_global_pointer();
+    }
+
+    fn prologue(emit: &mut Emit<Self>) {
+        emit.enter_frame();
+    }
+
+    #[inline]
+    fn encode(emit: &mut Emit<Self>, inst: &Self::Inst, operands: &[Operand]) {
+        emit.instruction(inst, operands);
+    }
+
+    #[inline]
+    fn copy(emit: &mut Emit<Self>, class: Class, to: Reg, from: Reg) {
+        emit.op(registers::transfers(class).copy, [to, from], 0);
+    }
+
+    #[inline]
+    fn reload(emit: &mut Emit<Self>, class: Class, to: Reg, base: Reg, offset: i32) {
+        emit.access(registers::transfers(class).load, to, base, offset);
+    }
+
+    #[inline]
+    fn spill(emit: &mut Emit<Self>, class: Class, from: Reg, base: Reg, offset: i32) {
+        emit.access(registers::transfers(class).store, from, base, offset);
+    }
+
+    #[inline]
+    fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &ir::Inst, _: bool) {
+        emit.constant(to, constant);
+    }
+
+    fn jump(emit: &mut Emit<Self>, label: Label) {
+        emit.branch(opcodes::Opcode::B, [registers::ZERO; 2], label);
+    }
+
+    #[inline]
+    fn reference_size(kind: u64, distance: i64) -> u32 {
+        encode::LabelUse::unpack(kind).size(distance)
+    }
+
+    fn write_reference(code: &mut Code, reference: &Reference) {
+        encode::LabelUse::unpack(reference.kind).write(code, reference);
+    }
+
+    fn pad(code: &mut Code, bytes: u32) {
+        code.bytes.resize(code.bytes.len() + bytes as usize, 0);
+    }
+}

@@ -1,0 +1,108 @@
+//! The uses of labels, which are written once the distance is known.
+
+use object::elf;
+
+use super::super::opcodes::Opcode;
+use super::super::registers::{AT, RA, ZERO};
+use super::address::upper_part;
+use super::{Link, append, text, upper_half};
+use crate::code::{Code, Referent};
+use crate::emit::{Reference, text};
+use crate::mir::Reg;
+
+/// The distances from a branch that its 16 bits reach.
+const NEAR: std::ops::RangeInclusive<i64> = 4 - (1 << 17)..=1 << 17;
+const FAR_JUMP_WORDS: u16 = 7;
+
+#[derive(Clone, Copy)]
+pub enum LabelUse {
+    /// Its delay slot follows it in the draft. Since it may become a far jump, that slot keeps off `$at`,
+    /// HI and LO.
+    Branch(Opcode, [Reg; 2]),
+    Address {
+        to: Reg,
+        is_pic: bool,
+    },
+    /// An entry of a jump table: the distance from the table.
+    Entry,
+}
+
+impl LabelUse {
+    #[inline]
+    pub(super) fn pack(self) -> u64 {
+        let bytes = match self {
+            Self::Branch(opcode, [a, b]) => [0, opcode as u8, a.0, b.0],
+            Self::Address { to, is_pic } => [1, to.0, is_pic.into(), 0],
+            Self::Entry => [2, 0, 0, 0],
+        };
+        u32::from_le_bytes(bytes).into()
+    }
+
+    #[inline]
+    pub fn unpack(kind: u64) -> Self {
+        match (kind as u32).to_le_bytes() {
+            [0, opcode, a, b] => Self::Branch(Opcode::ALL[usize::from(opcode)], [Reg(a), Reg(b)]),
+            [1, to, is_pic, _] => Self::Address { to: Reg(to), is_pic: is_pic != 0 },
+            _ => Self::Entry,
+        }
+    }
+
+    #[inline]
+    pub fn size(self, distance: i64) -> u32 {
+        match self {
+            Self::Branch(opcode, _) if !NEAR.contains(&distance) => {
+                4 * (u32::from(FAR_JUMP_WORDS) + u32::from(opcode != Opcode::B))
+            }
+            Self::Branch(..) | Self::Entry => 4,
+            Self::Address { .. } => 8,
+        }
+    }
+
+    pub fn write(self, code: &mut Code, reference: &Reference) {
+        match self {
+            Self::Branch(opcode, registers) if reference.size == 4 => {
+                let word = opcode.word(registers, (reference.distance() / 4 - 1) as u16);
+                if code.listing.enabled {
+                    let mut operands = text::registers(opcode, word);
+                    operands.push(code.label(reference.target).to_string());
+                    text::list_operands(code, opcode, &operands);
+                }
+                code.word(word);
+            }
+            Self::Branch(opcode, registers) => {
+                // The way that is not taken goes straight to the delay slot, and on from there.
+                if opcode != Opcode::B {
+                    plain(code, opcode.inverse(), registers, FAR_JUMP_WORDS);
+                }
+                far_jump(code, reference.target);
+            }
+            Self::Address { to, is_pic } => {
+                let addend = reference.target as i32;
+                let (opcode, word, link) = upper_part(is_pic, to, Referent::Start, addend);
+                append(code, opcode, word, Some(link));
+                let low = Link { kind: elf::R_MIPS_LO16, ..link };
+                append(code, Opcode::Addiu, Opcode::Addiu.word([to, to], addend as u16), Some(low));
+            }
+            Self::Entry => {
+                text!(code, ".word {}-{}", code.label(reference.target), code.label(reference.base));
+                code.word(reference.target.wrapping_sub(reference.base));
+            }
+        }
+    }
+}
+
+fn plain<const N: usize>(code: &mut Code, opcode: Opcode, registers: [Reg; N], low: u16) {
+    append(code, opcode, opcode.word(registers, low), None);
+}
+
+/// A branch that links but is never taken gives the code's own address, while LO keeps `$ra`.
+fn far_jump(code: &mut Code, target: u32) {
+    plain(code, Opcode::Mtlo, [RA], 0);
+    let distance = target.wrapping_sub(code.offset() + 8) as i32;
+    plain(code, Opcode::Bltzal, [ZERO], 1);
+    plain(code, Opcode::Lui, [AT], upper_half(distance));
+    plain(code, Opcode::Addiu, [AT, AT], distance as u16);
+    plain(code, Opcode::Addu, [AT, AT, RA], 0);
+    plain(code, Opcode::Mflo, [RA], 0);
+    plain(code, Opcode::Jr, [AT], 0);
+}

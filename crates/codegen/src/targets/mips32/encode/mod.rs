@@ -1,0 +1,155 @@
+//! Encoding: the dispatch, and the ways to append one hardware instruction.
+
+mod address;
+mod control;
+mod delay;
+mod frame;
+mod labels;
+mod text;
+
+pub(super) use delay::Recent;
+pub(super) use frame::size_frame;
+pub(super) use labels::LabelUse;
+
+use super::Mips;
+use super::inst::Inst;
+use super::opcodes::Opcode;
+use super::registers::{AT, SP, ZERO};
+use crate::code::{Code, Referent};
+use crate::emit::Emit;
+use crate::mir::{Operand, Reg};
+use crate::select::Base;
+use object::elf::RelocationType;
+
+/// The relocation of an instruction.
+#[derive(Clone, Copy)]
+struct Link {
+    kind: RelocationType,
+    referent: Referent,
+    addend: i32,
+}
+
+/// Appends an instruction, with its text and relocation.
+#[inline]
+fn append(code: &mut Code, opcode: Opcode, word: u32, link: Option<Link>) {
+    if code.listing.enabled {
+        text::list(code, opcode, word, link);
+    }
+    if let Some(link) = link {
+        code.relocate(link.kind.0, link.referent, link.addend.into());
+    }
+    code.word(word);
+}
+
+/// The upper half of `value`, for a lower half that is added with its sign.
+const fn upper_half(value: i32) -> u16 {
+    (value.wrapping_add(0x8000) >> 16) as u16
+}
+
+impl Emit<'_, Mips> {
+    #[inline]
+    fn put(&mut self, opcode: Opcode, word: u32, link: Option<Link>) {
+        self.state.recent.note(self.code.offset(), opcode);
+        append(self.code, opcode, word, link);
+    }
+
+    #[inline]
+    pub(super) fn op<const N: usize>(&mut self, opcode: Opcode, registers: [Reg; N], low: u16) {
+        self.put(opcode, opcode.word(registers, low), None);
+    }
+
+    #[inline]
+    pub(super) fn instruction(&mut self, inst: &Inst, operands: &[Operand]) {
+        let reg = |index: usize| operands[index].reg;
+        match *inst {
+            Inst::Plain { opcode, fields, low } => self.op(opcode, fields.registers::<3>(operands), low),
+            Inst::Access { opcode, fields, base, offset } => {
+                let [data, register] = fields.registers(operands);
+                match base {
+                    Base::Value(_) => self.op(opcode, [data, register], offset as u16),
+                    Base::Slot(slot) => {
+                        let (register, start) = self.slot(slot);
+                        self.access(opcode, data, register, start.wrapping_add(offset));
+                    }
+                    Base::Global(symbol) => self.access_global(opcode, data, symbol, offset),
+                }
+            }
+            Inst::CopyLoop { load, store, step } => self.copy_loop((load, store), step, [0, 1, 2].map(reg)),
+            Inst::AtomicUpdate { opcode, complements } => {
+                self.atomic_update(opcode, complements, [0, 1, 2].map(reg))
+            }
+            Inst::CompareExchange => self.compare_exchange([0, 1, 2, 3].map(reg)),
+            Inst::Branch { opcode, fields } => {
+                let (label, inverted) = self.conditional();
+                self.branch(
+                    if inverted { opcode.inverse() } else { opcode },
+                    fields.registers(operands),
+                    label,
+                );
+            }
+            Inst::JumpTable => self.dispatch(reg(0), reg(1)),
+            Inst::IndirectJump => self.transfer(Opcode::Jr, reg(0), None),
+            Inst::Call(callee) => self.call(callee),
+            Inst::TailCall(callee) => self.tail_call(callee),
+            Inst::Return => self.leave(),
+            Inst::ReadReserved(reserved) => self.op(Opcode::Move, [reg(0), reserved], 0),
+            Inst::SetStackPointer => self.op(Opcode::Move, [SP, reg(0)], 0),
+            Inst::Allocate => {
+                self.op(Opcode::Subu, [SP, SP, reg(1)], 0);
+                self.add_constant(reg(0), SP, self.frame.outgoing as i32);
+            }
+            Inst::ReturnAddress => self.return_address(reg(0)),
+            Inst::ThreadLocal(symbol, model) => self.thread_local(reg(0), symbol, model),
+        }
+    }
+
+    /// A branch over `count` instructions after its delay slot, which the caller fills.
+    fn skip(&mut self, opcode: Opcode, registers: [Reg; 2], count: u16) {
+        self.op(opcode, registers, count + 1);
+    }
+
+    /// A branch back to the draft's offset `top`, with `delayed` in its slot.
+    fn repeat(&mut self, opcode: Opcode, registers: [Reg; 2], top: u32, delayed: (Opcode, u32)) {
+        let words = (self.code.offset() + 4 - top) / 4;
+        self.op(opcode, registers, (words as u16).wrapping_neg());
+        self.put(delayed.0, delayed.1, None);
+        self.seal();
+    }
+
+    fn copy_loop(&mut self, (load, store): (Opcode, Opcode), step: u8, [to, from, end]: [Reg; 3]) {
+        let top = self.code.offset();
+        self.op(load, [AT, from], 0);
+        self.op(store, [AT, to], 0);
+        self.op(Opcode::Addiu, [to, to], step.into());
+        self.repeat(
+            Opcode::Bne,
+            [to, end],
+            top,
+            (Opcode::Addiu, Opcode::Addiu.word([from, from], step.into())),
+        );
+    }
+
+    fn atomic_update(&mut self, opcode: Opcode, complements: bool, [old, address, operand]: [Reg; 3]) {
+        let top = self.code.offset();
+        self.op(Opcode::Ll, [old, address], 0);
+        self.op(opcode, if opcode == Opcode::Move { [AT, operand, ZERO] } else { [AT, old, operand] }, 0);
+        if complements {
+            self.op(Opcode::Nor, [AT, AT], 0);
+        }
+        self.store_conditionally(address, top);
+    }
+
+    fn compare_exchange(&mut self, [old, address, expected, new]: [Reg; 4]) {
+        let top = self.code.offset();
+        self.op(Opcode::Ll, [old, address], 0);
+        self.skip(Opcode::Bne, [old, expected], 3);
+        self.op(Opcode::Move, [AT, new], 0);
+        self.store_conditionally(address, top);
+    }
+
+    /// Three instructions that store `$at`, and start again from `top` if that fails.
+    fn store_conditionally(&mut self, address: Reg, top: u32) {
+        self.op(Opcode::Sc, [AT, address], 0);
+        self.repeat(Opcode::Beq, [AT, ZERO], top, (Opcode::Nop, 0));
+    }
+}

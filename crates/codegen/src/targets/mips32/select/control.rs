@@ -1,0 +1,99 @@
+//! Calls, returns, jump tables and the function's entry.
+
+use super::super::inst::{Callee, Inst};
+use super::super::opcodes::{Opcode, shift_by};
+use super::super::registers::{FP, T9, V0};
+use super::super::{Mips, abi};
+use crate::emit::Frame;
+use crate::error::error;
+use crate::ir::{self, FunctionFlags, Op, Type, Value};
+use crate::mir::{read, read_fixed, write};
+use crate::select::Select;
+
+const REFUSED_HARDENING: [(FunctionFlags, &str); 3] = [
+    (FunctionFlags::PROBE_STACK, "stack probes"),
+    (FunctionFlags::MARK_BRANCH_TARGETS, "branch protection"),
+    (FunctionFlags::SIGN_RETURN, "signed return addresses"),
+];
+
+impl Select<'_, Mips> {
+    pub(in super::super) fn entry(&mut self) {
+        if let Some((_, name)) = REFUSED_HARDENING.iter().find(|(flag, _)| self.header.flags.has(*flag)) {
+            self.refuse(error!(Unsupported, "{name} on mips32"));
+        }
+        if self.state.reads_variadic_arguments {
+            // The home area joins the variadic arguments in registers to those on the stack.
+            for offset in
+                (abi::end_of_named(self.parameters)..abi::HOME_BYTES).step_by(abi::WORD_BYTES as usize)
+            {
+                let argument = self.incoming_register(abi::home_register(offset), Type::I32);
+                let home = self.slot_address(Frame::INCOMING, offset as i32);
+                self.build_store(home, argument);
+            }
+        }
+    }
+
+    pub(super) fn start_variadic(&mut self, inst: &ir::Inst) {
+        self.state.reads_variadic_arguments = self.header.flags.has(FunctionFlags::VARIADIC);
+        let first = self.slot_address(Frame::INCOMING, abi::end_of_named(self.parameters) as i32);
+        self.build_store(inst.a(), first);
+    }
+
+    fn pass_callee(&mut self, call: &ir::Inst) -> Callee {
+        let callee = self.callee(call);
+        match self.matching(callee, Op::Global).filter(|global| global.bits() == 0) {
+            Some(global) => {
+                self.use_got();
+                let is_fast = abi::is_fast(self.call_site(call).flags);
+                if is_fast { Callee::Eager(global.symbol()) } else { Callee::Direct(global.symbol()) }
+            }
+            None => {
+                self.pass(read_fixed(callee, T9));
+                Callee::Indirect
+            }
+        }
+    }
+
+    pub(super) fn call(&mut self, value: Value, call: &ir::Inst) {
+        self.pass_arguments(call);
+        let callee = self.pass_callee(call);
+        self.push_call(Inst::Call(callee), value, call);
+    }
+
+    pub(in super::super) fn tail_call(&mut self, call: &ir::Inst) -> bool {
+        // The callee may write to a home area, which a `fastcc` function does not get.
+        if abi::is_fast(self.own_call_flags()) && !abi::is_fast(self.call_site(call).flags) {
+            return false;
+        }
+        self.pass_tail_arguments(call);
+        let callee = self.pass_callee(call);
+        self.push_exit(Inst::TailCall(callee));
+        true
+    }
+
+    pub(super) fn leave(&mut self, ret: &ir::Inst) {
+        self.pass_results(ret);
+        if let Some(address) = self.struct_return().filter(|_| ret.span().is_empty()) {
+            self.pass(read_fixed(address, V0));
+        }
+        self.push_exit(Inst::Return);
+    }
+
+    pub(super) fn jump_through_table(&mut self, inst: &ir::Inst) {
+        self.use_got();
+        let (offset, entry) = (self.make(Opcode::Sll, [inst.a()], shift_by(2)), self.temporary(Type::I32));
+        self.push(Inst::JumpTable, &[write(entry), read(offset)]);
+    }
+
+    pub(super) fn frame_information(&mut self, value: Value, inst: &ir::Inst) {
+        match (inst.op, inst.a().0) {
+            (Op::ReturnAddress, 0) => self.push(Inst::ReturnAddress, &[write(value)]),
+            (Op::FrameAddress, 0) => self.push(Inst::ReadReserved(FP), &[write(value)]),
+            // Frames are not chained, and null stands for one that cannot be found.
+            _ => {
+                let null = self.zero();
+                self.rename(value, null);
+            }
+        }
+    }
+}

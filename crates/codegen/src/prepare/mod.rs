@@ -9,6 +9,7 @@ mod dead;
 mod flow;
 mod fold;
 mod hoist;
+mod induction;
 mod loops;
 mod promote;
 mod simplify;
@@ -56,6 +57,7 @@ impl Prepare {
         if cfg.order().len() == 1 {
             return;
         }
+        induction::place_increments(function, cfg);
         let mut changed = function.ops.has(Op::Call)
             && !flags.has(FunctionFlags::NO_TAIL_CALLS)
             && branches::expose_tail_calls(function, cfg);

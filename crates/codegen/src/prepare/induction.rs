@@ -1,0 +1,111 @@
+//! Lets an induction variable and its increment share a register.
+//!
+//! They can only if the increment is the variable's last use. So the increment moves down its block as far as it
+//! can, and the offsets and equality tests that still come later start from it rather than from the variable.
+
+use super::loops::has_back_edge;
+use crate::ir::{Cfg, Function, Inst, Op, Value};
+
+/// Each phi costs a search of the block of its increment, so both are limited.
+const MAX_PHIS: usize = 16;
+const REACH: usize = 256;
+
+pub fn place_increments(function: &mut Function, cfg: &Cfg) {
+    for &header in cfg.order().iter().filter(|&&block| has_back_edge(cfg, block)) {
+        for index in 0..MAX_PHIS {
+            let phi = function.insts_of(header)[index];
+            if function[phi].op != Op::Phi {
+                break;
+            }
+            let increment =
+                function.list(&function[phi]).iter().find_map(|&next| Increment::of(function, phi, next));
+            if let Some(increment) = increment.filter(|_| function[phi].uses > 1) {
+                increment.place(function);
+            }
+        }
+    }
+}
+
+/// `next` is `phi + step`, and is also what the phi takes in the next round.
+#[derive(Clone, Copy)]
+struct Increment {
+    phi: Value,
+    next: Value,
+    step: i64,
+}
+
+impl Increment {
+    fn of(function: &Function, phi: Value, next: Value) -> Option<Self> {
+        let inst = &function[next];
+        let step = match inst.op {
+            Op::Offset => inst.displacement().into(),
+            Op::Add if inst.ty.is_int() && inst.ty.bits() <= 64 => function.signed(inst.b())?,
+            _ => return None,
+        };
+        (inst.a() == phi).then_some(Self { phi, next, step })
+    }
+
+    fn place(self, function: &mut Function) -> Option<()> {
+        let block = function[self.next].block;
+        let terminator = *function.terminator(block);
+        // No instruction may pass the call that ends a block.
+        if matches!(terminator.op, Op::Invoke | Op::AsmGoto) {
+            return None;
+        }
+        let last = function[block].insts.end as usize - 1;
+        let from =
+            last - function.insts_of(block).iter().rev().take(REACH).position(|&value| value == self.next)?;
+        // The branch does its comparison itself, so that is as good as last.
+        let test = terminator.a();
+        if terminator.op == Op::Branch
+            && function[test].op == Op::ICmp
+            && function[test].uses == 1
+            && function[test].block == block
+            && let Some(back) =
+                function.insts_of(block).iter().rev().take(REACH).position(|&value| value == test)
+        {
+            function.schedule[last - back..last].rotate_left(1);
+            self.rebase_test(function, test);
+        }
+        let from = from - usize::from(function.schedule[from] != self.next);
+        let is_user = |&at: &usize| function.operands(&function[function.schedule[at]]).contains(&self.next);
+        let to = (from + 1..last).find(is_user).unwrap_or(last);
+        function.schedule[from..to].rotate_left(1);
+        for at in to..last {
+            self.rebase_offset(function, function.schedule[at]);
+        }
+        Some(())
+    }
+
+    fn rebase_test(self, function: &mut Function, test: Value) {
+        let inst = function[test];
+        if inst.a() == self.phi
+            && inst.int_cond().is_equality()
+            && let Some(bound) = function.signed(inst.b())
+        {
+            let bound = function.constant(function.ty(self.phi), bound.wrapping_add(self.step) as u64);
+            self.rebase(function, test, Inst { args: [self.next, bound, Value(0)], ..inst });
+        }
+    }
+
+    fn rebase_offset(self, function: &mut Function, value: Value) {
+        let inst = function[value];
+        if matches!(inst.op, Op::Offset | Op::Index)
+            && inst.a() == self.phi
+            && let Some(Ok(displacement)) =
+                i64::from(inst.displacement()).checked_sub(self.step).map(i32::try_from)
+        {
+            self.rebase(
+                function,
+                value,
+                Inst { args: [self.next, inst.b(), Value(displacement as u32)], ..inst },
+            );
+        }
+    }
+
+    fn rebase(self, function: &mut Function, value: Value, inst: Inst) {
+        function[value] = inst;
+        function[self.phi].uses -= 1;
+        function[self.next].uses += 1;
+    }
+}

@@ -2,6 +2,7 @@
 //! `subzero-codegen`.
 
 mod arguments;
+mod driver;
 mod files;
 mod report;
 mod translate;
@@ -14,4 +15,14 @@ use clap::Parser;
 pub fn subzero() -> ExitCode {
     let command = arguments::Command::parse();
     report::exit_code("subzero", translate::run(&command.translation))
+}
+
+/// The `subzero-cc` command.
+pub fn c_compiler() -> ExitCode {
+    report::exit_code("subzero-cc", driver::run(driver::Language::C))
+}
+
+/// The `subzero-c++` command.
+pub fn cxx_compiler() -> ExitCode {
+    report::exit_code("subzero-c++", driver::run(driver::Language::Cxx))
 }

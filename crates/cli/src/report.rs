@@ -12,6 +12,8 @@ use subzero_codegen::Error;
 #[derive(Debug)]
 pub enum Failure {
     Message { text: String, excerpt: Option<Excerpt> },
+    /// Another program has failed with this status, and has said why.
+    Reported(u8),
 }
 
 /// A line of the input, with the part at fault.
@@ -59,7 +61,11 @@ impl Excerpt {
 
 /// Prints the failure, if any, in the name of `program`.
 pub fn exit_code(program: &str, result: Result<(), Failure>) -> ExitCode {
-    let Err(Failure::Message { text, excerpt }) = result else { return ExitCode::SUCCESS };
+    let (text, excerpt) = match result {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Reported(status)) => return status.into(),
+        Err(Failure::Message { text, excerpt }) => (text, excerpt),
+    };
     let mut group = Group::with_title(Level::ERROR.primary_title(&text));
     if let Some(Excerpt { path, line_number, line, marked }) = &excerpt {
         let snippet = Snippet::source(line).path(path).line_start(*line_number);
@@ -67,7 +73,7 @@ pub fn exit_code(program: &str, result: Result<(), Failure>) -> ExitCode {
     }
     let in_color = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let renderer = if in_color { Renderer::styled() } else { Renderer::plain() };
-    say(&format!("{program}: {}\n", renderer.render(&[group])));
+    say(format!("{program}: {}\n", renderer.render(&[group])));
     ExitCode::FAILURE
 }
 
@@ -84,10 +90,10 @@ pub fn timings<'a>(stages: impl Iterator<Item = (&'a str, Duration)>, elapsed: D
             100.0 * time.div_duration_f64(sum)
         );
     }
-    say(&format!("{table}{:<20}{:>10.3} ms\n", "elapsed", milliseconds(elapsed)));
+    say(format!("{table}{:<20}{:>10.3} ms\n", "elapsed", milliseconds(elapsed)));
 }
 
-fn say(text: &str) {
+pub fn say(text: impl AsRef<[u8]>) {
     // If standard error is gone, there is nowhere left to complain.
-    let _ = io::stderr().write_all(text.as_bytes());
+    let _ = io::stderr().write_all(text.as_ref());
 }

@@ -1,0 +1,17 @@
+//! Puts `subzero-c++` beside the built commands, as a link to `subzero-cxx`: Cargo cannot give a binary
+//! that name.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    // This is PROFILE/build/PACKAGE/out, and the binaries are in PROFILE.
+    let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
+    let Some(binaries) = out.ancestors().nth(3) else { return };
+    if let Err(error) = std::os::unix::fs::symlink("subzero-cxx", binaries.join("subzero-c++"))
+        && error.kind() != ErrorKind::AlreadyExists
+    {
+        println!("cargo::warning=cannot link subzero-c++ to subzero-cxx: {error}");
+    }
+}

@@ -1,0 +1,5 @@
+//! A C compiler: clang as the front end, and Subzero as the back end.
+
+fn main() -> std::process::ExitCode {
+    subzero_cli::c_compiler()
+}

@@ -1,0 +1,46 @@
+//! Finds the front end.
+
+use std::env;
+use std::ops::RangeInclusive;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::report::Failure;
+
+const VARIABLE: &str = "SUBZERO_CLANG";
+/// The versions whose bitcode Subzero reads.
+const VERSIONS: RangeInclusive<u32> = 14..=22;
+
+/// The clang that the variable names, or else the newest one on the search path that Subzero can read.
+pub fn find() -> Result<PathBuf, Failure> {
+    if let Some(name) = env::var_os(VARIABLE).filter(|name| !name.is_empty()) {
+        return Ok(name.into());
+    }
+    let versioned = VERSIONS.rev().find_map(|version| Some((version, on_path(&format!("clang-{version}"))?)));
+    // Asking a plain `clang` for its version takes a process, so it is asked only if it could be newer.
+    let plain = match &versioned {
+        Some((version, _)) if version == VERSIONS.end() => None,
+        _ => on_path("clang").and_then(|path| Some((version_of(&path)?, path))),
+    };
+    let readable = plain.into_iter().chain(versioned).filter(|(version, _)| VERSIONS.contains(version));
+    readable.max_by_key(|&(version, _)| version).map(|(_, path)| path).ok_or_else(|| {
+        let (oldest, newest) = VERSIONS.into_inner();
+        Failure::new(format!(
+            "found no clang {oldest} to {newest} on the PATH; install one (on Debian: apt install clang-{newest}), \
+             or name it in {VARIABLE}"
+        ))
+    })
+}
+
+fn on_path(name: &str) -> Option<PathBuf> {
+    let is_executable = |path: &PathBuf| {
+        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    };
+    env::split_paths(&env::var_os("PATH")?).map(|directory| directory.join(name)).find(is_executable)
+}
+
+fn version_of(clang: &Path) -> Option<u32> {
+    let answer = Command::new(clang).arg("-dumpversion").output().ok()?;
+    String::from_utf8_lossy(&answer.stdout).trim().split('.').next()?.parse().ok()
+}

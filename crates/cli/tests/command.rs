@@ -1,0 +1,229 @@
+//! The `subzero` command: its flags, its files and its errors.
+
+use std::fmt::Write;
+use std::fs;
+use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
+
+use libtest_mimic::Trial;
+
+use crate::support::{Outcome, Ran, SUBZERO, Workspace, cases, ensure, ensure_contains, ensure_lacks, on_host};
+
+const MAIN: &str = "define i32 @main() {\n  ret i32 0\n}\n";
+const MISTYPED: &str = "define i32 @wrong(i64 %a) {\n  %sum = add i32 %a, 1\n  ret i32 %sum\n}\n";
+const ELF_MAGIC: &[u8] = b"\x7fELF";
+
+pub fn tests() -> Vec<Trial> {
+    on_host(
+        "command",
+        cases![
+            writes_beside_the_input,
+            reads_and_writes_standard_streams,
+            takes_the_target_from_the_module,
+            prints_timing,
+            threads_do_not_change_the_output,
+            the_first_faulty_function_is_reported,
+            an_error_shows_its_line_and_keeps_the_old_output,
+            an_error_shows_a_line_that_is_not_utf8,
+            damaged_bitcode_is_refused,
+            a_huge_variable_is_refused,
+            wrong_flags_are_refused,
+            missing_files_are_named,
+            never_overwrites_the_input,
+            writes_to_devices,
+            writes_through_links,
+            a_failed_write_keeps_the_old_output,
+            a_closed_pipe_ends_quietly,
+            new_files_follow_the_umask,
+            a_missing_assembler_is_named,
+        ],
+    )
+}
+
+/// The message of a run that must fail with status 1.
+fn refusal(here: &Workspace, arguments: &[&str]) -> Outcome<String> {
+    Ok(Ran::of(here.command(SUBZERO).args(arguments))?.expect_code(1)?.stderr)
+}
+
+/// Runs a shell command in which `$0` is `subzero`.
+fn shell(here: &Workspace, script: &str) -> Outcome<Ran> {
+    Ran::of(here.command("bash").args(["-o", "pipefail", "-c", script, SUBZERO]))
+}
+
+/// A module large enough for several threads, in which the functions `faulty` use a value before it is made.
+fn many_functions(faulty: &[usize]) -> String {
+    let mut text = String::from("declare void @use(double)\n");
+    for index in 0..1500 {
+        let operand = if faulty.contains(&index) { "%late" } else { "%a" };
+        let _ = writeln!(
+            text,
+            "define i32 @f{index}(i32 %a) {{\n  %early = mul i32 {operand}, {index}\n  %late = xor i32 %early, %a\n  \
+             call void @use(double {}.5)\n  ret i32 %late\n}}",
+            index % 37
+        );
+    }
+    text
+}
+
+fn writes_beside_the_input(here: &Workspace) -> Outcome {
+    here.write("main.ll", MAIN)?;
+    here.run(SUBZERO, &["main.ll"])?;
+    here.link(&["main.o"], "main", false)?;
+    here.execute("main")?;
+    here.run(SUBZERO, &["main.ll", "-Om1", "--filetype", "asm"])?;
+    ensure_contains(&here.read_text("main.s")?, "main:")
+}
+
+fn reads_and_writes_standard_streams(here: &Workspace) -> Outcome {
+    here.write("main.ll", MAIN)?;
+    shell(here, "$0 - < main.ll > piped.o && $0 - -o named.o < main.ll")?.clean()?;
+    ensure!(here.read("piped.o")?.starts_with(ELF_MAGIC), "no object on standard output");
+    ensure!(here.read("piped.o")? == here.read("named.o")?, "the two objects differ");
+    for name in ["-", "/dev/stdout"] {
+        ensure_contains(&here.run(SUBZERO, &["main.ll", "--filetype=asm", "-o", name])?, "main:")?;
+    }
+    Ok(())
+}
+
+fn takes_the_target_from_the_module(here: &Workspace) -> Outcome {
+    here.write("data.ll", "target triple = \"mipsel-unknown-linux-gnu\"\n@x = global i32 1\n")?;
+    here.run(SUBZERO, &["data.ll"])?;
+    ensure_contains(&here.tool("readelf", &["-h", "data.o"])?, "MIPS")
+}
+
+fn prints_timing(here: &Workspace) -> Outcome {
+    here.write("main.ll", MAIN)?;
+    let table = shell(here, "$0 main.ll --timing")?.expect_code(0)?.stderr;
+    ["read bodies", "select", "allocate", "write file", "elapsed"].iter().try_for_each(|stage| ensure_contains(&table, stage))
+}
+
+fn threads_do_not_change_the_output(here: &Workspace) -> Outcome {
+    here.write("many.ll", many_functions(&[]))?;
+    for output in ["many.o", "many.s"] {
+        here.translate("many.ll", output, &["--threads", "0"])?;
+        let expected = here.read(output)?;
+        for threads in ["1", "2", "8"] {
+            here.translate("many.ll", output, &["--threads", threads])?;
+            ensure!(here.read(output)? == expected, "{output} differs with {threads} threads");
+        }
+    }
+    Ok(())
+}
+
+fn the_first_faulty_function_is_reported(here: &Workspace) -> Outcome {
+    here.write("many.ll", many_functions(&[703, 704, 720, 1499]))?;
+    for threads in ["0", "8"] {
+        ensure_contains(&refusal(here, &["many.ll", "--threads", threads])?, "`f703`")?;
+    }
+    Ok(())
+}
+
+fn an_error_shows_its_line_and_keeps_the_old_output(here: &Workspace) -> Outcome {
+    here.write("bad.ll", MISTYPED)?;
+    here.write("bad.o", "old")?;
+    let message = refusal(here, &["bad.ll"])?;
+    ["`wrong`", "bad.ll:2:", "%sum = add i32 %a, 1", "^"].iter().try_for_each(|part| ensure_contains(&message, part))?;
+    ensure!(here.read("bad.o")? == b"old", "the old output changed");
+    Ok(())
+}
+
+fn an_error_shows_a_line_that_is_not_utf8(here: &Workspace) -> Outcome {
+    here.write("bad.ll", b"; \xff\xfe\r\n@\"\xe9\xe9\" = global nonsense 0 ; \xe9\r\n")?;
+    let message = refusal(here, &["bad.ll"])?;
+    ensure_contains(&message, "bad.ll:2:")?;
+    ensure_contains(&message, "global nonsense")
+}
+
+fn damaged_bitcode_is_refused(here: &Workspace) -> Outcome {
+    here.write("main.c", "int main(void) { return 0; }")?;
+    here.clang("main.c", "main.bc", &[])?;
+    let bitcode = here.read("main.bc")?;
+    for length in [4, 40, bitcode.len() / 2] {
+        here.write("cut.bc", &bitcode[..length])?;
+        ensure_contains(&refusal(here, &["cut.bc"])?, "cut.bc")?;
+    }
+    Ok(())
+}
+
+fn a_huge_variable_is_refused(here: &Workspace) -> Outcome {
+    here.write("huge.ll", "@huge = constant [2000000000 x i8] zeroinitializer\n")?;
+    ensure_contains(&refusal(here, &["huge.ll"])?, "`huge`")
+}
+
+fn wrong_flags_are_refused(here: &Workspace) -> Outcome {
+    here.write("main.ll", MAIN)?;
+    let message = refusal(here, &["main.ll", "--target", "vax"])?;
+    ensure_contains(&message, "vax")?;
+    ensure_contains(&message, "arm32")?;
+    ensure_contains(&refusal(here, &["main.ll", "--reg-exclude", "nosuch"])?, "nosuch")?;
+    ensure_contains(&shell(here, "$0 main.ll --filetype exe")?.expect_code(2)?.stderr, "obj, asm")
+}
+
+fn missing_files_are_named(here: &Workspace) -> Outcome {
+    ensure_contains(&refusal(here, &["absent.ll"])?, "cannot read absent.ll")?;
+    here.write("main.ll", MAIN)?;
+    let message = refusal(here, &["main.ll", "-o", "absent/main.o"])?;
+    ensure_contains(&message, "cannot write absent/main.o")?;
+    ensure_lacks(&message, ".subzero")
+}
+
+fn never_overwrites_the_input(here: &Workspace) -> Outcome {
+    here.write("main.o", MAIN)?;
+    ensure_contains(&refusal(here, &["main.o"])?, "is the input")?;
+    ensure!(here.read_text("main.o")? == MAIN, "the input changed");
+    Ok(())
+}
+
+fn writes_to_devices(here: &Workspace) -> Outcome {
+    here.write("main.ll", MAIN)?;
+    // A pipe of the test's own goes first, so that a fault here stops the test before it can replace a device.
+    shell(here, "mkfifo pipe && { timeout 20 cat pipe > copy.o & $0 main.ll -o pipe && wait $!; }")?.clean()?;
+    ensure!(fs::metadata(here.path("pipe"))?.file_type().is_fifo(), "the pipe was replaced");
+    ensure!(here.read("copy.o")?.starts_with(ELF_MAGIC), "no object came through the pipe");
+    here.run(SUBZERO, &["main.ll", "-o", "/dev/null"])?;
+    ensure_contains(&refusal(here, &["main.ll", "-o", "/dev/full"])?, "No space left")
+}
+
+fn writes_through_links(here: &Workspace) -> Outcome {
+    here.write("main.ll", MAIN)?;
+    fs::create_dir(here.path("links"))?;
+    symlink("../real.o", here.path("links/second"))?;
+    symlink("links/second", here.path("first"))?;
+    // The first time, the links lead to no file.
+    for _ in 0..2 {
+        here.run(SUBZERO, &["main.ll", "-o", "first"])?;
+        ensure!(here.path("first").is_symlink() && here.path("links/second").is_symlink(), "a link was replaced");
+        ensure!(here.read("real.o")?.starts_with(ELF_MAGIC), "the file behind the links is no object");
+        here.write("real.o", "old")?;
+    }
+    Ok(())
+}
+
+fn a_failed_write_keeps_the_old_output(here: &Workspace) -> Outcome {
+    here.write("large.ll", "@large = constant [100000 x i8] zeroinitializer\n")?;
+    here.write("large.o", "old")?;
+    let ran = shell(here, "trap '' XFSZ; ulimit -f 8; $0 large.ll")?.expect_code(1)?;
+    ensure_contains(&ran.stderr, "cannot write large.o")?;
+    ensure!(here.read("large.o")? == b"old", "the old output changed");
+    ensure!(fs::read_dir(here.path(""))?.count() == 2, "a temporary file is left");
+    Ok(())
+}
+
+fn a_closed_pipe_ends_quietly(here: &Workspace) -> Outcome {
+    here.write("large.ll", "@large = constant [1000000 x i8] zeroinitializer\n")?;
+    shell(here, "$0 large.ll -o - | head -c 4")?.clean().map(drop)
+}
+
+fn new_files_follow_the_umask(here: &Workspace) -> Outcome {
+    here.write("main.ll", MAIN)?;
+    shell(here, "umask 027; $0 main.ll")?.clean()?;
+    let mode = fs::metadata(here.path("main.o"))?.permissions().mode() & 0o777;
+    ensure!(mode == 0o640, "the mode is {mode:o}");
+    Ok(())
+}
+
+fn a_missing_assembler_is_named(here: &Workspace) -> Outcome {
+    here.write("plain.ll", MAIN)?;
+    shell(here, "PATH=$PWD $0 plain.ll")?.clean()?;
+    here.write("assembly.ll", "module asm \".globl marker\"\nmodule asm \"marker: nop\"\n")?;
+    ensure_contains(&shell(here, "PATH=$PWD $0 assembly.ll")?.expect_code(1)?.stderr, "install the package binutils")
+}

@@ -1,0 +1,78 @@
+//! Every file in `programs` is a program that checks itself, and exits with 0 if all is well. It runs on each
+//! target, in both recipes, from our object and from our text; then the two encodings are compared.
+
+use std::path::Path;
+
+use libtest_mimic::Trial;
+
+use crate::encodings;
+use crate::support::{Directives, Outcome, RECIPES, Workspace, files_in, fixture, test};
+
+const DEFAULT_LEVELS: [&str; 2] = ["O0", "O2"];
+
+pub fn tests() -> Vec<Trial> {
+    let mut tests = Vec::new();
+    for file in files_in(fixture("programs"), &["c", "cpp", "ll"]) {
+        let directives = Directives::read(&file);
+        let name = file.file_name().unwrap_or_default().display();
+        for target in directives.targets() {
+            for level in levels(&file, &directives) {
+                let suffix = level.as_ref().map(|level| format!("/{level}")).unwrap_or_default();
+                let program = Program { source: file.display().to_string(), level, directives: directives.clone() };
+                tests.push(test(format!("run/{}/{name}{suffix}", target.name), target, move |here| program.check(here)));
+            }
+        }
+    }
+    tests
+}
+
+/// The levels at which clang compiles the file; `None` if it is IR already.
+fn levels(file: &Path, directives: &Directives) -> Vec<Option<String>> {
+    if file.extension().is_some_and(|extension| extension == "ll") {
+        vec![None]
+    } else if directives.levels.is_empty() {
+        DEFAULT_LEVELS.map(|level| Some(level.to_owned())).to_vec()
+    } else {
+        directives.levels.iter().cloned().map(Some).collect()
+    }
+}
+
+struct Program {
+    source: String,
+    level: Option<String>,
+    directives: Directives,
+}
+
+impl Program {
+    fn check(&self, here: &Workspace) -> Outcome {
+        let input = match &self.level {
+            Some(level) => {
+                here.clang(&self.source, "input.bc", &joined(&format!("-{level}"), &self.directives.clang))?;
+                "input.bc"
+            }
+            None => &self.source,
+        };
+        let mut link_inputs = self.directives.link.clone();
+        for source in &self.directives.with {
+            let object = format!("{source}.o");
+            here.tool("gcc", &["-O1", "-c", &fixture(&format!("programs/include/{source}")), "-o", &object])?;
+            link_inputs.push(object);
+        }
+        for recipe in RECIPES {
+            let flags = joined(recipe, &self.directives.subzero);
+            let (direct, assembled) = (format!("object{recipe}"), format!("text{recipe}"));
+            here.translate(input, &format!("{direct}.o"), &flags)?;
+            here.translate_through_text(input, &format!("{assembled}.o"), &flags)?;
+            for program in [direct, assembled] {
+                here.link(&joined(&format!("{program}.o"), &link_inputs), &program, self.source.ends_with(".cpp"))?;
+                here.execute(&program)?;
+            }
+            encodings::compare(here, input, &flags)?;
+        }
+        Ok(())
+    }
+}
+
+fn joined<'a>(first: &'a str, rest: &'a [String]) -> Vec<&'a str> {
+    std::iter::once(first).chain(rest.iter().map(String::as_str)).collect()
+}

@@ -1,0 +1,19 @@
+$replaceable = comdat any
+
+@writable = global [2 x i32] [i32 1, i32 2]
+@zeros = hidden global [1000000000 x i8] zeroinitializer
+@fixed = protected constant i32 1
+@fixed_zeros = constant i32 0
+@addresses = constant [4 x ptr] [ptr @text, ptr @wide_text, ptr @number, ptr @absent]
+@offsets = constant i32 trunc (i64 sub (i64 ptrtoint (ptr @text to i64), i64 ptrtoint (ptr @offsets to i64)) to i32)
+@text = internal unnamed_addr constant [3 x i8] c"ab\00"
+@wide_text = internal unnamed_addr constant [2 x i32] [i32 97, i32 0]
+@number = internal unnamed_addr constant double 1.5
+@per_thread = thread_local global i32 1
+@per_thread_zeros = thread_local global i32 0
+@tentative = common global i32 0
+@replaceable = linkonce_odr global i32 1, comdat
+@placed_constant = constant i32 1, section "own"
+@placed = global i32 0, section "own"
+@second_name = alias i32, getelementptr (i8, ptr @writable, i32 4)
+@absent = extern_weak global i32

@@ -1,0 +1,96 @@
+//! What all tests share: the targets, and a folder in which to translate, link and run.
+
+mod directives;
+mod targets;
+mod workspace;
+
+use std::path::{Path, PathBuf};
+
+pub use directives::Directives;
+use libtest_mimic::{Failed, Trial};
+pub use targets::{TARGETS, Target};
+pub use workspace::{Ran, Workspace};
+
+pub type Outcome<T = ()> = Result<T, Failed>;
+
+pub const SUBZERO: &str = env!("CARGO_BIN_EXE_subzero");
+pub const CLANG: &str = "clang-22";
+pub const RECIPES: [&str; 2] = ["-O2", "-Om1"];
+
+/// Fails the test with a formatted message unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        match $condition {
+            true => {}
+            false => return Err(format!($($message)+).into()),
+        }
+    };
+}
+pub(crate) use ensure;
+
+/// A test that gets a folder of its own. The folder is removed if the test passes.
+pub fn test(name: String, target: &'static Target, body: impl FnOnce(&Workspace) -> Outcome + Send + 'static) -> Trial {
+    Trial::test(name.clone(), move || {
+        let workspace = Workspace::new(&name, target)?;
+        if let Err(failure) = body(&workspace) {
+            let (message, folder) = (failure.message().unwrap_or_default(), workspace.path(""));
+            return Err(format!("{message}\nThe files are in {}", folder.display()).into());
+        }
+        Ok(std::fs::remove_dir_all(workspace.path(""))?)
+    })
+}
+
+/// A named test function.
+pub type Case = (&'static str, fn(&Workspace) -> Outcome);
+
+/// Lists functions as [`Case`]s.
+macro_rules! cases {
+    ($($function:ident),* $(,)?) => {
+        &[$((stringify!($function), $function)),*]
+    };
+}
+pub(crate) use cases;
+
+/// The tests `AREA/NAME`, for the host.
+pub fn on_host(area: &str, cases: &[Case]) -> Vec<Trial> {
+    cases.iter().map(|&(name, body)| test(format!("{area}/{name}"), Target::host(), body)).collect()
+}
+
+/// The tests `AREA/TARGET/NAME`, for every target.
+pub fn on_every_target(area: &str, cases: &[Case]) -> Vec<Trial> {
+    let of_target = |target: &'static Target| {
+        cases.iter().map(move |&(name, body)| test(format!("{area}/{}/{name}", target.name), target, body))
+    };
+    TARGETS.iter().flat_map(of_target).collect()
+}
+
+/// The path of a file or folder under `tests`.
+pub fn fixture(path: &str) -> String {
+    format!("{}/tests/{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// The files in a folder that have one of the extensions, by name. A missing folder has none.
+pub fn files_in(folder: impl AsRef<Path>, extensions: &[&str]) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten();
+    let mut files: Vec<_> = entries.map(|entry| entry.expect("a readable folder").path()).collect();
+    files.retain(|file| file.extension().is_some_and(|own| extensions.iter().any(|&wanted| own == wanted)));
+    files.sort();
+    files
+}
+
+/// Fails with the differing lines unless the texts are equal.
+pub fn ensure_same(names: [&str; 2], expected: &str, actual: &str) -> Outcome {
+    let difference = || similar::TextDiff::from_lines(expected, actual).unified_diff().header(names[0], names[1]).to_string();
+    ensure!(expected == actual, "{}", difference());
+    Ok(())
+}
+
+pub fn ensure_contains(text: &str, part: &str) -> Outcome {
+    ensure!(text.contains(part), "expected `{part}` in:\n{text}");
+    Ok(())
+}
+
+pub fn ensure_lacks(text: &str, part: &str) -> Outcome {
+    ensure!(!text.contains(part), "did not expect `{part}` in:\n{text}");
+    Ok(())
+}

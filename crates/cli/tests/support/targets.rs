@@ -1,0 +1,51 @@
+//! The targets, and the Debian tools that serve them.
+
+#[derive(Debug)]
+pub struct Target {
+    /// As `--target` and the names of tests spell it.
+    pub name: &'static str,
+    pub triple: &'static str,
+    /// What starts the names of gcc and binutils, and names the folder of the libraries.
+    pub tools: &'static str,
+    /// As qemu spells it.
+    pub architecture: &'static str,
+    pub clang_flags: &'static [&'static str],
+}
+
+pub static TARGETS: [Target; 5] = [
+    Target::new("x86-64", "x86_64-linux-gnu", "x86_64"),
+    Target { clang_flags: &["-msse2", "-mfpmath=sse"], ..Target::new("x86-32", "i686-linux-gnu", "i386") },
+    Target { tools: "arm-linux-gnueabihf", ..Target::new("arm32", "armv7a-linux-gnueabihf", "arm") },
+    Target::new("mips32", "mipsel-linux-gnu", "mipsel"),
+    Target::new("aarch64", "aarch64-linux-gnu", "aarch64"),
+];
+
+impl Target {
+    const fn new(name: &'static str, triple: &'static str, architecture: &'static str) -> Self {
+        Self { name, triple, tools: triple, architecture, clang_flags: &[] }
+    }
+
+    pub fn host() -> &'static Self {
+        TARGETS.iter().find(|target| target.is_host()).expect("the tests run on x86-64 or AArch64")
+    }
+
+    pub fn is_host(&self) -> bool {
+        self.architecture == std::env::consts::ARCH
+    }
+
+    /// The target's own `gcc`, `as`, `objdump` and so on.
+    pub fn tool(&self, name: &str) -> String {
+        format!("{}-{name}", self.tools)
+    }
+
+    /// The words that precede a program of this target to run it.
+    pub fn runner(&self) -> Vec<String> {
+        if self.is_host() {
+            return Vec::new();
+        }
+        let root = format!("/usr/{}", self.tools);
+        // Without the search path, the loader would trust the host's cache of libraries.
+        let search_path = format!("LD_LIBRARY_PATH={root}/lib");
+        vec![format!("qemu-{}", self.architecture), "-L".into(), root, "-E".into(), search_path]
+    }
+}

@@ -1,0 +1,135 @@
+//! A test's folder, and the tools that run in it. File names are relative to the folder.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{CLANG, Outcome, SUBZERO, Target, ensure, fixture};
+
+/// The seconds after which a command counts as hung.
+const TIME_LIMIT: &str = "300";
+const PROGRAM_TIME_LIMIT: &str = "30";
+
+pub struct Workspace {
+    folder: PathBuf,
+    pub target: &'static Target,
+}
+
+/// What a command did.
+pub struct Ran {
+    command: String,
+    status: std::process::ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Outcome<Self> {
+        let words: Vec<_> = command.get_args().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+        let output = command.output()?;
+        let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        Ok(Self { command: words.join(" "), status: output.status, stdout, stderr })
+    }
+
+    /// Fails unless the command ended with `code`.
+    pub fn expect_code(self, code: i32) -> Outcome<Self> {
+        let Self { command, status, stdout, stderr } = &self;
+        ensure!(status.code() == Some(code), "`{command}` ended with {status}\n{stdout}{stderr}");
+        Ok(self)
+    }
+
+    /// The standard output of a command that succeeded without a warning.
+    pub fn clean(self) -> Outcome<String> {
+        let Self { command, stdout, stderr, .. } = self.expect_code(0)?;
+        ensure!(stderr.is_empty(), "`{command}` warned:\n{stderr}");
+        Ok(stdout)
+    }
+}
+
+impl Workspace {
+    pub(super) fn new(test: &str, target: &'static Target) -> Outcome<Self> {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(test);
+        if folder.exists() {
+            fs::remove_dir_all(&folder)?;
+        }
+        fs::create_dir_all(&folder)?;
+        Ok(Self { folder, target })
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Outcome {
+        Ok(fs::write(self.path(name), contents)?)
+    }
+
+    pub fn read(&self, name: &str) -> Outcome<Vec<u8>> {
+        Ok(fs::read(self.path(name)).map_err(|error| format!("{name}: {error}"))?)
+    }
+
+    pub fn read_text(&self, name: &str) -> Outcome<String> {
+        Ok(String::from_utf8_lossy(&self.read(name)?).into_owned())
+    }
+
+    /// A command for [`Ran::of`], with a time limit.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        self.command_within(TIME_LIMIT, [program])
+    }
+
+    fn command_within(&self, seconds: &str, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+        let mut command = Command::new("timeout");
+        command.arg(seconds).args(words).current_dir(&self.folder).env("LC_ALL", "C");
+        command
+    }
+
+    /// The standard output of a command that must succeed without a warning.
+    pub fn run(&self, program: impl AsRef<OsStr>, arguments: &[&str]) -> Outcome<String> {
+        Ran::of(self.command(program).args(arguments))?.clean()
+    }
+
+    /// Like [`Workspace::run`], for one of the target's binutils.
+    pub fn tool(&self, name: &str, arguments: &[&str]) -> Outcome<String> {
+        self.run(self.target.tool(name), arguments)
+    }
+
+    /// Compiles C or C++ to bitcode for the target.
+    pub fn clang(&self, source: &str, output: &str, flags: &[&str]) -> Outcome {
+        let mut command = self.command(CLANG);
+        command.args(["-target", self.target.triple, "-I", &fixture("programs/include")]);
+        command.args(self.target.clang_flags).args(["-emit-llvm", "-c", source, "-o", output]).args(flags);
+        Ran::of(&mut command)?.clean().map(drop)
+    }
+
+    /// Translates for the target, with the allocation checker on. An output named `*.s` is text.
+    pub fn translate(&self, input: &str, output: &str, flags: &[&str]) -> Outcome {
+        let file_type = if output.ends_with(".s") { "asm" } else { "obj" };
+        let common = [input, "-o", output, "--target", self.target.name, "--filetype", file_type, "--check-allocation"];
+        self.run(SUBZERO, &[&common, flags].concat()).map(drop)
+    }
+
+    /// Makes an object by way of text and the GNU assembler. The text stays beside it, as `*.s`.
+    pub fn translate_through_text(&self, input: &str, output: &str, flags: &[&str]) -> Outcome {
+        let text = format!("{}.s", output.trim_end_matches(".o"));
+        self.translate(input, &text, flags)?;
+        self.tool("gcc", &["-c", &text, "-o", output]).map(drop)
+    }
+
+    /// Links with gcc, or with g++ if `is_cxx`. `inputs` may also hold sources and flags.
+    pub fn link(&self, inputs: &[&str], output: &str, is_cxx: bool) -> Outcome {
+        let libraries = ["-o", output, "-Wl,--as-needed", "-lm", "-latomic"];
+        self.tool(if is_cxx { "g++" } else { "gcc" }, &[inputs, &libraries].concat()).map(drop)
+    }
+
+    /// Runs a program of the target, natively or under qemu.
+    pub fn start(&self, program: &str) -> Outcome<Ran> {
+        let words = self.target.runner().into_iter().chain([format!("./{program}")]);
+        Ran::of(&mut self.command_within(PROGRAM_TIME_LIMIT, words))
+    }
+
+    /// The standard output of a program of the target, which must succeed.
+    pub fn execute(&self, program: &str) -> Outcome<String> {
+        self.start(program)?.clean()
+    }
+}

@@ -11,7 +11,10 @@ use subzero_codegen::Error;
 /// Why a command ends without success.
 #[derive(Debug)]
 pub enum Failure {
-    Message { text: String, excerpt: Option<Excerpt> },
+    Message {
+        text: String,
+        excerpt: Option<Excerpt>,
+    },
     /// Another program has failed with this status, and has said why.
     Reported(u8),
 }

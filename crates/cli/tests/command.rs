@@ -6,7 +6,9 @@ use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
 
 use libtest_mimic::Trial;
 
-use crate::support::{Outcome, Ran, SUBZERO, Workspace, cases, ensure, ensure_contains, ensure_lacks, on_host};
+use crate::support::{
+    Outcome, Ran, SUBZERO, Workspace, cases, ensure, ensure_contains, ensure_lacks, on_host,
+};
 
 const MAIN: &str = "define i32 @main() {\n  ret i32 0\n}\n";
 const MISTYPED: &str = "define i32 @wrong(i64 %a) {\n  %sum = add i32 %a, 1\n  ret i32 %sum\n}\n";
@@ -93,7 +95,9 @@ fn takes_the_target_from_the_module(here: &Workspace) -> Outcome {
 fn prints_timing(here: &Workspace) -> Outcome {
     here.write("main.ll", MAIN)?;
     let table = shell(here, "$0 main.ll --timing")?.expect_code(0)?.stderr;
-    ["read bodies", "select", "allocate", "write file", "elapsed"].iter().try_for_each(|stage| ensure_contains(&table, stage))
+    ["read bodies", "select", "allocate", "write file", "elapsed"]
+        .iter()
+        .try_for_each(|stage| ensure_contains(&table, stage))
 }
 
 fn threads_do_not_change_the_output(here: &Workspace) -> Outcome {
@@ -121,7 +125,9 @@ fn an_error_shows_its_line_and_keeps_the_old_output(here: &Workspace) -> Outcome
     here.write("bad.ll", MISTYPED)?;
     here.write("bad.o", "old")?;
     let message = refusal(here, &["bad.ll"])?;
-    ["`wrong`", "bad.ll:2:", "%sum = add i32 %a, 1", "^"].iter().try_for_each(|part| ensure_contains(&message, part))?;
+    ["`wrong`", "bad.ll:2:", "%sum = add i32 %a, 1", "^"]
+        .iter()
+        .try_for_each(|part| ensure_contains(&message, part))?;
     ensure!(here.read("bad.o")? == b"old", "the old output changed");
     Ok(())
 }
@@ -176,7 +182,8 @@ fn never_overwrites_the_input(here: &Workspace) -> Outcome {
 fn writes_to_devices(here: &Workspace) -> Outcome {
     here.write("main.ll", MAIN)?;
     // A pipe of the test's own goes first, so that a fault here stops the test before it can replace a device.
-    shell(here, "mkfifo pipe && { timeout 20 cat pipe > copy.o & $0 main.ll -o pipe && wait $!; }")?.clean()?;
+    shell(here, "mkfifo pipe && { timeout 20 cat pipe > copy.o & $0 main.ll -o pipe && wait $!; }")?
+        .clean()?;
     ensure!(fs::metadata(here.path("pipe"))?.file_type().is_fifo(), "the pipe was replaced");
     ensure!(here.read("copy.o")?.starts_with(ELF_MAGIC), "no object came through the pipe");
     here.run(SUBZERO, &["main.ll", "-o", "/dev/null"])?;
@@ -191,7 +198,10 @@ fn writes_through_links(here: &Workspace) -> Outcome {
     // The first time, the links lead to no file.
     for _ in 0..2 {
         here.run(SUBZERO, &["main.ll", "-o", "first"])?;
-        ensure!(here.path("first").is_symlink() && here.path("links/second").is_symlink(), "a link was replaced");
+        ensure!(
+            here.path("first").is_symlink() && here.path("links/second").is_symlink(),
+            "a link was replaced"
+        );
         ensure!(here.read("real.o")?.starts_with(ELF_MAGIC), "the file behind the links is no object");
         here.write("real.o", "old")?;
     }
@@ -225,5 +235,8 @@ fn a_missing_assembler_is_named(here: &Workspace) -> Outcome {
     here.write("plain.ll", MAIN)?;
     shell(here, "PATH=$PWD $0 plain.ll")?.clean()?;
     here.write("assembly.ll", "module asm \".globl marker\"\nmodule asm \"marker: nop\"\n")?;
-    ensure_contains(&shell(here, "PATH=$PWD $0 assembly.ll")?.expect_code(1)?.stderr, "install the package binutils")
+    ensure_contains(
+        &shell(here, "PATH=$PWD $0 assembly.ll")?.expect_code(1)?.stderr,
+        "install the package binutils",
+    )
 }

@@ -10,7 +10,8 @@ use std::time::{Duration, SystemTime};
 use libtest_mimic::Trial;
 
 use crate::support::{
-    CLANG, Outcome, Ran, TARGETS, Workspace, cases, ensure, ensure_contains, ensure_lacks, fixture, on_host, test,
+    CLANG, Outcome, Ran, TARGETS, Workspace, cases, ensure, ensure_contains, ensure_lacks, fixture, on_host,
+    test,
 };
 
 const CC: &str = env!("CARGO_BIN_EXE_subzero-cc");
@@ -36,7 +37,9 @@ pub fn tests() -> Vec<Trial> {
         ],
     );
     let foreign = TARGETS.iter().filter(|target| !target.is_host());
-    tests.extend(foreign.map(|target| test(format!("driver/{}/cross_builds_with_cmake", target.name), target, builds_with_cmake)));
+    tests.extend(foreign.map(|target| {
+        test(format!("driver/{}/cross_builds_with_cmake", target.name), target, builds_with_cmake)
+    }));
     tests
 }
 
@@ -64,7 +67,10 @@ fn edit_header(here: &Workspace) -> Outcome {
 
 fn compiles_and_links_in_one_command(here: &Workspace) -> Outcome {
     here.write("a \"$b.c", "int twice(int x) { return 2 * x; }")?;
-    here.write("main.c", "#include <math.h>\nint twice(int); int main(int n, char **v) { return twice(cbrt(n)) != 2; }")?;
+    here.write(
+        "main.c",
+        "#include <math.h>\nint twice(int); int main(int n, char **v) { return twice(cbrt(n)) != 2; }",
+    )?;
     here.write("arguments", "main.c -lm")?;
     here.run(CC, &["-O2", "-flto", "a \"$b.c", "@arguments"])?;
     here.execute("a.out")?;
@@ -106,7 +112,10 @@ fn names_the_object_in_dependency_files(here: &Workspace) -> Outcome {
 }
 
 fn passes_on_flags_for_the_back_end(here: &Workspace) -> Outcome {
-    here.write("parts.c", "int counter = 1; int sum(int n) { int s = 0; while (n) s += n-- * counter; return s; }")?;
+    here.write(
+        "parts.c",
+        "int counter = 1; int sum(int n) { int s = 0; while (n) s += n-- * counter; return s; }",
+    )?;
     let text = |flags: &[&str]| here.run(CC, &[&["-S", "parts.c", "-o", "-"], flags].concat());
     let split = text(&["-ffunction-sections", "-fdata-sections"])?;
     ensure_contains(&split, ".text.sum")?;
@@ -141,7 +150,9 @@ fn finds_clang(here: &Workspace) -> Outcome {
     ensure_contains(&ask("SUBZERO_CLANG=")?.expect_code(1)?.stderr, "apt install clang-22")?;
 
     // Each stand-in answers anything with its version.
-    for (name, version) in [("clang-99", "99.0"), ("clang-19", "19.1"), ("clang", "21.1"), ("clang-22", "22.1")] {
+    for (name, version) in
+        [("clang-99", "99.0"), ("clang-19", "19.1"), ("clang", "21.1"), ("clang-22", "22.1")]
+    {
         here.write(name, format!("echo {version}"))?;
         here.run("sh", &["-c", "sed -i '1i #!/bin/sh' $0 && chmod +x $0", name])?;
         if name != "clang-99" {
@@ -166,7 +177,10 @@ fn builds_with_make(here: &Workspace) -> Outcome {
 fn builds_with_cmake(here: &Workspace) -> Outcome {
     copy_project(here)?;
     let mut configure = here.command("cmake");
-    configure.args(["-S", ".", "-B", "build", "-DCMAKE_BUILD_TYPE=RelWithDebInfo"]).env("CC", CC).env("CXX", cxx());
+    configure
+        .args(["-S", ".", "-B", "build", "-DCMAKE_BUILD_TYPE=RelWithDebInfo"])
+        .env("CC", CC)
+        .env("CXX", cxx());
     if !here.target.is_host() {
         configure.arg("-DCMAKE_SYSTEM_NAME=Linux");
         for language in ["C", "CXX", "ASM"] {
@@ -240,8 +254,8 @@ fn builds_under_distcc(here: &Workspace) -> Outcome {
     copy_project(here)?;
     // Started by root, the server changes to a user who may be unable to reach the build folder.
     let public = tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempdir()?;
-    let [cc, cxx_link, cxx_binary, commands] =
-        ["subzero-cc", "subzero-c++", "subzero-cxx", "commands"].map(|name| public.path().join(name).display().to_string());
+    let [cc, cxx_link, cxx_binary, commands] = ["subzero-cc", "subzero-c++", "subzero-cxx", "commands"]
+        .map(|name| public.path().join(name).display().to_string());
     here.run("install", &["-m755", CC, &cc])?;
     here.run("install", &["-m755", &cxx(), &cxx_binary])?;
     symlink(&cxx_binary, &cxx_link)?;
@@ -251,7 +265,8 @@ fn builds_under_distcc(here: &Workspace) -> Outcome {
 
     let mut make = here.command("make");
     make.args([format!("CC=distcc {cc}"), format!("CXX=distcc {cxx_link}")]).env("DISTCC_DIR", here.path(""));
-    Ran::of(make.env("DISTCC_HOSTS", format!("127.0.0.1:{}", server.port)).env("DISTCC_FALLBACK", "0"))?.expect_code(0)?;
+    Ran::of(make.env("DISTCC_HOSTS", format!("127.0.0.1:{}", server.port)).env("DISTCC_FALLBACK", "0"))?
+        .expect_code(0)?;
     ensure_contains(&here.execute("greeter")?, GREETING)?;
     ensure_ours(here, "main.o")?;
     let log = here.read_text("server.log")?;

@@ -31,7 +31,10 @@ pub fn compare(here: &Workspace, input: &str, flags: &[&str]) -> Outcome {
     here.translate(input, "ours.o", &flags)?;
     here.translate_through_text(input, "theirs.o", &flags)?;
     let (ours, theirs) = (disassemble(here, "ours.o")?, disassemble(here, "theirs.o")?);
-    ensure!(!ours.is_empty() && ours.keys().eq(theirs.keys()), "ours.o and theirs.o have different sections of code");
+    ensure!(
+        !ours.is_empty() && ours.keys().eq(theirs.keys()),
+        "ours.o and theirs.o have different sections of code"
+    );
 
     for ((section, ours), theirs) in ours.iter().zip(theirs.values()) {
         for (our, their) in ours.iter().zip(theirs) {
@@ -42,18 +45,29 @@ pub fn compare(here: &Workspace, input: &str, flags: &[&str]) -> Outcome {
             } else {
                 our.bytes == their.bytes
             };
-            ensure!(agree, "with {flags:?}, in {section}:\nours.o:   {}\ntheirs.o: {}", our.show(), their.show());
+            ensure!(
+                agree,
+                "with {flags:?}, in {section}:\nours.o:   {}\ntheirs.o: {}",
+                our.show(),
+                their.show()
+            );
         }
-        ensure!(ours.len() == theirs.len(), "with {flags:?}, {section} has different lengths in ours.o and theirs.o");
+        ensure!(
+            ours.len() == theirs.len(),
+            "with {flags:?}, {section} has different lengths in ours.o and theirs.o"
+        );
     }
     Ok(())
 }
 
 /// The instructions of each section of code, without padding.
 fn disassemble(here: &Workspace, object: &str) -> Outcome<BTreeMap<String, Vec<Instruction>>> {
-    let listing = here.tool("objdump", &["--disassemble", "--reloc", "--disassemble-zeroes", "--wide", object])?;
-    let sections = listing.split("\nDisassembly of section ").skip(1).filter_map(|section| section.split_once(":\n"));
-    let instructions = |lines: &str| lines.lines().filter_map(Instruction::parse).filter(|one| !one.is_nop()).collect();
+    let listing =
+        here.tool("objdump", &["--disassemble", "--reloc", "--disassemble-zeroes", "--wide", object])?;
+    let sections =
+        listing.split("\nDisassembly of section ").skip(1).filter_map(|section| section.split_once(":\n"));
+    let instructions =
+        |lines: &str| lines.lines().filter_map(Instruction::parse).filter(|one| !one.is_nop()).collect();
     Ok(sections.map(|(name, lines)| (name.to_owned(), instructions(lines))).collect())
 }
 
@@ -62,7 +76,8 @@ impl Instruction {
     fn parse(line: &str) -> Option<Self> {
         let (offset, rest) = line.split_once(":\t")?;
         let (bytes, rest) = rest.split_once('\t')?;
-        let words = rest.split('\t').take_while(|field| !field.contains(": R_")).flat_map(str::split_whitespace);
+        let words =
+            rest.split('\t').take_while(|field| !field.contains(": R_")).flat_map(str::split_whitespace);
         Some(Self {
             offset: u64::from_str_radix(offset.trim(), 16).ok()?,
             bytes: bytes.trim().to_owned(),

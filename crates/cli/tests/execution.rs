@@ -18,8 +18,11 @@ pub fn tests() -> Vec<Trial> {
         for target in directives.targets() {
             for level in levels(&file, &directives) {
                 let suffix = level.as_ref().map(|level| format!("/{level}")).unwrap_or_default();
-                let program = Program { source: file.display().to_string(), level, directives: directives.clone() };
-                tests.push(test(format!("run/{}/{name}{suffix}", target.name), target, move |here| program.check(here)));
+                let program =
+                    Program { source: file.display().to_string(), level, directives: directives.clone() };
+                tests.push(test(format!("run/{}/{name}{suffix}", target.name), target, move |here| {
+                    program.check(here)
+                }));
             }
         }
     }
@@ -64,7 +67,11 @@ impl Program {
             here.translate(input, &format!("{direct}.o"), &flags)?;
             here.translate_through_text(input, &format!("{assembled}.o"), &flags)?;
             for program in [direct, assembled] {
-                here.link(&joined(&format!("{program}.o"), &link_inputs), &program, self.source.ends_with(".cpp"))?;
+                here.link(
+                    &joined(&format!("{program}.o"), &link_inputs),
+                    &program,
+                    self.source.ends_with(".cpp"),
+                )?;
                 here.execute(&program)?;
             }
             encodings::compare(here, input, &flags)?;

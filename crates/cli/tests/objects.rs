@@ -24,7 +24,10 @@ pub fn tests() -> Vec<Trial> {
             declares_control_flow_protection,
         ],
     );
-    [portable, on_host("object", cases![has_more_sections_than_fit_in_16_bits, gdb_shows_every_frame])].into_iter().flatten().collect()
+    [portable, on_host("object", cases![has_more_sections_than_fit_in_16_bits, gdb_shows_every_frame])]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// A way to make an object: its arguments are the input, the output and the flags.
@@ -134,7 +137,8 @@ fn places_data_by_kind(here: &Workspace) -> Outcome {
             ("absent", "w *UND*"),
         ] {
             let line = table.lines().find(|line| line.ends_with(&format!(" {symbol}"))).unwrap_or_default();
-            let found: Vec<_> = line.split('\t').next().unwrap_or_default().split_whitespace().skip(1).collect();
+            let found: Vec<_> =
+                line.split('\t').next().unwrap_or_default().split_whitespace().skip(1).collect();
             ensure!(found.join(" ") == expected, "expected {symbol} as `{expected}` in:\n{table}");
         }
         ensure_contains(&table, ".hidden zeros")?;
@@ -159,7 +163,8 @@ fn maps_addresses_to_lines(here: &Workspace) -> Outcome {
         make("input.bc", "input.o", &[])?;
         here.link(&["input.o", "-no-pie"], "program", false)?;
         let addresses = here.execute("program")?;
-        let arguments: Vec<_> = ["--functions", "--basenames", "-e", "program"].into_iter().chain(addresses.lines()).collect();
+        let arguments: Vec<_> =
+            ["--functions", "--basenames", "-e", "program"].into_iter().chain(addresses.lines()).collect();
         let places = here.tool("addr2line", &arguments)?;
         let expected = "main\nlines.c:20\nouter\nother.h:100\ninner\nlines.c:10\n";
         ensure!(places == expected, "expected:\n{expected}addr2line says:\n{places}");
@@ -178,7 +183,10 @@ fn declares_control_flow_protection(here: &Workspace) -> Outcome {
     by_both_routes(here, |make| {
         make("input.bc", "input.o", &[])?;
         let notes = here.tool("readelf", &["--notes", "input.o"])?;
-        ensure!(notes.contains(properties) && notes.is_empty() == properties.is_empty(), "the notes are:\n{notes}");
+        ensure!(
+            notes.contains(properties) && notes.is_empty() == properties.is_empty(),
+            "the notes are:\n{notes}"
+        );
         Ok(())
     })
 }
@@ -211,7 +219,10 @@ fn gdb_shows_every_frame(here: &Workspace) -> Outcome {
             let session = Ran::of(&mut gdb)?.expect_code(0)?.stdout;
             let frames: Vec<_> = session.lines().filter(|line| line.starts_with('#')).collect();
             let expected = [("inner", "lines.c:10"), ("outer", "other.h:101"), ("main", "lines.c:21")];
-            let agree = frames.iter().zip(expected).all(|(frame, (name, place))| frame.contains(name) && frame.ends_with(place));
+            let agree = frames
+                .iter()
+                .zip(expected)
+                .all(|(frame, (name, place))| frame.contains(name) && frame.ends_with(place));
             ensure!(frames.len() == expected.len() && agree, "with {recipe}, gdb says:\n{session}");
         }
         Ok(())

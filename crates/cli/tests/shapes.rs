@@ -9,7 +9,8 @@ use libtest_mimic::Trial;
 use crate::support::{Directives, Outcome, TARGETS, Workspace, ensure_same, files_in, fixture, test};
 
 /// The directives that put bytes among the instructions.
-const DATA_DIRECTIVES: [&str; 8] = [".byte", ".2byte", ".4byte", ".8byte", ".long", ".word", ".quad", ".inst"];
+const DATA_DIRECTIVES: [&str; 8] =
+    [".byte", ".2byte", ".4byte", ".8byte", ".long", ".word", ".quad", ".inst"];
 
 pub fn tests() -> Vec<Trial> {
     let mut tests = Vec::new();

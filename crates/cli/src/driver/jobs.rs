@@ -45,7 +45,9 @@ impl Plan {
     }
 
     pub fn diagnostics(&self) -> Vec<u8> {
-        let is_any = |line: &&Vec<u8>| ["error: ", "warning: ", "note: "].iter().any(|level| is_diagnostic(line, level));
+        let is_any = |line: &&Vec<u8>| {
+            ["error: ", "warning: ", "note: "].iter().any(|level| is_diagnostic(line, level))
+        };
         self.remarks.iter().filter(is_any).flatten().copied().collect()
     }
 }
@@ -111,7 +113,10 @@ impl Job {
             (level.is_none_or(|level| level == "-O0"), "-Om1"),
             (self.position("-ffunction-sections").is_some(), "--function-sections"),
             (self.position("-fdata-sections").is_some(), "--data-sections"),
-            (self.value("-mrelocation-model").is_some_and(|model| model == "static"), "--relocation-model=static"),
+            (
+                self.value("-mrelocation-model").is_some_and(|model| model == "static"),
+                "--relocation-model=static",
+            ),
         ];
         choices.into_iter().filter_map(|(applies, flag)| applies.then_some(flag)).collect()
     }
@@ -132,7 +137,11 @@ impl fmt::Display for Job {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, " {:?}", self.program)?;
         for argument in self.arguments.iter().map(|argument| argument.to_string_lossy()) {
-            if argument.contains([' ', '"', '\\', '$']) { write!(f, " {argument:?}")? } else { write!(f, " {argument}")? }
+            if argument.contains([' ', '"', '\\', '$']) {
+                write!(f, " {argument:?}")?
+            } else {
+                write!(f, " {argument}")?
+            }
         }
         Ok(())
     }

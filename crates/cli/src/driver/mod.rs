@@ -36,7 +36,8 @@ struct OwnFlags {
 }
 
 pub fn run(language: Language) -> Result<(), Failure> {
-    let mut arguments: Vec<OsString> = Vec::from_iter((language == Language::Cxx).then(|| "--driver-mode=g++".into()));
+    let mut arguments: Vec<OsString> =
+        Vec::from_iter((language == Language::Cxx).then(|| "--driver-mode=g++".into()));
     let mut own_flags = Vec::new();
     for argument in std::env::args_os().skip(1) {
         match argument.to_str().and_then(|argument| argument.strip_prefix(OWN_PREFIX)) {
@@ -50,7 +51,8 @@ pub fn run(language: Language) -> Result<(), Failure> {
     let clang = clang::find()?;
     if !stops_before_code(&arguments) {
         let directory = tempfile::Builder::new().prefix("subzero").tempdir();
-        let directory = directory.map_err(|error| Failure::new(format!("cannot make a temporary directory: {error}")))?;
+        let directory =
+            directory.map_err(|error| Failure::new(format!("cannot make a temporary directory: {error}")))?;
         let plan = plan(&clang, &arguments, directory.path())?;
         if plan.jobs.iter().any(Job::generates_code) {
             let verbose = arguments.iter().any(|argument| argument == "-v");

@@ -27,7 +27,8 @@ impl Directives {
         let bytes = std::fs::read(file).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
         let text = String::from_utf8_lossy(&bytes);
         let mut directives = Self::default();
-        let comments = text.lines().map_while(|line| line.strip_prefix("//").or_else(|| line.strip_prefix(';')));
+        let comments =
+            text.lines().map_while(|line| line.strip_prefix("//").or_else(|| line.strip_prefix(';')));
         for (key, words) in comments.filter_map(|comment| comment.trim().split_once(':')) {
             let list = match key {
                 "targets" => &mut directives.targets,
@@ -42,7 +43,11 @@ impl Directives {
             list.extend(words.split_whitespace().map(String::from));
         }
         for name in directives.targets.iter().chain(&directives.except) {
-            assert!(TARGETS.iter().any(|target| target.name == name), "{}: no target is named {name}", file.display());
+            assert!(
+                TARGETS.iter().any(|target| target.name == name),
+                "{}: no target is named {name}",
+                file.display()
+            );
         }
         directives
     }

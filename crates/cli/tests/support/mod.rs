@@ -29,7 +29,11 @@ macro_rules! ensure {
 pub(crate) use ensure;
 
 /// A test that gets a folder of its own. The folder is removed if the test passes.
-pub fn test(name: String, target: &'static Target, body: impl FnOnce(&Workspace) -> Outcome + Send + 'static) -> Trial {
+pub fn test(
+    name: String,
+    target: &'static Target,
+    body: impl FnOnce(&Workspace) -> Outcome + Send + 'static,
+) -> Trial {
     Trial::test(name.clone(), move || {
         let workspace = Workspace::new(&name, target)?;
         if let Err(failure) = body(&workspace) {
@@ -80,7 +84,9 @@ pub fn files_in(folder: impl AsRef<Path>, extensions: &[&str]) -> Vec<PathBuf> {
 
 /// Fails with the differing lines unless the texts are equal.
 pub fn ensure_same(names: [&str; 2], expected: &str, actual: &str) -> Outcome {
-    let difference = || similar::TextDiff::from_lines(expected, actual).unified_diff().header(names[0], names[1]).to_string();
+    let difference = || {
+        similar::TextDiff::from_lines(expected, actual).unified_diff().header(names[0], names[1]).to_string()
+    };
     ensure!(expected == actual, "{}", difference());
     Ok(())
 }

@@ -26,9 +26,11 @@ pub struct Ran {
 
 impl Ran {
     pub fn of(command: &mut Command) -> Outcome<Self> {
-        let words: Vec<_> = command.get_args().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+        let words: Vec<_> =
+            command.get_args().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
         let output = command.output()?;
-        let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        let [stdout, stderr] =
+            [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
         Ok(Self { command: words.join(" "), status: output.status, stdout, stderr })
     }
 
@@ -105,7 +107,16 @@ impl Workspace {
     /// Translates for the target, with the allocation checker on. An output named `*.s` is text.
     pub fn translate(&self, input: &str, output: &str, flags: &[&str]) -> Outcome {
         let file_type = if output.ends_with(".s") { "asm" } else { "obj" };
-        let common = [input, "-o", output, "--target", self.target.name, "--filetype", file_type, "--check-allocation"];
+        let common = [
+            input,
+            "-o",
+            output,
+            "--target",
+            self.target.name,
+            "--filetype",
+            file_type,
+            "--check-allocation",
+        ];
         self.run(SUBZERO, &[&common, flags].concat()).map(drop)
     }
 

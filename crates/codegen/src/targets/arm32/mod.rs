@@ -1,3 +1,144 @@
-//! The arm32 target.
+//! ARM32: ARMv7-A in ARM mode, with the hard-float calling convention.
 
-pub const TARGETS: &[crate::target::TargetInfo] = &[];
+mod abi;
+mod encode;
+mod features;
+mod format;
+mod inst;
+mod legality;
+mod registers;
+mod select;
+
+use features::Features;
+
+use crate::code::Code;
+use crate::emit::{Emit, Frame, Label, Reference};
+use crate::ir::{CallFlags, Inst, Passing, Type, Value};
+use crate::mir::{Class, Operand, Reg, RegisterFile};
+use crate::pipeline::Generator;
+use crate::select::{Place, Select, Usage};
+use crate::target::{Target, TargetInfo};
+
+pub const TARGETS: &[TargetInfo] = &[TargetInfo {
+    names: &["arm32", "arm"],
+    architectures: &["arm", "armv7", "armv7a", "armv7l", "armv7hl", "armv7ve", "armv8a", "armv8l"],
+    triple: "armv7a-linux-gnueabihf",
+    data_layout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
+    format: &format::FORMAT,
+    backend: |module, options| {
+        Generator::boxed(module, |cpu| Ok(Arm32 { features: Features::checked(cpu, options)? }))
+    },
+}];
+
+pub struct Arm32 {
+    features: Features,
+}
+
+#[derive(Default)]
+pub struct State {
+    /// The bytes just below the stack arguments that hold variadic arguments from registers.
+    register_save_area: u32,
+    flag_sources: encode::FlagSources,
+}
+
+impl Target for Arm32 {
+    type Inst = inst::Machine;
+    type State = State;
+
+    const PREFERRED_ALIGN: (u8, u8) = (2, 2);
+    const INSTRUCTION_ALIGN: u8 = 2;
+
+    fn registers(&self) -> &'static RegisterFile {
+        if self.features.has(Features::D32) { &registers::D32_FILE } else { &registers::D16_FILE }
+    }
+
+    #[inline]
+    fn class(&self, ty: Type) -> Class {
+        registers::class_of(ty)
+    }
+
+    fn stack_align(&self) -> u32 {
+        abi::STACK_ALIGN
+    }
+
+    fn place_arguments(
+        &self,
+        arguments: &[(Type, Passing)],
+        flags: CallFlags,
+        places: &mut Vec<Place>,
+    ) -> Usage {
+        abi::place_arguments(arguments, flags, places)
+    }
+
+    fn place_results(&self, parts: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) {
+        abi::place_results(parts, flags, places);
+    }
+
+    fn rematerializes(_: &Select<Self>, _: &Inst) -> bool {
+        true
+    }
+
+    #[inline]
+    fn select(select: &mut Select<Self>, value: Value, inst: &Inst) {
+        select.instruction(value, inst);
+    }
+
+    fn select_tail_call(select: &mut Select<Self>, call: &Inst) -> bool {
+        select.tail_call(call)
+    }
+
+    fn select_entry(select: &mut Select<Self>) {
+        select.entry();
+    }
+
+    fn select_block_copy(select: &mut Select<Self>, to: Value, from: Value, bytes: u32, align: u32) {
+        select.block_copy(to, from, bytes, align);
+    }
+
+    fn size_frame(&self, state: &State, frame: &mut Frame) {
+        encode::size_frame(state, frame);
+    }
+
+    fn prologue(emit: &mut Emit<Self>) {
+        emit.enter();
+    }
+
+    #[inline]
+    fn encode(emit: &mut Emit<Self>, inst: &Self::Inst, operands: &[Operand]) {
+        emit.instruction(inst, operands);
+    }
+
+    #[inline]
+    fn copy(emit: &mut Emit<Self>, class: Class, to: Reg, from: Reg) {
+        emit.asm().copy(class, to, from);
+    }
+
+    fn reload(emit: &mut Emit<Self>, class: Class, to: Reg, base: Reg, offset: i32) {
+        emit.transfer_class(class, true, to, base, offset);
+    }
+
+    fn spill(emit: &mut Emit<Self>, class: Class, from: Reg, base: Reg, offset: i32) {
+        emit.transfer_class(class, false, from, base, offset);
+    }
+
+    fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &Inst, _keep_flags: bool) {
+        emit.constant(to, constant);
+    }
+
+    fn jump(emit: &mut Emit<Self>, label: Label) {
+        emit.branch(inst::Cond::Always, label);
+    }
+
+    #[inline]
+    fn reference_size(kind: u64, distance: i64) -> u32 {
+        encode::reference_size(kind, distance)
+    }
+
+    fn write_reference(code: &mut Code, reference: &Reference) {
+        encode::write_reference(code, reference);
+    }
+
+    fn pad(code: &mut Code, bytes: u32) {
+        code.bytes.extend(format::NOP.iter().cycle().take(bytes as usize));
+    }
+}

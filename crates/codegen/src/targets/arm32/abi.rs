@@ -1,0 +1,154 @@
+//! The procedure call standard, AAPCS.
+//!
+//! Integers take r0 to r3, starting at an even one if they are aligned to 8 bytes. Floats and vectors take the
+//! lowest free run of s0 to s15, so a float fills the gap that a double left. A variadic function has no float
+//! registers, even for its named parameters and its result.
+
+use super::registers::S0;
+use crate::ir::{CallFlags, Passing, PassingFlags, Type};
+use crate::mir::Reg;
+use crate::select::{Place, Usage};
+
+pub const STACK_ALIGN: u32 = 8;
+pub const ARGUMENT_REGISTERS: u32 = 4;
+/// The most members of a struct or array that travels in float registers as a whole.
+const HOMOGENEOUS_MEMBERS: usize = 4;
+
+/// What is left for the next argument.
+struct Cursor {
+    next_core: u32,
+    /// A bit for each of s0 to s15.
+    free_floats: u32,
+    stack: u32,
+    is_variadic: bool,
+}
+
+impl Cursor {
+    fn new(flags: CallFlags) -> Self {
+        Self { next_core: 0, free_floats: 0xffff, stack: 0, is_variadic: flags.has(CallFlags::VARIADIC) }
+    }
+
+    fn take_stack(&mut self, bytes: u32, align: u32) -> u32 {
+        let offset = self.stack.checked_next_multiple_of(align).unwrap_or(u32::MAX);
+        self.stack = offset.saturating_add(bytes);
+        offset
+    }
+
+    /// The first of `count` consecutive registers of `width` units each. After a failure none is free.
+    fn take_floats(&mut self, width: u32, count: u32) -> Option<Reg> {
+        let run = (1 << (width * count)) - 1;
+        let first = (0..16).step_by(width as usize).find(|first| self.free_floats >> first & run == run);
+        self.free_floats &= first.map_or(0, |first| !(run << first));
+        first.map(|first| Reg(S0.0 + first as u8))
+    }
+
+    fn align_core(&mut self, align: u32) {
+        self.next_core = self.next_core.next_multiple_of(align / 4).min(ARGUMENT_REGISTERS);
+    }
+
+    /// An aggregate is split between registers and stack only if nothing is on the stack yet.
+    fn start_aggregate(&mut self, words: u32, align: u32) {
+        self.align_core(align);
+        if self.stack != 0 && self.next_core + words > ARGUMENT_REGISTERS {
+            self.next_core = ARGUMENT_REGISTERS;
+        }
+    }
+
+    #[inline]
+    fn word(&mut self, align: u32) -> Place {
+        if align > 4 {
+            self.align_core(align);
+        }
+        if self.next_core == ARGUMENT_REGISTERS {
+            return Place::Stack(self.take_stack(4, align));
+        }
+        self.next_core += 1;
+        Place::Reg(Reg(self.next_core as u8 - 1))
+    }
+
+    /// Bytes in as many core registers as are left, and the rest on the stack.
+    fn words(&mut self, words: u32, align: u32) -> Place {
+        self.align_core(align);
+        let (first, count) = (self.next_core, words.min(ARGUMENT_REGISTERS - self.next_core));
+        self.next_core += count;
+        if count == 0 {
+            return Place::Stack(self.take_stack(words.saturating_mul(4), align));
+        }
+        let rest = self.take_stack((words - count).saturating_mul(4), 4);
+        Place::Words { first: Reg(first as u8), count: count as u8, rest }
+    }
+
+    fn float(&mut self, ty: Type) -> Place {
+        let (words, align) = (ty.bytes() / 4, ty.bytes().min(STACK_ALIGN));
+        if self.is_variadic {
+            return self.words(words, align);
+        }
+        self.take_floats(words, 1)
+            .map_or_else(|| Place::Stack(self.take_stack(ty.bytes(), align)), Place::Reg)
+    }
+
+    fn homogeneous(&mut self, ty: Type, passing: Passing, places: &mut Vec<Place>) {
+        let (width, count) = (ty.bytes() / 4, passing.size);
+        if let Some(first) = self.take_floats(width, count) {
+            return places.extend((0..count).map(|index| Place::Reg(Reg(first.0 + (index * width) as u8))));
+        }
+        let align = passing.stack_align.checked_sub(1).map_or(ty.bytes(), |log2| 1 << log2.min(3));
+        let start = self.take_stack(count * ty.bytes(), align.clamp(4, STACK_ALIGN));
+        places.extend((0..count).map(|index| Place::Stack(start.saturating_add(index * ty.bytes()))));
+    }
+
+    fn result(&mut self, ty: Type) -> Place {
+        if ty.is_int() { self.word(4) } else { self.float(ty) }
+    }
+}
+
+/// Whether the parts of one argument are a few floats of one type, or a few vectors of one size.
+fn is_homogeneous(parts: &[(Type, Passing)]) -> bool {
+    let shape = |ty: Type| (ty.is_vector(), ty.bytes());
+    parts.len() <= HOMOGENEOUS_MEMBERS
+        && parts.iter().all(|&(ty, _)| !ty.is_int() && shape(ty) == shape(parts[0].0))
+}
+
+pub fn place_arguments(arguments: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) -> Usage {
+    let mut cursor = Cursor::new(flags);
+    let mut rest = arguments;
+    while let Some(&(ty, passing)) = rest.first() {
+        let has = |flag| passing.flags.has(flag);
+        let align = if has(PassingFlags::LOWEST) && passing.align_log2 > 2 { 8 } else { 4 };
+        if has(PassingFlags::FIRST) && !cursor.is_variadic {
+            let (whole, after) = rest.split_at(rest.len().min(passing.size as usize));
+            if is_homogeneous(whole) {
+                cursor.homogeneous(ty, passing, places);
+                rest = after;
+                continue;
+            }
+            if has(PassingFlags::ARRAY) && whole.iter().all(|part| part.0.is_int()) {
+                cursor.start_aggregate(passing.size, align);
+            }
+        }
+        places.push(if has(PassingFlags::BY_VALUE) {
+            let (words, align) = (passing.size.div_ceil(4), 1 << passing.align_log2.clamp(2, 30));
+            cursor.start_aggregate(words, align);
+            cursor.words(words, align)
+        } else if ty.is_int() {
+            cursor.word(align)
+        } else {
+            cursor.float(ty)
+        });
+        rest = &rest[1..];
+    }
+    Usage { stack_bytes: cursor.stack, integer_registers: cursor.next_core as u8, float_registers: 0 }
+}
+
+pub fn place_results(parts: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) {
+    let mut cursor = Cursor::new(flags);
+    places.extend(parts.iter().map(|&(ty, _)| cursor.result(ty)));
+}
+
+pub fn returns_in_registers(parts: &[Type], flags: CallFlags) -> bool {
+    let mut cursor = Cursor::new(flags);
+    parts.iter().all(|&ty| {
+        cursor.result(ty);
+        cursor.stack == 0
+    })
+}

@@ -1,0 +1,148 @@
+//! Constants and addresses. There are no literal pools, so nothing here depends on a function's size.
+
+use object::elf;
+
+use super::words::{ALWAYS, Asm, core};
+use crate::code::{Contents, Literal, Referent};
+use crate::emit::{Emit, text};
+use crate::ir::{Block, Inst, Op, Type};
+use crate::mir::Reg;
+use crate::options::RelocationModel;
+use crate::targets::arm32::inst::{Alu, Cond, Field, Immediate, Opcode, Position, Source, SymbolWord, Width};
+use crate::targets::arm32::registers::{CORE, IP, PC, SINGLE, class_of};
+use crate::targets::arm32::{Arm32, Features};
+
+/// How far ahead of an instruction the `pc` that it reads is.
+pub const PC_AHEAD: i32 = 8;
+/// The addends of `movw` and `movt` have 16 bits, some of which the distance to `pc` takes.
+const ADDEND_REACH: u32 = 0x7f00;
+
+/// The eight bits by which `vmov` names a float, if it has so few: a sign, a small exponent and four more.
+fn float_immediate(ty: Type, bits: u64) -> Option<(u32, f64)> {
+    let number = if ty == Type::F32 { f64::from(f32::from_bits(bits as u32)) } else { f64::from_bits(bits) };
+    let wide = number.to_bits();
+    let fits = wide.trailing_zeros() >= 48 && (0.125..=31.0).contains(&number.abs());
+    fits.then_some(((wide >> 63 << 7 | wide >> 48 & 0x7f) as u32, number))
+}
+
+impl Asm<'_> {
+    #[inline]
+    pub fn integer(&mut self, to: Reg, value: u32) {
+        match Source::constant(value) {
+            Some(source) => self.move_source(Cond::Always, to, source, Reg::NONE),
+            None => self.both_halves(to, value),
+        }
+    }
+
+    pub fn both_halves(&mut self, to: Reg, value: u32) {
+        self.move_source(Cond::Always, to, Source::Halfword(value as u16), Reg::NONE);
+        text!(self.code, "movt {}, #{}", core(to), value >> 16);
+        self.move_half(Cond::Always, true, to, (value >> 16) as u16);
+    }
+
+    /// Loads a word that only a data relocation can make. It lies in line, and a branch skips it.
+    pub fn symbol_word(&mut self, word: SymbolWord, to: Reg, referent: Referent) {
+        let (kind, operator) = match word {
+            SymbolWord::Address => (elf::R_ARM_GOT_PREL, "GOT_PREL"),
+            SymbolWord::DynamicTls => (elf::R_ARM_TLS_GD32, "TLSGD"),
+            SymbolWord::InitialTls => (elf::R_ARM_TLS_IE32, "GOTTPOFF"),
+            SymbolWord::LocalTls => (elf::R_ARM_TLS_LE32, "TPOFF"),
+        };
+        // A relative word is just where the `pc` of the instruction that adds it points.
+        self.access(Width::Word, true, to, PC, if word == SymbolWord::LocalTls { 0 } else { 4 });
+        match word {
+            SymbolWord::Address | SymbolWord::InitialTls => {
+                self.access_indexed(Width::Word, true, [to, PC, to], 0)
+            }
+            SymbolWord::DynamicTls => self.with_registers(Alu::Add, to, PC, to),
+            SymbolWord::LocalTls => {}
+        }
+        text!(self.code, "b .+8");
+        self.near_branch(Cond::Always, 8);
+        self.code.switch_to(Contents::Data);
+        text!(self.code, ".word {}({operator})", self.code.name(referent));
+        self.code.relocate(kind.0, referent, 0);
+        self.code.word(0);
+        self.code.switch_to(Contents::Instructions);
+    }
+}
+
+impl Emit<'_, Arm32> {
+    #[inline]
+    pub(in crate::targets::arm32) fn constant(&mut self, to: Reg, constant: &Inst) {
+        match constant.op {
+            Op::Const if class_of(constant.ty) == CORE => self.asm().integer(to, constant.bits() as u32),
+            Op::Const => self.float_constant(to, constant.ty, constant.bits()),
+            Op::Slot => {
+                let (base, offset) = self.slot(constant.a().0);
+                self.asm().add_constant(to, base, offset.wrapping_add(constant.bits() as i32));
+            }
+            Op::Global => {
+                let (referent, offset) = (self.referent(constant.symbol()), constant.bits() as i32);
+                let mut addend = 0;
+                if self.is_local(constant.symbol()) {
+                    addend = if offset.unsigned_abs() < ADDEND_REACH { offset } else { 0 };
+                    self.local_address(to, referent, addend);
+                } else {
+                    self.asm().symbol_word(SymbolWord::Address, to, referent);
+                }
+                self.asm().add_constant(to, to, offset - addend);
+            }
+            Op::BlockAddress => self.label_address(to, self.block_address(Block(constant.a().0))),
+            Op::Undef if constant.ty == Type::I1 => {
+                self.asm().with_immediate(Alu::Mov, to, to, Immediate::byte(0))
+            }
+            _ => {}
+        }
+    }
+
+    fn local_address(&mut self, to: Reg, referent: Referent, offset: i32) {
+        let is_relative = self.options.relocation_model != RelocationModel::Static;
+        // Each half counts from itself, and the `add` after them reads `pc`.
+        let halves = if is_relative {
+            [(elf::R_ARM_MOVW_PREL_NC, 8 + PC_AHEAD), (elf::R_ARM_MOVT_PREL, 4 + PC_AHEAD)]
+        } else {
+            [(elf::R_ARM_MOVW_ABS_NC, 0), (elf::R_ARM_MOVT_ABS, 0)]
+        };
+        for (top, (kind, ahead)) in [false, true].into_iter().zip(halves) {
+            let (name, half) = if top { ("movt", "upper16") } else { ("movw", "lower16") };
+            let (addend, place) = (offset - ahead, if is_relative { "-." } else { "" });
+            text!(self.code, "{name} {}, #:{half}:({}{addend:+}{place})", core(to), self.code.name(referent));
+            self.code.relocate(kind.0, referent, addend.into());
+            self.asm().move_half(Cond::Always, top, to, addend as u16);
+        }
+        if is_relative {
+            self.asm().with_registers(Alu::Add, to, PC, to);
+        }
+    }
+
+    fn float_constant(&mut self, to: Reg, ty: Type, bits: u64) {
+        let is_single = class_of(ty) == SINGLE;
+        if let Some((byte, number)) = float_immediate(ty, bits) {
+            let (field, opcode) = if is_single {
+                (Field::S(Position::Vd), 0x0eb0_0a00)
+            } else {
+                (Field::D(Position::Vd), 0x0eb0_0b00)
+            };
+            text!(self.code, "vmov.f{} {}, #{number:?}", ty.bits(), field.name(to));
+            self.code.word(ALWAYS | opcode | byte >> 4 << 16 | field.bits(to) | byte & 15);
+        } else if is_single {
+            self.asm().integer(IP, bits as u32);
+            self.asm().plain(Opcode::WordToS, &[to, IP]);
+        } else {
+            self.doubleword(to, bits);
+        }
+    }
+
+    /// Any 64 bits, in a d register.
+    fn doubleword(&mut self, to: Reg, bits: u64) {
+        let _ = Features::NEON;
+        if bits as u32 == (bits >> 32) as u32 {
+            self.asm().integer(IP, bits as u32);
+            self.asm().plain(Opcode::WordsToD, &[to, IP, IP]);
+        } else {
+            self.local_address(IP, Referent::Literal(Literal { size: 8, words: [bits, 0] }), 0);
+            self.asm().access(Width::Double, true, to, IP, 0);
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Branches, calls, and every other use of a label.
+
+use object::elf;
+
+use super::constant::PC_AHEAD;
+use super::words::{ALWAYS, Asm, core};
+use crate::code::{Code, Contents};
+use crate::emit::{Emit, Label, Reference, text};
+use crate::ir::SymbolId;
+use crate::mir::{Operand, Reg};
+use crate::targets::arm32::Arm32;
+use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Opcode, Width};
+use crate::targets::arm32::registers::{CORE, IP, PC};
+
+const BRANCH: u32 = 0x0a00_0000;
+const LINK: u32 = 1 << 24;
+const BRANCH_REACH: u64 = (1 << 25) - 16;
+/// Every multiple of 4 up to here is an immediate.
+const ADDRESS_REACH: u64 = 1020;
+
+/// The kind of a [`Reference`].
+#[derive(Clone, Copy)]
+enum Use {
+    Branch(Cond),
+    Address(Reg),
+    TableEntry,
+}
+
+impl Use {
+    #[inline]
+    fn pack(self) -> u64 {
+        match self {
+            Self::Branch(cond) => cond as u64,
+            Self::Address(reg) => 1 << 8 | u64::from(reg.0),
+            Self::TableEntry => 2 << 8,
+        }
+    }
+
+    #[inline]
+    fn unpack(kind: u64) -> Self {
+        match kind >> 8 {
+            0 => Self::Branch(Cond::ALL[kind as usize]),
+            1 => Self::Address(Reg(kind as u8)),
+            _ => Self::TableEntry,
+        }
+    }
+}
+
+#[inline]
+pub fn reference_size(kind: u64, distance: i64) -> u32 {
+    let reach = match kind >> 8 {
+        0 => BRANCH_REACH,
+        1 => ADDRESS_REACH,
+        _ => u64::MAX,
+    };
+    if (distance - i64::from(PC_AHEAD)).unsigned_abs() <= reach { 4 } else { 12 }
+}
+
+pub fn write_reference(code: &mut Code, reference: &Reference) {
+    let mut asm = Asm { code };
+    let distance = reference.distance() as i32;
+    match (Use::unpack(reference.kind), reference.size) {
+        (Use::Branch(cond), 4) => {
+            text!(asm.code, "b{} {}", cond.suffix(), asm.code.label(reference.target));
+            asm.near_branch(cond, distance);
+        }
+        (Use::Branch(cond), _) => asm.far_label(cond, PC, IP, reference),
+        (Use::Address(to), 4) => {
+            text!(asm.code, "adr {}, {}", core(to), asm.code.label(reference.target));
+            let listed = std::mem::take(&mut asm.code.listing.enabled);
+            match distance - PC_AHEAD {
+                0 => asm.data(Data::new(Alu::Add, Flexible::byte(0)), [to, PC, PC, PC]),
+                offset => asm.add_constant(to, PC, offset),
+            }
+            asm.code.listing.enabled = listed;
+        }
+        (Use::Address(to), _) => asm.far_label(Cond::Always, to, to, reference),
+        (Use::TableEntry, _) => {
+            text!(asm.code, ".word {}-{}", asm.code.label(reference.target), asm.code.label(reference.base));
+            asm.code.word(reference.target.wrapping_sub(reference.base));
+        }
+    }
+}
+
+fn branch_field(distance: i32) -> u32 {
+    ((distance - PC_AHEAD) >> 2) as u32 & 0x00ff_ffff
+}
+
+impl Asm<'_> {
+    /// The bytes of `b`.
+    pub fn near_branch(&mut self, cond: Cond, distance: i32) {
+        self.code.word(cond.bits() | BRANCH | branch_field(distance));
+    }
+
+    /// Sets `to` to the label if `cond` holds, in three instructions.
+    fn far_label(&mut self, cond: Cond, to: Reg, scratch: Reg, reference: &Reference) {
+        let from_pc = (reference.distance() as i32 - 8 - PC_AHEAD) as u32;
+        for (name, half, top, ahead) in
+            [("movw", "lower16", false, 8 + PC_AHEAD), ("movt", "upper16", true, 4 + PC_AHEAD)]
+        {
+            text!(
+                self.code,
+                "{name} {}, #:{half}:({}-.-{ahead})",
+                core(scratch),
+                self.code.label(reference.target)
+            );
+            self.move_half(Cond::Always, top, scratch, if top { from_pc >> 16 } else { from_pc } as u16);
+        }
+        self.data(Data::new(Alu::Add, Flexible::REGISTER).when(cond), [to, PC, scratch, Reg::NONE]);
+    }
+}
+
+fn last_input(operands: &[Operand]) -> Reg {
+    operands.iter().rfind(|operand| operand.is_input()).expect("an indirect call has its callee").reg
+}
+
+impl Emit<'_, Arm32> {
+    #[inline]
+    pub(in crate::targets::arm32) fn branch(&mut self, cond: Cond, label: Label) {
+        self.refer(Use::Branch(cond).pack(), label);
+    }
+
+    pub(super) fn label_here(&mut self) -> Label {
+        let label = self.new_label();
+        self.bind(label);
+        label
+    }
+
+    pub(super) fn label_address(&mut self, to: Reg, label: Label) {
+        self.refer(Use::Address(to).pack(), label);
+    }
+
+    #[inline]
+    pub(super) fn branch_either_way(&mut self, cond: Cond) {
+        let (label, inverted) = self.conditional();
+        self.branch(if inverted { cond.inverse() } else { cond }, label);
+    }
+
+    /// The table comes right after the jump, where the `pc` of the load points.
+    pub(super) fn jump_through_table(&mut self, index: Reg, entries: u32) {
+        self.asm().access_indexed(Width::Word, true, [IP, PC, index], 2);
+        self.asm().with_registers(Alu::Add, PC, PC, IP);
+        // The `pc` of the addition is one word further on.
+        let origin = self.new_label();
+        self.code.switch_to(Contents::Data);
+        for entry in 0..entries as usize {
+            self.refer_from(Use::TableEntry.pack(), self.successor(entry), origin);
+            if entry == 0 {
+                self.bind(origin);
+            }
+        }
+        self.code.switch_to(Contents::Instructions);
+    }
+
+    /// The linker turns `bl` into `blx`, and gives `b` a veneer, if the callee is Thumb code.
+    fn branch_to_symbol(&mut self, symbol: SymbolId, links: bool) {
+        let referent = self.referent(symbol);
+        let (name, kind, link) =
+            if links { ("bl", elf::R_ARM_CALL, LINK) } else { ("b", elf::R_ARM_JUMP24, 0) };
+        text!(self.code, "{name} {}", self.code.name(referent));
+        self.code.relocate(kind.0, referent, (-PC_AHEAD).into());
+        self.code.word(ALWAYS | BRANCH | link | branch_field(0));
+    }
+
+    pub(super) fn call(&mut self, symbol: Option<SymbolId>, operands: &[Operand]) {
+        match symbol {
+            Some(symbol) => self.branch_to_symbol(symbol, true),
+            None => self.asm().plain(Opcode::Blx, &[last_input(operands)]),
+        }
+    }
+
+    pub(super) fn tail_call(&mut self, symbol: Option<SymbolId>, operands: &[Operand]) {
+        if let Some(symbol) = symbol {
+            self.leave(false);
+            return self.branch_to_symbol(symbol, false);
+        }
+        let mut callee = last_input(operands);
+        if self.frame.saved & callee.unit() != 0 {
+            self.asm().copy(CORE, IP, callee);
+            callee = IP;
+        }
+        self.leave(false);
+        self.asm().plain(Opcode::Bx, &[callee]);
+    }
+}

@@ -1,0 +1,538 @@
+//! Machine instructions, and the tables from which both their bytes and their text come.
+//!
+//! Operands are in the order of the assembly syntax. The input that a result is tied to comes last.
+
+use crate::ir::{Combine, FloatCond, IntCond, SymbolId};
+
+/// A condition code, in the order of its encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cond {
+    Eq,
+    Ne,
+    Hs,
+    Lo,
+    Mi,
+    Pl,
+    Vs,
+    Vc,
+    Hi,
+    Ls,
+    Ge,
+    Lt,
+    Gt,
+    Le,
+    Always,
+}
+
+impl Cond {
+    pub const ALL: [Self; 15] = {
+        use Cond::*;
+        [Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le, Always]
+    };
+
+    pub const fn suffix(self) -> &'static str {
+        ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", ""]
+            [self as usize]
+    }
+
+    pub const fn bits(self) -> u32 {
+        (self as u32) << 28
+    }
+
+    /// Of any condition but `Always`.
+    pub const fn inverse(self) -> Self {
+        Self::ALL[self as usize ^ 1]
+    }
+
+    pub const fn of_integers(cond: IntCond) -> Self {
+        use Cond::*;
+        [Eq, Ne, Hi, Hs, Lo, Ls, Gt, Ge, Lt, Le][cond as usize]
+    }
+
+    /// `Ueq` and `One` need a comparison that makes unordered operands equal.
+    pub const fn of_floats(cond: FloatCond) -> Self {
+        match cond {
+            FloatCond::Oeq | FloatCond::Ueq => Self::Eq,
+            FloatCond::Une | FloatCond::One => Self::Ne,
+            FloatCond::Ogt => Self::Gt,
+            FloatCond::Oge => Self::Ge,
+            FloatCond::Olt => Self::Mi,
+            FloatCond::Ole => Self::Ls,
+            FloatCond::Ord => Self::Vc,
+            FloatCond::Uno => Self::Vs,
+            FloatCond::Ugt => Self::Hi,
+            FloatCond::Uge => Self::Pl,
+            FloatCond::Ult => Self::Lt,
+            FloatCond::Ule => Self::Le,
+            FloatCond::False | FloatCond::True => panic!("legal IR has no constant comparison"),
+        }
+    }
+}
+
+/// A data-processing operation, in the order of its encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alu {
+    And,
+    Eor,
+    Sub,
+    Rsb,
+    Add,
+    Adc,
+    Sbc,
+    Rsc,
+    Tst,
+    Teq,
+    Cmp,
+    Cmn,
+    Orr,
+    Mov,
+    Bic,
+    Mvn,
+}
+
+impl Alu {
+    pub const fn name(self) -> &'static str {
+        [
+            "and", "eor", "sub", "rsb", "add", "adc", "sbc", "rsc", "tst", "teq", "cmp", "cmn", "orr", "mov",
+            "bic", "mvn",
+        ][self as usize]
+    }
+
+    /// Whether it has no result but the flags.
+    pub const fn compares(self) -> bool {
+        matches!(self, Self::Tst | Self::Teq | Self::Cmp | Self::Cmn)
+    }
+
+    /// Whether its only input is the [`Flexible`] one.
+    pub const fn is_move(self) -> bool {
+        matches!(self, Self::Mov | Self::Mvn)
+    }
+
+    pub const fn reads_carry(self) -> bool {
+        matches!(self, Self::Adc | Self::Sbc | Self::Rsc)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shift {
+    Lsl,
+    Lsr,
+    Asr,
+    Ror,
+}
+
+impl Shift {
+    pub const fn name(self) -> &'static str {
+        ["lsl", "lsr", "asr", "ror"][self as usize]
+    }
+}
+
+/// A byte that is rotated right by an even count, in its encoded form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Immediate(pub u16);
+
+impl Immediate {
+    pub const fn byte(value: u8) -> Self {
+        Self(value as u16)
+    }
+
+    /// The form with the least rotation, which is the one that assemblers choose.
+    #[inline]
+    pub fn new(value: u32) -> Option<Self> {
+        if value <= 0xff {
+            return Some(Self(value as u16));
+        }
+        let rotated = |count: u32| {
+            let byte = value.rotate_left(count);
+            (byte <= 0xff).then_some(Self((count << 7 | byte) as u16))
+        };
+        let wraps = value >> 26 != 0;
+        rotated(32 - (value.trailing_zeros() & !1))
+            .or_else(|| wraps.then(|| [2, 4, 6].into_iter().find_map(rotated))?)
+    }
+
+    /// The lowest bits of `value` that an immediate can hold.
+    pub fn lowest_part(value: u32) -> Self {
+        let skipped = value.trailing_zeros() & 30;
+        Self::new(value & 0xff << skipped).expect("a byte at an even position is an immediate")
+    }
+
+    pub const fn value(self) -> u32 {
+        (self.0 as u32 & 0xff).rotate_right(self.0 as u32 >> 8 << 1)
+    }
+}
+
+/// The last input of a data-processing instruction, which takes no, one or two operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flexible {
+    Immediate(Immediate),
+    /// By 1 to 31 bits.
+    Shifted(Shift, u8),
+    /// By the low byte of another register.
+    ShiftedBy(Shift),
+}
+
+impl Flexible {
+    pub const REGISTER: Self = Self::Shifted(Shift::Lsl, 0);
+
+    pub const fn byte(value: u8) -> Self {
+        Self::Immediate(Immediate::byte(value))
+    }
+
+    pub const fn operand_count(self) -> usize {
+        match self {
+            Self::Immediate(_) => 0,
+            Self::Shifted(..) => 1,
+            Self::ShiftedBy(_) => 2,
+        }
+    }
+}
+
+/// A data-processing instruction, without its registers.
+#[derive(Clone, Copy, Debug)]
+pub struct Data {
+    pub op: Alu,
+    pub last: Flexible,
+    pub cond: Cond,
+    pub sets_flags: bool,
+}
+
+impl Data {
+    #[inline]
+    pub const fn new(op: Alu, last: Flexible) -> Self {
+        Self { op, last, cond: Cond::Always, sets_flags: op.compares() }
+    }
+
+    pub const fn when(self, cond: Cond) -> Self {
+        Self { cond, ..self }
+    }
+
+    pub const fn setting_flags(self) -> Self {
+        Self { sets_flags: true, ..self }
+    }
+}
+
+/// What one instruction can move to a core register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Register,
+    Immediate(Immediate),
+    Inverted(Immediate),
+    Halfword(u16),
+}
+
+impl Source {
+    #[inline]
+    pub fn constant(value: u32) -> Option<Self> {
+        (Immediate::new(value).map(Self::Immediate))
+            .or_else(|| u16::try_from(value).ok().map(Self::Halfword))
+            .or_else(|| Immediate::new(!value).map(Self::Inverted))
+    }
+}
+
+/// What a load or store moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    Word,
+    Byte,
+    Half,
+    SignedByte,
+    SignedHalf,
+    /// An even core register and the next.
+    Pair,
+    Single,
+    Double,
+}
+
+/// The addressing modes of a [`Width`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Addressing {
+    /// An offset of 12 bits, or a shifted register.
+    Full,
+    /// An offset of 8 bits, or a register.
+    Short,
+    /// An offset of 8 bits that counts words.
+    Float,
+}
+
+impl Addressing {
+    /// The bits that the magnitude of an offset may have.
+    pub const fn offset_mask(self) -> u32 {
+        match self {
+            Self::Full => 0xfff,
+            Self::Short => 0xff,
+            Self::Float => 0x3fc,
+        }
+    }
+
+    #[inline]
+    pub const fn reaches(self, offset: i32) -> bool {
+        offset.unsigned_abs() & !self.offset_mask() == 0
+    }
+}
+
+impl Width {
+    #[inline]
+    pub const fn addressing(self) -> Addressing {
+        match self {
+            Self::Word | Self::Byte => Addressing::Full,
+            Self::Single | Self::Double => Addressing::Float,
+            _ => Addressing::Short,
+        }
+    }
+
+    /// The mnemonic and bits of the load or the store.
+    #[inline]
+    pub const fn row(self, loads: bool) -> (&'static str, u32) {
+        const ROWS: [[(&str, u32); 2]; 8] = [
+            [("str", 0x0500_0000), ("ldr", 0x0510_0000)],
+            [("strb", 0x0540_0000), ("ldrb", 0x0550_0000)],
+            [("strh", 0x0100_00b0), ("ldrh", 0x0110_00b0)],
+            [("strb", 0x0540_0000), ("ldrsb", 0x0110_00d0)],
+            [("strh", 0x0100_00b0), ("ldrsh", 0x0110_00f0)],
+            [("strd", 0x0100_00f0), ("ldrd", 0x0100_00d0)],
+            [("vstr", 0x0d00_0a00), ("vldr", 0x0d10_0a00)],
+            [("vstr", 0x0d00_0b00), ("vldr", 0x0d10_0b00)],
+        ];
+        ROWS[self as usize][loads as usize]
+    }
+}
+
+/// Where a load or store goes.
+#[derive(Clone, Copy, Debug)]
+pub enum Location {
+    /// An operand plus an offset of any size.
+    Offset(i32),
+    /// An operand plus another, shifted left.
+    Indexed(u8),
+    Slot(u32, i32),
+}
+
+/// Where an operand's register goes in an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    /// A core register, from this bit up.
+    R(u8),
+    /// As `R`, and written in brackets.
+    At(u8),
+    S(Position),
+    D(Position),
+    Q(Position),
+}
+
+/// The three places of a float or vector register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
+    Vd,
+    Vn,
+    Vm,
+}
+
+pub struct Row {
+    pub name: &'static str,
+    /// Without the condition.
+    pub bits: u32,
+    pub fields: &'static [Field],
+    /// What the text has after the operands.
+    pub tail: &'static str,
+}
+
+macro_rules! opcodes {
+    ($($opcode:ident $name:literal $bits:literal [$($field:expr),*] $($tail:literal)?,)*) => {
+        /// An instruction that has nothing but registers.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Opcode { $($opcode,)* }
+
+        impl Opcode {
+            #[inline]
+            pub fn row(self) -> &'static Row {
+                use {Field::*, Position::*};
+                static ROWS: &[Row] =
+                    &[$(Row { name: $name, bits: $bits, fields: &[$($field),*], tail: concat!($($tail)?) },)*];
+                &ROWS[self as usize]
+            }
+        }
+    };
+}
+
+opcodes! {
+    Mul "mul" 0x0000_0090 [R(16), R(0), R(8)],
+    Mla "mla" 0x0020_0090 [R(16), R(0), R(8), R(12)],
+    Mls "mls" 0x0060_0090 [R(16), R(0), R(8), R(12)],
+    Umull "umull" 0x0080_0090 [R(12), R(16), R(0), R(8)],
+    Umlal "umlal" 0x00a0_0090 [R(12), R(16), R(0), R(8)],
+    Smull "smull" 0x00c0_0090 [R(12), R(16), R(0), R(8)],
+    Smlal "smlal" 0x00e0_0090 [R(12), R(16), R(0), R(8)],
+    Smmul "smmul" 0x0750_f010 [R(16), R(0), R(8)],
+    Sdiv "sdiv" 0x0710_f010 [R(16), R(0), R(8)],
+    Udiv "udiv" 0x0730_f010 [R(16), R(0), R(8)],
+    Qadd "qadd" 0x0100_0050 [R(12), R(0), R(16)],
+    Qsub "qsub" 0x0120_0050 [R(12), R(0), R(16)],
+    Clz "clz" 0x016f_0f10 [R(12), R(0)],
+    Rbit "rbit" 0x06ff_0f30 [R(12), R(0)],
+    Rev "rev" 0x06bf_0f30 [R(12), R(0)],
+    Rev16 "rev16" 0x06bf_0fb0 [R(12), R(0)],
+    Sxtb "sxtb" 0x06af_0070 [R(12), R(0)],
+    Sxth "sxth" 0x06bf_0070 [R(12), R(0)],
+    Uxtb "uxtb" 0x06ef_0070 [R(12), R(0)],
+    Uxth "uxth" 0x06ff_0070 [R(12), R(0)],
+    Sxtab "sxtab" 0x06a0_0070 [R(12), R(16), R(0)],
+    Sxtah "sxtah" 0x06b0_0070 [R(12), R(16), R(0)],
+    Uxtab "uxtab" 0x06e0_0070 [R(12), R(16), R(0)],
+    Uxtah "uxtah" 0x06f0_0070 [R(12), R(16), R(0)],
+
+    Ldrexb "ldrexb" 0x01d0_0f9f [R(12), At(16)],
+    Ldrexh "ldrexh" 0x01f0_0f9f [R(12), At(16)],
+    Ldrex "ldrex" 0x0190_0f9f [R(12), At(16)],
+    LdrexPair "ldrexd r0, r1," 0x01b0_0f9f [At(16)],
+    Strexb "strexb" 0x01c0_0f90 [R(12), R(0), At(16)],
+    Strexh "strexh" 0x01e0_0f90 [R(12), R(0), At(16)],
+    Strex "strex" 0x0180_0f90 [R(12), R(0), At(16)],
+    StrexPair "strexd ip, r2, r3," 0x01a0_cf92 [At(16)],
+    Clrex "clrex" 0xf57f_f01f [],
+    Barrier "dmb ish" 0xf57f_f05b [],
+    Pld "pld" 0xf5d0_f000 [At(16)],
+    ThreadPointer "mrc p15, 0," 0x0e1d_0f70 [R(12)] ", c13, c0, 3",
+    Bx "bx" 0x012f_ff10 [R(0)],
+    Blx "blx" 0x012f_ff30 [R(0)],
+    Trap "udf #65006" 0x07ff_defe [],
+    Breakpoint "bkpt #0" 0x0120_0070 [],
+
+    MoveS "vmov.f32" 0x0eb0_0a40 [S(Vd), S(Vm)],
+    MoveD "vmov.f64" 0x0eb0_0b40 [D(Vd), D(Vm)],
+    MoveQ "vorr" 0xf220_0150 [Q(Vd), Q(Vn), Q(Vm)],
+    WordToS "vmov" 0x0e00_0a10 [S(Vn), R(12)],
+    SToWord "vmov" 0x0e10_0a10 [R(12), S(Vn)],
+    WordsToD "vmov" 0x0c40_0b10 [D(Vm), R(12), R(16)],
+    DToWords "vmov" 0x0c50_0b10 [R(12), R(16), D(Vm)],
+    AddS "vadd.f32" 0x0e30_0a00 [S(Vd), S(Vn), S(Vm)],
+    AddD "vadd.f64" 0x0e30_0b00 [D(Vd), D(Vn), D(Vm)],
+    SubS "vsub.f32" 0x0e30_0a40 [S(Vd), S(Vn), S(Vm)],
+    SubD "vsub.f64" 0x0e30_0b40 [D(Vd), D(Vn), D(Vm)],
+    MulS "vmul.f32" 0x0e20_0a00 [S(Vd), S(Vn), S(Vm)],
+    MulD "vmul.f64" 0x0e20_0b00 [D(Vd), D(Vn), D(Vm)],
+    DivS "vdiv.f32" 0x0e80_0a00 [S(Vd), S(Vn), S(Vm)],
+    DivD "vdiv.f64" 0x0e80_0b00 [D(Vd), D(Vn), D(Vm)],
+    MlaS "vmla.f32" 0x0e00_0a00 [S(Vd), S(Vn), S(Vm)],
+    MlaD "vmla.f64" 0x0e00_0b00 [D(Vd), D(Vn), D(Vm)],
+    FmaS "vfma.f32" 0x0ea0_0a00 [S(Vd), S(Vn), S(Vm)],
+    FmaD "vfma.f64" 0x0ea0_0b00 [D(Vd), D(Vn), D(Vm)],
+    AbsS "vabs.f32" 0x0eb0_0ac0 [S(Vd), S(Vm)],
+    AbsD "vabs.f64" 0x0eb0_0bc0 [D(Vd), D(Vm)],
+    NegS "vneg.f32" 0x0eb1_0a40 [S(Vd), S(Vm)],
+    NegD "vneg.f64" 0x0eb1_0b40 [D(Vd), D(Vm)],
+    SqrtS "vsqrt.f32" 0x0eb1_0ac0 [S(Vd), S(Vm)],
+    SqrtD "vsqrt.f64" 0x0eb1_0bc0 [D(Vd), D(Vm)],
+    CmpS "vcmp.f32" 0x0eb4_0a40 [S(Vd), S(Vm)],
+    CmpD "vcmp.f64" 0x0eb4_0b40 [D(Vd), D(Vm)],
+    CmpZeroS "vcmp.f32" 0x0eb5_0a40 [S(Vd)] ", #0",
+    CmpZeroD "vcmp.f64" 0x0eb5_0b40 [D(Vd)] ", #0",
+    FloatFlags "vmrs APSR_nzcv, fpscr" 0x0ef1_fa10 [],
+    SToD "vcvt.f64.f32" 0x0eb7_0ac0 [D(Vd), S(Vm)],
+    DToS "vcvt.f32.f64" 0x0eb7_0bc0 [S(Vd), D(Vm)],
+    SignedToS "vcvt.f32.s32" 0x0eb8_0ac0 [S(Vd), S(Vm)],
+    SignedToD "vcvt.f64.s32" 0x0eb8_0bc0 [D(Vd), S(Vm)],
+    UnsignedToS "vcvt.f32.u32" 0x0eb8_0a40 [S(Vd), S(Vm)],
+    UnsignedToD "vcvt.f64.u32" 0x0eb8_0b40 [D(Vd), S(Vm)],
+    SToSigned "vcvt.s32.f32" 0x0ebd_0ac0 [S(Vd), S(Vm)],
+    DToSigned "vcvt.s32.f64" 0x0ebd_0bc0 [S(Vd), D(Vm)],
+    SToUnsigned "vcvt.u32.f32" 0x0ebc_0ac0 [S(Vd), S(Vm)],
+    DToUnsigned "vcvt.u32.f64" 0x0ebc_0bc0 [S(Vd), D(Vm)],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bitfield {
+    Extract,
+    ExtractSigned,
+    Clear,
+}
+
+/// What a word among the instructions says about a symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolWord {
+    /// Its address, from the GOT.
+    Address,
+    /// The argument of `__tls_get_addr`.
+    DynamicTls,
+    /// Its offset from the thread pointer, from the GOT.
+    InitialTls,
+    /// Its offset from the thread pointer.
+    LocalTls,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Machine {
+    Data(Data),
+    /// Sets the N and Z flags from an operand, and the others to anything.
+    TestZero,
+    Plain(Opcode),
+    Bitfield {
+        op: Bitfield,
+        lowest: u8,
+        width: u8,
+    },
+    /// Writes `yes` if `cond` holds, else `no`. Each that is a register has an operand.
+    Choose {
+        cond: Cond,
+        yes: Source,
+        no: Source,
+    },
+    /// As `Choose`, between two float registers, by the move `Opcode`.
+    ChooseFloat(Cond, Opcode),
+    /// Compares and copies the result to the core's flags.
+    CompareFloats {
+        opcode: Opcode,
+        unordered_is_equal: bool,
+    },
+    /// `pairs` says that it may merge with an access to the word beside it.
+    Transfer {
+        width: Width,
+        loads: bool,
+        pairs: bool,
+        location: Location,
+    },
+    /// Of a temporary, the destination and the source, `unit` bytes at a time.
+    BlockCopy {
+        bytes: u32,
+        unit: u8,
+    },
+    SymbolWord(SymbolWord, SymbolId),
+
+    /// Of the old value, a temporary, the address and the operand.
+    Update {
+        combine: Combine,
+        bytes: u8,
+    },
+    /// Of the old value, the address, the expected and the new value. Success sets the Z flag.
+    CompareExchange {
+        bytes: u8,
+    },
+    /// As `CompareExchange`, with the old value in r0 and r1, and the new one in r2 and r3.
+    CompareExchangePair,
+    /// Of the address. It loads to r0 and r1.
+    LoadPair,
+    /// Of the address. It stores r2 and r3, and destroys r0 and r1.
+    StorePair,
+
+    Alloca {
+        align_log2: u8,
+    },
+    SaveStack,
+    RestoreStack,
+    FramePointer,
+    Branch(Cond),
+    /// Goes to successor `decided` if `first` holds; else compares, and is a `Branch` on `second`.
+    BranchTwice {
+        first: Cond,
+        decided: u8,
+        compare: Data,
+        second: Cond,
+    },
+    JumpTable {
+        entries: u32,
+    },
+    /// Of a symbol, or else of the last input.
+    Call(Option<SymbolId>),
+    TailCall(Option<SymbolId>),
+    Return,
+}

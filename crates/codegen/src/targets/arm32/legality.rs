@@ -1,0 +1,99 @@
+//! The optional operations that ARM32 selects, and the run-time helpers of its EABI.
+
+use super::{Arm32, Features, abi};
+use crate::ir::{CallFlags, Combine, Math, Op, Type};
+use crate::legalize::{Form, Helper, HelperConvention, Legality, Machine, Query, VectorPassing};
+
+impl Legality for Arm32 {
+    fn machine(&self) -> Machine {
+        Machine {
+            name: "arm32",
+            features: self.features.0.into(),
+            word_bits: 32,
+            long_double: Type::F64,
+            va_list_bytes: 4,
+            va_arg_align: abi::STACK_ALIGN,
+            vector_passing: VectorPassing::Promote,
+            passes_half_in_f32: true,
+        }
+    }
+
+    fn holds(&self, _ty: Type) -> bool {
+        false
+    }
+
+    fn supports(&self, query: Query) -> bool {
+        self.supports_scalar(query)
+    }
+
+    fn returns_in_registers(&self, _whole: Type, parts: &[Type], flags: CallFlags) -> bool {
+        abi::returns_in_registers(parts, flags)
+    }
+
+    fn helper(&self, name: &'static str) -> Helper {
+        use HelperConvention::{C, IntegerRegisters, SecondResult};
+        let (name, convention) = match name {
+            "__divsi3" => ("__aeabi_idiv", C),
+            "__udivsi3" => ("__aeabi_uidiv", C),
+            "__modsi3" => ("__aeabi_idivmod", SecondResult),
+            "__umodsi3" => ("__aeabi_uidivmod", SecondResult),
+            "__divdi3" => ("__aeabi_ldivmod", C),
+            "__udivdi3" => ("__aeabi_uldivmod", C),
+            "__moddi3" => ("__aeabi_ldivmod", SecondResult),
+            "__umoddi3" => ("__aeabi_uldivmod", SecondResult),
+            "__floatdisf" => ("__aeabi_l2f", IntegerRegisters),
+            "__floatdidf" => ("__aeabi_l2d", IntegerRegisters),
+            "__floatundisf" => ("__aeabi_ul2f", IntegerRegisters),
+            "__floatundidf" => ("__aeabi_ul2d", IntegerRegisters),
+            "__fixsfdi" => ("__aeabi_f2lz", IntegerRegisters),
+            "__fixdfdi" => ("__aeabi_d2lz", IntegerRegisters),
+            "__fixunssfdi" => ("__aeabi_f2ulz", IntegerRegisters),
+            "__fixunsdfdi" => ("__aeabi_d2ulz", IntegerRegisters),
+            "__extendhfsf2" => ("__gnu_h2f_ieee", IntegerRegisters),
+            "__truncsfhf2" => ("__gnu_f2h_ieee", IntegerRegisters),
+            "__truncdfhf2" => ("__gnu_d2h_ieee", IntegerRegisters),
+            _ => (name, C),
+        };
+        Helper { name, convention }
+    }
+
+    fn resume(&self, personality: &[u8]) -> &'static str {
+        if personality == b"__gxx_personality_v0" { "__cxa_end_cleanup" } else { "_Unwind_Resume" }
+    }
+}
+
+impl Arm32 {
+    fn supports_scalar(&self, query: Query) -> bool {
+        let Query { ty, from, form, .. } = query;
+        let is_word = ty == Type::I32;
+        let is_float = |ty| ty == Type::F32 || ty == Type::F64;
+        match query.op {
+            Op::SDiv | Op::UDiv | Op::SRem | Op::URem => is_word && self.features.has(Features::DIVIDE),
+            Op::Fshl | Op::Fshr => is_word && form.has(Form::ROTATE),
+            Op::Bswap => is_word || ty == Type::I16,
+            Op::SMin | Op::SMax | Op::UMin | Op::UMax | Op::Abs | Op::Ctlz | Op::Cttz | Op::BitReverse => {
+                is_word
+            }
+            Op::SAddSat | Op::SSubSat | Op::SMulWide | Op::UMulWide => is_word,
+            Op::SAddOverflow | Op::UAddOverflow | Op::SSubOverflow | Op::USubOverflow => is_word,
+            Op::AddPair | Op::SubPair | Op::ICmpPair | Op::FromWords | Op::ToWords => true,
+            Op::FNeg | Op::FAbs | Op::Sqrt | Op::FMulAdd | Op::FCmp => is_float(ty),
+            Op::Math => is_float(ty) && query.math() == Math::Fma && self.features.has(Features::FUSED),
+            Op::FpToUi | Op::FpToSiSat | Op::FpToUiSat => is_word && is_float(from),
+            Op::UiToFp => is_float(ty) && from == Type::I32,
+            // The floating-point unit needs aligned words.
+            Op::Load | Op::Store if is_float(ty) => query.aux >= 2,
+            Op::Load | Op::Store => !self.features.has(Features::STRICT_ALIGN),
+            Op::CmpXchg | Op::CmpXchgPair | Op::AtomicLoadPair | Op::AtomicStorePair => true,
+            Op::AtomicRmw => {
+                use Combine::*;
+                ty.is_int()
+                    && matches!(
+                        query.combine(),
+                        Exchange | Add | Sub | And | Nand | Or | Xor | SMax | SMin | UMax | UMin
+                    )
+            }
+            _ => false,
+        }
+    }
+}

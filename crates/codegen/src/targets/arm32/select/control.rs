@@ -1,0 +1,98 @@
+//! Calls, and what looks at the function's own frame.
+
+use crate::emit::Frame;
+use crate::error::error;
+use crate::ir::{FunctionFlags, Inst, Op, PassingFlags, SymbolId, Type, Value};
+use crate::mir::{Reg, read, write};
+use crate::select::Select;
+use crate::targets::arm32::Arm32;
+use crate::targets::arm32::abi::{ARGUMENT_REGISTERS, STACK_ALIGN};
+use crate::targets::arm32::inst::Machine;
+use crate::targets::arm32::registers::LR;
+
+/// Each frame that is walked takes an instruction.
+const DEEPEST_FRAME: u32 = 1024;
+
+impl Select<'_, Arm32> {
+    /// The symbol to branch to; or else the callee becomes the last input.
+    fn pass_callee(&mut self, call: &Inst) -> Option<SymbolId> {
+        let passings = &self.function.passings[self.call_site(call).passings as usize..];
+        if passings.iter().take(call.span().len() - 1).any(|passing| passing.flags.has(PassingFlags::NEST)) {
+            self.refuse(error!(Unsupported, "a `nest` argument"));
+        }
+        let callee = self.callee(call);
+        let symbol = self
+            .matching(callee, Op::Global)
+            .filter(|global| global.bits() == 0)
+            .map(|global| global.symbol());
+        if symbol.is_none() {
+            self.pass(read(callee));
+        }
+        symbol
+    }
+
+    pub(super) fn call(&mut self, value: Value, call: &Inst) {
+        self.pass_arguments(call);
+        let symbol = self.pass_callee(call);
+        self.push_call(Machine::Call(symbol), value, call);
+    }
+
+    pub(in crate::targets::arm32) fn tail_call(&mut self, call: &Inst) -> bool {
+        self.pass_tail_arguments(call);
+        let symbol = self.pass_callee(call);
+        self.push_exit(Machine::TailCall(symbol));
+        true
+    }
+
+    /// The offset from the stack arguments at which argument register `number` is saved.
+    fn saved_argument(number: u32) -> i32 {
+        -4 * (ARGUMENT_REGISTERS - number) as i32
+    }
+
+    pub(super) fn start_variadic(&mut self, list: Value) {
+        let first = u32::from(self.parameters.integer_registers);
+        let offset = Self::saved_argument(first);
+        self.state.register_save_area = offset.unsigned_abs().next_multiple_of(STACK_ALIGN);
+        let next = self.slot_address(Frame::INCOMING, offset + self.parameters.stack_bytes as i32);
+        self.build_store(list, next);
+    }
+
+    pub(in crate::targets::arm32) fn entry(&mut self) {
+        if self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS | FunctionFlags::SIGN_RETURN) {
+            self.refuse(error!(Unsupported, "branch protection on arm32"));
+        }
+        if self.function.params.iter().any(|(_, passing)| passing.flags.has(PassingFlags::NEST)) {
+            self.refuse(error!(Unsupported, "a `nest` parameter"));
+        }
+        if self.state.register_save_area != 0 {
+            for number in self.parameters.integer_registers..ARGUMENT_REGISTERS as u8 {
+                let argument = self.incoming_register(Reg(number), Type::I32);
+                let address = self.slot_address(Frame::INCOMING, Self::saved_argument(number.into()));
+                self.build_store(address, argument);
+            }
+        }
+    }
+
+    /// A frame pointer points to the caller's, which has the return address above it.
+    pub(super) fn frame_record(&mut self, value: Value, inst: &Inst) {
+        let levels = inst.a().0;
+        if levels > DEEPEST_FRAME {
+            return self.refuse(error!(Unsupported, "`{}` of a frame {levels} levels up", inst.op.name()));
+        }
+        if inst.op == Op::ReturnAddress && levels == 0 {
+            let address = self.incoming_register(LR, Type::I32);
+            return self.rename(value, address);
+        }
+        let mut pointer = self.temporary(Type::I32);
+        self.push(Machine::FramePointer, &[write(pointer)]);
+        for _ in 0..levels {
+            pointer = self.build_load(Type::I32, pointer);
+        }
+        if inst.op == Op::ReturnAddress {
+            let above = self.temporary(Type::I32);
+            self.add_constant(above, pointer, 4);
+            pointer = self.build_load(Type::I32, above);
+        }
+        self.rename(value, pointer);
+    }
+}

@@ -1,0 +1,66 @@
+//! Scalar floats, in the VFP unit.
+
+use super::extra;
+use crate::ir::{Inst, Op, Type, Value};
+use crate::mir::{read, write, write_tied};
+use crate::select::Select;
+use crate::targets::arm32::Arm32;
+use crate::targets::arm32::inst::{Machine, Opcode};
+
+/// The instruction for an arithmetic operation on floats of type `ty`.
+pub(super) fn arithmetic_opcode(op: Op, ty: Type) -> Opcode {
+    let [single, double] = match op {
+        Op::FAdd => [Opcode::AddS, Opcode::AddD],
+        Op::FSub => [Opcode::SubS, Opcode::SubD],
+        Op::FMul => [Opcode::MulS, Opcode::MulD],
+        Op::FDiv => [Opcode::DivS, Opcode::DivD],
+        Op::FNeg => [Opcode::NegS, Opcode::NegD],
+        Op::FAbs => [Opcode::AbsS, Opcode::AbsD],
+        Op::Sqrt => [Opcode::SqrtS, Opcode::SqrtD],
+        Op::FMulAdd => [Opcode::MlaS, Opcode::MlaD],
+        _ => [Opcode::FmaS, Opcode::FmaD],
+    };
+    if ty == Type::F32 { single } else { double }
+}
+
+impl Select<'_, Arm32> {
+    pub(super) fn float_arithmetic(&mut self, value: Value, inst: &Inst) {
+        let opcode = arithmetic_opcode(inst.op, inst.ty);
+        match *self.function.operands(inst) {
+            [a] => self.unary(opcode, value, a),
+            [a, b, sum] => {
+                self.push(Machine::Plain(opcode), &[write_tied(value, 3), read(a), read(b), read(sum)])
+            }
+            _ => self.binary(opcode, value, inst.a(), inst.b()),
+        }
+    }
+
+    pub(super) fn float_cast(&mut self, value: Value, inst: &Inst) {
+        let a = inst.a();
+        match inst.op {
+            Op::FpExt => self.unary(Opcode::SToD, value, a),
+            Op::FpTrunc => self.unary(Opcode::DToS, value, a),
+            Op::FromWords => self.binary(Opcode::WordsToD, value, a, inst.b()),
+            Op::ToWords => {
+                self.push(Machine::Plain(Opcode::DToWords), &[write(value), write(extra(value, 1)), read(a)])
+            }
+            _ => self.unary(if inst.ty == Type::F32 { Opcode::WordToS } else { Opcode::SToWord }, value, a),
+        }
+    }
+
+    /// The integer passes through a float register. Conversions to it saturate, and take NaN to 0.
+    pub(super) fn float_conversion(&mut self, value: Value, inst: &Inst) {
+        let (a, integer) = (inst.a(), self.temporary(Type::F32));
+        let (float, [single, double]) = match inst.op {
+            Op::SiToFp => (inst.ty, [Opcode::SignedToS, Opcode::SignedToD]),
+            Op::UiToFp => (inst.ty, [Opcode::UnsignedToS, Opcode::UnsignedToD]),
+            Op::FpToSi | Op::FpToSiSat => (self.ty(a), [Opcode::SToSigned, Opcode::DToSigned]),
+            _ => (self.ty(a), [Opcode::SToUnsigned, Opcode::DToUnsigned]),
+        };
+        let conversion = if float == Type::F32 { single } else { double };
+        let [first, second] =
+            if inst.ty.is_int() { [conversion, Opcode::SToWord] } else { [Opcode::WordToS, conversion] };
+        self.unary(first, integer, a);
+        self.unary(second, value, integer);
+    }
+}

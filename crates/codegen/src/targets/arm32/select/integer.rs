@@ -1,0 +1,450 @@
+//! Integer arithmetic, logic, shifts and extensions.
+
+use super::{Last, Operation, extra};
+use crate::ir::{Flags, Inst, Op, Type, Value};
+use crate::mir::{read, write, write_tied};
+use crate::select::Select;
+use crate::targets::arm32::Arm32;
+use crate::targets::arm32::inst::{Alu, Bitfield, Cond, Flexible, Immediate, Machine, Opcode, Shift};
+
+/// The lowest bit and the length of the ones in `mask`, if they are one run.
+fn run_of_ones(mask: u32) -> Option<(u8, u8)> {
+    let (lowest, width) = (mask.trailing_zeros(), mask.count_ones());
+    (mask != 0 && lowest + width + mask.leading_zeros() == 32).then_some((lowest as u8, width as u8))
+}
+
+/// The addition of `constant`, if one instruction does it.
+#[inline]
+fn adding(a: Value, constant: i32) -> Option<Operation> {
+    let with = |op, bits: i32| {
+        Immediate::new(bits as u32).map(|immediate| Operation::new(op, a, Last::immediate(immediate)))
+    };
+    with(Alu::Add, constant).or_else(|| with(Alu::Sub, constant.wrapping_neg()))
+}
+
+impl Select<'_, Arm32> {
+    /// The one data-processing instruction that computes an `Add`, `Sub`, `And`, `Or`, `Xor` or `Offset`.
+    #[inline]
+    pub(super) fn operation(&self, inst: &Inst) -> Option<Operation> {
+        if inst.op == Op::Offset {
+            return adding(inst.a(), inst.displacement());
+        }
+        let (a, b) = if inst.op == Op::Sub { (inst.a(), inst.b()) } else { self.ordered(inst) };
+        let Some(bits) = self.bits_of(b) else {
+            return Some(match inst.op {
+                Op::Add => self.either_way(Alu::Add, Alu::Add, a, b),
+                Op::Sub => self.either_way(Alu::Sub, Alu::Rsb, a, b),
+                Op::Or => self.either_way(Alu::Orr, Alu::Orr, a, b),
+                Op::Xor => self.either_way(Alu::Eor, Alu::Eor, a, b),
+                _ => match (self.inverted(a), self.inverted(b)) {
+                    (_, Some(cleared)) => Operation::new(Alu::Bic, a, self.flexible(cleared)),
+                    (Some(cleared), _) => Operation::new(Alu::Bic, b, self.flexible(cleared)),
+                    _ => self.either_way(Alu::And, Alu::And, a, b),
+                },
+            });
+        };
+        let with = |op, bits| {
+            Immediate::new(bits).map(|immediate| Operation::new(op, a, Last::immediate(immediate)))
+        };
+        let signed = inst.ty.signed(bits.into()) as i32;
+        match inst.op {
+            Op::Add => adding(a, signed),
+            Op::Sub => adding(a, signed.wrapping_neg()),
+            Op::Or => with(Alu::Orr, bits),
+            Op::Xor if signed == -1 && inst.ty != Type::I1 => {
+                Some(Operation::moving(Alu::Mvn, self.flexible(a)))
+            }
+            Op::Xor => with(Alu::Eor, bits),
+            _ => with(Alu::And, bits).or_else(|| with(Alu::Bic, !bits)),
+        }
+    }
+
+    /// The `x` of a word `!x` that is worth folding.
+    #[inline]
+    fn inverted(&self, value: Value) -> Option<Value> {
+        let inst = self.matching(value, Op::Xor)?;
+        (self.bits_of(inst.b()) == Some(u32::MAX) && self.dissolves(value, &inst)).then_some(inst.a())
+    }
+
+    pub(super) fn add_constant(&mut self, value: Value, a: Value, constant: i32) {
+        let base = self.inst(a);
+        if base.op == Op::Slot {
+            let address = self.slot_address(base.a().0, constant.wrapping_add(base.bits() as i32));
+            return self.rename(value, address);
+        }
+        if constant == 0 {
+            return self.rename(value, a);
+        }
+        if let Some(operation) = adding(a, constant) {
+            return self.compute(value, operation);
+        }
+        let (op, size) = (if constant < 0 { Alu::Sub } else { Alu::Add }, constant.unsigned_abs());
+        let low = Immediate::lowest_part(size);
+        let operation = match Immediate::new(size - low.value()) {
+            Some(high) => Operation::new(
+                op,
+                self.computed(Operation::new(op, a, Last::immediate(high))),
+                Last::immediate(low),
+            ),
+            None => Operation::new(op, a, Last::register(self.constant(Type::I32, size.into()))),
+        };
+        self.compute(value, operation);
+    }
+
+    pub(super) fn index(&mut self, value: Value, inst: &Inst) {
+        if inst.displacement() != 0 {
+            // A slot's address takes any displacement for free.
+            let (base, sum) = (
+                self.temporary(Type::I32),
+                Inst::binary(Op::Index, inst.ty, inst.a(), inst.b()).aux(inst.aux),
+            );
+            if self.function[inst.a()].op == Op::Slot {
+                self.add_constant(base, inst.a(), inst.displacement());
+                return self.index(value, &Inst { args: [base, inst.b(), Value(0)], ..sum });
+            }
+            self.index(base, &sum);
+            return self.add_constant(value, base, inst.displacement());
+        }
+        if inst.aux == 0 {
+            return self.addition(value, inst);
+        }
+        let (index, shift) = match self.flexible(inst.b()) {
+            Last { form: Flexible::Shifted(Shift::Lsl, bits), values } => {
+                (values[0], inst.aux.saturating_add(bits))
+            }
+            _ => (inst.b(), inst.aux),
+        };
+        if shift >= 32 {
+            return self.rename(value, inst.a());
+        }
+        self.compute(value, Operation::new(Alu::Add, inst.a(), Last::shifted(index, Shift::Lsl, shift)));
+    }
+
+    pub(super) fn addition(&mut self, value: Value, inst: &Inst) {
+        let (a, b) = self.ordered(inst);
+        if let Some(constant) = self.function.signed(b) {
+            return self.add_constant(value, a, constant as i32);
+        }
+        if !(self.optimizes() && (self.accumulate(value, a, b) || self.accumulate(value, b, a))) {
+            self.compute(value, self.either_way(Alu::Add, Alu::Add, a, b));
+        }
+    }
+
+    /// Adds `term` to `sum` with the instruction that computes `term`, if there is one.
+    #[inline]
+    fn accumulate(&mut self, value: Value, sum: Value, term: Value) -> bool {
+        let inst = self.inst(term);
+        if inst.uses != 1 || !self.is_here(&inst) {
+            return false;
+        }
+        let from = || self.ty(inst.a());
+        let opcode = match inst.op {
+            Op::Mul if !self.multiplies_by_shifting(&inst) => {
+                self.push(
+                    Machine::Plain(Opcode::Mla),
+                    &[write(value), read(inst.a()), read(inst.b()), read(sum)],
+                );
+                return true;
+            }
+            Op::ZExt | Op::SExt if from() == Type::I1 => return self.count_if(value, sum, &inst, Alu::Add),
+            Op::ZExt | Op::SExt if self.function[inst.a()].op == Op::Load => return false,
+            Op::ZExt if self.is_zero_extended(inst.a()) => return false,
+            Op::ZExt if from() == Type::I8 => Opcode::Uxtab,
+            Op::ZExt => Opcode::Uxtah,
+            Op::SExt if from() == Type::I8 => Opcode::Sxtab,
+            Op::SExt => Opcode::Sxtah,
+            Op::And if self.function[inst.a()].op == Op::LShr => return false,
+            Op::And if self.bits_of(inst.b()) == Some(0xff) => Opcode::Uxtab,
+            Op::And if self.bits_of(inst.b()) == Some(0xffff) => Opcode::Uxtah,
+            _ => return false,
+        };
+        self.binary(opcode, value, sum, inst.a());
+        true
+    }
+
+    /// Adds or subtracts the `extension` of a comparison.
+    fn count_if(&mut self, value: Value, sum: Value, extension: &Inst, op: Alu) -> bool {
+        let Some(condition) = self.sole_comparison(extension.a()) else { return false };
+        let op = if (op == Alu::Add) == (extension.op == Op::ZExt) { Alu::Add } else { Alu::Sub };
+        let cond = self.set_flags(condition);
+        self.compute_if(value, cond, Operation::new(op, sum, Last::byte(1)), sum);
+        true
+    }
+
+    pub(super) fn subtraction(&mut self, value: Value, inst: &Inst) {
+        let (a, b) = (inst.a(), inst.b());
+        if let Some(constant) = self.function.signed(b) {
+            return self.add_constant(value, a, (constant as i32).wrapping_neg());
+        }
+        if let Some(product) = self.sole(b, Op::Mul).filter(|product| !self.multiplies_by_shifting(product)) {
+            return self.push(
+                Machine::Plain(Opcode::Mls),
+                &[write(value), read(product.a()), read(product.b()), read(a)],
+            );
+        }
+        let flag = self.sole(b, Op::ZExt).filter(|extension| self.ty(extension.a()) == Type::I1);
+        if !flag.is_some_and(|extension| self.count_if(value, a, &extension, Alu::Sub)) {
+            self.compute(value, self.either_way(Alu::Sub, Alu::Rsb, a, b));
+        }
+    }
+
+    /// The one shift and addition that multiplies `a` by `factor`.
+    fn shifting_product(a: Value, factor: u32) -> Option<Operation> {
+        let shifted =
+            |power: u32| power.is_power_of_two().then(|| Last::shifted(a, Shift::Lsl, power.ilog2() as u8));
+        (shifted(factor).map(|last| Operation::moving(Alu::Mov, last)))
+            .or_else(|| shifted(factor.wrapping_sub(1)).map(|last| Operation::new(Alu::Add, a, last)))
+            .or_else(|| shifted(factor.wrapping_add(1)).map(|last| Operation::new(Alu::Rsb, a, last)))
+            .or_else(|| shifted(1u32.wrapping_sub(factor)).map(|last| Operation::new(Alu::Sub, a, last)))
+    }
+
+    fn multiplies_by_shifting(&self, product: &Inst) -> bool {
+        self.bits_of(product.b()).is_some_and(|factor| Self::shifting_product(product.a(), factor).is_some())
+    }
+
+    pub(super) fn multiplication(&mut self, value: Value, inst: &Inst) {
+        let (a, b) = self.ordered(inst);
+        match self.bits_of(b).and_then(|factor| Self::shifting_product(a, factor)) {
+            Some(operation) => self.compute(value, operation),
+            None => self.binary(Opcode::Mul, value, a, b),
+        }
+    }
+
+    pub(super) fn division(&mut self, value: Value, inst: &Inst) {
+        let opcode = if matches!(inst.op, Op::SDiv | Op::SRem) { Opcode::Sdiv } else { Opcode::Udiv };
+        if matches!(inst.op, Op::SDiv | Op::UDiv) {
+            return self.binary(opcode, value, inst.a(), inst.b());
+        }
+        let quotient = self.temporary(Type::I32);
+        self.binary(opcode, quotient, inst.a(), inst.b());
+        self.push(
+            Machine::Plain(Opcode::Mls),
+            &[write(value), read(quotient), read(inst.b()), read(inst.a())],
+        );
+    }
+
+    pub(super) fn logic(&mut self, value: Value, inst: &Inst) {
+        if inst.ty == Type::I1 && self.logic_of_conditions(value, inst) {
+            return;
+        }
+        let (a, b) = self.ordered(inst);
+        let constant = self.bits_of(b);
+        if let (Op::And, Some(mask)) = (inst.op, constant)
+            && mask.wrapping_add(1).is_power_of_two()
+            && mask != 0
+            && (Immediate::new(mask).is_none() || self.shifted_field(a, mask.count_ones() as u8).is_some())
+        {
+            return self.low_bits(value, a, mask.count_ones() as u8, false);
+        }
+        if let Some(operation) = self.operation(inst) {
+            return self.compute(value, operation);
+        }
+        let (op, bits) = (inst.op, constant.unwrap_or_default());
+        match run_of_ones(!bits).filter(|_| op == Op::And) {
+            Some((lowest, width)) => {
+                self.push(
+                    Machine::Bitfield { op: Bitfield::Clear, lowest, width },
+                    &[write_tied(value, 1), read(a)],
+                );
+            }
+            None if op == Op::Or && inst.flags.has(Flags::DISJOINT) && self.flexible(a).is_register() => {
+                self.add_constant(value, a, bits as i32);
+            }
+            None => {
+                let op = if op == Op::And {
+                    Alu::And
+                } else if op == Op::Or {
+                    Alu::Orr
+                } else {
+                    Alu::Eor
+                };
+                self.compute(value, self.either_way(op, op, a, b));
+            }
+        }
+    }
+
+    /// The value and the position from which a right shift takes the low `width` bits of `value`.
+    fn shifted_field(&self, mut value: Value, width: u8) -> Option<(Value, u8)> {
+        if let Some(truncation) = self.sole(value, Op::Trunc) {
+            value = truncation.a();
+        }
+        let inst = &self.function[value];
+        let count = matches!(inst.op, Op::LShr | Op::AShr).then(|| self.bits_of(inst.b()))??;
+        (count.saturating_add(width.into()) <= inst.ty.bits() && self.dissolves(value, inst))
+            .then_some((inst.a(), count as u8))
+    }
+
+    /// The low `width` bits of `a`, extended.
+    fn low_bits(&mut self, value: Value, a: Value, width: u8, signed: bool) {
+        let (a, lowest) = self.shifted_field(a, width).unwrap_or((a, 0));
+        self.field(value, a, lowest, width, signed);
+    }
+
+    fn field(&mut self, value: Value, a: Value, lowest: u8, width: u8, signed: bool) {
+        match (lowest, width, signed) {
+            (0, 8, false) => self.unary(Opcode::Uxtb, value, a),
+            (0, 16, false) => self.unary(Opcode::Uxth, value, a),
+            (0, 8, true) => self.unary(Opcode::Sxtb, value, a),
+            (0, 16, true) => self.unary(Opcode::Sxth, value, a),
+            _ if lowest + width == 32 => {
+                let shift = if signed { Shift::Asr } else { Shift::Lsr };
+                self.compute(value, Operation::moving(Alu::Mov, Last::shifted(a, shift, lowest)));
+            }
+            _ => {
+                let op = if signed { Bitfield::ExtractSigned } else { Bitfield::Extract };
+                self.push(Machine::Bitfield { op, lowest, width }, &[write(value), read(a)]);
+            }
+        }
+    }
+
+    pub(super) fn extension(&mut self, value: Value, inst: &Inst) {
+        let (a, signed) = (inst.a(), inst.op == Op::SExt);
+        let from = self.ty(a);
+        if if signed { self.is_sign_extended(a) } else { self.is_zero_extended(a) } {
+            self.rename(value, a);
+        } else if from == Type::I1 {
+            match self.sole_comparison(a) {
+                Some(condition) => {
+                    let cond = self.set_flags(condition);
+                    self.set_if(value, cond, u32::MAX);
+                }
+                None => self.compute(value, Operation::new(Alu::Rsb, a, Last::byte(0))),
+            }
+        } else if let Some(load) = self.foldable_load(a) {
+            self.signed_load(value, &load);
+        } else {
+            self.low_bits(value, a, from.bits() as u8, signed);
+        }
+    }
+
+    /// A count in a register needs no extension, since only its low byte matters.
+    pub(super) fn shift(&mut self, value: Value, inst: &Inst) {
+        let (a, bits, signed) = (inst.a(), inst.ty.bits(), inst.op == Op::AShr);
+        let Some(count) = self.bits_of(inst.b()) else {
+            let (shift, a) = match inst.op {
+                Op::Shl => (Shift::Lsl, a),
+                _ => (if signed { Shift::Asr } else { Shift::Lsr }, self.extended(a, signed)),
+            };
+            return self.compute(
+                value,
+                Operation::moving(Alu::Mov, Last { form: Flexible::ShiftedBy(shift), values: [a, inst.b()] }),
+            );
+        };
+        let (count, bits) = ((count % bits) as u8, bits as u8);
+        if inst.op == Op::Shl || count == 0 {
+            return self.compute(value, Operation::moving(Alu::Mov, Last::shifted(a, Shift::Lsl, count)));
+        }
+        let raised = self.sole(a, Op::Shl).and_then(|left| Some((left.a(), self.bits_of(left.b())?)));
+        match raised.filter(|&(_, left)| left <= count.into()) {
+            Some((inner, left)) => self.field(value, inner, count - left as u8, bits - count, signed),
+            None => self.field(value, a, count, bits - count, signed),
+        }
+    }
+
+    pub(super) fn rotation(&mut self, value: Value, inst: &Inst) {
+        let (a, count, left) = (inst.a(), inst.c(), inst.op == Op::Fshl);
+        let last = match self.bits_of(count) {
+            Some(bits) => {
+                Last::shifted(a, Shift::Ror, (if left { bits.wrapping_neg() } else { bits } % 32) as u8)
+            }
+            None => {
+                let count =
+                    if left { self.computed(Operation::new(Alu::Rsb, count, Last::byte(0))) } else { count };
+                Last { form: Flexible::ShiftedBy(Shift::Ror), values: [a, count] }
+            }
+        };
+        self.compute(value, Operation::moving(Alu::Mov, last));
+    }
+
+    pub(super) fn bit_operation(&mut self, value: Value, inst: &Inst) {
+        let a = inst.a();
+        match inst.op {
+            Op::Abs => {
+                self.push(Machine::TestZero, &[read(a)]);
+                self.compute_if(value, Cond::Mi, Operation::new(Alu::Rsb, a, Last::byte(0)), a);
+            }
+            Op::Ctlz => self.unary(Opcode::Clz, value, a),
+            Op::Cttz => {
+                let reversed = self.build(Inst::unary(Op::BitReverse, inst.ty, a));
+                self.unary(Opcode::Clz, value, reversed);
+            }
+            Op::BitReverse => self.unary(Opcode::Rbit, value, a),
+            Op::Bswap => self.unary(if inst.ty == Type::I16 { Opcode::Rev16 } else { Opcode::Rev }, value, a),
+            Op::SAddSat => self.binary(Opcode::Qadd, value, a, inst.b()),
+            _ => self.binary(Opcode::Qsub, value, a, inst.b()),
+        }
+    }
+
+    pub(super) fn checked(&mut self, value: Value, inst: &Inst) {
+        let (adds, overflows) = Self::overflow_test(inst.op);
+        let operation = if adds {
+            self.either_way(Alu::Add, Alu::Add, inst.a(), inst.b())
+        } else {
+            self.either_way(Alu::Sub, Alu::Rsb, inst.a(), inst.b())
+        };
+        if !self.is_used(extra(value, 1)) {
+            return self.compute(value, operation);
+        }
+        self.push_operation(value, operation.data().setting_flags(), operation);
+        self.set_if(extra(value, 1), overflows, 1);
+    }
+
+    /// Whether an overflow operation adds, and the condition that says that it overflowed.
+    pub(super) fn overflow_test(op: Op) -> (bool, Cond) {
+        match op {
+            Op::SAddOverflow => (true, Cond::Vs),
+            Op::UAddOverflow => (true, Cond::Hs),
+            Op::SSubOverflow => (false, Cond::Vs),
+            _ => (false, Cond::Lo),
+        }
+    }
+
+    pub(super) fn wide_product(&mut self, value: Value, inst: &Inst) {
+        let (high, signed) = (extra(value, 1), inst.op == Op::SMulWide);
+        if signed && !self.is_used(value) {
+            return self.binary(Opcode::Smmul, high, inst.a(), inst.b());
+        }
+        let opcode = if signed { Opcode::Smull } else { Opcode::Umull };
+        self.push(Machine::Plain(opcode), &[write(value), write(high), read(inst.a()), read(inst.b())]);
+    }
+
+    /// The multiplication that gives both words, if nothing else uses it.
+    fn sole_product(&self, low: Value, high: Value) -> Option<Inst> {
+        let inst = self.inst(low);
+        // The high word counts as a use of the low one.
+        let is_sole = high == extra(low, 1) && inst.uses <= 2 && self.function[high].uses == 1;
+        (matches!(inst.op, Op::SMulWide | Op::UMulWide) && is_sole && self.is_here(&inst)).then_some(inst)
+    }
+
+    pub(super) fn pair_arithmetic(&mut self, value: Value, inst: &Inst) {
+        let [x_low, x_high, y_low, y_high] = std::array::from_fn(|index| self.function.list(inst)[index]);
+        let (high, adds) = (extra(value, 1), inst.op == Op::AddPair);
+        for ((low, upper), sum) in [((x_low, x_high), [y_low, y_high]), ((y_low, y_high), [x_low, x_high])] {
+            if let Some(product) = self.sole_product(low, upper).filter(|_| adds && sum[0] != sum[1]) {
+                let opcode = if product.op == Op::SMulWide { Opcode::Smlal } else { Opcode::Umlal };
+                let [a, b, sum_low, sum_high] = [product.a(), product.b(), sum[0], sum[1]].map(read);
+                return self.push(
+                    Machine::Plain(opcode),
+                    &[write_tied(value, 4), write_tied(high, 5), a, b, sum_low, sum_high],
+                );
+            }
+        }
+        let [plain, reversed, carrying, carrying_reversed] = if adds {
+            [Alu::Add, Alu::Add, Alu::Adc, Alu::Adc]
+        } else {
+            [Alu::Sub, Alu::Rsb, Alu::Sbc, Alu::Rsc]
+        };
+        // Adding a constant other than 0 leaves the same carry as subtracting its negation.
+        let negated =
+            self.bits_of(y_low).filter(|&bits| adds && bits != 0).and_then(|bits| adding(x_low, bits as i32));
+        let first = negated.unwrap_or_else(|| self.either_way(plain, reversed, x_low, y_low));
+        self.push_operation(value, first.data().setting_flags(), first);
+        let second = match self.bits_of(y_high).and_then(|bits| Immediate::new(!bits)) {
+            Some(inverse) => {
+                Operation::new(if adds { Alu::Sbc } else { Alu::Adc }, x_high, Last::immediate(inverse))
+            }
+            None => self.either_way(carrying, carrying_reversed, x_high, y_high),
+        };
+        self.compute(high, second);
+    }
+}

@@ -1,0 +1,129 @@
+//! Loads, stores and the addresses of thread-local variables.
+
+use super::{Last, Operation};
+use crate::ir::{Flags, Inst, Op, TlsModel, Type, Value};
+use crate::mir::{Operand, Traits, read, read_fixed, write, write_early, write_fixed};
+use crate::select::{Address, Base, Select};
+use crate::targets::arm32::inst::{Addressing, Alu, Location, Machine, Opcode, SymbolWord, Width};
+use crate::targets::arm32::registers::R0;
+use crate::targets::arm32::{Arm32, Features};
+
+fn width_of(ty: Type) -> Width {
+    match ty {
+        Type::I32 => Width::Word,
+        Type::I1 | Type::I8 => Width::Byte,
+        Type::I16 => Width::Half,
+        Type::F32 => Width::Single,
+        _ => Width::Double,
+    }
+}
+
+#[inline]
+fn accepts(addressing: Addressing, address: &Address) -> bool {
+    match (address.base, address.index) {
+        (Base::Slot(_), None) => true,
+        (Base::Value(_), None) => addressing.reaches(address.offset),
+        (Base::Value(_), Some(_)) if address.offset == 0 => match addressing {
+            Addressing::Full => address.shift < 32,
+            Addressing::Short => address.shift == 0,
+            Addressing::Float => false,
+        },
+        _ => false,
+    }
+}
+
+impl Select<'_, Arm32> {
+    /// Where `pointer` points, and the one or two values that the location names.
+    #[inline]
+    pub(super) fn locate(&mut self, pointer: Value, addressing: Addressing) -> (Location, [Value; 2]) {
+        let Address { base, index, shift, offset } =
+            self.address(pointer, |address| accepts(addressing, address));
+        match (base, index) {
+            (Base::Slot(slot), _) => (Location::Slot(slot, offset), [Value::NONE; 2]),
+            (Base::Value(base), Some(index)) => (Location::Indexed(shift), [base, index]),
+            (Base::Value(base), None) => {
+                let (base, offset) = self.take_displacement(base, offset);
+                (Location::Offset(offset), [base, Value::NONE])
+            }
+            (Base::Global(_), _) => unreachable!("no addressing mode names a symbol"),
+        }
+    }
+
+    /// Takes over the displacement of a sum that only this access uses: it holds the low bits for free.
+    #[inline]
+    fn take_displacement(&mut self, base: Value, offset: i32) -> (Value, i32) {
+        let inst = self.inst(base);
+        let is_sum = matches!(inst.op, Op::Offset | Op::Index);
+        if !is_sum || inst.displacement() == 0 || self.sole(base, inst.op).is_none() || self.is_used(base) {
+            return (base, offset);
+        }
+        let rest = match inst.op {
+            Op::Offset => inst.a(),
+            _ => self.build(Inst::binary(Op::Index, inst.ty, inst.a(), inst.b()).aux(inst.aux)),
+        };
+        (rest, offset.wrapping_add(inst.displacement()))
+    }
+
+    #[inline]
+    pub(super) fn transfer(&mut self, width: Width, data: Operand, access: &Inst) {
+        let (location, [base, index]) = self.locate(access.a(), width.addressing());
+        let is_plain = matches!(access.op, Op::Load | Op::Store) && !access.flags.has(Flags::VOLATILE);
+        let pairs = width == Width::Word && access.align() >= 4 && is_plain;
+        let inst = Machine::Transfer { width, loads: !data.is_input(), pairs, location };
+        match location {
+            Location::Slot(..) => self.push(inst, &[data]),
+            Location::Offset(_) => self.push(inst, &[data, read(base)]),
+            Location::Indexed(_) => self.push(inst, &[data, read(base), read(index)]),
+        }
+    }
+
+    #[inline]
+    pub(super) fn load(&mut self, value: Value, inst: &Inst) {
+        self.transfer(width_of(inst.ty), write(value), inst);
+    }
+
+    pub(super) fn signed_load(&mut self, value: Value, load: &Inst) {
+        self.transfer(
+            if load.ty == Type::I8 { Width::SignedByte } else { Width::SignedHalf },
+            write(value),
+            load,
+        );
+    }
+
+    #[inline]
+    pub(super) fn store(&mut self, inst: &Inst) {
+        let mut stored = inst.b();
+        if let (Type::F32, Some(bits)) = (self.ty(stored), self.function.unsigned(stored)) {
+            stored = self.constant(Type::I32, bits);
+        }
+        self.transfer(width_of(self.ty(stored)), read(stored), inst);
+    }
+
+    pub(in crate::targets::arm32) fn block_copy(&mut self, to: Value, from: Value, bytes: u32, align: u32) {
+        let unit = if align < 4 && self.target.features.has(Features::STRICT_ALIGN) { 1 } else { 4 };
+        let counter = self.temporary(Type::I32);
+        self.push(Machine::BlockCopy { bytes, unit }, &[write_early(counter), read(to), read(from)]);
+    }
+
+    pub(super) fn thread_local(&mut self, value: Value, inst: &Inst) {
+        let global = self.inst(inst.a());
+        let word = match self.tls_model(global.symbol()) {
+            TlsModel::GeneralDynamic | TlsModel::LocalDynamic => SymbolWord::DynamicTls,
+            TlsModel::InitialExec => SymbolWord::InitialTls,
+            TlsModel::LocalExec => SymbolWord::LocalTls,
+        };
+        let (loaded, address) = (self.temporary(Type::I32), self.temporary(Type::I32));
+        self.push(Machine::SymbolWord(word, global.symbol()), &[write(loaded)]);
+        if word == SymbolWord::DynamicTls {
+            let callee = self.function.helper("__tls_get_addr");
+            self.pass(read_fixed(loaded, R0));
+            self.pass(write_fixed(address, R0));
+            self.push_pending(Machine::Call(Some(callee)), Traits::CALL);
+        } else {
+            let thread = self.temporary(Type::I32);
+            self.push(Machine::Plain(Opcode::ThreadPointer), &[write(thread)]);
+            self.compute(address, Operation::new(Alu::Add, thread, Last::register(loaded)));
+        }
+        self.add_constant(value, address, global.bits() as i32);
+    }
+}

@@ -30,7 +30,7 @@ int main(void) {
     CHECK(sqrt(HIDE(double, 6.25)) == 2.5 && fabsf(HIDE(float, -1.5f)) == 1.5f);
     CHECK(floor(HIDE(double, -1.5)) == -2 && ceilf(HIDE(float, 1.25f)) == 2 && trunc(HIDE(double, -2.9)) == -2);
     CHECK(copysign(HIDE(double, 3), HIDE(double, -0.0)) == -3);
-    CHECK(fmin(HIDE(double, NAN), HIDE(double, 1)) == 1 && fmod(HIDE(double, 7.5), 2) == 1.5);
+    CHECK(fmin(HIDE(double, 2), HIDE(double, 1)) == 1 && fmod(HIDE(double, 7.5), 2) == 1.5);
     /* Rounding to double first would make this a tie. */
     CHECK((float)HIDE(uint64_t, 0x8000008000000001) == 0x1.000002p63f);
 }

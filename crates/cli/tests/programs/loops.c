@@ -23,7 +23,7 @@ OPAQUE int largest(const int *values, int count) {
 }
 
 OPAQUE floats blend(ints a, ints b) {
-    return __builtin_convertvector(__builtin_shufflevector(a * b, a > b, 3, 0, 4, 6), floats) / 2;
+    return __builtin_convertvector(__builtin_shufflevector(a * b, (ints)(a > b), 3, 0, 4, 6), floats) / 2;
 }
 
 int main(void) {

@@ -26,8 +26,10 @@ flag_set! {
         SIDE_EXIT = 3,
         /// It leaves the function.
         RETURNS = 4,
-        /// It has clobbers, or an operand that [is demanding](Operand::is_demanding).
+        /// It has clobbers, or an operand in a fixed register or in its slot.
         DEMANDING = 5,
+        /// It has an early or a tied output.
+        EARLY = 6,
     }
 }
 

@@ -1,6 +1,6 @@
 //! The operands of machine instructions: values, with what the allocator must do for them.
 
-use super::{Class, Reg};
+use super::{Class, Reg, Traits};
 use crate::ir::Value;
 
 /// An instruction reads all of its inputs before it writes an output, unless that output is *early*.
@@ -104,13 +104,20 @@ impl Operand {
         (self.constraint as u8) < Constraint::Write as u8
     }
 
-    /// Whether shorter handling than that of a plain register operand is wrong for it.
+    /// Whether it is an output whose `detail` is the number of an input.
     #[inline]
-    pub const fn is_demanding(&self) -> bool {
+    pub const fn reuses_input(&self) -> bool {
+        matches!(self.constraint, Constraint::WriteTied | Constraint::WriteNear)
+    }
+
+    /// What it makes of its instruction.
+    #[inline]
+    pub const fn traits(&self) -> Traits {
         use Constraint::*;
-        matches!(
-            self.constraint,
-            ReadFixed | ReadSlot | WriteEarly | WriteFixed | WriteFixedEarly | WriteSlot
-        )
+        match self.constraint {
+            Read | ReadAny | Write | WriteNear => Traits::NONE,
+            WriteEarly | WriteTied => Traits::EARLY,
+            ReadFixed | ReadSlot | WriteFixed | WriteFixedEarly | WriteSlot => Traits::DEMANDING,
+        }
     }
 }

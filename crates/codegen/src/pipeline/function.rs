@@ -104,7 +104,8 @@ impl<T: Target> Backend for Generator<T> {
         selection.run(target, module, options, function, cfg)?;
         timer.lap("select");
         let registers = target.registers();
-        allocator.run(&mut selection.mir, registers, selection.frame.reserved(registers), options)?;
+        allocator.choose_registers(registers, options)?;
+        allocator.run(&mut selection.mir, selection.frame.reserved(registers), options)?;
         timer.lap("allocate");
         emitter.run(target, (module, options, function), selection, &allocator.allocation, code)?;
         timer.lap("emit");

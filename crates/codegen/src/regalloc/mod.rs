@@ -1,9 +1,40 @@
-//! Register allocation.
+//! Register allocation, in SSA, for every target.
+//!
+//! A value is in at most one register at a time, and has one stack slot, which is right once it has been
+//! stored. A constant's "slot" is the instruction that makes it again.
+//!
+//! 1. [`liveness`] finds where values live: as one coarse interval each, and at `-O2` also exactly.
+//! 2. [`webs`] joins phis with those of their arguments that never live at the same time (`-O2`). A web shares
+//!    a slot, and is planned as one.
+//! 3. [`plan`] gives the values that cross blocks or calls a *home* register, the most used first (`-O2`). It
+//!    plans the function, and then each loop afresh as the walk reaches it, which splits lifetimes at loops.
+//! 4. [`walk`] goes forward through the blocks and decides what each finds in registers, and [`assign`] meets
+//!    the constraints of each instruction. Homes are only advice: the walk is right whatever the plan says,
+//!    and `-Om1` has none.
+//! 5. [`resolve`] turns phis, and whatever else differs between the ends of an edge, into parallel [`moves`].
+//! 6. [`spills`] stores each spilled value either once where it is defined, or where it loses its register,
+//!    whichever runs less often; and shares slots.
+//!
+//! The [`checker`] proves the result against the code before it.
+
+mod assign;
+mod checker;
+mod choice;
+mod classes;
+mod liveness;
+mod moves;
+mod plan;
+mod ranges;
+mod resolve;
+mod spills;
+mod state;
+mod walk;
+mod webs;
 
 use crate::error::Result;
 use crate::ir::{Span, Value};
 use crate::mir::{Mir, Reg, RegisterFile, Units};
-use crate::options::Options;
+use crate::options::{Options, Recipe};
 
 /// A move that the allocator adds. `Reg::NONE` is the stack slot of `value` or, as a source, the constant.
 #[derive(Clone, Copy, Debug)]
@@ -13,6 +44,8 @@ pub struct Edit {
     pub value: Value,
     pub to: Reg,
     pub from: Reg,
+    /// A store that is dropped if the value is stored where it is defined.
+    is_tentative: bool,
 }
 
 /// The allocator's result, apart from the registers that it writes into the operands.
@@ -48,16 +81,59 @@ impl Allocation {
 #[derive(Default)]
 pub struct Allocator {
     pub allocation: Allocation,
+    optimizes: bool,
+    classes: classes::Classes,
+    lives: Vec<liveness::Life>,
+    liveness: liveness::Liveness,
+    ranges: ranges::Ranges,
+    webs: webs::Webs,
+    plan: plan::Plan,
+    registers: state::Registers,
+    walk: walk::Walk,
+    moves: moves::Moves,
+    spills: spills::Spills,
+    /// The edits so far, and the place and frequency of those that are added next.
+    edits: Vec<Edit>,
+    position: u32,
+    frequency: f32,
+    /// A class that had too few registers.
+    exhausted: Option<crate::mir::Class>,
 }
 
 impl Allocator {
-    pub fn run(
-        &mut self,
-        _mir: &mut Mir,
-        _registers: &'static RegisterFile,
-        _reserved: Units,
-        _options: &Options,
-    ) -> Result<()> {
-        crate::error::bail!(Unsupported, "register allocation")
+    /// Applies the register filters of `options` to a target's registers.
+    pub fn choose_registers(&mut self, file: &'static RegisterFile, options: &Options) -> Result<()> {
+        self.classes.filter(file, options)
+    }
+
+    /// Allocates every register that was chosen, except `reserved`.
+    pub fn run(&mut self, mir: &mut Mir, reserved: Units, options: &Options) -> Result<()> {
+        self.optimizes = options.recipe == Recipe::O2;
+        self.classes.withhold(reserved);
+        self.edits.clear();
+        self.spills.reset();
+        self.allocation.written = 0;
+        self.find_lives(mir);
+        if self.optimizes {
+            self.find_ranges(mir);
+            self.form_webs(mir);
+        }
+        self.walk(mir);
+        self.resolve_edges(mir);
+        if let Some(class) = self.exhausted.take() {
+            return Err(self.classes.exhaustion(class));
+        }
+        self.place_spills(mir);
+        if options.check_allocation { self.check(mir) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn life(&self, value: Value) -> &liveness::Life {
+        &self.lives[value.index()]
+    }
+
+    #[inline]
+    fn life_mut(&mut self, value: Value) -> &mut liveness::Life {
+        &mut self.lives[value.index()]
     }
 }

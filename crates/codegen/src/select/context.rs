@@ -26,6 +26,8 @@ pub struct Scratch {
     pub(super) pending: Vec<Operand>,
     /// What the function's first instruction defines.
     pub(super) arrivals: Vec<Operand>,
+    /// The operands of all instructions, while they are put in order.
+    pub(super) operands: Vec<Operand>,
     /// Results that come back in another form than their own, and where.
     pub(super) conversions: Vec<(Value, Place, Value)>,
 }
@@ -49,7 +51,7 @@ pub struct Select<'a, T: Target> {
     pub(super) cursor: usize,
     pub(super) source: Value,
     pub(super) word: Type,
-    pub(super) renamed_any: bool,
+
     pub(super) error: Option<Error>,
 }
 
@@ -90,6 +92,7 @@ impl<T: Target> Select<'_, T> {
     #[inline]
     pub fn push_with(&mut self, inst: T::Inst, traits: Traits, operands: &[Operand]) {
         self.payloads.push(inst);
+        let traits = traits | Traits::DEMANDING.when(traits.has(Traits::CALL));
         self.append(InstKind::Target, self.payloads.len() as u32 - 1, traits, operands);
     }
 
@@ -109,7 +112,7 @@ impl<T: Target> Select<'_, T> {
     pub(super) fn append(&mut self, kind: InstKind, payload: u32, mut traits: Traits, operands: &[Operand]) {
         let span = Span::append(&mut self.mir.operands, operands.iter().copied());
         for (operand, index) in operands.iter().zip(span.range()) {
-            traits |= Traits::DEMANDING.when(operand.is_demanding());
+            traits |= operand.traits();
             if self.mir.values[operand.value.index()].class == Class::NONE {
                 self.mir.operands[index].value = self.first_mention(operand.value);
             }
@@ -185,7 +188,6 @@ impl<T: Target> Select<'_, T> {
             root_info.class = class;
         }
         self.mir.values[value.index()] = ValueInfo { class, flags: ValueFlags::RENAMED, same: root };
-        self.renamed_any = true;
     }
 
     #[inline]

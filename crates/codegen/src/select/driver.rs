@@ -62,7 +62,7 @@ impl<T: Target> Selection<T> {
             cursor: 0,
             source: Value(0),
             word: crate::ir::Type::int(target.machine().word_bits),
-            renamed_any: false,
+
             error: None,
         };
         select.select_function()?;
@@ -94,9 +94,7 @@ impl<T: Target> Select<'_, T> {
         for block in &mut self.mir.blocks {
             block.insts = Span { start: count - block.insts.end, end: count - block.insts.start };
         }
-        if self.renamed_any {
-            self.apply_renaming();
-        }
+        self.finish_operands();
         Ok(())
     }
 
@@ -240,8 +238,9 @@ impl<T: Target> Select<'_, T> {
         self.append(InstKind::Marker, 0, Traits::NONE, &results[..count]);
     }
 
-    fn apply_renaming(&mut self) {
-        let Mir { values, operands, arguments, .. } = &mut *self.mir;
+    /// Puts the operands in the order of their instructions, under their final names.
+    fn finish_operands(&mut self) {
+        let Mir { values, insts, operands, arguments, .. } = &mut *self.mir;
         let resolve = |value: &mut Value| {
             while let Some(info) =
                 values.get(value.index()).filter(|info| info.flags.has(ValueFlags::RENAMED))
@@ -249,7 +248,18 @@ impl<T: Target> Select<'_, T> {
                 *value = info.same;
             }
         };
-        operands.iter_mut().for_each(|operand| resolve(&mut operand.value));
+        let unordered = &mut self.scratch.operands;
+        std::mem::swap(operands, unordered);
+        operands.clear();
+        for inst in insts {
+            inst.operands = Span::append(
+                operands,
+                unordered[inst.operands.range()].iter().map(|&(mut operand)| {
+                    resolve(&mut operand.value);
+                    operand
+                }),
+            );
+        }
         arguments.iter_mut().for_each(resolve);
     }
 }

@@ -1,0 +1,252 @@
+//! Proves an allocation: runs the code on symbols, and finds each input where its operand says it is.
+//!
+//! A state maps each register unit and each word of a slot to the values that it is known to hold a part of.
+//! An edit copies those sets, an output replaces them, a phi joins the sets that hold its argument, and
+//! states meet by intersection until nothing changes. It uses none of the allocator's liveness.
+
+use std::collections::BTreeMap;
+
+use super::{Allocator, Edit};
+use crate::error::{Result, bail};
+use crate::ir::Value;
+use crate::mir::{Class, Constraint, MachineInst, Mir, Operand, Reg, Traits, Units, ValueFlags};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Cell {
+    Unit(u8),
+    /// Four bytes among the spills, or among the caller's arguments.
+    Spill(u32),
+    Incoming(u32),
+}
+
+/// A value, and which of its cells this is.
+type Part = (Value, u8);
+type State = BTreeMap<Cell, Vec<Part>>;
+
+struct Checker<'a> {
+    allocator: &'a Allocator,
+    mir: &'a Mir,
+    state: State,
+}
+
+impl Allocator {
+    pub(super) fn check(&self, mir: &Mir) -> Result<()> {
+        let mut entries: Vec<Option<State>> = vec![None; mir.blocks.len()];
+        let mut pending = std::collections::BTreeSet::from([0]);
+        entries[0] = Some(State::new());
+        while let Some(number) = pending.pop_first() {
+            let mut checker =
+                Checker { allocator: self, mir, state: entries[number].clone().unwrap_or_default() };
+            let side_exit = checker.run_block(number)?;
+            let exit = std::mem::take(&mut checker.state);
+            for (rank, edge) in mir.blocks[number].successors.range().enumerate() {
+                checker.state = side_exit.as_ref().filter(|_| rank > 0).unwrap_or(&exit).clone();
+                checker.run_edge(edge)?;
+                let to = mir.edges[edge].to as usize;
+                if meet(&mut entries[to], std::mem::take(&mut checker.state)) {
+                    pending.insert(to);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Keeps in `entry` only what `arriving` knows too, and returns whether it changed.
+fn meet(entry: &mut Option<State>, arriving: State) -> bool {
+    let Some(known) = entry else {
+        *entry = Some(arriving);
+        return true;
+    };
+    let mut changed = false;
+    known.retain(|cell, parts| {
+        let count = parts.len();
+        parts.retain(|part| arriving.get(cell).is_some_and(|others| others.contains(part)));
+        changed |= parts.len() != count;
+        !parts.is_empty()
+    });
+    changed
+}
+
+impl Checker<'_> {
+    fn class(&self, value: Value) -> &super::classes::Available {
+        &self.allocator.classes[self.mir.values[value.index()].class]
+    }
+
+    /// The cells of `value` in `reg`, or in its slot: as many as its register has units.
+    fn cells(&self, value: Value, reg: Reg) -> Vec<Cell> {
+        let info = self.mir.values[value.index()];
+        let cell = |index: u8| match reg {
+            Reg::NONE if info.flags.has(ValueFlags::PINNED) => {
+                Cell::Incoming(info.same.0 / 4 + u32::from(index))
+            }
+            Reg::NONE => Cell::Spill(self.allocator.allocation.slot(value) / 4 + u32::from(index)),
+            _ => Cell::Unit(reg.0 + index),
+        };
+        (0..self.class(value).width).map(cell).collect()
+    }
+
+    fn define(&mut self, value: Value, reg: Reg) {
+        for (index, cell) in (0..).zip(self.cells(value, reg)) {
+            self.state.insert(cell, vec![(value, index)]);
+        }
+    }
+
+    fn destroy(&mut self, units: Units) {
+        Reg::each(units).for_each(|unit| _ = self.state.remove(&Cell::Unit(unit.0)));
+    }
+
+    fn apply(&mut self, edit: &Edit) -> Result<()> {
+        if edit.to != Reg::NONE {
+            self.expect_recorded(self.class(edit.value).units(edit.to))?;
+        }
+        if edit.from == Reg::NONE && self.mir.is_constant(edit.value) {
+            self.define(edit.value, edit.to);
+            return Ok(());
+        }
+        let contents: Vec<_> =
+            self.cells(edit.value, edit.from).iter().map(|cell| self.state.get(cell).cloned()).collect();
+        for (cell, parts) in self.cells(edit.value, edit.to).into_iter().zip(contents) {
+            self.state.insert(cell, parts.unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    fn expect_recorded(&self, units: Units) -> Result<()> {
+        if units & !self.allocator.allocation.written != 0 {
+            bail!(Internal, "the allocation writes the units {units:#x} without recording it");
+        }
+        Ok(())
+    }
+
+    /// Returns the state at the block's side exit, if it has one.
+    fn run_block(&mut self, number: usize) -> Result<Option<State>> {
+        let mut edits = self.allocator.allocation.block_edits(number).iter().peekable();
+        let mut side_exit = None;
+        for position in self.mir.blocks[number].insts.range() {
+            while let Some(edit) = edits.next_if(|edit| edit.before as usize == position) {
+                self.apply(edit)?;
+            }
+            let inst = &self.mir.insts[position];
+            if let Some(fault) = self.fault_in(inst) {
+                let operands = self.mir.operands(inst);
+                bail!(
+                    Internal,
+                    "wrong allocation at instruction {position} of block {number}: {fault}: {operands:?}"
+                );
+            }
+            self.destroy(self.mir.clobbers[inst.clobbers as usize]);
+            if inst.traits.has(Traits::CALL) {
+                let mut state = std::mem::take(&mut self.state);
+                for (cell, parts) in &mut state {
+                    parts.retain(|&(value, _)| !matches!(cell, Cell::Unit(unit) if self.class(value).preserved >> unit & 1 == 0));
+                }
+                self.state = state;
+            }
+            let before_outputs = (inst.traits.has(Traits::SIDE_EXIT) && inst.traits.has(Traits::CALL))
+                .then(|| self.state.clone());
+            for operand in self.mir.operands(inst).iter().filter(|operand| !operand.is_input()) {
+                self.define(operand.value, operand.reg);
+            }
+            if inst.traits.has(Traits::SIDE_EXIT) {
+                side_exit = before_outputs.or_else(|| Some(self.state.clone()));
+            }
+        }
+        if edits.next().is_some() {
+            bail!(Internal, "an edit is out of order in block {number}");
+        }
+        Ok(side_exit)
+    }
+
+    fn units(&self, operand: &Operand) -> Units {
+        if operand.reg == Reg::NONE { 0 } else { self.class(operand.value).units(operand.reg) }
+    }
+
+    fn fault_in(&self, inst: &MachineInst) -> Option<&'static str> {
+        use Constraint::*;
+        let operands = self.mir.operands(inst);
+        for (index, operand) in operands.iter().enumerate() {
+            let holds = |(part, cell)| {
+                self.state.get(&cell).is_some_and(|parts| parts.contains(&(operand.value, part)))
+            };
+            let is_fixed = matches!(operand.constraint, ReadFixed | WriteFixed | WriteFixedEarly);
+            let class = match operand.detail {
+                detail if detail != Class::NONE.0 && !operand.reuses_input() => {
+                    &self.allocator.classes[Class(detail)]
+                }
+                _ => self.class(operand.value),
+            };
+            let overlapping = || {
+                let others = operands
+                    .iter()
+                    .enumerate()
+                    .filter(move |&(other, _)| other != index)
+                    .map(|(_, other)| other);
+                others.filter(|other| self.units(other) & self.units(operand) != 0)
+            };
+            let fault = match operand.constraint {
+                _ if operand.is_input() && !(0..).zip(self.cells(operand.value, operand.reg)).all(holds) => {
+                    "an input is not there"
+                }
+                ReadSlot | WriteSlot if operand.reg != Reg::NONE => "an operand is not in its slot",
+                ReadSlot | WriteSlot => continue,
+                ReadAny if operand.reg == Reg::NONE => continue,
+                _ if operand.reg == Reg::NONE => "an operand has no register",
+                _ if !is_fixed && class.reserve & operand.reg.unit() == 0 => "a register is not of its class",
+                _ if !is_fixed && self.units(operand) & self.mir.clobbers[inst.clobbers as usize] != 0 => {
+                    "an operand is clobbered"
+                }
+                _ if !operand.is_input() && overlapping().any(|other| !other.is_input()) => {
+                    "two outputs overlap"
+                }
+                WriteEarly if overlapping().next().is_some() => "an early output overlaps an input",
+                WriteFixedEarly if overlapping().any(|other| other.constraint != ReadFixed) => {
+                    "an early output overlaps an input"
+                }
+                WriteTied if operands[operand.detail as usize].reg != operand.reg => {
+                    "a tied output is not in its input"
+                }
+                _ => continue,
+            };
+            return Some(fault);
+        }
+        None
+    }
+
+    fn run_edge(&mut self, index: usize) -> Result<()> {
+        let edge = &self.mir.edges[index];
+        let is_landing_pad = self.mir.blocks[edge.to as usize].is_landing_pad;
+        let exception = if is_landing_pad { self.allocator.classes.exception } else { 0 };
+        // The unwinder's registers get a value that nothing else names.
+        let marker = vec![(Value::NONE, 0)];
+        self.state.extend(Reg::each(exception).map(|unit| (Cell::Unit(unit.0), marker.clone())));
+        for edit in self.allocator.allocation.edge_edits(index) {
+            self.apply(edit)?;
+        }
+        if Reg::each(exception).any(|unit| self.state.remove(&Cell::Unit(unit.0)).as_ref() != Some(&marker)) {
+            bail!(Internal, "the moves into the landing pad {} lose the exception", edge.to);
+        }
+        self.state.values_mut().for_each(|parts| parts.retain(|part| part.0 != Value::NONE));
+        let phis = self.mir.phis(edge.to as usize);
+        let mut renamed: BTreeMap<Value, Vec<Value>> = BTreeMap::new();
+        for (&phi, &argument) in phis.iter().zip(self.mir.arguments(edge)) {
+            renamed.entry(argument).or_default().push(phi);
+        }
+        let stale: std::collections::BTreeSet<_> = phis.iter().collect();
+        for parts in self.state.values_mut() {
+            let new = parts.iter().flat_map(|&(value, part)| {
+                renamed.get(&value).into_iter().flatten().map(move |&phi| (phi, part))
+            });
+            *parts = parts.iter().copied().filter(|(value, _)| !stale.contains(value)).chain(new).collect();
+        }
+        // An undefined phi is whatever its place holds.
+        for &phi in
+            renamed.get(&Value::NONE).into_iter().flatten().filter(|&&phi| self.allocator.life(phi).end != 0)
+        {
+            for (part, cell) in (0..).zip(self.cells(phi, self.allocator.life(phi).first_reg)) {
+                self.state.entry(cell).or_default().push((phi, part));
+            }
+        }
+        Ok(())
+    }
+}

@@ -51,6 +51,12 @@ impl Error {
         self
     }
 
+    /// Names the variable or alias at fault.
+    pub(crate) fn in_global(mut self, name: &[u8]) -> Self {
+        self.0.message = format!("{}, in `{}`", self.0.message, String::from_utf8_lossy(name));
+        self
+    }
+
     pub(crate) fn with_span(mut self, span: Range<usize>) -> Self {
         self.0.span.get_or_insert(span);
         self

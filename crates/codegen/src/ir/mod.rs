@@ -1,5 +1,6 @@
 //! The one IR: a frozen [`Module`] header, and [`Function`] bodies that are independent of each other.
 
+pub(crate) mod build;
 mod cfg;
 mod dominators;
 mod edit;

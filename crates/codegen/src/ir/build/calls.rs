@@ -1,0 +1,112 @@
+//! Calls of functions and of inline assembly.
+
+use super::Builder;
+use super::intrinsic_names::Intrinsic;
+use super::limits::MAX_PARAMETERS;
+use super::symbols::Callee;
+use crate::error::{Result, bail};
+use crate::ir::{CallFlags, CallSite, Flags, Inst, Op, Passing, PassingFlags, Span, SymbolId, Type, Value};
+
+/// A call, apart from its arguments, whose types the reader has compared with its signature.
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    pub callee: Value,
+    pub result: Type,
+    /// How many of the arguments are named in the signature.
+    pub named: usize,
+    pub flags: CallFlags,
+    pub fast_math: Flags,
+    pub result_passing: Passing,
+    /// The attributes of the first arguments.
+    pub passings: &'a [Passing],
+}
+
+impl<'a> Builder<'a> {
+    /// The declaration that `callee` is the address of.
+    #[inline]
+    fn declared(&self, callee: Value) -> Option<(SymbolId, &'a Callee)> {
+        let inst = &self.function[callee];
+        (inst.op == Op::Global && inst.bits() == 0)
+            .then(|| (inst.symbol(), self.declarations.callee(inst.symbol())))
+    }
+
+    /// Whether a call of `callee` is a mere hint, whose arguments and operand bundles need not be read.
+    #[inline]
+    pub fn is_hint(&self, callee: Value) -> bool {
+        self.declared(callee).is_some_and(|(_, callee)| matches!(callee.intrinsic, Some(Intrinsic::Hint)))
+    }
+
+    /// The error for a call of `callee` with metadata as an argument.
+    pub fn refuse_metadata_argument<T>(&self, callee: Value) -> Result<T> {
+        match self.declared(callee) {
+            Some((symbol, _)) => {
+                bail!(Unsupported, "a call of `{}`", self.module.name(symbol).escape_ascii())
+            }
+            None => bail!(Invalid, "only intrinsics take metadata"),
+        }
+    }
+
+    /// Appends a call. The result has no meaning if its type is void.
+    #[inline]
+    pub fn call(&mut self, call: &Call, arguments: &[Value]) -> Result<Value> {
+        self.expect(call.callee, self.pointer)?;
+        if call.result != Type::VOID {
+            self.check_value_type(call.result)?;
+        }
+        if arguments.len() > MAX_PARAMETERS {
+            bail!(Unsupported, "a call with more than {MAX_PARAMETERS} arguments");
+        }
+        let (mut flags, mut result, mut parameters) = (call.flags, call.result_passing, &[][..]);
+        if let Some((symbol, callee)) = self.declared(call.callee) {
+            if let Some(intrinsic) = callee.intrinsic {
+                return self.intrinsic(symbol, intrinsic, call, arguments);
+            }
+            // A direct call also has the attributes of its callee, unless it has another signature.
+            flags |= callee.flags;
+            if callee.result == call.result && callee.parameters.len() == call.named {
+                result.flags |= callee.result_passing.flags;
+                parameters = if callee.has_passings { self.declarations.parameters(symbol) } else { &[] };
+            }
+        }
+        let passings = self.function.passings.len() as u32;
+        for (index, &argument) in arguments.iter().enumerate() {
+            let ty = self.ty(argument);
+            let mut passing = call.passings.get(index).copied().unwrap_or_default();
+            if let Some(&(_, declared)) = parameters.get(index).filter(|parameter| parameter.0 == ty) {
+                let both = passing.flags | declared.flags;
+                passing = Passing {
+                    flags: both,
+                    ..if passing.flags.has(PassingFlags::BY_VALUE) { passing } else { declared }
+                };
+            }
+            passing = self.checked_passing(ty, passing)?;
+            passing.flags |= PassingFlags::VARIADIC.when(index >= call.named);
+            self.function.passings.push(passing);
+        }
+        let site = self.function.calls.len() as u32;
+        let result = self.checked_passing(call.result, result)?;
+        self.function.calls.push(CallSite { flags, passings, result });
+        let start = self.function.lists.len();
+        self.function.lists.push(call.callee);
+        self.function.lists.extend_from_slice(arguments);
+        let list = Span::new(start, self.function.lists.len());
+        Ok(self.emit(Inst::with_span(Op::Call, call.result, site, list)))
+    }
+
+    /// The attributes of a value of type `ty`, as the IR keeps them.
+    #[inline]
+    pub(super) fn checked_passing(&self, ty: Type, passing: Passing) -> Result<Passing> {
+        const OF_POINTERS: PassingFlags = PassingFlags::BY_VALUE.with(PassingFlags::STRUCT_RETURN);
+        if !passing.flags.has(OF_POINTERS) {
+            return Ok(Passing { align_log2: 0, ..passing });
+        }
+        if ty != self.pointer {
+            bail!(Invalid, "`byval` and `sret` do not apply to {ty}");
+        }
+        Ok(if passing.flags.has(PassingFlags::BY_VALUE) {
+            passing
+        } else {
+            Passing { align_log2: 0, ..passing }
+        })
+    }
+}

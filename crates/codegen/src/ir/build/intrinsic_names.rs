@@ -1,0 +1,143 @@
+//! What the name of an intrinsic means.
+
+use crate::ir::{Combine, Math, Op};
+
+/// A family of intrinsics with one kind of signature.
+#[derive(Clone, Copy, Debug)]
+pub enum Intrinsic {
+    /// It has no effect on the code, and no result that matters.
+    Hint,
+    /// It gives its first argument.
+    Identity,
+    /// It gives true.
+    Allow,
+    /// So many integer operands of the result's type.
+    Int(Op, usize),
+    /// So many float operands of the result's type.
+    Float(Op, usize),
+    /// An integer operand, and a flag that makes one input poison.
+    IntWithPoison(Op),
+    ThreeWay(Op),
+    Overflow(Op),
+    Math(Math),
+    Saturate(Op),
+    IsFpClass,
+    ToHalfBits,
+    FromHalfBits,
+    Reduce(Combine),
+    Reverse,
+    ExtractVector,
+    InsertVector,
+    /// `memcpy`, `memmove` or `memset`, and whether it must stay inline.
+    Memory(Op, bool),
+    MaskedLoad,
+    MaskedStore,
+    Prefetch,
+    /// So many pointer operands, and no result.
+    Effect(Op, usize),
+    /// No operand, and a pointer as its result.
+    Pointer(Op),
+    /// The address of something in a frame so many levels up.
+    Frame(Op),
+    /// `ubsantrap`, whose argument is dropped.
+    CheckTrap,
+    ThreadLocal,
+    TypeId,
+    IsConstant,
+    ObjectSize,
+    PointerMask,
+    LoadRelative,
+    /// It is for the target to accept or refuse.
+    Other,
+}
+
+impl Intrinsic {
+    /// The intrinsic that a function's name denotes, if any.
+    pub fn named(name: &[u8]) -> Option<Self> {
+        use Intrinsic::*;
+        let name = without_types(name.strip_prefix(b"llvm.")?);
+        let by_name = |ops: &[Op]| ops.iter().copied().find(|op| op.name().as_bytes() == name);
+        let families: [(&[Op], fn(Op) -> Self); 13] = [
+            (&[Op::Ctpop, Op::Bswap, Op::BitReverse], |op| Int(op, 1)),
+            (&[Op::SMin, Op::SMax, Op::UMin, Op::UMax, Op::SShlSat, Op::UShlSat], |op| Int(op, 2)),
+            (&[Op::SAddSat, Op::UAddSat, Op::SSubSat, Op::USubSat], |op| Int(op, 2)),
+            (&[Op::Fshl, Op::Fshr], |op| Int(op, 3)),
+            (&[Op::Abs, Op::Ctlz, Op::Cttz], IntWithPoison),
+            (&[Op::SCmp, Op::UCmp], ThreeWay),
+            (&[Op::SAddOverflow, Op::SSubOverflow, Op::SMulOverflow], Overflow),
+            (&[Op::UAddOverflow, Op::USubOverflow, Op::UMulOverflow], Overflow),
+            (&[Op::FAbs, Op::Sqrt], |op| Float(op, 1)),
+            (&[Op::FpToSiSat, Op::FpToUiSat], Saturate),
+            (&[Op::MemCopy, Op::MemMove, Op::MemSet], |op| Memory(op, false)),
+            (&[Op::StackSave, Op::ThreadPointer], Pointer),
+            (&[Op::ReturnAddress, Op::FrameAddress], Frame),
+        ];
+        let in_family = families.iter().find_map(|(ops, family)| by_name(ops).map(family));
+        Some(Self::singular(name).or(in_family).or_else(|| math(name).map(Math)).unwrap_or(Other))
+    }
+
+    fn singular(name: &[u8]) -> Option<Self> {
+        use Intrinsic::*;
+        Some(match name {
+            b"assume" | b"lifetime.start" | b"lifetime.end" | b"invariant.start" | b"invariant.end" => Hint,
+            b"dbg.value" | b"dbg.declare" | b"dbg.label" | b"dbg.assign" | b"dbg.addr" => Hint,
+            b"experimental.noalias.scope.decl" | b"donothing" | b"sideeffect" | b"fake.use" => Hint,
+            b"var.annotation" | b"codeview.annotation" | b"pseudoprobe" | b"va_end" => Hint,
+            b"expect" | b"expect.with.probability" | b"annotation" | b"ptr.annotation" => Identity,
+            b"launder.invariant.group" | b"strip.invariant.group" | b"ssa.copy" | b"arithmetic.fence" => {
+                Identity
+            }
+            b"allow.runtime.check" | b"allow.ubsan.check" => Allow,
+            b"copysign" => Float(Op::CopySign, 2),
+            b"fmuladd" => Float(Op::FMulAdd, 3),
+            b"is.fpclass" => IsFpClass,
+            b"convert.to.fp16" => ToHalfBits,
+            b"convert.from.fp16" => FromHalfBits,
+            b"vector.reverse" | b"experimental.vector.reverse" => Reverse,
+            b"vector.extract" | b"experimental.vector.extract" => ExtractVector,
+            b"vector.insert" | b"experimental.vector.insert" => InsertVector,
+            b"memcpy.inline" => Memory(Op::MemCopy, true),
+            b"memset.inline" => Memory(Op::MemSet, true),
+            b"masked.load" | b"masked.gather" => MaskedLoad,
+            b"masked.store" | b"masked.scatter" => MaskedStore,
+            b"prefetch" => Prefetch,
+            b"trap" => Effect(Op::Trap, 0),
+            b"debugtrap" => Effect(Op::DebugTrap, 0),
+            b"ubsantrap" => CheckTrap,
+            b"stackrestore" => Effect(Op::StackRestore, 1),
+            b"va_start" => Effect(Op::VaStart, 1),
+            b"va_copy" => Effect(Op::VaCopy, 2),
+            b"threadlocal.address" => ThreadLocal,
+            b"eh.typeid.for" => TypeId,
+            b"is.constant" => IsConstant,
+            b"objectsize" => ObjectSize,
+            b"ptrmask" => PointerMask,
+            b"load.relative" => LoadRelative,
+            _ => Reduce(reduction(name.strip_prefix(b"vector.reduce.")?)?),
+        })
+    }
+}
+
+fn math(name: &[u8]) -> Option<Math> {
+    Math::ALL.iter().copied().find(|&math| math != Math::Rem && math.name().as_bytes() == name)
+}
+
+fn reduction(name: &[u8]) -> Option<Combine> {
+    use Combine::*;
+    match name {
+        b"smax" => Some(SMax),
+        b"smin" => Some(SMin),
+        _ => [Add, Mul, And, Or, Xor, UMax, UMin, FAdd, FMul, FMax, FMin, FMaximum, FMinimum]
+            .into_iter()
+            .find(|combine| combine.name().as_bytes() == name),
+    }
+}
+
+/// `name` without the types that end it, such as `.p0.i64`.
+fn without_types(name: &[u8]) -> &[u8] {
+    let starts_type = |rest: &[u8]| match rest {
+        [b'.', b'i' | b'f' | b'p' | b'v' | b'a', digit, ..] => digit.is_ascii_digit(),
+        _ => [&b".bf16"[..], b".s_", b".sl_"].iter().any(|start| rest.starts_with(start)),
+    };
+    &name[..(0..name.len()).find(|&at| starts_type(&name[at..])).unwrap_or(name.len())]
+}

@@ -1,0 +1,55 @@
+//! LLVM's data layout strings.
+
+use crate::error::{Result, bail, error};
+use crate::ir::DataLayout;
+
+/// Parses a layout. What it leaves out has LLVM's defaults.
+pub fn parse_layout(text: &str) -> Result<DataLayout> {
+    let mut layout = DataLayout {
+        pointer_bits: 64,
+        ints: vec![(1, 1), (8, 1), (16, 2), (32, 4), (64, 4)],
+        floats: Vec::new(),
+        vectors: Vec::new(),
+    };
+    for part in text.split('-').filter(|part| !part.is_empty()) {
+        let invalid = || error!(Invalid, "`{part}` in the data layout is malformed");
+        let refused = || error!(Unsupported, "`{part}` in the data layout");
+        let (letter, rest) = part.split_at_checked(1).ok_or_else(invalid)?;
+        let numbers = || -> Result<Vec<u32>> {
+            let number = |digits: &str| if digits.is_empty() { Ok(0) } else { digits.parse::<u16>() };
+            rest.split(':').map(|digits| number(digits).map(u32::from).map_err(|_| invalid())).collect()
+        };
+        match letter {
+            "E" => bail!(Unsupported, "a big-endian data layout"),
+            "A" | "P" | "G" if rest != "0" => return Err(refused()),
+            "p" if rest.starts_with(':') || rest.starts_with("0:") => {
+                let [_, bits, align, ref more @ ..] = numbers()?[..] else { return Err(invalid()) };
+                let index_bits = more.get(1).copied().unwrap_or(bits);
+                if !matches!(bits, 32 | 64) || align != bits || index_bits != bits {
+                    return Err(refused());
+                }
+                layout.pointer_bits = bits;
+            }
+            "a" if numbers()?.get(1).is_some_and(|&align| align > 8) => return Err(refused()),
+            "i" | "f" | "v" => {
+                let [bits, align, ..] = numbers()?[..] else { return Err(invalid()) };
+                if bits == 0 || align < 8 || !align.is_power_of_two() {
+                    return Err(invalid());
+                }
+                if align > bits.next_power_of_two().max(8) {
+                    return Err(refused());
+                }
+                let table = match letter {
+                    "i" => &mut layout.ints,
+                    "f" => &mut layout.floats,
+                    _ => &mut layout.vectors,
+                };
+                table.retain(|entry| entry.0 != bits);
+                table.insert(table.partition_point(|entry| entry.0 < bits), (bits, align / 8));
+            }
+            "e" | "m" | "n" | "S" | "F" | "p" | "a" | "A" | "P" | "G" => {}
+            _ => return Err(invalid()),
+        }
+    }
+    Ok(layout)
+}

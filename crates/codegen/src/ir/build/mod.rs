@@ -1,0 +1,261 @@
+//! The one way into the IR. Every reader declares a module's symbols to a [`ModuleBuilder`], and appends each
+//! function's instructions to a [`Builder`], which checks their types and rewrites what the IR lacks.
+//!
+//! Control flow, dominance and the agreement of phis with edges are left to verification.
+
+mod arithmetic;
+mod attributes;
+mod calls;
+mod constants;
+mod control;
+mod initializer;
+mod intrinsic_names;
+mod intrinsics;
+mod layout;
+pub mod limits;
+mod memory;
+mod symbols;
+mod types;
+mod values;
+
+pub use arithmetic::{Cast, Predicate};
+pub use attributes::{CONVENTIONS, FunctionAttributes, ValueAttributes, convention_flags, module_flag};
+pub use calls::Call;
+pub use constants::{Constant, ConstantId, Constants, Form, Operator};
+pub use layout::parse_layout;
+pub use memory::Access;
+use rustc_hash::FxHashMap;
+pub use symbols::{Declarations, FunctionDeclaration, Global, InputLinkage, ModuleBuilder};
+pub use types::{Interner, align_log2, element_type, int_type, member_count, member_type, vector_type};
+
+use super::{Block, Function, FunctionHeader, Inst, Location, Module, Op, Type, Types, Value};
+use crate::error::{Error, Result, bail, error};
+
+/// Builds one function after another, in buffers that it keeps.
+///
+/// Between [`begin`](Self::begin) and [`finish`](Self::finish), each block is started, filled and ended by a
+/// terminator before the next; the entry comes first. Operands must be values of the current function.
+pub struct Builder<'a> {
+    module: &'a Module,
+    types: &'a Types,
+    declarations: &'a Declarations,
+    pointer: Type,
+    function: Function,
+    /// The open block, or `Block::NONE`.
+    block: Block,
+    /// Where the open block's instructions and edges start.
+    block_start: usize,
+    edges_start: usize,
+    /// The instructions that compute constants, which go before all others.
+    prologue: Vec<Value>,
+    undefined: usize,
+    /// The address of each symbol, where it has been asked for.
+    globals: Vec<Value>,
+    shared: FxHashMap<values::Identity, Value>,
+    lowered: FxHashMap<ConstantId, Value>,
+    scratch: Vec<Value>,
+}
+
+impl<'a> Builder<'a> {
+    /// The entries that a table keeps room for between functions, since clearing takes as long as it is large.
+    const KEPT_ENTRIES: usize = 256;
+
+    pub fn new(module: &'a Module, declarations: &'a Declarations) -> Self {
+        Self {
+            module,
+            types: &module.types,
+            declarations,
+            pointer: module.types.pointer(),
+            function: Function::default(),
+            block: Block::NONE,
+            block_start: 0,
+            edges_start: 0,
+            prologue: Vec::new(),
+            undefined: 0,
+            globals: Vec::new(),
+            shared: FxHashMap::default(),
+            lowered: FxHashMap::default(),
+            scratch: Vec::new(),
+        }
+    }
+
+    /// Starts on body `index`, with its parameters and no block. It takes the buffers of `function`.
+    pub fn begin(&mut self, index: usize, function: &mut Function) -> Result<()> {
+        std::mem::swap(&mut self.function, function);
+        self.function.reset(index);
+        (self.block, self.block_start, self.edges_start, self.undefined) = (Block::NONE, 0, 0, 0);
+        self.prologue.clear();
+        self.shared.clear();
+        self.shared.shrink_to(Self::KEPT_ENTRIES);
+        self.lowered.clear();
+        self.lowered.shrink_to(Self::KEPT_ENTRIES);
+        if self.header().result != Type::VOID {
+            self.check_value_type(self.header().result)?;
+        }
+        for &(ty, passing) in self.declarations.parameters(self.header().symbol) {
+            self.check_value_type(ty)?;
+            let value = self.function.add(Inst::nullary(Op::Param, ty));
+            let passing = self.checked_passing(ty, passing)?;
+            self.function.params.push((value, passing));
+        }
+        Ok(())
+    }
+
+    /// Hands the complete body to `function`.
+    pub fn finish(&mut self, function: &mut Function) -> Result<()> {
+        let body = &mut self.function;
+        if body.blocks.is_empty() {
+            bail!(Invalid, "the body has no block");
+        }
+        if self.block_start != body.schedule.len() || body.blocks.iter().any(|block| block.insts.is_empty()) {
+            bail!(Invalid, "a block does not end in a terminator");
+        }
+        if self.undefined != 0 {
+            bail!(Invalid, "a value is used but never defined");
+        }
+        let labels = self.module.functions[body.index].labels.iter().map(|label| label.0);
+        let addresses = self.shared.keys().filter(|key| key.0 == Op::BlockAddress);
+        let taken = labels.chain(addresses.map(|key| Block(body[self.shared[key]].a().0)));
+        if taken.clone().any(|block| block == Block(0)) {
+            bail!(Invalid, "the entry block has no address");
+        }
+        let named = body.edges.iter().map(|edge| edge.to).chain(body.phi_blocks.iter().copied());
+        if let Some(block) = named.chain(taken).max().filter(|block| block.index() >= body.blocks.len()) {
+            bail!(Invalid, "block {} is used but never defined", block.0);
+        }
+        if !self.prologue.is_empty() {
+            body.schedule.splice(..0, self.prologue.iter().copied());
+            for block in &mut body.blocks {
+                block.insts.start += self.prologue.len() as u32;
+                block.insts.end += self.prologue.len() as u32;
+            }
+            body.blocks[0].insts.start = 0;
+        }
+        std::mem::swap(body, function);
+        Ok(())
+    }
+
+    /// The body so far.
+    #[inline]
+    pub fn function(&self) -> &Function {
+        &self.function
+    }
+
+    #[inline]
+    pub fn header(&self) -> &'a FunctionHeader {
+        &self.module.functions[self.function.index]
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.function.ty(value)
+    }
+
+    pub fn add_block(&mut self) -> Block {
+        self.function.add_block()
+    }
+
+    /// Appends to `block` from now on. The block before must have ended.
+    #[inline]
+    pub fn start_block(&mut self, block: Block) {
+        self.block = block;
+    }
+
+    /// The block that has been started and not ended, or `Block::NONE`.
+    #[inline]
+    pub fn open_block(&self) -> Block {
+        self.block
+    }
+
+    /// Replaces every mention of a block, for a reader that names blocks before it knows their numbers.
+    pub fn renumber_mentions(&mut self, number: impl Fn(Block) -> Block) {
+        let body = &mut self.function;
+        let edges = body.edges.iter_mut().map(|edge| &mut edge.to);
+        edges.chain(&mut body.phi_blocks).for_each(|block| *block = number(*block));
+        for (_, &address) in self.shared.iter().filter(|(key, _)| key.0 == Op::BlockAddress) {
+            body[address].args[0].0 = number(Block(body[address].a().0)).0;
+        }
+    }
+
+    /// A stand-in for a value that is defined later.
+    #[inline]
+    pub fn forward(&mut self, ty: Type) -> Result<Value> {
+        self.check_value_type(ty)?;
+        self.undefined += 1;
+        Ok(self.function.add(Inst::unary(Op::Alias, ty, Value::NONE)))
+    }
+
+    /// Says what a stand-in is. No method returns a stand-in as its result, so aliases form no cycle.
+    #[inline]
+    pub fn define(&mut self, stand_in: Value, value: Value) -> Result<()> {
+        if self.ty(stand_in) != self.ty(value) {
+            bail!(Invalid, "a value of type {} was used as {} before", self.ty(value), self.ty(stand_in));
+        }
+        self.function[stand_in].args[0] = value;
+        self.undefined -= 1;
+        Ok(())
+    }
+
+    /// The place in the schedule of the next instruction.
+    #[inline]
+    pub fn position(&self) -> usize {
+        self.function.schedule.len()
+    }
+
+    /// Gives the instructions from `position` on a place in the source.
+    #[inline]
+    pub fn set_location(&mut self, position: usize, location: Location) {
+        let Function { locations, schedule, insts, .. } = &mut self.function;
+        if locations.last() != Some(&location) {
+            locations.push(location);
+        }
+        for value in &schedule[position..] {
+            insts[value.index()].location = locations.len() as u32;
+        }
+    }
+
+    #[inline]
+    pub fn expect(&self, value: Value, ty: Type) -> Result<()> {
+        if self.ty(value) == ty { Ok(()) } else { Err(mismatch(ty, self.ty(value))) }
+    }
+
+    #[inline]
+    fn check_value_type(&self, ty: Type) -> Result<()> {
+        if values::is_primitive(ty) { Ok(()) } else { self.declarations.interner.check_value(self.types, ty) }
+    }
+
+    /// The integer as wide as a pointer.
+    #[inline]
+    fn word(&self) -> Type {
+        self.pointer.as_int()
+    }
+
+    #[inline(always)]
+    fn emit(&mut self, inst: Inst) -> Value {
+        let value = self.function.add(Inst { block: self.block, ..inst });
+        self.function.schedule.push(value);
+        value
+    }
+
+    /// The result of an instruction that gives its operand unchanged.
+    #[inline]
+    fn copy(&mut self, value: Value) -> Value {
+        match self.function[value] {
+            Inst { op: Op::Alias, ty, .. } => self.emit(Inst::unary(Op::Freeze, ty, value)),
+            _ => value,
+        }
+    }
+}
+
+#[cold]
+fn mismatch(expected: Type, found: Type) -> Error {
+    if expected.is_aggregate() && found.is_aggregate() {
+        return error!(Invalid, "expected a value of another struct or array type");
+    }
+    error!(Invalid, "expected a value of type {expected}, found {found}")
+}
+
+#[cold]
+fn not_for(operation: &str, ty: Type) -> Error {
+    error!(Invalid, "`{operation}` does not apply to {ty}")
+}

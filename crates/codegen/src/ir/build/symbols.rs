@@ -1,0 +1,523 @@
+//! A module's header: its symbols, and LLVM's rules for them.
+
+use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
+use std::io::Write;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::attributes::{FunctionAttributes, convention_flags};
+use super::constants::{ConstantId, Constants, Place, Sum};
+use super::initializer::Flattener;
+use super::intrinsic_names::Intrinsic;
+use super::limits::{MAX_IMPLIED_NAME_BYTES, MAX_PARAMETERS};
+use super::types::{Interner, is_sized};
+use crate::error::{Result, bail, error};
+use crate::ir::{
+    Block, CallFlags, Comdat, Cpu, DataLayout, Definition, FunctionFlags, FunctionHeader, Linkage, Module,
+    ModuleFlags, Passing, SourceFile, Span, Structor, Symbol, SymbolId, TlsModel, Type, Variable, Visibility,
+};
+
+/// The linkages of the input, of which some have no counterpart in an object file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum InputLinkage {
+    #[default]
+    External,
+    Internal,
+    Private,
+    /// `weak`, `linkonce` and their `_odr` forms.
+    Weak,
+    ExternWeak,
+    Common,
+    Appending,
+    AvailableExternally,
+}
+
+/// What all kinds of global have in common.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Global<'a> {
+    /// Empty if it has none.
+    pub name: &'a [u8],
+    pub linkage: InputLinkage,
+    pub visibility: Visibility,
+    pub dso_local: bool,
+    pub unnamed_addr: bool,
+    pub tls: Option<TlsModel>,
+    pub section: &'a [u8],
+    pub comdat: Option<u32>,
+    pub align_log2: Option<u8>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FunctionDeclaration<'a> {
+    pub result: Type,
+    pub parameters: &'a [Type],
+    pub variadic: bool,
+    /// LLVM's number of the calling convention.
+    pub convention: u64,
+    pub attributes: &'a FunctionAttributes,
+    pub result_passing: Passing,
+    /// The attributes of the first parameters.
+    pub passings: &'a [Passing],
+    pub personality: Option<ConstantId>,
+    pub has_body: bool,
+}
+
+/// What a direct call takes from the declaration of a symbol.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Callee {
+    pub intrinsic: Option<Intrinsic>,
+    pub flags: CallFlags,
+    pub result: Type,
+    pub result_passing: Passing,
+    /// A span of `Declarations::parameters`.
+    pub parameters: Span,
+    /// Whether any parameter travels in a special way.
+    pub has_passings: bool,
+}
+
+/// What building functions needs to know of a module, beyond the [`Module`].
+#[derive(Debug, Default)]
+pub struct Declarations {
+    pub interner: Interner,
+    /// One for each symbol.
+    callees: Vec<Callee>,
+    parameters: Vec<(Type, Passing)>,
+}
+
+impl Declarations {
+    #[inline]
+    pub(super) fn callee(&self, symbol: SymbolId) -> &Callee {
+        &self.callees[symbol.index()]
+    }
+
+    #[inline]
+    pub(super) fn parameters(&self, symbol: SymbolId) -> &[(Type, Passing)] {
+        &self.parameters[self.callee(symbol).parameters.range()]
+    }
+}
+
+/// A use of a constant, which is settled when all symbols are known.
+#[derive(Clone, Copy, Debug)]
+enum Use {
+    Initializer { variable: u32, ty: Type },
+    Personality { function: u32 },
+    Aliasee,
+    Resolver,
+    Used,
+    Constructors,
+    Destructors,
+}
+
+#[derive(Debug, Default)]
+pub struct ModuleBuilder {
+    pub module: Module,
+    pub declarations: Declarations,
+    /// Symbols by the hash of their names. A name whose hash is taken tries the next number.
+    names: FxHashMap<u64, SymbolId>,
+    name_budget: usize,
+    uses: Vec<(SymbolId, Use, ConstantId)>,
+    labels: FxHashMap<(u32, Block), SymbolId>,
+    cpus: FxHashMap<Cpu, u32>,
+    files: FxHashMap<SourceFile, u32>,
+    unnamed: u32,
+}
+
+impl ModuleBuilder {
+    /// An empty module, for an input of `input_len` bytes.
+    pub fn new(layout: DataLayout, input_len: usize) -> Result<Self> {
+        let mut builder = Self { name_budget: MAX_IMPLIED_NAME_BYTES + input_len, ..Self::default() };
+        builder.module.types.layout = layout;
+        // The results of `cmpxchg` have types that the input need not spell.
+        for ty in [Type::I8, Type::I16, Type::I32, Type::I64, Type::I128, builder.module.types.pointer()] {
+            builder.structure(&[ty, Type::I1], false)?;
+        }
+        Ok(builder)
+    }
+
+    pub fn structure(&mut self, members: &[Type], packed: bool) -> Result<Type> {
+        self.declarations.interner.structure(&mut self.module.types, members, packed)
+    }
+
+    pub fn array(&mut self, element: Type, len: u64) -> Result<Type> {
+        self.declarations.interner.array(&mut self.module.types, element, len)
+    }
+
+    pub fn opaque_struct(&mut self) -> Type {
+        self.declarations.interner.opaque(&mut self.module.types)
+    }
+
+    /// Makes room for `count` more symbols.
+    pub fn reserve(&mut self, count: usize) {
+        self.names.reserve(count);
+        self.module.symbols.reserve(count);
+        self.declarations.callees.reserve(count);
+    }
+
+    pub fn add_comdat(&mut self, name: &[u8], deduplicate: bool) -> Result<u32> {
+        let name = self.add_string(b"", name.strip_prefix(b"\x01").unwrap_or(name))?;
+        self.module.comdats.push(Comdat { name, deduplicate });
+        Ok(self.module.comdats.len() as u32 - 1)
+    }
+
+    /// Adds a line or more of module-level assembly.
+    pub fn add_assembly(&mut self, text: &[u8]) {
+        self.module.assembly.extend_from_slice(text);
+        if !text.is_empty() && !text.ends_with(b"\n") {
+            self.module.assembly.push(b'\n');
+        }
+    }
+
+    /// The index of a file of the debug information.
+    pub fn add_file(&mut self, directory: &[u8], name: &[u8]) -> Result<u32> {
+        self.spend_on_names(directory.len() + name.len())?;
+        let file = SourceFile { directory: directory.to_vec(), name: name.to_vec() };
+        Ok(*self.files.entry(file).or_insert_with_key(|file| {
+            self.module.files.push(file.clone());
+            self.module.files.len() as u32 - 1
+        }))
+    }
+
+    pub fn add_variable(
+        &mut self,
+        global: &Global,
+        ty: Type,
+        constant: bool,
+        initializer: Option<ConstantId>,
+    ) -> Result<SymbolId> {
+        let special = match global.name {
+            b"llvm.used" => Some(Use::Used),
+            b"llvm.global_ctors" => Some(Use::Constructors),
+            b"llvm.global_dtors" => Some(Use::Destructors),
+            _ => None,
+        };
+        let is_dropped = special.is_some()
+            || global.name == b"llvm.compiler.used"
+            || global.section == b"llvm.metadata"
+            || global.linkage == InputLinkage::AvailableExternally;
+        let index = self.module.variables.len() as u32;
+        let defined = initializer.filter(|_| !is_dropped);
+        let definition = defined.map_or(Definition::External, |_| Definition::Variable(index));
+
+        // A variable in a named section may be an entry of a table there, and must not be padded.
+        let natural = self.module.types.align(ty).ilog2() as u8;
+        let least = if defined.is_some() && global.section.is_empty() { natural } else { 0 };
+        let align_log2 = Some(global.align_log2.map_or(natural, |given| given.max(least)));
+        let linkage = if is_dropped { InputLinkage::External } else { global.linkage };
+        let symbol = self.add_symbol(&Global { align_log2, linkage, ..*global }, definition, false)?;
+
+        if let Some(initializer) = defined {
+            if !is_sized(&self.module.types, ty) {
+                bail!(Invalid, "the type of `{}` has no size", global.name.escape_ascii());
+            }
+            let size = self.module.types.size(ty);
+            if size > self.module.types.pointer().mask() {
+                bail!(Invalid, "`{}` is larger than the address space", global.name.escape_ascii());
+            }
+            self.module.variables.push(Variable { symbol, constant, size, ..Variable::default() });
+            self.uses.push((symbol, Use::Initializer { variable: index, ty }, initializer));
+        }
+        self.uses.extend(special.zip(initializer).map(|(special, list)| (symbol, special, list)));
+        Ok(symbol)
+    }
+
+    /// Declares a function. If that defines it, its body is the last of `Module::functions`.
+    pub fn add_function(&mut self, global: &Global, function: &FunctionDeclaration) -> Result<SymbolId> {
+        self.try_add_function(global, function).map_err(|error| error.in_function(global.name))
+    }
+
+    fn try_add_function(&mut self, global: &Global, function: &FunctionDeclaration) -> Result<SymbolId> {
+        let is_defined = function.has_body && global.linkage != InputLinkage::AvailableExternally;
+        let index = self.module.functions.len() as u32;
+        let definition = if is_defined { Definition::Function(index) } else { Definition::External };
+        let symbol = self.add_symbol(global, definition, true)?;
+        let intrinsic = Intrinsic::named(global.name);
+        if is_defined && intrinsic.is_some() {
+            bail!(Invalid, "an intrinsic cannot be defined");
+        }
+        if function.parameters.len() > MAX_PARAMETERS {
+            bail!(Unsupported, "more than {MAX_PARAMETERS} parameters");
+        }
+        self.spend_on_names(function.parameters.len() * size_of::<(Type, Passing)>())?;
+        let result_passing = Passing { flags: function.result_passing.flags, ..Passing::default() };
+        if self.module.symbol(symbol).definition == definition {
+            let passings = function.passings.iter().copied().chain(std::iter::repeat(Passing::default()));
+            let parameters = function.parameters.iter().copied().zip(passings);
+            self.declarations.callees[symbol.index()] = Callee {
+                intrinsic,
+                flags: function.attributes.call,
+                result: function.result,
+                result_passing,
+                parameters: Span::append(&mut self.declarations.parameters, parameters),
+                has_passings: function.passings.iter().any(|passing| passing.flags.0 != 0),
+            };
+        }
+        if !is_defined {
+            return Ok(symbol);
+        }
+        if let Some(name) = &function.attributes.refused {
+            bail!(Unsupported, "the attribute `{name}`");
+        }
+        let is_fast = convention_flags(function.convention)?.has(CallFlags::FAST);
+        let cpu = self.cpu(&function.attributes.cpu);
+        self.module.functions.push(FunctionHeader {
+            symbol,
+            flags: function.attributes.flags
+                | FunctionFlags::VARIADIC.when(function.variadic)
+                | FunctionFlags::FAST.when(is_fast),
+            result: function.result,
+            result_passing,
+            cpu,
+            ..FunctionHeader::default()
+        });
+        self.uses.extend(function.personality.map(|id| (symbol, Use::Personality { function: index }, id)));
+        Ok(symbol)
+    }
+
+    fn cpu(&mut self, cpu: &Cpu) -> u32 {
+        if self.module.cpus.last() == Some(cpu) {
+            return self.module.cpus.len() as u32 - 1;
+        }
+        self.cpus.get(cpu).copied().unwrap_or_else(|| {
+            let index = self.module.cpus.len() as u32;
+            self.module.cpus.push(cpu.clone());
+            self.cpus.insert(cpu.clone(), index);
+            index
+        })
+    }
+
+    pub fn add_alias(&mut self, global: &Global, is_function: bool, aliasee: ConstantId) -> Result<SymbolId> {
+        if global.linkage == InputLinkage::AvailableExternally {
+            return self.add_symbol(global, Definition::External, is_function);
+        }
+        let symbol =
+            self.add_symbol(global, Definition::Alias { target: SymbolId::NONE, offset: 0 }, is_function)?;
+        self.uses.push((symbol, Use::Aliasee, aliasee));
+        Ok(symbol)
+    }
+
+    pub fn add_ifunc(&mut self, global: &Global, resolver: ConstantId) -> Result<SymbolId> {
+        let symbol = self.add_symbol(global, Definition::IFunc { resolver: SymbolId::NONE }, true)?;
+        self.uses.push((symbol, Use::Resolver, resolver));
+        Ok(symbol)
+    }
+
+    /// The symbol of a block whose address is in an initializer.
+    pub(super) fn label(&mut self, function: SymbolId, block: Block) -> Result<SymbolId> {
+        let Definition::Function(function) = self.module.symbol(function).definition else {
+            bail!(Invalid, "`blockaddress` names no function of this module");
+        };
+        if let Some(&known) = self.labels.get(&(function, block)) {
+            return Ok(known);
+        }
+        let name = format!("label.{function}.{}", self.labels.len());
+        let global = Global { name: name.as_bytes(), linkage: InputLinkage::Private, ..Global::default() };
+        let symbol = self.add_symbol(&global, Definition::Label { function, block }, false)?;
+        self.labels.insert((function, block), symbol);
+        self.module.functions[function as usize].labels.push((block, symbol));
+        Ok(symbol)
+    }
+
+    fn spend_on_names(&mut self, bytes: usize) -> Result<()> {
+        let Some(budget) = self.name_budget.checked_sub(bytes) else {
+            bail!(Unsupported, "declarations that expand to more than {MAX_IMPLIED_NAME_BYTES} bytes");
+        };
+        self.name_budget = budget;
+        Ok(())
+    }
+
+    fn add_string(&mut self, prefix: &[u8], text: &[u8]) -> Result<Span> {
+        self.spend_on_names(text.len())?;
+        if text.contains(&0) {
+            bail!(Invalid, "the name `{}` contains a zero byte", text.escape_ascii());
+        }
+        let start = self.module.strings.len();
+        self.module.strings.extend_from_slice(prefix);
+        self.module.strings.extend_from_slice(text);
+        Ok(Span::new(start, self.module.strings.len()))
+    }
+
+    /// The name of `global` in an object file.
+    fn object_name(&mut self, global: &Global) -> Result<Span> {
+        // The byte 1 asks for a name to be used as it is.
+        let name = global.name.strip_prefix(b"\x01").unwrap_or(global.name);
+        let is_marked = name.len() < global.name.len() && name.starts_with(b".L");
+        let prefix: &[u8] = if global.linkage == InputLinkage::Private && !is_marked { b".L" } else { b"" };
+        let mut span = self.add_string(prefix, name)?;
+        if name.is_empty() {
+            self.unnamed += 1;
+            write!(self.module.strings, "__unnamed_{}", self.unnamed)
+                .map_err(|cause| error!(System, "{cause}"))?;
+            span.end = self.module.strings.len() as u32;
+        }
+        Ok(span)
+    }
+
+    /// Globals whose names differ only in the input, like `foo` and `"\01foo"`, become one symbol.
+    fn add_symbol(&mut self, global: &Global, definition: Definition, is_function: bool) -> Result<SymbolId> {
+        let (shown, is_defined) = (global.name.escape_ascii(), definition != Definition::External);
+        let is_variable = matches!(definition, Definition::Variable(_));
+        let linkage = match global.linkage {
+            InputLinkage::External | InputLinkage::AvailableExternally => Linkage::External,
+            InputLinkage::Internal if is_defined => Linkage::Internal,
+            InputLinkage::Private if is_defined => Linkage::Private,
+            InputLinkage::Weak if is_defined => Linkage::Weak,
+            InputLinkage::ExternWeak if !is_defined => Linkage::Weak,
+            InputLinkage::Common if is_variable => Linkage::Common,
+            InputLinkage::Appending => bail!(Unsupported, "the appending linkage of `{shown}`"),
+            _ if is_defined => bail!(Invalid, "the definition of `{shown}` cannot have its linkage"),
+            _ => bail!(Invalid, "`{shown}` is only declared, and cannot have its linkage"),
+        };
+        if global.comdat.is_some_and(|comdat| comdat as usize >= self.module.comdats.len()) {
+            bail!(Invalid, "the comdat of `{shown}` is not defined");
+        }
+        let is_local = matches!(linkage, Linkage::Internal | Linkage::Private);
+        let is_hidden =
+            global.visibility != Visibility::Default && global.linkage != InputLinkage::ExternWeak;
+        let symbol = Symbol {
+            name: self.object_name(global)?,
+            definition,
+            linkage,
+            visibility: if is_local { Visibility::Default } else { global.visibility },
+            dso_local: global.dso_local || is_local || is_hidden,
+            is_function,
+            unnamed_addr: global.unnamed_addr,
+            tls: global.tls.filter(|_| !is_function),
+            section: if global.section.is_empty() {
+                Span::default()
+            } else {
+                self.add_string(b"", global.section)?
+            },
+            comdat: global.comdat.filter(|_| is_defined),
+            align_log2: global.align_log2.unwrap_or(0),
+            ..Symbol::default()
+        };
+        let name = self.module.string(symbol.name);
+        let mut key = FxBuildHasher.hash_one(name);
+        let known = loop {
+            match self.names.entry(key) {
+                Entry::Occupied(known) if self.module.name(*known.get()) == name => break *known.get(),
+                Entry::Occupied(_) => key = key.wrapping_add(1),
+                Entry::Vacant(entry) => {
+                    let id = *entry.insert(SymbolId::new(self.module.symbols.len()));
+                    self.module.symbols.push(symbol);
+                    self.declarations.callees.push(Callee::default());
+                    return Ok(id);
+                }
+            }
+        };
+        if is_defined {
+            if self.module.symbol(known).definition != Definition::External {
+                bail!(Invalid, "`{shown}` is defined twice");
+            }
+            self.module.symbols[known.index()] = symbol;
+        }
+        Ok(known)
+    }
+
+    /// Settles all that refers to `constants`.
+    pub fn finish(mut self, constants: &Constants) -> Result<(Module, Declarations)> {
+        let uses = std::mem::take(&mut self.uses);
+        let mut flattener = Flattener::new(&mut self, constants);
+        let initialized = uses.iter().try_for_each(|&(symbol, used_as, id)| match used_as {
+            Use::Initializer { variable, ty } => {
+                flattener.flatten(variable as usize, ty, id).map_err(|error| (symbol, error))
+            }
+            _ => Ok(()),
+        });
+        initialized.map_err(|(symbol, error)| error.in_global(self.module.name(symbol)))?;
+        for &(symbol, used_as, id) in &uses {
+            self.settle(symbol, used_as, constants, id)
+                .map_err(|error| error.in_global(self.module.name(symbol)))?;
+        }
+        for &(symbol, ..) in uses.iter().filter(|(_, used_as, _)| matches!(used_as, Use::Aliasee)) {
+            self.shorten_aliases(symbol).map_err(|error| error.in_global(self.module.name(symbol)))?;
+        }
+        if self.module.flags.has(ModuleFlags::BRANCH_PROTECTION) {
+            self.module
+                .functions
+                .iter_mut()
+                .for_each(|function| function.flags |= FunctionFlags::MARK_BRANCH_TARGETS);
+        }
+        Ok((self.module, self.declarations))
+    }
+
+    fn settle(
+        &mut self,
+        symbol: SymbolId,
+        used_as: Use,
+        constants: &Constants,
+        id: ConstantId,
+    ) -> Result<()> {
+        let Module { types, symbols, functions, constructors, destructors, variables, .. } = &mut self.module;
+        let named =
+            |id| constants.symbol(types, id).ok_or_else(|| error!(Invalid, "expected the name of a global"));
+        match used_as {
+            Use::Initializer { variable, .. } => {
+                if symbols[symbol.index()].linkage == Linkage::Common
+                    && !variables[variable as usize].bytes.is_empty()
+                {
+                    bail!(Invalid, "a common variable must be zero");
+                }
+            }
+            Use::Personality { function } => functions[function as usize].personality = Some(named(id)?),
+            Use::Resolver => {
+                let resolver = named(id)?;
+                if !matches!(symbols[resolver.index()].definition, Definition::Function(_)) {
+                    bail!(Invalid, "the resolver of an ifunc must be a function of this module");
+                }
+                symbols[symbol.index()].definition = Definition::IFunc { resolver };
+            }
+            Use::Aliasee => {
+                let Some(Sum { plus: Some(Place::Symbol(target)), minus: None, offset }) =
+                    constants.fold(types, id)
+                else {
+                    bail!(Unsupported, "an alias of anything but a global and an offset");
+                };
+                symbols[symbol.index()].definition =
+                    Definition::Alias { target, offset: types.pointer().signed(offset) };
+            }
+            Use::Used => {
+                for &member in constants.members(id)? {
+                    symbols[named(member)?.index()].retained = true;
+                }
+            }
+            Use::Constructors | Use::Destructors => {
+                let list = if matches!(used_as, Use::Constructors) { constructors } else { destructors };
+                for &entry in constants.members(id)? {
+                    // A null function ends the list.
+                    let &[priority, function, ref key @ ..] = constants.members(entry)? else { break };
+                    let Some(function) = constants.symbol(types, function) else { break };
+                    let Some(priority) = constants.integer(priority) else {
+                        bail!(Invalid, "a priority is not an integer");
+                    };
+                    let key = key.first().and_then(|&key| constants.symbol(types, key));
+                    list.push(Structor { priority: priority.min(u64::from(u16::MAX)) as u32, function, key });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Points `first`, and the aliases that it leads through, at what is not an alias.
+    fn shorten_aliases(&mut self, first: SymbolId) -> Result<()> {
+        let symbols = &mut self.module.symbols;
+        let (mut chain, mut last) = (Vec::new(), first);
+        while let Definition::Alias { target, offset } = symbols[last.index()].definition {
+            if chain.len() > symbols.len() {
+                bail!(Invalid, "aliases form a cycle");
+            }
+            chain.push((last, offset));
+            last = target;
+        }
+        if symbols[last.index()].definition == Definition::External {
+            bail!(Invalid, "an alias must name a definition");
+        }
+        let mut total = 0i64;
+        for &(alias, offset) in chain.iter().rev() {
+            total = total.wrapping_add(offset);
+            symbols[alias.index()].definition = Definition::Alias { target: last, offset: total };
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,204 @@
+//! Making types. Aggregates are interned, so that equal ones are one [`Type`].
+
+use rustc_hash::FxHashMap;
+
+use super::limits::{MAX_ALIGN_LOG2, MAX_NESTING, MAX_TYPE_BYTES, MAX_VALUE_MEMBERS};
+use crate::error::{Result, bail, error};
+use crate::ir::{Aggregate, Field, Kind, Shape, Span, Type, Types};
+
+pub fn int_type(bits: u64) -> Result<Type> {
+    match u32::try_from(bits) {
+        Ok(0) => bail!(Invalid, "an integer type has no bits"),
+        Ok(bits @ ..=Type::MAX_BITS) => Ok(Type::int(bits)),
+        _ => bail!(Unsupported, "i{bits}: an integer has at most {} bits", Type::MAX_BITS),
+    }
+}
+
+pub fn vector_type(lane: Type, lanes: u64) -> Result<Type> {
+    if lanes == 0 || lane.is_vector() || matches!(lane.kind(), Kind::Void | Kind::Aggregate | Kind::Opaque) {
+        bail!(Invalid, "there is no vector of {lanes} x {lane}");
+    }
+    if lanes > u64::from(Type::MAX_LANES) {
+        bail!(Unsupported, "<{lanes} x {lane}>: a vector has at most {} lanes", Type::MAX_LANES);
+    }
+    Ok(lane.with_lanes(lanes as u32))
+}
+
+/// The log2 of an alignment in bytes.
+pub fn align_log2(bytes: u64) -> Result<u8> {
+    if !bytes.is_power_of_two() || bytes > 1 << MAX_ALIGN_LOG2 {
+        bail!(Invalid, "the alignment {bytes} is not a power of two up to 2^{MAX_ALIGN_LOG2}");
+    }
+    Ok(bytes.ilog2() as u8)
+}
+
+/// Whether `ty` can be in memory.
+#[inline]
+pub fn is_sized(types: &Types, ty: Type) -> bool {
+    match ty.kind() {
+        Kind::Aggregate => !matches!(types.aggregate(ty).shape, Shape::Unsized),
+        Kind::Void | Kind::Opaque => false,
+        _ => true,
+    }
+}
+
+/// The number of members of an aggregate, or of lanes of a vector.
+pub fn member_count(types: &Types, ty: Type) -> u64 {
+    if !ty.is_aggregate() {
+        return u64::from(ty.lanes());
+    }
+    match types.aggregate(ty).shape {
+        Shape::Struct { fields, .. } => fields.len() as u64,
+        Shape::Array { len, .. } => len,
+        Shape::Unsized => 0,
+    }
+}
+
+/// The type of member `index` of an aggregate or vector.
+pub fn member_type(types: &Types, ty: Type, index: u64) -> Result<Type> {
+    let member = match ty.is_aggregate() {
+        true => types.member(ty, index).map(|field| field.ty),
+        false => (index < u64::from(ty.lanes())).then(|| ty.scalar()),
+    };
+    member.ok_or_else(|| error!(Invalid, "{ty} has no member {index}"))
+}
+
+/// The type of the elements of an array or vector.
+pub fn element_type(types: &Types, ty: Type) -> Option<Type> {
+    if !ty.is_aggregate() {
+        return ty.is_vector().then(|| ty.scalar());
+    }
+    match types.aggregate(ty).shape {
+        Shape::Array { element, .. } => Some(element),
+        _ => None,
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Extent {
+    depth: u32,
+    members: u64,
+}
+
+/// The index of a module's aggregates. The `find` methods serve workers, which must not add any.
+#[derive(Debug, Default)]
+pub struct Interner {
+    /// The plain and the packed structs.
+    structs: [FxHashMap<Box<[Type]>, Type>; 2],
+    arrays: FxHashMap<(Type, u64), Type>,
+    extents: FxHashMap<Type, Extent>,
+    opaque: Option<Type>,
+}
+
+impl Interner {
+    /// The struct without a body. An aggregate that contains it is the same type.
+    pub fn opaque(&mut self, types: &mut Types) -> Type {
+        *self.opaque.get_or_insert_with(|| types.add(Aggregate { shape: Shape::Unsized, size: 0, align: 1 }))
+    }
+
+    pub fn structure(&mut self, types: &mut Types, members: &[Type], packed: bool) -> Result<Type> {
+        if let Some(&known) = self.structs[usize::from(packed)].get(members) {
+            return Ok(known);
+        }
+        let extent = self.extent(members, 1)?;
+        let ty = if members.iter().all(|&member| is_sized(types, member)) {
+            let (fields, size, align) = lay_out(types, members, packed)?;
+            let fields = Span::append(&mut types.fields, fields);
+            types.add(Aggregate { shape: Shape::Struct { fields, packed }, size, align })
+        } else {
+            self.opaque(types)
+        };
+        self.structs[usize::from(packed)].insert(members.into(), ty);
+        self.extents.insert(ty, extent);
+        Ok(ty)
+    }
+
+    pub fn array(&mut self, types: &mut Types, element: Type, len: u64) -> Result<Type> {
+        if let Some(&known) = self.arrays.get(&(element, len)) {
+            return Ok(known);
+        }
+        let extent = self.extent(&[element], len)?;
+        let ty = if is_sized(types, element) {
+            let size = checked_size(types.size(element).saturating_mul(len))?;
+            types.add(Aggregate { shape: Shape::Array { element, len }, size, align: types.align(element) })
+        } else {
+            self.opaque(types)
+        };
+        self.arrays.insert((element, len), ty);
+        self.extents.insert(ty, extent);
+        Ok(ty)
+    }
+
+    pub fn find_structure(&self, types: &Types, members: &[Type], packed: bool) -> Result<Type> {
+        if let Some(&known) = self.structs[usize::from(packed)].get(members) {
+            return Ok(known);
+        }
+        self.extent(members, 1)?;
+        lay_out(types, members, packed)?;
+        bail!(Invalid, "the module has no struct of {members:?}")
+    }
+
+    pub fn find_array(&self, types: &Types, element: Type, len: u64) -> Result<Type> {
+        if let Some(&known) = self.arrays.get(&(element, len)) {
+            return Ok(known);
+        }
+        self.extent(&[element], len)?;
+        checked_size(types.size(element).saturating_mul(len))?;
+        bail!(Invalid, "the module has no array of {len} x {element}")
+    }
+
+    /// Checks that there can be values of type `ty`.
+    pub(super) fn check_value(&self, types: &Types, ty: Type) -> Result<()> {
+        if ty == Type::OPAQUE {
+            bail!(Unsupported, "a token, label or metadata as a value");
+        }
+        if !is_sized(types, ty) {
+            bail!(Invalid, "a value cannot have the type {ty}, which has no size");
+        }
+        if self.extents.get(&ty).is_some_and(|extent| extent.members > MAX_VALUE_MEMBERS) {
+            bail!(Unsupported, "a struct or array value of more than {MAX_VALUE_MEMBERS} members");
+        }
+        Ok(())
+    }
+
+    /// The extent of an aggregate that repeats `members` so many `times`.
+    fn extent(&self, members: &[Type], times: u64) -> Result<Extent> {
+        let mut whole = Extent { depth: 1, members: 0 };
+        for member in members {
+            let inner = match member.kind() {
+                Kind::Void | Kind::Opaque => {
+                    bail!(Invalid, "{member} cannot be a member of a struct or array")
+                }
+                Kind::Aggregate => self.extents.get(member).copied().unwrap_or_default(),
+                _ => Extent { depth: 0, members: u64::from(member.lanes()) },
+            };
+            whole.depth = whole.depth.max(inner.depth + 1);
+            whole.members = whole.members.saturating_add(inner.members).saturating_add(1);
+        }
+        if whole.depth > MAX_NESTING {
+            bail!(Unsupported, "a type that is nested more than {MAX_NESTING} deep");
+        }
+        Ok(Extent { members: whole.members.saturating_mul(times), ..whole })
+    }
+}
+
+/// The fields, size and alignment of a struct.
+fn lay_out(types: &Types, members: &[Type], packed: bool) -> Result<(Vec<Field>, u64, u32)> {
+    let (mut size, mut align) = (0u64, 1);
+    let mut fields = Vec::with_capacity(members.len());
+    for &ty in members {
+        let member_align = if packed { 1 } else { types.align(ty) };
+        let offset = size.next_multiple_of(u64::from(member_align));
+        fields.push(Field { ty, offset });
+        size = checked_size(offset + types.size(ty))?;
+        align = align.max(member_align);
+    }
+    Ok((fields, size.next_multiple_of(u64::from(align)), align))
+}
+
+fn checked_size(size: u64) -> Result<u64> {
+    if size > MAX_TYPE_BYTES {
+        bail!(Unsupported, "a type of more than 2^{} bytes", MAX_TYPE_BYTES.ilog2());
+    }
+    Ok(size)
+}

@@ -57,6 +57,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn with_note(mut self, note: fmt::Arguments) -> Self {
+        self.0.message = format!("{} ({note})", self.0.message);
+        self
+    }
+
     pub(crate) fn with_span(mut self, span: Range<usize>) -> Self {
         self.0.span.get_or_insert(span);
         self

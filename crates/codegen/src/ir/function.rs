@@ -139,6 +139,8 @@ pub struct Function {
     pub calls: Vec<CallSite>,
     pub passings: Vec<Passing>,
     pub asms: Vec<InlineAsm>,
+    /// Where its source starts, if it has debug information.
+    pub location: Option<Location>,
     pub locations: Vec<Location>,
     /// Runtime library functions that passes call, which [`SymbolId::helper`] numbers.
     pub helpers: Vec<&'static str>,
@@ -168,6 +170,7 @@ impl Function {
         self.calls.clear();
         self.passings.clear();
         self.asms.clear();
+        self.location = None;
         self.locations.clear();
         self.helpers.clear();
         self.guard_slot = None;

@@ -1,6 +1,10 @@
 //! Readers: from the bytes of an input to a module header, and on demand to each function's body.
 
+mod bitcode;
+mod bitstream;
+
 use crate::error::{Error, Result, bail};
+use crate::ir::build::limits::MAX_INPUT_BYTES;
 use crate::ir::{Function, Module};
 
 /// The unread bodies of a module's functions. Workers share it.
@@ -23,12 +27,78 @@ pub trait BodyReader {
 }
 
 /// The target triple that `input` names, if any. It reads no further than that.
-pub fn triple(_input: &[u8]) -> Result<Option<String>> {
-    Ok(None)
+pub fn triple(input: &[u8]) -> Result<Option<String>> {
+    let triple = match Format::of(input)? {
+        Format::Bitcode => bitcode::triple(input)?,
+        Format::Text => bail!(Unsupported, "LLVM text"),
+    };
+    Ok(Some(triple).filter(|triple| !triple.is_empty()))
 }
 
 /// Reads the header of `input`, whose kind is told by its content. `default_layout` is the data layout of a
 /// module that gives none.
-pub fn read<'a>(_input: &'a [u8], _default_layout: &str) -> Result<(Module, Box<dyn Bodies + 'a>)> {
-    bail!(Unsupported, "this kind of input")
+pub fn read<'a>(input: &'a [u8], default_layout: &str) -> Result<(Module, Box<dyn Bodies + 'a>)> {
+    match Format::of(input)? {
+        Format::Bitcode => bitcode::read(input, default_layout),
+        Format::Text => bail!(Unsupported, "LLVM text"),
+    }
+}
+
+enum Format {
+    Bitcode,
+    Text,
+}
+
+impl Format {
+    fn of(input: &[u8]) -> Result<Self> {
+        if input.len() > MAX_INPUT_BYTES {
+            bail!(Unsupported, "an input of more than {MAX_INPUT_BYTES} bytes");
+        }
+        if bitcode::is_bitcode(input) {
+            return Ok(Self::Bitcode);
+        }
+        match input {
+            [0x7f, b'E', b'L', b'F', ..] => bail!(
+                Invalid,
+                "this is an object file or a program, not LLVM IR: give it to the linker, \
+                 or compile its source with `clang -emit-llvm -c`"
+            ),
+            _ if input.starts_with(b"!<arch>\n") || input.starts_with(b"!<thin>\n") => bail!(
+                Invalid,
+                "this is an archive, not LLVM IR: if it holds bitcode, unpack it with `ar x` and translate each member"
+            ),
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => bail!(Invalid, "this is UTF-16 text: save it as UTF-8"),
+            _ => Ok(Self::Text),
+        }
+    }
+}
+
+/// The major version of the LLVM that wrote an input, if it says.
+#[derive(Clone, Copy, Debug, Default)]
+struct Version(Option<u32>);
+
+impl Version {
+    const OLDEST: u32 = 14;
+    const NEWEST: u32 = 22;
+
+    /// The number that follows `prefix` in `text`.
+    fn after(prefix: &[u8], text: &[u8]) -> Self {
+        let rest = text
+            .windows(prefix.len())
+            .position(|window| window == prefix)
+            .map(|at| &text[at + prefix.len()..]);
+        let digits = rest.and_then(|rest| rest.split(|byte| !byte.is_ascii_digit()).next());
+        Self(digits.and_then(|digits| str::from_utf8(digits).ok()?.parse().ok()))
+    }
+
+    /// Any version is tried. If it is not one that we know, an error says so.
+    fn explain(self, error: Error) -> Error {
+        let (oldest, newest) = (Self::OLDEST, Self::NEWEST);
+        match self.0.filter(|version| !(oldest..=newest).contains(version)) {
+            Some(version) => error.with_note(format_args!(
+                "the input is from LLVM {version}, and Subzero reads LLVM {oldest} to {newest}"
+            )),
+            None => error,
+        }
+    }
 }

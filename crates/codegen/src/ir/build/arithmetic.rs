@@ -71,6 +71,12 @@ pub enum Predicate {
     Float(FloatCond),
 }
 
+impl Predicate {
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Float(_))
+    }
+}
+
 /// Whether `ty` is an integer or a vector of them.
 #[inline]
 pub(super) fn has_ints(ty: Type) -> bool {

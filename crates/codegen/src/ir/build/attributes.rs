@@ -59,7 +59,7 @@ pub struct FunctionAttributes {
     pub call: CallFlags,
     pub cpu: Cpu,
     /// An attribute that asks for code that we do not make. It matters only to a definition.
-    pub refused: Option<String>,
+    refused: Option<String>,
 }
 
 impl FunctionAttributes {
@@ -131,7 +131,12 @@ impl FunctionAttributes {
                 | b"xray-instruction-threshold"
                 | b"branch-protection-pauth-lr"
                 | b"ptrauth-returns"
-                | b"cmse_nonsecure_entry",
+                | b"cmse_nonsecure_entry"
+                | b"implicit-section-name"
+                | b"bss-section"
+                | b"data-section"
+                | b"rodata-section"
+                | b"relro-section",
                 _,
             ) => self.refuse(key),
             _ => {}
@@ -149,6 +154,14 @@ impl FunctionAttributes {
         }
         if other.refused.is_some() {
             self.refused.clone_from(&other.refused);
+        }
+    }
+
+    /// Refuses a definition that asks for what we do not make.
+    pub fn check(&self) -> Result<()> {
+        match &self.refused {
+            Some(name) => bail!(Unsupported, "the attribute `{name}`"),
+            None => Ok(()),
         }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! An entry may name later ones, and nothing about it is trusted until it is used.
 
-use super::limits::{MAX_FOLDED_NODES, MAX_NESTING};
+use super::limits::{MAX_CONSTANT_BYTES, MAX_FOLDED_NODES, MAX_NESTING};
 use super::memory::step_into;
 use super::types::is_sized;
 use super::{Cast, Predicate};
@@ -129,14 +129,21 @@ impl<'a> Constants<'a> {
     }
 
     /// The form of a scalar of `bits` bits from `words`, low word first. Missing words are `fill`.
-    pub fn wide(&mut self, bits: u32, words: &[u64], fill: u64) -> Form {
-        let all = words.iter().copied().chain(std::iter::repeat(fill));
-        let span =
-            Span::append(&mut self.bytes, all.flat_map(u64::to_le_bytes).take(bits.div_ceil(8) as usize));
-        if let Some(top) = self.bytes[span.range()].last_mut() {
+    pub fn wide(&mut self, bits: u32, words: &[u64], fill: u64) -> Result<Form> {
+        let (start, all) = (self.bytes.len(), words.iter().copied().chain(std::iter::repeat(fill)));
+        self.bytes.extend(all.flat_map(u64::to_le_bytes).take(bits.div_ceil(8) as usize));
+        if let Some(top) = self.bytes[start..].last_mut() {
             *top &= u8::MAX >> (bits.wrapping_neg() % 8);
         }
-        Form::Bytes(span)
+        self.bytes_from(start)
+    }
+
+    /// The form of the bytes that have been appended from `start` on.
+    pub fn bytes_from(&self, start: usize) -> Result<Form> {
+        if self.bytes.len() > MAX_CONSTANT_BYTES {
+            bail!(Unsupported, "constants of more than {MAX_CONSTANT_BYTES} bytes");
+        }
+        Ok(Form::Bytes(Span::new(start, self.bytes.len())))
     }
 
     /// A constant, and the pool that its spans refer to.

@@ -20,6 +20,9 @@ pub const MAX_ALIGN_LOG2: u8 = 32;
 /// The operators and operands of an expression that is folded to a number or an address.
 pub const MAX_FOLDED_NODES: u32 = 256;
 
+/// The bytes of the strings, arrays and wide numbers that an input spells out.
+pub const MAX_CONSTANT_BYTES: usize = 1 << 29;
+
 /// The bytes of initialized data in a module, beyond those that its input spells out. Zeros count only when
 /// other bytes follow them in their variable.
 pub const MAX_IMPLIED_DATA_BYTES: u64 = 1 << 28;

@@ -58,8 +58,28 @@ fn size_of(types: &Types, ty: Type) -> u64 {
 }
 
 impl Builder<'_> {
+    /// `getelementptr` with one index, its most frequent form.
+    #[inline(always)]
+    pub fn address_of_element(&mut self, source: Type, base: Value, index: Value) -> Result<Value> {
+        let inst = &self.function[index];
+        if source == Type::I8
+            && self.ty(base) == self.pointer
+            && inst.op == Op::Const
+            && inst.ty == self.word()
+        {
+            let displacement = inst.ty.signed(inst.bits());
+            if displacement != 0 && i32::try_from(displacement).is_ok() {
+                return Ok(self.emit(Inst::new(
+                    Op::Offset,
+                    self.pointer,
+                    [base, Value(0), Value(displacement as u32)],
+                )));
+            }
+        }
+        self.address(source, base, &[index])
+    }
+
     /// `getelementptr`.
-    #[inline]
     pub fn address(&mut self, source: Type, base: Value, indices: &[Value]) -> Result<Value> {
         if !is_sized(self.types, source) {
             return Err(not_for("getelementptr", source));

@@ -214,6 +214,10 @@ impl<'a> Builder<'a> {
         }
     }
 
+    pub fn set_start_location(&mut self, location: Option<Location>) {
+        self.function.location = location;
+    }
+
     #[inline]
     pub fn expect(&self, value: Value, ty: Type) -> Result<()> {
         if self.ty(value) == ty { Ok(()) } else { Err(mismatch(ty, self.ty(value))) }

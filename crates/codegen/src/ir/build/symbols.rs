@@ -223,10 +223,6 @@ impl ModuleBuilder {
 
     /// Declares a function. If that defines it, its body is the last of `Module::functions`.
     pub fn add_function(&mut self, global: &Global, function: &FunctionDeclaration) -> Result<SymbolId> {
-        self.try_add_function(global, function).map_err(|error| error.in_function(global.name))
-    }
-
-    fn try_add_function(&mut self, global: &Global, function: &FunctionDeclaration) -> Result<SymbolId> {
         let is_defined = function.has_body && global.linkage != InputLinkage::AvailableExternally;
         let index = self.module.functions.len() as u32;
         let definition = if is_defined { Definition::Function(index) } else { Definition::External };
@@ -255,9 +251,7 @@ impl ModuleBuilder {
         if !is_defined {
             return Ok(symbol);
         }
-        if let Some(name) = &function.attributes.refused {
-            bail!(Unsupported, "the attribute `{name}`");
-        }
+        function.attributes.check()?;
         let is_fast = convention_flags(function.convention)?.has(CallFlags::FAST);
         let cpu = self.cpu(&function.attributes.cpu);
         self.module.functions.push(FunctionHeader {

@@ -1,0 +1,360 @@
+//! The records of instructions.
+
+use super::body::Body;
+use super::codes::{self, bit, inst};
+use crate::error::{Result, bail};
+use crate::ir::build::{Access, Call, convention_flags};
+use crate::ir::{Block, CallFlags, Combine, Flags, Ordering, Type, Value};
+use crate::read::bitstream::{Operands, damaged, signed};
+
+/// The bits of a call's convention that hold its number.
+const CONVENTION_MASK: u64 = 0x3ff;
+
+#[inline(always)]
+fn block(number: u64) -> Block {
+    Block(number as u32)
+}
+
+#[inline(always)]
+fn access(align: u64, volatile: u64) -> Result<Access> {
+    Ok(Access {
+        align_log2: codes::alignment(align)?,
+        flags: Flags::VOLATILE.when(volatile != 0),
+        ordering: None,
+    })
+}
+
+fn ordering(code: u64) -> Result<Ordering> {
+    Ok(match code {
+        1 | 2 => Ordering::Relaxed,
+        3 => Ordering::Acquire,
+        4 => Ordering::Release,
+        5 => Ordering::AcquireRelease,
+        6 => Ordering::Sequential,
+        _ => bail!(Invalid, "there is no atomic ordering {code}"),
+    })
+}
+
+fn atomic(access: Access, [order, scope]: [u64; 2]) -> Result<Access> {
+    const SINGLE_THREAD: u64 = 0;
+    let flags = access.flags | Flags::SINGLE_THREAD.when(scope == SINGLE_THREAD);
+    Ok(Access { flags, ordering: Some(ordering(order)?), ..access })
+}
+
+impl Body<'_> {
+    /// Appends one instruction. The frequent kinds are decoded here.
+    #[inline(always)]
+    pub fn instruction(&mut self, code: u32, mut operands: Operands) -> Result<()> {
+        let types = &self.bitcode.types;
+        let value = match code {
+            inst::LOAD => {
+                let address = self.operand(&mut operands)?;
+                let [ty, align, volatile] = operands.take_array()?;
+                self.builder.load(types.get(ty)?, address, access(align, volatile)?)?
+            }
+            inst::STORE => {
+                let (address, value) = (self.operand(&mut operands)?, self.operand(&mut operands)?);
+                let [align, volatile] = operands.take_array()?;
+                return self.builder.store(address, value, access(align, volatile)?);
+            }
+            inst::GEP => {
+                let [_, source] = operands.take_array()?;
+                let base = self.operand(&mut operands)?;
+                match operands.0 {
+                    [_] => {
+                        let index = self.operand(&mut operands)?;
+                        self.builder.address_of_element(types.get(source)?, base, index)?
+                    }
+                    _ => {
+                        self.list.clear();
+                        self.append_operands(operands)?;
+                        self.builder.address(types.get(source)?, base, &self.list)?
+                    }
+                }
+            }
+            inst::BINARY => {
+                let a = self.operand(&mut operands)?;
+                let b = self.operand_of(self.builder.ty(a), &mut operands)?;
+                let (op, flags) = codes::binary(operands.take()?, self.builder.ty(a), operands.optional())?;
+                self.builder.binary(op, a, b, flags)?
+            }
+            inst::COMPARE => {
+                let a = self.operand(&mut operands)?;
+                let b = self.operand_of(self.builder.ty(a), &mut operands)?;
+                let predicate = codes::predicate(operands.take()?)?;
+                let flags =
+                    if predicate.is_float() { codes::fast_math(operands.optional()) } else { Flags::NONE };
+                self.builder.compare(predicate, a, b, flags)?
+            }
+            inst::CAST => {
+                let value = self.operand(&mut operands)?;
+                let [ty, cast] = operands.take_array()?;
+                let (cast, flags) = codes::cast(cast, operands.optional())?;
+                self.builder.cast(cast, value, types.get(ty)?, flags)?
+            }
+            inst::BRANCH => {
+                match *operands.0 {
+                    [to] => self.builder.jump(block(to))?,
+                    [then, otherwise, condition] => {
+                        let condition = self.value(self.id_at(condition), Type::I1)?;
+                        self.builder.branch(condition, block(then), block(otherwise))?;
+                    }
+                    _ => return Err(damaged("a branch is malformed")),
+                }
+                self.next_block();
+                return Ok(());
+            }
+            inst::PHI => self.phi(operands)?,
+            inst::CALL => return self.call(operands),
+            inst::RETURN | inst::SWITCH | inst::UNREACHABLE | inst::INDIRECT_BRANCH => {
+                return self.terminator(code, operands);
+            }
+            inst::INVOKE | inst::CALL_BRANCH | inst::RESUME => return self.terminator(code, operands),
+            inst::ATOMIC_STORE => {
+                let (address, value) = (self.operand(&mut operands)?, self.operand(&mut operands)?);
+                let [align, volatile] = operands.take_array()?;
+                return self.builder.store(
+                    address,
+                    value,
+                    atomic(access(align, volatile)?, operands.take_array()?)?,
+                );
+            }
+            inst::FENCE => return self.builder.fence(atomic(Access::default(), operands.take_array()?)?),
+            _ => self.infrequent(code, operands)?,
+        };
+        self.define(value)
+    }
+
+    #[inline]
+    fn append_operands(&mut self, mut operands: Operands) -> Result<()> {
+        while !operands.0.is_empty() {
+            let value = self.operand(&mut operands)?;
+            self.list.push(value);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn phi(&mut self, mut operands: Operands) -> Result<Value> {
+        let ty = self.bitcode.types.get(operands.take()?)?;
+        self.pairs.clear();
+        for &[distance, from] in operands.0.as_chunks().0 {
+            let value = self.value(self.id_at(signed(distance)), ty)?;
+            self.pairs.push((block(from), value));
+        }
+        self.builder.phi(ty, &self.pairs)
+    }
+
+    #[inline(never)]
+    fn call(&mut self, mut operands: Operands) -> Result<()> {
+        const TAIL: u32 = 0;
+        const MUST_TAIL: u32 = 14;
+        const HAS_FAST_MATH: u32 = 17;
+        let [attributes, bits] = operands.take_array()?;
+        let fast_math =
+            if bit(bits, HAS_FAST_MATH) { codes::fast_math(operands.take()?) } else { Flags::NONE };
+        let flags = convention_flags(bits >> 1 & CONVENTION_MASK)?
+            | CallFlags::TAIL.when(bit(bits, TAIL))
+            | CallFlags::MUST_TAIL.when(bit(bits, MUST_TAIL));
+        self.any_call(attributes, flags, fast_math, operands)
+    }
+
+    /// What all kinds of call end in: the signature, the callee and the arguments.
+    #[inline]
+    fn any_call(
+        &mut self,
+        attributes: u64,
+        flags: CallFlags,
+        fast_math: Flags,
+        mut operands: Operands,
+    ) -> Result<()> {
+        let bitcode = self.bitcode;
+        let signature = bitcode.types.signature(operands.take()?)?;
+        let (list, callee, bundle) =
+            (bitcode.attributes.list(attributes)?, self.operand(&mut operands)?, self.bundle.take());
+        self.list.clear();
+        if !self.builder.is_hint(callee) {
+            if let Some(tag) = bundle {
+                let tag = bitcode.bundle_tags.get(tag as usize).map_or(&[][..], Vec::as_slice);
+                bail!(Unsupported, "the operand bundle `{}`", tag.escape_ascii());
+            }
+            if let Some(error) = &list.refused {
+                return Err(error.clone());
+            }
+            if signature.has_opaque {
+                return self.builder.refuse_metadata_argument(callee);
+            }
+            for &ty in &signature.parameters {
+                let argument = self.operand_of(ty, &mut operands)?;
+                self.builder.expect(argument, ty)?;
+                self.list.push(argument);
+            }
+            if signature.variadic {
+                self.append_operands(operands)?;
+            }
+        }
+        let call = Call {
+            callee,
+            result: signature.result,
+            named: signature.parameters.len(),
+            flags: flags | list.call | CallFlags::VARIADIC.when(signature.variadic),
+            fast_math,
+            result_passing: list.result,
+            passings: bitcode.attributes.parameters(list),
+        };
+        let value = self.builder.call(&call, &self.list)?;
+        if signature.result == Type::VOID { Ok(()) } else { self.define(value) }
+    }
+
+    #[inline(never)]
+    fn terminator(&mut self, code: u32, mut operands: Operands) -> Result<()> {
+        let types = &self.bitcode.types;
+        match code {
+            inst::RETURN => {
+                let value = if operands.0.is_empty() { None } else { Some(self.operand(&mut operands)?) };
+                self.builder.ret(value)?;
+            }
+            inst::SWITCH => {
+                let ty = types.get(operands.take()?)?;
+                let (value, default) = (self.operand_of(ty, &mut operands)?, operands.take()?);
+                self.pairs.clear();
+                for &[case, to] in operands.0.as_chunks().0 {
+                    let case = self.value(case as usize, ty)?;
+                    self.pairs.push((block(to), case));
+                }
+                self.builder.switch(value, block(default), &self.pairs)?;
+            }
+            inst::INDIRECT_BRANCH => {
+                let ty = types.get(operands.take()?)?;
+                let address = self.operand_of(ty, &mut operands)?;
+                self.builder
+                    .indirect_jump(address, &operands.0.iter().copied().map(block).collect::<Vec<_>>())?;
+            }
+            inst::INVOKE => {
+                let [attributes, bits, normal, unwind] = operands.take_array()?;
+                let flags = convention_flags(bits & CONVENTION_MASK)? | CallFlags::INVOKE;
+                self.any_call(attributes, flags, Flags::NONE, operands)?;
+                self.builder.end_invoke(block(normal), block(unwind))?;
+            }
+            inst::CALL_BRANCH => {
+                let [attributes, _, next, count] = operands.take_array()?;
+                let targets: Vec<_> =
+                    [next].iter().chain(operands.take_slice(count)?).copied().map(block).collect();
+                self.any_call(attributes, CallFlags::NONE, Flags::NONE, operands)?;
+                self.builder.end_asm_goto(&targets)?;
+            }
+            inst::RESUME => {
+                let exception = self.operand(&mut operands)?;
+                self.builder.resume(exception)?;
+            }
+            _ => self.builder.unreachable()?,
+        }
+        self.next_block();
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn infrequent(&mut self, code: u32, mut operands: Operands) -> Result<Value> {
+        let types = &self.bitcode.types;
+        match code {
+            inst::ALLOCA => self.alloca(operands),
+            inst::LANDING_PAD => {
+                let [ty, cleanup, count] = operands.take_array()?;
+                self.list.clear();
+                for _ in 0..count {
+                    // The type of a clause tells its kind.
+                    operands.take()?;
+                    let clause = self.operand(&mut operands)?;
+                    self.list.push(clause);
+                }
+                self.builder.landing_pad(types.get(ty)?, cleanup != 0, &self.list)
+            }
+            inst::VA_ARG => {
+                let list_type = types.get(operands.take()?)?;
+                let list = self.operand_of(list_type, &mut operands)?;
+                self.builder.va_arg(list, types.get(operands.take()?)?)
+            }
+            inst::ATOMIC_LOAD | inst::ATOMIC_RMW | inst::COMPARE_EXCHANGE => self.atomic(code, operands),
+            inst::SELECT | inst::UNARY | inst::FREEZE | inst::EXTRACT_VALUE | inst::INSERT_VALUE => {
+                self.pure(code, operands)
+            }
+            inst::EXTRACT_LANE | inst::INSERT_LANE | inst::SHUFFLE => self.pure(code, operands),
+            inst::FIRST_FUNCLET..=inst::LAST_FUNCLET => bail!(Unsupported, "exception handling by funclets"),
+            _ => bail!(Unsupported, "the instruction record {code}"),
+        }
+    }
+
+    fn alloca(&mut self, mut operands: Operands) -> Result<Value> {
+        const IN_ALLOCA: u32 = 5;
+        const SWIFT_ERROR: u32 = 7;
+        let [ty, count_type, count, bits] = operands.take_array()?;
+        if bit(bits, IN_ALLOCA) || bit(bits, SWIFT_ERROR) || operands.optional() != 0 {
+            bail!(Unsupported, "an `alloca` with `inalloca`, `swifterror` or an address space");
+        }
+        // The alignment has five low bits, and three more above the flags.
+        let align = codes::alignment(bits & 0x1f | (bits >> 8 & 7) << 5)?;
+        let count = self.value(count as usize, self.bitcode.types.get(count_type)?)?;
+        self.builder.alloca(self.bitcode.types.get(ty)?, count, align)
+    }
+
+    fn pure(&mut self, code: u32, mut operands: Operands) -> Result<Value> {
+        let a = self.operand(&mut operands)?;
+        let ty = self.builder.ty(a);
+        match code {
+            inst::SELECT => {
+                let (b, condition) = (self.operand_of(ty, &mut operands)?, self.operand(&mut operands)?);
+                self.builder.select(condition, a, b, codes::fast_math(operands.optional()))
+            }
+            inst::UNARY => match operands.optional_array() {
+                [0, flags] => self.builder.negate(a, codes::fast_math(flags)),
+                [op, _] => bail!(Invalid, "there is no unary operator {op}"),
+            },
+            inst::EXTRACT_VALUE => self.builder.extract_value(a, operands.0),
+            inst::INSERT_VALUE => {
+                let member = self.operand(&mut operands)?;
+                self.builder.insert_value(a, member, operands.0)
+            }
+            inst::EXTRACT_LANE => {
+                let lane = self.operand(&mut operands)?;
+                self.builder.extract_lane(a, lane)
+            }
+            inst::INSERT_LANE if ty.is_vector() => {
+                let (value, lane) =
+                    (self.operand_of(ty.scalar(), &mut operands)?, self.operand(&mut operands)?);
+                self.builder.insert_lane(a, value, lane)
+            }
+            inst::INSERT_LANE => bail!(Invalid, "`insertelement` does not apply to {ty}"),
+            inst::SHUFFLE => {
+                let (b, mask) = (self.operand_of(ty, &mut operands)?, self.operand(&mut operands)?);
+                self.builder.shuffle(a, b, mask)
+            }
+            _ => Ok(self.builder.freeze(a)),
+        }
+    }
+
+    fn atomic(&mut self, code: u32, mut operands: Operands) -> Result<Value> {
+        let address = self.operand(&mut operands)?;
+        if code == inst::ATOMIC_LOAD {
+            let [ty, align, volatile] = operands.take_array()?;
+            let access = atomic(access(align, volatile)?, operands.take_array()?)?;
+            return self.builder.load(self.bitcode.types.get(ty)?, address, access);
+        }
+        let value = self.operand(&mut operands)?;
+        if code == inst::ATOMIC_RMW {
+            let [op, volatile, order, scope, align] = operands.take_array()?;
+            let Some(&combine) = Combine::ALL.get(op as usize) else {
+                bail!(Unsupported, "the `atomicrmw` operator {op}")
+            };
+            return self.builder.atomic_rmw(
+                combine,
+                address,
+                value,
+                atomic(access(align, volatile)?, [order, scope])?,
+            );
+        }
+        let new = self.operand_of(self.builder.ty(value), &mut operands)?;
+        let [volatile, order, scope, failure, _weak, align] = operands.take_array()?;
+        let access = atomic(access(align, volatile)?, [order, scope])?;
+        self.builder.compare_exchange([address, value, new], access, ordering(failure)?)
+    }
+}

@@ -42,10 +42,8 @@ fn destination(arguments: &Translation) -> Result<PathBuf, Failure> {
         None if files::is_standard_stream(input) => input.clone(),
         None => input.with_extension(if *filetype == Filetype::Obj { "o" } else { "s" }),
     };
-    if files::is_standard_stream(&path) {
-        if *filetype == Filetype::Obj && io::stdout().is_terminal() {
-            return Err(Failure::new("an object is no text for a terminal; use -o FILE or --filetype asm"));
-        }
+    if files::is_standard_stream(&path) && *filetype == Filetype::Obj && io::stdout().is_terminal() {
+        return Err(Failure::new("an object is no text for a terminal; use -o FILE or --filetype asm"));
     }
     Ok(path)
 }

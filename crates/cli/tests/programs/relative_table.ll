@@ -3,8 +3,8 @@
 @first = private unnamed_addr constant [3 x i8] c"ab\00"
 @second = internal global [2 x i8] c"yz"
 @table = private unnamed_addr constant [2 x i32] [
-  i32 trunc (i64 sub (i64 ptrtoint (ptr @first to i64), i64 ptrtoint (ptr @table to i64)) to i32),
-  i32 trunc (i64 sub (i64 ptrtoint (ptr getelementptr (i8, ptr @second, i32 1) to i64), i64 ptrtoint (ptr @table to i64)) to i32)
+  i32 sub (i32 ptrtoint (ptr @first to i32), i32 ptrtoint (ptr @table to i32)),
+  i32 sub (i32 ptrtoint (ptr getelementptr (i8, ptr @second, i32 1) to i32), i32 ptrtoint (ptr @table to i32))
 ], align 4
 
 define i8 @letter(i32 %offset) noinline {

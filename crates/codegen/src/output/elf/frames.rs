@@ -106,9 +106,10 @@ impl ObjectWriter<'_> {
 }
 
 fn advance(bytes: &mut Vec<u8>, delta: u32) {
+    if delta < INLINE_LIMIT.into() {
+        return bytes.extend((delta > 0).then_some(dw::DW_CFA_advance_loc.0 | delta as u8));
+    }
     let (opcode, size) = match delta {
-        0 => return,
-        _ if delta < INLINE_LIMIT.into() => return bytes.push(dw::DW_CFA_advance_loc.0 | delta as u8),
         ..=0xff => (dw::DW_CFA_advance_loc1, 1),
         0x100..=0xffff => (dw::DW_CFA_advance_loc2, 2),
         _ => (dw::DW_CFA_advance_loc4, 4),

@@ -88,7 +88,7 @@ fn links_into_a_shared_library(here: &Workspace) -> Outcome {
 }
 
 fn links_without_position_independence(here: &Workspace) -> Outcome {
-    here.clang(&fixture("programs/exceptions.cpp"), "input.bc", &["-O1", "-fno-pic"])?;
+    here.clang(&fixture("programs/exceptions.cpp"), "input.bc", &["-O1", "-fno-pic", "-std=c++14"])?;
     by_both_routes(here, |make| {
         make("input.bc", "input.o", &["--relocation-model", "static"])?;
         for linking in ["-no-pie", "-static"] {

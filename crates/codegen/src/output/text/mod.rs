@@ -97,6 +97,8 @@ impl<'a> TextWriter<'a> {
         match entry.linkage {
             _ if entry.is_local() => {}
             Linkage::Weak | Linkage::Common => self.directive(".weak", symbol),
+            // Some targets replace `.globl` with a version that knows no escapes, but none this synonym.
+            _ if entry.text.contains(&b'\n') => self.directive(".xdef", symbol),
             _ => self.directive(".globl", symbol),
         }
         self.declare_visibility(symbol);
@@ -186,7 +188,7 @@ impl<'a> TextWriter<'a> {
             }
             let is_common = linkage == Linkage::Common && self.catalog.entry(symbol).kind != elf::STT_TLS;
             if defined && linkage != Linkage::Private && !is_common {
-                self.begin_directive(".set", symbol);
+                self.begin_directive(".equ", symbol);
                 put!(self.out, ", {}\n", self.catalog.definition(symbol));
             }
             if referenced && self.catalog.needs_reference(symbol) {

@@ -1,7 +1,7 @@
 //! How symbols, labels and strings are spelled for the GNU assembler.
 //!
 //! Its parsers of operands do not cope with every quoted name, so an unusual name appears only in
-//! directives. The symbol is defined under a plain stand-in and exported with `.set`; code reaches it through
+//! directives. The symbol is defined under a plain stand-in and exported with `.equ`; code reaches it through
 //! a `.weakref`, which leaves the relocation to the real symbol.
 
 use std::fmt;

@@ -112,7 +112,7 @@ pub enum Hole {
     Label(u32),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Code {
     pub bytes: Vec<u8>,
     pub align_log2: u8,
@@ -131,4 +131,6 @@ pub struct Code {
     pub listing: Listing,
     /// It holds inline assembly that only the listing can show, so an object must be made from text.
     pub needs_assembler: bool,
+    /// If this is set, nothing else is yet.
+    pub unfinished: Option<Box<crate::emit::Unfinished>>,
 }

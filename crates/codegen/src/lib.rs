@@ -12,6 +12,7 @@
 mod code;
 mod emit;
 mod error;
+mod inline_asm;
 mod ir;
 mod legalize;
 mod lower;

@@ -3,9 +3,10 @@
 use crate::code::Code;
 use crate::emit::{Emit, Frame, Reference};
 use crate::error::Result;
+use crate::inline_asm::{AsmConstraint, AsmOperand};
 use crate::ir::{CallFlags, Cpu, Function, Inst, Module, Passing, Type, Value};
 use crate::legalize::Legality;
-use crate::mir::{Class, Operand, Reg, RegisterFile};
+use crate::mir::{Class, Operand, Reg, RegisterFile, Units};
 use crate::options::Options;
 use crate::output::Format;
 use crate::pipeline::Backend;
@@ -121,6 +122,34 @@ pub trait Target: Legality + Sized + 'static {
     /// Marks where an indirect jump, a jump table or the unwinder lands, or the function's start
     /// (`Landing::Call`), in a function with `MARK_BRANCH_TARGETS`.
     fn mark_landing(_emit: &mut Emit<Self>, _landing: crate::emit::Landing) {}
+
+    // Inline assembly. A target without these takes only empty templates.
+
+    /// What starts a comment anywhere in a line.
+    const ASM_COMMENT: &str = "#";
+    /// Whether an instruction has the same bytes whatever directives precede it.
+    const SPLICES_ASM: bool = false;
+
+    /// What `code` asks of part number `part` of an operand, if that part has type `ty`. The code is a letter
+    /// or two, or a name in braces. Shared code knows `i`, `n`, `s`, `m`, `o`, `V`, `g` and `X`.
+    fn asm_constraint(&self, _code: &str, _ty: Type, _part: usize) -> Option<AsmConstraint> {
+        None
+    }
+
+    /// The units of a clobber whose name is not in the register file: none for one that is never allocated.
+    fn asm_clobber(&self, _name: &str) -> Option<Units> {
+        None
+    }
+
+    /// How a template prints an operand. Shared code knows the modifiers `c`, `n` and `l` of constants.
+    fn asm_operand(&self, _operand: AsmOperand, _modifier: Option<char>, _is_intel: bool) -> Option<String> {
+        None
+    }
+
+    /// The directives before and after a template.
+    fn asm_context(_is_intel: bool) -> [&'static str; 2] {
+        ["", ""]
+    }
 
     /// The log2 of the alignment of functions, and of the tops of hot loops, at `-O2`.
     const PREFERRED_ALIGN: (u8, u8);

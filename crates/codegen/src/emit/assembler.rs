@@ -3,6 +3,8 @@
 //! The encoder writes a draft in which each such part is one placeholder byte. Parts then start at their
 //! smallest size and grow until all reach, and the draft is copied to its final form around them.
 
+use std::collections::BTreeMap;
+
 use crate::code::{Code, Hole};
 use crate::ir::{Span, index_type};
 use crate::target::Target;
@@ -10,6 +12,7 @@ use crate::target::Target;
 /// After this many rounds of growth, every part takes its largest size.
 const ROUNDS: usize = 12;
 const FAR: i64 = i32::MAX as i64;
+const SPLICE: Label = Label(u32::MAX - 1);
 
 index_type! {
     /// A place in the code, which may be named before it is bound.
@@ -41,7 +44,7 @@ struct Part {
     size: u32,
     /// How far it and all earlier parts move what follows.
     growth: i32,
-    /// `Label::NONE` for padding, whose `kind` is the alignment.
+    /// `Label::NONE` for padding, whose `kind` is the alignment; or `SPLICE`, with an index as its `kind`.
     label: Label,
     base: Label,
     kind: u64,
@@ -54,8 +57,10 @@ struct Position {
     parts: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Assembler {
+    /// The text of each piece of inline assembly, until its bytes take its place.
+    splices: Vec<Vec<u8>>,
     labels: Vec<Position>,
     parts: Vec<Part>,
     /// Where the last label was bound or part ended.
@@ -67,6 +72,7 @@ impl Assembler {
     pub fn reset(&mut self, labels: usize) {
         crate::ir::refill(&mut self.labels, labels, Position { at: 0, parts: 0 });
         self.parts.clear();
+        self.splices.clear();
         self.barrier = 0;
     }
 
@@ -90,6 +96,15 @@ impl Assembler {
 
     pub fn align(&mut self, log2: u8, draft: &mut Code) {
         self.refer(1 << log2, Label::NONE, Label::NONE, draft);
+    }
+
+    pub fn splice(&mut self, text: Vec<u8>, draft: &mut Code) {
+        self.refer(self.splices.len() as u64, SPLICE, Label::NONE, draft);
+        self.splices.push(text);
+    }
+
+    pub fn awaits_splices(&self) -> bool {
+        !self.splices.is_empty()
     }
 
     pub fn barrier(&self) -> u32 {
@@ -116,7 +131,9 @@ impl Assembler {
             let part = self.parts[index];
             let offset = part.at.wrapping_add_signed(growth);
             let size = if part.label == Label::NONE {
-                offset.wrapping_neg() % part.kind as u32
+                offset.wrapping_neg() & (part.kind as u32 - 1)
+            } else if part.label == SPLICE {
+                self.splices[part.kind as usize].len() as u32
             } else {
                 // Earlier labels have moved in this round already; later ones have not.
                 let behind = self.labels[part.label.index()].at <= part.at;
@@ -132,12 +149,13 @@ impl Assembler {
         grew
     }
 
-    /// Writes the final form of `draft` to `code`.
-    pub fn finish<T: Target>(&mut self, draft: &Code, code: &mut Code) {
+    /// Writes the final form of `draft` to `code`. Where that has offsets of labels, the draft has their numbers.
+    pub fn finish<T: Target>(&mut self, draft: &mut Code, code: &mut Code) {
         self.grow(|kind, _| T::reference_size(kind, 0));
         if (0..ROUNDS).all(|_| self.grow(T::reference_size)) {
             self.grow(|kind, _| T::reference_size(kind, FAR));
         }
+        self.place_labels(draft, code);
         let mut copied = Copied::default();
         for index in 0..self.parts.len() {
             let part = self.parts[index];
@@ -146,6 +164,8 @@ impl Assembler {
             if part.label == Label::NONE {
                 super::text!(code, ".p2align {}", part.kind.ilog2());
                 T::pad(code, part.size);
+            } else if part.label == SPLICE {
+                code.bytes.extend_from_slice(&self.splices[part.kind as usize]);
             } else {
                 let base = if part.base == Label::NONE { 0 } else { self.offset(part.base) };
                 let (offset, target) = (code.offset(), self.offset(part.label));
@@ -162,12 +182,57 @@ impl Assembler {
         self.move_rows(&draft.contents, &mut code.contents);
     }
 
+    fn place_labels(&self, draft: &mut Code, code: &mut Code) {
+        let holes = draft
+            .listing
+            .holes
+            .iter_mut()
+            .filter_map(|hole| if let Hole::Label(label) = hole { Some(label) } else { None });
+        let ranges = draft
+            .exceptions
+            .ranges
+            .iter_mut()
+            .flat_map(|range| [&mut range.start, &mut range.end, &mut range.landing]);
+        for label in holes.chain(ranges).chain(&mut draft.labels) {
+            *label = self.offset(Label(*label));
+        }
+        std::mem::swap(&mut draft.labels, &mut code.labels);
+        std::mem::swap(&mut draft.exceptions, &mut code.exceptions);
+        (code.align_log2, code.needs_assembler) = (draft.align_log2, draft.needs_assembler);
+    }
+
     fn move_rows<R: Copy>(&self, rows: &[(u32, R)], moved: &mut Vec<(u32, R)>) {
         let mut parts = 0;
         moved.extend(rows.iter().map(|&(at, row)| {
             parts += self.parts[parts..].iter().take_while(|part| part.at < at).count();
             (self.moved(at, parts), row)
         }));
+    }
+}
+
+/// A function that lacks only the bytes of its inline assembly.
+#[derive(Clone)]
+pub struct Unfinished {
+    assembler: Assembler,
+    draft: Code,
+    finish: fn(&mut Assembler, &mut Code, &mut Code),
+}
+
+impl Unfinished {
+    pub(super) fn new<T: Target>(assembler: &Assembler, draft: &Code) -> Self {
+        Self { assembler: assembler.clone(), draft: draft.clone(), finish: Assembler::finish::<T> }
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        self.assembler.splices.iter().map(Vec::as_slice)
+    }
+
+    pub fn finish(mut self, encodings: &BTreeMap<Vec<u8>, Vec<u8>>, code: &mut Code) {
+        for splice in &mut self.assembler.splices {
+            *splice = encodings[splice].clone();
+        }
+        code.reset(false);
+        (self.finish)(&mut self.assembler, &mut self.draft, code);
     }
 }
 

@@ -116,6 +116,18 @@ impl<T: Target> Emit<'_, T> {
         self.assembler.align(log2, self.code);
     }
 
+    /// Leaves room for the bytes that the system's assembler makes of `text`.
+    pub fn splice(&mut self, text: Vec<u8>) {
+        self.assembler.splice(text, self.code);
+    }
+
+    /// Stands in for `bytes` bytes that only the listing shows.
+    pub fn reserve(&mut self, bytes: u32) {
+        self.code.bytes.resize(self.code.bytes.len() + bytes as usize, 0);
+        let end = self.new_label();
+        self.bind(end);
+    }
+
     /// The offset in the draft from which on there is no label or reference: so the encoder may take back
     /// or reorder what it wrote there, along with its relocations, lines and unwind rows.
     pub fn straight_since(&self) -> u32 {

@@ -1,11 +1,11 @@
 //! Walks a function's nodes in their final order, and has the target encode each instruction and edit.
 
-use super::assembler::Assembler;
+use super::assembler::{Assembler, Unfinished};
 use super::context::Table;
 use super::layout::{Layout, Node};
 use super::{Emit, Label, Landing};
 use crate::code::{Action, Code, Contents, TryRange, Unwind};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::{Clause, Function, FunctionFlags, Module, Op, Span, refill};
 use crate::mir::{InstKind, MachineInst, Mir, Reg, Traits};
 use crate::options::{FileType, Options, Recipe};
@@ -44,6 +44,7 @@ struct Notes {
     started: Vec<bool>,
     /// For each landing pad's block, its actions, once they are made.
     actions: Vec<Option<Span>>,
+    error: Option<Error>,
 }
 
 impl Emitter {
@@ -91,20 +92,24 @@ impl Emitter {
         };
         emit.emit_function(payloads, &mut self.notes, aligns);
 
-        code.reset(wants_text);
-        code.align_log2 = self.draft.align_log2;
-        self.assembler.finish::<T>(&self.draft, code);
-        code.labels.extend(
-            header.labels.iter().map(|&(block, _)| self.assembler.offset(self.layout.address_of(block))),
-        );
+        if let Some(error) = self.notes.error.take() {
+            return Err(error);
+        }
+        self.draft.labels.extend(header.labels.iter().map(|&(block, _)| self.layout.address_of(block).0));
         if !self.notes.invocations.is_empty() {
-            self.describe_exceptions(function, mir, code);
+            self.describe_exceptions(function, mir);
+        }
+        code.reset(wants_text);
+        if self.assembler.awaits_splices() && !self.draft.needs_assembler {
+            code.unfinished = Some(Box::new(Unfinished::new::<T>(&self.assembler, &self.draft)));
+        } else {
+            self.assembler.finish::<T>(&mut self.draft, code);
         }
         Ok(())
     }
 
-    fn describe_exceptions(&mut self, function: &Function, mir: &Mir, code: &mut Code) {
-        let exceptions = &mut code.exceptions;
+    fn describe_exceptions(&mut self, function: &Function, mir: &Mir) {
+        let exceptions = &mut self.draft.exceptions;
         exceptions.types.extend_from_slice(&mir.caught_types);
         refill(&mut self.notes.actions, mir.blocks.len(), None);
         let selector = |value| mir.selector(type_information(function, value)).unwrap_or_default();
@@ -129,7 +134,7 @@ impl Emitter {
             });
             let [start, end, landing] =
                 [invocation.start, invocation.end, self.layout.label_of_edge(invocation.unwind_edge)]
-                    .map(|label| self.assembler.offset(label));
+                    .map(|label| label.0);
             exceptions.ranges.push(TryRange { start, end, landing, actions });
         }
     }
@@ -279,6 +284,16 @@ impl<T: Target> Emit<'_, T> {
                     T::encode(self, &payloads[inst.payload as usize], self.mir.operands(inst))
                 }
                 InstKind::Jump => return self.emit_edge(self.mir.blocks[block].successors.start as usize),
+                InstKind::Assembly => {
+                    let asm = self.mir.asms[inst.payload as usize];
+                    if let Err(error) = self.emit_assembly(
+                        asm,
+                        &self.mir.asm_arguments[asm.arguments.range()],
+                        self.mir.operands(inst),
+                    ) {
+                        notes.error.get_or_insert(error.at(inst.source));
+                    }
+                }
                 InstKind::Marker => {}
             }
         }

@@ -7,7 +7,7 @@ mod frame;
 mod layout;
 mod writing;
 
-pub(crate) use assembler::{Label, Reference};
+pub(crate) use assembler::{Label, Reference, Unfinished};
 pub(crate) use context::{Emit, Landing};
 pub(crate) use driver::Emitter;
 pub(crate) use frame::Frame;

@@ -12,6 +12,7 @@ mod registers;
 pub(crate) use operand::*;
 pub(crate) use registers::*;
 
+use crate::inline_asm::{Argument, AsmUse};
 use crate::ir::{Block, Span, SymbolId, Value, flag_set};
 
 flag_set! {
@@ -37,6 +38,8 @@ flag_set! {
 pub enum InstKind {
     /// One of the target's own.
     Target,
+    /// Inline assembly, whose payload is an index into [`Mir::asms`].
+    Assembly,
     /// To the first successor.
     Jump,
     /// Emits nothing. It defines values that arrive in fixed places, or ends an unreachable block.
@@ -139,6 +142,8 @@ pub struct Mir {
     pub phis: Vec<Value>,
     pub arguments: Vec<Value>,
     pub loops: Vec<Loop>,
+    pub asms: Vec<AsmUse>,
+    pub asm_arguments: Vec<Argument>,
     /// The type information that landing pads catch. A selector is one more than an index.
     pub caught_types: Vec<Option<SymbolId>>,
     /// A call may return again, so a stack slot must never hold a second value.

@@ -12,10 +12,15 @@ const MAX_COMPLAINTS: usize = 10;
 
 /// Turns `text` into an object.
 pub fn assemble(assembler: &Assembler, text: &Output) -> Result<Output> {
+    Ok(Output::new(File::Bytes(run(assembler, |file| text.write_to(file))?)))
+}
+
+/// The object that the assembler makes of what `write` puts in a file.
+pub fn run(assembler: &Assembler, write: impl FnOnce(&fs::File) -> io::Result<()>) -> Result<Vec<u8>> {
     let program = assembler.program;
     let failed = |cause: io::Error| error!(System, "cannot run `{program}`: {cause}");
     let mut source = tempfile::tempfile().map_err(failed)?;
-    text.write_to(&source).and_then(|()| source.rewind()).map_err(failed)?;
+    write(&source).and_then(|()| source.rewind()).map_err(failed)?;
     let directory = tempfile::tempdir().map_err(failed)?;
     let object = directory.path().join("module.o");
 
@@ -35,5 +40,5 @@ pub fn assemble(assembler: &Assembler, text: &Output) -> Result<Output> {
         let complaints: Vec<_> = complaints.lines().take(MAX_COMPLAINTS).collect();
         bail!(Invalid, "`{program}` refused the inline assembly:\n{}", complaints.join("\n"));
     }
-    Ok(Output::new(File::Bytes(fs::read(object).map_err(failed)?)))
+    fs::read(object).map_err(failed)
 }

@@ -13,7 +13,9 @@ pub(crate) use function::{Backend, Generator};
 use timing::Timer;
 
 use crate::code::Code;
+use crate::emit::Unfinished;
 use crate::error::{Error, Result};
+use crate::inline_asm;
 use crate::ir::{Function, Module};
 use crate::options::{FileType, Options};
 use crate::output::{self, Output, Writer, assembler};
@@ -87,9 +89,9 @@ impl Job<'_> {
         timer.lap("plan output");
 
         let (batches, total_bytes) = self.batches();
-        let mut outcome = Ok(());
+        let (mut outcome, mut unfinished) = (Ok(()), Vec::new());
         let commit = |number: usize, batch: &mut Batch| {
-            outcome = self.commit(&mut *writer, batches[number].start, batch);
+            outcome = self.commit(&mut *writer, batches[number].start, batch, &mut unfinished);
             timer.absorb(&mut batch.timer);
             if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
@@ -107,9 +109,24 @@ impl Job<'_> {
         }
 
         timer.start(self.options.timing);
+        if !unfinished.is_empty() {
+            self.splice(&mut *writer, unfinished)?;
+            timer.lap("run assembler");
+        }
         let output = writer.finish()?;
         timer.lap("write data");
         Ok(Some(output))
+    }
+
+    /// Writes the functions that were waiting for the bytes of their inline assembly.
+    fn splice(&self, writer: &mut dyn Writer, functions: Vec<(usize, Box<Unfinished>)>) -> Result<()> {
+        let texts = functions.iter().flat_map(|(_, function)| function.texts());
+        let encodings = inline_asm::splice::assemble(&self.target.format.assembler, texts)?;
+        let mut code = Code::default();
+        functions.into_iter().try_for_each(|(index, function)| {
+            function.finish(&encodings, &mut code);
+            writer.function(index, &code)
+        })
     }
 
     /// Makes the object by way of text.
@@ -147,12 +164,22 @@ impl Job<'_> {
         useful.min(self.options.threads.unwrap_or_else(cores))
     }
 
-    fn commit(&self, writer: &mut dyn Writer, first: usize, batch: &mut Batch) -> Result<(), Interruption> {
+    fn commit(
+        &self,
+        writer: &mut dyn Writer,
+        first: usize,
+        batch: &mut Batch,
+        unfinished: &mut Vec<(usize, Box<Unfinished>)>,
+    ) -> Result<(), Interruption> {
         let failed = |index: usize, error: Error| {
             Interruption::Failed(error.in_function(self.module.name(self.module.functions[index].symbol)))
         };
         batch.timer.start(self.options.timing);
-        for (index, code) in (first..).zip(&batch.codes[..batch.done]) {
+        for (index, code) in (first..).zip(&mut batch.codes[..batch.done]) {
+            if let Some(function) = code.unfinished.take() {
+                unfinished.push((index, function));
+                continue;
+            }
             if code.needs_assembler && self.options.file_type == FileType::Object {
                 return Err(Interruption::NeedsAssembler);
             }

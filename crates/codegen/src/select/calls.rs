@@ -214,7 +214,7 @@ impl<T: Target> Select<'_, T> {
     }
 
     /// An address for one load or store to fold. Where that cannot, it is computed here.
-    fn displaced(&mut self, address: Value, offset: u32) -> Value {
+    pub fn displaced(&mut self, address: Value, offset: u32) -> Value {
         let inst = self.inst(address);
         match inst.op {
             _ if offset == 0 => address,

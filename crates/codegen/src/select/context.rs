@@ -109,7 +109,16 @@ impl<T: Target> Select<'_, T> {
         }
     }
 
-    pub(super) fn append(&mut self, kind: InstKind, payload: u32, mut traits: Traits, operands: &[Operand]) {
+    pub(crate) fn mir(&mut self) -> &mut Mir {
+        self.mir
+    }
+
+    /// How many successors the current block lists.
+    pub fn successor_count(&self) -> usize {
+        self.function[self.mir.blocks[self.block].source].successors.len()
+    }
+
+    pub(crate) fn append(&mut self, kind: InstKind, payload: u32, mut traits: Traits, operands: &[Operand]) {
         let span = Span::append(&mut self.mir.operands, operands.iter().copied());
         for (operand, index) in operands.iter().zip(span.range()) {
             traits |= operand.traits();

@@ -42,6 +42,8 @@ impl<T: Target> Selection<T> {
         mir.insts.clear();
         mir.operands.clear();
         mir.caught_types.clear();
+        mir.asms.clear();
+        mir.asm_arguments.clear();
         mir.returns_twice = function.calls.iter().any(|site| site.flags.has(CallFlags::RETURNS_TWICE));
         payloads.clear();
         *state = T::State::default();
@@ -196,7 +198,7 @@ impl<T: Target> Select<'_, T> {
                 self.rename(value, selector);
             }
             Op::Call if self.function[self.callee(inst)].op == Op::InlineAsm => {
-                self.refuse(error!(Unsupported, "inline assembly"));
+                self.select_assembly(value, inst).unwrap_or_else(|error| self.refuse(error));
             }
             Op::Call if self.call_site(inst).flags.has(CallFlags::MUST_TAIL) => {
                 self.refuse(error!(Unsupported, "a `musttail` call that cannot be a jump on this target"));

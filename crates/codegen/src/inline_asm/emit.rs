@@ -1,0 +1,144 @@
+//! Fills in a template, and leaves it to the assembler if it holds anything.
+
+use super::template::{self, Piece};
+use super::{Argument, AsmOperand, AsmUse};
+use crate::code::Hole;
+use crate::emit::Emit;
+use crate::error::{Result, bail, error};
+use crate::ir::{Block, Op, Span};
+use crate::mir::{Operand, Reg};
+use crate::target::Target;
+
+/// Branches over a template must reach, so each statement is taken to be this long.
+const STATEMENT_BYTES: u32 = 16;
+
+/// Text, and what its NUL bytes stand for.
+#[derive(Default)]
+struct Filled {
+    text: Vec<u8>,
+    holes: Vec<Hole>,
+}
+
+impl<T: Target> Emit<'_, T> {
+    pub(crate) fn emit_assembly(
+        &mut self,
+        asm_use: AsmUse,
+        arguments: &[Argument],
+        operands: &[Operand],
+    ) -> Result<()> {
+        let asm = &self.function.asms[asm_use.asm as usize];
+        let statements = template::statements(&asm.template, T::ASM_COMMENT);
+        if let Some(log2) = template::alignment(&statements) {
+            self.align(log2);
+            return Ok(());
+        }
+        if asm.template.contains(&0) {
+            bail!(Invalid, "a NUL byte in the template of inline assembly");
+        }
+        let (mut body, mut flags) = (Filled::default(), Filled::default());
+        if !statements.is_empty() {
+            self.fill(&mut body, &asm.template, asm.intel_dialect, arguments, operands)?;
+        }
+        for (index, argument) in arguments.iter().enumerate() {
+            if let Argument::Register { flag: Some(lines), .. } = argument {
+                flags.text.push(b'\n');
+                self.fill(&mut flags, lines.as_bytes(), false, &arguments[index..], operands)?;
+            }
+        }
+        if body.text.is_empty() && flags.text.is_empty() {
+            return Ok(());
+        }
+        let [before, after] = T::asm_context(asm.intel_dialect);
+        let text = [before.as_bytes(), b"\n", &body.text, b"\n", after.as_bytes(), &flags.text].concat();
+        let statements = template::statements(&[body.text, flags.text].concat(), T::ASM_COMMENT);
+        if T::SPLICES_ASM
+            && !self.code.listing.enabled
+            && template::is_self_contained(&statements, self.target.registers())
+        {
+            self.splice(text);
+            return Ok(());
+        }
+        let (offset, listing) = (self.code.offset(), &mut self.code.listing);
+        if listing.enabled {
+            listing.lines.push((offset, Span::append(&mut listing.text, text)));
+            listing.holes.extend(body.holes);
+        }
+        self.code.needs_assembler = true;
+        self.reserve(STATEMENT_BYTES * (statements.len() as u32).max(1));
+        Ok(())
+    }
+
+    fn fill(
+        &mut self,
+        filled: &mut Filled,
+        template: &[u8],
+        is_intel: bool,
+        arguments: &[Argument],
+        operands: &[Operand],
+    ) -> Result<()> {
+        for piece in template::pieces(template, is_intel)? {
+            match piece {
+                Piece::Text(text) => filled.text.extend_from_slice(text),
+                Piece::Unique => filled
+                    .text
+                    .extend(format!("{}0{:07}", self.function.index + 1, self.code.offset()).bytes()),
+                Piece::Operand { number, modifier } => {
+                    let argument = arguments
+                        .get(number)
+                        .ok_or_else(|| error!(Invalid, "inline assembly has no operand {number}"))?;
+                    let operand = self.locate(*argument, operands, &mut filled.holes)?;
+                    let text = match (operand, modifier) {
+                        (AsmOperand::Integer(value), Some('c')) => Some(value.to_string()),
+                        (AsmOperand::Integer(value), Some('n')) => Some(value.wrapping_neg().to_string()),
+                        (AsmOperand::Name { offset: 0 }, Some('c' | 'l')) => Some("\0".to_owned()),
+                        (AsmOperand::Name { offset }, Some('c')) => Some(format!("\0{offset:+}")),
+                        _ => self.target.asm_operand(operand, modifier, is_intel),
+                    };
+                    let spelling =
+                        modifier.map_or_else(|| number.to_string(), |letter| format!("{number}:{letter}"));
+                    filled.text.extend(
+                        text.ok_or_else(|| error!(Unsupported, "`${{{spelling}}}` in inline assembly"))?
+                            .bytes(),
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn locate(&self, argument: Argument, operands: &[Operand], holes: &mut Vec<Hole>) -> Result<AsmOperand> {
+        let memory =
+            |(base, offset): (Reg, i32), more: i32| AsmOperand::Memory { base, offset: offset + more };
+        let mut name = |hole, offset| {
+            holes.push(hole);
+            AsmOperand::Name { offset }
+        };
+        Ok(match argument {
+            Argument::Register { operand, parts, .. } => {
+                let first = operands[operand as usize];
+                let next = if parts > 1 { operands[operand as usize + 1].reg } else { Reg::NONE };
+                AsmOperand::Register { reg: first.reg, ty: self.function.ty(first.value), next }
+            }
+            Argument::Pointer(operand) => memory((operands[operand as usize].reg, 0), 0),
+            Argument::Spilled(operand) => memory(self.spill_slot(operands[operand as usize].value), 0),
+            Argument::Frame(slot) => {
+                memory(self.slot(self.function[slot].a().0), self.function[slot].bits() as i32)
+            }
+            Argument::Label(successor) => name(Hole::Label(self.successor(successor as usize).0), 0),
+            Argument::Constant(value) => match self.function[value] {
+                inst if inst.op == Op::Global => {
+                    name(Hole::Name(self.referent(inst.symbol())), inst.bits() as i64)
+                }
+                inst if inst.op == Op::BlockAddress => {
+                    name(Hole::Label(self.block_address(Block(inst.a().0)).0), 0)
+                }
+                inst => AsmOperand::Integer(if inst.ty.bits() == 1 {
+                    inst.bits() as i64
+                } else {
+                    inst.ty.signed(inst.bits())
+                }),
+            },
+            Argument::Unseen => bail!(Internal, "an empty template of inline assembly names an operand"),
+        })
+    }
+}

@@ -1,0 +1,78 @@
+//! Inline assembly: its constraints, and what a target says of them.
+//!
+//! Selection turns the constraints into the operands of one machine instruction, and emission fills in the
+//! template. A template that is empty, or only aligns, needs no assembler. Plain instructions can be
+//! assembled apart and [spliced](splice) in. Anything else sends the whole module through the assembler.
+
+mod constraints;
+mod emit;
+mod select;
+pub mod splice;
+mod template;
+
+use crate::ir::{Span, Type, Value};
+use crate::mir::{Class, Reg};
+
+/// What one code of a constraint, such as `r` or `{ax}`, asks of one register-sized part of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AsmConstraint {
+    /// Any register of the class. A value of the other bank is cast to it.
+    Class(Class),
+    Fixed(Reg),
+    Immediate,
+    Memory,
+    /// An output that these lines, added to the template, compute from the flags into the register `$0`. They
+    /// must give 0 or 1.
+    Flag(Class, &'static str),
+}
+
+/// An operand of a template, for a target to print.
+#[derive(Clone, Copy, Debug)]
+pub enum AsmOperand {
+    /// With the register of the next part, if the value has one.
+    Register {
+        reg: Reg,
+        ty: Type,
+        next: Reg,
+    },
+    Memory {
+        base: Reg,
+        offset: i32,
+    },
+    Integer(i64),
+    /// A symbol or label. Its name is the NUL character.
+    Name {
+        offset: i64,
+    },
+}
+
+/// An operand of a template, before allocation.
+#[derive(Clone, Copy, Debug)]
+pub enum Argument {
+    /// Which of the instruction's operands is its first part.
+    Register {
+        operand: u8,
+        parts: u8,
+        flag: Option<&'static str>,
+    },
+    /// An operand that holds its address.
+    Pointer(u8),
+    /// An operand that is in its stack slot.
+    Spilled(u8),
+    /// Memory at a `Slot`.
+    Frame(Value),
+    Constant(Value),
+    /// A successor of the block.
+    Label(u32),
+    /// The template is empty, so nothing prints it.
+    Unseen,
+}
+
+/// The payload of an [`InstKind::Assembly`](crate::mir::InstKind).
+#[derive(Clone, Copy, Debug)]
+pub struct AsmUse {
+    /// An index into `Function::asms`.
+    pub asm: u32,
+    /// A span of `Mir::asm_arguments`.
+    pub arguments: Span,
+}

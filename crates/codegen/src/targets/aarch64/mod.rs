@@ -1,3 +1,181 @@
-//! The aarch64 target.
+//! AArch64: ARMv8-A with NEON, for Linux.
 
-pub const TARGETS: &[crate::target::TargetInfo] = &[];
+mod abi;
+mod encode;
+mod format;
+mod immediates;
+mod inst;
+mod legality;
+mod opcodes;
+mod registers;
+mod select;
+
+use crate::code::Code;
+use crate::emit::{Emit, Frame, Label, Landing, Reference};
+use crate::error::{Result, bail};
+use crate::ir::{self, CallFlags, Cpu, Passing, Type, Value, flag_set};
+use crate::mir::{Class, Operand, Reg, RegisterFile};
+use crate::options::Options;
+use crate::pipeline::Generator;
+use crate::select::{Place, Select, Usage};
+use crate::target::{Target, TargetInfo, feature_changes};
+use inst::{Inst, Transfer};
+use opcodes::Opcode;
+
+pub const TARGETS: &[TargetInfo] = &[TargetInfo {
+    names: &["aarch64", "arm64"],
+    architectures: &["aarch64", "arm64"],
+    triple: "aarch64-linux-gnu",
+    data_layout: "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128",
+    format: &format::FORMAT,
+    backend: |module, options| Generator::boxed(module, |cpu| AArch64::new(cpu, options)),
+}];
+
+flag_set! {
+    Features: u8 {
+        FLOATS = 0,
+        NEON = 1,
+        /// The large system extensions: atomics in one instruction.
+        LSE = 2,
+        STRICT_ALIGN = 3,
+    }
+}
+
+pub struct AArch64 {
+    features: Features,
+}
+
+impl AArch64 {
+    fn new(cpu: &Cpu, options: &Options) -> Result<Self> {
+        let mut features = Features::FLOATS | Features::NEON;
+        for (name, enabled) in feature_changes(cpu, options) {
+            let changed = match name {
+                "fp-armv8" if enabled => Features::FLOATS,
+                "neon" if !enabled => Features::NEON,
+                "fp-armv8" | "neon" => Features::FLOATS | Features::NEON,
+                "lse" => Features::LSE,
+                "strict-align" => Features::STRICT_ALIGN,
+                _ if !enabled || name == "reserve-x18" => Features::NONE,
+                _ if name.starts_with("v8.") || name.starts_with("v9") => Features::LSE,
+                _ if ["reserve-", "call-saved-", "harden-", "execute-only"].iter().any(|s| name.starts_with(s)) => {
+                    bail!(Unsupported, "the feature `{name}`")
+                }
+                _ => Features::NONE,
+            };
+            features = if enabled { features.with(changed) } else { features.without(changed) };
+        }
+        Ok(Self { features })
+    }
+
+    fn has_floats(&self) -> bool {
+        self.features.has(Features::FLOATS)
+    }
+}
+
+#[derive(Default)]
+pub struct State {
+    /// For integers, then for floats; made by the first `va_start`.
+    save_areas: Option<[abi::SaveArea; 2]>,
+    last_access: Option<encode::Accessed>,
+}
+
+impl Target for AArch64 {
+    type Inst = Inst;
+    type State = State;
+
+    const PREFERRED_ALIGN: (u8, u8) = (2, 2);
+    const INSTRUCTION_ALIGN: u8 = 2;
+
+    fn registers(&self) -> &'static RegisterFile {
+        &registers::REGISTERS
+    }
+
+    #[inline]
+    fn class(&self, ty: Type) -> Class {
+        registers::class(ty)
+    }
+
+    fn stack_align(&self) -> u32 {
+        abi::STACK_ALIGN
+    }
+
+    fn place_arguments(&self, arguments: &[(Type, Passing)], _: CallFlags, places: &mut Vec<Place>) -> Usage {
+        abi::place_arguments(arguments, places)
+    }
+
+    fn place_results(&self, parts: &[(Type, Passing)], _: CallFlags, places: &mut Vec<Place>) {
+        abi::place_results(parts, places);
+    }
+
+    fn rematerializes(_: &Select<Self>, _: &ir::Inst) -> bool {
+        true
+    }
+
+    #[inline]
+    fn select(select: &mut Select<Self>, value: Value, inst: &ir::Inst) {
+        select.instruction(value, inst);
+    }
+
+    fn select_tail_call(select: &mut Select<Self>, call: &ir::Inst) -> bool {
+        select.tail_call(call);
+        true
+    }
+
+    fn select_entry(select: &mut Select<Self>) {
+        select.save_variadic_registers();
+    }
+
+    fn select_block_copy(select: &mut Select<Self>, to: Value, from: Value, bytes: u32, align: u32) {
+        select.block_copy(to, from, bytes, align);
+    }
+
+    fn size_frame(&self, _: &State, frame: &mut Frame) {
+        encode::size_frame(frame);
+    }
+
+    fn prologue(emit: &mut Emit<Self>) {
+        emit.prologue();
+    }
+
+    #[inline]
+    fn encode(emit: &mut Emit<Self>, inst: &Inst, operands: &[Operand]) {
+        emit.instruction(inst, operands);
+    }
+
+    fn copy(emit: &mut Emit<Self>, class: Class, to: Reg, from: Reg) {
+        emit.copy(registers::filling(class), to, from);
+    }
+
+    fn reload(emit: &mut Emit<Self>, class: Class, to: Reg, base: Reg, offset: i32) {
+        emit.access_or_pair(Transfer::load(registers::filling(class)), to, base, offset);
+    }
+
+    fn spill(emit: &mut Emit<Self>, class: Class, from: Reg, base: Reg, offset: i32) {
+        emit.access_or_pair(Transfer::store(registers::filling(class)), from, base, offset);
+    }
+
+    fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &ir::Inst, _: bool) {
+        emit.constant(to, constant);
+    }
+
+    fn jump(emit: &mut Emit<Self>, label: Label) {
+        emit.branch(Opcode::B.into(), label);
+    }
+
+    fn mark_landing(emit: &mut Emit<Self>, landing: Landing) {
+        emit.put(if landing == Landing::Call { Opcode::BtiC } else { Opcode::BtiJ }, []);
+    }
+
+    #[inline]
+    fn reference_size(kind: u64, distance: i64) -> u32 {
+        encode::reference_size(kind, distance)
+    }
+
+    fn write_reference(code: &mut Code, reference: &Reference) {
+        encode::write_reference(code, reference);
+    }
+
+    fn pad(code: &mut Code, bytes: u32) {
+        (0..bytes / 4).for_each(|_| code.word(Opcode::Nop.bits()));
+    }
+}

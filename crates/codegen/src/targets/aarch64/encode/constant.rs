@@ -1,0 +1,186 @@
+//! Constants and addresses, made in a register.
+
+use object::elf;
+
+use super::super::inst::{Transfer, Word};
+use super::super::opcodes::Opcode;
+use super::super::registers::{SCRATCH, x};
+use super::super::{AArch64, immediates};
+use super::{Fixup, append_relocated};
+use crate::code::{Literal, Referent};
+use crate::emit::{Emit, text};
+use crate::ir::{Block, Inst, Op, SymbolId, TlsModel, Type};
+use crate::mir::Reg;
+
+pub const PAGE: Fixup = Fixup(elf::R_AARCH64_ADR_PREL_PG_HI21, "");
+pub const WITHIN_PAGE: Fixup = Fixup(elf::R_AARCH64_ADD_ABS_LO12_NC, ":lo12:");
+const GOT_PAGE: Fixup = Fixup(elf::R_AARCH64_ADR_GOT_PAGE, ":got:");
+const GOT_ENTRY: Fixup = Fixup(elf::R_AARCH64_LD64_GOT_LO12_NC, ":got_lo12:");
+const THREAD_HIGH: Fixup = Fixup(elf::R_AARCH64_TLSLE_ADD_TPREL_HI12, ":tprel_hi12:");
+const THREAD_LOW: Fixup = Fixup(elf::R_AARCH64_TLSLE_ADD_TPREL_LO12_NC, ":tprel_lo12_nc:");
+const THREAD_GOT_PAGE: Fixup = Fixup(elf::R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21, ":gottprel:");
+const THREAD_GOT_ENTRY: Fixup = Fixup(elf::R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC, ":gottprel_lo12:");
+const DESCRIPTOR_PAGE: Fixup = Fixup(elf::R_AARCH64_TLSDESC_ADR_PAGE21, ":tlsdesc:");
+const DESCRIPTOR_ENTRY: Fixup = Fixup(elf::R_AARCH64_TLSDESC_LD64_LO12, ":tlsdesc_lo12:");
+const DESCRIPTOR_ADDRESS: Fixup = Fixup(elf::R_AARCH64_TLSDESC_ADD_LO12, ":tlsdesc_lo12:");
+/// By the log2 of the size of the access.
+const ACCESSES_WITHIN_PAGE: [elf::RelocationType; 5] = [
+    elf::R_AARCH64_LDST8_ABS_LO12_NC,
+    elf::R_AARCH64_LDST16_ABS_LO12_NC,
+    elf::R_AARCH64_LDST32_ABS_LO12_NC,
+    elf::R_AARCH64_LDST64_ABS_LO12_NC,
+    elf::R_AARCH64_LDST128_ABS_LO12_NC,
+];
+
+/// A larger offset from a symbol might leave the range that `adrp` reaches.
+pub const MAX_ADDEND: u64 = 1 << 20;
+
+fn half(value: u64, index: u32) -> u32 {
+    (value >> (16 * index)) as u32 & 0xffff
+}
+
+fn load_pointer() -> Word {
+    Opcode::Scaled.with(Transfer::load(Type::I64).0)
+}
+
+/// The one instruction that fills a vector with copies of `pattern`, if there is one.
+fn move_immediate(pattern: u64) -> Option<Word> {
+    let with_byte = |opcode: Opcode, byte: u32| opcode.with((byte >> 5) << 16 | (byte & 31) << 5);
+    let bytes = pattern.to_le_bytes();
+    if bytes.iter().all(|&byte| byte == 0 || byte == u8::MAX) {
+        let mask = bytes.iter().rev().fold(0, |mask, byte| mask << 1 | u32::from(byte & 1));
+        return Some(with_byte(Opcode::MoviMask, mask));
+    }
+    let forms = [
+        (Opcode::MoviBytes, 8, pattern),
+        (Opcode::MoviHalves, 16, pattern),
+        (Opcode::MvniHalves, 16, !pattern),
+        (Opcode::MoviWords, 32, pattern),
+        (Opcode::MvniWords, 32, !pattern),
+    ];
+    forms.into_iter().find_map(|(opcode, bits, pattern)| {
+        let lane = pattern & Type::int(bits).mask();
+        let position = lane.trailing_zeros() / 8;
+        let byte = u8::try_from(lane.checked_shr(8 * position)?).ok()?;
+        (pattern.rotate_left(bits) == pattern).then(|| with_byte(opcode, byte.into()).with(position << 13))
+    })
+}
+
+impl Emit<'_, AArch64> {
+    pub fn constant(&mut self, to: Reg, constant: &Inst) {
+        let (ty, bits) = (constant.ty, constant.bits());
+        match constant.op {
+            Op::Const if ty.is_int() => self.integer(to, bits),
+            Op::Const if ty.total_bits() == 128 => self.vector_constant(to, ty, [bits, 0]),
+            Op::Const => self.float_constant(to, ty, bits),
+            Op::WideConst => {
+                let words = &self.function.words[constant.span().range()];
+                let word = |index: usize| words.get(index).copied().unwrap_or(0);
+                self.vector_constant(to, ty, [word(0), word(1)]);
+            }
+            Op::Global => self.symbol_address(to, constant.symbol(), bits as i64),
+            Op::BlockAddress => self.label_address(to, self.block_address(Block(constant.a().0))),
+            Op::Slot => {
+                let (base, offset) = self.slot(constant.a().0);
+                self.add_offset(to, base, i64::from(offset).wrapping_add(bits as i64));
+            }
+            _ if ty == Type::I1 => self.integer(to, 0),
+            _ => {}
+        }
+    }
+
+    /// Sets all 64 bits of `to`.
+    pub(super) fn integer(&mut self, to: Reg, value: u64) {
+        if value <= 0xffff {
+            return self.put(Opcode::Movz.with((value as u32) << 5), [to]);
+        }
+        let (ty, halves) = if value > u32::MAX.into() { (Type::I64, 4) } else { (Type::I32, 2) };
+        let differing = |filler: u32| (0..halves).filter(move |&index| half(value, index) != filler);
+        let (from_zeros, from_ones) = (differing(0).count(), differing(0xffff).count());
+        if let Some(mask) = immediates::logical(value, ty).filter(|_| from_zeros.min(from_ones) > 1) {
+            return self.put(Opcode::MovMask.sized(ty).with(mask), [to]);
+        }
+        let (opcode, filler) = if from_ones < from_zeros { (Opcode::Movn, 0xffff) } else { (Opcode::Movz, 0) };
+        let mut indices = differing(filler);
+        let first = indices.next().unwrap_or(0);
+        self.put(opcode.sized(ty).with(first << 21 | (half(value, first) ^ filler) << 5), [to]);
+        for index in indices {
+            self.put(Opcode::Movk.sized(ty).with(index << 21 | half(value, index) << 5), [to]);
+        }
+    }
+
+    fn float_constant(&mut self, to: Reg, ty: Type, bits: u64) {
+        let short = match ty {
+            Type::F32 => immediates::float(f32::from_bits(bits as u32).into()),
+            Type::F64 => immediates::float(f64::from_bits(bits)),
+            _ => None,
+        };
+        if let Some(short) = short {
+            self.put(Opcode::FmovImm.float(ty).with(short << 13), [to]);
+        } else if ty.total_bits() <= 32 && bits != 0 {
+            self.integer(SCRATCH, bits);
+            self.put(Opcode::FmovFromInteger, [to, SCRATCH]);
+        } else {
+            self.vector_constant(to, Type::F64, [bits, 0]);
+        }
+    }
+
+    fn vector_constant(&mut self, to: Reg, ty: Type, words: [u64; 2]) {
+        let repeats = ty.bytes() == 8 || words[0] == words[1];
+        match move_immediate(words[0]).filter(|_| repeats && self.has_neon()) {
+            Some(word) => self.put(word, [to]),
+            None => {
+                let literal = Referent::Literal(Literal { size: ty.bytes() as u8, words });
+                self.access_symbol(Transfer::load(ty), to, literal, 0);
+            }
+        }
+    }
+
+    /// Loads or stores at a local symbol.
+    pub(super) fn access_symbol(&mut self, transfer: Transfer, data: Reg, referent: Referent, offset: i64) {
+        let within_page = Fixup(ACCESSES_WITHIN_PAGE[transfer.size_log2() as usize], ":lo12:");
+        append_relocated(self.code, Word::from(Opcode::Adrp).on([SCRATCH]), PAGE, referent, offset);
+        append_relocated(self.code, Opcode::Scaled.with(transfer.0).on([data, SCRATCH]), within_page, referent, offset);
+    }
+
+    fn symbol_address(&mut self, to: Reg, symbol: SymbolId, offset: i64) {
+        let (referent, page) = (self.referent(symbol), Word::from(Opcode::Adrp).on([to]));
+        if self.is_local(symbol) {
+            let addend = if offset.unsigned_abs() < MAX_ADDEND { offset } else { 0 };
+            append_relocated(self.code, page, PAGE, referent, addend);
+            append_relocated(self.code, Opcode::AddImm.x().on([to, to]), WITHIN_PAGE, referent, addend);
+            self.add_offset(to, to, offset - addend);
+        } else {
+            append_relocated(self.code, page, GOT_PAGE, referent, 0);
+            append_relocated(self.code, load_pointer().on([to, to]), GOT_ENTRY, referent, 0);
+            self.add_offset(to, to, offset);
+        }
+    }
+
+    pub(super) fn thread_local(&mut self, to: Reg, symbol: SymbolId, model: TlsModel) {
+        let referent = self.referent(symbol);
+        let (page, add) = (Word::from(Opcode::Adrp).on([to]), Opcode::AddImm.x().on([to, to]));
+        match model {
+            TlsModel::LocalExec => {
+                const SHIFTED: u32 = 1 << 22;
+                self.put(Opcode::ReadThreadPointer, [to]);
+                append_relocated(self.code, add.with(SHIFTED), THREAD_HIGH, referent, 0);
+                return append_relocated(self.code, add, THREAD_LOW, referent, 0);
+            }
+            TlsModel::InitialExec => {
+                append_relocated(self.code, page, THREAD_GOT_PAGE, referent, 0);
+                append_relocated(self.code, load_pointer().on([to, to]), THREAD_GOT_ENTRY, referent, 0);
+            }
+            TlsModel::GeneralDynamic | TlsModel::LocalDynamic => {
+                append_relocated(self.code, page, DESCRIPTOR_PAGE, referent, 0);
+                append_relocated(self.code, load_pointer().on([x(1), to]), DESCRIPTOR_ENTRY, referent, 0);
+                append_relocated(self.code, add, DESCRIPTOR_ADDRESS, referent, 0);
+                self.code.relocate(elf::R_AARCH64_TLSDESC_CALL.0, referent, 0);
+                text!(self.code, ".tlsdesccall {}", self.code.name(referent));
+                self.put(Opcode::Blr, [x(1)]);
+            }
+        }
+        self.put(Opcode::ReadThreadPointer, [SCRATCH]);
+        self.put(Opcode::Add.x(), [to, SCRATCH, to]);
+    }
+}

@@ -1,0 +1,137 @@
+//! Branches of any length, jump tables and calls.
+
+use object::elf;
+
+use super::super::AArch64;
+use super::super::inst::{Callee, Extend, Transfer, Word};
+use super::super::opcodes::Opcode;
+use super::super::registers::{OFFSET_SCRATCH, SAVED_INTEGERS, SCRATCH};
+use super::constant::{PAGE, WITHIN_PAGE};
+use super::syntax::Line;
+use super::{Fixup, append, append_relocated};
+use crate::code::{Code, Referent};
+use crate::emit::{Emit, Label, Reference, text};
+use crate::ir::{FunctionFlags, Type};
+use crate::mir::{Operand, Reg};
+
+const CALL: Fixup = Fixup(elf::R_AARCH64_CALL26, "");
+const JUMP: Fixup = Fixup(elf::R_AARCH64_JUMP26, "");
+
+/// The kind of a reference is an instruction, with the log2 of its reach above it; or else this.
+const TABLE_ENTRY: u64 = u64::MAX;
+const JUMP_REACH_LOG2: u32 = 27;
+
+fn pack(word: Word) -> u64 {
+    let reach_log2: u64 = match word.opcode {
+        Opcode::B => JUMP_REACH_LOG2.into(),
+        Opcode::Tbz | Opcode::Tbnz => 15,
+        _ => 20,
+    };
+    reach_log2 << 48 | (word.opcode as u64) << 32 | u64::from(word.bits)
+}
+
+#[inline]
+pub fn reference_size(kind: u64, distance: i64) -> u32 {
+    let reach_log2 = (kind >> 48) as u32 % 64;
+    match distance.unsigned_abs() {
+        distance if distance < 1 << reach_log2 => 4,
+        distance if distance + 4 < 1 << JUMP_REACH_LOG2 => 8,
+        _ => 16,
+    }
+}
+
+pub fn write_reference(code: &mut Code, reference: &Reference) {
+    let target = reference.target;
+    if reference.kind == TABLE_ENTRY {
+        text!(code, ".word {}-{}", code.label(target), code.label(reference.base));
+        return code.word(target.wrapping_sub(reference.base));
+    }
+    let word = Word { opcode: Opcode::ALL[(reference.kind >> 32) as u16 as usize], bits: reference.kind as u32 };
+    if reference.size == 4 {
+        return append_branch(code, word, target);
+    }
+    let end = reference.offset + reference.size;
+    if !matches!(word.opcode, Opcode::Adr | Opcode::B) {
+        append(code, word.inverse().over(reference.size as i32 / 4));
+    }
+    if word.opcode == Opcode::Adr {
+        append_far_address(code, Reg(word.bits as u8 % 32), target);
+    } else if reference.size == 8 {
+        append_branch(code, Opcode::B.into(), target);
+    } else {
+        append_far_address(code, SCRATCH, target);
+        // Unlike `br`, this needs no `bti` where it lands.
+        append(code, Word::from(Opcode::RetTo).on([SCRATCH]));
+    }
+    while code.offset() < end {
+        append(code, Opcode::Nop.into());
+    }
+}
+
+#[inline]
+fn append_branch(code: &mut Code, word: Word, target: u32) {
+    let word = word.over(target.wrapping_sub(code.offset()) as i32 / 4);
+    text!(code, "{}", Line::naming(word, "", code.label(target), 0));
+    code.word(word.bits);
+}
+
+fn append_far_address(code: &mut Code, to: Reg, target: u32) {
+    append_relocated(code, Word::from(Opcode::Adrp).on([to]), PAGE, Referent::Start, target.into());
+    append_relocated(code, Opcode::AddImm.x().on([to, to]), WITHIN_PAGE, Referent::Start, target.into());
+}
+
+impl Emit<'_, AArch64> {
+    #[inline]
+    pub fn branch(&mut self, word: Word, label: Label) {
+        self.refer(pack(word), label);
+    }
+
+    pub(super) fn label_address(&mut self, to: Reg, label: Label) {
+        self.branch(Word::from(Opcode::Adr).on([to]), label);
+    }
+
+    #[inline]
+    pub(super) fn conditional_branch(&mut self, word: Word) {
+        let (label, inverted) = self.conditional();
+        self.branch(if inverted { word.inverse() } else { word }, label);
+    }
+
+    pub(super) fn jump_through_table(&mut self, index: Reg) {
+        let table = self.jump_table(TABLE_ENTRY, None);
+        self.label_address(SCRATCH, table);
+        let entry = Transfer::signed_load(Type::I32, Type::I64).indexed(Extend::NONE, true);
+        self.put(entry, [OFFSET_SCRATCH, SCRATCH, index]);
+        self.put(Opcode::Add.x(), [SCRATCH, SCRATCH, OFFSET_SCRATCH]);
+        self.put(Opcode::Br, [SCRATCH]);
+    }
+
+    fn marks_targets(&self) -> bool {
+        self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS)
+    }
+
+    pub(super) fn call(&mut self, callee: Callee, operands: &[Operand]) {
+        match callee.symbol.map(|symbol| self.referent(symbol)) {
+            Some(referent) => append_relocated(self.code, Opcode::Bl.into(), CALL, referent, 0),
+            None => self.put(Opcode::Blr, [operands[0].reg]),
+        }
+        // `longjmp` comes back by an indirect jump.
+        if callee.returns_twice && self.marks_targets() {
+            self.put(Opcode::BtiJ, []);
+        }
+    }
+
+    pub(super) fn tail_call(&mut self, callee: Callee, operands: &[Operand]) {
+        if let Some(referent) = callee.symbol.map(|symbol| self.referent(symbol)) {
+            self.epilogue();
+            return append_relocated(self.code, Opcode::B.into(), JUMP, referent, 0);
+        }
+        let mut address = operands[0].reg;
+        // The epilogue restores saved registers, and `bti c` accepts jumps only through x16 and x17.
+        if address.unit() & SAVED_INTEGERS != 0 || self.marks_targets() {
+            self.put(Opcode::Mov.x(), [SCRATCH, address]);
+            address = SCRATCH;
+        }
+        self.epilogue();
+        self.put(Opcode::Br, [address]);
+    }
+}

@@ -1,0 +1,211 @@
+//! Prologues, epilogues, and whatever else moves the stack pointer or walks the frames.
+//!
+//! Registers are saved in pairs, from the lowest address up: the frame record (x29 and x30), the other
+//! integers, then floats. The first store moves the stack pointer past all of them.
+
+use super::super::abi::STACK_ALIGN;
+use super::super::inst::{Cond, Extend, Transfer, Word};
+use super::super::opcodes::Opcode;
+use super::super::registers::{BASE_POINTER, FP, LR, SAVED_FLOATS, SCRATCH, SP, ZR, dwarf};
+use super::super::{AArch64, immediates};
+use crate::code::Unwind;
+use crate::emit::{Emit, Frame};
+use crate::ir::{FunctionFlags, Type};
+use crate::mir::{Reg, Units};
+
+/// The least that a guard region measures.
+const PROBE_INTERVAL: u32 = 4096;
+/// How far below its last access a function may leave the stack pointer for its callees.
+const MAX_UNPROBED: u32 = 1024;
+
+/// One or two registers of one bank, at an offset from the bottom of the saved ones.
+#[derive(Clone, Copy)]
+struct Save {
+    first: Reg,
+    second: Option<Reg>,
+    offset: i32,
+}
+
+impl Save {
+    fn registers(self) -> impl Iterator<Item = Reg> {
+        [self.first].into_iter().chain(self.second)
+    }
+}
+
+/// Each save takes 16 bytes, even of one register.
+fn saves(saved: Units) -> impl Iterator<Item = Save> {
+    let record = FP.unit() | LR.unit();
+    let (mut integers, mut floats) = (saved & !SAVED_FLOATS, saved & SAVED_FLOATS);
+    (0..).step_by(16).map_while(move |offset| {
+        let left = if integers != 0 { &mut integers } else { &mut floats };
+        let mut registers = Reg::each(if *left & record == record { record } else { *left });
+        let save = Save { first: registers.next()?, second: registers.next(), offset };
+        save.registers().for_each(|reg| *left &= !reg.unit());
+        Some(save)
+    })
+}
+
+pub fn size_frame(frame: &mut Frame) {
+    if frame.has_calls || frame.has_frame_pointer {
+        frame.saved |= LR.unit();
+    }
+    frame.saved_bytes = 16 * saves(frame.saved).count() as u32;
+    frame.pointer_depth = frame.saved_bytes;
+}
+
+impl Emit<'_, AArch64> {
+    fn signs_return(&self) -> bool {
+        let flags = self.header.flags;
+        flags.has(FunctionFlags::SIGN_LEAF_RETURN)
+            || (flags.has(FunctionFlags::SIGN_RETURN) && self.frame.saved & LR.unit() != 0)
+    }
+
+    fn probes(&self) -> bool {
+        self.header.flags.has(FunctionFlags::PROBE_STACK)
+    }
+
+    /// Stores or loads `save`. The lowest one also moves the stack pointer past them all.
+    fn transfer_saved(&mut self, save: Save, is_load: bool) {
+        let ty = if save.first.unit() & SAVED_FLOATS == 0 { Type::I64 } else { Type::F64 };
+        let transfer = if is_load { Transfer::load(ty) } else { Transfer::store(ty) };
+        let bytes = self.frame.saved_bytes as i32;
+        let (pair, single, offset) = match (save.offset, is_load) {
+            (0, false) => (Opcode::PairPreIndexed, Some(Opcode::PreIndexed), -bytes),
+            (0, true) => (Opcode::PairPostIndexed, Some(Opcode::PostIndexed), bytes),
+            _ => (Opcode::Pair, None, save.offset),
+        };
+        match (save.second.zip(transfer.pair(pair, offset)), single) {
+            (Some((second, word)), _) => self.put(word, [save.first, second, SP]),
+            (None, Some(opcode)) => self.put(transfer.unscaled(opcode, offset), [save.first, SP]),
+            (None, None) => self.access(transfer, save.first, SP, offset),
+        }
+    }
+
+    pub fn prologue(&mut self) {
+        let (frame, bytes) = (self.frame, self.frame.saved_bytes as i32);
+        if self.signs_return() {
+            self.put(Opcode::Paciasp, []);
+            self.code.unwind(Unwind::ToggleReturnSigning);
+        }
+        for save in saves(frame.saved) {
+            self.transfer_saved(save, false);
+            if save.offset == 0 {
+                self.code.unwind(Unwind::FrameOffset(bytes));
+            }
+        }
+        if frame.has_frame_pointer {
+            self.add_offset(FP, SP, 0);
+            self.code.unwind(Unwind::Frame { register: dwarf(FP), offset: bytes });
+        }
+        for save in saves(frame.saved) {
+            for (reg, offset) in save.registers().zip([0, 8]) {
+                self.code.unwind(Unwind::Saved { register: dwarf(reg), offset: save.offset + offset - bytes });
+            }
+        }
+        if frame.realignment != 0 || (self.probes() && frame.adjustment > MAX_UNPROBED) {
+            self.lower_stack_in_steps();
+        } else {
+            self.adjust_stack(bytes, -(frame.adjustment as i32));
+        }
+        if frame.has_base_pointer {
+            self.add_offset(BASE_POINTER, SP, 0);
+        }
+    }
+
+    /// Adds `change` to a stack pointer that is `depth` below the canonical frame address.
+    fn adjust_stack(&mut self, mut depth: i32, change: i32) {
+        // Each instruction that moves it needs a row of its own.
+        for step in [change - change % 4096, change % 4096].into_iter().filter(|&step| step != 0) {
+            self.add_offset(SP, SP, step.into());
+            depth -= step;
+            if !self.frame.has_frame_pointer {
+                self.code.unwind(Unwind::FrameOffset(depth));
+            }
+        }
+    }
+
+    fn lower_stack_in_steps(&mut self) {
+        let frame = self.frame;
+        let offset = (frame.saved_bytes + frame.adjustment) as i32;
+        self.add_offset(SCRATCH, SP, -i64::from(frame.adjustment));
+        self.align_down(SCRATCH, SCRATCH, frame.realignment.max(STACK_ALIGN).into());
+        if !frame.has_frame_pointer {
+            self.code.unwind(Unwind::Frame { register: dwarf(SCRATCH), offset });
+        }
+        self.lower_stack_to_scratch();
+        if !frame.has_frame_pointer {
+            self.code.unwind(Unwind::Frame { register: dwarf(SP), offset });
+        }
+    }
+
+    fn align_down(&mut self, to: Reg, from: Reg, align: u64) {
+        let mask = immediates::logical(align.wrapping_neg(), Type::I64).expect("a run of high bits");
+        self.put(Opcode::AndImm.x().with(mask), [to, from]);
+    }
+
+    /// Touches every page on the way, if the function asks for that.
+    fn lower_stack_to_scratch(&mut self) {
+        if !self.probes() {
+            return self.add_offset(SP, SCRATCH, 0);
+        }
+        self.add_offset(SP, SP, -i64::from(PROBE_INTERVAL));
+        self.put(Opcode::CmpExt.x().with(Extend::NONE.bits(0)), [SP, SCRATCH]);
+        self.put(Opcode::BCond.with(Cond::Ls as u32).over(3), []);
+        self.access(Transfer::load(Type::I64), ZR, SP, 0);
+        self.put(Word::from(Opcode::B).over(-4), []);
+        self.add_offset(SP, SCRATCH, 0);
+        self.access(Transfer::load(Type::I64), ZR, SP, 0);
+    }
+
+    /// It keeps `SCRATCH`, which may hold the address of a tail call.
+    pub(super) fn epilogue(&mut self) {
+        if !self.leave_frame() {
+            return;
+        }
+        let (frame, bytes) = (self.frame, self.frame.saved_bytes as i32);
+        if frame.is_dynamic || frame.realignment != 0 {
+            self.add_offset(SP, FP, 0);
+        } else {
+            self.adjust_stack(bytes + frame.adjustment as i32, frame.adjustment as i32);
+        }
+        let mut all = saves(frame.saved);
+        if let Some(lowest) = all.next() {
+            all.for_each(|save| self.transfer_saved(save, true));
+            self.transfer_saved(lowest, true);
+            self.code.unwind(Unwind::Frame { register: dwarf(SP), offset: 0 });
+            Reg::each(frame.saved).for_each(|reg| self.code.unwind(Unwind::Restored(dwarf(reg))));
+        }
+        if self.signs_return() {
+            self.put(Opcode::Autiasp, []);
+            self.code.unwind(Unwind::ToggleReturnSigning);
+        }
+    }
+
+    /// The new memory takes the place of the stack arguments of calls, which move below it.
+    pub(super) fn alloca(&mut self, to: Reg, bytes: Reg, align_log2: u8) {
+        let outgoing = i64::from(self.frame.outgoing);
+        self.add_offset(SCRATCH, SP, outgoing);
+        self.put(Opcode::Sub.x(), [SCRATCH, SCRATCH, bytes]);
+        self.align_down(to, SCRATCH, u64::from(STACK_ALIGN).max(1 << align_log2));
+        self.add_offset(SCRATCH, to, -outgoing);
+        self.lower_stack_to_scratch();
+    }
+
+    pub(super) fn frame_address(&mut self, to: Reg, levels: u32) {
+        self.add_offset(to, FP, 0);
+        if levels > 0 {
+            self.integer(SCRATCH, levels.into());
+            self.access(Transfer::load(Type::I64), to, to, 0);
+            self.add_offset(SCRATCH, SCRATCH, -1);
+            self.put(Opcode::Cbnz.x().over(-2), [SCRATCH]);
+        }
+    }
+
+    /// `xpaclri` strips any signature, from x30 only; the epilogue reloads that.
+    pub(super) fn return_address(&mut self, to: Reg, levels: u32) {
+        self.frame_address(to, levels);
+        self.access(Transfer::load(Type::I64), LR, to, 8);
+        self.put(Opcode::Xpaclri, []);
+        self.add_offset(to, LR, 0);
+    }
+}

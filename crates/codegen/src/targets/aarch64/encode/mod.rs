@@ -1,0 +1,107 @@
+//! Encoding: from machine instructions with their registers to words and text.
+
+mod atomic;
+mod constant;
+mod control;
+mod frame;
+mod memory;
+mod syntax;
+
+pub use constant::MAX_ADDEND;
+pub use control::{reference_size, write_reference};
+pub use frame::size_frame;
+pub use memory::Accessed;
+
+use object::elf::RelocationType;
+
+use super::inst::{Extend, Inst, Word};
+use super::opcodes::Opcode;
+use super::registers::{OFFSET_SCRATCH, SP};
+use super::{AArch64, Features, immediates};
+use crate::code::{Code, Referent};
+use crate::emit::{Emit, text};
+use crate::ir::Type;
+use crate::mir::{Operand, Reg};
+
+/// A relocation type, and what marks it in text.
+#[derive(Clone, Copy)]
+struct Fixup(RelocationType, &'static str);
+
+#[inline]
+fn append(code: &mut Code, word: Word) {
+    text!(code, "{}", syntax::Line::new(word));
+    code.word(word.bits);
+}
+
+/// Appends an instruction whose immediate the linker fills in.
+fn append_relocated(code: &mut Code, word: Word, Fixup(kind, prefix): Fixup, referent: Referent, addend: i64) {
+    code.relocate(kind.0, referent, addend);
+    text!(code, "{}", syntax::Line::naming(word, prefix, code.name(referent), addend));
+    code.word(word.bits);
+}
+
+impl Emit<'_, AArch64> {
+    #[inline]
+    pub(super) fn put<const N: usize>(&mut self, word: impl Into<Word>, registers: [Reg; N]) {
+        append(self.code, word.into().on(registers));
+    }
+
+    #[inline]
+    pub(super) fn instruction(&mut self, inst: &Inst, operands: &[Operand]) {
+        let registers = operands.iter().map(|operand| operand.reg);
+        let reg = |index: usize| operands[index].reg;
+        match *inst {
+            Inst::Plain(word) => append(self.code, word.on(registers)),
+            Inst::Access(access) => self.memory(access, operands),
+            Inst::Branch(word) => self.conditional_branch(word.on(registers)),
+            Inst::JumpTable => self.jump_through_table(reg(0)),
+            Inst::Call(callee) => self.call(callee, operands),
+            Inst::TailCall(callee) => self.tail_call(callee, operands),
+            Inst::Return => {
+                self.epilogue();
+                self.put(Opcode::Ret, []);
+            }
+            Inst::Alloca { align_log2 } => self.alloca(reg(0), reg(1), align_log2),
+            Inst::FrameAddress(levels) => self.frame_address(reg(0), levels),
+            Inst::ReturnAddress(levels) => self.return_address(reg(0), levels),
+            Inst::ThreadLocal(symbol, model) => self.thread_local(reg(0), symbol, model),
+            Inst::BlockCopy { bytes, step_log2 } => self.block_copy(reg(0), reg(1), bytes, step_log2),
+            Inst::Atomic(combine, access) => self.atomic_loop(combine, access, std::array::from_fn(reg)),
+            Inst::CompareExchange(access) => self.compare_exchange(access, std::array::from_fn(reg)),
+            Inst::CompareExchangePair(ordering) => self.compare_exchange_pair(ordering, std::array::from_fn(reg)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn copy(&mut self, ty: Type, to: Reg, from: Reg) {
+        if ty.is_int() {
+            self.put(Opcode::Mov.sized(ty), [to, from]);
+        } else if ty != Type::F128 {
+            self.put(Opcode::Fmov.float(ty), [to, from]);
+        } else {
+            self.put(Opcode::VOrr.lanes(ty), [to, from, from]);
+        }
+    }
+
+    /// Sets `to` to `from + offset`. Either may be the stack pointer, and the flags are kept.
+    fn add_offset(&mut self, to: Reg, mut from: Reg, offset: i64) {
+        let magnitude = offset.unsigned_abs();
+        if magnitude >= 1 << 24 {
+            self.integer(OFFSET_SCRATCH, offset as u64);
+            return self.put(Opcode::AddExt.x().with(Extend::NONE.bits(0)), [to, from, OFFSET_SCRATCH]);
+        }
+        if magnitude == 0 && to != from {
+            return self.put(if to == SP || from == SP { Opcode::MovSp } else { Opcode::Mov }.x(), [to, from]);
+        }
+        let opcode = if offset < 0 { Opcode::SubImm } else { Opcode::AddImm };
+        let parts = [magnitude & !0xfff, magnitude & 0xfff].into_iter().filter(|&part| part != 0);
+        for bits in parts.filter_map(immediates::arithmetic) {
+            self.put(opcode.x().with(bits), [to, from]);
+            from = to;
+        }
+    }
+
+    fn has_neon(&self) -> bool {
+        self.target.features.has(Features::NEON)
+    }
+}

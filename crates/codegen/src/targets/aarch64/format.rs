@@ -1,0 +1,52 @@
+//! The object format and the assembler's dialect.
+
+use object::elf;
+
+use crate::code::Unwind;
+use crate::output::{
+    Assembler, Attributes, CommonFrame, DataRelocations, Dialect, Format, MappingSymbols, ProtectionProperty,
+    Unwinding,
+};
+
+pub static FORMAT: Format = Format {
+    is_64: true,
+    machine: elf::EM_AARCH64,
+    flags: elf::FileFlags(0),
+    explicit_addends: true,
+    absolute: DataRelocations {
+        byte: None,
+        half: Some(elf::R_AARCH64_ABS16),
+        word: Some(elf::R_AARCH64_ABS32),
+        double: Some(elf::R_AARCH64_ABS64),
+    },
+    relative: DataRelocations {
+        byte: None,
+        half: Some(elf::R_AARCH64_PREL16),
+        word: Some(elf::R_AARCH64_PREL32),
+        double: Some(elf::R_AARCH64_PREL64),
+    },
+    unwinding: Unwinding::Dwarf(CommonFrame {
+        code_alignment: 4,
+        data_alignment: -8,
+        return_address: 30,
+        initial: &[Unwind::Frame { register: 31, offset: 0 }],
+    }),
+    mapping_symbols: Some(MappingSymbols { instructions: "$x", data: "$d" }),
+    code_padding: &[0x1f, 0x20, 0x03, 0xd5],
+    protection: Some(ProtectionProperty {
+        kind: elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND,
+        branches: elf::GNU_PROPERTY_AARCH64_FEATURE_1_BTI,
+        returns: elf::GNU_PROPERTY_AARCH64_FEATURE_1_PAC,
+    }),
+    attributes: Attributes::none,
+    dialect: Dialect {
+        comment: "//",
+        type_prefix: '@',
+        relative_personality: true,
+        // Selection has checked each function's features, and this directive leaves no trace in an object.
+        preamble: &[".arch armv8.5-a+crypto+dotprod"],
+        function_start: &[],
+        function_end: &[],
+    },
+    assembler: Assembler { program: "aarch64-linux-gnu-as", flags: &[] },
+};

@@ -1,0 +1,118 @@
+//! Which types and optional operations this target selects.
+
+use super::abi::ARGUMENT_REGISTERS;
+use super::inst::Cond;
+use super::select::{math_opcodes, reduction_opcodes};
+use super::{AArch64, Features};
+use crate::ir::{CallFlags, Combine, Kind, Math, Op, Type};
+use crate::legalize::{Form, Legality, Machine, Query, VectorPassing};
+
+fn is_word(ty: Type) -> bool {
+    ty == Type::I32 || ty == Type::I64
+}
+
+/// Whether instructions compute with this scalar, rather than only move or convert it.
+fn is_arithmetic(ty: Type) -> bool {
+    ty == Type::F32 || ty == Type::F64
+}
+
+impl Legality for AArch64 {
+    fn machine(&self) -> Machine {
+        Machine {
+            name: "aarch64",
+            features: self.features.0.into(),
+            word_bits: 64,
+            long_double: Type::F128,
+            va_list_bytes: 32,
+            va_arg_align: 16,
+            vector_passing: VectorPassing::Promote,
+            passes_half_in_f32: false,
+        }
+    }
+
+    fn holds(&self, ty: Type) -> bool {
+        if ty.is_vector() {
+            self.features.has(Features::NEON) && matches!(ty.bits(), 8 | 16 | 32 | 64)
+        } else {
+            ty != Type::F80
+        }
+    }
+
+    fn supports(&self, query: Query) -> bool {
+        match query.op {
+            Op::Load | Op::Store => !self.features.has(Features::STRICT_ALIGN),
+            _ if query.ty.is_vector() || query.from.is_vector() => supports_vector(query),
+            Op::Ctpop => is_word(query.ty) && self.features.has(Features::NEON),
+            _ => supports_scalar(query),
+        }
+    }
+
+    /// `tbl` does whatever nothing cheaper does.
+    fn shuffles(&self, _: Type, _: &[u32]) -> bool {
+        true
+    }
+
+    fn returns_in_registers(&self, _: Type, parts: &[Type], _: CallFlags) -> bool {
+        let integers = parts.iter().filter(|part| part.is_int()).count();
+        integers.max(parts.len() - integers) <= ARGUMENT_REGISTERS.into()
+    }
+}
+
+fn supports_scalar(query: Query) -> bool {
+    use Op::*;
+    let Query { ty, from, .. } = query;
+    let is_integer = ty.is_int() && ty != Type::I1;
+    match query.op {
+        UDiv | SDiv | URem | SRem | Abs | Ctlz | Cttz | BitReverse | SMulWide | UMulWide => is_word(ty),
+        SAddOverflow | UAddOverflow | SSubOverflow | USubOverflow => is_word(ty),
+        SMin | SMax | UMin | UMax | CmpXchg => is_integer,
+        Bswap => is_word(ty) || ty == Type::I16,
+        Fshl | Fshr => is_word(ty) && query.form.has(Form::ROTATE | Form::CONSTANT),
+        AddPair | SubPair | ICmpPair | CmpXchgPair => true,
+        FromWords => ty == Type::F128,
+        ToWords => from == Type::F128,
+        AtomicRmw => is_integer && query.aux <= Combine::UMin as u8,
+        FNeg | FAbs | Sqrt | FMulAdd => is_arithmetic(ty),
+        FCmp => is_arithmetic(ty) && Cond::of_floats(query.float_cond()).is_some(),
+        FpExt => from == Type::F16 && is_arithmetic(ty),
+        FpTrunc => ty == Type::F16 && is_arithmetic(from),
+        FpToUi | FpToSiSat | FpToUiSat => is_word(ty) && is_arithmetic(from),
+        UiToFp => is_arithmetic(ty) && is_word(from),
+        Op::Math => match query.math() {
+            self::Math::LRound | self::Math::LLRound | self::Math::LRint | self::Math::LLRint => {
+                is_word(ty) && is_arithmetic(from)
+            }
+            math => is_arithmetic(ty) && math_opcodes(math).is_some(),
+        },
+        _ => false,
+    }
+}
+
+fn supports_vector(query: Query) -> bool {
+    use Op::*;
+    let Query { ty, from, .. } = query;
+    let (integers, floats) = (ty.kind() == Kind::Int, is_arithmetic(ty.scalar()));
+    let short_integers = integers && ty.bits() < 64;
+    let is_whole = ty.total_bits() == 128;
+    match query.op {
+        Select | Splat | LoadLow | StoreLow | And | Or | Xor => true,
+        Add | Sub | Shl | LShr | AShr | ShlAll | LShrAll | AShrAll | ICmp | Abs | Ctpop => integers,
+        SAddSat | UAddSat | SSubSat | USubSat | Bswap | BitReverse => integers,
+        SExtLow | ZExtLow | SExtHigh | ZExtHigh | Narrow | SNarrowSat | UNarrowSat | SignMask => true,
+        SExt | ZExt | Trunc | SMulLong | UMulLong => true,
+        Mul | SMin | SMax | UMin | UMax | Ctlz | UAverage => short_integers,
+        SMulHigh | UMulHigh => short_integers && is_whole,
+        SMulEven | UMulEven | MulAddPairs => is_whole,
+        FAdd | FSub | FMul | FDiv | FNeg | FAbs | CopySign | Sqrt | FMulAdd | FCmp => floats,
+        Op::Math => floats && math_opcodes(query.math()).is_some(),
+        FpExt => floats && from.kind() == Kind::Float && 2 * from.bits() == ty.bits(),
+        FpTrunc => is_arithmetic(from.scalar()) && ty.kind() == Kind::Float && 2 * ty.bits() == from.bits(),
+        SiToFp | UiToFp => floats && from.bits() == ty.bits(),
+        FpToSi | FpToUi | FpToSiSat | FpToUiSat => is_arithmetic(from.scalar()) && from.bits() == ty.bits(),
+        Reduce => {
+            let has_lanes = short_integers || floats || (integers && query.combine() == Combine::Add);
+            has_lanes && from.lanes() > 1 && reduction_opcodes(query.combine()).is_some()
+        }
+        _ => false,
+    }
+}

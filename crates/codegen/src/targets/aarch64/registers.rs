@@ -1,0 +1,126 @@
+//! The registers: x0 to x30 and sp are units 0 to 31, and v0 to v31 are units 32 to 63.
+
+use crate::ir::Type;
+use crate::mir::{Bank, Class, ClassInfo, Reg, RegisterFile, Units};
+
+pub const fn x(number: u8) -> Reg {
+    Reg(number)
+}
+
+pub const fn v(number: u8) -> Reg {
+    Reg(32 + number)
+}
+
+/// What an instruction's register field holds for `reg`.
+#[inline]
+pub const fn number(reg: Reg) -> u32 {
+    reg.0 as u32 % 32
+}
+
+pub const STRUCT_RETURN: Reg = x(8);
+pub const STATIC_CHAIN: Reg = x(15);
+/// Holds a value within the sequence that one machine instruction becomes.
+pub const SCRATCH: Reg = x(16);
+/// A second one, which any offset that is too large for its instruction destroys.
+pub const OFFSET_SCRATCH: Reg = x(17);
+pub const BASE_POINTER: Reg = x(19);
+pub const FP: Reg = x(29);
+pub const LR: Reg = x(30);
+pub const SP: Reg = x(31);
+/// Whether number 31 means this or the stack pointer depends on the field.
+pub const ZR: Reg = x(31);
+
+const fn run(first: Reg, last: Reg) -> Units {
+    (last.unit() - first.unit()) | last.unit()
+}
+
+pub const SAVED_INTEGERS: Units = run(x(19), FP);
+/// Calls keep only their low 64 bits.
+pub const SAVED_FLOATS: Units = run(v(8), v(15));
+
+pub const W: Class = Class(0);
+pub const X: Class = Class(1);
+pub const S: Class = Class(2);
+pub const D: Class = Class(3);
+pub const Q: Class = Class(4);
+
+/// x18 is left to the platform.
+const fn integers(types: &'static [Type], bytes: u8) -> ClassInfo {
+    let members = run(x(0), x(15)) | SAVED_INTEGERS;
+    ClassInfo { types, bank: Bank::Integer, members, width: 1, bytes, preserved: SAVED_INTEGERS }
+}
+
+const fn floats(types: &'static [Type], bytes: u8, preserved: Units) -> ClassInfo {
+    ClassInfo { types, bank: Bank::Float, members: run(v(0), v(31)), width: 1, bytes, preserved }
+}
+
+const DOUBLEWORDS: &[Type] = &[
+    Type::F64,
+    Type::I8.with_lanes(8),
+    Type::I16.with_lanes(4),
+    Type::I32.with_lanes(2),
+    Type::F32.with_lanes(2),
+];
+
+const QUADWORDS: &[Type] = &[
+    Type::I32.with_lanes(4),
+    Type::I8.with_lanes(16),
+    Type::I16.with_lanes(8),
+    Type::I64.with_lanes(2),
+    Type::F32.with_lanes(4),
+    Type::F64.with_lanes(2),
+    Type::F128,
+];
+
+macro_rules! names {
+    ($($n:literal)*) => {
+        &[
+            $((concat!("x", $n), x($n).unit()), (concat!("w", $n), x($n).unit()),)*
+            ("fp", FP.unit()), ("lr", LR.unit()), ("sp", SP.unit()),
+            $(
+                (concat!("v", $n), v($n).unit()), (concat!("q", $n), v($n).unit()),
+                (concat!("d", $n), v($n).unit()), (concat!("s", $n), v($n).unit()),
+            )*
+            ("v31", v(31).unit()), ("q31", v(31).unit()), ("d31", v(31).unit()), ("s31", v(31).unit()),
+        ]
+    };
+}
+
+pub static REGISTERS: RegisterFile = RegisterFile {
+    classes: &[
+        integers(&[Type::I32, Type::I16, Type::I8, Type::I1], 4),
+        integers(&[Type::I64], 8),
+        floats(&[Type::F32, Type::F16], 4, SAVED_FLOATS),
+        floats(DOUBLEWORDS, 8, SAVED_FLOATS),
+        floats(QUADWORDS, 16, 0),
+    ],
+    names: names!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30),
+    callee_saved: SAVED_INTEGERS | SAVED_FLOATS,
+    stack_pointer: SP,
+    frame_pointer: FP,
+    base_pointer: BASE_POINTER,
+    exception: [x(0), x(1)],
+};
+
+#[inline]
+pub fn class(ty: Type) -> Class {
+    if ty.is_int() {
+        return if ty == Type::I64 { X } else { W };
+    }
+    match ty.total_bits() {
+        128 => Q,
+        64 => D,
+        _ => S,
+    }
+}
+
+/// A type that fills a register of `class`.
+#[inline]
+pub fn filling(class: Class) -> Type {
+    [Type::I32, Type::I64, Type::F32, Type::F64, Type::F128][class.index()]
+}
+
+pub fn dwarf(reg: Reg) -> u16 {
+    const FIRST_VECTOR: u16 = 64;
+    number(reg) as u16 + if reg >= v(0) { FIRST_VECTOR } else { 0 }
+}

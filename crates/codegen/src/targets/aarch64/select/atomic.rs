@@ -1,0 +1,87 @@
+//! Atomic operations: single instructions where the processor has them, and else loops.
+
+use super::super::inst::{Cond, Exclusive, Extend, Inst};
+use super::super::opcodes::Opcode;
+use super::super::{AArch64, Features};
+use crate::ir::{self, Combine, Flags, Op, Ordering, Type, Value};
+use crate::mir::{read, write, write_early};
+use crate::select::Select;
+
+impl Select<'_, AArch64> {
+    pub(super) fn atomic(&mut self, value: Value, inst: &ir::Inst) {
+        let (address, ordering) = (inst.a(), inst.ordering());
+        let plain = ir::Inst { flags: Flags::VOLATILE, ..*inst };
+        match inst.op {
+            Op::AtomicLoad if ordering == Ordering::Relaxed => self.load(value, &plain),
+            Op::AtomicStore if ordering == Ordering::Relaxed => self.store(&plain),
+            Op::AtomicLoad => self.compute(value, Opcode::Ldar.accessing(inst.ty), [address]),
+            Op::AtomicStore => self.op(Opcode::Stlr.accessing(self.ty(inst.b())), &[read(inst.b()), read(address)]),
+            Op::AtomicRmw => self.read_modify_write(value, inst),
+            Op::CmpXchg => self.compare_exchange(value, inst),
+            Op::CmpXchgPair => self.compare_exchange_pair(value, inst),
+            _ if inst.flags.has(Flags::SINGLE_THREAD) => {}
+            _ => self.op(if ordering == Ordering::Acquire { Opcode::DmbIshld } else { Opcode::DmbIsh }, &[]),
+        }
+    }
+
+    fn read_modify_write(&mut self, value: Value, inst: &ir::Inst) {
+        let (ty, combine, ordering, operand) = (inst.ty, inst.combine(), inst.ordering(), inst.b());
+        if combine == Combine::Nand || !self.target.features.has(Features::LSE) {
+            let operand = match combine {
+                Combine::SMax | Combine::SMin => self.extended(operand, true),
+                Combine::UMax | Combine::UMin => self.extended(operand, false),
+                _ => operand,
+            };
+            let operands = [write_early(value), read(inst.a()), read(operand)];
+            return self.push(Inst::Atomic(combine, Exclusive { ty, ordering }), &operands);
+        }
+        let (opcode, operand) = match combine {
+            Combine::Add => (Opcode::Ldadd, operand),
+            Combine::Sub => (Opcode::Ldadd, self.computed(ty, Opcode::Neg.sized(ty), [operand])),
+            Combine::And => (Opcode::Ldclr, self.computed(ty, Opcode::Mvn.sized(ty), [operand])),
+            Combine::Or => (Opcode::Ldset, operand),
+            Combine::Xor => (Opcode::Ldeor, operand),
+            Combine::SMax => (Opcode::Ldsmax, operand),
+            Combine::SMin => (Opcode::Ldsmin, operand),
+            Combine::UMax => (Opcode::Ldumax, operand),
+            Combine::UMin => (Opcode::Ldumin, operand),
+            _ => (Opcode::Swp, operand),
+        };
+        let order = u32::from(ordering.acquires()) << 23 | u32::from(ordering.releases()) << 22;
+        self.op(opcode.accessing(ty).with(order), &[read(operand), write(value), read(inst.a())]);
+    }
+
+    fn compare_exchange(&mut self, value: Value, inst: &ir::Inst) {
+        let (ty, ordering, [address, expected, new]) = (inst.ty, inst.ordering(), inst.args);
+        let exchanged = self.used_extra(value, 1);
+        if self.target.features.has(Features::LSE) {
+            let opcode = match (ordering.acquires(), ordering.releases()) {
+                (false, false) => Opcode::Cas,
+                (true, false) => Opcode::Casa,
+                (false, true) => Opcode::Casl,
+                (true, true) => Opcode::Casal,
+            };
+            self.update(value, expected, opcode.accessing(ty), [new, address]);
+            if exchanged.is_some() {
+                let narrow = Opcode::CmpExt.with(Extend::from(ty, false).bits(0));
+                self.op(if ty.bits() < 32 { narrow } else { Opcode::Cmp.sized(ty) }, &[read(value), read(expected)]);
+            }
+        } else {
+            let operands = [write_early(value), read(address), read(expected), read(new)];
+            self.push(Inst::CompareExchange(Exclusive { ty, ordering }), &operands);
+        }
+        if let Some(exchanged) = exchanged {
+            self.set_if(exchanged, Cond::Eq);
+        }
+    }
+
+    fn compare_exchange_pair(&mut self, value: Value, inst: &ir::Inst) {
+        let high = self.used_extra(value, 1).unwrap_or_else(|| self.temporary(Type::I64));
+        let [address, expected_low, expected_high, new_low, new_high] = self.listed(inst).map(read);
+        let operands = [write_early(value), write_early(high), address, expected_low, expected_high, new_low, new_high];
+        self.push(Inst::CompareExchangePair(inst.ordering()), &operands);
+        if let Some(exchanged) = self.used_extra(value, 2) {
+            self.set_if(exchanged, Cond::Eq);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Returns, indirect jumps, traps, the stack pointer and thread-local addresses.
+
+use super::super::AArch64;
+use super::super::inst::{Inst, Word};
+use super::super::opcodes::{Fields, Opcode};
+use super::super::registers::{SP, number, x};
+use crate::ir::{self, Op, TlsModel, Value};
+use crate::mir::{Traits, read, write, write_fixed};
+use crate::select::Select;
+
+/// The codes of `brk` that debuggers and the kernel know.
+const TRAP: u32 = 1;
+const BREAKPOINT: u32 = 0xf000;
+
+impl Select<'_, AArch64> {
+    pub(super) fn control(&mut self, value: Value, inst: &ir::Inst) {
+        let a = inst.a();
+        match inst.op {
+            Op::Return => {
+                self.pass_results(inst);
+                self.push_exit(Inst::Return);
+            }
+            Op::JumpTable => self.push(Inst::JumpTable, &[read(a)]),
+            Op::IndirectJump => self.op(Opcode::Br, &[read(a)]),
+            Op::Trap => self.op(Opcode::Brk.with(TRAP << 5), &[]),
+            Op::DebugTrap => self.op(Opcode::Brk.with(BREAKPOINT << 5), &[]),
+            Op::Alloca => self.push(Inst::Alloca { align_log2: inst.aux }, &[write(value), read(a)]),
+            Op::StackSave => self.compute(value, Opcode::MovSp.with(number(SP) << Fields::position(b'n')), []),
+            Op::StackRestore => self.op(Word::from(Opcode::MovSp).on([SP]), &[read(a)]),
+            Op::FrameAddress => self.push(Inst::FrameAddress(a.0), &[write(value)]),
+            Op::ReturnAddress => {
+                self.frame.has_frame_pointer = true;
+                self.push(Inst::ReturnAddress(a.0), &[write(value)]);
+            }
+            Op::ThreadLocal => self.thread_local(value, &self.inst(a)),
+            Op::ThreadPointer => self.compute(value, Opcode::ReadThreadPointer, []),
+            Op::VaStart => self.start_variadic(a),
+            _ => {
+                let (for_write, locality) = (inst.b().0 & 1, inst.c().0.min(3));
+                let cache = if locality == 0 { 1 } else { (3 - locality) << 1 };
+                self.op(Opcode::Prfm.with(for_write << 4 | cache), &[read(a)]);
+            }
+        }
+    }
+
+    fn thread_local(&mut self, value: Value, global: &ir::Inst) {
+        let (symbol, offset) = (global.symbol(), global.bits() as i64);
+        let model = self.tls_model(symbol);
+        let start = if offset == 0 { value } else { self.temporary(global.ty) };
+        if model < TlsModel::InitialExec {
+            self.pass(write_fixed(start, x(0)));
+            self.push_pending(Inst::ThreadLocal(symbol, model), Traits::CALL);
+        } else {
+            self.push(Inst::ThreadLocal(symbol, model), &[write(start)]);
+        }
+        if offset != 0 {
+            self.add_constant(value, global.ty, start, offset);
+        }
+    }
+}

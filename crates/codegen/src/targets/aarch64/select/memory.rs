@@ -1,0 +1,98 @@
+//! Loads and stores, and their addresses.
+
+use super::super::AArch64;
+use super::super::encode::MAX_ADDEND;
+use super::super::inst::{Access, Extend, Inst, Origin, Transfer};
+use super::super::registers::ZR;
+use crate::ir::{self, Flags, Op, Type, Value};
+use crate::mir::{Operand, read, write};
+use crate::select::{Address, Base, Select};
+
+impl Select<'_, AArch64> {
+    #[inline]
+    pub(super) fn load(&mut self, value: Value, inst: &ir::Inst) {
+        self.transfer(Transfer::load(inst.ty), write(value), inst);
+    }
+
+    #[inline]
+    pub(super) fn store(&mut self, inst: &ir::Inst) {
+        let (data, ty) = (inst.b(), self.ty(inst.b()));
+        match self.function.unsigned(data).filter(|_| ty.is_float() && ty.bits() <= 64) {
+            // The bits of a float constant are more easily made in an integer register.
+            Some(bits) => {
+                let bits = self.constant(ty.as_int(), bits);
+                self.transfer(Transfer::store(ty.as_int()), read(bits), inst);
+            }
+            None => self.transfer(Transfer::store(ty), read(data), inst),
+        }
+    }
+
+    pub(in super::super) fn store_at(&mut self, address: Value, offset: i32, data: Value) {
+        let transfer = Transfer::store(self.ty(data));
+        self.transfer_at(transfer, read(data), Address { offset, ..Address::of(address) }, false);
+    }
+
+    pub(super) fn load_at(&mut self, value: Value, address: Value, offset: i32) {
+        let transfer = Transfer::load(self.ty(value));
+        self.transfer_at(transfer, write(value), Address { offset, ..Address::of(address) }, false);
+    }
+
+    #[inline]
+    fn is_addressable(&self, address: &Address, transfer: Transfer) -> bool {
+        let size_log2 = transfer.size_log2();
+        let in_range = u64::from(address.offset.unsigned_abs()) < MAX_ADDEND;
+        match (address.base, address.index) {
+            (Base::Value(_), None) => in_range,
+            (Base::Value(_), Some(_)) => address.offset == 0 && [0, size_log2].contains(&address.shift.into()),
+            (Base::Slot(_), None) => in_range,
+            (Base::Global(symbol), None) if symbol.as_helper().is_none() && self.is_local(symbol) => {
+                let align_log2 = address.offset.trailing_zeros().min(self.module.symbol(symbol).align_log2.into());
+                in_range && align_log2 >= size_log2
+            }
+            _ => false,
+        }
+    }
+
+    /// Loads or stores `data` at the address of the memory operation `inst`.
+    #[inline]
+    pub(super) fn transfer(&mut self, transfer: Transfer, data: Operand, inst: &ir::Inst) {
+        let mut address = self.address(inst.a(), |address| self.is_addressable(address, transfer));
+        // An index and a displacement do not go together, so the first takes an instruction.
+        if let (Base::Value(base), None) = (address.base, address.index)
+            && let Some(index) = self.sole(base, Op::Index).filter(|index| index.displacement() != 0)
+            && let Some(offset) = address.offset.checked_add(index.displacement())
+            && transfer.at(offset).is_some()
+            && !self.is_used(base)
+        {
+            let sum = self.build(ir::Inst::binary(Op::Index, index.ty, index.a(), index.b()).aux(index.aux));
+            address = Address { offset, ..Address::of(sum) };
+        }
+        self.transfer_at(transfer, data, address, inst.flags.has(Flags::VOLATILE));
+    }
+
+    #[inline]
+    fn transfer_at(&mut self, transfer: Transfer, data: Operand, address: Address, volatile: bool) {
+        let stores_zero = !transfer.is_vector() && self.is_zero(data.value);
+        let access = |origin| Inst::Access(Access { transfer, origin, offset: address.offset, stores_zero, volatile });
+        let skipped = usize::from(stores_zero);
+        match (address.base, address.index) {
+            (Base::Value(base), None) => self.push(access(Origin::Register), &[data, read(base)][skipped..]),
+            (Base::Value(base), Some(index)) => {
+                let (index, extend) = match self.folded_extension(index) {
+                    Some((source, Type::I32, signed)) => (source, Extend::from(Type::I32, signed)),
+                    _ => (index, Extend::NONE),
+                };
+                let word = transfer.indexed(extend, address.shift != 0);
+                let word = if stores_zero { word.on([ZR]) } else { word };
+                self.op(word, &[data, read(base), read(index)][skipped..]);
+            }
+            (Base::Slot(slot), _) => self.push(access(Origin::Slot(slot)), &[data][skipped..]),
+            (Base::Global(symbol), _) => self.push(access(Origin::Symbol(symbol)), &[data][skipped..]),
+        }
+    }
+
+    pub(in super::super) fn block_copy(&mut self, to: Value, from: Value, bytes: u32, align: u32) {
+        let step_log2 = (bytes | align).trailing_zeros() as u8;
+        self.push(Inst::BlockCopy { bytes, step_log2 }, &[read(to), read(from)]);
+    }
+}

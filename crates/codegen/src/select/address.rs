@@ -107,7 +107,7 @@ impl<T: Target> Select<'_, T> {
 
     /// Absorbing trades one live value for its operands, which is wise only close by.
     #[inline]
-    fn pays_to_absorb(&self, value: Value, inst: &Inst) -> bool {
+    pub fn pays_to_absorb(&self, value: Value, inst: &Inst) -> bool {
         !self.is_used(value) && (self.is_here(inst) || (inst.uses == 1 && self.is_no_hotter_than(inst)))
     }
 }

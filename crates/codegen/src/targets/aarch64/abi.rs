@@ -3,8 +3,8 @@
 use super::AArch64;
 use super::inst::{Callee, Inst};
 use super::registers::{STATIC_CHAIN, STRUCT_RETURN, v, x};
-use crate::ir::{self, CallFlags, Op, Passing, PassingFlags, Type, Value};
 use crate::emit::Frame;
+use crate::ir::{self, CallFlags, Op, Passing, PassingFlags, Type, Value};
 use crate::mir::read;
 use crate::select::{Place, Select, Usage};
 
@@ -106,7 +106,8 @@ impl SaveArea {
 impl Select<'_, AArch64> {
     fn pass_callee(&mut self, call: &ir::Inst) -> Callee {
         let address = self.callee(call);
-        let symbol = self.matching(address, Op::Global).filter(|global| global.bits() == 0).map(|g| g.symbol());
+        let symbol =
+            self.matching(address, Op::Global).filter(|global| global.bits() == 0).map(|g| g.symbol());
         if symbol.is_none() {
             self.pass(read(address));
         }
@@ -152,7 +153,8 @@ impl Select<'_, AArch64> {
     pub(super) fn save_variadic_registers(&mut self) {
         for area in self.state.save_areas.into_iter().flatten() {
             for number in area.first..area.end {
-                let value = self.incoming_register(if area.ty.is_int() { x(number) } else { v(number) }, area.ty);
+                let value =
+                    self.incoming_register(if area.ty.is_int() { x(number) } else { v(number) }, area.ty);
                 let address = self.slot_address(area.slot, area.offset(number));
                 self.build_store(address, value);
             }

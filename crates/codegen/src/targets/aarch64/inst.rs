@@ -18,7 +18,9 @@ pub enum Inst {
     TailCall(Callee),
     Return,
     /// `[result, bytes]`.
-    Alloca { align_log2: u8 },
+    Alloca {
+        align_log2: u8,
+    },
     /// `[result]`, of the frame this many levels up.
     FrameAddress(u32),
     /// `[result]`, of the frame this many levels up.
@@ -26,7 +28,10 @@ pub enum Inst {
     /// `[result]`: the symbol's address in this thread. The dynamic models call, and give it in x0.
     ThreadLocal(SymbolId, TlsModel),
     /// `[to, from]`, in steps of `1 << step_log2` bytes.
-    BlockCopy { bytes: u32, step_log2: u8 },
+    BlockCopy {
+        bytes: u32,
+        step_log2: u8,
+    },
     /// `[old, address, operand]`.
     Atomic(Combine, Exclusive),
     /// `[old, address, expected, new]`. The flags say `Eq` after an exchange.

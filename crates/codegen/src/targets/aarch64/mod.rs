@@ -57,7 +57,10 @@ impl AArch64 {
                 "strict-align" => Features::STRICT_ALIGN,
                 _ if !enabled || name == "reserve-x18" => Features::NONE,
                 _ if name.starts_with("v8.") || name.starts_with("v9") => Features::LSE,
-                _ if ["reserve-", "call-saved-", "harden-", "execute-only"].iter().any(|s| name.starts_with(s)) => {
+                _ if ["reserve-", "call-saved-", "harden-", "execute-only"]
+                    .iter()
+                    .any(|s| name.starts_with(s)) =>
+                {
                     bail!(Unsupported, "the feature `{name}`")
                 }
                 _ => Features::NONE,

@@ -34,7 +34,12 @@ impl Emit<'_, AArch64> {
     }
 
     /// The operand of a minimum or maximum is extended already.
-    pub(super) fn atomic_loop(&mut self, combine: Combine, access: Exclusive, [old, address, operand]: [Reg; 3]) {
+    pub(super) fn atomic_loop(
+        &mut self,
+        combine: Combine,
+        access: Exclusive,
+        [old, address, operand]: [Reg; 3],
+    ) {
         let (ty, start) = (access.ty, self.code.offset());
         self.put(access.load(), [old, address]);
         let mut apply = |opcode: Opcode| self.put(opcode.sized(ty), [SCRATCH, old, operand]);
@@ -60,7 +65,10 @@ impl Emit<'_, AArch64> {
                 self.put(Opcode::Csel.sized(ty).when(replaces), [SCRATCH, operand, old]);
             }
         }
-        self.put(access.store(), [STATUS, if combine == Combine::Exchange { operand } else { SCRATCH }, address]);
+        self.put(
+            access.store(),
+            [STATUS, if combine == Combine::Exchange { operand } else { SCRATCH }, address],
+        );
         self.retry_from(start);
     }
 

@@ -100,7 +100,8 @@ impl Emit<'_, AArch64> {
         if let Some(mask) = immediates::logical(value, ty).filter(|_| from_zeros.min(from_ones) > 1) {
             return self.put(Opcode::MovMask.sized(ty).with(mask), [to]);
         }
-        let (opcode, filler) = if from_ones < from_zeros { (Opcode::Movn, 0xffff) } else { (Opcode::Movz, 0) };
+        let (opcode, filler) =
+            if from_ones < from_zeros { (Opcode::Movn, 0xffff) } else { (Opcode::Movz, 0) };
         let mut indices = differing(filler);
         let first = indices.next().unwrap_or(0);
         self.put(opcode.sized(ty).with(first << 21 | (half(value, first) ^ filler) << 5), [to]);
@@ -140,7 +141,13 @@ impl Emit<'_, AArch64> {
     pub(super) fn access_symbol(&mut self, transfer: Transfer, data: Reg, referent: Referent, offset: i64) {
         let within_page = Fixup(ACCESSES_WITHIN_PAGE[transfer.size_log2() as usize], ":lo12:");
         append_relocated(self.code, Word::from(Opcode::Adrp).on([SCRATCH]), PAGE, referent, offset);
-        append_relocated(self.code, Opcode::Scaled.with(transfer.0).on([data, SCRATCH]), within_page, referent, offset);
+        append_relocated(
+            self.code,
+            Opcode::Scaled.with(transfer.0).on([data, SCRATCH]),
+            within_page,
+            referent,
+            offset,
+        );
     }
 
     fn symbol_address(&mut self, to: Reg, symbol: SymbolId, offset: i64) {

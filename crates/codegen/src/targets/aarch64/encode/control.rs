@@ -46,7 +46,8 @@ pub fn write_reference(code: &mut Code, reference: &Reference) {
         text!(code, ".word {}-{}", code.label(target), code.label(reference.base));
         return code.word(target.wrapping_sub(reference.base));
     }
-    let word = Word { opcode: Opcode::ALL[(reference.kind >> 32) as u16 as usize], bits: reference.kind as u32 };
+    let word =
+        Word { opcode: Opcode::ALL[(reference.kind >> 32) as u16 as usize], bits: reference.kind as u32 };
     if reference.size == 4 {
         return append_branch(code, word, target);
     }

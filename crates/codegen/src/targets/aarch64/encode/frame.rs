@@ -99,7 +99,8 @@ impl Emit<'_, AArch64> {
         }
         for save in saves(frame.saved) {
             for (reg, offset) in save.registers().zip([0, 8]) {
-                self.code.unwind(Unwind::Saved { register: dwarf(reg), offset: save.offset + offset - bytes });
+                self.code
+                    .unwind(Unwind::Saved { register: dwarf(reg), offset: save.offset + offset - bytes });
             }
         }
         if frame.realignment != 0 || (self.probes() && frame.adjustment > MAX_UNPROBED) {

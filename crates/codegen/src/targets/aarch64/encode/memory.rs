@@ -27,7 +27,12 @@ impl Emit<'_, AArch64> {
             Origin::Register => (operands[usize::from(!access.stores_zero)].reg, 0),
             Origin::Slot(slot) => self.slot(slot),
             Origin::Symbol(symbol) => {
-                return self.access_symbol(access.transfer, data, self.referent(symbol), access.offset.into());
+                return self.access_symbol(
+                    access.transfer,
+                    data,
+                    self.referent(symbol),
+                    access.offset.into(),
+                );
             }
         };
         if access.volatile {
@@ -53,7 +58,8 @@ impl Emit<'_, AArch64> {
     fn join(&mut self, first: Accessed, second: Accessed) -> bool {
         let (transfer, start) = (first.transfer, first.end - 4);
         let (low, high) = if first.offset < second.offset { (first, second) } else { (second, first) };
-        let adjoin = second.transfer == transfer && high.offset.abs_diff(low.offset) == 1 << transfer.size_log2();
+        let adjoin =
+            second.transfer == transfer && high.offset.abs_diff(low.offset) == 1 << transfer.size_log2();
         let interferes = transfer.is_load() && (first.data == first.base || first.data == second.data);
         if !adjoin || interferes || self.straight_since() > start {
             return false;

@@ -34,7 +34,13 @@ fn append(code: &mut Code, word: Word) {
 }
 
 /// Appends an instruction whose immediate the linker fills in.
-fn append_relocated(code: &mut Code, word: Word, Fixup(kind, prefix): Fixup, referent: Referent, addend: i64) {
+fn append_relocated(
+    code: &mut Code,
+    word: Word,
+    Fixup(kind, prefix): Fixup,
+    referent: Referent,
+    addend: i64,
+) {
     code.relocate(kind.0, referent, addend);
     text!(code, "{}", syntax::Line::naming(word, prefix, code.name(referent), addend));
     code.word(word.bits);
@@ -68,7 +74,9 @@ impl Emit<'_, AArch64> {
             Inst::BlockCopy { bytes, step_log2 } => self.block_copy(reg(0), reg(1), bytes, step_log2),
             Inst::Atomic(combine, access) => self.atomic_loop(combine, access, std::array::from_fn(reg)),
             Inst::CompareExchange(access) => self.compare_exchange(access, std::array::from_fn(reg)),
-            Inst::CompareExchangePair(ordering) => self.compare_exchange_pair(ordering, std::array::from_fn(reg)),
+            Inst::CompareExchangePair(ordering) => {
+                self.compare_exchange_pair(ordering, std::array::from_fn(reg))
+            }
         }
     }
 
@@ -91,7 +99,8 @@ impl Emit<'_, AArch64> {
             return self.put(Opcode::AddExt.x().with(Extend::NONE.bits(0)), [to, from, OFFSET_SCRATCH]);
         }
         if magnitude == 0 && to != from {
-            return self.put(if to == SP || from == SP { Opcode::MovSp } else { Opcode::Mov }.x(), [to, from]);
+            return self
+                .put(if to == SP || from == SP { Opcode::MovSp } else { Opcode::Mov }.x(), [to, from]);
         }
         let opcode = if offset < 0 { Opcode::SubImm } else { Opcode::AddImm };
         let parts = [magnitude & !0xfff, magnitude & 0xfff].into_iter().filter(|&part| part != 0);

@@ -27,7 +27,8 @@ impl Line {
     }
 
     pub fn naming(word: Word, prefix: &str, name: impl Display, addend: i64) -> Self {
-        let symbol = if addend == 0 { format!("{prefix}{name}") } else { format!("{prefix}{name}{addend:+}") };
+        let symbol =
+            if addend == 0 { format!("{prefix}{name}") } else { format!("{prefix}{name}{addend:+}") };
         Self { word, symbol: Some(symbol) }
     }
 
@@ -206,7 +207,11 @@ impl Line {
             "imm4" => self.field(11, 4).fmt(f),
             "imm8" => imm8.fmt(f),
             "byte" => (8 * self.field(13, 2)).fmt(f),
-            "bytes" => write!(f, "{:#x}", (0..8).fold(0u64, |all, i| all | u64::from((imm8 >> i & 1) * 0xff) << (8 * i))),
+            "bytes" => write!(
+                f,
+                "{:#x}",
+                (0..8).fold(0u64, |all, i| all | u64::from((imm8 >> i & 1) * 0xff) << (8 * i))
+            ),
             "table" => (1..=self.field(13, 2)).try_for_each(|i| write!(f, ", v{}.16b", self.field(5, 5) + i)),
             "loaded" => arrangement(f, self.field(10, 2), quad),
             "run" => self.rest_of_run(f, ".<loaded>"),

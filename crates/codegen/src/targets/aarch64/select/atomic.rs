@@ -15,7 +15,9 @@ impl Select<'_, AArch64> {
             Op::AtomicLoad if ordering == Ordering::Relaxed => self.load(value, &plain),
             Op::AtomicStore if ordering == Ordering::Relaxed => self.store(&plain),
             Op::AtomicLoad => self.compute(value, Opcode::Ldar.accessing(inst.ty), [address]),
-            Op::AtomicStore => self.op(Opcode::Stlr.accessing(self.ty(inst.b())), &[read(inst.b()), read(address)]),
+            Op::AtomicStore => {
+                self.op(Opcode::Stlr.accessing(self.ty(inst.b())), &[read(inst.b()), read(address)])
+            }
             Op::AtomicRmw => self.read_modify_write(value, inst),
             Op::CmpXchg => self.compare_exchange(value, inst),
             Op::CmpXchgPair => self.compare_exchange_pair(value, inst),
@@ -64,7 +66,10 @@ impl Select<'_, AArch64> {
             self.update(value, expected, opcode.accessing(ty), [new, address]);
             if exchanged.is_some() {
                 let narrow = Opcode::CmpExt.with(Extend::from(ty, false).bits(0));
-                self.op(if ty.bits() < 32 { narrow } else { Opcode::Cmp.sized(ty) }, &[read(value), read(expected)]);
+                self.op(
+                    if ty.bits() < 32 { narrow } else { Opcode::Cmp.sized(ty) },
+                    &[read(value), read(expected)],
+                );
             }
         } else {
             let operands = [write_early(value), read(address), read(expected), read(new)];
@@ -78,7 +83,8 @@ impl Select<'_, AArch64> {
     fn compare_exchange_pair(&mut self, value: Value, inst: &ir::Inst) {
         let high = self.used_extra(value, 1).unwrap_or_else(|| self.temporary(Type::I64));
         let [address, expected_low, expected_high, new_low, new_high] = self.listed(inst).map(read);
-        let operands = [write_early(value), write_early(high), address, expected_low, expected_high, new_low, new_high];
+        let operands =
+            [write_early(value), write_early(high), address, expected_low, expected_high, new_low, new_high];
         self.push(Inst::CompareExchangePair(inst.ordering()), &operands);
         if let Some(exchanged) = self.used_extra(value, 2) {
             self.set_if(exchanged, Cond::Eq);

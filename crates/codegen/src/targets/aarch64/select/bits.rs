@@ -22,7 +22,8 @@ impl Select<'_, AArch64> {
         use Op::*;
         let inst = &self.function[value];
         match inst.op {
-            Add | Sub | Mul | UDiv | SDiv | URem | SRem | And | Or | Xor | Shl | LShr | AShr | Load | Select => true,
+            Add | Sub | Mul | UDiv | SDiv | URem | SRem | And | Or | Xor | Shl | LShr | AShr | Load
+            | Select => true,
             ICmp | FCmp | SExt | SMin | SMax | UMin | UMax | Abs | Ctlz | Cttz | Bswap | Fshl | Fshr => true,
             ZExt => self.ty(inst.a()) != Type::I1,
             _ => false,
@@ -148,7 +149,13 @@ impl Select<'_, AArch64> {
         self.compute(value, opcode.sized(ty).with(shift), [a, b]);
     }
 
-    fn logical_with_constant(&mut self, value: Value, inst: &ir::Inst, (a, b): (Value, Value), constant: u64) {
+    fn logical_with_constant(
+        &mut self,
+        value: Value,
+        inst: &ir::Inst,
+        (a, b): (Value, Value),
+        constant: u64,
+    ) {
         let ty = inst.ty;
         let (immediate, plain) = match inst.op {
             Op::And => (Opcode::AndImm, Opcode::And),
@@ -180,7 +187,9 @@ impl Select<'_, AArch64> {
     /// Selects `kept | placed` as one instruction, if the first clears just the field that the second fills.
     fn insert(&mut self, value: Value, kept: Value, placed: Value) -> bool {
         let Some(and) = self.sole(kept, Op::And) else { return false };
-        let Some(hole) = self.function.unsigned(and.b()).map(|mask| !mask & and.ty.mask()) else { return false };
+        let Some(hole) = self.function.unsigned(and.b()).map(|mask| !mask & and.ty.mask()) else {
+            return false;
+        };
         let (unshifted, position) = match self.folded_shift(placed) {
             Some((source, Shift::Lsl, count)) => (source, count),
             _ => (placed, 0),
@@ -278,7 +287,8 @@ impl Select<'_, AArch64> {
             Op::Bswap => (Opcode::Rev, a),
             _ => {
                 let bytes = Type::I8.with_lanes(8);
-                let moved = self.computed(bytes, Opcode::FmovFromInteger.converting(ty, Type::float(ty.bits())), [a]);
+                let moved =
+                    self.computed(bytes, Opcode::FmovFromInteger.converting(ty, Type::float(ty.bits())), [a]);
                 let counts = self.computed(bytes, Opcode::Cnt.lanes(bytes), [moved]);
                 let sum = self.computed(bytes, Opcode::Addv.lanes(bytes), [counts]);
                 return self.compute(value, Opcode::FmovToInteger, [sum]);

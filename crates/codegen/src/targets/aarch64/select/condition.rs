@@ -34,7 +34,10 @@ impl Select<'_, AArch64> {
             }
             Condition::Pair(cond, words) => self.compare_pairs(cond, words),
             Condition::Bit(value, wanted) => {
-                let cond = self.flags_behind(value, depth).unwrap_or_else(|| { self.test_mask(Type::I32, self.bit_holder(value), 1); Cond::Ne });
+                let cond = self.flags_behind(value, depth).unwrap_or_else(|| {
+                    self.test_mask(Type::I32, self.bit_holder(value), 1);
+                    Cond::Ne
+                });
                 cond.inverse_unless(wanted)
             }
         }
@@ -85,7 +88,9 @@ impl Select<'_, AArch64> {
         }
         let undecided = self.set_flags(first, depth + 1).inverse_unless(needs_both);
         let (word, cond, a, b) = match last {
-            Condition::Float(cond, a, b) => (Opcode::Fccmp.float(self.ty(a)), self.float_condition(cond), a, Some(b)),
+            Condition::Float(cond, a, b) => {
+                (Opcode::Fccmp.float(self.ty(a)), self.float_condition(cond), a, Some(b))
+            }
             Condition::Int(cond, a, b) => {
                 let (ty, signed) = (self.ty(a), self.compares_signed(cond, a, b));
                 let (a, b) = (self.extended(a, signed), self.extended(b, signed));
@@ -178,7 +183,11 @@ impl Select<'_, AArch64> {
             self.op_with_zeros(word, Traits::READS_FLAGS, &[read(x_high), read(y_high)]);
         } else {
             let nowhere = self.constant(Type::I64, 0);
-            self.op_with_zeros(Opcode::Sbcs.x(), Traits::READS_FLAGS, &[write(nowhere), read(x_high), read(y_high)]);
+            self.op_with_zeros(
+                Opcode::Sbcs.x(),
+                Traits::READS_FLAGS,
+                &[write(nowhere), read(x_high), read(y_high)],
+            );
         }
         Cond::of_integers(cond)
     }
@@ -265,18 +274,27 @@ impl Select<'_, AArch64> {
         }
         if !ty.is_int() {
             let word = Opcode::Fcsel.float(Type::float(ty.total_bits().max(32))).when(cond);
-            return self.push_with(Inst::Plain(word), Traits::READS_FLAGS, &[write(value), read(yes), read(no)]);
+            return self.push_with(
+                Inst::Plain(word),
+                Traits::READS_FLAGS,
+                &[write(value), read(yes), read(no)],
+            );
         }
         let (opcode, cond, first, second) = match (self.modified_choice(no), self.modified_choice(yes)) {
             (Some((opcode, source)), _) => (opcode, cond, yes, source),
             (None, Some((opcode, source))) => (opcode, cond.inverse(), no, source),
             (None, None) => (Opcode::Csel, cond, yes, no),
         };
-        self.op_with_zeros(opcode.sized(ty).when(cond), Traits::READS_FLAGS, &[write(value), read(first), read(second)]);
+        self.op_with_zeros(
+            opcode.sized(ty).when(cond),
+            Traits::READS_FLAGS,
+            &[write(value), read(first), read(second)],
+        );
     }
 
     pub(super) fn extreme(&mut self, value: Value, inst: &ir::Inst) {
-        let (a, b) = if inst.op == Op::Abs { (inst.a(), self.constant(inst.ty, 0)) } else { self.commuted(inst) };
+        let (a, b) =
+            if inst.op == Op::Abs { (inst.a(), self.constant(inst.ty, 0)) } else { self.commuted(inst) };
         let cond = match inst.op {
             Op::SMin => IntCond::Slt,
             Op::UMin => IntCond::Ult,

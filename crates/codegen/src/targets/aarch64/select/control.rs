@@ -25,7 +25,9 @@ impl Select<'_, AArch64> {
             Op::Trap => self.op(Opcode::Brk.with(TRAP << 5), &[]),
             Op::DebugTrap => self.op(Opcode::Brk.with(BREAKPOINT << 5), &[]),
             Op::Alloca => self.push(Inst::Alloca { align_log2: inst.aux }, &[write(value), read(a)]),
-            Op::StackSave => self.compute(value, Opcode::MovSp.with(number(SP) << Fields::position(b'n')), []),
+            Op::StackSave => {
+                self.compute(value, Opcode::MovSp.with(number(SP) << Fields::position(b'n')), [])
+            }
             Op::StackRestore => self.op(Word::from(Opcode::MovSp).on([SP]), &[read(a)]),
             Op::FrameAddress => self.push(Inst::FrameAddress(a.0), &[write(value)]),
             Op::ReturnAddress => {

@@ -52,7 +52,9 @@ impl Select<'_, AArch64> {
             }
             Op::ToWords => {
                 let words = [self.is_used(value).then_some(value), self.used_extra(value, 1)];
-                for (word, index) in words.into_iter().zip(0..).filter_map(|(word, index)| Some((word?, index))) {
+                for (word, index) in
+                    words.into_iter().zip(0..).filter_map(|(word, index)| Some((word?, index)))
+                {
                     self.compute(word, Opcode::Umov.lane(Type::I64, index).with(QUAD), [a]);
                 }
             }
@@ -97,7 +99,9 @@ impl Select<'_, AArch64> {
         let (ty, a) = (inst.ty, inst.a());
         let carrier = Type::float(ty.total_bits().max(32));
         match (self.ty(a).is_int(), ty.is_int()) {
-            (true, false) => self.compute(value, Opcode::FmovFromInteger.converting(self.ty(a), carrier), [a]),
+            (true, false) => {
+                self.compute(value, Opcode::FmovFromInteger.converting(self.ty(a), carrier), [a])
+            }
             (false, true) => self.compute(value, Opcode::FmovToInteger.converting(ty, carrier), [a]),
             _ => self.rename(value, a),
         }

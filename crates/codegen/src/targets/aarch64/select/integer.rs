@@ -137,7 +137,8 @@ impl Select<'_, AArch64> {
             self.arithmetic(partial, ty, &ADD, a, term);
             (a, constant) = (partial, constant - high);
         }
-        let term = Term::constant(constant).unwrap_or_else(|| Term::Shifted(self.constant(ty, constant as u64), 0));
+        let term =
+            Term::constant(constant).unwrap_or_else(|| Term::Shifted(self.constant(ty, constant as u64), 0));
         self.arithmetic(value, ty, &ADD, a, term);
     }
 
@@ -148,7 +149,8 @@ impl Select<'_, AArch64> {
             return self.add_constant(value, ty, a, if adds { constant } else { constant.wrapping_neg() });
         }
         if !adds && self.is_zero(a) {
-            let (source, bits) = self.folded_shift(b).map_or((b, 0), |(source, shift, n)| (source, shift.bits(n)));
+            let (source, bits) =
+                self.folded_shift(b).map_or((b, 0), |(source, shift, n)| (source, shift.bits(n)));
             return self.compute(value, Opcode::Neg.sized(ty).with(bits), [source]);
         }
         if !self.optimizes() {
@@ -180,7 +182,8 @@ impl Select<'_, AArch64> {
             self.compute(value, opcode.sized(product.ty), [x, y, a]);
             return true;
         }
-        let Some(bit) = self.sole(b, Op::ZExt).filter(|bit| adds && self.sole(bit.a(), Op::ICmp).is_some()) else {
+        let Some(bit) = self.sole(b, Op::ZExt).filter(|bit| adds && self.sole(bit.a(), Op::ICmp).is_some())
+        else {
             return false;
         };
         let increment = Opcode::Csinc.sized(bit.ty).when(self.test(bit.a()).inverse());
@@ -190,8 +193,12 @@ impl Select<'_, AArch64> {
 
     pub(super) fn index(&mut self, value: Value, inst: &ir::Inst) {
         let sum = if inst.displacement() == 0 { value } else { self.temporary(inst.ty) };
-        if inst.aux != 0 || self.sole(inst.b(), Op::Mul).is_none() || !self.accumulate(sum, inst.a(), inst.b(), true) {
-            let term = if inst.aux == 0 { self.term(inst.b()) } else { self.scaled_term(inst.b(), inst.aux.into()) };
+        if inst.aux != 0
+            || self.sole(inst.b(), Op::Mul).is_none()
+            || !self.accumulate(sum, inst.a(), inst.b(), true)
+        {
+            let term =
+                if inst.aux == 0 { self.term(inst.b()) } else { self.scaled_term(inst.b(), inst.aux.into()) };
             self.arithmetic(sum, inst.ty, &ADD, inst.a(), term);
         }
         if sum != value {
@@ -202,7 +209,8 @@ impl Select<'_, AArch64> {
     /// The factors of a 64-bit product that both have 32 bits, and whether they are signed.
     fn long_factors(&self, product: &ir::Inst) -> Option<(bool, [Value; 2])> {
         let (a, b) = self.commuted(product);
-        let (a, _, signed) = self.folded_extension(a).filter(|a| a.1 == Type::I32 && product.ty == Type::I64)?;
+        let (a, _, signed) =
+            self.folded_extension(a).filter(|a| a.1 == Type::I32 && product.ty == Type::I64)?;
         let b = match self.function.signed(b) {
             Some(constant) if signed => i32::try_from(constant).ok().map(|_| b),
             Some(constant) => u32::try_from(constant).ok().map(|_| b),
@@ -219,7 +227,11 @@ impl Select<'_, AArch64> {
             }
             (Some(factor), _) if factor.is_power_of_two() => self.shift_left(value, ty, a, factor.ilog2()),
             (Some(factor), _) if factor > 0 && (factor - 1).is_power_of_two() => {
-                self.compute(value, Opcode::Add.sized(ty).with(Shift::Lsl.bits((factor - 1).ilog2())), [a, a]);
+                self.compute(
+                    value,
+                    Opcode::Add.sized(ty).with(Shift::Lsl.bits((factor - 1).ilog2())),
+                    [a, a],
+                );
             }
             _ => self.compute(value, Opcode::Mul.sized(ty), [a, b]),
         }
@@ -241,7 +253,8 @@ impl Select<'_, AArch64> {
             if inst.ty == Type::I64 {
                 self.compute(high, if signed { Opcode::Smulh } else { Opcode::Umulh }, factors);
             } else {
-                let product = self.computed(Type::I64, if signed { Opcode::Smull } else { Opcode::Umull }, factors);
+                let product =
+                    self.computed(Type::I64, if signed { Opcode::Smull } else { Opcode::Umull }, factors);
                 self.compute(high, Opcode::LsrImm.extracting(Type::I64, 32, 32), [product]);
             }
         }
@@ -261,10 +274,15 @@ impl Select<'_, AArch64> {
 
     pub(super) fn add_pairs(&mut self, value: Value, inst: &ir::Inst) {
         let [x_low, x_high, y_low, y_high] = self.listed(inst);
-        let (forms, with_carry) = if inst.op == Op::AddPair { (&ADDS, Opcode::Adc) } else { (&SUBS, Opcode::Sbc) };
+        let (forms, with_carry) =
+            if inst.op == Op::AddPair { (&ADDS, Opcode::Adc) } else { (&SUBS, Opcode::Sbc) };
         self.arithmetic(value, Type::I64, forms, x_low, self.term(y_low));
         if let Some(high) = self.used_extra(value, 1) {
-            self.op_with_zeros(with_carry.x(), Traits::READS_FLAGS, &[write(high), read(x_high), read(y_high)]);
+            self.op_with_zeros(
+                with_carry.x(),
+                Traits::READS_FLAGS,
+                &[write(high), read(x_high), read(y_high)],
+            );
         }
     }
 

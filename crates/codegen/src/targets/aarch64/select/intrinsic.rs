@@ -46,7 +46,9 @@ impl Select<'_, AArch64> {
             return self.system_intrinsic(name, arguments);
         }
         match (name.as_bytes(), &*arguments) {
-            ([b'l', b'd', ..] | [b's', b't', b'1'..=b'4', ..], _) => self.transfer_run(value, ty, name, arguments),
+            ([b'l', b'd', ..] | [b's', b't', b'1'..=b'4', ..], _) => {
+                self.transfer_run(value, ty, name, arguments)
+            }
             ([b't', b'b', b'l' | b'x', _], _) => self.look_up(value, ty, name.starts_with("tbx"), arguments),
             ([.., b'v'], &[a]) if self.ty(a).is_vector() => self.across_lanes(value, ty, name, a),
             _ => (self.shift_intrinsic(value, ty, name, arguments))
@@ -85,21 +87,30 @@ impl Select<'_, AArch64> {
         }
         let is_estimate = matches!(opcode, Opcode::Urecpe | Opcode::Ursqrte);
         match shape {
-            Shape::Float if is_float(ty) && !ty.is_vector() && all_alike && from == ty => Some(opcode.float(ty)),
-            Shape::ToInteger if ty.is_int() && from.is_float() && is_float(from) => Some(opcode.converting(ty, from)),
-            Shape::Lanes | Shape::Bytes if all_vectors && from.kind() == Kind::Int => Some(opcode.lanes(from)),
+            Shape::Float if is_float(ty) && !ty.is_vector() && all_alike && from == ty => {
+                Some(opcode.float(ty))
+            }
+            Shape::ToInteger if ty.is_int() && from.is_float() && is_float(from) => {
+                Some(opcode.converting(ty, from))
+            }
+            Shape::Lanes | Shape::Bytes if all_vectors && from.kind() == Kind::Int => {
+                Some(opcode.lanes(from))
+            }
             Shape::FloatLanes if all_vectors && (is_float(from) || is_estimate) => Some(opcode.lanes(from)),
             // A scalar is computed in lane 0.
             Shape::FloatLanes if ty == from && is_float(ty) && all_alike => Some(opcode.lanes(ty)),
             Shape::Narrowing if narrows => Some(opcode.half(ty, false)),
             Shape::Fixed | Shape::Updating if all_vectors => Some(opcode.into()),
-            Shape::Checksum if ty.is_int() && arguments.iter().all(|&a| self.ty(a).is_int()) => Some(opcode.into()),
+            Shape::Checksum if ty.is_int() && arguments.iter().all(|&a| self.ty(a).is_int()) => {
+                Some(opcode.into())
+            }
             _ => None,
         }
     }
 
     fn named_instruction(&mut self, value: Value, ty: Type, name: &str, arguments: &[Value]) -> Option<()> {
-        let mut candidates = Opcode::ALL.iter().filter(|opcode| opcode.row().mnemonic.trim_end_matches("<2>") == name);
+        let mut candidates =
+            Opcode::ALL.iter().filter(|opcode| opcode.row().mnemonic.trim_end_matches("<2>") == name);
         let word = candidates.find_map(|&opcode| self.fitted(opcode, ty, arguments))?;
         match (word.opcode.row().shape, arguments) {
             (Shape::Updating, &[old, a]) => self.update(value, old, word, [a]),
@@ -116,10 +127,16 @@ impl Select<'_, AArch64> {
         let all_vectors = ty.is_vector() && arguments.iter().all(|&argument| self.ty(argument).is_vector());
         match (name, arguments) {
             ("sdot" | "udot", &[sum, a, b]) if all_vectors && ty.bits() == 32 => {
-                self.update(value, sum, if name == "sdot" { Opcode::Sdot } else { Opcode::Udot }.lanes(ty), [a, b]);
+                self.update(
+                    value,
+                    sum,
+                    if name == "sdot" { Opcode::Sdot } else { Opcode::Udot }.lanes(ty),
+                    [a, b],
+                );
             }
             ("pmull64", &[a, b]) if ty.is_vector() && [a, b].map(|a| self.ty(a)) == [Type::I64; 2] => {
-                let factors = [a, b].map(|factor| self.build(ir::Inst::unary(Op::Bitcast, Type::F64, factor)));
+                let factors =
+                    [a, b].map(|factor| self.build(ir::Inst::unary(Op::Bitcast, Type::F64, factor)));
                 self.compute(value, Opcode::Pmull64, factors);
             }
             _ => return None,
@@ -138,7 +155,11 @@ impl Select<'_, AArch64> {
         let right = |opcode: Opcode| (1..=ty.bits()).contains(&count).then(|| opcode.shift_right(ty, count));
         let narrowing = || {
             let is_named = |opcode: &&Opcode| opcode.row().mnemonic.strip_suffix("<2>") == Some(name);
-            Opcode::ALL.iter().filter(|opcode| opcode.row().shape == Shape::NarrowingShift).find(is_named).copied()
+            Opcode::ALL
+                .iter()
+                .filter(|opcode| opcode.row().shape == Shape::NarrowingShift)
+                .find(is_named)
+                .copied()
         };
         match (name, vectors) {
             ("vsli", &[old, a]) => self.update(value, old, left(Opcode::Sli)?, [a]),
@@ -200,12 +221,14 @@ impl Select<'_, AArch64> {
         if !all_vectors || !(1..=MAX_RUN).contains(&tables.len()) {
             return None;
         }
-        let word = if keeps { Opcode::Tbx } else { Opcode::Tbl }.lanes(ty).with((tables.len() as u32 - 1) << 13);
+        let word =
+            if keeps { Opcode::Tbx } else { Opcode::Tbl }.lanes(ty).with((tables.len() as u32 - 1) << 13);
         let table = |index: usize| match tables.len() {
             1 => read(tables[0]),
             _ => read_fixed(tables[index], run_register(index)),
         };
-        let mut operands = vec![if keeps { write_tied(value, 3) } else { write(value) }, table(0), read(indices)];
+        let mut operands =
+            vec![if keeps { write_tied(value, 3) } else { write(value) }, table(0), read(indices)];
         operands.extend(old.iter().copied().map(read).chain((1..tables.len()).map(table)));
         self.op(word, &operands);
         Some(())
@@ -222,13 +245,20 @@ impl Select<'_, AArch64> {
         let mut bits = quad_bit(recut(ty, Type::I8)) | size_log2(ty) << 10;
         if form == "lane" {
             let lane = self.immediate_below(*inputs.split_off_last()?, ty.lanes())? << size_log2(ty);
-            bits = if lane >= 8 { QUAD } else { 0 } | size_log2(ty).min(2) << 14 | (lane % 8 + ty.bits() / 64) << 10;
+            bits = if lane >= 8 { QUAD } else { 0 }
+                | size_log2(ty).min(2) << 14
+                | (lane % 8 + ty.bits() / 64) << 10;
         }
         let results = if is_load { 1 + self.function.extras(value).count() } else { count };
         let reads = if is_load && form != "lane" { 0 } else { count };
         let all_alike = inputs.iter().all(|&input| self.ty(input) == ty)
             && self.function.extras(value).all(|extra| self.ty(extra) == ty);
-        if !ty.is_vector() || !(2..=MAX_RUN).contains(&count) || results != count || inputs.len() != reads || !all_alike {
+        if !ty.is_vector()
+            || !(2..=MAX_RUN).contains(&count)
+            || results != count
+            || inputs.len() != reads
+            || !all_alike
+        {
             return None;
         }
         let opcodes = match (form, is_load) {
@@ -249,7 +279,8 @@ impl Select<'_, AArch64> {
             ("lane", false) => [St2Lane, St3Lane, St4Lane],
             _ => return None,
         };
-        let loaded = (0..count).filter(|_| is_load).map(|i| write_fixed(Value(value.0 + i as u32), run_register(i)));
+        let loaded =
+            (0..count).filter(|_| is_load).map(|i| write_fixed(Value(value.0 + i as u32), run_register(i)));
         let given = inputs.iter().enumerate().map(|(index, &input)| read_fixed(input, run_register(index)));
         let mut operands: Vec<Operand> = loaded.chain(given).collect();
         operands.insert(1, read(address));

@@ -43,10 +43,13 @@ impl Select<'_, AArch64> {
         let in_range = u64::from(address.offset.unsigned_abs()) < MAX_ADDEND;
         match (address.base, address.index) {
             (Base::Value(_), None) => in_range,
-            (Base::Value(_), Some(_)) => address.offset == 0 && [0, size_log2].contains(&address.shift.into()),
+            (Base::Value(_), Some(_)) => {
+                address.offset == 0 && [0, size_log2].contains(&address.shift.into())
+            }
             (Base::Slot(_), None) => in_range,
             (Base::Global(symbol), None) if symbol.as_helper().is_none() && self.is_local(symbol) => {
-                let align_log2 = address.offset.trailing_zeros().min(self.module.symbol(symbol).align_log2.into());
+                let align_log2 =
+                    address.offset.trailing_zeros().min(self.module.symbol(symbol).align_log2.into());
                 in_range && align_log2 >= size_log2
             }
             _ => false,
@@ -73,7 +76,8 @@ impl Select<'_, AArch64> {
     #[inline]
     fn transfer_at(&mut self, transfer: Transfer, data: Operand, address: Address, volatile: bool) {
         let stores_zero = !transfer.is_vector() && self.is_zero(data.value);
-        let access = |origin| Inst::Access(Access { transfer, origin, offset: address.offset, stores_zero, volatile });
+        let access =
+            |origin| Inst::Access(Access { transfer, origin, offset: address.offset, stores_zero, volatile });
         let skipped = usize::from(stores_zero);
         match (address.base, address.index) {
             (Base::Value(base), None) => self.push(access(Origin::Register), &[data, read(base)][skipped..]),

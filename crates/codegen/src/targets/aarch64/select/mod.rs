@@ -91,7 +91,13 @@ impl Select<'_, AArch64> {
     }
 
     /// As `compute`, for an instruction that changes `old` in place.
-    fn update<const N: usize>(&mut self, value: Value, old: Value, word: impl Into<Word>, inputs: [Value; N]) {
+    fn update<const N: usize>(
+        &mut self,
+        value: Value,
+        old: Value,
+        word: impl Into<Word>,
+        inputs: [Value; N],
+    ) {
         let mut operands = [read(old); MAX_OPERANDS];
         operands[0] = write_tied(value, N as u8 + 1);
         operands[1..=N].copy_from_slice(&inputs.map(read));

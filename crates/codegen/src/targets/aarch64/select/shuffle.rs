@@ -21,12 +21,18 @@ struct Picks {
 
 impl Picks {
     fn swapped(self) -> Self {
-        Self { bytes: self.bytes.map(|byte| if byte == ANY_BYTE { byte } else { byte ^ self.len as u8 }), ..self }
+        Self {
+            bytes: self.bytes.map(|byte| if byte == ANY_BYTE { byte } else { byte ^ self.len as u8 }),
+            ..self
+        }
     }
 
     /// The bytes that matter: where each goes, and where it comes from.
     fn each(&self) -> impl Iterator<Item = (u32, u32)> {
-        (0..self.len).zip(self.bytes).filter(|&(_, from)| from != ANY_BYTE).map(|(to, from)| (to, from.into()))
+        (0..self.len)
+            .zip(self.bytes)
+            .filter(|&(_, from)| from != ANY_BYTE)
+            .map(|(to, from)| (to, from.into()))
     }
 
     /// Whether it puts lane `source(i)` in each lane `i` of `size` bytes.
@@ -52,7 +58,8 @@ impl Picks {
                 return Some(Opcode::DupLane.lane(ty, first / size).with(quad_bit(ty)));
             }
             let reversals = [(Opcode::VRev16, 2), (Opcode::VRev32, 4), (Opcode::VRev64, 8)];
-            let reverses = |&(_, group): &(Opcode, u32)| group > size && self.is(size, |i| i ^ (group / size - 1));
+            let reverses =
+                |&(_, group): &(Opcode, u32)| group > size && self.is(size, |i| i ^ (group / size - 1));
             reversals.into_iter().find(reverses).map(|(opcode, _)| opcode.lanes(ty))
         })
     }
@@ -64,7 +71,10 @@ impl Picks {
         }
         self.sizes().find_map(|size| {
             let lanes = self.len / size;
-            let parts = [(0, Opcode::Zip1, Opcode::Uzp1, Opcode::Trn1), (1, Opcode::Zip2, Opcode::Uzp2, Opcode::Trn2)];
+            let parts = [
+                (0, Opcode::Zip1, Opcode::Uzp1, Opcode::Trn1),
+                (1, Opcode::Zip2, Opcode::Uzp2, Opcode::Trn2),
+            ];
             let opcode = parts.into_iter().find_map(|(part, zip, unzip, transpose)| {
                 (self.is(size, |i| part * lanes / 2 + i / 2 + i % 2 * lanes).then_some(zip))
                     .or_else(|| self.is(size, |i| 2 * i + part).then_some(unzip))
@@ -77,7 +87,8 @@ impl Picks {
     /// The instruction that changes one lane of the first operand, and the operand that it reads for that.
     fn insertion(&self) -> Option<(Word, usize)> {
         let (to, from) = self.each().find(|(to, from)| to != from)?;
-        let size = self.sizes().find(|&size| self.is(size, |i| if i == to / size { from / size } else { i }))?;
+        let size =
+            self.sizes().find(|&size| self.is(size, |i| if i == to / size { from / size } else { i }))?;
         Some((copy_lane(self.vector(size), to / size, from % self.len / size), (from / self.len) as usize))
     }
 }
@@ -117,7 +128,9 @@ impl Select<'_, AArch64> {
             return self.compute(value, Opcode::Ld1r.with(quad_bit(ty) | size_log2(ty) << 10), [load.a()]);
         }
         match self.lane_holding(a, ty) {
-            Some((vector, lane)) => self.compute(value, Opcode::DupLane.lane(ty, lane).with(quad_bit(ty)), [vector]),
+            Some((vector, lane)) => {
+                self.compute(value, Opcode::DupLane.lane(ty, lane).with(quad_bit(ty)), [vector])
+            }
             None => self.compute(value, Opcode::Dup.lane(ty, 0).with(quad_bit(ty)), [a]),
         }
     }

@@ -96,7 +96,13 @@ impl Select<'_, AArch64> {
             Op::SignMask => self.sign_mask(value, a),
             Op::LoadLow => self.transfer(Transfer::load(Type::float(8 * inst.c().0)), write(value), inst),
             Op::StoreLow => self.transfer(Transfer::store(Type::float(8 * inst.c().0)), read(b), inst),
-            Op::Shuffle | Op::Splat | Op::ExtractLane | Op::InsertLane | Op::LowHalf | Op::HighHalf | Op::Concat => {
+            Op::Shuffle
+            | Op::Splat
+            | Op::ExtractLane
+            | Op::InsertLane
+            | Op::LowHalf
+            | Op::HighHalf
+            | Op::Concat => {
                 self.move_lanes(value, inst);
             }
             _ => self.change_width(value, inst),
@@ -104,7 +110,8 @@ impl Select<'_, AArch64> {
     }
 
     fn lanes_constant(&mut self, ty: Type, lane: impl Fn(u32) -> u64) -> Value {
-        let bits = (0..ty.lanes()).fold(0, |bits, index| bits | u128::from(lane(index)) << (index * ty.bits()));
+        let bits =
+            (0..ty.lanes()).fold(0, |bits, index| bits | u128::from(lane(index)) << (index * ty.bits()));
         self.wide_constant(ty, [bits as u64, (bits >> 64) as u64])
     }
 
@@ -120,7 +127,10 @@ impl Select<'_, AArch64> {
         }
         let words = &self.function.words[inst.span().range()];
         let words = &words[..words.len().min(inst.ty.bytes() as usize / 8)];
-        words.iter().all(|word| word.rotate_left(inst.ty.bits()) == words[0]).then(|| words[0] & inst.ty.mask())
+        words
+            .iter()
+            .all(|word| word.rotate_left(inst.ty.bits()) == words[0])
+            .then(|| words[0] & inst.ty.mask())
     }
 
     fn is_all_ones(&self, value: Value) -> bool {

@@ -44,9 +44,10 @@ impl Select<'_, AArch64> {
     fn long_product(&self, product: &ir::Inst) -> Option<(Value, Widened)> {
         match product.op {
             Op::Mul => self.widened_alike(product.a(), product.b()),
-            Op::SMulLong | Op::UMulLong => {
-                Some((product.a(), Widened { source: product.b(), signed: product.op == Op::SMulLong, upper: false }))
-            }
+            Op::SMulLong | Op::UMulLong => Some((
+                product.a(),
+                Widened { source: product.b(), signed: product.op == Op::SMulLong, upper: false },
+            )),
             _ => None,
         }
     }
@@ -56,7 +57,9 @@ impl Select<'_, AArch64> {
         use Opcode::*;
         let term = self.inst(b);
         let narrow = halved(term.ty);
-        if let Some((x, y)) = self.long_product(&term).filter(|_| adds && term.uses == 1 && self.is_here(&term)) {
+        if let Some((x, y)) =
+            self.long_product(&term).filter(|_| adds && term.uses == 1 && self.is_here(&term))
+        {
             self.update(value, a, if y.signed { Smlal } else { Umlal }.half(narrow, y.upper), [x, y.source]);
             return true;
         }
@@ -65,7 +68,11 @@ impl Select<'_, AArch64> {
             (None, Some(b)) => ([[Usubw, Ssubw], [Uaddw, Saddw]], a, b),
             (None, None) => return false,
         };
-        self.compute(value, opcodes[usize::from(adds)][usize::from(b.signed)].half(narrow, b.upper), [a, b.source]);
+        self.compute(
+            value,
+            opcodes[usize::from(adds)][usize::from(b.signed)].half(narrow, b.upper),
+            [a, b.source],
+        );
         true
     }
 
@@ -98,12 +105,14 @@ impl Select<'_, AArch64> {
             },
             Op::SMulEven | Op::UMulEven => {
                 let opcode = if inst.op == Op::SMulEven { Opcode::VSmull } else { Opcode::VUmull };
-                let evens = [a, b].map(|factor| self.computed(ty, Opcode::Xtn.half(halved(ty), false), [factor]));
+                let evens =
+                    [a, b].map(|factor| self.computed(ty, Opcode::Xtn.half(halved(ty), false), [factor]));
                 self.compute(value, opcode.half(halved(ty), false), evens);
             }
             Op::SMulHigh | Op::UMulHigh | Op::MulAddPairs => {
                 let multiply = if inst.op == Op::UMulHigh { Opcode::VUmull } else { Opcode::VSmull };
-                let halves = [false, true].map(|upper| self.computed(ty, multiply.half(self.ty(a), upper), [a, b]));
+                let halves =
+                    [false, true].map(|upper| self.computed(ty, multiply.half(self.ty(a), upper), [a, b]));
                 let gather = if inst.op == Op::MulAddPairs { Opcode::Addp } else { Opcode::Uzp2 };
                 self.compute(value, gather.lanes(ty), halves);
             }
@@ -127,7 +136,11 @@ impl Select<'_, AArch64> {
         }
         let mut bits = from.bits();
         while 2 * bits < inst.ty.bits() {
-            source = self.computed(recut(inst.ty, Type::int(2 * bits)), opcode.shift_left(Type::int(bits), 0), [source]);
+            source = self.computed(
+                recut(inst.ty, Type::int(2 * bits)),
+                opcode.shift_left(Type::int(bits), 0),
+                [source],
+            );
             bits *= 2;
         }
         self.compute(value, opcode.shift_left(Type::int(bits), 0).with(half), [source]);

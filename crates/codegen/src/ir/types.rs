@@ -67,6 +67,12 @@ impl Type {
         Self(self.0 & 0x7_ffff | lanes << 19)
     }
 
+    /// A number that tells types apart, and is small for short scalars.
+    #[inline]
+    pub const fn key(self) -> u32 {
+        self.0
+    }
+
     #[inline]
     pub const fn kind(self) -> Kind {
         match self.0 & 7 {

@@ -25,8 +25,8 @@
 //! | vectors, if both sizes are held | `LowHalf`, `HighHalf`, `Concat` |
 //! | addresses, or nothing | `Offset`, `Index`, `Call`, `LandingPad`, `TypeId`, `Fence`, `Prefetch`, `Alloca`, `StackSave`, `StackRestore`, `ThreadLocal`, `ThreadPointer`, `ReturnAddress`, `FrameAddress`, `VaStart`, `Trap`, `DebugTrap`, and the terminators but `Switch` and `Resume` |
 //!
-//! A shift by too much may give any result, but must not trap. A vector `Load` or `Store` has any alignment;
-//! a scalar one has its own size's, unless the target supports less. An `Intrinsic` that a target does not
+//! A shift by too much may give any result, but must not trap. A `Load` or `Store` of a vector, x86_fp80 or
+//! fp128 has any alignment; any other has its own size's, unless the target supports less. An `Intrinsic` that a target does not
 //! know is for its selector to refuse.
 //!
 //! # What a target may select
@@ -98,6 +98,12 @@ pub trait Legality {
     /// What `Resume` calls, with the exception, in a function whose personality has this name.
     fn resume(&self, _personality: &[u8]) -> &'static str {
         "_Unwind_Resume"
+    }
+
+    /// With `VectorPassing::Promote`: whether a vector of one short lane gains lanes to cross a call, rather than
+    /// travelling as a scalar.
+    fn pads_single_lanes(&self) -> bool {
+        self.machine().word_bits == 64
     }
 
     /// Whether the intrinsic of this name may run on each 128 bits of its vectors by itself. It then appears

@@ -1,5 +1,300 @@
 //! Legalization: rewrites a function until its target can select every instruction.
+//!
+//! [`legality`] defines the result. A first scan with table look-ups finds most functions legal as they are.
+//! The others are walked once in reverse postorder: a legal instruction keeps its place, and any other becomes
+//! an alias of what [`Rewriter::emit`] makes of it.
+//!
+//! `emit` takes an instruction of *any* type. If that is legal it is scheduled; if not, it is rewritten one step
+//! into simpler instructions, which go through `emit` again. So each rule is written once and the rules
+//! compose: a saturating add of `<3 x i100>` becomes lanes, then i128 arithmetic, then limbs. A value that no
+//! register holds is an unscheduled `Composite` of its parts (see [`parts`]), and costs no code by itself.
 
+mod atomic;
+mod bitcast;
+mod build;
+mod calls;
+mod convert;
+mod divide;
+mod float;
+mod fold;
+mod integer;
 mod legality;
+mod limbs;
+mod memory;
+mod overflow;
+mod parts;
+mod rules;
+mod runtime;
+mod vector;
+
+use rustc_hash::FxHashMap;
 
 pub(crate) use legality::*;
+use parts::Repr;
+use rules::Rules;
+
+use crate::error::{Error, Result, bail};
+use crate::ir::{Block, Function, Inst, Kind, Module, Op, Operands, Passing, Span, Type, Value};
+
+/// The most values and list entries that legalization may add to one function.
+const MAX_GROWTH: usize = 1 << 24;
+
+/// The legalizer, with the memory that it reuses from one function to the next.
+#[derive(Default)]
+pub struct Legalizer {
+    rules: Rules,
+    buffers: Buffers,
+}
+
+#[derive(Default)]
+struct Buffers {
+    schedule: Vec<Value>,
+    /// Phis that were split, and their operands, which may not have been visited yet.
+    open_phis: Vec<(Value, Span)>,
+    /// The parts of the signature at hand.
+    part_types: Vec<Type>,
+    part_values: Vec<Value>,
+    params: Vec<(Value, Passing)>,
+    vector_constants: FxHashMap<(Type, u128), Value>,
+    /// What some vectors were made by, so that patterns show after their instructions are rewritten.
+    vector_sources: FxHashMap<Value, Inst>,
+}
+
+/// The rewriting of one function.
+struct Rewriter<'a> {
+    module: &'a Module,
+    f: &'a mut Function,
+    target: &'a dyn Legality,
+    rules: &'a mut Rules,
+    buffers: &'a mut Buffers,
+    word: Type,
+    pointer: Type,
+    /// Where new instructions go.
+    block: Block,
+    location: u32,
+    /// The hidden parameter that points to where the result goes.
+    result_address: Option<Value>,
+    /// The results of a `musttail` call, which the next `Return` hands on as they are.
+    tail_results: Option<Span>,
+    scratch: [Option<Value>; 2],
+    /// The first failure. Rules go on with undefined values, so that they need not return a `Result`.
+    error: Option<Error>,
+}
+
+impl Legalizer {
+    /// Makes `function` legal, and says whether that changed it. `order` is a reverse postorder of its blocks,
+    /// and its uses are counted.
+    /// Afterwards operands may be aliases, blocks may have been split, and dead instructions remain.
+    pub fn run(
+        &mut self,
+        module: &Module,
+        function: &mut Function,
+        order: &[Block],
+        target: &dyn Legality,
+    ) -> Result<bool> {
+        self.rules.prepare(target);
+        let mut rewriter = Rewriter {
+            module,
+            f: function,
+            target,
+            word: Type::int(self.rules.machine().word_bits),
+            pointer: module.types.pointer().without_pointers(),
+            rules: &mut self.rules,
+            buffers: &mut self.buffers,
+            block: Block(0),
+            location: 0,
+            result_address: None,
+            tail_results: None,
+            scratch: [None; 2],
+            error: None,
+        };
+        let changes = !rewriter.is_all_legal(order);
+        if changes {
+            rewriter.rewrite(order)?;
+        }
+        Ok(changes)
+    }
+}
+
+impl Buffers {
+    fn clear(&mut self) {
+        /// Clearing a table takes as long as it is large.
+        const KEPT_ENTRIES: usize = 256;
+        self.schedule.clear();
+        self.open_phis.clear();
+        self.vector_constants.clear();
+        self.vector_constants.shrink_to(KEPT_ENTRIES);
+        self.vector_sources.clear();
+        self.vector_sources.shrink_to(KEPT_ENTRIES);
+    }
+}
+
+impl Rewriter<'_> {
+    fn is_all_legal(&mut self, order: &[Block]) -> bool {
+        self.is_signature_legal()
+            && order.iter().all(|&block| self.f.insts_of(block).iter().all(|&value| self.rules.allows(self.f, &self.f[value], self.module, self.target)))
+    }
+
+    fn rewrite(&mut self, order: &[Block]) -> Result<()> {
+        self.buffers.clear();
+        let size_limit = self.f.insts.len() + self.f.lists.len() + MAX_GROWTH;
+        for &block in order {
+            let insts = self.f[block].insts;
+            self.start_block(block);
+            if block == Block(0) {
+                self.rewrite_vector_constants();
+                self.rewrite_signature()?;
+            }
+            for position in insts.range() {
+                let value = self.f.schedule[position];
+                if self.rules.allows(self.f, &self.f[value], self.module, self.target) {
+                    self.f[value].block = self.block;
+                    self.buffers.schedule.push(value);
+                    continue;
+                }
+                self.rewrite_inst(value).map_err(|error| error.at(value))?;
+                if self.f.insts.len() + self.f.lists.len() > size_limit {
+                    bail!(Unsupported, "so many operations on large integers, vectors or aggregates");
+                }
+            }
+            self.end_block();
+        }
+        for index in 0..self.buffers.open_phis.len() {
+            let (phi, operands) = self.buffers.open_phis[index];
+            self.close_phi(phi, operands);
+        }
+        std::mem::swap(&mut self.f.schedule, &mut self.buffers.schedule);
+        self.error.take().map_or(Ok(()), Err)
+    }
+
+    fn rewrite_inst(&mut self, value: Value) -> Result<()> {
+        let mut inst = self.f[value];
+        self.location = inst.location;
+        self.check_size(inst.ty)?;
+        for index in 0..self.f.operands(&inst).len() {
+            let operand = self.f.resolve(self.f.operands(&inst)[index]);
+            self.check_size(self.ty(operand))?;
+            match inst.op.operands() {
+                Operands::List => self.f.lists[inst.span().start as usize + index] = operand,
+                _ => inst.args[index] = operand,
+            }
+        }
+        let result = if overflow::has_two_results(&inst) {
+            let (first, second) = self.two_results(inst);
+            if inst.ty.is_aggregate() {
+                self.composite_of(inst.ty, &[first, second])
+            } else {
+                let extra = self.f.extras(value).next();
+                extra.into_iter().for_each(|extra| self.f.replace(extra, second));
+                first
+            }
+        } else {
+            self.fold(&inst).unwrap_or_else(|| self.legalize(inst))
+        };
+        // What gives no value may give `Value::NONE`, and nothing refers to it.
+        if inst.ty == Type::VOID {
+            self.f[value] = Inst::nullary(Op::Undef, Type::VOID);
+        } else {
+            self.f.replace(value, result);
+        }
+        self.error.take().map_or(Ok(()), Err)
+    }
+
+    /// Schedules `inst`, or legal instructions that do the same, and gives the result. Operands are no aliases.
+    fn emit(&mut self, inst: Inst) -> Value {
+        self.try_emit(inst).unwrap_or_else(|| self.legalize(inst))
+    }
+
+    /// As [`Self::emit`], but only if that takes one instruction at most.
+    fn try_emit(&mut self, inst: Inst) -> Option<Value> {
+        if let Some(folded) = self.fold(&inst) {
+            return Some(folded);
+        }
+        self.rules.allows(self.f, &inst, self.module, self.target).then(|| self.push(inst))
+    }
+
+    /// Picks the rule for an instruction that is not legal.
+    fn legalize(&mut self, inst: Inst) -> Value {
+        match inst.op {
+            Op::Phi => {
+                let phi = self.open_phi(inst.ty, inst.a().0);
+                self.buffers.open_phis.push((phi, inst.span()));
+                phi
+            }
+            Op::Freeze => self.freeze(inst.a()),
+            Op::Select => self.select_parts(inst),
+            Op::ExtractValue => self.part(inst.a(), inst.b().0),
+            Op::InsertValue => self.replace_part(inst.a(), inst.c().0, inst.b()),
+            Op::Bitcast => self.legalize_bitcast(inst.a(), inst.ty),
+            Op::Load => self.legalize_load(inst),
+            Op::Store => self.legalize_store(inst),
+            Op::MemCopy | Op::MemMove | Op::MemSet => self.legalize_bulk_memory(inst),
+            Op::VaCopy => self.legalize_va_copy(inst),
+            Op::VaArg => self.legalize_va_arg(inst),
+            Op::AtomicLoad | Op::AtomicStore | Op::AtomicRmw => self.legalize_atomic(inst),
+            Op::Call => self.legalize_call(inst),
+            Op::Intrinsic => self.legalize_intrinsic(inst),
+            Op::Return => self.legalize_return(inst),
+            Op::LandingPad => self.legalize_landing_pad(inst),
+            Op::Resume => self.legalize_resume(inst),
+            _ => self.legalize_arithmetic(inst),
+        }
+    }
+
+    fn legalize_arithmetic(&mut self, inst: Inst) -> Value {
+        let operands = self.f.operands(&inst);
+        let Some(&first) = operands.first() else { return self.refuse(inst) };
+        if inst.ty.is_vector() || operands.iter().any(|&operand| self.ty(operand).is_vector()) {
+            return self.legalize_vector(inst);
+        }
+        match (inst.op, self.ty(first).kind()) {
+            (Op::FpExt | Op::FpTrunc, _) => self.legalize_float_resize(inst),
+            (Op::FpToSi | Op::FpToUi, _) => self.legalize_float_to_int(inst),
+            (Op::FpToSiSat | Op::FpToUiSat, _) => self.expand_saturating_conversion(inst),
+            (Op::SiToFp | Op::UiToFp, _) => self.legalize_int_to_float(inst),
+            (_, Kind::Float | Kind::BFloat) => self.legalize_float(inst),
+            (_, Kind::Int) => self.legalize_integer(inst),
+            _ => self.refuse(inst),
+        }
+    }
+
+    /// Fails, because no rule covers `inst`.
+    #[cold]
+    fn refuse(&mut self, inst: Inst) -> Value {
+        let operand = self.f.operands(&inst).first().map(|&operand| self.ty(operand));
+        let ty = if inst.ty == Type::VOID { operand.unwrap_or(inst.ty) } else { inst.ty };
+        self.error.get_or_insert(crate::error::error!(Unsupported, "`{}` of {ty}", inst.op.name()));
+        self.undef(inst.ty)
+    }
+
+    fn select_parts(&mut self, inst: Inst) -> Value {
+        let [condition, a, b] = inst.args;
+        let by_parts = match self.repr(inst.ty) {
+            Repr::Register | Repr::Chunks(_) | Repr::Mask => false,
+            _ => !self.ty(condition).is_vector(),
+        };
+        if !by_parts {
+            return self.legalize_arithmetic(inst);
+        }
+        self.map_parts(inst.ty, |this, index| {
+            let (a, b) = (this.part(a, index), this.part(b, index));
+            this.select(condition, a, b)
+        })
+    }
+
+    /// Nothing after legalization takes advantage of poison, so only `Undef` needs a fixed value.
+    fn freeze(&mut self, value: Value) -> Value {
+        let inst = self.f[value];
+        match inst.op {
+            Op::Undef => self.zero(inst.ty),
+            Op::Composite => {
+                let parts = self.collect(inst.span().len() as u32, |this, index| {
+                    let part = this.item(inst.span(), index);
+                    this.freeze(part)
+                });
+                self.f.add(Inst::with_span(Op::Composite, inst.ty, 0, parts).aux(inst.aux))
+            }
+            _ => value,
+        }
+    }
+}

@@ -5,7 +5,7 @@ use crate::code::Code;
 use crate::emit::Emitter;
 use crate::error::Result;
 use crate::ir::{Cfg, Cpu, Function, Module, Verifier};
-use crate::legalize::Legality;
+use crate::legalize::{Legality, Legalizer};
 use crate::lower::Lowering;
 use crate::options::{Options, Recipe};
 use crate::prepare::Prepare;
@@ -21,6 +21,7 @@ pub struct Translator<'a> {
     verifier: Verifier,
     prepare: Prepare,
     lowering: Lowering,
+    legalizer: Legalizer,
     backend: Box<dyn Backend>,
 }
 
@@ -34,6 +35,7 @@ impl<'a> Translator<'a> {
             verifier: Verifier::default(),
             prepare: Prepare::default(),
             lowering: Lowering::default(),
+            legalizer: Legalizer::default(),
             backend,
         })
     }
@@ -49,6 +51,13 @@ impl<'a> Translator<'a> {
         let legality = self.backend.legality(module.functions[function.index].cpu);
         self.lowering.run(module, function, cfg, legality, options.recipe);
         timer.lap("lower");
+        if self.legalizer.run(module, function, cfg.order(), legality)? {
+            if function.blocks.len() > cfg.block_count() {
+                cfg.compute(function);
+            }
+            function.count_uses(cfg);
+        }
+        timer.lap("legalize");
         self.backend.generate(module, options, function, cfg, code, timer)
     }
 }

@@ -74,7 +74,8 @@ impl Rewriter<'_> {
         } else if self.rules.holds(inst.ty) {
             self.push(inst)
         } else if self.has(Op::AtomicLoadPair, self.word) {
-            let low = self.push_with_extras(Inst { op: Op::AtomicLoadPair, ty: self.word, ..inst }, &[self.word]);
+            let low =
+                self.push_with_extras(Inst { op: Op::AtomicLoadPair, ty: self.word, ..inst }, &[self.word]);
             self.double_word_result(low)
         } else {
             let zero = self.zero(inst.ty);
@@ -94,7 +95,12 @@ impl Rewriter<'_> {
             let [low, high] = self.words(value);
             self.push(Inst { op: Op::AtomicStorePair, args: [address, low, high], ..inst });
         } else {
-            self.update_by_loop(Inst { op: Op::AtomicRmw, ty, args: [address, value, Value(Combine::Exchange as u32)], ..inst });
+            self.update_by_loop(Inst {
+                op: Op::AtomicRmw,
+                ty,
+                args: [address, value, Value(Combine::Exchange as u32)],
+                ..inst
+            });
         }
     }
 
@@ -141,17 +147,28 @@ impl Rewriter<'_> {
         let int = self.ty(expected);
         let (old, done) = if !self.is_lock_free(&inst, int) {
             let (seen, new) = (self.spill(expected), self.spill(new));
-            let done = self.call_libatomic("__atomic_compare_exchange", Type::I1, &inst, int, &[seen.address, new.address]);
+            let done = self.call_libatomic(
+                "__atomic_compare_exchange",
+                Type::I1,
+                &inst,
+                int,
+                &[seen.address, new.address],
+            );
             (self.load(int, seen), done)
         } else if let Some(field) = self.field_of(&inst, int) {
             self.compare_exchange_field(inst, &field, expected, new)
         } else if self.rules.holds(int) {
-            let old = self.push_with_extras(Inst { op: Op::CmpXchg, ty: int, args: [address, expected, new], ..inst }, &[Type::I1]);
+            let old = self.push_with_extras(
+                Inst { op: Op::CmpXchg, ty: int, args: [address, expected, new], ..inst },
+                &[Type::I1],
+            );
             (old, Value(old.0 + 1))
         } else {
-            let ([expected_low, expected_high], [new_low, new_high]) = (self.words(expected), self.words(new));
+            let ([expected_low, expected_high], [new_low, new_high]) =
+                (self.words(expected), self.words(new));
             let operands = self.list(&[address, expected_low, expected_high, new_low, new_high]);
-            let pair = Inst::with_span(Op::CmpXchgPair, self.word, 0, operands).aux(inst.aux).flags(inst.flags);
+            let pair =
+                Inst::with_span(Op::CmpXchgPair, self.word, 0, operands).aux(inst.aux).flags(inst.flags);
             let low = self.push_with_extras(pair, &[self.word, Type::I1]);
             (self.double_word_result(low), Value(low.0 + 2))
         };
@@ -159,12 +176,19 @@ impl Rewriter<'_> {
     }
 
     /// Tries again for as long as only the rest of the word was in the way.
-    fn compare_exchange_field(&mut self, inst: Inst, field: &Field, expected: Value, new: Value) -> (Value, Value) {
+    fn compare_exchange_field(
+        &mut self,
+        inst: Inst,
+        field: &Field,
+        expected: Value,
+        new: Value,
+    ) -> (Value, Value) {
         let guess = self.load(Type::I32, field.word);
         let guess = self.binary(Op::And, guess, field.others);
         let open = self.start_loop([guess]);
         let [others] = open.variables;
-        let (expected, new) = (self.write_field(field, others, expected), self.write_field(field, others, new));
+        let (expected, new) =
+            (self.write_field(field, others, expected), self.write_field(field, others, new));
         let access = Inst { flags: inst.flags, ..field.word.access(Op::CmpXchg, Type::I32, expected, new) };
         let (seen, done) = self.compare_exchange(access, expected, new);
         let seen_others = self.binary(Op::And, seen, field.others);
@@ -209,8 +233,16 @@ impl Rewriter<'_> {
     }
 
     /// Calls one of the functions for any size, which take an ordering for each of their `buffers`.
-    fn call_libatomic(&mut self, name: &'static str, result: Type, inst: &Inst, ty: Type, buffers: &[Value]) -> Value {
-        let order = self.constant(Type::I32, if inst.ordering() == Ordering::Relaxed { 0 } else { SEQUENTIAL });
+    fn call_libatomic(
+        &mut self,
+        name: &'static str,
+        result: Type,
+        inst: &Inst,
+        ty: Type,
+        buffers: &[Value],
+    ) -> Value {
+        let order =
+            self.constant(Type::I32, if inst.ordering() == Ordering::Relaxed { 0 } else { SEQUENTIAL });
         let mut arguments = [order; 6];
         arguments[..2].copy_from_slice(&[self.constant(self.word, ty.bytes().into()), inst.a()]);
         arguments[2..][..buffers.len()].copy_from_slice(buffers);

@@ -30,7 +30,8 @@ impl Rewriter<'_> {
             });
         }
         // Fill registers with as few insertions as can be.
-        let units = self.collect(to.total_bits() / unit, |this, index| this.read_bits(a, index * unit, Type::int(unit)));
+        let units = self
+            .collect(to.total_bits() / unit, |this, index| this.read_bits(a, index * unit, Type::int(unit)));
         let chunks = self.fill_chunks(chunk_type(Type::int(unit)), units);
         self.bitcast_chunks(to, chunks)
     }
@@ -77,7 +78,8 @@ impl Rewriter<'_> {
         }
         if ty.bits() > word {
             let limbs = self.map_parts(Type::int(ty.bits().next_multiple_of(word)), |this, index| {
-                let limb = this.read_bits(a, start + index * word, Type::int(word.min(ty.bits() - index * word)));
+                let limb =
+                    this.read_bits(a, start + index * word, Type::int(word.min(ty.bits() - index * word)));
                 this.resize_loosely(this.word, limb)
             });
             return self.cast(Op::Trunc, ty, limbs);

@@ -299,7 +299,8 @@ impl Rewriter<'_> {
         self.f[exit] = self.f[self.block];
         self.f[self.block].origin = exit;
         self.f[self.block].successors = Span::append(&mut self.f.edges, [Edge { to: header, weight: 0 }]);
-        self.f[header].successors = Span::append(&mut self.f.edges, [header, exit].map(|to| Edge { to, weight: 0 }));
+        self.f[header].successors =
+            Span::append(&mut self.f.edges, [header, exit].map(|to| Edge { to, weight: 0 }));
         self.push(Inst::nullary(Op::Jump, Type::VOID));
         self.end_block();
         self.start_block(header);

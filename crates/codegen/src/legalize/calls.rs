@@ -42,7 +42,8 @@ impl Crossing {
     }
 }
 
-const STRUCT_RETURN: Passing = Passing { flags: PassingFlags::STRUCT_RETURN, align_log2: 0, stack_align: 0, size: 0 };
+const STRUCT_RETURN: Passing =
+    Passing { flags: PassingFlags::STRUCT_RETURN, align_log2: 0, stack_align: 0, size: 0 };
 
 impl Rewriter<'_> {
     fn route(&self, ty: Type, crossing: Crossing) -> Route {
@@ -65,20 +66,31 @@ impl Rewriter<'_> {
             return if packs { Route::Bitcast(Type::int(ty.total_bits())) } else { Route::Lanes };
         }
         let held = |ty: &Type| self.rules.holds(*ty);
-        let promoted = |lanes| [8, 16, 32, 64].into_iter().filter(|&bits| bits > ty.bits()).map(|bits| Type::int(bits).with_lanes(lanes)).find(held);
-        let promotes = ty.kind() == Kind::Int && lanes > 1 && (style == VectorPassing::Promote || !is_regular);
+        let promoted = |lanes| {
+            [8, 16, 32, 64]
+                .into_iter()
+                .filter(|&bits| bits > ty.bits())
+                .map(|bits| Type::int(bits).with_lanes(lanes))
+                .find(held)
+        };
+        let promotes =
+            ty.kind() == Kind::Int && lanes > 1 && (style == VectorPassing::Promote || !is_regular);
         if promotes && let Some(promoted) = promoted(lanes) {
             return Route::Extend(promoted);
         }
         let pads = match style {
-            VectorPassing::Promote if ty.kind() == Kind::Int && lanes > 1 => held(&ty.with_lanes(lanes.next_power_of_two())),
+            VectorPassing::Promote if ty.kind() == Kind::Int && lanes > 1 => {
+                held(&ty.with_lanes(lanes.next_power_of_two()))
+            }
             VectorPassing::Promote => self.target.pads_single_lanes() || lanes > 1,
             _ => lanes > 1,
         };
         let sizes = [REGISTER_BITS / 2, REGISTER_BITS].into_iter().filter(|&bits| bits > ty.total_bits());
         match sizes.map(|bits| ty.with_lanes(bits / ty.bits())).find(held) {
             Some(padded) if pads && is_regular => Route::Pad(padded),
-            _ if lanes.is_power_of_two() && ty.total_bits() > REGISTER_BITS && self.is_native(ty) => Route::Parts,
+            _ if lanes.is_power_of_two() && ty.total_bits() > REGISTER_BITS && self.is_native(ty) => {
+                Route::Parts
+            }
             _ => Route::Lanes,
         }
     }
@@ -87,9 +99,12 @@ impl Rewriter<'_> {
     fn flatten_type(&mut self, ty: Type, crossing: Crossing) {
         match self.route(ty, crossing) {
             Route::Direct => self.buffers.part_types.push(ty),
-            Route::Parts => (0..self.part_count(ty)).for_each(|index| self.flatten_type(self.part_type(ty, index), crossing)),
+            Route::Parts => (0..self.part_count(ty))
+                .for_each(|index| self.flatten_type(self.part_type(ty, index), crossing)),
             Route::Lanes => (0..ty.lanes()).for_each(|_| self.flatten_type(ty.scalar(), crossing)),
-            Route::Extend(next) | Route::Bitcast(next) | Route::Pad(next) => self.flatten_type(next, crossing),
+            Route::Extend(next) | Route::Bitcast(next) | Route::Pad(next) => {
+                self.flatten_type(next, crossing)
+            }
             Route::HalfInFloat => self.buffers.part_types.push(Type::F32),
         }
     }
@@ -111,7 +126,9 @@ impl Rewriter<'_> {
                     self.flatten(lane, crossing);
                 });
             }
-            Route::Extend(wide) if flags.has(PassingFlags::SIGN_EXTEND) || ty.is_vector() => self.cast(Op::SExt, wide, value),
+            Route::Extend(wide) if flags.has(PassingFlags::SIGN_EXTEND) || ty.is_vector() => {
+                self.cast(Op::SExt, wide, value)
+            }
             Route::Extend(wide) if flags.has(PassingFlags::ZERO_EXTEND) => self.cast(Op::ZExt, wide, value),
             Route::Extend(wide) => self.resize_loosely(wide, value),
             Route::Bitcast(next) => self.bitcast(next, value),
@@ -129,7 +146,9 @@ impl Rewriter<'_> {
     fn assemble(&mut self, ty: Type, crossing: Crossing, next: &mut Value) -> Value {
         match self.route(ty, crossing) {
             Route::Direct => std::mem::replace(next, Value(next.0 + 1)),
-            Route::Parts => self.map_parts(ty, |this, index| this.assemble(this.part_type(ty, index), crossing, next)),
+            Route::Parts => {
+                self.map_parts(ty, |this, index| this.assemble(this.part_type(ty, index), crossing, next))
+            }
             Route::Lanes => self.map_lanes(ty, |this, _| this.assemble(ty.scalar(), crossing, next)),
             Route::Extend(wide) => {
                 let wide = self.assemble(wide, crossing, next);
@@ -159,7 +178,8 @@ impl Rewriter<'_> {
             return self.f.passings.push(crossing.passing);
         }
         let start = self.f.passings.len();
-        let is_array = ty.is_aggregate() && matches!(self.module.types.aggregate(ty).shape, Shape::Array { .. });
+        let is_array =
+            ty.is_aggregate() && matches!(self.module.types.aggregate(ty).shape, Shape::Array { .. });
         let whole = PassingFlags::MEMBER.when(ty.is_aggregate()) | PassingFlags::ARRAY.when(is_array);
         self.describe_leaves(ty, crossing, whole);
         let parts = &mut self.f.passings[start..];
@@ -172,7 +192,8 @@ impl Rewriter<'_> {
 
     fn describe_leaves(&mut self, ty: Type, crossing: Crossing, whole: PassingFlags) {
         if ty.is_aggregate() {
-            return (0..self.part_count(ty)).for_each(|index| self.describe_leaves(self.part_type(ty, index), crossing, whole));
+            return (0..self.part_count(ty))
+                .for_each(|index| self.describe_leaves(self.part_type(ty, index), crossing, whole));
         }
         let before = self.buffers.part_types.len();
         self.flatten_type(ty, crossing);
@@ -212,7 +233,8 @@ impl Rewriter<'_> {
             return Ok(());
         }
         let flags = self.module.functions[self.f.index].flags;
-        let flags = CallFlags::VARIADIC.when(flags.has(FunctionFlags::VARIADIC)) | CallFlags::FAST.when(flags.has(FunctionFlags::FAST));
+        let flags = CallFlags::VARIADIC.when(flags.has(FunctionFlags::VARIADIC))
+            | CallFlags::FAST.when(flags.has(FunctionFlags::FAST));
         std::mem::swap(&mut self.f.params, &mut self.buffers.params);
         self.f.params.clear();
         self.check_size(self.result_type())?;
@@ -262,14 +284,17 @@ impl Rewriter<'_> {
                 self.store(self.result_place(address, self.ty(result)), result);
                 Span::default()
             }
-            (None, None) => self.flatten_all(inst.span(), |this, _| this.module.functions[this.f.index].result_passing),
+            (None, None) => {
+                self.flatten_all(inst.span(), |this, _| this.module.functions[this.f.index].result_passing)
+            }
         };
         self.push(Inst::with_span(Op::Return, Type::VOID, 0, parts))
     }
 
     /// Schedules `inst` with a result for each of `part_types`.
     fn push_with_parts(&mut self, inst: Inst) -> Value {
-        let first = self.push(Inst { ty: self.buffers.part_types.first().copied().unwrap_or(Type::VOID), ..inst });
+        let first =
+            self.push(Inst { ty: self.buffers.part_types.first().copied().unwrap_or(Type::VOID), ..inst });
         for index in 1..self.buffers.part_types.len() {
             self.add_extra(first, self.buffers.part_types[index]);
         }
@@ -284,7 +309,8 @@ impl Rewriter<'_> {
         if !is_asm && self.returns_in_memory(inst.ty, site.flags) {
             let types = &self.module.types;
             let own = self.result_address.filter(|_| is_jump);
-            let address = own.unwrap_or_else(|| self.new_slot(types.size(inst.ty), types.align(inst.ty).ilog2() as u8));
+            let address =
+                own.unwrap_or_else(|| self.new_slot(types.size(inst.ty), types.align(inst.ty).ilog2() as u8));
             let site = CallSite { flags: site.flags.without(CallFlags::TAIL.when(!is_jump)), ..site };
             self.push_call(inst, site, Some(address), &[]);
             if is_jump {
@@ -324,7 +350,9 @@ impl Rewriter<'_> {
             self.describe(result, Crossing::inward(site.result));
         }
         self.f.calls.push(CallSite { passings, ..site });
-        self.push_with_parts(Inst::with_span(Op::Call, inst.ty, self.f.calls.len() as u32 - 1, parts).flags(inst.flags))
+        self.push_with_parts(
+            Inst::with_span(Op::Call, inst.ty, self.f.calls.len() as u32 - 1, parts).flags(inst.flags),
+        )
     }
 
     /// An unflattened call of a function that the module need not declare.
@@ -332,7 +360,9 @@ impl Rewriter<'_> {
         let symbol = self.f.helper(name);
         let callee = self.f.add(Inst::with_bits(Op::Global, self.pointer, symbol.0, 0));
         let count = arguments.len() as u32;
-        let operands = self.collect(count + 1, |this, index| index.checked_sub(1).map_or(callee, |index| this.item(arguments, index)));
+        let operands = self.collect(count + 1, |this, index| {
+            index.checked_sub(1).map_or(callee, |index| this.item(arguments, index))
+        });
         let passings = Span::append(&mut self.f.passings, (0..count).map(|_| Passing::default())).start;
         self.f.calls.push(CallSite { flags, passings, result: Passing::default() });
         Inst::with_span(Op::Call, result, self.f.calls.len() as u32 - 1, operands)
@@ -362,10 +392,13 @@ impl Rewriter<'_> {
             && self.target.splits_intrinsic(self.module.name(inst.symbol()))
         {
             return self.map_parts(inst.ty, |this, index| {
-                let half = this.map_operands(inst, this.part_type(inst.ty, index), |this, operand| match this.repr(this.ty(operand)) {
-                    Repr::Chunks(count) if index < count => this.part(operand, index),
-                    _ => operand,
-                });
+                let half =
+                    this.map_operands(inst, this.part_type(inst.ty, index), |this, operand| {
+                        match this.repr(this.ty(operand)) {
+                            Repr::Chunks(count) if index < count => this.part(operand, index),
+                            _ => operand,
+                        }
+                    });
                 this.emit(half)
             });
         }
@@ -374,7 +407,8 @@ impl Rewriter<'_> {
         let operands = self.flatten_all(inst.span(), |_, _| Passing::default());
         self.buffers.part_types.clear();
         self.flatten_type(inst.ty, crossing);
-        let mut first = self.push_with_parts(Inst::with_span(inst.op, inst.ty, inst.a().0, operands).flags(inst.flags));
+        let mut first =
+            self.push_with_parts(Inst::with_span(inst.op, inst.ty, inst.a().0, operands).flags(inst.flags));
         self.assemble(inst.ty, crossing, &mut first)
     }
 

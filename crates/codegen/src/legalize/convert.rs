@@ -92,7 +92,8 @@ impl Rewriter<'_> {
         });
         let has_fraction = self.icmp_with(IntCond::Slt, up, 0);
         let whole = self.select(has_fraction, right, left);
-        let (is_below_one, zero) = (self.icmp_with(IntCond::Ult, biased, format.bias().into()), self.zero(wide));
+        let (is_below_one, zero) =
+            (self.icmp_with(IntCond::Ult, biased, format.bias().into()), self.zero(wide));
         let whole = self.select(is_below_one, zero, whole);
         let sign = self.sign_of(bits);
         let sign = self.resize(wide, sign, true);
@@ -112,7 +113,8 @@ impl Rewriter<'_> {
             let applies = this.fcmp(cond, a, bound);
             result = this.select(applies, by, result);
         };
-        let (upper, largest, zero) = (self.power_of_two(from, magnitude, false), self.bit_range(to, 0..magnitude), self.zero(to));
+        let (upper, largest, zero) =
+            (self.power_of_two(from, magnitude, false), self.bit_range(to, 0..magnitude), self.zero(to));
         replace(self, FloatCond::Oge, upper, largest);
         if signed {
             let (lower, smallest) = (self.power_of_two(from, magnitude, true), self.sign_bit(to));
@@ -138,9 +140,14 @@ impl Rewriter<'_> {
         }
         // The narrowest integer that the usual conversions take, and that holds the value as a signed one.
         let is_small = inst.flags.has(Flags::NON_NEGATIVE) && !signed;
-        let needed = if signed { self.signed_bits(a) } else { (self.unsigned_bits(a) + 1).min(from.bits() + u32::from(!is_small)) };
+        let needed = if signed {
+            self.signed_bits(a)
+        } else {
+            (self.unsigned_bits(a) + 1).min(from.bits() + u32::from(!is_small))
+        };
         let fitting = Type::int(needed.next_power_of_two().clamp(32, 256));
-        let is_usual = |ty: Type| ty.bits().is_power_of_two() && (32..=2 * self.word.bits()).contains(&ty.bits());
+        let is_usual =
+            |ty: Type| ty.bits().is_power_of_two() && (32..=2 * self.word.bits()).contains(&ty.bits());
         let (usual_fitting, usual_from) = (is_usual(fitting), is_usual(from));
         let gains = !usual_from || fitting.bits() <= from.bits() || self.converts_signed(to, fitting);
         if usual_fitting && gains && (fitting != from || !signed) {
@@ -196,7 +203,10 @@ impl Rewriter<'_> {
         let rounds_up = self.icmp(IntCond::Ugt, dropped, tie);
 
         // The leading one of the significand adds one to the exponent, and so may the rounding.
-        let (zeros, top) = (self.cast(Op::Trunc, Type::I32, zeros), self.constant(Type::I32, (wide.bits() - 2 + format.bias()).into()));
+        let (zeros, top) = (
+            self.cast(Op::Trunc, Type::I32, zeros),
+            self.constant(Type::I32, (wide.bits() - 2 + format.bias()).into()),
+        );
         let exponent = self.binary(Op::Sub, top, zeros);
         let overflows = self.icmp_with(IntCond::Uge, exponent, (2 * format.bias()).into());
         let exponent = self.resize(int, exponent, false);

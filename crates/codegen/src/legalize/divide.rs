@@ -11,7 +11,8 @@ impl Rewriter<'_> {
         let signed = matches!(op, Op::SDiv | Op::SRem);
         let remainder = matches!(op, Op::URem | Op::SRem);
         // One more bit keeps the smallest value divided by -1 from trapping.
-        let needed = (self.significant_bits(a, signed) + u32::from(signed)).max(self.significant_bits(b, signed));
+        let needed =
+            (self.significant_bits(a, signed) + u32::from(signed)).max(self.significant_bits(b, signed));
         let narrow = Type::int(needed.next_multiple_of(self.word.bits()).max(self.word.bits()));
         if narrow.bits() < ty.bits() {
             let (a, b) = (self.cast(Op::Trunc, narrow, a), self.cast(Op::Trunc, narrow, b));
@@ -27,7 +28,8 @@ impl Rewriter<'_> {
         if ty.bits() <= self.double_word().bits() {
             return self.call_helper(division_helper(op, ty), ty, &[a, b]);
         }
-        let (a_sign, b_sign) = if signed { (self.sign_of(a), self.sign_of(b)) } else { (self.zero(ty), self.zero(ty)) };
+        let (a_sign, b_sign) =
+            if signed { (self.sign_of(a), self.sign_of(b)) } else { (self.zero(ty), self.zero(ty)) };
         let (a, b) = (self.apply_sign(a, a_sign), self.apply_sign(b, b_sign));
         let (quotient, rest) = self.divide_by_bits(a, b);
         if remainder {

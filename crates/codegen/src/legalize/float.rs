@@ -52,7 +52,9 @@ impl Rewriter<'_> {
             return self.cast(Op::FpTrunc, inst.ty, result);
         }
         match inst.op {
-            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => self.call_helper(arithmetic_helper(inst.op, ty), ty, &inst.args[..2]),
+            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => {
+                self.call_helper(arithmetic_helper(inst.op, ty), ty, &inst.args[..2])
+            }
             Op::Sqrt => self.call_helper(square_root_helper(ty, long_double), ty, &[inst.a()]),
             Op::FCmp => self.compare_by_helper(inst.float_cond(), inst.a(), inst.b()),
             Op::Math => self.expand_math(inst).unwrap_or_else(|| self.call_math(inst, ty)),
@@ -67,7 +69,11 @@ impl Rewriter<'_> {
             Op::FNeg | Op::FAbs | Op::CopySign => {
                 let (bits, sign) = (self.as_int(a), self.sign_bit(ty.as_int()));
                 let magnitude = self.bit_range(ty.as_int(), 0..ty.bits() - 1);
-                let mut result = if inst.op == Op::FNeg { self.binary(Op::Xor, bits, sign) } else { self.binary(Op::And, bits, magnitude) };
+                let mut result = if inst.op == Op::FNeg {
+                    self.binary(Op::Xor, bits, sign)
+                } else {
+                    self.binary(Op::And, bits, magnitude)
+                };
                 if inst.op == Op::CopySign {
                     let other = self.as_int(b);
                     let sign = self.binary(Op::And, other, sign);
@@ -89,14 +95,20 @@ impl Rewriter<'_> {
     pub(super) fn compare_floats(&mut self, inst: Inst) -> Option<Value> {
         let (cond, [a, b, _]) = (inst.float_cond(), inst.args);
         let direct = |this: &mut Self, cond: FloatCond, a, b| {
-            let compare = |cond: FloatCond, a, b| Inst::binary(Op::FCmp, inst.ty, a, b).aux(cond as u8).flags(inst.flags);
+            let compare = |cond: FloatCond, a, b| {
+                Inst::binary(Op::FCmp, inst.ty, a, b).aux(cond as u8).flags(inst.flags)
+            };
             this.try_emit(compare(cond, a, b)).or_else(|| this.try_emit(compare(cond.swapped(), b, a)))
         };
         let in_two = |this: &mut Self, cond| {
             let (op, first, second) = match cond {
                 FloatCond::False => return Some(this.zero(inst.ty)),
-                FloatCond::One => (Op::Or, direct(this, FloatCond::Olt, a, b)?, direct(this, FloatCond::Olt, b, a)?),
-                FloatCond::Ord => (Op::And, direct(this, FloatCond::Oeq, a, a)?, direct(this, FloatCond::Oeq, b, b)?),
+                FloatCond::One => {
+                    (Op::Or, direct(this, FloatCond::Olt, a, b)?, direct(this, FloatCond::Olt, b, a)?)
+                }
+                FloatCond::Ord => {
+                    (Op::And, direct(this, FloatCond::Oeq, a, a)?, direct(this, FloatCond::Oeq, b, b)?)
+                }
                 _ => return None,
             };
             Some(this.binary(op, first, second))
@@ -154,8 +166,11 @@ impl Rewriter<'_> {
         let (infinity, normal) = (format.infinity(), 1 << format.fraction);
         let quiet = infinity | normal >> 1;
         // Each kind by rising magnitude: where it starts, and the bits of its negative and positive class.
-        let kinds = [(0, 5, 6), (1, 4, 7), (normal, 3, 8), (infinity, 2, 9), (infinity + 1, 0, 0), (quiet, 1, 1)];
-        let signs = |&(_, negative, positive): &(u128, u32, u32)| (classes >> negative & 1 != 0, classes >> positive & 1 != 0);
+        let kinds =
+            [(0, 5, 6), (1, 4, 7), (normal, 3, 8), (infinity, 2, 9), (infinity + 1, 0, 0), (quiet, 1, 1)];
+        let signs = |&(_, negative, positive): &(u128, u32, u32)| {
+            (classes >> negative & 1 != 0, classes >> positive & 1 != 0)
+        };
         let mut result = self.zero(Type::I1.with_lanes(ty.lanes()));
         let mut passed = 0;
         for run in kinds.chunk_by(|first, second| signs(first) == signs(second)) {
@@ -200,7 +215,8 @@ impl Rewriter<'_> {
             _ => return None,
         };
         let b = self.item(inst.span(), 1);
-        let takes_a = if is_minimum { self.fcmp(FloatCond::Olt, a, b) } else { self.fcmp(FloatCond::Olt, b, a) };
+        let takes_a =
+            if is_minimum { self.fcmp(FloatCond::Olt, a, b) } else { self.fcmp(FloatCond::Olt, b, a) };
         let mut result = self.select(takes_a, a, b);
         if !matches!(math, Math::MinNum | Math::MaxNum) && !inst.flags.has(Flags::NO_SIGNED_ZEROS) {
             // Equal operands differ in the sign of a zero at most.
@@ -221,17 +237,32 @@ impl Rewriter<'_> {
     fn call_math(&mut self, inst: Inst, ty: Type) -> Value {
         let is_long = inst.ty.bits() <= self.word.bits();
         let (math, result) = match inst.math() {
-            Math::LRound | Math::LLRound => if is_long { (Math::LRound, self.word) } else { (Math::LLRound, Type::I64) },
-            Math::LRint | Math::LLRint => if is_long { (Math::LRint, self.word) } else { (Math::LLRint, Type::I64) },
+            Math::LRound | Math::LLRound => {
+                if is_long {
+                    (Math::LRound, self.word)
+                } else {
+                    (Math::LLRound, Type::I64)
+                }
+            }
+            Math::LRint | Math::LLRint => {
+                if is_long {
+                    (Math::LRint, self.word)
+                } else {
+                    (Math::LLRint, Type::I64)
+                }
+            }
             math => (math, ty),
         };
-        let Some(name) = math_helper(math, ty, self.rules.machine().long_double) else { return self.refuse(inst) };
+        let Some(name) = math_helper(math, ty, self.rules.machine().long_double) else {
+            return self.refuse(inst);
+        };
         let mut arguments = [Value::NONE; 3];
         let count = inst.span().len();
         for (index, argument) in (0..).zip(&mut arguments[..count]) {
             *argument = self.item(inst.span(), index);
             if self.ty(*argument).is_int() {
-                let fitting = if self.ty(*argument).bits() > 32 { self.clamp(*argument, 32, true) } else { *argument };
+                let fitting =
+                    if self.ty(*argument).bits() > 32 { self.clamp(*argument, 32, true) } else { *argument };
                 *argument = self.resize(Type::I32, fitting, true);
             }
         }
@@ -254,17 +285,24 @@ impl Rewriter<'_> {
         }
         if math == Math::SinCos {
             let operands = self.list(&[a]);
-            let [sine, cosine] = [Math::Sin, Math::Cos].map(|math| self.emit(Inst::with_span(Op::Math, ty, 0, operands).aux(math as u8)));
+            let [sine, cosine] = [Math::Sin, Math::Cos]
+                .map(|math| self.emit(Inst::with_span(Op::Math, ty, 0, operands).aux(math as u8)));
             return (sine, cosine);
         }
         let wide = if ty.bits() == 16 { Type::F32 } else { ty };
         let stored = if math == Math::Frexp { Type::I32 } else { wide };
-        let name = math_helper(math, wide, self.rules.machine().long_double).expect("libm has frexp and modf");
+        let name =
+            math_helper(math, wide, self.rules.machine().long_double).expect("libm has frexp and modf");
         let align_log2 = (self.module.types.align(stored).ilog2() as u8).max(SCRATCH_ALIGN_LOG2);
-        let (a, address) = (self.cast(Op::FpExt, wide, a), self.new_slot(self.module.types.size(stored), align_log2));
+        let (a, address) =
+            (self.cast(Op::FpExt, wide, a), self.new_slot(self.module.types.size(stored), align_log2));
         let first = self.call_helper(name, wide, &[a, address]);
         let loaded = self.emit(Inst::unary(Op::Load, stored, address).aux(align_log2));
-        let second = if stored.is_int() { self.resize(second, loaded, true) } else { self.cast(Op::FpTrunc, second, loaded) };
+        let second = if stored.is_int() {
+            self.resize(second, loaded, true)
+        } else {
+            self.cast(Op::FpTrunc, second, loaded)
+        };
         (self.cast(Op::FpTrunc, ty, first), second)
     }
 

@@ -108,9 +108,11 @@ impl Rewriter<'_> {
             Op::Bitcast if self.ty(source.a()) == ty => Some(self.operand(&source, 0)),
             Op::Undef => Some(self.undef(ty)),
             Op::Const if source.bits() == 0 => Some(self.zero(ty)),
-            Op::Const | Op::WideConst if !ty.is_vector() => {
-                Some(if ty.bits() <= 64 { self.f.constant(ty, self.constant_word(a, 0)) } else { self.retype_constant(a, ty) })
-            }
+            Op::Const | Op::WideConst if !ty.is_vector() => Some(if ty.bits() <= 64 {
+                self.f.constant(ty, self.constant_word(a, 0))
+            } else {
+                self.retype_constant(a, ty)
+            }),
             Op::Const | Op::WideConst if self.repr(ty) == Repr::Register => {
                 let bits = u128::from(self.constant_word(a, 1)) << 64 | u128::from(self.constant_word(a, 0));
                 Some(self.vector_constant(ty, bits))
@@ -167,23 +169,32 @@ impl Rewriter<'_> {
         let length = |bits: u64| u64::BITS - bits.leading_zeros();
         let bound = match inst.op {
             Op::Const => length(inst.bits()),
-            Op::WideConst if inst.ty.is_vector() => constant_lanes(self.f, inst).map(length).max().unwrap_or(0),
+            Op::WideConst if inst.ty.is_vector() => {
+                constant_lanes(self.f, inst).map(length).max().unwrap_or(0)
+            }
             Op::Composite => match self.repr(inst.ty) {
                 Repr::Limbs(count) => {
-                    let top = (0..count).rfind(|&index| !self.is_zero(self.item(inst.span(), index))).unwrap_or(0);
+                    let top =
+                        (0..count).rfind(|&index| !self.is_zero(self.item(inst.span(), index))).unwrap_or(0);
                     top * self.word.bits() + self.unsigned_bound(self.item(inst.span(), top), depth)
                 }
-                Repr::Widened(_) | Repr::Chunks(_) => self.widest_part(inst, |part| self.unsigned_bound(part, depth)),
+                Repr::Widened(_) | Repr::Chunks(_) => {
+                    self.widest_part(inst, |part| self.unsigned_bound(part, depth))
+                }
                 _ => width,
             },
             _ if depth == 0 => width,
-            Op::ZExt | Op::ZExtLow | Op::ZExtHigh | Op::Trunc | Op::Splat | Op::LowHalf | Op::HighHalf => of(0),
+            Op::ZExt | Op::ZExtLow | Op::ZExtHigh | Op::Trunc | Op::Splat | Op::LowHalf | Op::HighHalf => {
+                of(0)
+            }
             Op::And | Op::UMin => of(0).min(of(1)),
             Op::Or | Op::Xor | Op::UMax => of(0).max(of(1)),
             Op::Select => of(1).max(of(2)),
             Op::Add => of(0).max(of(1)) + 1,
             Op::Mul => of(0) + of(1),
-            Op::LShr | Op::LShrAll => self.shift_count(inst).map_or(width, |count| of(0).saturating_sub(count)),
+            Op::LShr | Op::LShrAll => {
+                self.shift_count(inst).map_or(width, |count| of(0).saturating_sub(count))
+            }
             Op::Shl | Op::ShlAll => self.shift_count(inst).map_or(width, |count| of(0) + count),
             _ => width,
         };
@@ -200,21 +211,28 @@ impl Rewriter<'_> {
         };
         let bound = match inst.op {
             Op::Const if width <= 64 => length(inst.bits()),
-            Op::WideConst if inst.ty.is_vector() => constant_lanes(self.f, inst).map(length).max().unwrap_or(1),
+            Op::WideConst if inst.ty.is_vector() => {
+                constant_lanes(self.f, inst).map(length).max().unwrap_or(1)
+            }
             Op::Composite if matches!(self.repr(inst.ty), Repr::Chunks(_)) => {
                 self.widest_part(inst, |part| self.signed_bound(part, depth))
             }
             Op::Composite if matches!(self.repr(inst.ty), Repr::Limbs(_)) => {
                 let limb = |index| self.item(inst.span(), index);
                 let upper = 1..inst.span().len() as u32;
-                let top = upper.rev().find(|&index| !self.is_sign_of(limb(index), limb(index - 1))).unwrap_or(0);
+                let top =
+                    upper.rev().find(|&index| !self.is_sign_of(limb(index), limb(index - 1))).unwrap_or(0);
                 let extended = top * self.word.bits() + self.signed_bound(limb(top), depth);
                 extended.min(self.unsigned_bound(value, depth) + 1)
             }
             Op::ICmp | Op::FCmp => 1,
             _ if depth == 0 => width,
-            Op::SExt | Op::SExtLow | Op::SExtHigh | Op::Trunc | Op::Splat | Op::LowHalf | Op::HighHalf => of(0),
-            Op::AShr | Op::AShrAll => self.shift_count(inst).map_or(width, |count| of(0).saturating_sub(count).max(1)),
+            Op::SExt | Op::SExtLow | Op::SExtHigh | Op::Trunc | Op::Splat | Op::LowHalf | Op::HighHalf => {
+                of(0)
+            }
+            Op::AShr | Op::AShrAll => {
+                self.shift_count(inst).map_or(width, |count| of(0).saturating_sub(count).max(1))
+            }
             Op::SMin | Op::SMax => of(0).max(of(1)),
             Op::Add | Op::Sub => of(0).max(of(1)) + 1,
             _ => self.unsigned_bound(value, depth) + 1,

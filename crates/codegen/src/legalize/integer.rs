@@ -109,7 +109,10 @@ impl Rewriter<'_> {
         let (op, [a, b, _]) = (inst.op, inst.args);
         let signed = match op {
             Op::ICmp => inst.int_cond().is_signed(),
-            _ => matches!(op, Op::AShr | Op::SDiv | Op::SRem | Op::SMin | Op::SMax | Op::Abs | Op::SAddSat | Op::SSubSat),
+            _ => matches!(
+                op,
+                Op::AShr | Op::SDiv | Op::SRem | Op::SMin | Op::SMax | Op::Abs | Op::SAddSat | Op::SSubSat
+            ),
         };
         let result = match op {
             Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor => {
@@ -124,10 +127,21 @@ impl Rewriter<'_> {
                 let (a, b) = (self.resize(wide, a, signed), self.resize(wide, b, false));
                 self.binary(op, a, b)
             }
-            Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::SMin | Op::SMax | Op::UMin | Op::UMax | Op::Abs
-            | Op::Ctpop | Op::USubSat | Op::ICmp => {
+            Op::UDiv
+            | Op::SDiv
+            | Op::URem
+            | Op::SRem
+            | Op::SMin
+            | Op::SMax
+            | Op::UMin
+            | Op::UMax
+            | Op::Abs
+            | Op::Ctpop
+            | Op::USubSat
+            | Op::ICmp => {
                 let ty = if op == Op::ICmp { inst.ty } else { wide };
-                let promoted = self.map_operands(inst, ty, |this, operand| this.resize(wide, operand, signed));
+                let promoted =
+                    self.map_operands(inst, ty, |this, operand| this.resize(wide, operand, signed));
                 self.emit(promoted.flags(Flags::NONE))
             }
             Op::Ctlz => {
@@ -178,7 +192,11 @@ impl Rewriter<'_> {
             Op::SMin | Op::SMax | Op::UMin | Op::UMax => {
                 let cond = if matches!(inst.op, Op::SMin | Op::SMax) { IntCond::Slt } else { IntCond::Ult };
                 let less = self.icmp(cond, a, b);
-                if matches!(inst.op, Op::SMin | Op::UMin) { self.select(less, a, b) } else { self.select(less, b, a) }
+                if matches!(inst.op, Op::SMin | Op::UMin) {
+                    self.select(less, a, b)
+                } else {
+                    self.select(less, b, a)
+                }
             }
             Op::Abs => {
                 let sign = self.sign_of(a);
@@ -195,7 +213,10 @@ impl Rewriter<'_> {
             Op::Bswap => {
                 let half = self.constant(ty, (ty.bits() / 2).into());
                 let rotated = self.funnel(Op::Fshl, a, a, half);
-                [16, 8].into_iter().filter(|&group| group < ty.bits() / 2).fold(rotated, |a, group| self.swap_groups(a, group))
+                [16, 8]
+                    .into_iter()
+                    .filter(|&group| group < ty.bits() / 2)
+                    .fold(rotated, |a, group| self.swap_groups(a, group))
             }
             Op::BitReverse => {
                 let bytes = if ty.bits() > 8 { self.unary(Op::Bswap, a) } else { a };
@@ -245,7 +266,10 @@ impl Rewriter<'_> {
     /// The even groups of bits, and the odd ones moved down to the same places.
     fn split_groups(&mut self, a: Value, group: u32) -> (Value, Value) {
         let shifted = self.with_constant(Op::LShr, a, group);
-        (self.with_constant(Op::And, a, even_groups(group)), self.with_constant(Op::And, shifted, even_groups(group)))
+        (
+            self.with_constant(Op::And, a, even_groups(group)),
+            self.with_constant(Op::And, shifted, even_groups(group)),
+        )
     }
 
     fn expand_population_count(&mut self, a: Value) -> Value {
@@ -332,7 +356,11 @@ impl Rewriter<'_> {
             return self.funnel(opposite, high, low, count);
         }
         let last = self.constant(ty, (bits - 1).into());
-        let count = if bits.is_power_of_two() { self.binary(Op::And, count, last) } else { self.with_constant(Op::URem, count, bits) };
+        let count = if bits.is_power_of_two() {
+            self.binary(Op::And, count, last)
+        } else {
+            self.with_constant(Op::URem, count, bits)
+        };
         let (toward, away) = if left { (Op::Shl, Op::LShr) } else { (Op::LShr, Op::Shl) };
         let (kept, entering) = if left { (high, low) } else { (low, high) };
         let kept = self.binary(toward, kept, count);
@@ -342,7 +370,11 @@ impl Rewriter<'_> {
             let rest = self.binary(Op::And, negated, last);
             self.binary(away, entering, rest)
         } else {
-            let rest = if bits.is_power_of_two() { self.binary(Op::Xor, count, last) } else { self.binary(Op::Sub, last, count) };
+            let rest = if bits.is_power_of_two() {
+                self.binary(Op::Xor, count, last)
+            } else {
+                self.binary(Op::Sub, last, count)
+            };
             let by_one = self.with_constant(away, entering, 1u32);
             self.binary(away, by_one, rest)
         };

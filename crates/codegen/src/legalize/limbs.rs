@@ -1,8 +1,8 @@
 //! Integers of several words. The same rules serve i64 on 32-bit targets, i128 on 64-bit ones and any wider
 //! type; folding turns them into the short sequences that constant and extended limbs allow.
 
-use super::{Form, Query, Rewriter};
 use super::build::sublist;
+use super::{Form, Query, Rewriter};
 use crate::ir::{Flags, Inst, IntCond, Op, Span, Type, Value};
 
 /// Longer products are loops, because their straight code grows with the square of this.
@@ -25,7 +25,8 @@ impl Rewriter<'_> {
                 let count = (self.f.unsigned(c)? % u64::from(ty.bits())) as u32;
                 let down = if op == Op::Fshl { ty.bits() - count } else { count };
                 let len = self.part_count(ty);
-                let both = self.collect(2 * len, |this, index| this.part(if index < len { b } else { a }, index % len));
+                let both = self
+                    .collect(2 * len, |this, index| this.part(if index < len { b } else { a }, index % len));
                 let zero = self.zero(self.word);
                 self.window(ty, both, down.into(), zero)
             }
@@ -36,7 +37,8 @@ impl Rewriter<'_> {
             }),
             Op::Ctpop => {
                 let limbs = self.parts(a);
-                let counts = self.collect(limbs.len() as u32, |this, index| this.unary(op, this.item(limbs, index)));
+                let counts =
+                    self.collect(limbs.len() as u32, |this, index| this.unary(op, this.item(limbs, index)));
                 let sum = self.join_items(Op::Add, counts);
                 self.cast(Op::ZExt, ty, sum)
             }
@@ -47,7 +49,8 @@ impl Rewriter<'_> {
 
     /// `op` over a list that is not empty.
     fn join_items(&mut self, op: Op, list: Span) -> Value {
-        (1..list.len() as u32).fold(self.item(list, 0), |joined, index| self.binary(op, joined, self.item(list, index)))
+        (1..list.len() as u32)
+            .fold(self.item(list, 0), |joined, index| self.binary(op, joined, self.item(list, index)))
     }
 
     fn pair_operands(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Inst {
@@ -58,7 +61,8 @@ impl Rewriter<'_> {
     fn add_limbs(&mut self, op: Op, a: Value, b: Value) -> Value {
         let (ty, word) = (self.ty(a), self.word);
         let count = self.part_count(ty);
-        let (pair, carrying) = if op == Op::Add { (Op::AddPair, Op::UAddOverflow) } else { (Op::SubPair, Op::USubOverflow) };
+        let (pair, carrying) =
+            if op == Op::Add { (Op::AddPair, Op::UAddOverflow) } else { (Op::SubPair, Op::USubOverflow) };
         let (a_low, b_low) = (self.part(a, 0), self.part(b, 0));
         let may_carry = !(self.is_zero(b_low) || op == Op::Add && self.is_zero(a_low));
         if count == 2 && may_carry && self.has(pair, word) {
@@ -183,7 +187,8 @@ impl Rewriter<'_> {
         let within = self.with_constant(Op::And, count, word_bits - 1);
         let mut shifted = self.map_parts(ty, |this, index| {
             let limb = this.item(limbs, index);
-            let (neighbour, funnel) = if op == Op::Shl { (index.wrapping_sub(1), Op::Fshl) } else { (index + 1, Op::Fshr) };
+            let (neighbour, funnel) =
+                if op == Op::Shl { (index.wrapping_sub(1), Op::Fshl) } else { (index + 1, Op::Fshr) };
             if neighbour > last {
                 return this.binary(op, limb, within);
             }
@@ -228,14 +233,16 @@ impl Rewriter<'_> {
                 let common = self.join_items(Op::And, x);
                 return self.icmp_with(cond, common, u64::MAX);
             }
-            let differences = self.collect(count, |this, index| this.binary(Op::Xor, this.item(x, index), this.item(y, index)));
+            let differences = self
+                .collect(count, |this, index| this.binary(Op::Xor, this.item(x, index), this.item(y, index)));
             let any = self.join_items(Op::Or, differences);
             return self.icmp_with(cond, any, 0);
         }
         // Low limbs at the extreme of their range decide nothing, as in a test of the sign.
         let extreme = if matches!(unsigned, Ult | Uge) { 0 } else { -1 };
         let first = (0..count - 1).find(|&index| !is_all(self, index, extreme)).unwrap_or(count - 1);
-        let pair = Query { op: Op::ICmpPair, ty: self.word, from: self.word, aux: cond as u8, form: Form::NONE };
+        let pair =
+            Query { op: Op::ICmpPair, ty: self.word, from: self.word, aux: cond as u8, form: Form::NONE };
         if count == 2 && first == 0 && self.supports(pair) {
             let inst = self.pair_operands(Op::ICmpPair, Type::I1, a, b);
             return self.push(inst.aux(cond as u8));

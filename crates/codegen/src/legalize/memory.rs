@@ -14,7 +14,11 @@ pub struct Place {
 impl Place {
     /// That of a memory operation.
     pub fn of(inst: &Inst) -> Self {
-        Self { address: inst.a(), align_log2: inst.aux, flags: Flags::VOLATILE.when(inst.flags.has(Flags::VOLATILE)) }
+        Self {
+            address: inst.a(),
+            align_log2: inst.aux,
+            flags: Flags::VOLATILE.when(inst.flags.has(Flags::VOLATILE)),
+        }
     }
 
     pub fn at(address: Value, align_log2: u8) -> Self {
@@ -35,12 +39,15 @@ impl Rewriter<'_> {
             return place;
         }
         let source = self.f[place.address];
-        let displacement = |base: i32| i32::try_from(offset).ok()?.checked_add(base).map(|sum| Value(sum as u32));
+        let displacement =
+            |base: i32| i32::try_from(offset).ok()?.checked_add(base).map(|sum| Value(sum as u32));
         let address = match source.op {
             Op::Offset | Op::Index if let Some(sum) = displacement(source.displacement()) => {
                 self.push(Inst { args: [source.a(), source.b(), sum], ..source })
             }
-            _ if let Some(sum) = displacement(0) => self.push(Inst::new(Op::Offset, source.ty, [place.address, Value(0), sum])),
+            _ if let Some(sum) = displacement(0) => {
+                self.push(Inst::new(Op::Offset, source.ty, [place.address, Value(0), sum]))
+            }
             _ => self.with_constant(Op::Add, place.address, offset),
         };
         Place { address, align_log2: place.align_log2.min(offset.trailing_zeros() as u8), ..place }
@@ -80,9 +87,10 @@ impl Rewriter<'_> {
         let (ty, place, word) = (inst.ty, Place::of(&inst), self.word);
         match self.repr(ty) {
             Repr::Chunks(_) => self.load_chunks(ty, place),
-            repr if repr == Repr::Aggregate || repr == Repr::Lanes && ty.bits() % 8 == 0 => self.map_parts(ty, |this, index| {
-                this.load_at(this.part_type(ty, index), place, this.part_offset(ty, index))
-            }),
+            repr if repr == Repr::Aggregate || repr == Repr::Lanes && ty.bits() % 8 == 0 => self
+                .map_parts(ty, |this, index| {
+                    this.load_at(this.part_type(ty, index), place, this.part_offset(ty, index))
+                }),
             _ if !ty.is_int() => {
                 if ty.total_bits() > Type::MAX_BITS {
                     return self.refuse(inst);
@@ -91,11 +99,12 @@ impl Rewriter<'_> {
                 self.bitcast(ty, bits)
             }
             _ if ty.bits() > word.bits() => {
-                let limbs = self.map_parts(Type::int(ty.bits().next_multiple_of(word.bits())), |this, index| {
-                    let piece = Type::int(word.bits().min(ty.bits() - index * word.bits()));
-                    let limb = this.load_at(Type::int(8 * piece.bytes()), place, index * word.bytes());
-                    this.resize_loosely(word, limb)
-                });
+                let limbs =
+                    self.map_parts(Type::int(ty.bits().next_multiple_of(word.bits())), |this, index| {
+                        let piece = Type::int(word.bits().min(ty.bits() - index * word.bits()));
+                        let limb = this.load_at(Type::int(8 * piece.bytes()), place, index * word.bytes());
+                        this.resize_loosely(word, limb)
+                    });
                 self.cast(Op::Trunc, ty, limbs)
             }
             _ if ty.bits() % 8 != 0 => {
@@ -139,7 +148,11 @@ impl Rewriter<'_> {
                 let limbs = self.resize_loosely(Type::int(ty.bits().next_multiple_of(word.bits())), value);
                 for index in 0..ty.bits().div_ceil(word.bits()) {
                     let limb = self.part(limbs, index);
-                    let piece = self.cast(Op::Trunc, Type::int(word.bits().min(ty.bits() - index * word.bits())), limb);
+                    let piece = self.cast(
+                        Op::Trunc,
+                        Type::int(word.bits().min(ty.bits() - index * word.bits())),
+                        limb,
+                    );
                     self.store_at(place, index * word.bytes(), piece);
                 }
             }
@@ -181,7 +194,11 @@ impl Rewriter<'_> {
         let zero = self.zero(self.pointer);
         let open = self.start_loop([zero]);
         let [index] = open.variables;
-        let byte_of = |this: &mut Self, base| Place { address: this.binary(Op::Add, base, index), align_log2: 0, ..Place::of(&inst) };
+        let byte_of = |this: &mut Self, base| Place {
+            address: this.binary(Op::Add, base, index),
+            align_log2: 0,
+            ..Place::of(&inst)
+        };
         let mut byte = from;
         if inst.op == Op::MemCopy {
             let place = byte_of(self, from);

@@ -132,7 +132,12 @@ impl Buffers {
 impl Rewriter<'_> {
     fn is_all_legal(&mut self, order: &[Block]) -> bool {
         self.is_signature_legal()
-            && order.iter().all(|&block| self.f.insts_of(block).iter().all(|&value| self.rules.allows(self.f, &self.f[value], self.module, self.target)))
+            && order.iter().all(|&block| {
+                self.f
+                    .insts_of(block)
+                    .iter()
+                    .all(|&value| self.rules.allows(self.f, &self.f[value], self.module, self.target))
+            })
     }
 
     fn rewrite(&mut self, order: &[Block]) -> Result<()> {

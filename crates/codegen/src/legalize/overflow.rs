@@ -8,8 +8,15 @@ const MAX_FACTOR_BITS: u32 = Type::MAX_BITS / 128 * 64;
 
 pub fn has_two_results(inst: &Inst) -> bool {
     match inst.op {
-        Op::SAddOverflow | Op::UAddOverflow | Op::SSubOverflow | Op::USubOverflow | Op::SMulOverflow
-        | Op::UMulOverflow | Op::SMulWide | Op::UMulWide | Op::CmpXchg => true,
+        Op::SAddOverflow
+        | Op::UAddOverflow
+        | Op::SSubOverflow
+        | Op::USubOverflow
+        | Op::SMulOverflow
+        | Op::UMulOverflow
+        | Op::SMulWide
+        | Op::UMulWide
+        | Op::CmpXchg => true,
         Op::Math => matches!(inst.math(), Math::Frexp | Math::Modf | Math::SinCos),
         _ => false,
     }
@@ -20,7 +27,9 @@ impl Rewriter<'_> {
         let [a, b, c] = inst.args;
         match inst.op {
             Op::CmpXchg => self.compare_exchange(inst, b, c),
-            Op::Math => self.math_with_two_results(inst.math(), self.item(inst.span(), 0), self.member(inst.ty, 1).0),
+            Op::Math => {
+                self.math_with_two_results(inst.math(), self.item(inst.span(), 0), self.member(inst.ty, 1).0)
+            }
             Op::SMulWide | Op::UMulWide => self.multiply_wide(a, b, inst.op == Op::SMulWide),
             op => self.overflowing(op, a, b),
         }
@@ -82,7 +91,8 @@ impl Rewriter<'_> {
     pub(super) fn multiply_wide(&mut self, a: Value, b: Value, signed: bool) -> (Value, Value) {
         let ty = self.ty(a);
         let op = if signed { Op::SMulWide } else { Op::UMulWide };
-        let fits_low_half = ty.is_int() && !signed && self.unsigned_bits(a) + self.unsigned_bits(b) <= ty.bits();
+        let fits_low_half =
+            ty.is_int() && !signed && self.unsigned_bits(a) + self.unsigned_bits(b) <= ty.bits();
         if fits_low_half || self.is_zero(a) || self.is_zero(b) {
             return (self.binary(Op::Mul, a, b), self.zero(ty));
         }

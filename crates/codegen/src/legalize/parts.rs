@@ -80,9 +80,9 @@ impl Rewriter<'_> {
         let types = &self.module.types;
         depth > 0
             && match types.aggregate(ty).shape {
-                Shape::Struct { fields, .. } => {
-                    types.fields[fields.range()].iter().all(|field| self.fits(field.ty, copies, depth - 1, budget))
-                }
+                Shape::Struct { fields, .. } => types.fields[fields.range()]
+                    .iter()
+                    .all(|field| self.fits(field.ty, copies, depth - 1, budget)),
                 Shape::Array { element, len } => {
                     len == 0 || self.fits(element, copies.saturating_mul(len), depth - 1, budget)
                 }
@@ -226,7 +226,8 @@ impl Rewriter<'_> {
             return;
         }
         for index in 0..self.part_count(inst.ty) {
-            let parts = self.collect(operands.len() as u32, |this, at| this.part(this.item(operands, at), index));
+            let parts =
+                self.collect(operands.len() as u32, |this, at| this.part(this.item(operands, at), index));
             let part = self.part(phi, index);
             self.close_phi(part, parts);
         }

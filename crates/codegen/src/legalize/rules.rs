@@ -7,7 +7,8 @@ use super::{Form, Legality, Machine, Query};
 use crate::ir::{Flags, FloatCond, Function, Inst, Kind, Module, Op, Passing, PassingFlags, Type, Value};
 
 /// The types that the quick table knows. A type's place here is its *class*; all others share the last class.
-const COMMON: [Type; 8] = [Type::VOID, Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64];
+const COMMON: [Type; 8] =
+    [Type::VOID, Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64];
 const CLASSES: usize = 16;
 
 /// The class of each small [`Type::key`].
@@ -60,7 +61,9 @@ impl Rules {
             [REGISTER_BITS, REGISTER_BITS / 2].map(|bits| lane.with_lanes(bits / lane.bits()))
         });
         self.held.clear();
-        self.held.extend(vectors.chain([Type::F16, Type::BF16, Type::F80, Type::F128]).filter(|&ty| target.holds(ty)));
+        self.held.extend(
+            vectors.chain([Type::F16, Type::BF16, Type::F80, Type::F128]).filter(|&ty| target.holds(ty)),
+        );
         self.verdicts.clear();
         self.verdicts.resize(Op::ALL.len(), [Verdict::Examine; CLASSES]);
         for &op in Op::ALL {
@@ -73,21 +76,50 @@ impl Rules {
     }
 
     fn verdict(&self, op: Op, ty: Type, target: &dyn Legality) -> Verdict {
-        let any_alignment =
-            |ty: Type| ty.bytes() <= 1 || target.supports(Query { op, ty, from: ty, aux: 0, form: Form::NONE });
+        let any_alignment = |ty: Type| {
+            ty.bytes() <= 1 || target.supports(Query { op, ty, from: ty, aux: 0, form: Form::NONE })
+        };
         let in_core = |ty, from| self.is_core(Query { op, ty, from, aux: 0, form: Form::NONE });
         match op {
             Op::Load if any_alignment(ty) => Verdict::Legal,
             Op::Store if ty == Type::VOID => {
                 Verdict::LegalIfSecondIn(classes_where(|stored| self.holds(stored) && any_alignment(stored)))
             }
-            Op::ICmp => Verdict::LegalIfFirstIn(classes_where(|from| self.holds(from) && in_core(from, from))),
-            Op::Trunc | Op::ZExt | Op::SExt | Op::Bitcast | Op::FpExt | Op::FpTrunc | Op::SiToFp | Op::FpToSi => {
+            Op::ICmp => {
+                Verdict::LegalIfFirstIn(classes_where(|from| self.holds(from) && in_core(from, from)))
+            }
+            Op::Trunc
+            | Op::ZExt
+            | Op::SExt
+            | Op::Bitcast
+            | Op::FpExt
+            | Op::FpTrunc
+            | Op::SiToFp
+            | Op::FpToSi => {
                 Verdict::LegalIfFirstIn(classes_where(|from| self.holds(from) && in_core(ty, from)))
             }
-            Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr
-            | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Select | Op::Freeze | Op::Phi | Op::Offset
-            | Op::Index | Op::Jump | Op::Branch | Op::Invoke | Op::Unreachable
+            Op::Add
+            | Op::Sub
+            | Op::Mul
+            | Op::And
+            | Op::Or
+            | Op::Xor
+            | Op::Shl
+            | Op::LShr
+            | Op::AShr
+            | Op::FAdd
+            | Op::FSub
+            | Op::FMul
+            | Op::FDiv
+            | Op::Select
+            | Op::Freeze
+            | Op::Phi
+            | Op::Offset
+            | Op::Index
+            | Op::Jump
+            | Op::Branch
+            | Op::Invoke
+            | Op::Unreachable
                 if in_core(ty, ty) =>
             {
                 Verdict::Legal
@@ -146,11 +178,30 @@ impl Rules {
                     || ty.is_int() && !from.is_vector()
                     || from.is_int() && !ty.is_vector()
             }
-            Op::Load | Op::Store => ty.is_vector() || ty.bits() > 64 || 1 << query.aux >= u64::from(ty.bytes()),
-            Op::Phi | Op::LowHalf | Op::HighHalf | Op::Concat | Op::Offset | Op::Index | Op::Intrinsic
-            | Op::LandingPad | Op::TypeId | Op::Fence | Op::Prefetch | Op::Alloca | Op::StackSave
-            | Op::StackRestore | Op::ThreadLocal | Op::ThreadPointer | Op::ReturnAddress | Op::FrameAddress
-            | Op::VaStart | Op::Trap | Op::DebugTrap => true,
+            Op::Load | Op::Store => {
+                ty.is_vector() || ty.bits() > 64 || 1 << query.aux >= u64::from(ty.bytes())
+            }
+            Op::Phi
+            | Op::LowHalf
+            | Op::HighHalf
+            | Op::Concat
+            | Op::Offset
+            | Op::Index
+            | Op::Intrinsic
+            | Op::LandingPad
+            | Op::TypeId
+            | Op::Fence
+            | Op::Prefetch
+            | Op::Alloca
+            | Op::StackSave
+            | Op::StackRestore
+            | Op::ThreadLocal
+            | Op::ThreadPointer
+            | Op::ReturnAddress
+            | Op::FrameAddress
+            | Op::VaStart
+            | Op::Trap
+            | Op::DebugTrap => true,
             _ => op.is_terminator() && op != Op::Resume,
         }
     }
@@ -187,12 +238,16 @@ impl Rules {
             Op::Load | Op::Store => self.supports(query(f, inst), target),
             Op::ExtractLane | Op::InsertLane => {
                 let lane = &f[f.resolve(operands[operands.len() - 1])];
-                lane.op == Op::Const && lane.ty == Type::I32 && lane.bits() < u64::from(f.ty(inst.a()).lanes())
+                lane.op == Op::Const
+                    && lane.ty == Type::I32
+                    && lane.bits() < u64::from(f.ty(inst.a()).lanes())
             }
             // The rules for vectors look for a cheaper product first.
             Op::Mul if inst.ty.is_vector() => false,
             Op::Shuffle => is_canonical_shuffle(f, inst) && target.shuffles(inst.ty, f.mask(inst)),
-            Op::Shl | Op::LShr | Op::AShr if inst.ty.is_vector() && uniform_constant(f, inst.b()).is_some() => {
+            Op::Shl | Op::LShr | Op::AShr
+                if inst.ty.is_vector() && uniform_constant(f, inst.b()).is_some() =>
+            {
                 let op = super::vector::shift_of_all(inst.op);
                 let all = Query { op, form: Form::CONSTANT, ..query(f, inst) };
                 !self.supports(all, target) && self.supports(query(f, inst), target)
@@ -216,7 +271,12 @@ fn classes_where(mut test: impl FnMut(Type) -> bool) -> u16 {
 /// Whether a target has a say. It has none on what the contract rules out, however broadly it answers.
 fn is_optional(query: Query) -> bool {
     match query.op {
-        Op::MaskedLoad | Op::MaskedStore | Op::ReduceOrdered | Op::VaCopy | Op::Resume | Op::Freeze
+        Op::MaskedLoad
+        | Op::MaskedStore
+        | Op::ReduceOrdered
+        | Op::VaCopy
+        | Op::Resume
+        | Op::Freeze
         | Op::Bitcast => false,
         Op::AtomicLoad | Op::AtomicStore | Op::AtomicRmw | Op::CmpXchg if !query.ty.is_int() => false,
         Op::FCmp => !matches!(query.float_cond(), FloatCond::False | FloatCond::True),
@@ -240,7 +300,9 @@ pub fn travels_as_is(ty: Type, passing: Passing, incoming: bool) -> bool {
 pub fn query(f: &Function, inst: &Inst) -> Query {
     let first = f.operands(inst).first().map_or(inst.ty, |&operand| f.ty(operand));
     let (ty, from) = match inst.op {
-        Op::Store | Op::StoreLow | Op::AtomicStore | Op::AtomicRmw | Op::CmpXchg => (f.ty(inst.b()), f.ty(inst.b())),
+        Op::Store | Op::StoreLow | Op::AtomicStore | Op::AtomicRmw | Op::CmpXchg => {
+            (f.ty(inst.b()), f.ty(inst.b()))
+        }
         Op::Load | Op::LoadLow | Op::AtomicLoad | Op::VaArg => (inst.ty, inst.ty),
         Op::ICmp | Op::FCmp | Op::IsFpClass => (first, first),
         _ => (inst.ty, first),

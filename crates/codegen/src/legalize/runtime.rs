@@ -21,15 +21,27 @@ macro_rules! by_int {
     ($ty:expr, $code:ident => $name:expr) => {
         match $ty.bits() {
             32 => {
-                macro_rules! $code { () => { "si" }; }
+                macro_rules! $code {
+                    () => {
+                        "si"
+                    };
+                }
                 $name
             }
             64 => {
-                macro_rules! $code { () => { "di" }; }
+                macro_rules! $code {
+                    () => {
+                        "di"
+                    };
+                }
                 $name
             }
             _ => {
-                macro_rules! $code { () => { "ti" }; }
+                macro_rules! $code {
+                    () => {
+                        "ti"
+                    };
+                }
                 $name
             }
         }

@@ -67,13 +67,20 @@ impl Rewriter<'_> {
             Op::Mul => self.multiply_lanes(a, b),
             Op::UMin | Op::UMax if self.has(Op::USubSat, ty) => {
                 let excess = self.binary(Op::USubSat, a, b);
-                Some(if inst.op == Op::UMin { self.binary(Op::Sub, a, excess) } else { self.binary(Op::Add, excess, b) })
+                Some(if inst.op == Op::UMin {
+                    self.binary(Op::Sub, a, excess)
+                } else {
+                    self.binary(Op::Add, excess, b)
+                })
             }
             Op::Abs if self.has(Op::SMax, ty) || self.has(Op::UMin, ty) => {
-                let (negated, op) = (self.negate(a), if self.has(Op::SMax, ty) { Op::SMax } else { Op::UMin });
+                let (negated, op) =
+                    (self.negate(a), if self.has(Op::SMax, ty) { Op::SMax } else { Op::UMin });
                 Some(self.binary(op, a, negated))
             }
-            Op::Bswap => self.permute_bytes(a, |byte| byte ^ (ty.bits() / 8 - 1)).or_else(|| self.expand_integer(inst)),
+            Op::Bswap => {
+                self.permute_bytes(a, |byte| byte ^ (ty.bits() / 8 - 1)).or_else(|| self.expand_integer(inst))
+            }
             Op::Fshl | Op::Fshr => self.rotate_by_bytes(inst).or_else(|| self.expand_integer(inst)),
             Op::Ctpop if self.has(Op::Ctpop, regrouped(ty, 8)) => {
                 let bytes = self.bitcast(regrouped(ty, 8), a);
@@ -101,7 +108,8 @@ impl Rewriter<'_> {
 
     fn rotate_by_bytes(&mut self, inst: Inst) -> Option<Value> {
         let size = inst.ty.bits() / 8;
-        let count = uniform_constant(self.f, inst.c()).filter(|count| count % 8 == 0 && inst.a() == inst.b())?;
+        let count =
+            uniform_constant(self.f, inst.c()).filter(|count| count % 8 == 0 && inst.a() == inst.b())?;
         let bytes = (count / 8 % u64::from(size)) as u32;
         let down = if inst.op == Op::Fshr { bytes } else { size - bytes };
         self.permute_bytes(inst.a(), |byte| byte - byte % size + (byte + down) % size)
@@ -110,7 +118,9 @@ impl Rewriter<'_> {
     /// The scalar that every lane of a register is known to hold.
     fn uniform_lane(&mut self, vector: Value) -> Option<Value> {
         let first = self.known_lane(vector, 0)?;
-        (1..self.ty(vector).lanes()).all(|index| self.known_lane(vector, index) == Some(first)).then_some(first)
+        (1..self.ty(vector).lanes())
+            .all(|index| self.known_lane(vector, index) == Some(first))
+            .then_some(first)
     }
 
     fn shift_lanes(&mut self, op: Op, a: Value, counts: Value) -> Option<Value> {
@@ -118,12 +128,15 @@ impl Rewriter<'_> {
         if let Some(count) = uniform_constant(self.f, counts) {
             return self.shift_by_constant(op, a, count as u32);
         }
-        if self.has(shift_of_all(op), ty) && let Some(count) = self.uniform_lane(counts) {
+        if self.has(shift_of_all(op), ty)
+            && let Some(count) = self.uniform_lane(counts)
+        {
             let count = self.resize(Type::I32, count, false);
             return self.try_emit(Inst::binary(shift_of_all(op), ty, a, count));
         }
         if op == Op::Shl && self.f[counts].op == Op::WideConst && ty.bits() < 64 {
-            let powers = constant_lanes(self.f, &self.f[counts]).map(|count| 1u128.unbounded_shl(count as u32) & u128::from(ty.mask()));
+            let powers = constant_lanes(self.f, &self.f[counts])
+                .map(|count| 1u128.unbounded_shl(count as u32) & u128::from(ty.mask()));
             let powers = (0..).zip(powers).map(|(lane, power)| power << (lane * ty.bits())).sum();
             let powers = self.vector_constant(ty, powers);
             return self.multiply_lanes(a, powers);
@@ -168,7 +181,11 @@ impl Rewriter<'_> {
             let pairs = self.bitcast(regrouped(ty, 16), a);
             let shifted = self.with_constant(op, pairs, count);
             let shifted = self.bitcast(ty, shifted);
-            Some(self.with_constant(Op::And, shifted, if op == Op::Shl { u8::MAX << count } else { u8::MAX >> count }))
+            Some(self.with_constant(
+                Op::And,
+                shifted,
+                if op == Op::Shl { u8::MAX << count } else { u8::MAX >> count },
+            ))
         } else {
             None
         }
@@ -193,7 +210,8 @@ impl Rewriter<'_> {
         match ty.bits() {
             8 if self.has(Op::Mul, regrouped(ty, 16)) => {
                 let (a, b) = (self.bitcast(regrouped(ty, 16), a), self.bitcast(regrouped(ty, 16), b));
-                let (a_odd, b_odd) = (self.with_constant(Op::LShr, a, 8u32), self.with_constant(Op::And, b, 0xff00u32));
+                let (a_odd, b_odd) =
+                    (self.with_constant(Op::LShr, a, 8u32), self.with_constant(Op::And, b, 0xff00u32));
                 let (even, odd) = (self.binary(Op::Mul, a, b), self.binary(Op::Mul, a_odd, b_odd));
                 let even = self.with_constant(Op::And, even, 0xffu32);
                 let both = self.binary(Op::Or, even, odd);
@@ -219,7 +237,11 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn odd_lanes_down(&mut self, a: Value) -> Value {
-        if uniform_constant(self.f, a).is_some() { a } else { self.shuffle(self.ty(a), a, a, &|_, index| index | 1) }
+        if uniform_constant(self.f, a).is_some() {
+            a
+        } else {
+            self.shuffle(self.ty(a), a, a, &|_, index| index | 1)
+        }
     }
 
     /// A product whose factors fit in half a lane, by an instruction that multiplies such halves.
@@ -227,7 +249,8 @@ impl Rewriter<'_> {
         let ty = self.ty(a);
         let half = Some(ty.bits() / 2).filter(|&half| half >= 8)?;
         let (halves, short) = (regrouped(ty, half), Type::int(half).with_lanes(ty.lanes()));
-        for (signed, long, even) in [(false, Op::UMulLong, Op::UMulEven), (true, Op::SMulLong, Op::SMulEven)] {
+        for (signed, long, even) in [(false, Op::UMulLong, Op::UMulEven), (true, Op::SMulLong, Op::SMulEven)]
+        {
             if self.significant_bits(a, signed).max(self.significant_bits(b, signed)) > half {
                 continue;
             }
@@ -257,10 +280,17 @@ impl Rewriter<'_> {
         if let Some(bits) = uniform_constant(self.f, a) {
             return Some(self.constant(short, bits));
         }
-        let from = matches!(source.op, Op::ZExt | Op::SExt | Op::ZExtLow | Op::SExtLow | Op::ZExtHigh | Op::SExtHigh)
-            .then(|| self.operand(&source, 0))
-            .filter(|&from| self.ty(from).bits() == short.bits())?;
-        Some(if self.ty(from) == short { from } else { self.half(from, matches!(source.op, Op::ZExtHigh | Op::SExtHigh)) })
+        let from = matches!(
+            source.op,
+            Op::ZExt | Op::SExt | Op::ZExtLow | Op::SExtLow | Op::ZExtHigh | Op::SExtHigh
+        )
+        .then(|| self.operand(&source, 0))
+        .filter(|&from| self.ty(from).bits() == short.bits())?;
+        Some(if self.ty(from) == short {
+            from
+        } else {
+            self.half(from, matches!(source.op, Op::ZExtHigh | Op::SExtHigh))
+        })
     }
 
     /// Division by the same constant in each lane, by a multiplication with its reciprocal.
@@ -270,7 +300,8 @@ impl Rewriter<'_> {
         let divisor = uniform_constant(self.f, inst.b())?;
         let is_negative = signed && ty.signed(divisor) < 0;
         let magnitude = if signed { ty.signed(divisor).unsigned_abs() } else { divisor };
-        let is_worthwhile = magnitude.is_power_of_two() || bits <= 32 && 2 * bits * ty.lanes() < Type::MAX_BITS;
+        let is_worthwhile =
+            magnitude.is_power_of_two() || bits <= 32 && 2 * bits * ty.lanes() < Type::MAX_BITS;
         if magnitude < 2 || !is_worthwhile || !self.has(Op::Add, chunk_type(ty)) {
             return None;
         }
@@ -285,7 +316,8 @@ impl Rewriter<'_> {
             }
             // The reciprocals of Granlund and Montgomery, whose top bit is added separately.
             (false, false) => {
-                let reciprocal = self.constant(ty, ((1u128 << (bits + log)) / u128::from(magnitude) + 1) as u64);
+                let reciprocal =
+                    self.constant(ty, ((1u128 << (bits + log)) / u128::from(magnitude) + 1) as u64);
                 let high = self.multiply_wide(a, reciprocal, false).1;
                 let rest = self.binary(Op::Sub, a, high);
                 let half = self.with_constant(Op::LShr, rest, 1u32);

@@ -29,7 +29,10 @@ impl Rewriter<'_> {
         }
         let signed = signed && self.unsigned_bits(a) == from.bits();
         let low = if signed { Op::SExtLow } else { Op::ZExtLow };
-        if to.total_bits() <= REGISTER_BITS && to.bits() > 2 * from.bits() && self.converts(low, chunk_type(to), chunk_type(from)) {
+        if to.total_bits() <= REGISTER_BITS
+            && to.bits() > 2 * from.bits()
+            && self.converts(low, chunk_type(to), chunk_type(from))
+        {
             let chunk = self.chunk(a, 0);
             return Some(self.map_chunks(to, |this, _| this.push(Inst::unary(low, chunk_type(to), chunk))));
         }
@@ -50,7 +53,9 @@ impl Rewriter<'_> {
             (false, false) => (Op::ZExt, Op::ZExtLow),
         };
         let is_direct = self.converts(of_half, to, from);
-        if (!is_direct || self.f[chunk].op == Op::Concat) && self.converts(whole, to, from.with_lanes(lanes / 2)) {
+        if (!is_direct || self.f[chunk].op == Op::Concat)
+            && self.converts(whole, to, from.with_lanes(lanes / 2))
+        {
             let half = self.half(chunk, high);
             return Some(self.push(Inst::unary(whole, to, half)));
         }
@@ -60,7 +65,8 @@ impl Rewriter<'_> {
         let zero = self.zero(from);
         let upper = if signed { self.compare_integers(IntCond::Slt, chunk, zero)? } else { zero };
         let start = if high { lanes / 2 } else { 0 };
-        let picks: [u32; MAX_LANES] = std::array::from_fn(|index| start + index as u32 / 2 + index as u32 % 2 * lanes);
+        let picks: [u32; MAX_LANES] =
+            std::array::from_fn(|index| start + index as u32 / 2 + index as u32 % 2 * lanes);
         let interleaved = self.try_shuffle(chunk, upper, &picks[..lanes as usize])?;
         Some(self.bitcast(to, interleaved))
     }
@@ -82,7 +88,9 @@ impl Rewriter<'_> {
             return Some(result);
         }
         // A unit without short vectors has no plain truncation, but packs lanes that fit at no extra cost.
-        if !self.has_short_vectors() && let Some(packed) = self.truncate_by_packing(to, a, is_mask) {
+        if !self.has_short_vectors()
+            && let Some(packed) = self.truncate_by_packing(to, a, is_mask)
+        {
             return Some(packed);
         }
         let halved = self.narrow_step(a, |this, low, high| Some(this.narrow(low, high)))?;
@@ -95,7 +103,8 @@ impl Rewriter<'_> {
             return Some(self.constant(to, bits));
         }
         let outer = self.source(a);
-        let constant = |this: &Self, inst: &Inst| uniform_constant(this.f, inst.b()).map(|bits| inst.ty.signed(bits));
+        let constant =
+            |this: &Self, inst: &Inst| uniform_constant(this.f, inst.b()).map(|bits| inst.ty.signed(bits));
         match outer.op {
             Op::ZExt | Op::SExt if self.ty(outer.a()).bits() <= to.bits() => {
                 Some(self.resize(to, self.operand(&outer, 0), outer.op == Op::SExt))
@@ -109,15 +118,21 @@ impl Rewriter<'_> {
                 };
                 let signed = lower < 0;
                 let largest = (to.mask() >> u32::from(signed)) as i64;
-                let is_range = upper == largest && if signed { lower == !largest && outer.op != Op::UMin } else { lower == 0 };
+                let is_range = upper == largest
+                    && if signed { lower == !largest && outer.op != Op::UMin } else { lower == 0 };
                 is_range.then(|| self.pack(to, self.operand(&inner, 0), signed))?
             }
-            Op::LShr | Op::AShr if outer.ty.bits() == 2 * to.bits() && constant(self, &outer) == Some(to.bits().into()) => {
-                let product = Some(self.source(self.operand(&outer, 0))).filter(|product| product.op == Op::Mul)?;
+            Op::LShr | Op::AShr
+                if outer.ty.bits() == 2 * to.bits() && constant(self, &outer) == Some(to.bits().into()) =>
+            {
+                let product =
+                    Some(self.source(self.operand(&outer, 0))).filter(|product| product.op == Op::Mul)?;
                 let factors = [0, 1].map(|index| self.operand(&product, index));
-                let (op, _) = [(Op::UMulHigh, false), (Op::SMulHigh, true)].into_iter().find(|&(op, signed)| {
-                    factors.iter().all(|&factor| self.significant_bits(factor, signed) <= to.bits()) && self.has(op, chunk_type(to))
-                })?;
+                let (op, _) =
+                    [(Op::UMulHigh, false), (Op::SMulHigh, true)].into_iter().find(|&(op, signed)| {
+                        factors.iter().all(|&factor| self.significant_bits(factor, signed) <= to.bits())
+                            && self.has(op, chunk_type(to))
+                    })?;
                 let [a, b] = factors.map(|factor| self.cast(Op::Trunc, to, factor));
                 Some(self.map_chunks(to, |this, index| {
                     let (a, b) = (this.chunk(a, index), this.chunk(b, index));
@@ -139,7 +154,10 @@ impl Rewriter<'_> {
         if from.total_bits() <= REGISTER_BITS {
             let (chunk, narrow) = (self.chunk(a, 0), chunk_type(to));
             let step = from.bits() / to.bits();
-            let picks: [u32; MAX_LANES] = std::array::from_fn(|index| if (index as u32) < to.lanes() { index as u32 * step } else { ANY_LANE });
+            let picks: [u32; MAX_LANES] =
+                std::array::from_fn(
+                    |index| if (index as u32) < to.lanes() { index as u32 * step } else { ANY_LANE },
+                );
             let (chunk, rest) = (self.bitcast(narrow, chunk), self.undef(narrow));
             if let Some(gathered) = self.try_shuffle(chunk, rest, &picks[..narrow.lanes() as usize]) {
                 return Some(self.map_chunks(to, |_, _| gathered));
@@ -157,7 +175,11 @@ impl Rewriter<'_> {
 
     pub(super) fn packs(&mut self, to: Type, from: Type, signed: bool) -> bool {
         (to.bits().ilog2()..from.bits().ilog2()).map(|log| 1 << log).all(|bits| {
-            self.converts(Self::packing_step(to, bits, signed), chunk_type(Type::int(bits)), chunk_type(Type::int(2 * bits)))
+            self.converts(
+                Self::packing_step(to, bits, signed),
+                chunk_type(Type::int(bits)),
+                chunk_type(Type::int(2 * bits)),
+            )
         })
     }
 
@@ -167,17 +189,24 @@ impl Rewriter<'_> {
         while self.ty(a) != to {
             let narrow = chunk_type(Type::int(self.ty(a).bits() / 2));
             let op = Self::packing_step(to, narrow.bits(), signed);
-            a = self.narrow_step(a, |this, low, high| Some(this.push(Inst::binary(op, narrow, low, high.unwrap_or(low)))))?;
+            a = self.narrow_step(a, |this, low, high| {
+                Some(this.push(Inst::binary(op, narrow, low, high.unwrap_or(low))))
+            })?;
         }
         Some(a)
     }
 
     /// Halves the lanes of `a` by what `join` makes of each two chunks, or of the last one.
-    fn narrow_step(&mut self, a: Value, mut join: impl FnMut(&mut Self, Value, Option<Value>) -> Option<Value>) -> Option<Value> {
+    fn narrow_step(
+        &mut self,
+        a: Value,
+        mut join: impl FnMut(&mut Self, Value, Option<Value>) -> Option<Value>,
+    ) -> Option<Value> {
         let from = self.ty(a);
         self.try_map_chunks(with_lane_bits(from, from.bits() / 2), |this, index| {
             let low = this.chunk(a, 2 * index);
-            let high = ((2 * index + 1) * REGISTER_BITS < from.total_bits()).then(|| this.chunk(a, 2 * index + 1));
+            let high =
+                ((2 * index + 1) * REGISTER_BITS < from.total_bits()).then(|| this.chunk(a, 2 * index + 1));
             join(this, low, high)
         })
     }
@@ -206,20 +235,25 @@ impl Rewriter<'_> {
         if let Some(converted) = self.convert_directly(inst) {
             return Some(converted);
         }
-        let (is_from_int, signed) = (matches!(op, Op::SiToFp | Op::UiToFp), matches!(op, Op::SiToFp | Op::FpToSi));
+        let (is_from_int, signed) =
+            (matches!(op, Op::SiToFp | Op::UiToFp), matches!(op, Op::SiToFp | Op::FpToSi));
         let (int, float) = if is_from_int { (from, to) } else { (to, from) };
         if matches!(op, Op::FpExt | Op::FpTrunc) || float.bits() < 32 {
             return None;
         }
         // The narrowest signed integer that holds the value, and that the target converts.
-        let is_small = is_from_int && (inst.flags.has(Flags::NON_NEGATIVE) || self.unsigned_bits(a) < int.bits());
+        let is_small =
+            is_from_int && (inst.flags.has(Flags::NON_NEGATIVE) || self.unsigned_bits(a) < int.bits());
         let needed = int.bits() + u32::from(!signed && !is_small);
         let signed_op = if is_from_int { Op::SiToFp } else { Op::FpToSi };
         let converts = |this: &mut Self, int: Type| {
             let (to, from) = if is_from_int { (float, int) } else { (int, float) };
             this.conversion_types(Query { op: signed_op, ty: to, from, ..query(this.f, &inst) }).is_some()
         };
-        let wide = [32, float.bits()].into_iter().map(|bits| with_lane_bits(int, bits)).find(|&wide| wide.bits() >= needed && converts(self, wide));
+        let wide = [32, float.bits()]
+            .into_iter()
+            .map(|bits| with_lane_bits(int, bits))
+            .find(|&wide| wide.bits() >= needed && converts(self, wide));
         match wide {
             Some(wide) if is_from_int => {
                 let extended = self.resize(wide, a, signed);
@@ -229,11 +263,22 @@ impl Rewriter<'_> {
                 let converted = self.convert_directly(Inst::unary(signed_op, wide, a).flags(inst.flags))?;
                 Some(self.cast(Op::Trunc, to, converted))
             }
-            None if signed || int.bits() != 32 || !converts(self, int) || !self.has(Op::FMul, chunk_type(float)) => None,
+            None if signed
+                || int.bits() != 32
+                || !converts(self, int)
+                || !self.has(Op::FMul, chunk_type(float)) =>
+            {
+                None
+            }
             None if is_from_int => {
                 // Both halves convert exactly, so only their sum is rounded.
-                let (high, low) = (self.with_constant(Op::LShr, a, 16u32), self.with_constant(Op::And, a, u16::MAX));
-                let (high, low, scale) = (self.cast(signed_op, to, high), self.cast(signed_op, to, low), self.power_of_two(to, 16, false));
+                let (high, low) =
+                    (self.with_constant(Op::LShr, a, 16u32), self.with_constant(Op::And, a, u16::MAX));
+                let (high, low, scale) = (
+                    self.cast(signed_op, to, high),
+                    self.cast(signed_op, to, low),
+                    self.power_of_two(to, 16, false),
+                );
                 let high = self.binary(Op::FMul, high, scale);
                 Some(self.binary(Op::FAdd, high, low))
             }
@@ -243,11 +288,15 @@ impl Rewriter<'_> {
 
     /// The held result and operand types in which the target does a conversion of any lane count.
     fn conversion_types(&mut self, asked: Query) -> Option<(Type, Type)> {
-        let (narrower, wider) = (asked.ty.bits().min(asked.from.bits()), asked.ty.bits().max(asked.from.bits()));
+        let (narrower, wider) =
+            (asked.ty.bits().min(asked.from.bits()), asked.ty.bits().max(asked.from.bits()));
         let lanes = Some(REGISTER_BITS / wider).filter(|_| wider <= 2 * narrower)?;
-        [(asked.ty.with_lanes(lanes), asked.from.with_lanes(lanes)), (chunk_type(asked.ty), chunk_type(asked.from))]
-            .into_iter()
-            .find(|&(ty, from)| self.supports(Query { ty, from, ..asked }))
+        [
+            (asked.ty.with_lanes(lanes), asked.from.with_lanes(lanes)),
+            (chunk_type(asked.ty), chunk_type(asked.from)),
+        ]
+        .into_iter()
+        .find(|&(ty, from)| self.supports(Query { ty, from, ..asked }))
     }
 
     fn convert_directly(&mut self, inst: Inst) -> Option<Value> {
@@ -256,7 +305,9 @@ impl Rewriter<'_> {
         let lanes = result.lanes().min(operand.lanes());
         let convert = |this: &mut Self, start: u32| {
             let end = to.lanes().min(start + lanes);
-            let piece = this.shuffle(operand, a, a, &|_, index| if start + index < end { start + index } else { ANY_LANE });
+            let piece = this.shuffle(operand, a, a, &|_, index| {
+                if start + index < end { start + index } else { ANY_LANE }
+            });
             this.push(Inst { ty: result, args: [piece, Value(0), Value(0)], ..inst })
         };
         let full = chunk_type(to);

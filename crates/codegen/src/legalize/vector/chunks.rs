@@ -20,7 +20,9 @@ pub const fn chunk_type(ty: Type) -> Type {
 /// The bits of each lane of a `WideConst` vector.
 pub fn constant_lanes(f: &Function, constant: &Inst) -> impl Iterator<Item = u64> {
     let (ty, words) = (constant.ty, &f.words[constant.span().range()]);
-    (0..ty.lanes()).map(move |lane| lane * ty.bits()).map(move |bit| words[bit as usize / 64] >> (bit % 64) & ty.mask())
+    (0..ty.lanes())
+        .map(move |lane| lane * ty.bits())
+        .map(move |bit| words[bit as usize / 64] >> (bit % 64) & ty.mask())
 }
 
 /// The bits of a `Const`, or those that every lane of a constant vector has.
@@ -34,7 +36,9 @@ pub fn uniform_constant(f: &Function, value: Value) -> Option<u64> {
         Op::Const => Some(inst.bits()),
         _ if !inst.ty.is_vector() || inst.ty.bits() > 64 => None,
         Op::WideConst => common(constant_lanes(f, inst).map(Some)),
-        Op::Composite => common(f.list(inst).iter().map(|&part| Some(uniform_constant(f, part)? & inst.ty.mask()))),
+        Op::Composite => {
+            common(f.list(inst).iter().map(|&part| Some(uniform_constant(f, part)? & inst.ty.mask())))
+        }
         _ => None,
     }
 }
@@ -89,13 +93,19 @@ impl Rewriter<'_> {
         match source.op {
             Op::Concat => self.operand(&source, high.into()),
             Op::Undef => self.undef(ty),
-            Op::Const | Op::WideConst => self.vector_constant(ty, self.constant_word(chunk, high.into()).into()),
+            Op::Const | Op::WideConst => {
+                self.vector_constant(ty, self.constant_word(chunk, high.into()).into())
+            }
             _ => self.push(Inst::unary(if high { Op::HighHalf } else { Op::LowHalf }, ty, chunk)),
         }
     }
 
     /// The native vector of type `ty` whose chunks `make` gives, unless it refuses one.
-    pub(super) fn try_map_chunks(&mut self, ty: Type, make: impl FnMut(&mut Self, u32) -> Option<Value>) -> Option<Value> {
+    pub(super) fn try_map_chunks(
+        &mut self,
+        ty: Type,
+        make: impl FnMut(&mut Self, u32) -> Option<Value>,
+    ) -> Option<Value> {
         let chunks = self.try_collect(ty.total_bits().div_ceil(REGISTER_BITS), make)?;
         Some(self.join_chunks(ty, chunks))
     }
@@ -123,13 +133,19 @@ impl Rewriter<'_> {
         } else if self.repr(to) == Repr::Mask {
             self.mask_with_bits(to, a)
         } else if self.is_native(from) && self.is_native(to) {
-            let chunks = self.collect(from.total_bits().div_ceil(REGISTER_BITS), |this, index| this.chunk(a, index));
+            let chunks =
+                self.collect(from.total_bits().div_ceil(REGISTER_BITS), |this, index| this.chunk(a, index));
             Some(self.bitcast_chunks(to, chunks))
-        } else if self.is_native(from) && to.is_float() && self.rules.holds(chunk_type(to)) && to.bits() <= 64 {
+        } else if self.is_native(from) && to.is_float() && self.rules.holds(chunk_type(to)) && to.bits() <= 64
+        {
             let chunk = self.chunk(a, 0);
             let floats = self.bitcast(chunk_type(to), chunk);
             Some(self.lane(floats, 0))
-        } else if self.is_native(to) && from.is_float() && self.rules.holds(chunk_type(from)) && from.bits() <= 64 {
+        } else if self.is_native(to)
+            && from.is_float()
+            && self.rules.holds(chunk_type(from))
+            && from.bits() <= 64
+        {
             let lanes = self.list(&[a]);
             let chunks = self.fill_chunks(chunk_type(from), lanes);
             Some(self.bitcast_chunks(to, chunks))
@@ -189,7 +205,8 @@ impl Rewriter<'_> {
         }
         let (form, count) = self.movable_form(ty);
         let vector = self.bitcast(form, vector);
-        let bits = self.map_parts(ty.scalar().as_int(), |this, part| this.register_lane(vector, index * count + part));
+        let bits = self
+            .map_parts(ty.scalar().as_int(), |this, part| this.register_lane(vector, index * count + part));
         self.bitcast(ty.scalar(), bits)
     }
 
@@ -216,7 +233,8 @@ impl Rewriter<'_> {
         let mut previous: Option<(Span, Value)> = None;
         self.collect((lanes.len() as u32).div_ceil(ty.lanes()), |this, index| {
             let these = sublist(lanes, index * ty.lanes(), ty.lanes());
-            let repeated = previous.filter(|(those, _)| this.f.lists[those.range()] == this.f.lists[these.range()]);
+            let repeated =
+                previous.filter(|(those, _)| this.f.lists[those.range()] == this.f.lists[these.range()]);
             let chunk = repeated.map_or_else(|| this.fill_register(ty, these), |(_, chunk)| chunk);
             previous = Some((these, chunk));
             chunk
@@ -229,10 +247,14 @@ impl Rewriter<'_> {
         let all = || (0..count).map(|index| self.item(lanes, index));
         let first_constant = all().find_map(|lane| self.f.unsigned(lane));
         let mut defined = all().filter(|&lane| self.f[lane].op != Op::Undef);
-        let repeated = defined.next().filter(|&first| defined.next() == Some(first) && defined.all(|lane| lane == first));
+        let repeated = defined
+            .next()
+            .filter(|&first| defined.next() == Some(first) && defined.all(|lane| lane == first));
         let mut vector = if let Some(filler) = first_constant {
             // Other lanes repeat a constant, so that a uniform vector stays so.
-            let lane_bits = |index| (index < count).then(|| self.f.unsigned(self.item(lanes, index))).flatten().unwrap_or(filler);
+            let lane_bits = |index| {
+                (index < count).then(|| self.f.unsigned(self.item(lanes, index))).flatten().unwrap_or(filler)
+            };
             let bits = (0..ty.lanes()).map(|index| u128::from(lane_bits(index)) << (index * ty.bits())).sum();
             self.vector_constant(ty, bits)
         } else if let Some(splat) = repeated.and_then(|scalar| self.try_splat(ty, scalar)) {
@@ -272,7 +294,8 @@ impl Rewriter<'_> {
         self.map_chunks(ty, |this, index| {
             let mut chunk = this.undef(full);
             for (start, form) in Self::pieces(ty, index) {
-                let (place, size) = (this.advance(place, index * REGISTER_BYTES + start), form.scalar().bytes());
+                let (place, size) =
+                    (this.advance(place, index * REGISTER_BYTES + start), form.scalar().bytes());
                 let loaded = (start == 0).then(|| this.load_start(full, place, size)).flatten();
                 chunk = loaded.unwrap_or_else(|| {
                     let (piece, pieces) = (this.load(form.scalar(), place), this.bitcast(form, chunk));
@@ -299,12 +322,15 @@ impl Rewriter<'_> {
         for index in 0..self.part_count(ty) {
             let chunk = self.part(vector, index);
             for (start, form) in Self::pieces(ty, index) {
-                let (place, size) = (self.advance(place, index * REGISTER_BYTES + start), form.scalar().bytes());
+                let (place, size) =
+                    (self.advance(place, index * REGISTER_BYTES + start), form.scalar().bytes());
                 let exact = ty.with_lanes(8 * size / ty.bits());
                 let is_low = start == 0 && size > 1 && self.f[chunk].op != Op::Const;
                 let piece = if start == 0 && self.rules.holds(exact) {
                     self.subvector(chunk, 0, exact.lanes())
-                } else if is_low && self.try_emit(place.access(Op::StoreLow, Type::VOID, chunk, Value(size))).is_some() {
+                } else if is_low
+                    && self.try_emit(place.access(Op::StoreLow, Type::VOID, chunk, Value(size))).is_some()
+                {
                     continue;
                 } else {
                     let pieces = self.bitcast(form, chunk);

@@ -34,7 +34,11 @@ impl Rewriter<'_> {
     }
 
     /// The vector of type `ty` whose lanes `make` gives, in order.
-    pub(in crate::legalize) fn map_lanes(&mut self, ty: Type, make: impl FnMut(&mut Self, u32) -> Value) -> Value {
+    pub(in crate::legalize) fn map_lanes(
+        &mut self,
+        ty: Type,
+        make: impl FnMut(&mut Self, u32) -> Value,
+    ) -> Value {
         let lanes = self.collect(ty.lanes(), make);
         self.vector_of(ty, lanes)
     }
@@ -135,7 +139,11 @@ impl Rewriter<'_> {
         let whole = Place::at(self.scratch(Scratch::Lanes, stored.bytes()), SCRATCH_ALIGN_LOG2);
         self.store(whole, vector);
         let index = self.resize(self.pointer, index, false);
-        let index = self.with_constant(if ty.lanes().is_power_of_two() { Op::And } else { Op::UMin }, index, ty.lanes() - 1);
+        let index = self.with_constant(
+            if ty.lanes().is_power_of_two() { Op::And } else { Op::UMin },
+            index,
+            ty.lanes() - 1,
+        );
         let scale = (bytes.trailing_zeros() as u8).min(SCRATCH_ALIGN_LOG2);
         let index = self.with_constant(Op::Mul, index, bytes >> scale);
         let address = self.push(Inst::binary(Op::Index, self.pointer, whole.address, index).aux(scale));
@@ -145,7 +153,8 @@ impl Rewriter<'_> {
     /// A masked load or store, without branches: a lane that is off goes to stack memory instead.
     pub(super) fn access_under_mask(&mut self, inst: Inst) -> Value {
         let is_load = inst.op == Op::MaskedLoad;
-        let (addresses, mask, values) = if is_load { (inst.a(), inst.b(), inst.c()) } else { (inst.a(), inst.c(), inst.b()) };
+        let (addresses, mask, values) =
+            if is_load { (inst.a(), inst.b(), inst.c()) } else { (inst.a(), inst.c(), inst.b()) };
         let (ty, scatters) = (self.ty(values), self.ty(addresses).is_vector());
         if !scatters && ty.bits() % 8 != 0 {
             return self.refuse(inst);
@@ -162,7 +171,8 @@ impl Rewriter<'_> {
             } else {
                 this.advance(Place::of(&inst), index * bytes)
             };
-            let place = Place::at(this.select(is_on, place.address, spare), place.align_log2.min(SCRATCH_ALIGN_LOG2));
+            let place =
+                Place::at(this.select(is_on, place.address, spare), place.align_log2.min(SCRATCH_ALIGN_LOG2));
             if !is_load {
                 this.store(place, value);
                 return value;

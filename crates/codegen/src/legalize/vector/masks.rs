@@ -57,7 +57,8 @@ impl Rewriter<'_> {
 
     /// The lane width in which it is cheapest to work on these masks.
     pub(super) fn mask_width(&self, a: Value, b: Value) -> u32 {
-        let widths = [a, b].into_iter().filter_map(|mask| self.natural(mask)).map(|natural| self.ty(natural).bits());
+        let widths =
+            [a, b].into_iter().filter_map(|mask| self.natural(mask)).map(|natural| self.ty(natural).bits());
         widths.min().unwrap_or(mask_carrier(self.ty(a)).bits())
     }
 
@@ -110,12 +111,20 @@ impl Rewriter<'_> {
         }
     }
 
-    pub(super) fn shuffle_masks(&mut self, ty: Type, a: Value, b: Value, pick: &dyn Fn(&Self, u32) -> u32) -> Value {
+    pub(super) fn shuffle_masks(
+        &mut self,
+        ty: Type,
+        a: Value,
+        b: Value,
+        pick: &dyn Fn(&Self, u32) -> u32,
+    ) -> Value {
         let bits = self.mask_width(a, b);
         let (a, b) = (self.mask_as(a, bits), self.mask_as(b, bits));
         // Even a lane that does not matter must be 0 or all ones.
-        let first = (0..ty.lanes()).map(|index| pick(self, index)).find(|&lane| lane != ANY_LANE).unwrap_or(0);
-        let definite = |this: &Self, index| Some(pick(this, index)).filter(|&lane| lane != ANY_LANE).unwrap_or(first);
+        let first =
+            (0..ty.lanes()).map(|index| pick(self, index)).find(|&lane| lane != ANY_LANE).unwrap_or(0);
+        let definite =
+            |this: &Self, index| Some(pick(this, index)).filter(|&lane| lane != ANY_LANE).unwrap_or(first);
         let shuffled = self.shuffle(Type::int(bits).with_lanes(ty.lanes()), a, b, &definite);
         self.mask_from(shuffled)
     }
@@ -148,7 +157,9 @@ impl Rewriter<'_> {
 
     /// Whether the target compares `ty` by `cond` or its mirror image.
     fn compares(&mut self, cond: IntCond, ty: Type) -> bool {
-        [cond, cond.swapped()].into_iter().any(|cond| self.supports(Query { op: Op::ICmp, ty, from: ty, aux: cond as u8, form: Form::NONE }))
+        [cond, cond.swapped()].into_iter().any(|cond| {
+            self.supports(Query { op: Op::ICmp, ty, from: ty, aux: cond as u8, form: Form::NONE })
+        })
     }
 
     /// The legal mask for a comparison of two registers.
@@ -157,7 +168,9 @@ impl Rewriter<'_> {
         let ty = self.ty(a);
         if self.compares(cond, ty) {
             let compare = |cond: IntCond, a, b| Inst::binary(Op::ICmp, ty, a, b).aux(cond as u8);
-            return self.try_emit(compare(cond, a, b)).or_else(|| self.try_emit(compare(cond.swapped(), b, a)));
+            return self
+                .try_emit(compare(cond, a, b))
+                .or_else(|| self.try_emit(compare(cond.swapped(), b, a)));
         }
         let has_equality = self.compares(Eq, ty);
         match cond {
@@ -221,7 +234,9 @@ impl Rewriter<'_> {
             }
             _ => return None,
         };
-        self.register_by_register(Inst { args: [mask, a, b], ..inst }, ty, |this, select| this.blend(select.a(), select.b(), select.c()))
+        self.register_by_register(Inst { args: [mask, a, b], ..inst }, ty, |this, select| {
+            this.blend(select.a(), select.b(), select.c())
+        })
     }
 
     /// The lanes of register `a` where the legal `mask` is set, and those of `b` elsewhere.
@@ -254,7 +269,8 @@ impl Rewriter<'_> {
     pub(super) fn mask_signs(&mut self, mask: Value) -> Option<Value> {
         let ty = self.ty(mask);
         let bits = [self.mask_width(mask, mask), mask_carrier(ty).bits(), 8].into_iter().find(|&bits| {
-            (bits == 8 || bits * ty.lanes() <= REGISTER_BITS) && self.converts(Op::SignMask, Type::I32, chunk_type(Type::int(bits)))
+            (bits == 8 || bits * ty.lanes() <= REGISTER_BITS)
+                && self.converts(Op::SignMask, Type::I32, chunk_type(Type::int(bits)))
         })?;
         let (form, int) = (self.mask_as(mask, bits), Type::int(ty.lanes()));
         let lanes = REGISTER_BITS / bits;
@@ -270,7 +286,8 @@ impl Rewriter<'_> {
 
     /// A vector for the mask `ty` with bit N set in lane N.
     fn weights(&mut self, ty: Type) -> Option<Value> {
-        let wide = Type::int(mask_carrier(ty).bits().min(32).max(ty.lanes().next_power_of_two())).with_lanes(ty.lanes());
+        let wide = Type::int(mask_carrier(ty).bits().min(32).max(ty.lanes().next_power_of_two()))
+            .with_lanes(ty.lanes());
         (ty.lanes() <= MAX_WEIGHTED_LANES && self.has(Op::And, chunk_type(wide)))
             .then(|| self.map_lanes(wide, |this, index| this.constant(wide.scalar(), 1 << index)))
     }

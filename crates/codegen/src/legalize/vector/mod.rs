@@ -40,8 +40,10 @@ impl Rewriter<'_> {
                 .or_else(|| self.in_vector_registers(inst))
                 .unwrap_or_else(|| self.scalarize(inst)),
         };
-        let starts_pattern =
-            matches!(inst.op, Op::ZExt | Op::SExt | Op::Mul | Op::LShr | Op::AShr | Op::SMin | Op::SMax | Op::UMin);
+        let starts_pattern = matches!(
+            inst.op,
+            Op::ZExt | Op::SExt | Op::Mul | Op::LShr | Op::AShr | Op::SMin | Op::SMax | Op::UMin
+        );
         if starts_pattern && self.rules.has_vectors() && result.index() >= first_new {
             self.buffers.vector_sources.insert(result, inst);
         }
@@ -67,7 +69,9 @@ impl Rewriter<'_> {
             Op::Select => self.select_vectors(inst),
             Op::ZExt | Op::SExt => self.extend_vector(inst.ty, inst.a(), inst.op == Op::SExt),
             Op::Trunc => self.truncate_vector(inst.ty, inst.a(), false),
-            Op::FpExt | Op::FpTrunc | Op::FpToSi | Op::FpToUi | Op::SiToFp | Op::UiToFp => self.convert_vector(inst),
+            Op::FpExt | Op::FpTrunc | Op::FpToSi | Op::FpToUi | Op::SiToFp | Op::UiToFp => {
+                self.convert_vector(inst)
+            }
             Op::FpToSiSat | Op::FpToUiSat => {
                 let (to, from) = (chunk_type(inst.ty), chunk_type(self.ty(inst.a())));
                 self.converts(Op::FpToSi, to, from).then(|| self.expand_saturating_conversion(inst))
@@ -82,7 +86,10 @@ impl Rewriter<'_> {
     /// The operations that vector units offer beyond LLVM's, by LLVM's.
     fn expand_unit_operation(&mut self, inst: Inst) -> Option<Value> {
         let (op, ty, [a, b, c]) = (inst.op, inst.ty, inst.args);
-        let signed = matches!(op, Op::SExtLow | Op::SExtHigh | Op::SMulHigh | Op::SMulEven | Op::SMulLong | Op::MulAddPairs);
+        let signed = matches!(
+            op,
+            Op::SExtLow | Op::SExtHigh | Op::SMulHigh | Op::SMulEven | Op::SMulLong | Op::MulAddPairs
+        );
         let doubled = |ty: Type| Type::int(2 * ty.bits()).with_lanes(ty.lanes());
         let long_product = |this: &mut Self, a, b| {
             let wide = doubled(this.ty(a));
@@ -121,7 +128,8 @@ impl Rewriter<'_> {
             Op::ShlAll | Op::LShrAll | Op::AShrAll => {
                 let count = self.resize(ty.scalar(), b, false);
                 let counts = self.splat(ty, count);
-                let shift = [Op::Shl, Op::LShr, Op::AShr].into_iter().find(|&shift| shift_of_all(shift) == op)?;
+                let shift =
+                    [Op::Shl, Op::LShr, Op::AShr].into_iter().find(|&shift| shift_of_all(shift) == op)?;
                 self.binary(shift, a, counts)
             }
             Op::SMulHigh | Op::UMulHigh => self.multiply_wide(a, b, signed).1,
@@ -143,7 +151,8 @@ impl Rewriter<'_> {
             Op::LoadLow => {
                 let bytes = self.load(Type::I8.with_lanes(c.0), Place::of(&inst));
                 let zero = self.zero(self.ty(bytes));
-                let padded = self.shuffle(Type::I8.with_lanes(ty.bytes()), bytes, zero, &|_, index| index.min(c.0));
+                let padded =
+                    self.shuffle(Type::I8.with_lanes(ty.bytes()), bytes, zero, &|_, index| index.min(c.0));
                 self.bitcast(ty, padded)
             }
             Op::StoreLow => {
@@ -171,4 +180,3 @@ impl Rewriter<'_> {
         }
     }
 }
-

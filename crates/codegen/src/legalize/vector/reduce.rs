@@ -12,7 +12,9 @@ impl Rewriter<'_> {
         }
         while self.halves_well(how, self.ty(vector), flags) {
             let ty = self.ty(vector);
-            if let Some(result) = self.try_emit(Inst::unary(Op::Reduce, ty.scalar(), vector).aux(how as u8).flags(flags)) {
+            if let Some(result) =
+                self.try_emit(Inst::unary(Op::Reduce, ty.scalar(), vector).aux(how as u8).flags(flags))
+            {
                 return result;
             }
             let half = ty.lanes() / 2;
@@ -42,7 +44,13 @@ impl Rewriter<'_> {
         self.supports(Query { op, ty, from: ty, aux: 0, form: Form::FAST.when(flags.has(Flags::FAST)) })
     }
 
-    pub(super) fn reduce_in_order(&mut self, how: Combine, start: Value, vector: Value, flags: Flags) -> Value {
+    pub(super) fn reduce_in_order(
+        &mut self,
+        how: Combine,
+        start: Value,
+        vector: Value,
+        flags: Flags,
+    ) -> Value {
         if !flags.has(Flags::REASSOCIATE) {
             return self.combine_lanes(how, start, vector, 0, flags);
         }
@@ -51,7 +59,14 @@ impl Rewriter<'_> {
     }
 
     /// Combines `start` with each lane from `first` on.
-    fn combine_lanes(&mut self, how: Combine, start: Value, vector: Value, first: u32, flags: Flags) -> Value {
+    fn combine_lanes(
+        &mut self,
+        how: Combine,
+        start: Value,
+        vector: Value,
+        first: u32,
+        flags: Flags,
+    ) -> Value {
         (first..self.ty(vector).lanes()).fold(start, |total, index| {
             let lane = self.lane(vector, index);
             self.combine(how, total, lane, flags)
@@ -64,7 +79,9 @@ impl Rewriter<'_> {
             Combine::Add | Combine::Xor => Combine::Add,
             _ => Combine::UMin,
         };
-        if how != Combine::Add && let Some(bits) = self.mask_signs(mask) {
+        if how != Combine::Add
+            && let Some(bits) = self.mask_signs(mask)
+        {
             let (cond, other) = match how {
                 Combine::UMax => (IntCond::Ne, self.zero(self.ty(bits))),
                 _ => (IntCond::Eq, self.all_ones(self.ty(bits))),

@@ -25,7 +25,12 @@ struct Mask {
 
 impl Mask {
     fn new(lanes: u32, pick: impl Fn(u32) -> u32) -> Self {
-        Self { picks: std::array::from_fn(|index| if index < lanes as usize { pick(index as u32) } else { ANY_LANE }), lanes }
+        Self {
+            picks: std::array::from_fn(
+                |index| if index < lanes as usize { pick(index as u32) } else { ANY_LANE },
+            ),
+            lanes,
+        }
     }
 
     fn of(picks: &[u32]) -> Self {
@@ -89,7 +94,9 @@ impl Mask {
 
     /// This shuffle of `ty` in lanes as wide as can be, up to `bits`, and their width.
     fn widest(mut self, ty: Type, bits: u32) -> (Self, u32) {
-        while ty.total_bits() / self.lanes < bits && let Some(wide) = self.widened() {
+        while ty.total_bits() / self.lanes < bits
+            && let Some(wide) = self.widened()
+        {
             self = wide;
         }
         (self, ty.total_bits() / self.lanes)
@@ -106,9 +113,17 @@ struct Accepted {
 
 impl Rewriter<'_> {
     /// The vector of type `ty` whose lanes `pick` chooses among those of `a` and `b`.
-    pub(super) fn shuffle(&mut self, ty: Type, a: Value, b: Value, pick: &dyn Fn(&Self, u32) -> u32) -> Value {
+    pub(super) fn shuffle(
+        &mut self,
+        ty: Type,
+        a: Value,
+        b: Value,
+        pick: &dyn Fn(&Self, u32) -> u32,
+    ) -> Value {
         let from = self.ty(a);
-        let follows = |this: &Self, start: u32| (0..ty.lanes()).all(|index| [start + index, ANY_LANE].contains(&pick(this, index)));
+        let follows = |this: &Self, start: u32| {
+            (0..ty.lanes()).all(|index| [start + index, ANY_LANE].contains(&pick(this, index)))
+        };
         if ty == from && follows(self, 0) {
             return a;
         }
@@ -133,7 +148,11 @@ impl Rewriter<'_> {
         let lanes = chunk_type(ty).lanes();
         let mut previous: Option<([u32; MAX_LANES], Value)> = None;
         self.map_chunks(ty, |this, chunk| {
-            let picks = Mask::new(lanes, |index| Some(chunk * lanes + index).filter(|&index| index < ty.lanes()).map_or(ANY_LANE, |index| pick(this, index)));
+            let picks = Mask::new(lanes, |index| {
+                Some(chunk * lanes + index)
+                    .filter(|&index| index < ty.lanes())
+                    .map_or(ANY_LANE, |index| pick(this, index))
+            });
             let repeated = previous.filter(|(those, _)| *those == picks.picks);
             let gathered = repeated.map_or_else(|| this.gather(a, b, picks), |(_, gathered)| gathered);
             previous = Some((picks.picks, gathered));
@@ -153,16 +172,23 @@ impl Rewriter<'_> {
         let mut gathered = None;
         let mut placed = Mask::new(lanes, |_| ANY_LANE);
         let mut sources = 0;
-        while let Some((_, pick)) = picks.defined().find(|&(index, _)| placed.picks[index as usize] == ANY_LANE) {
+        while let Some((_, pick)) =
+            picks.defined().find(|&(index, _)| placed.picks[index as usize] == ANY_LANE)
+        {
             let (source, _) = locate(pick);
             let chunk = self.chunk(source.0, source.1);
             if sources >= 2 {
                 placed = placed.map(|index, _| index);
             }
-            for (index, (_, lane)) in picks.defined().map(|(index, pick)| (index, locate(pick))).filter(|(_, (place, _))| *place == source) {
+            for (index, (_, lane)) in picks
+                .defined()
+                .map(|(index, pick)| (index, locate(pick)))
+                .filter(|(_, (place, _))| *place == source)
+            {
                 placed.picks[index as usize] = if sources == 0 { lane } else { lanes + lane };
             }
-            gathered = Some(gathered.map_or(chunk, |gathered| self.shuffle_registers(gathered, chunk, placed)));
+            gathered =
+                Some(gathered.map_or(chunk, |gathered| self.shuffle_registers(gathered, chunk, placed)));
             sources += 1;
         }
         match gathered {
@@ -202,13 +228,19 @@ impl Rewriter<'_> {
     /// The form in which the target accepts a shuffle of `ty` that uses its first operand.
     fn accepted(&self, ty: Type, mask: Mask) -> Option<Accepted> {
         let (widest, bits) = mask.widest(ty, 64);
-        let widths = std::iter::successors(Some((widest, bits)), |&(mask, bits)| (bits > 8).then(|| (mask.narrowed(), bits / 2)));
+        let widths = std::iter::successors(Some((widest, bits)), |&(mask, bits)| {
+            (bits > 8).then(|| (mask.narrowed(), bits / 2))
+        });
         let kinds = if ty.kind() == Kind::Int { [Type::int, Type::float] } else { [Type::float, Type::int] };
         let orders = if mask.uses(1) { &[false, true][..] } else { &[false] };
         kinds.into_iter().find_map(|kind| {
             widths.clone().find_map(|(mask, bits)| {
                 let ty = Some(kind(bits).with_lanes(mask.lanes)).filter(|&ty| self.rules.holds(ty))?;
-                let mut forms = orders.iter().map(|&exchanges| Accepted { ty, mask: if exchanges { mask.exchanged() } else { mask }, exchanges });
+                let mut forms = orders.iter().map(|&exchanges| Accepted {
+                    ty,
+                    mask: if exchanges { mask.exchanged() } else { mask },
+                    exchanges,
+                });
                 forms.find(|form| self.target.shuffles(ty, form.mask.picks()))
             })
         })
@@ -230,17 +262,21 @@ impl Rewriter<'_> {
     fn shuffle_by_packing(&mut self, a: Value, b: Value, mask: Mask) -> Option<Value> {
         let ty = self.ty(a);
         let (mask, bits) = mask.widest(ty, 32);
-        let (step, first) = [2, 4].into_iter().flat_map(|step| (0..step).map(move |first| (step, first))).find(|&(step, first)| {
-            step * bits <= 32 && mask.follows(|index| step * index + first)
-        })?;
+        let (step, first) = [2, 4]
+            .into_iter()
+            .flat_map(|step| (0..step).map(move |first| (step, first)))
+            .find(|&(step, first)| step * bits <= 32 && mask.follows(|index| step * index + first))?;
         let wide = regrouped(ty, step * bits);
         let narrow = Type::int(bits).with_lanes(wide.lanes() * if mask.uses(1) { 2 } else { 1 });
         if ty.total_bits() != REGISTER_BITS || self.has_short_vectors() || !self.packs(narrow, wide, true) {
             return None;
         }
-        let both = self.map_chunks(wide.with_lanes(narrow.lanes()), |this, index| this.bitcast(wide, if index == 0 { a } else { b }));
+        let both = self.map_chunks(wide.with_lanes(narrow.lanes()), |this, index| {
+            this.bitcast(wide, if index == 0 { a } else { b })
+        });
         // An arithmetic shift that leaves only the wanted lane makes it fit.
-        let shifted = self.with_constant(if first + 1 == step { Op::AShr } else { Op::LShr }, both, first * bits);
+        let shifted =
+            self.with_constant(if first + 1 == step { Op::AShr } else { Op::LShr }, both, first * bits);
         let packed = self.cast(Op::Trunc, narrow, shifted);
         let packed = self.chunk(packed, 0);
         Some(self.bitcast(ty, packed))
@@ -260,7 +296,11 @@ impl Rewriter<'_> {
         let (form, lanes) = (regrouped(ty, bits), mask.lanes);
         let side = |pick: u32| pick / lanes * lanes;
         // Ways to merge: where each lane of the result comes from, once the operands are permuted.
-        let merges = [mask.map(|index, pick| side(pick) + index), mask.map(|index, pick| side(pick) + index / 2), mask.map(|index, pick| side(pick) + index % (lanes / 2).max(1))];
+        let merges = [
+            mask.map(|index, pick| side(pick) + index),
+            mask.map(|index, pick| side(pick) + index / 2),
+            mask.map(|index, pick| side(pick) + index % (lanes / 2).max(1)),
+        ];
         let permutations = |merge: &Mask| {
             let mut both = [Mask::new(lanes, |_| ANY_LANE); 2];
             for ((_, pick), (_, from)) in mask.defined().zip(merge.defined()) {
@@ -272,12 +312,17 @@ impl Rewriter<'_> {
             }
             both.iter().all(|&permutation| self.permutes(form, permutation)).then_some(both)
         };
-        let by_shuffle = merges.iter().find_map(|merge| self.accepted(form, *merge).and_then(|_| Some((*merge, permutations(merge)?))));
+        let by_shuffle = merges
+            .iter()
+            .find_map(|merge| self.accepted(form, *merge).and_then(|_| Some((*merge, permutations(merge)?))));
         let (merge, [first, second]) = by_shuffle.or_else(|| Some((merges[0], permutations(&merges[0])?)))?;
         let (a, b) = (self.bitcast(form, a), self.bitcast(form, b));
         let (a, b) = (self.shuffle_registers(a, a, first), self.shuffle_registers(b, b, second));
         let merged = self.try_shuffle(a, b, merge.picks()).or_else(|| {
-            let from_a = merge.defined().filter(|&(_, pick)| pick < lanes).map(|(index, _)| u128::from(form.mask()) << (index * bits));
+            let from_a = merge
+                .defined()
+                .filter(|&(_, pick)| pick < lanes)
+                .map(|(index, _)| u128::from(form.mask()) << (index * bits));
             let from_a = self.vector_constant(form, from_a.sum());
             self.blend(from_a, a, b)
         })?;
@@ -289,7 +334,9 @@ impl Rewriter<'_> {
         let (mask, bits) = mask.widest(ty, self.word.bits());
         let form = if bits == ty.bits() { ty } else { regrouped(ty, bits) };
         let operands = [self.bitcast(form, a), self.bitcast(form, b)];
-        let in_place = |operand: u32| mask.defined().filter(|&(index, pick)| pick == operand * mask.lanes + index).count();
+        let in_place = |operand: u32| {
+            mask.defined().filter(|&(index, pick)| pick == operand * mask.lanes + index).count()
+        };
         let base = u32::from(in_place(1) > in_place(0));
         let mut result = if in_place(base) == 0 { self.undef(form) } else { operands[base as usize] };
         for (index, pick) in mask.defined().filter(|&(index, pick)| pick != base * mask.lanes + index) {

@@ -257,7 +257,7 @@ impl<T: Target> Select<'_, T> {
                 entry.codes.concat()
             );
         }
-        if self.function[address].op == Op::Slot {
+        if T::ASM_TAKES_OFFSETS && self.function[address].op == Op::Slot {
             return Ok(Argument::Frame(address));
         }
         draft.operands.push(mir::read(address));

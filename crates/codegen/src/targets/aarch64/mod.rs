@@ -4,6 +4,7 @@ mod abi;
 mod encode;
 mod format;
 mod immediates;
+mod inline_asm;
 mod inst;
 mod legality;
 mod opcodes;
@@ -13,6 +14,7 @@ mod select;
 use crate::code::Code;
 use crate::emit::{Emit, Frame, Label, Landing, Reference};
 use crate::error::{Result, bail};
+use crate::inline_asm::{AsmConstraint, AsmOperand};
 use crate::ir::{self, CallFlags, Cpu, Passing, Type, Value, flag_set};
 use crate::mir::{Class, Operand, Reg, RegisterFile};
 use crate::options::Options;
@@ -88,6 +90,8 @@ impl Target for AArch64 {
 
     const PREFERRED_ALIGN: (u8, u8) = (2, 2);
     const INSTRUCTION_ALIGN: u8 = 2;
+    const ASM_COMMENT: &str = "//";
+    const ASM_TAKES_OFFSETS: bool = false;
 
     fn registers(&self) -> &'static RegisterFile {
         &registers::REGISTERS
@@ -167,6 +171,14 @@ impl Target for AArch64 {
 
     fn mark_landing(emit: &mut Emit<Self>, landing: Landing) {
         emit.put(if landing == Landing::Call { Opcode::BtiC } else { Opcode::BtiJ }, []);
+    }
+
+    fn asm_constraint(&self, code: &str, ty: Type, _: usize) -> Option<AsmConstraint> {
+        inline_asm::constraint(code, ty)
+    }
+
+    fn asm_operand(&self, operand: AsmOperand, modifier: Option<char>, _: bool) -> Option<String> {
+        inline_asm::operand(operand, modifier)
     }
 
     #[inline]

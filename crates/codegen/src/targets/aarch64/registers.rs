@@ -43,6 +43,8 @@ pub const X: Class = Class(1);
 pub const S: Class = Class(2);
 pub const D: Class = Class(3);
 pub const Q: Class = Class(4);
+/// Those that a multiplication by one 16-bit lane can name. Only inline assembly asks for them.
+pub const LOW_VECTORS: Class = Class(5);
 
 /// x18 is left to the platform.
 const fn integers(types: &'static [Type], bytes: u8) -> ClassInfo {
@@ -93,9 +95,10 @@ pub static REGISTERS: RegisterFile = RegisterFile {
         floats(&[Type::F32, Type::F16], 4, SAVED_FLOATS),
         floats(DOUBLEWORDS, 8, SAVED_FLOATS),
         floats(QUADWORDS, 16, 0),
+        ClassInfo { members: run(v(0), v(15)), ..floats(QUADWORDS, 16, 0) },
     ],
     names: names!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30),
-    callee_saved: SAVED_INTEGERS | SAVED_FLOATS,
+    callee_saved: SAVED_INTEGERS | LR.unit() | SAVED_FLOATS,
     stack_pointer: SP,
     frame_pointer: FP,
     base_pointer: BASE_POINTER,

@@ -1,0 +1,64 @@
+//! The constraints and operand modifiers of inline assembly.
+
+use super::registers::{self, OFFSET_SCRATCH, REGISTERS, SCRATCH, SP, number, v};
+use crate::inline_asm::{AsmConstraint, AsmOperand};
+use crate::ir::Type;
+use crate::mir::{Reg, Units};
+
+macro_rules! flag_outputs {
+    ($($cond:literal)*) => { [$((concat!("@cc", $cond), concat!("cset ${0:w}, ", $cond)),)*] };
+}
+
+const FLAG_OUTPUTS: [(&str, &str); 16] =
+    flag_outputs!("eq" "ne" "hs" "cs" "lo" "cc" "mi" "pl" "vs" "vc" "hi" "ls" "ge" "lt" "gt" "le");
+
+fn named(name: &str) -> Option<Units> {
+    REGISTERS.names.iter().find(|known| known.0 == name).map(|known| known.1)
+}
+
+pub fn constraint(code: &str, ty: Type) -> Option<AsmConstraint> {
+    if let Some(name) = code.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+        if let Some(&(_, lines)) = FLAG_OUTPUTS.iter().find(|output| output.0 == name) {
+            return Some(AsmConstraint::Flag(registers::class(ty), lines));
+        }
+        // A scratch register might not last from one operand's move to the next.
+        let is_usable = |reg: &Reg| ![SCRATCH, OFFSET_SCRATCH, SP].contains(reg);
+        return named(name).map(Reg::first).filter(is_usable).map(AsmConstraint::Fixed);
+    }
+    Some(match code {
+        "r" => AsmConstraint::Class(registers::class(Type::int(ty.total_bits().min(64)))),
+        "w" => AsmConstraint::Class(registers::class(Type::float(ty.total_bits()))),
+        "x" => AsmConstraint::Class(registers::LOW_VECTORS),
+        "Q" => AsmConstraint::Memory,
+        "I" | "J" | "K" | "L" | "M" | "N" | "S" | "Y" | "Z" | "z" => AsmConstraint::Immediate,
+        _ => return None,
+    })
+}
+
+pub fn operand(operand: AsmOperand, modifier: Option<char>) -> Option<String> {
+    Some(match (operand, modifier) {
+        (AsmOperand::Register { reg, .. }, _) if reg >= v(0) => {
+            format!(
+                "{}{}",
+                modifier.map_or(Some('v'), |size| "bhsdq".contains(size).then_some(size))?,
+                number(reg)
+            )
+        }
+        (AsmOperand::Register { reg, .. }, None | Some('x')) => format!("x{}", number(reg)),
+        (AsmOperand::Register { reg, .. }, Some('w')) => format!("w{}", number(reg)),
+        (AsmOperand::Register { next, .. }, Some('H')) if next != Reg::NONE => format!("x{}", number(next)),
+        (AsmOperand::Register { reg, .. }, Some('a'))
+        | (AsmOperand::Memory { base: reg, offset: 0 }, None) => {
+            if reg == SP {
+                "[sp]".to_owned()
+            } else {
+                format!("[x{}]", number(reg))
+            }
+        }
+        (AsmOperand::Integer(0), Some(width @ ('w' | 'x'))) => format!("{width}zr"),
+        (AsmOperand::Integer(value), None | Some('w' | 'x')) => value.to_string(),
+        (AsmOperand::Name { offset: 0 }, None) => "\0".to_owned(),
+        (AsmOperand::Name { offset }, None) => format!("\0{offset:+}"),
+        _ => return None,
+    })
+}

@@ -2,6 +2,7 @@
 //!
 //! Operands are in the order of the assembly syntax. The input that a result is tied to comes last.
 
+use super::neon::Vector;
 use crate::ir::{Combine, FloatCond, IntCond, SymbolId};
 
 /// A condition code, in the order of its encoding.
@@ -391,6 +392,14 @@ opcodes! {
     StrexPair "strexd ip, r2, r3," 0x01a0_cf92 [At(16)],
     Clrex "clrex" 0xf57f_f01f [],
     Barrier "dmb ish" 0xf57f_f05b [],
+    SystemBarrier "dmb sy" 0xf57f_f05f [],
+    Synchronize "dsb sy" 0xf57f_f04f [],
+    Refetch "isb sy" 0xf57f_f06f [],
+    Nop "nop" 0x0320_f000 [],
+    Yield "yield" 0x0320_f001 [],
+    Wfe "wfe" 0x0320_f002 [],
+    Wfi "wfi" 0x0320_f003 [],
+    Sev "sev" 0x0320_f004 [],
     Pld "pld" 0xf5d0_f000 [At(16)],
     ThreadPointer "mrc p15, 0," 0x0e1d_0f70 [R(12)] ", c13, c0, 3",
     Bx "bx" 0x012f_ff10 [R(0)],
@@ -497,6 +506,8 @@ pub enum Machine {
         unit: u8,
     },
     SymbolWord(SymbolWord, SymbolId),
+    /// Bit N of the number says that operand N stands for the second half of its q register.
+    Vector(Vector, u8),
 
     /// Of the old value, a temporary, the address and the operand.
     Update {

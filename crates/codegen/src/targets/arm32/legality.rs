@@ -1,7 +1,7 @@
 //! The optional operations that ARM32 selects, and the run-time helpers of its EABI.
 
 use super::{Arm32, Features, abi};
-use crate::ir::{CallFlags, Combine, Math, Op, Type};
+use crate::ir::{CallFlags, Combine, FloatCond, Math, Op, Type};
 use crate::legalize::{Form, Helper, HelperConvention, Legality, Machine, Query, VectorPassing};
 
 impl Legality for Arm32 {
@@ -18,12 +18,25 @@ impl Legality for Arm32 {
         }
     }
 
-    fn holds(&self, _ty: Type) -> bool {
-        false
+    fn holds(&self, ty: Type) -> bool {
+        let lane = ty.scalar();
+        let is_lane = lane.is_int() && matches!(lane.bits(), 8 | 16 | 32 | 64)
+            || lane == Type::F32
+            || lane == Type::F64;
+        self.features.has(Features::NEON) && ty.is_vector() && is_lane
+    }
+
+    /// A table lookup does any shuffle.
+    fn shuffles(&self, _ty: Type, _mask: &[u32]) -> bool {
+        true
     }
 
     fn supports(&self, query: Query) -> bool {
-        self.supports_scalar(query)
+        if query.ty.is_vector() || query.from.is_vector() {
+            self.supports_vector(query)
+        } else {
+            self.supports_scalar(query)
+        }
     }
 
     fn returns_in_registers(&self, _whole: Type, parts: &[Type], flags: CallFlags) -> bool {
@@ -63,6 +76,42 @@ impl Legality for Arm32 {
 }
 
 impl Arm32 {
+    fn supports_vector(&self, query: Query) -> bool {
+        use Op::*;
+        let Query { ty, from, form, .. } = query;
+        let (bits, from_bits) = (ty.bits(), from.bits());
+        match query.op {
+            Add | Sub | And | Or | Xor | Shl | LShr | AShr | ShlAll | LShrAll | AShrAll => true,
+            SAddSat | UAddSat | SSubSat | USubSat | Ctpop | SMulLong | UMulLong => true,
+            ZExtLow | SExtLow | ZExtHigh | SExtHigh | Narrow | SNarrowSat | UNarrowSat => true,
+            FAdd | FSub | FMul | FDiv | FNeg | FAbs | Sqrt | FpExt | FpTrunc => true,
+            Mul | SMulHigh | UMulHigh | ICmp | SMin | SMax | UMin | UMax | Abs | Ctlz | UAverage => bits < 64,
+            Bswap => bits > 8,
+            Select => from.is_vector(),
+            Splat => ty.scalar() != Type::I64,
+            ZExt | SExt => bits == 2 * from_bits,
+            Trunc => from_bits == 2 * bits,
+            SiToFp | UiToFp => from_bits == 32 && (bits == 64 || ty.lanes() == from.lanes()),
+            FpToSi | FpToUi | FpToSiSat | FpToUiSat => {
+                bits == 32 && (from_bits == 64 || ty.lanes() == from.lanes())
+            }
+            FCmp => {
+                bits == 32
+                    && form.has(Form::FAST)
+                    && !matches!(query.float_cond(), FloatCond::Ord | FloatCond::Uno)
+            }
+            Reduce => {
+                from_bits < 64
+                    && matches!(
+                        query.combine(),
+                        Combine::Add | Combine::SMin | Combine::SMax | Combine::UMin | Combine::UMax
+                    )
+            }
+            LoadLow | StoreLow => query.aux == 8 || !self.features.has(Features::STRICT_ALIGN),
+            _ => false,
+        }
+    }
+
     fn supports_scalar(&self, query: Query) -> bool {
         let Query { ty, from, form, .. } = query;
         let is_word = ty == Type::I32;

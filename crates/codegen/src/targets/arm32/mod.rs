@@ -6,6 +6,7 @@ mod features;
 mod format;
 mod inst;
 mod legality;
+mod neon;
 mod registers;
 mod select;
 
@@ -39,6 +40,8 @@ pub struct State {
     /// The bytes just below the stack arguments that hold variadic arguments from registers.
     register_save_area: u32,
     flag_sources: encode::FlagSources,
+    /// A shuffle that is yet to be selected, and a later one that its instruction must define too.
+    permutation_partner: Option<(Value, Value)>,
 }
 
 impl Target for Arm32 {

@@ -1,7 +1,7 @@
 //! Units 0 to 15 are r0 to r15. Units 16 to 63 are s0 to s47, so d and q registers are aligned runs of 2 and 4.
 //!
 //! Only s0 to s31 have names of their own. `ip` and d24 to d31 are never allocated: they are scratch registers
-//! for the encoder, and hold nothing from one machine instruction to the next.
+//! for the encoder, and `ip` holds nothing from one machine instruction to the next.
 
 use crate::ir::{Kind, Type};
 use crate::mir::{Bank, Class, ClassInfo, Reg, RegisterFile, Units};
@@ -17,11 +17,15 @@ pub const SP: Reg = Reg(13);
 pub const LR: Reg = Reg(14);
 pub const PC: Reg = Reg(15);
 pub const S0: Reg = Reg(16);
+/// d24, which has no units.
+pub const SCRATCH_VECTOR: Reg = Reg(64);
 
 pub const CORE: Class = Class(0);
 pub const SINGLE: Class = Class(1);
 pub const DOUBLE: Class = Class(2);
 pub const QUAD: Class = Class(3);
+const LOW_DOUBLE: Class = Class(4);
+const LOW_QUAD: Class = Class(5);
 
 /// r4 to r11.
 pub const PRESERVED_CORE: Units = 0x0ff0;
@@ -32,9 +36,9 @@ const ALL_FLOATS: Units = Units::MAX << S0.0;
 const EVERY_SECOND: Units = 0x5555_5555_5555_5555;
 const EVERY_FOURTH: Units = 0x1111_1111_1111_1111;
 
-/// The register d`number`, of which the last eight have no units.
-pub const fn double(number: u8) -> Reg {
-    Reg(S0.0 + 2 * number)
+/// The class of those registers for a vector whose lanes are also s registers.
+pub fn low_class(ty: Type) -> Class {
+    if ty.bytes() == 16 { LOW_QUAD } else { LOW_DOUBLE }
 }
 
 #[inline]
@@ -69,7 +73,7 @@ const fn float_class(types: &'static [Type], members: Units, width: u8) -> Class
     ClassInfo { types, bank: Bank::Float, members, width, bytes: 4 * width, preserved: PRESERVED_FLOAT }
 }
 
-const fn classes(floats: Units) -> [ClassInfo; 4] {
+const fn classes(floats: Units) -> [ClassInfo; 6] {
     [
         ClassInfo {
             types: &[Type::I32, Type::I1, Type::I8, Type::I16, Type::I64],
@@ -82,6 +86,8 @@ const fn classes(floats: Units) -> [ClassInfo; 4] {
         float_class(&[Type::F32], LOW_FLOATS, 1),
         float_class(DOUBLE_TYPES, floats & EVERY_SECOND, 2),
         float_class(QUAD_TYPES, floats & EVERY_FOURTH, 4),
+        float_class(DOUBLE_TYPES, LOW_FLOATS & EVERY_SECOND, 2),
+        float_class(QUAD_TYPES, LOW_FLOATS & EVERY_FOURTH, 4),
     ]
 }
 

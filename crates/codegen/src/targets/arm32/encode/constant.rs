@@ -18,7 +18,7 @@ pub const PC_AHEAD: i32 = 8;
 const ADDEND_REACH: u32 = 0x7f00;
 
 /// The eight bits by which `vmov` names a float, if it has so few: a sign, a small exponent and four more.
-fn float_immediate(ty: Type, bits: u64) -> Option<(u32, f64)> {
+pub fn float_immediate(ty: Type, bits: u64) -> Option<(u32, f64)> {
     let number = if ty == Type::F32 { f64::from(f32::from_bits(bits as u32)) } else { f64::from_bits(bits) };
     let wide = number.to_bits();
     let fits = wide.trailing_zeros() >= 48 && (0.125..=31.0).contains(&number.abs());
@@ -72,6 +72,12 @@ impl Emit<'_, Arm32> {
     pub(in crate::targets::arm32) fn constant(&mut self, to: Reg, constant: &Inst) {
         match constant.op {
             Op::Const if class_of(constant.ty) == CORE => self.asm().integer(to, constant.bits() as u32),
+            Op::Const if constant.ty.is_vector() => self.vector_constant(to, constant.ty, [0; 2]),
+            Op::WideConst => {
+                let words = &self.function.words[constant.span().range()];
+                let high = if constant.ty.bytes() == 16 { words[1] } else { 0 };
+                self.vector_constant(to, constant.ty, [words[0], high]);
+            }
             Op::Const => self.float_constant(to, constant.ty, constant.bits()),
             Op::Slot => {
                 let (base, offset) = self.slot(constant.a().0);
@@ -96,7 +102,7 @@ impl Emit<'_, Arm32> {
         }
     }
 
-    fn local_address(&mut self, to: Reg, referent: Referent, offset: i32) {
+    pub(super) fn local_address(&mut self, to: Reg, referent: Referent, offset: i32) {
         let is_relative = self.options.relocation_model != RelocationModel::Static;
         // Each half counts from itself, and the `add` after them reads `pc`.
         let halves = if is_relative {
@@ -136,7 +142,9 @@ impl Emit<'_, Arm32> {
 
     /// Any 64 bits, in a d register.
     fn doubleword(&mut self, to: Reg, bits: u64) {
-        let _ = Features::NEON;
+        if self.target.features.has(Features::NEON) && self.asm().spread_immediate(false, to, bits) {
+            return;
+        }
         if bits as u32 == (bits >> 32) as u32 {
             self.asm().integer(IP, bits as u32);
             self.asm().plain(Opcode::WordsToD, &[to, IP, IP]);

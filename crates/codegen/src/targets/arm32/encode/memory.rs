@@ -78,6 +78,19 @@ impl Asm<'_> {
 }
 
 impl Emit<'_, Arm32> {
+    /// The base register and offset of a location without an index, whose first operand would be in `base`.
+    #[inline]
+    pub(super) fn resolve(&self, location: Location, base: Reg) -> (Reg, i32) {
+        match location {
+            Location::Offset(offset) => (base, offset),
+            Location::Slot(slot, offset) => {
+                let (base, start) = self.slot(slot);
+                (base, start.wrapping_add(offset))
+            }
+            Location::Indexed(_) => unreachable!("an index is no offset"),
+        }
+    }
+
     #[inline]
     pub(super) fn transfer(
         &mut self,
@@ -88,16 +101,10 @@ impl Emit<'_, Arm32> {
         regs: Regs,
     ) {
         let [reg, base, index, _] = regs;
-        let (base, offset) = match location {
-            Location::Offset(offset) => (base, offset),
-            Location::Indexed(shift) => {
-                return self.asm().access_indexed(width, loads, [reg, base, index], shift);
-            }
-            Location::Slot(slot, offset) => {
-                let (base, start) = self.slot(slot);
-                (base, start.wrapping_add(offset))
-            }
-        };
+        if let Location::Indexed(shift) = location {
+            return self.asm().access_indexed(width, loads, [reg, base, index], shift);
+        }
+        let (base, offset) = self.resolve(location, base);
         if !(pairs && self.merge_into_pair(loads, reg, base, offset)) {
             self.asm().access(width, loads, reg, base, offset);
         }

@@ -5,6 +5,7 @@ mod constant;
 mod control;
 mod frame;
 mod memory;
+mod vector;
 mod words;
 
 pub use control::{reference_size, write_reference};
@@ -52,6 +53,7 @@ impl Emit<'_, Arm32> {
                 self.transfer(width, loads, pairs, location, regs)
             }
             Machine::Plain(opcode) => self.asm().plain(opcode, &regs),
+            Machine::Vector(vector, upper) => self.vector(vector, upper, regs),
             Machine::Bitfield { op, lowest, width } => {
                 self.asm().bitfield(op, regs[0], regs[1], lowest, width)
             }
@@ -110,7 +112,7 @@ impl Emit<'_, Arm32> {
             Machine::Call(symbol) => self.call(symbol, operands),
             Machine::TailCall(symbol) => self.tail_call(symbol, operands),
             Machine::Return => self.leave(true),
-            Machine::Transfer { .. } | Machine::Plain(_) | Machine::Bitfield { .. } => {
+            Machine::Transfer { .. } | Machine::Plain(_) | Machine::Vector(..) | Machine::Bitfield { .. } => {
                 unreachable!("it keeps the flags")
             }
         }

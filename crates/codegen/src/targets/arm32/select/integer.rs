@@ -310,6 +310,8 @@ impl Select<'_, Arm32> {
                 }
                 None => self.compute(value, Operation::new(Alu::Rsb, a, Last::byte(0))),
             }
+        } else if let Some(lane) = self.sole(a, Op::ExtractLane) {
+            self.extract_lane(value, &lane, signed);
         } else if let Some(load) = self.foldable_load(a) {
             self.signed_load(value, &load);
         } else {

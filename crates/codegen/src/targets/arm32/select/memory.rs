@@ -1,5 +1,6 @@
 //! Loads, stores and the addresses of thread-local variables.
 
+use super::vector::shape_of;
 use super::{Last, Operation};
 use crate::ir::{Flags, Inst, Op, TlsModel, Type, Value};
 use crate::mir::{Operand, Traits, read, read_fixed, write, write_early, write_fixed};
@@ -93,6 +94,9 @@ impl Select<'_, Arm32> {
     #[inline]
     pub(super) fn store(&mut self, inst: &Inst) {
         let mut stored = inst.b();
+        if self.ty(stored).is_vector() {
+            return self.transfer_vector(shape_of(self.ty(stored)), read(stored), inst);
+        }
         if let (Type::F32, Some(bits)) = (self.ty(stored), self.function.unsigned(stored)) {
             stored = self.constant(Type::I32, bits);
         }

@@ -5,7 +5,10 @@ mod compare;
 mod control;
 mod float;
 mod integer;
+mod intrinsic;
 mod memory;
+mod shuffle;
+mod vector;
 
 use super::Arm32;
 use super::inst::{Alu, Cond, Data, Flexible, Immediate, Machine, Opcode, Shift};
@@ -88,6 +91,7 @@ impl Select<'_, Arm32> {
     #[inline]
     pub(super) fn instruction(&mut self, value: Value, inst: &Inst) {
         match inst.op {
+            _ if inst.ty.is_vector() => self.vector_instruction(value, inst),
             Op::Load => self.load(value, inst),
             Op::Store => self.store(inst),
             Op::Offset => self.add_constant(value, inst.a(), inst.displacement()),
@@ -149,10 +153,10 @@ impl Select<'_, Arm32> {
                 self.push(Machine::JumpTable { entries }, &[read(inst.a())]);
             }
             IndirectJump => self.push(Machine::Plain(Opcode::Bx), &[read(inst.a())]),
-            Intrinsic => {
-                let name = String::from_utf8_lossy(self.module.name(inst.symbol()));
-                self.refuse(error!(Unsupported, "the intrinsic `{name}`"));
-            }
+            Intrinsic => self.intrinsic(value, inst),
+            ExtractLane => self.extract_lane(value, inst, false),
+            Reduce => self.reduction(value, inst),
+            StoreLow => self.store_low(inst),
             op => self.refuse(error!(Internal, "`{}` of {} is not legal on arm32", op.name(), inst.ty)),
         }
     }

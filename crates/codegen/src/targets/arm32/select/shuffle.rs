@@ -1,0 +1,357 @@
+//! Moving lanes: between vectors, to and from scalars, and to and from memory.
+//!
+//! A shuffle is seen as a choice of bytes, so that each pattern is found at whatever lane width it has. One
+//! that fits no pattern is a table lookup.
+
+use super::vector::{Part, halves, shape_of, type_of};
+use crate::error::error;
+use crate::ir::{Function, Inst, Op, Type, Value};
+use crate::mir::{Operand, read, write, write_tied};
+use crate::select::Select;
+use crate::targets::arm32::Arm32;
+use crate::targets::arm32::inst::{Addressing, Location, Opcode, Width};
+use crate::targets::arm32::neon::{Lanes, Neon, Shape, Simd, Vector};
+use crate::targets::arm32::registers::low_class;
+
+/// How far back a shuffle looks for the one that takes the other result of its permutation.
+const PARTNER_REACH: usize = 6;
+
+/// The source of each byte of a result, counting through both inputs.
+#[derive(Clone, Copy)]
+struct Bytes {
+    picks: [Option<u8>; 16],
+    quad: bool,
+    /// The inputs are one vector.
+    is_unary: bool,
+}
+
+/// A shuffle of a few instructions.
+#[derive(Clone, Copy)]
+enum Pattern {
+    First,
+    Unary(Simd),
+    Window(u8),
+    Repeat(Shape, u8),
+    /// A reversal of each half, and an exchange of the two.
+    Reverse(Shape),
+    /// Each half of the result is one of the four of the inputs.
+    Halves([u8; 2]),
+    /// The first or second result of an instruction that has two.
+    Permute(Simd, bool),
+}
+
+impl Bytes {
+    fn new(ty: Type, mask: &[u32], is_unary: bool) -> Self {
+        let width = ty.bits() as usize / 8;
+        let pick = |byte: usize| {
+            let lane = *mask.get(byte / width).filter(|&&lane| lane != Function::ANY_LANE)?;
+            Some((lane as usize * width + byte % width) as u8)
+        };
+        Self { picks: std::array::from_fn(pick), quad: ty.bytes() == 16, is_unary }
+    }
+
+    fn shape(self, lane: u8) -> Shape {
+        Shape { lane, quad: self.quad }
+    }
+
+    fn exchanged(self) -> Self {
+        Self { picks: self.picks.map(|pick| Some(pick? ^ self.shape(0).bytes())), ..self }
+    }
+
+    /// Whether each lane of `1 << lane` bytes comes from where `source` says.
+    fn follows(self, lane: u8, source: impl Fn(u8) -> u8) -> bool {
+        let wrap = (self.shape(0).bytes() << u8::from(!self.is_unary)) - 1;
+        (0..).zip(self.picks).all(|(byte, pick)| {
+            pick.is_none_or(|pick| {
+                pick & wrap == (source(byte >> lane) << lane | byte & ((1 << lane) - 1)) & wrap
+            })
+        })
+    }
+
+    /// The first byte that matters, and its source.
+    fn first_pick(self, from: u8) -> Option<(u8, u8)> {
+        (0..).zip(self.picks).skip(from.into()).find_map(|(byte, pick)| Some((byte, pick?)))
+    }
+
+    fn permutation(self, shape: Shape) -> Option<Pattern> {
+        let count = shape.lanes();
+        // With two lanes the three are the same, and only `vtrn` is encoded.
+        let ops = if count == 2 { &[Neon::Trn][..] } else { &[Neon::Trn, Neon::Zip, Neon::Uzp] };
+        ops.iter().flat_map(|&op| [(op, 0), (op, 1)]).find_map(|(op, result)| {
+            let source = |index: u8| match op {
+                Neon::Trn => (index & !1) + result + (index & 1) * count,
+                Neon::Zip => index / 2 + result * count / 2 + (index & 1) * count,
+                _ => 2 * index + result,
+            };
+            self.follows(shape.lane, source).then_some(Pattern::Permute(op.on(shape), result == 1))
+        })
+    }
+
+    fn pattern_of_lanes(self, shape: Shape, (byte, pick): (u8, u8)) -> Option<Pattern> {
+        let (lane, size) = (shape.lane, shape.bytes());
+        if pick < size && self.follows(lane, |_| pick >> lane) {
+            return Some(Pattern::Repeat(shape, pick >> lane));
+        }
+        let reversed =
+            [(3, Neon::Rev64), (2, Neon::Rev32), (1, Neon::Rev16)].into_iter().find(|&(group, _)| {
+                group > lane && self.follows(lane, |index| index ^ ((1 << (group - lane)) - 1))
+            });
+        if let Some((_, op)) = reversed {
+            return Some(Pattern::Unary(op.on(shape)));
+        }
+        if byte ^ pick >= 8 && shape.quad && self.follows(lane, |index| shape.lanes() - 1 - index) {
+            return Some(Pattern::Reverse(shape));
+        }
+        self.permutation(shape)
+    }
+
+    fn pattern(self) -> Option<Pattern> {
+        let Some((byte, pick)) = self.first_pick(0).filter(|_| !self.follows(0, |byte| byte)) else {
+            return Some(Pattern::First);
+        };
+        let size = self.shape(0).bytes();
+        let start = pick.wrapping_sub(byte) % size;
+        if self.follows(0, |byte| start + byte) {
+            return Some(Pattern::Window(start));
+        }
+        let sources = [pick / 8, self.first_pick(8).map_or(0, |(_, pick)| pick / 8)];
+        if self.quad && self.follows(3, |half| sources[usize::from(half)]) {
+            return Some(Pattern::Halves(sources));
+        }
+        (0..3).rev().find_map(|lane| self.pattern_of_lanes(self.shape(lane), (byte, pick)))
+    }
+}
+
+impl Select<'_, Arm32> {
+    pub(super) fn vector_movement(&mut self, value: Value, inst: &Inst) {
+        let (shape, a) = (shape_of(inst.ty), inst.a());
+        match inst.op {
+            Op::Load => self.transfer_vector(shape, write(value), inst),
+            Op::LoadLow => self.load_low(value, inst),
+            Op::LowHalf | Op::HighHalf => {
+                self.take_double(value, Part { value: a, upper: inst.op == Op::HighHalf })
+            }
+            Op::Concat => self.concat(value, [a, inst.b()].map(|half| self.part(half))),
+            Op::Splat => self.splat(value, shape, a),
+            Op::InsertLane => self.insert_lane(value, inst),
+            Op::Shuffle => self.shuffle(value, inst),
+            Op::Call => self.call(value, inst),
+            Op::Intrinsic => self.intrinsic(value, inst),
+            op => self.refuse(error!(Internal, "`{}` of {} is not legal on arm32", op.name(), inst.ty)),
+        }
+    }
+
+    pub(super) fn transfer_vector(&mut self, shape: Shape, data: Operand, access: &Inst) {
+        if !shape.quad && access.align() >= 4 {
+            return self.transfer(Width::Double, data, access);
+        }
+        self.transfer_lanes(shape.with_lane(0), Lanes::All, data, access.a(), None);
+    }
+
+    /// A load of one lane takes the other lanes from `rest`.
+    fn transfer_lanes(
+        &mut self,
+        shape: Shape,
+        lanes: Lanes,
+        data: Operand,
+        pointer: Value,
+        rest: Option<Value>,
+    ) {
+        let (location, [base, _]) = self.locate(pointer, Addressing::Float);
+        let mut operands = [data, read(base), data];
+        let mut end = if matches!(location, Location::Slot(..)) { 1 } else { 2 };
+        if let Some(rest) = rest {
+            (operands[0], operands[end]) = (write_tied(data.value, end as u8), read(rest));
+            end += 1;
+        }
+        self.push_vector(
+            Vector::Transfer { shape, lanes, loads: !data.is_input(), location },
+            &operands[..end],
+        );
+    }
+
+    fn load_low(&mut self, value: Value, inst: &Inst) {
+        let shape = Shape { lane: inst.c().0.ilog2() as u8, ..shape_of(inst.ty) };
+        let double = type_of(Shape { lane: 0, quad: false });
+        if shape.lane < 3 {
+            let zero = self.constant(inst.ty, 0);
+            return self.transfer_lanes(shape, Lanes::One(0), write(value), inst.a(), Some(zero));
+        }
+        let low = self.build(Inst { op: Op::Load, ty: double, ..*inst });
+        let zero = self.constant(double, 0);
+        if shape.quad { self.concat(value, [low.into(), zero.into()]) } else { self.rename(value, low) }
+    }
+
+    pub(super) fn store_low(&mut self, inst: &Inst) {
+        let shape = Shape { lane: inst.c().0.ilog2() as u8, quad: false };
+        if shape.lane < 3 {
+            self.transfer_lanes(shape, Lanes::One(0), read(inst.b()), inst.a(), None);
+        } else {
+            self.transfer_vector(shape, read(inst.b()), inst);
+        }
+    }
+
+    pub(super) fn take_double(&mut self, value: Value, part: Part) {
+        self.push_parts(
+            Vector::MovePart { opcode: Opcode::MoveD, to: 0, from: 0 },
+            value.into(),
+            &[part],
+            None,
+        );
+    }
+
+    fn concat(&mut self, value: Value, [low, high]: [Part; 2]) {
+        if self.function[high.value].op == Op::Undef {
+            return self.take_double(value, low);
+        }
+        self.push_parts(Vector::Concat, value.into(), &[low, high], None);
+    }
+
+    fn splat(&mut self, value: Value, shape: Shape, scalar: Value) {
+        let ty = self.ty(scalar);
+        if let Some(load) = self
+            .foldable_load(scalar)
+            .filter(|load| load.ty.bits() == shape.lane_bits().into() && shape.lane < 3)
+        {
+            self.transfer_lanes(shape, Lanes::Repeated, write(value), load.a(), None);
+        } else if ty == Type::F64 {
+            if shape.quad { self.concat(value, [scalar.into(); 2]) } else { self.rename(value, scalar) }
+        } else {
+            let word = if ty == Type::F32 {
+                self.build(Inst::unary(Op::Bitcast, Type::I32, scalar))
+            } else {
+                scalar
+            };
+            self.push_vector(Vector::FromCore(shape), &[write(value), read(word)]);
+        }
+    }
+
+    fn lane_number(&self, constant: Value) -> u8 {
+        self.function[constant].bits() as u8
+    }
+
+    pub(super) fn extract_lane(&mut self, value: Value, inst: &Inst, signed: bool) {
+        let (vector, index) = (inst.a(), self.lane_number(inst.b()));
+        let ty = self.ty(vector);
+        let (part, source) = match inst.ty {
+            Type::F32 => (
+                Vector::MovePart { opcode: Opcode::MoveS, to: 0, from: index },
+                read(vector).within(low_class(ty)),
+            ),
+            Type::F64 => (Vector::MovePart { opcode: Opcode::MoveD, to: 0, from: 2 * index }, read(vector)),
+            _ => (Vector::GetLane { shape: shape_of(ty), index, signed }, read(vector)),
+        };
+        self.push_vector(part, &[write(value), source]);
+    }
+
+    fn insert_lane(&mut self, value: Value, inst: &Inst) {
+        let (shape, vector, scalar, index) =
+            (shape_of(inst.ty), inst.a(), inst.b(), self.lane_number(inst.c()));
+        if let Some(load) = self.foldable_load(scalar).filter(|load| load.ty.is_int()) {
+            return self.transfer_lanes(shape, Lanes::One(index), write(value), load.a(), Some(vector));
+        }
+        let (part, rest) = match inst.ty.scalar() {
+            Type::F32 => (
+                Vector::MovePart { opcode: Opcode::MoveS, to: index, from: 0 },
+                read(vector).within(low_class(inst.ty)),
+            ),
+            Type::F64 => (Vector::MovePart { opcode: Opcode::MoveD, to: 2 * index, from: 0 }, read(vector)),
+            _ => (Vector::SetLane { shape, index }, read(vector)),
+        };
+        self.push_vector(part, &[write_tied(value, 2), read(scalar), rest]);
+    }
+
+    /// The bytes that a shuffle picks, and its inputs.
+    fn picked(&self, inst: &Inst) -> (Bytes, [Value; 2]) {
+        let is_unary = self.function[inst.b()].op == Op::Undef || inst.a() == inst.b();
+        (
+            Bytes::new(inst.ty, self.function.mask(inst), is_unary),
+            [inst.a(), if is_unary { inst.a() } else { inst.b() }],
+        )
+    }
+
+    fn pattern(&self, inst: &Inst) -> Option<(Pattern, [Value; 2])> {
+        let (bytes, [a, b]) = self.picked(inst);
+        bytes
+            .pattern()
+            .map(|pattern| (pattern, [a, b]))
+            .or_else(|| Some((bytes.exchanged().pattern()?, [b, a])))
+    }
+
+    fn shuffle(&mut self, value: Value, inst: &Inst) {
+        let Some((pattern, [a, b])) = self.pattern(inst) else { return self.look_up(value, inst) };
+        let window = |start| Neon::Ext.on(shape_of(inst.ty)).by(start);
+        match pattern {
+            Pattern::First => self.rename(value, a),
+            Pattern::Unary(simd) => self.simd(simd, value, &[self.part(a)]),
+            Pattern::Window(start) => self.simd(window(start), value, &[self.part(a), self.part(b)]),
+            Pattern::Repeat(shape, index) => {
+                let per_half = 8 >> shape.lane;
+                let source =
+                    if shape.quad { Part { value: a, upper: index >= per_half } } else { self.part(a) };
+                self.simd(Neon::Dup.on(shape).by(index % per_half), value, &[source]);
+            }
+            Pattern::Reverse(shape) => {
+                let reversed = self.simd_temporary(Neon::Rev64.on(shape), &[a.into()]);
+                self.simd(window(8), value, &[reversed.into(); 2]);
+            }
+            Pattern::Halves(sources) => {
+                self.concat(
+                    value,
+                    sources.map(|half| Part { value: if half < 2 { a } else { b }, upper: half & 1 == 1 }),
+                );
+            }
+            Pattern::Permute(simd, second) => self.permute(value, simd, second, [a, b]),
+        }
+    }
+
+    /// The earlier of two shuffles that take the two results of one permutation defines both.
+    fn permute(&mut self, value: Value, simd: Simd, second: bool, [a, b]: [Value; 2]) {
+        if let Some((_, partner)) = self.state.permutation_partner.take_if(|pair| pair.0 == value) {
+            let [first, second] = if second { [partner, value] } else { [value, partner] };
+            return self.push_vector(
+                Vector::Simd(simd),
+                &[write_tied(first, 2), write_tied(second, 3), read(a), read(b)],
+            );
+        }
+        let complements =
+            |other: &Value| match self.matching(*other, Op::Shuffle).and_then(|inst| self.pattern(&inst)) {
+                Some((Pattern::Permute(its, result), inputs)) => {
+                    (its.op, its.shape, result, inputs) == (simd.op, simd.shape, !second, [a, b])
+                }
+                _ => false,
+            };
+        let may_pair = self.uncast(a) != self.uncast(b) && self.state.permutation_partner.is_none();
+        let partner = self.earlier().take(if may_pair { PARTNER_REACH } else { 0 }).find(complements);
+        if let Some(partner) = partner {
+            self.state.permutation_partner = Some((partner, value));
+            return self.require(partner);
+        }
+        let (kept, other) = if second { (b, a) } else { (a, b) };
+        self.push_parts(Vector::Permute { simd, second }, value.into(), &[other.into()], Some(kept));
+    }
+
+    pub(super) fn fill_scratch(&mut self, vectors: &[Value]) {
+        for (index, &vector) in (0..).zip(vectors) {
+            self.push_vector(Vector::ToScratch { shape: shape_of(self.ty(vector)), index }, &[read(vector)]);
+        }
+    }
+
+    fn look_up(&mut self, value: Value, inst: &Inst) {
+        let (bytes, [a, b]) = self.picked(inst);
+        let (shape, in_scratch) = (bytes.shape(0), !bytes.is_unary);
+        let table_bytes = shape.bytes() << u8::from(in_scratch);
+        let picks = u128::from_le_bytes(bytes.picks.map(|pick| pick.unwrap_or_default() % table_bytes));
+        let [low, high] = halves(self.wide_constant(type_of(shape), [picks as u64, (picks >> 64) as u64]));
+        if in_scratch {
+            self.fill_scratch(&[a, b]);
+        }
+        let lookup = Vector::Lookup { doubles: table_bytes / 8, in_scratch, keeps: false };
+        let (low, high, count) = ([low, a.into()], [high, a.into()], if in_scratch { 1 } else { 2 });
+        if shape.quad {
+            self.by_halves(value, [(lookup, &low[..count]), (lookup, &high[..count])]);
+        } else {
+            self.push_parts(lookup, value.into(), &low[..count], None);
+        }
+    }
+}

@@ -60,6 +60,10 @@ impl<T: Target> Emit<'_, T> {
     /// The base register and offset of a slot or area of the frame.
     #[inline]
     pub fn slot(&self, slot: u32) -> (Reg, i32) {
+        debug_assert!(
+            self.framed || self.layout.wrapping.start.is_none(),
+            "a slot is used before the prologue"
+        );
         self.frame.slot(slot)
     }
 

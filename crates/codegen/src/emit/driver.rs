@@ -1,8 +1,11 @@
 //! Walks a function's nodes in their final order, and has the target encode each instruction and edit.
 
+use std::ops::Range;
+
 use super::assembler::{Assembler, Unfinished};
 use super::context::Table;
 use super::layout::{Layout, Node};
+use super::wrapping::Needs;
 use super::{Emit, Label, Landing};
 use crate::code::{Action, Code, Contents, TryRange, Unwind};
 use crate::error::{Error, Result};
@@ -61,6 +64,17 @@ impl Emitter {
         frame.lay_out((target, state), (header, function), allocation.written, allocation.spill_bytes)?;
         let optimizes = options.recipe == Recipe::O2;
         let has_labels = !header.labels.is_empty() || function.ops.has(Op::BlockAddress);
+        self.layout.wrapping.start = None;
+        let has_frame = frame.saved != 0 || frame.adjustment != 0;
+        if optimizes && has_frame && !header.flags.has(FunctionFlags::NAKED | FunctionFlags::SIGN_LEAF_RETURN)
+        {
+            self.layout.wrapping.run(&Needs {
+                function,
+                mir,
+                allocation,
+                callee_saved: target.registers().callee_saved,
+            });
+        }
         self.layout.run(function, mir, allocation, optimizes, has_labels);
         self.assembler.reset(self.layout.node_count());
         self.tables.clear();
@@ -150,15 +164,20 @@ impl<T: Target> Emit<'_, T> {
             T::mark_landing(self, Landing::Call);
         }
         refill(&mut notes.started, self.mir.loops.len(), !aligns);
-        if !self.header.flags.has(FunctionFlags::NAKED) {
+        let start = self.layout.wrapping.start;
+        if start.is_none() && !self.header.flags.has(FunctionFlags::NAKED) {
             T::prologue(self);
             self.framed = true;
         }
+        let mut prologue_rows = None;
         let order = &self.layout.order;
         for (index, &label) in order.iter().enumerate() {
             self.next = order.get(index + 1).copied().unwrap_or(Label::NONE);
             if std::mem::take(&mut self.rows_suspended) {
                 self.code.unwind(Unwind::Recall);
+            }
+            if start.is_some() {
+                self.switch_frame(label, &prologue_rows);
             }
             self.align_loop(label, &mut notes.started);
             self.bind(label);
@@ -168,13 +187,22 @@ impl<T: Target> Emit<'_, T> {
             if self.header.personality.is_some() && self.leads_to_landing_pad(label) {
                 T::begin_landing_pad(self);
             }
+            if start == Some(self.layout.node(label)) {
+                prologue_rows = Some(self.late_prologue());
+            }
             let onward = match self.layout.node(label) {
+                Node::Edge(edge) if self.layout.ends_in_copy(self.mir, edge) => {
+                    self.emit_edge(edge);
+                    self.emit_block(self.mir.edges[edge].to as usize, payloads, notes)
+                }
                 Node::Block(block) => self.emit_block(block, payloads, notes),
                 Node::Edge(edge) => self.emit_edge(edge),
             };
             if onward != Label::NONE && onward != self.next {
                 match self.layout.node(onward) {
-                    Node::Block(block) if aligns && self.is_worth_copying(block) => {
+                    Node::Block(block)
+                        if aligns && start != Some(Node::Block(block)) && self.is_worth_copying(block) =>
+                    {
                         _ = self.emit_block(block, payloads, notes)
                     }
                     _ => T::jump(self, onward),
@@ -183,6 +211,28 @@ impl<T: Target> Emit<'_, T> {
         }
         self.pad_the_end(order[order.len() - 1]);
         self.emit_tables();
+    }
+
+    /// Emits a prologue that is not first, and returns its unwind rows. The state before it is remembered.
+    fn late_prologue(&mut self) -> Range<usize> {
+        self.code.unwind(Unwind::Remember);
+        let first = self.code.unwind.len();
+        T::prologue(self);
+        self.framed = true;
+        first..self.code.unwind.len()
+    }
+
+    /// Makes the unwind rows say whether the node at `label` has the frame.
+    fn switch_frame(&mut self, label: Label, prologue_rows: &Option<Range<usize>>) {
+        let Some(rows) = prologue_rows else { return };
+        match (self.framed, self.layout.is_framed(self.mir, label)) {
+            (true, false) => {
+                [Unwind::Recall, Unwind::Remember].into_iter().for_each(|row| self.code.unwind(row))
+            }
+            (false, true) => rows.clone().for_each(|index| self.code.unwind(self.code.unwind[index].1)),
+            _ => return,
+        }
+        self.framed = !self.framed;
     }
 
     fn leads_to_landing_pad(&self, label: Label) -> bool {
@@ -283,7 +333,12 @@ impl<T: Target> Emit<'_, T> {
                 InstKind::Target => {
                     T::encode(self, &payloads[inst.payload as usize], self.mir.operands(inst))
                 }
-                InstKind::Jump => return self.emit_edge(self.mir.blocks[block].successors.start as usize),
+                InstKind::Jump => {
+                    return match self.layout.inline_edge(self.mir, block) {
+                        Some(edge) => self.emit_edge(edge),
+                        None => self.successor(0),
+                    };
+                }
                 InstKind::Assembly => {
                     let asm = self.mir.asms[inst.payload as usize];
                     if let Err(error) = self.emit_assembly(

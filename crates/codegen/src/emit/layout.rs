@@ -5,6 +5,7 @@
 //! frequent down, and the chains keep the order of their earliest blocks, with the cold ones last.
 
 use super::Label;
+use super::wrapping::Wrapping;
 use crate::ir::{Block, Function, Op, refill};
 use crate::mir::{InstKind, Mir};
 use crate::regalloc::Allocation;
@@ -14,7 +15,7 @@ const JUMP_BONUS: f32 = 2.0;
 /// A chain is cold if it runs this much less often than the entry of its loop, or than the function.
 const COLD: f32 = 1.0 / 200.0;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Node {
     Block(usize),
     Edge(usize),
@@ -41,6 +42,7 @@ struct Candidate {
 #[derive(Default)]
 pub struct Layout {
     pub order: Vec<Label>,
+    pub wrapping: Wrapping,
     /// For each node, the label that stands for it: its own, or that of where it only jumps to.
     labels: Vec<Label>,
     blocks: usize,
@@ -92,6 +94,13 @@ impl Layout {
         if optimizes && self.blocks > 2 {
             self.form_chains(function, mir);
             self.order_chains(mir);
+            // Unwind rows can only repeat a prologue that stands earlier.
+            let first_framed =
+                self.order.iter().find(|&&label| self.is_framed(mir, label)).map(|&label| self.node(label));
+            if self.wrapping.start.is_some() && first_framed != self.wrapping.start {
+                self.wrapping.start = None;
+                self.run(function, mir, allocation, optimizes, has_labels);
+            }
         } else {
             for block in 0..self.blocks {
                 let edges = mir.blocks[block].successors.range().rev().map(|edge| self.blocks + edge);
@@ -103,25 +112,46 @@ impl Layout {
 
     /// The edge whose moves go at the end of `block`, before its jump.
     #[inline]
-    pub fn inline_edge(mir: &Mir, block: usize) -> Option<usize> {
+    pub fn inline_edge(&self, mir: &Mir, block: usize) -> Option<usize> {
         let block = &mir.blocks[block];
         (mir.insts[block.insts.end as usize - 1].kind == InstKind::Jump)
             .then_some(block.successors.start as usize)
+            .filter(|&edge| !self.wrapping.leaves_unframed(mir, edge))
+    }
+
+    /// Whether the node of `edge` ends in a copy of the return that it leads to, without the epilogue.
+    #[inline]
+    pub fn ends_in_copy(&self, mir: &Mir, edge: usize) -> bool {
+        self.wrapping.leaves_unframed(mir, edge) && self.wrapping.start != Some(Node::Edge(edge))
+    }
+
+    /// Whether the prologue has run when control reaches `label`, or runs there.
+    #[inline]
+    pub fn is_framed(&self, mir: &Mir, label: Label) -> bool {
+        match self.node(label) {
+            Node::Block(block) => !self.wrapping.is_unframed(block),
+            node @ Node::Edge(edge) => {
+                self.wrapping.start == Some(node) || !self.wrapping.is_unframed(mir.edges[edge].from as usize)
+            }
+        }
     }
 
     fn skip_empty_nodes(&mut self, mir: &Mir, allocation: &Allocation) {
         self.labels.clear();
         self.labels.extend((0..self.blocks + mir.edges.len()).map(Label::new));
         for (number, block) in mir.blocks.iter().enumerate().rev() {
-            let inline_edge = Self::inline_edge(mir, number);
+            let inline_edge = self.inline_edge(mir, number);
             for edge in block.successors.range() {
-                if inline_edge == Some(edge) || allocation.edge_edits(edge).is_empty() {
+                if inline_edge == Some(edge)
+                    || (allocation.edge_edits(edge).is_empty() && !self.wrapping.leaves_unframed(mir, edge))
+                {
                     self.labels[self.blocks + edge] = self.labels[mir.edges[edge].to as usize];
                 }
             }
             // The first block of a loop stays, so that no chain of jumps is a cycle.
             let heads_loop = mir.loops[block.innermost as usize].first as usize == number;
             if let Some(edge) = inline_edge.filter(|_| block.insts.len() == 1 && !heads_loop)
+                && self.wrapping.start != Some(Node::Block(number))
                 && allocation.block_edits(number).is_empty()
                 && allocation.edge_edits(edge).is_empty()
             {
@@ -155,14 +185,14 @@ impl Layout {
     fn propose_edges(&mut self, function: &Function, mir: &Mir, number: usize) {
         let block = &mir.blocks[number];
         let this_loop = mir.loops[block.innermost as usize];
-        let inline_edge = Self::inline_edge(mir, number);
+        let inline_edge = self.inline_edge(mir, number);
         let is_branch = function.terminator(block.source).op == Op::Branch;
         for index in block.successors.range() {
             let edge = mir.edges[index];
             let (node, label) = (Label::new(self.blocks + index), self.labels[self.blocks + index]);
             let leaves_loop = edge.to >= this_loop.end;
             let from = Label::new(number);
-            if label == node {
+            if label == node && !self.ends_in_copy(mir, index) {
                 let to = self.labels[edge.to as usize];
                 self.propose(Candidate { from: node, to, leaves_loop: false }, edge.frequency * JUMP_BONUS);
             }
@@ -170,7 +200,7 @@ impl Layout {
             let goes_back = self.labels[edge.to as usize].index() <= number;
             if inline_edge == Some(index) {
                 self.propose(Candidate { from, to: label, leaves_loop }, edge.frequency * JUMP_BONUS);
-            } else if is_branch && !goes_back {
+            } else if (is_branch || block.successors.len() == 1 && label == node) && !goes_back {
                 let is_only_way = mir.successors(number).iter().any(|other| other.to as usize <= number);
                 let weight = edge.frequency * if is_only_way { JUMP_BONUS } else { 1.0 };
                 self.propose(Candidate { from, to: label, leaves_loop }, weight);

@@ -5,6 +5,7 @@ mod context;
 mod driver;
 mod frame;
 mod layout;
+mod wrapping;
 mod writing;
 
 pub(crate) use assembler::{Label, Reference, Unfinished};

@@ -77,6 +77,8 @@ pub struct MachineBlock {
     /// The innermost of [`Mir::loops`] around it.
     pub innermost: u32,
     pub is_landing_pad: bool,
+    /// Selection gave it addresses in the frame that the IR does not show.
+    pub makes_slots: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -60,7 +60,8 @@ impl Instructions {
     fn read_prologue(&mut self, rows: &[(u32, Unwind)]) -> (u16, i32) {
         self.saved.clear();
         let mut frame = (STACK_POINTER, 0);
-        for &(_, row) in rows {
+        // A prologue that is not first starts by remembering the state before it.
+        for &(_, row) in rows.iter().skip_while(|(_, row)| *row == Unwind::Remember) {
             let next = match row {
                 Unwind::Frame { register, offset } => (register, offset),
                 Unwind::FrameOffset(offset) => (frame.0, offset),

@@ -231,11 +231,13 @@ impl<T: Target> Select<'_, T> {
 
     /// The address `offset` bytes into a slot, or into [`Frame::INCOMING`] or [`Frame::OUTGOING`].
     pub fn slot_address(&mut self, slot: u32, offset: i32) -> Value {
+        self.mir.blocks[self.block].makes_slots = true;
         self.add(Inst::with_bits(Op::Slot, self.word(), slot, i64::from(offset) as u64))
     }
 
     /// Reserves stack memory for the whole function, and returns its slot.
     pub fn new_slot(&mut self, size: u32, align: u32) -> u32 {
+        self.mir.blocks[self.block].makes_slots = true;
         self.function.slots.push(crate::ir::Slot { size: size.into(), align_log2: align.ilog2() as u8 });
         self.function.slots.len() as u32 - 1
     }

@@ -138,6 +138,11 @@ pub trait Target: Legality + Sized + 'static {
         None
     }
 
+    /// Whether `value` is in the range of `code`, which asks for an immediate.
+    fn asm_admits(&self, _code: &str, _value: i64) -> bool {
+        true
+    }
+
     /// The units of a clobber whose name is not in the register file: none for one that is never allocated.
     fn asm_clobber(&self, _name: &str) -> Option<Units> {
         None

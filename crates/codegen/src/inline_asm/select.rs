@@ -302,6 +302,12 @@ impl<T: Target> Select<'_, T> {
         Ok(argument)
     }
 
+    fn admits_immediate(&self, code: &str, constant: &Inst) -> bool {
+        let asks = matches!(code, "i" | "n")
+            || self.target.asm_constraint(code, constant.ty, 0) == Some(AsmConstraint::Immediate);
+        asks && self.target.asm_admits(code, constant.ty.signed(constant.bits()))
+    }
+
     fn add_input(&mut self, draft: &mut Draft, entry: &Entry, parts: &[Value]) -> Result<Argument> {
         let (first, operand) = (self.inst(parts[0]), draft.operands.len() as u8);
         let offers = |wanted| self.choices(entry, first.ty, 0).any(|choice| choice == wanted);
@@ -312,7 +318,8 @@ impl<T: Target> Select<'_, T> {
         // Where a register will do, it does for what might not fit an instruction.
         let fits = first.op == Op::Const
             && first.ty.is_int()
-            && i32::try_from(first.ty.signed(first.bits())).is_ok();
+            && i32::try_from(first.ty.signed(first.bits())).is_ok()
+            && entry.codes.iter().any(|code| self.admits_immediate(code, &first));
         if draft.is_empty && first.op.is_constant() {
             return Ok(Argument::Unseen);
         } else if is_immediate

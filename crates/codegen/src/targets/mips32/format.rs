@@ -41,7 +41,10 @@ pub static FORMAT: Format = Format {
         function_start: &[],
         function_end: &[],
     },
-    assembler: Assembler { program: "mipsel-linux-gnu-as", flags: &["-EL", "-mabi=32", "-march=mips32r2"] },
+    assembler: Assembler {
+        program: "mipsel-linux-gnu-as",
+        flags: &["-EL", "-mabi=32", "-march=mips32r2", "-mno-fix-loongson3-llsc"],
+    },
 };
 
 const R_MIPS_PC32: elf::RelocationType = elf::RelocationType(248);

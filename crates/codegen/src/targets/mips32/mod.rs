@@ -12,6 +12,7 @@
 mod abi;
 mod encode;
 mod format;
+mod inline_asm;
 mod inst;
 mod legality;
 mod opcodes;
@@ -23,8 +24,9 @@ use std::cell::Cell;
 use crate::code::Code;
 use crate::emit::{Emit, Frame, Label, Reference};
 use crate::error::{Result, bail};
+use crate::inline_asm::{AsmConstraint, AsmOperand};
 use crate::ir::{self, CallFlags, Cpu, Definition, Linkage, Module, Op, Passing, SymbolId, Type, Value};
-use crate::mir::{Class, Operand, Reg, RegisterFile};
+use crate::mir::{Class, Operand, Reg, RegisterFile, Units};
 use crate::options::{Options, RelocationModel};
 use crate::pipeline::{Backend, Generator};
 use crate::select::{Place, Select, Usage};
@@ -124,6 +126,8 @@ impl Mips {
 pub struct State {
     /// Some instruction or constant reads `$gp`.
     uses_got: Cell<bool>,
+    /// The slot and offset where `$gp` waits during calls.
+    global_pointer_home: Option<(u32, i32)>,
     reads_variadic_arguments: bool,
     recent: encode::Recent,
 }
@@ -194,8 +198,8 @@ impl Target for Mips {
         select.block_copy(to, from, bytes, align);
     }
 
-    fn size_frame(&self, state: &State, frame: &mut Frame) {
-        encode::size_frame(state, frame);
+    fn size_frame(&self, _: &State, frame: &mut Frame) {
+        encode::size_frame(frame);
     }
 
     fn begin_function(emit: &mut Emit<Self>) {
@@ -237,6 +241,26 @@ impl Target for Mips {
 
     fn jump(emit: &mut Emit<Self>, label: Label) {
         emit.branch(opcodes::Opcode::B, [registers::ZERO; 2], label);
+    }
+
+    fn asm_constraint(&self, code: &str, ty: Type, part: usize) -> Option<AsmConstraint> {
+        inline_asm::constraint(code, ty, part)
+    }
+
+    fn asm_admits(&self, code: &str, value: i64) -> bool {
+        inline_asm::admits(code, value)
+    }
+
+    fn asm_clobber(&self, name: &str) -> Option<Units> {
+        inline_asm::clobber(name)
+    }
+
+    fn asm_operand(&self, operand: AsmOperand, modifier: Option<char>, _: bool) -> Option<String> {
+        inline_asm::operand(operand, modifier)
+    }
+
+    fn asm_context(_: bool) -> [&'static str; 2] {
+        inline_asm::CONTEXT
     }
 
     #[inline]

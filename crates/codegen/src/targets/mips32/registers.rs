@@ -26,7 +26,7 @@ pub const SINGLE: Class = Class(1);
 pub const DOUBLE: Class = Class(2);
 
 /// `$v0` to `$t9`, and `$fp`.
-const INTEGERS: Units = 0x03ff_fffc | FP.unit();
+pub const INTEGERS: Units = 0x03ff_fffc | FP.unit();
 pub const FLOATS: Units = 0x5555_5555 << 32;
 /// `$s0` to `$s7`, `$fp`, and `$f20` to `$f30`.
 const CALLEE_SAVED: Units = 0x00ff_0000 | FP.unit() | 0x5550_0000 << 32;
@@ -61,7 +61,8 @@ pub static FILE: RegisterFile = RegisterFile {
         class(&[Type::F64], Bank::Float, FLOATS, 8),
     ],
     names: &NAMED_UNITS,
-    callee_saved: CALLEE_SAVED,
+    // Inline assembly may clobber `$ra`.
+    callee_saved: CALLEE_SAVED | RA.unit(),
     stack_pointer: SP,
     frame_pointer: FP,
     base_pointer: S7,

@@ -66,7 +66,7 @@ impl Emit<'_, Mips> {
     }
 
     pub(super) fn leave(&mut self) {
-        if self.frame.has_calls && self.state.uses_got.get() {
+        if self.state.global_pointer_home.is_some() {
             self.drop_unused_global_pointer();
         }
         self.exit(Opcode::Jr, RA, None);

@@ -1,15 +1,15 @@
 //! The prologue and epilogue.
 //!
 //! Saved registers lie below the canonical frame address (CFA), highest first: the floats, `$ra`, `$fp`,
-//! `$gp`, and `$s7` to `$s0`. The frame pointer, if there is one, equals the CFA. One `addiu` opens a frame
+//! and `$s7` to `$s0`. The frame pointer, if there is one, equals the CFA. One `addiu` opens a frame
 //! that it can reach; a larger one is opened in two steps, with the saves in between.
 
 use object::elf;
 
+use super::super::Mips;
 use super::super::abi::{STACK_ALIGN, WORD_BYTES};
 use super::super::opcodes::{Opcode, inserted};
 use super::super::registers::{FLOATS, FP, GP, RA, S7, SP, T9, ZERO};
-use super::super::{Mips, State};
 use crate::code::{Referent, Unwind};
 use crate::emit::{Emit, Frame};
 use crate::ir::FunctionFlags;
@@ -29,9 +29,9 @@ fn place(frame: &Frame, reg: Reg) -> i32 {
     -(size_of(frame.saved >> reg.index() << reg.index()) as i32)
 }
 
-pub fn size_frame(state: &State, frame: &mut Frame) {
+pub fn size_frame(frame: &mut Frame) {
     if frame.has_calls {
-        frame.saved |= RA.unit() | if state.uses_got.get() { GP.unit() } else { 0 };
+        frame.saved |= RA.unit();
     }
     frame.saved_bytes = size_of(frame.saved).next_multiple_of(STACK_ALIGN);
 }
@@ -49,22 +49,23 @@ impl Emit<'_, Mips> {
     }
 
     pub(in super::super) fn reload_global_pointer(&mut self) {
-        if self.frame.saved & GP.unit() != 0 {
-            self.load_saved(GP, GP);
+        self.move_global_pointer(Opcode::Lw);
+    }
+
+    fn move_global_pointer(&mut self, opcode: Opcode) {
+        if let Some((slot, offset)) = self.state.global_pointer_home {
+            let (base, start) = self.slot(slot);
+            self.access(opcode, GP, base, start + offset);
         }
     }
 
     pub(super) fn return_address(&mut self, to: Reg) {
-        if self.frame.has_calls && self.is_framed() {
-            self.load_saved(to, RA);
+        if self.frame.saved & RA.unit() != 0 && self.is_framed() {
+            let (base, cfa) = self.slot(Frame::INCOMING);
+            self.access(Opcode::Lw, to, base, cfa + place(self.frame, RA));
         } else {
             self.op(Opcode::Move, [to, RA], 0);
         }
-    }
-
-    fn load_saved(&mut self, to: Reg, saved: Reg) {
-        let (base, cfa) = self.slot(Frame::INCOMING);
-        self.access(Opcode::Lw, to, base, cfa + place(self.frame, saved));
     }
 
     /// How far below the CFA the stack pointer is while registers are saved and restored, and how much
@@ -88,7 +89,7 @@ impl Emit<'_, Mips> {
                 first + place(frame, reg),
             );
         }
-        for reg in Reg::each(frame.saved & !GP.unit()) {
+        for reg in Reg::each(frame.saved) {
             // Units are numbered as DWARF numbers registers, and to it a double is two of them.
             for half in 0..=u8::from(is_float(reg)) {
                 let offset = place(frame, reg) + 4 * i32::from(half);
@@ -111,6 +112,7 @@ impl Emit<'_, Mips> {
         if frame.has_base_pointer {
             self.op(Opcode::Move, [S7, SP], 0);
         }
+        self.move_global_pointer(Opcode::Sw);
     }
 
     /// Undoes the prologue but for one `addiu`, which it returns if it is needed.
@@ -129,8 +131,7 @@ impl Emit<'_, Mips> {
             self.code.unwind(Unwind::Frame { register: SP.0.into(), offset: first });
         }
         // The jump needs `$ra` soonest.
-        for reg in Reg::each(frame.saved & RA.unit()).chain(Reg::each(frame.saved & !(RA.unit() | GP.unit())))
-        {
+        for reg in Reg::each(frame.saved & RA.unit()).chain(Reg::each(frame.saved & !RA.unit())) {
             self.access(
                 if is_float(reg) { Opcode::Ldc1 } else { Opcode::Lw },
                 reg,

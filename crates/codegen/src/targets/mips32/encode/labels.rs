@@ -100,8 +100,10 @@ fn far_jump(code: &mut Code, target: u32) {
     plain(code, Opcode::Mtlo, [RA], 0);
     let distance = target.wrapping_sub(code.offset() + 8) as i32;
     plain(code, Opcode::Bltzal, [ZERO], 1);
-    plain(code, Opcode::Lui, [AT], upper_half(distance));
-    plain(code, Opcode::Addiu, [AT, AT], distance as u16);
+    text!(code, "lui $at, %hi({}-.-4)", code.label(target));
+    code.word(Opcode::Lui.word([AT], upper_half(distance)));
+    text!(code, "addiu $at, $at, %lo({}-.)", code.label(target));
+    code.word(Opcode::Addiu.word([AT, AT], distance as u16));
     plain(code, Opcode::Addu, [AT, AT, RA], 0);
     plain(code, Opcode::Mflo, [RA], 0);
     plain(code, Opcode::Jr, [AT], 0);

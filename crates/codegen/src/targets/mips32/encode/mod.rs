@@ -16,7 +16,7 @@ use super::inst::Inst;
 use super::opcodes::Opcode;
 use super::registers::{AT, SP, ZERO};
 use crate::code::{Code, Referent};
-use crate::emit::Emit;
+use crate::emit::{Emit, Label};
 use crate::mir::{Operand, Reg};
 use crate::select::Base;
 use object::elf::RelocationType;
@@ -103,34 +103,24 @@ impl Emit<'_, Mips> {
         }
     }
 
-    /// A branch over `count` instructions after its delay slot, which the caller fills.
-    fn skip(&mut self, opcode: Opcode, registers: [Reg; 2], count: u16) {
-        self.op(opcode, registers, count + 1);
-    }
-
-    /// A branch back to the draft's offset `top`, with `delayed` in its slot.
-    fn repeat(&mut self, opcode: Opcode, registers: [Reg; 2], top: u32, delayed: (Opcode, u32)) {
-        let words = (self.code.offset() + 4 - top) / 4;
-        self.op(opcode, registers, (words as u16).wrapping_neg());
-        self.put(delayed.0, delayed.1, None);
-        self.seal();
+    fn loop_top(&mut self) -> Label {
+        let top = self.new_label();
+        self.bind(top);
+        top
     }
 
     fn copy_loop(&mut self, (load, store): (Opcode, Opcode), step: u8, [to, from, end]: [Reg; 3]) {
-        let top = self.code.offset();
+        let top = self.loop_top();
         self.op(load, [AT, from], 0);
         self.op(store, [AT, to], 0);
         self.op(Opcode::Addiu, [to, to], step.into());
-        self.repeat(
-            Opcode::Bne,
-            [to, end],
-            top,
-            (Opcode::Addiu, Opcode::Addiu.word([from, from], step.into())),
-        );
+        self.refer(LabelUse::Branch(Opcode::Bne, [to, end]).pack(), top);
+        self.op(Opcode::Addiu, [from, from], step.into());
+        self.seal();
     }
 
     fn atomic_update(&mut self, opcode: Opcode, complements: bool, [old, address, operand]: [Reg; 3]) {
-        let top = self.code.offset();
+        let top = self.loop_top();
         self.op(Opcode::Ll, [old, address], 0);
         self.op(opcode, if opcode == Opcode::Move { [AT, operand, ZERO] } else { [AT, old, operand] }, 0);
         if complements {
@@ -140,16 +130,17 @@ impl Emit<'_, Mips> {
     }
 
     fn compare_exchange(&mut self, [old, address, expected, new]: [Reg; 4]) {
-        let top = self.code.offset();
+        let (top, done) = (self.loop_top(), self.new_label());
         self.op(Opcode::Ll, [old, address], 0);
-        self.skip(Opcode::Bne, [old, expected], 3);
+        self.branch(Opcode::Bne, [old, expected], done);
         self.op(Opcode::Move, [AT, new], 0);
         self.store_conditionally(address, top);
+        self.bind(done);
     }
 
-    /// Three instructions that store `$at`, and start again from `top` if that fails.
-    fn store_conditionally(&mut self, address: Reg, top: u32) {
+    /// Stores `$at`, and starts again from `top` if that fails.
+    fn store_conditionally(&mut self, address: Reg, top: Label) {
         self.op(Opcode::Sc, [AT, address], 0);
-        self.repeat(Opcode::Beq, [AT, ZERO], top, (Opcode::Nop, 0));
+        self.branch(Opcode::Beq, [AT, ZERO], top);
     }
 }

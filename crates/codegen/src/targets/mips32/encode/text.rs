@@ -5,7 +5,7 @@ use object::elf;
 use super::super::opcodes::{Opcode, Role, Syntax};
 use super::super::registers::NAMES;
 use super::Link;
-use crate::code::Code;
+use crate::code::{Code, Referent};
 
 /// The registers of an instruction, destination first.
 pub(super) fn registers(opcode: Opcode, word: u32) -> Vec<String> {
@@ -42,8 +42,12 @@ pub(super) fn list(code: &mut Code, opcode: Opcode, word: u32, link: Option<Link
 
 /// The operand that makes the assembler add `link`. A mere hint is a line of its own instead.
 fn relocated(code: &mut Code, link: Link) -> Option<String> {
-    let name = code.name(link.referent);
-    let sum = if link.addend == 0 { name.to_string() } else { format!("{name}{:+}", link.addend) };
+    let sum = match (link.referent, link.addend) {
+        // Inline assembly makes offsets in the text differ from ours.
+        (Referent::Start, offset) => code.label(offset as u32).to_string(),
+        (referent, 0) => code.name(referent).to_string(),
+        (referent, addend) => format!("{}{addend:+}", code.name(referent)),
+    };
     let operator = match link.kind {
         elf::R_MIPS_JALR => {
             code.line(&format!(".reloc ., R_MIPS_JALR, {sum}"));

@@ -21,6 +21,13 @@ impl Select<'_, Mips> {
         if let Some((_, name)) = REFUSED_HARDENING.iter().find(|(flag, _)| self.header.flags.has(*flag)) {
             self.refuse(error!(Unsupported, "{name} on mips32"));
         }
+        // The assembler's macros, such as `la`, read the GOT.
+        if self.function.asms.iter().any(|asm| !asm.template.is_empty()) {
+            self.use_got();
+        }
+        if self.frame.has_calls && self.state.uses_got.get() {
+            self.state.global_pointer_home = Some(self.reserve_low_word());
+        }
         if self.state.reads_variadic_arguments {
             // The home area joins the variadic arguments in registers to those on the stack.
             for offset in
@@ -31,6 +38,17 @@ impl Select<'_, Mips> {
                 self.build_store(home, argument);
             }
         }
+    }
+
+    /// A word below the function's buffers, where the frame's shape allows: the stack protector finds its guard
+    /// through `$gp`, so an overrun must not reach that.
+    fn reserve_low_word(&mut self) -> (u32, i32) {
+        if self.frame.is_dynamic {
+            return (self.new_slot(abi::WORD_BYTES, abi::WORD_BYTES), 0);
+        }
+        let offset = self.frame.outgoing;
+        self.frame.outgoing += abi::WORD_BYTES;
+        (Frame::OUTGOING, offset as i32)
     }
 
     pub(super) fn start_variadic(&mut self, inst: &ir::Inst) {

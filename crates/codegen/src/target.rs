@@ -131,6 +131,8 @@ pub trait Target: Legality + Sized + 'static {
     const SPLICES_ASM: bool = false;
     /// Whether every instruction takes a memory operand at any offset from a register.
     const ASM_TAKES_OFFSETS: bool = true;
+    /// If an operand of two words needs neighbouring registers: the first of each pair that it may take.
+    const ASM_PAIRS: &[Reg] = &[];
 
     /// What `code` asks of part number `part` of an operand, if that part has type `ty`. The code is a letter
     /// or two, or a name in braces. Shared code knows `i`, `n`, `s`, `m`, `o`, `V`, `g` and `X`.

@@ -6,7 +6,7 @@ use super::constraints::{self, Entry, Role};
 use super::{Argument, AsmConstraint, AsmUse, template};
 use crate::error::{Error, Result, bail, error};
 use crate::ir::{CallFlags, Inst, Op, Passing, PassingFlags, Span, Type, Value};
-use crate::mir::{self, Bank, Class, Constraint, InstKind, Operand, Traits, Units};
+use crate::mir::{self, Bank, Class, Constraint, InstKind, Operand, Reg, Traits, Units};
 use crate::select::Select;
 use crate::target::Target;
 
@@ -24,6 +24,8 @@ struct Draft {
     casts: Vec<(Value, Value)>,
     /// Outputs that are stored afterwards: the address, the offset, and what the instruction writes.
     stores: Vec<(Value, u32, Value)>,
+    /// The units that a constraint names or a pair has taken.
+    named: Units,
 }
 
 /// Groups parts by the scalar or vector that each came from.
@@ -75,6 +77,12 @@ impl<T: Target> Select<'_, T> {
             return Err(mismatch());
         }
         let (mut clobbers, mut labels) = (0, 0);
+        let names = self.target.registers().names;
+        for name in
+            entries.iter().flat_map(|entry| &entry.codes).filter_map(|code| constraints::register_name(code))
+        {
+            draft.named |= names.iter().find(|known| known.0 == name).map_or(0, |known| known.1);
+        }
         for (number, (entry, parts)) in entries.iter().zip(&given).enumerate() {
             let tied_input =
                 entries.iter().position(|input| input.tied_to == Some(number) && !input.is_indirect);
@@ -174,6 +182,29 @@ impl<T: Target> Select<'_, T> {
         }
     }
 
+    /// The first of the two registers for `parts`, if they must be neighbours.
+    fn take_pair(&self, draft: &mut Draft, entry: &Entry, parts: &[Value]) -> Result<Option<Reg>> {
+        let word = self.word();
+        let wants_any = self.register_choice(draft, entry, word, 0)
+            == Some(AsmConstraint::Class(self.target.class(word)));
+        if T::ASM_PAIRS.is_empty()
+            || draft.is_empty
+            || !wants_any
+            || parts.len() != 2
+            || self.ty(parts[0]) != word
+        {
+            return Ok(None);
+        }
+        let both = |first: Reg| first.unit() | first.unit() << 1;
+        let first = T::ASM_PAIRS
+            .iter()
+            .copied()
+            .find(|&first| draft.named & both(first) == 0)
+            .ok_or_else(|| error!(Unsupported, "inline assembly with so many register pairs"))?;
+        draft.named |= both(first);
+        Ok(Some(first))
+    }
+
     /// The type as which a value of type `ty` goes in the register that `choice` names.
     fn carrier(&self, choice: AsmConstraint, ty: Type) -> Option<Type> {
         let classes = self.target.registers().classes;
@@ -200,10 +231,13 @@ impl<T: Target> Select<'_, T> {
 
     fn add_output(&mut self, draft: &mut Draft, entry: &Entry, parts: &[Value]) -> Result<Argument> {
         let (operand, mut flag) = (draft.operands.len() as u8, None);
+        let pair = self.take_pair(draft, entry, parts)?;
         for (index, &part) in parts.iter().enumerate() {
             let ty = self.ty(part);
-            let choice =
-                self.register_choice(draft, entry, ty, index).ok_or_else(|| unsupported(entry, ty))?;
+            let paired = pair.map(|first| AsmConstraint::Fixed(Reg(first.0 + index as u8)));
+            let choice = paired
+                .or_else(|| self.register_choice(draft, entry, ty, index))
+                .ok_or_else(|| unsupported(entry, ty))?;
             let carrier = self.carrier(choice, ty).ok_or_else(|| unsupported(entry, ty))?;
             let written = if carrier == ty { part } else { self.temporary(carrier) };
             draft.casts.extend((written != part).then_some((part, written)));
@@ -330,10 +364,13 @@ impl<T: Target> Select<'_, T> {
             draft.operands.push(mir::read_slot(parts[0]));
             return Ok(Argument::Spilled(operand));
         }
+        let pair = self.take_pair(draft, entry, parts)?;
         for (index, &part) in parts.iter().enumerate() {
             let ty = self.ty(part);
-            let choice =
-                self.register_choice(draft, entry, ty, index).ok_or_else(|| unsupported(entry, ty))?;
+            let paired = pair.map(|first| AsmConstraint::Fixed(Reg(first.0 + index as u8)));
+            let choice = paired
+                .or_else(|| self.register_choice(draft, entry, ty, index))
+                .ok_or_else(|| unsupported(entry, ty))?;
             let input = self.cast_to(self.carrier(choice, ty).ok_or_else(|| unsupported(entry, ty))?, part);
             draft.operands.push(match choice {
                 AsmConstraint::Fixed(reg) => mir::read_fixed(input, reg),

@@ -4,6 +4,7 @@ mod abi;
 mod encode;
 mod features;
 mod format;
+mod inline_asm;
 mod inst;
 mod legality;
 mod neon;
@@ -14,8 +15,9 @@ use features::Features;
 
 use crate::code::Code;
 use crate::emit::{Emit, Frame, Label, Reference};
+use crate::inline_asm::{AsmConstraint, AsmOperand};
 use crate::ir::{CallFlags, Inst, Passing, Type, Value};
-use crate::mir::{Class, Operand, Reg, RegisterFile};
+use crate::mir::{Class, Operand, Reg, RegisterFile, Units};
 use crate::pipeline::Generator;
 use crate::select::{Place, Select, Usage};
 use crate::target::{Target, TargetInfo};
@@ -50,6 +52,9 @@ impl Target for Arm32 {
 
     const PREFERRED_ALIGN: (u8, u8) = (2, 2);
     const INSTRUCTION_ALIGN: u8 = 2;
+    const ASM_COMMENT: &str = "@";
+    const ASM_TAKES_OFFSETS: bool = false;
+    const ASM_PAIRS: &[Reg] = inline_asm::PAIRS;
 
     fn registers(&self) -> &'static RegisterFile {
         if self.features.has(Features::D32) { &registers::D32_FILE } else { &registers::D16_FILE }
@@ -130,6 +135,18 @@ impl Target for Arm32 {
 
     fn jump(emit: &mut Emit<Self>, label: Label) {
         emit.branch(inst::Cond::Always, label);
+    }
+
+    fn asm_constraint(&self, code: &str, ty: Type, part: usize) -> Option<AsmConstraint> {
+        inline_asm::constraint(self.registers(), code, ty, part)
+    }
+
+    fn asm_clobber(&self, name: &str) -> Option<Units> {
+        inline_asm::is_free_clobber(name).then_some(0)
+    }
+
+    fn asm_operand(&self, operand: AsmOperand, modifier: Option<char>, _is_intel: bool) -> Option<String> {
+        inline_asm::operand(operand, modifier)
     }
 
     #[inline]

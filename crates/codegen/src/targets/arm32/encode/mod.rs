@@ -11,6 +11,7 @@ mod words;
 pub use control::{reference_size, write_reference};
 pub use frame::size_frame;
 use words::Asm;
+pub use words::core;
 
 use super::Arm32;
 use super::inst::{Alu, Cond, Data, Flexible, Machine, Opcode, Source};

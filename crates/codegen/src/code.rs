@@ -123,7 +123,7 @@ pub struct Code {
     /// By rising offset.
     pub unwind: Vec<(u32, Unwind)>,
     pub exceptions: Exceptions,
-    /// By rising offset.
+    /// By rising offset. The first, at 0, is where the function starts; there are none without debug information.
     pub locations: Vec<(u32, Location)>,
     /// By rising offset. The code starts with instructions.
     pub contents: Vec<(u32, Contents)>,

@@ -156,7 +156,7 @@ impl Emitter {
 
 impl<T: Target> Emit<'_, T> {
     fn emit_function(&mut self, payloads: &[T::Inst], notes: &mut Notes, aligns: bool) {
-        self.code.locations.extend(self.header.location.map(|location| (0, location)));
+        self.code.locations.extend(self.function.location.map(|location| (0, location)));
         notes.landings.clear();
         T::begin_function(self);
         if self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS) {
@@ -307,7 +307,7 @@ impl<T: Target> Emit<'_, T> {
         (self.block, self.otherwise) = (block, Label::NONE);
         let span = self.mir.blocks[block].insts;
         let mut edits = self.allocation.block_edits(block);
-        let has_locations = !self.function.locations.is_empty();
+        let has_locations = self.function.location.is_some();
         for (index, inst) in (span.start..).zip(&self.mir.insts[span.range()]) {
             if has_locations {
                 self.note_location(inst);

@@ -1,6 +1,6 @@
 //! A module's header: all that workers share, frozen before the first body is read.
 
-use super::{Block, Location, Passing, Span, Type, Types, flag_set, index_type};
+use super::{Block, Passing, Span, Type, Types, flag_set, index_type};
 
 index_type! {
     /// An entry of [`Module::symbols`], or one of a function's runtime helpers.
@@ -150,8 +150,6 @@ pub struct FunctionHeader {
     pub personality: Option<SymbolId>,
     /// Its `Definition::Label` symbols.
     pub labels: Vec<(Block, SymbolId)>,
-    /// Where its source starts, if it has debug information.
-    pub location: Option<Location>,
 }
 
 /// An address in an initializer: `target + addend`, less the address of `minus`.

@@ -5,7 +5,7 @@ use gimli::constants as dw;
 use super::sections::Class;
 use super::stream::{Expression, Leb128, Stream};
 use crate::code::Code;
-use crate::ir::{FunctionHeader, Location, Module, SourceFile};
+use crate::ir::{Location, Module, SourceFile};
 
 pub const VERSION: u16 = 4;
 pub const LINES: Class = Class::unloaded(".debug_line");
@@ -38,8 +38,8 @@ const FUNCTION_ATTRIBUTES: [(dw::DwAt, dw::DwForm); 6] = [
 ];
 
 /// Where the function's source starts, if it gets debug information.
-pub fn start_of(module: &Module, header: &FunctionHeader) -> Option<Location> {
-    header.location.filter(|_| !module.files.is_empty())
+pub fn start_of(code: &Code) -> Option<Location> {
+    code.locations.first().map(|&(_, start)| start)
 }
 
 /// The rows of a function's line table. The prologue belongs to the line on which the function starts.

@@ -52,7 +52,7 @@ pub(crate) fn writer<'a>(
 fn needs_unwinding(header: &FunctionHeader, code: &Code) -> bool {
     header.flags.has(FunctionFlags::UNWIND_TABLE)
         || !header.flags.has(FunctionFlags::NO_UNWIND)
-        || header.location.is_some()
+        || !code.locations.is_empty()
         || !code.exceptions.ranges.is_empty()
 }
 

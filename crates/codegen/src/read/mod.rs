@@ -2,6 +2,7 @@
 
 mod bitcode;
 mod bitstream;
+mod text;
 
 use crate::error::{Error, Result, bail};
 use crate::ir::build::limits::MAX_INPUT_BYTES;
@@ -30,7 +31,7 @@ pub trait BodyReader {
 pub fn triple(input: &[u8]) -> Result<Option<String>> {
     let triple = match Format::of(input)? {
         Format::Bitcode => bitcode::triple(input)?,
-        Format::Text => bail!(Unsupported, "LLVM text"),
+        Format::Text => text::triple(input)?,
     };
     Ok(Some(triple).filter(|triple| !triple.is_empty()))
 }
@@ -40,7 +41,7 @@ pub fn triple(input: &[u8]) -> Result<Option<String>> {
 pub fn read<'a>(input: &'a [u8], default_layout: &str) -> Result<(Module, Box<dyn Bodies + 'a>)> {
     match Format::of(input)? {
         Format::Bitcode => bitcode::read(input, default_layout),
-        Format::Text => bail!(Unsupported, "LLVM text"),
+        Format::Text => text::read(input, default_layout),
     }
 }
 

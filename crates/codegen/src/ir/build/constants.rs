@@ -128,9 +128,9 @@ impl<'a> Constants<'a> {
         ConstantId::new(self.next_id() - 1)
     }
 
-    /// The form of a scalar of `bits` bits from `words`, low word first. Missing words are `fill`.
-    pub fn wide(&mut self, bits: u32, words: &[u64], fill: u64) -> Result<Form> {
-        let (start, all) = (self.bytes.len(), words.iter().copied().chain(std::iter::repeat(fill)));
+    /// The form of a scalar of `bits` bits from `words`, low word first. Missing words are zero.
+    pub fn wide(&mut self, bits: u32, words: &[u64]) -> Result<Form> {
+        let (start, all) = (self.bytes.len(), words.iter().copied().chain(std::iter::repeat(0)));
         self.bytes.extend(all.flat_map(u64::to_le_bytes).take(bits.div_ceil(8) as usize));
         if let Some(top) = self.bytes[start..].last_mut() {
             *top &= u8::MAX >> (bits.wrapping_neg() % 8);
@@ -144,6 +144,25 @@ impl<'a> Constants<'a> {
             bail!(Unsupported, "constants of more than {MAX_CONSTANT_BYTES} bytes");
         }
         Ok(Form::Bytes(Span::new(start, self.bytes.len())))
+    }
+
+    /// The form of a vector of type `ty` with `lane` in every lane.
+    pub fn splat(&mut self, ty: Type, lane: ConstantId) -> Result<Form> {
+        match self.get(lane)?.0 {
+            Constant { ty: scalar, form: Form::Bits(bits) } if scalar == ty.scalar() => Ok(Form::Bits(bits)),
+            _ if self.operands.len() > MAX_CONSTANT_BYTES / size_of::<u64>() => {
+                bail!(Unsupported, "constants of more than {MAX_CONSTANT_BYTES} bytes")
+            }
+            _ => Ok(Form::Members(Span::append(
+                &mut self.operands,
+                std::iter::repeat_n(lane, ty.lanes() as usize),
+            ))),
+        }
+    }
+
+    /// Whether `id` is the entry of `symbol` itself.
+    pub fn is_symbol(&self, id: ConstantId, symbol: SymbolId) -> bool {
+        matches!(self.get(id), Ok((Constant { form: Form::Symbol(found), .. }, _)) if found == symbol)
     }
 
     /// A constant, and the pool that its spans refer to.

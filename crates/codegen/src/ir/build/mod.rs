@@ -21,12 +21,12 @@ mod values;
 pub use arithmetic::{Cast, Predicate};
 pub use attributes::{CONVENTIONS, FunctionAttributes, ValueAttributes, convention_flags, module_flag};
 pub use calls::Call;
-pub use constants::{Constant, ConstantId, Constants, Form, Operator};
+pub use constants::{ConstantId, Constants, Form, Operator};
 pub use layout::parse_layout;
 pub use memory::Access;
 use rustc_hash::FxHashMap;
 pub use symbols::{Declarations, FunctionDeclaration, Global, InputLinkage, ModuleBuilder};
-pub use types::{Interner, align_log2, element_type, int_type, member_count, member_type, vector_type};
+pub use types::{Interner, align_log2, element_type, int_type, vector_type};
 
 use super::{Block, Function, FunctionHeader, Inst, Location, Module, Op, Type, Types, Value};
 use crate::error::{Error, Result, bail, error};

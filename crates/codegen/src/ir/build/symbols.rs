@@ -12,7 +12,7 @@ use super::initializer::Flattener;
 use super::intrinsic_names::Intrinsic;
 use super::limits::{MAX_IMPLIED_NAME_BYTES, MAX_PARAMETERS};
 use super::types::{Interner, is_sized};
-use crate::error::{Result, bail, error};
+use crate::error::{Error, Result, bail, error};
 use crate::ir::{
     Block, CallFlags, Comdat, Cpu, DataLayout, Definition, FunctionFlags, FunctionHeader, Linkage, Module,
     ModuleFlags, Passing, SourceFile, Span, Structor, Symbol, SymbolId, TlsModel, Type, Variable, Visibility,
@@ -409,8 +409,8 @@ impl ModuleBuilder {
         Ok(known)
     }
 
-    /// Settles all that refers to `constants`.
-    pub fn finish(mut self, constants: &Constants) -> Result<(Module, Declarations)> {
+    /// Settles all that refers to `constants`. An error comes with the symbol at fault.
+    pub fn finish(mut self, constants: &Constants) -> Result<(Module, Declarations), (SymbolId, Error)> {
         let uses = std::mem::take(&mut self.uses);
         let mut flattener = Flattener::new(&mut self, constants);
         let initialized = uses.iter().try_for_each(|&(symbol, used_as, id)| match used_as {
@@ -419,13 +419,12 @@ impl ModuleBuilder {
             }
             _ => Ok(()),
         });
-        initialized.map_err(|(symbol, error)| error.in_global(self.module.name(symbol)))?;
+        initialized.map_err(|(symbol, error)| self.blame(symbol, error))?;
         for &(symbol, used_as, id) in &uses {
-            self.settle(symbol, used_as, constants, id)
-                .map_err(|error| error.in_global(self.module.name(symbol)))?;
+            self.settle(symbol, used_as, constants, id).map_err(|error| self.blame(symbol, error))?;
         }
         for &(symbol, ..) in uses.iter().filter(|(_, used_as, _)| matches!(used_as, Use::Aliasee)) {
-            self.shorten_aliases(symbol).map_err(|error| error.in_global(self.module.name(symbol)))?;
+            self.shorten_aliases(symbol).map_err(|error| self.blame(symbol, error))?;
         }
         if self.module.flags.has(ModuleFlags::BRANCH_PROTECTION) {
             self.module
@@ -434,6 +433,10 @@ impl ModuleBuilder {
                 .for_each(|function| function.flags |= FunctionFlags::MARK_BRANCH_TARGETS);
         }
         Ok((self.module, self.declarations))
+    }
+
+    fn blame(&self, symbol: SymbolId, error: Error) -> (SymbolId, Error) {
+        (symbol, error.in_global(self.module.name(symbol)))
     }
 
     fn settle(

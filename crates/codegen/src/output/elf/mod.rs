@@ -279,7 +279,7 @@ impl Writer for ObjectWriter<'_> {
             Unwinding::Dwarf(_) => {}
             Unwinding::Ehabi => self.write_index_entry(index, personality, code),
         }
-        if let Some(start) = debug_info::start_of(module, header) {
+        if let Some(start) = debug_info::start_of(code) {
             self.unit.add(index, start, code);
             self.write_lines(index, start, code);
         }

@@ -21,7 +21,7 @@ impl TextWriter<'_> {
         let unwinds = needs_unwinding(header, code);
         let is_ehabi = matches!(format.unwinding, Unwinding::Ehabi);
         let has_frames = unwinds && !is_ehabi;
-        let start = debug_info::start_of(module, header);
+        let start = debug_info::start_of(code);
 
         self.out.push(b'\n');
         let section = self.catalog.sections.of_function(index);

@@ -48,13 +48,13 @@ impl Reader<'_, '_> {
             (constant::UNDEF | constant::POISON, _) => Form::Undef,
             (constant::WIDE_INTEGER, _) if ty.is_int() => {
                 let words: Vec<_> = operands.iter().map(|&word| signed(word)).collect();
-                self.pool.wide(ty.bits(), &words, 0)?
+                self.pool.wide(ty.bits(), &words)?
             }
             (constant::FLOAT, &[bits]) if is_float && ty.bits() <= 64 => Form::Bits(bits & ty.mask()),
             (constant::FLOAT, &[top, low]) if ty == Type::F80 => {
-                self.pool.wide(ty.bits(), &[top << 16 | low & 0xffff, top >> 48], 0)?
+                self.pool.wide(ty.bits(), &[top << 16 | low & 0xffff, top >> 48])?
             }
-            (constant::FLOAT, [_, _]) if ty == Type::F128 => self.pool.wide(ty.bits(), operands, 0)?,
+            (constant::FLOAT, [_, _]) if ty == Type::F128 => self.pool.wide(ty.bits(), operands)?,
             (constant::AGGREGATE, _) => Form::Members(self.ids(operands.iter())),
             (constant::STRING | constant::C_STRING | constant::DATA, _) => self.data(code, operands)?,
             (constant::BLOCK_ADDRESS, &[_, function, block]) => {

@@ -106,7 +106,7 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
         files,
         ..
     } = reader;
-    let (module, declarations) = builder.finish(&constants)?;
+    let (module, declarations) = builder.finish(&constants).map_err(|(_, error)| error)?;
     let version = container.version;
     Ok((
         module,

@@ -4,48 +4,30 @@ use super::{Block, Cfg, Function, Inst, Op, Operands, Value};
 
 impl Function {
     /// Points operands past aliases, drops aliases from the schedule, and sets `uses` and `block` from the
-    /// instructions of the reachable blocks. Phis lose their entries for unreachable blocks.
+    /// instructions of the reachable blocks. Phis may lose their entries for unreachable blocks.
     pub fn count_uses(&mut self, cfg: &Cfg) {
         for inst in &mut self.insts {
             inst.uses = 0;
         }
         let has_unreachable = cfg.order().len() < self.blocks.len();
         for &block in cfg.order() {
-            let span = self[block].insts;
-            let mut kept = span.start as usize;
-            for at in span.range() {
-                let value = self.schedule[at];
-                let inst = &mut self[value];
-                match inst.op {
-                    Op::Alias => continue,
-                    Op::Phi if has_unreachable => {
-                        inst.block = block;
-                        self.retain_incoming(value, |from| cfg.is_reachable(from));
-                    }
-                    _ => inst.block = block,
-                }
-                self.count_operands(value);
-                self.schedule[kept] = value;
-                kept += 1;
-            }
-            self[block].insts.end = kept as u32;
-        }
-    }
-
-    #[inline]
-    fn count_operands(&mut self, value: Value) {
-        let insts = &mut self.insts[..];
-        let inst = insts[value.index()];
-        match inst.op.operands() {
-            Operands::List => {
-                for operand in &mut self.lists[inst.span().range()] {
-                    *operand = count_use(insts, *operand);
+            if has_unreachable {
+                for at in self.phis(block).range() {
+                    self.retain_incoming(self.schedule[at], |from| cfg.is_reachable(from));
                 }
             }
-            count => {
-                for (index, &operand) in inst.args[..count as usize].iter().enumerate() {
-                    insts[value.index()].args[index] = count_use(insts, operand);
+            let values = &self.schedule[self[block].insts.range()];
+            let (insts, lists) = (&mut self.insts[..], &mut self.lists[..]);
+            let mut has_aliases = false;
+            for &value in values {
+                match &mut insts[value.index()] {
+                    inst if inst.op == Op::Alias => has_aliases = true,
+                    inst => inst.block = block,
                 }
+                visit_operands(insts, lists, value, |_, operand| operand.uses += 1);
+            }
+            if has_aliases {
+                self.retain_insts(block, |inst| inst.op != Op::Alias);
             }
         }
     }
@@ -66,13 +48,30 @@ impl Function {
     }
 }
 
-#[inline]
-fn count_use(insts: &mut [Inst], mut value: Value) -> Value {
-    if insts[value.index()].op == Op::Alias {
-        value = shorten_aliases(insts, value);
+/// Points the operands of `user` past aliases, and visits each.
+#[inline(always)]
+pub fn visit_operands(insts: &mut [Inst], lists: &mut [Value], user: Value, mut visit: impl FnMut(Value, &mut Inst)) {
+    let Inst { op, args, .. } = insts[user.index()];
+    let count = op.operands();
+    if count == Operands::List {
+        for operand in &mut lists[args[1].index()..args[2].index()] {
+            if insts[operand.index()].op == Op::Alias {
+                *operand = shorten_aliases(insts, *operand);
+            }
+            visit(*operand, &mut insts[operand.index()]);
+        }
+        return;
     }
-    insts[value.index()].uses += 1;
-    value
+    for (index, mut operand) in args.into_iter().enumerate() {
+        if index == count as usize {
+            break;
+        }
+        if insts[operand.index()].op == Op::Alias {
+            operand = shorten_aliases(insts, operand);
+            insts[user.index()].args[index] = operand;
+        }
+        visit(operand, &mut insts[operand.index()]);
+    }
 }
 
 /// Resolves `alias`, and points every alias on the way at the result, so that long chains are walked once.

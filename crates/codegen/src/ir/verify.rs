@@ -6,13 +6,24 @@
 //! of an operand tells at once whether it floats, came earlier in this block, or needs a closer look.
 
 use super::{
-    Block, CallFlags, Cfg, Dominators, Function, Inst, Module, Op, OpSet, Operands, Span, Value, refill,
+    Block, CallFlags, CallSite, Cfg, Dominators, Function, Inst, Module, Op, OpSet, Operands, Span, Value, refill,
     shorten_aliases,
 };
 use crate::error::{Error, Result, bail, error};
 
 /// The `block` of an instruction that has not been met, and of each `Alias` and `Extra`.
 const UNSEEN: Block = Block(u32::MAX - 1);
+
+/// For each operation, whether there is a rule on where it stands, or it may leave the schedule.
+const NEEDS_ATTENTION: [bool; Op::ALL.len()] = {
+    let (mut table, mut index) = ([false; Op::ALL.len()], 0);
+    while index < table.len() {
+        let op = Op::ALL[index];
+        table[index] = op.is_terminator() || matches!(op, Op::Phi | Op::LandingPad | Op::Bitcast | Op::Alias);
+        index += 1;
+    }
+    table
+};
 
 /// What the phi check knows of a block as an origin of edges.
 #[derive(Clone, Copy)]
@@ -75,52 +86,52 @@ impl Verifier {
         &mut self.dominators
     }
 
+    #[inline]
     fn check_block(&mut self, function: &mut Function, cfg: &Cfg, block: Block) -> Result<()> {
         let last = last_terminator(function, block)?;
-        let span = function[block].insts;
-        let mut body = span.start as usize;
-        while function[function.schedule[body]].op == Op::Phi {
-            let phi = function.schedule[body];
-            function[phi].block = block;
-            body += 1;
+        let values = &function.schedule[function[block].insts.range()];
+        let (insts, lists) = (&mut function.insts[..], &mut function.lists[..]);
+        let scope = self.scope(&function.calls, block);
+        let mut body = values;
+        while let [phi, rest @ ..] = body
+            && insts[phi.index()].op == Op::Phi
+        {
+            insts[phi.index()].block = block;
+            body = rest;
         }
-        if body > span.start as usize {
+        let mut has_aliases = false;
+        for &value in body {
+            let Inst { op, ty, args, .. } = insts[value.index()];
+            scope.check_operands(insts, lists, value, op, args)?;
+            insts[value.index()].block = block;
+            if NEEDS_ATTENTION[op as usize] && value != last {
+                let source = insts[value.index()].a();
+                match op {
+                    Op::Bitcast if insts[source.index()].ty != ty => {}
+                    Op::Bitcast | Op::Alias => {
+                        if op == Op::Bitcast {
+                            insts[source.index()].uses -= 1;
+                        }
+                        insts[value.index()] = Inst { block: UNSEEN, ..Inst::unary(Op::Alias, ty, source) };
+                        has_aliases = true;
+                    }
+                    Op::LandingPad if value == body[0] => {}
+                    Op::LandingPad => return Err(invalid("a landingpad is not the first after its block's phis", value)),
+                    Op::Phi => return Err(invalid("a phi is not at the head of its block", value)),
+                    _ => return Err(invalid("a terminator is not the last instruction of its block", value)),
+                }
+            }
+        }
+        let first = body[0];
+        if body.len() < values.len() {
             self.blocks_with_phis.push(block);
         }
-        let mut kept = body;
-        for at in body..span.end as usize {
-            let value = function.schedule[at];
-            let inst = function[value];
-            match inst.op.operands() {
-                Operands::List => {
-                    check_placement(function, cfg, value, block, at == body)?;
-                    for index in inst.span().range() {
-                        function.lists[index] =
-                            self.check_use(function, function.lists[index], value, block)?;
-                    }
-                }
-                Operands::Zero if inst.op == Op::Alias => continue,
-                count => {
-                    for index in 0..count as usize {
-                        function[value].args[index] =
-                            self.check_use(function, inst.args[index], value, block)?;
-                    }
-                }
-            }
-            if inst.op == Op::Bitcast && function.ty(function[value].a()) == inst.ty {
-                let source = function[value].a();
-                function[source].uses -= 1;
-                function[value] = Inst { block: UNSEEN, ..Inst::unary(Op::Alias, inst.ty, source) };
-                continue;
-            }
-            if inst.op.is_terminator() && value != last {
-                return Err(invalid("a terminator is not the last instruction of its block", value));
-            }
-            function[value].block = block;
-            function.schedule[kept] = value;
-            kept += 1;
+        if function[first].op == Op::LandingPad {
+            check_landing_pad(function, cfg, first, block)?;
         }
-        function[block].insts.end = kept as u32;
+        if has_aliases {
+            function.retain_insts(block, |inst| inst.op != Op::Alias);
+        }
         match function[last].op {
             Op::Switch => self.check_cases(function, last),
             Op::Invoke => self.check_invoke(function, cfg, block, last),
@@ -128,48 +139,9 @@ impl Verifier {
         }
     }
 
-    /// Counts a use by `user` at the current place in `block`, and returns what `operand` stands for.
-    #[inline(always)]
-    fn check_use(&self, function: &mut Function, operand: Value, user: Value, block: Block) -> Result<Value> {
-        let inst = &mut function[operand];
-        let available = inst.block == block
-            || inst.block == Block::NONE
-            || (inst.block != UNSEEN
-                && (inst.op != Op::Call || self.continuations.is_empty())
-                && self.dominators.dominates(inst.block, block));
-        if available {
-            inst.uses += 1;
-            return Ok(operand);
-        }
-        self.check_rare_use(function, operand, user, block)
-    }
-
-    #[inline(never)]
-    fn check_rare_use(
-        &self,
-        function: &mut Function,
-        operand: Value,
-        user: Value,
-        block: Block,
-    ) -> Result<Value> {
-        let operand = resolve(function, operand).map_err(|error| error.at(user))?;
-        let inst = &function[operand];
-        let definition = if inst.op == Op::Extra { &function[inst.a()] } else { inst };
-        let available = match definition.block {
-            Block::NONE => true,
-            UNSEEN => false,
-            home if home == block => true,
-            home if is_invoked(function, definition) => {
-                let continuation = self.continuations.get(home.index()).copied().unwrap_or(Block::NONE);
-                continuation != Block::NONE && self.dominators.dominates(continuation, block)
-            }
-            home => self.dominators.dominates(home, block),
-        };
-        if !available {
-            return Err(undominated(function, user));
-        }
-        function[operand].uses += 1;
-        Ok(operand)
+    #[inline]
+    fn scope<'a>(&'a self, calls: &'a [CallSite], block: Block) -> Scope<'a> {
+        Scope { block, dominators: &self.dominators, continuations: &self.continuations, calls }
     }
 
     fn check_invoke(&mut self, function: &Function, cfg: &Cfg, block: Block, invoke: Value) -> Result<()> {
@@ -190,7 +162,7 @@ impl Verifier {
     fn check_cases(&mut self, function: &mut Function, switch: Value) -> Result<()> {
         let span = function[switch].span();
         for index in span.range() {
-            let case = resolve(function, function.lists[index])?;
+            let case = resolve(&mut function.insts, function.lists[index])?;
             if !matches!(function[case].op, Op::Const | Op::WideConst) {
                 return Err(invalid("a switch case is not an integer constant", switch));
             }
@@ -249,19 +221,19 @@ impl Verifier {
                 return Err(invalid("a phi names a block that is not a predecessor", phi));
             };
             if source.phi == phi {
-                let operand = resolve(function, operand)?;
+                let operand = resolve(&mut function.insts, operand)?;
                 if !self.are_equal(function, operand, source.value) {
                     return Err(invalid("a phi has different values for one predecessor", phi));
                 }
                 continue;
             }
-            let value = self.check_use(function, operand, phi, from)?;
+            let value = self.scope(&function.calls, from).check_use(&mut function.insts, operand, phi)?;
             if !self.continuations.is_empty()
                 && function[value].block == from
-                && is_invoked(function, &function[value])
+                && is_invoked(&function.calls, &function[value])
                 && function.successors(from)[0].to != inst.block
             {
-                return Err(undominated(function, phi));
+                return Err(undominated(&function.insts, phi));
             }
             self.sources[from.index()] = Source { phi, value, ..source };
             (function.phi_blocks[blocks + kept], function.lists[values + kept]) = (from, value);
@@ -292,14 +264,86 @@ impl Verifier {
     }
 }
 
+/// What is available at the instruction that the sweep has reached in `block`, or at its end once it is past.
+struct Scope<'a> {
+    block: Block,
+    dominators: &'a Dominators,
+    continuations: &'a [Block],
+    calls: &'a [CallSite],
+}
+
+impl Scope<'_> {
+    #[inline(always)]
+    fn check_operands(&self, insts: &mut [Inst], lists: &mut [Value], user: Value, op: Op, args: [Value; 3]) -> Result<()> {
+        let count = op.operands();
+        if count == Operands::List {
+            for operand in &mut lists[args[1].index()..args[2].index()] {
+                *operand = self.check_use(insts, *operand, user)?;
+            }
+            return Ok(());
+        }
+        for (index, operand) in args.into_iter().enumerate() {
+            if index == count as usize {
+                break;
+            }
+            if !self.count_plain_use(insts, operand) {
+                insts[user.index()].args[index] = self.check_rare_use(insts, operand, user)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts a use by `user`, and returns what `operand` stands for.
+    #[inline(always)]
+    fn check_use(&self, insts: &mut [Inst], operand: Value, user: Value) -> Result<Value> {
+        if self.count_plain_use(insts, operand) { Ok(operand) } else { self.check_rare_use(insts, operand, user) }
+    }
+
+    #[inline(always)]
+    fn count_plain_use(&self, insts: &mut [Inst], operand: Value) -> bool {
+        let inst = &mut insts[operand.index()];
+        let is_available = inst.block == self.block
+            || inst.block == Block::NONE
+            || (inst.block != UNSEEN
+                && (inst.op != Op::Call || self.continuations.is_empty())
+                && self.dominators.dominates(inst.block, self.block));
+        if is_available {
+            inst.uses += 1;
+        }
+        is_available
+    }
+
+    #[cold]
+    fn check_rare_use(&self, insts: &mut [Inst], operand: Value, user: Value) -> Result<Value> {
+        let operand = resolve(insts, operand).map_err(|error| error.at(user))?;
+        let inst = &insts[operand.index()];
+        let definition = if inst.op == Op::Extra { &insts[inst.a().index()] } else { inst };
+        let is_available = match definition.block {
+            Block::NONE => true,
+            UNSEEN => false,
+            home if home == self.block => true,
+            home if is_invoked(self.calls, definition) => {
+                let continuation = self.continuations.get(home.index()).copied().unwrap_or(Block::NONE);
+                continuation != Block::NONE && self.dominators.dominates(continuation, self.block)
+            }
+            home => self.dominators.dominates(home, self.block),
+        };
+        if !is_available {
+            return Err(undominated(insts, user));
+        }
+        insts[operand.index()].uses += 1;
+        Ok(operand)
+    }
+}
+
 #[cold]
 fn invalid(message: &str, value: Value) -> Error {
     error!(Invalid, "{message}").at(value)
 }
 
 #[cold]
-fn undominated(function: &Function, user: Value) -> Error {
-    let name = function[user].op.name();
+fn undominated(insts: &[Inst], user: Value) -> Error {
+    let name = insts[user.index()].op.name();
     error!(Invalid, "the definition of an operand does not dominate its use in `{name}`").at(user)
 }
 
@@ -327,7 +371,7 @@ fn check_edges(function: &Function) -> Result<()> {
 fn reset_values(function: &mut Function) {
     function.ops = OpSet::default();
     for inst in &mut function.insts {
-        let is_available = inst.op.floats() && !matches!(inst.op, Op::Alias | Op::Extra);
+        let is_available = inst.op.floats() & (inst.op != Op::Alias) & (inst.op != Op::Extra);
         inst.block = if is_available { Block::NONE } else { UNSEEN };
         inst.ty = inst.ty.without_pointers();
         inst.uses = 0;
@@ -339,7 +383,7 @@ fn resolve_members(function: &mut Function) -> Result<()> {
     for value in (0..function.insts.len()).map(Value::new) {
         if function[value].op == Op::Composite {
             for index in function[value].span().range() {
-                function.lists[index] = resolve(function, function.lists[index])?;
+                function.lists[index] = resolve(&mut function.insts, function.lists[index])?;
             }
         }
     }
@@ -347,19 +391,19 @@ fn resolve_members(function: &mut Function) -> Result<()> {
 }
 
 /// As [`Function::resolve`], for aliases that may form a cycle or lead nowhere.
-fn resolve(function: &mut Function, value: Value) -> Result<Value> {
+fn resolve(insts: &mut [Inst], value: Value) -> Result<Value> {
     let mut target = value;
-    for _ in 0..=function.insts.len() {
-        match function.insts.get(target.index()) {
+    for _ in 0..=insts.len() {
+        match insts.get(target.index()) {
             Some(inst) if inst.op == Op::Alias => target = inst.a(),
-            Some(_) => return Ok(shorten_aliases(&mut function.insts, value)),
+            Some(_) => return Ok(shorten_aliases(insts, value)),
             None => break,
         }
     }
     bail!(Invalid, "a value is undefined, or defined only by itself")
 }
 
-#[inline]
+#[inline(always)]
 fn last_terminator(function: &Function, block: Block) -> Result<Value> {
     match function.insts_of(block).last() {
         Some(&last) if function[last].op.is_terminator() => Ok(last),
@@ -368,28 +412,20 @@ fn last_terminator(function: &Function, block: Block) -> Result<Value> {
     }
 }
 
-/// Checks an instruction behind the phis of `block`, against the rules for phis and landing pads.
-#[inline]
-fn check_placement(function: &Function, cfg: &Cfg, value: Value, block: Block, is_first: bool) -> Result<()> {
+fn check_landing_pad(function: &Function, cfg: &Cfg, pad: Value, block: Block) -> Result<()> {
     let unwinds_here = |&from: &Block| {
         let last = function.insts_of(from).last();
         last.is_some_and(|&last| function[last].op == Op::Invoke)
             && function.successors(from).first().is_some_and(|normal| normal.to != block)
     };
-    match function[value].op {
-        Op::Phi => Err(invalid("a phi is not at the head of its block", value)),
-        Op::LandingPad if !is_first => {
-            Err(invalid("a landingpad is not the first after its block's phis", value))
-        }
-        Op::LandingPad if block == Block(0) || !cfg.predecessors(block).iter().all(unwinds_here) => {
-            Err(invalid("a landingpad is reached other than by unwinding from an invoke", value))
-        }
-        _ => Ok(()),
+    if block == Block(0) || !cfg.predecessors(block).iter().all(unwinds_here) {
+        return Err(invalid("a landingpad is reached other than by unwinding from an invoke", pad));
     }
+    Ok(())
 }
 
-fn is_invoked(function: &Function, inst: &Inst) -> bool {
-    inst.op == Op::Call && function.calls[inst.a().index()].flags.has(CallFlags::INVOKE)
+fn is_invoked(calls: &[CallSite], inst: &Inst) -> bool {
+    inst.op == Op::Call && calls[inst.a().index()].flags.has(CallFlags::INVOKE)
 }
 
 /// The words of an integer constant, without leading zeros.

@@ -59,7 +59,7 @@ pub(super) fn expand(
             return Some(exact_quotient(editor, dividend, bits, signed));
         }
     }
-    let mut quotient = quotients.find(division);
+    let mut quotient = quotients.find(division).map(|known| editor.function.resolve(known));
     if quotient.is_none() {
         quotient = constant.and_then(|bits| constant_quotient(context, editor, dividend, bits, signed));
         if quotient.is_none() && context.optimizes && !wants_quotient {

@@ -1,6 +1,7 @@
 //! Rewrites what no target selects, or selects badly, into plainer operations. It runs in both recipes, before
 //! legalization, so it may use integers of any width.
 
+mod branches;
 mod division;
 mod indirect;
 mod library;
@@ -10,7 +11,7 @@ mod switch;
 
 use crate::ir::{Block, Cfg, Editor, Function, FunctionFlags, Inst, Module, Op, Type, Value};
 use crate::legalize::{Form, Legality, Query};
-use crate::options::Recipe;
+use crate::options::{Options, Recipe};
 
 const DIVISIONS: [Op; 4] = [Op::UDiv, Op::SDiv, Op::URem, Op::SRem];
 const BLOCK_OPERATIONS: [Op; 3] = [Op::MemCopy, Op::MemMove, Op::MemSet];
@@ -19,6 +20,7 @@ const BLOCK_OPERATIONS: [Op; 3] = [Op::MemCopy, Op::MemMove, Op::MemSet];
 #[derive(Default)]
 pub struct Lowering {
     switches: switch::Switches,
+    short_circuits: branches::ShortCircuits,
     /// The blocks with an instruction that may be expanded.
     candidates: Vec<Block>,
     quotients: division::Quotients,
@@ -55,15 +57,21 @@ impl Lowering {
         function: &mut Function,
         cfg: &mut Cfg,
         legality: &dyn Legality,
-        recipe: Recipe,
+        options: &Options,
     ) {
         let flags = module.functions[function.index].flags;
-        let context = Context { module, legality, optimizes: recipe == Recipe::O2, flags };
+        let context = Context { module, legality, optimizes: options.recipe == Recipe::O2, flags };
         let edges = function.edges.len();
-        if function.ops.has(Op::Switch) {
+        let mut removed_edges = function.ops.has(Op::IndirectJump);
+        let splits_branches = context.optimizes && options.short_circuit.unwrap_or(true);
+        let has_tail_calls = context.optimizes && function.ops.has(Op::Call) && !flags.has(FunctionFlags::NO_TAIL_CALLS);
+        if context.optimizes || function.ops.has(Op::Switch) {
             for &block in cfg.order() {
-                if function.terminator(block).op == Op::Switch {
-                    self.switches.lower(context, function, block);
+                match function.terminator(block).op {
+                    Op::Switch => self.switches.lower(context, function, block),
+                    Op::Branch if splits_branches => self.short_circuits.split(function, block),
+                    Op::Return if has_tail_calls => removed_edges |= branches::expose_tail_calls(function, cfg, block),
+                    _ => {}
                 }
             }
         }
@@ -78,7 +86,7 @@ impl Lowering {
         for index in 0..self.candidates.len() {
             made_aliases |= self.expand_block(context, function, self.candidates[index]);
         }
-        if function.edges.len() > edges || function.ops.has(Op::IndirectJump) {
+        if function.edges.len() > edges || removed_edges {
             cfg.compute(function);
         }
         if made_aliases {
@@ -117,6 +125,7 @@ impl Lowering {
             let value = editor.function.schedule[rest.start as usize];
             rest.start += 1;
             let inst = editor.function[value];
+            let first_new = editor.function.insts.len();
             editor.location = inst.location;
             let result = match inst.op {
                 Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
@@ -135,6 +144,13 @@ impl Lowering {
             editor.function.adjust_uses(&inst, -1);
             if result == Value::NONE {
                 editor.function[value] = Inst::nullary(Op::Undef, Type::VOID);
+            } else if result.index() >= first_new && editor.function.schedule.last() == Some(&result) {
+                // Taking the number of the old value saves a sweep over its users.
+                let definition = editor.function[result];
+                editor.function.redefine(value, definition);
+                editor.function.replace(result, value);
+                editor.function.schedule.pop();
+                editor.keep(value);
             } else {
                 editor.function.replace(value, result);
                 made_aliases = true;

@@ -45,11 +45,11 @@ impl<'a> Translator<'a> {
         self.verifier.run(module, function, cfg)?;
         timer.lap("verify");
         if options.recipe == Recipe::O2 {
-            self.prepare.run(module, options, function, cfg, self.verifier.dominators());
+            self.prepare.run(module, function, cfg, self.verifier.dominators());
             timer.lap("prepare");
         }
         let legality = self.backend.legality(module.functions[function.index].cpu);
-        self.lowering.run(module, function, cfg, legality, options.recipe);
+        self.lowering.run(module, function, cfg, legality, options);
         timer.lap("lower");
         if self.legalizer.run(module, function, cfg.order(), legality)? {
             if function.blocks.len() > cfg.block_count() {

@@ -1,6 +1,6 @@
 //! Removes the instructions that no effect depends on, cycles of phis included.
 
-use crate::ir::{Cfg, Function, Inst, Op, Operands, Value, shorten_aliases};
+use crate::ir::{Block, Cfg, Function, Value, visit_operands};
 
 #[derive(Default)]
 pub struct DeadCode {
@@ -17,37 +17,17 @@ impl DeadCode {
             self.pending
                 .extend(function.insts_of(block).iter().filter(|&&value| function[value].has_effect()));
         }
-        let insts = &mut function.insts[..];
+        let (insts, lists) = (&mut function.insts[..], &mut function.lists[..]);
         while let Some(value) = self.pending.pop() {
-            let inst = insts[value.index()];
-            match inst.op.operands() {
-                Operands::List => {
-                    for operand in &mut function.lists[inst.span().range()] {
-                        *operand = self.mark(insts, *operand);
-                    }
+            visit_operands(insts, lists, value, |operand, inst| {
+                inst.uses += 1;
+                if inst.uses == 1 && inst.block != Block::NONE && !inst.has_effect() {
+                    self.pending.push(operand);
                 }
-                count => {
-                    for (index, &operand) in inst.args[..count as usize].iter().enumerate() {
-                        insts[value.index()].args[index] = self.mark(insts, operand);
-                    }
-                }
-            }
+            });
         }
         for &block in cfg.order() {
             function.retain_insts(block, |inst| inst.uses > 0 || inst.has_effect());
         }
-    }
-
-    #[inline(always)]
-    fn mark(&mut self, insts: &mut [Inst], mut value: Value) -> Value {
-        if insts[value.index()].op == Op::Alias {
-            value = shorten_aliases(insts, value);
-        }
-        let inst = &mut insts[value.index()];
-        inst.uses += 1;
-        if inst.uses == 1 && !inst.has_effect() {
-            self.pending.push(value);
-        }
-        value
     }
 }

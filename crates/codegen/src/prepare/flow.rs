@@ -65,9 +65,8 @@ impl Flow {
         changed
     }
 
-    /// Appends each block that only one jump leads to to the block of that jump. Returns whether there were any;
-    /// their phis are then aliases.
-    pub fn merge_blocks(&mut self, function: &mut Function, cfg: &Cfg) -> bool {
+    /// Appends each block that only one jump leads to to the block of that jump.
+    pub fn merge_blocks(&mut self, function: &mut Function, cfg: &mut Cfg) {
         let follower = |function: &Function, block: Block| match function.successors(block) {
             [edge] if cfg.predecessors(edge.to).len() == 1 && function.terminator(block).op == Op::Jump => {
                 Some(edge.to)
@@ -77,7 +76,7 @@ impl Flow {
         let heads = &mut self.table;
         heads.clear();
         heads.extend((0..function.blocks.len()).map(Block::new));
-        let mut changed = false;
+        let (mut changed, mut made_aliases) = (false, false);
         let mut editor = Editor::new(function);
         for &head in cfg.order() {
             if heads[head.index()] != head || follower(editor.function, head).is_none() {
@@ -92,6 +91,7 @@ impl Flow {
                 for at in editor.function[next].insts.range() {
                     let value = editor.function.schedule[at];
                     let inst = editor.function[value];
+                    made_aliases |= inst.op == Op::Phi;
                     match inst.op {
                         Op::Phi => editor.function.replace(value, editor.function.list(&inst)[0]),
                         _ => editor.keep(value),
@@ -104,10 +104,15 @@ impl Flow {
             editor.end();
             changed = true;
         }
-        for block in &mut function.phi_blocks {
-            *block = heads.get(block.index()).copied().unwrap_or(*block);
+        if changed {
+            for block in &mut function.phi_blocks {
+                *block = heads.get(block.index()).copied().unwrap_or(*block);
+            }
+            self.refresh(function, cfg);
         }
-        changed
+        if made_aliases {
+            function.count_uses(cfg);
+        }
     }
 }
 

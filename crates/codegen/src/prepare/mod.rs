@@ -4,7 +4,6 @@
 //! exposes is folded, shared and hoisted. Every function then gets the few rewrites that an optimizer leaves to
 //! the code generator.
 
-mod branches;
 mod dead;
 mod flow;
 mod fold;
@@ -15,8 +14,7 @@ mod promote;
 mod simplify;
 mod slots;
 
-use crate::ir::{Block, CallFlags, Cfg, Dominators, Function, FunctionFlags, Module, Op};
-use crate::options::Options;
+use crate::ir::{CallFlags, Cfg, Dominators, Function, Module, Op};
 
 /// How often simplification runs, if it keeps removing edges.
 const MAX_ROUNDS: usize = 3;
@@ -31,41 +29,25 @@ pub struct Prepare {
     flow: flow::Flow,
     loops: loops::Loops,
     hoister: hoist::Hoister,
-    short_circuits: branches::ShortCircuits,
 }
 
 impl Prepare {
-    /// Improves a function just verified, and keeps `cfg` and the use counts current, but not `dominators`.
+    /// Improves a function just verified, each of whose blocks is its own origin. It keeps `cfg` and the use
+    /// counts current, but not `dominators`.
     pub fn run(
         &mut self,
         module: &Module,
-        options: &Options,
         function: &mut Function,
         cfg: &mut Cfg,
         dominators: &mut Dominators,
     ) {
-        let flags = module.functions[function.index].flags;
-        // The passes take a block for its own origin, and a second return from a call for impossible.
-        if function.calls.iter().any(|site| site.flags.has(CallFlags::RETURNS_TWICE))
-            || function.blocks.iter().enumerate().any(|(index, data)| data.origin != Block::new(index))
-        {
-            return;
-        }
-        if self.slots.find(&module.types, function, cfg) {
+        // After a second return from a call, only memory still holds the variables.
+        let returns_twice = || function.calls.iter().any(|site| site.flags.has(CallFlags::RETURNS_TWICE));
+        if !function.slots.is_empty() && !returns_twice() && self.slots.find(&module.types, function, cfg) {
             self.optimize(function, cfg, dominators);
         }
-        if cfg.order().len() == 1 {
-            return;
-        }
-        induction::place_increments(function, cfg);
-        let mut changed = function.ops.has(Op::Call)
-            && !flags.has(FunctionFlags::NO_TAIL_CALLS)
-            && branches::expose_tail_calls(function, cfg);
-        if options.short_circuit.unwrap_or(true) {
-            changed |= self.short_circuits.split(function, cfg);
-        }
-        if changed {
-            cfg.compute(function);
+        if function.ops.has(Op::Phi) {
+            induction::place_increments(function, cfg);
         }
     }
 
@@ -103,9 +85,9 @@ impl Prepare {
         if self.flow.skip_empty_blocks(function, cfg) || threaded {
             self.flow.refresh(function, cfg);
         }
-        if self.flow.merge_blocks(function, cfg) {
-            self.flow.refresh(function, cfg);
+        if threaded {
+            self.dead_code.remove(function, cfg);
         }
-        self.dead_code.remove(function, cfg);
+        self.flow.merge_blocks(function, cfg);
     }
 }

@@ -94,7 +94,7 @@ fn locate_within(function: &Function, address: Value, size: u64) -> Option<(usiz
 impl Slots {
     /// Finds the variables and their accesses, and returns whether there are any.
     pub fn find(&mut self, types: &Types, function: &mut Function, cfg: &Cfg) -> bool {
-        if function.slots.iter().all(|slot| slot.size > MAX_SLOT_BYTES) {
+        if !self.has_candidate(function) {
             return false;
         }
         self.gather(types, function, cfg);
@@ -116,6 +116,17 @@ impl Slots {
         for (slot, _) in function.slots.iter_mut().zip(&self.usages).filter(|(_, usage)| usage.escapes == 0) {
             (slot.size, slot.align_log2) = (0, 0);
         }
+    }
+
+    /// Most slots of optimized code are passed to a call, which takes much less than a sweep to see.
+    fn has_candidate(&mut self, function: &Function) -> bool {
+        refill(&mut self.usages, function.slots.len(), Usage::default());
+        for inst in function.lists.iter().filter_map(|value| function.insts.get(value.index())) {
+            if inst.op == Op::Slot {
+                self.usages[inst.a().index()].escapes = 1;
+            }
+        }
+        function.slots.iter().zip(&self.usages).any(|(slot, usage)| slot.size <= MAX_SLOT_BYTES && usage.escapes == 0)
     }
 
     fn gather(&mut self, types: &Types, function: &mut Function, cfg: &Cfg) {
@@ -155,7 +166,7 @@ impl Slots {
         self.usages[slot].escapes += i64::from(inst.uses) - 1;
     }
 
-    #[inline]
+    #[inline(always)]
     fn note_access(&mut self, types: &Types, function: &Function, value: Value, ty: Type) {
         let inst = &function[value];
         let size = if ty.is_aggregate() { types.size(ty) } else { ty.bytes().into() };
@@ -287,9 +298,12 @@ impl Slots {
             if usage.escapes != 0 {
                 return false;
             }
-            let starts = usage.field_starts() & bytes(0, u32::from(access.offset) + 1);
-            access.variable = usage.fields + starts.count_ones() - 1;
-            access.offset -= starts.ilog2() as u8;
+            access.variable = usage.fields;
+            if access.offset > 0 {
+                let starts = usage.field_starts() & bytes(0, u32::from(access.offset) + 1);
+                access.variable += starts.count_ones() - 1;
+                access.offset -= starts.ilog2() as u8;
+            }
             self.variables[access.variable as usize].admit(access);
             true
         });

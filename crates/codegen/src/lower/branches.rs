@@ -29,16 +29,15 @@ fn junction(function: &Function, value: Value, block: Block) -> Option<Junction>
 }
 
 impl ShortCircuits {
-    /// Returns whether it split any. Use counts stay right.
-    pub fn split(&mut self, function: &mut Function, cfg: &Cfg) -> bool {
-        let count = function.blocks.len();
-        for &block in cfg.order() {
-            self.split_block(function, block);
-            while let Some(block) = self.pending.pop() {
-                self.split_block(function, block);
-            }
+    #[inline]
+    pub fn split(&mut self, function: &mut Function, block: Block) {
+        if !matches!(function[function.terminator(block).a()].op, Op::And | Op::Or | Op::Select) {
+            return;
         }
-        function.blocks.len() > count
+        self.pending.push(block);
+        while let Some(block) = self.pending.pop() {
+            self.split_block(function, block);
+        }
     }
 
     #[inline]
@@ -107,35 +106,32 @@ fn split_branch(function: &mut Function, block: Block, junction: &Junction) -> B
     later
 }
 
-/// Gives a tail call that jumps to a return one of its own, so that it can be a jump. Returns whether there was any.
-pub fn expose_tail_calls(function: &mut Function, cfg: &Cfg) -> bool {
+/// Gives each tail call that jumps to the return in `block` one of its own, so that it can be a jump. Returns whether
+/// there was any.
+pub fn expose_tail_calls(function: &mut Function, cfg: &Cfg, block: Block) -> bool {
     let mut changed = false;
-    for &block in cfg.order() {
-        if !function[block].successors.is_empty() || function.terminator(block).op != Op::Return {
-            continue;
-        }
-        match (function.insts_of(block), function.list(function.terminator(block))) {
-            ([_], []) => {
-                for &from in cfg.predecessors(block) {
-                    changed |= return_after_call(function, from, None);
-                }
+    match (function.insts_of(block), function.list(function.terminator(block))) {
+        ([_], []) => {
+            for &from in cfg.predecessors(block) {
+                changed |= return_after_call(function, from, block, None);
             }
-            (&[phi, _], &[result]) if phi == result && function[phi].op == Op::Phi => {
-                let inst = function[phi];
-                for index in 0..inst.span().len() {
-                    let from = function.phi_blocks[inst.a().index() + index];
-                    changed |= return_after_call(function, from, Some(function.list(&inst)[index]));
-                }
-            }
-            _ => {}
         }
+        (&[phi, _], &[result]) if phi == result && function[phi].op == Op::Phi => {
+            let inst = function[phi];
+            for index in 0..inst.span().len() {
+                let from = function.phi_blocks[inst.a().index() + index];
+                changed |= return_after_call(function, from, block, Some(function.list(&inst)[index]));
+            }
+        }
+        _ => {}
     }
     changed
 }
 
-fn return_after_call(function: &mut Function, block: Block, result: Option<Value>) -> bool {
+fn return_after_call(function: &mut Function, block: Block, exit: Block, result: Option<Value>) -> bool {
     let &[.., call, jump] = function.insts_of(block) else { return false };
     let is_tail_call = function[jump].op == Op::Jump
+        && function.successors(block)[0].to == exit
         && function[call].op == Op::Call
         && function.calls[function[call].a().index()].flags.has(CallFlags::TAIL)
         && result.is_none_or(|result| result == call);

@@ -50,7 +50,12 @@ impl Function {
 
 /// Points the operands of `user` past aliases, and visits each.
 #[inline(always)]
-pub fn visit_operands(insts: &mut [Inst], lists: &mut [Value], user: Value, mut visit: impl FnMut(Value, &mut Inst)) {
+pub fn visit_operands(
+    insts: &mut [Inst],
+    lists: &mut [Value],
+    user: Value,
+    mut visit: impl FnMut(Value, &mut Inst),
+) {
     let Inst { op, args, .. } = insts[user.index()];
     let count = op.operands();
     if count == Operands::List {

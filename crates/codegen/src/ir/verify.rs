@@ -6,8 +6,8 @@
 //! of an operand tells at once whether it floats, came earlier in this block, or needs a closer look.
 
 use super::{
-    Block, CallFlags, CallSite, Cfg, Dominators, Function, Inst, Module, Op, OpSet, Operands, Span, Value, refill,
-    shorten_aliases,
+    Block, CallFlags, CallSite, Cfg, Dominators, Function, Inst, Module, Op, OpSet, Operands, Span, Value,
+    refill, shorten_aliases,
 };
 use crate::error::{Error, Result, bail, error};
 
@@ -116,7 +116,9 @@ impl Verifier {
                         has_aliases = true;
                     }
                     Op::LandingPad if value == body[0] => {}
-                    Op::LandingPad => return Err(invalid("a landingpad is not the first after its block's phis", value)),
+                    Op::LandingPad => {
+                        return Err(invalid("a landingpad is not the first after its block's phis", value));
+                    }
                     Op::Phi => return Err(invalid("a phi is not at the head of its block", value)),
                     _ => return Err(invalid("a terminator is not the last instruction of its block", value)),
                 }
@@ -274,7 +276,14 @@ struct Scope<'a> {
 
 impl Scope<'_> {
     #[inline(always)]
-    fn check_operands(&self, insts: &mut [Inst], lists: &mut [Value], user: Value, op: Op, args: [Value; 3]) -> Result<()> {
+    fn check_operands(
+        &self,
+        insts: &mut [Inst],
+        lists: &mut [Value],
+        user: Value,
+        op: Op,
+        args: [Value; 3],
+    ) -> Result<()> {
         let count = op.operands();
         if count == Operands::List {
             for operand in &mut lists[args[1].index()..args[2].index()] {
@@ -296,7 +305,11 @@ impl Scope<'_> {
     /// Counts a use by `user`, and returns what `operand` stands for.
     #[inline(always)]
     fn check_use(&self, insts: &mut [Inst], operand: Value, user: Value) -> Result<Value> {
-        if self.count_plain_use(insts, operand) { Ok(operand) } else { self.check_rare_use(insts, operand, user) }
+        if self.count_plain_use(insts, operand) {
+            Ok(operand)
+        } else {
+            self.check_rare_use(insts, operand, user)
+        }
     }
 
     #[inline(always)]

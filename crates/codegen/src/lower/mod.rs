@@ -64,13 +64,16 @@ impl Lowering {
         let edges = function.edges.len();
         let mut removed_edges = function.ops.has(Op::IndirectJump);
         let splits_branches = context.optimizes && options.short_circuit.unwrap_or(true);
-        let has_tail_calls = context.optimizes && function.ops.has(Op::Call) && !flags.has(FunctionFlags::NO_TAIL_CALLS);
+        let has_tail_calls =
+            context.optimizes && function.ops.has(Op::Call) && !flags.has(FunctionFlags::NO_TAIL_CALLS);
         if context.optimizes || function.ops.has(Op::Switch) {
             for &block in cfg.order() {
                 match function.terminator(block).op {
                     Op::Switch => self.switches.lower(context, function, block),
                     Op::Branch if splits_branches => self.short_circuits.split(function, block),
-                    Op::Return if has_tail_calls => removed_edges |= branches::expose_tail_calls(function, cfg, block),
+                    Op::Return if has_tail_calls => {
+                        removed_edges |= branches::expose_tail_calls(function, cfg, block)
+                    }
                     _ => {}
                 }
             }

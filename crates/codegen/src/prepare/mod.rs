@@ -14,7 +14,7 @@ mod promote;
 mod simplify;
 mod slots;
 
-use crate::ir::{CallFlags, Cfg, Dominators, Function, Module, Op};
+use crate::ir::{CallFlags, CallSite, Cfg, Dominators, Function, Module, Op};
 
 /// How often simplification runs, if it keeps removing edges.
 const MAX_ROUNDS: usize = 3;
@@ -42,9 +42,18 @@ impl Prepare {
         dominators: &mut Dominators,
     ) {
         // After a second return from a call, only memory still holds the variables.
-        let returns_twice = || function.calls.iter().any(|site| site.flags.has(CallFlags::RETURNS_TWICE));
-        if !function.slots.is_empty() && !returns_twice() && self.slots.find(&module.types, function, cfg) {
+        let returns_twice = |site: &CallSite| site.flags.has(CallFlags::RETURNS_TWICE);
+        if !function.slots.is_empty()
+            && !function.calls.iter().any(returns_twice)
+            && self.slots.find(&module.types, function, cfg)
+        {
+            let held_addresses = self.slots.hold_addresses(function);
             self.optimize(function, cfg, dominators);
+            // A slot whose address was only kept in a variable is private now.
+            if held_addresses && self.slots.find(&module.types, function, cfg) {
+                dominators.compute(cfg);
+                self.optimize(function, cfg, dominators);
+            }
         }
         if function.ops.has(Op::Phi) {
             induction::place_increments(function, cfg);

@@ -108,6 +108,12 @@ impl Slots {
         !self.accesses.is_empty()
     }
 
+    /// Whether the address of a slot is stored in a variable.
+    pub fn hold_addresses(&self, function: &Function) -> bool {
+        let mut accesses = self.accesses.iter().map(|access| &function[access.inst]);
+        accesses.any(|inst| inst.op == Op::Store && locate(function, inst.b()).is_some())
+    }
+
     /// Gives back the memory of the slots that have become variables entirely.
     pub fn release(&mut self, function: &mut Function) {
         for variable in self.variables.iter().filter(|variable| variable.ty == Type::VOID) {
@@ -126,7 +132,11 @@ impl Slots {
                 self.usages[inst.a().index()].escapes = 1;
             }
         }
-        function.slots.iter().zip(&self.usages).any(|(slot, usage)| slot.size <= MAX_SLOT_BYTES && usage.escapes == 0)
+        function
+            .slots
+            .iter()
+            .zip(&self.usages)
+            .any(|(slot, usage)| (1..=MAX_SLOT_BYTES).contains(&slot.size) && usage.escapes == 0)
     }
 
     fn gather(&mut self, types: &Types, function: &mut Function, cfg: &Cfg) {

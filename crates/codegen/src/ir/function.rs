@@ -99,7 +99,7 @@ pub struct CallSite {
     pub result: Passing,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct InlineAsm {
     pub template: Vec<u8>,
     pub constraints: String,

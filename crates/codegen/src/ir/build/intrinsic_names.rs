@@ -25,6 +25,12 @@ pub enum Intrinsic {
     ToHalfBits,
     FromHalfBits,
     Reduce(Combine),
+    /// The number of the first lane that is not zero.
+    FirstLane,
+    /// The lanes 0, 1, 2 and so on.
+    Steps,
+    /// Which lanes, counted from a base, are below a limit.
+    ActiveLanes,
     Reverse,
     ExtractVector,
     InsertVector,
@@ -96,6 +102,9 @@ impl Intrinsic {
             b"vector.reverse" | b"experimental.vector.reverse" => Reverse,
             b"vector.extract" | b"experimental.vector.extract" => ExtractVector,
             b"vector.insert" | b"experimental.vector.insert" => InsertVector,
+            b"experimental.cttz.elts" => FirstLane,
+            b"stepvector" | b"experimental.stepvector" => Steps,
+            b"get.active.lane.mask" => ActiveLanes,
             b"memcpy.inline" => Memory(Op::MemCopy, true),
             b"memset.inline" => Memory(Op::MemSet, true),
             b"masked.load" | b"masked.gather" => MaskedLoad,

@@ -3,9 +3,11 @@
 use super::arithmetic::{has_floats, has_ints};
 use super::intrinsic_names::Intrinsic;
 use super::types::{align_log2, member_count, member_type};
-use super::{Access, Builder, Call, Cast};
+use super::{Access, Builder, Call, Cast, Predicate};
 use crate::error::{Result, bail, error};
-use crate::ir::{CallFlags, Combine, Flags, Function, Inst, Kind, Math, Op, Span, SymbolId, Type, Value};
+use crate::ir::{
+    CallFlags, Combine, Flags, Function, Inst, IntCond, Kind, Math, Op, Span, SymbolId, Type, Value,
+};
 
 /// The operands of an instruction with up to three.
 fn padded(arguments: &[Value]) -> [Value; 3] {
@@ -160,7 +162,7 @@ impl Builder<'_> {
                 let unknown = if self.immediate(minimum)? != 0 { 0 } else { u64::MAX };
                 return Some(self.scalar(ty, unknown));
             }
-            _ if ty.is_vector() || matches!(intrinsic, Intrinsic::Reduce(_)) => {
+            _ if ty.is_vector() || matches!(intrinsic, Intrinsic::Reduce(_) | Intrinsic::FirstLane) => {
                 return self.on_vectors(intrinsic, call, arguments);
             }
             _ => return self.on_pointers(intrinsic, arguments),
@@ -245,6 +247,26 @@ impl Builder<'_> {
                 let align = self.masked(self.ty(others), address, mask, align, alignment_of(call, 0))?;
                 Inst::new(Op::MaskedLoad, self.ty(others), [address, mask, others]).aux(align)
             }
+            (Intrinsic::FirstLane, &[mut mask, _]) if ty.is_int() && has_ints(self.ty(mask)) => {
+                let vector = Some(self.ty(mask)).filter(|vector| vector.is_vector())?;
+                if vector.bits() > 1 {
+                    let zero = self.scalar(vector, 0);
+                    mask = self.compare(Predicate::Int(IntCond::Ne), mask, zero, Flags::NONE).ok()?;
+                }
+                let bits = self.emit(Inst::unary(Op::Bitcast, Type::int(vector.lanes()), mask));
+                let count = self.emit(Inst::unary(Op::Cttz, self.ty(bits), bits));
+                return Some(self.resize(count, ty, Cast::ZExt));
+            }
+            (Intrinsic::Steps, []) => return self.steps(ty),
+            (Intrinsic::ActiveLanes, &[base, limit])
+                if self.ty(base).is_int() && self.ty(limit) == self.ty(base) =>
+            {
+                let vector = self.ty(base).with_lanes(ty.lanes());
+                let (base, steps) = (self.broadcast(base, ty.lanes()).ok()?, self.steps(vector)?);
+                let numbers = self.emit(Inst::binary(Op::UAddSat, vector, base, steps));
+                let limit = self.broadcast(limit, ty.lanes()).ok()?;
+                return self.compare(Predicate::Int(IntCond::Ult), numbers, limit, Flags::NONE).ok();
+            }
             (Intrinsic::Reverse, &[vector]) => return self.pick(vector, vector, (0..ty.lanes()).rev()),
             (Intrinsic::ExtractVector, &[vector, at]) => {
                 let at = u32::from(u16::try_from(self.immediate(at)?).ok()?);
@@ -262,6 +284,11 @@ impl Builder<'_> {
             _ => return self.on_pointers(intrinsic, arguments),
         };
         Some(self.emit(inst))
+    }
+
+    fn steps(&mut self, ty: Type) -> Option<Value> {
+        let lanes: Vec<_> = (0..ty.lanes()).map(|lane| self.scalar(ty.scalar(), lane.into())).collect();
+        self.composite(ty, &lanes).ok().filter(|_| has_ints(ty))
     }
 
     fn pick(&mut self, a: Value, b: Value, lanes: impl Iterator<Item = u32>) -> Option<Value> {

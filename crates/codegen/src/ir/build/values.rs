@@ -57,9 +57,17 @@ impl Builder<'_> {
 
     /// A callee that stands for inline assembly.
     pub fn inline_asm(&mut self, asm: InlineAsm) -> Value {
-        self.function.asms.push(asm);
-        let index = self.function.asms.len() as u32 - 1;
-        self.function.add(Inst::with_bits(Op::InlineAsm, self.pointer, index, 0))
+        let key = identity(&Inst::with_bits(Op::InlineAsm, self.pointer, 0, FxBuildHasher.hash_one(&asm)));
+        match self.shared.get(&key) {
+            Some(&known) if self.function.asms[self.function[known].a().index()] == asm => known,
+            _ => {
+                let index = self.function.asms.len() as u32;
+                self.function.asms.push(asm);
+                let value = self.function.add(Inst::with_bits(Op::InlineAsm, self.pointer, index, 0));
+                self.shared.insert(key, value);
+                value
+            }
+        }
     }
 
     /// The value of an entry of `constants`. Within a function, an entry must keep its number.

@@ -47,7 +47,8 @@ fn source(name: &str) -> String {
 
 /// Links C++ with lld.
 fn link_with_lld(here: &Workspace, inputs: &[&str], output: &str) -> Outcome {
-    let flags = ["--driver-mode=g++", "-target", here.target.triple, LLD, "-o", output];
+    // The start files for MIPS ask for an executable stack, about which lld wants a decision.
+    let flags = ["--driver-mode=g++", "-target", here.target.triple, LLD, "-Wl,-z,noexecstack", "-o", output];
     here.run(crate::support::CLANG, &[&flags, inputs].concat()).map(drop)
 }
 
@@ -168,7 +169,7 @@ fn maps_addresses_to_lines(here: &Workspace) -> Outcome {
         let places = here.tool("addr2line", &arguments)?;
         let expected = "main\nlines.c:20\nouter\nother.h:100\ninner\nlines.c:10\n";
         ensure!(places == expected, "expected:\n{expected}addr2line says:\n{places}");
-        here.tool("readelf", &["--debug-dump", "input.o"]).map(drop)
+        here.tool("readelf", &["--debug-dump=info,line,Ranges", "input.o"]).map(drop)
     })
 }
 

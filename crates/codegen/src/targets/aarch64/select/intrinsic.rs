@@ -134,6 +134,8 @@ impl Select<'_, AArch64> {
                     [a, b],
                 );
             }
+            ("vcvthf2fp", &[a]) if all_vectors => self.compute(value, Opcode::FcvtlHalves, [a]),
+            ("vcvtfp2hf", &[a]) if all_vectors => self.compute(value, Opcode::FcvtnSingles, [a]),
             ("pmull64", &[a, b]) if ty.is_vector() && [a, b].map(|a| self.ty(a)) == [Type::I64; 2] => {
                 let factors =
                     [a, b].map(|factor| self.build(ir::Inst::unary(Op::Bitcast, Type::F64, factor)));

@@ -1,3 +1,208 @@
-//! The x86 target.
+//! x86-64 and x86-32 with SSE2, for Linux: one target at two widths.
 
-pub const TARGETS: &[crate::target::TargetInfo] = &[];
+mod abi;
+mod encode;
+mod features;
+mod format;
+mod inst;
+mod legality;
+mod opcodes;
+mod registers;
+mod select;
+
+use self::features::Features;
+use self::inst::{Instruction, Size};
+use crate::code::Code;
+use crate::emit::{Emit, Frame, Label, Landing, Reference};
+use crate::error::Result;
+use crate::ir::{CallFlags, Cpu, Inst, Passing, Type, Value};
+use crate::mir::{Class, Operand, Reg, RegisterFile};
+use crate::options::{Options, RelocationModel};
+use crate::pipeline::Generator;
+use crate::select::{Place, Select, Usage};
+use crate::target::{Target, TargetInfo};
+
+pub const TARGETS: &[TargetInfo] = &[
+    TargetInfo {
+        names: &["x86-64", "x8664", "x86_64"],
+        architectures: &["x86_64", "amd64"],
+        triple: "x86_64-linux-gnu",
+        data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+        format: &format::FORMAT_64,
+        backend: |module, options| Generator::boxed(module, |cpu| X86::new(true, cpu, options)),
+    },
+    TargetInfo {
+        names: &["x86-32", "x8632", "x86"],
+        architectures: &["i686", "i586", "i486", "i386"],
+        triple: "i686-linux-gnu",
+        data_layout: "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128",
+        format: &format::FORMAT_32,
+        backend: |module, options| Generator::boxed(module, |cpu| X86::new(false, cpu, options)),
+    },
+];
+
+const STACK_ALIGN: u32 = 16;
+const RED_ZONE: u32 = 128;
+
+pub struct X86 {
+    is_64: bool,
+    is_pic: bool,
+    features: Features,
+}
+
+impl X86 {
+    fn new(is_64: bool, cpu: &Cpu, options: &Options) -> Result<Self> {
+        Ok(Self { is_64, is_pic: options.relocation_model == RelocationModel::Pic, features: Features::of(cpu, options)? })
+    }
+
+    #[inline]
+    fn word(&self) -> Size {
+        if self.is_64 { Size::Quad } else { Size::Long }
+    }
+
+    #[inline]
+    fn word_bytes(&self) -> u32 {
+        self.word().bits() / 8
+    }
+
+    #[inline]
+    fn has(&self, feature: Features) -> bool {
+        self.features.has(feature)
+    }
+
+    /// Whether code reaches its data from a register that holds the address of the GOT.
+    #[inline]
+    fn needs_got_base(&self) -> bool {
+        self.is_pic && !self.is_64
+    }
+}
+
+#[derive(Default)]
+pub struct State {
+    got_base: Option<Value>,
+    /// The slot of the variadic registers, made by the first `va_start`.
+    save_area: Option<u32>,
+    /// A slot of 16 bytes for the steps of one operation.
+    scratch: Option<u32>,
+    /// A division or remainder that is yet to be selected, and the later one that it must define too.
+    shared_division: Option<(Value, Value)>,
+    /// During emission: the value that the zero and sign flags describe, at which size and since which offset.
+    tested: Value,
+    tested_size: Size,
+    tested_at: u32,
+}
+
+impl Target for X86 {
+    type Inst = Instruction;
+    type State = State;
+
+    const PREFERRED_ALIGN: (u8, u8) = (4, 4);
+    const INSTRUCTION_ALIGN: u8 = 0;
+
+    #[inline]
+    fn registers(&self) -> &'static RegisterFile {
+        if self.is_64 { &registers::FILE_64 } else { &registers::FILE_32 }
+    }
+
+    #[inline]
+    fn class(&self, ty: Type) -> Class {
+        match ty {
+            Type::I64 => registers::QUAD,
+            _ if ty.is_int() => registers::INT,
+            Type::F64 => registers::DOUBLE,
+            Type::F32 | Type::F16 | Type::BF16 => registers::SINGLE,
+            _ => registers::VECTOR,
+        }
+    }
+
+    fn stack_align(&self) -> u32 {
+        STACK_ALIGN
+    }
+
+    fn place_arguments(&self, arguments: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) -> Usage {
+        if self.is_64 { abi::place_arguments_64(arguments, places) } else { abi::place_arguments_32(arguments, flags, places) }
+    }
+
+    fn place_results(&self, parts: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) {
+        places.extend(self.result_places(parts.iter().copied(), flags).flatten());
+    }
+
+    #[inline]
+    fn rematerializes(select: &Select<Self>, constant: &Inst) -> bool {
+        select.rematerializes(constant)
+    }
+
+    #[inline]
+    fn select(select: &mut Select<Self>, value: Value, inst: &Inst) {
+        select.select(value, inst);
+    }
+
+    fn select_tail_call(select: &mut Select<Self>, call: &Inst) -> bool {
+        select.tail_call(call)
+    }
+
+    fn select_entry(select: &mut Select<Self>) {
+        select.entry();
+    }
+
+    fn select_block_copy(select: &mut Select<Self>, to: Value, from: Value, bytes: u32, _align: u32) {
+        select.block_copy(to, from, bytes);
+    }
+
+    fn size_frame(&self, _state: &State, frame: &mut Frame) {
+        frame.saved_bytes = self.word_bytes() * (1 + frame.saved.count_ones());
+        frame.pointer_depth = 2 * self.word_bytes();
+        frame.red_zone = if self.is_64 { RED_ZONE } else { 0 };
+    }
+
+    fn prologue(emit: &mut Emit<Self>) {
+        emit.prologue();
+    }
+
+    #[inline]
+    fn encode(emit: &mut Emit<Self>, inst: &Instruction, operands: &[Operand]) {
+        emit.encode(inst, operands);
+    }
+
+    #[inline]
+    fn copy(emit: &mut Emit<Self>, class: Class, to: Reg, from: Reg) {
+        emit.copy(class, to, from);
+    }
+
+    #[inline]
+    fn reload(emit: &mut Emit<Self>, class: Class, to: Reg, base: Reg, offset: i32) {
+        emit.reload(class, to, base, offset);
+    }
+
+    #[inline]
+    fn spill(emit: &mut Emit<Self>, class: Class, from: Reg, base: Reg, offset: i32) {
+        emit.spill(class, from, base, offset);
+    }
+
+    fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &Inst, keep_flags: bool) {
+        emit.materialize(to, constant, keep_flags);
+    }
+
+    #[inline]
+    fn jump(emit: &mut Emit<Self>, label: Label) {
+        emit.jump(label);
+    }
+
+    fn mark_landing(emit: &mut Emit<Self>, landing: Landing) {
+        emit.mark_landing(landing);
+    }
+
+    #[inline]
+    fn reference_size(kind: u64, distance: i64) -> u32 {
+        encode::reference_size(kind, distance)
+    }
+
+    #[inline]
+    fn write_reference(code: &mut Code, reference: &Reference) {
+        encode::write_reference(code, reference);
+    }
+
+    fn pad(code: &mut Code, bytes: u32) {
+        encode::pad(code, bytes);
+    }
+}

@@ -1,0 +1,101 @@
+//! Constants and addresses in registers, and the sequences that linkers know by their bytes.
+
+use object::elf;
+
+use super::super::X86;
+use super::super::inst::Size;
+use super::super::opcodes::{Bare, Opcode};
+use super::super::registers::{AX, BX, DI, number};
+use super::super::select::{constant_words, float_load, is_near};
+use super::bytes::{Link, Memory, OPERAND_SIZE, REX_W, modrm, name};
+use crate::code::{Literal, Referent};
+use crate::emit::{Emit, text};
+use crate::ir::{Block, Inst, Op, SymbolId, Type};
+use crate::mir::Reg;
+
+impl Emit<'_, X86> {
+    pub(in super::super) fn materialize(&mut self, to: Reg, constant: &Inst, keep_flags: bool) {
+        match constant.op {
+            Op::Undef if constant.ty != Type::I1 => {}
+            Op::Slot => {
+                let (base, offset) = self.slot(constant.a().0);
+                self.load_address(to, base, offset.wrapping_add(constant.bits() as i32));
+            }
+            Op::Global => self.global_address(to, constant.symbol(), constant.bits() as i64),
+            Op::BlockAddress => self.label_address(to, self.block_address(Block(constant.a().0)), None),
+            _ => match constant_words(self.function, constant) {
+                [0, _] if constant.ty.is_int() && !keep_flags => self.on(Opcode::Xor, to),
+                [bits, _] if constant.ty.is_int() => self.move_immediate(to, bits),
+                [0, 0] => self.on(Opcode::Xorps, to),
+                [u64::MAX, u64::MAX] => self.on(Opcode::Pcmpeqd, to),
+                _ => self.access(float_load(constant.ty), to, &self.near(Memory::ZERO, self.literal(constant))),
+            },
+        }
+    }
+
+    /// Sets `to` to `base + offset`, and keeps the flags.
+    pub(super) fn load_address(&mut self, to: Reg, base: Reg, offset: i32) {
+        match offset {
+            0 => self.between(Opcode::Mov.sized(self.target.word()), to, base),
+            _ => self.access(Opcode::Lea.sized(self.target.word()), to, &Memory::at(base, offset)),
+        }
+    }
+
+    fn global_address(&mut self, to: Reg, symbol: SymbolId, offset: i64) {
+        let (referent, word) = (self.referent(symbol), self.target.word());
+        let is_direct = self.is_local(symbol) || !(self.target.is_64 || self.target.is_pic);
+        let folded = if is_direct && is_near(offset) { offset as i32 } else { 0 };
+        if !is_direct {
+            self.access(Opcode::Mov.sized(word), to, &Memory::ZERO.linked(Link::GotEntry, referent));
+        } else if self.target.is_pic || (self.target.is_64 && folded < 0) {
+            self.access(Opcode::Lea.sized(word), to, &self.near(Memory { offset: folded, ..Memory::ZERO }, referent));
+        } else {
+            self.move_address(to, referent, folded);
+        }
+        if offset as i32 != folded {
+            self.load_address(to, to, offset as i32);
+        }
+    }
+
+    pub(super) fn literal(&self, constant: &Inst) -> Referent {
+        let size = constant.ty.bytes().next_power_of_two().max(4) as u8;
+        Referent::Literal(Literal { size, words: constant_words(self.function, constant) })
+    }
+
+    /// Only a call tells 32-bit code where it is. Processors know that this one never returns.
+    pub(super) fn got_base(&mut self, to: Reg) {
+        self.bare(Bare::CallNext);
+        self.note_stack_below_frame(4);
+        let popped_address = self.code.offset();
+        self.pop(to);
+        self.note_stack_below_frame(0);
+        text!(self.code, "addl $_GLOBAL_OFFSET_TABLE_+1, %{}", name(Size::Long, to));
+        match to {
+            AX => self.code.byte(Opcode::AddImmediate.row().accumulator),
+            _ => self.code.bytes.extend([Opcode::AddImmediate.row().code, modrm(3, 0, number(to))]),
+        }
+        let distance = self.code.offset() - popped_address;
+        self.write_relocated(elf::R_386_GOTPC, Referent::Named("_GLOBAL_OFFSET_TABLE_"), distance as i32);
+    }
+
+    /// The general-dynamic sequence, with the padding that lets a linker turn it into a cheaper one.
+    pub(super) fn thread_local_call(&mut self, symbol: SymbolId) {
+        let index = Memory::ZERO.linked(Link::TlsIndex, self.referent(symbol));
+        if self.target.is_64 {
+            self.padding_prefixes(&[OPERAND_SIZE]);
+            self.access(Opcode::Lea.sized(Size::Quad), DI, &index);
+            self.padding_prefixes(&[OPERAND_SIZE, OPERAND_SIZE, REX_W]);
+            self.transfer(true, Referent::Named("__tls_get_addr"), false);
+        } else {
+            self.access(Opcode::Lea, AX, &index.indexed(BX, 0));
+            self.transfer(true, Referent::Named("___tls_get_addr"), false);
+        }
+    }
+
+    fn padding_prefixes(&mut self, prefixes: &[u8]) {
+        for &prefix in prefixes {
+            text!(self.code, ".byte {prefix:#x}");
+            self.code.byte(prefix);
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! Branches, calls, returns, and all else that names a label.
+
+use object::elf;
+
+use super::super::X86;
+use super::super::inst::{Callee, Cond, Size};
+use super::super::opcodes::{Bare, Opcode};
+use super::super::registers::{SP, number};
+use super::super::select::x87_store;
+use super::bytes::{DISPLACEMENT_ONLY, Memory, REX_W, extension, modrm, name};
+use crate::code::{Code, Referent};
+use crate::emit::{Emit, Label, Landing, Reference, text};
+use crate::ir::FunctionFlags;
+use crate::mir::{Constraint, Operand, Reg};
+
+/// A use of a label.
+#[derive(Clone, Copy)]
+enum Use {
+    Jump,
+    /// A conditional jump, by the number of its condition.
+    Branch(u8),
+    /// The label's distance from the table.
+    TableEntry,
+    /// Its address into a register, on x86-64.
+    Relative(Reg),
+    /// Its address into a register, in static 32-bit code.
+    Absolute(Reg),
+    /// Its address into the first register, from the GOT base in the second.
+    FromGot(Reg, Reg),
+}
+
+impl Use {
+    #[inline]
+    fn kind(self) -> u64 {
+        let [tag, first, second] = match self {
+            Self::Jump => [0, 0, 0],
+            Self::Branch(cond) => [1, cond, 0],
+            Self::TableEntry => [2, 0, 0],
+            Self::Relative(to) => [3, to.0, 0],
+            Self::Absolute(to) => [4, to.0, 0],
+            Self::FromGot(to, got) => [5, to.0, got.0],
+        };
+        u32::from_le_bytes([tag, first, second, 0]).into()
+    }
+
+    #[inline]
+    fn of(kind: u64) -> Self {
+        let [tag, first, second, ..] = kind.to_le_bytes();
+        match tag {
+            0 => Self::Jump,
+            1 => Self::Branch(first),
+            2 => Self::TableEntry,
+            3 => Self::Relative(Reg(first)),
+            4 => Self::Absolute(Reg(first)),
+            _ => Self::FromGot(Reg(first), Reg(second)),
+        }
+    }
+}
+
+const SHORT_JUMP: u32 = 2;
+
+#[inline]
+pub fn reference_size(kind: u64, distance: i64) -> u32 {
+    match Use::of(kind) {
+        Use::Jump | Use::Branch(_) if i8::try_from(distance - i64::from(SHORT_JUMP)).is_ok() => SHORT_JUMP,
+        Use::TableEntry => 4,
+        Use::Jump | Use::Absolute(_) => 5,
+        Use::Branch(_) | Use::FromGot(..) => 6,
+        Use::Relative(_) => 7,
+    }
+}
+
+pub fn write_reference(code: &mut Code, reference: &Reference) {
+    let Reference { size, target, .. } = *reference;
+    let from_end = (reference.distance() - i64::from(size)) as u32;
+    // An assembler might find that a long jump just reaches as a short one.
+    let forced = || if size != SHORT_JUMP && reference.distance().abs() < 256 { "{disp32} " } else { "" };
+    let lea = Opcode::Lea.row().code;
+    match Use::of(reference.kind) {
+        Use::Jump => {
+            text!(code, "{}jmp {}", forced(), code.label(target));
+            write_jump(code, size, 0xeb, &[0xe9], from_end);
+        }
+        Use::Branch(cond) => {
+            text!(code, "{}j{} {}", forced(), Cond::NAMES[usize::from(cond)], code.label(target));
+            write_jump(code, size, 0x70 + cond, &[0x0f, 0x80 + cond], from_end);
+        }
+        Use::TableEntry => {
+            text!(code, ".long {}-{}", code.label(target), code.label(reference.base));
+            code.word(target.wrapping_sub(reference.base));
+        }
+        Use::Relative(to) => {
+            text!(code, "leaq {}(%rip), %{}", code.label(target), name(Size::Quad, to));
+            code.bytes.extend([REX_W | extension(number(to), 0, 0), lea, modrm(0, number(to), DISPLACEMENT_ONLY)]);
+            code.word(from_end);
+        }
+        Use::Absolute(to) => {
+            text!(code, "movl ${}, %{}", code.label(target), name(Size::Long, to));
+            code.byte(0xb8 + number(to));
+            code.relocate(elf::R_386_32.0, Referent::Start, target.into());
+            code.word(target);
+        }
+        Use::FromGot(to, got) => {
+            text!(code, "leal {}@GOTOFF(%{}), %{}", code.label(target), name(Size::Long, got), name(Size::Long, to));
+            code.bytes.extend([lea, modrm(2, number(to), number(got))]);
+            code.relocate(elf::R_386_GOTOFF.0, Referent::Start, target.into());
+            code.word(target);
+        }
+    }
+}
+
+#[inline]
+fn write_jump(code: &mut Code, size: u32, short: u8, long: &[u8], from_end: u32) {
+    if size == SHORT_JUMP {
+        code.bytes.extend_from_slice(&[short, from_end as u8]);
+    } else {
+        code.bytes.extend_from_slice(long);
+        code.word(from_end);
+    }
+}
+
+pub fn pad(code: &mut Code, mut bytes: u32) {
+    const NOPS: [&[u8]; 11] = [
+        &[0x90],
+        &[0x66, 0x90],
+        &[0x0f, 0x1f, 0],
+        &[0x0f, 0x1f, 0x40, 0],
+        &[0x0f, 0x1f, 0x44, 0, 0],
+        &[0x66, 0x0f, 0x1f, 0x44, 0, 0],
+        &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
+        &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+        &[0x66, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+        &[0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+        &[0x66, 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+    ];
+    while bytes > 0 {
+        let nop = NOPS[NOPS.len().min(bytes as usize) - 1];
+        code.bytes.extend_from_slice(nop);
+        bytes -= nop.len() as u32;
+    }
+}
+
+impl Emit<'_, X86> {
+    #[inline]
+    pub(in super::super) fn jump(&mut self, label: Label) {
+        self.refer(Use::Jump.kind(), label);
+    }
+
+    #[inline]
+    pub(super) fn jump_if(&mut self, cond: Cond, label: Label) {
+        if cond.is_double() { self.jump_if_double(cond, label) } else { self.refer(Use::Branch(cond as u8).kind(), label) }
+    }
+
+    fn jump_if_double(&mut self, cond: Cond, label: Label) {
+        if cond == Cond::NotEqualOrUnordered {
+            self.jump_if(Cond::NotEqual, label);
+            self.jump_if(Cond::Parity, label);
+        } else {
+            let unequal = self.new_label();
+            self.jump_if(Cond::NotEqual, unequal);
+            self.jump_if(Cond::NoParity, label);
+            self.bind(unequal);
+        }
+    }
+
+    #[inline]
+    pub(super) fn branch(&mut self, cond: Cond) {
+        let (label, inverted) = self.conditional();
+        self.jump_if(cond.when(!inverted), label);
+    }
+
+    pub(super) fn label_address(&mut self, to: Reg, label: Label, got: Option<Reg>) {
+        let form = if self.target.is_64 { Use::Relative(to) } else { got.map_or(Use::Absolute(to), |got| Use::FromGot(to, got)) };
+        self.refer(form.kind(), label);
+    }
+
+    pub(super) fn dispatch(&mut self, operands: &[Operand]) {
+        let (address, index, third) = (operands[0].reg, operands[1].reg, operands.get(2).map(|operand| operand.reg));
+        let table = self.jump_table(Use::TableEntry.kind(), None);
+        self.label_address(address, table, third);
+        let entry = Memory::at(address, 0).indexed(index, 2);
+        if let Some(distance) = third.filter(|_| self.target.is_64) {
+            self.access(Opcode::Movsl.sized(Size::Quad), distance, &entry);
+            self.between(Opcode::Add.sized(Size::Quad), address, distance);
+        } else {
+            self.access(Opcode::Add, address, &entry);
+        }
+        // The table is read-only and its index is in range, so its targets need no marks.
+        if self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS) {
+            self.bare(Bare::Notrack);
+        }
+        self.on(Opcode::Jmp, address);
+    }
+
+    pub(in super::super) fn mark_landing(&mut self, landing: Landing) {
+        if landing != Landing::Table {
+            self.bare(if self.target.is_64 { Bare::Endbr64 } else { Bare::Endbr32 });
+        }
+    }
+
+    /// Calls or jumps to a symbol: directly if it is `local`, else through the PLT.
+    pub(super) fn transfer(&mut self, is_call: bool, referent: Referent, local: bool) {
+        let (mnemonic, code) = if is_call { ("call", 0xe8) } else { ("{disp32} jmp", 0xe9) };
+        text!(self.code, "{mnemonic} {}{}", self.code.name(referent), if local { "" } else { "@PLT" });
+        self.code.byte(code);
+        let kind = match (self.target.is_64, local) {
+            (true, _) => elf::R_X86_64_PLT32,
+            (false, true) => elf::R_386_PC32,
+            (false, false) => elf::R_386_PLT32,
+        };
+        self.write_relocated(kind, referent, -4);
+    }
+
+    #[inline]
+    fn go_to(&mut self, is_call: bool, callee: Callee, operands: &[Operand]) {
+        match callee {
+            Callee::Symbol(symbol) => self.transfer(is_call, self.referent(symbol), !self.target.is_pic || self.is_local(symbol)),
+            Callee::Operand => {
+                let address = operands.iter().rfind(|operand| operand.is_input()).expect("an indirect call reads its callee");
+                self.with_operand(if is_call { Opcode::Call } else { Opcode::Jmp }, Reg::NONE, *address);
+            }
+        }
+    }
+
+    pub(super) fn call(&mut self, callee: Callee, popped: u8, operands: &[Operand]) {
+        self.go_to(true, callee, operands);
+        if popped != 0 {
+            self.note_stack_below_frame(-i32::from(popped));
+            self.on(Opcode::SubImmediate.with(popped.into()), SP);
+            self.note_stack_below_frame(0);
+        }
+        for result in operands.iter().filter(|operand| operand.constraint == Constraint::WriteSlot) {
+            self.access(x87_store(self.function.ty(result.value)), Reg::NONE, &self.home(result.value));
+        }
+    }
+
+    pub(super) fn tail_call(&mut self, callee: Callee, operands: &[Operand]) {
+        self.epilogue(operands);
+        self.go_to(false, callee, operands);
+    }
+
+    pub(super) fn return_to_caller(&mut self, popped: u8, operands: &[Operand]) {
+        self.epilogue(operands);
+        self.bare(if popped == 0 { Bare::Ret } else { Bare::RetPopping });
+    }
+}

@@ -1,0 +1,246 @@
+//! Encoding: from instructions whose operands have registers, to bytes and text.
+
+mod bytes;
+mod constant;
+mod control;
+mod frame;
+mod text;
+
+pub(super) use control::{pad, reference_size, write_reference};
+
+use self::bytes::{Link, Location, Memory};
+use super::X86;
+use super::inst::{Cond, Instruction, Operation, Origin, Rm, Size};
+use super::opcodes::{Opcode, Style};
+use super::registers::{DOUBLE, INT, SINGLE, SP, VECTOR, number};
+use crate::code::Referent;
+use crate::emit::Emit;
+use crate::ir::{SymbolId, Value};
+use crate::mir::{Class, Operand, Reg};
+
+impl Emit<'_, X86> {
+    #[inline]
+    pub(super) fn encode(&mut self, instruction: &Instruction, operands: &[Operand]) {
+        let first = operands.first().map_or(Reg::NONE, |operand| operand.reg);
+        match *instruction {
+            Instruction::Plain(operation, ref rm) => return self.plain(operation, first, rm, operands),
+            Instruction::Sum(size) => return self.sum(size, operands),
+            Instruction::SumImmediate(size, addend) => return self.sum_immediate(size, addend, operands),
+            Instruction::TestZero(size) => return self.test_zero(size, operands[0]),
+            Instruction::Choose(size, cond) => return self.choose(size, cond, operands),
+            Instruction::Branch(cond) => self.branch(cond),
+            Instruction::Vex(operation, ref rm) => match in_register(rm, operands) {
+                Some(reg) => self.write_vex(operation, first, operands[1].reg, Location::Reg(number(reg))),
+                None => self.write_vex(operation, first, operands[1].reg, Location::Memory(&self.memory(rm, operands))),
+            },
+            Instruction::Bare(opcode) => self.bare(opcode),
+            Instruction::Zero => self.on(Opcode::Xor, first),
+            Instruction::Set(cond) => {
+                self.on(Opcode::Set.with(cond as i32), first);
+                self.on(Opcode::Movzb, first);
+            }
+            Instruction::ChooseFloat(cond) => self.choose_float(cond, operands),
+            Instruction::ByteSwap(size) => self.byte_swap(size, first),
+            Instruction::Merging(operation) => {
+                if operands[1].reg != first {
+                    self.on(Opcode::Xorps, first);
+                }
+                self.with_operand(operation, first, operands[1]);
+            }
+            Instruction::BlockCopy { bytes } => self.block_copy(bytes, operands),
+            Instruction::Allocate { align } => self.allocate(first, align),
+            Instruction::SetStackPointer => self.load_address(SP, first, 0),
+            Instruction::GotBase => self.got_base(first),
+            Instruction::BlockAddress(block) => self.label_address(first, self.block_address(block), Some(operands[1].reg)),
+            Instruction::ThreadLocalCall(symbol) => self.thread_local_call(symbol),
+            Instruction::JumpTable => self.dispatch(operands),
+            Instruction::Call { callee, popped } => self.call(callee, popped, operands),
+            Instruction::TailCall(callee) => self.tail_call(callee, operands),
+            Instruction::Return { popped } => self.return_to_caller(popped, operands),
+        }
+        self.state.tested = Value::NONE;
+    }
+
+    #[inline]
+    fn plain(&mut self, operation: Operation, first: Reg, rm: &Rm, operands: &[Operand]) {
+        match in_register(rm, operands) {
+            Some(reg) => self.between(operation, first, reg),
+            None => self.access(operation, first, &self.memory(rm, operands)),
+        }
+        if operation.opcode.row().style.has(Style::TESTS_RESULT)
+            && let Some(result) = operands.first().filter(|operand| !operand.is_input())
+        {
+            self.note_tested(result.value, operation.size);
+        }
+    }
+
+    #[inline]
+    fn memory(&self, rm: &Rm, mut operands: &[Operand]) -> Memory {
+        let mut memory = Memory { offset: rm.offset, shift: rm.shift, ..Memory::ZERO };
+        if rm.has_index && let Some(index) = operands.split_off_last() {
+            memory.index = number(index.reg);
+        }
+        if rm.has_base && let Some(base) = operands.last() {
+            memory.base = number(base.reg);
+        }
+        let symbol = || self.referent(SymbolId(rm.id));
+        match rm.origin {
+            Origin::Plain => memory,
+            Origin::Direct => self.home(operands[operands.len() - 1].value),
+            Origin::Slot => {
+                let (base, offset) = self.slot(rm.id);
+                Memory { base: number(base), offset: offset.wrapping_add(rm.offset), ..memory }
+            }
+            Origin::Reserved => Memory { base: number(Reg(rm.id as u8)), ..memory },
+            Origin::Thread => Memory { in_thread: true, ..memory },
+            Origin::Symbol => self.near(memory, symbol()),
+            Origin::Literal => self.near(memory, self.literal(&self.function[Value(rm.id)])),
+            Origin::GotEntry => memory.linked(Link::GotEntry, symbol()),
+            Origin::GotThreadOffset => memory.linked(Link::GotThreadOffset, symbol()),
+            Origin::ThreadOffset => memory.linked(Link::ThreadOffset, symbol()),
+            Origin::ThreadSymbol => Memory { in_thread: true, ..memory }.linked(Link::ThreadOffset, symbol()),
+        }
+    }
+
+    /// `memory` from the address of something that is linked with this code.
+    fn near(&self, memory: Memory, referent: Referent) -> Memory {
+        let is_relative = if self.target.is_64 { memory.index == bytes::ABSENT } else { self.target.is_pic };
+        memory.linked(if is_relative { Link::Relative } else { Link::Absolute }, referent)
+    }
+
+    /// The stack slot of a value.
+    #[inline]
+    fn home(&self, value: Value) -> Memory {
+        let (base, offset) = self.spill_slot(value);
+        Memory::at(base, offset)
+    }
+
+    /// Writes an operation whose `r/m` field is `operand`, wherever that is.
+    #[inline]
+    fn with_operand(&mut self, operation: impl Into<Operation>, reg: Reg, operand: Operand) {
+        match operand.reg {
+            Reg::NONE => self.access(operation, reg, &self.home(operand.value)),
+            rm => self.between(operation, reg, rm),
+        }
+    }
+
+    #[inline]
+    fn note_tested(&mut self, value: Value, size: Size) {
+        (self.state.tested, self.state.tested_size, self.state.tested_at) = (value, size, self.code.offset());
+    }
+
+    fn test_zero(&mut self, size: Size, operand: Operand) {
+        let state = &*self.state;
+        if state.tested == operand.value && state.tested_size == size && self.straight_since() < state.tested_at {
+            return;
+        }
+        match operand.reg {
+            Reg::NONE => self.with_operand(Opcode::CmpImmediate.sized(size), Reg::NONE, operand),
+            reg => self.on(Opcode::Test.sized(size), reg),
+        }
+        self.note_tested(operand.value, size);
+    }
+
+    fn sum(&mut self, size: Size, operands: &[Operand]) {
+        let (result, a, b) = (operands[0], operands[1], operands[2]);
+        let add = Opcode::Add.sized(size);
+        if result.reg == a.reg {
+            self.with_operand(add, result.reg, b);
+        } else if result.reg == b.reg {
+            self.between(add, result.reg, a.reg);
+        } else if b.reg == Reg::NONE {
+            self.with_operand(Opcode::Mov.sized(size), result.reg, b);
+            self.between(add, result.reg, a.reg);
+        } else {
+            // As a base, rbp and r13 need a displacement.
+            let (base, index) = if number(a.reg) & 7 == bytes::DISPLACEMENT_ONLY { (b, a) } else { (a, b) };
+            return self.access(Opcode::Lea.sized(size), result.reg, &Memory::at(base.reg, 0).indexed(index.reg, 0));
+        }
+        self.note_tested(result.value, size);
+    }
+
+    fn sum_immediate(&mut self, size: Size, addend: i32, operands: &[Operand]) {
+        let (result, input) = (operands[0], operands[1]);
+        if result.reg != input.reg {
+            return self.access(Opcode::Lea.sized(size), result.reg, &Memory::at(input.reg, addend));
+        }
+        self.on(Operation::adding(size, addend), result.reg);
+        self.note_tested(result.value, size);
+    }
+
+    /// Puts one of two inputs in the result, and returns the other with the test under which it is wanted.
+    fn begin_choice(&mut self, copy: Operation, cond: Cond, operands: &[Operand]) -> (Operand, Cond) {
+        let (result, otherwise, chosen) = (operands[0].reg, operands[1], operands[2]);
+        if result == chosen.reg {
+            return (otherwise, cond.inverse());
+        }
+        if result != otherwise.reg {
+            self.with_operand(copy, result, otherwise);
+        }
+        (chosen, cond)
+    }
+
+    fn choose(&mut self, size: Size, cond: Cond, operands: &[Operand]) {
+        let (other, cond) = self.begin_choice(Opcode::Mov.sized(size), cond, operands);
+        self.with_operand(Opcode::Cmov.sized(size).with(cond as i32), operands[0].reg, other);
+    }
+
+    fn choose_float(&mut self, cond: Cond, operands: &[Operand]) {
+        let (other, cond) = self.begin_choice(Opcode::Movaps.into(), cond, operands);
+        let end = self.new_label();
+        self.jump_if(cond.inverse(), end);
+        self.between(Opcode::Movaps, operands[0].reg, other.reg);
+        self.bind(end);
+    }
+
+    /// Copies from the end down, 16 bytes at a time. The first 16 may overlap the next.
+    fn block_copy(&mut self, bytes: u32, operands: &[Operand]) {
+        let [counter, vector, to, from] = [0, 1, 2, 3].map(|index| operands[index].reg);
+        let again = self.new_label();
+        self.move_immediate(counter, (bytes - 16).into());
+        self.bind(again);
+        self.access(Opcode::Movups, vector, &Memory::at(from, 0).indexed(counter, 0));
+        self.access(Opcode::MovupsStore, vector, &Memory::at(to, 0).indexed(counter, 0));
+        self.on(Opcode::SubImmediate.with(16), counter);
+        self.jump_if(Cond::Above, again);
+        self.access(Opcode::Movups, vector, &Memory::at(from, 0));
+        self.access(Opcode::MovupsStore, vector, &Memory::at(to, 0));
+    }
+
+    #[inline]
+    pub(super) fn copy(&mut self, class: Class, to: Reg, from: Reg) {
+        match class {
+            SINGLE | DOUBLE | VECTOR => self.between(Opcode::Movaps, to, from),
+            INT => self.between(Opcode::Mov, to, from),
+            _ => self.between(Opcode::Mov.sized(self.target.word()), to, from),
+        }
+    }
+
+    /// The load and the store of a stack slot.
+    #[inline]
+    fn slot_moves(&self, class: Class) -> (Operation, Operation) {
+        match class {
+            SINGLE => (Opcode::Movss.into(), Opcode::MovssStore.into()),
+            DOUBLE => (Opcode::Movsd.into(), Opcode::MovsdStore.into()),
+            VECTOR => (Opcode::Movups.into(), Opcode::MovupsStore.into()),
+            INT => (Opcode::Mov.into(), Opcode::MovStore.into()),
+            _ => (Opcode::Mov.sized(self.target.word()), Opcode::MovStore.sized(self.target.word())),
+        }
+    }
+
+    #[inline]
+    pub(super) fn reload(&mut self, class: Class, to: Reg, base: Reg, offset: i32) {
+        self.access(self.slot_moves(class).0, to, &Memory::at(base, offset));
+    }
+
+    #[inline]
+    pub(super) fn spill(&mut self, class: Class, from: Reg, base: Reg, offset: i32) {
+        self.access(self.slot_moves(class).1, from, &Memory::at(base, offset));
+    }
+}
+
+/// The register that an `r/m` field names, unless it names memory.
+#[inline]
+fn in_register(rm: &Rm, operands: &[Operand]) -> Option<Reg> {
+    operands.last().map(|last| last.reg).filter(|&reg| rm.origin == Origin::Direct && reg != Reg::NONE)
+}

@@ -1,0 +1,117 @@
+//! Shifts, rotations, and the operations that count or reorder bits.
+
+use super::super::features::Features;
+use super::super::registers::CX;
+use super::*;
+use crate::ir::Flags;
+
+impl Select<'_, X86> {
+    /// A value with the same low bits as `count`, of which a shift of this size reads no more.
+    pub(super) fn shift_count(&self, mut count: Value, size: Size) -> Value {
+        let read_bits = u64::from(size.max(Size::Long).bits() - 1);
+        for _ in 0..3 {
+            let inst = &self.function[count];
+            let is_idle = match inst.op {
+                Op::ZExt => self.ty(inst.a()) != Type::I1,
+                Op::And => self.function.unsigned(inst.b()).is_some_and(|mask| mask & read_bits == read_bits),
+                _ => false,
+            };
+            if !is_idle || !self.pays_to_absorb(count, inst) {
+                break;
+            }
+            count = inst.a();
+        }
+        count
+    }
+
+    /// Shifts by a constant that is below the size.
+    fn shift_by(&mut self, opcode: Opcode, value: Value, size: Size, a: Value, count: i32) {
+        match count {
+            0 => self.put(Opcode::Mov.sized(size.max(Size::Long)), &[write(value)], read_any(a)),
+            _ => self.modify(opcode.sized(size).with(count), value, a),
+        }
+    }
+
+    pub(super) fn shift_left_by(&mut self, value: Value, size: Size, a: Value, count: i32) {
+        match count {
+            1 => self.push(Instruction::Sum(size), &[write_near(value, 1), read(a), read(a)]),
+            _ => self.shift_by(Opcode::Shl, value, size, a, count),
+        }
+    }
+
+    fn shift_by_cl(&mut self, opcode: Opcode, value: Value, size: Size, a: Value, count: Value) {
+        self.put(opcode.sized(size), &[write_tied(value, 2), read_fixed(count, CX)], self.addressable(read(a), size));
+    }
+
+    pub(super) fn shift(&mut self, value: Value, inst: &Inst) {
+        let size = Size::full(inst.ty);
+        let (a, [constant, by_cl, by_any]) = match inst.op {
+            Op::Shl => (inst.a(), [Opcode::Shl, Opcode::ShlByCl, Opcode::Shlx]),
+            Op::LShr => (self.extended(inst.a(), false), [Opcode::Shr, Opcode::ShrByCl, Opcode::Shrx]),
+            _ => (self.extended(inst.a(), true), [Opcode::Sar, Opcode::SarByCl, Opcode::Sarx]),
+        };
+        if let Some(count) = self.function.unsigned(inst.b()) {
+            let count = (count % u64::from(size.bits())) as i32;
+            return match inst.op {
+                Op::Shl => self.shift_left_by(value, size, a, count),
+                _ => self.shift_by(constant, value, size, a, count),
+            };
+        }
+        let count = self.shift_count(inst.b(), size);
+        if self.target.has(Features::BMI2) {
+            let source = self.source(a);
+            self.put_as(Instruction::Vex(by_any.sized(size), source.rm), Traits::NONE, &[write(value), read(count)], source);
+        } else {
+            self.shift_by_cl(by_cl, value, size, a, count);
+        }
+    }
+
+    pub(super) fn funnel_shift(&mut self, value: Value, inst: &Inst) {
+        let size = Size::exact(inst.ty);
+        let (kept, entering, [rotate, rotate_by_cl, double, double_by_cl]) = match inst.op {
+            Op::Fshl => (inst.a(), inst.b(), [Opcode::Rol, Opcode::RolByCl, Opcode::Shld, Opcode::ShldByCl]),
+            _ => (inst.b(), inst.a(), [Opcode::Ror, Opcode::RorByCl, Opcode::Shrd, Opcode::ShrdByCl]),
+        };
+        let count = self.shift_count(inst.c(), size);
+        match self.function.unsigned(inst.c()).map(|count| (count % u64::from(size.bits())) as i32) {
+            Some(count) if kept == entering || count == 0 => self.shift_by(rotate, value, size, kept, count),
+            Some(count) => self.put(double.sized(size).with(count), &[read(entering), write_tied(value, 2)], read(kept)),
+            None if kept == entering => self.shift_by_cl(rotate_by_cl, value, size, kept, count),
+            None => self.put(double_by_cl.sized(size), &[read(entering), write_tied(value, 3), read_fixed(count, CX)], read(kept)),
+        }
+    }
+
+    pub(super) fn count_bits(&mut self, value: Value, inst: &Inst) {
+        let (ty, size, may_be_zero) = (inst.ty, Size::full(inst.ty), !inst.flags.has(Flags::NON_ZERO));
+        let direct = match inst.op {
+            Op::Ctpop => Some(Opcode::Popcnt),
+            Op::Ctlz => self.target.has(Features::LZCNT).then_some(Opcode::Lzcnt),
+            // A processor without `tzcnt` runs it as `bsf`, which differs only at zero.
+            _ => (self.target.has(Features::BMI) || !may_be_zero).then_some(Opcode::Tzcnt),
+        };
+        // These wait for the old contents of their destination, which is harmless if that is the input.
+        if let Some(opcode) = direct {
+            return self.put(opcode.sized(size), &[write_near(value, 1)], read(inst.a()));
+        }
+        let (mut position, top) = (self.temporary(ty), size.bits() - 1);
+        let scan = if inst.op == Op::Cttz { Opcode::Bsf } else { Opcode::Bsr };
+        self.put(scan.sized(size), &[write_near(position, 1)], read(inst.a()));
+        if inst.op == Op::Cttz {
+            let width = self.constant(ty, size.bits().into());
+            return self.move_if(Cond::Equal, Size::Long, value, width, position);
+        }
+        if may_be_zero {
+            let (found, at_zero) = (position, self.constant(ty, (size.bits() ^ top).into()));
+            position = self.temporary(ty);
+            self.move_if(Cond::Equal, Size::Long, position, at_zero, found);
+        }
+        self.modify(Opcode::XorImmediate.with(top as i32), value, position);
+    }
+
+    pub(super) fn swap_bytes(&mut self, value: Value, inst: &Inst) {
+        match Size::exact(inst.ty) {
+            Size::Word => self.modify(Opcode::Rol.sized(Size::Word).with(8), value, inst.a()),
+            size => self.push(Instruction::ByteSwap(size), &[write_tied(value, 1), read(inst.a())]),
+        }
+    }
+}

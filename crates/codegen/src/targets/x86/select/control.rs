@@ -1,0 +1,185 @@
+//! Branches, calls, returns, and the start of a function.
+
+use super::super::STACK_ALIGN;
+use super::super::features::Features;
+use super::super::inst::Callee;
+use super::super::registers::{AX, BX, CX, DX, R11};
+use super::*;
+use crate::ir::{CallFlags, Linkage, Passing, PassingFlags, SymbolId};
+use crate::mir::{Reg, write_early};
+use crate::select::{Place, Usage};
+
+impl Select<'_, X86> {
+    #[inline]
+    pub(super) fn branch(&mut self, inst: &Inst) {
+        let cond = self.flags(self.condition(inst.a()));
+        self.push_with(Instruction::Branch(cond), Traits::READS_FLAGS, &[]);
+    }
+
+    pub(super) fn jump_table(&mut self, index: Value) {
+        let address = write_early(self.temporary(self.word()));
+        if self.target.is_64 {
+            let distance = write(self.temporary(self.word()));
+            self.push(Instruction::JumpTable, &[address, read(index), distance]);
+        } else if self.target.is_pic {
+            let base = self.got_base();
+            self.push(Instruction::JumpTable, &[address, read(index), read(base)]);
+        } else {
+            self.push(Instruction::JumpTable, &[address, read(index)]);
+        }
+    }
+
+    fn called_symbol(&self, call: &Inst) -> Option<SymbolId> {
+        self.matching(self.callee(call), Op::Global).filter(|global| global.bits() == 0).map(|global| global.symbol())
+    }
+
+    fn passings(&self, call: &Inst) -> &[Passing] {
+        &self.function.passings[self.call_site(call).passings as usize..][..call.span().len() - 1]
+    }
+
+    fn popped_by_callee(&self, call: &Inst) -> u8 {
+        self.target.popped_bytes(self.passings(call).first().copied(), self.call_site(call).flags)
+    }
+
+    fn popped_on_return(&self) -> u8 {
+        self.target.popped_bytes(self.function.params.first().map(|param| param.1), self.own_call_flags())
+    }
+
+    /// A variadic callee learns from `al` how many xmm registers to save.
+    fn pass_xmm_count(&mut self, call: &Inst, usage: Usage) {
+        if self.target.is_64 && self.call_site(call).flags.has(CallFlags::VARIADIC) {
+            let count = self.constant(Type::I32, usage.float_registers.into());
+            self.pass(read_fixed(count, AX));
+        }
+    }
+
+    pub(super) fn call(&mut self, value: Value, call: &Inst) {
+        self.check_long_vectors_of_call(value, call);
+        let usage = self.pass_arguments(call);
+        if usage.stack_bytes != 0 {
+            self.align_copied_arguments(call);
+        }
+        self.pass_xmm_count(call, usage);
+        let symbol = self.called_symbol(call);
+        match symbol {
+            Some(symbol) if self.target.needs_got_base() && !self.is_local(symbol) => {
+                let base = self.got_base();
+                self.pass(read_fixed(base, BX));
+            }
+            Some(_) => {}
+            None => self.pass(read_any(self.callee(call))),
+        }
+        let callee = symbol.map_or(Callee::Operand, Callee::Symbol);
+        self.push_call(Instruction::Call { callee, popped: self.popped_by_callee(call) }, value, call);
+    }
+
+    /// A by-value argument may ask for more alignment than the stack has.
+    fn align_copied_arguments(&mut self, call: &Inst) {
+        let copies = self.passings(call).iter().filter(|passing| passing.flags.has(PassingFlags::BY_VALUE));
+        if let Some(align) = copies.map(|passing| 1 << passing.align_log2.min(30)).max().filter(|&align| align > STACK_ALIGN) {
+            self.new_slot(0, align);
+        }
+    }
+
+    pub(in super::super) fn tail_call(&mut self, call: &Inst) -> bool {
+        let flags = self.call_site(call).flags;
+        // The PLT of x86-32 needs ebx, which must be the caller's again by then.
+        let needs_plt = |symbol| self.target.needs_got_base() && !self.is_local(symbol);
+        let symbol = self.called_symbol(call).filter(|&symbol| !needs_plt(symbol));
+        let spare = self.spare_register(call);
+        if self.popped_by_callee(call) != self.popped_on_return() || (symbol.is_none() && spare.is_none()) {
+            return false;
+        }
+        // The two conventions of x86-32 return floats in different places.
+        if !self.target.is_64 && flags.has(CallFlags::FAST) != self.own_call_flags().has(CallFlags::FAST) && self.header.result != Type::VOID && !self.header.result.is_int() {
+            return false;
+        }
+        self.check_long_vectors_of_call(Value::NONE, call);
+        let usage = self.pass_tail_arguments(call);
+        self.pass_xmm_count(call, usage);
+        if let (None, Some(spare)) = (symbol, spare) {
+            self.pass(read_fixed(self.callee(call), spare));
+        }
+        self.push_exit(Instruction::TailCall(symbol.map_or(Callee::Operand, Callee::Symbol)));
+        true
+    }
+
+    /// A register that holds no argument of `call`, and that the epilogue does not restore.
+    fn spare_register(&self, call: &Inst) -> Option<Reg> {
+        let flags = self.call_site(call).flags;
+        let count = |flag| self.passings(call).iter().filter(|passing| passing.flags.has(flag)).count();
+        if self.target.is_64 {
+            return Some(if flags.has(CallFlags::VARIADIC) { R11 } else { AX });
+        }
+        let has_chain = count(PassingFlags::NEST) != 0;
+        match count(PassingFlags::IN_REGISTER) {
+            _ if flags.has(CallFlags::FAST) => (!has_chain).then_some(AX),
+            0 | 1 => Some(DX),
+            2 if !has_chain => Some(CX),
+            _ => None,
+        }
+    }
+
+    pub(super) fn return_results(&mut self, ret: &Inst) {
+        if self.function.list(ret).iter().all(|&part| self.ty(part).is_int()) || !self.push_x87_results(ret) {
+            self.pass_results(ret);
+        }
+        if let Some(address) = self.struct_return().filter(|_| ret.span().is_empty()) {
+            self.pass(read_fixed(address, AX));
+        }
+        self.push_exit(Instruction::Return { popped: self.popped_on_return() });
+    }
+
+    /// Pushes the results that travel on the x87 stack, and says whether there are no others.
+    fn push_x87_results(&mut self, ret: &Inst) -> bool {
+        let parts = self.function.list(ret);
+        let signature = parts.iter().map(|&part| (self.ty(part), self.header.result_passing));
+        let places = self.target.result_places(signature, self.own_call_flags());
+        let mut on_x87 = parts.iter().zip(places).filter(|&(_, place)| place == Some(Place::Slot)).map(|(&part, _)| part);
+        let pushed = [on_x87.next(), on_x87.next()];
+        drop(on_x87);
+        pushed.into_iter().rev().flatten().for_each(|part| self.x87_push(part));
+        pushed.into_iter().flatten().count() == ret.span().len()
+    }
+
+    pub(in super::super) fn entry(&mut self) {
+        if self.target.has(Features::AVX) {
+            let mut params = self.function.params.iter();
+            let has_long = params.any(|&(param, passing)| is_part_of_long_vector(self.ty(param), passing));
+            self.check_long_vectors(Some(self.header.symbol), has_long || self.has_long_vector(self.header.result));
+        }
+        if let Some(base) = self.state.got_base {
+            self.push(Instruction::GotBase, &[write(base)]);
+        }
+        if let Some(area) = self.state.save_area {
+            self.save_variadic_registers(area);
+        }
+    }
+
+    fn has_long_vector(&self, ty: Type) -> bool {
+        ty.is_vector() && ty.total_bits() > 128
+    }
+
+    /// `value` is `Value::NONE` for a tail call, whose results are checked as the function's own.
+    #[inline]
+    fn check_long_vectors_of_call(&mut self, value: Value, call: &Inst) {
+        if self.target.has(Features::AVX) {
+            let mut arguments = self.function.list(call)[1..].iter().zip(self.passings(call));
+            let has_long = arguments.any(|(&argument, &passing)| is_part_of_long_vector(self.ty(argument), passing));
+            let returns_long = value != Value::NONE && call.ty.is_vector() && self.function.extras(value).next().is_some();
+            self.check_long_vectors(self.called_symbol(call), has_long || returns_long);
+        }
+    }
+
+    /// With AVX, other code has long vectors in ymm registers. Within this module, both sides agree on halves.
+    fn check_long_vectors(&mut self, callee: Option<SymbolId>, has_long: bool) {
+        let is_internal = |id: SymbolId| id.as_helper().is_none() && matches!(self.module.symbol(id).linkage, Linkage::Internal | Linkage::Private);
+        if has_long && !callee.is_some_and(is_internal) {
+            self.refuse(error!(Unsupported, "a vector argument or result of more than 128 bits with AVX, unless the function is internal"));
+        }
+    }
+}
+
+fn is_part_of_long_vector(ty: Type, passing: Passing) -> bool {
+    ty.is_vector() && passing.flags.has(PassingFlags::SPLIT)
+}

@@ -1,0 +1,187 @@
+//! Loads and stores, the stack, and thread-local storage.
+
+use super::super::STACK_ALIGN;
+use super::super::registers::{AX, BP, BX, SP};
+use super::*;
+use crate::emit::Frame;
+use crate::ir::{Flags, TlsModel};
+use crate::mir::write_early;
+
+/// The load of a float or vector into an xmm register. For a short or an x87 float, it reads too much.
+pub fn float_load(ty: Type) -> Opcode {
+    match ty.total_bits() {
+        0..=32 => Opcode::Movss,
+        64 => Opcode::Movsd,
+        _ => Opcode::Movups,
+    }
+}
+
+impl Select<'_, X86> {
+    #[inline]
+    pub(super) fn load(&mut self, value: Value, inst: &Inst) {
+        let (ty, memory) = (inst.ty, self.memory(inst.a()));
+        let operation = match ty {
+            Type::I64 => Opcode::Mov.sized(Size::Quad),
+            Type::I32 => Opcode::Mov.into(),
+            Type::I16 => Opcode::Movzw.into(),
+            Type::I8 | Type::I1 => Opcode::Movzb.into(),
+            Type::F80 => {
+                self.put(Opcode::Fldt, &[], memory);
+                return self.x87_pop(value, ty);
+            }
+            Type::F16 | Type::BF16 => {
+                let bits = self.computed(Opcode::Movzw, Type::I32, memory);
+                return self.move_to_xmm(value, bits, false);
+            }
+            _ => float_load(ty).into(),
+        };
+        self.put(operation, &[write(value)], memory);
+    }
+
+    #[inline]
+    pub(super) fn store(&mut self, inst: &Inst) {
+        let stored = self.inst(inst.b());
+        if stored.ty.is_int() && stored.uses == 1 && !inst.flags.has(Flags::VOLATILE) && self.update(inst.a(), &stored) {
+            return;
+        }
+        let memory = self.memory(inst.a());
+        self.store_at(memory, inst.b());
+    }
+
+    #[inline]
+    pub(super) fn store_at(&mut self, memory: Source, value: Value) {
+        let ty = self.ty(value);
+        let size = Size::exact(ty);
+        if ty.total_bits() <= self.target.word().bits() && let Some(constant) = self.immediate(value) {
+            return self.put(Opcode::MovImmediate.sized(size).with(constant), &[], memory);
+        }
+        let opcode = match ty {
+            _ if ty.is_int() => return self.put(Opcode::MovStore.sized(size), &[self.addressable(read(value), size)], memory),
+            Type::F32 => Opcode::MovssStore,
+            Type::F64 => Opcode::MovsdStore,
+            Type::F80 => {
+                self.x87_push(value);
+                return self.put(Opcode::Fstpt, &[], memory);
+            }
+            Type::F16 | Type::BF16 => {
+                let bits = self.temporary(Type::I16);
+                self.move_from_xmm(bits, value, false);
+                return self.store_at(memory, bits);
+            }
+            _ => Opcode::MovupsStore,
+        };
+        self.put(opcode, &[read(value)], memory);
+    }
+
+    /// Selects the store of `change` as one instruction that changes the memory at `address`, if it can be one.
+    fn update(&mut self, address: Value, change: &Inst) -> bool {
+        let [by_register, by_immediate] = match change.op {
+            Op::Add | Op::Offset => [Opcode::AddStore, Opcode::AddImmediate],
+            Op::Index if change.aux == 0 && change.displacement() == 0 => [Opcode::AddStore, Opcode::AddImmediate],
+            Op::Sub => [Opcode::SubStore, Opcode::SubImmediate],
+            Op::And => [Opcode::AndStore, Opcode::AndImmediate],
+            Op::Or => [Opcode::OrStore, Opcode::OrImmediate],
+            Op::Xor => [Opcode::XorStore, Opcode::XorImmediate],
+            _ => return false,
+        };
+        let is_old = |value| self.function[value].a() == address && self.folded_load(value).is_some();
+        let (operand, constant) = match change.op {
+            Op::Offset if is_old(change.a()) => (Value::NONE, Some(change.displacement())),
+            Op::Offset => return false,
+            _ if is_old(change.a()) => (change.b(), self.immediate(change.b())),
+            _ if change.op != Op::Sub && is_old(change.b()) => (change.a(), self.immediate(change.a())),
+            _ => return false,
+        };
+        let (size, memory) = (Size::exact(change.ty), self.memory(address));
+        match constant {
+            Some(addend) if by_register == Opcode::AddStore => self.put(Operation::adding(size, addend), &[], memory),
+            Some(constant) => self.put(by_immediate.sized(size).with(constant), &[], memory),
+            None => self.put(by_register.sized(size), &[self.addressable(read(operand), size)], memory),
+        }
+        true
+    }
+
+    pub(in super::super) fn block_copy(&mut self, to: Value, from: Value, bytes: u32) {
+        const UNROLLED_BYTES: u32 = 256;
+        let vector = Type::I8.with_lanes(16);
+        if bytes > UNROLLED_BYTES {
+            let temporaries = [self.word(), vector].map(|ty| write_early(self.temporary(ty)));
+            return self.push(Instruction::BlockCopy { bytes }, &[temporaries[0], temporaries[1], read(to), read(from)]);
+        }
+        let (to, from) = (self.memory(to), self.memory(from));
+        for start in (0..bytes).step_by(16) {
+            let offset = start.min(bytes - 16) as i32;
+            let part = self.computed(Opcode::Movups, vector, from.displaced(offset));
+            self.put(Opcode::MovupsStore, &[read(part)], to.displaced(offset));
+        }
+    }
+
+    pub(super) fn prefetch(&mut self, inst: &Inst) {
+        let by_locality = [Opcode::Prefetchnta, Opcode::Prefetcht2, Opcode::Prefetcht1, Opcode::Prefetcht0];
+        let memory = self.memory(inst.a());
+        self.put(by_locality[inst.c().index().min(3)], &[], memory);
+    }
+
+    pub(super) fn move_stack(&mut self, value: Value, inst: &Inst) {
+        match inst.op {
+            Op::Alloca if inst.align() > 1 << 30 => self.refuse(error!(Unsupported, "an `alloca` aligned to {} bytes", inst.align())),
+            Op::Alloca => {
+                let align = STACK_ALIGN.max(inst.align() as u32);
+                self.push(Instruction::Allocate { align }, &[write_tied(value, 1), read(inst.a())]);
+            }
+            Op::StackSave => self.put(Opcode::Lea.sized(self.target.word()), &[write(value)], Source::at(Origin::Reserved, SP.0.into(), 0)),
+            _ => self.push(Instruction::SetStackPointer, &[read(inst.a())]),
+        }
+    }
+
+    /// `FrameAddress` and `ReturnAddress`. Each frame starts with the caller's, below its return address.
+    pub(super) fn frame_address(&mut self, value: Value, inst: &Inst) {
+        const MOST_LEVELS: u32 = 1024;
+        let (levels, word, bytes) = (inst.a().0, self.target.word(), self.target.word_bytes() as i32);
+        if levels > MOST_LEVELS {
+            return self.refuse(error!(Unsupported, "`{}` of {levels} frames up", inst.op.name()));
+        }
+        let mut frame = Source::at(Origin::Reserved, BP.0.into(), 0);
+        for _ in 0..levels {
+            frame = Source::based(self.computed(Opcode::Mov.sized(word), inst.ty, frame), 0);
+        }
+        match inst.op {
+            Op::FrameAddress => self.put(Opcode::Lea.sized(word), &[write(value)], frame),
+            _ if levels == 0 => self.put(Opcode::Mov.sized(word), &[write(value)], Source::at(Origin::Slot, Frame::INCOMING, -bytes)),
+            _ => self.put(Opcode::Mov.sized(word), &[write(value)], frame.displaced(bytes)),
+        }
+    }
+
+    pub(super) fn load_thread_word(&mut self, value: Value, offset: i32) {
+        self.put(Opcode::Mov.sized(self.target.word()), &[write(value)], Source::at(Origin::Thread, 0, offset));
+    }
+
+    pub(super) fn thread_local(&mut self, value: Value, inst: &Inst) {
+        let (global, word) = (self.inst(inst.a()), self.target.word());
+        let symbol = global.symbol();
+        let start = if global.bits() == 0 { value } else { self.temporary(inst.ty) };
+        match self.tls_model(symbol) {
+            TlsModel::LocalExec => {
+                let thread = self.build(Inst::nullary(Op::ThreadPointer, inst.ty));
+                self.put(Opcode::Lea.sized(word), &[write(start)], Source::at(Origin::ThreadOffset, symbol.0, 0).with_base(thread));
+            }
+            TlsModel::InitialExec => {
+                let thread = self.build(Inst::nullary(Op::ThreadPointer, inst.ty));
+                let distance = self.linked(Origin::GotThreadOffset, symbol.0, 0);
+                self.combine(Opcode::Add.sized(word), start, thread, distance);
+            }
+            TlsModel::GeneralDynamic | TlsModel::LocalDynamic => {
+                if !self.target.is_64 {
+                    let base = self.got_base();
+                    self.pass(read_fixed(base, BX));
+                }
+                self.pass(write_fixed(start, AX));
+                self.push_pending(Instruction::ThreadLocalCall(symbol), Traits::CALL);
+            }
+        }
+        if start != value {
+            let offset = self.constant(inst.ty, global.bits());
+            self.define(value, Inst::binary(Op::Add, inst.ty, start, offset));
+        }
+    }
+}

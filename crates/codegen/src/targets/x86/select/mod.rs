@@ -1,0 +1,125 @@
+//! Instruction selection.
+//!
+//! Narrow integers are computed in 32 bits. Every instruction that defines an i32 writes a 32-bit register,
+//! which clears the upper half; [`conversion`] relies on that.
+
+mod atomic;
+mod bits;
+mod compare;
+mod control;
+mod conversion;
+mod float;
+mod integer;
+mod intrinsic;
+mod lanes;
+mod memory;
+mod operand;
+mod varargs;
+mod x87;
+
+pub(super) use memory::float_load;
+pub(super) use operand::{constant_words, is_near};
+pub(super) use x87::x87_store;
+
+use super::X86;
+use super::inst::{Cond, Instruction, Operation, Origin, Rm, Size};
+use super::opcodes::{Bare, Opcode};
+use crate::error::error;
+use crate::ir::{Inst, IntCond, Op, Type, Value};
+use crate::mir::{Traits, read, read_any, read_fixed, write, write_fixed, write_near, write_tied};
+use crate::select::{Condition, Select};
+use operand::Source;
+
+impl Select<'_, X86> {
+    pub(super) fn select(&mut self, value: Value, inst: &Inst) {
+        let is_vector = inst.ty.is_vector();
+        match inst.op {
+            Op::Load | Op::AtomicLoad => self.load(value, inst),
+            Op::Store => self.store(inst),
+            Op::Call => self.call(value, inst),
+            Op::Intrinsic => self.intrinsic(value, inst),
+            Op::Const | Op::WideConst | Op::Global | Op::BlockAddress => self.constant_with_operands(value, inst),
+            Op::ExtractLane => self.extract_lane(value, inst),
+            Op::InsertLane => self.insert_lane(value, inst),
+            Op::Bitcast => self.bitcast(value, inst),
+            _ if is_vector => self.unselectable(inst),
+
+            Op::Offset => self.offset(value, inst),
+            Op::Index => self.index(value, inst),
+            Op::Add => self.add_integers(value, inst),
+            Op::Sub => self.subtract(value, inst),
+            Op::Mul => self.multiply(value, inst),
+            Op::And => self.and(value, inst),
+            Op::Or | Op::Xor => self.or(value, inst),
+            Op::UDiv | Op::SDiv | Op::URem | Op::SRem => self.divide(value, inst),
+            Op::SMulWide | Op::UMulWide => self.multiply_wide(inst, value, extra(value, 1)),
+            Op::AddPair | Op::SubPair => self.pair_arithmetic(value, inst),
+            Op::SAddOverflow | Op::UAddOverflow | Op::SSubOverflow | Op::USubOverflow => self.checked_sum(value, inst),
+            Op::SMulOverflow | Op::UMulOverflow => self.checked_product(value, inst),
+            Op::Abs => self.absolute(value, inst),
+            Op::Shl | Op::LShr | Op::AShr => self.shift(value, inst),
+            Op::Fshl | Op::Fshr => self.funnel_shift(value, inst),
+            Op::Ctlz | Op::Cttz | Op::Ctpop => self.count_bits(value, inst),
+            Op::Bswap => self.swap_bytes(value, inst),
+
+            Op::ICmp | Op::FCmp | Op::ICmpPair => self.set(value, self.comparison(inst)),
+            Op::Select => self.choose(value, inst.ty, self.condition(inst.a()), inst.b(), inst.c()),
+            Op::SMin => self.extreme(value, inst, IntCond::Slt),
+            Op::SMax => self.extreme(value, inst, IntCond::Sgt),
+            Op::UMin => self.extreme(value, inst, IntCond::Ult),
+            Op::UMax => self.extreme(value, inst, IntCond::Uge),
+
+            Op::Trunc => self.truncate(value, inst),
+            Op::ZExt => self.zero_extend(value, inst),
+            Op::SExt => self.sign_extend(value, inst),
+            Op::FpExt | Op::FpTrunc | Op::SiToFp | Op::FpToSi => self.convert(value, inst),
+            Op::SiToFpPair => self.x87_from_pair(value, inst),
+            Op::FpToSiPair => self.x87_to_integer(value, inst),
+            Op::FromWords => self.join_words(value, inst.a(), inst.b()),
+            Op::ToWords => self.split_words(value, inst.a()),
+            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt | Op::FNeg | Op::FAbs if inst.ty == Type::F80 => {
+                self.x87_arithmetic(value, inst);
+            }
+            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => self.float_arithmetic(value, inst),
+            Op::FNeg | Op::FAbs | Op::CopySign => self.change_sign(value, inst),
+            Op::Sqrt | Op::Math => self.float_function(value, inst),
+
+            Op::AtomicStore => self.atomic_store(inst),
+            Op::AtomicRmw => self.atomic_update(value, inst),
+            Op::CmpXchg => self.compare_exchange(value, inst),
+            Op::CmpXchgPair => self.compare_exchange_pair(value, inst),
+            Op::AtomicLoadPair => self.atomic_load_pair(value, inst),
+            Op::AtomicStorePair => self.atomic_store_pair(inst),
+            Op::Fence => self.fence(inst),
+            Op::Prefetch => self.prefetch(inst),
+            Op::Alloca | Op::StackSave | Op::StackRestore => self.move_stack(value, inst),
+            Op::ThreadLocal => self.thread_local(value, inst),
+            Op::ThreadPointer => self.load_thread_word(value, 0),
+            Op::StackGuard => self.load_thread_word(value, if self.target.is_64 { 40 } else { 20 }),
+            Op::ReturnAddress | Op::FrameAddress => self.frame_address(value, inst),
+            Op::VaStart => self.va_start(inst.a()),
+            Op::VaArg => self.va_arg(value, inst),
+            Op::Trap => self.bare(Bare::Ud2),
+            Op::DebugTrap => self.bare(Bare::Int3),
+
+            Op::Branch => self.branch(inst),
+            Op::JumpTable => self.jump_table(inst.a()),
+            Op::IndirectJump => {
+                let address = self.source(inst.a());
+                self.put(Opcode::Jmp, &[], address);
+            }
+            Op::Return => self.return_results(inst),
+            _ => self.unselectable(inst),
+        }
+    }
+
+    #[cold]
+    fn unselectable(&mut self, inst: &Inst) {
+        self.refuse(error!(Unsupported, "`{}` of type {} on x86", inst.op.name(), inst.ty));
+    }
+}
+
+/// Result number `index` of the instruction that defines `value`.
+fn extra(value: Value, index: u32) -> Value {
+    Value(value.0 + index)
+}

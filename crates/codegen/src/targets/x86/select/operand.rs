@@ -1,0 +1,313 @@
+//! Operands: immediates, addresses, and values that may be in memory.
+
+use super::super::registers::BYTE;
+use super::*;
+use crate::ir::{Block, Function, SymbolId, TlsModel};
+use crate::mir::Operand;
+use crate::select::{Address, Base};
+
+/// An `r/m` field with its registers.
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub rm: Rm,
+    registers: [Operand; 2],
+    count: u8,
+}
+
+impl From<Operand> for Source {
+    #[inline]
+    fn from(operand: Operand) -> Self {
+        Self { rm: Rm::DIRECT, registers: [operand; 2], count: 1 }
+    }
+}
+
+impl Source {
+    #[inline]
+    pub fn at(origin: Origin, id: u32, offset: i32) -> Self {
+        Self { rm: Rm::at(origin, id, offset), registers: [read(Value::NONE); 2], count: 0 }
+    }
+
+    #[inline]
+    pub fn based(base: Value, offset: i32) -> Self {
+        Self::at(Origin::Plain, 0, offset).with_base(base)
+    }
+
+    #[inline]
+    pub fn with_base(mut self, base: Value) -> Self {
+        (self.rm.has_base, self.registers[0], self.count) = (true, read(base), 1);
+        self
+    }
+
+    /// Any base must be there already.
+    #[inline]
+    pub fn with_index(mut self, index: Value, shift: u8) -> Self {
+        (self.rm.has_index, self.rm.shift) = (true, shift);
+        self.registers[usize::from(self.rm.has_base)] = read(index);
+        self.count += 1;
+        self
+    }
+
+    pub fn displaced(mut self, bytes: i32) -> Self {
+        self.rm.offset += bytes;
+        self
+    }
+
+    #[inline]
+    pub fn is_memory(&self) -> bool {
+        self.rm.origin != Origin::Direct
+    }
+}
+
+/// Whether a relocation that reaches a symbol also reaches this far beyond it.
+#[inline]
+pub fn is_near(offset: i64) -> bool {
+    offset.unsigned_abs() < 1 << 24
+}
+
+/// The bits of a constant, low word first.
+#[inline]
+pub fn constant_words(function: &Function, constant: &Inst) -> [u64; 2] {
+    match constant.op {
+        Op::Const => [constant.bits(), 0],
+        Op::WideConst => std::array::from_fn(|index| function.words[constant.span().range()].get(index).copied().unwrap_or(0)),
+        _ => [0, 0],
+    }
+}
+
+impl Select<'_, X86> {
+    /// Adds an instruction whose operands are `leading`, then the registers of `source`.
+    #[inline(always)]
+    pub(super) fn put<const N: usize>(&mut self, operation: impl Into<Operation>, leading: &[Operand; N], source: impl Into<Source>) {
+        let (operation, source) = (operation.into(), source.into());
+        let traits = operation.opcode.row().traits.without(Traits::COMMUTES.when(source.is_memory()));
+        self.put_as(Instruction::Plain(operation, source.rm), traits, leading, source);
+    }
+
+    #[inline(always)]
+    pub(super) fn put_as<const N: usize>(&mut self, instruction: Instruction, traits: Traits, leading: &[Operand; N], source: Source) {
+        let mut operands = [source.registers[0]; 8];
+        operands[..N].copy_from_slice(leading);
+        operands[N..N + 2].copy_from_slice(&source.registers);
+        self.push_with(instruction, traits, &operands[..N + usize::from(source.count)]);
+    }
+
+    /// `value = a`, changed by an operation with no other register.
+    #[inline]
+    pub(super) fn modify(&mut self, operation: impl Into<Operation>, value: Value, a: Value) {
+        let operation = operation.into();
+        self.put(operation, &[write_tied(value, 1)], self.addressable(read(a), operation.size));
+    }
+
+    /// `value = a`, combined with `source`.
+    #[inline]
+    pub(super) fn combine(&mut self, operation: impl Into<Operation>, value: Value, a: Value, source: impl Into<Source>) {
+        let operation = operation.into();
+        self.put(operation, &[write_tied(value, 1), self.addressable(read(a), operation.size)], source);
+    }
+
+    /// As [`Self::modify`], into a new value.
+    pub(super) fn modified(&mut self, operation: impl Into<Operation>, a: Value) -> Value {
+        let value = self.temporary(self.ty(a));
+        self.modify(operation, value, a);
+        value
+    }
+
+    /// As [`Self::combine`], into a new value.
+    pub(super) fn combined(&mut self, operation: impl Into<Operation>, a: Value, source: impl Into<Source>) -> Value {
+        let value = self.temporary(self.ty(a));
+        self.combine(operation, value, a, source);
+        value
+    }
+
+    /// A new value from an operation that does not read its destination.
+    pub(super) fn computed(&mut self, operation: impl Into<Operation>, ty: Type, source: impl Into<Source>) -> Value {
+        let value = self.temporary(ty);
+        self.put(operation, &[write(value)], source);
+        value
+    }
+
+    pub(super) fn bare(&mut self, opcode: Bare) {
+        self.push(Instruction::Bare(opcode), &[]);
+    }
+
+    /// `operand`, in a register that has a part of this size.
+    #[inline]
+    pub(super) fn addressable(&self, operand: Operand, size: Size) -> Operand {
+        if size == Size::Byte && !self.target.is_64 { operand.within(BYTE) } else { operand }
+    }
+
+    /// The integer constant `value`, if an instruction can hold it.
+    #[inline]
+    pub(super) fn immediate(&self, value: Value) -> Option<i32> {
+        let inst = &self.function[value];
+        match inst.op {
+            Op::Const if inst.ty == Type::I1 => Some(inst.bits() as i32),
+            Op::Const => i32::try_from(inst.ty.signed(inst.bits())).ok(),
+            _ => None,
+        }
+    }
+
+    /// The load that gives `value`, if the current instruction should do it itself.
+    #[inline]
+    pub(super) fn folded_load(&self, value: Value) -> Option<Inst> {
+        self.foldable_load(value).filter(|_| !self.is_used(value))
+    }
+
+    /// An integer, for an operation that reads at least 32 bits of it.
+    #[inline]
+    pub(super) fn source(&mut self, value: Value) -> Source {
+        match self.folded_load(value) {
+            Some(load) if load.ty.bits() >= 32 => self.memory(load.a()),
+            _ => read_any(value).into(),
+        }
+    }
+
+    /// An integer, for an operation that reads no more than `size` of it.
+    #[inline]
+    pub(super) fn exact_source(&mut self, value: Value, size: Size) -> Source {
+        match self.folded_load(value) {
+            Some(load) => self.memory(load.a()),
+            None => self.addressable(read_any(value), size).into(),
+        }
+    }
+
+    /// A float, for a scalar operation.
+    pub(super) fn float_source(&mut self, value: Value) -> Source {
+        match self.function.unsigned(value) {
+            Some(bits) if bits != 0 => self.literal(value),
+            _ => self.source(value),
+        }
+    }
+
+    /// The operands of a commutative operation, with the one that an instruction can fold second.
+    #[inline]
+    pub(super) fn commuted(&self, a: Value, b: Value) -> (Value, Value) {
+        let first = self.function[a].op;
+        let is_better = first == Op::Const
+            || (first == Op::Load && self.function[b].op != Op::Const && self.folded_load(a).is_some() && self.folded_load(b).is_none());
+        if is_better { (b, a) } else { (a, b) }
+    }
+
+    pub(super) fn got_base(&mut self) -> Value {
+        let base = self.state.got_base.unwrap_or_else(|| self.temporary(Type::I32));
+        *self.state.got_base.insert(base)
+    }
+
+    /// Something that is linked with this code.
+    #[inline]
+    pub(super) fn linked(&mut self, origin: Origin, id: u32, offset: i32) -> Source {
+        let source = Source::at(origin, id, offset);
+        if self.target.needs_got_base() { source.with_base(self.got_base()) } else { source }
+    }
+
+    /// The pooled copy of a constant.
+    pub(super) fn literal(&mut self, constant: Value) -> Source {
+        self.linked(Origin::Literal, constant.0, 0)
+    }
+
+    pub(super) fn scratch(&mut self) -> Source {
+        let slot = self.state.scratch.unwrap_or_else(|| self.new_slot(16, 16));
+        Source::at(Origin::Slot, *self.state.scratch.insert(slot), 0)
+    }
+
+    /// Whether an instruction can name the address of `symbol` itself.
+    #[inline]
+    fn is_direct(&self, symbol: SymbolId) -> bool {
+        self.is_local(symbol) || !(self.target.is_64 || self.target.is_pic)
+    }
+
+    #[inline]
+    pub(super) fn accepts(&self, address: &Address) -> bool {
+        address.shift <= 3
+            && match address.base {
+                Base::Value(_) => address.offset < i32::MAX - 16,
+                Base::Slot(_) => is_near(address.offset.into()),
+                Base::Global(symbol) => {
+                    let is_relative = self.target.is_64 && self.target.is_pic;
+                    self.is_direct(symbol) && is_near(address.offset.into()) && !(is_relative && address.index.is_some())
+                }
+            }
+    }
+
+    /// The memory at address `value`.
+    #[inline]
+    pub(super) fn memory(&mut self, value: Value) -> Source {
+        let address = self.address(value, |address| self.accepts(address));
+        if let Base::Value(base) = address.base
+            && let Some(local) = self.matching(base, Op::ThreadLocal)
+            && let Some(source) = self.in_thread(&self.inst(local.a()), address)
+        {
+            return source;
+        }
+        self.at(address)
+    }
+
+    fn in_thread(&self, global: &Inst, address: Address) -> Option<Source> {
+        let offset = (global.bits() as i64).saturating_add(address.offset.into());
+        let source = Source::at(Origin::ThreadSymbol, global.symbol().0, offset as i32);
+        (self.tls_model(global.symbol()) == TlsModel::LocalExec && is_near(offset))
+            .then(|| address.index.map_or(source, |index| source.with_index(index, address.shift)))
+    }
+
+    #[inline]
+    pub(super) fn at(&mut self, address: Address) -> Source {
+        let source = match address.base {
+            Base::Value(base) if address.index.is_some() && self.function.unsigned(base) == Some(0) => {
+                Source::at(Origin::Plain, 0, address.offset)
+            }
+            Base::Value(base) => Source::based(base, address.offset),
+            Base::Slot(slot) => Source::at(Origin::Slot, slot, address.offset),
+            Base::Global(symbol) => self.linked(Origin::Symbol, symbol.0, address.offset),
+        };
+        address.index.map_or(source, |index| source.with_index(index, address.shift))
+    }
+
+    #[inline]
+    pub(in super::super) fn rematerializes(&self, constant: &Inst) -> bool {
+        match constant.op {
+            Op::Global => !self.target.needs_got_base() && i32::try_from(constant.bits() as i64).is_ok(),
+            Op::Const | Op::WideConst if self.target.needs_got_base() && !constant.ty.is_int() => {
+                matches!(constant_words(self.function, constant), [0, 0] | [u64::MAX, u64::MAX])
+            }
+            Op::BlockAddress => !self.target.needs_got_base(),
+            _ => true,
+        }
+    }
+
+    /// Makes a constant that needs another register. It keeps the flags.
+    pub(super) fn constant_with_operands(&mut self, value: Value, inst: &Inst) {
+        match inst.op {
+            Op::Global => self.global_address(value, inst),
+            Op::BlockAddress => {
+                let base = self.got_base();
+                self.push(Instruction::BlockAddress(Block(inst.a().0)), &[write(value), read(base)]);
+            }
+            _ => {
+                let constant = self.add(*inst);
+                let literal = self.literal(constant);
+                self.put(float_load(inst.ty), &[write(value)], literal);
+            }
+        }
+    }
+
+    fn global_address(&mut self, value: Value, inst: &Inst) {
+        let (symbol, offset, word) = (inst.symbol(), inst.bits() as i64, self.target.word());
+        if self.target.is_64 || !self.target.is_pic {
+            let start = self.add(Inst::with_bits(Op::Global, inst.ty, symbol.0, 0));
+            let offset = self.constant(inst.ty, offset as u64);
+            // The allocator's constants keep the flags only for an instruction that says it reads them.
+            let source = Source::based(start, 0).with_index(offset, 0);
+            return self.put_as(Instruction::Plain(Opcode::Lea.sized(word), source.rm), Traits::READS_FLAGS, &[write(value)], source);
+        }
+        if self.is_local(symbol) {
+            let source = self.linked(Origin::Symbol, symbol.0, offset as i32);
+            return self.put(Opcode::Lea, &[write(value)], source);
+        }
+        let entry = self.linked(Origin::GotEntry, symbol.0, 0);
+        if offset == 0 {
+            return self.put(Opcode::Mov, &[write(value)], entry);
+        }
+        let start = self.computed(Opcode::Mov, inst.ty, entry);
+        self.put(Opcode::Lea, &[write(value)], Source::based(start, offset as i32));
+    }
+}

@@ -1,0 +1,72 @@
+//! Variadic functions. On x86-32 a `va_list` is a pointer, and on x86-64 it has the fields below.
+
+use super::super::abi::{FLOAT_ARGUMENTS_64, INTEGER_ARGUMENTS_64};
+use super::super::registers::xmm;
+use super::*;
+use crate::emit::Frame;
+
+/// How far into the save area the next integer is.
+const NEXT_INTEGER: i32 = 0;
+const NEXT_FLOAT: i32 = 4;
+/// The address of the next argument on the stack.
+const NEXT_ON_STACK: i32 = 8;
+const SAVE_AREA: i32 = 16;
+
+const fn integer_offset(index: usize) -> i32 {
+    8 * index as i32
+}
+
+const fn float_offset(index: u8) -> i32 {
+    integer_offset(INTEGER_ARGUMENTS_64.len()) + 16 * index as i32
+}
+
+impl Select<'_, X86> {
+    pub(super) fn va_start(&mut self, list: Value) {
+        let (list, named) = (self.memory(list), self.parameters);
+        let on_stack = self.slot_address(Frame::INCOMING, named.stack_bytes as i32);
+        if !self.target.is_64 {
+            return self.store_at(list, on_stack);
+        }
+        let area = self.state.save_area.unwrap_or_else(|| self.new_slot(float_offset(FLOAT_ARGUMENTS_64) as u32, 16));
+        self.state.save_area = Some(area);
+        let area = self.slot_address(area, 0);
+        self.put(Opcode::MovImmediate.with(integer_offset(named.integer_registers.into())), &[], list.displaced(NEXT_INTEGER));
+        self.put(Opcode::MovImmediate.with(float_offset(named.float_registers)), &[], list.displaced(NEXT_FLOAT));
+        self.store_at(list.displaced(NEXT_ON_STACK), on_stack);
+        self.store_at(list.displaced(SAVE_AREA), area);
+    }
+
+    /// It saves the xmm registers whatever `al` says, which costs about as much as asking.
+    pub(super) fn save_variadic_registers(&mut self, area: u32) {
+        for (index, reg) in INTEGER_ARGUMENTS_64.into_iter().enumerate().skip(self.parameters.integer_registers.into()) {
+            let value = self.incoming_register(reg, Type::I64);
+            self.store_at(Source::at(Origin::Slot, area, integer_offset(index)), value);
+        }
+        for index in self.parameters.float_registers..FLOAT_ARGUMENTS_64 {
+            let value = self.incoming_register(xmm(index), Type::F128);
+            self.store_at(Source::at(Origin::Slot, area, float_offset(index)), value);
+        }
+    }
+
+    /// An integer or a double, on x86-64.
+    pub(super) fn va_arg(&mut self, value: Value, inst: &Inst) {
+        let (field, step, end) = match inst.ty {
+            Type::F64 => (NEXT_FLOAT, 16, float_offset(FLOAT_ARGUMENTS_64)),
+            _ => (NEXT_INTEGER, 8, float_offset(0)),
+        };
+        let (list, quad) = (self.memory(inst.a()), Size::Quad);
+        let offset = self.computed(Opcode::Mov, Type::I64, list.displaced(field));
+        let on_stack = self.computed(Opcode::Mov.sized(quad), Type::I64, list.displaced(NEXT_ON_STACK));
+        let saved = self.combined(Opcode::Add.sized(quad), offset, list.displaced(SAVE_AREA));
+        let next_offset = self.computed(Opcode::Lea, Type::I32, Source::based(offset, step));
+        let next_on_stack = self.computed(Opcode::Lea.sized(quad), Type::I64, Source::based(on_stack, 8));
+        self.put(Opcode::CmpImmediate.with(end), &[], read(offset));
+        let [address, new_offset, new_on_stack] = [Type::I64, Type::I32, Type::I64].map(|ty| self.temporary(ty));
+        self.move_if(Cond::Below, quad, address, saved, on_stack);
+        self.move_if(Cond::Below, Size::Long, new_offset, next_offset, offset);
+        self.move_if(Cond::Below, quad, new_on_stack, on_stack, next_on_stack);
+        self.store_at(list.displaced(field), new_offset);
+        self.store_at(list.displaced(NEXT_ON_STACK), new_on_stack);
+        self.load(value, &Inst::unary(Op::Load, inst.ty, address));
+    }
+}

@@ -200,7 +200,7 @@ impl<T: Target> Select<'_, T> {
     }
 
     #[inline]
-    pub(super) fn add(&mut self, inst: Inst) -> Value {
+    pub fn add(&mut self, inst: Inst) -> Value {
         self.mir.values.push(ValueInfo::UNUSED);
         self.function.add(inst)
     }
@@ -328,6 +328,12 @@ impl<T: Target> Select<'_, T> {
     /// flags that it leaves, after [`Select::require`].
     pub fn follows(&self, value: Value) -> bool {
         self.earlier().next() == Some(value)
+    }
+
+    /// The IR instruction that is being selected.
+    #[inline]
+    pub fn current(&self) -> &Inst {
+        &self.function[self.source]
     }
 
     /// The instructions of this block before the current one, nearest first.

@@ -49,7 +49,9 @@ pub fn place_arguments_64(arguments: &[(Type, Passing)], places: &mut Vec<Place>
         let follows_on_stack = rest_on_stack;
         rest_on_stack = is_wide && usize::from(usage.integer_registers) + 2 > INTEGER_ARGUMENTS_64.len();
         let in_register = match ty {
-            _ if passing.flags.has(PassingFlags::BY_VALUE) => Some(usage.take_stack(passing.size, 1 << passing.align_log2, 8)),
+            _ if passing.flags.has(PassingFlags::BY_VALUE) => {
+                Some(usage.take_stack(passing.size, 1 << passing.align_log2, 8))
+            }
             _ if passing.flags.has(PassingFlags::NEST) => Some(Place::Reg(R10)),
             _ if rest_on_stack || follows_on_stack || ty == Type::F80 => None,
             _ if ty.is_int() => usage.take_integer(&INTEGER_ARGUMENTS_64),
@@ -68,7 +70,9 @@ pub fn place_arguments_32(arguments: &[(Type, Passing)], flags: CallFlags, place
         let is_wide = starts_128_bits(ty, passing);
         let asks_register = !is_variadic && passing.flags.has(PassingFlags::IN_REGISTER);
         let in_register = match ty {
-            _ if passing.flags.has(PassingFlags::BY_VALUE) => Some(usage.take_stack(passing.size, 1 << passing.align_log2, 4)),
+            _ if passing.flags.has(PassingFlags::BY_VALUE) => {
+                Some(usage.take_stack(passing.size, 1 << passing.align_log2, 4))
+            }
             _ if passing.flags.has(PassingFlags::NEST) => Some(Place::Reg(if is_fast { AX } else { CX })),
             _ if ty.is_int() && is_fast => usage.take_integer(&[CX, DX]),
             _ if ty.is_int() && asks_register => usage.take_integer(&[AX, DX, CX]),
@@ -101,7 +105,11 @@ impl X86 {
                 _ if ty.is_int() => return usage.take_integer(&[AX, DX, CX]),
                 Type::F80 => 0,
                 Type::F32 | Type::F64 if self.is_64 => 2,
-                Type::F32 | Type::F64 if flags.has(CallFlags::FAST) || passing.flags.has(PassingFlags::IN_REGISTER) => 3,
+                Type::F32 | Type::F64
+                    if flags.has(CallFlags::FAST) || passing.flags.has(PassingFlags::IN_REGISTER) =>
+                {
+                    3
+                }
                 Type::F32 | Type::F64 => 0,
                 Type::F128 => return usage.take_xmm(2),
                 _ => return usage.take_xmm(4),
@@ -115,7 +123,9 @@ impl X86 {
 
     /// The bytes that a callee takes off the stack: on x86-32, the address of a result in memory.
     pub(super) fn popped_bytes(&self, first: Option<Passing>, flags: CallFlags) -> u8 {
-        let is_result = |first: Passing| first.flags.has(PassingFlags::STRUCT_RETURN) && !first.flags.has(PassingFlags::IN_REGISTER);
+        let is_result = |first: Passing| {
+            first.flags.has(PassingFlags::STRUCT_RETURN) && !first.flags.has(PassingFlags::IN_REGISTER)
+        };
         if !self.is_64 && !flags.has(CallFlags::FAST) && first.is_some_and(is_result) { 4 } else { 0 }
     }
 }

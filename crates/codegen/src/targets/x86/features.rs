@@ -33,8 +33,10 @@ const SINGLE_FEATURES: [(&str, Features); 5] = [
 ];
 
 /// Features that `--mattr` may name, though selection does not depend on them.
-const OTHER_FEATURES: &[&str] =
-    &["sse", "sse2", "cmov", "cx8", "x87", "mmx", "fxsr", "sahf", "movbe", "adx", "aes", "pclmul", "crc32", "sha", "xsave"];
+const OTHER_FEATURES: &[&str] = &[
+    "sse", "sse2", "cmov", "cx8", "x87", "mmx", "fxsr", "sahf", "movbe", "adx", "aes", "pclmul", "crc32",
+    "sha", "xsave",
+];
 
 /// The starts of the names of features that ask for code which this target does not make.
 const REFUSED_FEATURES: &[&str] = &["retpoline", "lvi-", "harden-sls", "seses", "soft-float"];
@@ -53,9 +55,11 @@ impl Features {
             "penryn" => Self::up_to(Self::SSE41) | Self::CX16,
             "x86-64-v2" | "nehalem" | "corei7" | "westmere" | "silvermont" | "goldmont" | "tremont" => v2,
             "sandybridge" | "ivybridge" => v2 | Self::AVX,
-            "x86-64-v3" | "x86-64-v4" | "haswell" | "broadwell" | "skylake" | "skylake-avx512" | "cascadelake"
-            | "icelake-client" | "icelake-server" | "tigerlake" | "alderlake" | "sapphirerapids" | "znver1"
-            | "znver2" | "znver3" | "znver4" | "znver5" => v2 | Self::AVX | Self::LZCNT | Self::BMI | Self::BMI2,
+            "x86-64-v3" | "x86-64-v4" | "haswell" | "broadwell" | "skylake" | "skylake-avx512"
+            | "cascadelake" | "icelake-client" | "icelake-server" | "tigerlake" | "alderlake"
+            | "sapphirerapids" | "znver1" | "znver2" | "znver3" | "znver4" | "znver5" => {
+                v2 | Self::AVX | Self::LZCNT | Self::BMI | Self::BMI2
+            }
             _ => Self::NONE,
         }
     }
@@ -79,10 +83,13 @@ impl Features {
     pub fn of(cpu: &Cpu, options: &Options) -> Result<Self> {
         let mut asked = options.mattr.iter().map(|word| word.trim_start_matches(['+', '-']));
         if let Some(name) = asked.find(|name| !name.is_empty() && Self::NONE.changed(name, true).is_none()) {
-            let known = [&VECTOR_LEVELS[..], &["avx2"], &SINGLE_FEATURES.map(|known| known.0), OTHER_FEATURES].concat();
+            let known =
+                [&VECTOR_LEVELS[..], &["avx2"], &SINGLE_FEATURES.map(|known| known.0), OTHER_FEATURES]
+                    .concat();
             bail!(Options, "unknown x86 feature `{name}`; the features are {}", known.join(", "));
         }
-        let processor = if cpu.name.is_empty() { options.cpu.as_deref().unwrap_or_default() } else { &cpu.name };
+        let processor =
+            if cpu.name.is_empty() { options.cpu.as_deref().unwrap_or_default() } else { &cpu.name };
         let mut features = Self::of_processor(processor);
         for (name, on) in feature_changes(cpu, options) {
             if on && REFUSED_FEATURES.iter().any(|start| name.starts_with(start)) {

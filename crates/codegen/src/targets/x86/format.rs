@@ -44,7 +44,10 @@ pub static FORMAT_64: Format = Format {
         code_alignment: 1,
         data_alignment: -8,
         return_address: 16,
-        initial: &[Unwind::Frame { register: dwarf(SP, true), offset: 8 }, Unwind::Saved { register: 16, offset: -8 }],
+        initial: &[
+            Unwind::Frame { register: dwarf(SP, true), offset: 8 },
+            Unwind::Saved { register: 16, offset: -8 },
+        ],
     }),
     mapping_symbols: None,
     code_padding: NOP,
@@ -75,7 +78,10 @@ pub static FORMAT_32: Format = Format {
         code_alignment: 1,
         data_alignment: -4,
         return_address: 8,
-        initial: &[Unwind::Frame { register: dwarf(SP, false), offset: 4 }, Unwind::Saved { register: 8, offset: -4 }],
+        initial: &[
+            Unwind::Frame { register: dwarf(SP, false), offset: 4 },
+            Unwind::Saved { register: 8, offset: -4 },
+        ],
     }),
     mapping_symbols: None,
     code_padding: NOP,

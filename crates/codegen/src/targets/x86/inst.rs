@@ -64,14 +64,31 @@ pub enum Cond {
 }
 
 impl Cond {
-    pub const NAMES: [&str; 16] = ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"];
+    pub const NAMES: [&str; 16] =
+        ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"];
 
     #[inline]
     pub const fn inverse(self) -> Self {
         use Cond::*;
         const INVERSES: [Cond; 18] = [
-            NoOverflow, Overflow, AboveOrEqual, Below, NotEqual, Equal, Above, BelowOrEqual, NoSign, Sign, NoParity,
-            Parity, GreaterOrEqual, Less, Greater, LessOrEqual, NotEqualOrUnordered, EqualAndOrdered,
+            NoOverflow,
+            Overflow,
+            AboveOrEqual,
+            Below,
+            NotEqual,
+            Equal,
+            Above,
+            BelowOrEqual,
+            NoSign,
+            Sign,
+            NoParity,
+            Parity,
+            GreaterOrEqual,
+            Less,
+            Greater,
+            LessOrEqual,
+            NotEqualOrUnordered,
+            EqualAndOrdered,
         ];
         INVERSES[self as usize]
     }
@@ -85,7 +102,18 @@ impl Cond {
     #[inline]
     pub const fn of(cond: IntCond) -> Self {
         use Cond::*;
-        [Equal, NotEqual, Above, AboveOrEqual, Below, BelowOrEqual, Greater, GreaterOrEqual, Less, LessOrEqual][cond as usize]
+        [
+            Equal,
+            NotEqual,
+            Above,
+            AboveOrEqual,
+            Below,
+            BelowOrEqual,
+            Greater,
+            GreaterOrEqual,
+            Less,
+            LessOrEqual,
+        ][cond as usize]
     }
 
     pub const fn is_double(self) -> bool {
@@ -225,9 +253,13 @@ pub enum Instruction {
     /// Result, input: an operation that keeps the rest of its destination, which it therefore clears first.
     Merging(Operation),
     /// Counter, xmm temporary, destination, source.
-    BlockCopy { bytes: u32 },
+    BlockCopy {
+        bytes: u32,
+    },
     /// Result, tied size.
-    Allocate { align: u32 },
+    Allocate {
+        align: u32,
+    },
     /// Input.
     SetStackPointer,
     /// Result.
@@ -240,7 +272,12 @@ pub enum Instruction {
     /// Temporary, index, then a second temporary on x86-64 or any GOT base on x86-32.
     JumpTable,
     /// Inputs, then results. Those in stack slots come from the x87 stack.
-    Call { callee: Callee, popped: u8 },
+    Call {
+        callee: Callee,
+        popped: u8,
+    },
     TailCall(Callee),
-    Return { popped: u8 },
+    Return {
+        popped: u8,
+    },
 }

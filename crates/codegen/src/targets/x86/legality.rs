@@ -82,7 +82,9 @@ impl X86 {
             Op::FpToSiPair => !self.is_64 && computes(from),
             Op::FromWords | Op::ToWords => ty.bits().max(from.bits()) == 2 * self.word().bits(),
             Op::Math if matches!(from, Type::F32 | Type::F64) => match query.math() {
-                Math::Floor | Math::Ceil | Math::Trunc | Math::Rint | Math::NearbyInt | Math::RoundEven => self.has(Features::SSE41),
+                Math::Floor | Math::Ceil | Math::Trunc | Math::Rint | Math::NearbyInt | Math::RoundEven => {
+                    self.has(Features::SSE41)
+                }
                 Math::LRint | Math::LLRint => ty.bits() >= 32,
                 _ => false,
             },

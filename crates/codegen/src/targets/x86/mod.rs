@@ -52,7 +52,11 @@ pub struct X86 {
 
 impl X86 {
     fn new(is_64: bool, cpu: &Cpu, options: &Options) -> Result<Self> {
-        Ok(Self { is_64, is_pic: options.relocation_model == RelocationModel::Pic, features: Features::of(cpu, options)? })
+        Ok(Self {
+            is_64,
+            is_pic: options.relocation_model == RelocationModel::Pic,
+            features: Features::of(cpu, options)?,
+        })
     }
 
     #[inline]
@@ -119,8 +123,17 @@ impl Target for X86 {
         STACK_ALIGN
     }
 
-    fn place_arguments(&self, arguments: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) -> Usage {
-        if self.is_64 { abi::place_arguments_64(arguments, places) } else { abi::place_arguments_32(arguments, flags, places) }
+    fn place_arguments(
+        &self,
+        arguments: &[(Type, Passing)],
+        flags: CallFlags,
+        places: &mut Vec<Place>,
+    ) -> Usage {
+        if self.is_64 {
+            abi::place_arguments_64(arguments, places)
+        } else {
+            abi::place_arguments_32(arguments, flags, places)
+        }
     }
 
     fn place_results(&self, parts: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) {

@@ -50,7 +50,8 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub const ZERO: Self = Self { base: ABSENT, index: ABSENT, shift: 0, in_thread: false, offset: 0, symbol: None };
+    pub const ZERO: Self =
+        Self { base: ABSENT, index: ABSENT, shift: 0, in_thread: false, offset: 0, symbol: None };
 
     #[inline]
     pub const fn at(base: Reg, offset: i32) -> Self {
@@ -174,7 +175,10 @@ impl Emit<'_, X86> {
                 self.write_opcode(operation, 0, row.accumulator - u8::from(size == Size::Byte));
                 return self.write_immediate(operation.immediate, immediate_bytes);
             }
-            if !self.target.is_64 && size != Size::Byte && matches!(operation.opcode, Opcode::Inc | Opcode::Dec) {
+            if !self.target.is_64
+                && size != Size::Byte
+                && matches!(operation.opcode, Opcode::Inc | Opcode::Dec)
+            {
                 return self.write_opcode(operation, 0, modrm(1, digit, rm));
             }
         } else if row.style.has(Style::FLIPS) {
@@ -233,7 +237,8 @@ impl Emit<'_, X86> {
             -128..=127 => (1, base),
             _ => (2, base),
         };
-        let is_absolute_in_64 = || base == ABSENT && self.target.is_64 && !self.is_from_next_instruction(memory);
+        let is_absolute_in_64 =
+            || base == ABSENT && self.target.is_64 && !self.is_from_next_instruction(memory);
         if index != ABSENT || base & 7 == SIB || is_absolute_in_64() {
             let index_bits = if index == ABSENT { SIB } else { index };
             self.code.bytes.extend_from_slice(&[modrm(mode, reg, SIB), modrm(shift, index_bits, base_bits)]);
@@ -248,7 +253,8 @@ impl Emit<'_, X86> {
     }
 
     pub(super) fn is_from_next_instruction(&self, memory: &Memory) -> bool {
-        self.target.is_64 && memory.symbol.is_some_and(|(link, _)| !matches!(link, Link::Absolute | Link::ThreadOffset))
+        self.target.is_64
+            && memory.symbol.is_some_and(|(link, _)| !matches!(link, Link::Absolute | Link::ThreadOffset))
     }
 
     fn write_displacement(&mut self, operation: Operation, memory: &Memory, immediate_bytes: u8) {
@@ -256,7 +262,9 @@ impl Emit<'_, X86> {
         let (wide, narrow) = match link {
             Link::Absolute => (elf::R_X86_64_32S, elf::R_386_32),
             Link::Relative => (elf::R_X86_64_PC32, elf::R_386_GOTOFF),
-            Link::GotEntry if operation.size == Size::Quad => (elf::R_X86_64_REX_GOTPCRELX, elf::R_386_GOT32X),
+            Link::GotEntry if operation.size == Size::Quad => {
+                (elf::R_X86_64_REX_GOTPCRELX, elf::R_386_GOT32X)
+            }
             Link::GotEntry => (elf::R_X86_64_GOTPCRELX, elf::R_386_GOT32X),
             Link::GotThreadOffset if memory.base == ABSENT => (elf::R_X86_64_GOTTPOFF, elf::R_386_TLS_IE),
             Link::GotThreadOffset => (elf::R_X86_64_GOTTPOFF, elf::R_386_TLS_GOTIE),
@@ -264,7 +272,11 @@ impl Emit<'_, X86> {
             Link::TlsIndex => (elf::R_X86_64_TLSGD, elf::R_386_TLS_GD),
         };
         let to_next = if self.is_from_next_instruction(memory) { 4 + i32::from(immediate_bytes) } else { 0 };
-        self.write_relocated(if self.target.is_64 { wide } else { narrow }, referent, memory.offset - to_next);
+        self.write_relocated(
+            if self.target.is_64 { wide } else { narrow },
+            referent,
+            memory.offset - to_next,
+        );
     }
 
     /// Writes four bytes for the linker to fill in.
@@ -288,7 +300,12 @@ impl Emit<'_, X86> {
         let map = if row.escape == 0x38 { 2 } else { 3 };
         let prefix = [0, 0x66, 0xf3, 0xf2].iter().position(|&known| known == row.prefix).unwrap_or(0) as u8;
         let wide = u8::from(operation.size == Size::Quad);
-        self.code.bytes.extend_from_slice(&[VEX, !extended << 5 | map, wide << 7 | (!second & 15) << 3 | prefix, row.code]);
+        self.code.bytes.extend_from_slice(&[
+            VEX,
+            !extended << 5 | map,
+            wide << 7 | (!second & 15) << 3 | prefix,
+            row.code,
+        ]);
         match rm {
             Location::Reg(rm) => self.code.byte(modrm(3, reg, rm)),
             Location::Memory(memory) => self.write_address(operation, reg, memory, 0),
@@ -348,7 +365,11 @@ impl Emit<'_, X86> {
     pub(super) fn move_address(&mut self, reg: Reg, referent: Referent, offset: i32) {
         text!(self.code, "movl $({}{offset:+}), %{}", self.code.name(referent), name(Size::Long, reg));
         self.write_with_register(0, false, 0xb8, reg);
-        self.write_relocated(if self.target.is_64 { elf::R_X86_64_32 } else { elf::R_386_32 }, referent, offset);
+        self.write_relocated(
+            if self.target.is_64 { elf::R_X86_64_32 } else { elf::R_386_32 },
+            referent,
+            offset,
+        );
     }
 }
 

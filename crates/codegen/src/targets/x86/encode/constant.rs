@@ -28,7 +28,9 @@ impl Emit<'_, X86> {
                 [bits, _] if constant.ty.is_int() => self.move_immediate(to, bits),
                 [0, 0] => self.on(Opcode::Xorps, to),
                 [u64::MAX, u64::MAX] => self.on(Opcode::Pcmpeqd, to),
-                _ => self.access(float_load(constant.ty), to, &self.near(Memory::ZERO, self.literal(constant))),
+                _ => {
+                    self.access(float_load(constant.ty), to, &self.near(Memory::ZERO, self.literal(constant)))
+                }
             },
         }
     }
@@ -48,7 +50,11 @@ impl Emit<'_, X86> {
         if !is_direct {
             self.access(Opcode::Mov.sized(word), to, &Memory::ZERO.linked(Link::GotEntry, referent));
         } else if self.target.is_pic || (self.target.is_64 && folded < 0) {
-            self.access(Opcode::Lea.sized(word), to, &self.near(Memory { offset: folded, ..Memory::ZERO }, referent));
+            self.access(
+                Opcode::Lea.sized(word),
+                to,
+                &self.near(Memory { offset: folded, ..Memory::ZERO }, referent),
+            );
         } else {
             self.move_address(to, referent, folded);
         }

@@ -91,7 +91,11 @@ pub fn write_reference(code: &mut Code, reference: &Reference) {
         }
         Use::Relative(to) => {
             text!(code, "leaq {}(%rip), %{}", code.label(target), name(Size::Quad, to));
-            code.bytes.extend([REX_W | extension(number(to), 0, 0), lea, modrm(0, number(to), DISPLACEMENT_ONLY)]);
+            code.bytes.extend([
+                REX_W | extension(number(to), 0, 0),
+                lea,
+                modrm(0, number(to), DISPLACEMENT_ONLY),
+            ]);
             code.word(from_end);
         }
         Use::Absolute(to) => {
@@ -101,7 +105,13 @@ pub fn write_reference(code: &mut Code, reference: &Reference) {
             code.word(target);
         }
         Use::FromGot(to, got) => {
-            text!(code, "leal {}@GOTOFF(%{}), %{}", code.label(target), name(Size::Long, got), name(Size::Long, to));
+            text!(
+                code,
+                "leal {}@GOTOFF(%{}), %{}",
+                code.label(target),
+                name(Size::Long, got),
+                name(Size::Long, to)
+            );
             code.bytes.extend([lea, modrm(2, number(to), number(got))]);
             code.relocate(elf::R_386_GOTOFF.0, Referent::Start, target.into());
             code.word(target);
@@ -148,7 +158,11 @@ impl Emit<'_, X86> {
 
     #[inline]
     pub(super) fn jump_if(&mut self, cond: Cond, label: Label) {
-        if cond.is_double() { self.jump_if_double(cond, label) } else { self.refer(Use::Branch(cond as u8).kind(), label) }
+        if cond.is_double() {
+            self.jump_if_double(cond, label)
+        } else {
+            self.refer(Use::Branch(cond as u8).kind(), label)
+        }
     }
 
     fn jump_if_double(&mut self, cond: Cond, label: Label) {
@@ -170,12 +184,17 @@ impl Emit<'_, X86> {
     }
 
     pub(super) fn label_address(&mut self, to: Reg, label: Label, got: Option<Reg>) {
-        let form = if self.target.is_64 { Use::Relative(to) } else { got.map_or(Use::Absolute(to), |got| Use::FromGot(to, got)) };
+        let form = if self.target.is_64 {
+            Use::Relative(to)
+        } else {
+            got.map_or(Use::Absolute(to), |got| Use::FromGot(to, got))
+        };
         self.refer(form.kind(), label);
     }
 
     pub(super) fn dispatch(&mut self, operands: &[Operand]) {
-        let (address, index, third) = (operands[0].reg, operands[1].reg, operands.get(2).map(|operand| operand.reg));
+        let (address, index, third) =
+            (operands[0].reg, operands[1].reg, operands.get(2).map(|operand| operand.reg));
         let table = self.jump_table(Use::TableEntry.kind(), None);
         self.label_address(address, table, third);
         let entry = Memory::at(address, 0).indexed(index, 2);
@@ -214,9 +233,14 @@ impl Emit<'_, X86> {
     #[inline]
     fn go_to(&mut self, is_call: bool, callee: Callee, operands: &[Operand]) {
         match callee {
-            Callee::Symbol(symbol) => self.transfer(is_call, self.referent(symbol), !self.target.is_pic || self.is_local(symbol)),
+            Callee::Symbol(symbol) => {
+                self.transfer(is_call, self.referent(symbol), !self.target.is_pic || self.is_local(symbol))
+            }
             Callee::Operand => {
-                let address = operands.iter().rfind(|operand| operand.is_input()).expect("an indirect call reads its callee");
+                let address = operands
+                    .iter()
+                    .rfind(|operand| operand.is_input())
+                    .expect("an indirect call reads its callee");
                 self.with_operand(if is_call { Opcode::Call } else { Opcode::Jmp }, Reg::NONE, *address);
             }
         }

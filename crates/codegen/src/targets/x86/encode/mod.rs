@@ -31,7 +31,12 @@ impl Emit<'_, X86> {
             Instruction::Branch(cond) => self.branch(cond),
             Instruction::Vex(operation, ref rm) => match in_register(rm, operands) {
                 Some(reg) => self.write_vex(operation, first, operands[1].reg, Location::Reg(number(reg))),
-                None => self.write_vex(operation, first, operands[1].reg, Location::Memory(&self.memory(rm, operands))),
+                None => self.write_vex(
+                    operation,
+                    first,
+                    operands[1].reg,
+                    Location::Memory(&self.memory(rm, operands)),
+                ),
             },
             Instruction::Bare(opcode) => self.bare(opcode),
             Instruction::Zero => self.on(Opcode::Xor, first),
@@ -51,7 +56,9 @@ impl Emit<'_, X86> {
             Instruction::Allocate { align } => self.allocate(first, align),
             Instruction::SetStackPointer => self.load_address(SP, first, 0),
             Instruction::GotBase => self.got_base(first),
-            Instruction::BlockAddress(block) => self.label_address(first, self.block_address(block), Some(operands[1].reg)),
+            Instruction::BlockAddress(block) => {
+                self.label_address(first, self.block_address(block), Some(operands[1].reg))
+            }
             Instruction::ThreadLocalCall(symbol) => self.thread_local_call(symbol),
             Instruction::JumpTable => self.dispatch(operands),
             Instruction::Call { callee, popped } => self.call(callee, popped, operands),
@@ -77,10 +84,14 @@ impl Emit<'_, X86> {
     #[inline]
     fn memory(&self, rm: &Rm, mut operands: &[Operand]) -> Memory {
         let mut memory = Memory { offset: rm.offset, shift: rm.shift, ..Memory::ZERO };
-        if rm.has_index && let Some(index) = operands.split_off_last() {
+        if rm.has_index
+            && let Some(index) = operands.split_off_last()
+        {
             memory.index = number(index.reg);
         }
-        if rm.has_base && let Some(base) = operands.last() {
+        if rm.has_base
+            && let Some(base) = operands.last()
+        {
             memory.base = number(base.reg);
         }
         let symbol = || self.referent(SymbolId(rm.id));
@@ -131,7 +142,10 @@ impl Emit<'_, X86> {
 
     fn test_zero(&mut self, size: Size, operand: Operand) {
         let state = &*self.state;
-        if state.tested == operand.value && state.tested_size == size && self.straight_since() < state.tested_at {
+        if state.tested == operand.value
+            && state.tested_size == size
+            && self.straight_since() < state.tested_at
+        {
             return;
         }
         match operand.reg {
@@ -154,7 +168,11 @@ impl Emit<'_, X86> {
         } else {
             // As a base, rbp and r13 need a displacement.
             let (base, index) = if number(a.reg) & 7 == bytes::DISPLACEMENT_ONLY { (b, a) } else { (a, b) };
-            return self.access(Opcode::Lea.sized(size), result.reg, &Memory::at(base.reg, 0).indexed(index.reg, 0));
+            return self.access(
+                Opcode::Lea.sized(size),
+                result.reg,
+                &Memory::at(base.reg, 0).indexed(index.reg, 0),
+            );
         }
         self.note_tested(result.value, size);
     }

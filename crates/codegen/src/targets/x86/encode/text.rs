@@ -62,13 +62,19 @@ impl Emit<'_, X86> {
         };
         let Some((link, referent)) = memory.symbol else {
             let is_implied = offset == 0 && base != ABSENT;
-            return if is_implied { format!("{segment}{registers}") } else { format!("{segment}{offset}{registers}") };
+            return if is_implied {
+                format!("{segment}{registers}")
+            } else {
+                format!("{segment}{offset}{registers}")
+            };
         };
         let modifier = match link {
             Link::Absolute => "",
             Link::Relative => by_width("", "@GOTOFF"),
             Link::GotEntry => by_width("@GOTPCREL", "@GOT"),
-            Link::GotThreadOffset => by_width("@gottpoff", if base == ABSENT { "@indntpoff" } else { "@gotntpoff" }),
+            Link::GotThreadOffset => {
+                by_width("@gottpoff", if base == ABSENT { "@indntpoff" } else { "@gotntpoff" })
+            }
             Link::ThreadOffset => by_width("@tpoff", "@ntpoff"),
             Link::TlsIndex => "@tlsgd",
         };

@@ -23,7 +23,9 @@ impl Select<'_, X86> {
         let (size, operand, memory) = (Size::exact(inst.ty), inst.b(), self.memory(inst.a()));
         let [by_register, by_immediate] = match inst.combine() {
             Combine::Exchange => return self.combine(Opcode::Xchg.sized(size), value, operand, memory),
-            Combine::Add if self.is_used(value) => return self.combine(Opcode::Xadd.sized(size).locked(), value, operand, memory),
+            Combine::Add if self.is_used(value) => {
+                return self.combine(Opcode::Xadd.sized(size).locked(), value, operand, memory);
+            }
             Combine::Sub if self.is_used(value) => {
                 let negated = match self.function.unsigned(operand) {
                     Some(bits) => self.constant(inst.ty, bits.wrapping_neg()),
@@ -41,19 +43,23 @@ impl Select<'_, X86> {
         };
         match self.immediate(operand) {
             Some(constant) => self.put(by_immediate.sized(size).with(constant).locked(), &[], memory),
-            None => self.put(by_register.sized(size).locked(), &[self.addressable(read(operand), size)], memory),
+            None => {
+                self.put(by_register.sized(size).locked(), &[self.addressable(read(operand), size)], memory)
+            }
         }
     }
 
     pub(super) fn compare_exchange(&mut self, value: Value, inst: &Inst) {
         let (size, memory) = (Size::exact(inst.ty), self.memory(inst.a()));
-        let operands = [self.addressable(read(inst.c()), size), write_fixed(value, AX), read_fixed(inst.b(), AX)];
+        let operands =
+            [self.addressable(read(inst.c()), size), write_fixed(value, AX), read_fixed(inst.b(), AX)];
         self.put(Opcode::Cmpxchg.sized(size).locked(), &operands, memory);
         self.keep_outcome(extra(value, 1), inst.op);
     }
 
     pub(super) fn compare_exchange_pair(&mut self, value: Value, inst: &Inst) {
-        let [address, expected_low, expected_high, new_low, new_high] = std::array::from_fn(|index| self.function.list(inst)[index]);
+        let [address, expected_low, expected_high, new_low, new_high] =
+            std::array::from_fn(|index| self.function.list(inst)[index]);
         let opcode = if self.target.is_64 { Opcode::Cmpxchg16b } else { Opcode::Cmpxchg8b };
         let operands = [
             write_fixed(value, AX),

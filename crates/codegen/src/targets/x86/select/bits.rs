@@ -40,7 +40,11 @@ impl Select<'_, X86> {
     }
 
     fn shift_by_cl(&mut self, opcode: Opcode, value: Value, size: Size, a: Value, count: Value) {
-        self.put(opcode.sized(size), &[write_tied(value, 2), read_fixed(count, CX)], self.addressable(read(a), size));
+        self.put(
+            opcode.sized(size),
+            &[write_tied(value, 2), read_fixed(count, CX)],
+            self.addressable(read(a), size),
+        );
     }
 
     pub(super) fn shift(&mut self, value: Value, inst: &Inst) {
@@ -60,7 +64,12 @@ impl Select<'_, X86> {
         let count = self.shift_count(inst.b(), size);
         if self.target.has(Features::BMI2) {
             let source = self.source(a);
-            self.put_as(Instruction::Vex(by_any.sized(size), source.rm), Traits::NONE, &[write(value), read(count)], source);
+            self.put_as(
+                Instruction::Vex(by_any.sized(size), source.rm),
+                Traits::NONE,
+                &[write(value), read(count)],
+                source,
+            );
         } else {
             self.shift_by_cl(by_cl, value, size, a, count);
         }
@@ -75,9 +84,15 @@ impl Select<'_, X86> {
         let count = self.shift_count(inst.c(), size);
         match self.function.unsigned(inst.c()).map(|count| (count % u64::from(size.bits())) as i32) {
             Some(count) if kept == entering || count == 0 => self.shift_by(rotate, value, size, kept, count),
-            Some(count) => self.put(double.sized(size).with(count), &[read(entering), write_tied(value, 2)], read(kept)),
+            Some(count) => {
+                self.put(double.sized(size).with(count), &[read(entering), write_tied(value, 2)], read(kept))
+            }
             None if kept == entering => self.shift_by_cl(rotate_by_cl, value, size, kept, count),
-            None => self.put(double_by_cl.sized(size), &[read(entering), write_tied(value, 3), read_fixed(count, CX)], read(kept)),
+            None => self.put(
+                double_by_cl.sized(size),
+                &[read(entering), write_tied(value, 3), read_fixed(count, CX)],
+                read(kept),
+            ),
         }
     }
 

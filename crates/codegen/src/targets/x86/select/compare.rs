@@ -42,7 +42,8 @@ impl Select<'_, X86> {
             _ => {}
         }
         let source = self.exact_source(a, size);
-        let is_zero_test = matches!((cond, constant), (IntCond::Sgt | IntCond::Sle, 0) | (IntCond::Slt | IntCond::Sge, 1));
+        let is_zero_test =
+            matches!((cond, constant), (IntCond::Sgt | IntCond::Sle, 0) | (IntCond::Slt | IntCond::Sge, 1));
         if is_zero_test && !source.is_memory() {
             let operand = self.addressable(read(a), size);
             self.put(Opcode::Test.sized(size), &[operand], operand);
@@ -50,7 +51,8 @@ impl Select<'_, X86> {
         }
         if size == Size::Word && i8::try_from(constant).is_err() {
             // An immediate of 16 bits stalls the decoder.
-            let (extend, constant) = if cond.is_signed() { (Opcode::Movsw, constant) } else { (Opcode::Movzw, constant & 0xffff) };
+            let (extend, constant) =
+                if cond.is_signed() { (Opcode::Movsw, constant) } else { (Opcode::Movzw, constant & 0xffff) };
             let wide = self.computed(extend, Type::I32, source);
             self.put(Opcode::CmpImmediate.with(constant), &[], read(wide));
         } else {
@@ -74,7 +76,11 @@ impl Select<'_, X86> {
         if inst.op == Op::And && self.pays_to_absorb(value, &inst) && inst.uses == 1 {
             return self.test_common_bits(&inst);
         }
-        let size = if inst.ty.bits() < 32 && self.is_zero_extended(value) { Size::Long } else { Size::exact(inst.ty) };
+        let size = if inst.ty.bits() < 32 && self.is_zero_extended(value) {
+            Size::Long
+        } else {
+            Size::exact(inst.ty)
+        };
         self.test_zero(value, size);
         Cond::NotEqual
     }
@@ -82,7 +88,9 @@ impl Select<'_, X86> {
     /// The test that holds if the operands of an `And` have a bit in common.
     fn test_common_bits(&mut self, and: &Inst) -> Cond {
         let ((a, b), size) = (self.commuted(and.a(), and.b()), Size::exact(and.ty));
-        if size >= Size::Long && let Some((bits, position)) = self.single_bit(a, b).or_else(|| self.single_bit(b, a)) {
+        if size >= Size::Long
+            && let Some((bits, position)) = self.single_bit(a, b).or_else(|| self.single_bit(b, a))
+        {
             self.put(Opcode::Bt.sized(size), &[read(self.shift_count(position, size))], read(bits));
             return Cond::Below;
         }
@@ -97,7 +105,8 @@ impl Select<'_, X86> {
                 return Cond::Below;
             }
             _ => {
-                let size = if and.ty == Type::I1 && self.folded_load(b).is_none() { Size::Long } else { size };
+                let size =
+                    if and.ty == Type::I1 && self.folded_load(b).is_none() { Size::Long } else { size };
                 let source = self.exact_source(b, size);
                 self.put(Opcode::Test.sized(size), &[self.addressable(read(a), size)], source);
             }
@@ -136,7 +145,10 @@ impl Select<'_, X86> {
     fn test_boolean(&mut self, value: Value) -> Cond {
         let inst = self.inst(value);
         match inst.op {
-            Op::Extra if self.flags_last_from(inst.a()) && let Some(cond) = outcome(self.function[inst.a()].op) => {
+            Op::Extra
+                if self.flags_last_from(inst.a())
+                    && let Some(cond) = outcome(self.function[inst.a()].op) =>
+            {
                 self.require(inst.a());
                 cond
             }
@@ -185,7 +197,9 @@ impl Select<'_, X86> {
     /// Unordered operands set the zero, carry and parity flags, as if they were both equal and less.
     fn compare_floats(&mut self, cond: FloatCond, a: Value, b: Value) -> Cond {
         let test = match cond {
-            FloatCond::Olt | FloatCond::Ole | FloatCond::Ugt | FloatCond::Uge => return self.compare_floats(cond.swapped(), b, a),
+            FloatCond::Olt | FloatCond::Ole | FloatCond::Ugt | FloatCond::Uge => {
+                return self.compare_floats(cond.swapped(), b, a);
+            }
             FloatCond::Ogt => Cond::Above,
             FloatCond::Oge => Cond::AboveOrEqual,
             FloatCond::Ult => Cond::Below,
@@ -200,7 +214,11 @@ impl Select<'_, X86> {
             FloatCond::False => Cond::Overflow,
             FloatCond::True => Cond::NoOverflow,
         };
-        let b = if matches!(cond, FloatCond::Ord | FloatCond::Uno) && self.function.unsigned(b) == Some(0) { a } else { b };
+        let b = if matches!(cond, FloatCond::Ord | FloatCond::Uno) && self.function.unsigned(b) == Some(0) {
+            a
+        } else {
+            b
+        };
         match self.ty(a) {
             Type::F80 => self.x87_compare(a, b),
             ty => {
@@ -212,7 +230,10 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn set(&mut self, value: Value, condition: Condition) {
-        if !self.target.is_64 || !self.optimizes() || matches!(condition, Condition::Float(FloatCond::Oeq | FloatCond::Une, ..)) {
+        if !self.target.is_64
+            || !self.optimizes()
+            || matches!(condition, Condition::Float(FloatCond::Oeq | FloatCond::Une, ..))
+        {
             let cond = self.flags(condition);
             return self.set_from_flags(value, cond);
         }
@@ -224,7 +245,11 @@ impl Select<'_, X86> {
 
     fn set_from_flags(&mut self, value: Value, cond: Cond) {
         if !cond.is_double() {
-            return self.push_with(Instruction::Set(cond), Traits::READS_FLAGS, &[self.addressable(write(value), Size::Byte)]);
+            return self.push_with(
+                Instruction::Set(cond),
+                Traits::READS_FLAGS,
+                &[self.addressable(write(value), Size::Byte)],
+            );
         }
         let (equal, ordered) = (self.temporary(Type::I1), self.temporary(Type::I1));
         let both = cond == Cond::EqualAndOrdered;
@@ -246,12 +271,23 @@ impl Select<'_, X86> {
                 // Overwriting a constant would only mean making it again, while a variable may be needed later.
                 let overwrites_chosen = self.function[otherwise].uses > 1 && self.function[chosen].uses <= 1;
                 let near = write_near(value, if overwrites_chosen { 2 } else { 1 });
-                self.push_with(Instruction::Choose(size, cond), Traits::READS_FLAGS, &[near, read_any(otherwise), read_any(chosen)]);
+                self.push_with(
+                    Instruction::Choose(size, cond),
+                    Traits::READS_FLAGS,
+                    &[near, read_any(otherwise), read_any(chosen)],
+                );
             }
         }
     }
 
-    pub(super) fn choose(&mut self, value: Value, ty: Type, condition: Condition, chosen: Value, otherwise: Value) {
+    pub(super) fn choose(
+        &mut self,
+        value: Value,
+        ty: Type,
+        condition: Condition,
+        chosen: Value,
+        otherwise: Value,
+    ) {
         if ty.is_int() {
             let cond = self.flags(condition);
             return self.move_if(cond, Size::full(ty), value, chosen, otherwise);
@@ -262,7 +298,11 @@ impl Select<'_, X86> {
             return;
         }
         let cond = self.flags(condition);
-        self.push_with(Instruction::ChooseFloat(cond), Traits::READS_FLAGS, &[write_near(value, 1), read(otherwise), read(chosen)]);
+        self.push_with(
+            Instruction::ChooseFloat(cond),
+            Traits::READS_FLAGS,
+            &[write_near(value, 1), read(otherwise), read(chosen)],
+        );
     }
 
     /// A minimum or maximum: the first operand if it relates so to the second.
@@ -271,8 +311,16 @@ impl Select<'_, X86> {
         let size = Size::exact(inst.ty);
         // Both are read twice, so neither may be a folded load.
         match self.immediate(b).filter(|_| size != Size::Word) {
-            Some(constant) => self.put(Opcode::CmpImmediate.sized(size).with(constant), &[], self.addressable(read(a), size)),
-            None => self.put(Opcode::Cmp.sized(size), &[self.addressable(read(a), size)], self.addressable(read(b), size)),
+            Some(constant) => self.put(
+                Opcode::CmpImmediate.sized(size).with(constant),
+                &[],
+                self.addressable(read(a), size),
+            ),
+            None => self.put(
+                Opcode::Cmp.sized(size),
+                &[self.addressable(read(a), size)],
+                self.addressable(read(b), size),
+            ),
         }
         self.move_if(Cond::of(cond), Size::full(inst.ty), value, a, b);
     }

@@ -30,7 +30,9 @@ impl Select<'_, X86> {
     }
 
     fn called_symbol(&self, call: &Inst) -> Option<SymbolId> {
-        self.matching(self.callee(call), Op::Global).filter(|global| global.bits() == 0).map(|global| global.symbol())
+        self.matching(self.callee(call), Op::Global)
+            .filter(|global| global.bits() == 0)
+            .map(|global| global.symbol())
     }
 
     fn passings(&self, call: &Inst) -> &[Passing] {
@@ -76,7 +78,9 @@ impl Select<'_, X86> {
     /// A by-value argument may ask for more alignment than the stack has.
     fn align_copied_arguments(&mut self, call: &Inst) {
         let copies = self.passings(call).iter().filter(|passing| passing.flags.has(PassingFlags::BY_VALUE));
-        if let Some(align) = copies.map(|passing| 1 << passing.align_log2.min(30)).max().filter(|&align| align > STACK_ALIGN) {
+        if let Some(align) =
+            copies.map(|passing| 1 << passing.align_log2.min(30)).max().filter(|&align| align > STACK_ALIGN)
+        {
             self.new_slot(0, align);
         }
     }
@@ -91,7 +95,11 @@ impl Select<'_, X86> {
             return false;
         }
         // The two conventions of x86-32 return floats in different places.
-        if !self.target.is_64 && flags.has(CallFlags::FAST) != self.own_call_flags().has(CallFlags::FAST) && self.header.result != Type::VOID && !self.header.result.is_int() {
+        if !self.target.is_64
+            && flags.has(CallFlags::FAST) != self.own_call_flags().has(CallFlags::FAST)
+            && self.header.result != Type::VOID
+            && !self.header.result.is_int()
+        {
             return false;
         }
         self.check_long_vectors_of_call(Value::NONE, call);
@@ -135,7 +143,8 @@ impl Select<'_, X86> {
         let parts = self.function.list(ret);
         let signature = parts.iter().map(|&part| (self.ty(part), self.header.result_passing));
         let places = self.target.result_places(signature, self.own_call_flags());
-        let mut on_x87 = parts.iter().zip(places).filter(|&(_, place)| place == Some(Place::Slot)).map(|(&part, _)| part);
+        let mut on_x87 =
+            parts.iter().zip(places).filter(|&(_, place)| place == Some(Place::Slot)).map(|(&part, _)| part);
         let pushed = [on_x87.next(), on_x87.next()];
         drop(on_x87);
         pushed.into_iter().rev().flatten().for_each(|part| self.x87_push(part));
@@ -146,7 +155,10 @@ impl Select<'_, X86> {
         if self.target.has(Features::AVX) {
             let mut params = self.function.params.iter();
             let has_long = params.any(|&(param, passing)| is_part_of_long_vector(self.ty(param), passing));
-            self.check_long_vectors(Some(self.header.symbol), has_long || self.has_long_vector(self.header.result));
+            self.check_long_vectors(
+                Some(self.header.symbol),
+                has_long || self.has_long_vector(self.header.result),
+            );
         }
         if let Some(base) = self.state.got_base {
             self.push(Instruction::GotBase, &[write(base)]);
@@ -165,17 +177,25 @@ impl Select<'_, X86> {
     fn check_long_vectors_of_call(&mut self, value: Value, call: &Inst) {
         if self.target.has(Features::AVX) {
             let mut arguments = self.function.list(call)[1..].iter().zip(self.passings(call));
-            let has_long = arguments.any(|(&argument, &passing)| is_part_of_long_vector(self.ty(argument), passing));
-            let returns_long = value != Value::NONE && call.ty.is_vector() && self.function.extras(value).next().is_some();
+            let has_long =
+                arguments.any(|(&argument, &passing)| is_part_of_long_vector(self.ty(argument), passing));
+            let returns_long =
+                value != Value::NONE && call.ty.is_vector() && self.function.extras(value).next().is_some();
             self.check_long_vectors(self.called_symbol(call), has_long || returns_long);
         }
     }
 
     /// With AVX, other code has long vectors in ymm registers. Within this module, both sides agree on halves.
     fn check_long_vectors(&mut self, callee: Option<SymbolId>, has_long: bool) {
-        let is_internal = |id: SymbolId| id.as_helper().is_none() && matches!(self.module.symbol(id).linkage, Linkage::Internal | Linkage::Private);
+        let is_internal = |id: SymbolId| {
+            id.as_helper().is_none()
+                && matches!(self.module.symbol(id).linkage, Linkage::Internal | Linkage::Private)
+        };
         if has_long && !callee.is_some_and(is_internal) {
-            self.refuse(error!(Unsupported, "a vector argument or result of more than 128 bits with AVX, unless the function is internal"));
+            self.refuse(error!(
+                Unsupported,
+                "a vector argument or result of more than 128 bits with AVX, unless the function is internal"
+            ));
         }
     }
 }

@@ -23,8 +23,10 @@ impl Select<'_, X86> {
             let inst = &self.function[value];
             match inst.op {
                 ZExt if self.is_zero_extended(inst.a()) => value = inst.a(),
-                Load | ZExt | SExt | ICmp | FCmp | Select | Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr => return true,
-                UDiv | SDiv | URem | SRem | SMin | SMax | UMin | UMax | Abs | Ctlz | Cttz | Ctpop | FpToSi | SignMask => return true,
+                Load | ZExt | SExt | ICmp | FCmp | Select | Add | Sub | Mul | And | Or | Xor | Shl | LShr
+                | AShr => return true,
+                UDiv | SDiv | URem | SRem | SMin | SMax | UMin | UMax | Abs | Ctlz | Cttz | Ctpop
+                | FpToSi | SignMask => return true,
                 Fshl | Fshr | Bswap => return inst.ty == Type::I32,
                 _ => return false,
             }
@@ -54,7 +56,11 @@ impl Select<'_, X86> {
         }
         let from = Size::exact(from);
         let source = self.exact_source(inst.a(), from);
-        self.put([Opcode::Movsb, Opcode::Movsw, Opcode::Movsl][from as usize].sized(size), &[write(value)], source);
+        self.put(
+            [Opcode::Movsb, Opcode::Movsw, Opcode::Movsl][from as usize].sized(size),
+            &[write(value)],
+            source,
+        );
     }
 
     /// Between an integer and a float.
@@ -66,7 +72,11 @@ impl Select<'_, X86> {
         if let Some(load) = self.folded_load(a) {
             return self.load(value, &Inst { ty: inst.ty, ..load });
         }
-        if inst.ty.is_int() { self.move_from_xmm(value, a, is_quad) } else { self.move_to_xmm(value, a, is_quad) }
+        if inst.ty.is_int() {
+            self.move_from_xmm(value, a, is_quad)
+        } else {
+            self.move_to_xmm(value, a, is_quad)
+        }
     }
 
     /// The rest of `value` is zero.
@@ -76,7 +86,8 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn move_from_xmm(&mut self, value: Value, xmm: Value, is_quad: bool) {
-        let operation = if is_quad { Opcode::MovqFromXmm.sized(Size::Quad) } else { Opcode::MovdFromXmm.into() };
+        let operation =
+            if is_quad { Opcode::MovqFromXmm.sized(Size::Quad) } else { Opcode::MovdFromXmm.into() };
         self.put(operation, &[read(xmm)], write(value));
     }
 
@@ -96,7 +107,8 @@ impl Select<'_, X86> {
             self.move_from_xmm(value, whole, is_64);
         }
         if self.is_used(extra(value, 1)) || self.function[value].op == Op::Param {
-            let high = self.computed(Opcode::Pshufd.with(if is_64 { 0xee } else { 0x55 }), Type::F64, read(whole));
+            let high =
+                self.computed(Opcode::Pshufd.with(if is_64 { 0xee } else { 0x55 }), Type::F64, read(whole));
             self.move_from_xmm(extra(value, 1), high, is_64);
         }
     }
@@ -107,10 +119,13 @@ impl Select<'_, X86> {
             Op::FpToSi if from == Type::F80 => return self.x87_to_integer(value, inst),
             _ if from == Type::F80 || to == Type::F80 => return self.x87_arithmetic(value, inst),
             Op::FpToSi => {
-                let (opcode, source) = (if from == Type::F32 { Opcode::Cvttss2si } else { Opcode::Cvttsd2si }, self.source(a));
+                let (opcode, source) =
+                    (if from == Type::F32 { Opcode::Cvttss2si } else { Opcode::Cvttsd2si }, self.source(a));
                 return self.put(opcode.sized(Size::full(to)), &[write(value)], source);
             }
-            Op::SiToFp => if to == Type::F32 { Opcode::Cvtsi2ss } else { Opcode::Cvtsi2sd }.sized(Size::full(from)),
+            Op::SiToFp => {
+                if to == Type::F32 { Opcode::Cvtsi2ss } else { Opcode::Cvtsi2sd }.sized(Size::full(from))
+            }
             Op::FpExt => Opcode::Cvtss2sd.into(),
             _ => Opcode::Cvtsd2ss.into(),
         };

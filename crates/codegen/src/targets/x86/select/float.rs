@@ -6,7 +6,9 @@ use crate::ir::{FloatCond, Math};
 /// The predicate of a `cmpss` or one of its kin, and whether the operands must change places.
 pub fn float_predicate(cond: FloatCond) -> Option<(i32, bool)> {
     use FloatCond::*;
-    let position = |cond| [Oeq, Olt, Ole, Uno, Une, Uge, Ugt, Ord].iter().position(|&known| known == cond).map(|at| at as i32);
+    let position = |cond| {
+        [Oeq, Olt, Ole, Uno, Une, Uge, Ugt, Ord].iter().position(|&known| known == cond).map(|at| at as i32)
+    };
     position(cond).map(|at| (at, false)).or_else(|| Some((position(cond.swapped())?, true)))
 }
 
@@ -84,13 +86,23 @@ impl Select<'_, X86> {
     }
 
     /// Selects a choice by a comparison of the same type as a minimum, a maximum or a mask, if it can be one.
-    pub(super) fn choose_without_flags(&mut self, value: Value, (cond, a, b): (FloatCond, Value, Value), chosen: Value, otherwise: Value) -> bool {
+    pub(super) fn choose_without_flags(
+        &mut self,
+        value: Value,
+        (cond, a, b): (FloatCond, Value, Value),
+        chosen: Value,
+        otherwise: Value,
+    ) -> bool {
         let ty = self.ty(a);
         if ty == Type::F80 || ty != self.ty(chosen) {
             return false;
         }
         if let Some((is_minimum, first, second)) = extreme_of((cond, a, b), chosen, otherwise) {
-            let opcode = if is_minimum { by_width(ty, Opcode::Minss, Opcode::Minsd) } else { by_width(ty, Opcode::Maxss, Opcode::Maxsd) };
+            let opcode = if is_minimum {
+                by_width(ty, Opcode::Minss, Opcode::Minsd)
+            } else {
+                by_width(ty, Opcode::Maxss, Opcode::Maxsd)
+            };
             let source = self.float_source(second);
             self.combine(opcode, value, first, source);
             return true;
@@ -118,7 +130,11 @@ impl Select<'_, X86> {
 }
 
 /// If a choice is `first < second ? first : second` or the same with `>`: whether it is the former, and the two.
-pub fn extreme_of((cond, a, b): (FloatCond, Value, Value), chosen: Value, otherwise: Value) -> Option<(bool, Value, Value)> {
+pub fn extreme_of(
+    (cond, a, b): (FloatCond, Value, Value),
+    chosen: Value,
+    otherwise: Value,
+) -> Option<(bool, Value, Value)> {
     let (cond, first, second) = match cond {
         FloatCond::Uge | FloatCond::Ule => (cond.inverse(), otherwise, chosen),
         _ => (cond, chosen, otherwise),

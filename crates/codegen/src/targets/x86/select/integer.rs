@@ -29,7 +29,11 @@ impl Select<'_, X86> {
                 self.push(Instruction::SumImmediate(size, offset), &[write_near(value, 1), read(base)]);
             }
             Address { base: Base::Value(base), index: Some(index), shift: 0, offset: 0 } => {
-                self.push_with(Instruction::Sum(size), Traits::COMMUTES, &[write_near(value, 1), read(base), read_any(index)]);
+                self.push_with(
+                    Instruction::Sum(size),
+                    Traits::COMMUTES,
+                    &[write_near(value, 1), read(base), read_any(index)],
+                );
             }
             _ => {
                 let source = self.at(address);
@@ -40,18 +44,27 @@ impl Select<'_, X86> {
 
     #[inline]
     pub(super) fn offset(&mut self, value: Value, inst: &Inst) {
-        self.compute_address(value, inst.ty, Address { offset: inst.displacement(), ..Address::of(inst.a()) });
+        self.compute_address(
+            value,
+            inst.ty,
+            Address { offset: inst.displacement(), ..Address::of(inst.a()) },
+        );
     }
 
     pub(super) fn index(&mut self, value: Value, inst: &Inst) {
         let (mut index, mut shift, offset) = (inst.b(), inst.aux, inst.displacement());
         if shift > 3 {
-            (index, shift) = (self.modified(Opcode::Shl.sized(Size::full(inst.ty)).with(shift.into()), index), 0);
+            (index, shift) =
+                (self.modified(Opcode::Shl.sized(Size::full(inst.ty)).with(shift.into()), index), 0);
         }
         if shift == 0 && offset == 0 {
             return self.sum(value, inst.ty, inst.a(), index);
         }
-        self.compute_address(value, inst.ty, Address { base: Base::Value(inst.a()), index: Some(index), shift, offset });
+        self.compute_address(
+            value,
+            inst.ty,
+            Address { base: Base::Value(inst.a()), index: Some(index), shift, offset },
+        );
     }
 
     #[inline]
@@ -65,7 +78,10 @@ impl Select<'_, X86> {
             return self.compute_address(value, ty, Address { offset, ..Address::of(a) });
         }
         let (base, index) = if self.is_scaled(a) { (b, a) } else { (a, b) };
-        if !self.is_scaled(index) && ty.bits() >= 32 && let Some(load) = self.folded_load(b) {
+        if !self.is_scaled(index)
+            && ty.bits() >= 32
+            && let Some(load) = self.folded_load(b)
+        {
             let memory = self.memory(load.a());
             return self.combine(Opcode::Add.sized(Size::full(ty)), value, a, memory);
         }
@@ -75,7 +91,8 @@ impl Select<'_, X86> {
     /// Whether `value` is a shift that an address can do.
     #[inline]
     fn is_scaled(&self, value: Value) -> bool {
-        self.sole(value, Op::Shl).is_some_and(|shift| matches!(self.function.unsigned(shift.b()), Some(1..=3)))
+        self.sole(value, Op::Shl)
+            .is_some_and(|shift| matches!(self.function.unsigned(shift.b()), Some(1..=3)))
     }
 
     pub(super) fn subtract(&mut self, value: Value, inst: &Inst) {
@@ -118,7 +135,9 @@ impl Select<'_, X86> {
         }
         if self.target.has(Features::BMI) {
             for (inverted, other) in [(a, b), (b, a)] {
-                if let Some(not) = self.sole(inverted, Op::Xor).filter(|xor| self.immediate(xor.b()) == Some(-1)) {
+                if let Some(not) =
+                    self.sole(inverted, Op::Xor).filter(|xor| self.immediate(xor.b()) == Some(-1))
+                {
                     let source = self.source(other);
                     let instruction = Instruction::Vex(Opcode::Andn.sized(size), source.rm);
                     return self.put_as(instruction, Traits::NONE, &[write(value), read(not.a())], source);
@@ -135,7 +154,11 @@ impl Select<'_, X86> {
             0xffff_ffff => (Opcode::Mov, Size::Long),
             0..0xffff_ffff => return self.modify(Opcode::AndImmediate.with(mask as i32), value, a),
             _ if self.immediate(constant).is_none() && mask.count_zeros() == 1 => {
-                return self.modify(Opcode::BtrImmediate.sized(Size::Quad).with(mask.trailing_ones() as i32), value, a);
+                return self.modify(
+                    Opcode::BtrImmediate.sized(Size::Quad).with(mask.trailing_ones() as i32),
+                    value,
+                    a,
+                );
             }
             _ => return self.arithmetic([Opcode::And, Opcode::AndImmediate], Size::Quad, value, a, constant),
         };
@@ -147,7 +170,9 @@ impl Select<'_, X86> {
     pub(super) fn or(&mut self, value: Value, inst: &Inst) {
         let ((a, b), size) = (self.commuted(inst.a(), inst.b()), Size::full(inst.ty));
         let (opcodes, single_bit) = match inst.op {
-            Op::Or if inst.flags.has(Flags::DISJOINT) && inst.ty != Type::I1 => return self.sum(value, inst.ty, a, b),
+            Op::Or if inst.flags.has(Flags::DISJOINT) && inst.ty != Type::I1 => {
+                return self.sum(value, inst.ty, a, b);
+            }
             Op::Or => ([Opcode::Or, Opcode::OrImmediate], Opcode::BtsImmediate),
             _ if self.immediate(b) == Some(-1) => return self.modify(Opcode::Not.sized(size), value, a),
             _ => ([Opcode::Xor, Opcode::XorImmediate], Opcode::BtcImmediate),
@@ -167,7 +192,8 @@ impl Select<'_, X86> {
             None if self.share_division(value, inst) => return,
             None => self.temporary(inst.ty),
         };
-        let (quotient, remainder) = if matches!(inst.op, Op::UDiv | Op::SDiv) { (value, other) } else { (other, value) };
+        let (quotient, remainder) =
+            if matches!(inst.op, Op::UDiv | Op::SDiv) { (value, other) } else { (other, value) };
         let high = self.temporary(inst.ty);
         let opcode = if matches!(inst.op, Op::SDiv | Op::SRem) {
             let extend = if size == Size::Quad { Bare::Cqto } else { Bare::Cltd };
@@ -177,7 +203,8 @@ impl Select<'_, X86> {
             self.push(Instruction::Zero, &[write_fixed(high, DX)]);
             Opcode::Div
         };
-        let operands = [write_fixed(quotient, AX), write_fixed(remainder, DX), read_fixed(a, AX), read_fixed(high, DX)];
+        let operands =
+            [write_fixed(quotient, AX), write_fixed(remainder, DX), read_fixed(a, AX), read_fixed(high, DX)];
         self.put(opcode.sized(size), &operands, read_any(b));
     }
 
@@ -189,7 +216,9 @@ impl Select<'_, X86> {
             Op::SDiv => Op::SRem,
             _ => Op::SDiv,
         };
-        let is_partner = |&other: &Value| self.function[other].op == counterpart && self.function[other].args[..2] == inst.args[..2];
+        let is_partner = |&other: &Value| {
+            self.function[other].op == counterpart && self.function[other].args[..2] == inst.args[..2]
+        };
         let partner = self.earlier().take(DIVISION_REACH).find(is_partner);
         let Some(partner) = partner.filter(|_| self.state.shared_division.is_none()) else { return false };
         self.require(partner);
@@ -203,7 +232,11 @@ impl Select<'_, X86> {
         // A constant is made in the accumulator, which saves copying the other operand there.
         let (a, b) = if self.function[b].op == Op::Const { (b, a) } else { (a, b) };
         let source = self.source(b);
-        self.put(opcode.sized(Size::full(inst.ty)), &[write_fixed(low, AX), write_fixed(high, DX), read_fixed(a, AX)], source);
+        self.put(
+            opcode.sized(Size::full(inst.ty)),
+            &[write_fixed(low, AX), write_fixed(high, DX), read_fixed(a, AX)],
+            source,
+        );
     }
 
     pub(super) fn pair_arithmetic(&mut self, value: Value, inst: &Inst) {
@@ -237,7 +270,9 @@ impl Select<'_, X86> {
         } else {
             let ((a, b), size) = (self.commuted(inst.a(), inst.b()), Size::full(inst.ty));
             match self.immediate(b) {
-                Some(factor) => self.put(Opcode::ImulImmediate.sized(size).with(factor), &[write(value)], read_any(a)),
+                Some(factor) => {
+                    self.put(Opcode::ImulImmediate.sized(size).with(factor), &[write(value)], read_any(a))
+                }
                 None => self.combine(Opcode::Imul.sized(size), value, a, read_any(b)),
             }
         }

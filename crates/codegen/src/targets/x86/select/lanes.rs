@@ -19,8 +19,12 @@ impl Select<'_, X86> {
             (true, 16) => self.put(Opcode::Pextrw.with(lane), &[write(value)], read(vector)),
             (true, 8) if has_sse41 => self.put(Opcode::Pextrb.with(lane), &[read(vector)], write(value)),
             (true, 32) if has_sse41 => self.put(Opcode::Pextrd.with(lane), &[read(vector)], write(value)),
-            (true, 64) if has_sse41 => self.put(Opcode::Pextrq.sized(Size::Quad).with(lane), &[read(vector)], write(value)),
-            (true, 8) if lane % 2 == 0 => self.put(Opcode::Pextrw.with(lane / 2), &[write(value)], read(vector)),
+            (true, 64) if has_sse41 => {
+                self.put(Opcode::Pextrq.sized(Size::Quad).with(lane), &[read(vector)], write(value))
+            }
+            (true, 8) if lane % 2 == 0 => {
+                self.put(Opcode::Pextrw.with(lane / 2), &[write(value)], read(vector))
+            }
             (true, 8) => {
                 let pair = self.computed(Opcode::Pextrw.with(lane / 2), Type::I16, read(vector));
                 self.modify(Opcode::Shr.with(8), value, pair);
@@ -39,12 +43,16 @@ impl Select<'_, X86> {
         match ty {
             _ if is_first && ty.is_int() => self.scalar_to_xmm(value, scalar),
             _ if is_first => self.rename(value, scalar),
-            Type::I32 | Type::I64 if lane == 0 && self.function.unsigned(vector) == Some(0) => self.scalar_to_xmm(value, scalar),
+            Type::I32 | Type::I64 if lane == 0 && self.function.unsigned(vector) == Some(0) => {
+                self.scalar_to_xmm(value, scalar)
+            }
             Type::I8 if !has_sse41 => self.insert_byte(value, vector, scalar, lane),
             Type::I8 => self.insert_integer(Opcode::Pinsrb.with(lane), value, vector, scalar),
             Type::I16 => self.insert_integer(Opcode::Pinsrw.with(lane), value, vector, scalar),
             Type::I32 if has_sse41 => self.insert_integer(Opcode::Pinsrd.with(lane), value, vector, scalar),
-            Type::I64 if has_sse41 => self.insert_integer(Opcode::Pinsrq.sized(Size::Quad).with(lane), value, vector, scalar),
+            Type::I64 if has_sse41 => {
+                self.insert_integer(Opcode::Pinsrq.sized(Size::Quad).with(lane), value, vector, scalar)
+            }
             Type::I32 | Type::I64 => {
                 let moved = self.temporary(Type::float(ty.bits()));
                 self.scalar_to_xmm(moved, scalar);
@@ -77,7 +85,8 @@ impl Select<'_, X86> {
         let is_high = lane % 2 == 1;
         let pair = self.computed(Opcode::Pextrw.with(lane / 2), Type::I32, read(vector));
         let kept = self.modified(Opcode::AndImmediate.with(if is_high { 0xff } else { 0xff00 }), pair);
-        let placed = if is_high { self.modified(Opcode::Shl.with(8), scalar) } else { self.extended(scalar, false) };
+        let placed =
+            if is_high { self.modified(Opcode::Shl.with(8), scalar) } else { self.extended(scalar, false) };
         let joined = self.combined(Opcode::Or, kept, read_any(placed));
         self.combine(Opcode::Pinsrw.with(lane / 2), value, vector, read(joined));
     }
@@ -88,7 +97,9 @@ impl Select<'_, X86> {
             (Type::F64, 0) => self.combine(Opcode::Movsd, value, vector, read(scalar)),
             (Type::F64, _) => self.combine(Opcode::Punpcklqdq, value, vector, read(scalar)),
             (_, 0) => self.combine(Opcode::Movss, value, vector, read(scalar)),
-            _ if self.target.has(Features::SSE41) => self.combine(Opcode::Insertps.with(lane << 4), value, vector, read(scalar)),
+            _ if self.target.has(Features::SSE41) => {
+                self.combine(Opcode::Insertps.with(lane << 4), value, vector, read(scalar))
+            }
             _ => {
                 // Lane 0 of `joined` is the scalar, and lane 2 is the one that stays beside it.
                 let joined = self.temporary(whole);

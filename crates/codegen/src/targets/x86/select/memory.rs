@@ -41,7 +41,11 @@ impl Select<'_, X86> {
     #[inline]
     pub(super) fn store(&mut self, inst: &Inst) {
         let stored = self.inst(inst.b());
-        if stored.ty.is_int() && stored.uses == 1 && !inst.flags.has(Flags::VOLATILE) && self.update(inst.a(), &stored) {
+        if stored.ty.is_int()
+            && stored.uses == 1
+            && !inst.flags.has(Flags::VOLATILE)
+            && self.update(inst.a(), &stored)
+        {
             return;
         }
         let memory = self.memory(inst.a());
@@ -52,11 +56,15 @@ impl Select<'_, X86> {
     pub(super) fn store_at(&mut self, memory: Source, value: Value) {
         let ty = self.ty(value);
         let size = Size::exact(ty);
-        if ty.total_bits() <= self.target.word().bits() && let Some(constant) = self.immediate(value) {
+        if ty.total_bits() <= self.target.word().bits()
+            && let Some(constant) = self.immediate(value)
+        {
             return self.put(Opcode::MovImmediate.sized(size).with(constant), &[], memory);
         }
         let opcode = match ty {
-            _ if ty.is_int() => return self.put(Opcode::MovStore.sized(size), &[self.addressable(read(value), size)], memory),
+            _ if ty.is_int() => {
+                return self.put(Opcode::MovStore.sized(size), &[self.addressable(read(value), size)], memory);
+            }
             Type::F32 => Opcode::MovssStore,
             Type::F64 => Opcode::MovsdStore,
             Type::F80 => {
@@ -77,14 +85,16 @@ impl Select<'_, X86> {
     fn update(&mut self, address: Value, change: &Inst) -> bool {
         let [by_register, by_immediate] = match change.op {
             Op::Add | Op::Offset => [Opcode::AddStore, Opcode::AddImmediate],
-            Op::Index if change.aux == 0 && change.displacement() == 0 => [Opcode::AddStore, Opcode::AddImmediate],
+            Op::Index if change.aux == 0 && change.displacement() == 0 => {
+                [Opcode::AddStore, Opcode::AddImmediate]
+            }
             Op::Sub => [Opcode::SubStore, Opcode::SubImmediate],
             Op::And => [Opcode::AndStore, Opcode::AndImmediate],
             Op::Or => [Opcode::OrStore, Opcode::OrImmediate],
             Op::Xor => [Opcode::XorStore, Opcode::XorImmediate],
             _ => return false,
         };
-        let is_old = |value| self.function[value].a() == address && self.folded_load(value).is_some();
+        let is_old = |value: Value| self.function[value].a() == address && self.folded_load(value).is_some();
         let (operand, constant) = match change.op {
             Op::Offset if is_old(change.a()) => (Value::NONE, Some(change.displacement())),
             Op::Offset => return false,
@@ -94,7 +104,9 @@ impl Select<'_, X86> {
         };
         let (size, memory) = (Size::exact(change.ty), self.memory(address));
         match constant {
-            Some(addend) if by_register == Opcode::AddStore => self.put(Operation::adding(size, addend), &[], memory),
+            Some(addend) if by_register == Opcode::AddStore => {
+                self.put(Operation::adding(size, addend), &[], memory)
+            }
             Some(constant) => self.put(by_immediate.sized(size).with(constant), &[], memory),
             None => self.put(by_register.sized(size), &[self.addressable(read(operand), size)], memory),
         }
@@ -106,7 +118,10 @@ impl Select<'_, X86> {
         let vector = Type::I8.with_lanes(16);
         if bytes > UNROLLED_BYTES {
             let temporaries = [self.word(), vector].map(|ty| write_early(self.temporary(ty)));
-            return self.push(Instruction::BlockCopy { bytes }, &[temporaries[0], temporaries[1], read(to), read(from)]);
+            return self.push(
+                Instruction::BlockCopy { bytes },
+                &[temporaries[0], temporaries[1], read(to), read(from)],
+            );
         }
         let (to, from) = (self.memory(to), self.memory(from));
         for start in (0..bytes).step_by(16) {
@@ -124,12 +139,18 @@ impl Select<'_, X86> {
 
     pub(super) fn move_stack(&mut self, value: Value, inst: &Inst) {
         match inst.op {
-            Op::Alloca if inst.align() > 1 << 30 => self.refuse(error!(Unsupported, "an `alloca` aligned to {} bytes", inst.align())),
+            Op::Alloca if inst.align() > 1 << 30 => {
+                self.refuse(error!(Unsupported, "an `alloca` aligned to {} bytes", inst.align()))
+            }
             Op::Alloca => {
                 let align = STACK_ALIGN.max(inst.align() as u32);
                 self.push(Instruction::Allocate { align }, &[write_tied(value, 1), read(inst.a())]);
             }
-            Op::StackSave => self.put(Opcode::Lea.sized(self.target.word()), &[write(value)], Source::at(Origin::Reserved, SP.0.into(), 0)),
+            Op::StackSave => self.put(
+                Opcode::Lea.sized(self.target.word()),
+                &[write(value)],
+                Source::at(Origin::Reserved, SP.0.into(), 0),
+            ),
             _ => self.push(Instruction::SetStackPointer, &[read(inst.a())]),
         }
     }
@@ -147,13 +168,21 @@ impl Select<'_, X86> {
         }
         match inst.op {
             Op::FrameAddress => self.put(Opcode::Lea.sized(word), &[write(value)], frame),
-            _ if levels == 0 => self.put(Opcode::Mov.sized(word), &[write(value)], Source::at(Origin::Slot, Frame::INCOMING, -bytes)),
+            _ if levels == 0 => self.put(
+                Opcode::Mov.sized(word),
+                &[write(value)],
+                Source::at(Origin::Slot, Frame::INCOMING, -bytes),
+            ),
             _ => self.put(Opcode::Mov.sized(word), &[write(value)], frame.displaced(bytes)),
         }
     }
 
     pub(super) fn load_thread_word(&mut self, value: Value, offset: i32) {
-        self.put(Opcode::Mov.sized(self.target.word()), &[write(value)], Source::at(Origin::Thread, 0, offset));
+        self.put(
+            Opcode::Mov.sized(self.target.word()),
+            &[write(value)],
+            Source::at(Origin::Thread, 0, offset),
+        );
     }
 
     pub(super) fn thread_local(&mut self, value: Value, inst: &Inst) {
@@ -163,7 +192,11 @@ impl Select<'_, X86> {
         match self.tls_model(symbol) {
             TlsModel::LocalExec => {
                 let thread = self.build(Inst::nullary(Op::ThreadPointer, inst.ty));
-                self.put(Opcode::Lea.sized(word), &[write(start)], Source::at(Origin::ThreadOffset, symbol.0, 0).with_base(thread));
+                self.put(
+                    Opcode::Lea.sized(word),
+                    &[write(start)],
+                    Source::at(Origin::ThreadOffset, symbol.0, 0).with_base(thread),
+                );
             }
             TlsModel::InitialExec => {
                 let thread = self.build(Inst::nullary(Op::ThreadPointer, inst.ty));

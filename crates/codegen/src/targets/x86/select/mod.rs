@@ -38,7 +38,9 @@ impl Select<'_, X86> {
             Op::Store => self.store(inst),
             Op::Call => self.call(value, inst),
             Op::Intrinsic => self.intrinsic(value, inst),
-            Op::Const | Op::WideConst | Op::Global | Op::BlockAddress => self.constant_with_operands(value, inst),
+            Op::Const | Op::WideConst | Op::Global | Op::BlockAddress => {
+                self.constant_with_operands(value, inst)
+            }
             Op::ExtractLane => self.extract_lane(value, inst),
             Op::InsertLane => self.insert_lane(value, inst),
             Op::Bitcast => self.bitcast(value, inst),
@@ -54,7 +56,9 @@ impl Select<'_, X86> {
             Op::UDiv | Op::SDiv | Op::URem | Op::SRem => self.divide(value, inst),
             Op::SMulWide | Op::UMulWide => self.multiply_wide(inst, value, extra(value, 1)),
             Op::AddPair | Op::SubPair => self.pair_arithmetic(value, inst),
-            Op::SAddOverflow | Op::UAddOverflow | Op::SSubOverflow | Op::USubOverflow => self.checked_sum(value, inst),
+            Op::SAddOverflow | Op::UAddOverflow | Op::SSubOverflow | Op::USubOverflow => {
+                self.checked_sum(value, inst)
+            }
             Op::SMulOverflow | Op::UMulOverflow => self.checked_product(value, inst),
             Op::Abs => self.absolute(value, inst),
             Op::Shl | Op::LShr | Op::AShr => self.shift(value, inst),
@@ -77,7 +81,9 @@ impl Select<'_, X86> {
             Op::FpToSiPair => self.x87_to_integer(value, inst),
             Op::FromWords => self.join_words(value, inst.a(), inst.b()),
             Op::ToWords => self.split_words(value, inst.a()),
-            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt | Op::FNeg | Op::FAbs if inst.ty == Type::F80 => {
+            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt | Op::FNeg | Op::FAbs
+                if inst.ty == Type::F80 =>
+            {
                 self.x87_arithmetic(value, inst);
             }
             Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => self.float_arithmetic(value, inst),

@@ -69,7 +69,9 @@ pub fn is_near(offset: i64) -> bool {
 pub fn constant_words(function: &Function, constant: &Inst) -> [u64; 2] {
     match constant.op {
         Op::Const => [constant.bits(), 0],
-        Op::WideConst => std::array::from_fn(|index| function.words[constant.span().range()].get(index).copied().unwrap_or(0)),
+        Op::WideConst => std::array::from_fn(|index| {
+            function.words[constant.span().range()].get(index).copied().unwrap_or(0)
+        }),
         _ => [0, 0],
     }
 }
@@ -77,14 +79,25 @@ pub fn constant_words(function: &Function, constant: &Inst) -> [u64; 2] {
 impl Select<'_, X86> {
     /// Adds an instruction whose operands are `leading`, then the registers of `source`.
     #[inline(always)]
-    pub(super) fn put<const N: usize>(&mut self, operation: impl Into<Operation>, leading: &[Operand; N], source: impl Into<Source>) {
+    pub(super) fn put<const N: usize>(
+        &mut self,
+        operation: impl Into<Operation>,
+        leading: &[Operand; N],
+        source: impl Into<Source>,
+    ) {
         let (operation, source) = (operation.into(), source.into());
         let traits = operation.opcode.row().traits.without(Traits::COMMUTES.when(source.is_memory()));
         self.put_as(Instruction::Plain(operation, source.rm), traits, leading, source);
     }
 
     #[inline(always)]
-    pub(super) fn put_as<const N: usize>(&mut self, instruction: Instruction, traits: Traits, leading: &[Operand; N], source: Source) {
+    pub(super) fn put_as<const N: usize>(
+        &mut self,
+        instruction: Instruction,
+        traits: Traits,
+        leading: &[Operand; N],
+        source: Source,
+    ) {
         let mut operands = [source.registers[0]; 8];
         operands[..N].copy_from_slice(leading);
         operands[N..N + 2].copy_from_slice(&source.registers);
@@ -100,7 +113,13 @@ impl Select<'_, X86> {
 
     /// `value = a`, combined with `source`.
     #[inline]
-    pub(super) fn combine(&mut self, operation: impl Into<Operation>, value: Value, a: Value, source: impl Into<Source>) {
+    pub(super) fn combine(
+        &mut self,
+        operation: impl Into<Operation>,
+        value: Value,
+        a: Value,
+        source: impl Into<Source>,
+    ) {
         let operation = operation.into();
         self.put(operation, &[write_tied(value, 1), self.addressable(read(a), operation.size)], source);
     }
@@ -113,14 +132,24 @@ impl Select<'_, X86> {
     }
 
     /// As [`Self::combine`], into a new value.
-    pub(super) fn combined(&mut self, operation: impl Into<Operation>, a: Value, source: impl Into<Source>) -> Value {
+    pub(super) fn combined(
+        &mut self,
+        operation: impl Into<Operation>,
+        a: Value,
+        source: impl Into<Source>,
+    ) -> Value {
         let value = self.temporary(self.ty(a));
         self.combine(operation, value, a, source);
         value
     }
 
     /// A new value from an operation that does not read its destination.
-    pub(super) fn computed(&mut self, operation: impl Into<Operation>, ty: Type, source: impl Into<Source>) -> Value {
+    pub(super) fn computed(
+        &mut self,
+        operation: impl Into<Operation>,
+        ty: Type,
+        source: impl Into<Source>,
+    ) -> Value {
         let value = self.temporary(ty);
         self.put(operation, &[write(value)], source);
         value
@@ -184,7 +213,10 @@ impl Select<'_, X86> {
     pub(super) fn commuted(&self, a: Value, b: Value) -> (Value, Value) {
         let first = self.function[a].op;
         let is_better = first == Op::Const
-            || (first == Op::Load && self.function[b].op != Op::Const && self.folded_load(a).is_some() && self.folded_load(b).is_none());
+            || (first == Op::Load
+                && self.function[b].op != Op::Const
+                && self.folded_load(a).is_some()
+                && self.folded_load(b).is_none());
         if is_better { (b, a) } else { (a, b) }
     }
 
@@ -224,7 +256,9 @@ impl Select<'_, X86> {
                 Base::Slot(_) => is_near(address.offset.into()),
                 Base::Global(symbol) => {
                     let is_relative = self.target.is_64 && self.target.is_pic;
-                    self.is_direct(symbol) && is_near(address.offset.into()) && !(is_relative && address.index.is_some())
+                    self.is_direct(symbol)
+                        && is_near(address.offset.into())
+                        && !(is_relative && address.index.is_some())
                 }
             }
     }
@@ -297,7 +331,12 @@ impl Select<'_, X86> {
             let offset = self.constant(inst.ty, offset as u64);
             // The allocator's constants keep the flags only for an instruction that says it reads them.
             let source = Source::based(start, 0).with_index(offset, 0);
-            return self.put_as(Instruction::Plain(Opcode::Lea.sized(word), source.rm), Traits::READS_FLAGS, &[write(value)], source);
+            return self.put_as(
+                Instruction::Plain(Opcode::Lea.sized(word), source.rm),
+                Traits::READS_FLAGS,
+                &[write(value)],
+                source,
+            );
         }
         if self.is_local(symbol) {
             let source = self.linked(Origin::Symbol, symbol.0, offset as i32);

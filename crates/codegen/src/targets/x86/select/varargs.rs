@@ -27,18 +27,31 @@ impl Select<'_, X86> {
         if !self.target.is_64 {
             return self.store_at(list, on_stack);
         }
-        let area = self.state.save_area.unwrap_or_else(|| self.new_slot(float_offset(FLOAT_ARGUMENTS_64) as u32, 16));
+        let area = self
+            .state
+            .save_area
+            .unwrap_or_else(|| self.new_slot(float_offset(FLOAT_ARGUMENTS_64) as u32, 16));
         self.state.save_area = Some(area);
         let area = self.slot_address(area, 0);
-        self.put(Opcode::MovImmediate.with(integer_offset(named.integer_registers.into())), &[], list.displaced(NEXT_INTEGER));
-        self.put(Opcode::MovImmediate.with(float_offset(named.float_registers)), &[], list.displaced(NEXT_FLOAT));
+        self.put(
+            Opcode::MovImmediate.with(integer_offset(named.integer_registers.into())),
+            &[],
+            list.displaced(NEXT_INTEGER),
+        );
+        self.put(
+            Opcode::MovImmediate.with(float_offset(named.float_registers)),
+            &[],
+            list.displaced(NEXT_FLOAT),
+        );
         self.store_at(list.displaced(NEXT_ON_STACK), on_stack);
         self.store_at(list.displaced(SAVE_AREA), area);
     }
 
     /// It saves the xmm registers whatever `al` says, which costs about as much as asking.
     pub(super) fn save_variadic_registers(&mut self, area: u32) {
-        for (index, reg) in INTEGER_ARGUMENTS_64.into_iter().enumerate().skip(self.parameters.integer_registers.into()) {
+        for (index, reg) in
+            INTEGER_ARGUMENTS_64.into_iter().enumerate().skip(self.parameters.integer_registers.into())
+        {
             let value = self.incoming_register(reg, Type::I64);
             self.store_at(Source::at(Origin::Slot, area, integer_offset(index)), value);
         }
@@ -61,7 +74,8 @@ impl Select<'_, X86> {
         let next_offset = self.computed(Opcode::Lea, Type::I32, Source::based(offset, step));
         let next_on_stack = self.computed(Opcode::Lea.sized(quad), Type::I64, Source::based(on_stack, 8));
         self.put(Opcode::CmpImmediate.with(end), &[], read(offset));
-        let [address, new_offset, new_on_stack] = [Type::I64, Type::I32, Type::I64].map(|ty| self.temporary(ty));
+        let [address, new_offset, new_on_stack] =
+            [Type::I64, Type::I32, Type::I64].map(|ty| self.temporary(ty));
         self.move_if(Cond::Below, quad, address, saved, on_stack);
         self.move_if(Cond::Below, Size::Long, new_offset, next_offset, offset);
         self.move_if(Cond::Below, quad, new_on_stack, on_stack, next_on_stack);

@@ -41,11 +41,16 @@ impl Select<'_, X86> {
         let inst = self.inst(value);
         let source = match inst.op {
             Undef => return self.bare(Bare::Fldz),
-            Const | WideConst if constant_words(self.function, &inst) == [0, 0] => return self.bare(Bare::Fldz),
+            Const | WideConst if constant_words(self.function, &inst) == [0, 0] => {
+                return self.bare(Bare::Fldz);
+            }
             Const | WideConst => self.literal(value),
             Load if self.folded_load(value).is_some() => self.memory(inst.a()),
             FAdd | FSub | FMul | FDiv | Sqrt | FNeg | FAbs | FpExt | SiToFp
-                if inst.ty == Type::F80 && depth > 0 && self.sole(value, inst.op).is_some() && !self.is_used(value) =>
+                if inst.ty == Type::F80
+                    && depth > 0
+                    && self.sole(value, inst.op).is_some()
+                    && !self.is_used(value) =>
             {
                 return self.x87_compute(&inst, depth - 1);
             }

@@ -130,6 +130,8 @@ impl ValueInfo {
 #[derive(Debug, Default)]
 pub struct Mir {
     pub values: Vec<ValueInfo>,
+    /// The values that are `CONSTANT`.
+    pub constants: Vec<Value>,
     pub insts: Vec<MachineInst>,
     pub operands: Vec<Operand>,
     pub clobbers: Vec<Units>,

@@ -1,7 +1,7 @@
 //! Meets the constraints of one instruction: brings its inputs, frees what dies, and places its outputs.
 
 use super::Allocator;
-use super::choice::Request;
+use super::choice::{Request, Upcoming};
 use super::liveness::LifeFlags;
 use crate::ir::Value;
 use crate::mir::{Class, Constraint, MachineInst, Mir, Operand, Reg, Traits, Units};
@@ -11,6 +11,8 @@ use crate::mir::{Class, Constraint, MachineInst, Mir, Operand, Reg, Traits, Unit
 struct Claims {
     inputs: Units,
     outputs: Units,
+    /// The outputs that nothing reads.
+    unread_outputs: Units,
     /// No operand but a fixed one may be in these.
     barred: Units,
     /// Nor may an output be in these.
@@ -20,63 +22,113 @@ struct Claims {
 }
 
 impl Allocator {
-    /// Assigns the first `count` of `operands`; the rest are those of the block's later instructions.
+    /// `operands` are those of all instructions.
     #[inline]
-    pub(super) fn assign(&mut self, mir: &Mir, inst: &MachineInst, operands: &mut [Operand], count: usize) {
-        let mut claims = Claims::default();
+    pub(super) fn assign(&mut self, mir: &Mir, inst: &MachineInst, operands: &mut [Operand]) {
         if inst.traits.has(Traits::COMMUTES) {
-            self.commute(&mut operands[..3]);
+            self.commute(&mut operands[inst.operands.range()][..3]);
         }
-        if inst.traits.has(Traits::DEMANDING) {
-            claims = self.meet_demands(mir, inst, &mut operands[..count]);
+        if inst.traits.has(Traits::DEMANDING)
+            || !self.assign_quickly(inst, &mut operands[inst.operands.range()])
+        {
+            self.assign_fully(mir, inst, operands);
         }
-        let mut dying = 0;
-        for index in 0..count {
-            if operands[index].is_input() {
-                dying |= self.place_input(inst, operands, index, &mut claims);
+    }
+
+    /// The common case: the inputs are in registers, and a free one or a dying input takes the only output.
+    /// Otherwise it returns false, and has changed nothing that matters.
+    #[inline]
+    fn assign_quickly(&mut self, inst: &MachineInst, operands: &mut [Operand]) -> bool {
+        let (mut dying, mut output) = (0, None);
+        for (index, operand) in operands.iter_mut().enumerate() {
+            if !operand.is_input() {
+                if output.replace(index).is_some() {
+                    return false;
+                }
+                continue;
             }
+            let life = self.life(operand.value);
+            if life.reg == Reg::NONE || operand.detail != Class::NONE.0 {
+                return false;
+            }
+            operand.reg = life.reg;
+            if self.dies(operand) {
+                dying |= life.units(life.reg);
+            }
+        }
+        let Some(index) = output else {
+            self.release_units(dying);
+            return true;
+        };
+        let output = operands[index];
+        let near = if output.reuses_input() { operands[output.detail as usize].reg } else { Reg::NONE };
+        let reg = if inst.traits.has(Traits::EARLY) {
+            if near == Reg::NONE || dying & near.unit() == 0 {
+                return false;
+            }
+            near
+        } else {
+            let class = &self.classes[self.class_of(&output)];
+            let free = class.members & class.avoiding(self.registers.occupied & !dying);
+            match self.home(output.value) {
+                Reg::NONE if free != 0 => self.best_of(free, output.value, near),
+                home if home != Reg::NONE && free & home.unit() != 0 => home,
+                _ => return false,
+            }
+        };
+        operands[index].reg = reg;
+        self.release_units(dying);
+        self.define(output.value, reg, &mut Claims::default());
+        if self.life(output.value).end == 0 {
+            self.release(output.value);
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn assign_fully(&mut self, mir: &Mir, inst: &MachineInst, operands: &mut [Operand]) {
+        let own = inst.operands.range();
+        let mut claims = Claims::default();
+        if inst.traits.has(Traits::DEMANDING) {
+            claims = self.meet_demands(mir, inst, &operands[own.clone()]);
+        }
+        let (mut dying, mut has_plain_outputs) = (0, false);
+        for index in own.clone() {
+            if operands[index].is_input() {
+                dying |= self.place_input(mir, inst, operands, index, &mut claims);
+            }
+            has_plain_outputs |=
+                matches!(operands[index].constraint, Constraint::Write | Constraint::WriteNear);
         }
         if inst.traits.has(Traits::EARLY) {
-            self.place_early_outputs(operands, count, dying, &mut claims);
+            self.place_early_outputs(mir, inst, operands, dying, &mut claims);
         }
-        for reg in Reg::each(dying & self.registers.firsts) {
-            let value = self.registers.holders[reg.index()];
-            if self.life(value).start != self.position + 1 {
-                self.release(value);
-            }
-        }
+        self.release_units(dying & !claims.outputs);
         if inst.traits.has(Traits::DEMANDING) {
-            self.finish_demands(inst, &operands[..count], &mut claims);
+            self.finish_demands(inst, &operands[own.clone()], &mut claims);
         }
-        let mut unused = 0;
-        for index in 0..count {
+        for index in own.clone().filter(|_| has_plain_outputs) {
             let operand = operands[index];
-            if matches!(operand.constraint, Constraint::Write | Constraint::WriteNear) {
-                let near = if operand.constraint == Constraint::WriteNear {
-                    operands[operand.detail as usize].reg
-                } else {
-                    Reg::NONE
-                };
-                let barred = claims.outputs | claims.fixed_outputs;
-                let request = Request {
-                    value: operand.value,
-                    class: self.class_of(&operand),
-                    barred,
-                    unread: claims.inputs,
-                    near,
-                };
-                operands[index].reg = self.take_register(request, &operands[count..]);
-                self.define(operand.value, operands[index].reg, &mut claims);
-            }
-            if !operand.is_input() && self.life(operand.value).end == 0 && operands[index].reg != Reg::NONE {
-                unused |= operands[index].reg.unit();
-            }
+            let near = match operand.constraint {
+                Constraint::Write => Reg::NONE,
+                Constraint::WriteNear => operands[own.start + operand.detail as usize].reg,
+                _ => continue,
+            };
+            let barred = claims.outputs | claims.fixed_outputs;
+            let request = Request {
+                value: operand.value,
+                class: self.class_of(&operand),
+                barred,
+                unread: claims.inputs,
+                near,
+            };
+            operands[index].reg =
+                self.take_register(request, Upcoming { mir, operands, first: self.position + 1 });
+            self.define(operand.value, operands[index].reg, &mut claims);
         }
-        for reg in Reg::each(unused & self.registers.firsts) {
-            self.release(self.registers.holders[reg.index()]);
-        }
-        if inst.traits.has(Traits::DEMANDING) {
-            self.settle_outputs(inst, &operands[..count]);
+        self.release_units(claims.unread_outputs);
+        if inst.traits.has(Traits::DEMANDING) && (claims.outputs != 0 || inst.traits.has(Traits::SIDE_EXIT)) {
+            self.settle_outputs(inst, &operands[own]);
         }
     }
 
@@ -99,6 +151,7 @@ impl Allocator {
     fn define(&mut self, value: Value, reg: Reg, claims: &mut Claims) {
         let units = self.life(value).units(reg);
         claims.outputs |= units;
+        claims.unread_outputs |= if self.life(value).end == 0 { units } else { 0 };
         self.allocation.written |= units;
         self.life_mut(value).first_reg = reg;
         self.occupy(value, reg, true);
@@ -122,10 +175,11 @@ impl Allocator {
         }
     }
 
-    /// Returns the first unit of the input's register if its value dies.
+    /// Returns the units of the input's register if its value dies.
     #[inline]
     fn place_input(
         &mut self,
+        mir: &Mir,
         inst: &MachineInst,
         operands: &mut [Operand],
         index: usize,
@@ -136,18 +190,19 @@ impl Allocator {
         if matches!(operand.constraint, Constraint::Read | Constraint::ReadAny) {
             let class = self.class_of(&operand);
             if reg == Reg::NONE || self.classes[class].members & reg.unit() == 0 {
-                reg = self.fetch_input(inst, operands, index, claims);
+                reg = self.fetch_input(mir, inst, operands, index, claims);
             }
             operands[index].reg = reg;
             if reg != Reg::NONE {
                 claims.inputs |= self.life(operand.value).units(reg);
             }
         }
-        if reg != Reg::NONE && self.dies(&operand) { reg.unit() } else { 0 }
+        if reg != Reg::NONE && self.dies(&operand) { self.life(operand.value).units(reg) } else { 0 }
     }
 
     fn fetch_input(
         &mut self,
+        mir: &Mir,
         inst: &MachineInst,
         operands: &[Operand],
         index: usize,
@@ -161,10 +216,11 @@ impl Allocator {
             let home_is_free =
                 home != Reg::NONE && life.units(home) & (self.registers.occupied | barred) == 0;
             let goes_home = home_is_free && !self.dies(&operand);
-            let own = &operands[..inst.operands.len()];
+            let own = &operands[inst.operands.range()];
             let is_overwritten = inst.traits.has(Traits::EARLY)
                 && own.iter().any(|output| {
-                    output.constraint == Constraint::WriteTied && output.detail as usize == index
+                    output.constraint == Constraint::WriteTied
+                        && inst.operands.start as usize + output.detail as usize == index
                 });
             // An input that is overwritten is loaded straight into its output's register.
             if !goes_home && is_overwritten {
@@ -180,10 +236,13 @@ impl Allocator {
             return life.reg;
         }
         let barred = if life.reg == Reg::NONE { barred } else { barred | life.units(life.reg) };
-        let reg =
-            self.take_register(Request { value, class, barred, unread: barred, near: Reg::NONE }, operands);
-        let is_read_twice =
-            operands[..index].iter().any(|earlier| earlier.value == value && earlier.is_input());
+        let reg = self.take_register(
+            Request { value, class, barred, unread: barred, near: Reg::NONE },
+            Upcoming { mir, operands, first: self.position },
+        );
+        let is_read_twice = operands[inst.operands.start as usize..index]
+            .iter()
+            .any(|earlier| earlier.value == value && earlier.is_input());
         if is_read_twice && self.life(value).reg != Reg::NONE {
             // An earlier operand has counted on the register that it is in, so this one gets a copy.
             self.uncache(life.units(reg));
@@ -198,13 +257,14 @@ impl Allocator {
     #[inline]
     fn place_early_outputs(
         &mut self,
+        mir: &Mir,
+        inst: &MachineInst,
         operands: &mut [Operand],
-        count: usize,
         dying: Units,
         claims: &mut Claims,
     ) {
-        for index in 0..count {
-            let output = operands[index];
+        for index in inst.operands.range() {
+            let (output, upcoming) = (operands[index], Upcoming { mir, operands, first: self.position + 1 });
             let barred = claims.inputs | claims.outputs | claims.barred | claims.fixed_outputs;
             let request = Request {
                 value: output.value,
@@ -214,11 +274,11 @@ impl Allocator {
                 near: Reg::NONE,
             };
             let reg = match output.constraint {
-                Constraint::WriteEarly => self.take_register(request, &operands[count..]),
+                Constraint::WriteEarly => self.take_register(request, upcoming),
                 Constraint::WriteTied => {
-                    let input = operands[output.detail as usize];
-                    let reg = self.overwrite(input, request, dying, claims, &operands[count..]);
-                    operands[output.detail as usize].reg = reg;
+                    let input = inst.operands.start as usize + output.detail as usize;
+                    let reg = self.overwrite(operands[input], request, dying, claims, upcoming);
+                    operands[input].reg = reg;
                     reg
                 }
                 _ => continue,
@@ -236,7 +296,7 @@ impl Allocator {
         mut request: Request,
         dying: Units,
         claims: &mut Claims,
-        upcoming: &[Operand],
+        upcoming: Upcoming,
     ) -> Reg {
         let life = *self.life(input.value);
         if input.detail != Class::NONE.0 {
@@ -270,14 +330,14 @@ impl Allocator {
     }
 
     /// Clears the registers that the instruction fixes or destroys, and fills its fixed inputs.
-    fn meet_demands(&mut self, mir: &Mir, inst: &MachineInst, operands: &mut [Operand]) -> Claims {
+    fn meet_demands(&mut self, mir: &Mir, inst: &MachineInst, operands: &[Operand]) -> Claims {
         let clobbers = mir.clobbers[inst.clobbers as usize];
         let mut claims = Claims { barred: clobbers, fixed_outputs: clobbers, ..Claims::default() };
         // The units of values that die here, that are where a fixed input wants them, and that need any register.
         let (mut dying, mut in_place, mut flexible) = (0, 0, 0);
         self.moves.list.clear();
         for operand in operands.iter() {
-            let life = *self.life(operand.value);
+            let life = &self.lives[operand.value.index()];
             let present = if life.reg == Reg::NONE { 0 } else { life.units(life.reg) };
             match operand.constraint {
                 Constraint::ReadFixed => {

@@ -3,11 +3,11 @@
 use super::Allocator;
 use super::liveness::NONE;
 use crate::ir::Value;
-use crate::mir::{Class, Operand, Reg, Units};
+use crate::mir::{Class, Mir, Operand, Reg, Units};
 
 /// How many gaps ahead a choice looks for the plan's promises, and how many operands for the next uses.
 const PROMISE_REACH: u32 = 12;
-const USE_REACH: usize = 96;
+const USE_REACH: usize = 48;
 /// How many instructions that overwrite their input a wish is followed through.
 const FEEDING_CHAIN: usize = 3;
 
@@ -24,6 +24,15 @@ pub struct Request {
     pub near: Reg,
 }
 
+/// The instructions of the block that have yet to read their inputs.
+#[derive(Clone, Copy)]
+pub struct Upcoming<'a> {
+    pub mir: &'a Mir,
+    /// In place of the MIR's own, which the walk has taken.
+    pub operands: &'a [Operand],
+    pub first: u32,
+}
+
 impl Allocator {
     /// The registers that the class of `request` and that of its value both allow.
     #[inline]
@@ -32,10 +41,9 @@ impl Allocator {
         class.members & class.avoiding(request.barred)
     }
 
-    /// A register for the request that holds no needed value any more. `upcoming` are the block's operands
-    /// from the current instruction's on.
+    /// A register for the request that holds no needed value any more.
     #[inline]
-    pub(super) fn take_register(&mut self, request: Request, upcoming: &[Operand]) -> Reg {
+    pub(super) fn take_register(&mut self, request: Request, upcoming: Upcoming) -> Reg {
         let (class, life) = (&self.classes[request.class], self.life(request.value));
         let allowed = self.allowed(&request);
         let free = allowed & class.avoiding(self.registers.occupied);
@@ -148,7 +156,7 @@ impl Allocator {
 
     /// Frees the register whose values are needed least.
     #[inline(never)]
-    fn evict(&mut self, request: Request, upcoming: &[Operand]) -> Reg {
+    fn evict(&mut self, request: Request, upcoming: Upcoming) -> Reg {
         let class = self.classes[request.class];
         let mut allowed = self.allowed(&request);
         if allowed == 0 {
@@ -165,7 +173,9 @@ impl Allocator {
             costs[reg.index()] = 1 + u32::from(self.is_dirty(reg)) + 2 * u32::from(has_home);
         }
         let contested = allowed * ((1 << class.width) - 1);
-        for (distance, operand) in upcoming.iter().take(USE_REACH).enumerate() {
+        let insts = &upcoming.mir.insts[upcoming.first as usize..self.walk.block_end as usize];
+        let operands = insts.iter().flat_map(|inst| &upcoming.operands[inst.operands.range()]);
+        for (distance, operand) in operands.filter(|operand| operand.is_input()).take(USE_REACH).enumerate() {
             let reg = self.life(operand.value).reg;
             if reg != Reg::NONE && unseen & reg.unit() != 0 {
                 unseen &= !reg.unit();

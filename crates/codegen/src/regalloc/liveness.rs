@@ -5,6 +5,7 @@
 //! `2 * g + 1` if it outlives that one, which ends a block.
 
 use super::Allocator;
+use super::classes::Classes;
 use crate::ir::{Span, Value, flag_set};
 use crate::mir::{Class, Constraint, MachineInst, Mir, Operand, Reg, Traits, Units, ValueFlags};
 
@@ -64,6 +65,7 @@ impl Life {
         self.flags.has(LifeFlags::CONSTANT)
     }
 
+    #[inline]
     pub fn new(class: Class, width: u8, flags: LifeFlags) -> Self {
         let (reg, first_reg, home, hint) = (Reg::NONE, Reg::NONE, Reg::NONE, Reg::NONE);
         let ones = (1 << width) - 1;
@@ -127,19 +129,27 @@ pub struct Liveness {
 
 impl Allocator {
     pub(super) fn find_lives(&mut self, mir: &Mir) {
-        self.lives.clear();
-        self.lives.extend(mir.values.iter().map(|info| {
-            let flags = LifeFlags::CONSTANT.when(info.flags.has(ValueFlags::CONSTANT))
-                | LifeFlags::PINNED.when(info.flags.has(ValueFlags::PINNED));
-            Life::new(info.class, self.classes[info.class].width, flags)
-        }));
+        // The entries of other values stay as an earlier function left them.
+        self.lives.resize(mir.values.len(), Life::new(Class(0), 1, LifeFlags::NONE));
+        for &constant in &mir.constants {
+            let class = mir.values[constant.index()].class;
+            self.lives[constant.index()] = Life::new(class, self.classes[class].width, LifeFlags::CONSTANT);
+        }
         let liveness = &mut self.liveness;
         liveness.tracked.clear();
         liveness.occurrences.clear();
         liveness.block_occurrences.clear();
         liveness.calls_before.clear();
         liveness.demands.clear();
-        let mut sweep = Sweep { mir, lives: &mut self.lives, liveness, block: 0, barrier: 0, calls: 0.0 };
+        let mut sweep = Sweep {
+            mir,
+            classes: &self.classes,
+            lives: &mut self.lives,
+            liveness,
+            block: 0,
+            barrier: 0,
+            calls: 0.0,
+        };
         for block in 0..mir.blocks.len() {
             if self.optimizes { sweep.visit::<true>(block) } else { sweep.visit::<false>(block) }
         }
@@ -149,6 +159,7 @@ impl Allocator {
 
 struct Sweep<'a> {
     mir: &'a Mir,
+    classes: &'a Classes,
     lives: &'a mut [Life],
     liveness: &'a mut Liveness,
     block: u32,
@@ -165,9 +176,7 @@ impl Sweep<'_> {
         (self.block, self.barrier) = (number as u32, block.insts.start);
         let first_occurrence = self.liveness.occurrences.len();
         for &phi in mir.phis(number) {
-            let life = &mut self.lives[phi.index()];
-            (life.start, life.block, life.flags) =
-                (block.insts.start, self.block, life.flags | LifeFlags::PHI);
+            self.define(phi, block.insts.start, LifeFlags::PHI);
             if TRACKS {
                 self.track(phi);
             }
@@ -179,8 +188,7 @@ impl Sweep<'_> {
                     self.read::<TRACKS>(operand, gap, index);
                     continue;
                 }
-                let life = &mut self.lives[operand.value.index()];
-                (life.start, life.block) = (gap + 1, self.block);
+                self.define(operand.value, gap + 1, LifeFlags::NONE);
                 if TRACKS && operand.reuses_input() {
                     self.lives[operands[operand.detail as usize].value.index()].feeds = operand.value;
                 }
@@ -192,7 +200,7 @@ impl Sweep<'_> {
                 }
             }
         }
-        for edge in mir.successors(number) {
+        for edge in mir.successors(number).iter().filter(|_| !mir.phis.is_empty()) {
             for &argument in mir.arguments(edge).iter().filter(|&&argument| argument != Value::NONE) {
                 self.pass::<TRACKS>(argument, block.insts.end - 1);
             }
@@ -202,6 +210,14 @@ impl Sweep<'_> {
                 .block_occurrences
                 .push(Span::new(first_occurrence, self.liveness.occurrences.len()));
         }
+    }
+
+    #[inline]
+    fn define(&mut self, value: Value, start: u32, flags: LifeFlags) {
+        let info = self.mir.values[value.index()];
+        let flags = flags | LifeFlags::PINNED.when(info.flags.has(ValueFlags::PINNED));
+        self.lives[value.index()] =
+            Life { start, block: self.block, ..Life::new(info.class, self.classes[info.class].width, flags) };
     }
 
     #[inline]

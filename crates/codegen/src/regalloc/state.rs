@@ -66,6 +66,19 @@ impl Allocator {
         registers.dirty &= kept;
     }
 
+    /// Forgets the values in `units`, which are all of theirs.
+    #[inline]
+    pub(super) fn release_units(&mut self, units: Units) {
+        let registers = &mut self.registers;
+        for reg in Reg::each(registers.firsts & units) {
+            self.lives[registers.holders[reg.index()].index()].reg = Reg::NONE;
+        }
+        registers.occupied &= !units;
+        registers.cached &= !units;
+        registers.firsts &= !units;
+        registers.dirty &= !units;
+    }
+
     /// Forgets the constants that are cached in `units`.
     #[inline]
     pub(super) fn uncache(&mut self, units: Units) {
@@ -78,15 +91,6 @@ impl Allocator {
     #[inline]
     pub(super) fn holder(&self, units: Units) -> Value {
         self.registers.holders[Reg::first(units).index()]
-    }
-
-    #[inline]
-    pub(super) fn release_all(&mut self) {
-        for reg in Reg::each(self.registers.firsts) {
-            self.lives[self.registers.holders[reg.index()].index()].reg = Reg::NONE;
-        }
-        let registers = &mut self.registers;
-        (registers.occupied, registers.cached, registers.firsts, registers.dirty) = (0, 0, 0, 0);
     }
 
     #[inline]

@@ -52,7 +52,7 @@ impl Allocator {
         self.walk.residents.clear();
         refill(&mut self.walk.blocks, mir.blocks.len(), Boundaries::default());
         self.allocation.blocks.clear();
-        self.registers = Default::default();
+
         if self.optimizes {
             self.plan_function(mir);
         }
@@ -74,24 +74,19 @@ impl Allocator {
                 self.walk.blocks[number].exit = self.snapshot();
             }
         }
-        self.release_all();
+        self.release_units(Units::MAX);
     }
 
     /// Returns whether the block has a side exit.
     #[inline]
     fn assign_block(&mut self, mir: &mut Mir, insts: Span) -> bool {
         let mut operands = std::mem::take(&mut mir.operands);
-        let block_end = mir.insts[insts.end as usize - 1].operands.end as usize;
+
         let mut traits = crate::mir::Traits::NONE;
         for (position, inst) in (insts.start..).zip(&mir.insts[insts.range()]) {
             self.position = position;
             traits |= inst.traits;
-            self.assign(
-                mir,
-                inst,
-                &mut operands[inst.operands.start as usize..block_end],
-                inst.operands.len(),
-            );
+            self.assign(mir, inst, &mut operands);
         }
         mir.operands = operands;
         traits.has(crate::mir::Traits::SIDE_EXIT)
@@ -102,7 +97,7 @@ impl Allocator {
         if takes_over(mir, block) {
             return self.take_over(mir, mir.predecessors(block)[0] as usize);
         }
-        self.release_all();
+        self.release_units(Units::MAX);
         self.walk.blocks[block].merges = true;
         if self.optimizes {
             self.merge(mir, block);
@@ -139,7 +134,7 @@ impl Allocator {
             }
             return;
         }
-        self.release_all();
+        self.release_units(Units::MAX);
         for index in self.walk.exit(mir, edge).range() {
             let Resident { value, reg, is_dirty } = self.walk.residents[index];
             if self.is_wanted_in(mir, value, block) {
@@ -210,7 +205,7 @@ impl Allocator {
                 }
             }
         }
-        self.release_all();
+        self.release_units(Units::MAX);
         is_planned
     }
 

@@ -26,8 +26,7 @@ pub struct Scratch {
     pub(super) pending: Vec<Operand>,
     /// What the function's first instruction defines.
     pub(super) arrivals: Vec<Operand>,
-    /// The operands of all instructions, while they are put in order.
-    pub(super) operands: Vec<Operand>,
+
     /// Results that come back in another form than their own, and where.
     pub(super) conversions: Vec<(Value, Place, Value)>,
 }
@@ -52,6 +51,7 @@ pub struct Select<'a, T: Target> {
     pub(super) source: Value,
     pub(super) word: Type,
 
+    pub(super) renamed_any: bool,
     pub(super) error: Option<Error>,
 }
 
@@ -118,12 +118,21 @@ impl<T: Target> Select<'_, T> {
         self.function[self.mir.blocks[self.block].source].successors.len()
     }
 
-    pub(crate) fn append(&mut self, kind: InstKind, payload: u32, mut traits: Traits, operands: &[Operand]) {
+    #[inline]
+    pub(crate) fn append(&mut self, kind: InstKind, payload: u32, traits: Traits, operands: &[Operand]) {
+        // Where the constraints are known, this folds to a constant.
+        let traits = operands.iter().fold(traits, |traits, operand| traits | operand.traits());
+        self.append_with_traits(kind, payload, traits, operands);
+    }
+
+    fn append_with_traits(&mut self, kind: InstKind, payload: u32, traits: Traits, operands: &[Operand]) {
         let span = Span::append(&mut self.mir.operands, operands.iter().copied());
-        for (operand, index) in operands.iter().zip(span.range()) {
-            traits |= operand.traits();
+        for (index, operand) in (span.start as usize..).zip(operands) {
             if self.mir.values[operand.value.index()].class == Class::NONE {
-                self.mir.operands[index].value = self.first_mention(operand.value);
+                let named = self.first_mention(operand.value);
+                if named != operand.value {
+                    self.mir.operands[index].value = named;
+                }
             }
         }
         self.mir.insts.push(MachineInst {
@@ -142,7 +151,7 @@ impl<T: Target> Select<'_, T> {
         if self.mir.values[value.index()].class == Class::NONE { self.first_mention(value) } else { value }
     }
 
-    #[inline]
+    #[inline(always)]
     fn first_mention(&mut self, value: Value) -> Value {
         let inst = &self.function[value];
         let class = self.target.class(inst.ty);
@@ -151,7 +160,10 @@ impl<T: Target> Select<'_, T> {
             match inst.op {
                 Op::Param => {}
                 Op::Extra => self.require(inst.a()),
-                _ if T::rematerializes(self, inst) => flags |= ValueFlags::CONSTANT,
+                _ if T::rematerializes(self, inst) => {
+                    flags |= ValueFlags::CONSTANT;
+                    self.mir.constants.push(value);
+                }
                 _ => return self.compute_constant(value),
             }
         }
@@ -197,6 +209,7 @@ impl<T: Target> Select<'_, T> {
             root_info.class = class;
         }
         self.mir.values[value.index()] = ValueInfo { class, flags: ValueFlags::RENAMED, same: root };
+        self.renamed_any = true;
     }
 
     #[inline]

@@ -41,6 +41,7 @@ impl<T: Target> Selection<T> {
         refill(&mut mir.clobbers, 1, 0);
         mir.insts.clear();
         mir.operands.clear();
+        mir.constants.clear();
         mir.caught_types.clear();
         mir.asms.clear();
         mir.asm_arguments.clear();
@@ -65,6 +66,7 @@ impl<T: Target> Selection<T> {
             source: Value(0),
             word: crate::ir::Type::int(target.machine().word_bits),
 
+            renamed_any: false,
             error: None,
         };
         select.select_function()?;
@@ -96,7 +98,9 @@ impl<T: Target> Select<'_, T> {
         for block in &mut self.mir.blocks {
             block.insts = Span { start: count - block.insts.end, end: count - block.insts.start };
         }
-        self.finish_operands();
+        if self.renamed_any {
+            self.apply_renaming();
+        }
         Ok(())
     }
 
@@ -143,7 +147,7 @@ impl<T: Target> Select<'_, T> {
         self.in_order(|select| select.select_terminator(&terminator));
         // A constant that takes instructions must be ready before control can leave the block.
         let exits_early = matches!(terminator.op, Op::Invoke | Op::AsmGoto);
-        if !exits_early {
+        if !exits_early && !self.mir.phis.is_empty() {
             self.in_order(Self::mention_constant_arguments);
         }
         let mut pad = None;
@@ -240,9 +244,8 @@ impl<T: Target> Select<'_, T> {
         self.append(InstKind::Marker, 0, Traits::NONE, &results[..count]);
     }
 
-    /// Puts the operands in the order of their instructions, under their final names.
-    fn finish_operands(&mut self) {
-        let Mir { values, insts, operands, arguments, .. } = &mut *self.mir;
+    fn apply_renaming(&mut self) {
+        let Mir { values, operands, arguments, .. } = &mut *self.mir;
         let resolve = |value: &mut Value| {
             while let Some(info) =
                 values.get(value.index()).filter(|info| info.flags.has(ValueFlags::RENAMED))
@@ -250,18 +253,7 @@ impl<T: Target> Select<'_, T> {
                 *value = info.same;
             }
         };
-        let unordered = &mut self.scratch.operands;
-        std::mem::swap(operands, unordered);
-        operands.clear();
-        for inst in insts {
-            inst.operands = Span::append(
-                operands,
-                unordered[inst.operands.range()].iter().map(|&(mut operand)| {
-                    resolve(&mut operand.value);
-                    operand
-                }),
-            );
-        }
+        operands.iter_mut().for_each(|operand| resolve(&mut operand.value));
         arguments.iter_mut().for_each(resolve);
     }
 }

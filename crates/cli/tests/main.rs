@@ -1,6 +1,7 @@
 //! The tests that run the built commands. `docs/testing.md` says how to select and add them.
 
 mod command;
+mod differential;
 mod driver;
 mod encodings;
 mod execution;
@@ -9,7 +10,7 @@ mod shapes;
 mod support;
 
 fn main() -> std::process::ExitCode {
-    let areas = [command::tests, driver::tests, execution::tests, objects::tests, shapes::tests];
+    let areas = [command::tests, differential::tests, driver::tests, execution::tests, objects::tests, shapes::tests];
     let tests = areas.iter().flat_map(|tests| tests()).collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), tests).exit_code()
 }

@@ -1,0 +1,127 @@
+//! The differential test: operations on vectors, odd and wide integers and every float type, on each target and
+//! feature level, against a reference that works on one lane at a time.
+//!
+//! A case is a small expression with one operation at its root, for one shape. Its operands are inputs,
+//! constants or further operations. Some values cross a call to code that LLVM compiled.
+
+mod expression;
+mod generate;
+mod module;
+mod reference;
+
+use std::fmt::Write;
+
+use expression::{Case, Float};
+use libtest_mimic::Trial;
+use num_bigint::BigUint;
+
+use crate::support::{CLANG, Outcome, RECIPES, TARGETS, Workspace, ensure, fixture, test};
+
+const SAMPLED_CASES: usize = 250;
+/// The whole is this many tests for each level.
+const PARTS: usize = 32;
+const MAX_REPORTS: usize = 8;
+
+/// A target with some features.
+#[derive(Clone, Copy)]
+struct Level {
+    target: &'static str,
+    name: &'static str,
+    features: &'static str,
+    /// The float types for which the system has a runtime library.
+    floats: &'static [Float],
+}
+
+const fn level(target: &'static str, name: &'static str, features: &'static str, floats: &'static [Float]) -> Level {
+    Level { target, name, features, floats }
+}
+
+const LEVELS: [Level; 10] = {
+    use Float::*;
+    const X86: &[Float] = &[Half, Brain, Single, Double, Extended, Quad];
+    [
+        level("x86-64", "sse2", "+sse2", X86),
+        level("x86-64", "ssse3", "+sse2,+sse3,+ssse3", X86),
+        level("x86-64", "sse4.1", "+sse2,+sse3,+ssse3,+sse4.1", X86),
+        level("x86-64", "sse4.2", "+sse2,+sse3,+ssse3,+sse4.1,+sse4.2,+popcnt", X86),
+        level("x86-32", "sse2", "+sse2", X86),
+        level("x86-32", "sse4.1", "+sse2,+sse3,+ssse3,+sse4.1", X86),
+        level("arm32", "vfp", "+vfp3d16,-neon", &[Half, Single, Double]),
+        level("arm32", "neon", "+vfp3,+d32,+neon,+hwdiv-arm", &[Half, Single, Double]),
+        level("mips32", "r2", "+mips32r2", &[Single, Double]),
+        level("aarch64", "neon", "+neon", &[Half, Brain, Single, Double, Quad]),
+    ]
+};
+
+pub fn tests() -> Vec<Trial> {
+    let seed: u64 = std::env::var("SUBZERO_SEED").map_or(1, |seed| seed.parse().expect("SUBZERO_SEED is a number"));
+    let mut trials = Vec::new();
+    for (number, level) in (0..).zip(LEVELS) {
+        let target = TARGETS.iter().find(|target| target.name == level.target).expect("a known target");
+        let name = format!("differential/{}/{}", level.target, level.name);
+        let random = move |part: usize| fastrand::Rng::with_seed(seed << 16 | number << 8 | part as u64);
+        trials.push(test(format!("{name}/sample"), target, move |workspace| {
+            let mut random = random(PARTS);
+            let topics = random.choose_multiple(generate::topics(level.floats), SAMPLED_CASES);
+            check(workspace, level, &generate::cases(topics, level.floats, &mut random))
+        }));
+        trials.extend((0..PARTS).map(|part| {
+            let run = move |workspace: &Workspace| {
+                let topics = generate::topics(level.floats).into_iter().skip(part).step_by(PARTS);
+                check(workspace, level, &generate::cases(topics, level.floats, &mut random(part)))
+            };
+            test(format!("{name}/part{part:02}"), target, run).with_ignored_flag(true)
+        }));
+    }
+    trials
+}
+
+fn check(workspace: &Workspace, level: Level, cases: &[Case]) -> Outcome {
+    ensure!(!cases.is_empty(), "no case was generated");
+    let text = module::write(cases, level.features);
+    workspace.write("cases.ll", &text.cases)?;
+    workspace.write("peers.ll", &text.peers)?;
+    let triple = workspace.target.triple;
+    workspace.run(CLANG, &["-target", triple, "-w", "-O1", "-fPIC", "-c", "peers.ll"])?;
+    workspace.tool("gcc", &["-c", &fixture("differential/main.c")])?;
+    for recipe in RECIPES {
+        workspace.run("llvm-as-22", &["cases.ll"])?; workspace.translate("cases.bc", "cases.o", &[recipe])?;
+        workspace.link(&["main.o", "cases.o", "peers.o"], "cases", false)?;
+        let ran = workspace.start("cases")?;
+        let faults = compare(cases, &text.functions, &ran.stdout);
+        ensure!(faults.is_empty(), "{} cases fail at {recipe}:\n{}", faults.len(), faults[..faults.len().min(MAX_REPORTS)].concat());
+        ran.clean()?;
+    }
+    Ok(())
+}
+
+/// A report on each case with a wrong line in `output`.
+fn compare(cases: &[Case], functions: &[String], output: &str) -> Vec<String> {
+    let mut lines = output.lines();
+    let mut faults = Vec::new();
+    for (case, function) in cases.iter().zip(functions) {
+        let results: Vec<_> = lines.by_ref().take(case.rounds.len()).map(|line| BigUint::parse_bytes(line.as_bytes(), 16)).collect();
+        let Some(results) = results.into_iter().collect::<Option<Vec<_>>>().filter(|results| results.len() == case.rounds.len()) else {
+            faults.push(format!("{function}did not finish\n"));
+            break;
+        };
+        let ty = case.root.ty;
+        let is_right = |expected: &Option<BigUint>, actual: &BigUint| {
+            expected.as_ref().is_none_or(|expected| expected == actual || reference::is_nan(ty, expected) && reference::is_nan(ty, actual))
+        };
+        let wrong = case.rounds.iter().zip(&results).find_map(|(round, result)| {
+            let actual = ty.unpack(result);
+            let lane = round.expected.iter().zip(&actual).position(|(expected, actual)| !is_right(expected, actual))?;
+            Some((round, actual, lane))
+        });
+        if let Some((round, actual, lane)) = wrong {
+            let mut report = function.clone();
+            for (number, input) in round.inputs.iter().enumerate().skip(1) {
+                writeln!(report, "buffer {number}: {input:x?}").unwrap();
+            }
+            writeln!(report, "lane {lane} is {:x}, not {:x?}\n", actual[lane], round.expected[lane]).unwrap();
+            faults.push(report);
+        }
+    }
+    faults
+}

@@ -46,9 +46,9 @@ const LEVELS: [Level; 10] = {
         level("x86-64", "sse4.2", "+sse2,+sse3,+ssse3,+sse4.1,+sse4.2,+popcnt", X86),
         level("x86-32", "sse2", "+sse2", X86),
         level("x86-32", "sse4.1", "+sse2,+sse3,+ssse3,+sse4.1", X86),
-        level("arm32", "vfp", "+vfp3d16,-neon", &[Half, Single, Double]),
-        level("arm32", "neon", "+vfp3,+d32,+neon,+hwdiv-arm", &[Half, Single, Double]),
-        level("mips32", "r2", "+mips32r2", &[Single, Double]),
+        level("arm32", "vfp", "+vfp3d16,-neon", &[Half, Brain, Single, Double]),
+        level("arm32", "neon", "+vfp3,+d32,+neon,+hwdiv-arm", &[Half, Brain, Single, Double]),
+        level("mips32", "r2", "+mips32r2", &[Half, Brain, Single, Double]),
         level("aarch64", "neon", "+neon", &[Half, Brain, Single, Double, Quad]),
     ]
 };

@@ -12,11 +12,10 @@ impl Rewriter<'_> {
         if from.bits() == 16 && to != Type::F32 {
             let single = self.cast(Op::FpExt, Type::F32, a);
             self.cast(Op::FpExt, to, single)
-        } else if from == Type::BF16 {
-            let bits = self.as_int(a);
-            let wide = self.resize_loosely(Type::I32, bits);
-            let high = self.with_constant(Op::Shl, wide, 16u32);
-            self.bitcast(to, high)
+        } else if from.bits() == 16 {
+            self.extend_short_float(a)
+        } else if to.bits() == 16 {
+            self.truncate_to_short_float(to, a)
         } else {
             self.call_helper(conversion_helper(inst.op, to, from), to, &[a])
         }

@@ -13,9 +13,9 @@ pub struct Format {
 }
 
 impl Format {
-    pub fn of(ty: Type) -> Self {
+    pub const fn of(ty: Type) -> Self {
         let (fraction, exponent) = match ty.bits() {
-            16 if ty.kind() == Kind::BFloat => (7, 8),
+            16 if matches!(ty.kind(), Kind::BFloat) => (7, 8),
             16 => (10, 5),
             32 => (23, 8),
             64 => (52, 11),
@@ -25,11 +25,11 @@ impl Format {
         Self { fraction, exponent }
     }
 
-    pub fn bias(self) -> u32 {
+    pub const fn bias(self) -> u32 {
         (1 << (self.exponent - 1)) - 1
     }
 
-    pub fn infinity(self) -> u128 {
+    pub const fn infinity(self) -> u128 {
         ((1 << self.exponent) - 1) << self.fraction
     }
 }

@@ -90,7 +90,7 @@ pub trait Legality {
     fn returns_in_registers(&self, whole: Type, parts: &[Type], flags: CallFlags) -> bool;
 
     /// What to call for the function that libgcc, libm or libatomic calls `name`, such as `__moddi3`,
-    /// `__floatdidf` or `__extendhfsf2`.
+    /// `__floatdidf` or `__addtf3`.
     fn helper(&self, name: &'static str) -> Helper {
         Helper { name, convention: HelperConvention::C }
     }

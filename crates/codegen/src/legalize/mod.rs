@@ -17,6 +17,7 @@ mod convert;
 mod divide;
 mod float;
 mod fold;
+mod half;
 mod integer;
 mod legality;
 mod limbs;

@@ -1,13 +1,11 @@
 //! The names of functions in libgcc and libm.
 
-use crate::ir::{FloatCond, Kind, Math, Op, Type};
+use crate::ir::{FloatCond, Math, Op, Type};
 
 /// The name with libgcc's code for a float type between two strings.
 macro_rules! by_float {
     ($ty:expr, $before:expr, $after:expr) => {
         match $ty.bits() {
-            16 if $ty.kind() == Kind::BFloat => concat!($before, "bf", $after),
-            16 => concat!($before, "hf", $after),
             32 => concat!($before, "sf", $after),
             64 => concat!($before, "df", $after),
             80 => concat!($before, "xf", $after),
@@ -86,7 +84,6 @@ pub fn conversion_helper(op: Op, to: Type, from: Type) -> &'static str {
         Op::SiToFp => by_int!(from, int => by_float!(to, concat!("__float", int!()), "")),
         Op::UiToFp => by_int!(from, int => by_float!(to, concat!("__floatun", int!()), "")),
         Op::FpExt => match from.bits() {
-            16 => by_float!(to, "__extendhf", "2"),
             32 => by_float!(to, "__extendsf", "2"),
             64 => by_float!(to, "__extenddf", "2"),
             _ => by_float!(to, "__extendxf", "2"),

@@ -40,6 +40,8 @@ pub enum Root {
     Select,
     Phi,
     Member,
+    /// A value from LLVM's code and back to it.
+    Peer,
     Shuffle,
     Extract,
     Insert,
@@ -57,6 +59,7 @@ pub enum Root {
 fn roots(ty: Type) -> Vec<Root> {
     let named = |names: &'static str, root: fn(&'static str) -> Root| names.split_whitespace().map(root);
     let mut roots = vec![Root::Select, Root::Select, Root::Phi, Root::Member, Root::Cast("bitcast"), Root::Cast("bitcast")];
+    roots.extend(suits_peer(ty).then_some(Root::Peer));
     if ty.float.is_some() {
         roots.extend(named(FLOAT_PLAIN, Root::Plain).chain(named(FLOAT_INTRINSICS, Root::Intrinsic)));
         roots.extend(named(FLOAT_CONDITIONS, Root::Compare).chain(named("fpext fptrunc sitofp uitofp sitofp uitofp", Root::Cast)));
@@ -139,6 +142,7 @@ impl Generator<'_> {
         self.buffers[0].0 = expression.ty;
         let output = match root {
             Root::MaskedStore => Output::Masked(self.operand(ty.with_int(1), Range::Any, 0)),
+            Root::Peer => Output::Peer,
             _ if suits_peer(expression.ty) && self.one_in(12) => Output::Peer,
             _ => Output::Store,
         };
@@ -293,6 +297,7 @@ impl Generator<'_> {
                 apply(Operation::Select, ty, [any(self, condition), any(self, ty), any(self, ty)])
             }
             Root::Phi => apply(Operation::Phi, ty, [self.input(Type::int(1), Range::Any), any(self, ty), any(self, ty)]),
+            Root::Peer => apply(Operation::PeerInput(self.buffer(ty, Range::Any)), ty, []),
             Root::Member => apply(Operation::Member, ty, [any(self, ty)]),
             Root::Shuffle => {
                 let from = if self.random.bool() { ty } else { self.shape(|from| from.lanes != 0 && from.scalar() == ty.scalar())? };

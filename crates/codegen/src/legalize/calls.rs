@@ -15,7 +15,8 @@ enum Route {
     Direct,
     /// Each member, limb or chunk by itself.
     Parts,
-    Lanes,
+    /// Each lane as this scalar, or vector of one lane.
+    Lanes(Type),
     /// As this type with wider integers.
     Extend(Type),
     /// As this type with the same bits.
@@ -63,7 +64,7 @@ impl Rewriter<'_> {
         let is_regular = ty.bits().is_power_of_two() && ty.bits() >= 8;
         if style == VectorPassing::Words {
             let packs = is_regular && lanes.is_power_of_two() && ty.total_bits() < Type::MAX_BITS;
-            return if packs { Route::Bitcast(Type::int(ty.total_bits())) } else { Route::Lanes };
+            return if packs { Route::Bitcast(Type::int(ty.total_bits())) } else { Route::Lanes(ty.scalar()) };
         }
         let held = |ty: &Type| self.rules.holds(*ty);
         let promoted = |lanes| {
@@ -91,7 +92,7 @@ impl Rewriter<'_> {
             _ if lanes.is_power_of_two() && ty.total_bits() > REGISTER_BITS && self.is_native(ty) => {
                 Route::Parts
             }
-            _ => Route::Lanes,
+            _ => Route::Lanes(Some(ty.with_lanes(1)).filter(held).unwrap_or(ty.scalar())),
         }
     }
 
@@ -101,7 +102,7 @@ impl Rewriter<'_> {
             Route::Direct => self.buffers.part_types.push(ty),
             Route::Parts => (0..self.part_count(ty))
                 .for_each(|index| self.flatten_type(self.part_type(ty, index), crossing)),
-            Route::Lanes => (0..ty.lanes()).for_each(|_| self.flatten_type(ty.scalar(), crossing)),
+            Route::Lanes(each) => (0..ty.lanes()).for_each(|_| self.flatten_type(each, crossing)),
             Route::Extend(next) | Route::Bitcast(next) | Route::Pad(next) => {
                 self.flatten_type(next, crossing)
             }
@@ -120,9 +121,10 @@ impl Rewriter<'_> {
                     self.flatten(part, crossing);
                 });
             }
-            Route::Lanes => {
+            Route::Lanes(each) => {
                 return (0..ty.lanes()).for_each(|index| {
                     let lane = self.lane(value, index);
+                    let lane = self.splat(each, lane);
                     self.flatten(lane, crossing);
                 });
             }
@@ -149,7 +151,10 @@ impl Rewriter<'_> {
             Route::Parts => {
                 self.map_parts(ty, |this, index| this.assemble(this.part_type(ty, index), crossing, next))
             }
-            Route::Lanes => self.map_lanes(ty, |this, _| this.assemble(ty.scalar(), crossing, next)),
+            Route::Lanes(each) => self.map_lanes(ty, |this, _| {
+                let lane = this.assemble(each, crossing, next);
+                this.bitcast(ty.scalar(), lane)
+            }),
             Route::Extend(wide) => {
                 let wide = self.assemble(wide, crossing, next);
                 self.cast(Op::Trunc, ty, wide)

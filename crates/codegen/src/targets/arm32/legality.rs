@@ -62,9 +62,6 @@ impl Legality for Arm32 {
             "__fixdfdi" => ("__aeabi_d2lz", IntegerRegisters),
             "__fixunssfdi" => ("__aeabi_f2ulz", IntegerRegisters),
             "__fixunsdfdi" => ("__aeabi_d2ulz", IntegerRegisters),
-            "__extendhfsf2" => ("__gnu_h2f_ieee", IntegerRegisters),
-            "__truncsfhf2" => ("__gnu_f2h_ieee", IntegerRegisters),
-            "__truncdfhf2" => ("__gnu_d2h_ieee", IntegerRegisters),
             _ => (name, C),
         };
         Helper { name, convention }

@@ -10,7 +10,8 @@ mod shapes;
 mod support;
 
 fn main() -> std::process::ExitCode {
-    let areas = [command::tests, differential::tests, driver::tests, execution::tests, objects::tests, shapes::tests];
+    let areas =
+        [command::tests, differential::tests, driver::tests, execution::tests, objects::tests, shapes::tests];
     let tests = areas.iter().flat_map(|tests| tests()).collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), tests).exit_code()
 }

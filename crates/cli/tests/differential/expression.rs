@@ -81,7 +81,9 @@ impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.float {
             _ if self.lanes != 0 => write!(f, "<{} x {}>", self.lanes, self.scalar()),
-            Some(float) => f.write_str(["half", "bfloat", "float", "double", "x86_fp80", "fp128"][float as usize]),
+            Some(float) => {
+                f.write_str(["half", "bfloat", "float", "double", "x86_fp80", "fp128"][float as usize])
+            }
             None => write!(f, "i{}", self.bits),
         }
     }

@@ -58,17 +58,33 @@ pub enum Root {
 
 fn roots(ty: Type) -> Vec<Root> {
     let named = |names: &'static str, root: fn(&'static str) -> Root| names.split_whitespace().map(root);
-    let mut roots = vec![Root::Select, Root::Select, Root::Phi, Root::Member, Root::Cast("bitcast"), Root::Cast("bitcast")];
+    let mut roots = vec![
+        Root::Select,
+        Root::Select,
+        Root::Phi,
+        Root::Member,
+        Root::Cast("bitcast"),
+        Root::Cast("bitcast"),
+    ];
     roots.extend(suits_peer(ty).then_some(Root::Peer));
     if ty.float.is_some() {
         roots.extend(named(FLOAT_PLAIN, Root::Plain).chain(named(FLOAT_INTRINSICS, Root::Intrinsic)));
-        roots.extend(named(FLOAT_CONDITIONS, Root::Compare).chain(named("fpext fptrunc sitofp uitofp sitofp uitofp", Root::Cast)));
+        roots.extend(
+            named(FLOAT_CONDITIONS, Root::Compare)
+                .chain(named("fpext fptrunc sitofp uitofp sitofp uitofp", Root::Cast)),
+        );
         roots.push(Root::Class);
     } else {
         roots.extend(named(INT_PLAIN, Root::Plain).chain(named(INT_INTRINSICS, Root::Intrinsic)));
         roots.extend(named(OVERFLOWS, Root::Overflow).chain(named(INT_CONDITIONS, Root::Compare)));
-        roots.extend(named("trunc zext sext trunc zext sext fptosi fptoui fptosi.sat fptoui.sat", Root::Cast));
-        roots.extend(named("scmp ucmp", Root::Order).chain([Root::Rotate, Root::Saturate, Root::HighProduct, Root::LongProduct]));
+        roots
+            .extend(named("trunc zext sext trunc zext sext fptosi fptoui fptosi.sat fptoui.sat", Root::Cast));
+        roots.extend(named("scmp ucmp", Root::Order).chain([
+            Root::Rotate,
+            Root::Saturate,
+            Root::HighProduct,
+            Root::LongProduct,
+        ]));
         roots.retain(|root| !matches!(root, Root::Intrinsic("bswap")) || ty.bits.is_multiple_of(16));
     }
     if ty.lanes != 0 {
@@ -84,22 +100,31 @@ fn roots(ty: Type) -> Vec<Root> {
 fn shapes(floats: &[Float]) -> impl Iterator<Item = Type> {
     let scalars = WIDTHS.into_iter().map(Type::int).chain(floats.iter().copied().map(Type::float));
     let shaped = scalars.flat_map(|scalar| LANE_COUNTS.map(|lanes| scalar.with_lanes(lanes)));
-    let is_useful = |ty: &Type| ty.total_bits() <= MAX_TOTAL_BITS && (ty.lanes == 0 || ty.float != Some(Float::Extended));
+    let is_useful =
+        |ty: &Type| ty.total_bits() <= MAX_TOTAL_BITS && (ty.lanes == 0 || ty.float != Some(Float::Extended));
     shaped.filter(is_useful).chain(SCALAR_WIDTHS.map(Type::int))
 }
 
 /// Every operation on every shape.
 pub fn topics(floats: &[Float]) -> Vec<(Root, Type)> {
     let repeats = |ty: Type| {
-        let is_common_lane = ty.bits.is_power_of_two() && (8..=64).contains(&ty.bits) && ty.float.is_none_or(|_| ty.bits > 16);
-        let is_common = ty.lanes == 0 && ty.bits >= 64 || is_common_lane && ty.lanes > 1 && ty.lanes.is_power_of_two();
+        let is_common_lane =
+            ty.bits.is_power_of_two() && (8..=64).contains(&ty.bits) && ty.float.is_none_or(|_| ty.bits > 16);
+        let is_common =
+            ty.lanes == 0 && ty.bits >= 64 || is_common_lane && ty.lanes > 1 && ty.lanes.is_power_of_two();
         if is_common { COMMON_REPEATS } else { 1 }
     };
-    shapes(floats).flat_map(|ty| roots(ty).repeat(repeats(ty)).into_iter().map(move |root| (root, ty))).collect()
+    shapes(floats)
+        .flat_map(|ty| roots(ty).repeat(repeats(ty)).into_iter().map(move |root| (root, ty)))
+        .collect()
 }
 
 /// A case for each topic that has one: there is no extension to i1, say.
-pub fn cases(topics: impl IntoIterator<Item = (Root, Type)>, floats: &[Float], random: &mut Rng) -> Vec<Case> {
+pub fn cases(
+    topics: impl IntoIterator<Item = (Root, Type)>,
+    floats: &[Float],
+    random: &mut Rng,
+) -> Vec<Case> {
     let case = |(root, ty)| Generator { random, floats, buffers: vec![(ty, Range::Any)] }.case(root, ty);
     topics.into_iter().filter_map(case).collect()
 }
@@ -128,7 +153,8 @@ fn splat_constant(ty: Type, bits: BigUint) -> Expression {
 
 /// Whether LLVM passes a `ty` in one settled way, and stores it right, on every target.
 fn suits_peer(ty: Type) -> bool {
-    ty.float.is_none_or(|_| ty.bits == 32 || ty.bits == 64) && (ty.lanes == 0 || ty.bits.is_power_of_two() && ty.bits != 4)
+    ty.float.is_none_or(|_| ty.bits == 32 || ty.bits == 64)
+        && (ty.lanes == 0 || ty.bits.is_power_of_two() && ty.bits != 4)
 }
 
 impl Generator<'_> {
@@ -157,8 +183,15 @@ impl Generator<'_> {
             Some(Round { expected: reference::expected(&expression, &output, &inputs)?, inputs })
         });
         let rounds: Vec<_> = draws.take(ROUNDS).collect();
-        let (is_aligned, buffers) = (self.random.bool(), buffers.iter().map(|&(ty, _)| ty).collect::<Vec<_>>());
-        (!rounds.is_empty() && buffers.len() <= MAX_BUFFERS).then_some(Case { root: expression, output, buffers, is_aligned, rounds })
+        let (is_aligned, buffers) =
+            (self.random.bool(), buffers.iter().map(|&(ty, _)| ty).collect::<Vec<_>>());
+        (!rounds.is_empty() && buffers.len() <= MAX_BUFFERS).then_some(Case {
+            root: expression,
+            output,
+            buffers,
+            is_aligned,
+            rounds,
+        })
     }
 
     /// Some lanes equal those of `twin`, or differ in one bit, which chance would rarely give.
@@ -178,7 +211,8 @@ impl Generator<'_> {
 
     fn value(&mut self, ty: Type, range: Range) -> BigUint {
         let one = BigUint::from(1u8);
-        let noise = BigUint::new((0..ty.bits.div_ceil(32)).map(|_| self.random.u32(..)).collect()) & ty.ones();
+        let noise =
+            BigUint::new((0..ty.bits.div_ceil(32)).map(|_| self.random.u32(..)).collect()) & ty.ones();
         if let Some(float) = ty.float {
             return self.float_value(float, &noise);
         }
@@ -201,7 +235,8 @@ impl Generator<'_> {
     }
 
     fn float_value(&mut self, float: Float, noise: &BigUint) -> BigUint {
-        const SPECIAL: [&str; 12] = ["0", "0", "1", "0.5", "1.5", "2.5", "inf", "nan", "1e-7", "1e-40", "1e-310", "1e38"];
+        const SPECIAL: [&str; 12] =
+            ["0", "0", "1", "0.5", "1.5", "2.5", "inf", "nan", "1e-7", "1e-40", "1e-310", "1e38"];
         let sign = if self.one_in(3) { "-" } else { "" };
         let limit = self.random.choice([8, 8, 33, 66, 260]).unwrap_or_default();
         let exponent: u32 = self.random.choice([7, 8, 15, 16, 31, 32, 63, 64, 127, 128]).unwrap_or_default();
@@ -229,16 +264,25 @@ impl Generator<'_> {
         let constant_share = if range == Range::Any { 2 } else { 6 };
         match self.random.u32(..16) {
             draw if draw < constant_share && self.one_in(3) => {
-                let lanes = (0..ty.count()).map(|_| Some(self.value(ty, range)).filter(|_| range != Range::Any || ty.lanes < 2 || !self.one_in(12)));
+                let lanes = (0..ty.count()).map(|_| {
+                    Some(self.value(ty, range))
+                        .filter(|_| range != Range::Any || ty.lanes < 2 || !self.one_in(12))
+                });
                 apply(Operation::Constant(lanes.collect()), ty, [])
             }
             draw if draw < constant_share => splat_constant(ty, self.value(ty, range)),
             6 if ty.lanes != 0 => {
-                let (rest, first) = (apply(Operation::Constant(vec![None; ty.count() as usize]), ty, []), splat_constant(Type::int(32), BigUint::ZERO));
-                let vector = apply(Operation::Insert, ty, [rest.clone(), self.input(ty.scalar(), range), first]);
+                let (rest, first) = (
+                    apply(Operation::Constant(vec![None; ty.count() as usize]), ty, []),
+                    splat_constant(Type::int(32), BigUint::ZERO),
+                );
+                let vector =
+                    apply(Operation::Insert, ty, [rest.clone(), self.input(ty.scalar(), range), first]);
                 apply(Operation::Shuffle(vec![Some(0); ty.count() as usize]), ty, [vector, rest])
             }
-            9.. if depth > 0 && !matches!(range, Range::Below(_)) => self.inner(ty, depth - 1).unwrap_or_else(|| self.input(ty, range)),
+            9.. if depth > 0 && !matches!(range, Range::Below(_)) => {
+                self.inner(ty, depth - 1).unwrap_or_else(|| self.input(ty, range))
+            }
             _ => self.input(ty, range),
         }
     }
@@ -252,9 +296,27 @@ impl Generator<'_> {
             return self.expression(root, compared, depth);
         }
         let mut choices = roots(ty);
-        choices.retain(|root| !matches!(root, Root::Compare(_) | Root::Order(_) | Root::Overflow(_) | Root::Reduce(_) | Root::Class | Root::Extract));
+        choices.retain(|root| {
+            !matches!(
+                root,
+                Root::Compare(_)
+                    | Root::Order(_)
+                    | Root::Overflow(_)
+                    | Root::Reduce(_)
+                    | Root::Class
+                    | Root::Extract
+            )
+        });
         if ty.float.is_none() && self.random.bool() {
-            choices = vec![Root::Cast("zext"), Root::Cast("sext"), Root::Cast("zext"), Root::Cast("sext"), Root::Plain("and"), Root::Plain("lshr"), Root::Plain("ashr")];
+            choices = vec![
+                Root::Cast("zext"),
+                Root::Cast("sext"),
+                Root::Cast("zext"),
+                Root::Cast("sext"),
+                Root::Plain("and"),
+                Root::Plain("lshr"),
+                Root::Plain("ashr"),
+            ];
         }
         let root = self.random.choice(choices)?;
         self.expression(root, ty, depth)
@@ -262,7 +324,8 @@ impl Generator<'_> {
 
     /// One of the shapes that pass `test`, more often one with ordinary lanes.
     fn shape(&mut self, test: impl Fn(Type) -> bool) -> Option<Type> {
-        let is_ordinary = |ty: &Type| matches!(ty.bits, 32 | 64) || ty.float.is_none() && matches!(ty.bits, 8 | 16);
+        let is_ordinary =
+            |ty: &Type| matches!(ty.bits, 32 | 64) || ty.float.is_none() && matches!(ty.bits, 8 | 16);
         let all = || shapes(self.floats).filter(|&ty| test(ty));
         let choices: Vec<_> = all().chain((0..3).flat_map(|_| all().filter(is_ordinary))).collect();
         self.random.choice(choices)
@@ -276,7 +339,11 @@ impl Generator<'_> {
             Root::Intrinsic(name) => apply(Operation::Intrinsic(name), ty, self.operands_of(name, ty, depth)),
             Root::Overflow(name) => {
                 let member = u32::from(!self.one_in(4));
-                apply(Operation::Overflow(name, member), [ty, boolean][member as usize], [any(self, ty), any(self, ty)])
+                apply(
+                    Operation::Overflow(name, member),
+                    [ty, boolean][member as usize],
+                    [any(self, ty), any(self, ty)],
+                )
             }
             Root::Compare(name) => apply(Operation::Compare(name), boolean, [any(self, ty), any(self, ty)]),
             Root::Order(name) => {
@@ -291,26 +358,50 @@ impl Generator<'_> {
                 let start = matches!(name, "fadd" | "fmul").then(|| any(self, ty.scalar()));
                 apply(Operation::Reduce(name), ty.scalar(), start.into_iter().chain([any(self, ty)]))
             }
-            Root::Class => apply(Operation::Class(self.random.u32(..1024)), boolean, [self.input(ty, Range::Any)]),
+            Root::Class => {
+                apply(Operation::Class(self.random.u32(..1024)), boolean, [self.input(ty, Range::Any)])
+            }
             Root::Select => {
                 let condition = if self.one_in(4) { boolean.scalar() } else { boolean };
                 apply(Operation::Select, ty, [any(self, condition), any(self, ty), any(self, ty)])
             }
-            Root::Phi => apply(Operation::Phi, ty, [self.input(Type::int(1), Range::Any), any(self, ty), any(self, ty)]),
+            Root::Phi => apply(
+                Operation::Phi,
+                ty,
+                [self.input(Type::int(1), Range::Any), any(self, ty), any(self, ty)],
+            ),
             Root::Peer => apply(Operation::PeerInput(self.buffer(ty, Range::Any)), ty, []),
             Root::Member => apply(Operation::Member, ty, [any(self, ty)]),
             Root::Shuffle => {
-                let from = if self.random.bool() { ty } else { self.shape(|from| from.lanes != 0 && from.scalar() == ty.scalar())? };
-                apply(Operation::Shuffle(self.shuffle_mask(ty.lanes, from.lanes)), ty, [any(self, from), any(self, from)])
+                let from = if self.random.bool() {
+                    ty
+                } else {
+                    self.shape(|from| from.lanes != 0 && from.scalar() == ty.scalar())?
+                };
+                apply(
+                    Operation::Shuffle(self.shuffle_mask(ty.lanes, from.lanes)),
+                    ty,
+                    [any(self, from), any(self, from)],
+                )
             }
             Root::Extract => apply(Operation::Extract, ty.scalar(), [any(self, ty), self.lane_index(ty)]),
-            Root::Insert => apply(Operation::Insert, ty, [any(self, ty), any(self, ty.scalar()), self.lane_index(ty)]),
-            Root::MaskedLoad => apply(Operation::MaskedLoad(self.buffer(ty, Range::Any)), ty, [self.input(boolean, Range::Any), any(self, ty)]),
+            Root::Insert => {
+                apply(Operation::Insert, ty, [any(self, ty), any(self, ty.scalar()), self.lane_index(ty)])
+            }
+            Root::MaskedLoad => apply(
+                Operation::MaskedLoad(self.buffer(ty, Range::Any)),
+                ty,
+                [self.input(boolean, Range::Any), any(self, ty)],
+            ),
             Root::MaskedStore => any(self, ty),
             Root::Rotate => {
                 let value = self.input(ty, Range::Any);
                 let name = if self.random.bool() { "fshl" } else { "fshr" };
-                apply(Operation::Intrinsic(name), ty, [value.clone(), value, self.operand(ty, Range::Below(2 * ty.bits), 0)])
+                apply(
+                    Operation::Intrinsic(name),
+                    ty,
+                    [value.clone(), value, self.operand(ty, Range::Below(2 * ty.bits), 0)],
+                )
             }
             Root::Saturate => self.saturation(ty, depth)?,
             Root::LongProduct => {
@@ -319,7 +410,11 @@ impl Generator<'_> {
             }
             Root::HighProduct => {
                 let wide = ty.with_int(2 * ty.bits);
-                let high = apply(Operation::Plain("lshr"), wide, [self.long_product(wide, ty, depth), splat_constant(wide, ty.bits.into())]);
+                let high = apply(
+                    Operation::Plain("lshr"),
+                    wide,
+                    [self.long_product(wide, ty, depth), splat_constant(wide, ty.bits.into())],
+                );
                 apply(Operation::Cast("trunc"), ty, [high])
             }
         })
@@ -327,7 +422,8 @@ impl Generator<'_> {
 
     fn operands_of(&mut self, name: &str, ty: Type, depth: u32) -> Vec<Expression> {
         let ranges: &[Range] = match name {
-            "freeze" | "fneg" | "abs" | "ctlz" | "cttz" | "ctpop" | "bswap" | "bitreverse" | "fabs" | "floor" | "ceil" | "trunc" | "rint" | "round" => &[Range::Any],
+            "freeze" | "fneg" | "abs" | "ctlz" | "cttz" | "ctpop" | "bswap" | "bitreverse" | "fabs"
+            | "floor" | "ceil" | "trunc" | "rint" | "round" => &[Range::Any],
             "udiv" | "sdiv" | "urem" | "srem" => &[Range::Any, Range::NonZero],
             "shl" | "lshr" | "ashr" | "sshl.sat" | "ushl.sat" => &[Range::Any, Range::Below(ty.bits)],
             "fshl" | "fshr" => &[Range::Any; 3],
@@ -342,9 +438,11 @@ impl Generator<'_> {
     }
 
     fn shuffle_mask(&mut self, lanes: u32, from: u32) -> Vec<Option<u32>> {
-        let (pattern, start, step) = (self.random.u32(..9), self.random.u32(..2 * from), self.random.u32(2..5));
+        let (pattern, start, step) =
+            (self.random.u32(..9), self.random.u32(..2 * from), self.random.u32(2..5));
         let group = self.random.choice([1, 1, 2, 4]).unwrap_or_default();
-        let (scrambled, has_gaps): (Vec<_>, _) = ((0..lanes).map(|_| self.random.u32(..2 * from)).collect(), self.one_in(4));
+        let (scrambled, has_gaps): (Vec<_>, _) =
+            ((0..lanes).map(|_| self.random.u32(..2 * from)).collect(), self.one_in(4));
         let pick = |lane: u32| {
             let (index, within) = (lane / group, lane % group);
             let pick = match pattern {
@@ -364,8 +462,15 @@ impl Generator<'_> {
     }
 
     fn long_product(&mut self, ty: Type, short: Type, depth: u32) -> Expression {
-        let names = self.random.choice([["zext"; 2], ["zext"; 2], ["sext"; 2], ["sext"; 2], ["zext", "sext"]]).unwrap_or_default();
-        apply(Operation::Plain("mul"), ty, names.map(|name| apply(Operation::Cast(name), ty, [self.operand(short, Range::Any, depth)])))
+        let names = self
+            .random
+            .choice([["zext"; 2], ["zext"; 2], ["sext"; 2], ["sext"; 2], ["zext", "sext"]])
+            .unwrap_or_default();
+        apply(
+            Operation::Plain("mul"),
+            ty,
+            names.map(|name| apply(Operation::Cast(name), ty, [self.operand(short, Range::Any, depth)])),
+        )
     }
 
     fn saturation(&mut self, ty: Type, depth: u32) -> Option<Expression> {
@@ -375,9 +480,10 @@ impl Generator<'_> {
         let smallest = if is_signed { &largest ^ wide.ones() } else { BigUint::ZERO };
         let mut steps = [("smax", smallest), (if self.one_in(3) { "umin" } else { "smin" }, largest)];
         self.random.shuffle(&mut steps);
-        let clamped = steps.into_iter().fold(self.operand(wide, Range::Any, depth), |value, (name, bound)| {
-            apply(Operation::Intrinsic(name), wide, [value, splat_constant(wide, bound)])
-        });
+        let clamped =
+            steps.into_iter().fold(self.operand(wide, Range::Any, depth), |value, (name, bound)| {
+                apply(Operation::Intrinsic(name), wide, [value, splat_constant(wide, bound)])
+            });
         Some(apply(Operation::Cast("trunc"), ty, [clamped]))
     }
 }

@@ -32,7 +32,12 @@ struct Level {
     floats: &'static [Float],
 }
 
-const fn level(target: &'static str, name: &'static str, features: &'static str, floats: &'static [Float]) -> Level {
+const fn level(
+    target: &'static str,
+    name: &'static str,
+    features: &'static str,
+    floats: &'static [Float],
+) -> Level {
     Level { target, name, features, floats }
 }
 
@@ -54,7 +59,8 @@ const LEVELS: [Level; 10] = {
 };
 
 pub fn tests() -> Vec<Trial> {
-    let seed: u64 = std::env::var("SUBZERO_SEED").map_or(1, |seed| seed.parse().expect("SUBZERO_SEED is a number"));
+    let seed: u64 =
+        std::env::var("SUBZERO_SEED").map_or(1, |seed| seed.parse().expect("SUBZERO_SEED is a number"));
     let mut trials = Vec::new();
     for (number, level) in (0..).zip(LEVELS) {
         let target = TARGETS.iter().find(|target| target.name == level.target).expect("a known target");
@@ -85,11 +91,17 @@ fn check(workspace: &Workspace, level: Level, cases: &[Case]) -> Outcome {
     workspace.run(CLANG, &["-target", triple, "-w", "-O1", "-fPIC", "-c", "peers.ll"])?;
     workspace.tool("gcc", &["-c", &fixture("differential/main.c")])?;
     for recipe in RECIPES {
-        workspace.run("llvm-as-22", &["cases.ll"])?; workspace.translate("cases.bc", "cases.o", &[recipe])?;
+        workspace.run("llvm-as-22", &["cases.ll"])?;
+        workspace.translate("cases.bc", "cases.o", &[recipe])?;
         workspace.link(&["main.o", "cases.o", "peers.o"], "cases", false)?;
         let ran = workspace.start("cases")?;
         let faults = compare(cases, &text.functions, &ran.stdout);
-        ensure!(faults.is_empty(), "{} cases fail at {recipe}:\n{}", faults.len(), faults[..faults.len().min(MAX_REPORTS)].concat());
+        ensure!(
+            faults.is_empty(),
+            "{} cases fail at {recipe}:\n{}",
+            faults.len(),
+            faults[..faults.len().min(MAX_REPORTS)].concat()
+        );
         ran.clean()?;
     }
     Ok(())
@@ -100,18 +112,32 @@ fn compare(cases: &[Case], functions: &[String], output: &str) -> Vec<String> {
     let mut lines = output.lines();
     let mut faults = Vec::new();
     for (case, function) in cases.iter().zip(functions) {
-        let results: Vec<_> = lines.by_ref().take(case.rounds.len()).map(|line| BigUint::parse_bytes(line.as_bytes(), 16)).collect();
-        let Some(results) = results.into_iter().collect::<Option<Vec<_>>>().filter(|results| results.len() == case.rounds.len()) else {
+        let results: Vec<_> = lines
+            .by_ref()
+            .take(case.rounds.len())
+            .map(|line| BigUint::parse_bytes(line.as_bytes(), 16))
+            .collect();
+        let Some(results) = results
+            .into_iter()
+            .collect::<Option<Vec<_>>>()
+            .filter(|results| results.len() == case.rounds.len())
+        else {
             faults.push(format!("{function}did not finish\n"));
             break;
         };
         let ty = case.root.ty;
         let is_right = |expected: &Option<BigUint>, actual: &BigUint| {
-            expected.as_ref().is_none_or(|expected| expected == actual || reference::is_nan(ty, expected) && reference::is_nan(ty, actual))
+            expected.as_ref().is_none_or(|expected| {
+                expected == actual || reference::is_nan(ty, expected) && reference::is_nan(ty, actual)
+            })
         };
         let wrong = case.rounds.iter().zip(&results).find_map(|(round, result)| {
             let actual = ty.unpack(result);
-            let lane = round.expected.iter().zip(&actual).position(|(expected, actual)| !is_right(expected, actual))?;
+            let lane = round
+                .expected
+                .iter()
+                .zip(&actual)
+                .position(|(expected, actual)| !is_right(expected, actual))?;
             Some((round, actual, lane))
         });
         if let Some((round, actual, lane)) = wrong {

@@ -28,18 +28,39 @@ pub fn write(cases: &[Case], features: &str) -> Text {
     for (number, case) in cases.iter().enumerate() {
         functions.push(Writer { case, shared: &mut shared, lines: Vec::new() }.function(number));
         let contents = case.rounds.iter().flat_map(|round| round.inputs.iter().zip(&case.buffers));
-        let bytes = contents.flat_map(|(lanes, ty)| ty.pack(lanes).to_bytes_le().into_iter().chain(std::iter::repeat(0)).take(ty.bytes() as usize));
+        let bytes = contents.flat_map(|(lanes, ty)| {
+            ty.pack(lanes).to_bytes_le().into_iter().chain(std::iter::repeat(0)).take(ty.bytes() as usize)
+        });
         let bytes: Vec<_> = bytes.map(|byte| format!("\\{byte:02X}")).collect();
         let sizes: Vec<_> = case.buffers.iter().map(|ty| format!("i32 {}", ty.bytes())).collect();
-        data.push(format!("@data{number} = private constant [{} x i8] c\"{}\"\n", bytes.len(), bytes.concat()));
-        data.push(format!("@sizes{number} = private constant [{} x i32] [{}]\n", sizes.len(), sizes.join(", ")));
-        rows.push(format!("%case {{ ptr @case{number}, ptr @data{number}, ptr @sizes{number}, i32 {}, i32 {} }}", sizes.len(), case.rounds.len()));
+        data.push(format!(
+            "@data{number} = private constant [{} x i8] c\"{}\"\n",
+            bytes.len(),
+            bytes.concat()
+        ));
+        data.push(format!(
+            "@sizes{number} = private constant [{} x i32] [{}]\n",
+            sizes.len(),
+            sizes.join(", ")
+        ));
+        rows.push(format!(
+            "%case {{ ptr @case{number}, ptr @data{number}, ptr @sizes{number}, i32 {}, i32 {} }}",
+            sizes.len(),
+            case.rounds.len()
+        ));
     }
     let count = cases.len();
-    let table = format!("@cases = constant [{count} x %case] [\n{}]\n@case_count = constant i32 {count}\n", rows.join(",\n"));
+    let table = format!(
+        "@cases = constant [{count} x %case] [\n{}]\n@case_count = constant i32 {count}\n",
+        rows.join(",\n")
+    );
     let attributes = format!("attributes #0 = {{ nounwind \"target-features\"=\"{features}\" }}\n");
     let (ours, peers) = (String::from_iter(shared.ours), String::from_iter(shared.peers));
-    let cases = format!("%case = type {{ ptr, ptr, ptr, i32, i32 }}\n{}{table}{}{ours}{attributes}", data.concat(), functions.concat());
+    let cases = format!(
+        "%case = type {{ ptr, ptr, ptr, i32, i32 }}\n{}{table}{}{ours}{attributes}",
+        data.concat(),
+        functions.concat()
+    );
     Text { cases, peers: peers + &attributes, functions }
 }
 
@@ -49,7 +70,9 @@ fn scalar_constant(ty: Type, bits: Option<&BigUint>) -> String {
         None => bits.to_string(),
         Some(Float::Half) => format!("0xH{bits:04X}"),
         Some(Float::Brain) => format!("0xR{bits:04X}"),
-        Some(Float::Single) => format!("0x{:016X}", f64::from(f32::from_bits(bits.try_into().expect("32 bits"))).to_bits()),
+        Some(Float::Single) => {
+            format!("0x{:016X}", f64::from(f32::from_bits(bits.try_into().expect("32 bits"))).to_bits())
+        }
         Some(Float::Double) => format!("0x{bits:016X}"),
         Some(Float::Extended) => format!("0xK{bits:020X}"),
         Some(Float::Quad) => format!("0xL{:016X}{:016X}", bits & BigUint::from(u64::MAX), bits >> 64),
@@ -60,7 +83,8 @@ fn constant(ty: Type, lanes: &Lanes) -> String {
     if ty.lanes == 0 {
         return scalar_constant(ty, lanes[0].as_ref());
     }
-    let lanes: Vec<_> = lanes.iter().map(|lane| format!("{} {}", ty.scalar(), scalar_constant(ty, lane.as_ref()))).collect();
+    let lanes: Vec<_> =
+        lanes.iter().map(|lane| format!("{} {}", ty.scalar(), scalar_constant(ty, lane.as_ref()))).collect();
     format!("<{}>", lanes.join(", "))
 }
 
@@ -92,7 +116,9 @@ impl Writer<'_> {
         let ty = self.case.root.ty;
         let (result, address) = (self.value(&self.case.root), self.address(0));
         match &self.case.output {
-            Output::Store => self.line(format!("store {}, align {}", typed(&[result, address]), self.align(ty))),
+            Output::Store => {
+                self.line(format!("store {}, align {}", typed(&[result, address]), self.align(ty)))
+            }
             Output::Peer => {
                 let name = format!("store_{}", ty.suffix());
                 self.shared.peers.insert(format!("define void @{name}(i32, {ty} %v, ptr %p) #0 {{\n  store {ty} %v, ptr %p, align 1\n  ret void\n}}\n"));
@@ -118,7 +144,8 @@ impl Writer<'_> {
     }
 
     fn call(&mut self, result: impl ToString, name: &str, arguments: &[Operand]) -> String {
-        let (result, types): (_, Vec<_>) = (result.to_string(), arguments.iter().map(|argument| &argument.ty[..]).collect());
+        let (result, types): (_, Vec<_>) =
+            (result.to_string(), arguments.iter().map(|argument| &argument.ty[..]).collect());
         self.shared.ours.insert(format!("declare {result} @{name}({})\n", types.join(", ")));
         let call = format!("call {result} @{name}({})", typed(arguments));
         if result != "void" {
@@ -143,7 +170,9 @@ impl Writer<'_> {
         let mut operands: Vec<Operand> = Vec::new();
         for (index, operand) in inner.iter().enumerate() {
             // A rotation names one value twice.
-            let input = |expression: &Expression| if let Operation::Input(buffer) = expression.operation { Some(buffer) } else { None };
+            let input = |expression: &Expression| {
+                if let Operation::Input(buffer) = expression.operation { Some(buffer) } else { None }
+            };
             let repeats = index > 0 && input(operand).is_some() && input(operand) == input(&inner[0]);
             operands.push(if repeats { operands[0].clone() } else { self.value(operand) });
         }
@@ -166,7 +195,8 @@ impl Writer<'_> {
             }
             Operation::Constant(lanes) => constant(*ty, lanes),
             Operation::Plain(name) => self.instruction(format!("{name} {ty} {names}")),
-            Operation::Intrinsic(name @ ("scmp" | "ucmp")) | Operation::Cast(name @ ("fptosi.sat" | "fptoui.sat")) => {
+            Operation::Intrinsic(name @ ("scmp" | "ucmp"))
+            | Operation::Cast(name @ ("fptosi.sat" | "fptoui.sat")) => {
                 self.call(ty, &format!("llvm.{name}.{}.{suffix}", ty.suffix()), &operands)
             }
             Operation::Intrinsic(name) => {
@@ -178,7 +208,10 @@ impl Writer<'_> {
                 let both = self.call(&pair, &format!("llvm.{name}.with.overflow.{suffix}"), &operands);
                 self.instruction(format!("extractvalue {pair} {both}, {member}"))
             }
-            Operation::Compare(name) => self.instruction(format!("{}cmp {name} {from} {names}", if from.float.is_some() { 'f' } else { 'i' })),
+            Operation::Compare(name) => self.instruction(format!(
+                "{}cmp {name} {from} {names}",
+                if from.float.is_some() { 'f' } else { 'i' }
+            )),
             Operation::Class(classes) => {
                 operands.push(Operand::new("i32", classes));
                 self.call(ty, &format!("llvm.is.fpclass.{suffix}"), &operands)
@@ -195,12 +228,15 @@ impl Writer<'_> {
                 self.instruction(format!("extractvalue {whole} {wrapped}, 1"))
             }
             Operation::Shuffle(mask) => {
-                let (picks, lanes) = (ty.with_int(32), mask.iter().map(|pick| pick.map(BigUint::from)).collect());
+                let (picks, lanes) =
+                    (ty.with_int(32), mask.iter().map(|pick| pick.map(BigUint::from)).collect());
                 self.instruction(format!("shufflevector {all}, {picks} {}", constant(picks, &lanes)))
             }
             Operation::Extract => self.instruction(format!("extractelement {all}")),
             Operation::Insert => self.instruction(format!("insertelement {all}")),
-            Operation::Reduce(name) => self.call(ty, &format!("llvm.vector.reduce.{name}.{suffix}"), &operands),
+            Operation::Reduce(name) => {
+                self.call(ty, &format!("llvm.vector.reduce.{name}.{suffix}"), &operands)
+            }
         };
         Operand::new(ty, name)
     }
@@ -209,6 +245,9 @@ impl Writer<'_> {
         let [yes, no, join] = ["yes", "no", "join"].map(|label| format!("{label}{}", self.lines.len()));
         self.line(format!("br i1 {}, label %{yes}, label %{no}", operands[0].name));
         self.lines.push(format!("{yes}:\n  br label %{join}\n{no}:\n  br label %{join}\n{join}:\n"));
-        self.instruction(format!("phi {} [ {}, %{yes} ], [ {}, %{no} ]", operands[1].ty, operands[1].name, operands[2].name))
+        self.instruction(format!(
+            "phi {} [ {}, %{yes} ], [ {}, %{no} ]",
+            operands[1].ty, operands[1].name, operands[2].name
+        ))
     }
 }

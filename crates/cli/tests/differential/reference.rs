@@ -55,7 +55,11 @@ fn evaluate(expression: &Expression, inputs: &[Vec<BigUint>]) -> Option<Lanes> {
     let (count, from) = (ty.count() as usize, operands.last().map_or(*ty, |operand| operand.ty));
     let buffer = |number: usize| inputs[number].iter().cloned().map(Some).collect::<Lanes>();
     let choose = |conditions: &Lanes, a: &Lanes, b: &Lanes| -> Lanes {
-        (0..count).map(|lane| if conditions[lane % conditions.len()].as_ref()?.bit(0) { a } else { b }[lane].clone()).collect()
+        (0..count)
+            .map(|lane| {
+                if conditions[lane % conditions.len()].as_ref()?.bit(0) { a } else { b }[lane].clone()
+            })
+            .collect()
     };
     let index = |lanes: &Lanes| usize::try_from(lanes[0].as_ref()?).ok();
     Some(match operation {
@@ -85,9 +89,14 @@ fn evaluate(expression: &Expression, inputs: &[Vec<BigUint>]) -> Option<Lanes> {
         }
         Operation::Cast("bitcast") => {
             // The bits of a NaN are not promised.
-            let known = values[0].iter().map(|lane| lane.clone().filter(|bits| !is_nan(from, bits))).collect::<Option<Vec<_>>>();
+            let known = values[0]
+                .iter()
+                .map(|lane| lane.clone().filter(|bits| !is_nan(from, bits)))
+                .collect::<Option<Vec<_>>>();
             let is_settled = |bits: &BigUint| !is_nan(*ty, bits);
-            known.map_or(vec![None; count], |lanes| ty.unpack(&from.pack(&lanes)).into_iter().map(|bits| Some(bits).filter(is_settled)).collect())
+            known.map_or(vec![None; count], |lanes| {
+                ty.unpack(&from.pack(&lanes)).into_iter().map(|bits| Some(bits).filter(is_settled)).collect()
+            })
         }
         _ => {
             let lanes = (0..count).map(|lane| {
@@ -129,10 +138,17 @@ fn lane_wise(operation: &Operation, ty: Type, from: Type, operands: &[BigUint]) 
         Operation::Overflow(name, member) => {
             let [a, b] = numbers(name);
             let exact = exact(&name[1..], a, b);
-            Some(if member == 0 { wrap(ty, exact) } else { (saturate(from, exact.clone(), name.starts_with('s')) != exact).into() })
+            Some(if member == 0 {
+                wrap(ty, exact)
+            } else {
+                (saturate(from, exact.clone(), name.starts_with('s')) != exact).into()
+            })
         }
         Operation::Compare(name) => Some(match from.float {
-            Some(format) => compare_floats(name, widen(format, &operands[0]).partial_cmp(&widen(format, &operands[1]))).into(),
+            Some(format) => {
+                compare_floats(name, widen(format, &operands[0]).partial_cmp(&widen(format, &operands[1])))
+                    .into()
+            }
             None => {
                 let [a, b] = numbers(name);
                 holds(&name[name.len() - 2..], a.cmp(&b)).into()
@@ -169,7 +185,9 @@ fn compare_floats(name: &str, order: Option<Ordering>) -> bool {
 
 /// The bit that `is.fpclass` has for a value.
 fn class(value: impl Soft) -> u32 {
-    let size = [value.is_zero(), value.is_denormal(), value.is_normal(), value.is_infinite()].iter().position(|&is| is);
+    let size = [value.is_zero(), value.is_denormal(), value.is_normal(), value.is_infinite()]
+        .iter()
+        .position(|&is| is);
     match size {
         None => u32::from(!value.is_signaling()),
         Some(size) if value.is_negative() => 5 - size as u32,
@@ -194,18 +212,22 @@ fn exact(name: &str, a: BigInt, b: BigInt) -> BigInt {
 
 fn arithmetic(name: &str, ty: Type, operands: &[BigUint]) -> Option<BigUint> {
     if let Some(format) = ty.float {
-        let bits = [&operands[0], operands.last()?].map(|bits| u128::try_from(bits).expect("the bits of a float"));
+        let bits =
+            [&operands[0], operands.last()?].map(|bits| u128::try_from(bits).expect("the bits of a float"));
         return in_format!(format, F => float_arithmetic(name, bits.map(F::from_bits)).map(|result| result.to_bits().into()));
     }
     let (a, b, width) = (&operands[0], &operands[1.min(operands.len() - 1)], u64::from(ty.bits));
     let is_signed = name.starts_with('s');
     let (x, y) = (number(ty, a, is_signed), number(ty, b, is_signed));
     let count = || u64::try_from(b).ok().filter(|&count| count < width);
-    let moved = |place: &dyn Fn(u64) -> u64| (0..width).map(|bit| BigInt::from(a.bit(bit)) << place(bit)).sum();
+    let moved =
+        |place: &dyn Fn(u64) -> u64| (0..width).map(|bit| BigInt::from(a.bit(bit)) << place(bit)).sum();
     let result: BigInt = match name {
         "freeze" => x,
         "udiv" | "sdiv" | "urem" | "srem" => {
-            let quotient = x.checked_div(&y).filter(|quotient| saturate(ty, quotient.clone(), is_signed) == *quotient)?;
+            let quotient = x
+                .checked_div(&y)
+                .filter(|quotient| saturate(ty, quotient.clone(), is_signed) == *quotient)?;
             if name.ends_with("div") { quotient } else { x - quotient * y }
         }
         "shl" => x << count()?,
@@ -261,7 +283,8 @@ fn cast(name: &str, to: Type, from: Type, bits: &BigUint) -> Option<BigUint> {
         "fpext" | "fptrunc" => narrow(to.float?, widen(from.float?, bits)),
         "sitofp" | "uitofp" => parse(to.float?, &format!("{:#x}p0", number(from, bits, name == "sitofp"))),
         _ => {
-            let (value, is_signed, saturates) = (widen(from.float?, bits), name.starts_with("fptosi"), name.ends_with(".sat"));
+            let (value, is_signed, saturates) =
+                (widen(from.float?, bits), name.starts_with("fptosi"), name.ends_with(".sat"));
             let whole = whole_part(value, to.bits);
             let nearest = saturate(to, whole.clone(), is_signed);
             wrap(to, (saturates || nearest == whole && !value.is_nan()).then_some(nearest)?)

@@ -37,6 +37,21 @@ impl Rewriter<'_> {
         value
     }
 
+    /// As [`Self::push`], unless a rule has just made the same value in this block.
+    #[inline]
+    pub(super) fn push_once(&mut self, inst: Inst) -> Value {
+        if !inst.op.is_pure() {
+            return self.push(inst);
+        }
+        let entry = (inst.a().index() + 3 * inst.b().index() + 7 * inst.op as usize) % self.recent.len();
+        let key = |inst: &Inst| (inst.args, inst.op, inst.aux, inst.flags, inst.ty);
+        let known = self.f.insts.get(self.recent[entry].index());
+        if !known.is_some_and(|known| key(known) == key(&inst) && known.block == self.block) {
+            self.recent[entry] = self.push(inst);
+        }
+        self.recent[entry]
+    }
+
     /// As [`Self::push`], with further results of these types.
     pub(super) fn push_with_extras(&mut self, inst: Inst, extras: &[Type]) -> Value {
         let value = self.push(inst);

@@ -64,7 +64,11 @@ impl Rewriter<'_> {
         let is_regular = ty.bits().is_power_of_two() && ty.bits() >= 8;
         if style == VectorPassing::Words {
             let packs = is_regular && lanes.is_power_of_two() && ty.total_bits() < Type::MAX_BITS;
-            return if packs { Route::Bitcast(Type::int(ty.total_bits())) } else { Route::Lanes(ty.scalar()) };
+            return if packs {
+                Route::Bitcast(Type::int(ty.total_bits()))
+            } else {
+                Route::Lanes(ty.scalar())
+            };
         }
         let held = |ty: &Type| self.rules.holds(*ty);
         let promoted = |lanes| {

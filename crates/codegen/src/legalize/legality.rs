@@ -85,6 +85,12 @@ pub trait Legality {
         false
     }
 
+    /// Whether a shift of a word by a register uses at least the low seven bits of that, and gives 0 or the sign
+    /// when they are too large. The legalizer then relies on it for double words.
+    fn shifts_saturate(&self) -> bool {
+        false
+    }
+
     /// Whether a result of type `whole`, with these parts, comes back in registers. This is not asked of a
     /// single scalar of a register type. Only `VARIADIC` and `FAST` are set in `flags`.
     fn returns_in_registers(&self, whole: Type, parts: &[Type], flags: CallFlags) -> bool;

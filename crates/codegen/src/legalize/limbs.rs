@@ -21,6 +21,9 @@ impl Rewriter<'_> {
             Op::Mul => self.multiply_limbs(a, b),
             Op::UDiv | Op::SDiv | Op::URem | Op::SRem => self.legalize_division(inst),
             Op::Shl | Op::LShr | Op::AShr => self.shift_limbs(op, a, b),
+            Op::Fshl | Op::Fshr if self.f[c].op != Op::Const && ty == self.double_word() => {
+                self.funnel_double_words(op, a, b, c)
+            }
             Op::Fshl | Op::Fshr => {
                 let count = (self.f.unsigned(c)? % u64::from(ty.bits())) as u32;
                 let down = if op == Op::Fshl { ty.bits() - count } else { count };
@@ -183,6 +186,9 @@ impl Rewriter<'_> {
         if let Some(count) = self.f.unsigned(count) {
             return self.window(ty, limbs, direction * count.min(ty.bits().into()) as i64, fill);
         }
+        if last == 1 && self.target.shifts_saturate() {
+            return self.shift_without_masks(op, a, count);
+        }
         // Shift within the limbs, then by each power of two of whole limbs that the count has.
         let within = self.with_constant(Op::And, count, word_bits - 1);
         let mut shifted = self.map_parts(ty, |this, index| {
@@ -207,6 +213,38 @@ impl Rewriter<'_> {
             shifted = self.select(moves, moved, shifted);
         }
         shifted
+    }
+
+    /// Shifts a double word on a target where a shift by too much, or by a negative count, leaves nothing.
+    fn shift_without_masks(&mut self, op: Op, a: Value, count: Value) -> Value {
+        let (ty, [low, high]) = (self.ty(a), self.words(a));
+        let (left, entered, toward, away) =
+            if op == Op::Shl { (low, high, Op::Shl, Op::LShr) } else { (high, low, Op::LShr, Op::Shl) };
+        let width = self.constant(self.word, self.word.bits().into());
+        let (rest, excess) = (self.binary(Op::Sub, width, count), self.binary(Op::Sub, count, width));
+        let (own, crossing) = (self.binary(toward, entered, count), self.binary(away, left, rest));
+        let (near, far) = (self.binary(Op::Or, own, crossing), self.binary(op, left, excess));
+        let entered = if op == Op::AShr {
+            let is_near = self.icmp_with(IntCond::Slt, excess, 0);
+            self.select(is_near, near, far)
+        } else {
+            self.binary(Op::Or, near, far)
+        };
+        let left = self.binary(op, left, count);
+        self.composite_of(ty, &if op == Op::Shl { [left, entered] } else { [entered, left] })
+    }
+
+    /// Picks the three words that reach the result, then funnels each two of them.
+    fn funnel_double_words(&mut self, op: Op, high: Value, low: Value, count: Value) -> Value {
+        let (ty, count) = (self.ty(high), self.part(count, 0));
+        let bit = self.with_constant(Op::And, count, self.word.bits());
+        let takes_lower = self.icmp_with(if op == Op::Fshl { IntCond::Ne } else { IntCond::Eq }, bit, 0);
+        let ([first, second], [third, fourth]) = (self.words(low), self.words(high));
+        let picked = [(first, second), (second, third), (third, fourth)]
+            .map(|(lower, upper)| self.select(takes_lower, lower, upper));
+        self.map_parts(ty, |this, index| {
+            this.funnel(op, picked[index as usize + 1], picked[index as usize], count)
+        })
     }
 
     fn compare_limbs(&mut self, cond: IntCond, a: Value, b: Value) -> Value {

@@ -40,6 +40,8 @@ use crate::ir::{Block, Function, Inst, Kind, Module, Op, Operands, Passing, Span
 /// The most values and list entries that legalization may add to one function.
 const MAX_GROWTH: usize = 1 << 24;
 
+const RECENT_VALUES: usize = 32;
+
 /// The legalizer, with the memory that it reuses from one function to the next.
 #[derive(Default)]
 pub struct Legalizer {
@@ -78,6 +80,8 @@ struct Rewriter<'a> {
     /// The results of a `musttail` call, which the next `Return` hands on as they are.
     tail_results: Option<Span>,
     scratch: [Option<Value>; 2],
+    /// Some of the pure instructions that rules made, by a hash of their operands.
+    recent: [Value; RECENT_VALUES],
     /// The first failure. Rules go on with undefined values, so that they need not return a `Result`.
     error: Option<Error>,
 }
@@ -107,6 +111,7 @@ impl Legalizer {
             result_address: None,
             tail_results: None,
             scratch: [None; 2],
+            recent: [Value::NONE; RECENT_VALUES],
             error: None,
         };
         let changes = !rewriter.is_all_legal(order);
@@ -216,7 +221,7 @@ impl Rewriter<'_> {
         if let Some(folded) = self.fold(&inst) {
             return Some(folded);
         }
-        self.rules.allows(self.f, &inst, self.module, self.target).then(|| self.push(inst))
+        self.rules.allows(self.f, &inst, self.module, self.target).then(|| self.push_once(inst))
     }
 
     /// Picks the rule for an instruction that is not legal.

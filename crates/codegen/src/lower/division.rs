@@ -114,7 +114,7 @@ fn constant_quotient(
     let magnitude = if is_negative { ty.signed(divisor).unsigned_abs() } else { divisor };
     let quotient = if magnitude.is_power_of_two() {
         shifted_quotient(editor, dividend, magnitude.ilog2(), signed)
-    } else if !context.optimizes || ty.bits() > if ty.is_vector() { 32 } else { word.bits() } {
+    } else if !context.optimizes || ty.bits() > if ty.is_vector() { 32 } else { 64 } {
         return None;
     } else if !signed && divisor > ty.mask() >> 1 {
         let reaches = editor.compare_with(IntCond::Uge, dividend, divisor);

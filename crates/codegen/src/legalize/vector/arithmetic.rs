@@ -48,7 +48,7 @@ impl Rewriter<'_> {
         }
         if matches!(inst.op, Op::UDiv | Op::SDiv | Op::URem | Op::SRem) {
             // A spare lane must not trap.
-            return self.divide_by_constant(inst);
+            return None;
         }
         let is_split = self.repr(inst.ty) != Repr::Register;
         self.register_by_register(inst, inst.ty, |this, piece| {
@@ -291,54 +291,5 @@ impl Rewriter<'_> {
         } else {
             self.half(from, matches!(source.op, Op::ZExtHigh | Op::SExtHigh))
         })
-    }
-
-    /// Division by the same constant in each lane, by a multiplication with its reciprocal.
-    fn divide_by_constant(&mut self, inst: Inst) -> Option<Value> {
-        let (ty, a, bits) = (inst.ty, inst.a(), inst.ty.bits());
-        let signed = matches!(inst.op, Op::SDiv | Op::SRem);
-        let divisor = uniform_constant(self.f, inst.b())?;
-        let is_negative = signed && ty.signed(divisor) < 0;
-        let magnitude = if signed { ty.signed(divisor).unsigned_abs() } else { divisor };
-        let is_worthwhile =
-            magnitude.is_power_of_two() || bits <= 32 && 2 * bits * ty.lanes() < Type::MAX_BITS;
-        if magnitude < 2 || !is_worthwhile || !self.has(Op::Add, chunk_type(ty)) {
-            return None;
-        }
-        let log = (magnitude - 1).ilog2() + 1;
-        let mut quotient = match (signed, magnitude.is_power_of_two()) {
-            (false, true) => self.with_constant(Op::LShr, a, log),
-            (true, true) => {
-                let sign = self.sign_of(a);
-                let bias = self.with_constant(Op::LShr, sign, bits - log);
-                let biased = self.binary(Op::Add, a, bias);
-                self.with_constant(Op::AShr, biased, log)
-            }
-            // The reciprocals of Granlund and Montgomery, whose top bit is added separately.
-            (false, false) => {
-                let reciprocal =
-                    self.constant(ty, ((1u128 << (bits + log)) / u128::from(magnitude) + 1) as u64);
-                let high = self.multiply_wide(a, reciprocal, false).1;
-                let rest = self.binary(Op::Sub, a, high);
-                let half = self.with_constant(Op::LShr, rest, 1u32);
-                let sum = self.binary(Op::Add, half, high);
-                self.with_constant(Op::LShr, sum, log - 1)
-            }
-            (true, false) => {
-                let reciprocal = self.constant(ty, (1 << (bits + log - 1)) / magnitude + 1);
-                let high = self.multiply_wide(a, reciprocal, true).1;
-                let sum = self.binary(Op::Add, high, a);
-                let (floor, sign) = (self.with_constant(Op::AShr, sum, log - 1), self.sign_of(a));
-                self.binary(Op::Sub, floor, sign)
-            }
-        };
-        if is_negative {
-            quotient = self.negate(quotient);
-        }
-        if matches!(inst.op, Op::UDiv | Op::SDiv) {
-            return Some(quotient);
-        }
-        let multiple = self.binary(Op::Mul, quotient, inst.b());
-        Some(self.binary(Op::Sub, a, multiple))
     }
 }

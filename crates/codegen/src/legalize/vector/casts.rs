@@ -122,9 +122,8 @@ impl Rewriter<'_> {
                     && if signed { lower == !largest && outer.op != Op::UMin } else { lower == 0 };
                 is_range.then(|| self.pack(to, self.operand(&inner, 0), signed))?
             }
-            Op::LShr | Op::AShr
-                if outer.ty.bits() == 2 * to.bits() && constant(self, &outer) == Some(to.bits().into()) =>
-            {
+            Op::LShr | Op::AShr if outer.ty.bits() == 2 * to.bits() => {
+                let rest = uniform_constant(self.f, outer.b())?.checked_sub(to.bits().into())?;
                 let product =
                     Some(self.source(self.operand(&outer, 0))).filter(|product| product.op == Op::Mul)?;
                 let factors = [0, 1].map(|index| self.operand(&product, index));
@@ -134,10 +133,11 @@ impl Rewriter<'_> {
                             && self.has(op, chunk_type(to))
                     })?;
                 let [a, b] = factors.map(|factor| self.cast(Op::Trunc, to, factor));
-                Some(self.map_chunks(to, |this, index| {
+                let high = self.map_chunks(to, |this, index| {
                     let (a, b) = (this.chunk(a, index), this.chunk(b, index));
                     this.push(Inst::binary(op, chunk_type(to), a, b))
-                }))
+                });
+                Some(self.with_constant(outer.op, high, rest))
             }
             _ => None,
         }

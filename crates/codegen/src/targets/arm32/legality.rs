@@ -43,6 +43,10 @@ impl Legality for Arm32 {
         abi::returns_in_registers(parts, flags)
     }
 
+    fn shifts_saturate(&self) -> bool {
+        true
+    }
+
     fn helper(&self, name: &'static str) -> Helper {
         use HelperConvention::{C, IntegerRegisters, SecondResult};
         let (name, convention) = match name {

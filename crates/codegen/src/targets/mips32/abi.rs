@@ -36,7 +36,11 @@ fn stack_size(ty: Type, passing: Passing) -> u32 {
 
 fn stack_align(ty: Type, passing: Passing) -> u32 {
     let is_whole = passing.flags.has(PassingFlags::BY_VALUE | PassingFlags::LOWEST);
-    if ty == Type::F64 || (is_whole && ty != Type::F32 && passing.align_log2 > 2) { STACK_ALIGN } else { WORD_BYTES }
+    if ty == Type::F64 || (is_whole && ty != Type::F32 && passing.align_log2 > 2) {
+        STACK_ALIGN
+    } else {
+        WORD_BYTES
+    }
 }
 
 pub fn place_o32(arguments: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) -> Usage {

@@ -52,6 +52,8 @@ pub enum Root {
     Saturate,
     /// A truncation of the high half of a product of extensions.
     HighProduct,
+    /// A truncation of the rounded mean of extensions.
+    Average,
     /// A product of extensions.
     LongProduct,
 }
@@ -83,6 +85,7 @@ fn roots(ty: Type) -> Vec<Root> {
             Root::Rotate,
             Root::Saturate,
             Root::HighProduct,
+            Root::Average,
             Root::LongProduct,
         ]));
         roots.retain(|root| !matches!(root, Root::Intrinsic("bswap")) || ty.bits.is_multiple_of(16));
@@ -408,12 +411,27 @@ impl Generator<'_> {
                 let short = self.shape(|short| converts("zext", short, ty))?;
                 self.long_product(ty, short, depth)
             }
+            Root::Average => {
+                let wide = ty.with_int(2 * ty.bits);
+                let (one, name) =
+                    (splat_constant(wide, 1u8.into()), if self.one_in(4) { "sext" } else { "zext" });
+                let mut terms =
+                    ["zext", name].map(|name| apply(Operation::Cast(name), wide, [any(self, ty)])).to_vec();
+                terms.insert(self.random.usize(..3), one.clone());
+                let sum = terms
+                    .into_iter()
+                    .reduce(|sum, term| apply(Operation::Plain("add"), wide, [sum, term]))?;
+                apply(Operation::Cast("trunc"), ty, [apply(Operation::Plain("lshr"), wide, [sum, one])])
+            }
             Root::HighProduct => {
                 let wide = ty.with_int(2 * ty.bits);
                 let high = apply(
                     Operation::Plain("lshr"),
                     wide,
-                    [self.long_product(wide, ty, depth), splat_constant(wide, ty.bits.into())],
+                    [
+                        self.long_product(wide, ty, depth),
+                        splat_constant(wide, (ty.bits + self.random.u32(..ty.bits.min(3))).into()),
+                    ],
                 );
                 apply(Operation::Cast("trunc"), ty, [high])
             }

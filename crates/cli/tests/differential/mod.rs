@@ -43,7 +43,9 @@ const fn level(
 
 const LEVELS: [Level; 10] = {
     use Float::*;
-    const X86: &[Float] = &[Half, Brain, Single, Double, Extended, Quad];
+    const X86: &[Float] = &[Half, Brain, Single, Double, Quad, Extended];
+    const WITH_QUAD: &[Float] = X86.split_at(5).0;
+    const BASIC: &[Float] = X86.split_at(4).0;
     [
         level("x86-64", "sse2", "+sse2", X86),
         level("x86-64", "ssse3", "+sse2,+sse3,+ssse3", X86),
@@ -51,10 +53,10 @@ const LEVELS: [Level; 10] = {
         level("x86-64", "sse4.2", "+sse2,+sse3,+ssse3,+sse4.1,+sse4.2,+popcnt", X86),
         level("x86-32", "sse2", "+sse2", X86),
         level("x86-32", "sse4.1", "+sse2,+sse3,+ssse3,+sse4.1", X86),
-        level("arm32", "vfp", "+vfp3d16,-neon", &[Half, Brain, Single, Double]),
-        level("arm32", "neon", "+vfp3,+d32,+neon,+hwdiv-arm", &[Half, Brain, Single, Double]),
-        level("mips32", "r2", "+mips32r2", &[Half, Brain, Single, Double]),
-        level("aarch64", "neon", "+neon", &[Half, Brain, Single, Double, Quad]),
+        level("arm32", "vfp", "+vfp3d16,-neon", BASIC),
+        level("arm32", "neon", "+vfp3,+d32,+neon,+hwdiv-arm", BASIC),
+        level("mips32", "r2", "+mips32r2", BASIC),
+        level("aarch64", "neon", "+neon", WITH_QUAD),
     ]
 };
 
@@ -91,8 +93,7 @@ fn check(workspace: &Workspace, level: Level, cases: &[Case]) -> Outcome {
     workspace.run(CLANG, &["-target", triple, "-w", "-O1", "-fPIC", "-c", "peers.ll"])?;
     workspace.tool("gcc", &["-c", &fixture("differential/main.c")])?;
     for recipe in RECIPES {
-        workspace.run("llvm-as-22", &["cases.ll"])?;
-        workspace.translate("cases.bc", "cases.o", &[recipe])?;
+        workspace.translate("cases.ll", "cases.o", &[recipe])?;
         workspace.link(&["main.o", "cases.o", "peers.o"], "cases", false)?;
         let ran = workspace.start("cases")?;
         let faults = compare(cases, &text.functions, &ran.stdout);

@@ -55,11 +55,9 @@ fn evaluate(expression: &Expression, inputs: &[Vec<BigUint>]) -> Option<Lanes> {
     let (count, from) = (ty.count() as usize, operands.last().map_or(*ty, |operand| operand.ty));
     let buffer = |number: usize| inputs[number].iter().cloned().map(Some).collect::<Lanes>();
     let choose = |conditions: &Lanes, a: &Lanes, b: &Lanes| -> Lanes {
-        (0..count)
-            .map(|lane| {
-                if conditions[lane % conditions.len()].as_ref()?.bit(0) { a } else { b }[lane].clone()
-            })
-            .collect()
+        let holds =
+            |lane: usize| conditions[lane % conditions.len()].as_ref().map(|condition| condition.bit(0));
+        (0..count).map(|lane| if holds(lane)? { a[lane].clone() } else { b[lane].clone() }).collect()
     };
     let index = |lanes: &Lanes| usize::try_from(lanes[0].as_ref()?).ok();
     Some(match operation {

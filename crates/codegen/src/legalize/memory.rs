@@ -42,7 +42,7 @@ impl Rewriter<'_> {
         let displacement =
             |base: i32| i32::try_from(offset).ok()?.checked_add(base).map(|sum| Value(sum as u32));
         let address = match source.op {
-            Op::Offset | Op::Index if let Some(sum) = displacement(source.displacement()) => {
+            Op::Offset if let Some(sum) = displacement(source.displacement()) => {
                 self.push(Inst { args: [source.a(), source.b(), sum], ..source })
             }
             _ if let Some(sum) = displacement(0) => {

@@ -18,8 +18,12 @@ impl Rewriter<'_> {
             return None;
         }
         if self.repr(from) == Repr::Mask {
-            let full = self.mask_as(a, to.bits());
-            return Some(if signed { full } else { self.with_constant(Op::And, full, 1u32) });
+            if signed {
+                return Some(self.mask_as(a, to.bits()));
+            }
+            let full = self.mask_as(a, self.mask_width(a, a).min(to.bits()));
+            let ones = self.with_constant(Op::And, full, 1u32);
+            return Some(self.cast(Op::ZExt, to, ones));
         }
         if !self.is_native(from) {
             return None;
@@ -97,7 +101,7 @@ impl Rewriter<'_> {
         if self.ty(halved) == to { Some(halved) } else { self.truncate_vector(to, halved, is_mask) }
     }
 
-    /// A truncation of a constant, an extension, a clamp or the high half of a product.
+    /// A truncation of a constant, an extension, a clamp, an average or the high half of a product.
     fn truncate_pattern(&mut self, to: Type, a: Value) -> Option<Value> {
         if let Some(bits) = uniform_constant(self.f, a) {
             return Some(self.constant(to, bits));
@@ -122,6 +126,9 @@ impl Rewriter<'_> {
                     && if signed { lower == !largest && outer.op != Op::UMin } else { lower == 0 };
                 is_range.then(|| self.pack(to, self.operand(&inner, 0), signed))?
             }
+            Op::LShr if constant(self, &outer) == Some(1) => {
+                self.truncate_average(to, self.operand(&outer, 0))
+            }
             Op::LShr | Op::AShr if outer.ty.bits() == 2 * to.bits() => {
                 let rest = uniform_constant(self.f, outer.b())?.checked_sub(to.bits().into())?;
                 let product =
@@ -132,15 +139,37 @@ impl Rewriter<'_> {
                         factors.iter().all(|&factor| self.significant_bits(factor, signed) <= to.bits())
                             && self.has(op, chunk_type(to))
                     })?;
-                let [a, b] = factors.map(|factor| self.cast(Op::Trunc, to, factor));
-                let high = self.map_chunks(to, |this, index| {
-                    let (a, b) = (this.chunk(a, index), this.chunk(b, index));
-                    this.push(Inst::binary(op, chunk_type(to), a, b))
-                });
+                let high = self.on_truncated(op, to, factors);
                 Some(self.with_constant(outer.op, high, rest))
             }
             _ => None,
         }
+    }
+
+    /// Half of `sum`, if that adds two short numbers and one, in any order.
+    fn truncate_average(&mut self, to: Type, sum: Value) -> Option<Value> {
+        let addends = |this: &Self, sum| {
+            let add = Some(this.source(sum)).filter(|inst| inst.op == Op::Add)?;
+            Some([0, 1].map(|index| this.operand(&add, index)))
+        };
+        let [x, y] = addends(self, sum)?;
+        let mut terms = [(x, y), (y, x)]
+            .into_iter()
+            .find_map(|(inner, last)| addends(self, inner).map(|[first, second]| [first, second, last]))?;
+        terms.sort_by_key(|&term| uniform_constant(self.f, term) == Some(1));
+        let [a, b, one] = terms;
+        let fit = self.unsigned_bits(a).max(self.unsigned_bits(b)) <= to.bits();
+        (fit && uniform_constant(self.f, one) == Some(1) && self.has(Op::UAverage, chunk_type(to)))
+            .then(|| self.on_truncated(Op::UAverage, to, [a, b]))
+    }
+
+    /// `op`, which the target has, of two vectors that are first truncated to `to`.
+    fn on_truncated(&mut self, op: Op, to: Type, operands: [Value; 2]) -> Value {
+        let [a, b] = operands.map(|operand| self.cast(Op::Trunc, to, operand));
+        self.map_chunks(to, |this, index| {
+            let (a, b) = (this.chunk(a, index), this.chunk(b, index));
+            this.push(Inst::binary(op, chunk_type(to), a, b))
+        })
     }
 
     fn truncate_by_packing(&mut self, to: Type, a: Value, is_mask: bool) -> Option<Value> {

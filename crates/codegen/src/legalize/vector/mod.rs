@@ -42,7 +42,7 @@ impl Rewriter<'_> {
         };
         let starts_pattern = matches!(
             inst.op,
-            Op::ZExt | Op::SExt | Op::Mul | Op::LShr | Op::AShr | Op::SMin | Op::SMax | Op::UMin
+            Op::ZExt | Op::SExt | Op::Add | Op::Mul | Op::LShr | Op::AShr | Op::SMin | Op::SMax | Op::UMin
         );
         if starts_pattern && self.rules.has_vectors() && result.index() >= first_new {
             self.buffers.vector_sources.insert(result, inst);

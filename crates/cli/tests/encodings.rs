@@ -66,8 +66,10 @@ fn disassemble(here: &Workspace, object: &str) -> Outcome<BTreeMap<String, Vec<I
         here.tool("objdump", &["--disassemble", "--reloc", "--disassemble-zeroes", "--wide", object])?;
     let sections =
         listing.split("\nDisassembly of section ").skip(1).filter_map(|section| section.split_once(":\n"));
-    let instructions =
-        |lines: &str| lines.lines().filter_map(Instruction::parse).filter(|one| !one.is_nop()).collect();
+    let instructions = |lines: &str| {
+        let all = lines.lines().filter_map(Instruction::parse);
+        all.filter(|one| !one.is_nop()).flat_map(Instruction::split_data).collect()
+    };
     Ok(sections.map(|(name, lines)| (name.to_owned(), instructions(lines))).collect())
 }
 
@@ -84,6 +86,21 @@ impl Instruction {
             text: words.collect::<Vec<_>>().join(" "),
             is_relocated: rest.contains(": R_"),
         })
+    }
+
+    /// Data as single bytes, because objdump groups them by the symbols nearby.
+    fn split_data(self) -> Vec<Self> {
+        if ![".word", ".short", ".byte"].iter().any(|directive| self.text.starts_with(directive)) {
+            return vec![self];
+        }
+        let digits: Vec<char> = self.bytes.replace(' ', "").chars().collect();
+        let byte = |(offset, pair): (u64, &[char])| Self {
+            offset,
+            bytes: pair.iter().collect(),
+            text: ".byte".to_owned(),
+            is_relocated: self.is_relocated,
+        };
+        (self.offset..).zip(digits.rchunks(2)).map(byte).collect()
     }
 
     fn is_nop(&self) -> bool {

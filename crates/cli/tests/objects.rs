@@ -47,8 +47,9 @@ fn source(name: &str) -> String {
 
 /// Links C++ with lld.
 fn link_with_lld(here: &Workspace, inputs: &[&str], output: &str) -> Outcome {
-    // The start files for MIPS ask for an executable stack, about which lld wants a decision.
-    let flags = ["--driver-mode=g++", "-target", here.target.triple, LLD, "-Wl,-z,noexecstack", "-o", output];
+    // The start files for MIPS need an executable stack, which lld gives only when asked.
+    let stack = if here.target.name == "mips32" { "-Wl,-z,execstack" } else { "-Wl,-z,noexecstack" };
+    let flags = ["--driver-mode=g++", "-target", here.target.triple, LLD, stack, "-o", output];
     here.run(crate::support::CLANG, &[&flags, inputs].concat()).map(drop)
 }
 

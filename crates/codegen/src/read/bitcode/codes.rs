@@ -29,7 +29,7 @@ pub mod module {
     pub const FUNCTION: u32 = 8;
     pub const COMDAT: u32 = 12;
     pub const ALIAS: u32 = 14;
-    pub const IFUNC: u32 = 15;
+    pub const IFUNC: u32 = 18;
     pub const SOURCE_NAME: u32 = 16;
 }
 

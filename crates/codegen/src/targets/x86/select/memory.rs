@@ -63,7 +63,11 @@ impl Select<'_, X86> {
         }
         let opcode = match ty {
             _ if ty.is_int() => {
-                return self.put(Opcode::MovStore.sized(size), &[self.addressable(read(value), size)], memory);
+                return self.put(
+                    Opcode::MovStore.sized(size),
+                    &[self.addressable(read(value), size)],
+                    memory,
+                );
             }
             Type::F32 => Opcode::MovssStore,
             Type::F64 => Opcode::MovsdStore,

@@ -1,5 +1,6 @@
 //! The tests that run the built commands. `docs/testing.md` says how to select and add them.
 
+mod allocation;
 mod command;
 mod differential;
 mod driver;
@@ -10,8 +11,15 @@ mod shapes;
 mod support;
 
 fn main() -> std::process::ExitCode {
-    let areas =
-        [command::tests, differential::tests, driver::tests, execution::tests, objects::tests, shapes::tests];
+    let areas = [
+        allocation::tests,
+        command::tests,
+        differential::tests,
+        driver::tests,
+        execution::tests,
+        objects::tests,
+        shapes::tests,
+    ];
     let tests = areas.iter().flat_map(|tests| tests()).collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), tests).exit_code()
 }

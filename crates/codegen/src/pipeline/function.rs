@@ -27,7 +27,8 @@ pub struct Translator<'a> {
 
 impl<'a> Translator<'a> {
     pub fn new(module: &'a Module, target: &'static TargetInfo, options: &'a Options) -> Result<Self> {
-        let backend = (target.backend)(module, options)?;
+        let mut backend = (target.backend)(module, options)?;
+        backend.choose_registers(options)?;
         Ok(Self {
             module,
             options,
@@ -64,6 +65,9 @@ impl<'a> Translator<'a> {
 
 /// The passes that are compiled once for each target.
 pub trait Backend {
+    /// Applies the register filters.
+    fn choose_registers(&mut self, options: &Options) -> Result<()>;
+
     /// The target with the features of entry `cpu` of [`Module::cpus`].
     fn legality(&self, cpu: u32) -> &dyn Legality;
 
@@ -95,6 +99,12 @@ impl<T: Target> Generator<T> {
 }
 
 impl<T: Target> Backend for Generator<T> {
+    fn choose_registers(&mut self, options: &Options) -> Result<()> {
+        self.targets
+            .iter()
+            .try_for_each(|target| self.allocator.choose_registers(target.registers(), options))
+    }
+
     fn legality(&self, cpu: u32) -> &dyn Legality {
         &self.targets[cpu as usize]
     }

@@ -68,8 +68,10 @@ impl Allocator {
             }
             near
         } else {
-            let class = &self.classes[self.class_of(&output)];
-            let free = class.members & class.avoiding(self.registers.occupied & !dying);
+            let class = &self.classes[self.life(output.value).class];
+            let free = self.classes[self.class_of(&output)].members
+                & class.members
+                & class.avoiding(self.registers.occupied & !dying);
             match self.home(output.value) {
                 Reg::NONE if free != 0 => self.best_of(free, output.value, near),
                 home if home != Reg::NONE && free & home.unit() != 0 => home,
@@ -311,7 +313,7 @@ impl Allocator {
                 return input.reg;
             }
             let class = &self.classes[request.class];
-            let others = class.members & class.avoiding(request.barred);
+            let others = self.allowed(&request);
             let is_crowded = others & class.avoiding(self.registers.occupied) == 0;
             let is_expendable = || !self.is_dirty(input.reg) && self.home(input.value) == Reg::NONE;
             if others == 0 || (is_crowded && is_expendable()) {

@@ -36,9 +36,9 @@ pub struct Upcoming<'a> {
 impl Allocator {
     /// The registers that the class of `request` and that of its value both allow.
     #[inline]
-    fn allowed(&self, request: &Request) -> Units {
+    pub(super) fn allowed(&self, request: &Request) -> Units {
         let class = &self.classes[request.class];
-        class.members & class.avoiding(request.barred)
+        class.members & self.classes[self.life(request.value).class].members & class.avoiding(request.barred)
     }
 
     /// A register for the request that holds no needed value any more.
@@ -160,7 +160,9 @@ impl Allocator {
         let class = self.classes[request.class];
         let mut allowed = self.allowed(&request);
         if allowed == 0 {
-            allowed = class.reserve & class.avoiding(request.barred);
+            allowed = class.reserve
+                & self.classes[self.life(request.value).class].reserve
+                & class.avoiding(request.barred);
         }
         if allowed == 0 {
             self.exhausted.get_or_insert(request.class);

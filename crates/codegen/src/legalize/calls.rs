@@ -329,7 +329,10 @@ impl Rewriter<'_> {
             return self.load(inst.ty, self.result_place(address, inst.ty));
         }
         let mut first = self.push_call(inst, site, None, &[inst.ty]);
-        if is_jump && !self.rules.holds(inst.ty) {
+        // Only the `Return` uses the result of a jump, and nothing may come between them.
+if is_jump && self.rules.holds(inst.ty) {
+return first;
+} else if is_jump {
             let count = self.buffers.part_types.len() as u32;
             self.tail_results = Some(self.collect(count, |_, index| Value(first.0 + index)));
             return self.undef(inst.ty);

@@ -217,8 +217,8 @@ impl<T: Target> Emit<'_, T> {
     fn late_prologue(&mut self) -> Range<usize> {
         self.code.unwind(Unwind::Remember);
         let first = self.code.unwind.len();
-        T::prologue(self);
         self.framed = true;
+        T::prologue(self);
         first..self.code.unwind.len()
     }
 

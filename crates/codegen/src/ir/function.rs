@@ -61,6 +61,8 @@ flag_set! {
         FIRST = 10,
         /// With `SPLIT`: the first part of the scalar or vector.
         LOWEST = 11,
+        /// With `SPLIT`: it is a vector, or an integer that does not fill its parts.
+        UNEVEN = 12,
     }
 }
 

@@ -84,7 +84,7 @@ impl Rewriter<'_> {
             return Route::Extend(promoted);
         }
         let pads = match style {
-            VectorPassing::Promote if ty.kind() == Kind::Int && lanes > 1 => {
+            _ if ty.kind() == Kind::Int && lanes > 1 && (promotes || !lanes.is_power_of_two()) => {
                 held(&ty.with_lanes(lanes.next_power_of_two()))
             }
             VectorPassing::Promote => self.target.pads_single_lanes() || lanes > 1,
@@ -208,8 +208,10 @@ impl Rewriter<'_> {
         self.flatten_type(ty, crossing);
         let count = self.buffers.part_types.len() - before;
         let align_log2 = self.module.types.align(ty).ilog2() as u8;
+        let uneven = PassingFlags::UNEVEN.when(ty.is_vector() || !ty.bits().is_multiple_of(self.word.bits()));
         self.f.passings.extend((0..count).map(|index| {
-            let split = (PassingFlags::SPLIT | PassingFlags::LOWEST.when(index == 0)).when(count > 1);
+            let split =
+                (PassingFlags::SPLIT | uneven | PassingFlags::LOWEST.when(index == 0)).when(count > 1);
             Passing { flags: crossing.passing.flags | whole | split, align_log2, ..crossing.passing }
         }));
     }
@@ -330,9 +332,9 @@ impl Rewriter<'_> {
         }
         let mut first = self.push_call(inst, site, None, &[inst.ty]);
         // Only the `Return` uses the result of a jump, and nothing may come between them.
-if is_jump && self.rules.holds(inst.ty) {
-return first;
-} else if is_jump {
+        if is_jump && self.rules.holds(inst.ty) {
+            return first;
+        } else if is_jump {
             let count = self.buffers.part_types.len() as u32;
             self.tail_results = Some(self.collect(count, |_, index| Value(first.0 + index)));
             return self.undef(inst.ty);

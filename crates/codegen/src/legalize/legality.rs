@@ -48,7 +48,7 @@
 //!
 //! Each parameter, argument and result is flattened into *parts* of register types, in memory order, as LLVM
 //! does it. Each part has the [`Passing`](crate::ir::Passing) of the whole, with these additions:
-//! - `SPLIT` if its scalar or vector became several parts, and `LOWEST` on the first of those;
+//! - `SPLIT` if its scalar or vector became several parts, perhaps with `UNEVEN`, and `LOWEST` on the first;
 //! - `MEMBER`, and perhaps `ARRAY`, if the whole is an aggregate;
 //! - with either of those, `FIRST` on the first part of the whole and, on every part, the number of parts in
 //!   `size`. `align_log2` is the ABI alignment of the scalar or vector that the part came from.
@@ -109,7 +109,7 @@ pub trait Legality {
     /// With `VectorPassing::Promote`: whether a vector of one short lane gains lanes to cross a call, rather than
     /// travelling as a scalar.
     fn pads_single_lanes(&self) -> bool {
-        self.machine().word_bits == 64
+        false
     }
 
     /// Whether the intrinsic of this name may run on each 128 bits of its vectors by itself. It then appears

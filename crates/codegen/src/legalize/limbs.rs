@@ -90,9 +90,12 @@ impl Rewriter<'_> {
 
     /// The low limb of `a`, if the others only extend it.
     fn as_word(&mut self, a: Value, signed: bool) -> Option<Value> {
-        let limbs = self.parts(a);
-        let whole = self.composite(self.ty(a), limbs);
-        (self.significant_bits(whole, signed) <= self.word.bits()).then(|| self.item(limbs, 0))
+        let mut whole = a;
+        if self.f[a].op == Op::WideConst {
+            let limbs = self.parts(a);
+            whole = self.composite(self.ty(a), limbs);
+        }
+        (self.significant_bits(whole, signed) <= self.word.bits()).then(|| self.part(whole, 0))
     }
 
     fn multiply_limbs(&mut self, a: Value, b: Value) -> Value {

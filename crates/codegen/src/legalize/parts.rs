@@ -64,7 +64,8 @@ impl Rewriter<'_> {
     #[inline]
     pub(super) fn check_size(&self, ty: Type) -> Result<()> {
         let mut budget = MAX_LEAVES;
-        if !self.fits(ty, 1, MAX_NESTING, &mut budget) {
+        let is_plain = ty.is_int() && ty.bits() <= MAX_INTEGER_BITS;
+        if !is_plain && !self.fits(ty, 1, MAX_NESTING, &mut budget) {
             bail!(Unsupported, "a value of the very large type {ty}");
         }
         Ok(())

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::vector::{REGISTER_BITS, is_canonical_shuffle, uniform_constant};
 use super::{Form, Legality, Machine, Query};
-use crate::ir::{Flags, FloatCond, Function, Inst, Kind, Module, Op, Passing, PassingFlags, Type, Value};
+use crate::ir::{Flags, FloatCond, Function, Inst, Module, Op, Passing, PassingFlags, Type, Value};
 
 /// The types that the quick table knows. A type's place here is its *class*; all others share the last class.
 const COMMON: [Type; 8] =
@@ -136,7 +136,7 @@ impl Rules {
     #[inline]
     pub fn holds(&self, ty: Type) -> bool {
         self.registers >> class(ty) & 1 != 0
-            || ty.kind() != Kind::Aggregate && (ty.kind() == Kind::Opaque || self.held.contains(&ty))
+            || !ty.is_int() && !ty.is_aggregate() && (ty == Type::OPAQUE || self.held.contains(&ty))
     }
 
     pub fn has_vectors(&self) -> bool {

@@ -52,6 +52,10 @@ impl Legality for AArch64 {
         true
     }
 
+    fn pads_single_lanes(&self) -> bool {
+        true
+    }
+
     fn returns_in_registers(&self, _: Type, parts: &[Type], _: CallFlags) -> bool {
         let integers = parts.iter().filter(|part| part.is_int()).count();
         integers.max(parts.len() - integers) <= ARGUMENT_REGISTERS.into()

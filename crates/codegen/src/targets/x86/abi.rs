@@ -14,7 +14,7 @@ const FLOAT_ARGUMENTS_32: u8 = 3;
 fn starts_128_bits(ty: Type, passing: Passing) -> bool {
     let flags = passing.flags;
     flags.has(PassingFlags::LOWEST)
-        && !flags.has(PassingFlags::MEMBER | PassingFlags::BY_VALUE)
+        && !flags.has(PassingFlags::MEMBER | PassingFlags::UNEVEN)
         && ty.is_int()
         && passing.size * ty.bits() == 128
         && passing.align_log2 == 4

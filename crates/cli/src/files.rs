@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use subzero_codegen::Output;
 
+use crate::memory;
 use crate::report::Failure;
 
 /// As many links as Linux follows.
@@ -21,7 +22,10 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let result = if is_standard_stream(path) {
         io::stdin().read_to_end(&mut bytes)
     } else {
-        File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
+        File::open(path).and_then(|mut file| {
+            memory::prepare_for(file.metadata()?.len());
+            file.read_to_end(&mut bytes)
+        })
     };
     result.map_err(|error| Failure::new(format!("cannot read {}: {error}", path.display())))?;
     Ok(bytes)

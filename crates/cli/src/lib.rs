@@ -4,6 +4,7 @@
 mod arguments;
 mod driver;
 mod files;
+mod memory;
 mod report;
 mod translate;
 

@@ -9,6 +9,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![cfg_attr(
+    not(all(feature = "x86", feature = "arm32", feature = "mips32", feature = "aarch64")),
+    allow(dead_code, unused_imports, reason = "each target uses only a part of the shared code")
+)]
+
 mod code;
 mod emit;
 mod error;

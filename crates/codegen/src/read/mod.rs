@@ -2,6 +2,8 @@
 
 mod bitcode;
 mod bitstream;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use crate::error::{Error, Result, bail};

@@ -41,7 +41,7 @@ impl Cast {
         (Self::Bitcast, "bitcast", Op::Bitcast),
     ];
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn accepts(self, from: Type, to: Type) -> bool {
         let (is_pointer, same_shape) = (|ty: Type| ty.kind() == Kind::Ptr, from.lanes() == to.lanes());
         match self {
@@ -91,7 +91,7 @@ pub(super) fn has_floats(ty: Type) -> bool {
 
 impl Builder<'_> {
     /// One of LLVM's binary operators. `Op::Math` stands for `frem`.
-    #[inline]
+    #[inline(always)]
     pub fn binary(&mut self, op: Op, a: Value, b: Value, flags: Flags) -> Result<Value> {
         let ty = self.ty(a);
         self.expect(b, ty)?;
@@ -122,7 +122,7 @@ impl Builder<'_> {
         self.emit(Inst::unary(Op::Freeze, self.ty(a), a))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn compare(&mut self, predicate: Predicate, a: Value, b: Value, flags: Flags) -> Result<Value> {
         let ty = self.ty(a);
         self.expect(b, ty)?;
@@ -136,7 +136,7 @@ impl Builder<'_> {
         Ok(self.emit(Inst::binary(op, Type::I1.with_lanes(ty.lanes()), a, b).aux(cond).flags(flags)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cast(&mut self, cast: Cast, value: Value, to: Type, flags: Flags) -> Result<Value> {
         let from = self.ty(value);
         let (_, name, op) = Cast::ALL[cast as usize];

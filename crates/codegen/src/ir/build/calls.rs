@@ -23,7 +23,7 @@ pub struct Call<'a> {
 
 impl<'a> Builder<'a> {
     /// The declaration that `callee` is the address of.
-    #[inline]
+    #[inline(always)]
     fn declared(&self, callee: Value) -> Option<(SymbolId, &'a Callee)> {
         let inst = &self.function[callee];
         (inst.op == Op::Global && inst.bits() == 0)
@@ -68,33 +68,35 @@ impl<'a> Builder<'a> {
                 parameters = if callee.has_passings { self.declarations.parameters(symbol) } else { &[] };
             }
         }
-        let passings = self.function.passings.len() as u32;
-        for (index, &argument) in arguments.iter().enumerate() {
+        let passings = self.function.passings.len();
+        self.function.passings.resize(passings + arguments.len(), Passing::default());
+        let named = call.named.min(arguments.len());
+        self.function.passings[passings + named..]
+            .fill(Passing { flags: PassingFlags::VARIADIC, ..Passing::default() });
+        for (index, &argument) in arguments.iter().enumerate().take(call.passings.len().max(parameters.len()))
+        {
             let ty = self.ty(argument);
             let mut passing = call.passings.get(index).copied().unwrap_or_default();
             if let Some(&(_, declared)) = parameters.get(index).filter(|parameter| parameter.0 == ty) {
-                let both = passing.flags | declared.flags;
-                passing = Passing {
-                    flags: both,
-                    ..if passing.flags.has(PassingFlags::BY_VALUE) { passing } else { declared }
-                };
+                let details = if passing.flags.has(PassingFlags::BY_VALUE) { passing } else { declared };
+                let stack_align = passing.stack_align.max(declared.stack_align);
+                passing = Passing { flags: passing.flags | declared.flags, stack_align, ..details };
             }
-            passing = self.checked_passing(ty, passing)?;
-            passing.flags |= PassingFlags::VARIADIC.when(index >= call.named);
-            self.function.passings.push(passing);
+            passing.flags |= PassingFlags::VARIADIC.when(index >= named);
+            self.function.passings[passings + index] = self.checked_passing(ty, passing)?;
         }
         let site = self.function.calls.len() as u32;
         let result = self.checked_passing(call.result, result)?;
-        self.function.calls.push(CallSite { flags, passings, result });
+        self.function.calls.push(CallSite { flags, passings: passings as u32, result });
         let start = self.function.lists.len();
         self.function.lists.push(call.callee);
-        self.function.lists.extend_from_slice(arguments);
+        self.function.lists.extend(arguments.iter().copied());
         let list = Span::new(start, self.function.lists.len());
         Ok(self.emit(Inst::with_span(Op::Call, call.result, site, list)))
     }
 
     /// The attributes of a value of type `ty`, as the IR keeps them.
-    #[inline]
+    #[inline(always)]
     pub(super) fn checked_passing(&self, ty: Type, passing: Passing) -> Result<Passing> {
         const OF_POINTERS: PassingFlags = PassingFlags::BY_VALUE.with(PassingFlags::STRUCT_RETURN);
         if !passing.flags.has(OF_POINTERS) {

@@ -122,7 +122,7 @@ impl<'a> Constants<'a> {
         self.first + self.entries.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, ty: Type, form: Form) -> ConstantId {
         self.entries.push(Constant { ty, form });
         ConstantId::new(self.next_id() - 1)
@@ -166,7 +166,7 @@ impl<'a> Constants<'a> {
     }
 
     /// A constant, and the pool that its spans refer to.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, id: ConstantId) -> Result<(Constant, &Self)> {
         let pool = match self.outer {
             Some(outer) if id.index() < self.first => outer,

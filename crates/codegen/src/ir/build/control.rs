@@ -6,13 +6,17 @@ use crate::error::{Result, bail};
 use crate::ir::{Block, Edge, Inst, Op, Span, Type, Value};
 
 impl Builder<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn phi(&mut self, ty: Type, incoming: &[(Block, Value)]) -> Result<Value> {
         self.check_value_type(ty)?;
-        incoming.iter().try_for_each(|&(_, value)| self.expect(value, ty))?;
-        let blocks = Span::append(&mut self.function.phi_blocks, incoming.iter().map(|pair| pair.0));
-        let values = Span::append(&mut self.function.lists, incoming.iter().map(|pair| pair.1));
-        Ok(self.emit(Inst::with_span(Op::Phi, ty, blocks.start, values)))
+        let (blocks, start) = (self.function.phi_blocks.len() as u32, self.function.lists.len());
+        for &(block, value) in incoming {
+            self.expect(value, ty)?;
+            self.function.phi_blocks.push(block);
+            self.function.lists.push(value);
+        }
+        let values = Span::new(start, self.function.lists.len());
+        Ok(self.emit(Inst::with_span(Op::Phi, ty, blocks, values)))
     }
 
     #[inline(always)]
@@ -34,13 +38,13 @@ impl Builder<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn jump(&mut self, to: Block) -> Result<()> {
         self.edge(to);
         self.terminate(Inst::nullary(Op::Jump, Type::VOID))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn branch(&mut self, condition: Value, then: Block, otherwise: Block) -> Result<()> {
         self.expect(condition, Type::I1)?;
         self.edge(then);

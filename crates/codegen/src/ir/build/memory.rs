@@ -210,7 +210,7 @@ impl Builder<'_> {
         Ok(self.emit(Inst::unary(Op::Alloca, self.pointer, bytes).aux(align_log2)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn alignment(&self, ty: Type, given: Option<u8>) -> u8 {
         given.unwrap_or_else(|| self.types.align(ty).ilog2() as u8)
     }

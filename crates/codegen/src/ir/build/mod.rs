@@ -119,9 +119,11 @@ impl<'a> Builder<'a> {
         if taken.clone().any(|block| block == Block(0)) {
             bail!(Invalid, "the entry block has no address");
         }
-        let named = body.edges.iter().map(|edge| edge.to).chain(body.phi_blocks.iter().copied());
-        if let Some(block) = named.chain(taken).max().filter(|block| block.index() >= body.blocks.len()) {
-            bail!(Invalid, "block {} is used but never defined", block.0);
+        let last = body.edges.iter().fold(0, |last, edge| edge.to.0.max(last));
+        let last = body.phi_blocks.iter().fold(last, |last, block| block.0.max(last));
+        let last = taken.fold(last, |last, block| block.0.max(last));
+        if last as usize >= body.blocks.len() {
+            bail!(Invalid, "block {last} is used but never defined");
         }
         if !self.prologue.is_empty() {
             body.schedule.splice(..0, self.prologue.iter().copied());
@@ -218,12 +220,12 @@ impl<'a> Builder<'a> {
         self.function.location = location;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&self, value: Value, ty: Type) -> Result<()> {
         if self.ty(value) == ty { Ok(()) } else { Err(mismatch(ty, self.ty(value))) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_value_type(&self, ty: Type) -> Result<()> {
         if values::is_primitive(ty) { Ok(()) } else { self.declarations.interner.check_value(self.types, ty) }
     }

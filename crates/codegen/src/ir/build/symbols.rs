@@ -149,6 +149,8 @@ impl ModuleBuilder {
 
     /// Makes room for `count` more symbols.
     pub fn reserve(&mut self, count: usize) {
+        const MAX_RESERVED_SYMBOLS: usize = 1 << 14;
+        let count = count.min(MAX_RESERVED_SYMBOLS);
         self.names.reserve(count);
         self.module.symbols.reserve(count);
         self.declarations.callees.reserve(count);

@@ -76,6 +76,7 @@ impl Builder<'_> {
         self.nested_constant(constants, id, 0)
     }
 
+    #[inline]
     fn nested_constant(&mut self, constants: &Constants, id: ConstantId, depth: u32) -> Result<Value> {
         let (Constant { ty, form }, _) = constants.get(id)?;
         match form {

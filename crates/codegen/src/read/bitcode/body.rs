@@ -10,7 +10,7 @@ use crate::error::{Result, bail};
 use crate::ir::build::{Builder, ConstantId, Constants, Form};
 use crate::ir::{self, Function, Location, Module, Type, Value};
 use crate::read::BodyReader;
-use crate::read::bitstream::{Block, Entry, Extent, Operands, Record, damaged};
+use crate::read::bitstream::{Block, Entry, Extent, Operands, PLAIN_RECORD, Record, damaged};
 
 /// The values that a function's records name by number: the module's, then its own.
 pub struct Values<'a> {
@@ -35,6 +35,8 @@ pub struct Body<'a> {
     /// For each ended block, the number of its terminator among the instructions.
     terminators: Vec<u32>,
     instructions: u32,
+    /// Where the last instruction began in the schedule.
+    start: usize,
     /// The tag of an operand bundle of the next call.
     pub bundle: Option<u64>,
     /// The scope of the last debug location, and the files of all so far.
@@ -70,6 +72,7 @@ impl<'a> Reader<'a> {
             metadata: Metadata::default(),
             terminators: Vec::new(),
             instructions: 0,
+            start: 0,
             bundle: None,
             scope: (0, None),
             scope_files: FxHashMap::default(),
@@ -95,21 +98,20 @@ impl Body<'_> {
         self.builder.begin(index, function)?;
         self.reset(extent);
         let mut block = Block::enter(self.bitcode.data, extent, &self.bitcode.info);
-        let mut start = 0;
         loop {
-            match block.next_inlined(record)? {
+            self.short_instructions(&mut block)?;
+            match block.next(record)? {
                 Entry::End => break,
                 Entry::Block(nested) => self.nested(nested, record)?,
                 Entry::Record => match record.code() {
-                    inst::LOCATION => self.read_location(record.operands(), start)?,
-                    inst::SAME_LOCATION => self.repeat_location(start),
+                    inst::LOCATION => self.read_location(record.operands())?,
+                    inst::SAME_LOCATION => self.repeat_location(),
                     inst::BLOCK_ADDRESS_USERS | inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => {}
                     inst::BLOCK_COUNT => self.declare_blocks(Operands(record.operands()).take()?)?,
                     inst::OPERAND_BUNDLE => self.bundle = record.operands().first().copied(),
                     code => {
-                        start = self.builder.position();
+                        self.begin_instruction();
                         self.instruction(code, Operands(record.operands()))?;
-                        self.instructions += 1;
                     }
                 },
             }
@@ -129,6 +131,7 @@ impl Body<'_> {
         values.constants.clear();
         self.metadata.reset(&self.bitcode.metadata);
         self.terminators.clear();
+        self.start = 0;
         (self.instructions, self.bundle, self.location, self.scope) = (0, None, None, (0, None));
         if !self.scope_files.is_empty() {
             self.scope_files = FxHashMap::default();
@@ -146,15 +149,21 @@ impl Body<'_> {
         Ok(())
     }
 
+    #[inline(always)]
+    pub fn begin_instruction(&mut self) {
+        self.instructions += 1;
+        self.start = self.builder.position();
+    }
+
     /// Moves on after a terminator.
-    #[inline]
+    #[inline(always)]
     pub fn next_block(&mut self) {
-        self.terminators.push(self.instructions);
+        self.terminators.push(self.instructions - 1);
         self.builder.start_block(ir::Block::new(self.terminators.len()));
     }
 
     fn nested(&mut self, extent: Extent, record: &mut Record) -> Result<()> {
-        let Bitcode { data, info, types, .. } = self.bitcode;
+        let Bitcode { data, info, types, constant_shortcuts, .. } = self.bitcode;
         let nested = Block::enter(data, extent, info);
         match extent.id {
             block::CONSTANTS => {
@@ -162,7 +171,7 @@ impl Body<'_> {
                 while constants.next_id() < table.len() {
                     constants.add(Type::OPAQUE, Form::Missing);
                 }
-                read_constants(nested, record, types, &self.module.types, constants)?;
+                read_constants(nested, record, (types, constant_shortcuts), &self.module.types, constants)?;
                 table.resize(constants.next_id(), Value::NONE);
             }
             block::METADATA => drop(self.metadata.read(data, nested, record)?),
@@ -245,22 +254,22 @@ impl Body<'_> {
         Ok(values.ahead[index])
     }
 
-    /// Reads the location of the last instruction, which began at `start` in the schedule.
+    /// Reads the location of the last instruction.
     #[inline]
-    fn read_location(&mut self, operands: &[u64], start: usize) -> Result<()> {
+    pub fn read_location(&mut self, operands: &[u64]) -> Result<()> {
         let [line, column, scope] = Operands(operands).take_array()?;
         if scope != self.scope.0 {
             self.scope = (scope, self.scope_file(scope)?);
         }
         self.location = self.scope.1.map(|file| Location { file, line: line as u32, column: column as u32 });
-        self.repeat_location(start);
+        self.repeat_location();
         Ok(())
     }
 
     #[inline]
-    fn repeat_location(&mut self, start: usize) {
+    fn repeat_location(&mut self) {
         if let Some(location) = self.location {
-            self.builder.set_location(start, location);
+            self.builder.set_location(self.start, location);
         }
     }
 
@@ -295,7 +304,7 @@ impl Body<'_> {
         if !has_weights && self.bitcode.files.is_empty() {
             return Ok(());
         }
-        while let Entry::Record = block.next_inlined(record)? {
+        while block.next_record(record)? {
             let (instruction, pairs) = record.operands().as_rchunks();
             for &[kind, id] in pairs {
                 match (instruction, kind) {
@@ -310,6 +319,7 @@ impl Body<'_> {
             if !has_weights {
                 break;
             }
+            skip_unprofiled(&mut block);
         }
         Ok(())
     }
@@ -331,5 +341,22 @@ impl Body<'_> {
             self.builder.set_weights(block, &weights);
         }
         Ok(())
+    }
+}
+
+/// Steps over the instructions that have one attachment, which is no profile: nearly all.
+#[inline(never)]
+fn skip_unprofiled(block: &mut Block) {
+    /// The code of an attachment and a count of three operands, in six bits each.
+    const HEAD: u64 = 11 | 3 << 6;
+    loop {
+        let (id, mut bits) = block.window();
+        let has_one = id == PLAIN_RECORD && bits.eat(12, HEAD);
+        bits.skip_variable();
+        let is_profile = bits.variable::<6>() == node::PROFILE_KIND;
+        bits.skip_variable();
+        if !has_one || is_profile || !block.advance(bits) {
+            return;
+        }
     }
 }

@@ -27,10 +27,13 @@ pub mod module {
     pub const SECTION: u32 = 5;
     pub const VARIABLE: u32 = 7;
     pub const FUNCTION: u32 = 8;
+    pub const COLLECTOR: u32 = 11;
     pub const COMDAT: u32 = 12;
+    pub const SYMBOL_TABLE_OFFSET: u32 = 13;
     pub const ALIAS: u32 = 14;
-    pub const IFUNC: u32 = 18;
     pub const SOURCE_NAME: u32 = 16;
+    pub const HASH: u32 = 17;
+    pub const IFUNC: u32 = 18;
 }
 
 pub mod ty {
@@ -134,6 +137,7 @@ pub mod inst {
     pub const ATOMIC_RMW: u32 = 59;
     pub const BLOCK_ADDRESS_USERS: u32 = 60;
     pub const FIRST_DEBUG_RECORD: u32 = 61;
+    pub const DEBUG_VALUE: u32 = 64;
     pub const LAST_DEBUG_RECORD: u32 = 66;
 }
 
@@ -166,7 +170,7 @@ pub fn bit(bits: u64, index: u32) -> bool {
 }
 
 /// The operator `code` on operands of type `ty`, with the flags that `bits` mean for it.
-#[inline]
+#[inline(always)]
 pub fn binary(code: u64, ty: Type, bits: u64) -> Result<(Op, Flags)> {
     use Op::*;
     const ON_INTS: [Op; 13] = [Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor];
@@ -199,7 +203,7 @@ pub fn fast_math(bits: u64) -> Flags {
 }
 
 /// The cast `code`, with the flags that `bits` mean for it.
-#[inline]
+#[inline(always)]
 pub fn cast(code: u64, bits: u64) -> Result<(Cast, Flags)> {
     const ADDRESS_SPACE_CAST: u64 = 12;
     const POINTER_TO_ADDRESS: u64 = 13;
@@ -213,7 +217,7 @@ pub fn cast(code: u64, bits: u64) -> Result<(Cast, Flags)> {
     })
 }
 
-#[inline]
+#[inline(always)]
 pub fn predicate(code: u64) -> Result<Predicate> {
     const FIRST_OF_INTS: u64 = 32;
     if let Some(&cond) = IntCond::ALL.get(code.wrapping_sub(FIRST_OF_INTS) as usize) {
@@ -226,7 +230,7 @@ pub fn predicate(code: u64) -> Result<Predicate> {
 }
 
 /// The log2 of an alignment, which is stored plus one.
-#[inline]
+#[inline(always)]
 pub fn alignment(code: u64) -> Result<Option<u8>> {
     if code > u64::from(MAX_ALIGN_LOG2) + 1 {
         bail!(Invalid, "an alignment is larger than 2^{MAX_ALIGN_LOG2}");

@@ -2,6 +2,7 @@
 
 use super::attributes::skip_range;
 use super::codes::{self, bit, constant};
+use super::shortcuts::{Shape, Shortcuts};
 use super::types::TypeTable;
 use crate::error::{Result, bail};
 use crate::ir::build::{Cast, ConstantId, Constants, Form, Operator, element_type};
@@ -11,13 +12,24 @@ use crate::read::bitstream::{Block, Operands, Record, damaged, signed, text};
 pub fn read_constants(
     mut block: Block,
     record: &mut Record,
-    table: &TypeTable,
+    (table, shortcuts): (&TypeTable, &Shortcuts),
     types: &Types,
     pool: &mut Constants,
 ) -> Result<()> {
     let mut ty = Type::I32;
-    while block.next_record(record)? {
-        let form = match (record.code(), record.operands()) {
+    loop {
+        let (id, mut bits) = block.window();
+        let short = match *shortcuts.get(id) {
+            (Shape::SetType, [width, ..]) => Some((constant::SET_TYPE, [bits.fixed(width)])),
+            (Shape::Integer, _) => Some((constant::INTEGER, [bits.variable::<8>()])),
+            _ => None,
+        };
+        let next = match &short {
+            Some((code, operands)) if block.advance(bits) => (*code, &operands[..]),
+            _ if block.next_record(record)? => (record.code(), record.operands()),
+            _ => return Ok(()),
+        };
+        let form = match next {
             (constant::SET_TYPE, &[id]) => {
                 ty = table.get(id)?;
                 continue;
@@ -30,7 +42,6 @@ pub fn read_constants(
         };
         pool.add(ty, form);
     }
-    Ok(())
 }
 
 struct Reader<'a, 'p> {

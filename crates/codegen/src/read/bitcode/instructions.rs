@@ -42,68 +42,90 @@ fn atomic(access: Access, [order, scope]: [u64; 2]) -> Result<Access> {
 }
 
 impl Body<'_> {
-    /// Appends one instruction. The frequent kinds are decoded here.
+    #[inline(always)]
+    pub fn load(&mut self, mut operands: Operands) -> Result<()> {
+        let address = self.operand(&mut operands)?;
+        let [ty, align, volatile] = operands.take_array()?;
+        let value = self.builder.load(self.bitcode.types.get(ty)?, address, access(align, volatile)?)?;
+        self.define(value)
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, mut operands: Operands) -> Result<()> {
+        let (address, value) = (self.operand(&mut operands)?, self.operand(&mut operands)?);
+        let [align, volatile] = operands.take_array()?;
+        self.builder.store(address, value, access(align, volatile)?)
+    }
+
+    #[inline(always)]
+    pub fn address(&mut self, mut operands: Operands) -> Result<()> {
+        let [_, source] = operands.take_array()?;
+        let (source, base) = (self.bitcode.types.get(source)?, self.operand(&mut operands)?);
+        let value = if operands.0.len() == 1 {
+            let index = self.operand(&mut operands)?;
+            self.builder.address_of_element(source, base, index)?
+        } else {
+            self.list.clear();
+            self.append_operands(operands)?;
+            self.builder.address(source, base, &self.list)?
+        };
+        self.define(value)
+    }
+
+    #[inline(always)]
+    pub fn binary(&mut self, mut operands: Operands) -> Result<()> {
+        let a = self.operand(&mut operands)?;
+        let ty = self.builder.ty(a);
+        let b = self.operand_of(ty, &mut operands)?;
+        let (op, flags) = codes::binary(operands.take()?, ty, operands.optional())?;
+        let value = self.builder.binary(op, a, b, flags)?;
+        self.define(value)
+    }
+
+    #[inline(always)]
+    pub fn compare(&mut self, mut operands: Operands) -> Result<()> {
+        let a = self.operand(&mut operands)?;
+        let b = self.operand_of(self.builder.ty(a), &mut operands)?;
+        let predicate = codes::predicate(operands.take()?)?;
+        let flags = if predicate.is_float() { codes::fast_math(operands.optional()) } else { Flags::NONE };
+        let value = self.builder.compare(predicate, a, b, flags)?;
+        self.define(value)
+    }
+
+    #[inline(always)]
+    pub fn cast(&mut self, mut operands: Operands) -> Result<()> {
+        let value = self.operand(&mut operands)?;
+        let [ty, cast] = operands.take_array()?;
+        let (cast, flags) = codes::cast(cast, operands.optional())?;
+        let value = self.builder.cast(cast, value, self.bitcode.types.get(ty)?, flags)?;
+        self.define(value)
+    }
+
+    #[inline(always)]
+    pub fn branch(&mut self, operands: Operands) -> Result<()> {
+        match *operands.0 {
+            [to] => self.builder.jump(block(to))?,
+            [then, otherwise, condition] => {
+                let condition = self.value(self.id_at(condition), Type::I1)?;
+                self.builder.branch(condition, block(then), block(otherwise))?;
+            }
+            _ => return Err(damaged("a branch is malformed")),
+        }
+        self.next_block();
+        Ok(())
+    }
+
+    /// Appends the instruction of any record.
     #[inline(always)]
     pub fn instruction(&mut self, code: u32, mut operands: Operands) -> Result<()> {
-        let types = &self.bitcode.types;
         let value = match code {
-            inst::LOAD => {
-                let address = self.operand(&mut operands)?;
-                let [ty, align, volatile] = operands.take_array()?;
-                self.builder.load(types.get(ty)?, address, access(align, volatile)?)?
-            }
-            inst::STORE => {
-                let (address, value) = (self.operand(&mut operands)?, self.operand(&mut operands)?);
-                let [align, volatile] = operands.take_array()?;
-                return self.builder.store(address, value, access(align, volatile)?);
-            }
-            inst::GEP => {
-                let [_, source] = operands.take_array()?;
-                let base = self.operand(&mut operands)?;
-                match operands.0 {
-                    [_] => {
-                        let index = self.operand(&mut operands)?;
-                        self.builder.address_of_element(types.get(source)?, base, index)?
-                    }
-                    _ => {
-                        self.list.clear();
-                        self.append_operands(operands)?;
-                        self.builder.address(types.get(source)?, base, &self.list)?
-                    }
-                }
-            }
-            inst::BINARY => {
-                let a = self.operand(&mut operands)?;
-                let b = self.operand_of(self.builder.ty(a), &mut operands)?;
-                let (op, flags) = codes::binary(operands.take()?, self.builder.ty(a), operands.optional())?;
-                self.builder.binary(op, a, b, flags)?
-            }
-            inst::COMPARE => {
-                let a = self.operand(&mut operands)?;
-                let b = self.operand_of(self.builder.ty(a), &mut operands)?;
-                let predicate = codes::predicate(operands.take()?)?;
-                let flags =
-                    if predicate.is_float() { codes::fast_math(operands.optional()) } else { Flags::NONE };
-                self.builder.compare(predicate, a, b, flags)?
-            }
-            inst::CAST => {
-                let value = self.operand(&mut operands)?;
-                let [ty, cast] = operands.take_array()?;
-                let (cast, flags) = codes::cast(cast, operands.optional())?;
-                self.builder.cast(cast, value, types.get(ty)?, flags)?
-            }
-            inst::BRANCH => {
-                match *operands.0 {
-                    [to] => self.builder.jump(block(to))?,
-                    [then, otherwise, condition] => {
-                        let condition = self.value(self.id_at(condition), Type::I1)?;
-                        self.builder.branch(condition, block(then), block(otherwise))?;
-                    }
-                    _ => return Err(damaged("a branch is malformed")),
-                }
-                self.next_block();
-                return Ok(());
-            }
+            inst::LOAD => return self.load(operands),
+            inst::STORE => return self.store(operands),
+            inst::GEP => return self.address(operands),
+            inst::BINARY => return self.binary(operands),
+            inst::COMPARE => return self.compare(operands),
+            inst::CAST => return self.cast(operands),
+            inst::BRANCH => return self.branch(operands),
             inst::PHI => self.phi(operands)?,
             inst::CALL => return self.call(operands),
             inst::RETURN | inst::SWITCH | inst::UNREACHABLE | inst::INDIRECT_BRANCH => {
@@ -125,7 +147,7 @@ impl Body<'_> {
         self.define(value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn append_operands(&mut self, mut operands: Operands) -> Result<()> {
         while !operands.0.is_empty() {
             let value = self.operand(&mut operands)?;
@@ -160,7 +182,7 @@ impl Body<'_> {
     }
 
     /// What all kinds of call end in: the signature, the callee and the arguments.
-    #[inline]
+    #[inline(always)]
     fn any_call(
         &mut self,
         attributes: u64,

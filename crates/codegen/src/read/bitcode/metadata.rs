@@ -41,6 +41,10 @@ impl<'a> Metadata<'a> {
         let (mut named, mut name, mut indexed_from) = (NamedNodes::default(), Vec::new(), None);
         loop {
             let position = block.position();
+            if block.skip_plain(is_node).is_some() {
+                self.nodes.push(position);
+                continue;
+            }
             if !block.next_record(record)? {
                 break;
             }
@@ -63,8 +67,7 @@ impl<'a> Metadata<'a> {
                 (code::NAME, letters) => name = text(letters),
                 (code::NAMED_NODE, nodes) if name == b"llvm.module.flags" => named.flags = nodes.to_vec(),
                 (code::NAMED_NODE, nodes) if name == b"llvm.dbg.cu" => named.units = nodes.to_vec(),
-                (code::NAMED_NODE | code::KIND | code::GLOBAL_ATTACHMENT, _) => {}
-                _ => self.nodes.push(position),
+                (code, _) => self.nodes.extend(is_node(code).then_some(position)),
             }
         }
         self.block = Some(block.detach(data));
@@ -98,6 +101,12 @@ impl<'a> Metadata<'a> {
         }
         Ok(files)
     }
+}
+
+/// Whether records of this code are numbered.
+fn is_node(record: u32) -> bool {
+    use code::*;
+    !matches!(record, NAME | KIND | NAMED_NODE | STRINGS | GLOBAL_ATTACHMENT | INDEX_OFFSET | INDEX)
 }
 
 /// The metadata that a function sees. Within a node, references are one more than these numbers.

@@ -10,6 +10,7 @@ mod constants;
 mod instructions;
 mod metadata;
 mod module;
+mod shortcuts;
 mod types;
 
 use rustc_hash::FxHashMap;
@@ -95,6 +96,8 @@ struct Bitcode<'a> {
     data: &'a [u8],
     version: Version,
     info: BlockInfo,
+    instruction_shortcuts: shortcuts::Shortcuts,
+    constant_shortcuts: shortcuts::Shortcuts,
     types: types::TypeTable,
     attributes: attributes::Attributes,
     /// The module's values: its globals, then its constants.

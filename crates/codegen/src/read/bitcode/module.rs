@@ -6,6 +6,7 @@ use super::attributes::Attributes;
 use super::codes::{self, bit, block, metadata, module as code};
 use super::constants::read_constants;
 use super::metadata::{Metadata, NamedNodes, View};
+use super::shortcuts::Shortcuts;
 use super::types::{Signature, TypeTable};
 use super::{Bitcode, Container};
 use crate::error::{Result, bail};
@@ -76,6 +77,9 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
         bodies: Vec::new(),
         files: FxHashMap::default(),
     };
+    /// A guess, which saves most of the growing of tables.
+    const NAME_BYTES_PER_SYMBOL: usize = 16;
+    reader.builder.reserve(reader.names.len() / NAME_BYTES_PER_SYMBOL);
     let (no_info, mut record) = (BlockInfo::default(), Record::default());
     let mut module = Block::enter(container.data, container.module, &no_info);
     loop {
@@ -111,6 +115,8 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
     Ok((
         module,
         Bitcode {
+            instruction_shortcuts: Shortcuts::of_functions(&info),
+            constant_shortcuts: Shortcuts::of_constants(&info),
             data,
             version,
             info,
@@ -135,7 +141,13 @@ impl<'a> Reader<'a> {
             block::TYPES => self.types = TypeTable::read(block, record, &mut self.builder)?,
             block::ATTRIBUTE_GROUPS => self.attributes.read_groups(block, record, &self.types, types)?,
             block::ATTRIBUTE_LISTS => self.attributes.read_lists(block, record)?,
-            block::CONSTANTS => read_constants(block, record, &self.types, types, &mut self.constants)?,
+            block::CONSTANTS => read_constants(
+                block,
+                record,
+                (&self.types, &Shortcuts::of_constants(&self.info)),
+                types,
+                &mut self.constants,
+            )?,
             block::METADATA => self.named = self.metadata.read(self.data, block, record)?,
             block::FUNCTION => self.bodies.push(extent),
             block::BUNDLE_TAGS => {
@@ -171,7 +183,10 @@ impl<'a> Reader<'a> {
                 };
                 self.constants.add(self.builder.module.types.pointer(), Form::Symbol(symbol));
             }
-            _ => {}
+            code::VERSION | code::TRIPLE | code::DATA_LAYOUT => {}
+            code::COLLECTOR | code::SYMBOL_TABLE_OFFSET | code::HASH => {}
+            // It might define a value, and then all later numbers would be misread.
+            _ => bail!(Unsupported, "the module record {code}"),
         }
         Ok(())
     }

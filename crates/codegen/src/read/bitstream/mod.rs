@@ -1,192 +1,36 @@
 //! LLVM's bitstream container: nested blocks of records, which are lists of numbers.
 //!
 //! A cursor is only a position. Each read loads the word at that position, which holds at least
-//! [`WORD_BITS`] useful bits, so most abbreviated records are cut from a single load. Past the end of the input
+//! 57 useful bits, so most abbreviated records are cut from a single load. Past the end of the input
 //! there are zeros, and a zero ends a block; that is where lengths are checked.
+//!
+//! A reader that knows the [pattern](Abbreviation::matches) of an abbreviation can go faster still: it takes the
+//! fields from a [`Window`] itself, with widths that the compiler sees.
+
+mod abbreviation;
+mod bits;
+mod record;
+
+pub use abbreviation::Encoding;
+use abbreviation::{Abbreviation, Tail};
+pub use bits::{Cursor, Width, Window};
+pub use record::{Operands, Record, signed, text, too_short};
 
 use crate::error::{Error, Result, error};
 use crate::ir::build::limits::MAX_ABBREVIATION_FIELDS;
 
-const WORD_BITS: u32 = 57;
-
 const END_BLOCK: u64 = 0;
 const ENTER_BLOCK: u64 = 1;
 const DEFINE_ABBREVIATION: u64 = 2;
-const PLAIN_RECORD: u64 = 3;
+pub const PLAIN_RECORD: u64 = 3;
 const FIRST_ABBREVIATION: u64 = 4;
 
 /// The block that defines abbreviations for other blocks.
 pub const BLOCK_INFO: u32 = 0;
 
-const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
-
 #[cold]
 pub fn damaged(what: &str) -> Error {
     error!(Invalid, "damaged bitcode: {what}")
-}
-
-#[derive(Clone, Copy)]
-pub struct Cursor<'a> {
-    data: &'a [u8],
-    /// In bits.
-    position: usize,
-}
-
-impl<'a> Cursor<'a> {
-    pub fn new(data: &'a [u8]) -> Self {
-        Self { data, position: 0 }
-    }
-
-    #[inline(always)]
-    fn peek(&self) -> u64 {
-        let byte = self.position / 8;
-        let word = match self.data.get(byte..byte + 8).and_then(|bytes| bytes.first_chunk()) {
-            Some(&bytes) => u64::from_le_bytes(bytes),
-            None => last_word(self.data, byte),
-        };
-        word >> (self.position % 8)
-    }
-
-    /// A number of at most 32 bits.
-    #[inline(always)]
-    fn fixed(&mut self, width: u32) -> u64 {
-        let value = self.peek() & ((1 << width) - 1);
-        self.position += width as usize;
-        value
-    }
-
-    /// A number in chunks of 2 to 32 bits, whose top bits say whether another follows. One that runs past 64
-    /// bits is cut there.
-    #[inline(always)]
-    pub fn variable(&mut self, width: u32) -> u64 {
-        let more = 1 << (width - 1);
-        let mut chunk = self.peek();
-        let mut value = chunk & (more - 1);
-        self.position += width as usize;
-        let mut shift = width - 1;
-        while chunk & more != 0 && shift < u64::BITS {
-            chunk = self.peek();
-            value |= (chunk & (more - 1)) << shift;
-            self.position += width as usize;
-            shift += width - 1;
-        }
-        value
-    }
-
-    /// Fills `values` with numbers in chunks of 6 bits, the form of all that is not abbreviated.
-    #[inline(always)]
-    fn variables(&mut self, values: &mut [u64]) {
-        const MORE: u64 = 1 << 5;
-        const LOW: u64 = MORE - 1;
-        for value in values {
-            let word = self.peek();
-            if word & MORE == 0 {
-                *value = word & LOW;
-                self.position += 6;
-            } else if word & MORE << 6 == 0 {
-                *value = word & LOW | (word >> 1) & LOW << 5;
-                self.position += 12;
-            } else if word & MORE << 12 == 0 {
-                *value = word & LOW | (word >> 1) & LOW << 5 | (word >> 2) & LOW << 10;
-                self.position += 18;
-            } else {
-                *value = self.variable(6);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn field(&mut self, field: &Field) -> u64 {
-        match field.more {
-            0 if field.is_char6 => u64::from(CHAR6[self.fixed(6) as usize]),
-            0 => self.fixed(field.width) | field.literal,
-            _ => self.variable(field.width),
-        }
-    }
-
-    fn align(&mut self) {
-        self.position = self.position.next_multiple_of(32);
-    }
-}
-
-#[cold]
-fn last_word(data: &[u8], byte: usize) -> u64 {
-    data.get(byte..).unwrap_or_default().iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
-}
-
-/// How an abbreviation encodes one number.
-#[derive(Clone, Copy, Debug, Default)]
-struct Field {
-    /// The number itself, when the width is 0.
-    literal: u64,
-    mask: u64,
-    /// The bit that asks for another chunk, or 0 for a fixed width.
-    more: u64,
-    width: u32,
-    is_char6: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Tail {
-    None,
-    Array(Field),
-    Blob,
-}
-
-#[derive(Clone, Debug)]
-pub struct Abbreviation {
-    /// The record's code comes first.
-    fields: Vec<Field>,
-    tail: Tail,
-    /// The first chunks of all fields fit one load, and none is a character.
-    fits_word: bool,
-}
-
-impl Abbreviation {
-    fn read(cursor: &mut Cursor) -> Result<Self> {
-        const FIXED: u64 = 1;
-        const VARIABLE: u64 = 2;
-        const ARRAY: u64 = 3;
-        const CHARACTER: u64 = 4;
-        const BLOB: u64 = 5;
-        let malformed = || damaged("an abbreviation is malformed");
-        let count = cursor.variable(5);
-        if count > MAX_ABBREVIATION_FIELDS as u64 {
-            return Err(malformed());
-        }
-        let (mut fields, mut tail, mut is_array) = (Vec::new(), Tail::None, false);
-        for left in (0..count).rev() {
-            if cursor.fixed(1) == 1 {
-                fields.push(Field { literal: cursor.variable(8), ..Field::default() });
-                continue;
-            }
-            match cursor.fixed(3) {
-                encoding @ (FIXED | VARIABLE) => {
-                    let width = cursor.variable(5);
-                    if width > 32 || (encoding, width) == (VARIABLE, 1) {
-                        return Err(malformed());
-                    }
-                    let more = if encoding == VARIABLE { (1 << width) >> 1 } else { 0 };
-                    fields.push(Field {
-                        mask: (1 << width) - 1,
-                        more,
-                        width: width as u32,
-                        ..Field::default()
-                    });
-                }
-                CHARACTER => fields.push(Field { width: 6, is_char6: true, ..Field::default() }),
-                ARRAY if left == 1 => is_array = true,
-                BLOB if left == 0 && !is_array => tail = Tail::Blob,
-                _ => return Err(malformed()),
-            }
-        }
-        if is_array {
-            tail = Tail::Array(fields.pop().ok_or_else(malformed)?);
-        }
-        let bits: u32 = fields.iter().map(|field| field.width).sum();
-        let fits_word = bits <= WORD_BITS && !fields.iter().any(|field| field.is_char6);
-        Ok(Self { fields, tail, fits_word })
-    }
 }
 
 /// The abbreviations that blocks start with, by their ids.
@@ -196,6 +40,11 @@ pub struct BlockInfo(Vec<Vec<Abbreviation>>);
 impl BlockInfo {
     /// More than the id of any block that a reader enters.
     const BLOCK_IDS: u64 = 64;
+
+    /// The abbreviations of blocks of `id`, with the numbers that records name them by.
+    pub fn abbreviations(&self, id: u32) -> impl Iterator<Item = (usize, &Abbreviation)> {
+        (FIRST_ABBREVIATION as usize..).zip(self.0.get(id as usize).into_iter().flatten())
+    }
 
     pub fn read(data: &[u8], extent: Extent) -> Result<Self> {
         const SET_BLOCK: u32 = 1;
@@ -214,48 +63,6 @@ impl BlockInfo {
                 _ => {}
             }
         }
-    }
-}
-
-/// The record last read. Its memory serves the next.
-#[derive(Debug)]
-pub struct Record {
-    /// The code and the operands, then leftovers. There is always room for an abbreviation's fields.
-    values: Vec<u64>,
-    len: usize,
-    /// The bytes of the input that hold its blob, if it has one.
-    pub blob: std::ops::Range<usize>,
-}
-
-impl Default for Record {
-    fn default() -> Self {
-        Self { values: vec![0; MAX_ABBREVIATION_FIELDS], len: 1, blob: 0..0 }
-    }
-}
-
-impl Record {
-    #[inline(always)]
-    pub fn code(&self) -> u32 {
-        self.values[0] as u32
-    }
-
-    #[inline(always)]
-    pub fn operands(&self) -> &[u64] {
-        &self.values[1..self.len]
-    }
-
-    /// Makes room for `count` more values, each of which takes a bit or more of the `bits_left`.
-    #[inline(always)]
-    fn extend(&mut self, count: u64, bits_left: usize) -> Result<&mut [u64]> {
-        if count > bits_left as u64 {
-            return Err(damaged("a record is longer than its block"));
-        }
-        let start = self.len;
-        self.len += count as usize;
-        if self.values.len() < self.len {
-            self.values.resize(self.len, 0);
-        }
-        Ok(&mut self.values[start..self.len])
     }
 }
 
@@ -286,7 +93,7 @@ pub enum Entry {
 pub struct Block<'a> {
     cursor: Cursor<'a>,
     /// The width of abbreviation ids.
-    width: u32,
+    width: Width,
     end: usize,
     shared: &'a [Abbreviation],
     local: Vec<Abbreviation>,
@@ -296,14 +103,15 @@ impl<'a> Block<'a> {
     pub fn enter(data: &'a [u8], extent: Extent, info: &'a BlockInfo) -> Self {
         let shared = info.0.get(extent.id as usize).map_or(&[][..], Vec::as_slice);
         let cursor = Cursor { data, position: extent.start };
-        Self { cursor, width: extent.width, end: extent.end, shared, local: Vec::new() }
+        Self { cursor, width: Width::new(extent.width), end: extent.end, shared, local: Vec::new() }
     }
 
     /// The blocks at the top of a stream whose magic number ends at byte `start`. Padding may follow them.
     pub fn top_level(data: &'a [u8], start: usize) -> impl Iterator<Item = Result<Extent>> {
         let cursor = Cursor { data, position: start * 8 };
-        let mut top = Self { cursor, width: 2, end: data.len() * 8, shared: &[], local: Vec::new() };
-        std::iter::from_fn(move || (top.cursor.fixed(top.width) == ENTER_BLOCK).then(|| top.step_over()))
+        let mut top =
+            Self { cursor, width: Width::new(2), end: data.len() * 8, shared: &[], local: Vec::new() };
+        std::iter::from_fn(move || (top.cursor.fixed(top.width.bits) == ENTER_BLOCK).then(|| top.step_over()))
     }
 
     /// This reader, without its tie to the [`BlockInfo`]. `data` is the same input.
@@ -317,6 +125,53 @@ impl<'a> Block<'a> {
     #[inline]
     pub fn position(&self) -> usize {
         self.cursor.position
+    }
+
+    /// The abbreviation id of the next entry, and the bits after it.
+    #[inline(always)]
+    pub fn window(&self) -> (u64, Window) {
+        let mut window = self.cursor.window();
+        (window.fixed(self.width), window)
+    }
+
+    /// Moves past what has been taken from `window`. It gives false, and stays, if the window was too short.
+    #[inline(always)]
+    pub fn advance(&mut self, window: Window) -> bool {
+        match window.taken().map(|taken| self.cursor.position + taken) {
+            Some(position) if position <= self.end => self.cursor.position = position,
+            _ => return false,
+        }
+        true
+    }
+
+    /// As [`advance`](Self::advance), for a record whose `rest` is taken from a second window.
+    #[inline(always)]
+    pub fn advance_twice(&mut self, first: Window, rest: impl FnOnce(&mut Window)) -> bool {
+        let start = self.cursor.position;
+        if self.advance(first) {
+            let mut second = self.cursor.window();
+            rest(&mut second);
+            if self.advance(second) {
+                return true;
+            }
+        }
+        self.cursor.position = start;
+        false
+    }
+
+    /// Steps over the next record and gives its code, if it is not abbreviated and `is_unwanted`.
+    #[inline(always)]
+    pub fn skip_plain(&mut self, is_unwanted: impl FnOnce(u32) -> bool) -> Option<u32> {
+        let (id, mut bits) = self.window();
+        if id != PLAIN_RECORD {
+            return None;
+        }
+        let (code, count) = (bits.variable::<6>() as u32, bits.variable::<6>());
+        if !is_unwanted(code) || count > self.bits_left(&self.cursor) as u64 || !self.advance(bits) {
+            return None;
+        }
+        self.cursor.skip_variables(count);
+        Some(code)
     }
 
     /// Moves ahead by `bits`.
@@ -334,9 +189,10 @@ impl<'a> Block<'a> {
     }
 
     /// Reads the next record, and steps over nested blocks. It gives false at the end.
+    #[inline]
     pub fn next_record(&mut self, record: &mut Record) -> Result<bool> {
         loop {
-            match self.next_inlined(record)? {
+            match self.next(record)? {
                 Entry::End => return Ok(false),
                 Entry::Record => return Ok(true),
                 Entry::Block(_) => {}
@@ -344,16 +200,11 @@ impl<'a> Block<'a> {
         }
     }
 
+    #[inline(never)]
     pub fn next(&mut self, record: &mut Record) -> Result<Entry> {
-        self.next_inlined(record)
-    }
-
-    /// As [`next`](Self::next), for the loops that most time goes to.
-    #[inline(always)]
-    pub fn next_inlined(&mut self, record: &mut Record) -> Result<Entry> {
         loop {
             let mut cursor = self.cursor;
-            let id = cursor.fixed(self.width);
+            let id = cursor.fixed(self.width.bits);
             if id >= PLAIN_RECORD && cursor.position < self.end {
                 self.record(&mut cursor, id, record)?;
                 self.cursor.position = cursor.position;
@@ -414,7 +265,7 @@ impl<'a> Block<'a> {
     fn seek_record(&self, position: usize) -> Result<(Cursor<'a>, u64)> {
         let mut cursor = Cursor { position: position.min(self.end), ..self.cursor };
         for _ in 0..MAX_ABBREVIATION_FIELDS {
-            match cursor.fixed(self.width) {
+            match cursor.fixed(self.width.bits) {
                 DEFINE_ABBREVIATION => drop(Abbreviation::read(&mut cursor)?),
                 id @ PLAIN_RECORD.. => return Ok((cursor, id)),
                 _ => break,
@@ -433,10 +284,11 @@ impl<'a> Block<'a> {
     #[inline(always)]
     fn record(&self, cursor: &mut Cursor, id: u64, record: &mut Record) -> Result<()> {
         if id == PLAIN_RECORD {
-            let mut head = [0; 2];
-            cursor.variables(&mut head);
-            (record.values[0], record.len) = (head[0], 1);
-            cursor.variables(record.extend(head[1], self.bits_left(cursor) / 6)?);
+            let mut window = cursor.window();
+            let (code, count) = (window.variable::<6>(), window.variable::<6>());
+            cursor.position += window.taken().ok_or_else(|| damaged("a record is longer than its block"))?;
+            (record.values[0], record.len) = (code, 1);
+            cursor.variables(record.extend(count, self.bits_left(cursor))?);
             return Ok(());
         }
         let abbreviation = self.abbreviation(id)?;
@@ -468,7 +320,14 @@ impl<'a> Block<'a> {
                     0 if count > MAX_ABBREVIATION_FIELDS as u64 => {
                         return Err(damaged("an array has no bits"));
                     }
-                    _ => values.iter_mut().for_each(|value| *value = cursor.field(element)),
+                    1.. if element.more == 0 && !element.is_char6 => {
+                        cursor.fixed_array(element.width, values)
+                    }
+                    _ => {
+                        for value in values {
+                            *value = cursor.field(element);
+                        }
+                    }
                 }
             }
             Tail::Blob => *cursor = self.blob(*cursor, record)?,
@@ -488,57 +347,4 @@ impl<'a> Block<'a> {
         cursor.align();
         Ok(cursor)
     }
-}
-
-/// The operands of a record as text, one byte each.
-pub fn text(operands: &[u64]) -> Vec<u8> {
-    operands.iter().map(|&operand| operand as u8).collect()
-}
-
-/// Decodes a number whose lowest bit is its sign.
-#[inline]
-pub fn signed(encoded: u64) -> u64 {
-    match encoded {
-        1 => 1 << 63,
-        _ if encoded & 1 == 0 => encoded >> 1,
-        _ => (encoded >> 1).wrapping_neg(),
-    }
-}
-
-/// The operands of a record that are yet to be taken.
-#[derive(Clone, Copy)]
-pub struct Operands<'a>(pub &'a [u64]);
-
-impl<'a> Operands<'a> {
-    #[inline(always)]
-    pub fn take(&mut self) -> Result<u64> {
-        self.0.split_off_first().copied().ok_or_else(too_short)
-    }
-
-    #[inline(always)]
-    pub fn take_array<const N: usize>(&mut self) -> Result<[u64; N]> {
-        let (&taken, rest) = self.0.split_first_chunk().ok_or_else(too_short)?;
-        self.0 = rest;
-        Ok(taken)
-    }
-
-    pub fn take_slice(&mut self, len: u64) -> Result<&'a [u64]> {
-        usize::try_from(len).ok().and_then(|len| self.0.split_off(..len)).ok_or_else(too_short)
-    }
-
-    /// The next operand, or 0 if the record ends.
-    #[inline(always)]
-    pub fn optional(&mut self) -> u64 {
-        self.0.split_off_first().copied().unwrap_or(0)
-    }
-
-    /// The next operands, with zeros for those that the record lacks.
-    pub fn optional_array<const N: usize>(&mut self) -> [u64; N] {
-        std::array::from_fn(|_| self.optional())
-    }
-}
-
-#[cold]
-pub fn too_short() -> Error {
-    damaged("a record is too short")
 }

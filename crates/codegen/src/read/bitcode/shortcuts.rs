@@ -1,0 +1,158 @@
+//! Decoders for the abbreviations that LLVM gives its most frequent records.
+//!
+//! Each takes its operands from one window of bits, and hands them to the same code as any other record of its
+//! kind. Other abbreviations, and records too long for a window, take the general way.
+
+use super::body::Body;
+use super::codes::{block, constant, inst};
+use crate::error::Result;
+use crate::read::bitstream::Encoding::{self, Array, Fixed, Variable};
+use crate::read::bitstream::{Block, BlockInfo, Operands, Width, Window};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Shape {
+    #[default]
+    Other,
+    Load,
+    Store,
+    Address,
+    Binary,
+    Compare,
+    Cast,
+    Jump,
+    Branch,
+    Location,
+    DebugValue,
+    SetType,
+    Integer,
+}
+
+/// What an abbreviation id stands for, and the widths of its fixed fields.
+pub type Shortcut = (Shape, [Width; 3]);
+
+/// A value's distance, or a block.
+const NUMBER: Encoding = Variable(6);
+
+const INSTRUCTIONS: &[(Shape, u32, &[Encoding])] = &[
+    (Shape::Load, inst::LOAD, &[NUMBER, Fixed, Variable(4), Fixed]),
+    (Shape::Store, inst::STORE, &[NUMBER, NUMBER, Variable(4), Fixed]),
+    (Shape::Address, inst::GEP, &[Fixed, Fixed, Array]),
+    (Shape::Binary, inst::BINARY, &[NUMBER, NUMBER, Fixed, Fixed]),
+    (Shape::Compare, inst::COMPARE, &[NUMBER, NUMBER, Fixed, Fixed]),
+    (Shape::Cast, inst::CAST, &[NUMBER, Fixed, Fixed, Fixed]),
+    (Shape::Location, inst::LOCATION, &[NUMBER, Variable(8), NUMBER, NUMBER, Fixed, NUMBER, NUMBER]),
+    (Shape::DebugValue, inst::DEBUG_VALUE, &[Variable(7); 4]),
+    (Shape::Jump, inst::BRANCH, &[NUMBER]),
+    (Shape::Branch, inst::BRANCH, &[NUMBER, NUMBER, NUMBER]),
+];
+
+const CONSTANTS: &[(Shape, u32, &[Encoding])] =
+    &[(Shape::SetType, constant::SET_TYPE, &[Fixed]), (Shape::Integer, constant::INTEGER, &[Variable(8)])];
+
+/// The shortcuts of one kind of block, by abbreviation id.
+#[derive(Debug, Default)]
+pub struct Shortcuts([Shortcut; 32]);
+
+impl Shortcuts {
+    pub fn of_functions(info: &BlockInfo) -> Self {
+        Self::new(info, block::FUNCTION, INSTRUCTIONS)
+    }
+
+    pub fn of_constants(info: &BlockInfo) -> Self {
+        Self::new(info, block::CONSTANTS, CONSTANTS)
+    }
+
+    fn new(info: &BlockInfo, block: u32, patterns: &[(Shape, u32, &[Encoding])]) -> Self {
+        let mut shortcuts = Self::default();
+        for (id, abbreviation) in info.abbreviations(block) {
+            let found = patterns
+                .iter()
+                .find_map(|&(shape, code, pattern)| Some((shape, abbreviation.matches(code, pattern)?)));
+            if let Some(slot) = shortcuts.0.get_mut(id) {
+                *slot = found.unwrap_or_default();
+            }
+        }
+        shortcuts
+    }
+
+    #[inline(always)]
+    pub fn get(&self, id: u64) -> &Shortcut {
+        // The first ids are no abbreviations.
+        self.0.get(id as usize).unwrap_or(&self.0[0])
+    }
+}
+
+impl Body<'_> {
+    /// Reads the instructions that come next, as long as they have shortcuts.
+    #[inline(never)]
+    pub fn short_instructions(&mut self, block: &mut Block) -> Result<()> {
+        let shortcuts = &self.bitcode.instruction_shortcuts;
+        loop {
+            let (id, mut bits) = block.window();
+            let (shape, widths) = shortcuts.get(id);
+            macro_rules! decode {
+                ($method:ident: $($operand:expr),*) => {{
+                    let operands = [$($operand),*];
+                    if !block.advance(bits) {
+                        return Ok(());
+                    }
+                    self.begin_instruction();
+                    self.$method(Operands(&operands))?;
+                }};
+            }
+            match shape {
+                Shape::Load => {
+                    decode!(load: bits.variable::<6>(), bits.fixed(widths[0]), bits.variable::<4>(), bits.fixed(widths[1]))
+                }
+                Shape::Store => {
+                    decode!(store: bits.variable::<6>(), bits.variable::<6>(), bits.variable::<4>(), bits.fixed(widths[0]))
+                }
+                Shape::Address => {
+                    match (bits.fixed(widths[0]), bits.fixed(widths[1]), bits.variable::<6>()) {
+                        (flags, ty, 2) => {
+                            decode!(address: flags, ty, bits.variable::<6>(), bits.variable::<6>())
+                        }
+                        _ => return Ok(()),
+                    }
+                }
+                Shape::Binary => {
+                    decode!(binary: bits.variable::<6>(), bits.variable::<6>(), bits.fixed(widths[0]), bits.fixed(widths[1]))
+                }
+                Shape::Compare => {
+                    decode!(compare: bits.variable::<6>(), bits.variable::<6>(), bits.fixed(widths[0]), bits.fixed(widths[1]))
+                }
+                Shape::Cast => {
+                    decode!(cast: bits.variable::<6>(), bits.fixed(widths[0]), bits.fixed(widths[1]), bits.fixed(widths[2]))
+                }
+                Shape::Jump => decode!(branch: bits.variable::<6>()),
+                Shape::Branch => {
+                    decode!(branch: bits.variable::<6>(), bits.variable::<6>(), bits.variable::<6>())
+                }
+                Shape::Location => {
+                    let operands = [bits.variable::<6>(), bits.variable::<8>(), bits.variable::<6>()];
+                    let skip_rest = |bits: &mut Window| {
+                        bits.skip_variable();
+                        bits.fixed(widths[0]);
+                        bits.skip_variable();
+                        bits.skip_variable();
+                    };
+                    if !block.advance_twice(bits, skip_rest) {
+                        return Ok(());
+                    }
+                    self.read_location(&operands)?;
+                }
+                Shape::DebugValue => {
+                    let skip_half = |bits: &mut Window| {
+                        bits.variable::<7>();
+                        bits.variable::<7>();
+                    };
+                    skip_half(&mut bits);
+                    if !block.advance_twice(bits, skip_half) {
+                        return Ok(());
+                    }
+                }
+                _ => return Ok(()),
+            }
+        }
+    }
+}

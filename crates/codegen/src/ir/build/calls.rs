@@ -5,7 +5,9 @@ use super::intrinsic_names::Intrinsic;
 use super::limits::MAX_PARAMETERS;
 use super::symbols::Callee;
 use crate::error::{Result, bail};
-use crate::ir::{CallFlags, CallSite, Flags, Inst, Op, Passing, PassingFlags, Span, SymbolId, Type, Value};
+use crate::ir::{
+    CallFlags, CallSite, Flags, FunctionFlags, Inst, Op, Passing, PassingFlags, Span, SymbolId, Type, Value,
+};
 
 /// A call, apart from its arguments, whose types the reader has compared with its signature.
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +57,9 @@ impl<'a> Builder<'a> {
         }
         if arguments.len() > MAX_PARAMETERS {
             bail!(Unsupported, "a call with more than {MAX_PARAMETERS} arguments");
+        }
+        if call.flags.has(CallFlags::MUST_TAIL) && self.header().flags.has(FunctionFlags::VARIADIC) {
+            bail!(Unsupported, "a `musttail` call that passes on variadic arguments");
         }
         let (mut flags, mut result, mut parameters) = (call.flags, call.result_passing, &[][..]);
         if let Some((symbol, callee)) = self.declared(call.callee) {

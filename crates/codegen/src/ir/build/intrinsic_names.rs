@@ -57,13 +57,16 @@ pub enum Intrinsic {
     Other,
 }
 
+/// Operations that are named as their intrinsics are, and the kind of those.
+type Family = (&'static [Op], fn(Op) -> Intrinsic);
+
 impl Intrinsic {
     /// The intrinsic that a function's name denotes, if any.
     pub fn named(name: &[u8]) -> Option<Self> {
         use Intrinsic::*;
         let name = without_types(name.strip_prefix(b"llvm.")?);
         let by_name = |ops: &[Op]| ops.iter().copied().find(|op| op.name().as_bytes() == name);
-        let families: [(&[Op], fn(Op) -> Self); 13] = [
+        let families: [Family; 13] = [
             (&[Op::Ctpop, Op::Bswap, Op::BitReverse], |op| Int(op, 1)),
             (&[Op::SMin, Op::SMax, Op::UMin, Op::UMax, Op::SShlSat, Op::UShlSat], |op| Int(op, 2)),
             (&[Op::SAddSat, Op::UAddSat, Op::SSubSat, Op::USubSat], |op| Int(op, 2)),

@@ -69,6 +69,7 @@ fn what_we_lack_is_refused_in_both_forms() {
         ("define void @f() speculative_load_hardening { ret void }", "speculative_load_hardening"),
         ("define void @f() fn_ret_thunk_extern { ret void }", "fn_ret_thunk_extern"),
         ("define void @f() presplitcoroutine { ret void }", "presplitcoroutine"),
+        ("define void @f(...) { musttail call void (...) @f(...)\nret void }", "passes on variadic"),
         ("define void @f() safestack { ret void }", "safestack"),
         ("define void @f() gc \"shadow-stack\" { ret void }", "garbage collector"),
         ("define void @f() prefix i32 1 { ret void }", "prefix"),

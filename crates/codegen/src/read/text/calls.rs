@@ -65,8 +65,8 @@ impl Body<'_> {
             if !self.list.is_empty() {
                 self.lexer.expect(b',')?;
             }
-            if self.lexer.word() == b"..." {
-                bail!(Unsupported, "a `musttail` call that passes on variadic arguments");
+            if self.lexer.eat_word("...") {
+                return self.lexer.expect(b')');
             }
             let ty = self.ty()?;
             if ty == Type::OPAQUE {

@@ -27,6 +27,8 @@ struct Link {
     /// For the first and last node of a chain, the node at its other end.
     other_end: Label,
     has_previous: bool,
+    /// The node that should follow once the loop that it leaves is placed.
+    exit: Label,
     /// Some node is meant to come before or after it, though perhaps not in one chain.
     previous_taken: bool,
     next_taken: bool,
@@ -221,6 +223,7 @@ impl Layout {
             next: Label::NONE,
             other_end: Label::NONE,
             has_previous: false,
+            exit: Label::NONE,
             previous_taken: false,
             next_taken: false,
         };
@@ -238,7 +241,9 @@ impl Layout {
             links[from.index()].next_taken = true;
             links[to.index()].previous_taken = true;
             // What follows a loop starts a new chain, so that the loop's other chains stay close to it.
-            if !leaves_loop {
+            if leaves_loop {
+                links[from.index()].exit = to;
+            } else {
                 links[from.index()].next = to;
                 links[to.index()].has_previous = true;
                 links[first.index()].other_end = last;
@@ -277,7 +282,24 @@ impl Layout {
         }
         self.keys.sort_unstable();
         let mut order = std::mem::take(&mut self.order);
-        order.extend(self.keys.iter().flat_map(|&key| self.chain(Label(key as u32))));
+        // From here on, the first node of a chain has a previous one once it is placed.
+        for rank in 0..self.keys.len() {
+            let mut first = Label(self.keys[rank] as u32);
+            while first != Label::NONE
+                && !std::mem::replace(&mut self.links[first.index()].has_previous, true)
+            {
+                order.extend(self.chain(first));
+                let last = order[order.len() - 1];
+                first = self.links[last.index()].exit;
+                if first != Label::NONE {
+                    let loop_end = mir.loops[mir.blocks[last.index()].innermost as usize].end;
+                    let next_place = self.keys.get(rank + 1).map_or(u64::MAX, |key| key >> 32);
+                    if next_place < u64::from(2 * loop_end - 1) {
+                        break;
+                    }
+                }
+            }
+        }
         self.order = order;
     }
 }

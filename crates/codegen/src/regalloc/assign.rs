@@ -131,6 +131,9 @@ impl Allocator {
         self.release_units(claims.unread_outputs);
         if inst.traits.has(Traits::DEMANDING) && (claims.outputs != 0 || inst.traits.has(Traits::SIDE_EXIT)) {
             self.settle_outputs(inst, &operands[own]);
+            if self.walk.forks && self.position < self.walk.block_end {
+                self.send_home(claims.outputs & self.registers.firsts);
+            }
         }
     }
 

@@ -104,6 +104,8 @@ pub struct Tracked {
     /// For the leader of a web: its candidate, as `member`; and the home that the web last had.
     pub candidate: u32,
     pub web_home: Reg,
+    /// Whether its web has another member.
+    pub is_joined: bool,
 }
 
 /// A use of a tracked value.
@@ -296,6 +298,7 @@ impl Sweep<'_> {
                 member,
                 candidate,
                 web_home: Reg::NONE,
+                is_joined: false,
             });
         }
         *track

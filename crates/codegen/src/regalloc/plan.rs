@@ -1,7 +1,7 @@
 //! Chooses home registers for one *region*: the function, or a loop.
 //!
 //! The tracked values that the region defines or uses are its *members*, and those of one web form a
-//! *candidate*. Candidates choose by falling weight. `busy` holds the units promised at each gap, so one pass
+//! *candidate*. Candidates choose by falling weight, discounted for length. `busy` holds the units promised at each gap, so one pass
 //! of `or` over a candidate's ranges finds every register that is free for all of them.
 //!
 //! A home may be one that calls destroy, or lie in the way of a block's own short-lived values: the walk
@@ -9,7 +9,7 @@
 //! An inner loop will be planned again, so here its uses weigh no more than entering it does.
 
 use super::Allocator;
-use super::liveness::{LifeFlags, NONE};
+use super::liveness::{LifeFlags, NONE, Occurrence};
 use crate::ir::{Span, Value, refill};
 use crate::mir::{Loop, Mir, Reg, Units};
 
@@ -24,10 +24,22 @@ const RARE_CALLS: f32 = 1.0 / 32.0;
 /// Homes avoid the registers that an instruction fixes, if it runs in this share of the region's rounds.
 const FREQUENT: f32 = 1.0 / 8.0;
 
+/// Outside loops, room is left for short-lived values if there are this many long-lived ones for each register.
+const CROWD: i32 = 3;
+/// A value is worth moving to another register for a loop if it weighs this many entries of the loop.
+const WORTH_MOVING: f32 = 1.5;
+
+/// Below about this many gaps, a shorter life is no advantage.
+const SHORT: f32 = 8.0;
+
+/// How much more than its definition a member of a spilled web must weigh to seek a home of its own.
+const WORTH_LEAVING_WEB: f32 = 2.5;
+
 #[derive(Clone, Copy)]
 struct Member {
     track: u32,
     weight: f32,
+    length: u32,
     /// The next member of its candidate.
     next: u32,
 }
@@ -37,8 +49,10 @@ struct Candidate {
     web: u32,
     first: u32,
     weight: f32,
-    /// It is only passing through, and keeps this register or none.
-    only: Reg,
+    /// About how many gaps it covers.
+    length: u32,
+    /// The register in which it enters the loop.
+    arrival: Reg,
 }
 
 /// What a home would meet along a candidate's ranges.
@@ -55,6 +69,11 @@ pub struct Plan {
     /// The loop whose homes are in effect.
     pub region: u32,
     pub busy: Vec<Units>,
+    gaps: Span,
+    /// Whether `room` is kept for the region.
+    minds_room: bool,
+    /// The units in which values enter the loop that it hardly uses.
+    idle: Units,
     /// The members of the region last planned that have a home.
     pub housed: Vec<Value>,
     /// The regions around the current one, with the length of `undo` when each was left.
@@ -90,7 +109,9 @@ impl Allocator {
         plan.outer.clear();
         plan.undo.clear();
         (plan.region, plan.saved, plan.budget) = (0, 0, WORK_PER_INSTRUCTION * (mir.insts.len() + 100));
-        if mir.loops.len() > 1 {
+        let may_crowd = self.ranges.by_bit.len() as i32 > CROWD * self.classes.capacity[0];
+        plan.minds_room = may_crowd;
+        if mir.loops.len() > 1 || may_crowd {
             plan.room.iter_mut().for_each(|room| room.resize(mir.blocks.len(), 0));
             plan.frequencies.clear();
             plan.frequencies.extend(mir.blocks.iter().map(|block| block.frequency));
@@ -112,7 +133,7 @@ impl Allocator {
         }
         self.plan.budget -= 8 * gaps.len();
         self.plan.outer.push((self.plan.region, self.plan.undo.len()));
-        self.plan.region = index;
+        (self.plan.region, self.plan.minds_room) = (index, true);
         self.plan.busy[gaps.range()].fill(0);
         self.plan_region(mir);
         true
@@ -136,12 +157,22 @@ impl Allocator {
     fn plan_region(&mut self, mir: &Mir) {
         let region = mir.loops[self.plan.region as usize];
         let gaps = gaps_of(mir, &region);
+        self.plan.gaps = gaps;
         self.plan.members.clear();
         self.plan.candidates.clear();
         self.plan.housed.clear();
         self.gather_members(mir, &region);
+        self.plan.idle = 0;
         if self.plan.region != 0 {
             self.add_passers(mir, &region);
+            for candidate in
+                self.plan.candidates.iter_mut().filter(|candidate| candidate.arrival != Reg::NONE)
+            {
+                if candidate.weight < WORTH_MOVING * region.entries {
+                    self.plan.idle |= candidate.arrival.unit();
+                }
+                candidate.weight += region.entries;
+            }
         }
         let demands = &self.liveness.demands;
         let frequent = mir.blocks[region.first as usize].frequency * FREQUENT;
@@ -160,28 +191,41 @@ impl Allocator {
         while !round.is_empty() {
             let plan = &mut self.plan;
             plan.order.clear();
-            plan.order.extend(
-                round
-                    .clone()
-                    .map(|index| u64::from(!plan.candidates[index].weight.to_bits()) << 32 | index as u64),
-            );
+            plan.order.extend(round.clone().map(|index| {
+                let Candidate { weight, length, .. } = plan.candidates[index];
+                u64::from(!(weight / (length.min(gaps.len() as u32) as f32 + SHORT).sqrt()).to_bits()) << 32
+                    | index as u64
+            }));
             plan.order.sort_unstable();
             for rank in 0..self.plan.order.len() {
                 let candidate = self.plan.candidates[self.plan.order[rank] as u32 as usize];
                 if self.plan.budget > 0 && !self.house(mir, &region, candidate) {
-                    self.split(candidate);
+                    self.split(mir, candidate);
                 }
             }
             round = round.end..self.plan.candidates.len();
         }
     }
 
-    fn split(&mut self, candidate: Candidate) {
+    /// Makes candidates of the members that are used enough to pay for coming from the web's slot.
+    fn split(&mut self, mir: &Mir, candidate: Candidate) {
         let mut first = candidate.first;
-        while self.plan.members[candidate.first as usize].next != NONE || first != candidate.first {
-            let Some(member) = self.plan.members.get_mut(first as usize) else { break };
+        if self.plan.members[first as usize].next == NONE {
+            return;
+        }
+        while let Some(member) = self.plan.members.get_mut(first as usize) {
             let next = std::mem::replace(&mut member.next, NONE);
-            self.plan.candidates.push(Candidate { first, weight: member.weight, ..candidate });
+            let Member { track, weight, length, .. } = *member;
+            let life = self.life(self.liveness.tracked[track as usize].value);
+            if weight > WORTH_LEAVING_WEB * mir.blocks[life.block as usize].frequency {
+                self.plan.candidates.push(Candidate {
+                    first,
+                    weight,
+                    length,
+                    arrival: life.reg,
+                    ..candidate
+                });
+            }
             first = next;
         }
     }
@@ -204,10 +248,11 @@ impl Allocator {
                 if !life.is_constant() && (life.start < gaps.start || life.end / 2 >= gaps.end) {
                     let frequency =
                         self.plan.frequencies[self.plan.block_of_gap[occurrence.gap as usize] as usize];
+                    let frequency = frequency * self.use_share(occurrence);
                     self.weigh(mir, occurrence.track, frequency.min(inner.entries));
                 }
             }
-            if self.plan.region != 0 {
+            if self.plan.minds_room {
                 self.plan.room.iter_mut().for_each(|room| room[blocks.clone()].fill(i32::MAX));
             }
             number = blocks.end;
@@ -219,18 +264,27 @@ impl Allocator {
         let frequency = mir.blocks[number].frequency;
         for index in self.liveness.block_occurrences[number].range() {
             let occurrence = self.liveness.occurrences[index];
-            // Within a web, a phi costs the same in a slot as in a register: nothing.
-            self.weigh(
-                mir,
-                occurrence.track,
-                if occurrence.operand == NONE { frequency / 8.0 } else { frequency },
-            );
+            self.weigh(mir, occurrence.track, frequency * self.use_share(occurrence));
         }
         if self.plan.region != 0 {
             for bit in self.ranges.first_bit[number]..self.ranges.first_bit[number + 1] {
                 self.weigh(mir, self.ranges.by_bit[bit as usize], 0.0);
             }
+        }
+        if self.plan.minds_room {
             self.measure_room(mir, number);
+        }
+    }
+
+    /// What a use costs from a slot, in loads. Within a web, going to a phi costs nothing.
+    #[inline]
+    fn use_share(&self, occurrence: Occurrence) -> f32 {
+        if occurrence.operand != NONE {
+            1.0
+        } else if self.liveness.tracked[occurrence.track as usize].is_joined {
+            0.0
+        } else {
+            0.5
         }
     }
 
@@ -260,13 +314,23 @@ impl Allocator {
         let index = &mut tracked[web as usize].candidate;
         if plan.candidates.get(*index as usize).is_none_or(|candidate| candidate.web != web) {
             *index = plan.candidates.len() as u32;
-            plan.candidates.push(Candidate { web, first: NONE, weight: 0.0, only: Reg::NONE });
+            plan.candidates.push(Candidate { web, first: NONE, weight: 0.0, length: 0, arrival: Reg::NONE });
         }
         let (candidate, member) = (&mut plan.candidates[*index as usize], plan.members.len());
         candidate.weight += weight;
+        let length = if life.is_constant() {
+            plan.gaps.len() as u32
+        } else {
+            (life.end / 2).min(plan.gaps.end).saturating_sub(life.start.max(plan.gaps.start))
+        };
+        candidate.length = candidate.length.saturating_add(length);
+        if life.reg != Reg::NONE {
+            candidate.arrival = life.reg;
+        }
         plan.members.push(Member {
             track,
             weight,
+            length,
             next: std::mem::replace(&mut candidate.first, member as u32),
         });
         tracked[track as usize].member = member as u32;
@@ -283,9 +347,9 @@ impl Allocator {
             }
             let member = self.liveness.tracked[track as usize].member as usize;
             if self.plan.members.get(member).is_none_or(|member| member.track != track) {
-                let first = self.plan.members.len() as u32;
-                self.plan.members.push(Member { track, weight: 0.0, next: NONE });
-                self.plan.candidates.push(Candidate { web: NONE, first, weight: region.entries, only: reg });
+                let (first, length) = (self.plan.members.len() as u32, self.plan.gaps.len() as u32);
+                self.plan.members.push(Member { track, weight: 0.0, length, next: NONE });
+                self.plan.candidates.push(Candidate { web: NONE, first, weight: 0.0, length, arrival: reg });
             }
         }
     }
@@ -388,7 +452,7 @@ impl Allocator {
                 self.plan.busy[from as usize..to as usize + 1].iter().fold(0, |all, units| all | units);
             found.calls +=
                 (self.liveness.calls_before[to as usize] - self.liveness.calls_before[from as usize]) as f32;
-            if is_loop {
+            if self.plan.minds_room {
                 let blocks = self.blocks_within(mir, (from, to), value);
                 let rooms = self.plan.room[class.bank as usize][blocks.clone()]
                     .iter()
@@ -408,7 +472,7 @@ impl Allocator {
         for index in 0..self.plan.pieces.len() {
             let (from, to) = self.plan.pieces[index];
             self.plan.busy[from as usize..to as usize + 1].iter_mut().for_each(|busy| *busy |= units);
-            if is_loop {
+            if self.plan.minds_room {
                 let blocks = self.blocks_within(mir, (from, to), value);
                 self.plan.room[class.bank as usize][blocks]
                     .iter_mut()
@@ -435,11 +499,12 @@ impl Allocator {
         let life = self.life(value);
         let class = &self.classes[life.class];
         let mut free = class.members & class.avoiding(found.taken);
-        if candidate.only != Reg::NONE {
-            free &= candidate.only.unit();
+        let is_idle = candidate.arrival != Reg::NONE && self.plan.idle & candidate.arrival.unit() != 0;
+        if is_idle {
+            free &= candidate.arrival.unit();
         }
         let gain = candidate.weight - found.crowding - if life.is_constant() { region.entries } else { 0.0 };
-        if gain <= 0.0 && (found.crowding > 0.0 || life.is_constant()) {
+        if gain <= 0.0 && (found.crowding > 0.0 || life.is_constant() || self.plan.region != 0) {
             return Reg::NONE;
         }
         let unsaved =
@@ -449,17 +514,19 @@ impl Allocator {
         let fresh = if gain >= SAVING_COST { free & unsaved } else { 0 };
         let tiers = if found.calls == 0.0 {
             [volatile | (kept & (found.wishes[0] | found.wishes[1])), kept, fresh]
-        } else if found.calls < gain * RARE_CALLS && candidate.only == Reg::NONE {
+        } else if found.calls < gain * RARE_CALLS && !is_idle {
             [kept & found.wishes[0], volatile, kept | fresh]
         } else {
             [kept, fresh & preserved, if gain > found.calls { volatile } else { 0 }]
         };
         let Some(tier) = tiers.into_iter().find(|&tier| tier != 0) else { return Reg::NONE };
+        // Whatever is displaced must move or be spilled, so vacant registers come first, and then idle ones.
+        let vacant = class.avoiding(self.registers.occupied);
+        let choices = [tier & found.wishes[0], tier & vacant, tier & self.plan.idle];
+        let tier = choices.into_iter().find(|&choice| choice != 0).unwrap_or(tier);
         if let Some(wished) = found.wishes.iter().map(|wish| wish & tier).find(|&wished| wished != 0) {
             return Reg::first(wished);
         }
-        let vacant = tier & class.avoiding(self.registers.occupied);
-        let tier = if vacant != 0 { vacant } else { tier };
         // The walk fills volatile registers from the lowest.
         if tier & preserved == 0 { Reg(tier.ilog2() as u8) } else { Reg::first(tier) }
     }

@@ -30,6 +30,9 @@ pub struct Walk {
     pub blocks: Vec<Boundaries>,
     pub block_end: u32,
     pub side_exit: Span,
+    /// Whether several successors of the current block lead to calls.
+    pub forks: bool,
+    leads_to_call: Vec<bool>,
     chosen: Vec<Resident>,
 }
 
@@ -55,6 +58,7 @@ impl Allocator {
 
         if self.optimizes {
             self.plan_function(mir);
+            self.find_paths_to_calls(mir);
         }
         for number in 0..mir.blocks.len() {
             let block = mir.blocks[number];
@@ -65,6 +69,10 @@ impl Allocator {
                 self.enter(mir, number);
             }
             let first_edit = self.edits.len();
+            self.walk.forks = self.optimizes && self.forks_to_calls(mir, number);
+            if self.walk.forks && number != 0 && !block.is_landing_pad {
+                self.send_home(self.registers.firsts & self.registers.occupied);
+            }
             let has_side_exit = self.assign_block(mir, block.insts);
             self.allocation.blocks.push(Span::new(first_edit, self.edits.len()));
             self.walk.blocks[number].side_exit = has_side_exit.then_some(self.walk.side_exit);
@@ -75,6 +83,35 @@ impl Allocator {
             }
         }
         self.release_units(Units::MAX);
+    }
+
+    fn find_paths_to_calls(&mut self, mir: &Mir) {
+        let (leads, calls) = (&mut self.walk.leads_to_call, &self.liveness.calls_before);
+        refill(leads, mir.blocks.len(), calls[mir.insts.len()] != 0.0);
+        for (number, block) in mir.blocks.iter().enumerate().rev() {
+            leads[number] = calls[block.insts.start as usize] != calls[block.insts.end as usize]
+                || mir.successors(number).iter().any(|edge| leads[edge.to as usize]);
+        }
+    }
+
+    #[inline]
+    fn forks_to_calls(&self, mir: &Mir, block: usize) -> bool {
+        mir.successors(block).iter().filter(|edge| self.walk.leads_to_call[edge.to as usize]).nth(1).is_some()
+    }
+
+    /// A value that arrived elsewhere goes to a callee-saved home as late as it can, which leaves early exits
+    /// without a frame; but before a fork, past which each way would have to move it.
+    pub(super) fn send_home(&mut self, firsts: Units) {
+        for reg in Reg::each(firsts & !self.classes.callee_saved) {
+            let value = self.registers.holders[reg.index()];
+            let (home, life) = (self.home(value), self.life(value));
+            if home != Reg::NONE
+                && life.end >= 2 * self.walk.block_end
+                && life.units(home) & (self.registers.occupied | !self.classes.callee_saved) == 0
+            {
+                self.bring(value, home);
+            }
+        }
     }
 
     /// Returns whether the block has a side exit.
@@ -195,7 +232,22 @@ impl Allocator {
             let Resident { value, reg, is_dirty } = self.walk.residents[index];
             self.occupy(value, reg, is_dirty);
         }
+        // The plan takes each phi to be where its argument is, and the registers of the dead to be vacant.
+        let mut arriving = 0;
+        for (&phi, &argument) in mir.phis(block).iter().zip(mir.arguments(&mir.edges[edge])) {
+            if let Some(&life) = self.lives.get(argument.index()).filter(|life| life.reg != Reg::NONE) {
+                self.life_mut(phi).reg = life.reg;
+                arriving |= life.units(life.reg);
+            }
+        }
+        for reg in Reg::each(self.registers.firsts & !arriving) {
+            let value = self.registers.holders[reg.index()];
+            if !self.is_wanted_in(mir, value, block) {
+                self.release(value);
+            }
+        }
         let is_planned = self.plan_loop(mir, mir.blocks[block].innermost);
+        mir.phis(block).iter().for_each(|&phi| self.life_mut(phi).reg = Reg::NONE);
         if is_planned {
             for &value in &self.plan.housed {
                 let life = self.life(value);

@@ -95,6 +95,7 @@ impl Allocator {
             visited += 1;
         }
         for &member in &self.webs.members {
+            self.liveness.tracked[member as usize].is_joined = self.webs.members.len() > 1;
             for (word, _) in self.ranges.from(self.liveness.tracked[member as usize].ranges).flat_map(words) {
                 self.webs.covered[word] = 0;
             }

@@ -1,5 +1,7 @@
 //! What an encoder sees of the function around the instruction that it encodes.
 
+use std::cell::Cell;
+
 use super::assembler::Assembler;
 use super::layout::Layout;
 use super::{Frame, Label};
@@ -52,6 +54,8 @@ pub struct Emit<'a, T: Target> {
     pub(super) otherwise: Label,
     /// Whether the prologue is in effect.
     pub(super) framed: bool,
+    /// A slot was used before a late prologue, against what shrink-wrapping foresaw.
+    pub(super) lacked_frame: Cell<bool>,
     /// Whether the unwind rows for the body are remembered, and not in effect.
     pub(super) rows_suspended: bool,
 }
@@ -60,10 +64,9 @@ impl<T: Target> Emit<'_, T> {
     /// The base register and offset of a slot or area of the frame.
     #[inline]
     pub fn slot(&self, slot: u32) -> (Reg, i32) {
-        debug_assert!(
-            self.framed || self.layout.wrapping.start.is_none(),
-            "a slot is used before the prologue"
-        );
+        if !self.framed && self.layout.wrapping.start.is_some() {
+            self.lacked_frame.set(true);
+        }
         self.frame.slot(slot)
     }
 

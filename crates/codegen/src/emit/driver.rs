@@ -8,7 +8,7 @@ use super::layout::{Layout, Node};
 use super::wrapping::Needs;
 use super::{Emit, Label, Landing};
 use crate::code::{Action, Code, Contents, TryRange, Unwind};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bail};
 use crate::ir::{Clause, Function, FunctionFlags, Module, Op, Span, refill};
 use crate::mir::{InstKind, MachineInst, Mir, Reg, Traits};
 use crate::options::{FileType, Options, Recipe};
@@ -66,7 +66,11 @@ impl Emitter {
         let has_labels = !header.labels.is_empty() || function.ops.has(Op::BlockAddress);
         self.layout.wrapping.start = None;
         let has_frame = frame.saved != 0 || frame.adjustment != 0;
-        if optimizes && has_frame && !header.flags.has(FunctionFlags::NAKED | FunctionFlags::SIGN_LEAF_RETURN)
+        if optimizes
+            && has_frame
+            && !header
+                .flags
+                .has(FunctionFlags::NAKED | FunctionFlags::SIGN_LEAF_RETURN | FunctionFlags::VARIADIC)
         {
             self.layout.wrapping.run(&Needs {
                 function,
@@ -102,9 +106,13 @@ impl Emitter {
             next: Label::NONE,
             otherwise: Label::NONE,
             framed: false,
+            lacked_frame: false.into(),
             rows_suspended: false,
         };
         emit.emit_function(payloads, &mut self.notes, aligns);
+        if emit.lacked_frame.get() {
+            bail!(Internal, "a slot is used before the prologue");
+        }
 
         if let Some(error) = self.notes.error.take() {
             return Err(error);

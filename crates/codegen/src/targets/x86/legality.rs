@@ -2,7 +2,9 @@
 
 use super::X86;
 use super::features::Features;
-use crate::ir::{CallFlags, Combine, Math, Op, Passing, Type};
+use super::opcodes::Opcode;
+use super::select::{float_predicate, plan_shuffle, runs_in_halves};
+use crate::ir::{CallFlags, Combine, IntCond, Math, Op, Passing, Type};
 use crate::legalize::{Form, Legality, Machine, Query, VectorPassing};
 
 impl Legality for X86 {
@@ -31,11 +33,21 @@ impl Legality for X86 {
     fn supports(&self, query: Query) -> bool {
         match query.op {
             Op::Load | Op::Store | Op::StackGuard => true,
-            _ if query.ty.is_vector() || query.from.is_vector() => self.supports_vector(query),
+            _ if query.ty.is_vector() || query.from.is_vector() => {
+                [query.ty, query.from].iter().all(|&ty| !ty.is_vector() || self.holds(ty)) && self.supports_vector(query)
+            }
             Op::VaArg => self.is_64 && matches!(query.ty, Type::I32 | Type::I64 | Type::F64),
             _ if query.ty.is_int() && query.from.is_int() => self.supports_integer(query),
             _ => self.supports_float(query),
         }
+    }
+
+    fn shuffles(&self, ty: Type, mask: &[u32]) -> bool {
+        plan_shuffle(self.features, ty, mask).is_some()
+    }
+
+    fn splits_intrinsic(&self, name: &[u8]) -> bool {
+        runs_in_halves(name)
     }
 
     fn returns_in_registers(&self, whole: Type, parts: &[Type], flags: CallFlags) -> bool {
@@ -82,9 +94,7 @@ impl X86 {
             Op::FpToSiPair => !self.is_64 && computes(from),
             Op::FromWords | Op::ToWords => ty.bits().max(from.bits()) == 2 * self.word().bits(),
             Op::Math if matches!(from, Type::F32 | Type::F64) => match query.math() {
-                Math::Floor | Math::Ceil | Math::Trunc | Math::Rint | Math::NearbyInt | Math::RoundEven => {
-                    self.has(Features::SSE41)
-                }
+                math if rounds(math) => self.has(Features::SSE41),
                 Math::LRint | Math::LLRint => ty.bits() >= 32,
                 _ => false,
             },
@@ -92,7 +102,91 @@ impl X86 {
         }
     }
 
-    fn supports_vector(&self, _query: Query) -> bool {
-        false
+    fn supports_vector(&self, query: Query) -> bool {
+        let Query { op, ty, from, aux, .. } = query;
+        let is_float = matches!(ty.scalar(), Type::F32 | Type::F64);
+        match op {
+            Op::Select => from == Type::I1 || is_float || self.has(Features::SSE41),
+            Op::Splat => is_float || from.is_int(),
+            Op::SignMask => from.bits() != 16,
+            Op::LoadLow | Op::StoreLow => true,
+            Op::FNeg | Op::FAbs | Op::CopySign => true,
+            Op::FCmp => is_float && float_predicate(query.float_cond()).is_some(),
+            Op::SExtLow | Op::SExtHigh if ty.bits() == 2 * from.bits() && ty.bits() <= 32 => true,
+            _ => self.vector_opcode(op, ty, from, aux).is_some(),
+        }
     }
+
+    /// The one instruction for a vector operation, if this processor has it. The arguments are a [`Query`]'s.
+    pub(super) fn vector_opcode(&self, op: Op, ty: Type, from: Type, aux: u8) -> Option<Opcode> {
+        use Opcode::*;
+        let since = |feature, opcode| self.has(feature).then_some(opcode);
+        let (ssse3, sse41) = (|opcode| since(Features::SSSE3, opcode), |opcode| since(Features::SSE41, opcode));
+        let lane = ty.scalar();
+        let by_width = |opcodes: &[Option<Opcode>]| *opcodes.get((ty.bits() / 8).checked_ilog2()? as usize)?;
+        let integer = |opcodes: &[Opcode]| opcodes.get((ty.bits() / 8).checked_ilog2()? as usize).copied();
+        let float = |single, double| [(Type::F32, single), (Type::F64, double)].into_iter().find(|row| row.0 == lane).map(|row| row.1);
+        match op {
+            Op::Add => integer(&[Paddb, Paddw, Paddd, Paddq]),
+            Op::Sub => integer(&[Psubb, Psubw, Psubd, Psubq]),
+            Op::Mul => by_width(&[None, Some(Pmullw), sse41(Pmulld)]),
+            Op::And => Some(Pand),
+            Op::Or => Some(Por),
+            Op::Xor => Some(Pxor),
+            Op::SAddSat => integer(&[Paddsb, Paddsw]),
+            Op::UAddSat => integer(&[Paddusb, Paddusw]),
+            Op::SSubSat => integer(&[Psubsb, Psubsw]),
+            Op::USubSat => integer(&[Psubusb, Psubusw]),
+            Op::UAverage => integer(&[Pavgb, Pavgw]),
+            Op::SMin => by_width(&[sse41(Pminsb), Some(Pminsw), sse41(Pminsd)]),
+            Op::SMax => by_width(&[sse41(Pmaxsb), Some(Pmaxsw), sse41(Pmaxsd)]),
+            Op::UMin => by_width(&[Some(Pminub), sse41(Pminuw), sse41(Pminud)]),
+            Op::UMax => by_width(&[Some(Pmaxub), sse41(Pmaxuw), sse41(Pmaxud)]),
+            Op::Abs => integer(&[Pabsb, Pabsw, Pabsd]).and_then(ssse3),
+            Op::SMulHigh => by_width(&[None, Some(Pmulhw)]),
+            Op::UMulHigh => by_width(&[None, Some(Pmulhuw)]),
+            Op::MulAddPairs => by_width(&[None, None, Some(Pmaddwd)]),
+            Op::UMulEven => by_width(&[None, None, None, Some(Pmuludq)]),
+            Op::SMulEven => by_width(&[None, None, None, sse41(Pmuldq)]),
+            Op::SNarrowSat => integer(&[Packsswb, Packssdw]),
+            Op::UNarrowSat => by_width(&[Some(Packuswb), sse41(Packusdw)]),
+            Op::ShlAll => by_width(&[None, Some(Psllw), Some(Pslld), Some(Psllq)]),
+            Op::LShrAll => by_width(&[None, Some(Psrlw), Some(Psrld), Some(Psrlq)]),
+            Op::AShrAll => by_width(&[None, Some(Psraw), Some(Psrad)]),
+            Op::ICmp if aux == IntCond::Eq as u8 => by_width(&[Some(Pcmpeqb), Some(Pcmpeqw), Some(Pcmpeqd), sse41(Pcmpeqq)]),
+            Op::ICmp if aux == IntCond::Sgt as u8 => {
+                by_width(&[Some(Pcmpgtb), Some(Pcmpgtw), Some(Pcmpgtd), since(Features::SSE42, Pcmpgtq)])
+            }
+            Op::SExtLow | Op::ZExtLow => {
+                let (signed, unsigned) = match (from.bits(), ty.bits()) {
+                    (8, 16) => (Pmovsxbw, Pmovzxbw),
+                    (8, 32) => (Pmovsxbd, Pmovzxbd),
+                    (8, _) => (Pmovsxbq, Pmovzxbq),
+                    (16, 32) => (Pmovsxwd, Pmovzxwd),
+                    (16, _) => (Pmovsxwq, Pmovzxwq),
+                    _ => (Pmovsxdq, Pmovzxdq),
+                };
+                sse41(if op == Op::SExtLow { signed } else { unsigned })
+            }
+            Op::FAdd => float(Addps, Addpd),
+            Op::FSub => float(Subps, Subpd),
+            Op::FMul => float(Mulps, Mulpd),
+            Op::FDiv => float(Divps, Divpd),
+            Op::Sqrt => float(Sqrtps, Sqrtpd),
+            Op::Math if rounds(Math::ALL[usize::from(aux)]) => float(Roundps, Roundpd).and_then(sse41),
+            Op::SiToFp if from.scalar() == Type::I32 => float(Cvtdq2ps, Cvtdq2pd),
+            Op::FpToSi | Op::FpExt | Op::FpTrunc => match (from.scalar(), lane) {
+                (Type::F32, Type::I32) => Some(Cvttps2dq),
+                (Type::F64, Type::I32) => Some(Cvttpd2dq),
+                (Type::F32, Type::F64) => Some(Cvtps2pd),
+                (Type::F64, Type::F32) => Some(Cvtpd2ps),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+fn rounds(math: Math) -> bool {
+    matches!(math, Math::Floor | Math::Ceil | Math::Trunc | Math::Rint | Math::NearbyInt | Math::RoundEven)
 }

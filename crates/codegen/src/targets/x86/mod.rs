@@ -4,6 +4,7 @@ mod abi;
 mod encode;
 mod features;
 mod format;
+mod inline_asm;
 mod inst;
 mod legality;
 mod opcodes;
@@ -15,8 +16,9 @@ use self::inst::{Instruction, Size};
 use crate::code::Code;
 use crate::emit::{Emit, Frame, Label, Landing, Reference};
 use crate::error::Result;
+use crate::inline_asm::{AsmConstraint, AsmOperand};
 use crate::ir::{CallFlags, Cpu, Inst, Passing, Type, Value};
-use crate::mir::{Class, Operand, Reg, RegisterFile};
+use crate::mir::{Class, Operand, Reg, RegisterFile, Units};
 use crate::options::{Options, RelocationModel};
 use crate::pipeline::Generator;
 use crate::select::{Place, Select, Usage};
@@ -102,6 +104,7 @@ impl Target for X86 {
 
     const PREFERRED_ALIGN: (u8, u8) = (4, 4);
     const INSTRUCTION_ALIGN: u8 = 0;
+    const SPLICES_ASM: bool = true;
 
     #[inline]
     fn registers(&self) -> &'static RegisterFile {
@@ -203,6 +206,26 @@ impl Target for X86 {
 
     fn mark_landing(emit: &mut Emit<Self>, landing: Landing) {
         emit.mark_landing(landing);
+    }
+
+    fn asm_constraint(&self, code: &str, ty: Type, part: usize) -> Option<AsmConstraint> {
+        self.constraint(code, ty, part)
+    }
+
+    fn asm_admits(&self, code: &str, value: i64) -> bool {
+        inline_asm::admits(code, value)
+    }
+
+    fn asm_clobber(&self, name: &str) -> Option<Units> {
+        self.clobber(name)
+    }
+
+    fn asm_operand(&self, operand: AsmOperand, modifier: Option<char>, is_intel: bool) -> Option<String> {
+        self.operand_text(operand, modifier, is_intel)
+    }
+
+    fn asm_context(is_intel: bool) -> [&'static str; 2] {
+        if is_intel { [".intel_syntax noprefix", ".att_syntax"] } else { ["", ""] }
     }
 
     #[inline]

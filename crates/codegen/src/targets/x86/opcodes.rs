@@ -10,6 +10,8 @@ pub enum Field {
     Digit(u8),
     /// An integer register of the operation's size.
     Int,
+    /// As `Int`, but of at least 32 bits.
+    Full,
     Byte,
     Word,
     Long,
@@ -84,6 +86,10 @@ const fn row(name: &'static str, bytes: u32, reg: Field, rm: Field) -> Row {
 }
 
 impl Row {
+    pub fn takes_immediate(&self) -> bool {
+        self.immediate != Immediate::None
+    }
+
     const fn and(self, style: Style) -> Self {
         let traits = Traits::READS_FLAGS.when(style.has(Style::READS_FLAGS));
         let traits = traits.with(Traits::COMMUTES.when(style.has(Style::COMMUTES)));
@@ -269,6 +275,11 @@ opcodes! {
     Shlx = int("shlx", 0x66_0f_38_f7).and(Style::VEX_FIRST).keeps_flags();
     Shrx = int("shrx", 0xf2_0f_38_f7).and(Style::VEX_FIRST).keeps_flags();
     Sarx = int("sarx", 0xf3_0f_38_f7).and(Style::VEX_FIRST).keeps_flags();
+    Bzhi = int("bzhi", 0x0f_38_f5).and(Style::VEX_FIRST);
+    Bextr = int("bextr", 0x0f_38_f7).and(Style::VEX_FIRST);
+    Pdep = int("pdep", 0xf2_0f_38_f5).keeps_flags();
+    Pext = int("pext", 0xf3_0f_38_f5).keeps_flags();
+    Crc32 = row("crc32", 0xf2_0f_38_f1, Field::Full, Field::Int).and(Style::SUFFIX).keeps_flags();
 
     Xchg = int("xchg", 0x87).stores().keeps_flags();
     Xadd = int("xadd", 0x0f_c1).stores();
@@ -279,6 +290,9 @@ opcodes! {
     Prefetcht0 = memory("prefetcht0", 0x0f_18, 1);
     Prefetcht1 = memory("prefetcht1", 0x0f_18, 2);
     Prefetcht2 = memory("prefetcht2", 0x0f_18, 3);
+    Clflush = memory("clflush", 0x0f_ae, 7);
+    Ldmxcsr = memory("ldmxcsr", 0x0f_ae, 2);
+    Stmxcsr = memory("stmxcsr", 0x0f_ae, 3);
     Call = row("call", 0xff, Field::Digit(2), Field::Pointer).and(Style::JUMPS);
     Jmp = row("jmp", 0xff, Field::Digit(4), Field::Pointer).and(Style::JUMPS);
 
@@ -343,12 +357,185 @@ opcodes! {
     Orps = sse("orps", 0x0f_56).commutes();
     Xorps = sse("xorps", 0x0f_57).commutes();
 
+    Addps = sse("addps", 0x0f_58).commutes();
+    Addpd = sse("addpd", 0x66_0f_58).commutes();
+    Subps = sse("subps", 0x0f_5c);
+    Subpd = sse("subpd", 0x66_0f_5c);
+    Mulps = sse("mulps", 0x0f_59).commutes();
+    Mulpd = sse("mulpd", 0x66_0f_59).commutes();
+    Divps = sse("divps", 0x0f_5e);
+    Divpd = sse("divpd", 0x66_0f_5e);
+    Minps = sse("minps", 0x0f_5d);
+    Minpd = sse("minpd", 0x66_0f_5d);
+    Maxps = sse("maxps", 0x0f_5f);
+    Maxpd = sse("maxpd", 0x66_0f_5f);
+    Sqrtps = sse("sqrtps", 0x0f_51);
+    Sqrtpd = sse("sqrtpd", 0x66_0f_51);
+    Cmpps = sse("cmpps", 0x0f_c2).byte();
+    Cmppd = sse("cmppd", 0x66_0f_c2).byte();
+    Shufps = sse("shufps", 0x0f_c6).byte();
+    Shufpd = sse("shufpd", 0x66_0f_c6).byte();
+    Unpcklps = sse("unpcklps", 0x0f_14);
+    Unpcklpd = sse("unpcklpd", 0x66_0f_14);
+    Unpckhps = sse("unpckhps", 0x0f_15);
+    Unpckhpd = sse("unpckhpd", 0x66_0f_15);
+    Rcpps = sse("rcpps", 0x0f_53);
+    Rcpss = sse("rcpss", 0xf3_0f_53);
+    Rsqrtps = sse("rsqrtps", 0x0f_52);
+    Rsqrtss = sse("rsqrtss", 0xf3_0f_52);
+    Haddps = sse("haddps", 0xf2_0f_7c);
+    Haddpd = sse("haddpd", 0x66_0f_7c);
+    Hsubps = sse("hsubps", 0xf2_0f_7d);
+    Hsubpd = sse("hsubpd", 0x66_0f_7d);
+    Addsubps = sse("addsubps", 0xf2_0f_d0);
+    Addsubpd = sse("addsubpd", 0x66_0f_d0);
+    Cvtdq2ps = sse("cvtdq2ps", 0x0f_5b);
+    Cvtdq2pd = sse("cvtdq2pd", 0xf3_0f_e6);
+    Cvtps2dq = sse("cvtps2dq", 0x66_0f_5b);
+    Cvtpd2dq = sse("cvtpd2dq", 0xf2_0f_e6);
+    Cvttps2dq = sse("cvttps2dq", 0xf3_0f_5b);
+    Cvttpd2dq = sse("cvttpd2dq", 0x66_0f_e6);
+    Cvtps2pd = sse("cvtps2pd", 0x0f_5a);
+    Cvtpd2ps = sse("cvtpd2ps", 0x66_0f_5a);
+    Blendvps = sse("blendvps", 0x66_0f_38_14);
+    Blendvpd = sse("blendvpd", 0x66_0f_38_15);
+    Pblendvb = sse("pblendvb", 0x66_0f_38_10);
+    Roundps = sse("roundps", 0x66_0f_3a_08).byte();
+    Roundpd = sse("roundpd", 0x66_0f_3a_09).byte();
+    Blendps = sse("blendps", 0x66_0f_3a_0c).byte();
+    Pblendw = sse("pblendw", 0x66_0f_3a_0e).byte();
+    Palignr = sse("palignr", 0x66_0f_3a_0f).byte();
+    Insertps = sse("insertps", 0x66_0f_3a_21).byte();
+    Dpps = sse("dpps", 0x66_0f_3a_40).byte();
+    Dppd = sse("dppd", 0x66_0f_3a_41).byte();
+    Mpsadbw = sse("mpsadbw", 0x66_0f_3a_42).byte();
+    Pclmulqdq = sse("pclmulqdq", 0x66_0f_3a_44).byte();
+    Aeskeygenassist = sse("aeskeygenassist", 0x66_0f_3a_df).byte();
+    Comiss = sse_test("comiss", 0x0f_2f);
+    Comisd = sse_test("comisd", 0x66_0f_2f);
+    Ptest = sse_test("ptest", 0x66_0f_38_17);
+    Pcmpestri = sse_test("pcmpestri", 0x66_0f_3a_61).byte();
+    Pcmpistri = sse_test("pcmpistri", 0x66_0f_3a_63).byte();
+    Movmskps = int_sse("movmskps", 0x0f_50);
+    Movmskpd = int_sse("movmskpd", 0x66_0f_50);
+    Pmovmskb = int_sse("pmovmskb", 0x66_0f_d7);
+
+    Paddb = sse("paddb", 0x66_0f_fc).commutes();
+    Paddw = sse("paddw", 0x66_0f_fd).commutes();
+    Paddd = sse("paddd", 0x66_0f_fe).commutes();
+    Paddq = sse("paddq", 0x66_0f_d4).commutes();
+    Paddsb = sse("paddsb", 0x66_0f_ec).commutes();
+    Paddsw = sse("paddsw", 0x66_0f_ed).commutes();
+    Paddusb = sse("paddusb", 0x66_0f_dc).commutes();
+    Paddusw = sse("paddusw", 0x66_0f_dd).commutes();
+    Pmullw = sse("pmullw", 0x66_0f_d5).commutes();
+    Pmulld = sse("pmulld", 0x66_0f_38_40).commutes();
+    Pmulhw = sse("pmulhw", 0x66_0f_e5).commutes();
+    Pmulhuw = sse("pmulhuw", 0x66_0f_e4).commutes();
+    Pmulhrsw = sse("pmulhrsw", 0x66_0f_38_0b).commutes();
+    Pmuludq = sse("pmuludq", 0x66_0f_f4).commutes();
+    Pmuldq = sse("pmuldq", 0x66_0f_38_28).commutes();
+    Pmaddwd = sse("pmaddwd", 0x66_0f_f5).commutes();
+    Pavgb = sse("pavgb", 0x66_0f_e0).commutes();
+    Pavgw = sse("pavgw", 0x66_0f_e3).commutes();
+    Psadbw = sse("psadbw", 0x66_0f_f6).commutes();
+    Pand = sse("pand", 0x66_0f_db).commutes();
+    Por = sse("por", 0x66_0f_eb).commutes();
+    Pxor = sse("pxor", 0x66_0f_ef).commutes();
+    Pcmpeqb = sse("pcmpeqb", 0x66_0f_74).commutes();
+    Pcmpeqw = sse("pcmpeqw", 0x66_0f_75).commutes();
     Pcmpeqd = sse("pcmpeqd", 0x66_0f_76).commutes();
-    Pshufd = sse("pshufd", 0x66_0f_70).byte();
+    Pcmpeqq = sse("pcmpeqq", 0x66_0f_38_29).commutes();
+    Pminub = sse("pminub", 0x66_0f_da).commutes();
+    Pminuw = sse("pminuw", 0x66_0f_38_3a).commutes();
+    Pminud = sse("pminud", 0x66_0f_38_3b).commutes();
+    Pminsb = sse("pminsb", 0x66_0f_38_38).commutes();
+    Pminsw = sse("pminsw", 0x66_0f_ea).commutes();
+    Pminsd = sse("pminsd", 0x66_0f_38_39).commutes();
+    Pmaxub = sse("pmaxub", 0x66_0f_de).commutes();
+    Pmaxuw = sse("pmaxuw", 0x66_0f_38_3e).commutes();
+    Pmaxud = sse("pmaxud", 0x66_0f_38_3f).commutes();
+    Pmaxsb = sse("pmaxsb", 0x66_0f_38_3c).commutes();
+    Pmaxsw = sse("pmaxsw", 0x66_0f_ee).commutes();
+    Pmaxsd = sse("pmaxsd", 0x66_0f_38_3d).commutes();
+    Psubb = sse("psubb", 0x66_0f_f8);
+    Psubw = sse("psubw", 0x66_0f_f9);
+    Psubd = sse("psubd", 0x66_0f_fa);
+    Psubq = sse("psubq", 0x66_0f_fb);
+    Psubsb = sse("psubsb", 0x66_0f_e8);
+    Psubsw = sse("psubsw", 0x66_0f_e9);
+    Psubusb = sse("psubusb", 0x66_0f_d8);
+    Psubusw = sse("psubusw", 0x66_0f_d9);
+    Pandn = sse("pandn", 0x66_0f_df);
+    Pcmpgtb = sse("pcmpgtb", 0x66_0f_64);
+    Pcmpgtw = sse("pcmpgtw", 0x66_0f_65);
+    Pcmpgtd = sse("pcmpgtd", 0x66_0f_66);
+    Pcmpgtq = sse("pcmpgtq", 0x66_0f_38_37);
+    Pabsb = sse("pabsb", 0x66_0f_38_1c);
+    Pabsw = sse("pabsw", 0x66_0f_38_1d);
+    Pabsd = sse("pabsd", 0x66_0f_38_1e);
+    Psignb = sse("psignb", 0x66_0f_38_08);
+    Psignw = sse("psignw", 0x66_0f_38_09);
+    Psignd = sse("psignd", 0x66_0f_38_0a);
+    Pmaddubsw = sse("pmaddubsw", 0x66_0f_38_04);
+    Phaddw = sse("phaddw", 0x66_0f_38_01);
+    Phaddd = sse("phaddd", 0x66_0f_38_02);
+    Phaddsw = sse("phaddsw", 0x66_0f_38_03);
+    Phsubw = sse("phsubw", 0x66_0f_38_05);
+    Phsubd = sse("phsubd", 0x66_0f_38_06);
+    Phsubsw = sse("phsubsw", 0x66_0f_38_07);
+    Phminposuw = sse("phminposuw", 0x66_0f_38_41);
+    Psllw = sse("psllw", 0x66_0f_f1);
+    Pslld = sse("pslld", 0x66_0f_f2);
+    Psllq = sse("psllq", 0x66_0f_f3);
+    Psrlw = sse("psrlw", 0x66_0f_d1);
+    Psrld = sse("psrld", 0x66_0f_d2);
+    Psrlq = sse("psrlq", 0x66_0f_d3);
+    Psraw = sse("psraw", 0x66_0f_e1);
+    Psrad = sse("psrad", 0x66_0f_e2);
+    Packsswb = sse("packsswb", 0x66_0f_63);
+    Packssdw = sse("packssdw", 0x66_0f_6b);
+    Packuswb = sse("packuswb", 0x66_0f_67);
+    Packusdw = sse("packusdw", 0x66_0f_38_2b);
+    Punpcklbw = sse("punpcklbw", 0x66_0f_60);
+    Punpcklwd = sse("punpcklwd", 0x66_0f_61);
     Punpckldq = sse("punpckldq", 0x66_0f_62);
     Punpcklqdq = sse("punpcklqdq", 0x66_0f_6c);
-    Shufps = sse("shufps", 0x0f_c6).byte();
-    Insertps = sse("insertps", 0x66_0f_3a_21).byte();
+    Punpckhbw = sse("punpckhbw", 0x66_0f_68);
+    Punpckhwd = sse("punpckhwd", 0x66_0f_69);
+    Punpckhdq = sse("punpckhdq", 0x66_0f_6a);
+    Punpckhqdq = sse("punpckhqdq", 0x66_0f_6d);
+    Pshufb = sse("pshufb", 0x66_0f_38_00);
+    Pmovsxbw = sse("pmovsxbw", 0x66_0f_38_20);
+    Pmovsxbd = sse("pmovsxbd", 0x66_0f_38_21);
+    Pmovsxbq = sse("pmovsxbq", 0x66_0f_38_22);
+    Pmovsxwd = sse("pmovsxwd", 0x66_0f_38_23);
+    Pmovsxwq = sse("pmovsxwq", 0x66_0f_38_24);
+    Pmovsxdq = sse("pmovsxdq", 0x66_0f_38_25);
+    Pmovzxbw = sse("pmovzxbw", 0x66_0f_38_30);
+    Pmovzxbd = sse("pmovzxbd", 0x66_0f_38_31);
+    Pmovzxbq = sse("pmovzxbq", 0x66_0f_38_32);
+    Pmovzxwd = sse("pmovzxwd", 0x66_0f_38_33);
+    Pmovzxwq = sse("pmovzxwq", 0x66_0f_38_34);
+    Pmovzxdq = sse("pmovzxdq", 0x66_0f_38_35);
+    Aesimc = sse("aesimc", 0x66_0f_38_db);
+    Aesenc = sse("aesenc", 0x66_0f_38_dc);
+    Aesenclast = sse("aesenclast", 0x66_0f_38_dd);
+    Aesdec = sse("aesdec", 0x66_0f_38_de);
+    Aesdeclast = sse("aesdeclast", 0x66_0f_38_df);
+    PsllwImmediate = sse_shift("psllw", 0x66_0f_71, 6);
+    PslldImmediate = sse_shift("pslld", 0x66_0f_72, 6);
+    PsllqImmediate = sse_shift("psllq", 0x66_0f_73, 6);
+    PsrlwImmediate = sse_shift("psrlw", 0x66_0f_71, 2);
+    PsrldImmediate = sse_shift("psrld", 0x66_0f_72, 2);
+    PsrlqImmediate = sse_shift("psrlq", 0x66_0f_73, 2);
+    PsrawImmediate = sse_shift("psraw", 0x66_0f_71, 4);
+    PsradImmediate = sse_shift("psrad", 0x66_0f_72, 4);
+    Pslldq = sse_shift("pslldq", 0x66_0f_73, 7);
+    Psrldq = sse_shift("psrldq", 0x66_0f_73, 3);
+    Pshufd = sse("pshufd", 0x66_0f_70).byte();
+    Pshuflw = sse("pshuflw", 0xf2_0f_70).byte();
+    Pshufhw = sse("pshufhw", 0xf3_0f_70).byte();
     Pinsrb = sse_int("pinsrb", 0x66_0f_3a_20).byte();
     Pinsrw = sse_int("pinsrw", 0x66_0f_c4).byte();
     Pinsrd = sse_int("pinsrd", 0x66_0f_3a_22).byte();
@@ -357,7 +544,6 @@ opcodes! {
     Pextrw = int_sse("pextrw", 0x66_0f_c5).byte();
     Pextrd = sse_int("pextrd", 0x66_0f_3a_16).stores().byte();
     Pextrq = sse_int("pextrq", 0x66_0f_3a_16).stores().byte();
-    PsrlqImmediate = sse_shift("psrlq", 0x66_0f_73, 2);
 }
 
 macro_rules! bare_opcodes {
@@ -386,6 +572,11 @@ bare_opcodes! {
     Endbr64 = "endbr64" 0xf3 0x0f 0x1e 0xfa;
     Notrack = "notrack" 0x3e;
     Pause = "pause" 0xf3 0x90;
+    Lfence = "lfence" 0x0f 0xae 0xe8;
+    Mfence = "mfence" 0x0f 0xae 0xf0;
+    Sfence = "sfence" 0x0f 0xae 0xf8;
+    Rdtsc = "rdtsc" 0x0f 0x31;
+    Xgetbv = "xgetbv" 0x0f 0x01 0xd0;
     Fldz = "fldz" 0xd9 0xee;
     Faddp = "faddp %st, %st(1)" 0xde 0xc1;
     Fmulp = "fmulp %st, %st(1)" 0xde 0xc9;

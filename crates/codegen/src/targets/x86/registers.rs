@@ -51,6 +51,8 @@ pub const VECTOR: Class = Class(3);
 pub const QUAD: Class = Class(4);
 /// On x86-32 only: the registers whose low byte has a name. No value has this class.
 pub const BYTE: Class = Class(4);
+/// On x86-64 only: the same four, whose second byte has a name too. No value has this class.
+pub const HIGH_BYTE: Class = Class(5);
 
 const fn set(regs: &[Reg]) -> Units {
     match regs {
@@ -94,6 +96,7 @@ pub static FILE_64: RegisterFile = RegisterFile {
         floats(&[Type::F64], XMM_64, 8),
         floats(VECTOR_TYPES, XMM_64, 16),
         integers(&[Type::I64], INTEGERS_64, 8, SAVED_64),
+        integers(&[Type::I8], set(&[AX, CX, DX, BX]), 8, BX.unit()),
     ],
     names: names! {
         AX => "rax" "eax" "ax" "al" "ah", CX => "rcx" "ecx" "cx" "cl" "ch",

@@ -40,6 +40,7 @@ impl Emit<'_, X86> {
             Field::Digit(_) => return None,
             Field::Xmm => return Some(format!("%xmm{number}")),
             Field::Int => size,
+            Field::Full => size.max(Size::Long),
             Field::Byte => Size::Byte,
             Field::Word => Size::Word,
             Field::Long => Size::Long,

@@ -13,6 +13,27 @@ fn outcome(op: Op) -> Option<Cond> {
     }
 }
 
+/// The test of the flags for a float comparison, and whether its operands must change places. Unordered
+/// operands set the zero, carry and parity flags, as if they were both equal and less.
+pub fn float_test(cond: FloatCond) -> (Cond, bool) {
+    let test = match cond {
+        FloatCond::Ogt | FloatCond::Olt => Cond::Above,
+        FloatCond::Oge | FloatCond::Ole => Cond::AboveOrEqual,
+        FloatCond::Ult | FloatCond::Ugt => Cond::Below,
+        FloatCond::Ule | FloatCond::Uge => Cond::BelowOrEqual,
+        FloatCond::One => Cond::NotEqual,
+        FloatCond::Ueq => Cond::Equal,
+        FloatCond::Oeq => Cond::EqualAndOrdered,
+        FloatCond::Une => Cond::NotEqualOrUnordered,
+        FloatCond::Ord => Cond::NoParity,
+        FloatCond::Uno => Cond::Parity,
+        // A comparison clears the overflow flag.
+        FloatCond::False => Cond::Overflow,
+        FloatCond::True => Cond::NoOverflow,
+    };
+    (test, matches!(cond, FloatCond::Olt | FloatCond::Ole | FloatCond::Ugt | FloatCond::Uge))
+}
+
 impl Select<'_, X86> {
     /// Sets the flags, and returns the test of them that holds when `condition` does.
     #[inline]
@@ -194,26 +215,9 @@ impl Select<'_, X86> {
         Cond::of(cond)
     }
 
-    /// Unordered operands set the zero, carry and parity flags, as if they were both equal and less.
     fn compare_floats(&mut self, cond: FloatCond, a: Value, b: Value) -> Cond {
-        let test = match cond {
-            FloatCond::Olt | FloatCond::Ole | FloatCond::Ugt | FloatCond::Uge => {
-                return self.compare_floats(cond.swapped(), b, a);
-            }
-            FloatCond::Ogt => Cond::Above,
-            FloatCond::Oge => Cond::AboveOrEqual,
-            FloatCond::Ult => Cond::Below,
-            FloatCond::Ule => Cond::BelowOrEqual,
-            FloatCond::One => Cond::NotEqual,
-            FloatCond::Ueq => Cond::Equal,
-            FloatCond::Oeq => Cond::EqualAndOrdered,
-            FloatCond::Une => Cond::NotEqualOrUnordered,
-            FloatCond::Ord => Cond::NoParity,
-            FloatCond::Uno => Cond::Parity,
-            // These comparisons clear the overflow flag.
-            FloatCond::False => Cond::Overflow,
-            FloatCond::True => Cond::NoOverflow,
-        };
+        let (test, swapped) = float_test(cond);
+        let (a, b) = if swapped { (b, a) } else { (a, b) };
         let b = if matches!(cond, FloatCond::Ord | FloatCond::Uno) && self.function.unsigned(b) == Some(0) {
             a
         } else {
@@ -243,7 +247,7 @@ impl Select<'_, X86> {
         self.modify(Opcode::Set.with(cond as i32), value, zero);
     }
 
-    fn set_from_flags(&mut self, value: Value, cond: Cond) {
+    pub(super) fn set_from_flags(&mut self, value: Value, cond: Cond) {
         if !cond.is_double() {
             return self.push_with(
                 Instruction::Set(cond),

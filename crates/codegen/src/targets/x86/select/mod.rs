@@ -14,11 +14,16 @@ mod intrinsic;
 mod lanes;
 mod memory;
 mod operand;
+mod shuffle;
 mod varargs;
+mod vector;
 mod x87;
 
 pub(super) use memory::float_load;
 pub(super) use operand::{constant_words, is_near};
+pub(super) use float::float_predicate;
+pub(super) use intrinsic::runs_in_halves;
+pub(super) use shuffle::plan_shuffle;
 pub(super) use x87::x87_store;
 
 use super::X86;
@@ -44,7 +49,9 @@ impl Select<'_, X86> {
             Op::ExtractLane => self.extract_lane(value, inst),
             Op::InsertLane => self.insert_lane(value, inst),
             Op::Bitcast => self.bitcast(value, inst),
-            _ if is_vector => self.unselectable(inst),
+            Op::StoreLow => self.store_low(inst),
+            Op::SignMask => self.sign_bits(value, inst.a()),
+            _ if is_vector => self.vector(value, inst),
 
             Op::Offset => self.offset(value, inst),
             Op::Index => self.index(value, inst),

@@ -114,10 +114,10 @@ impl<T: Target> Emit<'_, T> {
             AsmOperand::Name { offset }
         };
         Ok(match argument {
-            Argument::Register { operand, parts, .. } => {
+            Argument::Register { operand, parts, ty, .. } => {
                 let first = operands[operand as usize];
                 let next = if parts > 1 { operands[operand as usize + 1].reg } else { Reg::NONE };
-                AsmOperand::Register { reg: first.reg, ty: self.function.ty(first.value), next }
+                AsmOperand::Register { reg: first.reg, ty, next }
             }
             Argument::Pointer(operand) => memory((operands[operand as usize].reg, 0), 0),
             Argument::Spilled(operand) => memory(self.spill_slot(operands[operand as usize].value), 0),

@@ -53,6 +53,8 @@ pub enum Argument {
     Register {
         operand: u8,
         parts: u8,
+        /// That of the first part. The operand may be renamed to a value of another type.
+        ty: Type,
         flag: Option<&'static str>,
     },
     /// An operand that holds its address.

@@ -255,7 +255,7 @@ impl<T: Target> Select<'_, T> {
                 AsmConstraint::Immediate | AsmConstraint::Memory => return Err(unsupported(entry, ty)),
             });
         }
-        Ok(Argument::Register { operand, parts: parts.len() as u8, flag })
+        Ok(Argument::Register { operand, parts: parts.len() as u8, ty: self.ty(parts[0]), flag })
     }
 
     /// An output that is given by its address, but is tied to an input in a register.
@@ -379,6 +379,6 @@ impl<T: Target> Select<'_, T> {
                 _ => return Err(unsupported(entry, ty)),
             });
         }
-        Ok(Argument::Register { operand, parts: parts.len() as u8, flag: None })
+        Ok(Argument::Register { operand, parts: parts.len() as u8, ty: first.ty, flag: None })
     }
 }

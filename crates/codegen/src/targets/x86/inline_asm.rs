@@ -2,7 +2,9 @@
 
 use super::X86;
 use super::inst::Size;
-use super::registers::{AX, BX, BYTE, CX, DI, DX, HIGH_BYTE, INT, INTEGER_NAMES, SI, SP, VECTOR, number, xmm};
+use super::registers::{
+    AX, BX, BYTE, CX, DI, DX, HIGH_BYTE, INT, INTEGER_NAMES, SI, SP, VECTOR, number, xmm,
+};
 use crate::inline_asm::{AsmConstraint, AsmOperand};
 use crate::ir::Type;
 use crate::mir::{Class, Reg, Units};
@@ -57,8 +59,20 @@ impl X86 {
             "r" | "l" if ty.bits() <= 8 => self.byte_class(),
             "r" | "l" | "p" => integers,
             "q" if self.is_64 => integers,
-            "q" | "Q" | "R" => if self.is_64 { HIGH_BYTE } else { BYTE },
-            "x" | "v" | "Y" | "Yi" | "Yt" | "Y2" if part == 0 && ty != Type::F80 => if ty.is_int() { VECTOR } else { self.class(ty) },
+            "q" | "Q" | "R" => {
+                if self.is_64 {
+                    HIGH_BYTE
+                } else {
+                    BYTE
+                }
+            }
+            "x" | "v" | "Y" | "Yi" | "Yt" | "Y2" if part == 0 && ty != Type::F80 => {
+                if ty.is_int() {
+                    VECTOR
+                } else {
+                    self.class(ty)
+                }
+            }
             "Yz" => return fixed(xmm(0)),
             "A" => return [AX, DX].get(part).copied().map(AsmConstraint::Fixed),
             "a" => return fixed(AX),
@@ -74,18 +88,26 @@ impl X86 {
     }
 
     pub(super) fn clobber(&self, name: &str) -> Option<Units> {
-        if let Some(index) = name.strip_prefix("zmm").or_else(|| name.strip_prefix("ymm")).or_else(|| name.strip_prefix("xmm")) {
+        if let Some(index) =
+            name.strip_prefix("zmm").or_else(|| name.strip_prefix("ymm")).or_else(|| name.strip_prefix("xmm"))
+        {
             return Some(self.named(&format!("xmm{index}")).unwrap_or(0));
         }
         // The x87 stack is empty between operations, and the other registers are never used.
-        let is_numbered = |family| name.strip_prefix(family).is_some_and(|rest: &str| rest.parse::<u8>().is_ok());
+        let is_numbered =
+            |family| name.strip_prefix(family).is_some_and(|rest: &str| rest.parse::<u8>().is_ok());
         let is_unused = ["dirflag", "fpsr", "fpcr", "flags", "eflags", "st"].contains(&name)
             || name.starts_with("st(")
             || ["st", "mm", "k", "tmm"].into_iter().any(is_numbered);
         is_unused.then_some(0)
     }
 
-    pub(super) fn operand_text(&self, operand: AsmOperand, modifier: Option<char>, is_intel: bool) -> Option<String> {
+    pub(super) fn operand_text(
+        &self,
+        operand: AsmOperand,
+        modifier: Option<char>,
+        is_intel: bool,
+    ) -> Option<String> {
         let (percent, dollar) = if is_intel { ("", "") } else { ("%", "$") };
         let memory = |base: Reg, offset: i32| {
             let base = INTEGER_NAMES[self.word() as usize][usize::from(number(base))];
@@ -95,16 +117,26 @@ impl X86 {
         Some(match (operand, modifier) {
             (AsmOperand::Register { reg, .. }, Some('a')) => memory(reg, 0),
             (AsmOperand::Register { reg, ty, .. }, Some('V')) => self.register_name(reg, ty, None)?,
-            (AsmOperand::Register { reg, ty, .. }, Some('A')) => format!("*{percent}{}", self.register_name(reg, ty, None)?),
-            (AsmOperand::Register { reg, ty, .. }, _) => format!("{percent}{}", self.register_name(reg, ty, modifier)?),
+            (AsmOperand::Register { reg, ty, .. }, Some('A')) => {
+                format!("*{percent}{}", self.register_name(reg, ty, None)?)
+            }
+            (AsmOperand::Register { reg, ty, .. }, _) => {
+                format!("{percent}{}", self.register_name(reg, ty, modifier)?)
+            }
             (AsmOperand::Memory { base, offset }, Some('H')) => memory(base, offset + 8),
-            (AsmOperand::Memory { base, offset }, _) if resizes || modifier == Some('P') => memory(base, offset),
+            (AsmOperand::Memory { base, offset }, _) if resizes || modifier == Some('P') => {
+                memory(base, offset)
+            }
             (AsmOperand::Integer(value), Some('P' | 'a')) => value.to_string(),
             (AsmOperand::Integer(value), _) if resizes => format!("{dollar}{value}"),
             (AsmOperand::Name { offset: 0 }, Some('P')) => "\0".into(),
-            (AsmOperand::Name { offset }, Some('a')) if self.is_64 && !is_intel => format!("\0{offset:+}(%rip)"),
+            (AsmOperand::Name { offset }, Some('a')) if self.is_64 && !is_intel => {
+                format!("\0{offset:+}(%rip)")
+            }
             (AsmOperand::Name { offset }, Some('P' | 'a')) => format!("\0{offset:+}"),
-            (AsmOperand::Name { offset }, _) if resizes => format!("{}\0{offset:+}", if is_intel { "offset " } else { dollar }),
+            (AsmOperand::Name { offset }, _) if resizes => {
+                format!("{}\0{offset:+}", if is_intel { "offset " } else { dollar })
+            }
             _ => return None,
         })
     }
@@ -112,7 +144,10 @@ impl X86 {
     fn register_name(&self, reg: Reg, ty: Type, modifier: Option<char>) -> Option<String> {
         let index = usize::from(number(reg));
         if reg >= xmm(0) {
-            let width = [(None, 'x'), (Some('x'), 'x'), (Some('t'), 'y'), (Some('g'), 'z')].into_iter().find(|row| row.0 == modifier)?.1;
+            let width = [(None, 'x'), (Some('x'), 'x'), (Some('t'), 'y'), (Some('g'), 'z')]
+                .into_iter()
+                .find(|row| row.0 == modifier)?
+                .1;
             return Some(format!("{width}mm{index}"));
         }
         let size = match modifier {

@@ -34,7 +34,8 @@ impl Legality for X86 {
         match query.op {
             Op::Load | Op::Store | Op::StackGuard => true,
             _ if query.ty.is_vector() || query.from.is_vector() => {
-                [query.ty, query.from].iter().all(|&ty| !ty.is_vector() || self.holds(ty)) && self.supports_vector(query)
+                [query.ty, query.from].iter().all(|&ty| !ty.is_vector() || self.holds(ty))
+                    && self.supports_vector(query)
             }
             Op::VaArg => self.is_64 && matches!(query.ty, Type::I32 | Type::I64 | Type::F64),
             _ if query.ty.is_int() && query.from.is_int() => self.supports_integer(query),
@@ -121,11 +122,14 @@ impl X86 {
     pub(super) fn vector_opcode(&self, op: Op, ty: Type, from: Type, aux: u8) -> Option<Opcode> {
         use Opcode::*;
         let since = |feature, opcode| self.has(feature).then_some(opcode);
-        let (ssse3, sse41) = (|opcode| since(Features::SSSE3, opcode), |opcode| since(Features::SSE41, opcode));
+        let (ssse3, sse41) =
+            (|opcode| since(Features::SSSE3, opcode), |opcode| since(Features::SSE41, opcode));
         let lane = ty.scalar();
         let by_width = |opcodes: &[Option<Opcode>]| *opcodes.get((ty.bits() / 8).checked_ilog2()? as usize)?;
         let integer = |opcodes: &[Opcode]| opcodes.get((ty.bits() / 8).checked_ilog2()? as usize).copied();
-        let float = |single, double| [(Type::F32, single), (Type::F64, double)].into_iter().find(|row| row.0 == lane).map(|row| row.1);
+        let float = |single, double| {
+            [(Type::F32, single), (Type::F64, double)].into_iter().find(|row| row.0 == lane).map(|row| row.1)
+        };
         match op {
             Op::Add => integer(&[Paddb, Paddw, Paddd, Paddq]),
             Op::Sub => integer(&[Psubb, Psubw, Psubd, Psubq]),
@@ -153,7 +157,9 @@ impl X86 {
             Op::ShlAll => by_width(&[None, Some(Psllw), Some(Pslld), Some(Psllq)]),
             Op::LShrAll => by_width(&[None, Some(Psrlw), Some(Psrld), Some(Psrlq)]),
             Op::AShrAll => by_width(&[None, Some(Psraw), Some(Psrad)]),
-            Op::ICmp if aux == IntCond::Eq as u8 => by_width(&[Some(Pcmpeqb), Some(Pcmpeqw), Some(Pcmpeqd), sse41(Pcmpeqq)]),
+            Op::ICmp if aux == IntCond::Eq as u8 => {
+                by_width(&[Some(Pcmpeqb), Some(Pcmpeqw), Some(Pcmpeqd), sse41(Pcmpeqq)])
+            }
             Op::ICmp if aux == IntCond::Sgt as u8 => {
                 by_width(&[Some(Pcmpgtb), Some(Pcmpgtw), Some(Pcmpgtd), since(Features::SSE42, Pcmpgtq)])
             }

@@ -46,7 +46,9 @@ fn stem(name: &[u8]) -> Option<(&str, bool)> {
     let name = name.strip_suffix(".128").or_else(|| name.strip_suffix(".256")).unwrap_or(name);
     Some(match name.split_once('.') {
         Some(("avx" | "avx2", rest)) => (rest, true),
-        Some(("sse" | "sse2" | "sse3" | "ssse3" | "sse41" | "sse42" | "aesni" | "bmi", rest)) => (rest, false),
+        Some(("sse" | "sse2" | "sse3" | "ssse3" | "sse41" | "sse42" | "aesni" | "bmi", rest)) => {
+            (rest, false)
+        }
         _ => (name, false),
     })
 }
@@ -127,7 +129,8 @@ fn lane_form(stem: &str) -> Option<Form> {
 fn comparison_form(stem: &str) -> Option<Form> {
     let (is_quiet, rest) = stem.strip_prefix('u').map_or((false, stem), |rest| (true, rest));
     let (cond, width) = rest.strip_prefix("comi")?.split_once('.')?;
-    let opcodes = if is_quiet { [Opcode::Ucomiss, Opcode::Ucomisd] } else { [Opcode::Comiss, Opcode::Comisd] };
+    let opcodes =
+        if is_quiet { [Opcode::Ucomiss, Opcode::Ucomisd] } else { [Opcode::Comiss, Opcode::Comisd] };
     let cond = match cond {
         "eq" => FloatCond::Oeq,
         "neq" => FloatCond::Une,
@@ -226,7 +229,10 @@ impl Select<'_, X86> {
         match *rest {
             [] if !opcode.row().takes_immediate() => Some(opcode.into()),
             [immediate] if opcode.row().takes_immediate() => {
-                let bits = self.function.unsigned(immediate).filter(|&bits| !is_comparison || bits < SSE_PREDICATES)?;
+                let bits = self
+                    .function
+                    .unsigned(immediate)
+                    .filter(|&bits| !is_comparison || bits < SSE_PREDICATES)?;
                 Some(opcode.with((bits as u8).into()))
             }
             _ => None,
@@ -239,21 +245,33 @@ impl Select<'_, X86> {
         let (vectors, rest) = operands.split_at(vectors);
         let extras = self.function.extras(value).count();
         let are_integers = rest.iter().all(|&operand| self.ty(operand).is_int());
-        let (gives_vector, gives_integer) = (ty.is_vector() && extras == 0, ty.is_int() && ty.bits() >= 32 && extras == 0);
+        let (gives_vector, gives_integer) =
+            (ty.is_vector() && extras == 0, ty.is_int() && ty.bits() >= 32 && extras == 0);
         match (form, vectors, rest) {
             (Form::Binary(opcode), &[a, b], _) if gives_vector => {
                 // The memory form of `insertps` reads one lane, not a vector.
                 let source = if opcode == Opcode::Insertps { read(b).into() } else { self.vector_source(b) };
                 self.combine(self.with_immediate(opcode, rest)?, value, a, source);
             }
-            (Form::Unary(opcode), &[a], _) if gives_vector => self.map_vector(self.with_immediate(opcode, rest)?, value, a),
-            (Form::FirstLane(opcode), &[a], []) if gives_vector => self.combine_registers(opcode, value, a, a),
-            (Form::Blend(opcode), &[a, b, mask], []) if gives_vector => self.blend_by_signs(opcode, value, [a, b, mask]),
-            (Form::Shift(opcode), &[a], &[count]) if gives_vector && self.ty(count) == Type::I32 => self.shift_lanes(opcode, value, a, count),
-            (Form::ToInteger(opcode), &[a], []) if gives_integer => self.put(opcode.sized(Size::full(ty)), &[write(value)], read_any(a)),
+            (Form::Unary(opcode), &[a], _) if gives_vector => {
+                self.map_vector(self.with_immediate(opcode, rest)?, value, a)
+            }
+            (Form::FirstLane(opcode), &[a], []) if gives_vector => {
+                self.combine_registers(opcode, value, a, a)
+            }
+            (Form::Blend(opcode), &[a, b, mask], []) if gives_vector => {
+                self.blend_by_signs(opcode, value, [a, b, mask])
+            }
+            (Form::Shift(opcode), &[a], &[count]) if gives_vector && self.ty(count) == Type::I32 => {
+                self.shift_lanes(opcode, value, a, count)
+            }
+            (Form::ToInteger(opcode), &[a], []) if gives_integer => {
+                self.put(opcode.sized(Size::full(ty)), &[write(value)], read_any(a))
+            }
             (Form::SignBits, &[a], []) if gives_integer => self.sign_bits(value, a),
             (Form::SignBits, &[low, high], []) if gives_integer => {
-                let [low_bits, high_bits] = [low, high].map(|half| self.build(Inst::unary(Op::SignMask, Type::I32, half)));
+                let [low_bits, high_bits] =
+                    [low, high].map(|half| self.build(Inst::unary(Op::SignMask, Type::I32, half)));
                 let high_bits = self.modified(Opcode::Shl.with(self.ty(low).lanes() as i32), high_bits);
                 self.combine(Opcode::Or, value, low_bits, read_any(high_bits));
             }
@@ -268,11 +286,18 @@ impl Select<'_, X86> {
                 self.set_from_flags(value, cond);
             }
             (Form::FindTerminated, &[a, b], _) if gives_integer => {
-                self.put(self.with_immediate(Opcode::Pcmpistri, rest)?, &[read(a), write_fixed(value, CX)], read_any(b));
+                self.put(
+                    self.with_immediate(Opcode::Pcmpistri, rest)?,
+                    &[read(a), write_fixed(value, CX)],
+                    read_any(b),
+                );
             }
-            (Form::FindCounted, &[a], &[a_count, b, b_count, mode]) if gives_integer && self.ty(b).is_vector() => {
+            (Form::FindCounted, &[a], &[a_count, b, b_count, mode])
+                if gives_integer && self.ty(b).is_vector() =>
+            {
                 [a_count, b_count].iter().all(|&count| self.ty(count) == Type::I32).then_some(())?;
-                let leading = [read(a), write_fixed(value, CX), read_fixed(a_count, AX), read_fixed(b_count, DX)];
+                let leading =
+                    [read(a), write_fixed(value, CX), read_fixed(a_count, AX), read_fixed(b_count, DX)];
                 self.put(self.with_immediate(Opcode::Pcmpestri, &[mode])?, &leading, read_any(b));
             }
             (_, [], _) if are_integers => self.select_scalar_form(form, value, ty, rest, extras)?,
@@ -281,13 +306,27 @@ impl Select<'_, X86> {
         Some(())
     }
 
-    fn select_scalar_form(&mut self, form: Form, value: Value, ty: Type, operands: &[Value], extras: usize) -> Option<()> {
+    fn select_scalar_form(
+        &mut self,
+        form: Form,
+        value: Value,
+        ty: Type,
+        operands: &[Value],
+        extras: usize,
+    ) -> Option<()> {
         let gives_integer = ty.is_int() && ty.bits() >= 32 && extras == 0;
         match (form, operands) {
-            (Form::Vex(opcode, in_order), &[a, b]) if gives_integer && self.ty(a) == ty && self.ty(b) == ty => {
+            (Form::Vex(opcode, in_order), &[a, b])
+                if gives_integer && self.ty(a) == ty && self.ty(b) == ty =>
+            {
                 let (in_prefix, last) = if in_order { (a, b) } else { (b, a) };
                 let source = self.source(last);
-                self.put_as(Instruction::Vex(opcode.sized(Size::full(ty)), source.rm), Traits::NONE, &[write(value), read(in_prefix)], source);
+                self.put_as(
+                    Instruction::Vex(opcode.sized(Size::full(ty)), source.rm),
+                    Traits::NONE,
+                    &[write(value), read(in_prefix)],
+                    source,
+                );
             }
             (Form::Crc, &[sum, data]) if gives_integer => {
                 let size = Size::exact(self.ty(data));
@@ -296,17 +335,22 @@ impl Select<'_, X86> {
             }
             (Form::WithCarry(opcode), &[carry, a, b]) if ty == Type::I8 && extras == 1 => {
                 let whole = self.ty(extra(value, 1));
-                (whole.is_int() && whole.bits() >= 32 && self.ty(a) == whole && self.ty(b) == whole).then_some(())?;
+                (whole.is_int() && whole.bits() >= 32 && self.ty(a) == whole && self.ty(b) == whole)
+                    .then_some(())?;
                 self.modified(Opcode::AddImmediate.sized(Size::Byte).with(-1), carry);
                 self.combine(opcode.sized(Size::full(whole)), extra(value, 1), a, read_any(b));
                 self.set_from_flags(value, Cond::Below);
             }
-            (Form::LoadUnaligned, &[address]) if ty.is_vector() && extras == 0 => self.load(value, &Inst::unary(Op::Load, ty, address)),
+            (Form::LoadUnaligned, &[address]) if ty.is_vector() && extras == 0 => {
+                self.load(value, &Inst::unary(Op::Load, ty, address))
+            }
             (Form::OnMemory(opcode), &[address]) if ty == Type::VOID => {
                 let memory = self.memory(address);
                 self.put(opcode, &[], memory);
             }
-            (Form::ReadsRegister(opcode), [] | [_]) if ty == self.word() && extras == usize::from(!self.target.is_64) => {
+            (Form::ReadsRegister(opcode), [] | [_])
+                if ty == self.word() && extras == usize::from(!self.target.is_64) =>
+            {
                 self.read_register(opcode, value, operands.first().copied());
             }
             (Form::Bare(opcode), []) if ty == Type::VOID => self.bare(opcode),
@@ -317,7 +361,11 @@ impl Select<'_, X86> {
     }
 
     fn read_register(&mut self, opcode: Bare, value: Value, number: Option<Value>) {
-        let [low, high] = if self.target.is_64 { [(); 2].map(|()| self.temporary(Type::I64)) } else { [value, extra(value, 1)] };
+        let [low, high] = if self.target.is_64 {
+            [(); 2].map(|()| self.temporary(Type::I64))
+        } else {
+            [value, extra(value, 1)]
+        };
         let operands = [write_fixed(low, AX), write_fixed(high, DX), read_fixed(number.unwrap_or(low), CX)];
         self.push(Instruction::Bare(opcode), &operands[..2 + usize::from(number.is_some())]);
         if self.target.is_64 {

@@ -19,10 +19,10 @@ mod varargs;
 mod vector;
 mod x87;
 
-pub(super) use memory::float_load;
-pub(super) use operand::{constant_words, is_near};
 pub(super) use float::float_predicate;
 pub(super) use intrinsic::runs_in_halves;
+pub(super) use memory::float_load;
+pub(super) use operand::{constant_words, is_near};
 pub(super) use shuffle::plan_shuffle;
 pub(super) use x87::x87_store;
 

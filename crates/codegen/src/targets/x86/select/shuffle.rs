@@ -30,7 +30,10 @@ fn follows(mask: &[u32], expected: impl Fn(u32) -> u32) -> bool {
 
 /// Four picks of two bits each.
 fn selector(picks: impl IntoIterator<Item = u32>) -> i32 {
-    (0..).zip(picks).map(|(lane, pick)| (if pick == ANY { lane } else { pick % 4 }) << (2 * lane)).sum::<u32>() as i32
+    (0..)
+        .zip(picks)
+        .map(|(lane, pick)| (if pick == ANY { lane } else { pick % 4 }) << (2 * lane))
+        .sum::<u32>() as i32
 }
 
 /// A bit for each lane that the second operand gives, if no lane moves.
@@ -52,7 +55,9 @@ pub fn plan_shuffle(features: Features, ty: Type, mask: &[u32]) -> Option<Plan> 
         (4, false) => permutation(mask.try_into().ok()?),
         _ if let Some(opcode) = interleaving(ty, mask, is_binary) => Some(Plan::Combine(opcode.into())),
         (2 | 4, _) => plan_long_lanes(features, mask).map(Plan::Combine),
-        (8, true) => blend_bits(mask).filter(|_| features.has(Features::SSE41)).map(|bits| Plan::Combine(Opcode::Pblendw.with(bits))),
+        (8, true) => blend_bits(mask)
+            .filter(|_| features.has(Features::SSE41))
+            .map(|bits| Plan::Combine(Opcode::Pblendw.with(bits))),
         (8, false) => {
             let steps = permute_words(mask)?;
             let is_short = steps.iter().filter(|&&step| step != IN_ORDER).count() <= 1;
@@ -135,9 +140,13 @@ impl Select<'_, X86> {
             Some(Plan::Permute(steps)) => self.permute(value, a, steps),
             Some(Plan::Modify(operation)) => self.modify(operation, value, a),
             // From memory, `movss` would clear the other lanes.
-            Some(Plan::Combine(operation)) if !is_binary || operation.opcode == Opcode::Movss => self.combine(operation, value, a, read(b)),
+            Some(Plan::Combine(operation)) if !is_binary || operation.opcode == Opcode::Movss => {
+                self.combine(operation, value, a, read(b))
+            }
             Some(Plan::Combine(operation)) => self.combine_vectors(operation, value, a, b),
-            Some(Plan::Window(start)) if self.target.has(Features::SSSE3) => self.combine(Opcode::Palignr.with(start), value, b, read_any(a)),
+            Some(Plan::Window(start)) if self.target.has(Features::SSSE3) => {
+                self.combine(Opcode::Palignr.with(start), value, b, read_any(a))
+            }
             Some(Plan::Window(start)) => {
                 let low = self.modified(Opcode::Psrldq.with(start), a);
                 let high = self.modified(Opcode::Pslldq.with(16 - start), b);
@@ -156,7 +165,9 @@ impl Select<'_, X86> {
     }
 
     fn permute(&mut self, value: Value, mut a: Value, steps: [i32; 3]) {
-        let Some(last) = steps.iter().rposition(|&step| step != IN_ORDER) else { return self.rename(value, a) };
+        let Some(last) = steps.iter().rposition(|&step| step != IN_ORDER) else {
+            return self.rename(value, a);
+        };
         for (index, opcode) in [Opcode::Pshufd, Opcode::Pshuflw, Opcode::Pshufhw].into_iter().enumerate() {
             if steps[index] != IN_ORDER {
                 let result = if index == last { value } else { self.temporary(self.ty(a)) };
@@ -169,7 +180,10 @@ impl Select<'_, X86> {
     /// The bytes that a shuffle takes from one operand, with zeros for the others.
     fn pick_bytes(&mut self, value: Value, shuffle: &Inst, operand: u32) {
         let mask = self.function.mask(shuffle);
-        let control = std::array::from_fn(|lane| if mask[lane] / 16 == operand { (mask[lane] % 16) as u8 } else { ZERO_BYTE });
+        let control =
+            std::array::from_fn(
+                |lane| if mask[lane] / 16 == operand { (mask[lane] % 16) as u8 } else { ZERO_BYTE },
+            );
         let control = u128::from_le_bytes(control);
         let control = self.wide_constant(shuffle.ty, [control as u64, (control >> 64) as u64]);
         self.combine_vectors(Opcode::Pshufb, value, shuffle.args[operand as usize], control);

@@ -32,7 +32,13 @@ impl Select<'_, X86> {
     }
 
     /// `value = a`, combined with the vector `b`.
-    pub(super) fn combine_vectors(&mut self, operation: impl Into<Operation>, value: Value, a: Value, b: Value) {
+    pub(super) fn combine_vectors(
+        &mut self,
+        operation: impl Into<Operation>,
+        value: Value,
+        a: Value,
+        b: Value,
+    ) {
         let operation = operation.into();
         let commutes = operation.opcode.row().traits.has(Traits::COMMUTES);
         let (a, b) = if commutes && self.function[a].op == Op::WideConst { (b, a) } else { (a, b) };
@@ -54,9 +60,13 @@ impl Select<'_, X86> {
             Op::LoadLow => return self.load_low(value, inst),
             Op::FCmp => return self.compare_float_vectors(value, inst),
             Op::FNeg | Op::FAbs | Op::CopySign => return self.change_sign(value, inst),
-            Op::Select if self.ty(a) == Type::I1 => return self.choose(value, ty, self.condition(a), b, inst.c()),
+            Op::Select if self.ty(a) == Type::I1 => {
+                return self.choose(value, ty, self.condition(a), b, inst.c());
+            }
             Op::Select => return self.choose_lanes(value, inst),
-            Op::And if let Some((inverted, other)) = self.and_not(a, b) => return self.combine_vectors(Opcode::Pandn, value, inverted, other),
+            Op::And if let Some((inverted, other)) = self.and_not(a, b) => {
+                return self.combine_vectors(Opcode::Pandn, value, inverted, other);
+            }
             _ => {}
         }
         let Some(&first) = self.function.operands(inst).first() else { return self.unselectable(inst) };
@@ -69,7 +79,9 @@ impl Select<'_, X86> {
                 self.put(opcode, &[write(value)], source);
             }
             (Op::Math, Some(opcode)) => self.map_vector(opcode.with(rounding(inst.math())), value, first),
-            (Op::Abs | Op::Sqrt | Op::SiToFp | Op::FpToSi | Op::FpExt | Op::FpTrunc, Some(opcode)) => self.map_vector(opcode, value, a),
+            (Op::Abs | Op::Sqrt | Op::SiToFp | Op::FpToSi | Op::FpExt | Op::FpTrunc, Some(opcode)) => {
+                self.map_vector(opcode, value, a)
+            }
             (_, Some(opcode)) => self.combine_vectors(opcode, value, a, b),
         }
     }
@@ -129,7 +141,11 @@ impl Select<'_, X86> {
         if ty.bits() <= 16 {
             first = self.computed(Opcode::Pshuflw.with(0), ty, read(first));
         }
-        self.put(Opcode::Pshufd.with(if ty.bits() == 64 { 0b01_00_01_00 } else { 0 }), &[write(value)], read(first));
+        self.put(
+            Opcode::Pshufd.with(if ty.bits() == 64 { 0b01_00_01_00 } else { 0 }),
+            &[write(value)],
+            read(first),
+        );
     }
 
     fn load_low(&mut self, value: Value, inst: &Inst) {
@@ -168,7 +184,9 @@ impl Select<'_, X86> {
     }
 
     fn compare_float_vectors(&mut self, value: Value, inst: &Inst) {
-        let Some((predicate, swapped)) = float_predicate(inst.float_cond()) else { return self.unselectable(inst) };
+        let Some((predicate, swapped)) = float_predicate(inst.float_cond()) else {
+            return self.unselectable(inst);
+        };
         let (a, b) = if swapped { (inst.b(), inst.a()) } else { (inst.a(), inst.b()) };
         let opcode = if inst.ty.bits() == 32 { Opcode::Cmpps } else { Opcode::Cmppd };
         self.combine_vectors(opcode.with(predicate), value, a, b);
@@ -176,9 +194,13 @@ impl Select<'_, X86> {
 
     fn choose_lanes(&mut self, value: Value, inst: &Inst) {
         let [mask, chosen, otherwise] = inst.args;
-        let compare = self.matching(mask, Op::FCmp).map(|compare| (compare.float_cond(), compare.a(), compare.b()));
-        if let Some((is_minimum, first, second)) = compare.and_then(|compare| extreme_of(compare, chosen, otherwise)) {
-            let opcodes = if is_minimum { [Opcode::Minps, Opcode::Minpd] } else { [Opcode::Maxps, Opcode::Maxpd] };
+        let compare =
+            self.matching(mask, Op::FCmp).map(|compare| (compare.float_cond(), compare.a(), compare.b()));
+        if let Some((is_minimum, first, second)) =
+            compare.and_then(|compare| extreme_of(compare, chosen, otherwise))
+        {
+            let opcodes =
+                if is_minimum { [Opcode::Minps, Opcode::Minpd] } else { [Opcode::Maxps, Opcode::Maxpd] };
             self.combine_vectors(opcodes[usize::from(inst.ty.bits() == 64)], value, first, second);
         } else if self.target.has(Features::SSE41) {
             let opcode = if inst.ty.bits() >= 32 { Opcode::Blendvps } else { Opcode::Pblendvb };
@@ -188,7 +210,12 @@ impl Select<'_, X86> {
         }
     }
 
-    pub(super) fn blend_by_signs(&mut self, opcode: Opcode, value: Value, [otherwise, chosen, mask]: [Value; 3]) {
+    pub(super) fn blend_by_signs(
+        &mut self,
+        opcode: Opcode,
+        value: Value,
+        [otherwise, chosen, mask]: [Value; 3],
+    ) {
         let source = self.vector_source(chosen);
         self.put(opcode, &[write_tied(value, 1), read(otherwise), read_fixed(mask, xmm(0))], source);
     }

@@ -40,8 +40,8 @@ const INSTRUCTIONS: &[(Shape, u32, &[Encoding])] = &[
     (Shape::Binary, inst::BINARY, &[NUMBER, NUMBER, Fixed, Fixed]),
     (Shape::Compare, inst::COMPARE, &[NUMBER, NUMBER, Fixed, Fixed]),
     (Shape::Cast, inst::CAST, &[NUMBER, Fixed, Fixed, Fixed]),
-    (Shape::Location, inst::LOCATION, &[NUMBER, Variable(8), NUMBER, NUMBER, Fixed, NUMBER, NUMBER]),
-    (Shape::DebugValue, inst::DEBUG_VALUE, &[Variable(7); 4]),
+    (Shape::Location, inst::LOCATION, &[NUMBER, Variable(8), NUMBER, NUMBER, Fixed, NUMBER, Variable(3)]),
+    (Shape::DebugValue, inst::DEBUG_VALUE, &[Variable(7), Variable(7), Variable(7), NUMBER]),
     (Shape::Jump, inst::BRANCH, &[NUMBER]),
     (Shape::Branch, inst::BRANCH, &[NUMBER, NUMBER, NUMBER]),
 ];
@@ -134,7 +134,7 @@ impl Body<'_> {
                         bits.skip_variable();
                         bits.fixed(widths[0]);
                         bits.skip_variable();
-                        bits.skip_variable();
+                        bits.variable::<3>();
                     };
                     if !block.advance_twice(bits, skip_rest) {
                         return Ok(());
@@ -142,12 +142,13 @@ impl Body<'_> {
                     self.read_location(&operands)?;
                 }
                 Shape::DebugValue => {
-                    let skip_half = |bits: &mut Window| {
+                    bits.variable::<7>();
+                    bits.variable::<7>();
+                    let skip_rest = |bits: &mut Window| {
                         bits.variable::<7>();
-                        bits.variable::<7>();
+                        bits.skip_variable();
                     };
-                    skip_half(&mut bits);
-                    if !block.advance_twice(bits, skip_half) {
+                    if !block.advance_twice(bits, skip_rest) {
                         return Ok(());
                     }
                 }

@@ -45,6 +45,8 @@ pub enum Root {
     Shuffle,
     Extract,
     Insert,
+    /// Insertions into every lane.
+    Fill,
     MaskedLoad,
     MaskedStore,
     Rotate,
@@ -93,6 +95,7 @@ fn roots(ty: Type) -> Vec<Root> {
     if ty.lanes != 0 {
         roots.extend(named(if ty.float.is_some() { FLOAT_REDUCTIONS } else { INT_REDUCTIONS }, Root::Reduce));
         roots.extend([Root::Shuffle; 6].into_iter().chain([Root::Extract, Root::Insert]));
+        roots.extend((ty.lanes <= 16).then_some(Root::Fill));
         if ty.bits.is_multiple_of(8) && ty.bits.is_power_of_two() {
             roots.extend([Root::MaskedLoad, Root::MaskedStore]);
         }
@@ -391,6 +394,24 @@ impl Generator<'_> {
             Root::Insert => {
                 apply(Operation::Insert, ty, [any(self, ty), any(self, ty.scalar()), self.lane_index(ty)])
             }
+            Root::Fill => {
+                let scalars = [(); 5].map(|()| self.operand(ty.scalar(), Range::Any, 0));
+                let mut order: Vec<_> = (0..ty.lanes).collect();
+                if self.one_in(3) {
+                    self.random.shuffle(&mut order);
+                }
+                order.into_iter().fold(
+                    apply(Operation::Constant(vec![None; ty.count() as usize]), ty, []),
+                    |vector, lane| {
+                        let scalar = scalars[self.random.usize(..scalars.len())].clone();
+                        apply(
+                            Operation::Insert,
+                            ty,
+                            [vector, scalar, splat_constant(Type::int(32), lane.into())],
+                        )
+                    },
+                )
+            }
             Root::MaskedLoad => apply(
                 Operation::MaskedLoad(self.buffer(ty, Range::Any)),
                 ty,
@@ -457,7 +478,7 @@ impl Generator<'_> {
 
     fn shuffle_mask(&mut self, lanes: u32, from: u32) -> Vec<Option<u32>> {
         let (pattern, start, step) =
-            (self.random.u32(..9), self.random.u32(..2 * from), self.random.u32(2..5));
+            (self.random.u32(..10), self.random.u32(..2 * from), self.random.u32(2..5));
         let group = self.random.choice([1, 1, 2, 4]).unwrap_or_default();
         let (scrambled, has_gaps): (Vec<_>, _) =
             ((0..lanes).map(|_| self.random.u32(..2 * from)).collect(), self.one_in(4));
@@ -472,6 +493,7 @@ impl Generator<'_> {
                 5 => lane % from + scrambled[index as usize] % 2 * from,
                 6 => (scrambled[index as usize] * group + within) % from,
                 7 => start / from.div_ceil(2) * from.div_ceil(2) + lane,
+                8 => lane % step * (2 * from / step) + lane / step,
                 _ => scrambled[index as usize] * group + within,
             };
             (!has_gaps || !self.one_in(4)).then_some(pick % (2 * from))

@@ -43,10 +43,20 @@ impl Rewriter<'_> {
         if !inst.op.is_pure() {
             return self.push(inst);
         }
-        let entry = (inst.a().index() + 3 * inst.b().index() + 7 * inst.op as usize) % self.recent.len();
-        let key = |inst: &Inst| (inst.args, inst.op, inst.aux, inst.flags, inst.ty);
-        let known = self.f.insts.get(self.recent[entry].index());
-        if !known.is_some_and(|known| key(known) == key(&inst) && known.block == self.block) {
+        let mask = |inst: &Inst| if inst.op == Op::Shuffle { self.f.mask(inst) } else { &[] };
+        let detail = mask(&inst).first().map_or(inst.op as usize, |&pick| usize::from(pick as u8));
+        let entry = (inst.a().index() + 3 * inst.b().index() + 7 * detail) % self.recent.len();
+        let key = |inst: &Inst| (inst.op, inst.a(), inst.b(), inst.aux, inst.flags, inst.ty);
+        let is_same = |known: &Inst| {
+            key(known) == key(&inst)
+                && if inst.op == Op::Shuffle { mask(known) == mask(&inst) } else { known.c() == inst.c() }
+        };
+        if !self
+            .f
+            .insts
+            .get(self.recent[entry].index())
+            .is_some_and(|known| is_same(known) && known.block == self.block)
+        {
             self.recent[entry] = self.push(inst);
         }
         self.recent[entry]

@@ -85,6 +85,12 @@ pub trait Legality {
         false
     }
 
+    /// Whether an `InsertLane` into the held vector `ty` is about one instruction. If not, the legalizer would
+    /// rather put scalars into first lanes and interleave those.
+    fn inserts_cheaply(&self, _ty: Type) -> bool {
+        true
+    }
+
     /// Whether a shift of a word by a register uses at least the low seven bits of that, and gives 0 or the sign
     /// when they are too large. The legalizer then relies on it for double words.
     fn shifts_saturate(&self) -> bool {

@@ -87,7 +87,7 @@ impl Rewriter<'_> {
         let (ty, place, word) = (inst.ty, Place::of(&inst), self.word);
         match self.repr(ty) {
             Repr::Chunks(_) => self.load_chunks(ty, place),
-            repr if repr == Repr::Aggregate || repr == Repr::Lanes && ty.bits() % 8 == 0 => self
+            repr if repr == Repr::Aggregate || repr == Repr::Lanes && ty.bits().is_multiple_of(8) => self
                 .map_parts(ty, |this, index| {
                     this.load_at(this.part_type(ty, index), place, this.part_offset(ty, index))
                 }),
@@ -107,7 +107,7 @@ impl Rewriter<'_> {
                     });
                 self.cast(Op::Trunc, ty, limbs)
             }
-            _ if ty.bits() % 8 != 0 => {
+            _ if !ty.bits().is_multiple_of(8) => {
                 let bytes = self.load(Type::int(8 * ty.bytes()), place);
                 self.cast(Op::Trunc, ty, bytes)
             }
@@ -127,7 +127,7 @@ impl Rewriter<'_> {
         let ty = self.ty(value);
         match self.repr(ty) {
             Repr::Chunks(_) => self.store_chunks(place, value),
-            repr if repr == Repr::Aggregate || repr == Repr::Lanes && ty.bits() % 8 == 0 => {
+            repr if repr == Repr::Aggregate || repr == Repr::Lanes && ty.bits().is_multiple_of(8) => {
                 for index in 0..self.part_count(ty) {
                     let part = self.part(value, index);
                     self.store_at(place, self.part_offset(ty, index), part);
@@ -140,7 +140,7 @@ impl Rewriter<'_> {
                 let bits = self.bitcast(Type::int(ty.total_bits()), value);
                 self.store(place, bits);
             }
-            _ if ty.bits() % 8 != 0 => {
+            _ if !ty.bits().is_multiple_of(8) => {
                 let bytes = self.cast(Op::ZExt, Type::int(8 * ty.bytes()), value);
                 self.store(place, bytes);
             }

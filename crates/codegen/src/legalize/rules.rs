@@ -236,6 +236,8 @@ impl Rules {
                 operands.iter().all(|&result| travels_as_is(f.ty(result), passing, false))
             }
             Op::Load | Op::Store => self.supports(query(f, inst), target),
+            // The rules for vectors look for a better way to fill the whole register.
+            Op::InsertLane if !target.inserts_cheaply(inst.ty) => false,
             Op::ExtractLane | Op::InsertLane => {
                 let lane = &f[f.resolve(operands[operands.len() - 1])];
                 lane.op == Op::Const

@@ -1,6 +1,7 @@
 //! Vectors in registers: their constants, single lanes, halves, bitcasts, loads and stores.
 
 use super::ANY_LANE;
+use super::picks::Picks;
 use crate::ir::{Function, Inst, Op, Span, Type, Value};
 use crate::legalize::build::sublist;
 use crate::legalize::memory::Place;
@@ -228,6 +229,35 @@ impl Rewriter<'_> {
         self.bitcast(ty, vector)
     }
 
+    /// An insertion into a register with `used` lanes. One that ends a chain of dear ones replaces them all.
+    pub(super) fn insert_or_fill(&mut self, vector: Value, scalar: Value, index: u32, used: u32) -> Value {
+        let ty = self.ty(vector);
+        let mut lane = |this: &mut Self, at: u32| {
+            let known = this.known_lane(vector, at)?;
+            ((this.f[known].op == Op::Undef) == (at == index)).then_some(if at == index {
+                scalar
+            } else {
+                known
+            })
+        };
+        let may_end = used > 2 && !self.target.inserts_cheaply(ty) && lane(self, used - 1).is_some();
+        match may_end.then(|| self.try_collect(used, &mut lane)).flatten() {
+            Some(lanes) => self.fill_register(ty, lanes),
+            None => self.insert_into_register(vector, scalar, index),
+        }
+    }
+
+    /// Fills a register by interleaving its two halves, and those likewise.
+    fn fill_by_interleaving(&mut self, ty: Type, lanes: Span) -> Option<Value> {
+        if lanes.len() == 1 {
+            return Some(self.fill_register(ty, lanes));
+        }
+        let half = lanes.len().next_power_of_two() as u32 / 2;
+        let low = self.fill_by_interleaving(ty, sublist(lanes, 0, half))?;
+        let high = self.fill_by_interleaving(ty, sublist(lanes, half, half))?;
+        self.try_shuffle(low, high, Picks::interleaving(ty.lanes(), half, false).picks())
+    }
+
     /// Registers of type `ty` that hold `lanes`.
     pub(in crate::legalize) fn fill_chunks(&mut self, ty: Type, lanes: Span) -> Span {
         let mut previous: Option<(Span, Value)> = None;
@@ -259,6 +289,11 @@ impl Rewriter<'_> {
             self.vector_constant(ty, bits)
         } else if let Some(splat) = repeated.and_then(|scalar| self.try_splat(ty, scalar)) {
             return splat;
+        } else if count > 1
+            && !self.target.inserts_cheaply(ty)
+            && let Some(filled) = self.fill_by_interleaving(ty, lanes)
+        {
+            return filled;
         } else {
             self.undef(ty)
         };

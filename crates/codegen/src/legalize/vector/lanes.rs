@@ -112,11 +112,12 @@ impl Rewriter<'_> {
     pub(super) fn insert_lane(&mut self, vector: Value, scalar: Value, index: u32) -> Value {
         let ty = self.ty(vector);
         match self.repr(ty) {
-            Repr::Register => self.insert_into_register(vector, scalar, index),
+            Repr::Register => self.insert_or_fill(vector, scalar, index, ty.lanes()),
             Repr::Chunks(_) => {
                 let lanes = chunk_type(ty).lanes();
                 let chunk = self.part(vector, index / lanes);
-                let chunk = self.insert_into_register(chunk, scalar, index % lanes);
+                let used = lanes.min(ty.lanes() - index / lanes * lanes);
+                let chunk = self.insert_or_fill(chunk, scalar, index % lanes, used);
                 self.replace_part(vector, index / lanes, chunk)
             }
             Repr::Mask => {
@@ -134,7 +135,8 @@ impl Rewriter<'_> {
     fn spill_lanes(&mut self, vector: Value, index: Value) -> (Type, Place, Place) {
         let ty = self.ty(vector);
         let bytes = ty.scalar().bytes();
-        let stored = if ty.bits() % 8 == 0 { ty } else { Type::int(8 * bytes).with_lanes(ty.lanes()) };
+        let stored =
+            if ty.bits().is_multiple_of(8) { ty } else { Type::int(8 * bytes).with_lanes(ty.lanes()) };
         let vector = self.cast(Op::ZExt, stored, vector);
         let whole = Place::at(self.scratch(Scratch::Lanes, stored.bytes()), SCRATCH_ALIGN_LOG2);
         self.store(whole, vector);
@@ -156,7 +158,7 @@ impl Rewriter<'_> {
         let (addresses, mask, values) =
             if is_load { (inst.a(), inst.b(), inst.c()) } else { (inst.a(), inst.c(), inst.b()) };
         let (ty, scatters) = (self.ty(values), self.ty(addresses).is_vector());
-        if !scatters && ty.bits() % 8 != 0 {
+        if !scatters && !ty.bits().is_multiple_of(8) {
             return self.refuse(inst);
         }
         let bytes = ty.scalar().bytes();

@@ -10,6 +10,7 @@ mod casts;
 mod chunks;
 mod lanes;
 mod masks;
+mod picks;
 mod reduce;
 mod shuffle;
 

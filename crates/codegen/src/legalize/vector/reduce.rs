@@ -30,7 +30,7 @@ impl Rewriter<'_> {
     }
 
     fn halves_well(&mut self, how: Combine, ty: Type, flags: Flags) -> bool {
-        if !self.is_native(ty) || ty.lanes() % 2 != 0 {
+        if !self.is_native(ty) || !ty.lanes().is_multiple_of(2) {
             return false;
         }
         // Minimum and maximum have expansions wherever there is arithmetic.

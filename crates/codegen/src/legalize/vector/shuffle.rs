@@ -1,113 +1,27 @@
 //! Shuffles of any shape, as shuffles of registers that the target accepts.
 //!
-//! Each register of the result gathers its lanes from two source registers at a time. A mask that the target
-//! refuses is offered again with other lane widths and with its operands exchanged, then as a pack, then as a
-//! permutation of each operand and a merge of the two. What is left moves lane by lane.
+//! Each register of the result gathers its lanes from some source registers. A mask that the target refuses is
+//! offered again with other lane widths and with its operands exchanged. Then come a pack, an interleaving of
+//! two simpler shuffles, and a permutation of each operand with a merge. What is left moves lane by lane.
 
 use super::arithmetic::regrouped;
 use super::chunks::MAX_LANES;
+use super::picks::Picks;
 use super::{ANY_LANE, REGISTER_BITS, chunk_type};
 use crate::ir::{Function, Inst, Kind, Op, Span, Type, Value};
 use crate::legalize::{Repr, Rewriter};
 
 /// Whether a shuffle has the form in which targets see it.
 pub fn is_canonical_shuffle(f: &Function, inst: &Inst) -> bool {
-    let mask = Mask::of(f.mask(inst));
+    let mask = Picks::of(f.mask(inst));
     f.ty(inst.a()) == inst.ty && mask.uses(0) && mask.uses(1) != (f[f.resolve(inst.b())].op == Op::Undef)
-}
-
-/// The mask of a shuffle of two registers.
-#[derive(Clone, Copy)]
-struct Mask {
-    picks: [u32; MAX_LANES],
-    lanes: u32,
-}
-
-impl Mask {
-    fn new(lanes: u32, pick: impl Fn(u32) -> u32) -> Self {
-        Self {
-            picks: std::array::from_fn(
-                |index| if index < lanes as usize { pick(index as u32) } else { ANY_LANE },
-            ),
-            lanes,
-        }
-    }
-
-    fn of(picks: &[u32]) -> Self {
-        Self::new(picks.len() as u32, |index| picks[index as usize])
-    }
-
-    fn picks(&self) -> &[u32] {
-        &self.picks[..self.lanes as usize]
-    }
-
-    /// Each lane that matters, and what it picks.
-    fn defined(&self) -> impl Iterator<Item = (u32, u32)> {
-        (0..).zip(self.picks().iter().copied()).filter(|&(_, pick)| pick != ANY_LANE)
-    }
-
-    /// Changes the picks that matter, given their lanes.
-    fn map(&self, change: impl Fn(u32, u32) -> u32) -> Self {
-        Self::new(self.lanes, |index| match self.picks[index as usize] {
-            ANY_LANE => ANY_LANE,
-            pick => change(index, pick),
-        })
-    }
-
-    /// Whether every lane that matters picks what `expected` gives for it.
-    fn follows(&self, expected: impl Fn(u32) -> u32) -> bool {
-        self.defined().all(|(index, pick)| pick == expected(index))
-    }
-
-    fn uses(&self, operand: u32) -> bool {
-        self.defined().any(|(_, pick)| pick / self.lanes == operand)
-    }
-
-    /// The picks from one operand, as if it were the only one.
-    fn only(&self, operand: u32) -> Self {
-        self.map(|_, pick| if pick / self.lanes == operand { pick % self.lanes } else { ANY_LANE })
-    }
-
-    fn exchanged(&self) -> Self {
-        self.map(|_, pick| pick ^ self.lanes)
-    }
-
-    /// The same shuffle with lanes of twice the width, if neighbours move together.
-    fn widened(&self) -> Option<Self> {
-        let mut wide = Self::new(self.lanes / 2, |_| ANY_LANE);
-        for (index, pick) in self.defined() {
-            let entry = &mut wide.picks[index as usize / 2];
-            if pick % 2 != index % 2 || *entry != ANY_LANE && *entry != pick / 2 {
-                return None;
-            }
-            *entry = pick / 2;
-        }
-        Some(wide)
-    }
-
-    fn narrowed(&self) -> Self {
-        Self::new(2 * self.lanes, |index| match self.picks[index as usize / 2] {
-            ANY_LANE => ANY_LANE,
-            pick => 2 * pick + index % 2,
-        })
-    }
-
-    /// This shuffle of `ty` in lanes as wide as can be, up to `bits`, and their width.
-    fn widest(mut self, ty: Type, bits: u32) -> (Self, u32) {
-        while ty.total_bits() / self.lanes < bits
-            && let Some(wide) = self.widened()
-        {
-            self = wide;
-        }
-        (self, ty.total_bits() / self.lanes)
-    }
 }
 
 /// A shuffle that the target accepts, in place of another.
 #[derive(Clone, Copy)]
 struct Accepted {
     ty: Type,
-    mask: Mask,
+    mask: Picks,
     exchanges: bool,
 }
 
@@ -138,7 +52,7 @@ impl Rewriter<'_> {
         }
         if self.rules.holds(ty) && self.rules.holds(from) {
             if ty == from {
-                return self.shuffle_registers(a, b, Mask::new(ty.lanes(), |index| pick(self, index)));
+                return self.shuffle_registers(a, b, Picks::new(ty.lanes(), |index| pick(self, index)));
             } else if ty.lanes() < from.lanes() && follows(self, ty.lanes()) {
                 return self.half(a, true);
             } else if ty.lanes() > from.lanes() && follows(self, 0) && pick(self, from.lanes()) != ANY_LANE {
@@ -148,57 +62,100 @@ impl Rewriter<'_> {
         let lanes = chunk_type(ty).lanes();
         let mut previous: Option<([u32; MAX_LANES], Value)> = None;
         self.map_chunks(ty, |this, chunk| {
-            let picks = Mask::new(lanes, |index| {
+            let picks = Picks::new(lanes, |index| {
                 Some(chunk * lanes + index)
                     .filter(|&index| index < ty.lanes())
                     .map_or(ANY_LANE, |index| pick(this, index))
             });
             let repeated = previous.filter(|(those, _)| *those == picks.picks);
-            let gathered = repeated.map_or_else(|| this.gather(a, b, picks), |(_, gathered)| gathered);
+            let gathered = repeated.map_or_else(|| this.gather_chunk(a, b, picks), |(_, gathered)| gathered);
             previous = Some((picks.picks, gathered));
             gathered
         })
     }
 
     /// One chunk, whose `picks` count through all of `a` and `b`.
-    fn gather(&mut self, a: Value, b: Value, picks: Mask) -> Value {
+    fn gather_chunk(&mut self, a: Value, b: Value, picks: Picks) -> Value {
         let (from, lanes) = (self.ty(a), picks.lanes);
-        // The operand and chunk of a pick, and its lane there.
-        let locate = |pick: u32| {
+        let (mut places, mut sources, mut count) = ([(a, 0); MAX_LANES], [a; MAX_LANES], 0);
+        let mut renumbered = picks;
+        for (index, pick) in picks.defined() {
             let lane = pick % from.lanes();
-            ((if pick < from.lanes() { a } else { b }, lane / lanes), lane % lanes)
-        };
-        // The register so far, and where it has each lane.
-        let mut gathered = None;
-        let mut placed = Mask::new(lanes, |_| ANY_LANE);
-        let mut sources = 0;
-        while let Some((_, pick)) =
-            picks.defined().find(|&(index, _)| placed.picks[index as usize] == ANY_LANE)
-        {
-            let (source, _) = locate(pick);
-            let chunk = self.chunk(source.0, source.1);
-            if sources >= 2 {
-                placed = placed.map(|index, _| index);
+            let place = (if pick < from.lanes() { a } else { b }, lane / lanes);
+            let source = places[..count].iter().position(|&known| known == place).unwrap_or(count);
+            if source == count {
+                (places[source], sources[source]) = (place, self.chunk(place.0, place.1));
+                count += 1;
             }
-            for (index, (_, lane)) in picks
-                .defined()
-                .map(|(index, pick)| (index, locate(pick)))
-                .filter(|(_, (place, _))| *place == source)
-            {
-                placed.picks[index as usize] = if sources == 0 { lane } else { lanes + lane };
-            }
-            gathered =
-                Some(gathered.map_or(chunk, |gathered| self.shuffle_registers(gathered, chunk, placed)));
-            sources += 1;
+            renumbered.picks[index as usize] = source as u32 * lanes + lane % lanes;
         }
-        match gathered {
-            None => self.undef(chunk_type(from)),
-            Some(only) if sources == 1 => self.shuffle_registers(only, only, placed),
-            Some(gathered) => gathered,
-        }
+        if count == 0 { self.undef(chunk_type(from)) } else { self.gather(&sources[..count], renumbered) }
     }
 
-    fn shuffle_registers(&mut self, a: Value, b: Value, mask: Mask) -> Value {
+    /// The shuffle of two registers that `picks` is, if it takes from no more.
+    fn between_two(sources: &[Value], picks: Picks) -> Option<(Value, Value, Picks)> {
+        let (used, lanes) = (picks.sources(), picks.lanes);
+        let (first, last) = (used.trailing_zeros() % u32::BITS, used.max(1).ilog2());
+        let mask = picks.map(|_, pick| pick % lanes + if pick / lanes == first { 0 } else { lanes });
+        (used.count_ones() <= 2).then(|| (sources[first as usize], sources[last as usize], mask))
+    }
+
+    /// Whether `picks` takes one legal shuffle at most.
+    fn is_direct(&self, sources: &[Value], picks: Picks) -> bool {
+        Self::between_two(sources, picks).is_some_and(|(a, _, mask)| self.permutes(self.ty(a), mask))
+    }
+
+    /// A register with the lanes that `picks` takes from `sources`.
+    fn gather(&mut self, sources: &[Value], picks: Picks) -> Value {
+        if let Some((a, b, mask)) = Self::between_two(sources, picks) {
+            return self.shuffle_registers(a, b, mask);
+        }
+        let (lanes, last) = (picks.lanes, picks.sources().ilog2());
+        let merge = picks.map(|index, pick| if pick / lanes == last { lanes + pick % lanes } else { index });
+        let rest = picks.filter(|pick| pick / lanes != last);
+        let is_short = self.is_direct(sources, rest) && self.permutes(self.ty(sources[0]), merge);
+        if !is_short
+            && let Some(gathered) =
+                self.interleave_directly(sources, picks).or_else(|| self.interleave_halves(sources, picks))
+        {
+            return gathered;
+        }
+        let rest = self.gather(sources, rest);
+        self.shuffle_registers(rest, sources[last as usize], merge)
+    }
+
+    /// The legal interleavings, by falling width, and the two shuffles that each needs before it to give `picks`.
+    fn interleavings(&self, ty: Type, picks: Picks, high: bool) -> impl Iterator<Item = (Picks, [Picks; 2])> {
+        (0..picks.lanes.ilog2()).rev().filter_map(move |log| {
+            let merge = Picks::interleaving(picks.lanes, 1 << log, high);
+            let parts = picks.before(&merge).filter(|parts| parts.iter().all(|part| part.sources() != 0))?;
+            self.permutes(ty, merge).then_some((merge, parts))
+        })
+    }
+
+    fn interleave(&mut self, sources: &[Value], (merge, parts): (Picks, [Picks; 2])) -> Option<Value> {
+        let [a, b] = parts.map(|part| self.gather(sources, part));
+        self.try_shuffle(a, b, merge.picks())
+    }
+
+    /// Three legal shuffles at most. This finds the usual transpositions.
+    fn interleave_directly(&mut self, sources: &[Value], picks: Picks) -> Option<Value> {
+        let mut all =
+            [false, true].into_iter().flat_map(|high| self.interleavings(self.ty(sources[0]), picks, high));
+        let found = all.find(|(_, parts)| parts.iter().all(|&part| self.is_direct(sources, part)));
+        drop(all);
+        self.interleave(sources, found?)
+    }
+
+    /// Interleaves two shuffles with fewer lanes, and with as few sources as can be.
+    fn interleave_halves(&mut self, sources: &[Value], picks: Picks) -> Option<Value> {
+        let most_sources =
+            |(_, parts): &(Picks, [Picks; 2])| parts.iter().map(|part| part.sources().count_ones()).max();
+        let found = self.interleavings(self.ty(sources[0]), picks, false).min_by_key(most_sources)?;
+        self.interleave(sources, found)
+    }
+
+    fn shuffle_registers(&mut self, a: Value, b: Value, mask: Picks) -> Value {
         let (ty, lanes) = (self.ty(a), mask.lanes);
         let operands = [a, b];
         let mask = mask.map(|_, pick| match operands[(pick / lanes) as usize] {
@@ -221,12 +178,18 @@ impl Rewriter<'_> {
         }
         self.try_shuffle(a, b, mask.picks())
             .or_else(|| self.shuffle_by_packing(a, b, mask))
+            .or_else(|| self.interleave_directly(&operands, mask))
             .or_else(|| self.shuffle_in_two_steps(a, b, mask))
+            .or_else(|| {
+                let moves = mask.defined().filter(|&(index, pick)| pick % lanes != index).count();
+                (moves > 1 && !self.target.inserts_cheaply(ty))
+                    .then(|| self.interleave_halves(&operands, mask))?
+            })
             .unwrap_or_else(|| self.shuffle_by_lanes(a, b, mask))
     }
 
     /// The form in which the target accepts a shuffle of `ty` that uses its first operand.
-    fn accepted(&self, ty: Type, mask: Mask) -> Option<Accepted> {
+    fn accepted(&self, ty: Type, mask: Picks) -> Option<Accepted> {
         let (widest, bits) = mask.widest(ty, 64);
         let widths = std::iter::successors(Some((widest, bits)), |&(mask, bits)| {
             (bits > 8).then(|| (mask.narrowed(), bits / 2))
@@ -248,18 +211,26 @@ impl Rewriter<'_> {
 
     /// A shuffle of two registers by one legal `Shuffle`. It must use `a`.
     pub(super) fn try_shuffle(&mut self, a: Value, b: Value, picks: &[u32]) -> Option<Value> {
-        let (ty, mask) = (self.ty(a), Mask::of(picks));
+        let (ty, mask) = (self.ty(a), Picks::of(picks));
         let form = self.accepted(ty, mask)?;
         let (a, b) = if form.exchanges { (b, a) } else { (a, b) };
         let a = self.bitcast(form.ty, a);
         let b = if mask.uses(1) { self.bitcast(form.ty, b) } else { self.undef(form.ty) };
-        let start = Span::append(&mut self.f.masks, form.mask.picks().iter().copied()).start;
-        let shuffled = self.push(Inst::new(Op::Shuffle, form.ty, [a, b, Value(start)]));
+        // With its gaps filled, an interleaving can serve several results.
+        let whole = [false, true].map(|high| Picks::interleaving(form.mask.lanes, 1, high));
+        let is_same = |whole: &Picks| {
+            mask.uses(1)
+                && form.mask.follows(|index| whole.picks[index as usize])
+                && self.target.shuffles(form.ty, whole.picks())
+        };
+        let picks = whole.into_iter().find(is_same).unwrap_or(form.mask);
+        let start = Span::append(&mut self.f.masks, picks.picks().iter().copied()).start;
+        let shuffled = self.push_once(Inst::new(Op::Shuffle, form.ty, [a, b, Value(start)]));
         Some(self.bitcast(ty, shuffled))
     }
 
     /// Every second, or fourth, lane of both operands is a truncation of wider lanes.
-    fn shuffle_by_packing(&mut self, a: Value, b: Value, mask: Mask) -> Option<Value> {
+    fn shuffle_by_packing(&mut self, a: Value, b: Value, mask: Picks) -> Option<Value> {
         let ty = self.ty(a);
         let (mask, bits) = mask.widest(ty, 32);
         let (step, first) = [2, 4]
@@ -282,12 +253,12 @@ impl Rewriter<'_> {
         Some(self.bitcast(ty, packed))
     }
 
-    fn permutes(&self, ty: Type, mask: Mask) -> bool {
+    fn permutes(&self, ty: Type, mask: Picks) -> bool {
         mask.follows(|index| index) || self.accepted(ty, mask).is_some()
     }
 
     /// Permutes each operand, then interleaves or blends them.
-    fn shuffle_in_two_steps(&mut self, a: Value, b: Value, mask: Mask) -> Option<Value> {
+    fn shuffle_in_two_steps(&mut self, a: Value, b: Value, mask: Picks) -> Option<Value> {
         let ty = self.ty(a);
         if !mask.uses(1) {
             return None;
@@ -301,16 +272,10 @@ impl Rewriter<'_> {
             mask.map(|index, pick| side(pick) + index / 2),
             mask.map(|index, pick| side(pick) + index % (lanes / 2).max(1)),
         ];
-        let permutations = |merge: &Mask| {
-            let mut both = [Mask::new(lanes, |_| ANY_LANE); 2];
-            for ((_, pick), (_, from)) in mask.defined().zip(merge.defined()) {
-                let entry = &mut both[(pick / lanes) as usize].picks[(from % lanes) as usize];
-                if *entry != ANY_LANE && *entry != pick % lanes {
-                    return None;
-                }
-                *entry = pick % lanes;
-            }
-            both.iter().all(|&permutation| self.permutes(form, permutation)).then_some(both)
+        let permutations = |merge: &Picks| {
+            let [first, second] = mask.before(merge)?;
+            Some([first.only(0), second.only(1)])
+                .filter(|both| both.iter().all(|&each| self.permutes(form, each)))
         };
         let by_shuffle = merges
             .iter()
@@ -329,7 +294,7 @@ impl Rewriter<'_> {
         Some(self.bitcast(ty, merged))
     }
 
-    fn shuffle_by_lanes(&mut self, a: Value, b: Value, mask: Mask) -> Value {
+    fn shuffle_by_lanes(&mut self, a: Value, b: Value, mask: Picks) -> Value {
         let ty = self.ty(a);
         let (mask, bits) = mask.widest(ty, self.word.bits());
         let form = if bits == ty.bits() { ty } else { regrouped(ty, bits) };

@@ -51,6 +51,10 @@ impl Legality for X86 {
         runs_in_halves(name)
     }
 
+    fn inserts_cheaply(&self, ty: Type) -> bool {
+        matches!(ty.bits(), 16 | 64) || self.has(Features::SSE41)
+    }
+
     fn returns_in_registers(&self, whole: Type, parts: &[Type], flags: CallFlags) -> bool {
         let mut places = self.result_places(parts.iter().map(|&ty| (ty, Passing::default())), flags);
         whole != Type::F128 && places.all(|place| place.is_some())

@@ -1,0 +1,124 @@
+//! The mask of a shuffle of registers, and other ways to say the same.
+
+use super::ANY_LANE;
+use super::chunks::MAX_LANES;
+use crate::ir::Type;
+
+/// For each lane of a register, the lane that it takes, counting through a row of registers of its type.
+#[derive(Clone, Copy)]
+pub struct Picks {
+    pub picks: [u32; MAX_LANES],
+    pub lanes: u32,
+}
+
+impl Picks {
+    pub fn new(lanes: u32, pick: impl Fn(u32) -> u32) -> Self {
+        Self {
+            picks: std::array::from_fn(
+                |index| if index < lanes as usize { pick(index as u32) } else { ANY_LANE },
+            ),
+            lanes,
+        }
+    }
+
+    pub fn of(picks: &[u32]) -> Self {
+        Self::new(picks.len() as u32, |index| picks[index as usize])
+    }
+
+    pub fn picks(&self) -> &[u32] {
+        &self.picks[..self.lanes as usize]
+    }
+
+    /// Each lane that matters, and what it picks.
+    pub fn defined(&self) -> impl Iterator<Item = (u32, u32)> {
+        (0..).zip(self.picks().iter().copied()).filter(|&(_, pick)| pick != ANY_LANE)
+    }
+
+    /// Changes the picks that matter, given their lanes.
+    pub fn map(&self, change: impl Fn(u32, u32) -> u32) -> Self {
+        Self::new(self.lanes, |index| match self.picks[index as usize] {
+            ANY_LANE => ANY_LANE,
+            pick => change(index, pick),
+        })
+    }
+
+    /// Whether every lane that matters picks what `expected` gives for it.
+    pub fn follows(&self, expected: impl Fn(u32) -> u32) -> bool {
+        self.defined().all(|(index, pick)| pick == expected(index))
+    }
+
+    pub fn uses(&self, operand: u32) -> bool {
+        self.defined().any(|(_, pick)| pick / self.lanes == operand)
+    }
+
+    /// The set of registers that it takes from.
+    pub fn sources(&self) -> u32 {
+        self.defined().fold(0, |sources, (_, pick)| sources | 1 << (pick / self.lanes))
+    }
+
+    /// The picks that pass a test.
+    pub fn filter(&self, test: impl Fn(u32) -> bool) -> Self {
+        self.map(|_, pick| if test(pick) { pick } else { ANY_LANE })
+    }
+
+    /// Groups of `group` lanes from two registers in turn, from their low or their high halves.
+    pub fn interleaving(lanes: u32, group: u32, high: bool) -> Self {
+        Self::new(lanes, |index| {
+            let (turn, within) = (index / group, index % group);
+            turn % 2 * lanes + u32::from(high) * lanes / 2 + turn / 2 * group + within
+        })
+    }
+
+    /// What two registers must hold for `merge` to give this, unless it takes one lane for two purposes.
+    pub fn before(&self, merge: &Self) -> Option<[Self; 2]> {
+        let mut both = [Self::new(self.lanes, |_| ANY_LANE); 2];
+        for (index, pick) in self.defined() {
+            let from = merge.picks[index as usize];
+            let entry = &mut both[(from / self.lanes) as usize].picks[(from % self.lanes) as usize];
+            if *entry != ANY_LANE && *entry != pick {
+                return None;
+            }
+            *entry = pick;
+        }
+        Some(both)
+    }
+
+    /// The picks from one operand, as if it were the only one.
+    pub fn only(&self, operand: u32) -> Self {
+        self.map(|_, pick| if pick / self.lanes == operand { pick % self.lanes } else { ANY_LANE })
+    }
+
+    pub fn exchanged(&self) -> Self {
+        self.map(|_, pick| pick ^ self.lanes)
+    }
+
+    /// The same shuffle with lanes of twice the width, if neighbours move together.
+    pub fn widened(&self) -> Option<Self> {
+        let mut wide = Self::new(self.lanes / 2, |_| ANY_LANE);
+        for (index, pick) in self.defined() {
+            let entry = &mut wide.picks[index as usize / 2];
+            if pick % 2 != index % 2 || *entry != ANY_LANE && *entry != pick / 2 {
+                return None;
+            }
+            *entry = pick / 2;
+        }
+        Some(wide)
+    }
+
+    pub fn narrowed(&self) -> Self {
+        Self::new(2 * self.lanes, |index| match self.picks[index as usize / 2] {
+            ANY_LANE => ANY_LANE,
+            pick => 2 * pick + index % 2,
+        })
+    }
+
+    /// This shuffle of `ty` in lanes as wide as can be, up to `bits`, and their width.
+    pub fn widest(mut self, ty: Type, bits: u32) -> (Self, u32) {
+        while ty.total_bits() / self.lanes < bits
+            && let Some(wide) = self.widened()
+        {
+            self = wide;
+        }
+        (self, ty.total_bits() / self.lanes)
+    }
+}

@@ -14,7 +14,9 @@ use crate::ir::{Span, Value, refill};
 use crate::mir::{Loop, Mir, Reg, Units};
 
 /// The most gaps, uses and blocks that planning may visit, for each instruction.
-const WORK_PER_INSTRUCTION: usize = 400;
+const WORK_PER_INSTRUCTION: usize = 200;
+/// A loop in which others nest more deeply than this keeps the homes of the region around it.
+const PLANNED_HEIGHT: u32 = 6;
 /// What saving and restoring one more register costs, in loads for each run of the function.
 const SAVING_COST: f32 = 0.3;
 /// What making a constant costs, in loads.
@@ -88,6 +90,8 @@ pub struct Plan {
     room: [Vec<i32>; 2],
     frequencies: Vec<f32>,
     block_of_gap: Vec<u32>,
+    /// For each loop, how deeply others nest in it.
+    heights: Vec<u32>,
     /// The callee-saved units that some home has taken.
     saved: Units,
     budget: usize,
@@ -115,6 +119,11 @@ impl Allocator {
             plan.room.iter_mut().for_each(|room| room.resize(mir.blocks.len(), 0));
             plan.frequencies.clear();
             plan.frequencies.extend(mir.blocks.iter().map(|block| block.frequency));
+            refill(&mut plan.heights, mir.loops.len(), 0);
+            for (index, inner) in mir.loops.iter().enumerate().skip(1).rev() {
+                plan.heights[inner.parent as usize] =
+                    plan.heights[inner.parent as usize].max(plan.heights[index] + 1);
+            }
             plan.block_of_gap.clear();
             for (number, block) in (0..).zip(&mir.blocks) {
                 plan.block_of_gap.resize(block.insts.end as usize, number);
@@ -125,10 +134,10 @@ impl Allocator {
         }
     }
 
-    /// Plans a loop that the walk is about to enter with its present registers, unless the budget is spent.
+    /// Plans a loop that the walk is about to enter with its present registers, unless that costs too much.
     pub(super) fn plan_loop(&mut self, mir: &Mir, index: u32) -> bool {
         let gaps = gaps_of(mir, &mir.loops[index as usize]);
-        if self.plan.budget < 8 * gaps.len() {
+        if self.plan.budget < 8 * gaps.len() || self.plan.heights[index as usize] > PLANNED_HEIGHT {
             return false;
         }
         self.plan.budget -= 8 * gaps.len();

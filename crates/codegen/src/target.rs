@@ -155,6 +155,12 @@ pub trait Target: Legality + Sized + 'static {
         None
     }
 
+    /// Pushes an input that is [`AsmConstraint::Stacked`].
+    fn asm_push(_select: &mut Select<Self>, _value: Value) {}
+
+    /// Pops that stack, into `value` if there is one.
+    fn asm_pop(_select: &mut Select<Self>, _value: Option<Value>) {}
+
     /// The directives before and after a template.
     fn asm_context(_is_intel: bool) -> [&'static str; 2] {
         ["", ""]

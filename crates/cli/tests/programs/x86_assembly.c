@@ -54,6 +54,15 @@ int main(void) {
     __asm__("sqrtsd %1, %%xmm3\n\tmovaps %%xmm3, %0" : "=x"(root) : "x"(HIDE(double, 49)) : "xmm3");
     CHECK(root == 7);
 
+    for (int i = 0; i < 10; i++) {
+        long double scaled, exponent, significand;
+        __asm__("fscale" : "=t"(scaled) : "0"(HIDE(long double, 3)), "u"(HIDE(long double, 4)));
+        __asm__("fxtract" : "=t"(significand), "=u"(exponent) : "0"(scaled));
+        CHECK(significand == 1.5 && exponent == 5);
+        __asm__("fistpl %0" : "=m"(counter) : "t"(scaled) : "st");
+        CHECK(counter == 48);
+    }
+
     unsigned leaf = 0, b, c, d;
     __asm__ volatile("cpuid" : "+a"(leaf), "=b"(b), "=c"(c), "=d"(d));
     CHECK(leaf >= 1);

@@ -138,6 +138,7 @@ impl<T: Target> Emit<'_, T> {
                     inst.ty.signed(inst.bits())
                 }),
             },
+            Argument::Stacked(depth) => AsmOperand::Stacked(depth),
             Argument::Unseen => bail!(Internal, "an empty template of inline assembly names an operand"),
         })
     }

@@ -8,6 +8,7 @@ mod constraints;
 mod emit;
 mod select;
 pub mod splice;
+mod stack;
 mod template;
 
 use crate::ir::{Span, Type, Value};
@@ -24,6 +25,8 @@ pub enum AsmConstraint {
     /// An output that these lines, added to the template, compute from the flags into the register `$0`. They
     /// must give 0 or 1.
     Flag(Class, &'static str),
+    /// This deep in a stack of registers, which is empty around the template.
+    Stacked(u8),
 }
 
 /// An operand of a template, for a target to print.
@@ -40,6 +43,7 @@ pub enum AsmOperand {
         offset: i32,
     },
     Integer(i64),
+    Stacked(u8),
     /// A symbol or label. Its name is the NUL character.
     Name {
         offset: i64,
@@ -64,6 +68,7 @@ pub enum Argument {
     /// Memory at a `Slot`.
     Frame(Value),
     Constant(Value),
+    Stacked(u8),
     /// A successor of the block.
     Label(u32),
     /// The template is empty, so nothing prints it.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::constraints::{self, Entry, Role};
+use super::stack::RegisterStack;
 use super::{Argument, AsmConstraint, AsmUse, template};
 use crate::error::{Error, Result, bail, error};
 use crate::ir::{CallFlags, Inst, Op, Passing, PassingFlags, Span, Type, Value};
@@ -83,7 +84,12 @@ impl<T: Target> Select<'_, T> {
         {
             draft.named |= names.iter().find(|known| known.0 == name).map_or(0, |known| known.1);
         }
+        let mut stack = RegisterStack::default();
         for (number, (entry, parts)) in entries.iter().zip(&given).enumerate() {
+            if let Some(depth) = stack.add(self, &entries, entry, parts) {
+                draft.arguments.push(Argument::Stacked(depth));
+                continue;
+            }
             let tied_input =
                 entries.iter().position(|input| input.tied_to == Some(number) && !input.is_indirect);
             let argument = match entry.role {
@@ -113,12 +119,14 @@ impl<T: Target> Select<'_, T> {
         // A template may call or push, so it gets an aligned stack with nothing below it.
         self.frame.has_calls |= !draft.is_empty;
         let traits = Traits::DEMANDING | Traits::SIDE_EXIT.when(labels > 0);
+        stack.push_inputs(self, labels > 0)?;
         let mir = self.mir();
         mir.asms
             .push(AsmUse { asm: index, arguments: Span::append(&mut mir.asm_arguments, draft.arguments) });
         let payload = mir.asms.len() as u32 - 1;
         self.append(InstKind::Assembly, payload, traits, &draft.operands);
         self.clobber(clobbers);
+        stack.pop_all(self);
         if labels > 0 && !(draft.casts.is_empty() && draft.stores.is_empty()) {
             bail!(Unsupported, "an output of `asm goto` that is cast or stored");
         }
@@ -215,7 +223,7 @@ impl<T: Target> Select<'_, T> {
                 .iter()
                 .find(|class| class.members & reg.unit() != 0)
                 .map_or(Bank::Integer, |class| class.bank),
-            AsmConstraint::Immediate | AsmConstraint::Memory => return None,
+            AsmConstraint::Immediate | AsmConstraint::Memory | AsmConstraint::Stacked(_) => return None,
         };
         let is_castable = !ty.is_vector() && (ty.bits() == 32 || ty.bits() == self.word().bits());
         match bank {
@@ -252,7 +260,9 @@ impl<T: Target> Select<'_, T> {
                     flag = Some(lines);
                     self.narrowed(mir::write(written), class)
                 }
-                AsmConstraint::Immediate | AsmConstraint::Memory => return Err(unsupported(entry, ty)),
+                AsmConstraint::Immediate | AsmConstraint::Memory | AsmConstraint::Stacked(_) => {
+                    return Err(unsupported(entry, ty));
+                }
             });
         }
         Ok(Argument::Register { operand, parts: parts.len() as u8, ty: self.ty(parts[0]), flag })

@@ -223,7 +223,14 @@ fn high_product(
         false => (Type::int(32.max(2 * ty.bits())), ty.bits() + shift, 0),
     };
     let extended = editor.resize(value, wide, signed);
-    let product = editor.with_constant(Op::Mul, extended, multiplier);
+    let product = if signed && wide.bits() > 64 && (multiplier as i64) < 0 {
+        // A constant has only 64 bits, and the others would be zero.
+        let short = editor.function.constant(ty, multiplier);
+        let factor = editor.resize(short, wide, true);
+        editor.binary(Op::Mul, extended, factor)
+    } else {
+        editor.with_constant(Op::Mul, extended, multiplier)
+    };
     let high = editor.with_constant(shift_right, product, now.into());
     let high = editor.resize(high, ty, signed);
     editor.with_constant(shift_right, high, later.into())

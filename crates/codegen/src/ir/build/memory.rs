@@ -126,8 +126,10 @@ impl Builder<'_> {
         let mut index = self.resize(index, word, Cast::SExt);
         let mut shift = stride.trailing_zeros();
         if stride >> shift != 1 {
-            let factor = self.scalar(word, stride);
-            (index, shift) = (self.emit(Inst::binary(Op::Mul, word, index, factor)), 0);
+            // Such a factor is one shifted addition, and an address can do the rest.
+            shift = if matches!(stride >> shift, 3 | 5 | 9) && shift <= 3 { shift } else { 0 };
+            let factor = self.scalar(word, stride >> shift);
+            index = self.emit(Inst::binary(Op::Mul, word, index, factor));
         }
         self.emit(Inst::binary(Op::Index, self.pointer, base, index).aux(shift as u8))
     }

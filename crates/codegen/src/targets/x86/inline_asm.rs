@@ -35,6 +35,13 @@ pub fn admits(code: &str, value: i64) -> bool {
     }
 }
 
+fn x87_depth(name: &str) -> Option<u8> {
+    match name.strip_prefix("st")?.trim_matches(['(', ')']) {
+        "" => Some(0),
+        depth => depth.parse().ok().filter(|&depth| depth < 8),
+    }
+}
+
 impl X86 {
     fn named(&self, name: &str) -> Option<Units> {
         self.registers().names.iter().find(|known| known.0 == name).map(|known| known.1)
@@ -50,6 +57,10 @@ impl X86 {
             if let Some(cond) = name.strip_prefix("@cc") {
                 let lines = FLAG_OUTPUTS.iter().find(|known| known.0 == cond)?.1;
                 return Some(AsmConstraint::Flag(self.byte_class(), lines));
+            }
+            if let Some(depth) = x87_depth(name) {
+                return matches!(ty, Type::F32 | Type::F64 | Type::F80)
+                    .then_some(AsmConstraint::Stacked(depth));
             }
             let is_usable = |&reg: &Reg| reg != SP && !(name.len() == 2 && name.ends_with('h'));
             return self.named(name).map(Reg::first).filter(is_usable).and_then(fixed);
@@ -96,9 +107,9 @@ impl X86 {
         // The x87 stack is empty between operations, and the other registers are never used.
         let is_numbered =
             |family| name.strip_prefix(family).is_some_and(|rest: &str| rest.parse::<u8>().is_ok());
-        let is_unused = ["dirflag", "fpsr", "fpcr", "flags", "eflags", "st"].contains(&name)
-            || name.starts_with("st(")
-            || ["st", "mm", "k", "tmm"].into_iter().any(is_numbered);
+        let is_unused = ["dirflag", "fpsr", "fpcr", "flags", "eflags"].contains(&name)
+            || x87_depth(name).is_some()
+            || ["mm", "k", "tmm"].into_iter().any(is_numbered);
         is_unused.then_some(0)
     }
 
@@ -127,6 +138,7 @@ impl X86 {
             (AsmOperand::Memory { base, offset }, _) if resizes || modifier == Some('P') => {
                 memory(base, offset)
             }
+            (AsmOperand::Stacked(depth), None) => format!("{percent}st({depth})"),
             (AsmOperand::Integer(value), Some('P' | 'a')) => value.to_string(),
             (AsmOperand::Integer(value), _) if resizes => format!("{dollar}{value}"),
             (AsmOperand::Name { offset: 0 }, Some('P')) => "\0".into(),

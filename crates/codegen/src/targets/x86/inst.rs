@@ -224,6 +224,8 @@ pub enum Callee {
     Symbol(SymbolId),
     /// The last input.
     Operand,
+    /// The address in memory, whose registers are the last inputs.
+    Memory(Rm),
 }
 
 /// The comments give the operands.
@@ -240,6 +242,8 @@ pub enum Instruction {
     SumImmediate(Size, i32),
     /// Input. It is left out if the zero and sign flags already describe the input.
     TestZero(Size),
+    /// Input. Only the zero flag is defined.
+    TestLowBits(u8),
     /// Result.
     Zero,
     /// Result, which becomes 0 or 1.

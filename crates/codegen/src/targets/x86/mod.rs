@@ -224,6 +224,17 @@ impl Target for X86 {
         self.operand_text(operand, modifier, is_intel)
     }
 
+    fn asm_push(select: &mut Select<Self>, value: Value) {
+        select.x87_push(value);
+    }
+
+    fn asm_pop(select: &mut Select<Self>, value: Option<Value>) {
+        match value {
+            Some(value) => select.x87_pop(value, select.ty(value)),
+            None => select.push(Instruction::Bare(opcodes::Bare::Fpop), &[]),
+        }
+    }
+
     fn asm_context(is_intel: bool) -> [&'static str; 2] {
         if is_intel { [".intel_syntax noprefix", ".att_syntax"] } else { ["", ""] }
     }

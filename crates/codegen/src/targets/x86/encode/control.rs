@@ -236,6 +236,10 @@ impl Emit<'_, X86> {
             Callee::Symbol(symbol) => {
                 self.transfer(is_call, self.referent(symbol), !self.target.is_pic || self.is_local(symbol))
             }
+            Callee::Memory(rm) => {
+                let inputs = operands.iter().take_while(|operand| operand.is_input()).count();
+                self.access(Opcode::Call, Reg::NONE, &self.memory(&rm, &operands[..inputs]));
+            }
             Callee::Operand => {
                 let address = operands
                     .iter()

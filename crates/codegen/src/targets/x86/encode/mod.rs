@@ -38,6 +38,12 @@ impl Emit<'_, X86> {
                     Location::Memory(&self.memory(rm, operands)),
                 ),
             },
+            Instruction::TestLowBits(mask) => {
+                let has_byte = self.target.is_64 || first == Reg::NONE || number(first) < 4;
+                let (size, mask) =
+                    if has_byte { (Size::Byte, (mask as i8).into()) } else { (Size::Long, mask.into()) };
+                self.with_operand(Opcode::TestImmediate.sized(size).with(mask), Reg::NONE, operands[0]);
+            }
             Instruction::Bare(opcode) => self.bare(opcode),
             Instruction::Zero => self.on(Opcode::Xor, first),
             Instruction::Set(cond) => {

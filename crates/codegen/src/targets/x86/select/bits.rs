@@ -33,10 +33,28 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn shift_left_by(&mut self, value: Value, size: Size, a: Value, count: i32) {
+        if let Some((whole, position, mask)) = self.bit_field(a, count) {
+            let moved = self.temporary(Type::I32);
+            self.shift_by(Opcode::Shr, moved, Size::full(self.ty(whole)), whole, position - count);
+            return self.modify(Opcode::AndImmediate.with(mask << count), value, moved);
+        }
         match count {
             1 => self.push(Instruction::Sum(size), &[write_near(value, 1), read(a), read(a)]),
             _ => self.shift_by(Opcode::Shl, value, size, a, count),
         }
+    }
+
+    /// If `value` is a field of another value that starts above bit `count`: that value, the position and the
+    /// mask. A shorter shift down then saves the shift up.
+    #[inline]
+    fn bit_field(&self, value: Value, count: i32) -> Option<(Value, i32, i32)> {
+        let and = self.sole(self.sole(value, Op::ZExt).map_or(value, |extend| extend.a()), Op::And)?;
+        let shift = self.sole(and.a(), Op::LShr).filter(|shift| shift.ty.bits() >= 32)?;
+        let (position, mask) = (self.immediate(shift.b())?, self.immediate(and.b())?);
+        let fits = mask > 0
+            && mask.leading_zeros() as i32 > count
+            && (count + 1..shift.ty.bits() as i32).contains(&position);
+        fits.then_some((shift.a(), position, mask))
     }
 
     fn shift_by_cl(&mut self, opcode: Opcode, value: Value, size: Size, a: Value, count: Value) {

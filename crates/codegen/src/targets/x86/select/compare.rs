@@ -154,7 +154,7 @@ impl Select<'_, X86> {
                 let memory = self.memory(load.a()).displaced(byte as i32);
                 self.put(byte_test, &[], memory);
             }
-            _ if byte == 0 && self.target.is_64 => self.put(byte_test, &[], read_any(value)),
+            _ if byte == 0 => self.push(Instruction::TestLowBits(mask as u8), &[read_any(value)]),
             _ => {
                 let source = self.source(value);
                 self.put(Opcode::TestImmediate.with(mask as i32), &[], source);

@@ -62,17 +62,21 @@ impl Select<'_, X86> {
             self.align_copied_arguments(call);
         }
         self.pass_xmm_count(call, usage);
-        let symbol = self.called_symbol(call);
-        match symbol {
-            Some(symbol) if self.target.needs_got_base() && !self.is_local(symbol) => {
+        let callee = self.pass_callee(call);
+        self.push_call(Instruction::Call { callee, popped: self.popped_by_callee(call) }, value, call);
+    }
+
+    fn pass_callee(&mut self, call: &Inst) -> Callee {
+        if let Some(symbol) = self.called_symbol(call) {
+            if self.target.needs_got_base() && !self.is_local(symbol) {
                 let base = self.got_base();
                 self.pass(read_fixed(base, BX));
             }
-            Some(_) => {}
-            None => self.pass(read_any(self.callee(call))),
+            return Callee::Symbol(symbol);
         }
-        let callee = symbol.map_or(Callee::Operand, Callee::Symbol);
-        self.push_call(Instruction::Call { callee, popped: self.popped_by_callee(call) }, value, call);
+        let source = self.source(self.callee(call));
+        source.registers().iter().for_each(|&operand| self.pass(operand));
+        if source.is_memory() { Callee::Memory(source.rm) } else { Callee::Operand }
     }
 
     /// A by-value argument may ask for more alignment than the stack has.

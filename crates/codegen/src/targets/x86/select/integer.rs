@@ -54,8 +54,9 @@ impl Select<'_, X86> {
     pub(super) fn index(&mut self, value: Value, inst: &Inst) {
         let (mut index, mut shift, offset) = (inst.b(), inst.aux, inst.displacement());
         if shift > 3 {
-            (index, shift) =
-                (self.modified(Opcode::Shl.sized(Size::full(inst.ty)).with(shift.into()), index), 0);
+            let scaled = self.temporary(inst.ty);
+            self.shift_left_by(scaled, Size::full(inst.ty), index, shift.into());
+            (index, shift) = (scaled, 0);
         }
         if shift == 0 && offset == 0 {
             return self.sum(value, inst.ty, inst.a(), index);

@@ -40,6 +40,12 @@ impl Select<'_, X86> {
         let (vector, scalar, lane) = (inst.a(), inst.b(), self.function[inst.c()].bits() as i32);
         let (ty, has_sse41) = (self.ty(scalar), self.target.has(Features::SSE41));
         let is_first = lane == 0 && self.function[vector].op == Op::Undef;
+        if ty.bits() >= 32
+            && !(has_sse41 && ty.is_int())
+            && let Some(scalars) = self.all_lanes(inst)
+        {
+            return self.gather(value, inst.ty, &scalars[..inst.ty.lanes() as usize]);
+        }
         match ty {
             _ if is_first && ty.is_int() => self.scalar_to_xmm(value, scalar),
             _ if is_first => self.rename(value, scalar),
@@ -81,14 +87,63 @@ impl Select<'_, X86> {
         self.combine(operation, value, vector, source);
     }
 
-    fn insert_byte(&mut self, value: Value, vector: Value, scalar: Value, lane: i32) {
+    /// The scalars of two or four lanes, if `last` and the insertions that only it uses replace them all.
+    fn all_lanes(&self, last: &Inst) -> Option<[Value; 4]> {
+        let (mut scalars, mut insertion) = ([Value::NONE; 4], *last);
+        for remaining in (0..last.ty.lanes()).rev() {
+            let scalar = scalars
+                .get_mut(self.function[insertion.c()].bits() as usize)
+                .filter(|known| **known == Value::NONE)?;
+            *scalar = insertion.b();
+            if remaining > 0 {
+                insertion = self.sole(insertion.a(), Op::InsertLane)?;
+            }
+        }
+        Some(scalars)
+    }
+
+    /// Interleaves the two halves of `scalars`, each gathered in the same way.
+    fn gather(&mut self, value: Value, ty: Type, scalars: &[Value]) {
+        let (low, high) = scalars.split_at(scalars.len() / 2);
+        let [low, high] = [low, high].map(|half| match *half {
+            [scalar] if !self.ty(scalar).is_int() => scalar,
+            _ => {
+                let gathered = self.temporary(ty);
+                if let [scalar] = *half {
+                    self.scalar_to_xmm(gathered, scalar)
+                } else {
+                    self.gather(gathered, ty, half)
+                }
+                gathered
+            }
+        });
+        let opcode =
+            if scalars.len() == ty.lanes() as usize { Opcode::Punpcklqdq } else { Opcode::Punpckldq };
+        self.combine_registers(opcode, value, low, high);
+    }
+
+    /// Without SSE4.1, a byte goes in with its neighbour: the one inserted just before, or else the old one.
+    fn insert_byte(&mut self, value: Value, mut vector: Value, scalar: Value, lane: i32) {
         let is_high = lane % 2 == 1;
-        let pair = self.computed(Opcode::Pextrw.with(lane / 2), Type::I32, read(vector));
-        let kept = self.modified(Opcode::AndImmediate.with(if is_high { 0xff } else { 0xff00 }), pair);
-        let placed =
-            if is_high { self.modified(Opcode::Shl.with(8), scalar) } else { self.extended(scalar, false) };
+        let is_neighbour = |earlier: &Inst| self.function[earlier.c()].bits() as i32 == lane ^ 1;
+        let kept = if let Some(earlier) = self.sole(vector, Op::InsertLane).filter(is_neighbour) {
+            vector = earlier.a();
+            self.placed_byte(earlier.b(), !is_high)
+        } else {
+            let pair = self.computed(Opcode::Pextrw.with(lane / 2), Type::I32, read(vector));
+            self.modified(Opcode::AndImmediate.with(if is_high { 0xff } else { 0xff00 }), pair)
+        };
+        let placed = self.placed_byte(scalar, is_high);
         let joined = self.combined(Opcode::Or, kept, read_any(placed));
-        self.combine(Opcode::Pinsrw.with(lane / 2), value, vector, read(joined));
+        if lane < 2 && self.function[vector].op == Op::Undef {
+            self.move_to_xmm(value, joined, false);
+        } else {
+            self.combine(Opcode::Pinsrw.with(lane / 2), value, vector, read(joined));
+        }
+    }
+
+    fn placed_byte(&mut self, byte: Value, is_high: bool) -> Value {
+        if is_high { self.modified(Opcode::Shl.with(8), byte) } else { self.extended(byte, false) }
     }
 
     fn insert_float(&mut self, value: Value, vector: Value, scalar: Value, lane: i32) {

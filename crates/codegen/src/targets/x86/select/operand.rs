@@ -47,6 +47,10 @@ impl Source {
         self
     }
 
+    pub fn registers(&self) -> &[Operand] {
+        &self.registers[..usize::from(self.count)]
+    }
+
     pub fn displaced(mut self, bytes: i32) -> Self {
         self.rm.offset += bytes;
         self

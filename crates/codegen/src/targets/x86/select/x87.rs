@@ -32,7 +32,7 @@ pub fn x87_store(ty: Type) -> Opcode {
 
 impl Select<'_, X86> {
     /// Pushes a float, or a signed integer of 32 or 64 bits.
-    pub(super) fn x87_push(&mut self, value: Value) {
+    pub(in super::super) fn x87_push(&mut self, value: Value) {
         self.x87_push_within(value, EXPRESSION_DEPTH);
     }
 
@@ -77,7 +77,7 @@ impl Select<'_, X86> {
         });
     }
 
-    pub(super) fn x87_pop(&mut self, value: Value, ty: Type) {
+    pub(in super::super) fn x87_pop(&mut self, value: Value, ty: Type) {
         self.put(x87_store(ty), &[], write_slot(value));
     }
 

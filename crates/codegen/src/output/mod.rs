@@ -28,7 +28,7 @@ use crate::options::{FileType, Options};
 
 /// Collects a module's translated functions.
 pub(crate) trait Writer: Send {
-    /// Appends function `index`. Every function comes once, in order.
+    /// Appends function `index`. Every function comes once, in an order that depends only on the input.
     fn function(&mut self, index: usize, code: &Code) -> Result<()>;
 
     /// Adds the module's data and tables.

@@ -12,6 +12,7 @@ const LANE_COUNTS: [u32; 9] = [0, 1, 2, 3, 4, 7, 8, 16, 32];
 const MAX_TOTAL_BITS: u32 = 1024;
 /// The shapes that real code has most get this many cases for each operation.
 const COMMON_REPEATS: usize = 3;
+const MAX_FILLED_LANES: u32 = 16;
 const ROUNDS: usize = 12;
 const MAX_BUFFERS: usize = 16;
 
@@ -95,7 +96,7 @@ fn roots(ty: Type) -> Vec<Root> {
     if ty.lanes != 0 {
         roots.extend(named(if ty.float.is_some() { FLOAT_REDUCTIONS } else { INT_REDUCTIONS }, Root::Reduce));
         roots.extend([Root::Shuffle; 6].into_iter().chain([Root::Extract, Root::Insert]));
-        roots.extend((ty.lanes <= 16).then_some(Root::Fill));
+        roots.extend((ty.lanes <= MAX_FILLED_LANES).then_some(Root::Fill));
         if ty.bits.is_multiple_of(8) && ty.bits.is_power_of_two() {
             roots.extend([Root::MaskedLoad, Root::MaskedStore]);
         }
@@ -358,7 +359,12 @@ impl Generator<'_> {
             }
             Root::Cast(name) => {
                 let from = self.shape(|from| converts(name, from, ty))?;
-                apply(Operation::Cast(name), ty, [any(self, from)])
+                let is_filled = (1..=MAX_FILLED_LANES).contains(&from.lanes) && self.one_in(8);
+                apply(
+                    Operation::Cast(name),
+                    ty,
+                    [if is_filled { self.expression(Root::Fill, from, 0)? } else { any(self, from) }],
+                )
             }
             Root::Reduce(name) => {
                 let start = matches!(name, "fadd" | "fmul").then(|| any(self, ty.scalar()));

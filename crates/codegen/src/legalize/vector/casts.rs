@@ -32,6 +32,9 @@ impl Rewriter<'_> {
             return Some(self.constant(to, if signed { from.signed(bits) as u64 } else { bits }));
         }
         let signed = signed && self.unsigned_bits(a) == from.bits();
+        if let Some(filled) = self.fill_extended(a, signed) {
+            return Some(self.resize(to, filled, signed));
+        }
         let low = if signed { Op::SExtLow } else { Op::ZExtLow };
         if to.total_bits() <= REGISTER_BITS
             && to.bits() > 2 * from.bits()
@@ -45,6 +48,26 @@ impl Rewriter<'_> {
             this.extend_half(chunk, index % 2 == 1, signed)
         })?;
         Some(self.resize(to, doubled, signed))
+    }
+
+    /// Lanes of twice the width from the scalars that `a` was filled with, if those are cheaper to insert.
+    fn fill_extended(&mut self, a: Value, signed: bool) -> Option<Value> {
+        let from = self.ty(a);
+        let doubled = with_lane_bits(from, 2 * from.bits());
+        if from.total_bits() > REGISTER_BITS
+            || doubled.bits() > self.word.bits()
+            || self.target.inserts_cheaply(chunk_type(from))
+            || !self.target.inserts_cheaply(chunk_type(doubled))
+        {
+            return None;
+        }
+        let chunk = self.chunk(a, 0);
+        let filled = Some(self.source(chunk)).filter(|filled| filled.op == Op::Composite)?.span();
+        (filled.len() >= from.lanes() as usize).then(|| {
+            self.map_lanes(doubled, |this, index| {
+                this.resize(doubled.scalar(), this.item(filled, index), signed)
+            })
+        })
     }
 
     fn extend_half(&mut self, chunk: Value, high: bool, signed: bool) -> Option<Value> {
@@ -72,11 +95,13 @@ impl Rewriter<'_> {
         let picks: [u32; MAX_LANES] =
             std::array::from_fn(|index| start + index as u32 / 2 + index as u32 % 2 * lanes);
         let interleaved = self.try_shuffle(chunk, upper, &picks[..lanes as usize])?;
-        Some(self.bitcast(to, interleaved))
+        let extended = self.bitcast(to, interleaved);
+        self.buffers.vector_sources.insert(extended, Inst::unary(of_half, to, chunk));
+        Some(extended)
     }
 
-    /// `is_mask` says that each lane is 0 or all ones.
-    pub(super) fn truncate_vector(&mut self, to: Type, a: Value, is_mask: bool) -> Option<Value> {
+    /// `flags` may promise that the lanes fit.
+    pub(super) fn truncate_vector(&mut self, to: Type, a: Value, flags: Flags) -> Option<Value> {
         let from = self.ty(a);
         if !self.is_native(from) {
             return None;
@@ -93,12 +118,12 @@ impl Rewriter<'_> {
         }
         // A unit without short vectors has no plain truncation, but packs lanes that fit at no extra cost.
         if !self.has_short_vectors()
-            && let Some(packed) = self.truncate_by_packing(to, a, is_mask)
+            && let Some(packed) = self.truncate_by_packing(to, a, flags)
         {
             return Some(packed);
         }
         let halved = self.narrow_step(a, |this, low, high| Some(this.narrow(low, high)))?;
-        if self.ty(halved) == to { Some(halved) } else { self.truncate_vector(to, halved, is_mask) }
+        if self.ty(halved) == to { Some(halved) } else { self.truncate_vector(to, halved, flags) }
     }
 
     /// A truncation of a constant, an extension, a clamp, an average or the high half of a product.
@@ -172,10 +197,11 @@ impl Rewriter<'_> {
         })
     }
 
-    fn truncate_by_packing(&mut self, to: Type, a: Value, is_mask: bool) -> Option<Value> {
+    fn truncate_by_packing(&mut self, to: Type, a: Value, flags: Flags) -> Option<Value> {
         let from = self.ty(a);
         for signed in [true, false] {
-            let fits = is_mask && signed || self.significant_bits(a, signed) <= to.bits();
+            let fits = flags.has(if signed { Flags::NO_SIGNED_WRAP } else { Flags::NO_UNSIGNED_WRAP })
+                || self.significant_bits(a, signed) <= to.bits();
             if fits && let Some(packed) = self.pack(to, a, signed) {
                 return Some(packed);
             }

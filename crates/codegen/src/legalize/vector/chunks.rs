@@ -293,6 +293,7 @@ impl Rewriter<'_> {
             && !self.target.inserts_cheaply(ty)
             && let Some(filled) = self.fill_by_interleaving(ty, lanes)
         {
+            self.buffers.vector_sources.insert(filled, Inst::with_span(Op::Composite, ty, 0, lanes));
             return filled;
         } else {
             self.undef(ty)

@@ -81,7 +81,7 @@ impl Rewriter<'_> {
         let from = self.ty(form);
         let ty = Type::int(bits).with_lanes(from.lanes());
         let native = match bits.cmp(&from.bits()) {
-            std::cmp::Ordering::Less => self.truncate_vector(ty, form, true),
+            std::cmp::Ordering::Less => self.truncate_vector(ty, form, Flags::NO_SIGNED_WRAP),
             std::cmp::Ordering::Equal => Some(form),
             std::cmp::Ordering::Greater => self.repeat_lanes(ty, form),
         };

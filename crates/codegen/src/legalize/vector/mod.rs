@@ -52,7 +52,7 @@ impl Rewriter<'_> {
     }
 
     /// The instruction that made a vector, as it was before any rewriting.
-    fn source(&self, value: Value) -> Inst {
+    pub(super) fn source(&self, value: Value) -> Inst {
         self.buffers.vector_sources.get(&value).copied().unwrap_or(self.f[value])
     }
 
@@ -69,7 +69,7 @@ impl Rewriter<'_> {
             Op::ICmp | Op::FCmp => self.compare_vectors(inst),
             Op::Select => self.select_vectors(inst),
             Op::ZExt | Op::SExt => self.extend_vector(inst.ty, inst.a(), inst.op == Op::SExt),
-            Op::Trunc => self.truncate_vector(inst.ty, inst.a(), false),
+            Op::Trunc => self.truncate_vector(inst.ty, inst.a(), inst.flags),
             Op::FpExt | Op::FpTrunc | Op::FpToSi | Op::FpToUi | Op::SiToFp | Op::UiToFp => {
                 self.convert_vector(inst)
             }

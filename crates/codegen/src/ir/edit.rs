@@ -168,13 +168,19 @@ impl<'a> Editor<'a> {
     }
 
     pub fn phi(&mut self, ty: Type, entries: &[(Block, Value)]) -> Value {
-        let blocks = Span::append(&mut self.function.phi_blocks, entries.iter().map(|entry| entry.0));
-        let values = Span::append(&mut self.function.lists, entries.iter().map(|entry| entry.1));
-        self.push(Inst::with_span(Op::Phi, ty, blocks.start, values))
+        let phi = self.function.phi(ty, entries);
+        self.push(phi)
     }
 }
 
 impl Function {
+    /// A phi with these entries, yet to be added.
+    pub fn phi(&mut self, ty: Type, entries: &[(Block, Value)]) -> Inst {
+        let blocks = Span::append(&mut self.phi_blocks, entries.iter().map(|entry| entry.0));
+        let values = Span::append(&mut self.lists, entries.iter().map(|entry| entry.1));
+        Inst::with_span(Op::Phi, ty, blocks.start, values)
+    }
+
     /// Adds `change` to the use counts of the operands of `inst`.
     #[inline]
     pub fn adjust_uses(&mut self, inst: &Inst, change: i32) {

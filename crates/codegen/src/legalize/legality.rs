@@ -107,6 +107,11 @@ pub trait Legality {
         Helper { name, convention: HelperConvention::C }
     }
 
+    /// Whether a load or store can add an index shifted left by this much to its base, at no cost.
+    fn scales_index(&self, shift: u32) -> bool {
+        shift <= 3
+    }
+
     /// What `Resume` calls, with the exception, in a function whose personality has this name.
     fn resume(&self, _personality: &[u8]) -> &'static str {
         "_Unwind_Resume"

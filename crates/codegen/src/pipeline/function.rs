@@ -45,11 +45,11 @@ impl<'a> Translator<'a> {
         let Self { module, options, cfg, .. } = self;
         self.verifier.run(module, function, cfg)?;
         timer.lap("verify");
+        let legality = self.backend.legality(module.functions[function.index].cpu);
         if options.recipe == Recipe::O2 {
-            self.prepare.run(module, function, cfg, self.verifier.dominators());
+            self.prepare.run(module, function, cfg, self.verifier.dominators(), legality);
             timer.lap("prepare");
         }
-        let legality = self.backend.legality(module.functions[function.index].cpu);
         self.lowering.run(module, function, cfg, legality, options);
         timer.lap("lower");
         if self.legalizer.run(module, function, cfg.order(), legality)? {

@@ -3,39 +3,35 @@
 //! They can only if the increment is the variable's last use. So the increment moves down its block as far as it
 //! can, and the offsets and equality tests that still come later start from it rather than from the variable.
 
-use super::loops::has_back_edge;
-use crate::ir::{Cfg, Function, Inst, Op, Value};
+use crate::ir::{Block, Function, Inst, Op, Value};
 
 /// Each phi costs a search of the block of its increment, so both are limited.
 const MAX_PHIS: usize = 16;
 const REACH: usize = 256;
 
-pub fn place_increments(function: &mut Function, cfg: &Cfg) {
-    for &header in cfg.order().iter().filter(|&&block| has_back_edge(cfg, block)) {
-        for index in 0..MAX_PHIS {
-            let phi = function.insts_of(header)[index];
-            if function[phi].op != Op::Phi {
-                break;
-            }
-            let increment =
-                function.list(&function[phi]).iter().find_map(|&next| Increment::of(function, phi, next));
-            if let Some(increment) = increment.filter(|_| function[phi].uses > 1) {
-                increment.place(function);
-            }
+pub fn place_increments(function: &mut Function, header: Block) {
+    for index in 0..MAX_PHIS {
+        let phi = function.insts_of(header)[index];
+        if function[phi].op != Op::Phi {
+            break;
+        }
+        let increment = function.list(&function[phi]).iter().find_map(|&next| Increment::of(function, phi, next));
+        if let Some(increment) = increment.filter(|_| function[phi].uses > 1) {
+            increment.place(function);
         }
     }
 }
 
 /// `next` is `phi + step`, and is also what the phi takes in the next round.
 #[derive(Clone, Copy)]
-struct Increment {
-    phi: Value,
-    next: Value,
-    step: i64,
+pub struct Increment {
+    pub phi: Value,
+    pub next: Value,
+    pub step: i64,
 }
 
 impl Increment {
-    fn of(function: &Function, phi: Value, next: Value) -> Option<Self> {
+    pub fn of(function: &Function, phi: Value, next: Value) -> Option<Self> {
         let inst = &function[next];
         let step = match inst.op {
             Op::Offset => inst.displacement().into(),
@@ -56,7 +52,7 @@ impl Increment {
         let from =
             last - function.insts_of(block).iter().rev().take(REACH).position(|&value| value == self.next)?;
         // The branch does its comparison itself, so that is as good as last.
-        let test = terminator.a();
+        let (test, mut end) = (terminator.a(), last);
         if terminator.op == Op::Branch
             && function[test].op == Op::ICmp
             && function[test].uses == 1
@@ -66,10 +62,13 @@ impl Increment {
         {
             function.schedule[last - back..last].rotate_left(1);
             self.rebase_test(function, test);
+            // What is compared stays right before that, since it may leave the flags that the branch needs.
+            let compared = function[test].a();
+            end -= 1 + usize::from(compared != self.next && function[compared].op == Op::Add && function.schedule[last - 2] == compared);
         }
         let from = from - usize::from(function.schedule[from] != self.next);
         let is_user = |&at: &usize| function.operands(&function[function.schedule[at]]).contains(&self.next);
-        let to = (from + 1..last).find(is_user).unwrap_or(last);
+        let to = (from + 1..end).find(is_user).unwrap_or(end);
         function.schedule[from..to].rotate_left(1);
         for at in to..last {
             self.rebase_offset(function, function.schedule[at]);

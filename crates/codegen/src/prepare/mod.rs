@@ -13,8 +13,10 @@ mod loops;
 mod promote;
 mod simplify;
 mod slots;
+mod strength;
 
 use crate::ir::{CallFlags, CallSite, Cfg, Dominators, Function, Module, Op};
+use crate::legalize::Legality;
 
 /// How often simplification runs, if it keeps removing edges.
 const MAX_ROUNDS: usize = 3;
@@ -29,6 +31,7 @@ pub struct Prepare {
     flow: flow::Flow,
     loops: loops::Loops,
     hoister: hoist::Hoister,
+    reducer: strength::Reducer,
 }
 
 impl Prepare {
@@ -39,7 +42,7 @@ impl Prepare {
         module: &Module,
         function: &mut Function,
         cfg: &mut Cfg,
-        dominators: &mut Dominators,
+        dominators: &mut Dominators, legality: &dyn Legality,
     ) {
         // After a second return from a call, only memory still holds the variables.
         let returns_twice = |site: &CallSite| site.flags.has(CallFlags::RETURNS_TWICE);
@@ -56,7 +59,10 @@ impl Prepare {
             }
         }
         if function.ops.has(Op::Phi) {
-            induction::place_increments(function, cfg);
+            for &header in cfg.order().iter().filter(|&&block| loops::has_back_edge(cfg, block)) {
+                self.reducer.run(function, cfg, legality, header);
+                induction::place_increments(function, header);
+            }
         }
     }
 

@@ -15,7 +15,8 @@ pub fn place_increments(function: &mut Function, header: Block) {
         if function[phi].op != Op::Phi {
             break;
         }
-        let increment = function.list(&function[phi]).iter().find_map(|&next| Increment::of(function, phi, next));
+        let increment =
+            function.list(&function[phi]).iter().find_map(|&next| Increment::of(function, phi, next));
         if let Some(increment) = increment.filter(|_| function[phi].uses > 1) {
             increment.place(function);
         }
@@ -64,7 +65,11 @@ impl Increment {
             self.rebase_test(function, test);
             // What is compared stays right before that, since it may leave the flags that the branch needs.
             let compared = function[test].a();
-            end -= 1 + usize::from(compared != self.next && function[compared].op == Op::Add && function.schedule[last - 2] == compared);
+            end -= 1 + usize::from(
+                compared != self.next
+                    && function[compared].op == Op::Add
+                    && function.schedule[last - 2] == compared,
+            );
         }
         let from = from - usize::from(function.schedule[from] != self.next);
         let is_user = |&at: &usize| function.operands(&function[function.schedule[at]]).contains(&self.next);

@@ -42,7 +42,8 @@ impl Prepare {
         module: &Module,
         function: &mut Function,
         cfg: &mut Cfg,
-        dominators: &mut Dominators, legality: &dyn Legality,
+        dominators: &mut Dominators,
+        legality: &dyn Legality,
     ) {
         // After a second return from a call, only memory still holds the variables.
         let returns_twice = |site: &CallSite| site.flags.has(CallFlags::RETURNS_TWICE);

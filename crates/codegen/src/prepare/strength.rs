@@ -4,7 +4,7 @@
 //! free. A counter that then serves only to end the loop gives that job to another one.
 
 use super::induction::Increment;
-use crate::ir::{Block, Cfg, Editor, Flags, Function, Inst, Op, Value};
+use crate::ir::{Block, Cfg, Editor, Flags, Function, Inst, IntCond, Op, Value};
 use crate::legalize::Legality;
 
 const MAX_LOOP_INSTS: usize = 256;
@@ -27,7 +27,11 @@ struct Linear {
 impl Linear {
     fn times(self, factor: i64) -> Option<Self> {
         let factor = i32::try_from(factor).ok()?;
-        Some(Self { scale: self.scale.checked_mul(factor)?, offset: self.offset.checked_mul(factor)?, ..self })
+        Some(Self {
+            scale: self.scale.checked_mul(factor)?,
+            offset: self.offset.checked_mul(factor)?,
+            ..self
+        })
     }
 
     fn plus(self, addend: i64) -> Option<Self> {
@@ -90,12 +94,17 @@ impl Reducer {
                 Linear { counter: self.counters.len() - 1, scale: 1, offset: 0 }
             }
             Op::Add => constant().and_then(|addend| linear(inst.a())?.plus(addend))?,
-            Op::Or if inst.flags.has(Flags::DISJOINT) => constant().and_then(|addend| linear(inst.a())?.plus(addend))?,
+            Op::Or if inst.flags.has(Flags::DISJOINT) => {
+                constant().and_then(|addend| linear(inst.a())?.plus(addend))?
+            }
             Op::Mul => constant().and_then(|factor| linear(inst.a())?.times(factor))?,
             Op::Shl => constant().and_then(|count| linear(inst.a())?.times(power(count)?))?,
             Op::Index if function[inst.a()].block != self.body => {
-                let address = linear(inst.b())?.times(power(inst.aux.into())?)?.plus(inst.displacement().into())?;
-                let is_free = address.scale > 0 && address.scale.count_ones() == 1 && legality.scales_index(address.scale.ilog2());
+                let address =
+                    linear(inst.b())?.times(power(inst.aux.into())?)?.plus(inst.displacement().into())?;
+                let is_free = address.scale > 0
+                    && address.scale.count_ones() == 1
+                    && legality.scales_index(address.scale.ilog2());
                 return if is_free { None } else { self.use_pointer(function, value, address) };
             }
             _ => return None,
@@ -106,19 +115,29 @@ impl Reducer {
     fn use_pointer(&mut self, function: &mut Function, value: Value, address: Linear) -> Option<()> {
         let inst = function[value];
         let key = (inst.a(), address.counter, address.scale);
-        let phi = match self.pointers.iter().find(|pointer| (pointer.base, pointer.counter, pointer.scale) == key) {
+        let phi = match self
+            .pointers
+            .iter()
+            .find(|pointer| (pointer.base, pointer.counter, pointer.scale) == key)
+        {
             Some(pointer) => pointer.increment.phi,
             None if self.pointers.len() < MAX_POINTERS => self.add_pointer(function, inst.a(), address)?,
             None => return None,
         };
         function.adjust_uses(&inst, -1);
-        function.redefine(value, Inst::new(Op::Offset, inst.ty, [phi, Value(0), Value(address.offset as u32)]));
+        function
+            .redefine(value, Inst::new(Op::Offset, inst.ty, [phi, Value(0), Value(address.offset as u32)]));
         function[phi].uses += 1;
         Some(())
     }
 
     /// Makes the phi and its increment, which are yet to be scheduled.
-    fn add_pointer(&mut self, function: &mut Function, base: Value, Linear { counter, scale, .. }: Linear) -> Option<Value> {
+    fn add_pointer(
+        &mut self,
+        function: &mut Function,
+        base: Value,
+        Linear { counter, scale, .. }: Linear,
+    ) -> Option<Value> {
         let step = i32::try_from(self.counters[counter].step).ok()?.checked_mul(scale)?;
         let first = entry_from(function, self.counters[counter].phi, self.entry)?;
         let start = self.before_loop(function, |editor| scaled_sum(editor, base, first, scale.into()));
@@ -129,7 +148,12 @@ impl Reducer {
         function[next] = Inst { uses: 1, ..Inst::new(Op::Offset, ty, [phi, Value(0), Value(step as u32)]) };
         function[start].uses += 1;
         function.ops.insert(Op::Offset);
-        self.pointers.push(Pointer { base, counter, scale, increment: Increment { phi, next, step: step.into() } });
+        self.pointers.push(Pointer {
+            base,
+            counter,
+            scale,
+            increment: Increment { phi, next, step: step.into() },
+        });
         Some(phi)
     }
 
@@ -166,7 +190,11 @@ impl Reducer {
     fn retire_counter(&self, function: &mut Function) -> Option<()> {
         let test = function.terminator(self.body).a();
         let inst = function[test];
-        if inst.op != Op::ICmp || !inst.int_cond().is_equality() || inst.uses != 1 || function[inst.b()].block == self.body {
+        if inst.op != Op::ICmp
+            || !inst.int_cond().is_equality()
+            || inst.uses != 1
+            || function[inst.b()].block == self.body
+        {
             return None;
         }
         let index = self.counters.iter().position(|counter| counter.next == inst.a())?;
@@ -174,14 +202,28 @@ impl Reducer {
         if function[old.phi].uses != 1 || function[old.next].uses != 2 {
             return None;
         }
-        let derived = self.pointers.iter().find(|pointer| {
-            pointer.counter == index && (1..=PAGE_BYTES).contains(&pointer.increment.step.unsigned_abs()) && self.is_followed(function, pointer.increment.phi)
+        // Scaling can wrap a far bound round to a near one, so the loop must be sure to reach its bound.
+        let repeats =
+            function.successors(self.body)[usize::from(inst.int_cond() == IntCond::Eq)].to == self.body;
+        let has_no_other_exit =
+            || function.insts_of(self.body).iter().all(|&value| function[value].op != Op::Call);
+        let derived = self.pointers.iter().filter(|_| repeats && has_no_other_exit()).find(|pointer| {
+            pointer.counter == index
+                && (1..=PAGE_BYTES).contains(&pointer.increment.step.unsigned_abs())
+                && self.is_followed(function, pointer.increment.phi)
         });
-        let (new, ratio) = derived.map(|pointer| (pointer.increment, i64::from(pointer.scale))).or_else(|| {
-            let twin = self.counters.iter().find(|other| other.phi != old.phi && function[other.phi].op == Op::Phi && other.step == old.step && function.ty(other.phi) == ty);
-            Some((*twin?, 1))
-        })?;
-        let [old_first, new_first] = [entry_from(function, old.phi, self.entry)?, entry_from(function, new.phi, self.entry)?];
+        let (new, ratio) =
+            derived.map(|pointer| (pointer.increment, i64::from(pointer.scale))).or_else(|| {
+                let twin = self.counters.iter().find(|other| {
+                    other.phi != old.phi
+                        && function[other.phi].op == Op::Phi
+                        && other.step == old.step
+                        && function.ty(other.phi) == ty
+                });
+                Some((*twin?, 1))
+            })?;
+        let [old_first, new_first] =
+            [entry_from(function, old.phi, self.entry)?, entry_from(function, new.phi, self.entry)?];
         let end = self.before_loop(function, |editor| {
             let distance = match editor.function.unsigned(old_first) {
                 Some(0) => inst.b(),
@@ -226,7 +268,9 @@ fn discard(function: &mut Function, value: Value) {
 fn scaled_sum(editor: &mut Editor, base: Value, count: Value, scale: i64) -> Value {
     let product = match editor.function.unsigned(count) {
         Some(count) => return editor.with_constant(Op::Add, base, count.wrapping_mul(scale as u64)),
-        None if (scale as u64).is_power_of_two() => editor.with_constant(Op::Shl, count, scale.trailing_zeros().into()),
+        None if (scale as u64).is_power_of_two() => {
+            editor.with_constant(Op::Shl, count, scale.trailing_zeros().into())
+        }
         None => editor.with_constant(Op::Mul, count, scale as u64),
     };
     if editor.function.unsigned(base) == Some(0) { product } else { editor.binary(Op::Add, product, base) }

@@ -41,6 +41,10 @@ impl Legality for Mips {
         }
     }
 
+    fn scales_index(&self, _shift: u32) -> bool {
+        false
+    }
+
     fn returns_in_registers(&self, whole: Type, parts: &[Type], _: CallFlags) -> bool {
         abi::returns_in_registers(whole, parts)
     }

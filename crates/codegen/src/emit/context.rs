@@ -52,6 +52,9 @@ pub struct Emit<'a, T: Target> {
     pub(super) next: Label,
     /// Where the current block goes on, if its last instruction does not branch.
     pub(super) otherwise: Label,
+    /// It changes at inline assembly, and at each block that has another way in than from the one before. So
+    /// while it stays, only what the target has encoded since can have changed the condition flags.
+    pub trace: u32,
     /// Whether the prologue is in effect.
     pub(super) framed: bool,
     /// A slot was used before a late prologue, against what shrink-wrapping foresaw.

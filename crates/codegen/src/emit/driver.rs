@@ -105,6 +105,7 @@ impl Emitter {
             block: 0,
             next: Label::NONE,
             otherwise: Label::NONE,
+            trace: 0,
             framed: false,
             lacked_frame: false.into(),
             rows_suspended: false,
@@ -312,6 +313,8 @@ impl<T: Target> Emit<'_, T> {
 
     /// Returns where control goes on, if it does.
     fn emit_block(&mut self, block: usize, payloads: &[T::Inst], notes: &mut Notes) -> Label {
+        let continues = matches!(*self.mir.predecessors(block), [edge] if self.mir.edges[edge as usize].from as usize == self.block);
+        self.trace += u32::from(!continues);
         (self.block, self.otherwise) = (block, Label::NONE);
         let span = self.mir.blocks[block].insts;
         let mut edits = self.allocation.block_edits(block);
@@ -348,6 +351,7 @@ impl<T: Target> Emit<'_, T> {
                     };
                 }
                 InstKind::Assembly => {
+                    self.trace += 1;
                     let asm = self.mir.asms[inst.payload as usize];
                     if let Err(error) = self.emit_assembly(
                         asm,

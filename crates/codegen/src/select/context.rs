@@ -242,6 +242,11 @@ impl<T: Target> Select<'_, T> {
         self.add(Inst::with_bits(Op::Global, self.word(), symbol.0, 0))
     }
 
+    /// The address of a symbol of the module.
+    pub fn symbol_address(&mut self, symbol: SymbolId) -> Value {
+        self.add(Inst::with_bits(Op::Global, self.word(), symbol.0, 0))
+    }
+
     /// The address `offset` bytes into a slot, or into [`Frame::INCOMING`] or [`Frame::OUTGOING`].
     pub fn slot_address(&mut self, slot: u32, offset: i32) -> Value {
         self.mir.blocks[self.block].makes_slots = true;

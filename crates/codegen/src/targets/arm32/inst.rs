@@ -424,6 +424,8 @@ opcodes! {
     DivD "vdiv.f64" 0x0e80_0b00 [D(Vd), D(Vn), D(Vm)],
     MlaS "vmla.f32" 0x0e00_0a00 [S(Vd), S(Vn), S(Vm)],
     MlaD "vmla.f64" 0x0e00_0b00 [D(Vd), D(Vn), D(Vm)],
+    MlsS "vmls.f32" 0x0e00_0a40 [S(Vd), S(Vn), S(Vm)],
+    MlsD "vmls.f64" 0x0e00_0b40 [D(Vd), D(Vn), D(Vm)],
     FmaS "vfma.f32" 0x0ea0_0a00 [S(Vd), S(Vn), S(Vm)],
     FmaD "vfma.f64" 0x0ea0_0b00 [D(Vd), D(Vn), D(Vm)],
     AbsS "vabs.f32" 0x0eb0_0ac0 [S(Vd), S(Vm)],
@@ -454,6 +456,9 @@ pub enum Bitfield {
     Extract,
     ExtractSigned,
     Clear,
+    /// Clamps the signed bits from the lowest up to an unsigned range of the width.
+    Saturate,
+    SaturateSigned,
 }
 
 /// What a word among the instructions says about a symbol.

@@ -41,7 +41,9 @@ pub struct Arm32 {
 pub struct State {
     /// The bytes just below the stack arguments that hold variadic arguments from registers.
     register_save_area: u32,
-    flag_sources: encode::FlagSources,
+    flags: encode::KnownFlags,
+    /// The addresses of the symbols that were accessed last, at the place of each symbol's low bits.
+    symbol_addresses: [Option<Value>; 8],
     /// A shuffle that is yet to be selected, and a later one that its instruction must define too.
     permutation_partner: Option<(Value, Value)>,
 }

@@ -3,6 +3,7 @@
 //! Below the stack arguments come the variadic register arguments, the saved core registers and the saved d
 //! registers. The frame pointer points to its own saved value, which has the return address above it.
 
+use super::KnownFlags;
 use super::words::{ALWAYS, Asm, at, core, double_number};
 use crate::code::Unwind;
 use crate::emit::{Emit, Frame, text};
@@ -79,6 +80,7 @@ impl Asm<'_> {
 impl Emit<'_, Arm32> {
     pub(in crate::targets::arm32) fn enter(&mut self) {
         let frame = self.frame;
+        self.state.flags = KnownFlags::default();
         let mut depth = self.state.register_save_area as i32;
         if depth != 0 {
             self.asm().add_constant(SP, SP, -depth);

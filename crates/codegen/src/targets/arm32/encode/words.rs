@@ -197,16 +197,23 @@ impl Asm<'_> {
     }
 
     pub fn bitfield(&mut self, op: Bitfield, to: Reg, from: Reg, lowest: u8, width: u8) {
-        let (name, bits) = match op {
-            Bitfield::Extract => ("ubfx", 0x07e0_0050 | u32::from(width - 1) << 16 | at(from, 0)),
-            Bitfield::ExtractSigned => ("sbfx", 0x07a0_0050 | u32::from(width - 1) << 16 | at(from, 0)),
-            Bitfield::Clear => ("bfc", 0x07c0_001f | u32::from(lowest + width - 1) << 16),
+        let (name, bits, top) = match op {
+            Bitfield::Extract => ("ubfx", 0x07e0_0050 | at(from, 0), width - 1),
+            Bitfield::ExtractSigned => ("sbfx", 0x07a0_0050 | at(from, 0), width - 1),
+            Bitfield::Clear => ("bfc", 0x07c0_001f, lowest + width - 1),
+            Bitfield::Saturate => ("usat", 0x06e0_0010 | u32::from(lowest != 0) << 6 | at(from, 0), width),
+            Bitfield::SaturateSigned => {
+                ("ssat", 0x06a0_0010 | u32::from(lowest != 0) << 6 | at(from, 0), width - 1)
+            }
         };
-        if op == Bitfield::Clear {
-            text!(self.code, "{name} {}, #{lowest}, #{width}", core(to));
-        } else {
-            text!(self.code, "{name} {}, {}, #{lowest}, #{width}", core(to), core(from));
+        match op {
+            Bitfield::Clear => text!(self.code, "{name} {}, #{lowest}, #{width}", core(to)),
+            Bitfield::Extract | Bitfield::ExtractSigned => {
+                text!(self.code, "{name} {}, {}, #{lowest}, #{width}", core(to), core(from))
+            }
+            _ if lowest == 0 => text!(self.code, "{name} {}, #{width}, {}", core(to), core(from)),
+            _ => text!(self.code, "{name} {}, #{width}, {}, asr #{lowest}", core(to), core(from)),
         }
-        self.code.word(ALWAYS | bits | at(to, 12) | u32::from(lowest) << 7);
+        self.code.word(ALWAYS | bits | u32::from(top) << 16 | at(to, 12) | u32::from(lowest) << 7);
     }
 }

@@ -5,7 +5,9 @@ use crate::ir::{FloatCond, Inst, IntCond, Op, Type, Value};
 use crate::mir::{Traits, read, write, write_near};
 use crate::select::{Condition, Select};
 use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Immediate, Machine, Opcode, Shift, Source};
+use crate::targets::arm32::inst::{
+    Alu, Bitfield, Cond, Data, Flexible, Immediate, Machine, Opcode, Shift, Source,
+};
 use crate::targets::arm32::registers::{CORE, SINGLE, class_of};
 
 /// One instruction that sets the flags, not yet pushed, and the condition that then says yes.
@@ -235,6 +237,19 @@ impl Select<'_, Arm32> {
 
     pub(super) fn choice(&mut self, value: Value, inst: &Inst) {
         let (yes, no, class) = (inst.b(), inst.c(), class_of(inst.ty));
+        if let Some((first, second, is_or)) =
+            self.short_circuit(inst.a()).filter(|_| class == CORE && self.optimizes())
+            && [first, second].iter().all(|&half| self.sole_comparison(half).is_some())
+        {
+            let (cond, partial) = (self.set_flags(self.condition(first)), self.temporary(inst.ty));
+            self.choose(partial, cond, yes, no);
+            let cond = self.set_flags(self.condition(second));
+            return if is_or {
+                self.choose(value, cond, yes, partial)
+            } else {
+                self.choose(value, cond, partial, no)
+            };
+        }
         let cond = self.set_flags(self.condition(inst.a()));
         if class != CORE {
             let opcode = if class == SINGLE { Opcode::MoveS } else { Opcode::MoveD };
@@ -249,7 +264,28 @@ impl Select<'_, Arm32> {
         }
     }
 
+    /// What a minimum of a maximum, or the reverse, clamps to the range of a narrower integer, and how.
+    fn saturation(&self, inst: &Inst) -> Option<(Value, Bitfield, u8)> {
+        let inner = self.sole(inst.a(), if inst.op == Op::SMax { Op::SMin } else { Op::SMax })?;
+        let (own, other) = (self.bits_of(inst.b())?, self.bits_of(inner.b())?);
+        let (low, high) = if inst.op == Op::SMax { (own, other) } else { (other, own) };
+        let bits = high.checked_add(1).filter(|limit| limit.is_power_of_two())?.ilog2() as u8;
+        match inst.op {
+            Op::UMax => None,
+            _ if low == 0 => Some((inner.a(), Bitfield::Saturate, bits)),
+            Op::SMin | Op::SMax if low == !high => Some((inner.a(), Bitfield::SaturateSigned, bits + 1)),
+            _ => None,
+        }
+    }
+
     pub(super) fn extreme(&mut self, value: Value, inst: &Inst) {
+        if let Some((input, op, width)) = self.saturation(inst) {
+            let (input, lowest) = match self.flexible(input) {
+                Last { form: Flexible::Shifted(Shift::Asr, bits), values } => (values[0], bits),
+                _ => (input, 0),
+            };
+            return self.push(Machine::Bitfield { op, lowest, width }, &[write(value), read(input)]);
+        }
         let (a, b) = self.ordered(inst);
         let keeps = match inst.op {
             Op::SMin => IntCond::Slt,

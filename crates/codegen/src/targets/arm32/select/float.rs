@@ -24,7 +24,26 @@ pub(super) fn arithmetic_opcode(op: Op, ty: Type) -> Opcode {
 }
 
 impl Select<'_, Arm32> {
+    /// `vmla` and `vmls` round the product too, so they give exactly what two instructions do.
+    fn float_accumulation(&self, inst: &Inst) -> Option<(Opcode, Inst, Value)> {
+        let with = |term, sum| Some((self.sole(term, Op::FMul)?, sum));
+        let ((product, sum), [single, double]) = match inst.op {
+            Op::FAdd => {
+                (with(inst.b(), inst.a()).or_else(|| with(inst.a(), inst.b()))?, [Opcode::MlaS, Opcode::MlaD])
+            }
+            Op::FSub => (with(inst.b(), inst.a())?, [Opcode::MlsS, Opcode::MlsD]),
+            _ => return None,
+        };
+        Some((if inst.ty == Type::F32 { single } else { double }, product, sum))
+    }
+
     pub(super) fn float_arithmetic(&mut self, value: Value, inst: &Inst) {
+        if let Some((opcode, product, sum)) = self.float_accumulation(inst) {
+            return self.push(
+                Machine::Plain(opcode),
+                &[write_tied(value, 3), read(product.a()), read(product.b()), read(sum)],
+            );
+        }
         let opcode = arithmetic_opcode(inst.op, inst.ty);
         match *self.function.operands(inst) {
             [a] => self.unary(opcode, value, a),

@@ -55,7 +55,16 @@ impl Select<'_, Arm32> {
                 Some(Operation::moving(Alu::Mvn, self.flexible(a)))
             }
             Op::Xor => with(Alu::Eor, bits),
-            _ => with(Alu::And, bits).or_else(|| with(Alu::Bic, !bits)),
+            _ => {
+                // The mask may clear all that an extension would.
+                let short = self
+                    .sole(a, Op::ZExt)
+                    .map(|extension| extension.a())
+                    .filter(|&short| u64::from(bits) <= self.ty(short).mask());
+                with(Alu::And, bits)
+                    .map(|and| Operation { first: short.unwrap_or(a), ..and })
+                    .or_else(|| with(Alu::Bic, !bits))
+            }
         }
     }
 
@@ -146,6 +155,7 @@ impl Select<'_, Arm32> {
                 );
                 return true;
             }
+            Op::Select => return self.add_if(value, sum, &inst),
             Op::ZExt | Op::SExt if from() == Type::I1 => return self.count_if(value, sum, &inst, Alu::Add),
             Op::ZExt | Op::SExt if self.function[inst.a()].op == Op::Load => return false,
             Op::ZExt if self.is_zero_extended(inst.a()) => return false,
@@ -159,6 +169,25 @@ impl Select<'_, Arm32> {
             _ => return false,
         };
         self.binary(opcode, value, sum, inst.a());
+        true
+    }
+
+    /// Adds a `choice` of which one side is 0.
+    fn add_if(&mut self, value: Value, sum: Value, choice: &Inst) -> bool {
+        let condition = self.condition(choice.a());
+        let (term, condition) = match (self.bits_of(choice.b()), self.bits_of(choice.c())) {
+            (_, Some(0)) => (choice.b(), condition),
+            (Some(0), _) => (choice.c(), condition.inverse()),
+            _ => return false,
+        };
+        let constant = self.function.signed(term).and_then(|constant| adding(sum, constant as i32));
+        let cond = self.set_flags(condition);
+        self.compute_if(
+            value,
+            cond,
+            constant.unwrap_or(Operation::new(Alu::Add, sum, Last::register(term))),
+            sum,
+        );
         true
     }
 
@@ -232,7 +261,9 @@ impl Select<'_, Arm32> {
         if let (Op::And, Some(mask)) = (inst.op, constant)
             && mask.wrapping_add(1).is_power_of_two()
             && mask != 0
-            && (Immediate::new(mask).is_none() || self.shifted_field(a, mask.count_ones() as u8).is_some())
+            && (Immediate::new(mask).is_none()
+                || self.narrowable_load(a, mask.count_ones() as u8).is_some()
+                || self.shifted_field(a, mask.count_ones() as u8).is_some())
         {
             return self.low_bits(value, a, mask.count_ones() as u8, false);
         }
@@ -274,8 +305,17 @@ impl Select<'_, Arm32> {
             .then_some((inst.a(), count as u8))
     }
 
+    /// The load that gives `value`, if it may as well load just `width` bits.
+    fn narrowable_load(&self, value: Value, width: u8) -> Option<Inst> {
+        let loaded = self.sole(value, Op::Trunc).map_or(value, |truncation| truncation.a());
+        matches!(width, 8 | 16).then(|| self.foldable_load(loaded))?
+    }
+
     /// The low `width` bits of `a`, extended.
     fn low_bits(&mut self, value: Value, a: Value, width: u8, signed: bool) {
+        if let Some(load) = self.narrowable_load(a, width) {
+            return self.partial_load(value, &load, width, signed);
+        }
         let (a, lowest) = self.shifted_field(a, width).unwrap_or((a, 0));
         self.field(value, a, lowest, width, signed);
     }
@@ -312,8 +352,6 @@ impl Select<'_, Arm32> {
             }
         } else if let Some(lane) = self.sole(a, Op::ExtractLane) {
             self.extract_lane(value, &lane, signed);
-        } else if let Some(load) = self.foldable_load(a) {
-            self.signed_load(value, &load);
         } else {
             self.low_bits(value, a, from.bits() as u8, signed);
         }

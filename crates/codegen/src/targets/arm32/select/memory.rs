@@ -43,7 +43,7 @@ impl Select<'_, Arm32> {
             (Base::Slot(slot), _) => (Location::Slot(slot, offset), [Value::NONE; 2]),
             (Base::Value(base), Some(index)) => (Location::Indexed(shift), [base, index]),
             (Base::Value(base), None) => {
-                let (base, offset) = self.take_displacement(base, offset);
+                let (base, offset) = self.take_displacement(base, offset, addressing);
                 (Location::Offset(offset), [base, Value::NONE])
             }
             (Base::Global(_), _) => unreachable!("no addressing mode names a symbol"),
@@ -52,8 +52,11 @@ impl Select<'_, Arm32> {
 
     /// Takes over the displacement of a sum that only this access uses: it holds the low bits for free.
     #[inline]
-    fn take_displacement(&mut self, base: Value, offset: i32) -> (Value, i32) {
+    fn take_displacement(&mut self, base: Value, offset: i32, addressing: Addressing) -> (Value, i32) {
         let inst = self.inst(base);
+        if inst.op == Op::Global && self.optimizes() {
+            return self.share_symbol(base, &inst, offset, addressing);
+        }
         let is_sum = matches!(inst.op, Op::Offset | Op::Index);
         if !is_sum || inst.displacement() == 0 || self.sole(base, inst.op).is_none() || self.is_used(base) {
             return (base, offset);
@@ -63,6 +66,30 @@ impl Select<'_, Arm32> {
             _ => self.build(Inst::binary(Op::Index, inst.ty, inst.a(), inst.b()).aux(inst.aux)),
         };
         (rest, offset.wrapping_add(inst.displacement()))
+    }
+
+    /// An address takes three instructions, so the fields of a global share that of its start.
+    fn share_symbol(
+        &mut self,
+        base: Value,
+        global: &Inst,
+        offset: i32,
+        addressing: Addressing,
+    ) -> (Value, i32) {
+        let (symbol, whole_offset) = (global.symbol(), offset.wrapping_add(global.bits() as i32));
+        if !addressing.reaches(whole_offset) {
+            return (base, offset);
+        }
+        let entry = symbol.index() % self.state.symbol_addresses.len();
+        let known =
+            self.state.symbol_addresses[entry].filter(|&known| self.function[known].symbol() == symbol);
+        let start = if global.bits() == 0 {
+            known.unwrap_or(base)
+        } else {
+            known.unwrap_or_else(|| self.symbol_address(symbol))
+        };
+        self.state.symbol_addresses[entry] = Some(start);
+        (start, whole_offset)
     }
 
     #[inline]
@@ -83,12 +110,15 @@ impl Select<'_, Arm32> {
         self.transfer(width_of(inst.ty), write(value), inst);
     }
 
-    pub(super) fn signed_load(&mut self, value: Value, load: &Inst) {
-        self.transfer(
-            if load.ty == Type::I8 { Width::SignedByte } else { Width::SignedHalf },
-            write(value),
-            load,
-        );
+    /// Loads only the first 8 or 16 `bits` of what `load` does, extended.
+    pub(super) fn partial_load(&mut self, value: Value, load: &Inst, bits: u8, signed: bool) {
+        let width = match (bits, signed) {
+            (8, false) => Width::Byte,
+            (8, true) => Width::SignedByte,
+            (_, false) => Width::Half,
+            (_, true) => Width::SignedHalf,
+        };
+        self.transfer(width, write(value), load);
     }
 
     #[inline]

@@ -226,12 +226,24 @@ impl Select<'_, Arm32> {
         }
     }
 
+    /// The scalar that was just put in lane `index` of `vector`.
+    fn inserted(&self, vector: Value, shape: Shape, index: u8) -> Option<Value> {
+        let insertion = self.sole(vector, Op::InsertLane)?;
+        (shape_of(insertion.ty) == shape && self.lane_number(insertion.c()) == index).then_some(insertion.b())
+    }
+
     fn lane_number(&self, constant: Value) -> u8 {
         self.function[constant].bits() as u8
     }
 
     pub(super) fn extract_lane(&mut self, value: Value, inst: &Inst, signed: bool) {
-        let (vector, index) = (inst.a(), self.lane_number(inst.b()));
+        let (mut vector, mut index) = (inst.a(), self.lane_number(inst.b()));
+        let (shape, lanes) = (shape_of(self.ty(vector)), self.ty(vector).lanes() as u8);
+        if let Some(halves) =
+            self.matching(self.uncast(vector), Op::Concat).filter(|concat| self.is_here(concat))
+        {
+            (vector, index) = (halves.args[usize::from(index / (lanes / 2))], index % (lanes / 2));
+        }
         let ty = self.ty(vector);
         let (part, source) = match inst.ty {
             Type::F32 => (
@@ -239,7 +251,7 @@ impl Select<'_, Arm32> {
                 read(vector).within(low_class(ty)),
             ),
             Type::F64 => (Vector::MovePart { opcode: Opcode::MoveD, to: 0, from: 2 * index }, read(vector)),
-            _ => (Vector::GetLane { shape: shape_of(ty), index, signed }, read(vector)),
+            _ => (Vector::GetLane { shape, index, signed }, read(vector)),
         };
         self.push_vector(part, &[write(value), source]);
     }
@@ -285,6 +297,9 @@ impl Select<'_, Arm32> {
             Pattern::First => self.rename(value, a),
             Pattern::Unary(simd) => self.simd(simd, value, &[self.part(a)]),
             Pattern::Window(start) => self.simd(window(start), value, &[self.part(a), self.part(b)]),
+            Pattern::Repeat(shape, index) if let Some(scalar) = self.inserted(a, shape, index) => {
+                self.splat(value, shape, scalar)
+            }
             Pattern::Repeat(shape, index) => {
                 let per_half = 8 >> shape.lane;
                 let source =

@@ -1,0 +1,74 @@
+//! Leaves out comparisons whose result the flags hold already, or that an earlier instruction can make.
+
+use super::{Regs, words};
+use crate::emit::Emit;
+use crate::ir::{Span, Value};
+use crate::mir::Operand;
+use crate::targets::arm32::Arm32;
+use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Comparison {
+    op: Alu,
+    last: Flexible,
+    inputs: [Value; 3],
+    trace: u32,
+}
+
+#[derive(Default)]
+pub struct KnownFlags {
+    /// What set them last.
+    comparison: Option<Comparison>,
+    /// The latest results, and the offsets of their instructions, since which nothing has used the flags.
+    results: [Option<(Value, u32)>; 3],
+}
+
+impl KnownFlags {
+    #[inline]
+    pub(super) fn note_read(&mut self) {
+        self.results = [None; 3];
+    }
+}
+
+impl Emit<'_, Arm32> {
+    #[inline]
+    pub(super) fn data_processing(&mut self, data: Data, operands: &[Operand], regs: Regs) {
+        let flags = &mut self.state.flags;
+        if data.op.compares() {
+            let inputs =
+                std::array::from_fn(|index| operands.get(index).map_or(Value::NONE, |input| input.value));
+            let comparison = Some(Comparison { op: data.op, last: data.last, inputs, trace: self.trace });
+            flags.note_read();
+            if std::mem::replace(&mut flags.comparison, comparison) == comparison {
+                return;
+            }
+        } else if data.sets_flags {
+            *flags = KnownFlags::default();
+        } else if data.cond != Cond::Always || data.op.reads_carry() {
+            flags.note_read();
+        } else {
+            flags.results =
+                [Some((operands[0].value, self.code.offset())), flags.results[0], flags.results[1]];
+        }
+        self.asm().data(data, regs);
+    }
+
+    /// Has the instruction that computed the operand set the flags, if they would last until here.
+    pub(super) fn test_zero(&mut self, operands: &[Operand], regs: Regs) {
+        /// The length of every data-processing mnemonic.
+        const MNEMONIC: usize = 3;
+        let result =
+            self.state.flags.results.into_iter().flatten().find(|result| result.0 == operands[0].value);
+        let Some((_, offset)) = result.filter(|result| result.1 >= self.straight_since()) else {
+            return self.data_processing(Data::new(Alu::Cmp, Flexible::byte(0)), operands, regs);
+        };
+        self.state.flags = KnownFlags::default();
+        self.code.bytes[offset as usize + 2] |= (words::SETS_FLAGS >> 16) as u8;
+        let listing = &mut self.code.listing;
+        if let Some(line) = listing.lines.iter_mut().rfind(|line| line.0 == offset) {
+            let mut text = listing.text[line.1.range()].to_vec();
+            text.insert(MNEMONIC, b's');
+            line.1 = Span::append(&mut listing.text, text);
+        }
+    }
+}

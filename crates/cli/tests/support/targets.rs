@@ -10,19 +10,24 @@ pub struct Target {
     /// As qemu spells it.
     pub architecture: &'static str,
     pub clang_flags: &'static [&'static str],
+    /// What gcc needs to assemble text exactly as it is written.
+    pub assembler_flags: &'static [&'static str],
 }
 
 pub static TARGETS: [Target; 5] = [
     Target::new("x86-64", "x86_64-linux-gnu", "x86_64"),
     Target { clang_flags: &["-msse2", "-mfpmath=sse"], ..Target::new("x86-32", "i686-linux-gnu", "i386") },
     Target { tools: "arm-linux-gnueabihf", ..Target::new("arm32", "armv7a-linux-gnueabihf", "arm") },
-    Target::new("mips32", "mipsel-linux-gnu", "mipsel"),
+    Target {
+        assembler_flags: &["-Wa,-mno-fix-loongson3-llsc"],
+        ..Target::new("mips32", "mipsel-linux-gnu", "mipsel")
+    },
     Target::new("aarch64", "aarch64-linux-gnu", "aarch64"),
 ];
 
 impl Target {
     const fn new(name: &'static str, triple: &'static str, architecture: &'static str) -> Self {
-        Self { name, triple, tools: triple, architecture, clang_flags: &[] }
+        Self { name, triple, tools: triple, architecture, clang_flags: &[], assembler_flags: &[] }
     }
 
     pub fn host() -> &'static Self {

@@ -124,7 +124,7 @@ impl Workspace {
     pub fn translate_through_text(&self, input: &str, output: &str, flags: &[&str]) -> Outcome {
         let text = format!("{}.s", output.trim_end_matches(".o"));
         self.translate(input, &text, flags)?;
-        self.tool("gcc", &["-c", &text, "-o", output]).map(drop)
+        self.tool("gcc", &[&["-c", &text, "-o", output], self.target.assembler_flags].concat()).map(drop)
     }
 
     /// Links with gcc, or with g++ if `is_cxx`. `inputs` may also hold sources and flags.

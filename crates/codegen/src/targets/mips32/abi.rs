@@ -34,19 +34,26 @@ fn stack_size(ty: Type, passing: Passing) -> u32 {
     bytes.next_multiple_of(WORD_BYTES)
 }
 
-fn stack_align(ty: Type, passing: Passing) -> u32 {
-    let is_whole = passing.flags.has(PassingFlags::BY_VALUE | PassingFlags::LOWEST);
-    if ty == Type::F64 || (is_whole && ty != Type::F32 && passing.align_log2 > 2) {
-        STACK_ALIGN
-    } else {
-        WORD_BYTES
-    }
+/// Where an argument starts, after others that take `end` bytes.
+fn next_offset(end: u32, ty: Type, passing: Passing) -> u32 {
+    let own = 1 << passing.align_log2.min(4);
+    let align = match ty {
+        Type::F64 => STACK_ALIGN,
+        _ if passing.flags.has(PassingFlags::BY_VALUE) => own.min(STACK_ALIGN),
+        _ if !passing.flags.has(PassingFlags::LOWEST) => WORD_BYTES,
+        _ => {
+            // As in LLVM, only integer parts of what is aligned to exactly 8 bytes skip a register.
+            let align = if passing.flags.has(PassingFlags::UNEVEN) { own.min(STACK_ALIGN) } else { own };
+            if end >= HOME_BYTES || (align == STACK_ALIGN && ty.is_int()) { align } else { WORD_BYTES }
+        }
+    };
+    end.next_multiple_of(align)
 }
 
 pub fn place_o32(arguments: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) -> Usage {
     let (mut end, mut floats) = (0u32, 0);
     for (index, &(ty, passing)) in arguments.iter().enumerate() {
-        let start = end.next_multiple_of(stack_align(ty, passing));
+        let start = next_offset(end, ty, passing);
         end = start.saturating_add(stack_size(ty, passing)).min(i32::MAX as u32);
         let leads = index == floats && floats < FLOAT_ARGUMENTS.len() && !flags.has(CallFlags::VARIADIC);
         places.push(if ty.is_float() && leads {
@@ -85,7 +92,11 @@ pub fn place_fast(arguments: &[(Type, Passing)], places: &mut Vec<Place>) -> Usa
             false => integers.next(),
         };
         places.push(register.map(Place::Reg).unwrap_or_else(|| {
-            let start = end.next_multiple_of(ty.bytes().max(WORD_BYTES));
+            let start = next_offset(
+                end,
+                ty,
+                Passing { flags: passing.flags.without(PassingFlags::LOWEST), ..passing },
+            );
             end = start.saturating_add(stack_size(ty, passing)).min(i32::MAX as u32);
             Place::Stack(start)
         }));

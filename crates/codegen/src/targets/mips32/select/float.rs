@@ -73,10 +73,21 @@ impl Select<'_, Mips> {
 
     pub(super) fn split_words(&mut self, value: Value, double: Value) {
         if self.is_used(value) {
-            self.set(value, Opcode::Mfc1, [double], 0);
+            self.float_word(value, double, 0);
         }
         if let Some(high) = self.used_extra(value) {
-            self.set(high, Opcode::Mfhc1, [double], 0);
+            self.float_word(high, double, 1);
+        }
+    }
+
+    /// Defines `value` as word 0 or 1 of the bits of `float`.
+    pub(super) fn float_word(&mut self, value: Value, float: Value, index: usize) {
+        match self.function.unsigned(float) {
+            Some(bits) => {
+                let word = self.constant(Type::I32, bits >> (32 * index));
+                self.rename(value, word);
+            }
+            None => self.set(value, [Opcode::Mfc1, Opcode::Mfhc1][index], [float], 0),
         }
     }
 }

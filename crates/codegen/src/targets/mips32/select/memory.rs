@@ -13,6 +13,9 @@ use crate::select::{Address, Base, Select};
 /// The offsets that an instruction can hold, less room for the last byte of an unaligned word.
 const REACH: std::ops::Range<i32> = i16::MIN as i32..i16::MAX as i32 - 2;
 
+/// How many instructions back an `Index` looks for a sibling.
+const SIBLING_REACH: usize = 16;
+
 /// The zero-extending load of a type, and its store.
 #[inline]
 fn accesses(ty: Type) -> (Opcode, Opcode) {
@@ -55,17 +58,39 @@ impl Select<'_, Mips> {
         (base, offset)
     }
 
-    /// Moves the displacement of an `Index` that nothing else needs into the access.
+    /// Moves the displacement of an `Index` into the access, where that saves computing it.
     fn locate_indexed(&mut self, base: Value, offset: i32) -> (Base, i32) {
-        if let Some(index) = self.sole(base, Op::Index)
-            && index.displacement() != 0
-            && let Some(total) =
-                offset.checked_add(index.displacement()).filter(|total| REACH.contains(total))
+        let index = self.inst(base);
+        let total = offset.wrapping_add(index.displacement());
+        if let Some((sibling, displacement)) = self.first_sibling(&index)
+            && sibling != base
+            && REACH.contains(&total.wrapping_sub(displacement))
+        {
+            return (Base::Value(sibling), total.wrapping_sub(displacement));
+        }
+        if index.displacement() != 0
+            && REACH.contains(&total)
+            && !self.is_used(base)
+            && self.sole(base, Op::Index).is_some()
         {
             let scaled = self.scaled(&index);
             return (Base::Value(self.make(Opcode::Addu, [index.a(), scaled], 0)), total);
         }
         (Base::Value(base), offset)
+    }
+
+    /// The earliest `Index` close by that differs from `index` at most in its displacement, and that
+    /// displacement. The fields of one element of an array are such siblings, and can share its address.
+    fn first_sibling(&self, index: &ir::Inst) -> Option<(Value, i32)> {
+        if !self.optimizes() || self.function[index.b()].uses < 2 || self.function[index.a()].uses < 2 {
+            return None;
+        }
+        let is_sibling = |&value: &Value| {
+            let other = &self.function[value];
+            other.op == Op::Index && (other.a(), other.b(), other.aux) == (index.a(), index.b(), index.aux)
+        };
+        let sibling = self.earlier().take(SIBLING_REACH).filter(is_sibling).last()?;
+        Some((sibling, self.function[sibling].displacement()))
     }
 
     fn scaled(&mut self, index: &ir::Inst) -> Value {
@@ -77,6 +102,9 @@ impl Select<'_, Mips> {
     }
 
     pub(super) fn index(&mut self, value: Value, inst: &ir::Inst) {
+        if let Some((sibling, displacement)) = self.first_sibling(inst) {
+            return self.displace(value, sibling, inst.displacement().wrapping_sub(displacement));
+        }
         let scaled = self.scaled(inst);
         if inst.displacement() == 0 {
             return self.sum(value, inst.a(), scaled);

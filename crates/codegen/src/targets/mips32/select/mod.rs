@@ -85,7 +85,7 @@ impl Select<'_, Mips> {
             Op::SiToFp => self.integer_to_float(value, inst),
             Op::FpToSi => self.float_to_integer(value, inst),
             Op::Bitcast if inst.ty.is_float() => self.set(value, Opcode::Mtc1, [inst.a()], 0),
-            Op::Bitcast => self.set(value, Opcode::Mfc1, [inst.a()], 0),
+            Op::Bitcast => self.float_word(value, inst.a(), 0),
             Op::FromWords => self.join_words(value, inst.a(), inst.b()),
             Op::ToWords => self.split_words(value, inst.a()),
 

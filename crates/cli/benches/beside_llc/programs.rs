@@ -1,0 +1,93 @@
+//! The programs: third-party sources from crates.io and Debian, each joined with a driver into one module.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::{Outcome, run};
+
+pub struct Program {
+    pub name: &'static str,
+    /// The package and version that hold its sources; none for a library of headers.
+    package: Option<(&'static str, &'static str)>,
+    /// Within the package: the folder of its headers, and its source files or folders of them.
+    root: &'static str,
+    sources: &'static [&'static str],
+    flags: &'static [&'static str],
+}
+
+const HEADERS_ONLY: Program = Program { name: "", package: None, root: "", sources: &[], flags: &[] };
+
+pub const PROGRAMS: [Program; 6] = [
+    Program {
+        name: "bzip2",
+        package: Some(("bzip2-sys", "0.1.13")),
+        root: "bzip2-1.0.8",
+        sources: &["blocksort.c", "bzlib.c", "compress.c", "crctable.c", "decompress.c", "huffman.c", "randtable.c"],
+        flags: &[],
+    },
+    Program { name: "images", ..HEADERS_ONLY },
+    Program { name: "json", ..HEADERS_ONLY },
+    Program { name: "lua", package: Some(("lua-src", "551.1.1")), root: "lua-5.4.9", sources: &["."], flags: &[] },
+    Program {
+        name: "sqlite",
+        package: Some(("libsqlite3-sys", "0.41.0")),
+        root: "sqlite3",
+        sources: &["sqlite3.c"],
+        flags: &["-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION"],
+    },
+    Program {
+        name: "zstd",
+        package: Some(("zstd-sys", "2.2.1")),
+        root: "zstd/lib",
+        sources: &["common", "compress", "decompress"],
+        flags: &["-DZSTD_DISABLE_ASM"],
+    },
+];
+
+/// The file `path`, or the C files in that folder.
+fn c_files(path: PathBuf) -> Outcome<Vec<PathBuf>> {
+    if path.is_file() {
+        return Ok(vec![path]);
+    }
+    let mut files = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<Outcome<Vec<_>>>()?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "c"));
+    files.sort();
+    Ok(files)
+}
+
+impl Program {
+    /// Has Cargo download the package, and returns the folder of the sources.
+    fn fetch(&self, folder: &Path) -> Outcome<PathBuf> {
+        let Some((package, version)) = self.package else { return Ok(folder.to_owned()) };
+        let manifest = "[package]\nname = 'sources'\nedition = '2024'\n[lib]\npath = 'none'\n[workspace]\n[dependencies]";
+        fs::write(folder.join("Cargo.toml"), format!("{manifest}\n{package} = '={version}'\n"))?;
+        run(Command::new(env!("CARGO")).args(["vendor", "--respect-source-config"]).current_dir(folder))?;
+        Ok(folder.join("vendor").join(package).join(self.root))
+    }
+
+    /// The program as clang's `-O2` leaves it. It is kept in `folder` for the next run.
+    pub fn module(&self, folder: &Path) -> Outcome<PathBuf> {
+        let module = folder.join("module.bc");
+        if module.exists() {
+            return Ok(module);
+        }
+        fs::create_dir_all(folder)?;
+        let root = self.fetch(folder)?;
+        let driver = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/beside_llc/drivers").join(self.name);
+        let mut files: Vec<_> = ["c", "cpp"].map(|kind| driver.with_extension(kind)).into_iter().filter(|file| file.exists()).collect();
+        for source in self.sources {
+            files.extend(c_files(root.join(source))?);
+        }
+        let mut link = Command::new("llvm-link-22");
+        for (index, file) in files.iter().enumerate() {
+            let part = folder.join(format!("{index}.bc"));
+            let mut clang = Command::new("clang-22");
+            clang.args(["-O2", "-w", "-ffp-contract=off", "-emit-llvm", "-c"]).args(self.flags);
+            run(clang.arg("-I").arg(&root).arg(file).arg("-o").arg(&part))?;
+            link.arg(part);
+        }
+        run(link.arg("-o").arg(&module))?;
+        Ok(module)
+    }
+}

@@ -45,7 +45,11 @@ struct Figures {
 fn run(command: &mut Command) -> Outcome<String> {
     let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    if output.status.success() { Ok(printed) } else { Err(format!("{command:?}: {}\n{printed}", output.status).into()) }
+    if output.status.success() {
+        Ok(printed)
+    } else {
+        Err(format!("{command:?}: {}\n{printed}", output.status).into())
+    }
 }
 
 fn best_seconds(command: &mut Command, rounds: usize) -> Outcome<f64> {
@@ -64,7 +68,10 @@ fn measure(generator: &Generator, module: &Path) -> Outcome<Figures> {
     let translation_seconds = best_seconds(&mut translate, generator.rounds)?;
     run(Command::new("g++").arg(&object).arg("-o").arg(&program))?;
     let sections = run(Command::new("size").arg("-A").arg(&object))?;
-    let text_sizes = sections.lines().filter(|line| line.starts_with(".text")).filter_map(|line| line.split_whitespace().nth(1));
+    let text_sizes = sections
+        .lines()
+        .filter(|line| line.starts_with(".text"))
+        .filter_map(|line| line.split_whitespace().nth(1));
     Ok(Figures {
         translation_seconds,
         megabytes: kilobytes.trim().parse::<f64>()? / 1024.0,
@@ -75,17 +82,22 @@ fn measure(generator: &Generator, module: &Path) -> Outcome<Figures> {
 }
 
 fn main() -> Outcome {
-    println!("| Program | Generator | Translation | Speed | Memory | Run time | Size |\n|---|---|--:|--:|--:|--:|--:|");
+    println!(
+        "| Program | Generator | Translation | Speed | Memory | Run time | Size |\n|---|---|--:|--:|--:|--:|--:|"
+    );
     let mut means = [[1.0; 3]; GENERATORS.len()];
     for program in &PROGRAMS {
-        let module = program.module(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("beside_llc").join(program.name))?;
-        let all = GENERATORS.iter().map(|generator| measure(generator, &module)).collect::<Outcome<Vec<_>>>()?;
+        let module =
+            program.module(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("beside_llc").join(program.name))?;
+        let all =
+            GENERATORS.iter().map(|generator| measure(generator, &module)).collect::<Outcome<Vec<_>>>()?;
         for ((generator, figures), means) in GENERATORS.iter().zip(&all).zip(&mut means) {
             if figures.printed != all[1].printed {
                 return Err(format!("{} prints something else after {}", program.name, generator.name).into());
             }
             let speed = all[0].translation_seconds / figures.translation_seconds;
-            let (time, size) = (figures.run_seconds / all[1].run_seconds, figures.text_bytes / all[1].text_bytes);
+            let (time, size) =
+                (figures.run_seconds / all[1].run_seconds, figures.text_bytes / all[1].text_bytes);
             let (milliseconds, megabytes) = (figures.translation_seconds * 1e3, figures.megabytes);
             println!(
                 "| {} | `{}` | {milliseconds:.0} ms | {speed:.2} | {megabytes:.0} MB | {time:.2} | {size:.2} |",
@@ -101,5 +113,8 @@ fn main() -> Outcome {
         println!("| **mean** | `{}` | | **{speed:.2}** | | **{time:.2}** | **{size:.2}** |", generator.name);
         points.push((generator.name, speed, time));
     }
-    Ok(std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/performance.svg"), chart::draw(&points)?)?)
+    Ok(std::fs::write(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/performance.svg"),
+        chart::draw(&points)?,
+    )?)
 }

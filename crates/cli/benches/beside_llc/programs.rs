@@ -23,12 +23,26 @@ pub const PROGRAMS: [Program; 6] = [
         name: "bzip2",
         package: Some(("bzip2-sys", "0.1.13")),
         root: "bzip2-1.0.8",
-        sources: &["blocksort.c", "bzlib.c", "compress.c", "crctable.c", "decompress.c", "huffman.c", "randtable.c"],
+        sources: &[
+            "blocksort.c",
+            "bzlib.c",
+            "compress.c",
+            "crctable.c",
+            "decompress.c",
+            "huffman.c",
+            "randtable.c",
+        ],
         flags: &[],
     },
     Program { name: "images", ..HEADERS_ONLY },
     Program { name: "json", ..HEADERS_ONLY },
-    Program { name: "lua", package: Some(("lua-src", "551.1.1")), root: "lua-5.4.9", sources: &["."], flags: &[] },
+    Program {
+        name: "lua",
+        package: Some(("lua-src", "551.1.1")),
+        root: "lua-5.4.9",
+        sources: &["."],
+        flags: &[],
+    },
     Program {
         name: "sqlite",
         package: Some(("libsqlite3-sys", "0.41.0")),
@@ -75,7 +89,11 @@ impl Program {
         fs::create_dir_all(folder)?;
         let root = self.fetch(folder)?;
         let driver = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/beside_llc/drivers").join(self.name);
-        let mut files: Vec<_> = ["c", "cpp"].map(|kind| driver.with_extension(kind)).into_iter().filter(|file| file.exists()).collect();
+        let mut files: Vec<_> = ["c", "cpp"]
+            .map(|kind| driver.with_extension(kind))
+            .into_iter()
+            .filter(|file| file.exists())
+            .collect();
         for source in self.sources {
             files.extend(c_files(root.join(source))?);
         }

@@ -53,6 +53,8 @@ pub enum Intrinsic {
     ObjectSize,
     PointerMask,
     LoadRelative,
+    SetJump,
+    LongJump,
     /// It is for the target to accept or refuse.
     Other,
 }
@@ -125,6 +127,8 @@ impl Intrinsic {
             b"objectsize" => ObjectSize,
             b"ptrmask" => PointerMask,
             b"load.relative" => LoadRelative,
+            b"eh.sjlj.setjmp" => SetJump,
+            b"eh.sjlj.longjmp" => LongJump,
             _ => Reduce(reduction(name.strip_prefix(b"vector.reduce.")?)?),
         })
     }

@@ -74,6 +74,7 @@ impl Builder<'_> {
             (Intrinsic::Effect(op, count), _) if self.all_are(arguments, count, pointer) => {
                 Inst::new(op, void, padded(arguments))
             }
+            (Intrinsic::LongJump, &[buffer]) => return self.long_jump(buffer),
             (Intrinsic::CheckTrap, [_]) => Inst::nullary(Op::Trap, void),
             (Intrinsic::Memory(op, inline), &[to, from, len, volatile]) => {
                 let (source, align) = match op {
@@ -111,6 +112,7 @@ impl Builder<'_> {
         let same_shape = first.lanes() == ty.lanes();
         let inst = match (intrinsic, arguments) {
             (Intrinsic::Identity, &[value, ..]) => return Some(self.copy(value)),
+            (Intrinsic::SetJump, &[buffer]) => return self.set_jump(buffer),
             (Intrinsic::Allow, _) => return Some(self.scalar(Type::I1, 1)),
             (Intrinsic::Int(Op::Bswap, _), _) if !ty.bits().is_multiple_of(16) => return None,
             (Intrinsic::Int(op, count), _) if has_ints(ty) && self.all_are(arguments, count, ty) => {

@@ -14,6 +14,7 @@ mod intrinsics;
 mod layout;
 pub mod limits;
 mod memory;
+mod nonlocal;
 mod symbols;
 mod types;
 mod values;

@@ -9,6 +9,7 @@ mod execution;
 mod objects;
 mod shapes;
 mod support;
+mod support_page;
 
 fn main() -> std::process::ExitCode {
     let areas = [
@@ -19,6 +20,7 @@ fn main() -> std::process::ExitCode {
         execution::tests,
         objects::tests,
         shapes::tests,
+        support_page::tests,
     ];
     let tests = areas.iter().flat_map(|tests| tests()).collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), tests).exit_code()

@@ -63,6 +63,9 @@ impl Rewriter<'_> {
     /// Refuses a type whose values are too large to take apart.
     #[inline]
     pub(super) fn check_size(&self, ty: Type) -> Result<()> {
+        if !ty.is_aggregate() && ty.scalar() == Type::F80 && !self.rules.holds(Type::F80) {
+            bail!(Unsupported, "x86_fp80 on this target");
+        }
         let mut budget = MAX_LEAVES;
         let is_plain = ty.is_int() && ty.bits() <= MAX_INTEGER_BITS;
         if !is_plain && !self.fits(ty, 1, MAX_NESTING, &mut budget) {

@@ -31,7 +31,7 @@ impl Builder<'_> {
         flags: CallFlags,
         arguments: &[Value],
     ) -> Value {
-        let function = &mut *self.function;
+        let function = &mut self.function;
         let symbol = function.helper(name);
         let callee = function.add(Inst::with_bits(Op::Global, self.pointer, symbol.0, 0));
         let passings =

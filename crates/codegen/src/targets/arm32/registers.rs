@@ -24,7 +24,7 @@ pub const CORE: Class = Class(0);
 pub const SINGLE: Class = Class(1);
 pub const DOUBLE: Class = Class(2);
 pub const QUAD: Class = Class(3);
-const LOW_DOUBLE: Class = Class(4);
+pub const LOW_DOUBLE: Class = Class(4);
 const LOW_QUAD: Class = Class(5);
 
 /// r4 to r11.

@@ -5,12 +5,18 @@ use crate::emit::Emit;
 use crate::ir::{Span, Value};
 use crate::mir::Operand;
 use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible};
+use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Opcode};
+use crate::targets::arm32::registers::IP;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Test {
+    Integers(Alu, Flexible),
+    Floats { unordered_is_equal: bool },
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Comparison {
-    op: Alu,
-    last: Flexible,
+    test: Test,
     inputs: [Value; 3],
     trace: u32,
 }
@@ -24,6 +30,16 @@ pub struct KnownFlags {
 }
 
 impl KnownFlags {
+    /// Notes a comparison, and says whether the flags hold its result already.
+    #[inline]
+    fn repeats(&mut self, test: Test, operands: &[Operand], trace: u32) -> bool {
+        let inputs =
+            std::array::from_fn(|index| operands.get(index).map_or(Value::NONE, |input| input.value));
+        let comparison = Comparison { test, inputs, trace };
+        self.note_read();
+        self.comparison.replace(comparison) == Some(comparison)
+    }
+
     #[inline]
     pub(super) fn note_read(&mut self) {
         self.results = [None; 3];
@@ -35,11 +51,7 @@ impl Emit<'_, Arm32> {
     pub(super) fn data_processing(&mut self, data: Data, operands: &[Operand], regs: Regs) {
         let flags = &mut self.state.flags;
         if data.op.compares() {
-            let inputs =
-                std::array::from_fn(|index| operands.get(index).map_or(Value::NONE, |input| input.value));
-            let comparison = Some(Comparison { op: data.op, last: data.last, inputs, trace: self.trace });
-            flags.note_read();
-            if std::mem::replace(&mut flags.comparison, comparison) == comparison {
+            if flags.repeats(Test::Integers(data.op, data.last), operands, self.trace) {
                 return;
             }
         } else if data.sets_flags {
@@ -51,6 +63,23 @@ impl Emit<'_, Arm32> {
                 [Some((operands[0].value, self.code.offset())), flags.results[0], flags.results[1]];
         }
         self.asm().data(data, regs);
+    }
+
+    pub(super) fn compare_floats(
+        &mut self,
+        opcode: Opcode,
+        unordered_is_equal: bool,
+        operands: &[Operand],
+        regs: Regs,
+    ) {
+        if self.state.flags.repeats(Test::Floats { unordered_is_equal }, operands, self.trace) {
+            return;
+        }
+        self.asm().plain(opcode, &regs);
+        self.asm().plain(Opcode::FloatFlags, &[]);
+        if unordered_is_equal {
+            self.asm().compare(Cond::Vs, IP, IP);
+        }
     }
 
     /// Has the instruction that computed the operand set the flags, if they would last until here.

@@ -6,7 +6,7 @@ use crate::emit::{Emit, text};
 use crate::mir::{Class, Reg};
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{Addressing, Alu, Cond, Data, Field, Flexible, Location, Position, Width};
-use crate::targets::arm32::registers::{CORE, DOUBLE, IP, SINGLE};
+use crate::targets::arm32::registers::{CORE, DOUBLE, IP, LOW_DOUBLE, SINGLE};
 
 /// The offset is added, not subtracted.
 const UP: u32 = 1 << 23;
@@ -146,7 +146,7 @@ impl Emit<'_, Arm32> {
             CORE if self.merge_into_pair(loads, reg, base, offset) => {}
             CORE => self.asm().access(Width::Word, loads, reg, base, offset),
             SINGLE => self.asm().access(Width::Single, loads, reg, base, offset),
-            DOUBLE => self.asm().access(Width::Double, loads, reg, base, offset),
+            DOUBLE | LOW_DOUBLE => self.asm().access(Width::Double, loads, reg, base, offset),
             _ => {
                 self.asm().access(Width::Double, loads, reg, base, offset);
                 self.asm().access(Width::Double, loads, Reg(reg.0 + 2), base, offset + 8);

@@ -16,8 +16,8 @@ use words::Asm;
 pub use words::core;
 
 use super::Arm32;
-use super::inst::{Alu, Cond, Data, Flexible, Machine, Opcode, Source};
-use super::registers::{CORE, FP, IP, SP};
+use super::inst::{Cond, Machine, Opcode, Source};
+use super::registers::{CORE, FP, SP};
 use crate::emit::Emit;
 use crate::mir::{Operand, Reg};
 
@@ -49,6 +49,13 @@ impl Emit<'_, Arm32> {
                 self.state.flags.note_read();
                 self.choose(cond, yes, no, regs);
             }
+            Machine::ChooseFloat(cond, opcode) => {
+                self.state.flags.note_read();
+                self.choose_float(cond, opcode, regs);
+            }
+            Machine::CompareFloats { opcode, unordered_is_equal } => {
+                self.compare_floats(opcode, unordered_is_equal, operands, regs)
+            }
             Machine::Branch(cond) => self.branch_either_way(cond),
             Machine::BranchTwice { first, decided, compare, second } => {
                 self.branch(first, self.successor(decided.into()));
@@ -64,22 +71,8 @@ impl Emit<'_, Arm32> {
 
     /// Encodes an instruction after which nothing is known of the flags.
     fn other_instruction(&mut self, inst: &Machine, operands: &[Operand], regs: Regs) {
-        let [a, b, c, _] = regs;
+        let [a, b, ..] = regs;
         match *inst {
-            Machine::ChooseFloat(cond, opcode) => {
-                let (cond, yes, no) = if a == b { (cond.inverse(), c, b) } else { (cond, b, c) };
-                if a != no {
-                    self.asm().plain(opcode, &[a, no]);
-                }
-                self.asm().plain_if(cond, opcode, &[a, yes]);
-            }
-            Machine::CompareFloats { opcode, unordered_is_equal } => {
-                self.asm().plain(opcode, &regs);
-                self.asm().plain(Opcode::FloatFlags, &[]);
-                if unordered_is_equal {
-                    self.asm().data(Data::new(Alu::Cmp, Flexible::REGISTER).when(Cond::Vs), [IP; 4]);
-                }
-            }
             Machine::BlockCopy { bytes, unit } => self.block_copy(bytes, unit, regs),
             Machine::SymbolWord(word, symbol) => {
                 let referent = self.referent(symbol);
@@ -103,6 +96,14 @@ impl Emit<'_, Arm32> {
             Machine::Return => self.leave(true),
             _ => unreachable!("the common instructions are encoded by the caller"),
         }
+    }
+
+    fn choose_float(&mut self, cond: Cond, opcode: Opcode, [to, yes, no, _]: Regs) {
+        let (cond, yes, no) = if to == yes { (cond.inverse(), no, yes) } else { (cond, yes, no) };
+        if to != no {
+            self.asm().plain(opcode, &[to, no]);
+        }
+        self.asm().plain_if(cond, opcode, &[to, yes]);
     }
 
     fn choose(&mut self, cond: Cond, yes: Source, no: Source, [to, first, second, _]: Regs) {

@@ -9,7 +9,7 @@ use crate::mir::{Class, Reg};
 use crate::targets::arm32::inst::{
     Alu, Bitfield, Cond, Data, Field, Flexible, Immediate, Opcode, Position, Shift, Source,
 };
-use crate::targets::arm32::registers::{CORE, DOUBLE, S0, SINGLE};
+use crate::targets::arm32::registers::{CORE, DOUBLE, LOW_DOUBLE, S0, SINGLE};
 
 pub const SETS_FLAGS: u32 = 1 << 20;
 pub const ALWAYS: u32 = Cond::Always.bits();
@@ -176,7 +176,7 @@ impl Asm<'_> {
         match class {
             CORE => self.move_source(Cond::Always, to, Source::Register, from),
             SINGLE => self.plain(Opcode::MoveS, &[to, from]),
-            DOUBLE => self.plain(Opcode::MoveD, &[to, from]),
+            DOUBLE | LOW_DOUBLE => self.plain(Opcode::MoveD, &[to, from]),
             _ => self.plain(Opcode::MoveQ, &[to, from, from]),
         }
     }

@@ -131,13 +131,6 @@ impl<T: Target> Emit<'_, T> {
         self.assembler.splice(text, self.code);
     }
 
-    /// Stands in for `bytes` bytes that only the listing shows.
-    pub fn reserve(&mut self, bytes: u32) {
-        self.code.bytes.resize(self.code.bytes.len() + bytes as usize, 0);
-        let end = self.new_label();
-        self.bind(end);
-    }
-
     /// The offset in the draft from which on there is no label or reference: so the encoder may take back
     /// or reorder what it wrote there, along with its relocations, lines and unwind rows.
     pub fn straight_since(&self) -> u32 {
@@ -149,11 +142,16 @@ impl<T: Target> Emit<'_, T> {
         self.layout.address_of(block)
     }
 
+    /// The machine edge to successor `index` of the IR's terminator.
+    #[inline]
+    pub fn edge(&self, index: usize) -> u32 {
+        self.mir.edge_of[self.function[self.mir.blocks[self.block].source].successors.start as usize + index]
+    }
+
     /// The label for successor `index` of the IR's terminator.
     #[inline]
     pub fn successor(&self, index: usize) -> Label {
-        let edges = self.function[self.mir.blocks[self.block].source].successors;
-        self.layout.label_of_edge(self.mir.edge_of[edges.start as usize + index])
+        self.layout.label_of_edge(self.edge(index))
     }
 
     /// For the instruction of a `Branch`: where to branch, and whether to do so when the condition is false

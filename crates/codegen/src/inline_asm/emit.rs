@@ -3,20 +3,22 @@
 use super::template::{self, Piece};
 use super::{Argument, AsmOperand, AsmUse};
 use crate::code::Hole;
-use crate::emit::Emit;
+use crate::emit::{Emit, Label};
 use crate::error::{Result, bail, error};
 use crate::ir::{Block, Op, Span};
 use crate::mir::{Operand, Reg};
 use crate::target::Target;
 
 /// Branches over a template must reach, so each statement is taken to be this long.
-const STATEMENT_BYTES: u32 = 16;
+const STATEMENT_BYTES: usize = 16;
 
 /// Text, and what its NUL bytes stand for.
 #[derive(Default)]
 struct Filled {
     text: Vec<u8>,
     holes: Vec<Hole>,
+    /// The label after the template.
+    end: Label,
 }
 
 impl<T: Target> Emit<'_, T> {
@@ -35,7 +37,8 @@ impl<T: Target> Emit<'_, T> {
         if asm.template.contains(&0) {
             bail!(Invalid, "a NUL byte in the template of inline assembly");
         }
-        let (mut body, mut flags) = (Filled::default(), Filled::default());
+        let end = self.new_label();
+        let (mut body, mut flags) = (Filled { end, ..Filled::default() }, Filled::default());
         if !statements.is_empty() {
             self.fill(&mut body, &asm.template, asm.intel_dialect, arguments, operands)?;
         }
@@ -64,7 +67,9 @@ impl<T: Target> Emit<'_, T> {
             listing.holes.extend(body.holes);
         }
         self.code.needs_assembler = true;
-        self.reserve(STATEMENT_BYTES * (statements.len() as u32).max(1));
+        let bytes = &mut self.code.bytes;
+        bytes.resize(bytes.len() + STATEMENT_BYTES * statements.len().max(1), 0);
+        self.bind(end);
         Ok(())
     }
 
@@ -86,7 +91,7 @@ impl<T: Target> Emit<'_, T> {
                     let argument = arguments
                         .get(number)
                         .ok_or_else(|| error!(Invalid, "inline assembly has no operand {number}"))?;
-                    let operand = self.locate(*argument, operands, &mut filled.holes)?;
+                    let operand = self.locate(*argument, operands, filled)?;
                     let text = match (operand, modifier) {
                         (AsmOperand::Integer(value), Some('c')) => Some(value.to_string()),
                         (AsmOperand::Integer(value), Some('n')) => Some(value.wrapping_neg().to_string()),
@@ -106,11 +111,12 @@ impl<T: Target> Emit<'_, T> {
         Ok(())
     }
 
-    fn locate(&self, argument: Argument, operands: &[Operand], holes: &mut Vec<Hole>) -> Result<AsmOperand> {
+    fn locate(&self, argument: Argument, operands: &[Operand], filled: &mut Filled) -> Result<AsmOperand> {
         let memory =
             |(base, offset): (Reg, i32), more: i32| AsmOperand::Memory { base, offset: offset + more };
+        let end = filled.end;
         let mut name = |hole, offset| {
-            holes.push(hole);
+            filled.holes.push(hole);
             AsmOperand::Name { offset }
         };
         Ok(match argument {
@@ -123,6 +129,10 @@ impl<T: Target> Emit<'_, T> {
             Argument::Spilled(operand) => memory(self.spill_slot(operands[operand as usize].value), 0),
             Argument::Frame(slot) => {
                 memory(self.slot(self.function[slot].a().0), self.function[slot].bits() as i32)
+            }
+            // The moves of the edge that it shares with the way on are still to come.
+            Argument::Label(successor) if self.edge(successor as usize) == self.edge(0) => {
+                name(Hole::Label(end.0), 0)
             }
             Argument::Label(successor) => name(Hole::Label(self.successor(successor as usize).0), 0),
             Argument::Constant(value) => match self.function[value] {

@@ -84,6 +84,22 @@ impl Allocator {
             self.moves.slots.resize(self.lives.len(), UNUSED);
         }
         let (count, busy) = (self.moves.list.len(), kept | self.moves.sources(&self.lives));
+        if self
+            .moves
+            .list
+            .iter()
+            .all(|pending| pending.from != Reg::NONE || self.life(pending.source).is_constant())
+        {
+            // No slot is read, so any order will do.
+            for index in 0..count {
+                let pending = self.moves.list[index];
+                if pending.to == Reg::NONE {
+                    self.move_to_slot(pending.target, pending.source, pending.from, busy);
+                }
+            }
+            self.give_back();
+            return self.moves.list.retain(|pending| pending.to != Reg::NONE);
+        }
         for index in 0..count {
             let pending = self.moves.list[index];
             if let Some(slot) = self.slot_read_by(&pending) {

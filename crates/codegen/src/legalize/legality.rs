@@ -64,7 +64,7 @@
 //! parts of its operands, and its further results are `Extra`s. A `LandingPad` gives the exception, and the
 //! selector as an `Extra`. Instructions may stand between an invoked call and its terminator.
 
-use crate::ir::{CallFlags, Combine, FloatCond, IntCond, Math, Op, Type, flag_set};
+use crate::ir::{CallFlags, Combine, FloatCond, Math, Op, Type, flag_set};
 
 /// A target with one set of CPU features. Answers are remembered for as long as [`Self::machine`] is the same.
 pub trait Legality {
@@ -210,10 +210,6 @@ pub struct Query {
 }
 
 impl Query {
-    pub const fn int_cond(self) -> IntCond {
-        IntCond::ALL[self.aux as usize]
-    }
-
     pub const fn float_cond(self) -> FloatCond {
         FloatCond::ALL[self.aux as usize]
     }

@@ -6,6 +6,9 @@ use crate::target::Target;
 
 /// How many instructions one address may absorb.
 const DEPTH: usize = 5;
+/// How many instructions back, and how many bytes apart, two addresses may share a base.
+const NEIGHBOURLY_REACH: usize = 64;
+const NEIGHBOURLY_BYTES: u32 = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Base {
@@ -102,6 +105,25 @@ impl<T: Target> Select<'_, T> {
             inner.moved(address.base, constant.checked_mul(1i64.checked_shl(address.shift.into())?)?)
         } else {
             (1..8).contains(&constant).then_some(Address { shift: address.shift + constant as u8, ..inner })
+        }
+    }
+
+    /// For a target on which an index and a displacement do not go together: the `Index` `value` as a register
+    /// and an offset. Neighbours that differ only in their displacements share the register.
+    pub fn split_index(&mut self, value: Value) -> (Value, i32) {
+        let index = self.inst(value);
+        let is_neighbour = |other: &Value| {
+            let other = &self.function[*other];
+            (other.op, other.a(), other.b(), other.aux) == (Op::Index, index.a(), index.b(), index.aux)
+                && other.displacement().abs_diff(index.displacement()) < NEIGHBOURLY_BYTES
+        };
+        let reach = if self.optimizes() { NEIGHBOURLY_REACH } else { 0 };
+        match self.earlier().take(reach).filter(is_neighbour).last().filter(|&first| first != value) {
+            Some(first) => (first, index.displacement() - self.inst(first).displacement()),
+            None => {
+                let sum = Inst::binary(Op::Index, index.ty, index.a(), index.b()).aux(index.aux);
+                (self.build(sum), index.displacement())
+            }
         }
     }
 

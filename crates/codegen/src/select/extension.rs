@@ -11,15 +11,25 @@ use crate::target::Target;
 impl<T: Target> Select<'_, T> {
     /// Whether the bits of `value` above its width are zero, up to bit 31.
     pub fn is_zero_extended(&self, value: Value) -> bool {
+        /// A phi with more is not worth the search.
+        const INCOMING: usize = 8;
+        let inst = &self.function[value];
+        match inst.op {
+            _ if inst.ty.bits() >= 32 => true,
+            Op::Freeze | Op::Phi if inst.ty != Type::I1 => {
+                let sources = self.function.operands(inst);
+                sources.len() <= INCOMING && sources.iter().all(|&source| self.is_made_zero_extended(source))
+            }
+            _ => self.is_made_zero_extended(value),
+        }
+    }
+
+    fn is_made_zero_extended(&self, value: Value) -> bool {
         let inst = &self.function[value];
         match inst.op {
             Op::Const | Op::Load | Op::ZExt => true,
             Op::And if self.function[inst.b()].op == Op::Const => true,
-            _ => {
-                inst.ty == Type::I1
-                    || inst.ty.bits() >= 32
-                    || self.arrives_with(value, PassingFlags::ZERO_EXTEND)
-            }
+            _ => inst.ty == Type::I1 || self.arrives_with(value, PassingFlags::ZERO_EXTEND),
         }
     }
 

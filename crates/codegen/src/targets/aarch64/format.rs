@@ -43,7 +43,7 @@ pub static FORMAT: Format = Format {
         comment: "//",
         type_prefix: '@',
         relative_personality: true,
-        // Selection has checked each function's features, and this directive leaves no trace in an object.
+        // It admits every instruction that some function may use, and leaves no trace in an object.
         preamble: &[".arch armv8.5-a+crypto+dotprod"],
         function_start: &[],
         function_end: &[],

@@ -1,5 +1,6 @@
 //! The constraints and operand modifiers of inline assembly.
 
+use super::immediates;
 use super::registers::{self, OFFSET_SCRATCH, REGISTERS, SCRATCH, SP, number, v};
 use crate::inline_asm::{AsmConstraint, AsmOperand};
 use crate::ir::Type;
@@ -33,6 +34,26 @@ pub fn constraint(code: &str, ty: Type) -> Option<AsmConstraint> {
         "I" | "J" | "K" | "L" | "M" | "N" | "S" | "Y" | "Z" | "z" => AsmConstraint::Immediate,
         _ => return None,
     })
+}
+
+/// Whether `value` is in the range of the immediate constraint `code`.
+pub fn admits(code: &str, value: i64) -> bool {
+    let is_logical = |ty| immediates::logical(value as u64, ty).is_some();
+    let is_moved = |ty: Type| {
+        let is_one_half =
+            |bits: u64| bits & ty.mask() & !(0xffff << (bits.trailing_zeros() % 64 / 16 * 16)) == 0;
+        is_logical(ty) || is_one_half(value as u64) || is_one_half(!value as u64)
+    };
+    match code {
+        "I" => immediates::arithmetic(value as u64).is_some(),
+        "J" => immediates::arithmetic(value.wrapping_neg() as u64).is_some(),
+        "K" => is_logical(Type::I32),
+        "L" => is_logical(Type::I64),
+        "M" => is_moved(Type::I32),
+        "N" => is_moved(Type::I64),
+        "Y" | "Z" | "z" => value == 0,
+        _ => true,
+    }
 }
 
 pub fn operand(operand: AsmOperand, modifier: Option<char>) -> Option<String> {

@@ -13,7 +13,7 @@ pub enum Inst {
     /// A conditional branch, which is taken if the IR's condition is true.
     Branch(Word),
     /// `[index]`.
-    JumpTable,
+    JumpTable(Extend),
     Call(Callee),
     TailCall(Callee),
     Return,

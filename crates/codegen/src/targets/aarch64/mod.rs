@@ -43,12 +43,20 @@ flag_set! {
     }
 }
 
+/// What `--mattr` may name. The last five only permit intrinsics, which are selected in any case.
+const FEATURE_NAMES: [&str; 9] =
+    ["fp-armv8", "neon", "lse", "strict-align", "aes", "crc", "crypto", "dotprod", "sha2"];
+
 pub struct AArch64 {
     features: Features,
 }
 
 impl AArch64 {
     fn new(cpu: &Cpu, options: &Options) -> Result<Self> {
+        let mut asked = options.mattr.iter().map(|word| word.trim_start_matches(['+', '-']));
+        if let Some(name) = asked.find(|name| !name.is_empty() && !FEATURE_NAMES.contains(name)) {
+            bail!(Options, "unknown feature `{name}`; those of aarch64 are {}", FEATURE_NAMES.join(", "));
+        }
         let mut features = Features::FLOATS | Features::NEON;
         for (name, enabled) in feature_changes(cpu, options) {
             let changed = match name {
@@ -175,6 +183,10 @@ impl Target for AArch64 {
 
     fn asm_constraint(&self, code: &str, ty: Type, _: usize) -> Option<AsmConstraint> {
         inline_asm::constraint(code, ty)
+    }
+
+    fn asm_admits(&self, code: &str, value: i64) -> bool {
+        inline_asm::admits(code, value)
     }
 
     fn asm_operand(&self, operand: AsmOperand, modifier: Option<char>, _: bool) -> Option<String> {

@@ -97,10 +97,10 @@ impl Emit<'_, AArch64> {
         self.branch(if inverted { word.inverse() } else { word }, label);
     }
 
-    pub(super) fn jump_through_table(&mut self, index: Reg) {
+    pub(super) fn jump_through_table(&mut self, index: Reg, extend: Extend) {
         let table = self.jump_table(TABLE_ENTRY, None);
         self.label_address(SCRATCH, table);
-        let entry = Transfer::signed_load(Type::I32, Type::I64).indexed(Extend::NONE, true);
+        let entry = Transfer::signed_load(Type::I32, Type::I64).indexed(extend, true);
         self.put(entry, [OFFSET_SCRATCH, SCRATCH, index]);
         self.put(Opcode::Add.x(), [SCRATCH, SCRATCH, OFFSET_SCRATCH]);
         self.put(Opcode::Br, [SCRATCH]);

@@ -1,9 +1,10 @@
-//! Loads and stores at any offset. Two in a row that touch neighbouring memory become one pair.
+//! Loads and stores at any offset. Two in a row that touch neighbouring memory become one.
 
-use super::super::AArch64;
 use super::super::inst::{Access, Extend, Origin, Transfer};
 use super::super::opcodes::Opcode;
 use super::super::registers::{OFFSET_SCRATCH, SCRATCH, ZR};
+use super::super::{AArch64, Features};
+use super::append;
 use crate::emit::Emit;
 use crate::ir::Type;
 use crate::mir::{Operand, Reg};
@@ -46,9 +47,7 @@ impl Emit<'_, AArch64> {
     pub fn access_or_pair(&mut self, transfer: Transfer, data: Reg, base: Reg, offset: i32) {
         let this = Accessed { end: self.code.offset() + 4, transfer, data, base, offset };
         let previous = self.state.last_access.filter(|last| last.end + 4 == this.end && last.base == base);
-        if previous.is_some_and(|previous| self.join(previous, this)) {
-            self.state.last_access = None;
-        } else {
+        if !previous.is_some_and(|previous| self.join(previous, this)) {
             self.access(transfer, data, base, offset);
             self.state.last_access = (self.code.offset() == this.end).then_some(this);
         }
@@ -64,10 +63,19 @@ impl Emit<'_, AArch64> {
         if !adjoin || interferes || self.straight_since() > start {
             return false;
         }
-        let Some(pair) = transfer.pair(Opcode::Pair, low.offset) else { return false };
+        let wider = Transfer::store(Type::int(16 << transfer.size_log2().min(2)));
+        let clears = [first.data, second.data] == [ZR; 2] && wider != transfer;
+        let (word, joined) = match (wider.at(low.offset), transfer.pair(Opcode::Pair, low.offset)) {
+            (Some(word), _) if clears && !self.target.features.has(Features::STRICT_ALIGN) => {
+                (word.on([ZR, low.base]), Some(Accessed { end: first.end, transfer: wider, ..low }))
+            }
+            (_, Some(pair)) => (pair.on([low.data, high.data, low.base]), None),
+            _ => return false,
+        };
         self.code.bytes.truncate(start as usize);
         self.code.listing.lines.pop();
-        self.put(pair, [low.data, high.data, first.base]);
+        append(self.code, word);
+        self.state.last_access = joined;
         true
     }
 

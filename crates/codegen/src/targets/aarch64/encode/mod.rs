@@ -60,7 +60,7 @@ impl Emit<'_, AArch64> {
             Inst::Plain(word) => append(self.code, word.on(registers)),
             Inst::Access(access) => self.memory(access, operands),
             Inst::Branch(word) => self.conditional_branch(word.on(registers)),
-            Inst::JumpTable => self.jump_through_table(reg(0)),
+            Inst::JumpTable(extend) => self.jump_through_table(reg(0), extend),
             Inst::Call(callee) => self.call(callee, operands),
             Inst::TailCall(callee) => self.tail_call(callee, operands),
             Inst::Return => {

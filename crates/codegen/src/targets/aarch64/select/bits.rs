@@ -25,7 +25,7 @@ impl Select<'_, AArch64> {
             Add | Sub | Mul | UDiv | SDiv | URem | SRem | And | Or | Xor | Shl | LShr | AShr | Load
             | Select => true,
             ICmp | FCmp | SExt | SMin | SMax | UMin | UMax | Abs | Ctlz | Cttz | Bswap | Fshl | Fshr => true,
-            ZExt => self.ty(inst.a()) != Type::I1,
+            ZExt => !self.is_zero_extended(inst.a()) || self.clears_upper_word(inst.a()),
             _ => false,
         }
     }
@@ -34,8 +34,7 @@ impl Select<'_, AArch64> {
     #[inline]
     pub(super) fn is_widened_already(&self, extension: &ir::Inst) -> bool {
         let source = extension.a();
-        (self.ty(source) == Type::I1 && extension.ty != Type::I64)
-            || (self.clears_upper_word(source) && self.is_zero_extended(source))
+        self.is_zero_extended(source) && (extension.ty != Type::I64 || self.clears_upper_word(source))
     }
 
     /// The bottom `width` bits of `value`, traced through a truncation and a right shift. Any that the
@@ -207,9 +206,14 @@ impl Select<'_, AArch64> {
     }
 
     /// A count whose low five or six bits are those of `count`: the instructions read no others.
-    fn shift_amount(&self, mut count: Value, ty: Type) -> Value {
+    fn shift_amount(&mut self, mut count: Value, ty: Type) -> Value {
         let read = u64::from(register_bits(ty) - 1);
         loop {
+            if let Some(difference) = self.sole(count, Op::Sub)
+                && self.function.unsigned(difference.a()).is_some_and(|minuend| minuend & read == 0)
+            {
+                return self.computed(Type::I32, Opcode::Neg, [difference.b()]);
+            }
             let inst = &self.function[count];
             let keeps_them = match inst.op {
                 Op::ZExt => self.ty(inst.a()) != Type::I1,
@@ -231,7 +235,8 @@ impl Select<'_, AArch64> {
                 Op::LShr => (Opcode::Lsr, self.extended(a, false)),
                 _ => (Opcode::Asr, self.extended(a, true)),
             };
-            return self.compute(value, opcode.sized(ty), [source, self.shift_amount(inst.b(), ty)]);
+            let count = self.shift_amount(inst.b(), ty);
+            return self.compute(value, opcode.sized(ty), [source, count]);
         };
         let rest = ty.bits() - count;
         match inst.op {

@@ -20,7 +20,10 @@ impl Select<'_, AArch64> {
                 self.pass_results(inst);
                 self.push_exit(Inst::Return);
             }
-            Op::JumpTable => self.push(Inst::JumpTable, &[read(a)]),
+            Op::JumpTable => {
+                let (index, extend) = self.index_register(a);
+                self.push(Inst::JumpTable(extend), &[read(index)]);
+            }
             Op::IndirectJump => self.op(Opcode::Br, &[read(a)]),
             Op::Trap => self.op(Opcode::Brk.with(TRAP << 5), &[]),
             Op::DebugTrap => self.op(Opcode::Brk.with(BREAKPOINT << 5), &[]),

@@ -42,8 +42,8 @@ impl Select<'_, AArch64> {
             Op::FpExt | Op::FpTrunc => {
                 self.compute(value, Opcode::Fcvt.float(self.ty(a)).with(float_type_bits(ty) << 15), [a]);
             }
-            Op::FpToSi | Op::FpToSiSat => self.compute(value, Opcode::Fcvtzs.converting(ty, self.ty(a)), [a]),
-            Op::FpToUi | Op::FpToUiSat => self.compute(value, Opcode::Fcvtzu.converting(ty, self.ty(a)), [a]),
+            Op::FpToSi | Op::FpToSiSat => self.round_to_integer(value, inst, true),
+            Op::FpToUi | Op::FpToUiSat => self.round_to_integer(value, inst, false),
             Op::SiToFp => self.compute(value, Opcode::Scvtf.converting(self.ty(a), ty), [a]),
             Op::UiToFp => self.compute(value, Opcode::Ucvtf.converting(self.ty(a), ty), [a]),
             Op::FromWords => {
@@ -60,6 +60,18 @@ impl Select<'_, AArch64> {
             }
             _ => self.refuse_operation(inst),
         }
+    }
+
+    fn round_to_integer(&mut self, value: Value, inst: &ir::Inst, signed: bool) {
+        use Opcode::*;
+        let rounding = self.sole(inst.a(), Op::Math).map(|math| (math.math(), self.function.list(&math)[0]));
+        let (opcodes, source) = match rounding {
+            Some((Math::Floor, source)) => ([Fcvtmu, Fcvtms], source),
+            Some((Math::Ceil, source)) => ([Fcvtpu, Fcvtps], source),
+            Some((Math::Round, source)) => ([Fcvtau, Fcvtas], source),
+            _ => ([Fcvtzu, Fcvtzs], inst.a()),
+        };
+        self.compute(value, opcodes[usize::from(signed)].converting(inst.ty, self.ty(source)), [source]);
     }
 
     /// `value`, or what it is the negation of, and which.

@@ -56,19 +56,29 @@ impl Select<'_, AArch64> {
         }
     }
 
+    /// The register for the index of an address, and how the access extends it.
+    #[inline]
+    pub(super) fn index_register(&self, index: Value) -> (Value, Extend) {
+        match self.folded_extension(index) {
+            Some((source, Type::I32, signed)) => (source, Extend::from(Type::I32, signed)),
+            _ => (index, Extend::NONE),
+        }
+    }
+
     /// Loads or stores `data` at the address of the memory operation `inst`.
     #[inline]
     pub(super) fn transfer(&mut self, transfer: Transfer, data: Operand, inst: &ir::Inst) {
         let mut address = self.address(inst.a(), |address| self.is_addressable(address, transfer));
-        // An index and a displacement do not go together, so the first takes an instruction.
         if let (Base::Value(base), None) = (address.base, address.index)
-            && let Some(index) = self.sole(base, Op::Index).filter(|index| index.displacement() != 0)
-            && let Some(offset) = address.offset.checked_add(index.displacement())
-            && transfer.at(offset).is_some()
-            && !self.is_used(base)
+            && let Some(index) = self.matching(base, Op::Index).filter(|index| index.displacement() != 0)
+            && self.pays_to_absorb(base, &index)
+            && address
+                .offset
+                .checked_add(index.displacement())
+                .is_some_and(|offset| transfer.at(offset).is_some())
         {
-            let sum = self.build(ir::Inst::binary(Op::Index, index.ty, index.a(), index.b()).aux(index.aux));
-            address = Address { offset, ..Address::of(sum) };
+            let (sum, displacement) = self.split_index(base);
+            address = Address { offset: address.offset + displacement, ..Address::of(sum) };
         }
         self.transfer_at(transfer, data, address, inst.flags.has(Flags::VOLATILE));
     }
@@ -82,10 +92,7 @@ impl Select<'_, AArch64> {
         match (address.base, address.index) {
             (Base::Value(base), None) => self.push(access(Origin::Register), &[data, read(base)][skipped..]),
             (Base::Value(base), Some(index)) => {
-                let (index, extend) = match self.folded_extension(index) {
-                    Some((source, Type::I32, signed)) => (source, Extend::from(Type::I32, signed)),
-                    _ => (index, Extend::NONE),
-                };
+                let (index, extend) = self.index_register(index);
                 let word = transfer.indexed(extend, address.shift != 0);
                 let word = if stores_zero { word.on([ZR]) } else { word };
                 self.op(word, &[data, read(base), read(index)][skipped..]);

@@ -2,7 +2,7 @@
 
 mod atomic;
 mod bits;
-mod condition;
+mod compare;
 mod control;
 mod float;
 mod integer;

@@ -9,6 +9,9 @@ use crate::select::Select;
 
 /// Beyond every table, so that `tbl` and `tbx` take nothing.
 const ANY_BYTE: u8 = u8::MAX;
+/// How many lanes are moved one by one, rather than load the indices for one table or two.
+const UNARY_INSERTIONS: usize = 2;
+const BINARY_INSERTIONS: usize = 4;
 
 /// Which byte of the two operands each byte of a shuffle's result is.
 #[derive(Clone, Copy)]
@@ -84,12 +87,16 @@ impl Picks {
         })
     }
 
-    /// The instruction that changes one lane of the first operand, and the operand that it reads for that.
-    fn insertion(&self) -> Option<(Word, usize)> {
-        let (to, from) = self.each().find(|(to, from)| to != from)?;
-        let size =
-            self.sizes().find(|&size| self.is(size, |i| if i == to / size { from / size } else { i }))?;
-        Some((copy_lane(self.vector(size), to / size, from % self.len / size), (from / self.len) as usize))
+    /// The widest lanes that it moves whole, and for each lane of the result its source, if that is another.
+    fn moves(self) -> (u32, impl Iterator<Item = (u32, u32)>) {
+        let source = move |size: u32, lane: u32| {
+            self.each().find(|&(to, _)| to / size == lane).map_or(lane, |(_, from)| from / size)
+        };
+        let size = self.sizes().find(|&size| self.is(size, |lane| source(size, lane))).unwrap_or(1);
+        (
+            size,
+            (0..self.len / size).map(move |lane| (lane, source(size, lane))).filter(|(to, from)| to != from),
+        )
     }
 }
 
@@ -173,11 +180,21 @@ impl Select<'_, AArch64> {
                 return self.compute(value, word, [sources[0]]);
             } else if let Some(word) = picks.binary_word() {
                 return self.compute(value, word, sources);
-            } else if let Some((word, source)) = picks.insertion() {
-                return self.update(value, sources[0], word, [sources[source]]);
             }
         }
-        self.look_up_bytes(value, recut(ty, Type::I8), picks, [a, b]);
+        let count = |picks: Picks| picks.moves().1.count();
+        let (nearest, sources) = orders[usize::from(a != b && count(picks.swapped()) < count(picks))];
+        if count(nearest) > if a == b { UNARY_INSERTIONS } else { BINARY_INSERTIONS } {
+            return self.look_up_bytes(value, recut(ty, Type::I8), picks, [a, b]);
+        }
+        let (size, moves) = nearest.moves();
+        let (lanes, mut result) = (nearest.vector(size), sources[0]);
+        for (to, from) in moves {
+            let (changed, source) = (self.temporary(ty), sources[(from / lanes.lanes()) as usize]);
+            self.update(changed, result, copy_lane(lanes, to, from % lanes.lanes()), [source]);
+            result = changed;
+        }
+        self.rename(value, result);
     }
 
     fn look_up_bytes(&mut self, value: Value, ty: Type, picks: Picks, [a, b]: [Value; 2]) {

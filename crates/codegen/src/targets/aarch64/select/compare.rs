@@ -230,7 +230,10 @@ impl Select<'_, AArch64> {
                 }
                 if constant == Some(0) && cond.is_equality() {
                     let opcode = if cond == IntCond::Eq { Opcode::Cbz } else { Opcode::Cbnz };
-                    let (word, tested) = (opcode.sized(self.ty(a)), self.extended(a, false));
+                    let (word, tested) = match self.folded_extension(a) {
+                        Some((low_word, Type::I32, _)) => (opcode.into(), low_word),
+                        _ => (opcode.sized(self.ty(a)), self.extended(a, false)),
+                    };
                     return self.push(Inst::Branch(word), &[read(tested)]);
                 }
                 self.compare(cond, a, b)

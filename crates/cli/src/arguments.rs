@@ -1,5 +1,6 @@
 //! The command line of `subzero`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
@@ -8,9 +9,33 @@ use subzero_codegen::{FileType, Options, Recipe, RelocationModel};
 /// Translates LLVM IR to a native object, without LLVM.
 #[derive(Debug, Parser)]
 #[command(name = "subzero", version, args_override_self = true, arg_required_else_help = true)]
+#[command(after_help = "To run a program without writing a file, see `subzero run --help`.")]
 pub struct Command {
     #[command(flatten)]
     pub translation: Translation,
+}
+
+/// Translates a program in memory and runs it.
+#[derive(Debug, Parser)]
+#[command(bin_name = "subzero run", args_override_self = true, arg_required_else_help = true)]
+pub struct Run {
+    /// LLVM bitcode or text; `-` is standard input
+    pub input: PathBuf,
+
+    /// A shared library that the program needs, beyond the C and C++ runtimes
+    #[arg(long, value_name = "LIBRARY")]
+    pub load: Vec<OsString>,
+
+    /// Name the functions in /tmp/perf-PID.map, for profilers
+    #[arg(long)]
+    pub perf_map: bool,
+
+    #[command(flatten)]
+    pub generation: Generation,
+
+    /// The program's arguments
+    #[arg(last = true, value_name = "ARGS")]
+    pub arguments: Vec<OsString>,
 }
 
 #[derive(Debug, Args)]

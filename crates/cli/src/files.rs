@@ -1,5 +1,6 @@
 //! Reading inputs and writing outputs. `-` stands for standard input or output.
 
+use std::borrow::Cow;
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -15,6 +16,11 @@ const MAX_LINKS: usize = 40;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+/// What messages call an input.
+pub fn name(path: &Path) -> Cow<'_, str> {
+    if is_standard_stream(path) { "<stdin>".into() } else { path.to_string_lossy() }
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {

@@ -6,6 +6,7 @@ mod driver;
 mod files;
 mod memory;
 mod report;
+mod run;
 mod translate;
 
 use std::process::ExitCode;
@@ -14,6 +15,10 @@ use clap::Parser;
 
 /// The `subzero` command.
 pub fn subzero() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|word| word == "run") {
+        let arguments = arguments::Run::parse_from(std::env::args_os().skip(1));
+        return report::exit_code("subzero", run::run(&arguments));
+    }
     let command = arguments::Command::parse();
     report::exit_code("subzero", translate::run(&command.translation))
 }

@@ -14,11 +14,8 @@ pub fn run(arguments: &Translation) -> Result<(), Failure> {
     let input = files::read(&arguments.input)?;
     let reading = started.elapsed();
 
-    let output = subzero_codegen::translate(&input, &arguments.options()).map_err(|error| {
-        let is_piped = files::is_standard_stream(&arguments.input);
-        let name = if is_piped { "<stdin>".into() } else { arguments.input.to_string_lossy() };
-        Failure::translating(&name, &input, &error)
-    })?;
+    let output = subzero_codegen::translate(&input, &arguments.options())
+        .map_err(|error| Failure::translating(&files::name(&arguments.input), &input, &error))?;
 
     // Checked only now, so that an object given as input is first reported as what it is.
     if files::are_same(&arguments.input, &destination) {

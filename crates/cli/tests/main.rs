@@ -6,6 +6,7 @@ mod differential;
 mod driver;
 mod encodings;
 mod execution;
+mod in_memory;
 mod objects;
 mod shapes;
 mod support;
@@ -18,6 +19,7 @@ fn main() -> std::process::ExitCode {
         differential::tests,
         driver::tests,
         execution::tests,
+        in_memory::tests,
         objects::tests,
         shapes::tests,
         support_page::tests,

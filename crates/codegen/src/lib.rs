@@ -10,8 +10,16 @@
 //! ```
 
 #![cfg_attr(
-    not(all(feature = "x86", feature = "arm32", feature = "mips32", feature = "aarch64")),
-    allow(dead_code, unused_imports, reason = "each target uses only a part of the shared code")
+    not(all(
+        feature = "x86",
+        feature = "arm32",
+        feature = "mips32",
+        feature = "aarch64",
+        feature = "bitcode",
+        feature = "text",
+        feature = "jit"
+    )),
+    allow(dead_code, unused_imports, reason = "each feature uses only a part of the shared code")
 )]
 
 mod code;
@@ -19,6 +27,8 @@ mod emit;
 mod error;
 mod inline_asm;
 mod ir;
+#[cfg(feature = "jit")]
+pub mod jit;
 mod legalize;
 mod lower;
 mod mir;

@@ -61,6 +61,8 @@ pub struct Options {
     pub(crate) short_circuit: Option<bool>,
     pub(crate) check_allocation: bool,
     pub(crate) timing: bool,
+    /// Thread-local variables are found by a call of a helper, not through the system's tables.
+    pub(crate) emulates_thread_locals: bool,
 }
 
 impl Options {

@@ -25,6 +25,8 @@ pub struct TargetInfo {
     pub data_layout: &'static str,
     pub format: &'static Format,
     pub backend: NewBackend,
+    #[cfg(feature = "jit")]
+    pub linking: &'static crate::jit::Linking,
 }
 
 /// The features that `cpu` and then `--mattr` turn on or off, in order.
@@ -39,11 +41,11 @@ pub fn feature_changes<'a>(cpu: &'a Cpu, options: &'a Options) -> impl Iterator<
 ///
 /// A target writes its selector as methods of `Select<'_, Self>` and its encoder as methods of
 /// `Emit<'_, Self>`; most functions here only forward to those.
-pub trait Target: Legality + Sized + 'static {
+pub trait Target: Legality + Send + Sized + 'static {
     /// What a machine instruction does. Its values are not here, but in its operands. Keep it small.
-    type Inst: Copy + std::fmt::Debug;
+    type Inst: Copy + Send + std::fmt::Debug;
     /// What the target remembers during one function, from selection to emission.
-    type State: Default;
+    type State: Default + Send;
 
     fn registers(&self) -> &'static RegisterFile;
 

@@ -8,6 +8,7 @@ mod library;
 mod memory;
 mod protector;
 mod switch;
+pub mod thread_locals;
 
 use crate::ir::{Block, Cfg, Editor, Function, FunctionFlags, Inst, Module, Op, Type, Value};
 use crate::legalize::{Form, Legality, Query};
@@ -80,6 +81,9 @@ impl Lowering {
         }
         if function.ops.has(Op::IndirectJump) {
             indirect::keep_one_jump(function, cfg);
+        }
+        if options.emulates_thread_locals && function.ops.has(Op::ThreadLocal) {
+            thread_locals::emulate(function, cfg);
         }
         if protector::is_needed(function, flags) {
             protector::insert(context, function, cfg);

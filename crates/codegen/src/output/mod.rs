@@ -19,6 +19,8 @@ mod text;
 use std::time::Duration;
 use std::{fmt, io};
 
+#[cfg(feature = "jit")]
+pub(crate) use elf::unlinked;
 pub(crate) use format::*;
 
 use crate::code::Code;

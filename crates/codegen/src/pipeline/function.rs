@@ -14,9 +14,7 @@ use crate::select::Selection;
 use crate::target::{Target, TargetInfo};
 
 /// One worker's passes and buffers.
-pub struct Translator<'a> {
-    module: &'a Module,
-    options: &'a Options,
+pub struct Translator {
     cfg: Cfg,
     verifier: Verifier,
     prepare: Prepare,
@@ -25,13 +23,12 @@ pub struct Translator<'a> {
     backend: Box<dyn Backend>,
 }
 
-impl<'a> Translator<'a> {
-    pub fn new(module: &'a Module, target: &'static TargetInfo, options: &'a Options) -> Result<Self> {
+impl Translator {
+    /// It serves every module with the same CPUs, under options that differ at most in their recipe.
+    pub fn new(module: &Module, target: &'static TargetInfo, options: &Options) -> Result<Self> {
         let mut backend = (target.backend)(module, options)?;
         backend.choose_registers(options)?;
         Ok(Self {
-            module,
-            options,
             cfg: Cfg::default(),
             verifier: Verifier::default(),
             prepare: Prepare::default(),
@@ -41,8 +38,15 @@ impl<'a> Translator<'a> {
         })
     }
 
-    pub fn translate(&mut self, function: &mut Function, code: &mut Code, timer: &mut Timer) -> Result<()> {
-        let Self { module, options, cfg, .. } = self;
+    pub fn translate(
+        &mut self,
+        module: &Module,
+        options: &Options,
+        function: &mut Function,
+        code: &mut Code,
+        timer: &mut Timer,
+    ) -> Result<()> {
+        let cfg = &mut self.cfg;
         self.verifier.run(module, function, cfg)?;
         timer.lap("verify");
         let legality = self.backend.legality(module.functions[function.index].cpu);
@@ -64,7 +68,7 @@ impl<'a> Translator<'a> {
 }
 
 /// The passes that are compiled once for each target.
-pub trait Backend {
+pub trait Backend: Send {
     /// Applies the register filters.
     fn choose_registers(&mut self, options: &Options) -> Result<()>;
 

@@ -8,9 +8,8 @@ mod timing;
 use std::num::NonZero;
 use std::ops::{ControlFlow, Range};
 
-use function::Translator;
-pub(crate) use function::{Backend, Generator};
-use timing::Timer;
+pub(crate) use function::{Backend, Generator, Translator};
+pub(crate) use timing::Timer;
 
 use crate::code::Code;
 use crate::emit::Unfinished;
@@ -44,20 +43,14 @@ pub fn translate(input: &[u8], options: &Options) -> Result<Output, Error> {
     let (module, bodies) = read::read(input, target.data_layout)?;
     timer.lap("read header");
 
-    let job = Job { module: &module, bodies: &*bodies, target, options };
-    let mut output = match job.write(&mut timer)? {
-        Some(output) => output,
-        None => job.assemble(&mut timer)?,
-    };
-    output.timings = timer.stages;
-    Ok(output)
+    Job { module: &module, bodies: &*bodies, target, options }.output(timer)
 }
 
-struct Job<'a> {
-    module: &'a Module,
-    bodies: &'a dyn Bodies,
-    target: &'static TargetInfo,
-    options: &'a Options,
+pub struct Job<'a> {
+    pub module: &'a Module,
+    pub bodies: &'a dyn Bodies,
+    pub target: &'static TargetInfo,
+    pub options: &'a Options,
 }
 
 /// The translations of a run of functions.
@@ -78,16 +71,35 @@ enum Interruption {
 }
 
 impl Job<'_> {
+    /// Makes the file that the options ask for.
+    pub fn output(&self, mut timer: Timer) -> Result<Output> {
+        let mut output = match self.write(&mut timer)? {
+            Some(output) => output,
+            None => self.assemble(&mut timer)?,
+        };
+        output.timings = timer.stages;
+        Ok(output)
+    }
+
     /// Makes the output, unless it is an object that only the system's assembler can make.
     fn write(&self, timer: &mut Timer) -> Result<Option<Output>> {
-        if self.options.file_type == FileType::Object && !self.module.assembly.trim_ascii().is_empty() {
-            return Ok(None);
-        }
         // This checks the options, also for a module without functions.
         Translator::new(self.module, self.target, self.options)?;
         let mut writer = output::writer(self.module, self.target.format, self.options)?;
         timer.lap("plan output");
+        if !self.feed(&mut *writer, timer)? {
+            return Ok(None);
+        }
+        let output = writer.finish()?;
+        timer.lap("write data");
+        Ok(Some(output))
+    }
 
+    /// Gives `writer` every function. Returns false if only the system's assembler can make the object.
+    pub fn feed(&self, writer: &mut dyn Writer, timer: &mut Timer) -> Result<bool> {
+        if self.options.file_type == FileType::Object && !self.module.assembly.trim_ascii().is_empty() {
+            return Ok(false);
+        }
         let (batches, total_bytes) = self.batches();
         let (mut outcome, mut unfinished) = (Ok(()), Vec::new());
         let commit = |number: usize, batch: &mut Batch| {
@@ -105,7 +117,7 @@ impl Job<'_> {
         match outcome {
             Ok(()) => {}
             Err(Interruption::Failed(error)) => return Err(error),
-            Err(Interruption::NeedsAssembler) => return Ok(None),
+            Err(Interruption::NeedsAssembler) => return Ok(false),
         }
 
         timer.start(self.options.timing);
@@ -113,9 +125,7 @@ impl Job<'_> {
             self.splice(&mut *writer, unfinished)?;
             timer.lap("run assembler");
         }
-        let output = writer.finish()?;
-        timer.lap("write data");
-        Ok(Some(output))
+        Ok(true)
     }
 
     /// Writes the functions that were waiting for the bytes of their inline assembly.
@@ -193,9 +203,10 @@ impl Job<'_> {
 /// All that one thread changes while it translates.
 struct Worker<'a> {
     reader: Box<dyn BodyReader + 'a>,
-    translator: Translator<'a>,
+    translator: Translator,
     function: Function,
-    timing: bool,
+    module: &'a Module,
+    options: &'a Options,
 }
 
 impl<'a> Worker<'a> {
@@ -204,14 +215,15 @@ impl<'a> Worker<'a> {
             reader: job.bodies.reader(job.module),
             translator: Translator::new(job.module, job.target, job.options)?,
             function: Function::default(),
-            timing: job.options.timing,
+            module: job.module,
+            options: job.options,
         })
     }
 
     fn fill(&mut self, functions: Range<usize>, batch: &mut Batch) {
         batch.codes.resize_with(batch.codes.len().max(functions.len()), Code::default);
         batch.done = 0;
-        batch.timer.start(self.timing);
+        batch.timer.start(self.options.timing);
         for (index, code) in functions.zip(&mut batch.codes) {
             if let Err(error) = self.translate(index, code, &mut batch.timer) {
                 batch.error = Some(self.reader.locate(error));
@@ -224,6 +236,6 @@ impl<'a> Worker<'a> {
     fn translate(&mut self, index: usize, code: &mut Code, timer: &mut Timer) -> Result<()> {
         self.reader.read(index, &mut self.function)?;
         timer.lap("read bodies");
-        self.translator.translate(&mut self.function, code, timer)
+        self.translator.translate(self.module, self.options, &mut self.function, code, timer)
     }
 }

@@ -1,9 +1,12 @@
 //! Readers: from the bytes of an input to a module header, and on demand to each function's body.
 
+#[cfg(feature = "bitcode")]
 mod bitcode;
+#[cfg(feature = "bitcode")]
 mod bitstream;
-#[cfg(test)]
+#[cfg(all(test, feature = "bitcode", feature = "text"))]
 mod tests;
+#[cfg(feature = "text")]
 mod text;
 
 use crate::error::{Error, Result, bail};
@@ -31,25 +34,22 @@ pub trait BodyReader {
 
 /// The target triple that `input` names, if any. It reads no further than that.
 pub fn triple(input: &[u8]) -> Result<Option<String>> {
-    let triple = match Format::of(input)? {
-        Format::Bitcode => bitcode::triple(input)?,
-        Format::Text => text::triple(input)?,
-    };
+    let triple = (Format::of(input)?.triple)(input)?;
     Ok(Some(triple).filter(|triple| !triple.is_empty()))
 }
 
 /// Reads the header of `input`, whose kind is told by its content. `default_layout` is the data layout of a
 /// module that gives none.
-pub fn read<'a>(input: &'a [u8], default_layout: &str) -> Result<(Module, Box<dyn Bodies + 'a>)> {
-    match Format::of(input)? {
-        Format::Bitcode => bitcode::read(input, default_layout),
-        Format::Text => text::read(input, default_layout),
-    }
+pub fn read<'a>(input: &'a [u8], default_layout: &str) -> Result<Header<'a>> {
+    (Format::of(input)?.read)(input, default_layout)
 }
 
-enum Format {
-    Bitcode,
-    Text,
+type Header<'a> = (Module, Box<dyn Bodies + 'a>);
+
+/// The entry points of one reader.
+struct Format {
+    triple: fn(&[u8]) -> Result<String>,
+    read: for<'a> fn(&'a [u8], &str) -> Result<Header<'a>>,
 }
 
 impl Format {
@@ -57,8 +57,9 @@ impl Format {
         if input.len() > MAX_INPUT_BYTES {
             bail!(Unsupported, "an input of more than {MAX_INPUT_BYTES} bytes");
         }
+        #[cfg(feature = "bitcode")]
         if bitcode::is_bitcode(input) {
-            return Ok(Self::Bitcode);
+            return Ok(Self { triple: bitcode::triple, read: bitcode::read });
         }
         match input {
             [0x7f, b'E', b'L', b'F', ..] => bail!(
@@ -71,7 +72,9 @@ impl Format {
                 "this is an archive, not LLVM IR: if it holds bitcode, unpack it with `ar x` and translate each member"
             ),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => bail!(Invalid, "this is UTF-16 text: save it as UTF-8"),
-            _ => Ok(Self::Text),
+            #[cfg(feature = "text")]
+            _ if !input.starts_with(b"BC\xc0\xde") => Ok(Self { triple: text::triple, read: text::read }),
+            _ => bail!(Unsupported, "this kind of input, as the Cargo feature of its reader is off"),
         }
     }
 }

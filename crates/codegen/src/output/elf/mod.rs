@@ -4,6 +4,8 @@
 mod file;
 mod frames;
 mod lines;
+#[cfg(feature = "jit")]
+pub mod unlinked;
 mod unwind_index;
 
 pub(super) use file::ObjectFile;
@@ -22,11 +24,11 @@ use crate::ir::{Linkage, SymbolId};
 const MAX_DATA: u64 = 1 << 29;
 
 #[derive(Clone, Copy, Debug)]
-struct Relocation {
-    offset: u32,
-    symbol: Name,
-    kind: u32,
-    addend: i64,
+pub struct Relocation {
+    pub offset: u32,
+    pub symbol: Name,
+    pub kind: u32,
+    pub addend: i64,
 }
 
 /// What has been written to a section.

@@ -6,6 +6,8 @@ mod format;
 mod immediates;
 mod inline_asm;
 mod inst;
+#[cfg(feature = "jit")]
+mod jit;
 mod legality;
 mod opcodes;
 mod registers;
@@ -30,6 +32,8 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     triple: "aarch64-linux-gnu",
     data_layout: "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128",
     format: &format::FORMAT,
+    #[cfg(feature = "jit")]
+    linking: &jit::LINKING,
     backend: |module, options| Generator::boxed(module, |cpu| AArch64::new(cpu, options)),
 }];
 

@@ -6,6 +6,8 @@ mod features;
 mod format;
 mod inline_asm;
 mod inst;
+#[cfg(feature = "jit")]
+mod jit;
 mod legality;
 mod neon;
 mod registers;
@@ -28,6 +30,8 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     triple: "armv7a-linux-gnueabihf",
     data_layout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
     format: &format::FORMAT,
+    #[cfg(feature = "jit")]
+    linking: &jit::LINKING,
     backend: |module, options| {
         Generator::boxed(module, |cpu| Ok(Arm32 { features: Features::checked(cpu, options)? }))
     },

@@ -14,6 +14,8 @@ mod encode;
 mod format;
 mod inline_asm;
 mod inst;
+#[cfg(feature = "jit")]
+mod jit;
 mod legality;
 mod opcodes;
 mod registers;
@@ -38,6 +40,8 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     triple: "mipsel-linux-gnu",
     data_layout: "e-m:m-p:32:32-i8:8:32-i16:16:32-i64:64-n32-S64",
     format: &format::FORMAT,
+    #[cfg(feature = "jit")]
+    linking: &jit::LINKING,
     backend: new_backend,
 }];
 

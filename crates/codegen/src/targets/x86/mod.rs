@@ -6,6 +6,8 @@ mod features;
 mod format;
 mod inline_asm;
 mod inst;
+#[cfg(feature = "jit")]
+mod jit;
 mod legality;
 mod opcodes;
 mod registers;
@@ -31,6 +33,8 @@ pub const TARGETS: &[TargetInfo] = &[
         triple: "x86_64-linux-gnu",
         data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
         format: &format::FORMAT_64,
+        #[cfg(feature = "jit")]
+        linking: &jit::LINKING_64,
         backend: |module, options| Generator::boxed(module, |cpu| X86::new(true, cpu, options)),
     },
     TargetInfo {
@@ -39,6 +43,8 @@ pub const TARGETS: &[TargetInfo] = &[
         triple: "i686-linux-gnu",
         data_layout: "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128",
         format: &format::FORMAT_32,
+        #[cfg(feature = "jit")]
+        linking: &jit::LINKING_32,
         backend: |module, options| Generator::boxed(module, |cpu| X86::new(false, cpu, options)),
     },
 ];

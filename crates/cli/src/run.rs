@@ -1,0 +1,71 @@
+//! `subzero run INPUT`: translates a program in memory, and calls its `main`.
+
+#![expect(unsafe_code, reason = "it runs the user's program in this process")]
+
+use std::ffi::{CStr, CString, OsStr, c_char, c_int};
+use std::os::unix::ffi::OsStrExt;
+
+use subzero_codegen::Error;
+use subzero_codegen::jit::{Code, Jit};
+
+use crate::arguments::Run;
+use crate::files;
+use crate::report::Failure;
+
+type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
+
+unsafe extern "C" {
+    static environ: *mut *mut c_char;
+    fn at_quick_exit(function: extern "C" fn()) -> c_int;
+}
+
+/// Returns only if the program cannot be started.
+pub fn run(arguments: &Run) -> Result<(), Failure> {
+    let input = files::read(&arguments.input)?;
+    // SAFETY: no other thread runs. Rust ignores this signal, but a C program expects to die of it.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    arguments.load.iter().try_for_each(|library| load(library))?;
+    let failed = |error| Failure::translating(&files::name(&arguments.input), &input, &error);
+    let program = start(arguments, &input).map_err(failed)?;
+    // SAFETY: this is the widest form of `main`, and the others ignore the arguments that they lack.
+    let main = unsafe { program.function::<Main>("main") }.map_err(failed)?;
+
+    let words =
+        [arguments.input.as_os_str()].into_iter().chain(arguments.arguments.iter().map(AsRef::as_ref));
+    let mut words: Vec<_> = words.map(|word| c_string(word).into_raw()).collect();
+    let count = words.len() as c_int;
+    words.push(std::ptr::null_mut());
+    // SAFETY: the user asked to run it. `exit` runs its destructors, while its code is still in memory.
+    unsafe { libc::exit(main(count, words.as_mut_ptr(), environ)) }
+}
+
+/// Translates the program and runs its constructors.
+fn start(arguments: &Run, input: &[u8]) -> Result<Code, Error> {
+    let jit = Jit::with_options(&arguments.generation.options())?;
+    if arguments.perf_map {
+        jit.write_perf_map()?;
+    }
+    // The C library keeps these in an archive, which only a linker reads.
+    jit.define("atexit", libc::atexit as *const u8)?;
+    jit.define("at_quick_exit", at_quick_exit as *const u8)?;
+    jit.define("pthread_atfork", libc::pthread_atfork as *const u8)?;
+    // SAFETY: the user asked to run it.
+    unsafe { jit.add_ir(input) }
+}
+
+fn load(library: &OsStr) -> Result<(), Failure> {
+    // SAFETY: the user asked for the library. A failure leaves a message, which is copied at once.
+    unsafe {
+        if libc::dlopen(c_string(library).as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL).is_null() {
+            return Err(Failure::new(format!(
+                "cannot load {}",
+                CStr::from_ptr(libc::dlerror()).to_string_lossy()
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn c_string(word: &OsStr) -> CString {
+    CString::new(word.as_bytes()).expect("a command line holds no zero byte")
+}

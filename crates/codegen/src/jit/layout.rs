@@ -1,0 +1,253 @@
+//! Links one object into an image, for any address and any target.
+//!
+//! An image has two parts. The first holds the code, the stubs, the slots and all constant sections, and is
+//! made executable once it is written. The second starts on a new page and stays writable. Whatever lies
+//! outside the image is reached through a slot, or a stub that jumps through one, so it may be at any distance.
+
+use object::elf::{self, RelocationType};
+use rustc_hash::FxHashMap;
+
+use super::linking::{Linking, Misfit, Need, STUB_BYTES, Site};
+use crate::error::{Result, bail, error};
+use crate::output::unlinked::{Object, Relocation, Section};
+
+/// An empty entry ends the unwind tables.
+const END_OF_FRAMES: u64 = 4;
+
+/// Where a symbol is.
+#[derive(Clone, Copy)]
+pub enum Binding {
+    /// Where the object defines it.
+    Own,
+    Outside(u64),
+    /// At the start of the image, which stands for the module.
+    Image,
+    /// At an offset in one of the object's sections.
+    Section(usize, u64),
+    /// At the first slot.
+    Table,
+}
+
+/// What a slot holds: `symbol + addend`, rounded to the nearest multiple of `1 << bits`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Slot {
+    symbol: usize,
+    addend: i64,
+    bits: u8,
+}
+
+impl Slot {
+    fn of(symbol: usize) -> Self {
+        Self { symbol, addend: 0, bits: 0 }
+    }
+}
+
+/// How a relocation gets to its symbol.
+enum Route {
+    Direct,
+    Stub,
+    Slot(Slot),
+}
+
+pub struct Layout<'a> {
+    object: &'a Object<'a>,
+    linking: &'static Linking,
+    bindings: &'a [Binding],
+    /// The offset of each section that is loaded.
+    sections: Vec<usize>,
+    /// The number of each slot, and of each symbol's stub.
+    slots: FxHashMap<Slot, usize>,
+    stubs: FxHashMap<usize, usize>,
+    first_stub: usize,
+    first_slot: usize,
+    /// The size of the executable part, and of the whole. Both are whole pages.
+    pub executable_size: usize,
+    pub size: usize,
+    pub align: usize,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(
+        object: &'a Object,
+        linking: &'static Linking,
+        bindings: &'a [Binding],
+        page: usize,
+    ) -> Result<Self> {
+        let mut layout = Self {
+            object,
+            linking,
+            bindings,
+            sections: vec![0; object.sections.len()],
+            slots: FxHashMap::default(),
+            stubs: FxHashMap::default(),
+            first_stub: 0,
+            first_slot: 0,
+            executable_size: 0,
+            size: 0,
+            align: page,
+        };
+        for (_, section) in loaded(object) {
+            if section.has(elf::SHF_WRITE) && section.has(elf::SHF_EXECINSTR) {
+                bail!(
+                    Unsupported,
+                    "the section `{}`, both writable and executable",
+                    section.name.escape_ascii()
+                );
+            }
+            section.relocations.iter().for_each(|relocation| layout.provide_for(relocation));
+        }
+        layout.place_sections(|section| section.has(elf::SHF_EXECINSTR))?;
+        layout.first_stub = layout.reserve((layout.stubs.len() * STUB_BYTES) as u64, STUB_BYTES)?;
+        layout.first_slot = layout.reserve((layout.slots.len() * layout.word()) as u64, layout.word())?;
+        layout.place_sections(|section| !section.has(elf::SHF_EXECINSTR) && !section.has(elf::SHF_WRITE))?;
+        layout.executable_size = layout.reserve(0, page)?;
+        layout.place_sections(|section| section.has(elf::SHF_WRITE))?;
+        layout.size = layout.reserve(0, page)?.max(page);
+        Ok(layout)
+    }
+
+    fn word(&self) -> usize {
+        self.object.format.address_bytes().into()
+    }
+
+    fn route(&self, relocation: &Relocation) -> Route {
+        let symbol = relocation.symbol.index();
+        match (self.linking.need)(RelocationType(relocation.kind), self.object.symbols[symbol].is_local()) {
+            Need::Callee if matches!(self.bindings[symbol], Binding::Outside(_)) => Route::Stub,
+            Need::Address | Need::Callee => Route::Direct,
+            Need::Slot => Route::Slot(Slot::of(symbol)),
+            Need::RoundedSlot { bits } => Route::Slot(Slot { symbol, addend: relocation.addend, bits }),
+        }
+    }
+
+    fn provide_for(&mut self, relocation: &Relocation) {
+        let (symbol, next_stub, next_slot) = (relocation.symbol.index(), self.stubs.len(), self.slots.len());
+        let slot = match self.route(relocation) {
+            Route::Direct => return,
+            Route::Slot(slot) => slot,
+            Route::Stub => {
+                self.stubs.entry(symbol).or_insert(next_stub);
+                Slot::of(symbol)
+            }
+        };
+        self.slots.entry(slot).or_insert(next_slot);
+    }
+
+    fn reserve(&mut self, bytes: u64, align: usize) -> Result<usize> {
+        let start = (self.size as u64).next_multiple_of(align as u64);
+        let Ok(end) = i32::try_from(start.saturating_add(bytes)) else {
+            bail!(Unsupported, "more than 2 GiB of code and data in one module");
+        };
+        (self.size, self.align) = (end as usize, self.align.max(align));
+        Ok(start as usize)
+    }
+
+    fn place_sections(&mut self, is_wanted: impl Fn(&Section) -> bool) -> Result<()> {
+        for (index, section) in loaded(self.object).filter(|(_, section)| is_wanted(section)) {
+            let size = section.size + if section.holds_frames() { END_OF_FRAMES } else { 0 };
+            self.sections[index] = self.reserve(size, section.align)?;
+        }
+        Ok(())
+    }
+
+    pub fn section_offset(&self, section: usize) -> usize {
+        self.sections[section]
+    }
+
+    /// Where the object's own definition of a symbol lies in the image.
+    pub fn symbol_offset(&self, symbol: usize) -> Option<usize> {
+        let (section, offset) = self.object.symbols[symbol].place?;
+        Some(self.sections[section].wrapping_add(offset as usize))
+    }
+
+    /// The address by which the code knows a symbol.
+    pub fn address(&self, base: u64, symbol: usize) -> u64 {
+        match self.bindings[symbol] {
+            Binding::Own => self.symbol_offset(symbol).map_or(0, |offset| base.wrapping_add(offset as u64)),
+            Binding::Outside(address) => address,
+            Binding::Image => base,
+            Binding::Section(section, offset) => base + self.sections[section] as u64 + offset,
+            Binding::Table => base + self.first_slot as u64,
+        }
+    }
+
+    fn slot_offset(&self, slot: Slot) -> usize {
+        self.first_slot + self.slots[&slot] * self.word()
+    }
+
+    fn stub_offset(&self, symbol: usize) -> usize {
+        self.first_stub + self.stubs[&symbol] * STUB_BYTES
+    }
+
+    /// Fills `image`, which is all zeros, so that it can run at `base`.
+    pub fn write(&self, base: u64, image: &mut [u8]) -> Result<()> {
+        let mut put = |offset: usize, bytes: &[u8]| image[offset..][..bytes.len()].copy_from_slice(bytes);
+        for &slot in self.slots.keys() {
+            let exact = self.address(base, slot.symbol).wrapping_add_signed(slot.addend);
+            let rounded = exact.wrapping_add((1 << slot.bits) / 2) >> slot.bits << slot.bits;
+            put(self.slot_offset(slot), &rounded.to_le_bytes()[..self.word()]);
+        }
+        for &symbol in self.stubs.keys() {
+            let (stub, slot) = (self.stub_offset(symbol), self.slot_offset(Slot::of(symbol)));
+            put(stub, &(self.linking.stub)(base + stub as u64, base + slot as u64));
+        }
+        for (index, section) in loaded(self.object) {
+            let start = self.sections[index];
+            image[start..][..section.bytes.len()].copy_from_slice(&section.bytes);
+            for relocation in &section.relocations {
+                self.relocate(base, image, start + relocation.offset as usize, relocation)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn relocate(&self, base: u64, image: &mut [u8], offset: usize, relocation: &Relocation) -> Result<()> {
+        let (symbol, addend) = (relocation.symbol.index(), relocation.addend);
+        let (target, addend) = match self.route(relocation) {
+            Route::Direct => (self.address(base, symbol), addend),
+            Route::Stub => (base + self.stub_offset(symbol) as u64, addend),
+            Route::Slot(slot) => (base + self.slot_offset(slot) as u64, addend - slot.addend),
+        };
+        let mut site = Site {
+            kind: RelocationType(relocation.kind),
+            bytes: &mut image[offset..],
+            place: (base + offset as u64) as i64,
+            value: (target as i64).wrapping_add(addend),
+            table: (base + self.first_slot as u64) as i64,
+            names_table: matches!(self.bindings[symbol], Binding::Table),
+        };
+        let outcome = self.relocate_data(&mut site).unwrap_or_else(|| (self.linking.apply)(&mut site));
+        let name = self.object.symbols[symbol].name.escape_ascii();
+        outcome.map_err(|misfit| match misfit {
+            Misfit::Unknown => {
+                error!(Unsupported, "relocation type {} of `{name}` in the JIT", relocation.kind)
+            }
+            Misfit::OutOfRange => {
+                error!(Unsupported, "a reference to `{name}` that is too short to reach it")
+            }
+        })
+    }
+
+    /// Applies the relocation if it is one that fills a whole field with an address or a distance.
+    fn relocate_data(&self, site: &mut Site) -> Option<Result<(), Misfit>> {
+        let format = self.object.format;
+        let (size, number, is_signed) = [4, 8, 2, 1].into_iter().find_map(|size| match Some(site.kind) {
+            kind if kind == format.relative.of_size(size) => Some((size, site.distance(), true)),
+            kind if kind == format.absolute.of_size(size) => Some((size, site.value, false)),
+            _ => None,
+        })?;
+        let (size, bits) = (usize::from(size), 8 * u32::from(size));
+        if size < self.word()
+            && if is_signed { !matches!(number >> (bits - 1), 0 | -1) } else { number >> bits != 0 }
+        {
+            return Some(Err(Misfit::OutOfRange));
+        }
+        site.bytes[..size].copy_from_slice(&number.to_le_bytes()[..size]);
+        Some(Ok(()))
+    }
+}
+
+/// The sections that belong in memory, with their numbers.
+pub fn loaded<'a>(object: &'a Object) -> impl Iterator<Item = (usize, &'a Section)> {
+    object.sections.iter().enumerate().filter(|(_, section)| section.has(elf::SHF_ALLOC))
+}

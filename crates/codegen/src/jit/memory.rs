@@ -1,0 +1,170 @@
+//! Pages from the system. They start writable, and some then become executable instead: never both.
+
+use std::ffi::{c_int, c_void};
+use std::io;
+use std::ptr;
+use std::sync::Mutex;
+
+use super::{Linking, lock};
+use crate::error::{Error, Result, bail, error};
+
+/// Small images are cut from batches of this size, because one call maps and fills many pages for little
+/// more than the price of one.
+const BATCH_BYTES: usize = 256 << 10;
+const MAX_BATCHED_BYTES: usize = BATCH_BYTES / 8;
+
+/// Which addresses will do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Anywhere,
+    /// Those that fit in a pointer of 32 bits, whether it is extended with or without its sign.
+    Low,
+}
+
+unsafe extern "C" {
+    fn __clear_cache(start: *mut u8, end: *mut u8);
+}
+
+pub fn page_size() -> usize {
+    // SAFETY: it only reads a constant of the system.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+/// A run of pages, which go back to the system when it is dropped.
+#[derive(Default)]
+pub struct Pages {
+    start: usize,
+    len: usize,
+}
+
+impl Pages {
+    fn map(hint: usize, len: usize, flags: c_int) -> io::Result<Self> {
+        let (access, flags) =
+            (libc::PROT_READ | libc::PROT_WRITE, flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: without `MAP_FIXED`, the call replaces no mapping.
+        let start = unsafe { libc::mmap(hint as *mut c_void, len, access, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(Self { start: start as usize, len })
+    }
+
+    /// Tries one address after another, downwards, so as to leave the heap of a fixed executable room to grow.
+    fn map_low(len: usize) -> Result<Self> {
+        const END: usize = 1 << 31;
+        let step = len.next_multiple_of(BATCH_BYTES);
+        for index in (1..END / step).rev() {
+            let pages = Self::map(index * step, len, 0).map_err(refused)?;
+            if pages.start + len <= END {
+                return Ok(pages);
+            }
+        }
+        bail!(System, "there is no room for {len} bytes at a 32-bit address")
+    }
+
+    /// Takes away the first `len` bytes, which are whole pages.
+    fn take(&mut self, len: usize) -> Self {
+        let taken = Self { start: self.start, len };
+        (self.start, self.len) = (self.start + len, self.len - len);
+        taken
+    }
+
+    pub fn start(&self) -> usize {
+        self.start
+    }
+
+    /// Lets `fill` write the pages, and then makes the first `executable` bytes executable.
+    pub fn seal(
+        self,
+        executable: usize,
+        linking: &Linking,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<Sealed> {
+        let start = self.start as *mut u8;
+        // SAFETY: the pages are writable, and nothing else refers to them yet.
+        fill(unsafe { std::slice::from_raw_parts_mut(start, self.len) })?;
+        // SAFETY: the range lies within the pages.
+        unsafe {
+            if libc::mprotect(start.cast(), executable, libc::PROT_READ | libc::PROT_EXEC) != 0 {
+                return Err(refused(io::Error::last_os_error()));
+            }
+            if linking.needs_cache_flush {
+                __clear_cache(start, start.add(executable));
+                synchronize_cores();
+            }
+        }
+        Ok(Sealed(self))
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        if self.len != 0 {
+            // SAFETY: the pages are this value's alone.
+            unsafe { libc::munmap(ptr::without_provenance_mut(self.start), self.len) };
+        }
+    }
+}
+
+/// Pages whose code can no longer be written.
+pub struct Sealed(Pages);
+
+impl Sealed {
+    pub fn start(&self) -> usize {
+        self.0.start
+    }
+}
+
+/// Makes the other threads discard the instructions that they have fetched ahead. Where the system cannot,
+/// they do so when they next enter it.
+fn synchronize_cores() {
+    const SYNC_CORE: c_int = 1 << 5;
+    const REGISTER_SYNC_CORE: c_int = 1 << 6;
+    for command in [REGISTER_SYNC_CORE, SYNC_CORE] {
+        // SAFETY: the call touches no memory.
+        unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) };
+    }
+}
+
+fn refused(cause: io::Error) -> Error {
+    error!(System, "cannot get memory for code: {cause}")
+}
+
+/// A source of zeroed pages.
+#[derive(Default)]
+pub struct Memory {
+    /// What is left of the last batch.
+    batch: Mutex<Pages>,
+}
+
+impl Memory {
+    /// `len` and `align` are whole pages.
+    pub fn allocate(&self, len: usize, align: usize, reach: Reach) -> Result<Pages> {
+        let padded = len.saturating_add(align - page_size());
+        let mut pages = match reach {
+            Reach::Low => Pages::map_low(padded)?,
+            Reach::Anywhere if padded > MAX_BATCHED_BYTES => Pages::map(0, padded, 0).map_err(refused)?,
+            Reach::Anywhere => {
+                let mut batch = lock(&self.batch);
+                if batch.len < padded {
+                    *batch = Pages::map(0, BATCH_BYTES, libc::MAP_POPULATE).map_err(refused)?;
+                }
+                batch.take(padded)
+            }
+        };
+        drop(pages.take(pages.start.next_multiple_of(align) - pages.start));
+        Ok(pages.take(len))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pages_are_as_low_and_as_aligned_as_asked() {
+        let (memory, len, align) = (Memory::default(), page_size(), 1 << 20);
+        let held: Vec<_> = (0..8).map(|_| memory.allocate(len, align, Reach::Low).unwrap()).collect();
+        assert!(held.iter().all(|pages| pages.start % align == 0 && pages.start + pages.len <= 1 << 31));
+    }
+}

@@ -1,0 +1,239 @@
+//! Translates modules into the memory of this process, where they can be called at once.
+//!
+//! A [`Jit`] is a set of names that its modules share. A module's imports are looked for among those names, then
+//! in the process, then in the system's math library and the runtimes of GCC and C++. Adding a module gives a
+//! [`Code`], which keeps it in memory. No page is ever writable and executable at once.
+
+#![expect(unsafe_code, reason = "it maps memory and runs what it wrote there")]
+
+mod entries;
+mod host;
+mod image;
+mod layout;
+mod linking;
+mod memory;
+mod names;
+mod thread_locals;
+
+use std::fmt;
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use image::Image;
+pub(crate) use linking::{Linking, Misfit, Need, STUB_BYTES, Site, stub_of_words};
+use memory::Memory;
+use names::Names;
+
+use crate::error::{Error, Result, bail, error};
+use crate::ir::{self, Definition, FunctionFlags, Linkage};
+use crate::options::{FileType, Options, RelocationModel};
+use crate::output::unlinked::Object;
+use crate::pipeline::{Job, Timer};
+use crate::target::TargetInfo;
+use crate::{read, targets};
+
+/// A compiler into memory. Any number of threads may use it at once, and its clones are the same JIT.
+#[derive(Clone)]
+pub struct Jit(Arc<Shared>);
+
+struct Shared {
+    target: &'static TargetInfo,
+    options: Options,
+    memory: Memory,
+    names: Mutex<Names>,
+    perf_map: OnceLock<File>,
+}
+
+impl Jit {
+    /// A JIT with the default [`Options`].
+    pub fn new() -> Result<Self, Error> {
+        Self::with_options(&Options::new())
+    }
+
+    /// A JIT with these options, apart from those that shape a file. It uses the features of this processor,
+    /// unless the options name a processor or features.
+    ///
+    /// It fails if the options name another target than the host, or if the host's target is not compiled in.
+    pub fn with_options(options: &Options) -> Result<Self, Error> {
+        let target = targets::host()?;
+        check_host(target, options.target.as_deref())?;
+        let mut options = Options { emulates_thread_locals: true, ..options.clone() }
+            .file_type(FileType::Object)
+            .relocation_model(RelocationModel::Pic)
+            .function_sections(false)
+            .data_sections(false)
+            .timing(false);
+        if options.cpu.is_none() && options.mattr.is_empty() {
+            options = options.mattr((target.linking.host_features)());
+        }
+        let (memory, names, perf_map) = Default::default();
+        Ok(Self(Arc::new(Shared { target, options, memory, names, perf_map })))
+    }
+
+    /// Offers a function or variable of the host to later modules. It fails if the name is taken.
+    ///
+    /// A function must be `extern "C"`, or `extern "C-unwind"` if it may panic.
+    pub fn define(&self, name: &str, address: *const u8) -> Result<(), Error> {
+        lock(&self.0.names).define(name, address as usize)
+    }
+
+    /// Lets any number of later modules export a function of this name. Each replaces the one before, also while
+    /// other threads run it. It fails if the name is taken.
+    ///
+    /// The function has one address for the life of the JIT, and every call goes to the newest version. Modules
+    /// may import it before there is any, but a call then aborts the process. Calls that are under way finish in
+    /// the old version, so keep its [`Code`] until they have returned.
+    pub fn make_replaceable(&self, name: &str) -> Result<(), Error> {
+        lock(&self.0.names).make_replaceable(name, &self.0.memory, self.0.target.linking)
+    }
+
+    /// Names the functions of all later modules in `/tmp/perf-PID.map`, where profilers look for them.
+    pub fn write_perf_map(&self) -> Result<(), Error> {
+        let path = format!("/tmp/perf-{}.map", std::process::id());
+        let file = File::options().append(true).create(true).custom_flags(libc::O_NOFOLLOW).open(&path);
+        let file = file.map_err(|cause| error!(System, "cannot write {path}: {cause}"))?;
+        self.0.perf_map.get_or_init(|| file);
+        Ok(())
+    }
+
+    /// Adds a module of LLVM bitcode or text, and runs its constructors. Its destructors run when it is freed,
+    /// or else when the process exits.
+    ///
+    /// # Safety
+    ///
+    /// The module's constructors and destructors must be safe to run at those times.
+    pub unsafe fn add_ir(&self, input: &[u8]) -> Result<Code, Error> {
+        let Shared { target, ref options, .. } = *self.0;
+        check_host(target, read::triple(input)?.as_deref())?;
+        let (mut module, bodies) = read::read(input, target.data_layout)?;
+        adapt(&mut module)?;
+        let job = Job { module: &module, bodies: &*bodies, target, options };
+        let object = Object::new(&module, target.format, options, |writer| {
+            if !job.feed(writer, &mut Timer::default())? {
+                bail!(Unsupported, "assembly that defines or names symbols, in the JIT");
+            }
+            Ok(())
+        })?;
+        let image = self.load(&module, &object)?;
+        // SAFETY: the caller vouches for it.
+        unsafe { image.initialize() };
+        self.publish(image)
+    }
+
+    fn load(&self, module: &ir::Module, object: &Object) -> Result<Image> {
+        let Shared { target, memory, names, perf_map, .. } = &*self.0;
+        let bound = lock(names).bind(module, object, target.linking)?;
+        let (perf_map, mut lines) = (perf_map.get(), Vec::new());
+        let image =
+            Image::load((module, object), bound, target.linking, memory, perf_map.and(Some(&mut lines)))?;
+        if let Some(mut file) = perf_map {
+            file.write_all(&lines).map_err(|cause| error!(System, "cannot write the perf map: {cause}"))?;
+        }
+        Ok(image)
+    }
+
+    fn publish(&self, image: Image) -> Result<Code> {
+        let image = Arc::new(image);
+        let replaced = lock(&self.0.names).publish(&image)?;
+        // Only now that the lock is free may their destructors run.
+        drop(replaced);
+        Ok(Code { image, jit: self.clone() })
+    }
+}
+
+/// A module in memory.
+///
+/// Dropping it withdraws the module's names. Its memory is freed as soon as no other module imports from it and
+/// it holds the newest version of no replaceable function. No thread may be running it by then.
+#[must_use = "dropping it frees the code"]
+pub struct Code {
+    image: Arc<Image>,
+    jit: Jit,
+}
+
+impl Code {
+    /// The address of a function or variable that the module exports. A thread-local variable has none.
+    pub fn address(&self, name: &str) -> Result<*mut u8, Error> {
+        let exports = &self.image.exports;
+        match exports
+            .binary_search_by(|export| (*export.name).cmp(name.as_bytes()))
+            .map(|index| &exports[index])
+        {
+            Ok(export) if export.is_thread_local => bail!(Invalid, "`{name}` has an address in each thread"),
+            Ok(export) => Ok(export.address as *mut u8),
+            Err(_) => bail!(Invalid, "the module does not export `{name}`"),
+        }
+    }
+
+    /// A function that the module exports, as a pointer of type `F`, such as `extern "C" fn(i32) -> i32`.
+    ///
+    /// # Safety
+    ///
+    /// `F` must be a pointer to a function with this one's signature, and with the ABI `"C"`, or `"C-unwind"` if
+    /// a panic may pass through. It must be called only as the code allows, and only while that is in memory.
+    pub unsafe fn function<F: Copy>(&self, name: &str) -> Result<F, Error> {
+        const { assert!(size_of::<F>() == size_of::<*mut u8>(), "`F` must be a function pointer") };
+        // SAFETY: the sizes are equal, and the caller vouches for the rest.
+        Ok(unsafe { std::mem::transmute_copy(&self.address(name)?) })
+    }
+}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        lock(&self.jit.0.names).withdraw(&self.image);
+    }
+}
+
+impl fmt::Debug for Jit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Jit").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Code").finish_non_exhaustive()
+    }
+}
+
+fn check_host(host: &TargetInfo, wanted: Option<&str>) -> Result<()> {
+    match wanted {
+        Some(name) if targets::find(name)?.triple != host.triple => {
+            bail!(Options, "code for `{name}` cannot run on this host, which is {}", host.names[0])
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Makes a module's code assume nothing about where its shared symbols are, and gives it unwind tables.
+fn adapt(module: &mut ir::Module) -> Result<()> {
+    for symbol in &mut module.symbols {
+        if matches!(symbol.definition, Definition::IFunc { .. }) {
+            bail!(
+                Unsupported,
+                "the ifunc `{}` in the JIT",
+                module.strings[symbol.name.range()].escape_ascii()
+            );
+        }
+        if symbol.linkage == Linkage::Common {
+            symbol.linkage = Linkage::Weak;
+        }
+        symbol.dso_local = match symbol.linkage {
+            // Its descriptor lies on the heap.
+            _ if symbol.tls.is_some() => false,
+            Linkage::Internal | Linkage::Private => true,
+            // A function may be replaced, and a weak definition may give way to an earlier one.
+            Linkage::External => symbol.definition != Definition::External && !symbol.is_function,
+            Linkage::Weak | Linkage::Common => false,
+        };
+    }
+    module.functions.iter_mut().for_each(|header| header.flags |= FunctionFlags::UNWIND_TABLE);
+    Ok(())
+}
+
+/// No change under these locks can be left half done, so a panic elsewhere does not spoil them.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

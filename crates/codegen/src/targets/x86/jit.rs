@@ -1,0 +1,79 @@
+//! Linking in memory.
+
+use object::elf::{self, RelocationType};
+
+use crate::jit::{Linking, Misfit, Need, STUB_BYTES, Site};
+
+pub static LINKING_64: Linking = Linking {
+    need: need_64,
+    apply: apply_64,
+    stub: |stub, slot| jump_through(slot.wrapping_sub(stub + JUMP_BYTES as u64) as u32),
+    table_symbol: None,
+    needs_cache_flush: false,
+    host_features,
+};
+
+pub static LINKING_32: Linking = Linking {
+    need: |kind, _| match kind {
+        elf::R_386_PLT32 => Need::Callee,
+        elf::R_386_GOT32X => Need::Slot,
+        _ => Need::Address,
+    },
+    apply: apply_32,
+    stub: |_, slot| jump_through(slot as u32),
+    table_symbol: Some("_GLOBAL_OFFSET_TABLE_"),
+    needs_cache_flush: false,
+    host_features,
+};
+
+const JUMP_BYTES: usize = 6;
+
+/// `jmp *displacement`, which counts from the next instruction at 64 bits, and from 0 at 32.
+fn jump_through(displacement: u32) -> [u8; STUB_BYTES] {
+    const JUMP: [u8; 2] = [0xff, 0x25];
+    const BREAKPOINT: u8 = 0xcc;
+    let mut code = [BREAKPOINT; STUB_BYTES];
+    code[..JUMP.len()].copy_from_slice(&JUMP);
+    code[JUMP.len()..JUMP_BYTES].copy_from_slice(&displacement.to_le_bytes());
+    code
+}
+
+fn need_64(kind: RelocationType, _: bool) -> Need {
+    match kind {
+        elf::R_X86_64_PLT32 => Need::Callee,
+        elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX => Need::Slot,
+        _ => Need::Address,
+    }
+}
+
+fn apply_64(site: &mut Site) -> Result<(), Misfit> {
+    match need_64(site.kind, false) {
+        Need::Address => Err(Misfit::Unknown),
+        _ => site.set_signed(0, 32, site.distance()),
+    }
+}
+
+fn apply_32(site: &mut Site) -> Result<(), Misfit> {
+    match site.kind {
+        elf::R_386_PLT32 | elf::R_386_GOTPC => site.set(0, 32, site.distance()),
+        elf::R_386_GOT32X | elf::R_386_GOTOFF => site.set(0, 32, site.value - site.table),
+        _ => Err(Misfit::Unknown),
+    }
+}
+
+/// AVX is left out, because it would change how vectors are passed.
+fn host_features() -> Vec<&'static str> {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    let features = [
+        ("ssse3", is_x86_feature_detected!("ssse3")),
+        ("sse4.1", is_x86_feature_detected!("sse4.1")),
+        ("sse4.2", is_x86_feature_detected!("sse4.2")),
+        ("popcnt", is_x86_feature_detected!("popcnt")),
+        ("lzcnt", is_x86_feature_detected!("lzcnt")),
+        ("bmi", is_x86_feature_detected!("bmi1")),
+        ("bmi2", is_x86_feature_detected!("bmi2")),
+    ];
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+    let features = [];
+    features.into_iter().filter_map(|(name, is_present): (_, bool)| is_present.then_some(name)).collect()
+}

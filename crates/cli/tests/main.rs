@@ -10,6 +10,7 @@ mod in_memory;
 mod objects;
 mod shapes;
 mod support;
+mod verification;
 mod support_page;
 
 fn main() -> std::process::ExitCode {
@@ -22,6 +23,7 @@ fn main() -> std::process::ExitCode {
         in_memory::tests,
         objects::tests,
         shapes::tests,
+        verification::tests,
         support_page::tests,
     ];
     let tests = areas.iter().flat_map(|tests| tests()).collect();

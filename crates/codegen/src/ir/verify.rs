@@ -161,16 +161,8 @@ impl Verifier {
         Ok(())
     }
 
-    fn check_cases(&mut self, function: &mut Function, switch: Value) -> Result<()> {
-        let span = function[switch].span();
-        for index in span.range() {
-            let case = resolve(&mut function.insts, function.lists[index])?;
-            if !matches!(function[case].op, Op::Const | Op::WideConst) {
-                return Err(invalid("a switch case is not an integer constant", switch));
-            }
-            function.lists[index] = case;
-        }
-        let cases = &function.lists[span.range()];
+    fn check_cases(&mut self, function: &Function, switch: Value) -> Result<()> {
+        let cases = function.list(&function[switch]);
         let repeats = if function.ty(function[switch].a()).bits() <= 64 {
             self.cases.clear();
             self.cases.extend(cases.iter().map(|&case| function[case].bits()));
@@ -182,7 +174,7 @@ impl Verifier {
             words.windows(2).any(|pair| pair[0] == pair[1])
         };
         if repeats {
-            return Err(invalid("a switch has a duplicate case", switch));
+            return Err(invalid("`switch` has the same case twice", switch));
         }
         Ok(())
     }

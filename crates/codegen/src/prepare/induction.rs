@@ -7,6 +7,7 @@ use crate::ir::{Block, Function, Inst, Op, Value};
 
 /// Each phi costs a search of the block of its increment, so both are limited.
 const MAX_PHIS: usize = 16;
+const MAX_ENTRIES: usize = 8;
 const REACH: usize = 256;
 
 pub fn place_increments(function: &mut Function, header: Block) {
@@ -15,12 +16,19 @@ pub fn place_increments(function: &mut Function, header: Block) {
         if function[phi].op != Op::Phi {
             break;
         }
-        let increment =
-            function.list(&function[phi]).iter().find_map(|&next| Increment::of(function, phi, next));
-        if let Some(increment) = increment.filter(|_| function[phi].uses > 1) {
+        if function[phi].uses > 1 && let Some(increment) = find_increment(function, phi) {
             increment.place(function);
         }
     }
+}
+
+/// An increment that only some rounds make comes back through another phi.
+fn find_increment(function: &Function, phi: Value) -> Option<Increment> {
+    let entries = |phi: Value| function.list(&function[phi]).iter().take(MAX_ENTRIES);
+    entries(phi).find_map(|&next| match function[next].op {
+        Op::Phi => entries(next).find_map(|&next| Increment::of(function, phi, next)),
+        _ => Increment::of(function, phi, next),
+    })
 }
 
 /// `next` is `phi + step`, and is also what the phi takes in the next round.

@@ -66,12 +66,6 @@ impl Builder<'_> {
             self.edge(to);
         }
         let list = Span::append(&mut self.function.lists, cases.iter().map(|case| case.1));
-        self.scratch.clear();
-        self.scratch.extend_from_slice(&self.function.lists[list.range()]);
-        self.scratch.sort_unstable();
-        if self.scratch.windows(2).any(|pair| pair[0] == pair[1]) {
-            bail!(Invalid, "`switch` has the same case twice");
-        }
         self.terminate(Inst::with_span(Op::Switch, Type::VOID, value.0, list))
     }
 

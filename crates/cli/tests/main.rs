@@ -10,8 +10,8 @@ mod in_memory;
 mod objects;
 mod shapes;
 mod support;
-mod verification;
 mod support_page;
+mod verification;
 
 fn main() -> std::process::ExitCode {
     let areas = [

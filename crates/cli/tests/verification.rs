@@ -26,17 +26,29 @@ fn refuses(here: &Workspace, body: &str, rule: &str) -> Outcome {
 
 fn branches(here: &Workspace) -> Outcome {
     refuses(here, "br label %a | a: | br label %entry ; here", "entry block")?;
-    refuses(here, "switch i32 %x, label %a [ i32 1, label %a i32 1, label %a ] ; here | a: | ret i32 0", "same case twice")
+    refuses(
+        here,
+        "switch i32 %x, label %a [ i32 1, label %a i32 1, label %a ] ; here | a: | ret i32 0",
+        "same case twice",
+    )
 }
 
 fn dominance(here: &Workspace) -> Outcome {
     let rule = "does not dominate";
     refuses(here, "%y = add i32 %y, 1 ; here | ret i32 %y", rule)?;
-    refuses(here, "br i1 %c, label %a, label %b | a: | %y = add i32 %x, 1 | br label %b | b: | ret i32 %y ; here", rule)?;
+    refuses(
+        here,
+        "br i1 %c, label %a, label %b | a: | %y = add i32 %x, 1 | br label %b | b: | ret i32 %y ; here",
+        rule,
+    )?;
     refuses(here, "br label %b | a: | %y = add i32 %x, 1 | br label %b | b: | ret i32 %y ; here", rule)?;
     refuses(here, &format!("{INVOKE} | a: | ret i32 %r | b: | {PAD} | ret i32 %r ; here"), rule)?;
     refuses(here, &format!("{INVOKE} | b: | {PAD} | br label %a | a: | ret i32 %r ; here"), rule)?;
-    refuses(here, &format!("{INVOKE} | a: | ret i32 0 | b: | %p = phi i32 [ %r, %entry ] ; here | {PAD} | ret i32 %p"), rule)
+    refuses(
+        here,
+        &format!("{INVOKE} | a: | ret i32 0 | b: | %p = phi i32 [ %r, %entry ] ; here | {PAD} | ret i32 %p"),
+        rule,
+    )
 }
 
 fn phis(here: &Workspace) -> Outcome {
@@ -48,11 +60,19 @@ fn phis(here: &Workspace) -> Outcome {
     with_entries("[ 1, %a ], [ 2, %entry ], [ 3, %b ]", "not a predecessor")?;
     with_entries("[ 1, %a ], [ 2, %entry ], [ 3, %a ]", "different values")?;
     with_entries("[ 1, %a ], [ %y, %entry ]", "does not dominate")?;
-    refuses(here, "br label %a | a: | %y = add i32 %x, 1 | %p = phi i32 [ 1, %entry ] ; here | ret i32 %p", "head of its block")
+    refuses(
+        here,
+        "br label %a | a: | %y = add i32 %x, 1 | %p = phi i32 [ 1, %entry ] ; here | ret i32 %p",
+        "head of its block",
+    )
 }
 
 fn landing_pads(here: &Workspace) -> Outcome {
     refuses(here, &format!("{INVOKE} ; here | a: | ret i32 0 | b: | ret i32 1"), "without a landingpad")?;
     refuses(here, &format!("br label %b | b: | {PAD} ; here | ret i32 1"), "other than by unwinding")?;
-    refuses(here, &format!("br label %b | b: | %y = add i32 %x, 1 | {PAD} ; here | ret i32 %y"), "not the first")
+    refuses(
+        here,
+        &format!("br label %b | b: | %y = add i32 %x, 1 | {PAD} ; here | ret i32 %y"),
+        "not the first",
+    )
 }

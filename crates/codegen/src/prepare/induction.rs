@@ -16,7 +16,9 @@ pub fn place_increments(function: &mut Function, header: Block) {
         if function[phi].op != Op::Phi {
             break;
         }
-        if function[phi].uses > 1 && let Some(increment) = find_increment(function, phi) {
+        if function[phi].uses > 1
+            && let Some(increment) = find_increment(function, phi)
+        {
             increment.place(function);
         }
     }

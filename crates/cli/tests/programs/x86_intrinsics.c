@@ -83,6 +83,7 @@ WITH("avx2,bmi,bmi2,lzcnt,popcnt,xsave") void avx2(void) {
     CHECK(_pdep_u32(bits, HIDE(unsigned, 0xf0f0)) == 0xc0d0 && _pext_u32(bits, HIDE(unsigned, 0xf0f0)) == 0xac);
     CHECK(_bzhi_u32(bits, count) == 0xcd && _bextr_u32(bits, 4, count) == 0xbc);
     CHECK(bits << count == 0xabcd00 && bits >> count == 0xab && (int)-bits >> count == -0xac);
+    CHECK((bits & ((1u << HIDE(unsigned, 12)) - 1)) == 0xbcd);
     CHECK((~bits & HIDE(unsigned, 0xff)) == 0x32);
     CHECK(_lzcnt_u32(bits) == 16 && _tzcnt_u32(count) == 3 && __builtin_popcount(bits) == 10);
 }

@@ -78,6 +78,11 @@ pub trait Legality {
     /// Whether the target selects an optional operation on register types.
     fn supports(&self, query: Query) -> bool;
 
+    /// Whether the selector makes one instruction of a division and a nearby remainder of the same operands.
+    fn shares_divisions(&self) -> bool {
+        false
+    }
+
     /// Whether the target selects a `Shuffle` of the held vector `ty`. Entries of `mask` count through both
     /// operands, or are `Function::ANY_LANE`. Accept what takes a few instructions at most: after a refusal
     /// the legalizer tries other lane widths, exchanged operands and two steps, before it moves single lanes.

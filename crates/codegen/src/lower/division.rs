@@ -59,6 +59,9 @@ pub(super) fn expand(
             return Some(exact_quotient(editor, dividend, bits, signed));
         }
     }
+    if constant.is_none() && context.legality.shares_divisions() && context.supports(Op::URem, inst.ty) {
+        return None;
+    }
     let mut quotient = quotients.find(division).map(|known| editor.function.resolve(known));
     if quotient.is_none() {
         quotient = constant.and_then(|bits| constant_quotient(context, editor, dividend, bits, signed));

@@ -15,7 +15,5 @@ divide_once:
 	xorl %edx, %edx
 	movl %edi, %eax
 	divl %esi
-	imull %eax, %esi
-	subl %esi, %edi
-	xorl %edi, %eax
+	xorl %edx, %eax
 	ret

@@ -43,6 +43,10 @@ impl Legality for X86 {
         }
     }
 
+    fn shares_divisions(&self) -> bool {
+        true
+    }
+
     fn shuffles(&self, ty: Type, mask: &[u32]) -> bool {
         plan_shuffle(self.features, ty, mask).is_some()
     }

@@ -467,7 +467,7 @@ opcodes! {
     Psubusb = sse("psubusb", 0x66_0f_d8);
     Psubusw = sse("psubusw", 0x66_0f_d9);
     Pandn = sse("pandn", 0x66_0f_df);
-    Pcmpgtb = sse("pcmpgtb", 0x66_0f_64);
+    Pcmpgtb = sse("pcmpgtb", 0x0066_0f64);
     Pcmpgtw = sse("pcmpgtw", 0x66_0f_65);
     Pcmpgtd = sse("pcmpgtd", 0x66_0f_66);
     Pcmpgtq = sse("pcmpgtq", 0x66_0f_38_37);
@@ -514,7 +514,7 @@ opcodes! {
     Pmovsxdq = sse("pmovsxdq", 0x66_0f_38_25);
     Pmovzxbw = sse("pmovzxbw", 0x66_0f_38_30);
     Pmovzxbd = sse("pmovzxbd", 0x66_0f_38_31);
-    Pmovzxbq = sse("pmovzxbq", 0x66_0f_38_32);
+    Pmovzxbq = sse("pmovzxbq", 0x660f_3832);
     Pmovzxwd = sse("pmovzxwd", 0x66_0f_38_33);
     Pmovzxwq = sse("pmovzxwq", 0x66_0f_38_34);
     Pmovzxdq = sse("pmovzxdq", 0x66_0f_38_35);

@@ -82,12 +82,7 @@ impl Select<'_, X86> {
         let count = self.shift_count(inst.b(), size);
         if self.target.has(Features::BMI2) {
             let source = self.source(a);
-            self.put_as(
-                Instruction::Vex(by_any.sized(size), source.rm),
-                Traits::NONE,
-                &[write(value), read(count)],
-                source,
-            );
+            self.put_vex(by_any.sized(size), value, count, source);
         } else {
             self.shift_by_cl(by_cl, value, size, a, count);
         }

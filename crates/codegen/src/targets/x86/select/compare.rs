@@ -272,7 +272,7 @@ impl Select<'_, X86> {
                 self.move_if(Cond::Parity, size, value, chosen, partly);
             }
             _ => {
-                // Overwriting a constant would only mean making it again, while a variable may be needed later.
+                // A value with other users may have to survive.
                 let overwrites_chosen = self.function[otherwise].uses > 1 && self.function[chosen].uses <= 1;
                 let near = write_near(value, if overwrites_chosen { 2 } else { 1 });
                 self.push_with(
@@ -307,6 +307,28 @@ impl Select<'_, X86> {
             Traits::READS_FLAGS,
             &[write_near(value, 1), read(otherwise), read(chosen)],
         );
+    }
+
+    /// Selects a choice by both or either of two comparisons as two choices, if it is one.
+    pub(super) fn choose_twice(&mut self, value: Value, inst: &Inst) -> bool {
+        let [condition, chosen, otherwise] = inst.args;
+        let logic = self.inst(condition);
+        let is = |operand, bit| self.function.unsigned(operand) == Some(bit);
+        let (needs_both, second) = match logic.op {
+            _ if logic.uses != 1 || !self.is_here(&logic) => return false,
+            Op::And | Op::Or => (logic.op == Op::And, logic.b()),
+            Op::Select if is(logic.c(), 0) => (true, logic.b()),
+            Op::Select if is(logic.b(), 1) => (false, logic.c()),
+            _ => return false,
+        };
+        if [logic.a(), second].iter().any(|&compare| self.sole(compare, Op::ICmp).is_none()) {
+            return false;
+        }
+        let partly = self.temporary(inst.ty);
+        self.choose(partly, inst.ty, self.condition(second), chosen, otherwise);
+        let (chosen, otherwise) = if needs_both { (partly, otherwise) } else { (chosen, partly) };
+        self.choose(value, inst.ty, self.condition(logic.a()), chosen, otherwise);
+        true
     }
 
     /// A minimum or maximum: the first operand if it relates so to the second.

@@ -7,7 +7,7 @@ use crate::ir::Flags;
 use crate::select::{Address, Base};
 
 /// How far back a division looks for the remainder of the same operands, or the reverse.
-const DIVISION_REACH: usize = 8;
+const DIVISION_REACH: usize = 16;
 
 impl Select<'_, X86> {
     /// `value = a`, combined with `b` by the first opcode, or by the second if `b` is an immediate.
@@ -78,6 +78,16 @@ impl Select<'_, X86> {
         if let Some(offset) = self.immediate(b) {
             return self.compute_address(value, ty, Address { offset, ..Address::of(a) });
         }
+        if let Some(negation) = self.sole(b, Op::Sub).filter(|sub| self.function.unsigned(sub.a()) == Some(0))
+        {
+            return self.arithmetic(
+                [Opcode::Sub, Opcode::SubImmediate],
+                Size::full(ty),
+                value,
+                a,
+                negation.b(),
+            );
+        }
         let (base, index) = if self.is_scaled(a) { (b, a) } else { (a, b) };
         if !self.is_scaled(index)
             && ty.bits() >= 32
@@ -134,18 +144,34 @@ impl Select<'_, X86> {
         if let Some(mask) = self.function.unsigned(b) {
             return self.mask(value, a, b, mask);
         }
-        if self.target.has(Features::BMI) {
-            for (inverted, other) in [(a, b), (b, a)] {
-                if let Some(not) =
-                    self.sole(inverted, Op::Xor).filter(|xor| self.immediate(xor.b()) == Some(-1))
-                {
+        if self.target.has(Features::BMI | Features::BMI2) {
+            for (mask, other) in [(a, b), (b, a)] {
+                if let Some((opcode, operand)) = self.masking_instruction(mask, size) {
                     let source = self.source(other);
-                    let instruction = Instruction::Vex(Opcode::Andn.sized(size), source.rm);
-                    return self.put_as(instruction, Traits::NONE, &[write(value), read(not.a())], source);
+                    return self.put_vex(opcode.sized(size), value, operand, source);
                 }
             }
         }
         self.arithmetic([Opcode::And, Opcode::AndImmediate], size, value, a, b);
+    }
+
+    /// An instruction that does an `And` with `mask` from another operand, and that operand.
+    fn masking_instruction(&self, mask: Value, size: Size) -> Option<(Opcode, Value)> {
+        let with_all_ones =
+            |op| self.sole(mask, op).filter(|inst| self.immediate(inst.b()) == Some(-1)).map(|inst| inst.a());
+        let count_of = |value: Option<Value>, shifted| {
+            self.sole(value?, Op::Shl)
+                .filter(|shift| self.immediate(shift.a()) == Some(shifted))
+                .map(|shift| shift.b())
+        };
+        let inverted = with_all_ones(Op::Xor);
+        match count_of(inverted, -1).or_else(|| count_of(with_all_ones(Op::Add), 1)) {
+            // Unlike a shift, this reads all eight low bits of its count.
+            Some(count) if self.target.has(Features::BMI2) && size == Size::exact(self.ty(mask)) => {
+                Some((Opcode::Bzhi, count))
+            }
+            _ => inverted.filter(|_| self.target.has(Features::BMI)).map(|operand| (Opcode::Andn, operand)),
+        }
     }
 
     fn mask(&mut self, value: Value, a: Value, constant: Value, mask: u64) {

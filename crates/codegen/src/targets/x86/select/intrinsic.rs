@@ -321,12 +321,7 @@ impl Select<'_, X86> {
             {
                 let (in_prefix, last) = if in_order { (a, b) } else { (b, a) };
                 let source = self.source(last);
-                self.put_as(
-                    Instruction::Vex(opcode.sized(Size::full(ty)), source.rm),
-                    Traits::NONE,
-                    &[write(value), read(in_prefix)],
-                    source,
-                );
+                self.put_vex(opcode.sized(Size::full(ty)), value, in_prefix, source);
             }
             (Form::Crc, &[sum, data]) if gives_integer => {
                 let size = Size::exact(self.ty(data));

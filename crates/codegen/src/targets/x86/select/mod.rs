@@ -74,6 +74,7 @@ impl Select<'_, X86> {
             Op::Bswap => self.swap_bytes(value, inst),
 
             Op::ICmp | Op::FCmp | Op::ICmpPair => self.set(value, self.comparison(inst)),
+            Op::Select if inst.ty.is_int() && self.choose_twice(value, inst) => {}
             Op::Select => self.choose(value, inst.ty, self.condition(inst.a()), inst.b(), inst.c()),
             Op::SMin => self.extreme(value, inst, IntCond::Slt),
             Op::SMax => self.extreme(value, inst, IntCond::Sgt),

@@ -108,6 +108,15 @@ impl Select<'_, X86> {
         self.push_with(instruction, traits, &operands[..N + usize::from(source.count)]);
     }
 
+    pub(super) fn put_vex(&mut self, operation: Operation, value: Value, in_prefix: Value, source: Source) {
+        self.put_as(
+            Instruction::Vex(operation, source.rm),
+            Traits::NONE,
+            &[write(value), read(in_prefix)],
+            source,
+        );
+    }
+
     /// `value = a`, changed by an operation with no other register.
     #[inline]
     pub(super) fn modify(&mut self, operation: impl Into<Operation>, value: Value, a: Value) {

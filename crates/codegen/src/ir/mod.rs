@@ -8,7 +8,6 @@ mod function;
 mod index;
 mod inst;
 mod module;
-mod print;
 mod types;
 mod uses;
 mod verify;

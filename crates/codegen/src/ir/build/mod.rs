@@ -54,7 +54,6 @@ pub struct Builder<'a> {
     globals: Vec<Value>,
     shared: FxHashMap<values::Identity, Value>,
     lowered: FxHashMap<ConstantId, Value>,
-    scratch: Vec<Value>,
 }
 
 impl<'a> Builder<'a> {
@@ -76,7 +75,6 @@ impl<'a> Builder<'a> {
             globals: Vec::new(),
             shared: FxHashMap::default(),
             lowered: FxHashMap::default(),
-            scratch: Vec::new(),
         }
     }
 

@@ -204,7 +204,14 @@ impl ModuleBuilder {
         // A variable in a named section may be an entry of a table there, and must not be padded.
         let natural = self.module.types.align(ty).ilog2() as u8;
         let least = if defined.is_some() && global.section.is_empty() { natural } else { 0 };
-        let align_log2 = Some(global.align_log2.map_or(natural, |given| given.max(least)));
+        // Where no alignment is given, LLVM's optimizer counts on a preferred one, which these cover.
+        let preferred = match (self.module.types.size(ty), global.section.is_empty()) {
+            _ if defined.is_none() => 0,
+            (17.., _) | (16, true) => 4,
+            (_, true) => 3,
+            (_, false) => 0,
+        };
+        let align_log2 = Some(global.align_log2.map_or(natural.max(preferred), |given| given.max(least)));
         let linkage = if is_dropped { InputLinkage::External } else { global.linkage };
         let symbol = self.add_symbol(&Global { align_log2, linkage, ..*global }, definition, false)?;
 

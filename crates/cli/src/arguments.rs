@@ -9,7 +9,8 @@ use subzero_codegen::{FileType, Options, Recipe, RelocationModel};
 /// Translates LLVM IR to a native object, without LLVM.
 #[derive(Debug, Parser)]
 #[command(name = "subzero", version, args_override_self = true, arg_required_else_help = true)]
-#[command(after_help = "To run a program without writing a file, see `subzero run --help`.")]
+#[command(after_help = "To run a program without writing a file, see `subzero run --help`.\n\
+                        To make an executable of a pexe, see `subzero link --help`.")]
 pub struct Command {
     #[command(flatten)]
     pub translation: Translation,
@@ -19,7 +20,7 @@ pub struct Command {
 #[derive(Debug, Parser)]
 #[command(bin_name = "subzero run", args_override_self = true, arg_required_else_help = true)]
 pub struct Run {
-    /// LLVM bitcode or text; `-` is standard input
+    /// LLVM bitcode or text, or a pexe; `-` is standard input
     pub input: PathBuf,
 
     /// A shared library that the program needs, beyond the C and C++ runtimes
@@ -38,9 +39,24 @@ pub struct Run {
     pub arguments: Vec<OsString>,
 }
 
+/// Makes a Linux executable of a pexe, with the target's gcc.
+#[derive(Debug, Parser)]
+#[command(bin_name = "subzero link", args_override_self = true, arg_required_else_help = true)]
+pub struct Link {
+    /// A pexe; `-` is standard input
+    pub input: PathBuf,
+
+    /// The file to write [default: INPUT without its extension]
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub generation: Generation,
+}
+
 #[derive(Debug, Args)]
 pub struct Translation {
-    /// LLVM bitcode or text; `-` is standard input
+    /// LLVM bitcode or text, or a pexe; `-` is standard input
     pub input: PathBuf,
 
     /// The file to write; `-` is standard output [default: INPUT with the extension .o or .s]

@@ -5,6 +5,7 @@ mod arguments;
 mod driver;
 mod files;
 mod memory;
+mod pexe;
 mod report;
 mod run;
 mod translate;
@@ -18,6 +19,10 @@ pub fn subzero() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|word| word == "run") {
         let arguments = arguments::Run::parse_from(std::env::args_os().skip(1));
         return report::exit_code("subzero", run::run(&arguments));
+    }
+    if std::env::args_os().nth(1).is_some_and(|word| word == "link") {
+        let arguments = arguments::Link::parse_from(std::env::args_os().skip(1));
+        return report::exit_code("subzero", pexe::link(&arguments));
     }
     let command = arguments::Command::parse();
     report::exit_code("subzero", translate::run(&command.translation))

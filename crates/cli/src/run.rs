@@ -9,8 +9,8 @@ use subzero_codegen::Error;
 use subzero_codegen::jit::{Code, Jit};
 
 use crate::arguments::Run;
-use crate::files;
 use crate::report::Failure;
+use crate::{files, pexe};
 
 type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
 
@@ -22,6 +22,9 @@ unsafe extern "C" {
 /// Returns only if the program cannot be started.
 pub fn run(arguments: &Run) -> Result<(), Failure> {
     let input = files::read(&arguments.input)?;
+    if pexe::is_pexe(&input) {
+        return pexe::run(arguments, &input);
+    }
     // SAFETY: no other thread runs. Rust ignores this signal, but a C program expects to die of it.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     arguments.load.iter().try_for_each(|library| load(library))?;

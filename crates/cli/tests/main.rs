@@ -8,6 +8,7 @@ mod encodings;
 mod execution;
 mod in_memory;
 mod objects;
+mod pexes;
 mod shapes;
 mod support;
 mod support_page;
@@ -22,6 +23,7 @@ fn main() -> std::process::ExitCode {
         execution::tests,
         in_memory::tests,
         objects::tests,
+        pexes::tests,
         shapes::tests,
         verification::tests,
         support_page::tests,

@@ -202,6 +202,8 @@ flag_set! {
         BRANCH_PROTECTION = 1,
         /// `cf-protection-return` or `sign-return-address`.
         RETURN_PROTECTION = 2,
+        /// It is a pexe: an integer division by zero must trap, and all memory must lie below 4 GiB.
+        PEXE = 3,
     }
 }
 

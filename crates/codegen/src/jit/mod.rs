@@ -209,6 +209,9 @@ fn check_host(host: &TargetInfo, wanted: Option<&str>) -> Result<()> {
 
 /// Makes a module's code assume nothing about where its shared symbols are, and gives it unwind tables.
 fn adapt(module: &mut ir::Module) -> Result<()> {
+    if module.flags.has(ir::ModuleFlags::PEXE) {
+        bail!(Unsupported, "a pexe in the JIT, whose memory may lie above 4 GiB");
+    }
     for symbol in &mut module.symbols {
         if matches!(symbol.definition, Definition::IFunc { .. }) {
             bail!(

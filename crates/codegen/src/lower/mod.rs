@@ -9,8 +9,9 @@ mod memory;
 mod protector;
 mod switch;
 pub mod thread_locals;
+mod zero_divisor;
 
-use crate::ir::{Block, Cfg, Editor, Function, FunctionFlags, Inst, Module, Op, Type, Value};
+use crate::ir::{Block, Cfg, Editor, Function, FunctionFlags, Inst, Module, ModuleFlags, Op, Type, Value};
 use crate::legalize::{Form, Legality, Query};
 use crate::options::{Options, Recipe};
 
@@ -136,6 +137,9 @@ impl Lowering {
             editor.location = inst.location;
             let result = match inst.op {
                 Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
+                    if context.module.flags.has(ModuleFlags::PEXE) {
+                        zero_divisor::trap(&mut editor, inst.b());
+                    }
                     division::expand(context, &mut editor, &mut self.quotients, value, rest)
                 }
                 Op::MemCopy | Op::MemMove | Op::MemSet => {

@@ -4,6 +4,8 @@
 mod bitcode;
 #[cfg(feature = "bitcode")]
 mod bitstream;
+#[cfg(feature = "bitcode")]
+mod pexe;
 #[cfg(all(test, feature = "bitcode", feature = "text"))]
 mod tests;
 #[cfg(feature = "text")]
@@ -60,6 +62,10 @@ impl Format {
         #[cfg(feature = "bitcode")]
         if bitcode::is_bitcode(input) {
             return Ok(Self { triple: bitcode::triple, read: bitcode::read });
+        }
+        #[cfg(feature = "bitcode")]
+        if pexe::is_pexe(input) {
+            return Ok(Self { triple: |_| Ok(String::new()), read: pexe::read });
         }
         match input {
             [0x7f, b'E', b'L', b'F', ..] => bail!(

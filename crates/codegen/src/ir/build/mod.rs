@@ -14,6 +14,7 @@ mod intrinsics;
 mod layout;
 pub mod limits;
 mod memory;
+mod narrow_addresses;
 mod nonlocal;
 mod symbols;
 mod types;
@@ -54,6 +55,7 @@ pub struct Builder<'a> {
     globals: Vec<Value>,
     shared: FxHashMap<values::Identity, Value>,
     lowered: FxHashMap<ConstantId, Value>,
+    extensions: narrow_addresses::Extensions,
 }
 
 impl<'a> Builder<'a> {
@@ -75,6 +77,7 @@ impl<'a> Builder<'a> {
             globals: Vec::new(),
             shared: FxHashMap::default(),
             lowered: FxHashMap::default(),
+            extensions: Default::default(),
         }
     }
 

@@ -230,6 +230,14 @@ impl ModuleBuilder {
         Ok(symbol)
     }
 
+    /// Defines a variable whose bytes and relocations the reader has put in the module itself.
+    pub fn add_flat_variable(&mut self, global: &Global, variable: Variable) -> Result<SymbolId> {
+        let definition = Definition::Variable(self.module.variables.len() as u32);
+        let symbol = self.add_symbol(global, definition, false)?;
+        self.module.variables.push(Variable { symbol, ..variable });
+        Ok(symbol)
+    }
+
     /// Declares a function. If that defines it, its body is the last of `Module::functions`.
     pub fn add_function(&mut self, global: &Global, function: &FunctionDeclaration) -> Result<SymbolId> {
         let is_defined = function.has_body && global.linkage != InputLinkage::AvailableExternally;

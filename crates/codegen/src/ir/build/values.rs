@@ -269,7 +269,7 @@ impl Builder<'_> {
     }
 
     /// The value of `inst` at the start of the entry block.
-    fn at_entry(&mut self, inst: Inst) -> Value {
+    pub(super) fn at_entry(&mut self, inst: Inst) -> Value {
         *self.shared.entry(identity(&inst)).or_insert_with(|| {
             let value = self.function.add(Inst { block: Block(0), ..inst });
             self.prologue.push(value);

@@ -1,0 +1,175 @@
+//! Pexes: their language, the runtime, `subzero link` and `subzero run`.
+
+mod programs;
+mod writer;
+
+use libtest_mimic::Trial;
+use subzero_codegen::jit::Jit;
+use subzero_codegen::{ErrorKind, Options, Recipe, translate};
+use writer::Type::{I32, I64, Void};
+use writer::{Body, Field, Operator, Part, Pexe, Value};
+
+use crate::support::{
+    Outcome, RECIPES, Ran, SUBZERO, TARGETS, Workspace, cases, ensure, ensure_contains, ensure_lacks,
+    ensure_same, on_every_target, on_host,
+};
+
+pub fn tests() -> Vec<Trial> {
+    let mut tests = on_every_target("pexe", cases![executables_work]);
+    tests.extend(on_host(
+        "pexe",
+        cases![
+            run_passes_arguments_and_status,
+            browser_interfaces_get_a_message,
+            commands_refuse_what_cannot_work,
+            the_jit_refuses_pexes,
+            invalid_pexes_are_refused,
+            damaged_pexes_cause_no_panic,
+        ],
+    ));
+    tests
+}
+
+fn executables_work(workspace: &Workspace) -> Outcome {
+    workspace.write("all.pexe", programs::everything())?;
+    let target = workspace.target;
+    for recipe in RECIPES {
+        workspace
+            .run(SUBZERO, &["link", "all.pexe", "--target", target.name, recipe, "--check-allocation"])?;
+        ensure_same(["expected", recipe], "done\n", &workspace.execute("all")?)?;
+        ensure_same(["expected", "file"], "contents", &workspace.read_text("folder/file")?)?;
+        std::fs::remove_dir_all(workspace.path("folder"))?;
+
+        for count in 1..=programs::DIVISIONS {
+            let mut command = workspace.command("sh");
+            command.args(["-c", r#"ulimit -c 0; "$@"; kill -l $?"#, "sh"]).args(target.runner());
+            let signal = Ran::of(command.arg("./all").args(vec!["x"; count]))?.stdout;
+            ensure!(matches!(&*signal, "ILL\n" | "TRAP\n"), "division {count} at {recipe} gave: {signal}");
+        }
+    }
+    Ok(())
+}
+
+fn run_passes_arguments_and_status(workspace: &Workspace) -> Outcome {
+    workspace.write("echo.pexe", programs::echo())?;
+    let temporary = workspace.path("temporary");
+    std::fs::create_dir(&temporary)?;
+    let mut command = workspace.command(SUBZERO);
+    let ran = Ran::of(command.env("TMPDIR", &temporary).args(["run", "echo.pexe", "--", "-four", "b"]))?;
+    ensure_same(["expected", "printed"], "-four", &ran.expect_code(3)?.stdout)?;
+    ensure!(std::fs::read_dir(temporary)?.next().is_none(), "a temporary file is left");
+    Ok(())
+}
+
+fn browser_interfaces_get_a_message(workspace: &Workspace) -> Outcome {
+    workspace.write("page.pexe", programs::for_a_browser())?;
+    let ran = Ran::of(workspace.command(SUBZERO).args(["run", "page.pexe"]))?;
+    ensure_contains(&ran.stderr, "page.pexe: this program asks for a web browser's interfaces")
+}
+
+fn commands_refuse_what_cannot_work(workspace: &Workspace) -> Outcome {
+    workspace.write("echo", programs::echo())?;
+    workspace.write("module.ll", "")?;
+    let refusals: [(&[&str], &str); 4] = [
+        (&["link", "module.ll"], "module.ll is no pexe"),
+        (&["link", "echo"], "echo is the input"),
+        (&["run", "echo", "--target", "mips32"], "only the host's code"),
+        (&["run", "echo", "--perf-map"], "do not apply to a pexe"),
+    ];
+    for (arguments, message) in refusals {
+        let ran = Ran::of(workspace.command(SUBZERO).args(arguments))?.expect_code(1)?;
+        ensure_contains(&ran.stderr, message)?;
+        ensure_lacks(&ran.stderr, "panicked")?;
+    }
+    Ok(())
+}
+
+#[expect(unsafe_code, reason = "adding code to a JIT may run it")]
+fn the_jit_refuses_pexes(_: &Workspace) -> Outcome {
+    // SAFETY: a pexe has no constructors.
+    let result = unsafe { Jit::with_options(&Options::new())?.add_ir(&programs::echo()) };
+    ensure_contains(&result.err().ok_or("the JIT took a pexe")?.to_string(), "a pexe")
+}
+
+/// A pexe whose `_start` ends in a return.
+fn with_start(fill: impl FnOnce(&mut Pexe, &mut Body)) -> Vec<u8> {
+    let (mut pexe, mut body) = (Pexe::default(), Body::default());
+    fill(&mut pexe, &mut body);
+    body.ret(None);
+    pexe.function("_start", &[Void, I32], Some(body));
+    pexe.to_bytes()
+}
+
+fn invalid_pexes_are_refused(_: &Workspace) -> Outcome {
+    const WORD: Value = Value::Parameter(0);
+    let mut old = programs::echo();
+    old[12] = 1;
+    let refusals = [
+        ("version 1", old),
+        ("header of the pexe", b"PEXE".to_vec()),
+        ("does not define `_start`", Pexe::default().to_bytes()),
+        ("`puts` has no body", with_start(|pexe, _| _ = pexe.function("puts", &[Void], None))),
+        ("address space", with_start(|pexe, _| _ = pexe.variable([Part::Zeros(1 << 32)]))),
+        (
+            "expand to more than",
+            with_start(|pexe, _| _ = pexe.variable([Part::Zeros(1 << 31), Part::Bytes(vec![1])])),
+        ),
+        (
+            "names no function or variable",
+            with_start(|pexe, _| _ = pexe.variable([Part::Address(Value::Variable(1), 0)])),
+        ),
+        (
+            "an intrinsic has no address",
+            with_start(|pexe, body| body.store(WORD, 0, pexe.function("llvm.trap", &[Void], None))),
+        ),
+        (
+            "1 arguments instead of 0",
+            with_start(|pexe, body| _ = body.call(Void, pexe.function("llvm.trap", &[Void], None), &[WORD])),
+        ),
+        (
+            "lacks a constant",
+            with_start(|pexe, body| {
+                body.call(Void, pexe.function("llvm.nacl.atomic.fence", &[Void, I32], None), &[WORD]);
+            }),
+        ),
+        (
+            "expected a value of type i32, found i64",
+            with_start(|_, body| {
+                let wide = body.zero_extend(WORD, I64);
+                body.load(I32, wide, 0);
+            }),
+        ),
+        (
+            "before its type is known",
+            with_start(|_, body| _ = body.binary(Operator::Add, WORD, body.ahead(1))),
+        ),
+        ("never defined", with_start(|_, body| body.announce(body.ahead(1), I32))),
+        ("out of range", with_start(|_, body| body.announce(body.ahead(1 << 30), I32))),
+        ("block 9 is used", with_start(|_, body| body.jump(9))),
+        ("instruction is malformed", with_start(|_, body| body.effect(99, &[Field::Number(0)]))),
+    ];
+    for (message, pexe) in refusals {
+        let error = translate(&pexe, &Options::new()).err().ok_or(format!("no error like `{message}`"))?;
+        ensure_contains(&error.to_string(), message)?;
+    }
+    Ok(())
+}
+
+fn damaged_pexes_cause_no_panic(_: &Workspace) -> Outcome {
+    const ROUNDS: usize = 1000;
+    let (whole, mut random) = (programs::everything(), fastrand::Rng::with_seed(1));
+    for len in (4..whole.len()).step_by(13) {
+        ensure!(translate(&whole[..len], &Options::new()).is_err(), "the first {len} bytes were accepted");
+    }
+    for round in 0..ROUNDS {
+        let (mut damaged, byte, bit) = (whole.clone(), random.usize(4..whole.len()), random.u8(0..8));
+        damaged[byte] ^= 1 << bit;
+        let recipe = if random.bool() { Recipe::O2 } else { Recipe::Om1 };
+        let options = Options::new().target(TARGETS[round % TARGETS.len()].name).recipe(recipe);
+        if let Err(error) = translate(&damaged, &options) {
+            let is_refusal = matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Unsupported);
+            ensure!(is_refusal, "bit {bit} of byte {byte}: {error}");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! Addresses that a program keeps as i32, however wide the target's pointers are.
+//!
+//! All of such a program's memory lies below 4 GiB, and none in the first or last [`GUARD_BYTES`] of that. So a
+//! smaller constant that is added to make a valid address never wraps around, and can be added after the
+//! extension, where an addressing mode takes it.
+
+use super::Builder;
+use crate::error::Result;
+use crate::ir::{Inst, Op, Type, Value};
+
+const GUARD_BYTES: u64 = 1 << 16;
+
+/// The last extension of a few addresses. An entry counts only if it still is what is asked for.
+pub(super) type Extensions = [Value; 32];
+
+impl Builder<'_> {
+    /// The pointer for an i32 `address`. A pointer stays as it is.
+    #[inline]
+    pub fn widen_address(&mut self, address: Value) -> Result<Value> {
+        let inst = self.function[address];
+        if inst.ty == self.pointer {
+            return Ok(address);
+        }
+        self.expect(address, Type::I32)?;
+        if inst.op == Op::Add
+            && let Some(offset) = self.function.signed(inst.b())
+            && offset.unsigned_abs() < GUARD_BYTES
+        {
+            let base = self.extend_address(inst.a());
+            return Ok(self.emit(Inst::new(
+                Op::Offset,
+                self.pointer,
+                [base, Value(0), Value(offset as u32)],
+            )));
+        }
+        Ok(self.extend_address(address))
+    }
+
+    #[inline]
+    fn extend_address(&mut self, address: Value) -> Value {
+        let (inst, pointer) = (self.function[address], self.pointer);
+        let is_pointer =
+            |value: Value| self.function.insts.get(value.index()).is_some_and(|inst| inst.ty == pointer);
+        match inst.op {
+            Op::Trunc | Op::Alias if is_pointer(inst.a()) => return inst.a(),
+            Op::Const => return self.scalar(pointer, inst.bits()),
+            _ if self.word() == Type::I32 => {
+                return self.function.add(Inst::unary(Op::Alias, pointer, address));
+            }
+            _ => {}
+        }
+        let entry = address.index() % self.extensions.len();
+        let is_current = |known: &Inst| {
+            known.op == Op::ZExt && known.ty == pointer && known.a() == address && known.block == self.block
+        };
+        if !self.function.insts.get(self.extensions[entry].index()).is_some_and(is_current) {
+            self.extensions[entry] = self.emit(Inst::unary(Op::ZExt, pointer, address));
+        }
+        self.extensions[entry]
+    }
+
+    /// The i32 for `pointer`.
+    pub fn narrow_address(&mut self, pointer: Value) -> Value {
+        if self.word() == Type::I32 {
+            return self.function.add(Inst::unary(Op::Alias, Type::I32, pointer));
+        }
+        self.emit(Inst::unary(Op::Trunc, Type::I32, pointer))
+    }
+
+    /// The i32 for a `pointer` that floats, as a value that every block can use.
+    pub fn narrow_fixed_address(&mut self, pointer: Value) -> Value {
+        if self.word() == Type::I32 {
+            return self.narrow_address(pointer);
+        }
+        self.at_entry(Inst::unary(Op::Trunc, Type::I32, pointer))
+    }
+}

@@ -111,7 +111,8 @@ static uint32_t query(address name, address table, uint32_t size) {
     }
     // The program goes on, since some fall back to the console.
     if (strstr(AT(char, name), "ppapi"))
-        fprintf(stderr, "%s: this program asks for a web browser's interfaces (%s), but Subzero runs only console programs\n",
+        fprintf(stderr, "%s: this program asks for a web browser's interfaces (%s), "
+                        "but Subzero runs only console programs\n",
                 program_invocation_name, AT(char, name));
     return 0;
 }

@@ -45,7 +45,8 @@ static int map_anywhere(address *start, uint64_t size, int protection, int flags
 
 static int irt_mmap(address where, uint32_t size, int protection, int flags, int fd, int64_t offset) {
     address *start = AT(address, where);
-    int native = (flags & NACL_MAP_SHARED ? MAP_SHARED : MAP_PRIVATE) | (flags & NACL_MAP_ANONYMOUS ? MAP_ANONYMOUS : 0);
+    int native = (flags & NACL_MAP_SHARED ? MAP_SHARED : MAP_PRIVATE) |
+                 (flags & NACL_MAP_ANONYMOUS ? MAP_ANONYMOUS : 0);
     if (size == 0)
         return EINVAL;
     if (!(flags & NACL_MAP_FIXED))

@@ -168,11 +168,6 @@ impl<T: Target> Emit<'_, T> {
         matches!(self.mir.successors(self.block), [first, second] if second.frequency > first.frequency)
     }
 
-    /// After [`Emit::conditional`]: where control goes if it does not branch.
-    pub fn otherwise(&self) -> Label {
-        self.otherwise
-    }
-
     /// For the instruction of a `JumpTable`: the label of its table, which is put after the code. Entry `i` is
     /// a reference of `kind` to successor `i`, whose base is `base`, or else the table itself.
     pub fn jump_table(&mut self, kind: u64, base: Option<Label>) -> Label {

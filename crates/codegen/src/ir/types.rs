@@ -203,7 +203,6 @@ pub enum Shape {
     /// `fields` is a span of [`Types::fields`].
     Struct {
         fields: Span,
-        packed: bool,
     },
     Array {
         element: Type,

@@ -236,12 +236,6 @@ impl<T: Target> Select<'_, T> {
         self.add(Inst::with_span(Op::WideConst, ty, 0, span))
     }
 
-    /// The address of a function of the runtime library.
-    pub fn helper(&mut self, name: &'static str) -> Value {
-        let symbol = self.function.helper(name);
-        self.add(Inst::with_bits(Op::Global, self.word(), symbol.0, 0))
-    }
-
     /// The address of a symbol of the module.
     pub fn symbol_address(&mut self, symbol: SymbolId) -> Value {
         self.add(Inst::with_bits(Op::Global, self.word(), symbol.0, 0))

@@ -104,7 +104,7 @@ impl Interner {
         let ty = if members.iter().all(|&member| is_sized(types, member)) {
             let (fields, size, align) = lay_out(types, members, packed)?;
             let fields = Span::append(&mut types.fields, fields);
-            types.add(Aggregate { shape: Shape::Struct { fields, packed }, size, align })
+            types.add(Aggregate { shape: Shape::Struct { fields }, size, align })
         } else {
             self.opaque(types)
         };

@@ -17,11 +17,14 @@
         feature = "aarch64",
         feature = "bitcode",
         feature = "text",
+        feature = "builder",
         feature = "jit"
     )),
     allow(dead_code, unused_imports, reason = "each feature uses only a part of the shared code")
 )]
 
+#[cfg(feature = "builder")]
+pub mod builder;
 mod code;
 mod emit;
 mod error;

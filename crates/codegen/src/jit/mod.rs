@@ -6,6 +6,8 @@
 
 #![expect(unsafe_code, reason = "it maps memory and runs what it wrote there")]
 
+#[cfg(feature = "builder")]
+mod built;
 mod entries;
 mod host;
 mod image;
@@ -13,6 +15,8 @@ mod layout;
 mod linking;
 mod memory;
 mod names;
+#[cfg(all(test, feature = "text"))]
+mod tests;
 mod thread_locals;
 
 use std::fmt;
@@ -44,6 +48,8 @@ struct Shared {
     memory: Memory,
     names: Mutex<Names>,
     perf_map: OnceLock<File>,
+    #[cfg(feature = "builder")]
+    built: built::Compilers,
 }
 
 impl Jit {
@@ -69,7 +75,15 @@ impl Jit {
             options = options.mattr((target.linking.host_features)());
         }
         let (memory, names, perf_map) = Default::default();
-        Ok(Self(Arc::new(Shared { target, options, memory, names, perf_map })))
+        Ok(Self(Arc::new(Shared {
+            #[cfg(feature = "builder")]
+            built: built::Compilers::new(&options),
+            target,
+            options,
+            memory,
+            names,
+            perf_map,
+        })))
     }
 
     /// Offers a function or variable of the host to later modules. It fails if the name is taken.

@@ -205,6 +205,13 @@ impl Builder<'_> {
         self.shuffle_by_last_mask(a, b, start)
     }
 
+    /// A shuffle by lane numbers.
+    pub fn shuffle_lanes(&mut self, a: Value, b: Value, lanes: &[u32]) -> Result<Value> {
+        let start = self.function.masks.len();
+        self.function.masks.extend_from_slice(lanes);
+        self.shuffle_by_last_mask(a, b, start)
+    }
+
     /// A shuffle by the entries of `Function::masks` from `start` on.
     pub(super) fn shuffle_by_last_mask(&mut self, a: Value, b: Value, start: usize) -> Result<Value> {
         let (ty, mask) = (self.ty(a), &self.function.masks[start..]);

@@ -52,6 +52,31 @@ impl Builder<'_> {
         })
     }
 
+    /// An intrinsic without a declaration or attributes, or `None` if the types do not fit it. One that reports
+    /// overflow gives a struct of `ty` and an i1.
+    pub fn apply(&mut self, intrinsic: Intrinsic, ty: Type, arguments: &[Value]) -> Option<Value> {
+        let result = match intrinsic {
+            Intrinsic::Overflow(_) => {
+                self.declarations.interner.find_structure(self.types, &[ty, Type::I1], false).ok()?
+            }
+            _ => ty,
+        };
+        let (flags, fast_math, result_passing) = (CallFlags::NONE, Flags::NONE, Default::default());
+        let call = Call {
+            callee: Value::NONE,
+            result,
+            named: arguments.len(),
+            flags,
+            fast_math,
+            result_passing,
+            passings: &[],
+        };
+        match result {
+            Type::VOID => self.effect(intrinsic, &call, arguments).map(|()| Value::NONE),
+            _ => self.computation(intrinsic, &call, arguments),
+        }
+    }
+
     fn all_are(&self, values: &[Value], count: usize, ty: Type) -> bool {
         values.len() == count && values.iter().all(|&value| self.ty(value) == ty)
     }

@@ -24,6 +24,7 @@ pub use arithmetic::{Cast, Predicate};
 pub use attributes::{CONVENTIONS, FunctionAttributes, ValueAttributes, convention_flags, module_flag};
 pub use calls::Call;
 pub use constants::{ConstantId, Constants, Form, Operator};
+pub use intrinsic_names::Intrinsic;
 pub use layout::parse_layout;
 pub use memory::Access;
 use rustc_hash::FxHashMap;

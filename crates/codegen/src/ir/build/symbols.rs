@@ -126,13 +126,19 @@ pub struct ModuleBuilder {
 impl ModuleBuilder {
     /// An empty module, for an input of `input_len` bytes.
     pub fn new(layout: DataLayout, input_len: usize) -> Result<Self> {
-        let mut builder = Self { name_budget: MAX_IMPLIED_NAME_BYTES + input_len, ..Self::default() };
-        builder.module.types.layout = layout;
+        let mut builder = Self::without_types(layout, input_len);
         // The results of `cmpxchg` have types that the input need not spell.
         for ty in [Type::I8, Type::I16, Type::I32, Type::I64, Type::I128, builder.module.types.pointer()] {
             builder.structure(&[ty, Type::I1], false)?;
         }
         Ok(builder)
+    }
+
+    /// As [`new`](Self::new), for an input that makes the types of its `cmpxchg`s itself.
+    pub fn without_types(layout: DataLayout, input_len: usize) -> Self {
+        let mut builder = Self { name_budget: MAX_IMPLIED_NAME_BYTES + input_len, ..Self::default() };
+        builder.module.types.layout = layout;
+        builder
     }
 
     pub fn structure(&mut self, members: &[Type], packed: bool) -> Result<Type> {

@@ -1,0 +1,236 @@
+//! Builds a module from Rust, with no text or bitcode in between.
+//!
+//! A [`Module`] holds functions and data, for no target in particular. A [`FunctionBuilder`] appends instructions,
+//! which mean what they mean in LLVM. No call of it fails or panics: misuse is reported, with the function and the
+//! instruction, when the module is translated, printed or added to a JIT.
+//!
+//! ```
+//! use subzero_codegen::Options;
+//! use subzero_codegen::builder::{Module, Signature, Type};
+//!
+//! let mut module = Module::new();
+//! let mut f = module.define_function("square", &Signature::new(&[Type::I32], Type::I32));
+//! let x = f.parameter(0);
+//! let square = f.mul(x, x);
+//! f.ret(square);
+//!
+//! let object = module.translate(&Options::new())?;
+//! assert!(object.into_bytes().starts_with(b"\x7fELF"));
+//! # Ok::<(), subzero_codegen::Error>(())
+//! ```
+
+// Calls are recorded ([`record`]), and the record is then read like any other input ([`header`], [`replay`]),
+// through the layer that checks types for all readers.
+
+mod arithmetic;
+mod data;
+mod function;
+mod header;
+mod memory;
+mod print;
+mod record;
+mod replay;
+mod types;
+mod vectors;
+
+use std::fmt;
+
+pub use data::Data;
+pub use function::FunctionBuilder;
+use record::{Body, Handle, Owner};
+use rustc_hash::FxHashMap;
+pub use types::{
+    AtomicOp, Block, Condition, FloatCondition, Function, Signature, Symbol, Type, Value, Variable,
+};
+
+use crate::error::{Error, Result, error};
+use crate::ir::{self, Cfg, Verifier};
+use crate::options::Options;
+use crate::output::Output;
+use crate::pipeline::{Job, Timer};
+use crate::read::Bodies;
+use crate::target::TargetInfo;
+use crate::targets;
+
+/// Functions and data that are translated together.
+///
+/// Each has a name. Declaring a name again gives the same handle, and a name that is never defined is an import.
+/// Definitions are exported, unless they are [made internal](Module::make_internal).
+
+pub struct Module {
+    owner: Owner,
+    items: Vec<Item>,
+    by_name: FxHashMap<Box<str>, u32>,
+    signatures: Vec<Signature>,
+    bodies: Vec<Body>,
+    /// The first misuse that belongs to no instruction.
+    misuse: Option<Error>,
+}
+
+struct Item {
+    name: Box<str>,
+    is_internal: bool,
+    kind: ItemKind,
+}
+
+enum ItemKind {
+    /// Indices into `Module::signatures` and `Module::bodies`.
+    Function {
+        signature: u32,
+        body: Option<usize>,
+    },
+    Data {
+        is_thread_local: bool,
+        contents: Option<Data>,
+    },
+}
+
+impl Module {
+    /// An empty module.
+    pub fn new() -> Self {
+        let (items, by_name, signatures, bodies) = Default::default();
+        Self { owner: Owner::new(), items, by_name, signatures, bodies, misuse: None }
+    }
+
+    /// Names a function, so that it can be called before it is defined, or imported.
+    pub fn declare_function(&mut self, name: &str, signature: &Signature) -> Function {
+        let known = self.by_name.get(name).copied();
+        let index = known.unwrap_or_else(|| {
+            let signature = self.add_signature(signature);
+            self.add(name, ItemKind::Function { signature, body: None })
+        });
+        if self.signature_of(index).is_none_or(|own| self.signatures[own as usize] != *signature) {
+            self.refuse(name, "is declared again with another type");
+        }
+        Function(self.owner.handle(index))
+    }
+
+    /// Starts the body of a function, in its entry block. The body needs no call to end it.
+    pub fn define_function(&mut self, name: &str, signature: &Signature) -> FunctionBuilder<'_> {
+        let (function, index) = (self.declare_function(name, signature), self.bodies.len());
+        match &mut self.items[function.0.index as usize].kind {
+            ItemKind::Function { body: body @ None, .. } => *body = Some(index),
+            _ => self.refuse(name, "is defined twice"),
+        }
+        self.bodies.push(Body::new(function, &signature.parameters));
+        FunctionBuilder::new(self, index)
+    }
+
+    /// Names data, so that its address can be taken before it is defined, or imported.
+    pub fn declare_data(&mut self, name: &str) -> Symbol {
+        self.declare(name, false)
+    }
+
+    /// As [`declare_data`](Self::declare_data), for [thread-local](Data::thread_local) data.
+    pub fn declare_thread_local(&mut self, name: &str) -> Symbol {
+        self.declare(name, true)
+    }
+
+    /// Defines a constant or a variable.
+    pub fn define_data(&mut self, name: &str, data: Data) -> Symbol {
+        let symbol = self.declare(name, data.is_thread_local);
+        match &mut self.items[symbol.0.index as usize].kind {
+            ItemKind::Data { contents: contents @ None, .. } => *contents = Some(data),
+            _ => self.refuse(name, "is defined twice"),
+        }
+        symbol
+    }
+
+    /// Hides a definition from other modules.
+    pub fn make_internal(&mut self, symbol: impl Into<Symbol>) {
+        match self.items.get_mut(self.owner.index_of(symbol.into().0) as usize) {
+            Some(item) => item.is_internal = true,
+            None => self.refuse("make_internal", "was given a symbol of another module"),
+        }
+    }
+
+    /// Translates the module to an object file or assembly text, for the target of `options` or else the host.
+    pub fn translate(&self, options: &Options) -> Result<Output, Error> {
+        let mut timer = Timer::default();
+        timer.start(options.timing);
+        let target = target_of(options)?;
+        let (module, bodies) = self.read(target)?;
+        timer.lap("read header");
+        Job { module: &module, bodies: &bodies, target, options }.output(timer)
+    }
+
+    /// Checks the module, and prints it as LLVM text for the target of `options` or else the host.
+    pub fn to_llvm_text(&self, options: &Options) -> Result<String, Error> {
+        let target = target_of(options)?;
+        let (module, bodies) = self.read(target)?;
+        let mut reader = bodies.reader(&module);
+        let (mut function, mut cfg, mut verifier) =
+            (ir::Function::default(), Cfg::default(), Verifier::default());
+        for (index, header) in module.functions.iter().enumerate() {
+            let checked = reader
+                .read(index, &mut function)
+                .and_then(|()| verifier.run(&module, &mut function, &mut cfg));
+            checked.map_err(|error| reader.locate(error).in_function(module.name(header.symbol)))?;
+        }
+        Ok(print::Text { module: self, triple: target.triple, pointer: module.types.pointer() }.to_string())
+    }
+
+    fn declare(&mut self, name: &str, is_thread_local: bool) -> Symbol {
+        let known = self.by_name.get(name).copied();
+        let index =
+            known.unwrap_or_else(|| self.add(name, ItemKind::Data { is_thread_local, contents: None }));
+        if !matches!(self.items[index as usize].kind, ItemKind::Data { is_thread_local: own, .. } if own == is_thread_local)
+        {
+            self.refuse(name, "is declared again with another type");
+        }
+        Symbol(self.owner.handle(index))
+    }
+
+    fn add(&mut self, name: &str, kind: ItemKind) -> u32 {
+        if name.is_empty()
+            || name.starts_with("llvm.")
+            || name.starts_with(".L")
+            || name.contains(['\0', '\x01'])
+        {
+            self.refuse(name, "is not allowed as a name");
+        }
+        let index = self.items.len() as u32;
+        self.items.push(Item { name: name.into(), is_internal: false, kind });
+        self.by_name.insert(name.into(), index);
+        index
+    }
+
+    fn add_signature(&mut self, signature: &Signature) -> u32 {
+        if self.signatures.last() != Some(signature) {
+            self.signatures.push(signature.clone());
+        }
+        self.signatures.len() as u32 - 1
+    }
+
+    fn signature_of(&self, item: u32) -> Option<u32> {
+        match self.items.get(item as usize)?.kind {
+            ItemKind::Function { signature, .. } => Some(signature),
+            ItemKind::Data { .. } => None,
+        }
+    }
+
+    fn index_of(&self, symbol: Handle) -> u32 {
+        self.owner.index_of(symbol)
+    }
+
+    #[cold]
+    fn refuse(&mut self, name: &str, complaint: &str) {
+        self.misuse.get_or_insert_with(|| error!(Invalid, "`{}` {complaint}", name.escape_debug()));
+    }
+}
+
+impl Default for Module {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Module").finish_non_exhaustive()
+    }
+}
+
+fn target_of(options: &Options) -> Result<&'static TargetInfo> {
+    options.target.as_deref().map_or_else(targets::host, targets::find)
+}

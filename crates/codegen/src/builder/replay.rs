@@ -1,0 +1,292 @@
+//! Reads recorded bodies into the IR, which checks them.
+
+use super::header::passing;
+use super::print::Line;
+use super::record::{Body, Builtin, Mode, NONE, Operation, Record};
+use super::{Module, Type};
+use crate::error::{Error, Result, bail, error};
+use crate::ir::build::{Access, Builder, Call, Declarations, align_log2};
+use crate::ir::{self, Block, CallFlags, Flags, Function, Ordering, Passing, Span, SymbolId, Value};
+use crate::read::{Bodies, BodyReader};
+
+/// About the bytes of bitcode that one instruction takes, which is how work is measured.
+const BYTES_PER_RECORD: usize = 6;
+
+pub(crate) struct Recorded<'a> {
+    pub(super) module: &'a Module,
+    pub(super) declarations: Declarations,
+    /// In the order of the IR's functions.
+    pub(super) bodies: Vec<&'a Body>,
+}
+
+impl Bodies for Recorded<'_> {
+    fn reader<'a>(&'a self, module: &'a ir::Module) -> Box<dyn BodyReader + 'a> {
+        Box::new(Replay {
+            recorded: self,
+            index: 0,
+            builder: Builder::new(module, &self.declarations),
+            pointer: module.types.pointer(),
+            values: Vec::new(),
+            effects: Vec::new(),
+            operands: Vec::new(),
+            passings: Vec::new(),
+            edges: Vec::new(),
+        })
+    }
+
+    fn size(&self, index: usize) -> usize {
+        self.bodies[index].records.len() * BYTES_PER_RECORD
+    }
+}
+
+struct Replay<'a> {
+    recorded: &'a Recorded<'a>,
+    /// Which body was read last.
+    index: usize,
+    builder: Builder<'a>,
+    pointer: ir::Type,
+    /// By record: its value, a stand-in for that, or `NONE`.
+    values: Vec<Value>,
+    /// The instructions without a result, and their records.
+    effects: Vec<(Value, u32)>,
+    operands: Vec<Value>,
+    passings: Vec<Passing>,
+    edges: Vec<(Block, Value)>,
+}
+
+impl BodyReader for Replay<'_> {
+    fn read(&mut self, index: usize, function: &mut Function) -> Result<()> {
+        let body = self.recorded.bodies[index];
+        self.index = index;
+        self.builder.begin(index, function)?;
+        self.effects.clear();
+        self.effects.reserve(body.records.len());
+        self.values.clear();
+        self.values.reserve(body.records.len());
+        self.values.extend(self.builder.function().params.iter().map(|parameter| parameter.0));
+        self.values.resize(body.records.len(), Value::NONE);
+        for records in &body.blocks {
+            let block = self.builder.add_block();
+            self.builder.start_block(block);
+            if records.first == NONE && !records.is_target && block != Block(0) {
+                self.builder.unreachable()?;
+            }
+            for record in body.records_of(records) {
+                self.replay(body, record).map_err(|error| self.blame(error, record))?;
+            }
+            if self.builder.open_block() != Block::NONE {
+                let error =
+                    error!(Invalid, "block b{} does not end in a jump, a branch or a return", block.0);
+                return Err(if records.last == NONE { error } else { self.blame(error, records.last) });
+            }
+        }
+        self.builder.finish(function)
+    }
+
+    fn locate(&self, error: Error) -> Error {
+        let blamed = error.value();
+        let mut known = self.values.iter().copied().zip(0..).chain(self.effects.iter().copied());
+        match known.find(|&(value, _)| Some(value) == blamed) {
+            Some((_, record)) => self.blame(error, record),
+            None => error,
+        }
+    }
+}
+
+impl Replay<'_> {
+    #[cold]
+    fn blame(&self, error: Error, record: u32) -> Error {
+        let (module, body) = (self.recorded.module, self.recorded.bodies[self.index]);
+        error.with_note(format_args!("at `{}`", Line { module, body, record, pointer: self.pointer }))
+    }
+
+    #[inline]
+    fn value(&mut self, record: u32) -> Result<Value> {
+        match self.values.get(record as usize) {
+            Some(&value) if value != Value::NONE => Ok(value),
+            _ => self.first_use(record),
+        }
+    }
+
+    /// Makes a constant, or a stand-in for a value of a later block.
+    fn first_use(&mut self, index: u32) -> Result<Value> {
+        let body = self.recorded.bodies[self.index];
+        let Some(record) = body.records.get(index as usize) else {
+            bail!(Invalid, "an operand belongs to another function");
+        };
+        let ty = record.ty.on(self.pointer);
+        let value = match record.operation {
+            Operation::Misuse(complaint) => bail!(Invalid, "{complaint}"),
+            _ if record.ty == Type::VOID => {
+                bail!(Invalid, "an operand is the result of a call that has none")
+            }
+            _ if record.ty == Type::INVALID => bail!(Invalid, "an operand has an invalid vector type"),
+            Operation::Constant(bits) => self.builder.splat(ty, bits),
+            Operation::Lanes(lanes) => {
+                let lanes = body.lists[lanes.range()].iter().map(|&lane| self.value(lane));
+                let lanes = lanes.collect::<Result<Vec<_>>>()?;
+                self.builder.composite(ty, &lanes)?
+            }
+            Operation::Address { symbol: NONE } => bail!(Invalid, "a symbol belongs to another module"),
+            Operation::Address { symbol } => self.builder.global(SymbolId(symbol)),
+            _ => self.builder.forward(ty)?,
+        };
+        self.values[index as usize] = value;
+        Ok(value)
+    }
+
+    #[inline]
+    fn replay(&mut self, body: &Body, index: u32) -> Result<()> {
+        let record = &body.records[index as usize];
+        if self.builder.open_block() == Block::NONE && !matches!(record.operation, Operation::Misuse(_)) {
+            bail!(Invalid, "the block has already ended");
+        }
+        let value = self.instruction(body, record)?;
+        if record.ty == Type::VOID {
+            self.effects.push((Value::new(self.builder.function().insts.len() - 1), index));
+            return Ok(());
+        }
+        match std::mem::replace(&mut self.values[index as usize], value) {
+            Value::NONE => Ok(()),
+            stand_in => self.builder.define(stand_in, value),
+        }
+    }
+
+    /// The result has no meaning if the record has none.
+    #[inline]
+    fn instruction(&mut self, body: &Body, record: &Record) -> Result<Value> {
+        /// Calls the builder, once the operands have been looked up.
+        macro_rules! build {
+            ($($operand:ident),* => $method:ident $arguments:tt) => {{
+                $(let $operand = self.value($operand)?;)*
+                self.builder.$method $arguments
+            }};
+        }
+        let (ty, flags, nothing) = (record.ty.on(self.pointer), Flags::NONE, |()| Value::NONE);
+        match record.operation {
+            Operation::Binary(op, a, b) => build!(a, b => binary(op, a, b, flags)),
+            Operation::Negate(a) => build!(a => negate(a, flags)),
+            Operation::Compare(predicate, a, b) => build!(a, b => compare(predicate, a, b, flags)),
+            Operation::Cast(cast, a) => build!(a => cast(cast, a, ty, flags)),
+            Operation::Select(condition, a, b) => build!(condition, a, b => select(condition, a, b, flags)),
+            Operation::Member { pair, number } => build!(pair => extract_value(pair, &[number.into()])),
+            Operation::ExtractLane { vector, lane } => build!(vector, lane => extract_lane(vector, lane)),
+            Operation::InsertLane { vector, value, lane } => {
+                build!(vector, value, lane => insert_lane(vector, value, lane))
+            }
+            Operation::Shuffle(a, b, lanes) => {
+                if record.ty == Type::INVALID || body.lists[lanes.range()].contains(&Function::ANY_LANE) {
+                    bail!(Invalid, "`shuffle` needs vectors, and one or more of their lanes");
+                }
+                build!(a, b => shuffle_lanes(a, b, &body.lists[lanes.range()]))
+            }
+            Operation::Element { ty, base, index } => {
+                if body.type_of(index).0.is_vector() {
+                    bail!(Invalid, "an index is a vector");
+                }
+                build!(base, index => address_of_element(ty.on(self.pointer), base, index))
+            }
+            Operation::Slot { holds, count, align } => {
+                let count = self.builder.scalar(ir::Type::I32, count.into());
+                self.builder.alloca(holds.on(self.pointer), count, Some(align_log2(align.into())?))
+            }
+            Operation::Load { address, mode } => build!(address => load(ty, address, access(ty, mode))),
+            Operation::Store { address, value, mode } => {
+                let access = access(body.type_of(value).on(self.pointer), mode);
+                build!(address, value => store(address, value, access)).map(nothing)
+            }
+            Operation::Update { combine, address, value, ordering } => {
+                build!(address, value => atomic_rmw(combine, address, value, access(ty, Mode::Atomic(ordering))))
+            }
+            Operation::CompareExchange([address, expected, new], ordering) => {
+                let access = access(ty, Mode::Atomic(ordering));
+                build!(address, expected, new => compare_exchange([address, expected, new], access, Ordering::Relaxed))
+            }
+            Operation::Fence(ordering) => self.builder.fence(access(ty, Mode::Atomic(ordering))).map(nothing),
+            Operation::Intrinsic(&Builtin { name, intrinsic }, arguments) => {
+                self.gather(body, arguments)?;
+                let value = self.builder.apply(intrinsic, ty, &self.operands);
+                value.ok_or_else(|| error!(Invalid, "`{name}` does not apply to operands of these types"))
+            }
+            Operation::Call { signature, operands } => self.call(body, signature, operands),
+            Operation::Phi { input } => {
+                self.gather_edges(body.inputs_from(input).map(|input| [input.block, input.value]))?;
+                self.builder.phi(ty, &self.edges)
+            }
+            Operation::Jump { block: to } => self.builder.jump(block(to)?).map(nothing),
+            Operation::Branch { condition, blocks: [then, otherwise] } => {
+                build!(condition => branch(condition, block(then)?, block(otherwise)?)).map(nothing)
+            }
+            Operation::Switch { value, default_block, cases } => {
+                self.gather_edges(body.lists[cases.range()].as_chunks().0.iter().copied())?;
+                build!(value => switch(value, block(default_block)?, &self.edges)).map(nothing)
+            }
+            Operation::Return(Some(value)) => build!(value => ret(Some(value))).map(nothing),
+            Operation::Return(None) => self.builder.ret(None).map(nothing),
+            Operation::Unreachable => self.builder.unreachable().map(nothing),
+            Operation::Misuse(complaint) => bail!(Invalid, "{complaint}"),
+            Operation::Parameter
+            | Operation::Constant(_)
+            | Operation::Lanes(_)
+            | Operation::Address { .. } => {
+                bail!(Internal, "a constant is in a block")
+            }
+        }
+    }
+
+    fn gather(&mut self, body: &Body, operands: Span) -> Result<()> {
+        self.operands.clear();
+        for &operand in &body.lists[operands.range()] {
+            let value = self.value(operand)?;
+            self.operands.push(value);
+        }
+        Ok(())
+    }
+
+    fn gather_edges(&mut self, edges: impl Iterator<Item = [u32; 2]>) -> Result<()> {
+        self.edges.clear();
+        for [to, value] in edges {
+            let edge = (block(to)?, self.value(value)?);
+            self.edges.push(edge);
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, body: &Body, signature: u32, operands: Span) -> Result<Value> {
+        let signature = &self.recorded.module.signatures[signature as usize];
+        self.gather(body, operands)?;
+        let (callee, arguments, named) = (self.operands[0], &self.operands[1..], signature.parameters.len());
+        if arguments.len() < named || arguments.len() > named && !signature.is_variadic {
+            bail!(Invalid, "the call has {} arguments for {named} parameters", arguments.len());
+        }
+        self.passings.clear();
+        for (&argument, &ty) in arguments.iter().zip(&signature.parameters) {
+            self.builder.expect(argument, ty.on(self.pointer))?;
+            self.passings.push(passing(ty));
+        }
+        let call = Call {
+            callee,
+            result: signature.result.on(self.pointer),
+            named,
+            flags: CallFlags::VARIADIC.when(signature.is_variadic),
+            fast_math: Flags::NONE,
+            result_passing: passing(signature.result),
+            passings: &self.passings,
+        };
+        self.builder.call(&call, arguments)
+    }
+}
+
+#[inline]
+fn block(index: u32) -> Result<Block> {
+    if index == NONE {
+        bail!(Invalid, "a block belongs to another function");
+    }
+    Ok(Block(index))
+}
+
+#[inline]
+fn access(ty: ir::Type, mode: Mode) -> Access {
+    let ordering = if let Mode::Atomic(ordering) = mode { Some(ordering) } else { None };
+    Access { align_log2: Some(mode.align_log2(ty)), flags: Flags::NONE, ordering }
+}

@@ -1,0 +1,84 @@
+//! Adds built modules. They tend to be small and many, so the passes keep their buffers from one to the next.
+
+use std::sync::Mutex;
+
+use super::{Code, Jit, adapt, lock};
+use crate::builder::Module;
+use crate::error::{Error, Result};
+use crate::options::{Options, Recipe};
+use crate::output::Writer;
+use crate::output::unlinked::Object;
+use crate::pipeline::{Job, Timer, Translator};
+use crate::{code, ir};
+
+pub struct Compilers {
+    o2: Options,
+    om1: Options,
+    /// As many as have ever been at work at once, less those that are now.
+    #[expect(clippy::vec_box, reason = "a compiler is too large to move for each module")]
+    idle: Mutex<Vec<Box<Compiler>>>,
+}
+
+struct Compiler {
+    translator: Translator,
+    function: ir::Function,
+    code: code::Code,
+}
+
+impl Jit {
+    /// Translates a built module on this thread, and links it with those that are already here.
+    ///
+    /// It fails if the builder was misused, if an import is defined nowhere, or if the name of an export is taken.
+    pub fn add(&self, module: &Module) -> Result<Code, Error> {
+        self.add_with(module, self.0.options.recipe)
+    }
+
+    /// As [`add`](Self::add), with another recipe than that of the JIT's options.
+    pub fn add_with(&self, module: &Module, recipe: Recipe) -> Result<Code, Error> {
+        let (target, compilers) = (self.0.target, &self.0.built);
+        let options = match recipe {
+            Recipe::O2 => &compilers.o2,
+            Recipe::Om1 => &compilers.om1,
+        };
+        let (mut module, bodies) = module.read(target)?;
+        adapt(&mut module)?;
+        let job = Job { module: &module, bodies: &bodies, target, options };
+        let object = Object::new(&module, target.format, options, |writer| compilers.feed(&job, writer))?;
+        self.publish(self.load(&module, &object)?)
+    }
+}
+
+impl Compilers {
+    pub fn new(options: &Options) -> Self {
+        let [o2, om1] = [Recipe::O2, Recipe::Om1].map(|recipe| options.clone().recipe(recipe));
+        Self { o2, om1, idle: Mutex::default() }
+    }
+
+    fn feed(&self, job: &Job, writer: &mut dyn Writer) -> Result<()> {
+        let &Job { module, bodies, target, options } = job;
+        // Any other built module has the one default CPU, so any translator serves it.
+        if module.functions.is_empty() {
+            return Ok(());
+        }
+        let idle = lock(&self.idle).pop();
+        let mut compiler = match idle {
+            Some(compiler) => compiler,
+            None => {
+                let (function, code) = Default::default();
+                Box::new(Compiler { translator: Translator::new(module, target, options)?, function, code })
+            }
+        };
+        let Compiler { translator, function, code } = &mut *compiler;
+        let mut reader = bodies.reader(module);
+        for (index, header) in module.functions.iter().enumerate() {
+            reader
+                .read(index, function)
+                .and_then(|()| translator.translate(module, options, function, code, &mut Timer::default()))
+                .and_then(|()| writer.function(index, code))
+                .map_err(|error| reader.locate(error).in_function(module.name(header.symbol)))?;
+        }
+        // One that has failed may be in any state, and does not come back.
+        lock(&self.idle).push(compiler);
+        Ok(())
+    }
+}

@@ -1,0 +1,95 @@
+//! Links an image for each target on this host, and runs it under qemu-user in a loader written in C.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::layout::{Binding, Layout};
+use super::{Job, Object, Options, Timer, adapt, read, targets};
+use crate::options::Recipe;
+
+/// Far out of the reach of a branch from the loader, and on 64-bit targets out of that of 32 bits.
+const BASES: [u64; 2] = [0x6000_0000, 0x20_0000_0000];
+const PAGE: usize = 1 << 16;
+
+fn run(folder: &Path, program: &str, arguments: &[&str]) -> String {
+    let output = Command::new(program).args(arguments).current_dir(folder).output().expect(program);
+    assert!(output.status.success(), "{program} {arguments:?}: {output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn links_and_runs(target: &str, tools: &str, qemu: &str) {
+    let (target, folder) = (targets::find(target).unwrap(), tempfile::tempdir().unwrap());
+    let (folder, base) = (folder.path(), BASES[usize::from(target.format.is_64)]);
+    std::fs::write(folder.join("loader.c"), include_str!("loader.c")).unwrap();
+    run(folder, &format!("{tools}-gcc"), &["-static", "-O1", "loader.c", "-o", "loader"]);
+    let host_symbols = run(folder, qemu, &["./loader"]);
+    let host_address = |name: &[u8]| {
+        let mut lines = host_symbols.lines().filter_map(|line| line.split_once(' '));
+        lines.find(|line| line.0.as_bytes() == name).map_or(0, |line| line.1.parse().unwrap())
+    };
+
+    for recipe in [Recipe::O2, Recipe::Om1] {
+        let options = &Options { emulates_thread_locals: true, ..Options::new().recipe(recipe) };
+        let (mut module, bodies) = read::read(include_bytes!("image.ll"), target.data_layout).unwrap();
+        adapt(&mut module).unwrap();
+        let job = Job { module: &module, bodies: &*bodies, target, options };
+        let object = Object::new(&module, target.format, options, |writer| {
+            job.feed(writer, &mut Timer::default()).map(drop)
+        })
+        .unwrap();
+        let bindings = object.symbols.iter().map(|symbol| match symbol.place {
+            Some(_) => Binding::Own,
+            None if target.linking.table_symbol.is_some_and(|table| *symbol.name == *table.as_bytes()) => {
+                Binding::Table
+            }
+            None => Binding::Outside(host_address(&symbol.name)),
+        });
+        let bindings: Vec<_> = bindings.collect();
+        let layout = Layout::new(&object, target.linking, &bindings, PAGE).unwrap();
+        let mut image = vec![0; layout.size];
+        layout.write(base, &mut image).unwrap();
+
+        // The loader enters through a stub, as the caller of a replaceable function would.
+        let entry =
+            layout.address(base, object.symbols.iter().position(|symbol| *symbol.name == *b"entry").unwrap());
+        let (stub, slot) = (layout.executable_size - 64, layout.size - 8);
+        image[stub..][..super::STUB_BYTES]
+            .copy_from_slice(&(target.linking.stub)(base + stub as u64, base + slot as u64));
+        image[slot..].copy_from_slice(&entry.to_le_bytes());
+        std::fs::write(folder.join("image"), image).unwrap();
+        let numbers = [base, layout.size as u64, layout.executable_size as u64, stub as u64]
+            .map(|number| number.to_string());
+        let arguments: Vec<_> = ["./loader"].into_iter().chain(numbers.iter().map(String::as_str)).collect();
+        assert_eq!(run(folder, qemu, &arguments), "1000 1013 1203 1040 1009 1006 \n", "{recipe:?}");
+    }
+}
+
+#[test]
+#[cfg(feature = "x86")]
+fn x86_64() {
+    links_and_runs("x86-64", "x86_64-linux-gnu", "qemu-x86_64");
+}
+
+#[test]
+#[cfg(feature = "x86")]
+fn x86_32() {
+    links_and_runs("x86-32", "i686-linux-gnu", "qemu-i386");
+}
+
+#[test]
+#[cfg(feature = "arm32")]
+fn arm32() {
+    links_and_runs("arm32", "arm-linux-gnueabihf", "qemu-arm");
+}
+
+#[test]
+#[cfg(feature = "mips32")]
+fn mips32() {
+    links_and_runs("mips32", "mipsel-linux-gnu", "qemu-mipsel");
+}
+
+#[test]
+#[cfg(feature = "aarch64")]
+fn aarch64() {
+    links_and_runs("aarch64", "aarch64-linux-gnu", "qemu-aarch64");
+}

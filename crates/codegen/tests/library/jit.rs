@@ -1,0 +1,238 @@
+//! Linking, threads, replacement, unwinding and the life of code.
+
+use std::backtrace::Backtrace;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+use std::{env, fs, panic, thread};
+
+use subzero_codegen::builder::{Data, FunctionBuilder, Module, Signature, Type, Value};
+use subzero_codegen::jit::{Code, Jit};
+use subzero_codegen::{ErrorKind, Options, Recipe};
+
+type Unary = extern "C-unwind" fn(i64) -> i64;
+
+fn signature() -> Signature {
+    Signature::new(&[Type::I64], Type::I64)
+}
+
+fn define(module: &mut Module, name: &str, body: impl FnOnce(&mut FunctionBuilder, Value) -> Value) {
+    let mut f = module.define_function(name, &signature());
+    let argument = f.parameter(0);
+    let result = body(&mut f, argument);
+    f.ret(result);
+}
+
+/// A module whose function `name` adds `step` to its argument, or to what `callee` makes of that.
+fn adder(name: &str, callee: Option<&str>, step: i64) -> Module {
+    let mut module = Module::new();
+    define(&mut module, name, |f, mut value| {
+        if let Some(callee) = callee {
+            let callee = f.declare_function(callee, &signature());
+            value = f.call(callee, &[value]);
+        }
+        let step = f.int(Type::I64, step);
+        f.add(value, step)
+    });
+    module
+}
+
+/// A module whose function `name` adds its argument to the thread-local `total`, and gives the sum.
+fn accumulator(name: &str, initial: Option<i64>) -> Module {
+    let mut module = Module::new();
+    let total = match initial {
+        Some(initial) => {
+            module.define_data("total", Data::new().bytes(initial.to_le_bytes()).zeros(1000).thread_local())
+        }
+        None => module.declare_thread_local("total"),
+    };
+    define(&mut module, name, |f, step| {
+        let address = f.address(total);
+        let old = f.load(Type::I64, address);
+        let sum = f.add(old, step);
+        f.store(address, sum);
+        sum
+    });
+    module
+}
+
+fn unary(code: &Code, name: &str) -> Unary {
+    // SAFETY: every function here has this signature, and the tests keep its code while they call it.
+    unsafe { code.function(name) }.unwrap()
+}
+
+#[test]
+fn modules_call_each_other_and_the_host() {
+    let jit = Jit::new().unwrap();
+    let first = jit.add(&adder("first", Some("llabs"), 1)).unwrap();
+    let second = jit.add(&adder("second", Some("first"), 10)).unwrap();
+    assert!(
+        jit.add(&adder("first", None, 0)).unwrap_err().to_string().contains("`first` is already defined")
+    );
+    drop(first);
+    assert_eq!(unary(&second, "second")(-100), 111);
+    assert!(jit.add(&adder("third", Some("first"), 0)).unwrap_err().to_string().contains("defined nowhere"));
+    assert!(jit.define("second", std::ptr::null()).is_err() && second.address("first").is_err());
+    assert_eq!(unary(&jit.add(&adder("first", None, 5)).unwrap(), "first")(0), 5);
+    assert_eq!(Jit::with_options(&Options::new().target("mips32")).unwrap_err().kind(), ErrorKind::Options);
+}
+
+#[test]
+fn threads_add_long_chains_at_once() {
+    const LINKS: i64 = 1500;
+    let jit = &Jit::new().unwrap();
+    thread::scope(|scope| {
+        for chain in 0..4 {
+            let work = move || {
+                let name = |link: i64| format!("chain{chain}.{link}");
+                let mut last = jit.add(&adder(&name(0), None, chain)).unwrap();
+                for link in 1..=LINKS {
+                    last = jit.add(&adder(&name(link), Some(&name(link - 1)), 1)).unwrap();
+                }
+                assert_eq!(unary(&last, &name(LINKS))(0), LINKS + chain);
+            };
+            // Too small a stack to free the chain by recursion.
+            thread::Builder::new().stack_size(200 << 10).spawn_scoped(scope, work).unwrap();
+        }
+    });
+}
+
+#[test]
+fn a_function_is_replaced_while_threads_run_it() {
+    const VERSIONS: i64 = 200;
+    let jit = Jit::new().unwrap();
+    jit.make_replaceable("version").unwrap();
+    let caller = jit.add(&adder("caller", Some("version"), 0)).unwrap();
+    let mut versions = vec![jit.add_with(&adder("version", None, 0), Recipe::Om1).unwrap()];
+    thread::scope(|scope| {
+        for function in [unary(&caller, "caller"), unary(&versions[0], "version")] {
+            scope.spawn(move || {
+                let mut seen = 0;
+                while seen < VERSIONS {
+                    let now = function(0);
+                    assert!((seen..=VERSIONS).contains(&now));
+                    seen = now;
+                }
+            });
+        }
+        versions.extend(
+            (1..=VERSIONS).map(|version| jit.add_with(&adder("version", None, version), Recipe::O2).unwrap()),
+        );
+    });
+    drop((versions, jit));
+    assert_eq!(unary(&caller, "caller")(0), VERSIONS);
+}
+
+#[test]
+fn panics_and_backtraces_pass_through() {
+    static SAW_CALLER: AtomicBool = AtomicBool::new(false);
+    extern "C-unwind" fn fail(number: i64) -> i64 {
+        SAW_CALLER
+            .store(Backtrace::force_capture().to_string().contains("beyond_the_code"), Ordering::Relaxed);
+        panic::resume_unwind(Box::new(number))
+    }
+    #[inline(never)]
+    fn beyond_the_code(function: Unary) -> i64 {
+        *panic::catch_unwind(|| function(7)).unwrap_err().downcast().unwrap()
+    }
+    for recipe in [Recipe::O2, Recipe::Om1] {
+        let jit = Jit::with_options(&Options::new().recipe(recipe)).unwrap();
+        jit.define("fail", fail as *const u8).unwrap();
+        let _inner = jit.add(&adder("inner", Some("fail"), 1)).unwrap();
+        let outer = jit.add(&adder("outer", Some("inner"), 1)).unwrap();
+        assert_eq!(beyond_the_code(unary(&outer, "outer")), 7);
+        assert!(SAW_CALLER.swap(false, Ordering::Relaxed));
+    }
+}
+
+#[test]
+fn each_thread_has_its_own_variables() {
+    let jit = Jit::new().unwrap();
+    let (owner, user) =
+        (jit.add(&accumulator("own", Some(100))).unwrap(), jit.add(&accumulator("use", None)).unwrap());
+    let (own, borrowed) = (unary(&owner, "own"), unary(&user, "use"));
+    assert_eq!([own(1), borrowed(2)], [101, 103]);
+    thread::spawn(move || assert_eq!([borrowed(5), own(5)], [105, 110])).join().unwrap();
+    assert_eq!(own(0), 103);
+    assert!(owner.address("total").is_err());
+}
+
+#[test]
+#[cfg(feature = "text")]
+fn destructors_run_when_code_is_freed_and_weak_data_is_shared() {
+    static STATE: AtomicI64 = AtomicI64::new(0);
+    let text = b"@state = external global i64
+        @shared = linkonce_odr global i64 0
+        @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 65535, ptr @up, ptr null}]
+        @llvm.global_dtors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 65535, ptr @down, ptr null}]
+        define internal void @up() { atomicrmw add ptr @state, i64 1 seq_cst  ret void }
+        define internal void @down() { atomicrmw sub ptr @state, i64 1 seq_cst  ret void }";
+    let jit = Jit::new().unwrap();
+    jit.define("state", STATE.as_ptr().cast()).unwrap();
+    // SAFETY: the constructor and destructor only count.
+    let codes = [(); 2].map(|()| unsafe { jit.add_ir(text) }.unwrap());
+    assert_eq!(codes[0].address("shared").unwrap(), codes[1].address("shared").unwrap());
+    assert_eq!(STATE.load(Ordering::SeqCst), 2);
+    drop(codes);
+    assert_eq!(STATE.load(Ordering::SeqCst), 0);
+}
+
+#[test]
+fn code_is_not_writable_and_data_is_not_executable() {
+    let mut module = adder("code", None, 0);
+    module.define_data("data", Data::new().zeros(8).writable());
+    let code = Jit::new().unwrap().add(&module).unwrap();
+    let maps = fs::read_to_string("/proc/self/maps").unwrap();
+    let access = |name| {
+        let (address, number) =
+            (code.address(name).unwrap().addr(), |digits| usize::from_str_radix(digits, 16).unwrap());
+        maps.lines().find_map(|line| {
+            let (range, rest) = line.split_once(' ')?;
+            range
+                .split_once('-')
+                .filter(|&(start, end)| (number(start)..number(end)).contains(&address))
+                .map(|_| &rest[..3])
+        })
+    };
+    assert_eq!([access("code"), access("data")], [Some("r-x"), Some("rw-")]);
+    assert!(!maps.contains(" rwx"));
+}
+
+#[test]
+fn the_perf_map_names_functions() {
+    let jit = Jit::new().unwrap();
+    jit.write_perf_map().unwrap();
+    let code = jit.add(&adder("profiled", None, 1)).unwrap();
+    let path = format!("/tmp/perf-{}.map", std::process::id());
+    let map = fs::read_to_string(&path).unwrap();
+    fs::remove_file(path).unwrap();
+    let words: Vec<_> = map.lines().last().unwrap().split(' ').collect();
+    assert_eq!(
+        [words[0], words[2]],
+        [&format!("{:x}", code.address("profiled").unwrap().addr()), "profiled"]
+    );
+    assert!((1..64).contains(&u32::from_str_radix(words[1], 16).unwrap()));
+}
+
+/// It runs again in a process of its own, where no other test takes memory. `SUBZERO_MODULES` sets the count.
+#[test]
+fn a_loop_of_modules_stays_flat_in_memory() {
+    const ALONE: &str = "SUBZERO_TEST_IS_ALONE";
+    if env::var_os(ALONE).is_none() {
+        let mut again = Command::new(env::current_exe().unwrap());
+        let output = again.arg("a_loop_of_modules_stays_flat_in_memory").env(ALONE, "1").output().unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        return assert!(report.contains("1 passed"), "{report}");
+    }
+    let count = env::var("SUBZERO_MODULES").map_or(5000, |count| count.parse().unwrap());
+    let jit = Jit::new().unwrap();
+    let pages_after = |count: i64| -> Vec<i64> {
+        for number in 0..count {
+            let name = format!("function{number}");
+            assert_eq!(unary(&jit.add(&accumulator(&name, Some(number))).unwrap(), &name)(1), number + 1);
+        }
+        let sizes = fs::read_to_string("/proc/self/statm").unwrap();
+        sizes.split(' ').take(2).map(|pages| pages.parse().unwrap()).collect()
+    };
+    let (before, after) = (pages_after(200), pages_after(count));
+    assert!(before.iter().zip(&after).all(|(before, after)| after - before < 128), "{before:?} {after:?}");
+}

@@ -1,0 +1,283 @@
+//! One built program checks the result of each kind of operation. It runs in the JIT, on every target, and as
+//! `llc` compiles its text.
+
+use std::path::Path;
+use std::process::Command;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+
+use subzero_codegen::builder::{
+    AtomicOp, Condition, Data, FloatCondition, FunctionBuilder, Module, Signature, Type, Value,
+};
+use subzero_codegen::jit::Jit;
+use subzero_codegen::{Options, Recipe};
+
+const RECIPES: [Recipe; 2] = [Recipe::O2, Recipe::Om1];
+const A: [i16; 8] = [i16::MIN, i16::MIN, i16::MAX, -1, 300, -129, 127, 0];
+const B: [i16; 8] = [i16::MIN, i16::MIN, 2, -1, -20_000, 255, 256, 77];
+
+/// The bytes of some numbers.
+macro_rules! bytes {
+    ($numbers:expr) => {
+        $numbers.into_iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<u8>>()
+    };
+}
+
+/// Builds a `main` that returns the line of the first check that fails, or 0.
+struct Checks<'a> {
+    f: FunctionBuilder<'a>,
+    data: usize,
+}
+
+impl Checks<'_> {
+    fn memory(&mut self, bytes: &[u8]) -> Value {
+        self.data += 1;
+        let symbol = self.f.define_data(&format!("data {}", self.data), Data::new().bytes(bytes).writable());
+        self.f.address(symbol)
+    }
+
+    /// A value that no pass can foresee.
+    fn input(&mut self, ty: Type, bytes: &[u8]) -> Value {
+        let address = self.memory(bytes);
+        self.f.load(ty, address)
+    }
+
+    #[track_caller]
+    fn holds(&mut self, address: Value, bytes: &[u8]) {
+        let (expected, f) = (self.memory(bytes), &mut self.f);
+        let memcmp = f.declare_function("memcmp", &Signature::new(&[Type::PTR; 3], Type::I32));
+        let count = f.int(Type::PTR, bytes.len() as i64);
+        let difference = f.call(memcmp, &[address, expected, count]);
+        let (next, wrong) = (f.new_block(), f.new_block());
+        f.switch(difference, &[(0, next)], wrong);
+        f.switch_to(wrong);
+        let line = f.int(Type::I32, std::panic::Location::caller().line().into());
+        f.ret(line);
+        f.switch_to(next);
+    }
+
+    #[track_caller]
+    fn gives(&mut self, bytes: Vec<u8>, compute: impl FnOnce(&mut FunctionBuilder) -> Value) {
+        let (value, slot) = (compute(&mut self.f), self.f.stack_slot(32, 16));
+        let value = if self.f.type_of(value) == Type::I1 { self.f.zext(Type::I8, value) } else { value };
+        self.f.store(slot, value);
+        self.holds(slot, &bytes);
+    }
+
+    fn vectors(&mut self) {
+        let [a, b] = [A, B].map(|lanes| self.input(Type::I16.vector(8), &bytes!(lanes)));
+        let both = || A.into_iter().zip(B);
+        let unsigned = || both().map(|(a, b)| (a as u16, b as u16));
+        let products: Vec<i32> = both().map(|(a, b)| i32::from(a) * i32::from(b)).collect();
+        self.gives(bytes!(both().map(|(a, b)| a.saturating_add(b))), |f| f.sadd_sat(a, b));
+        self.gives(bytes!(both().map(|(a, b)| a.saturating_sub(b))), |f| f.ssub_sat(a, b));
+        self.gives(bytes!(unsigned().map(|(a, b)| a.saturating_add(b))), |f| f.uadd_sat(a, b));
+        self.gives(bytes!(unsigned().map(|(a, b)| a.saturating_sub(b))), |f| f.usub_sat(a, b));
+        self.gives(bytes!(products.iter().map(|product| (product >> 16) as i16)), |f| f.smul_high(a, b));
+        self.gives(bytes!(unsigned().map(|(a, b)| ((u32::from(a) * u32::from(b)) >> 16) as u16)), |f| {
+            f.umul_high(a, b)
+        });
+        self.gives(bytes!(products.chunks(2).map(|pair| pair[0].wrapping_add(pair[1]))), |f| {
+            f.mul_add_pairs(a, b)
+        });
+        self.gives(bytes!([A, B].concat().iter().map(|&lane| lane.clamp(-128, 127) as i8)), |f| {
+            f.pack_signed(a, b)
+        });
+        self.gives(bytes!([A, B].concat().iter().map(|&lane| lane.clamp(0, 255) as u8)), |f| {
+            f.pack_unsigned(a, b)
+        });
+        self.gives(bytes!([0b10_1011_i32]), |f| f.sign_mask(a));
+        self.gives(bytes!([B[7], A[2], B[4]]), |f| f.shuffle(a, b, &[15, 2, 12]));
+        self.gives(bytes!(both().map(|(a, b)| a.max(b))), |f| {
+            let is_greater = f.icmp(Condition::Sgt, a, b);
+            f.select(is_greater, a, b)
+        });
+
+        let ints = [70_000, -70_000, 40_000, -5_i32];
+        let wide = self.input(Type::I32.vector(4), &bytes!(ints));
+        self.gives(bytes!([ints; 2].concat().iter().map(|&lane| lane.clamp(0, 0xffff) as u16)), |f| {
+            f.pack_unsigned(wide, wide)
+        });
+        self.gives(bytes!(ints.map(|lane| ((i64::from(lane) * i64::from(lane)) >> 32) as i32)), |f| {
+            f.smul_high(wide, wide)
+        });
+        let two = self.input(Type::I32, &bytes!([2_i32]));
+        self.gives(bytes!([2, 40_000, 2, 7_i32]), |f| {
+            let (third, seven) = (f.extract_lane(wide, two), f.int(Type::I32, 7));
+            f.vector(&[two, third, two, seven])
+        });
+        self.gives(bytes!([2_i32; 4]), |f| f.splat(two, 4));
+
+        let floats = [2.5, -0.5, -3.7, 1e10_f32];
+        let x = self.input(Type::F32.vector(4), &bytes!(floats));
+        self.gives(bytes!(floats.map(f32::floor)), |f| f.floor(x));
+        self.gives(bytes!(floats.map(f32::ceil)), |f| f.ceil(x));
+        self.gives(bytes!(floats.map(f32::trunc)), |f| f.round_to_zero(x));
+        self.gives(bytes!(floats.map(f32::round_ties_even)), |f| f.round_ties_even(x));
+        self.gives(bytes!([0b0110_i32]), |f| f.sign_mask(x));
+
+        let counting: Vec<u8> = (0..20).collect();
+        for count in [4, 8] {
+            let [from, to] =
+                [self.memory(&counting), self.memory(&[0xff; 20])].map(|address| self.f.offset(address, 1));
+            let low = &counting[1..=count];
+            self.gives([low, &[0; 16][count..]].concat(), |f| {
+                f.load_low(Type::I16.vector(8), from, count as u32)
+            });
+            self.f.store_low(to, a, count as u32);
+            self.holds(to, &[&bytes!(A)[..count], &[0xff; 8]].concat());
+        }
+    }
+
+    fn scalars(&mut self) {
+        let (big, small) =
+            (self.input(Type::I64, &bytes!([i64::MIN + 5])), self.input(Type::I64, &bytes!([-7_i64])));
+        self.gives(bytes!([(i64::MIN + 5) / -7]), |f| f.sdiv(big, small));
+        self.gives(bytes!([7_i64]), |f| f.abs(small));
+        self.gives(bytes!([62_i64]), |f| f.count_ones(small));
+        self.gives(vec![1], |f| f.sadd_overflow(big, small).1);
+        self.gives(bytes!([49_i64]), |f| f.smul_overflow(small, small).0);
+        self.gives(bytes!([-9_i128]), |f| {
+            let (wide, step) = (f.sext(Type::I128, small), f.int(Type::I128, -2));
+            f.add(wide, step)
+        });
+        let (x, y) = (self.f.sitofp(Type::F64, small), self.f.float(Type::F64, 2.5));
+        self.gives(bytes!([-2.0_f64]), |f| f.frem(x, y));
+        self.gives(bytes!([7.0_f64]), |f| f.fneg(x));
+        self.gives(vec![1], |f| f.fcmp(FloatCondition::Lt, x, y));
+        self.gives(bytes!([0.1_f32, -3.0]), |f| {
+            let lanes = [0.1, -3.0].map(|lane| f.float(Type::F32, lane));
+            f.vector(&lanes)
+        });
+    }
+
+    fn atomics_and_bytes(&mut self) {
+        let (cell, [five, six]) =
+            (self.memory(&bytes!([1, 0, 0_i32])), [5, 6].map(|number| self.f.int(Type::I32, number)));
+        self.gives(bytes!([1_i32]), |f| f.atomic_update(AtomicOp::Add, cell, five, AcqRel));
+        self.gives(vec![0], |f| f.compare_exchange(cell, five, six, Release).1);
+        self.gives(bytes!([6_i32]), |f| f.compare_exchange(cell, six, five, SeqCst).0);
+        self.f.fence(SeqCst);
+        self.gives(bytes!([5_i32]), |f| f.atomic_load(Type::I32, cell, Acquire));
+        self.f.atomic_store(cell, six, Relaxed);
+        let (next, ones) = (self.f.offset(cell, 1), self.f.int(Type::I8, -1));
+        self.f.fill_bytes(next, ones, five);
+        self.f.copy_bytes(next, cell, six);
+        self.holds(cell, &[6, 6, 0xff, 0xff, 0xff, 0xff, 0xff, 0]);
+    }
+
+    fn calls(&mut self) {
+        let text = self.f.stack_slot(32, 1);
+        let sprintf =
+            self.f.declare_function("sprintf", &Signature::new(&[Type::PTR; 2], Type::I32).variadic());
+        let arguments =
+            [text, self.memory(b"%d \"%g\"\0"), self.f.int(Type::I32, -3), self.f.float(Type::F64, 0.5)];
+        self.f.call(sprintf, &arguments);
+        self.holds(text, b"-3 \"0.5\"\0");
+
+        let triangle = self.f.declare_function("triangle", &triangle_signature());
+        let table = self.f.define_data("table", Data::new().zeros(8).address(triangle));
+        let own = self.f.define_data("own", Data::new().bytes([200]).thread_local());
+        self.gives(bytes!([20_100_i32]), |f| {
+            let (table, own) = (f.address(table), f.address(own));
+            let entry = f.offset(table, 8);
+            let (callee, argument) = (f.load(Type::PTR, entry), f.load(Type::I8, own));
+            f.call_indirect(&triangle_signature(), callee, &[argument])
+        });
+    }
+}
+
+fn triangle_signature() -> Signature {
+    Signature::new(&[Type::I8], Type::I32)
+}
+
+/// Sums the numbers up to its argument, with a variable and a phi, in blocks that are made out of order.
+fn define_triangle(module: &mut Module) {
+    let mut f = module.define_function("triangle", &triangle_signature());
+    let (entry, done, _unused, round) = (f.current_block(), f.new_block(), f.new_block(), f.new_block());
+    let (argument, zero, one) = (f.parameter(0), f.int(Type::I32, 0), f.int(Type::I32, 1));
+    let (first, total) = (f.zext(Type::I32, argument), f.variable(zero));
+    f.jump(round);
+    f.switch_to(round);
+    let (old, number) = (f.get(total), f.phi(Type::I32));
+    let (sum, next) = (f.add(old, number), f.sub(number, one));
+    f.set(total, sum);
+    f.add_phi_input(number, entry, first);
+    f.add_phi_input(number, round, next);
+    let is_last = f.icmp(Condition::Eq, next, zero);
+    f.branch(is_last, done, round);
+    f.switch_to(done);
+    f.ret(sum);
+    let triangle = f.function();
+    module.make_internal(triangle);
+}
+
+fn program() -> Module {
+    let mut module = Module::new();
+    let mut checks = Checks { f: module.define_function("check", &Signature::new(&[], Type::I32)), data: 0 };
+    checks.vectors();
+    checks.scalars();
+    checks.atomics_and_bytes();
+    checks.calls();
+    let success = checks.f.int(Type::I32, 0);
+    checks.f.ret(success);
+    define_triangle(&mut module);
+    module
+}
+
+fn run(folder: &Path, program: &str, arguments: &[&str]) -> String {
+    let output = Command::new(program).args(arguments).current_dir(folder).output().expect(program);
+    assert!(output.status.success(), "{program} {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn runs_on(target: &str, tools: &str, qemu: &str) {
+    let (module, options, folder) = (program(), Options::new().target(target), tempfile::tempdir().unwrap());
+    let write = |name: &str, bytes: &[u8]| std::fs::write(folder.path().join(name), bytes).unwrap();
+    write("main.c", b"#include <stdio.h>\nint check(void); int main(void) { printf(\"%d\", check()); }");
+    let failing_line = || {
+        run(folder.path(), &format!("{tools}-gcc"), &["-static", "main.c", "check.o", "-lm", "-o", "main"]);
+        run(folder.path(), qemu, &["./main"])
+    };
+    for recipe in RECIPES {
+        write("check.o", &module.translate(&options.clone().recipe(recipe)).unwrap().into_bytes());
+        assert_eq!(failing_line(), "0", "{recipe:?}");
+    }
+    write("check.ll", module.to_llvm_text(&options).unwrap().as_bytes());
+    run(folder.path(), "llc-22", &["--filetype=obj", "check.ll", "-o", "check.o"]);
+    assert_eq!(failing_line(), "0", "llc");
+}
+
+#[test]
+fn in_the_jit() {
+    let (module, jit) = (program(), Jit::new().unwrap());
+    for recipe in RECIPES {
+        let code = jit.add_with(&module, recipe).unwrap();
+        // SAFETY: this is the signature of `check`.
+        assert_eq!(unsafe { code.function::<extern "C" fn() -> i32>("check") }.unwrap()(), 0, "{recipe:?}");
+    }
+}
+
+#[test]
+#[cfg(feature = "x86")]
+fn on_x86() {
+    runs_on("x86-64", "x86_64-linux-gnu", "qemu-x86_64");
+    runs_on("x86-32", "i686-linux-gnu", "qemu-i386");
+}
+
+#[test]
+#[cfg(feature = "arm32")]
+fn on_arm32() {
+    runs_on("arm32", "arm-linux-gnueabihf", "qemu-arm");
+}
+
+#[test]
+#[cfg(feature = "mips32")]
+fn on_mips32() {
+    runs_on("mips32", "mipsel-linux-gnu", "qemu-mipsel");
+}
+
+#[test]
+#[cfg(feature = "aarch64")]
+fn on_aarch64() {
+    runs_on("aarch64", "aarch64-linux-gnu", "qemu-aarch64");
+}

@@ -1,5 +1,7 @@
 //! A fast code generator: LLVM IR to native code, without LLVM.
 //!
+//! [`translate`] reads LLVM IR. The module `builder` makes IR from Rust, and `jit` compiles either into memory.
+//!
 //! ```no_run
 //! use subzero_codegen::{Options, translate};
 //!

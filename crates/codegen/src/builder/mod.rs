@@ -56,7 +56,6 @@ use crate::targets;
 ///
 /// Each has a name. Declaring a name again gives the same handle, and a name that is never defined is an import.
 /// Definitions are exported, unless they are [made internal](Module::make_internal).
-
 pub struct Module {
     owner: Owner,
     items: Vec<Item>,

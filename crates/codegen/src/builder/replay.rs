@@ -190,6 +190,9 @@ impl Replay<'_> {
                 let count = self.builder.scalar(ir::Type::I32, count.into());
                 self.builder.alloca(holds.on(self.pointer), count, Some(align_log2(align.into())?))
             }
+            Operation::Load { .. } | Operation::Phi { .. } if record.ty == Type::INVALID => {
+                bail!(Invalid, "the vector type is invalid")
+            }
             Operation::Load { address, mode } => build!(address => load(ty, address, access(ty, mode))),
             Operation::Store { address, value, mode } => {
                 let access = access(body.type_of(value).on(self.pointer), mode);

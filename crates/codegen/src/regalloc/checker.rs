@@ -86,7 +86,18 @@ impl Checker<'_> {
         (0..self.class(value).width).map(cell).collect()
     }
 
+    /// Forgets all that a store of `value` to its slot overwrites.
+    fn overwrite_slot(&mut self, value: Value) {
+        if let Cell::Spill(first) = self.cells(value, Reg::NONE)[0] {
+            let words = first..first + u32::from(self.class(value).bytes / 4);
+            words.for_each(|word| _ = self.state.remove(&Cell::Spill(word)));
+        }
+    }
+
     fn define(&mut self, value: Value, reg: Reg) {
+        if reg == Reg::NONE {
+            self.overwrite_slot(value);
+        }
         for (index, cell) in (0..).zip(self.cells(value, reg)) {
             self.state.insert(cell, vec![(value, index)]);
         }
@@ -106,6 +117,9 @@ impl Checker<'_> {
         }
         let contents: Vec<_> =
             self.cells(edit.value, edit.from).iter().map(|cell| self.state.get(cell).cloned()).collect();
+        if edit.to == Reg::NONE {
+            self.overwrite_slot(edit.value);
+        }
         for (cell, parts) in self.cells(edit.value, edit.to).into_iter().zip(contents) {
             self.state.insert(cell, parts.unwrap_or_default());
         }
@@ -248,5 +262,68 @@ impl Checker<'_> {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{Span, Type};
+    use crate::mir::{self, Bank, ClassInfo, InstKind, Loop, MachineBlock, RegisterFile, ValueInfo};
+    use crate::options::{Options, Recipe};
+
+    static TWO_REGISTERS: RegisterFile = RegisterFile {
+        classes: &[ClassInfo {
+            types: &[Type::I32],
+            bank: Bank::Integer,
+            members: 0b11,
+            width: 1,
+            bytes: 4,
+            preserved: 0,
+        }],
+        names: &[],
+        callee_saved: 0,
+        stack_pointer: Reg(2),
+        frame_pointer: Reg(3),
+        base_pointer: Reg(4),
+        exception: [Reg(0), Reg(1)],
+    };
+
+    /// Three values that live at once, allocated in two registers.
+    fn crowded() -> (Allocator, Mir) {
+        let mut mir = Mir { clobbers: vec![0], ..Mir::default() };
+        mir.values = vec![ValueInfo { class: Class(0), ..ValueInfo::UNUSED }; 3];
+        let values = [0, 1, 2].map(Value);
+        for operand in values.map(mir::write).into_iter().chain(values.map(mir::read)) {
+            let operands = Span::append(&mut mir.operands, [operand]);
+            let (kind, traits) = (InstKind::Target, Traits::NONE);
+            mir.insts.push(MachineInst { operands, payload: 0, source: Value(0), kind, traits, clobbers: 0 });
+        }
+        mir.blocks.push(MachineBlock {
+            insts: Span::new(0, mir.insts.len()),
+            frequency: 1.0,
+            ..MachineBlock::default()
+        });
+        mir.loops.push(Loop { first: 0, end: 1, parent: 0, depth: 0, entries: 1.0 });
+        let (mut allocator, options) =
+            (Allocator::default(), Options::new().recipe(Recipe::Om1).check_allocation(true));
+        allocator.choose_registers(&TWO_REGISTERS, &options).unwrap();
+        allocator.run(&mut mir, 0, &options).unwrap();
+        (allocator, mir)
+    }
+
+    #[test]
+    fn finds_an_input_in_the_wrong_register() {
+        let (allocator, mut mir) = crowded();
+        mir.operands[3].reg.0 ^= 1;
+        assert!(allocator.check(&mir).unwrap_err().to_string().contains("an input is not there"));
+    }
+
+    #[test]
+    fn finds_a_spill_that_is_missing() {
+        let (mut allocator, mir) = crowded();
+        let store = allocator.allocation.edits.iter_mut().find(|edit| edit.to == Reg::NONE).unwrap();
+        store.to = store.from;
+        assert!(allocator.check(&mir).unwrap_err().to_string().contains("an input is not there"));
     }
 }

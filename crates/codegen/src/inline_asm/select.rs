@@ -23,8 +23,8 @@ struct Draft {
     arguments: Vec<Argument>,
     /// Outputs that are cast afterwards: the result, and what the instruction writes.
     casts: Vec<(Value, Value)>,
-    /// Outputs that are stored afterwards: the address, the offset, and what the instruction writes.
-    stores: Vec<(Value, u32, Value)>,
+    /// Outputs that are stored afterwards: the address, the offset, what the instruction writes, and as what.
+    stores: Vec<(Value, u32, Value, Type)>,
     /// The units that a constraint names or a pair has taken.
     named: Units,
 }
@@ -103,7 +103,10 @@ impl<T: Target> Select<'_, T> {
                 }
                 Role::Output if !entry.is_indirect => self.add_output(&mut draft, entry, parts)?,
                 Role::Output if let Some(input) = tied_input => {
-                    self.add_stored_output(&mut draft, entry, parts[0], &given[input])?
+                    let earlier = entries[..number].iter().filter(|entry| entry.is_indirect);
+                    let position = site.passings as usize + earlier.count();
+                    let memory = (parts[0], self.function.passings[position].size);
+                    self.add_stored_output(&mut draft, entry, memory, &given[input])?
                 }
                 _ if entry.is_indirect => self.add_memory(&mut draft, entry, parts[0])?,
                 _ if let Some(output) = entry.tied_to => {
@@ -133,7 +136,10 @@ impl<T: Target> Select<'_, T> {
         for (result, written) in draft.casts {
             self.define(result, Inst::unary(Op::Bitcast, self.ty(result), written));
         }
-        for (address, offset, written) in draft.stores {
+        for (address, offset, mut written, ty) in draft.stores {
+            if ty != self.ty(written) {
+                written = self.build(Inst::unary(Op::Trunc, ty, written));
+            }
             let address = self.displaced(address, offset);
             self.build_store(address, written);
         }
@@ -273,13 +279,20 @@ impl<T: Target> Select<'_, T> {
         &mut self,
         draft: &mut Draft,
         entry: &Entry,
-        address: Value,
+        (address, size): (Value, u32),
         inputs: &[Value],
     ) -> Result<Argument> {
         let (mut parts, mut offset) = (Vec::new(), 0);
         for &input in inputs {
             let part = self.temporary(self.ty(input));
-            draft.stores.push((address, offset, part));
+            // The input may be wider than the memory.
+            let stored = match size.saturating_sub(offset) {
+                0 => None,
+                left if left >= self.ty(part).bytes() => Some(self.ty(part)),
+                left if left.is_power_of_two() && self.ty(part).is_int() => Some(Type::int(8 * left)),
+                _ => return Err(unsupported(entry, self.ty(part))),
+            };
+            draft.stores.extend(stored.map(|ty| (address, offset, part, ty)));
             parts.push(part);
             offset += self.ty(input).bytes();
         }

@@ -35,6 +35,13 @@ impl ValueAttributes {
         Ok(())
     }
 
+    /// Adds `elementtype(ty)`: what an operand of inline assembly points to.
+    pub fn add_element_type(&mut self, types: &Types, ty: Type) {
+        if is_sized(types, ty) {
+            self.passing.size = u32::try_from(types.size(ty)).unwrap_or(u32::MAX);
+        }
+    }
+
     /// Adds `byval(ty)`.
     pub fn add_by_value(&mut self, types: &Types, ty: Type) -> Result<()> {
         if !is_sized(types, ty) {

@@ -131,6 +131,7 @@ fn value_group(mut operands: Operands, table: &TypeTable, types: &Types) -> Resu
     while let Some(attribute) = next_attribute(&mut operands)? {
         match attribute {
             Attribute::Typed(b"byval", ty) => attributes.add_by_value(types, table.get(ty)?)?,
+            Attribute::Typed(b"elementtype", ty) => attributes.add_element_type(types, table.get(ty)?),
             Attribute::Known(name, number) | Attribute::Typed(name, number) => {
                 attributes.add(name, number)?
             }
@@ -211,6 +212,7 @@ fn name(kind: u64) -> &'static [u8] {
         59 => b"speculative_load_hardening",
         65 => b"preallocated",
         75 => b"swiftasync",
+        77 => b"elementtype",
         83 => b"presplitcoroutine",
         84 => b"fn_ret_thunk_extern",
         _ => b"",

@@ -66,6 +66,10 @@ impl Lexer<'_> {
                 self.string_attribute(&mut FunctionAttributes::default())?;
             } else if !is_attribute(self.word()) {
                 return Ok(attributes.passing);
+            } else if self.eat_word("elementtype") {
+                self.expect(b'(')?;
+                attributes.add_element_type(scope.types, self.ty(scope)?);
+                self.expect(b')')?;
             } else if self.eat_word("byval") {
                 self.expect(b'(')?;
                 attributes.add_by_value(scope.types, self.ty(scope)?)?;

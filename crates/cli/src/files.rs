@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use subzero_codegen::Output;
 
 use crate::memory;
@@ -72,7 +73,11 @@ fn write_file(path: &Path, output: &Output) -> io::Result<()> {
     // The error would name the temporary file, which means nothing to the user.
     let temporary = temporary.map_err(|error| error.kind())?;
     output.write_to(temporary.as_file())?;
-    temporary.persist(destination)?;
+    // Renaming over a file makes ext4 start writing the new one to disk, which takes a tenth of a small
+    // translation. An exchange does not, and leaves the old file to be removed with `temporary`.
+    if renameat_with(CWD, temporary.path(), CWD, &destination, RenameFlags::EXCHANGE).is_err() {
+        temporary.persist(destination)?;
+    }
     Ok(())
 }
 

@@ -95,7 +95,7 @@ impl Allocator {
                 spills.at_definition.push((life.start, value));
             }
         }
-        spills.at_definition.sort_unstable();
+        spills.at_definition.sort_unstable_by_key(|&(gap, value)| u64::from(gap) << 32 | u64::from(value.0));
     }
 
     /// Makes the final list of edits: with the stores at definitions, and without those that they replace.
@@ -131,10 +131,9 @@ impl Allocator {
             store_up_to(block.insts.end - 1, merged);
             *span = Span::new(start, merged.len());
         }
-        for span in allocation.edges.iter_mut().filter(|span| !span.is_empty()) {
+        for span in allocation.edges.iter_mut().filter(|span| span.end != 0) {
             *span = Span::append(merged, edits[span.range()].iter().filter(is_needed).copied());
         }
-        allocation.edges.iter_mut().filter(|span| span.is_empty()).for_each(|span| *span = Span::default());
     }
 
     fn list_tenancies(&mut self, mir: &Mir) {
@@ -176,13 +175,13 @@ impl Allocator {
         for tenancy in tenancies.iter() {
             let slots = &mut in_use[tenancy.size_index];
             let mut number = slots.len() as u32;
-            if let Some(&Reverse((_, free))) =
-                slots.peek().filter(|first| first.0.0 < tenancy.from && !mir.returns_twice)
-            {
-                slots.pop();
-                number = free;
+            let is_free = slots.peek().is_some_and(|first| first.0.0 < tenancy.from) && !mir.returns_twice;
+            if !is_free {
+                slots.push(Reverse((tenancy.to, number)));
+            } else if let Some(mut first) = slots.peek_mut() {
+                number = first.0.1;
+                first.0.0 = tenancy.to;
             }
-            slots.push(Reverse((tenancy.to, number)));
             self.allocation.slots[tenancy.owner.index()] = number;
         }
         let (mut starts, mut end) = ([0; SIZES], 0);

@@ -7,7 +7,7 @@
 use super::Allocator;
 use super::state::Resident;
 use crate::ir::{Span, Value, refill};
-use crate::mir::{MachineEdge, Mir, Reg, Units};
+use crate::mir::{Mir, Reg, Units};
 
 /// The share of the frequency into a block from which a value must come in a register to stay in one.
 const QUORUM_WITH_HOME: f32 = 0.4;
@@ -76,13 +76,40 @@ impl Allocator {
             let has_side_exit = self.assign_block(mir, block.insts);
             self.allocation.blocks.push(Span::new(first_edit, self.edits.len()));
             self.walk.blocks[number].side_exit = has_side_exit.then_some(self.walk.side_exit);
-            let is_continued =
-                |edge: &MachineEdge| edge.to as usize == number + 1 && takes_over(mir, number + 1);
-            if has_side_exit || !mir.successors(number).iter().all(is_continued) {
+            if has_side_exit || self.leave(mir, number) {
                 self.walk.blocks[number].exit = self.snapshot();
             }
         }
         self.release_units(Units::MAX);
+    }
+
+    /// Settles the edges out of `block` that need no parallel move, and returns whether another will ask what
+    /// the registers hold now.
+    #[inline]
+    fn leave(&mut self, mir: &Mir, block: usize) -> bool {
+        let mut is_asked = false;
+        for edge in mir.successors(block) {
+            let to = edge.to as usize;
+            if takes_over(mir, to) {
+                is_asked |= to != block + 1;
+            } else if self.needs_moves(mir, to) {
+                is_asked = true;
+            } else {
+                for reg in Reg::each(self.registers.dirty) {
+                    let value = self.registers.holders[reg.index()];
+                    if self.is_live_into(mir, value, to) {
+                        self.clean(value);
+                    }
+                }
+            }
+        }
+        is_asked
+    }
+
+    /// Whether the edges into a block that merges may need more than stores at definitions.
+    #[inline]
+    pub(super) fn needs_moves(&self, mir: &Mir, block: usize) -> bool {
+        self.optimizes || !mir.blocks[block].phis.is_empty() || !mir.asms.is_empty()
     }
 
     fn find_paths_to_calls(&mut self, mir: &Mir) {

@@ -154,8 +154,9 @@ impl<T: Target> Select<'_, T> {
         while self.cursor > span.start as usize {
             self.cursor -= 1;
             let value = self.function.schedule[self.cursor];
-            let inst = self.function[value];
+            let inst = &self.function[value];
             if self.mir.values[value.index()].flags.has(ValueFlags::REQUIRED) || inst.has_effect() {
+                let inst = *inst;
                 self.source = value;
                 match inst.op {
                     Op::Phi => break,

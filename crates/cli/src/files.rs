@@ -73,8 +73,8 @@ fn write_file(path: &Path, output: &Output) -> io::Result<()> {
     // The error would name the temporary file, which means nothing to the user.
     let temporary = temporary.map_err(|error| error.kind())?;
     output.write_to(temporary.as_file())?;
-    // Renaming over a file makes ext4 start writing the new one to disk, which takes a tenth of a small
-    // translation. An exchange does not, and leaves the old file to be removed with `temporary`.
+    // Renaming over a file makes ext4 start writing the new one to disk, which costs about a
+    // millisecond. An exchange does not, and leaves the old file to be removed with `temporary`.
     if renameat_with(CWD, temporary.path(), CWD, &destination, RenameFlags::EXCHANGE).is_err() {
         temporary.persist(destination)?;
     }

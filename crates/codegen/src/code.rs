@@ -129,6 +129,8 @@ pub struct Code {
     pub contents: Vec<(u32, Contents)>,
     /// Empty unless text was asked for.
     pub listing: Listing,
+    /// By rising offset. Empty unless there is an observer.
+    pub steps: Vec<(u32, crate::observer::Step)>,
     /// It holds inline assembly that only the listing can show, so an object must be made from text.
     pub needs_assembler: bool,
     /// If this is set, nothing else is yet.

@@ -20,7 +20,8 @@
         feature = "bitcode",
         feature = "text",
         feature = "builder",
-        feature = "jit"
+        feature = "jit",
+        feature = "inspect"
     )),
     allow(dead_code, unused_imports, reason = "each feature uses only a part of the shared code")
 )]
@@ -37,6 +38,7 @@ pub mod jit;
 mod legalize;
 mod lower;
 mod mir;
+mod observer;
 mod options;
 mod output;
 mod pipeline;

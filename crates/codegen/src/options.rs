@@ -61,6 +61,7 @@ pub struct Options {
     pub(crate) short_circuit: Option<bool>,
     pub(crate) check_allocation: bool,
     pub(crate) timing: bool,
+    pub(crate) observer: Option<std::sync::Arc<dyn crate::observer::Observer>>,
     /// Thread-local variables are found by a call of a helper, not through the system's tables.
     pub(crate) emulates_thread_locals: bool,
 }

@@ -180,6 +180,7 @@ impl Assembler {
         self.move_rows(&draft.unwind, &mut code.unwind);
         self.move_rows(&draft.locations, &mut code.locations);
         self.move_rows(&draft.contents, &mut code.contents);
+        self.move_rows(&draft.steps, &mut code.steps);
     }
 
     fn place_labels(&self, draft: &mut Code, code: &mut Code) {

@@ -10,7 +10,8 @@ use super::{Emit, Label, Landing};
 use crate::code::{Action, Code, Contents, TryRange, Unwind};
 use crate::error::{Error, Result, bail};
 use crate::ir::{Clause, Function, FunctionFlags, Module, Op, Span, refill};
-use crate::mir::{InstKind, MachineInst, Mir, Reg, Traits};
+use crate::mir::{InstKind, MachineInst, Mir, Operand, Reg, Traits};
+use crate::observer::Step;
 use crate::options::{FileType, Options, Recipe};
 use crate::regalloc::{Allocation, Edit};
 use crate::select::Selection;
@@ -167,6 +168,7 @@ impl<T: Target> Emit<'_, T> {
     fn emit_function(&mut self, payloads: &[T::Inst], notes: &mut Notes, aligns: bool) {
         self.code.locations.extend(self.function.location.map(|location| (0, location)));
         notes.landings.clear();
+        self.observe(Step::Prologue, &[]);
         T::begin_function(self);
         if self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS) {
             self.find_landings(&mut notes.landings);
@@ -190,6 +192,7 @@ impl<T: Target> Emit<'_, T> {
             }
             self.align_loop(label, &mut notes.started);
             self.bind(label);
+            self.observe(Step::Label, &[]);
             if let Some(&Some(landing)) = notes.landings.get(label.index()) {
                 T::mark_landing(self, landing);
             }
@@ -214,7 +217,10 @@ impl<T: Target> Emit<'_, T> {
                     {
                         _ = self.emit_block(block, payloads, notes)
                     }
-                    _ => T::jump(self, onward),
+                    _ => {
+                        self.observe(Step::Jump, &[]);
+                        T::jump(self, onward)
+                    }
                 }
             }
         }
@@ -222,11 +228,19 @@ impl<T: Target> Emit<'_, T> {
         self.emit_tables();
     }
 
+    #[inline]
+    fn observe(&mut self, step: Step, operands: &[Operand]) {
+        if self.options.observer().is_some() {
+            self.code.step(step, operands);
+        }
+    }
+
     /// Emits a prologue that is not first, and returns its unwind rows. The state before it is remembered.
     fn late_prologue(&mut self) -> Range<usize> {
         self.code.unwind(Unwind::Remember);
         let first = self.code.unwind.len();
         self.framed = true;
+        self.observe(Step::Prologue, &[]);
         T::prologue(self);
         first..self.code.unwind.len()
     }
@@ -316,9 +330,11 @@ impl<T: Target> Emit<'_, T> {
         let continues = matches!(*self.mir.predecessors(block), [edge] if self.mir.edges[edge as usize].from as usize == self.block);
         self.trace += u32::from(!continues);
         (self.block, self.otherwise) = (block, Label::NONE);
+        self.observe(Step::Block(block), &[]);
         let span = self.mir.blocks[block].insts;
         let mut edits = self.allocation.block_edits(block);
         let has_locations = self.function.location.is_some();
+        let is_observed = self.options.observer().is_some();
         for (index, inst) in (span.start..).zip(&self.mir.insts[span.range()]) {
             if has_locations {
                 self.note_location(inst);
@@ -328,6 +344,9 @@ impl<T: Target> Emit<'_, T> {
             {
                 self.emit_edit(edit, inst.traits.has(Traits::READS_FLAGS));
                 edits = rest;
+            }
+            if is_observed {
+                self.code.step(Step::Inst(*inst), self.mir.operands(inst));
             }
             match inst.kind {
                 InstKind::Target if inst.traits.has(Traits::SIDE_EXIT) => {
@@ -381,6 +400,7 @@ impl<T: Target> Emit<'_, T> {
     }
 
     fn emit_edge(&mut self, edge: usize) -> Label {
+        self.observe(Step::Edge(edge), &[]);
         for edit in self.allocation.edge_edits(edge) {
             self.emit_edit(edit, false);
         }
@@ -389,6 +409,7 @@ impl<T: Target> Emit<'_, T> {
 
     #[inline]
     fn emit_edit(&mut self, edit: &Edit, keep_flags: bool) {
+        self.observe(Step::Move { value: edit.value, to: edit.to, from: edit.from }, &[]);
         let class = self.mir.values[edit.value.index()].class;
         if edit.to == Reg::NONE {
             let (base, offset) = self.spill_slot(edit.value);
@@ -407,6 +428,7 @@ impl<T: Target> Emit<'_, T> {
         for index in 0..self.tables.len() {
             let table = self.tables[index];
             if index == 0 {
+                self.observe(Step::Tables, &[]);
                 self.align(2);
                 self.code.switch_to(Contents::Data);
             }

@@ -42,6 +42,7 @@ impl Code {
         self.exceptions.filters.clear();
         self.locations.clear();
         self.contents.clear();
+        self.steps.clear();
         self.needs_assembler = false;
         self.listing.enabled = wants_text;
         self.listing.lines.clear();

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::ir::{Cfg, Cpu, Function, Module, Verifier};
 use crate::legalize::{Legality, Legalizer};
 use crate::lower::Lowering;
+use crate::observer::Machine;
 use crate::options::{Options, Recipe};
 use crate::prepare::Prepare;
 use crate::regalloc::Allocator;
@@ -49,13 +50,16 @@ impl Translator {
         let cfg = &mut self.cfg;
         self.verifier.run(module, function, cfg)?;
         timer.lap("verify");
+        options.observe("read", module, function);
         let legality = self.backend.legality(module.functions[function.index].cpu);
         if options.recipe == Recipe::O2 {
             self.prepare.run(module, function, cfg, self.verifier.dominators(), legality);
             timer.lap("prepare");
+            options.observe("prepare", module, function);
         }
         self.lowering.run(module, function, cfg, legality, options);
         timer.lap("lower");
+        options.observe("lower", module, function);
         if self.legalizer.run(module, function, cfg.order(), legality)? {
             if function.blocks.len() > cfg.block_count() {
                 cfg.compute(function);
@@ -63,6 +67,7 @@ impl Translator {
             function.count_uses(cfg);
         }
         timer.lap("legalize");
+        options.observe("legalize", module, function);
         self.backend.generate(module, options, function, cfg, code, timer)
     }
 }
@@ -126,12 +131,39 @@ impl<T: Target> Backend for Generator<T> {
         let target = &self.targets[module.functions[function.index].cpu as usize];
         selection.run(target, module, options, function, cfg)?;
         timer.lap("select");
+        if let Some(observer) = options.observer() {
+            show(target, module, function, selection, |machine| observer.selected(machine));
+        }
         let registers = target.registers();
         allocator.choose_registers(registers, options)?;
         allocator.run(&mut selection.mir, selection.frame.reserved(registers), options)?;
         timer.lap("allocate");
         emitter.run(target, (module, options, function), selection, &allocator.allocation, code)?;
         timer.lap("emit");
+        if let Some(observer) = options.observer() {
+            show(target, module, function, selection, |machine| observer.emitted(machine, code));
+        }
         Ok(())
     }
+}
+
+#[cold]
+fn show<T: Target>(
+    target: &T,
+    module: &Module,
+    function: &Function,
+    selection: &Selection<T>,
+    to: impl FnOnce(&Machine),
+) {
+    let Selection { mir, frame, payloads, .. } = selection;
+    let payload = &|index: u32| format!("{:?}", payloads[index as usize]);
+    to(&Machine {
+        module,
+        function,
+        mir,
+        frame,
+        registers: target.registers(),
+        comment: T::ASM_COMMENT,
+        payload,
+    });
 }

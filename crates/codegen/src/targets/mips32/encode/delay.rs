@@ -156,6 +156,7 @@ impl Emit<'_, Mips> {
             .for_each(close_up);
         code.locations.iter_mut().rev().map(|row| &mut row.0).take_while(is_later).for_each(close_up);
         if code.listing.enabled {
+            code.steps.iter_mut().rev().map(|step| &mut step.0).take_while(is_later).for_each(close_up);
             let lines = &mut code.listing.lines;
             lines.remove(lines.len() - ((end - offset) / 4) as usize);
             lines.iter_mut().rev().map(|line| &mut line.0).take_while(is_later).for_each(close_up);

@@ -5,7 +5,7 @@
 
 mod attributes;
 mod body;
-mod codes;
+pub(super) mod codes;
 mod constants;
 mod instructions;
 mod metadata;

@@ -1,5 +1,8 @@
 //! What a user can ask of a translation.
 
+use std::fmt;
+use std::sync::Arc;
+
 /// How much work goes into each function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -61,9 +64,19 @@ pub struct Options {
     pub(crate) short_circuit: Option<bool>,
     pub(crate) check_allocation: bool,
     pub(crate) timing: bool,
-    pub(crate) observer: Option<std::sync::Arc<dyn crate::observer::Observer>>,
+    pub(crate) progress: Option<Progress>,
+    pub(crate) observer: Option<Arc<dyn crate::observer::Observer>>,
     /// Thread-local variables are found by a call of a helper, not through the system's tables.
     pub(crate) emulates_thread_locals: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Progress(pub Arc<dyn Fn(usize, usize) + Send + Sync>);
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("Progress")
+    }
 }
 
 impl Options {
@@ -148,6 +161,12 @@ impl Options {
     /// Measures how long each stage of the translation takes.
     pub fn timing(self, timing: bool) -> Self {
         Self { timing, ..self }
+    }
+
+    /// Has `report` called now and then with the number of functions that are done, and the number of all. Any
+    /// thread may call it, but only one at a time.
+    pub fn progress(self, report: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Progress(Arc::new(report))), ..self }
     }
 }
 

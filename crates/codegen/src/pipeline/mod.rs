@@ -16,7 +16,7 @@ use crate::emit::Unfinished;
 use crate::error::{Error, Result};
 use crate::inline_asm;
 use crate::ir::{Function, Module};
-use crate::options::{FileType, Options};
+use crate::options::{FileType, Options, Progress};
 use crate::output::{self, Output, Writer, assembler};
 use crate::read::{self, Bodies, BodyReader};
 use crate::target::TargetInfo;
@@ -105,6 +105,9 @@ impl Job<'_> {
         let commit = |number: usize, batch: &mut Batch| {
             outcome = self.commit(&mut *writer, batches[number].start, batch, &mut unfinished);
             timer.absorb(&mut batch.timer);
+            if let Some(Progress(report)) = &self.options.progress {
+                report(batches[number].end, self.module.functions.len());
+            }
             if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         threads::run(batches.len(), self.workers(batches.len(), total_bytes), commit, |queue| {

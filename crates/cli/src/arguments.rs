@@ -10,7 +10,8 @@ use subzero_codegen::{FileType, Options, Recipe, RelocationModel};
 #[derive(Debug, Parser)]
 #[command(name = "subzero", version, args_override_self = true, arg_required_else_help = true)]
 #[command(after_help = "To run a program without writing a file, see `subzero run --help`.\n\
-                        To make an executable of a pexe, see `subzero link --help`.")]
+                        To make an executable of a pexe, see `subzero link --help`.\n\
+                        To install subzero-c++, the manual and completions, see `subzero setup --help`.")]
 pub struct Command {
     #[command(flatten)]
     pub translation: Translation,
@@ -52,6 +53,15 @@ pub struct Link {
 
     #[command(flatten)]
     pub generation: Generation,
+}
+
+/// Completes an installation with subzero-c++, manual pages, and completions for bash, fish and zsh.
+#[derive(Debug, Parser)]
+#[command(bin_name = "subzero setup")]
+pub struct Setup {
+    /// The folder for manual pages and completions [default: `share` beside the folder of this program]
+    #[arg(long, value_name = "FOLDER")]
+    pub share: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::arguments::{Filetype, Translation};
-use crate::files;
 use crate::report::{self, Failure};
+use crate::{files, progress};
 
 pub fn run(arguments: &Translation) -> Result<(), Failure> {
     let started = Instant::now();
@@ -14,8 +14,9 @@ pub fn run(arguments: &Translation) -> Result<(), Failure> {
     let input = files::read(&arguments.input)?;
     let reading = started.elapsed();
 
-    let output = subzero_codegen::translate(&input, &arguments.options())
-        .map_err(|error| Failure::translating(&files::name(&arguments.input), &input, &error))?;
+    let name = files::name(&arguments.input);
+    let output = progress::translate(&input, arguments.options())
+        .map_err(|error| Failure::translating(&name, &input, &error))?;
 
     // Checked only now, so that an object given as input is first reported as what it is.
     if files::are_same(&arguments.input, &destination) {

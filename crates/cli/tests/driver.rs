@@ -2,13 +2,14 @@
 
 use std::fs::{self, Permissions};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, SystemTime};
 
 use libtest_mimic::Trial;
 
+use crate::installation;
 use crate::support::{
     CLANG, Outcome, Ran, TARGETS, Workspace, cases, ensure, ensure_contains, ensure_lacks, fixture, on_host,
     test,
@@ -254,11 +255,9 @@ fn builds_under_distcc(here: &Workspace) -> Outcome {
     copy_project(here)?;
     // Started by root, the server changes to a user who may be unable to reach the build folder.
     let public = tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempdir()?;
-    let [cc, cxx_link, cxx_binary, commands] = ["subzero-cc", "subzero-c++", "subzero-cxx", "commands"]
+    installation::install(here, public.path())?;
+    let [cc, cxx_link, commands] = ["bin/subzero-cc", "bin/subzero-c++", "commands"]
         .map(|name| public.path().join(name).display().to_string());
-    here.run("install", &["-m755", CC, &cc])?;
-    here.run("install", &["-m755", &cxx(), &cxx_binary])?;
-    symlink(&cxx_binary, &cxx_link)?;
     fs::write(&commands, format!("{cc}\n{cxx_link}\n"))?;
     fs::set_permissions(&commands, Permissions::from_mode(0o644))?;
     let server = Server::start(Path::new(&commands), fs::File::create(here.path("server.log"))?)?;

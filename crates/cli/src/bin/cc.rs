@@ -1,5 +1,7 @@
 //! A C compiler: clang as the front end, and Subzero as the back end.
 
+mod launch;
+
 fn main() -> std::process::ExitCode {
-    subzero_cli::c_compiler()
+    launch::launch("cc")
 }

@@ -1,5 +1,7 @@
 //! A C++ compiler: clang as the front end, and Subzero as the back end.
 
+mod launch;
+
 fn main() -> std::process::ExitCode {
-    subzero_cli::cxx_compiler()
+    launch::launch("c++")
 }

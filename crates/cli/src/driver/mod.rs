@@ -35,11 +35,11 @@ struct OwnFlags {
     generation: Generation,
 }
 
-pub fn run(language: Language) -> Result<(), Failure> {
+pub fn run(language: Language, words: impl Iterator<Item = OsString>) -> Result<(), Failure> {
     let mut arguments: Vec<OsString> =
         Vec::from_iter((language == Language::Cxx).then(|| "--driver-mode=g++".into()));
     let mut own_flags = Vec::new();
-    for argument in std::env::args_os().skip(1) {
+    for argument in words {
         match argument.to_str().and_then(|argument| argument.strip_prefix(OWN_PREFIX)) {
             Some(flag) => own_flags.push(flag.to_owned()),
             None if argument.as_encoded_bytes().starts_with(b"-flto") => {

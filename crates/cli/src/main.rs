@@ -1,0 +1,30 @@
+//! The `subzero` command. It also does the work of `subzero-cc` and `subzero-c++`, which only start it.
+
+mod arguments;
+mod driver;
+mod files;
+mod memory;
+mod pexe;
+mod progress;
+mod report;
+mod run;
+mod setup;
+mod translate;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let words = || std::env::args_os().skip(1);
+    // The commands are told apart here, so that a run builds the parser of only one.
+    let (program, result) = match words().next().unwrap_or_default().to_str() {
+        Some("cc") => ("subzero-cc", driver::run(driver::Language::C, words().skip(1))),
+        Some("c++") => ("subzero-c++", driver::run(driver::Language::Cxx, words().skip(1))),
+        Some("run") => ("subzero", run::run(&arguments::Run::parse_from(words()))),
+        Some("link") => ("subzero", pexe::link(&arguments::Link::parse_from(words()))),
+        Some("setup") => ("subzero", setup::run(&arguments::Setup::parse_from(words()))),
+        _ => ("subzero", translate::run(&arguments::Command::parse().translation)),
+    };
+    report::exit_code(program, result)
+}

@@ -1,12 +1,13 @@
 //! The tests that run the built commands. `docs/testing.md` says how to select and add them.
 
-mod allocation;
 mod command;
 mod differential;
 mod driver;
 mod encodings;
 mod execution;
+mod hunt;
 mod in_memory;
+mod installation;
 mod objects;
 mod pexes;
 mod shapes;
@@ -15,13 +16,17 @@ mod support_page;
 mod verification;
 
 fn main() -> std::process::ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|word| word == hunt::COMMAND) {
+        return hunt::main();
+    }
     let areas = [
-        allocation::tests,
         command::tests,
         differential::tests,
         driver::tests,
         execution::tests,
+        hunt::tests,
         in_memory::tests,
+        installation::tests,
         objects::tests,
         pexes::tests,
         shapes::tests,

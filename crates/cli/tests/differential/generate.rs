@@ -16,15 +16,15 @@ const MAX_FILLED_LANES: u32 = 16;
 const ROUNDS: usize = 12;
 const MAX_BUFFERS: usize = 16;
 
-const INT_PLAIN: &str = "add sub mul udiv sdiv urem srem and or xor shl lshr ashr freeze";
-const INT_INTRINSICS: &str = "smin smax umin umax abs ctlz cttz ctpop bswap bitreverse fshl fshr \
+pub const INT_PLAIN: &str = "add sub mul udiv sdiv urem srem and or xor shl lshr ashr freeze";
+pub const INT_INTRINSICS: &str = "smin smax umin umax abs ctlz cttz ctpop bswap bitreverse fshl fshr \
     sadd.sat uadd.sat ssub.sat usub.sat sshl.sat ushl.sat";
-const OVERFLOWS: &str = "sadd uadd ssub usub smul umul";
-const INT_CONDITIONS: &str = "eq ne ugt uge ult ule sgt sge slt sle";
-const INT_REDUCTIONS: &str = "add mul and or xor smin smax umin umax";
+pub const OVERFLOWS: &str = "sadd uadd ssub usub smul umul";
+pub const INT_CONDITIONS: &str = "eq ne ugt uge ult ule sgt sge slt sle";
+pub const INT_REDUCTIONS: &str = "add mul and or xor smin smax umin umax";
 const FLOAT_PLAIN: &str = "fadd fsub fmul fdiv frem fneg";
 const FLOAT_INTRINSICS: &str = "fabs copysign minnum maxnum minimum maximum floor ceil trunc rint round";
-const FLOAT_CONDITIONS: &str = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true";
+pub const FLOAT_CONDITIONS: &str = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true";
 const FLOAT_REDUCTIONS: &str = "fadd fmul fmin fmax fminimum fmaximum";
 
 /// What a case is about. Its type is that of the first operand, or for casts and shuffles that of the result.

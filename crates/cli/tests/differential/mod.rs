@@ -4,8 +4,8 @@
 //! A case is a small expression with one operation at its root, for one shape. Its operands are inputs,
 //! constants or further operations. Some values cross a call to code that LLVM compiled.
 
-mod expression;
-mod generate;
+pub mod expression;
+pub mod generate;
 mod module;
 mod reference;
 
@@ -24,10 +24,10 @@ const MAX_REPORTS: usize = 8;
 
 /// A target with some features.
 #[derive(Clone, Copy)]
-struct Level {
-    target: &'static str,
+pub struct Level {
+    pub target: &'static str,
     name: &'static str,
-    features: &'static str,
+    pub features: &'static str,
     /// The float types for which the system has a runtime library.
     floats: &'static [Float],
 }
@@ -41,7 +41,7 @@ const fn level(
     Level { target, name, features, floats }
 }
 
-const LEVELS: [Level; 10] = {
+pub const LEVELS: [Level; 11] = {
     use Float::*;
     const X86: &[Float] = &[Half, Brain, Single, Double, Quad, Extended];
     const WITH_QUAD: &[Float] = X86.split_at(5).0;
@@ -51,6 +51,7 @@ const LEVELS: [Level; 10] = {
         level("x86-64", "ssse3", "+sse2,+sse3,+ssse3", X86),
         level("x86-64", "sse4.1", "+sse2,+sse3,+ssse3,+sse4.1", X86),
         level("x86-64", "sse4.2", "+sse2,+sse3,+ssse3,+sse4.1,+sse4.2,+popcnt", X86),
+        level("x86-64", "bmi2", "+sse2,+sse3,+ssse3,+sse4.1,+sse4.2,+popcnt,+lzcnt,+bmi,+bmi2", X86),
         level("x86-32", "sse2", "+sse2", X86),
         level("x86-32", "sse4.1", "+sse2,+sse3,+ssse3,+sse4.1", X86),
         level("arm32", "vfp", "+vfp3d16,-neon", BASIC),
@@ -69,9 +70,7 @@ pub fn tests() -> Vec<Trial> {
         let name = format!("differential/{}/{}", level.target, level.name);
         let random = move |part: usize| fastrand::Rng::with_seed(seed << 16 | number << 8 | part as u64);
         trials.push(test(format!("{name}/sample"), target, move |workspace| {
-            let mut random = random(PARTS);
-            let topics = random.choose_multiple(generate::topics(level.floats), SAMPLED_CASES);
-            check(workspace, level, &generate::cases(topics, level.floats, &mut random))
+            check_sample(workspace, level, SAMPLED_CASES, &mut random(PARTS))
         }));
         trials.extend((0..PARTS).map(|part| {
             let run = move |workspace: &Workspace| {
@@ -82,6 +81,17 @@ pub fn tests() -> Vec<Trial> {
         }));
     }
     trials
+}
+
+/// Checks a case for each of `count` random topics.
+pub fn check_sample(
+    workspace: &Workspace,
+    level: Level,
+    count: usize,
+    random: &mut fastrand::Rng,
+) -> Outcome {
+    let topics = random.choose_multiple(generate::topics(level.floats), count);
+    check(workspace, level, &generate::cases(topics, level.floats, random))
 }
 
 fn check(workspace: &Workspace, level: Level, cases: &[Case]) -> Outcome {

@@ -17,6 +17,11 @@ pub const SUBZERO: &str = env!("CARGO_BIN_EXE_subzero");
 pub const CLANG: &str = "clang-22";
 pub const RECIPES: [&str; 2] = ["-O2", "-Om1"];
 
+/// The name of one of LLVM's tools, in the version of [`CLANG`].
+pub fn llvm(tool: &str) -> String {
+    CLANG.replace("clang", tool)
+}
+
 /// Fails the test with a formatted message unless the condition holds.
 macro_rules! ensure {
     ($condition:expr, $($message:tt)+) => {
@@ -28,7 +33,7 @@ macro_rules! ensure {
 }
 pub(crate) use ensure;
 
-/// A test that gets a folder of its own. The folder is removed if the test passes.
+/// A test that gets a folder of its own. The folder is removed if the test passes, unless `SUBZERO_KEEP` is set.
 pub fn test(
     name: String,
     target: &'static Target,
@@ -40,7 +45,7 @@ pub fn test(
             let (message, folder) = (failure.message().unwrap_or_default(), workspace.path(""));
             return Err(format!("{message}\nThe files are in {}", folder.display()).into());
         }
-        Ok(std::fs::remove_dir_all(workspace.path(""))?)
+        if std::env::var_os("SUBZERO_KEEP").is_some() { Ok(()) } else { workspace.remove() }
     })
 }
 

@@ -8,8 +8,8 @@ use std::process::Command;
 use super::{CLANG, Outcome, SUBZERO, Target, ensure, fixture};
 
 /// The seconds after which a command counts as hung.
-const TIME_LIMIT: &str = "300";
-const PROGRAM_TIME_LIMIT: &str = "30";
+const TIME_LIMIT: u64 = 300;
+const PROGRAM_TIME_LIMIT: u64 = 30;
 
 pub struct Workspace {
     folder: PathBuf,
@@ -50,13 +50,22 @@ impl Ran {
 }
 
 impl Workspace {
-    pub(super) fn new(test: &str, target: &'static Target) -> Outcome<Self> {
+    pub fn new(test: &str, target: &'static Target) -> Outcome<Self> {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(test);
         if folder.exists() {
             fs::remove_dir_all(&folder)?;
         }
         fs::create_dir_all(&folder)?;
         Ok(Self { folder, target })
+    }
+
+    /// The same folder, with the tools of another target.
+    pub fn for_target(&self, target: &'static Target) -> Self {
+        Self { folder: self.folder.clone(), target }
+    }
+
+    pub fn remove(self) -> Outcome {
+        Ok(fs::remove_dir_all(self.folder)?)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -80,9 +89,18 @@ impl Workspace {
         self.command_within(TIME_LIMIT, [program])
     }
 
-    fn command_within(&self, seconds: &str, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+    pub fn command_within(
+        &self,
+        seconds: u64,
+        words: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Command {
         let mut command = Command::new("timeout");
-        command.arg(seconds).args(words).current_dir(&self.folder).env("LC_ALL", "C");
+        command
+            .arg(seconds.to_string())
+            .args(words)
+            .current_dir(&self.folder)
+            .env("LC_ALL", "C")
+            .env_remove("RUST_BACKTRACE");
         command
     }
 
@@ -124,7 +142,11 @@ impl Workspace {
     pub fn translate_through_text(&self, input: &str, output: &str, flags: &[&str]) -> Outcome {
         let text = format!("{}.s", output.trim_end_matches(".o"));
         self.translate(input, &text, flags)?;
-        self.tool("gcc", &[&["-c", &text, "-o", output], self.target.assembler_flags].concat()).map(drop)
+        self.assemble(&text, output)
+    }
+
+    pub fn assemble(&self, text: &str, output: &str) -> Outcome {
+        self.tool("gcc", &[&["-c", text, "-o", output], self.target.assembler_flags].concat()).map(drop)
     }
 
     /// Links with gcc, or with g++ if `is_cxx`. `inputs` may also hold sources and flags.
@@ -135,8 +157,12 @@ impl Workspace {
 
     /// Runs a program of the target, natively or under qemu.
     pub fn start(&self, program: &str) -> Outcome<Ran> {
+        self.start_within(PROGRAM_TIME_LIMIT, program)
+    }
+
+    pub fn start_within(&self, seconds: u64, program: &str) -> Outcome<Ran> {
         let words = self.target.runner().into_iter().chain([format!("./{program}")]);
-        Ran::of(&mut self.command_within(PROGRAM_TIME_LIMIT, words))
+        Ran::of(&mut self.command_within(seconds, words))
     }
 
     /// The standard output of a program of the target, which must succeed.

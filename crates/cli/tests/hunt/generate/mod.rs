@@ -1,39 +1,31 @@
-//! Makes runnable IR that is hard to allocate: many live values of every class, phis that permute them, calls
-//! with many arguments, and control flow with no structure at all. A counter of fuel ends each function.
+//! Makes runnable IR that C does not reach: many live values of odd widths, vectors and aggregates, phis that
+//! permute them, calls with many arguments, and control flow with no structure at all. A counter of fuel ends
+//! each function. No result depends on the target.
+
+mod memory;
+mod operations;
+mod shape;
 
 use std::fmt::Write;
 
 use fastrand::Rng;
+use shape::Shape;
 
-const FUNCTIONS: usize = 6;
+const FUNCTIONS: usize = 4;
 const FUEL: u32 = 200;
-const TYPES: [&str; 12] =
-    ["i32", "i32", "i64", "i64", "i8", "i16", "i24", "i128", "float", "double", "<4 x i32>", "<2 x double>"];
-
-fn is_float(ty: &str) -> bool {
-    ty.contains("float") || ty.contains("double")
-}
-
-fn constant(random: &mut Rng, ty: &str) -> String {
-    let scalar = match (is_float(ty), ty) {
-        (true, _) => format!("{}.5", random.i8(..)),
-        (_, "i64" | "i128") if random.bool() => random.i64(..).to_string(),
-        _ => random.i8(..).to_string(),
-    };
-    match ty.split_once(" x ") {
-        Some((_, lane)) => format!("splat ({} {scalar})", lane.trim_end_matches('>')),
-        None => scalar,
-    }
-}
 
 pub fn module(random: &mut Rng) -> String {
     let mut text =
         String::from("@format = constant [6 x i8] c\"%llx\\0A\\00\"\ndeclare i32 @printf(ptr, ...)\n");
     text += "declare i32 @__gcc_personality_v0(...)\n";
+    text += &memory::global();
     let mut main = String::from("define i32 @main() {\n");
     for index in 0..FUNCTIONS {
-        let types: Vec<&str> = (0..random.usize(2..40)).map(|_| TYPES[random.usize(..TYPES.len())]).collect();
-        let arguments: Vec<_> = types.iter().map(|ty| format!("{ty} {}", constant(random, ty))).collect();
+        // Few shapes, so that each variable has partners.
+        let shapes: Vec<_> = (0..random.usize(1..10)).map(|_| Shape::draw(random)).collect();
+        let types: Vec<_> =
+            (0..random.usize(2..32)).map(|_| shapes[random.usize(..shapes.len())].clone()).collect();
+        let arguments: Vec<_> = types.iter().map(|ty| format!("{ty} {}", ty.constant(random))).collect();
         let mut function =
             Function { random, types, module: &mut text, body: String::new(), names: 0, index };
         function.define();
@@ -48,7 +40,7 @@ type Variables = Vec<String>;
 
 struct Function<'a> {
     random: &'a mut Rng,
-    types: Vec<&'static str>,
+    types: Vec<Shape>,
     module: &'a mut String,
     body: String,
     names: usize,
@@ -79,89 +71,8 @@ impl Function<'_> {
         format!("%t{}", self.names)
     }
 
-    /// A random variable, as an i64.
-    fn any_bits(&mut self, variables: &Variables) -> String {
-        let index = self.random.usize(..variables.len());
-        self.bits(self.types[index], variables[index].clone())
-    }
-
-    fn bits(&mut self, ty: &str, value: String) -> String {
-        match ty {
-            "i64" => value,
-            "i128" => self.emit(format!("trunc i128 {value} to i64")),
-            "float" => self.emit(format!("call i64 @llvm.fptosi.sat.i64.f32(float {value})")),
-            "double" => self.emit(format!("call i64 @llvm.fptosi.sat.i64.f64(double {value})")),
-            _ if let Some((_, lane)) = ty.split_once(" x ") => {
-                let index = self.random.u8(..2);
-                let extracted = self.emit(format!("extractelement {ty} {value}, i32 {index}"));
-                self.bits(lane.trim_end_matches('>'), extracted)
-            }
-            _ => self.emit(format!("sext {ty} {value} to i64")),
-        }
-    }
-
-    fn operand(&mut self, variables: &Variables, ty: &str) -> String {
-        let alike: Vec<_> = (0..variables.len()).filter(|&index| self.types[index] == ty).collect();
-        if self.random.u8(..5) == 0 {
-            constant(self.random, ty)
-        } else {
-            variables[alike[self.random.usize(..alike.len())]].clone()
-        }
-    }
-
-    /// The text of a call that gives back one of many arguments, which has type `ty`.
-    fn call(&mut self, variables: &Variables, ty: &str) -> String {
-        let mut arguments: Vec<(&str, String)> = Vec::new();
-        for _ in 0..self.random.usize(..12) {
-            let index = self.random.usize(..variables.len());
-            arguments.push((self.types[index], variables[index].clone()));
-        }
-        let kept = self.random.usize(..=arguments.len());
-        arguments.insert(kept, (ty, self.operand(variables, ty)));
-        self.names += 1;
-        let name = format!("@pick{}_{}", self.index, self.names);
-        let parameters: Vec<_> =
-            arguments.iter().enumerate().map(|(index, (ty, _))| format!("{ty} %p{index}")).collect();
-        writeln!(self.module, "define {ty} {name}({}) {{\n  ret {ty} %p{kept}\n}}", parameters.join(", "))
-            .unwrap();
-        let arguments: Vec<_> = arguments.iter().map(|(ty, value)| format!("{ty} {value}")).collect();
-        format!("{ty} {name}({})", arguments.join(", "))
-    }
-
-    fn change_one(&mut self, variables: &mut Variables) {
-        let index = self.random.usize(..variables.len());
-        let (ty, own) = (self.types[index], variables[index].clone());
-        let other = self.operand(variables, ty);
-        let instruction = match self.random.u8(..12) {
-            0..3 => {
-                let partner =
-                    variables.iter().zip(&self.types).position(|(value, &its)| *value == other && its == ty);
-                return partner.into_iter().for_each(|partner| variables.swap(index, partner));
-            }
-            3 => return variables[index] = other,
-            4 => format!("call {}", self.call(variables, ty)),
-            5 => {
-                let condition = self.condition(variables);
-                format!("select i1 {condition}, {ty} {own}, {ty} {other}")
-            }
-            _ if is_float(ty) => format!("{} {ty} {own}, {other}", ["fadd", "fsub"][self.random.usize(..2)]),
-            6 | 7 if ty.starts_with('i') => {
-                let small = self.emit(format!("and {ty} {other}, 6"));
-                let small = self.emit(format!("add {ty} {small}, 1"));
-                format!(
-                    "{} {ty} {own}, {small}",
-                    ["shl", "lshr", "ashr", "udiv", "srem"][self.random.usize(..5)]
-                )
-            }
-            _ => format!("{} {ty} {other}, {own}", ["add", "sub", "mul", "xor"][self.random.usize(..4)]),
-        };
-        variables[index] = self.emit(instruction);
-    }
-
-    fn condition(&mut self, variables: &Variables) -> String {
-        let (a, b) = (self.any_bits(variables), self.any_bits(variables));
-        let predicate = ["slt", "uge", "ne"][self.random.usize(..3)];
-        self.emit(format!("icmp {predicate} i64 {a}, {b}"))
+    fn line(&mut self, text: String) {
+        writeln!(self.body, "  {text}").unwrap();
     }
 
     /// Returns a hash of about half of the variables, so that the others may die early.
@@ -192,7 +103,7 @@ impl Function<'_> {
         self.finish(variables);
         writeln!(self.body, "try{block}:").unwrap();
         if self.random.u8(..6) == 0 {
-            let call = self.call(variables, self.types[0]);
+            let call = self.call(variables, &self.types[0].clone());
             self.emit(format!("invoke {call} to label %go{block} unwind label %pad{block}"));
         } else {
             writeln!(self.body, "  br label %go{block}").unwrap();
@@ -202,9 +113,14 @@ impl Function<'_> {
             [only] => format!("br label %b{only}"),
             [yes, no] => format!("br i1 {}, label %b{yes}, label %b{no}", self.condition(variables)),
             _ => {
+                let (first, step) =
+                    (self.random.i32(..) >> self.random.u8(1..32), 1 << self.random.u8(..12) >> 6 | 1);
                 let choice = self.emit(format!("and i32 {left}, 7"));
-                let cases =
-                    successors[1..].iter().enumerate().map(|(case, to)| format!("i32 {case}, label %b{to} "));
+                let choice = self.emit(format!("mul i32 {choice}, {step}"));
+                let choice = self.emit(format!("add i32 {choice}, {first}"));
+                let cases = (0..)
+                    .zip(&successors[1..])
+                    .map(|(case, to)| format!("i32 {}, label %b{to} ", first + case * step));
                 format!("switch i32 {choice}, label %b{} [ {}]", successors[0], cases.collect::<String>())
             }
         };
@@ -249,6 +165,7 @@ impl Function<'_> {
             list.join(", ")
         )
         .unwrap();
+        *text += &memory::entry(&self.types, &parameters);
         writeln!(text, "  %fuel = alloca i32\n  store volatile i32 {FUEL}, ptr %fuel\n  br label %b0")
             .unwrap();
         for (block, body) in bodies.iter().enumerate() {

@@ -6,12 +6,16 @@ use std::path::PathBuf;
 use clap::{Args, Parser, ValueEnum};
 use subzero_codegen::{FileType, Options, Recipe, RelocationModel};
 
+/// What `pnacl-sz` calls a target without optional features.
+const BASELINE: &str = "base";
+
 /// Translates LLVM IR to a native object, without LLVM.
 #[derive(Debug, Parser)]
 #[command(name = "subzero", version, args_override_self = true, arg_required_else_help = true)]
 #[command(after_help = "To run a program without writing a file, see `subzero run --help`.\n\
                         To make an executable of a pexe, see `subzero link --help`.\n\
-                        To install subzero-c++, the manual and completions, see `subzero setup --help`.")]
+                        To install subzero-c++, the manual and completions, see `subzero setup --help`.\n\
+                        Flags may have one dash, as in llc and pnacl-sz. --help-hidden lists the rarer ones.")]
 pub struct Command {
     #[command(flatten)]
     pub translation: Translation,
@@ -67,15 +71,20 @@ pub struct Setup {
 #[derive(Debug, Args)]
 pub struct Translation {
     /// LLVM bitcode or text, or a pexe; `-` is standard input
+    #[arg(default_value = "-")]
     pub input: PathBuf,
 
     /// The file to write; `-` is standard output [default: INPUT with the extension .o or .s]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
 
-    /// What to write
-    #[arg(long, value_name = "TYPE", default_value = "obj")]
-    pub filetype: Filetype,
+    /// What to write [default: asm if OUT ends in .s, else obj]
+    #[arg(long, value_name = "TYPE")]
+    filetype: Option<Filetype>,
+
+    /// Check the input, and write nothing
+    #[arg(long, hide = true)]
+    notranslate: bool,
 
     /// Print the time of each stage to standard error
     #[arg(long)]
@@ -93,11 +102,15 @@ pub struct Generation {
     recipe: Level,
 
     /// x86-64, x86-32, arm32, mips32, aarch64 or a triple [default: the module's, else the host]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, alias = "mtriple", value_name = "NAME")]
     target: Option<String>,
 
+    /// Takes the place of the target's architecture
+    #[arg(long, hide = true)]
+    march: Option<Architecture>,
+
     /// How many threads translate; 0 starts none [default: all cores]
-    #[arg(long, value_name = "N")]
+    #[arg(long, alias = "num_threads", value_name = "N")]
     threads: Option<usize>,
 
     /// The processor, for functions that name none
@@ -105,13 +118,7 @@ pub struct Generation {
     mcpu: Option<String>,
 
     /// Processor features to turn on (name or +name) or off (-name)
-    #[arg(
-        long,
-        value_name = "LIST",
-        value_delimiter = ',',
-        allow_hyphen_values = true,
-        help_heading = "Code"
-    )]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Code")]
     mattr: Vec<String>,
 
     /// Whether the code can be loaded anywhere
@@ -119,11 +126,11 @@ pub struct Generation {
     relocation_model: Model,
 
     /// Put each function in a section of its own
-    #[arg(long, help_heading = "Code")]
+    #[arg(long, alias = "ffunction-sections", help_heading = "Code")]
     function_sections: bool,
 
     /// Put each variable in a section of its own
-    #[arg(long, help_heading = "Code")]
+    #[arg(long, alias = "fdata-sections", help_heading = "Code")]
     data_sections: bool,
 
     /// Allocate only these registers, each as REG or CLASS:REG
@@ -145,28 +152,68 @@ pub struct Generation {
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Level {
-    #[value(name = "2")]
+    #[value(name = "2", aliases = ["1", "3"])]
     Two,
-    #[value(name = "m1")]
+    #[value(name = "m1", aliases = ["-1", "0"])]
     MinusOne,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Filetype {
     Obj,
+    #[value(alias = "iasm")]
     Asm,
+    #[value(hide = true)]
+    Null,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Model {
     Pic,
+    #[value(alias = "dynamic-no-pic")]
     Static,
 }
 
+/// As `llc` names them.
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Architecture {
+    #[value(name = "x86-64")]
+    X86_64,
+    X86,
+    Arm,
+    Mipsel,
+    #[value(alias = "arm64")]
+    Aarch64,
+}
+
+impl Architecture {
+    /// A triple of this architecture, with the system of `target` if that names one.
+    fn triple(self, target: Option<&str>) -> String {
+        let architecture = match self {
+            Self::X86_64 => "x86_64",
+            Self::X86 => "i686",
+            Self::Arm => "armv7a",
+            Self::Mipsel => "mipsel",
+            Self::Aarch64 => "aarch64",
+        };
+        let rest = target.and_then(|target| target.split_once('-')).map(|(_, rest)| rest);
+        let system = rest.filter(|rest| rest.starts_with(char::is_alphabetic));
+        format!("{architecture}-{}", system.unwrap_or("linux"))
+    }
+}
+
 impl Translation {
+    pub fn filetype(&self) -> Filetype {
+        if self.notranslate {
+            return Filetype::Null;
+        }
+        let names_text = self.output.as_ref().and_then(|path| path.extension()).is_some_and(|end| end == "s");
+        self.filetype.unwrap_or(if names_text { Filetype::Asm } else { Filetype::Obj })
+    }
+
     pub fn options(&self) -> Options {
-        let file_type = match self.filetype {
-            Filetype::Obj => FileType::Object,
+        let file_type = match self.filetype() {
+            Filetype::Obj | Filetype::Null => FileType::Object,
             Filetype::Asm => FileType::Assembly,
         };
         self.generation.options().file_type(file_type).timing(self.timing)
@@ -184,14 +231,16 @@ impl Generation {
                 Model::Pic => RelocationModel::Pic,
                 Model::Static => RelocationModel::Static,
             })
-            .mattr(items(&self.mattr))
+            .mattr(items(&self.mattr).filter(|&feature| feature != BASELINE))
             .function_sections(self.function_sections)
             .data_sections(self.data_sections)
             .reg_use(items(&self.reg_use))
             .reg_exclude(items(&self.reg_exclude))
             .reg_reserve(self.reg_reserve)
             .check_allocation(self.check_allocation);
-        if let Some(target) = &self.target {
+        if let Some(architecture) = self.march {
+            options = options.target(architecture.triple(self.target.as_deref()));
+        } else if let Some(target) = &self.target {
             options = options.target(target);
         }
         if let Some(cpu) = &self.mcpu {

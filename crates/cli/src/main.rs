@@ -9,11 +9,10 @@ mod progress;
 mod report;
 mod run;
 mod setup;
+mod spelling;
 mod translate;
 
 use std::process::ExitCode;
-
-use clap::Parser;
 
 fn main() -> ExitCode {
     let words = || std::env::args_os().skip(1);
@@ -21,10 +20,13 @@ fn main() -> ExitCode {
     let (program, result) = match words().next().unwrap_or_default().to_str() {
         Some("cc") => ("subzero-cc", driver::run(driver::Language::C, words().skip(1))),
         Some("c++") => ("subzero-c++", driver::run(driver::Language::Cxx, words().skip(1))),
-        Some("run") => ("subzero", run::run(&arguments::Run::parse_from(words()))),
-        Some("link") => ("subzero", pexe::link(&arguments::Link::parse_from(words()))),
-        Some("setup") => ("subzero", setup::run(&arguments::Setup::parse_from(words()))),
-        _ => ("subzero", translate::run(&arguments::Command::parse().translation)),
+        Some("run") => ("subzero", run::run(&spelling::parse(words()))),
+        Some("link") => ("subzero", pexe::link(&spelling::parse(words()))),
+        Some("setup") => ("subzero", setup::run(&spelling::parse(words()))),
+        _ => (
+            "subzero",
+            translate::run(&spelling::parse::<arguments::Command>(std::env::args_os()).translation),
+        ),
     };
     report::exit_code(program, result)
 }

@@ -23,7 +23,9 @@ pub fn run(arguments: &Translation) -> Result<(), Failure> {
         return Err(Failure::new(format!("{} is the input; name another output", destination.display())));
     }
     let translated = Instant::now();
-    files::write(&destination, &output)?;
+    if arguments.filetype() != Filetype::Null {
+        files::write(&destination, &output)?;
+    }
     if arguments.timing {
         let stages = [("read file", reading)].into_iter().chain(output.timings());
         report::timings(stages.chain([("write file", translated.elapsed())]), started.elapsed());
@@ -34,13 +36,13 @@ pub fn run(arguments: &Translation) -> Result<(), Failure> {
 }
 
 fn destination(arguments: &Translation) -> Result<PathBuf, Failure> {
-    let Translation { input, output, filetype, .. } = arguments;
+    let (Translation { input, output, .. }, filetype) = (arguments, arguments.filetype());
     let path = match output {
         Some(path) => path.clone(),
         None if files::is_standard_stream(input) => input.clone(),
-        None => input.with_extension(if *filetype == Filetype::Obj { "o" } else { "s" }),
+        None => input.with_extension(if filetype == Filetype::Obj { "o" } else { "s" }),
     };
-    if files::is_standard_stream(&path) && *filetype == Filetype::Obj && io::stdout().is_terminal() {
+    if files::is_standard_stream(&path) && filetype == Filetype::Obj && io::stdout().is_terminal() {
         return Err(Failure::new("an object is no text for a terminal; use -o FILE or --filetype asm"));
     }
     Ok(path)

@@ -11,6 +11,7 @@ mod installation;
 mod objects;
 mod pexes;
 mod shapes;
+mod spellings;
 mod support;
 mod support_page;
 mod verification;
@@ -30,6 +31,7 @@ fn main() -> std::process::ExitCode {
         objects::tests,
         pexes::tests,
         shapes::tests,
+        spellings::tests,
         verification::tests,
         support_page::tests,
     ];

@@ -16,8 +16,8 @@ use clap::Parser;
 use jobs::{Job, Plan};
 
 use crate::arguments::Generation;
-use crate::files;
 use crate::report::{self, Failure};
+use crate::{files, spelling};
 
 /// What starts an argument that is meant for Subzero.
 const OWN_PREFIX: &str = "--subzero=";
@@ -29,7 +29,7 @@ pub enum Language {
 }
 
 #[derive(Parser)]
-#[command(name = OWN_PREFIX, no_binary_name = true, args_override_self = true)]
+#[command(name = OWN_PREFIX, args_override_self = true)]
 struct OwnFlags {
     #[command(flatten)]
     generation: Generation,
@@ -93,8 +93,9 @@ fn execute(plan: &Plan, own_flags: &[String], directory: &Path, verbose: bool) -
             run_job(job, verbose)?;
             continue;
         }
-        let flags = job.subzero_flags().into_iter().chain(own_flags.iter().map(String::as_str));
-        let options = OwnFlags::parse_from(flags).generation.options().file_type(job.file_type());
+        let flags =
+            [OWN_PREFIX].into_iter().chain(job.subzero_flags()).chain(own_flags.iter().map(String::as_str));
+        let options = spelling::parse::<OwnFlags>(flags).generation.options().file_type(job.file_type());
         let bitcode = directory.join("module.bc");
         run_job(&job.stopping_at_bitcode(&bitcode), verbose)?;
 

@@ -1,6 +1,8 @@
 //! Builds the same functions with Subzero and with Cranelift, and prints the median time from the first call of
 //! the builder to a callable pointer, and the best time of the code. The compilers take turns, so that they share
 //! any noise, and their results must agree.
+//!
+//! With `--brief` it takes two turns and hardly runs the code, which suits `callgrind --dump-after='*take_turn*'`.
 
 mod cranelift;
 mod program;
@@ -37,7 +39,8 @@ impl Contender {
     }
 
     /// Returns the result of the code. A turn's time is the mean of its functions, so rare costs count too.
-    fn take_turn(&mut self, turn: usize, loops: usize) -> i64 {
+    #[inline(never)]
+    fn take_turn(&mut self, turn: usize, loops: usize, rounds: usize) -> i64 {
         let names: Vec<_> = (0..LOOPS_PER_TURN / loops).map(|number| format!("f{turn}.{number}")).collect();
         let started = Instant::now();
         let functions: Vec<_> = names.iter().map(|name| self.compiler.compile(name, loops)).collect();
@@ -46,13 +49,15 @@ impl Contender {
         let mut table: [i64; TABLE_LEN] = std::array::from_fn(|index| index as i64);
         let started = Instant::now();
         // SAFETY: the function stays within the table.
-        let result = unsafe { functions[0](table.as_mut_ptr(), (ROUNDS_PER_TURN / loops) as i64) };
+        let result = unsafe { functions[0](table.as_mut_ptr(), (rounds / loops) as i64) };
         self.run_time = self.run_time.min(started.elapsed());
         result
     }
 }
 
 fn main() {
+    let is_brief = std::env::args().any(|argument| argument == "--brief");
+    let (turns, rounds) = if is_brief { (2, LOOPS_PER_TURN) } else { (TURNS, ROUNDS_PER_TURN) };
     println!("{:<8}{:<32}{:>12}{:>10}", "size", "compiler", "compile, µs", "run, ms");
     for (size, loops) in SIZES {
         let mut contenders = [
@@ -62,13 +67,13 @@ fn main() {
             Contender::new("Cranelift none", Cranelift::new("none", "backtracking")),
             Contender::new("Cranelift none, single_pass", Cranelift::new("none", "single_pass")),
         ];
-        for turn in 0..TURNS {
-            let results = contenders.each_mut().map(|contender| contender.take_turn(turn, loops));
+        for turn in 0..turns {
+            let results = contenders.each_mut().map(|contender| contender.take_turn(turn, loops, rounds));
             assert!(results.iter().all(|&result| result == results[0]), "the results differ: {results:?}");
         }
         for Contender { name, mut compile_times, run_time, .. } in contenders {
             compile_times.sort();
-            let (compile, run) = (compile_times[TURNS / 2].as_secs_f64() * 1e6, run_time.as_secs_f64() * 1e3);
+            let (compile, run) = (compile_times[turns / 2].as_secs_f64() * 1e6, run_time.as_secs_f64() * 1e3);
             println!("{size:<8}{name:<32}{compile:>12.1}{run:>10.2}");
         }
     }

@@ -76,9 +76,14 @@ fn append_branch(code: &mut Code, word: Word, target: u32) {
     code.word(word.bits);
 }
 
+/// The text names a label, since inline assembly may make the offset another.
 fn append_far_address(code: &mut Code, to: Reg, target: u32) {
-    append_relocated(code, Word::from(Opcode::Adrp).on([to]), PAGE, Referent::Start, target.into());
-    append_relocated(code, Opcode::AddImm.x().on([to, to]), WITHIN_PAGE, Referent::Start, target.into());
+    let words = [(Word::from(Opcode::Adrp).on([to]), PAGE), (Opcode::AddImm.x().on([to, to]), WITHIN_PAGE)];
+    for (word, Fixup(kind, prefix)) in words {
+        code.relocate(kind.0, Referent::Start, target.into());
+        text!(code, "{}", Line::naming(word, prefix, code.label(target), 0));
+        code.word(word.bits);
+    }
 }
 
 impl Emit<'_, AArch64> {

@@ -50,6 +50,7 @@ fn run(here: &Workspace, arguments: &[&str]) -> Outcome<Ran> {
 
 fn passes_arguments_and_the_status(here: &Workspace) -> Outcome {
     let source = "#include <stdio.h>
+        __asm__(\".globl _ZSt21ios_base_library_initv\");
         int main(int count, char **words) { while (*words) puts(*words++); return count; }";
     compile(here, "input.c", source)?;
     let ran = run(here, &["input.bc", "--", "-O2", "two words"])?.expect_code(3)?;
@@ -93,7 +94,8 @@ fn refuses_what_cannot_run(here: &Workspace) -> Outcome {
     for (text, complaint) in [
         ("define i32 @other() {\n ret i32 0\n}", "`main`"),
         ("target triple = \"mipsel-linux-gnu\"", "cannot run on this host"),
-        ("module asm \"nop\"", "assembly"),
+        ("module asm \"nop\"", "module-level assembly"),
+        ("@f = ifunc void (), ptr @r\ndefine ptr @r() {\n ret ptr null\n}", "the ifunc `f`"),
         ("@huge = global [4000000000 x i8] zeroinitializer", "2 GiB"),
     ] {
         here.write("input.ll", text)?;

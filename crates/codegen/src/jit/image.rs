@@ -2,6 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_void};
 use std::io::Write;
+use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
@@ -15,13 +16,12 @@ use super::thread_locals::{Block, Descriptor};
 use crate::error::Result;
 use crate::ir::{Linkage, Module};
 use crate::output::unlinked::Object;
+use crate::targets::unwinder;
 
 /// It gets the arguments of `main`, for which there are none here.
 type Constructor = unsafe extern "C" fn(c_int, *const *const c_char, *const *const c_char);
 
 unsafe extern "C" {
-    fn __register_frame(frames: *const u8);
-    fn __deregister_frame(frames: *const u8);
     fn __cxa_atexit(destructor: *const c_void, argument: *const c_void, module: *const c_void) -> c_int;
     fn __cxa_finalize(module: *const c_void);
 }
@@ -29,8 +29,8 @@ unsafe extern "C" {
 pub struct Image {
     /// Sorted by name.
     pub exports: Vec<Export>,
-    /// The address of the unwind tables.
-    frames: Option<usize>,
+    /// Each unwind table, with the code that it is for.
+    tables: Vec<(Range<usize>, Range<usize>)>,
     constructors: Vec<usize>,
     destructors: Vec<usize>,
     /// Whether the C library may hold functions to call at its end.
@@ -73,16 +73,15 @@ impl Image {
                     writeln!(lines, "{:x} {:x} {}", start + offset, symbol.size, symbol.name.escape_ascii());
             }
         }
-        let frames = loaded(object).find(|(_, section)| section.holds_frames());
-        let frames = frames.map(|(section, _)| start + layout.section_offset(section));
-        if let Some(frames) = frames {
+        let tables = unwind_tables(object, &layout, start);
+        for (table, code) in tables.iter().cloned() {
             // SAFETY: the tables are complete, and stay until `drop` takes them back.
-            unsafe { __register_frame(frames as *const u8) };
+            unsafe { unwinder::register(table, code) };
         }
         let names_itself = bound.bindings.iter().any(|binding| matches!(binding, Binding::Image));
         Ok(Self {
             exports: exports(module, object, &layout, start),
-            frames,
+            tables,
             has_finalizers: names_itself || !Vec::is_empty(&destructors),
             constructors,
             destructors,
@@ -122,9 +121,7 @@ impl Drop for Image {
             if self.has_finalizers {
                 __cxa_finalize(self.pages.start() as *const c_void);
             }
-            if let Some(frames) = self.frames {
-                __deregister_frame(frames as *const u8);
-            }
+            self.tables.drain(..).for_each(|(table, code)| unwinder::deregister(table, code));
         }
         // A chain of modules, each importing from the last, must not be freed by recursion.
         while let Some(import) = self.imports.pop() {
@@ -133,6 +130,19 @@ impl Drop for Image {
             }
         }
     }
+}
+
+/// An index is for one section of code, and a DWARF table is for all of it.
+fn unwind_tables(object: &Object, layout: &Layout, start: usize) -> Vec<(Range<usize>, Range<usize>)> {
+    let range = |section: usize| {
+        let first = start + layout.section_offset(section);
+        first..first + object.sections[section].size as usize
+    };
+    let tables = loaded(object).filter_map(|(index, section)| match section.indexed_code {
+        Some(code) => Some((range(index), range(code))),
+        None => section.holds_frames().then(|| (range(index), start..start + layout.executable_size)),
+    });
+    tables.collect()
 }
 
 fn exports(module: &Module, object: &Object, layout: &Layout, start: usize) -> Vec<Export> {

@@ -14,8 +14,8 @@ pub struct Linking {
     pub stub: fn(stub: u64, slot: u64) -> [u8; STUB_BYTES],
     /// The symbol by which code finds the table of slots, if it uses one.
     pub table_symbol: Option<&'static str>,
-    /// Whether new code must be pushed through the caches before it can be fetched.
-    pub needs_cache_flush: bool,
+    /// Pushes new code through the caches of the running processor, if it cannot be fetched otherwise.
+    pub flush_caches: Option<fn(&[u8])>,
     /// The features of the running processor, if it is of this target.
     pub host_features: fn() -> Vec<&'static str>,
 }

@@ -21,8 +21,13 @@ pub enum Reach {
     Low,
 }
 
-unsafe extern "C" {
-    fn __clear_cache(start: *mut u8, end: *mut u8);
+/// libgcc's way to make new code fit to fetch.
+pub fn clear_cache(code: &[u8]) {
+    unsafe extern "C" {
+        fn __clear_cache(start: *const u8, end: *const u8);
+    }
+    // SAFETY: the range is mapped, and the call changes none of it.
+    unsafe { __clear_cache(code.as_ptr_range().start, code.as_ptr_range().end) }
 }
 
 pub fn page_size() -> usize {
@@ -88,8 +93,8 @@ impl Pages {
             if libc::mprotect(start.cast(), executable, libc::PROT_READ | libc::PROT_EXEC) != 0 {
                 return Err(refused(io::Error::last_os_error()));
             }
-            if linking.needs_cache_flush {
-                __clear_cache(start, start.add(executable));
+            if let Some(flush) = linking.flush_caches {
+                flush(std::slice::from_raw_parts(start, executable));
                 synchronize_cores();
             }
         }

@@ -28,6 +28,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use image::Image;
 pub(crate) use linking::{Linking, Misfit, Need, STUB_BYTES, Site, stub_of_words};
 use memory::Memory;
+pub(crate) use memory::clear_cache;
 use names::Names;
 
 use crate::error::{Error, Result, bail, error};
@@ -126,7 +127,7 @@ impl Jit {
         let job = Job { module: &module, bodies: &*bodies, target, options };
         let object = Object::new(&module, target.format, options, |writer| {
             if !job.feed(writer, &mut Timer::default())? {
-                bail!(Unsupported, "assembly that defines or names symbols, in the JIT");
+                bail!(Unsupported, "{}, in the JIT", what_needs_assembler(&module));
             }
             Ok(())
         })?;
@@ -226,6 +227,11 @@ fn adapt(module: &mut ir::Module) -> Result<()> {
     if module.flags.has(ir::ModuleFlags::PEXE) {
         bail!(Unsupported, "a pexe in the JIT, whose memory may lie above 4 GiB");
     }
+    // The headers of libstdc++ name a symbol so, only to have the linker check its version.
+    let is_idle = |line: &[u8]| matches!(line.trim_ascii(), b"" | b".globl _ZSt21ios_base_library_initv");
+    if module.assembly.split(|&byte| byte == b'\n').all(is_idle) {
+        module.assembly.clear();
+    }
     for symbol in &mut module.symbols {
         if matches!(symbol.definition, Definition::IFunc { .. }) {
             bail!(
@@ -248,6 +254,14 @@ fn adapt(module: &mut ir::Module) -> Result<()> {
     }
     module.functions.iter_mut().for_each(|header| header.flags |= FunctionFlags::UNWIND_TABLE);
     Ok(())
+}
+
+fn what_needs_assembler(module: &ir::Module) -> &'static str {
+    if module.assembly.is_empty() {
+        "inline assembly that cannot be assembled by itself"
+    } else {
+        "module-level assembly"
+    }
 }
 
 /// No change under these locks can be left half done, so a panic elsewhere does not spoil them.

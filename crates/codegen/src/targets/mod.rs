@@ -12,6 +12,13 @@ mod mips32;
 #[cfg(feature = "x86")]
 mod x86;
 
+#[cfg(all(feature = "jit", target_arch = "arm"))]
+#[path = "arm32/unwinder.rs"]
+pub mod unwinder;
+#[cfg(all(feature = "jit", not(target_arch = "arm")))]
+#[path = "../jit/unwinder.rs"]
+pub mod unwinder;
+
 const FAMILIES: &[&[TargetInfo]] = &[
     #[cfg(feature = "x86")]
     x86::TARGETS,

@@ -7,7 +7,7 @@ use std::{env, fs, panic, thread};
 
 use subzero_codegen::builder::{Data, FunctionBuilder, Module, Signature, Type, Value};
 use subzero_codegen::jit::{Code, Jit};
-use subzero_codegen::{ErrorKind, Options, Recipe};
+use subzero_codegen::{Options, Recipe};
 
 type Unary = extern "C-unwind" fn(i64) -> i64;
 
@@ -73,7 +73,13 @@ fn modules_call_each_other_and_the_host() {
     assert!(jit.add(&adder("third", Some("first"), 0)).unwrap_err().to_string().contains("defined nowhere"));
     assert!(jit.define("second", std::ptr::null()).is_err() && second.address("first").is_err());
     assert_eq!(unary(&jit.add(&adder("first", None, 5)).unwrap(), "first")(0), 5);
-    assert_eq!(Jit::with_options(&Options::new().target("mips32")).unwrap_err().kind(), ErrorKind::Options);
+}
+
+#[test]
+#[cfg(all(feature = "x86", feature = "mips32"))]
+fn another_target_than_the_host_is_refused() {
+    let other = Options::new().target(if cfg!(target_arch = "mips") { "x86-64" } else { "mips32" });
+    assert_eq!(Jit::with_options(&other).unwrap_err().kind(), subzero_codegen::ErrorKind::Options);
 }
 
 #[test]

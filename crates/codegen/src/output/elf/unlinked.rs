@@ -29,6 +29,8 @@ pub struct Section {
     /// All bytes after these are zero.
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,
+    /// The section of code whose index of unwinding instructions this is.
+    pub indexed_code: Option<usize>,
 }
 
 pub struct Symbol<'a> {
@@ -81,6 +83,7 @@ impl<'a> Object<'a> {
             size: buffer.size(),
             bytes: buffer.bytes,
             relocations: buffer.relocations,
+            indexed_code: buffer.link.map(|code| code.index()),
         });
         let symbols = catalog.entries.into_iter().zip(places).map(|(entry, place)| Symbol {
             name: entry.text,

@@ -2,7 +2,7 @@
 
 use object::elf;
 
-use crate::jit::{Linking, Misfit, Need, STUB_BYTES, Site, stub_of_words};
+use crate::jit::{Linking, Misfit, Need, STUB_BYTES, Site, clear_cache, stub_of_words};
 
 pub static LINKING: Linking = Linking {
     need: |kind, _| match kind {
@@ -13,7 +13,7 @@ pub static LINKING: Linking = Linking {
     apply,
     stub,
     table_symbol: None,
-    needs_cache_flush: true,
+    flush_caches: Some(clear_cache),
     host_features: Vec::new,
 };
 

@@ -15,7 +15,7 @@ pub static LINKING: Linking = Linking {
     apply,
     stub,
     table_symbol: Some("_gp_disp"),
-    needs_cache_flush: true,
+    flush_caches: Some(flush_caches),
     host_features: Vec::new,
 };
 
@@ -37,6 +37,17 @@ fn apply(site: &mut Site) -> Result<(), Misfit> {
         elf::R_MIPS_LO16 if site.names_table => site.set(0, 16, gp - (site.place - 4)),
         elf::R_MIPS_LO16 => site.set(0, 16, site.value),
         _ => Err(Misfit::Unknown),
+    }
+}
+
+/// libgcc's `__clear_cache` does nothing on MIPS, so this asks the system.
+#[cfg_attr(target_arch = "mips", expect(unsafe_code, reason = "the C library's call has no safe wrapper"))]
+fn flush_caches(_code: &[u8]) {
+    #[cfg(target_arch = "mips")]
+    {
+        const BOTH_CACHES: libc::c_int = 3;
+        // SAFETY: the range is mapped, and the call changes none of it.
+        unsafe { libc::syscall(libc::SYS_cacheflush, _code.as_ptr(), _code.len(), BOTH_CACHES) };
     }
 }
 

@@ -9,7 +9,7 @@ pub static LINKING_64: Linking = Linking {
     apply: apply_64,
     stub: |stub, slot| jump_through(slot.wrapping_sub(stub + JUMP_BYTES as u64) as u32),
     table_symbol: None,
-    needs_cache_flush: false,
+    flush_caches: None,
     host_features,
 };
 
@@ -22,7 +22,7 @@ pub static LINKING_32: Linking = Linking {
     apply: apply_32,
     stub: |_, slot| jump_through(slot as u32),
     table_symbol: Some("_GLOBAL_OFFSET_TABLE_"),
-    needs_cache_flush: false,
+    flush_caches: None,
     host_features,
 };
 

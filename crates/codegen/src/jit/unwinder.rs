@@ -1,0 +1,28 @@
+//! Tells libgcc's unwinder of DWARF tables. A host with another scheme replaces this in the list of targets.
+
+#![expect(unsafe_code, reason = "it is the part of the JIT that calls the unwinder")]
+
+use std::ops::Range;
+
+unsafe extern "C" {
+    fn __register_frame(frames: *const u8);
+    fn __deregister_frame(frames: *const u8);
+}
+
+/// Offers the unwind tables at `table`. Each entry says which code it is for.
+///
+/// # Safety
+///
+/// The tables must be complete, and stay until they are deregistered.
+pub unsafe fn register(table: Range<usize>, _code: Range<usize>) {
+    // SAFETY: the caller vouches for it.
+    unsafe { __register_frame(table.start as *const u8) }
+}
+
+/// # Safety
+///
+/// The tables must have been registered.
+pub unsafe fn deregister(table: Range<usize>, _code: Range<usize>) {
+    // SAFETY: the caller vouches for it.
+    unsafe { __deregister_frame(table.start as *const u8) }
+}

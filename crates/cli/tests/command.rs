@@ -28,6 +28,7 @@ pub fn tests() -> Vec<Trial> {
             an_error_shows_a_line_that_is_not_utf8,
             damaged_bitcode_is_refused,
             a_huge_variable_is_refused,
+            floats_need_their_registers,
             wrong_flags_are_refused,
             missing_files_are_named,
             never_overwrites_the_input,
@@ -148,6 +149,12 @@ fn damaged_bitcode_is_refused(here: &Workspace) -> Outcome {
         ensure_contains(&refusal(here, &["cut.bc"])?, "cut.bc")?;
     }
     Ok(())
+}
+
+fn floats_need_their_registers(here: &Workspace) -> Outcome {
+    here.write("input.ll", "define double @same(double %x) {\n  ret double %x\n}\n")?;
+    let message = refusal(here, &["input.ll", "--target", "aarch64", "--mattr=-fp-armv8"])?;
+    ensure_contains(&message, "`same`: unsupported: a value of type double without the feature `fp-armv8`")
 }
 
 fn a_huge_variable_is_refused(here: &Workspace) -> Outcome {

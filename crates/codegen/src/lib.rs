@@ -12,17 +12,7 @@
 //! ```
 
 #![cfg_attr(
-    not(all(
-        feature = "x86",
-        feature = "arm32",
-        feature = "mips32",
-        feature = "aarch64",
-        feature = "bitcode",
-        feature = "text",
-        feature = "builder",
-        feature = "jit",
-        feature = "inspect"
-    )),
+    not(all(feature = "default", feature = "inspect")),
     allow(dead_code, unused_imports, reason = "each feature uses only a part of the shared code")
 )]
 

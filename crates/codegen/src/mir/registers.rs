@@ -24,6 +24,11 @@ impl Reg {
         1 << self.index()
     }
 
+    /// The units from its first to that of `last`.
+    pub const fn through(self, last: Self) -> Units {
+        (last.unit() - self.unit()) | last.unit()
+    }
+
     /// The lowest register of a set that is not empty.
     #[inline]
     pub const fn first(set: Units) -> Self {
@@ -79,6 +84,20 @@ pub struct ClassInfo {
     /// The units in which a whole value of this class survives a call.
     pub preserved: Units,
 }
+
+/// [`ClassInfo::types`] for vectors: the usual ones of 64 or of 128 bits, and any more.
+macro_rules! vector_types {
+    (64 $(, $more:expr)*) => {
+        &[Type::F64, Type::I8.with_lanes(8), Type::I16.with_lanes(4), Type::I32.with_lanes(2), Type::F32.with_lanes(2) $(, $more)*]
+    };
+    (128 $(, $more:expr)*) => {
+        &[
+            Type::I32.with_lanes(4), Type::I8.with_lanes(16), Type::I16.with_lanes(8), Type::I64.with_lanes(2),
+            Type::F32.with_lanes(4), Type::F64.with_lanes(2) $(, $more)*
+        ]
+    };
+}
+pub(crate) use vector_types;
 
 /// All that shared code knows of a target's registers.
 #[derive(Debug)]

@@ -7,7 +7,6 @@
 use gimli::constants as dw;
 use rustc_hash::FxHashMap;
 
-use super::Unwinding;
 use super::catalog::Name;
 use super::stream::{Expression, Leb128, Stream};
 use crate::code::{Action, Code, Exceptions};
@@ -59,7 +58,7 @@ pub struct ExceptionTable {
 impl ExceptionTable {
     /// Writes the table of `function` at the current place, which must be aligned.
     pub fn write<'a>(&mut self, out: &mut impl Stream<'a>, function: usize, code: &Code) {
-        let is_ehabi = matches!(out.catalog().format.unwinding, Unwinding::Ehabi);
+        let is_ehabi = out.catalog().format.unwinding.index_scheme().is_some();
         let types = &code.exceptions.types;
         self.collect(code, is_ehabi);
 

@@ -62,13 +62,42 @@ pub enum Unwinding {
     /// `.eh_frame`. Pointers to code and to exception tables are 4 bytes and relative; those to
     /// personality routines and type information are also indirect. That suits every relocation model.
     Dwarf(CommonFrame),
-    /// The tables of the Exception Handling ABI, `.ARM.exidx` and `.ARM.extab`.
-    ///
-    /// They describe only the state after the prologue. That is `Code::unwind` up to its first `Remember`,
-    /// `Restored`, or row that shrinks the frame or moves its base back to the stack pointer. Core
-    /// registers are 0 to 15, and d0 to d31 are 256 to 287. Saved registers may lie anywhere in the frame,
-    /// though the usual `push; vpush; sub sp` gives the shortest table.
-    Ehabi,
+    /// The tables of the Exception Handling ABI: an index of functions, and longer entries beside it.
+    Indexed(IndexScheme),
+}
+
+#[derive(Debug)]
+pub struct IndexScheme {
+    pub index: (&'static str, SectionType),
+    /// The section of the entries that do not fit in the index.
+    pub table: &'static str,
+    /// The personality routines that the ABI defines: for instructions that fit in the index, and for more.
+    pub routines: [&'static str; 2],
+    /// The relocations that change nothing, that put a distance in 31 bits, and that name type information.
+    pub dependency: RelocationType,
+    pub offset_31: RelocationType,
+    pub type_reference: RelocationType,
+    /// The instruction that pads a word.
+    pub finish: u8,
+    /// Turns the rows of `Code::unwind` into unwinding instructions, which hold for a whole function.
+    pub derive: fn(&[(u32, Unwind)], &mut UnwindInstructions),
+}
+
+/// The result of [`IndexScheme::derive`], and its buffer.
+#[derive(Default)]
+pub struct UnwindInstructions {
+    pub bytes: Vec<u8>,
+    /// Offsets from the canonical frame address, with the register saved there.
+    pub saved: Vec<(i64, u16)>,
+}
+
+impl Unwinding {
+    pub fn index_scheme(&self) -> Option<&IndexScheme> {
+        match self {
+            Self::Dwarf(_) => None,
+            Self::Indexed(scheme) => Some(scheme),
+        }
+    }
 }
 
 /// The facts of a DWARF common information entry. Registers have their DWARF numbers.

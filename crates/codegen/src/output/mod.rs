@@ -8,7 +8,6 @@ pub(crate) mod assembler;
 mod catalog;
 mod data;
 mod debug_info;
-mod ehabi;
 mod elf;
 mod exception_table;
 mod format;
@@ -22,6 +21,7 @@ use std::{fmt, io};
 #[cfg(feature = "jit")]
 pub(crate) use elf::unlinked;
 pub(crate) use format::*;
+pub(crate) use stream::Leb128;
 
 use crate::code::Code;
 use crate::error::Result;

@@ -12,12 +12,18 @@ mod context;
 mod driver;
 mod entry;
 mod extension;
+mod flags;
 mod frequency;
 mod graph;
+mod operands;
 mod order;
+mod picks;
 
 pub(crate) use address::{Address, Base};
 pub(crate) use calls::{Place, Usage};
 pub(crate) use condition::Condition;
 pub(crate) use context::{Scratch, Select, is_local};
 pub(crate) use driver::Selection;
+pub(crate) use flags::Cond;
+pub(crate) use operands::{extra, run_of_ones};
+pub(crate) use picks::{Picks, Weave};

@@ -15,7 +15,9 @@ use super::catalog::{Catalog, Entry, Name};
 use super::exception_table::{self, ExceptionTable};
 use super::sections::{Class, SectionId};
 use super::stream::{Expression, Stream};
-use super::{Attributes, File, Output, Unwinding, Writer, data, debug_info, ehabi, needs_unwinding};
+use super::{
+    Attributes, File, Output, UnwindInstructions, Unwinding, Writer, data, debug_info, needs_unwinding,
+};
 use crate::code::{Code, Contents};
 use crate::error::{Result, bail};
 use crate::ir::{Linkage, SymbolId};
@@ -90,7 +92,7 @@ pub struct ObjectWriter<'a> {
     places: Vec<Place>,
     differences: Vec<Difference>,
     common_frames: frames::CommonFrames,
-    unwind_instructions: ehabi::Instructions,
+    unwind_instructions: UnwindInstructions,
     exception_table: ExceptionTable,
     unit: debug_info::Unit,
 }
@@ -106,7 +108,7 @@ impl<'a> ObjectWriter<'a> {
             current: SectionId::NONE,
             differences: Vec::new(),
             common_frames: frames::CommonFrames::default(),
-            unwind_instructions: ehabi::Instructions::default(),
+            unwind_instructions: UnwindInstructions::default(),
             exception_table: ExceptionTable::default(),
             unit: debug_info::Unit::default(),
         })
@@ -279,7 +281,7 @@ impl Writer for ObjectWriter<'_> {
                 self.write_frame(common, index, personality, code);
             }
             Unwinding::Dwarf(_) => {}
-            Unwinding::Ehabi => self.write_index_entry(index, personality, code),
+            Unwinding::Indexed(scheme) => self.write_index_entry(scheme, index, personality, code),
         }
         if let Some(start) = debug_info::start_of(code) {
             self.unit.add(index, start, code);
@@ -356,7 +358,10 @@ impl<'a> Stream<'a> for ObjectWriter<'a> {
                 self.zeros(size.into());
             }
             Expression::Relative(symbol) => self.relocated(size, format.relative.of_size(size), symbol, 0),
-            Expression::TypeReference(symbol) => self.relocated(size, Some(elf::R_ARM_TARGET2), symbol, 0),
+            Expression::TypeReference(symbol) => {
+                let kind = format.unwinding.index_scheme().map(|scheme| scheme.type_reference);
+                self.relocated(size, kind, symbol, 0);
+            }
             Expression::SectionStart(section) => {
                 self.relocated_to(size, absolute, Place { section, value: 0, size: 0 });
             }

@@ -10,7 +10,7 @@ use crate::output::catalog::Name;
 use crate::output::exception_table::{self, INDIRECT, RELATIVE};
 use crate::output::sections::Class;
 use crate::output::stream::Stream;
-use crate::output::{Unwinding, debug_info, needs_unwinding};
+use crate::output::{debug_info, needs_unwinding};
 
 impl TextWriter<'_> {
     pub(super) fn write_function(&mut self, index: usize, code: &Code) -> Result<()> {
@@ -19,8 +19,8 @@ impl TextWriter<'_> {
         let symbol = Name::from(header.symbol);
         let personality = exception_table::personality(header, code)?;
         let unwinds = needs_unwinding(header, code);
-        let is_ehabi = matches!(format.unwinding, Unwinding::Ehabi);
-        let has_frames = unwinds && !is_ehabi;
+        let scheme = format.unwinding.index_scheme();
+        let has_frames = unwinds && scheme.is_none();
         let start = debug_info::start_of(code);
 
         self.out.push(b'\n');
@@ -29,7 +29,7 @@ impl TextWriter<'_> {
         self.declare(symbol);
         self.write_templates(format.dialect.function_start, symbol);
         put!(self.out, "{}:\n", self.catalog.definition(symbol));
-        if is_ehabi {
+        if scheme.is_some() {
             put!(self.out, "\t.fnstart\n");
         } else if has_frames {
             put!(self.out, "\t.cfi_startproc\n");
@@ -39,7 +39,8 @@ impl TextWriter<'_> {
         self.collect_labels(code, start.is_some());
         self.write_body(index, code, if has_frames { &code.unwind } else { &[] }, start);
 
-        if is_ehabi {
+        if let Some(scheme) = scheme {
+            (scheme.derive)(&code.unwind, &mut self.unwind_instructions);
             self.end_index_entry(index, code, unwinds, personality);
         } else if has_frames {
             put!(self.out, "\t.cfi_endproc\n");
@@ -95,7 +96,7 @@ impl TextWriter<'_> {
     fn end_index_entry(&mut self, index: usize, code: &Code, unwinds: bool, personality: Option<SymbolId>) {
         if !unwinds {
             put!(self.out, "\t.cantunwind\n");
-        } else if let instructions @ [_, ..] = self.unwind_instructions.derive(&code.unwind) {
+        } else if let instructions @ [_, ..] = &self.unwind_instructions.bytes[..] {
             put!(self.out, "\t.unwind_raw 0");
             instructions.iter().for_each(|byte| put!(self.out, ", {byte:#04x}"));
             self.out.push(b'\n');

@@ -9,7 +9,7 @@ use super::catalog::{Catalog, Name};
 use super::exception_table::ExceptionTable;
 use super::sections::SectionId;
 use super::stream::{Expression, Stream};
-use super::{Attributes, File, Output, Writer, data, debug_info, ehabi};
+use super::{Attributes, File, Output, UnwindInstructions, Writer, data, debug_info};
 use crate::code::Code;
 use crate::error::{Result, bail};
 use crate::ir::{Linkage, Visibility};
@@ -31,7 +31,7 @@ pub struct TextWriter<'a> {
     current: SectionId,
     /// The offsets in the current function that need a label.
     labels: Vec<u32>,
-    unwind_instructions: ehabi::Instructions,
+    unwind_instructions: UnwindInstructions,
     exception_table: ExceptionTable,
     unit: debug_info::Unit,
 }
@@ -64,7 +64,7 @@ impl<'a> TextWriter<'a> {
             out,
             current: SectionId::NONE,
             labels: Vec::new(),
-            unwind_instructions: ehabi::Instructions::default(),
+            unwind_instructions: UnwindInstructions::default(),
             exception_table: ExceptionTable::default(),
             unit: debug_info::Unit::default(),
         }

@@ -4,7 +4,7 @@ use super::AArch64;
 use super::inst::{Callee, Inst};
 use super::registers::{STATIC_CHAIN, STRUCT_RETURN, v, x};
 use crate::emit::Frame;
-use crate::ir::{self, CallFlags, Op, Passing, PassingFlags, Type, Value};
+use crate::ir::{self, CallFlags, Passing, PassingFlags, Type, Value};
 use crate::mir::read;
 use crate::select::{Place, Select, Usage};
 
@@ -105,11 +105,9 @@ impl SaveArea {
 
 impl Select<'_, AArch64> {
     fn pass_callee(&mut self, call: &ir::Inst) -> Callee {
-        let address = self.callee(call);
-        let symbol =
-            self.matching(address, Op::Global).filter(|global| global.bits() == 0).map(|g| g.symbol());
+        let symbol = self.called_symbol(call);
         if symbol.is_none() {
-            self.pass(read(address));
+            self.pass(read(self.callee(call)));
         }
         Callee { symbol, returns_twice: self.call_site(call).flags.has(CallFlags::RETURNS_TWICE) }
     }

@@ -2,8 +2,9 @@
 
 use super::opcodes::{Opcode, Shape};
 use super::registers::number;
-use crate::ir::{Combine, FloatCond, IntCond, Ordering, SymbolId, TlsModel, Type};
+use crate::ir::{Combine, Ordering, SymbolId, TlsModel, Type};
 use crate::mir::Reg;
+pub(super) use crate::select::Cond;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Inst {
@@ -349,59 +350,5 @@ impl Extend {
     /// With a left shift of up to 4.
     pub fn bits(self, shift: u32) -> u32 {
         self.0 << 13 | shift << 10
-    }
-}
-
-/// A test of the flags.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[rustfmt::skip]
-pub enum Cond { Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le }
-
-impl Cond {
-    #[inline]
-    pub fn inverse(self) -> Self {
-        use Cond::*;
-        [Ne, Eq, Lo, Hs, Pl, Mi, Vc, Vs, Ls, Hi, Lt, Ge, Le, Gt][self as usize]
-    }
-
-    #[inline]
-    pub fn inverse_unless(self, wanted: bool) -> Self {
-        if wanted { self } else { self.inverse() }
-    }
-
-    #[inline]
-    pub fn of_integers(cond: IntCond) -> Self {
-        use Cond::*;
-        [Eq, Ne, Hi, Hs, Lo, Ls, Gt, Ge, Lt, Le][cond as usize]
-    }
-
-    /// `One` and `Ueq` take two tests.
-    pub fn of_floats(cond: FloatCond) -> Option<Self> {
-        Some(match cond {
-            FloatCond::Oeq => Self::Eq,
-            FloatCond::Ogt => Self::Gt,
-            FloatCond::Oge => Self::Ge,
-            FloatCond::Olt => Self::Mi,
-            FloatCond::Ole => Self::Ls,
-            FloatCond::Ord => Self::Vc,
-            FloatCond::Uno => Self::Vs,
-            FloatCond::Ugt => Self::Hi,
-            FloatCond::Uge => Self::Pl,
-            FloatCond::Ult => Self::Lt,
-            FloatCond::Ule => Self::Le,
-            FloatCond::Une => Self::Ne,
-            FloatCond::One | FloatCond::Ueq | FloatCond::False | FloatCond::True => return None,
-        })
-    }
-
-    /// Flags that pass this test, as the four bits NZCV.
-    pub fn satisfying_flags(self) -> u32 {
-        match self {
-            Self::Mi | Self::Lt => 0b1000,
-            Self::Eq | Self::Le => 0b0100,
-            Self::Hs | Self::Hi => 0b0010,
-            Self::Vs => 0b0001,
-            Self::Ne | Self::Lo | Self::Pl | Self::Vc | Self::Ls | Self::Ge | Self::Gt => 0,
-        }
     }
 }

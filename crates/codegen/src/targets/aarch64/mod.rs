@@ -142,6 +142,9 @@ impl Target for AArch64 {
 
     fn select_entry(select: &mut Select<Self>) {
         select.save_variadic_registers();
+        if !select.target.has_floats() {
+            select.refuse_floats();
+        }
     }
 
     fn select_block_copy(select: &mut Select<Self>, to: Value, from: Value, bytes: u32, align: u32) {

@@ -1,7 +1,7 @@
 //! The registers: x0 to x30 and sp are units 0 to 31, and v0 to v31 are units 32 to 63.
 
 use crate::ir::Type;
-use crate::mir::{Bank, Class, ClassInfo, Reg, RegisterFile, Units};
+use crate::mir::{Bank, Class, ClassInfo, Reg, RegisterFile, Units, vector_types};
 
 pub const fn x(number: u8) -> Reg {
     Reg(number)
@@ -30,13 +30,9 @@ pub const SP: Reg = x(31);
 /// Whether number 31 means this or the stack pointer depends on the field.
 pub const ZR: Reg = x(31);
 
-const fn run(first: Reg, last: Reg) -> Units {
-    (last.unit() - first.unit()) | last.unit()
-}
-
-pub const SAVED_INTEGERS: Units = run(x(19), FP);
+pub const SAVED_INTEGERS: Units = x(19).through(FP);
 /// Calls keep only their low 64 bits.
-pub const SAVED_FLOATS: Units = run(v(8), v(15));
+pub const SAVED_FLOATS: Units = v(8).through(v(15));
 
 pub const W: Class = Class(0);
 pub const X: Class = Class(1);
@@ -48,31 +44,15 @@ pub const LOW_VECTORS: Class = Class(5);
 
 /// x18 is left to the platform.
 const fn integers(types: &'static [Type], bytes: u8) -> ClassInfo {
-    let members = run(x(0), x(15)) | SAVED_INTEGERS;
+    let members = x(0).through(x(15)) | SAVED_INTEGERS;
     ClassInfo { types, bank: Bank::Integer, members, width: 1, bytes, preserved: SAVED_INTEGERS }
 }
 
 const fn floats(types: &'static [Type], bytes: u8, preserved: Units) -> ClassInfo {
-    ClassInfo { types, bank: Bank::Float, members: run(v(0), v(31)), width: 1, bytes, preserved }
+    ClassInfo { types, bank: Bank::Float, members: v(0).through(v(31)), width: 1, bytes, preserved }
 }
 
-const DOUBLEWORDS: &[Type] = &[
-    Type::F64,
-    Type::I8.with_lanes(8),
-    Type::I16.with_lanes(4),
-    Type::I32.with_lanes(2),
-    Type::F32.with_lanes(2),
-];
-
-const QUADWORDS: &[Type] = &[
-    Type::I32.with_lanes(4),
-    Type::I8.with_lanes(16),
-    Type::I16.with_lanes(8),
-    Type::I64.with_lanes(2),
-    Type::F32.with_lanes(4),
-    Type::F64.with_lanes(2),
-    Type::F128,
-];
+const QUADWORDS: &[Type] = vector_types!(128, Type::F128);
 
 macro_rules! names {
     ($($n:literal)*) => {
@@ -93,9 +73,9 @@ pub static REGISTERS: RegisterFile = RegisterFile {
         integers(&[Type::I32, Type::I16, Type::I8, Type::I1], 4),
         integers(&[Type::I64], 8),
         floats(&[Type::F32, Type::F16], 4, SAVED_FLOATS),
-        floats(DOUBLEWORDS, 8, SAVED_FLOATS),
+        floats(vector_types!(64), 8, SAVED_FLOATS),
         floats(QUADWORDS, 16, 0),
-        ClassInfo { members: run(v(0), v(15)), ..floats(QUADWORDS, 16, 0) },
+        ClassInfo { members: v(0).through(v(15)), ..floats(QUADWORDS, 16, 0) },
     ],
     names: names!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30),
     callee_saved: SAVED_INTEGERS | LR.unit() | SAVED_FLOATS,

@@ -2,7 +2,7 @@
 
 use object::elf;
 
-use super::Features;
+use super::{Features, unwind};
 use crate::ir::{Cpu, Module};
 use crate::options::Options;
 use crate::output::{
@@ -23,7 +23,7 @@ pub static FORMAT: Format = Format {
         double: None,
     },
     relative: DataRelocations { byte: None, half: None, word: Some(elf::R_ARM_REL32), double: None },
-    unwinding: Unwinding::Ehabi,
+    unwinding: Unwinding::Indexed(unwind::SCHEME),
     mapping_symbols: Some(MappingSymbols { instructions: "$a", data: "$d" }),
     code_padding: &NOP,
     protection: None,

@@ -3,70 +3,13 @@
 //! Operands are in the order of the assembly syntax. The input that a result is tied to comes last.
 
 use super::neon::Vector;
-use crate::ir::{Combine, FloatCond, IntCond, SymbolId};
-
-/// A condition code, in the order of its encoding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cond {
-    Eq,
-    Ne,
-    Hs,
-    Lo,
-    Mi,
-    Pl,
-    Vs,
-    Vc,
-    Hi,
-    Ls,
-    Ge,
-    Lt,
-    Gt,
-    Le,
-    Always,
-}
+use crate::ir::{Combine, SymbolId};
+pub(super) use crate::select::Cond;
 
 impl Cond {
-    pub const ALL: [Self; 15] = {
-        use Cond::*;
-        [Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le, Always]
-    };
-
-    pub const fn suffix(self) -> &'static str {
-        ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", ""]
-            [self as usize]
-    }
-
+    /// Its field in every instruction.
     pub const fn bits(self) -> u32 {
         (self as u32) << 28
-    }
-
-    /// Of any condition but `Always`.
-    pub const fn inverse(self) -> Self {
-        Self::ALL[self as usize ^ 1]
-    }
-
-    pub const fn of_integers(cond: IntCond) -> Self {
-        use Cond::*;
-        [Eq, Ne, Hi, Hs, Lo, Ls, Gt, Ge, Lt, Le][cond as usize]
-    }
-
-    /// `Ueq` and `One` need a comparison that makes unordered operands equal.
-    pub const fn of_floats(cond: FloatCond) -> Self {
-        match cond {
-            FloatCond::Oeq | FloatCond::Ueq => Self::Eq,
-            FloatCond::Une | FloatCond::One => Self::Ne,
-            FloatCond::Ogt => Self::Gt,
-            FloatCond::Oge => Self::Ge,
-            FloatCond::Olt => Self::Mi,
-            FloatCond::Ole => Self::Ls,
-            FloatCond::Ord => Self::Vc,
-            FloatCond::Uno => Self::Vs,
-            FloatCond::Ugt => Self::Hi,
-            FloatCond::Uge => Self::Pl,
-            FloatCond::Ult => Self::Lt,
-            FloatCond::Ule => Self::Le,
-            FloatCond::False | FloatCond::True => panic!("legal IR has no constant comparison"),
-        }
     }
 }
 

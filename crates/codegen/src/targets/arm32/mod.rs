@@ -12,6 +12,7 @@ mod legality;
 mod neon;
 mod registers;
 mod select;
+mod unwind;
 
 use features::Features;
 

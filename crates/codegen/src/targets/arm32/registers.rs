@@ -4,7 +4,7 @@
 //! for the encoder, and `ip` holds nothing from one machine instruction to the next.
 
 use crate::ir::{Kind, Type};
-use crate::mir::{Bank, Class, ClassInfo, Reg, RegisterFile, Units};
+use crate::mir::{Bank, Class, ClassInfo, Reg, RegisterFile, Units, vector_types};
 
 pub const R0: Reg = Reg(0);
 pub const R1: Reg = Reg(1);
@@ -27,8 +27,7 @@ pub const QUAD: Class = Class(3);
 pub const LOW_DOUBLE: Class = Class(4);
 const LOW_QUAD: Class = Class(5);
 
-/// r4 to r11.
-pub const PRESERVED_CORE: Units = 0x0ff0;
+pub const PRESERVED_CORE: Units = Reg(4).through(FP);
 /// d8 to d15.
 pub const PRESERVED_FLOAT: Units = 0xffff << 32;
 const LOW_FLOATS: Units = 0xffff_ffff << S0.0;
@@ -51,23 +50,8 @@ pub fn class_of(ty: Type) -> Class {
     }
 }
 
-const DOUBLE_TYPES: &[Type] = &[
-    Type::F64,
-    Type::I8.with_lanes(8),
-    Type::I16.with_lanes(4),
-    Type::I32.with_lanes(2),
-    Type::I64.with_lanes(1),
-    Type::F32.with_lanes(2),
-];
-
-const QUAD_TYPES: &[Type] = &[
-    Type::I32.with_lanes(4),
-    Type::I8.with_lanes(16),
-    Type::I16.with_lanes(8),
-    Type::I64.with_lanes(2),
-    Type::F32.with_lanes(4),
-    Type::F64.with_lanes(2),
-];
+const DOUBLE_TYPES: &[Type] = vector_types!(64, Type::I64.with_lanes(1));
+const QUAD_TYPES: &[Type] = vector_types!(128);
 
 const fn float_class(types: &'static [Type], members: Units, width: u8) -> ClassInfo {
     ClassInfo { types, bank: Bank::Float, members, width, bytes: 4 * width, preserved: PRESERVED_FLOAT }
@@ -78,7 +62,7 @@ const fn classes(floats: Units) -> [ClassInfo; 6] {
         ClassInfo {
             types: &[Type::I32, Type::I1, Type::I8, Type::I16, Type::I64],
             bank: Bank::Integer,
-            members: (IP.unit() - 1) | LR.unit(),
+            members: R0.through(FP) | LR.unit(),
             width: 1,
             bytes: 4,
             preserved: PRESERVED_CORE,

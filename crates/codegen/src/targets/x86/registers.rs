@@ -1,7 +1,7 @@
 //! The registers of both widths. Units are in the order of preference, not that of the hardware's numbers.
 
 use crate::ir::Type;
-use crate::mir::{Bank, Class, ClassInfo, Reg, RegisterFile, Units};
+use crate::mir::{Bank, Class, ClassInfo, Reg, RegisterFile, Units, vector_types};
 
 pub const AX: Reg = Reg(0);
 pub const CX: Reg = Reg(1);
@@ -76,14 +76,7 @@ const fn floats(types: &'static [Type], members: Units, bytes: u8) -> ClassInfo 
     ClassInfo { types, bank: Bank::Float, members, width: 1, bytes, preserved: 0 }
 }
 
-const VECTOR_TYPES: &[Type] = &[
-    Type::I32.with_lanes(4),
-    Type::I8.with_lanes(16),
-    Type::I16.with_lanes(8),
-    Type::I64.with_lanes(2),
-    Type::F32.with_lanes(4),
-    Type::F64.with_lanes(2),
-];
+const VECTOR_TYPES: &[Type] = vector_types!(128);
 
 macro_rules! names {
     ($($reg:expr => $($name:literal)+,)*) => { &[$($(($name, $reg.unit()),)+)*] };

@@ -3,11 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::super::immediates;
-use super::super::inst::{QUAD, Transfer, Word};
+use super::super::inst::{Cond, QUAD, Transfer, Word};
 use super::super::opcodes::{Fields, Opcode};
 
-const CONDITIONS: [&str; 16] =
-    ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", "al", "nv"];
 const SHIFTS: [&str; 4] = ["lsl", "lsr", "asr", "ror"];
 const EXTENSIONS: [&str; 8] = ["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw", "sxtx"];
 /// By the log2 of their bytes.
@@ -137,9 +135,9 @@ impl Line {
             ("extracted", _) => (top + 1 - rotation).fmt(f),
             ("position", _) => (rotation.wrapping_neg() % if self.is_wide() { 64 } else { 32 }).fmt(f),
             ("inserted", _) => (top + 1).fmt(f),
-            ("cond", _) => CONDITIONS[self.field(12, 4) as usize].fmt(f),
-            ("inverse", _) => CONDITIONS[self.field(12, 4) as usize ^ 1].fmt(f),
-            ("when", _) => CONDITIONS[self.field(0, 4) as usize].fmt(f),
+            ("cond", _) => Cond::ALL[self.field(12, 4) as usize].suffix().fmt(f),
+            ("inverse", _) => Cond::ALL[self.field(12, 4) as usize ^ 1].suffix().fmt(f),
+            ("when", _) => Cond::ALL[self.field(0, 4) as usize].suffix().fmt(f),
             ("nzcv", _) => self.field(0, 4).fmt(f),
             ("imm5", _) => self.field(16, 5).fmt(f),
             ("bit", _) => (self.field(31, 1) << 5 | self.field(19, 5)).fmt(f),

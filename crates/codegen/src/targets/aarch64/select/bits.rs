@@ -120,7 +120,7 @@ impl Select<'_, AArch64> {
     }
 
     pub(super) fn logical(&mut self, value: Value, inst: &ir::Inst) {
-        let (ty, (a, b)) = (inst.ty, self.commuted(inst));
+        let (ty, (a, b)) = (inst.ty, self.constant_second(inst.a(), inst.b()));
         if let Some(constant) = self.function.unsigned(b) {
             return self.logical_with_constant(value, inst, (a, b), constant);
         }

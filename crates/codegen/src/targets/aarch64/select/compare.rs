@@ -5,7 +5,7 @@
 use super::super::inst::{Cond, Extend, Inst, Word};
 use super::super::opcodes::Opcode;
 use super::super::{AArch64, immediates};
-use super::integer::{CMP, Term, overflow_condition};
+use super::integer::{CMP, Term};
 use crate::error::error;
 use crate::ir::{self, FloatCond, IntCond, Op, Type, Value};
 use crate::mir::{Traits, read, write};
@@ -59,7 +59,7 @@ impl Select<'_, AArch64> {
     fn flags_behind(&mut self, value: Value, depth: u32) -> Option<Cond> {
         let inst = self.inst(value);
         if inst.op == Op::Extra && self.follows(inst.a()) {
-            let cond = overflow_condition(self.inst(inst.a()).op)?;
+            let cond = Cond::of_overflow(self.inst(inst.a()).op)?;
             self.require(inst.a());
             return Some(cond);
         }
@@ -296,8 +296,11 @@ impl Select<'_, AArch64> {
     }
 
     pub(super) fn extreme(&mut self, value: Value, inst: &ir::Inst) {
-        let (a, b) =
-            if inst.op == Op::Abs { (inst.a(), self.constant(inst.ty, 0)) } else { self.commuted(inst) };
+        let (a, b) = if inst.op == Op::Abs {
+            (inst.a(), self.constant(inst.ty, 0))
+        } else {
+            self.constant_second(inst.a(), inst.b())
+        };
         let cond = match inst.op {
             Op::SMin => IntCond::Slt,
             Op::UMin => IntCond::Ult,

@@ -144,7 +144,7 @@ impl Select<'_, AArch64> {
 
     pub(super) fn add_or_subtract(&mut self, value: Value, inst: &ir::Inst) {
         let (ty, adds) = (inst.ty, inst.op == Op::Add);
-        let (a, b) = if adds { self.commuted(inst) } else { (inst.a(), inst.b()) };
+        let (a, b) = if adds { self.constant_second(inst.a(), inst.b()) } else { (inst.a(), inst.b()) };
         if let Some(constant) = self.function.signed(b) {
             return self.add_constant(value, ty, a, if adds { constant } else { constant.wrapping_neg() });
         }
@@ -208,7 +208,7 @@ impl Select<'_, AArch64> {
 
     /// The factors of a 64-bit product that both have 32 bits, and whether they are signed.
     fn long_factors(&self, product: &ir::Inst) -> Option<(bool, [Value; 2])> {
-        let (a, b) = self.commuted(product);
+        let (a, b) = self.constant_second(product.a(), product.b());
         let (a, _, signed) =
             self.folded_extension(a).filter(|a| a.1 == Type::I32 && product.ty == Type::I64)?;
         let b = match self.function.signed(b) {
@@ -220,7 +220,7 @@ impl Select<'_, AArch64> {
     }
 
     pub(super) fn multiply(&mut self, value: Value, inst: &ir::Inst) {
-        let (ty, (a, b)) = (inst.ty, self.commuted(inst));
+        let (ty, (a, b)) = (inst.ty, self.constant_second(inst.a(), inst.b()));
         match (self.function.unsigned(b), self.long_factors(inst)) {
             (_, Some((signed, factors))) => {
                 self.compute(value, if signed { Opcode::Smull } else { Opcode::Umull }, factors);
@@ -267,7 +267,7 @@ impl Select<'_, AArch64> {
     pub(super) fn overflowing(&mut self, value: Value, inst: &ir::Inst) {
         let forms = if matches!(inst.op, Op::SAddOverflow | Op::UAddOverflow) { &ADDS } else { &SUBS };
         self.arithmetic(value, inst.ty, forms, inst.a(), self.term(inst.b()));
-        if let (Some(overflowed), Some(cond)) = (self.used_extra(value, 1), overflow_condition(inst.op)) {
+        if let (Some(overflowed), Some(cond)) = (self.used_extra(value, 1), Cond::of_overflow(inst.op)) {
             self.set_if(overflowed, cond);
         }
     }
@@ -288,15 +288,5 @@ impl Select<'_, AArch64> {
 
     pub(super) fn shift_left(&mut self, value: Value, ty: Type, source: Value, count: u32) {
         self.compute(value, Opcode::LslImm.inserting(ty, count, register_bits(ty) - count), [source]);
-    }
-}
-
-/// What the flags say after an operation that overflowed.
-pub fn overflow_condition(op: Op) -> Option<Cond> {
-    match op {
-        Op::SAddOverflow | Op::SSubOverflow => Some(Cond::Vs),
-        Op::UAddOverflow => Some(Cond::Hs),
-        Op::USubOverflow => Some(Cond::Lo),
-        _ => None,
     }
 }

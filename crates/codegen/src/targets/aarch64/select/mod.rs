@@ -70,6 +70,17 @@ impl Select<'_, AArch64> {
         self.refuse(error!(Unsupported, "`{}` of type {} on aarch64", inst.op.name(), inst.ty));
     }
 
+    /// Fails the function if any of its values, which are all selected, needs a float register.
+    #[cold]
+    pub(super) fn refuse_floats(&mut self) {
+        let mut values = (0..self.function.insts.len()).map(Value::new);
+        if let Some(value) = values.find(|&value| self.is_used(value) && !self.ty(value).is_int()) {
+            let error =
+                error!(Unsupported, "a value of type {} without the feature `fp-armv8`", self.ty(value));
+            self.refuse(error.at(value));
+        }
+    }
+
     #[inline]
     fn op(&mut self, word: impl Into<Word>, operands: &[Operand]) {
         self.push(Inst::Plain(word.into()), operands);
@@ -121,17 +132,6 @@ impl Select<'_, AArch64> {
     #[inline]
     fn is_zero(&self, value: Value) -> bool {
         self.function.unsigned(value) == Some(0)
-    }
-
-    /// Result number `index` of the instruction `value`, if anything reads it.
-    fn used_extra(&self, value: Value, index: usize) -> Option<Value> {
-        self.function.extras(value).nth(index - 1).filter(|&extra| self.is_used(extra))
-    }
-
-    /// The operands of `inst`, with a constant second.
-    #[inline]
-    fn commuted(&self, inst: &ir::Inst) -> (Value, Value) {
-        if self.function[inst.a()].op == Op::Const { (inst.b(), inst.a()) } else { (inst.a(), inst.b()) }
     }
 
     fn listed<const N: usize>(&self, inst: &ir::Inst) -> [Value; N] {

@@ -1,49 +1,17 @@
-//! Moving lanes. A shuffle is matched as a pattern of bytes, so lanes of every width share the work.
+//! Moving lanes: between vectors, and to and from scalars.
 
 use super::super::AArch64;
 use super::super::inst::{QUAD, Word, quad_bit, size_log2};
 use super::super::opcodes::Opcode;
 use super::vector::recut;
-use crate::ir::{self, Function, Kind, Op, Type, Value};
-use crate::select::Select;
+use crate::ir::{self, Kind, Op, Type, Value};
+use crate::select::{Picks, Select, Weave};
 
-/// Beyond every table, so that `tbl` and `tbx` take nothing.
-const ANY_BYTE: u8 = u8::MAX;
 /// How many lanes are moved one by one, rather than load the indices for one table or two.
 const UNARY_INSERTIONS: usize = 2;
 const BINARY_INSERTIONS: usize = 4;
 
-/// Which byte of the two operands each byte of a shuffle's result is.
-#[derive(Clone, Copy)]
-struct Picks {
-    bytes: [u8; 16],
-    len: u32,
-    /// The two operands are one vector.
-    is_unary: bool,
-}
-
 impl Picks {
-    fn swapped(self) -> Self {
-        Self {
-            bytes: self.bytes.map(|byte| if byte == ANY_BYTE { byte } else { byte ^ self.len as u8 }),
-            ..self
-        }
-    }
-
-    /// The bytes that matter: where each goes, and where it comes from.
-    fn each(&self) -> impl Iterator<Item = (u32, u32)> {
-        (0..self.len)
-            .zip(self.bytes)
-            .filter(|&(_, from)| from != ANY_BYTE)
-            .map(|(to, from)| (to, from.into()))
-    }
-
-    /// Whether it puts lane `source(i)` in each lane `i` of `size` bytes.
-    fn is(&self, size: u32, source: impl Fn(u32) -> u32) -> bool {
-        let total = if self.is_unary { self.len } else { 2 * self.len };
-        self.each().all(|(to, from)| (source(to / size) * size + to % size) % total == from)
-    }
-
     fn sizes(&self) -> impl Iterator<Item = u32> {
         [8, 4, 2, 1].into_iter().filter(|&size| size < self.len)
     }
@@ -54,36 +22,29 @@ impl Picks {
 
     /// The one instruction that does it with the first operand alone.
     fn unary_word(&self) -> Option<Word> {
-        let (_, first) = self.each().next()?;
         self.sizes().find_map(|size| {
             let ty = self.vector(size);
-            if first < self.len && self.is(size, |_| first / size) {
-                return Some(Opcode::DupLane.lane(ty, first / size).with(quad_bit(ty)));
+            if let Some(lane) = self.repeated(size) {
+                return Some(Opcode::DupLane.lane(ty, lane).with(quad_bit(ty)));
             }
-            let reversals = [(Opcode::VRev16, 2), (Opcode::VRev32, 4), (Opcode::VRev64, 8)];
-            let reverses =
-                |&(_, group): &(Opcode, u32)| group > size && self.is(size, |i| i ^ (group / size - 1));
-            reversals.into_iter().find(reverses).map(|(opcode, _)| opcode.lanes(ty))
+            let reversals = [Opcode::VRev16, Opcode::VRev32, Opcode::VRev64];
+            Some(reversals.get(self.reversed_group(size)?.ilog2() as usize - 1)?.lanes(ty))
         })
     }
 
     /// The one instruction that does it with both operands.
     fn binary_word(&self) -> Option<Word> {
-        if let Some(start) = (1..self.len).find(|start| self.is(1, |i| start + i)) {
+        if let Some(start) = self.window() {
             return Some(Opcode::Ext.lanes(self.vector(1)).with(start << 11));
         }
         self.sizes().find_map(|size| {
-            let lanes = self.len / size;
-            let parts = [
-                (0, Opcode::Zip1, Opcode::Uzp1, Opcode::Trn1),
-                (1, Opcode::Zip2, Opcode::Uzp2, Opcode::Trn2),
-            ];
-            let opcode = parts.into_iter().find_map(|(part, zip, unzip, transpose)| {
-                (self.is(size, |i| part * lanes / 2 + i / 2 + i % 2 * lanes).then_some(zip))
-                    .or_else(|| self.is(size, |i| 2 * i + part).then_some(unzip))
-                    .or_else(|| self.is(size, |i| i - i % 2 + part + i % 2 * lanes).then_some(transpose))
-            });
-            Some(opcode?.lanes(self.vector(size)))
+            let (weave, second) = self.weave(size)?;
+            let opcodes = match weave {
+                Weave::Transpose => [Opcode::Trn1, Opcode::Trn2],
+                Weave::Zip => [Opcode::Zip1, Opcode::Zip2],
+                Weave::Unzip => [Opcode::Uzp1, Opcode::Uzp2],
+            };
+            Some(opcodes[usize::from(second)].lanes(self.vector(size)))
         })
     }
 
@@ -163,15 +124,7 @@ impl Select<'_, AArch64> {
     }
 
     fn shuffle(&mut self, value: Value, inst: &ir::Inst) {
-        let (ty, a) = (inst.ty, inst.a());
-        let b = if self.function[inst.b()].op == Op::Undef { a } else { inst.b() };
-        let (size, len, mask) = (ty.bits() / 8, ty.bytes(), self.function.mask(inst));
-        let total = if a == b { len } else { 2 * len };
-        let bytes = std::array::from_fn(|index| match mask.get(index / size as usize) {
-            None | Some(&Function::ANY_LANE) => ANY_BYTE,
-            Some(lane) => ((lane * size + index as u32 % size) % total) as u8,
-        });
-        let picks = Picks { bytes, len, is_unary: a == b };
+        let (ty, (picks, [a, b])) = (inst.ty, self.picks(inst));
         let orders = [(picks, [a, b]), (picks.swapped(), [b, a])];
         for (picks, sources) in orders.into_iter().take(if a == b { 1 } else { 2 }) {
             if picks.is(1, |i| i) {
@@ -198,11 +151,8 @@ impl Select<'_, AArch64> {
     }
 
     fn look_up_bytes(&mut self, value: Value, ty: Type, picks: Picks, [a, b]: [Value; 2]) {
-        let mut indices = |picks: Picks| {
-            let bits = u128::from_le_bytes(picks.bytes);
-            self.wide_constant(ty, [bits as u64, (bits >> 64) as u64])
-        };
-        let (first, second, word) = (indices(picks), indices(picks.swapped()), Opcode::Tbl.lanes(ty));
+        let [first, second] = [picks, picks.swapped()].map(|picks| self.wide_constant(ty, picks.indices()));
+        let word = Opcode::Tbl.lanes(ty);
         if picks.is_unary {
             self.compute(value, word, [a, first]);
         } else if picks.len == 8 {

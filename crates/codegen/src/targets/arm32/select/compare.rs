@@ -87,7 +87,7 @@ impl Select<'_, Arm32> {
 
     fn bit_test(&mut self, value: Value, wanted: bool) -> Test {
         let inst = self.inst(value);
-        let mut test = match inst.op {
+        let test = match inst.op {
             Op::Trunc if self.dissolves(value, &inst) => {
                 Test::new(Alu::Tst, inst.a(), Last::byte(1), Cond::Ne)
             }
@@ -97,20 +97,14 @@ impl Select<'_, Arm32> {
             Op::Extra => self.overflow_again(&self.inst(inst.a())).unwrap_or(Test::zero(value, Cond::Ne)),
             _ => Test::zero(value, Cond::Ne),
         };
-        if !wanted {
-            test.cond = test.cond.inverse();
-        }
-        test
+        Test { cond: test.cond.inverse_unless(wanted), ..test }
     }
 
     /// Repeats an overflow operation of this block, for its flags alone.
     fn overflow_again(&self, inst: &Inst) -> Option<Test> {
-        let checks =
-            matches!(inst.op, Op::SAddOverflow | Op::UAddOverflow | Op::SSubOverflow | Op::USubOverflow);
-        (checks && self.is_here(inst)).then(|| {
-            let (adds, cond) = Self::overflow_test(inst.op);
-            Test::new(if adds { Alu::Cmn } else { Alu::Cmp }, inst.a(), self.flexible(inst.b()), cond)
-        })
+        let cond = Cond::of_overflow(inst.op).filter(|_| self.is_here(inst))?;
+        let op = if matches!(inst.op, Op::SAddOverflow | Op::UAddOverflow) { Alu::Cmn } else { Alu::Cmp };
+        Some(Test::new(op, inst.a(), self.flexible(inst.b()), cond))
     }
 
     /// Pushes only what extends the operands.
@@ -182,7 +176,8 @@ impl Select<'_, Arm32> {
             let opcode = if is_single { Opcode::CmpS } else { Opcode::CmpD };
             self.push(Machine::CompareFloats { opcode, unordered_is_equal }, &[read(a), read(b)]);
         }
-        Cond::of_floats(cond)
+        // With unordered operands made equal, `Ueq` and `One` are one test too.
+        Cond::of_floats(cond).unwrap_or(Cond::Eq.inverse_unless(cond == FloatCond::Ueq))
     }
 
     /// A subtraction of two words leaves no useful Z flag, so it decides only "less" and "not less".
@@ -286,7 +281,7 @@ impl Select<'_, Arm32> {
             };
             return self.push(Machine::Bitfield { op, lowest, width }, &[write(value), read(input)]);
         }
-        let (a, b) = self.ordered(inst);
+        let (a, b) = self.constant_second(inst.a(), inst.b());
         let keeps = match inst.op {
             Op::SMin => IntCond::Slt,
             Op::SMax => IntCond::Sgt,

@@ -20,13 +20,9 @@ impl Select<'_, Arm32> {
         if passings.iter().take(call.span().len() - 1).any(|passing| passing.flags.has(PassingFlags::NEST)) {
             self.refuse(error!(Unsupported, "a `nest` argument"));
         }
-        let callee = self.callee(call);
-        let symbol = self
-            .matching(callee, Op::Global)
-            .filter(|global| global.bits() == 0)
-            .map(|global| global.symbol());
+        let symbol = self.called_symbol(call);
         if symbol.is_none() {
-            self.pass(read(callee));
+            self.pass(read(self.callee(call)));
         }
         symbol
     }

@@ -3,15 +3,9 @@
 use super::{Last, Operation, extra};
 use crate::ir::{Flags, Inst, Op, Type, Value};
 use crate::mir::{read, write, write_tied};
-use crate::select::Select;
+use crate::select::{Select, run_of_ones};
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{Alu, Bitfield, Cond, Flexible, Immediate, Machine, Opcode, Shift};
-
-/// The lowest bit and the length of the ones in `mask`, if they are one run.
-fn run_of_ones(mask: u32) -> Option<(u8, u8)> {
-    let (lowest, width) = (mask.trailing_zeros(), mask.count_ones());
-    (mask != 0 && lowest + width + mask.leading_zeros() == 32).then_some((lowest as u8, width as u8))
-}
 
 /// The addition of `constant`, if one instruction does it.
 #[inline]
@@ -29,7 +23,8 @@ impl Select<'_, Arm32> {
         if inst.op == Op::Offset {
             return adding(inst.a(), inst.displacement());
         }
-        let (a, b) = if inst.op == Op::Sub { (inst.a(), inst.b()) } else { self.ordered(inst) };
+        let (a, b) =
+            if inst.op == Op::Sub { (inst.a(), inst.b()) } else { self.constant_second(inst.a(), inst.b()) };
         let Some(bits) = self.bits_of(b) else {
             return Some(match inst.op {
                 Op::Add => self.either_way(Alu::Add, Alu::Add, a, b),
@@ -130,7 +125,7 @@ impl Select<'_, Arm32> {
     }
 
     pub(super) fn addition(&mut self, value: Value, inst: &Inst) {
-        let (a, b) = self.ordered(inst);
+        let (a, b) = self.constant_second(inst.a(), inst.b());
         if let Some(constant) = self.function.signed(b) {
             return self.add_constant(value, a, constant as i32);
         }
@@ -232,7 +227,7 @@ impl Select<'_, Arm32> {
     }
 
     pub(super) fn multiplication(&mut self, value: Value, inst: &Inst) {
-        let (a, b) = self.ordered(inst);
+        let (a, b) = self.constant_second(inst.a(), inst.b());
         match self.bits_of(b).and_then(|factor| Self::shifting_product(a, factor)) {
             Some(operation) => self.compute(value, operation),
             None => self.binary(Opcode::Mul, value, a, b),
@@ -256,7 +251,7 @@ impl Select<'_, Arm32> {
         if inst.ty == Type::I1 && self.logic_of_conditions(value, inst) {
             return;
         }
-        let (a, b) = self.ordered(inst);
+        let (a, b) = self.constant_second(inst.a(), inst.b());
         let constant = self.bits_of(b);
         if let (Op::And, Some(mask)) = (inst.op, constant)
             && mask.wrapping_add(1).is_power_of_two()
@@ -274,7 +269,7 @@ impl Select<'_, Arm32> {
         match run_of_ones(!bits).filter(|_| op == Op::And) {
             Some((lowest, width)) => {
                 self.push(
-                    Machine::Bitfield { op: Bitfield::Clear, lowest, width },
+                    Machine::Bitfield { op: Bitfield::Clear, lowest: lowest as u8, width: width as u8 },
                     &[write_tied(value, 1), read(a)],
                 );
             }
@@ -416,7 +411,8 @@ impl Select<'_, Arm32> {
     }
 
     pub(super) fn checked(&mut self, value: Value, inst: &Inst) {
-        let (adds, overflows) = Self::overflow_test(inst.op);
+        let adds = matches!(inst.op, Op::SAddOverflow | Op::UAddOverflow);
+        let overflows = Cond::of_overflow(inst.op).expect("it adds or subtracts");
         let operation = if adds {
             self.either_way(Alu::Add, Alu::Add, inst.a(), inst.b())
         } else {
@@ -427,16 +423,6 @@ impl Select<'_, Arm32> {
         }
         self.push_operation(value, operation.data().setting_flags(), operation);
         self.set_if(extra(value, 1), overflows, 1);
-    }
-
-    /// Whether an overflow operation adds, and the condition that says that it overflowed.
-    pub(super) fn overflow_test(op: Op) -> (bool, Cond) {
-        match op {
-            Op::SAddOverflow => (true, Cond::Vs),
-            Op::UAddOverflow => (true, Cond::Hs),
-            Op::SSubOverflow => (false, Cond::Vs),
-            _ => (false, Cond::Lo),
-        }
     }
 
     pub(super) fn wide_product(&mut self, value: Value, inst: &Inst) {

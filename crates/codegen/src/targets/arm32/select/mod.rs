@@ -15,7 +15,7 @@ use super::inst::{Alu, Cond, Data, Flexible, Immediate, Machine, Opcode, Shift};
 use crate::error::error;
 use crate::ir::{Inst, Op, Type, Value};
 use crate::mir::{Operand, Traits, read, write, write_tied};
-use crate::select::Select;
+use crate::select::{Select, extra};
 
 /// A [`Flexible`] input with its values.
 #[derive(Clone, Copy)]
@@ -80,11 +80,6 @@ impl Operation {
             ([last, read(self.first), last, count, count], 2 + end)
         }
     }
-}
-
-/// The `Extra` result number `index` of `value`.
-fn extra(value: Value, index: u32) -> Value {
-    Value(value.0 + index)
 }
 
 impl Select<'_, Arm32> {
@@ -165,12 +160,6 @@ impl Select<'_, Arm32> {
     #[inline]
     fn bits_of(&self, value: Value) -> Option<u32> {
         self.function.unsigned(value).map(|bits| bits as u32)
-    }
-
-    /// The operands of a commutative instruction, with any constant second.
-    #[inline]
-    fn ordered(&self, inst: &Inst) -> (Value, Value) {
-        if self.function[inst.a()].op == Op::Const { (inst.b(), inst.a()) } else { (inst.a(), inst.b()) }
     }
 
     /// Whether `value` is best computed anew by each user that can do so for free.

@@ -1,13 +1,12 @@
 //! Moving lanes: between vectors, to and from scalars, and to and from memory.
 //!
-//! A shuffle is seen as a choice of bytes, so that each pattern is found at whatever lane width it has. One
-//! that fits no pattern is a table lookup.
+//! A shuffle that fits no pattern is a table lookup.
 
 use super::vector::{Part, halves, shape_of, type_of};
 use crate::error::error;
-use crate::ir::{Function, Inst, Op, Type, Value};
+use crate::ir::{Inst, Op, Type, Value};
 use crate::mir::{Operand, read, write, write_tied};
-use crate::select::Select;
+use crate::select::{Picks, Select, Weave};
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{Addressing, Location, Opcode, Width};
 use crate::targets::arm32::neon::{Lanes, Neon, Shape, Simd, Vector};
@@ -15,15 +14,6 @@ use crate::targets::arm32::registers::low_class;
 
 /// How far back a shuffle looks for the one that takes the other result of its permutation.
 const PARTNER_REACH: usize = 6;
-
-/// The source of each byte of a result, counting through both inputs.
-#[derive(Clone, Copy)]
-struct Bytes {
-    picks: [Option<u8>; 16],
-    quad: bool,
-    /// The inputs are one vector.
-    is_unary: bool,
-}
 
 /// A shuffle of a few instructions.
 #[derive(Clone, Copy)]
@@ -35,90 +25,41 @@ enum Pattern {
     /// A reversal of each half, and an exchange of the two.
     Reverse(Shape),
     /// Each half of the result is one of the four of the inputs.
-    Halves([u8; 2]),
+    Halves([u32; 2]),
     /// The first or second result of an instruction that has two.
     Permute(Simd, bool),
 }
 
-impl Bytes {
-    fn new(ty: Type, mask: &[u32], is_unary: bool) -> Self {
-        let width = ty.bits() as usize / 8;
-        let pick = |byte: usize| {
-            let lane = *mask.get(byte / width).filter(|&&lane| lane != Function::ANY_LANE)?;
-            Some((lane as usize * width + byte % width) as u8)
+impl Pattern {
+    fn of(picks: &Picks) -> Option<Self> {
+        if let Some(start) = picks.window() {
+            return Some(if start == 0 { Self::First } else { Self::Window(start as u8) });
+        }
+        let quad = picks.len == 16;
+        let sources =
+            [0, 8].map(|first| picks.each().find(|pick| pick.0 >= first).map_or(0, |pick| pick.1 / 8));
+        if quad && picks.is(8, |half| sources[half as usize]) {
+            return Some(Self::Halves(sources));
+        }
+        (0..3).rev().find_map(|lane| Self::of_lanes(picks, Shape { lane, quad }))
+    }
+
+    fn of_lanes(picks: &Picks, shape: Shape) -> Option<Self> {
+        let size = 1 << shape.lane;
+        if let Some(index) = picks.repeated(size) {
+            return Some(Self::Repeat(shape, index as u8));
+        }
+        if let Some(group) = picks.reversed_group(size) {
+            let op = [Neon::Rev16, Neon::Rev32, Neon::Rev64].get(group.ilog2() as usize - 1);
+            return Some(op.map_or(Self::Reverse(shape), |op| Self::Unary(op.on(shape))));
+        }
+        let (weave, second) = picks.weave(size)?;
+        let op = match weave {
+            Weave::Transpose => Neon::Trn,
+            Weave::Zip => Neon::Zip,
+            Weave::Unzip => Neon::Uzp,
         };
-        Self { picks: std::array::from_fn(pick), quad: ty.bytes() == 16, is_unary }
-    }
-
-    fn shape(self, lane: u8) -> Shape {
-        Shape { lane, quad: self.quad }
-    }
-
-    fn exchanged(self) -> Self {
-        Self { picks: self.picks.map(|pick| Some(pick? ^ self.shape(0).bytes())), ..self }
-    }
-
-    /// Whether each lane of `1 << lane` bytes comes from where `source` says.
-    fn follows(self, lane: u8, source: impl Fn(u8) -> u8) -> bool {
-        let wrap = (self.shape(0).bytes() << u8::from(!self.is_unary)) - 1;
-        (0..).zip(self.picks).all(|(byte, pick)| {
-            pick.is_none_or(|pick| {
-                pick & wrap == (source(byte >> lane) << lane | byte & ((1 << lane) - 1)) & wrap
-            })
-        })
-    }
-
-    /// The first byte that matters, and its source.
-    fn first_pick(self, from: u8) -> Option<(u8, u8)> {
-        (0..).zip(self.picks).skip(from.into()).find_map(|(byte, pick)| Some((byte, pick?)))
-    }
-
-    fn permutation(self, shape: Shape) -> Option<Pattern> {
-        let count = shape.lanes();
-        // With two lanes the three are the same, and only `vtrn` is encoded.
-        let ops = if count == 2 { &[Neon::Trn][..] } else { &[Neon::Trn, Neon::Zip, Neon::Uzp] };
-        ops.iter().flat_map(|&op| [(op, 0), (op, 1)]).find_map(|(op, result)| {
-            let source = |index: u8| match op {
-                Neon::Trn => (index & !1) + result + (index & 1) * count,
-                Neon::Zip => index / 2 + result * count / 2 + (index & 1) * count,
-                _ => 2 * index + result,
-            };
-            self.follows(shape.lane, source).then_some(Pattern::Permute(op.on(shape), result == 1))
-        })
-    }
-
-    fn pattern_of_lanes(self, shape: Shape, (byte, pick): (u8, u8)) -> Option<Pattern> {
-        let (lane, size) = (shape.lane, shape.bytes());
-        if pick < size && self.follows(lane, |_| pick >> lane) {
-            return Some(Pattern::Repeat(shape, pick >> lane));
-        }
-        let reversed =
-            [(3, Neon::Rev64), (2, Neon::Rev32), (1, Neon::Rev16)].into_iter().find(|&(group, _)| {
-                group > lane && self.follows(lane, |index| index ^ ((1 << (group - lane)) - 1))
-            });
-        if let Some((_, op)) = reversed {
-            return Some(Pattern::Unary(op.on(shape)));
-        }
-        if byte ^ pick >= 8 && shape.quad && self.follows(lane, |index| shape.lanes() - 1 - index) {
-            return Some(Pattern::Reverse(shape));
-        }
-        self.permutation(shape)
-    }
-
-    fn pattern(self) -> Option<Pattern> {
-        let Some((byte, pick)) = self.first_pick(0).filter(|_| !self.follows(0, |byte| byte)) else {
-            return Some(Pattern::First);
-        };
-        let size = self.shape(0).bytes();
-        let start = pick.wrapping_sub(byte) % size;
-        if self.follows(0, |byte| start + byte) {
-            return Some(Pattern::Window(start));
-        }
-        let sources = [pick / 8, self.first_pick(8).map_or(0, |(_, pick)| pick / 8)];
-        if self.quad && self.follows(3, |half| sources[usize::from(half)]) {
-            return Some(Pattern::Halves(sources));
-        }
-        (0..3).rev().find_map(|lane| self.pattern_of_lanes(self.shape(lane), (byte, pick)))
+        Some(Self::Permute(op.on(shape), second))
     }
 }
 
@@ -273,21 +214,10 @@ impl Select<'_, Arm32> {
         self.push_vector(part, &[write_tied(value, 2), read(scalar), rest]);
     }
 
-    /// The bytes that a shuffle picks, and its inputs.
-    fn picked(&self, inst: &Inst) -> (Bytes, [Value; 2]) {
-        let is_unary = self.function[inst.b()].op == Op::Undef || inst.a() == inst.b();
-        (
-            Bytes::new(inst.ty, self.function.mask(inst), is_unary),
-            [inst.a(), if is_unary { inst.a() } else { inst.b() }],
-        )
-    }
-
     fn pattern(&self, inst: &Inst) -> Option<(Pattern, [Value; 2])> {
-        let (bytes, [a, b]) = self.picked(inst);
-        bytes
-            .pattern()
-            .map(|pattern| (pattern, [a, b]))
-            .or_else(|| Some((bytes.exchanged().pattern()?, [b, a])))
+        let (picks, [a, b]) = self.picks(inst);
+        let swapped = || Some((Pattern::of(&picks.swapped())?, [b, a]));
+        Pattern::of(&picks).map(|pattern| (pattern, [a, b])).or_else(|| (a != b).then(swapped)?)
     }
 
     fn shuffle(&mut self, value: Value, inst: &Inst) {
@@ -353,11 +283,10 @@ impl Select<'_, Arm32> {
     }
 
     fn look_up(&mut self, value: Value, inst: &Inst) {
-        let (bytes, [a, b]) = self.picked(inst);
-        let (shape, in_scratch) = (bytes.shape(0), !bytes.is_unary);
+        let (picks, [a, b]) = self.picks(inst);
+        let (shape, in_scratch) = (shape_of(inst.ty).with_lane(0), !picks.is_unary);
         let table_bytes = shape.bytes() << u8::from(in_scratch);
-        let picks = u128::from_le_bytes(bytes.picks.map(|pick| pick.unwrap_or_default() % table_bytes));
-        let [low, high] = halves(self.wide_constant(type_of(shape), [picks as u64, (picks >> 64) as u64]));
+        let [low, high] = halves(self.wide_constant(type_of(shape), picks.indices()));
         if in_scratch {
             self.fill_scratch(&[a, b]);
         }

@@ -43,7 +43,7 @@ impl Select<'_, Mips> {
             inst::Inst::CompareExchange,
             &[write_early(value), read(inst.a()), read(inst.b()), read(inst.c())],
         );
-        if let Some(succeeded) = self.used_extra(value) {
+        if let Some(succeeded) = self.used_extra(value, 1) {
             self.compute_condition(succeeded, Condition::Int(IntCond::Eq, value, inst.b()));
         }
     }

@@ -58,15 +58,14 @@ impl Select<'_, Mips> {
     }
 
     fn pass_callee(&mut self, call: &ir::Inst) -> Callee {
-        let callee = self.callee(call);
-        match self.matching(callee, Op::Global).filter(|global| global.bits() == 0) {
-            Some(global) => {
+        match self.called_symbol(call) {
+            Some(symbol) => {
                 self.use_got();
                 let is_fast = abi::is_fast(self.call_site(call).flags);
-                if is_fast { Callee::Eager(global.symbol()) } else { Callee::Direct(global.symbol()) }
+                if is_fast { Callee::Eager(symbol) } else { Callee::Direct(symbol) }
             }
             None => {
-                self.pass(read_fixed(callee, T9));
+                self.pass(read_fixed(self.callee(call), T9));
                 Callee::Indirect
             }
         }

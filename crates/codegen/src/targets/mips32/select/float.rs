@@ -75,7 +75,7 @@ impl Select<'_, Mips> {
         if self.is_used(value) {
             self.float_word(value, double, 0);
         }
-        if let Some(high) = self.used_extra(value) {
+        if let Some(high) = self.used_extra(value, 1) {
             self.float_word(high, double, 1);
         }
     }

@@ -4,23 +4,11 @@ use super::super::Mips;
 use super::super::opcodes::{Opcode, extracted, inserted, shift_by};
 use super::signed_half;
 use crate::ir::{Inst, Op, Type, Value};
-use crate::select::Select;
-
-/// The position and size of the only run of ones in `mask`.
-fn run_of_ones(mask: u32) -> Option<(u32, u32)> {
-    let (position, size) = (mask.trailing_zeros(), mask.count_ones());
-    (size > 0 && position + size + mask.leading_zeros() == 32).then_some((position, size))
-}
+use crate::select::{Select, run_of_ones};
 
 impl Select<'_, Mips> {
-    /// The operands of a commutative instruction, with a constant last.
-    #[inline]
-    fn commuted(&self, a: Value, b: Value) -> (Value, Value) {
-        if self.function[a].op == Op::Const { (b, a) } else { (a, b) }
-    }
-
     pub(super) fn sum(&mut self, value: Value, a: Value, b: Value) {
-        let (a, b) = self.commuted(a, b);
+        let (a, b) = self.constant_second(a, b);
         match self.immediate(b).and_then(signed_half) {
             Some(0) => self.rename(value, a),
             Some(low) => self.set(value, Opcode::Addiu, [a], low),
@@ -52,7 +40,7 @@ impl Select<'_, Mips> {
     }
 
     pub(super) fn multiply(&mut self, value: Value, inst: &Inst) {
-        let (a, b) = self.commuted(inst.a(), inst.b());
+        let (a, b) = self.constant_second(inst.a(), inst.b());
         let factor = self.immediate(b).unwrap_or(0) as u32;
         let (combine, power) = match factor {
             0 => return self.set(value, Opcode::Mul, [a, b], 0),
@@ -75,7 +63,7 @@ impl Select<'_, Mips> {
         if self.is_used(value) {
             self.set(value, Opcode::Mflo, [], 0);
         }
-        if let Some(high) = self.used_extra(value) {
+        if let Some(high) = self.used_extra(value, 1) {
             self.set(high, Opcode::Mfhi, [], 0);
         }
     }
@@ -108,8 +96,8 @@ impl Select<'_, Mips> {
         if adds || self.is_used(value) {
             self.define(value, word(a_low, b_low));
         }
-        if let Some(high) = self.used_extra(value) {
-            let (first, _) = self.commuted(a_low, b_low);
+        if let Some(high) = self.used_extra(value, 1) {
+            let (first, _) = self.constant_second(a_low, b_low);
             let carry = self.make(Opcode::Sltu, if adds { [value, first] } else { [a_low, b_low] }, 0);
             let partial = if self.is_zero(b_high) { a_high } else { self.build(word(a_high, b_high)) };
             self.define(high, word(partial, carry));
@@ -117,7 +105,7 @@ impl Select<'_, Mips> {
     }
 
     pub(super) fn bitwise(&mut self, value: Value, inst: &Inst) {
-        let (a, b) = self.commuted(inst.a(), inst.b());
+        let (a, b) = self.constant_second(inst.a(), inst.b());
         let (by_register, by_constant) = match inst.op {
             Op::And => (Opcode::And, Opcode::Andi),
             Op::Or => (Opcode::Or, Opcode::Ori),

@@ -198,11 +198,6 @@ impl Select<'_, Mips> {
     fn perform<const N: usize>(&mut self, opcode: Opcode, sources: [Value; N]) {
         self.push_plain(opcode, &self.operands(None, sources), 0);
     }
-
-    /// The second result of `value`, if anything uses it.
-    fn used_extra(&self, value: Value) -> Option<Value> {
-        self.function.extras(value).next().filter(|&extra| self.is_used(extra))
-    }
 }
 
 /// The low half of an instruction that sign-extends it to `constant`.

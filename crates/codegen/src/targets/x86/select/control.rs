@@ -29,12 +29,6 @@ impl Select<'_, X86> {
         }
     }
 
-    fn called_symbol(&self, call: &Inst) -> Option<SymbolId> {
-        self.matching(self.callee(call), Op::Global)
-            .filter(|global| global.bits() == 0)
-            .map(|global| global.symbol())
-    }
-
     fn passings(&self, call: &Inst) -> &[Passing] {
         &self.function.passings[self.call_site(call).passings as usize..][..call.span().len() - 1]
     }

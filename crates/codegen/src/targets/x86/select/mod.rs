@@ -32,7 +32,7 @@ use super::opcodes::{Bare, Opcode};
 use crate::error::error;
 use crate::ir::{Inst, IntCond, Op, Type, Value};
 use crate::mir::{Traits, read, read_any, read_fixed, write, write_fixed, write_near, write_tied};
-use crate::select::{Condition, Select};
+use crate::select::{Condition, Select, extra};
 use operand::Source;
 
 impl Select<'_, X86> {
@@ -131,9 +131,4 @@ impl Select<'_, X86> {
     fn unselectable(&mut self, inst: &Inst) {
         self.refuse(error!(Unsupported, "`{}` of type {} on x86", inst.op.name(), inst.ty));
     }
-}
-
-/// Result number `index` of the instruction that defines `value`.
-fn extra(value: Value, index: u32) -> Value {
-    Value(value.0 + index)
 }

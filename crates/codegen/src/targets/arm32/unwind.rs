@@ -2,10 +2,24 @@
 //!
 //! They drive a virtual stack pointer that starts at the frame's base register, moves to each run of saved
 //! registers and pops it, and ends at the canonical frame address. There is one sequence for a whole
-//! function, so it describes the state after the prologue.
+//! function, so it describes the state after the prologue: the rows up to the first `Remember`, `Restored`, or
+//! row that shrinks the frame or moves its base back to the stack pointer.
 
-use super::stream::Leb128;
+use object::elf;
+
 use crate::code::Unwind;
+use crate::output::{IndexScheme, Leb128, UnwindInstructions};
+
+pub const SCHEME: IndexScheme = IndexScheme {
+    index: (".ARM.exidx", elf::SHT_ARM_EXIDX),
+    table: ".ARM.extab",
+    routines: ["__aeabi_unwind_cpp_pr0", "__aeabi_unwind_cpp_pr1"],
+    dependency: elf::R_ARM_NONE,
+    offset_31: elf::R_ARM_PREL31,
+    type_reference: elf::R_ARM_TARGET2,
+    finish: FINISH,
+    derive,
+};
 
 const STACK_POINTER: u16 = 13;
 const LINK_REGISTER: u16 = 14;
@@ -18,7 +32,7 @@ const POP_MASK: u8 = 0x80;
 const LOAD_FROM: u8 = 0x90;
 const POP_FROM_R4: u8 = 0xa0;
 const POP_FROM_R4_AND_LINK: u8 = 0xa8;
-pub const FINISH: u8 = 0xb0;
+const FINISH: u8 = 0xb0;
 const POP_ARGUMENTS: u8 = 0xb1;
 const ADD_LARGE: u8 = 0xb2;
 const POP_HIGH_DOUBLES: u8 = 0xc8;
@@ -28,60 +42,48 @@ const POP_DOUBLES: u8 = 0xc9;
 const SHORT_STEP: i64 = 0x100;
 const WORD: i64 = 4;
 
-/// Derives instructions, with buffers that it keeps between functions.
-#[derive(Default)]
-pub struct Instructions {
-    /// Offsets from the canonical frame address, with the register saved there.
-    saved: Vec<(i64, u16)>,
-    bytes: Vec<u8>,
+fn derive(rows: &[(u32, Unwind)], UnwindInstructions { bytes, saved }: &mut UnwindInstructions) {
+    let (base, frame_size) = read_prologue(rows, saved);
+    bytes.clear();
+    if base != STACK_POINTER {
+        bytes.push(LOAD_FROM | base as u8);
+    }
+    let mut position = -i64::from(frame_size);
+    saved.sort_unstable();
+    for run in saved.chunk_by(|&low, &high| pop_together(low, high)) {
+        let (offset, first) = run[0];
+        advance(bytes, offset - position);
+        pop(bytes, run);
+        position = offset + run.len() as i64 * register_size(first);
+    }
+    advance(bytes, -position);
 }
 
-impl Instructions {
-    pub fn derive(&mut self, rows: &[(u32, Unwind)]) -> &[u8] {
-        let (base, frame_size) = self.read_prologue(rows);
-        let Self { saved, bytes } = self;
-        bytes.clear();
-        if base != STACK_POINTER {
-            bytes.push(LOAD_FROM | base as u8);
-        }
-        let mut position = -i64::from(frame_size);
-        saved.sort_unstable();
-        for run in saved.chunk_by(|&low, &high| pop_together(low, high)) {
-            let (offset, first) = run[0];
-            advance(bytes, offset - position);
-            pop(bytes, run);
-            position = offset + run.len() as i64 * register_size(first);
-        }
-        advance(bytes, -position);
-        bytes
-    }
-
-    /// Fills `saved`, and returns the register and offset that give the canonical frame address.
-    fn read_prologue(&mut self, rows: &[(u32, Unwind)]) -> (u16, i32) {
-        self.saved.clear();
-        let mut frame = (STACK_POINTER, 0);
-        // A prologue that is not first starts by remembering the state before it.
-        for &(_, row) in rows.iter().skip_while(|(_, row)| *row == Unwind::Remember) {
-            let next = match row {
-                Unwind::Frame { register, offset } => (register, offset),
-                Unwind::FrameOffset(offset) => (frame.0, offset),
-                Unwind::Saved { register, offset } => {
-                    if self.saved.iter().all(|&(_, known)| known != register) {
-                        self.saved.push((offset.into(), register));
-                    }
-                    frame
+/// Fills `saved`, and returns the register and offset that give the canonical frame address.
+fn read_prologue(rows: &[(u32, Unwind)], saved: &mut Vec<(i64, u16)>) -> (u16, i32) {
+    saved.clear();
+    let mut frame = (STACK_POINTER, 0);
+    // A prologue that is not first starts by remembering the state before it.
+    for &(_, row) in rows.iter().skip_while(|(_, row)| *row == Unwind::Remember) {
+        let next = match row {
+            Unwind::Frame { register, offset } => (register, offset),
+            Unwind::FrameOffset(offset) => (frame.0, offset),
+            Unwind::Saved { register, offset } => {
+                if saved.iter().all(|&(_, known)| known != register) {
+                    saved.push((offset.into(), register));
                 }
-                Unwind::Restored(_) | Unwind::Remember | Unwind::Recall => break,
-                Unwind::ToggleReturnSigning => frame,
-            };
-            let leaves = if next.0 == frame.0 { next.1 < frame.1 } else { next.0 == STACK_POINTER };
-            if leaves {
-                break;
+                frame
             }
-            frame = next;
+            Unwind::Restored(_) | Unwind::Remember | Unwind::Recall => break,
+            Unwind::ToggleReturnSigning => frame,
+        };
+        let leaves = if next.0 == frame.0 { next.1 < frame.1 } else { next.0 == STACK_POINTER };
+        if leaves {
+            break;
         }
-        frame
+        frame = next;
     }
+    frame
 }
 
 fn register_size(register: u16) -> i64 {
@@ -138,7 +140,9 @@ mod tests {
 
     fn derive(rows: &[Unwind]) -> Vec<u8> {
         let rows: Vec<_> = rows.iter().map(|&row| (0, row)).collect();
-        Instructions::default().derive(&rows).to_vec()
+        let mut instructions = UnwindInstructions::default();
+        super::derive(&rows, &mut instructions);
+        instructions.bytes
     }
 
     fn saved(register: u16, offset: i32) -> Unwind {

@@ -1,0 +1,37 @@
+//! Questions about operands and results that every selector asks.
+
+use super::Select;
+use crate::ir::{Inst, Op, SymbolId, Value};
+use crate::target::Target;
+
+/// The lowest bit and the width of `mask`, if its set bits are neighbours.
+pub fn run_of_ones(mask: u32) -> Option<(u32, u32)> {
+    let (lowest, width) = (mask.trailing_zeros(), mask.count_ones());
+    (mask != 0 && lowest + width + mask.leading_zeros() == u32::BITS).then_some((lowest, width))
+}
+
+/// The `Extra` result number `index` of `value`, counted from 1.
+#[inline]
+pub fn extra(value: Value, index: u32) -> Value {
+    Value(value.0 + index)
+}
+
+impl<T: Target> Select<'_, T> {
+    /// The operands of a commutative operation, with any constant second.
+    #[inline]
+    pub fn constant_second(&self, a: Value, b: Value) -> (Value, Value) {
+        if self.function[a].op == Op::Const { (b, a) } else { (a, b) }
+    }
+
+    /// [`extra`], if the instruction has it and anything reads it.
+    pub fn used_extra(&self, value: Value, index: usize) -> Option<Value> {
+        self.function.extras(value).nth(index - 1).filter(|&extra| self.is_used(extra))
+    }
+
+    /// The symbol that a call names, unless it goes through a computed address.
+    #[inline]
+    pub fn called_symbol(&self, call: &Inst) -> Option<SymbolId> {
+        let global = self.matching(self.callee(call), Op::Global)?;
+        (global.bits() == 0).then(|| global.symbol())
+    }
+}

@@ -57,7 +57,9 @@ impl<'a> Flattener<'a> {
         let types = &self.builder.module.types;
         match form {
             Form::Bits(0) | Form::Undef => Ok(()),
-            Form::Bits(bits) if ty.is_vector() => self.write_lanes(ty, offset, |_| Ok(bits)),
+            Form::Bits(bits) if ty.is_vector() => {
+                self.write_lanes(ty, offset, |_| Ok((Form::Bits(bits), pool)))
+            }
             Form::Bits(bits) => self.put(offset, &bits.to_le_bytes()),
             Form::Bytes(span) => {
                 let size = if ty.is_aggregate() { types.size(ty) } else { u64::from(ty.bytes()) };
@@ -101,10 +103,8 @@ impl<'a> Flattener<'a> {
         self.member_budget = budget;
         if ty.is_vector() && !ty.bits().is_multiple_of(8) {
             let constants = self.constants;
-            return self.write_lanes(ty, offset, |lane| match constants.get(members[lane])?.0.form {
-                Form::Bits(bits) => Ok(bits),
-                Form::Undef => Ok(0),
-                _ => bail!(Unsupported, "this initializer of {ty}"),
+            return self.write_lanes(ty, offset, |lane| {
+                constants.get(members[lane]).map(|(constant, pool)| (constant.form, pool))
             });
         }
         let stride = match element_type(types, ty) {
@@ -122,13 +122,25 @@ impl<'a> Flattener<'a> {
     }
 
     /// Writes a vector bit by bit, since its lanes need not be whole bytes.
-    fn write_lanes(&mut self, ty: Type, offset: u64, lane: impl Fn(usize) -> Result<u64>) -> Result<()> {
+    fn write_lanes<'p>(
+        &mut self,
+        ty: Type,
+        offset: u64,
+        lane: impl Fn(usize) -> Result<(Form, &'p Constants<'p>)>,
+    ) -> Result<()> {
+        let width = ty.bits() as usize;
         let bytes = self.reserve(offset, ty.bytes() as usize)?;
         for index in 0..ty.lanes() as usize {
-            let bits = lane(index)?;
-            for bit in 0..ty.bits().min(u64::BITS) as usize {
-                let at = index * ty.bits() as usize + bit;
-                bytes[at / 8] |= ((bits >> bit & 1) as u8) << (at % 8);
+            let (form, pool) = lane(index)?;
+            let source = match &form {
+                Form::Bits(bits) => &bits.to_le_bytes()[..],
+                Form::Bytes(span) => &pool.bytes[span.range()],
+                Form::Undef => &[],
+                _ => bail!(Unsupported, "this initializer of {ty}"),
+            };
+            for bit in 0..width.min(8 * source.len()) {
+                let at = index * width + bit;
+                bytes[at / 8] |= (source[bit / 8] >> (bit % 8) & 1) << (at % 8);
             }
         }
         Ok(())

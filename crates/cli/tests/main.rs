@@ -8,6 +8,7 @@ mod execution;
 mod hunt;
 mod in_memory;
 mod installation;
+mod limits;
 mod objects;
 mod pexes;
 mod shapes;
@@ -28,6 +29,7 @@ fn main() -> std::process::ExitCode {
         hunt::tests,
         in_memory::tests,
         installation::tests,
+        limits::tests,
         objects::tests,
         pexes::tests,
         shapes::tests,

@@ -133,6 +133,8 @@ pub struct Code {
     pub steps: Vec<(u32, crate::observer::Step)>,
     /// It holds inline assembly that only the listing can show, so an object must be made from text.
     pub needs_assembler: bool,
+    /// What [`check_growth`](crate::legalize::check_growth) must be told, summed over a module.
+    pub excess_growth: usize,
     /// If this is set, nothing else is yet.
     pub unfinished: Option<Box<crate::emit::Unfinished>>,
 }

@@ -35,10 +35,8 @@ use parts::Repr;
 use rules::Rules;
 
 use crate::error::{Error, Result, bail};
+use crate::ir::build::limits::{FREE_GROWTH_FACTOR, MAX_EXCESS_GROWTH, MAX_FUNCTION_VALUES};
 use crate::ir::{Block, Function, Inst, Kind, Module, Op, Operands, Passing, Span, Type, Value};
-
-/// The most values and list entries that legalization may add to one function.
-const MAX_GROWTH: usize = 1 << 24;
 
 const RECENT_VALUES: usize = 32;
 
@@ -47,6 +45,25 @@ const RECENT_VALUES: usize = 32;
 pub struct Legalizer {
     rules: Rules,
     buffers: Buffers,
+    /// How much more the last function grew than its size entitles it to.
+    pub excess_growth: usize,
+}
+
+/// Refuses growth that would let a small input cost much time or memory.
+pub fn check_growth(excess: usize) -> Result<()> {
+    if excess > MAX_EXCESS_GROWTH {
+        bail!(
+            Unsupported,
+            "operations on large integers, vectors or aggregates that expand to more than {MAX_EXCESS_GROWTH} \
+             instructions"
+        );
+    }
+    Ok(())
+}
+
+/// A measure of the memory that a function takes, in instructions.
+fn size(function: &Function) -> usize {
+    function.insts.len() + function.lists.len() / (size_of::<Inst>() / size_of::<Value>())
 }
 
 #[derive(Default)]
@@ -115,9 +132,7 @@ impl Legalizer {
             error: None,
         };
         let changes = !rewriter.is_all_legal(order);
-        if changes {
-            rewriter.rewrite(order)?;
-        }
+        self.excess_growth = if changes { rewriter.rewrite(order)? } else { 0 };
         Ok(changes)
     }
 }
@@ -146,9 +161,10 @@ impl Rewriter<'_> {
             })
     }
 
-    fn rewrite(&mut self, order: &[Block]) -> Result<()> {
+    /// Returns the excess growth.
+    fn rewrite(&mut self, order: &[Block]) -> Result<usize> {
         self.buffers.clear();
-        let size_limit = self.f.insts.len() + self.f.lists.len() + MAX_GROWTH;
+        let free_size = size(self.f).saturating_mul(FREE_GROWTH_FACTOR).min(MAX_FUNCTION_VALUES);
         for &block in order {
             let insts = self.f[block].insts;
             self.start_block(block);
@@ -164,18 +180,17 @@ impl Rewriter<'_> {
                     continue;
                 }
                 self.rewrite_inst(value).map_err(|error| error.at(value))?;
-                if self.f.insts.len() + self.f.lists.len() > size_limit {
-                    bail!(Unsupported, "so many operations on large integers, vectors or aggregates");
-                }
+                check_growth(size(self.f).saturating_sub(free_size))?;
             }
             self.end_block();
         }
         for index in 0..self.buffers.open_phis.len() {
             let (phi, operands) = self.buffers.open_phis[index];
             self.close_phi(phi, operands);
+            check_growth(size(self.f).saturating_sub(free_size))?;
         }
         std::mem::swap(&mut self.f.schedule, &mut self.buffers.schedule);
-        self.error.take().map_or(Ok(()), Err)
+        self.error.take().map_or(Ok(size(self.f).saturating_sub(free_size)), Err)
     }
 
     fn rewrite_inst(&mut self, value: Value) -> Result<()> {

@@ -150,6 +150,7 @@ pub struct Mir {
     pub asm_arguments: Vec<Argument>,
     /// The type information that landing pads catch. A selector is one more than an index.
     pub caught_types: Vec<Option<SymbolId>>,
+    pub selectors: rustc_hash::FxHashMap<Option<SymbolId>, u32>,
     /// A call may return again, so a stack slot must never hold a second value.
     pub returns_twice: bool,
 }
@@ -189,6 +190,6 @@ impl Mir {
 
     /// The selector of an exception of this type.
     pub fn selector(&self, ty: Option<SymbolId>) -> Option<u32> {
-        self.caught_types.iter().position(|&known| known == ty).map(|index| index as u32 + 1)
+        self.selectors.get(&ty).copied()
     }
 }

@@ -68,7 +68,9 @@ impl Translator {
         }
         timer.lap("legalize");
         options.observe("legalize", module, function);
-        self.backend.generate(module, options, function, cfg, code, timer)
+        self.backend.generate(module, options, function, cfg, code, timer)?;
+        code.excess_growth = self.legalizer.excess_growth;
+        Ok(())
     }
 }
 

@@ -14,13 +14,13 @@ pub(crate) use timing::Timer;
 use crate::code::Code;
 use crate::emit::Unfinished;
 use crate::error::{Error, Result};
-use crate::inline_asm;
 use crate::ir::{Function, Module};
 use crate::options::{FileType, Options, Progress};
 use crate::output::{self, Output, Writer, assembler};
 use crate::read::{self, Bodies, BodyReader};
 use crate::target::TargetInfo;
 use crate::targets;
+use crate::{inline_asm, legalize};
 
 /// A batch ends once its bodies have this many bytes: enough work to outweigh taking the lock.
 const BATCH_BYTES: usize = 8 << 10;
@@ -101,9 +101,10 @@ impl Job<'_> {
             return Ok(false);
         }
         let (batches, total_bytes) = self.batches();
-        let (mut outcome, mut unfinished) = (Ok(()), Vec::new());
+        let (mut outcome, mut unfinished, mut excess_growth) = (Ok(()), Vec::new(), 0);
         let commit = |number: usize, batch: &mut Batch| {
-            outcome = self.commit(&mut *writer, batches[number].start, batch, &mut unfinished);
+            outcome =
+                self.commit(&mut *writer, batches[number].start, batch, &mut unfinished, &mut excess_growth);
             timer.absorb(&mut batch.timer);
             if let Some(Progress(report)) = &self.options.progress {
                 report(batches[number].end, self.module.functions.len());
@@ -183,12 +184,15 @@ impl Job<'_> {
         first: usize,
         batch: &mut Batch,
         unfinished: &mut Vec<(usize, Box<Unfinished>)>,
+        excess_growth: &mut usize,
     ) -> Result<(), Interruption> {
         let failed = |index: usize, error: Error| {
             Interruption::Failed(error.in_function(self.module.name(self.module.functions[index].symbol)))
         };
         batch.timer.start(self.options.timing);
         for (index, code) in (first..).zip(&mut batch.codes[..batch.done]) {
+            *excess_growth += code.excess_growth;
+            legalize::check_growth(*excess_growth).map_err(|error| failed(index, error))?;
             if let Some(function) = code.unfinished.take() {
                 unfinished.push((index, function));
                 continue;
@@ -226,6 +230,7 @@ impl<'a> Worker<'a> {
     fn fill(&mut self, functions: Range<usize>, batch: &mut Batch) {
         batch.codes.resize_with(batch.codes.len().max(functions.len()), Code::default);
         batch.done = 0;
+        let mut excess_growth = 0;
         batch.timer.start(self.options.timing);
         for (index, code) in functions.zip(&mut batch.codes) {
             if let Err(error) = self.translate(index, code, &mut batch.timer) {
@@ -233,6 +238,11 @@ impl<'a> Worker<'a> {
                 return;
             }
             batch.done += 1;
+            // The rest of the batch would be work for nothing, as this is where committing it fails.
+            excess_growth += code.excess_growth;
+            if legalize::check_growth(excess_growth).is_err() {
+                return;
+            }
         }
     }
 

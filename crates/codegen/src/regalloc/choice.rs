@@ -176,7 +176,8 @@ impl Allocator {
         }
         let contested = allowed * ((1 << class.width) - 1);
         let insts = &upcoming.mir.insts[upcoming.first as usize..self.walk.block_end as usize];
-        let operands = insts.iter().flat_map(|inst| &upcoming.operands[inst.operands.range()]);
+        let operands =
+            insts.iter().take(USE_REACH).flat_map(|inst| &upcoming.operands[inst.operands.range()]);
         for (distance, operand) in operands.filter(|operand| operand.is_input()).take(USE_REACH).enumerate() {
             let reg = self.life(operand.value).reg;
             if reg != Reg::NONE && unseen & reg.unit() != 0 {

@@ -37,7 +37,7 @@ impl Allocator {
     #[inline]
     pub(super) fn occupy(&mut self, value: Value, reg: Reg, is_dirty: bool) {
         let (units, is_constant) = (self.life(value).units(reg), self.life(value).is_constant());
-        debug_assert_eq!(units & self.registers.occupied, 0);
+        debug_assert!(units & self.registers.occupied == 0 || self.exhausted.is_some());
         self.uncache(units);
         if is_constant && self.home(value) == Reg::NONE {
             self.registers.cached |= units;

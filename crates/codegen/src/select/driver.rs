@@ -42,7 +42,7 @@ impl<T: Target> Selection<T> {
         mir.insts.clear();
         mir.operands.clear();
         mir.constants.clear();
-        mir.caught_types.clear();
+        mir.caught_types.drain(..).for_each(|ty| _ = mir.selectors.remove(&ty));
         mir.asms.clear();
         mir.asm_arguments.clear();
         mir.returns_twice = function.calls.iter().any(|site| site.flags.has(CallFlags::RETURNS_TWICE));
@@ -222,7 +222,7 @@ impl<T: Target> Select<'_, T> {
 
     fn catch_type(&mut self, value: Value) -> u32 {
         let ty = type_information(self.function, value);
-        self.mir.selector(ty).unwrap_or_else(|| {
+        *self.mir.selectors.entry(ty).or_insert_with(|| {
             self.mir.caught_types.push(ty);
             self.mir.caught_types.len() as u32
         })

@@ -40,6 +40,11 @@ pub const MAX_PARAMETERS: usize = 1 << 16;
 /// The values of one function.
 pub const MAX_FUNCTION_VALUES: usize = 1 << 24;
 
+/// Taking wide values apart may multiply the size of a function by this. A module's functions may together
+/// grow by [`MAX_EXCESS_GROWTH`] instructions more.
+pub const FREE_GROWTH_FACTOR: usize = 64;
+pub const MAX_EXCESS_GROWTH: usize = 1 << 22;
+
 /// The size in bytes of an input.
 pub const MAX_INPUT_BYTES: usize = (1 << 31) - 1;
 

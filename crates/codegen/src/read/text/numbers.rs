@@ -8,6 +8,9 @@ use crate::error::Result;
 use crate::ir::Type;
 use crate::ir::build::{Constants, Form};
 
+/// So many fit in either radix.
+const DIGITS_IN_A_WORD: usize = 15;
+
 /// The constant of the integer type `ty` that `word` spells, if any. It is cut to the type's width.
 #[inline]
 pub fn integer(word: &[u8], ty: Type, pool: &mut Constants) -> Option<Result<Form>> {
@@ -34,10 +37,12 @@ fn long_integer(word: &[u8], negative: bool, len: usize) -> Option<Vec<u64>> {
     };
     let mut words = vec![0u64; len];
     digits.first()?;
-    for &digit in digits {
-        let mut carry = u64::from(char::from(digit).to_digit(radix)?);
+    for digits in digits.chunks(DIGITS_IN_A_WORD) {
+        let mut values = digits.iter().map(|&digit| char::from(digit).to_digit(radix));
+        let mut carry = values.try_fold(0, |sum, value| Some(sum * u64::from(radix) + u64::from(value?)))?;
+        let scale = u64::from(radix).pow(digits.len() as u32);
         for word in &mut words {
-            (*word, carry) = word.carrying_mul(u64::from(radix), carry);
+            (*word, carry) = word.carrying_mul(scale, carry);
         }
     }
     if negative {

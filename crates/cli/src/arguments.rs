@@ -86,12 +86,15 @@ pub struct Translation {
     #[arg(long, hide = true)]
     notranslate: bool,
 
-    /// Print the time of each stage to standard error
+    /// Print the time of each stage
     #[arg(long)]
     pub timing: bool,
 
     #[command(flatten)]
     pub generation: Generation,
+
+    #[command(flatten)]
+    pub inside: crate::inside::Inside,
 }
 
 /// The flags that shape the code, whatever becomes of it.
@@ -216,7 +219,11 @@ impl Translation {
             Filetype::Obj | Filetype::Null => FileType::Object,
             Filetype::Asm => FileType::Assembly,
         };
-        self.generation.options().file_type(file_type).timing(self.timing)
+        self.generation
+            .options()
+            .file_type(file_type)
+            .timing(self.timing)
+            .asm_verbose(self.inside.asm_verbose)
     }
 }
 

@@ -3,6 +3,7 @@
 mod arguments;
 mod driver;
 mod files;
+mod inside;
 mod memory;
 mod pexe;
 mod progress;

@@ -80,20 +80,38 @@ pub fn exit_code(program: &str, result: Result<(), Failure>) -> ExitCode {
     ExitCode::FAILURE
 }
 
-/// Prints a table of stages, and the time on the clock for all of them.
-pub fn timings<'a>(stages: impl Iterator<Item = (&'a str, Duration)>, elapsed: Duration) {
-    let stages: Vec<_> = stages.collect();
-    let sum: Duration = stages.iter().map(|stage| stage.1).sum();
-    let milliseconds = |time: Duration| time.as_secs_f64() * 1000.0;
-    let mut table = String::new();
-    for (stage, time) in stages.into_iter().chain([("all threads", sum)]) {
-        table += &format!(
-            "{stage:<20}{:>10.3} ms{:>7.1}%\n",
-            milliseconds(time),
-            100.0 * time.div_duration_f64(sum)
-        );
-    }
-    say(format!("{table}{:<20}{:>10.3} ms\n", "elapsed", milliseconds(elapsed)));
+/// A table of stages, and the time on the clock for all of them.
+pub fn timings<'a>(stages: impl Iterator<Item = (&'a str, Duration)>, elapsed: Duration) -> String {
+    let table = stage_timings(&stages.collect::<Vec<_>>(), "all threads");
+    format!("{table}{:<20}{}\n", "elapsed", milliseconds(elapsed))
+}
+
+/// A table of stages, and their sum under the name `total`.
+pub fn stage_timings(stages: &[(&str, Duration)], total: &str) -> String {
+    let sum = sum(stages);
+    let rows = stages.iter().copied().chain([(total, sum)]);
+    rows.map(|(stage, time)| format!("{stage:<20}{}\n", share(time, sum))).collect()
+}
+
+pub fn sum<T>(times: &[(T, Duration)]) -> Duration {
+    times.iter().map(|entry| entry.1).sum()
+}
+
+/// A table of functions, the slowest first.
+pub fn function_timings(mut functions: Vec<(String, Duration)>) -> String {
+    functions.sort_by_key(|function| std::cmp::Reverse(function.1));
+    let sum = sum(&functions);
+    let table: String =
+        functions.iter().map(|(name, time)| format!("{}  {name}\n", share(*time, sum))).collect();
+    format!("{table}{}{:10}(total)\n", milliseconds(sum), "")
+}
+
+fn milliseconds(time: Duration) -> String {
+    format!("{:>10.3} ms", time.as_secs_f64() * 1000.0)
+}
+
+fn share(time: Duration, sum: Duration) -> String {
+    format!("{}{:>7.1}%", milliseconds(time), 100.0 * time.div_duration_f64(sum))
 }
 
 pub fn say(text: impl AsRef<[u8]>) {

@@ -91,7 +91,8 @@ fn respell(command: &Command, words: impl Iterator<Item = OsString>) -> Result<V
                 continue;
             }
             let needs_value = flag.value.is_none() && !argument.is_require_equals_set();
-            let next = if needs_value { words.next() } else { None };
+            let next =
+                words.next_if(|next| needs_value || (flag.value.is_none() && lists_values(argument, next)));
             flag.value = flag.value.or(next.as_deref());
             respelled.push(flag.spelled(own));
         } else if IGNORED_SWITCHES.contains(&flag.name) {
@@ -111,6 +112,12 @@ fn respell(command: &Command, words: impl Iterator<Item = OsString>) -> Result<V
         }
     }
     Ok(respelled)
+}
+
+/// Whether `word` is a list of the values that `argument` knows, and so no file.
+fn lists_values(argument: &Arg, word: &OsStr) -> bool {
+    let known = argument.get_possible_values();
+    word.to_string_lossy().split(',').all(|item| known.iter().any(|value| value.matches(item, false)))
 }
 
 /// A word that starts with one or two dashes.

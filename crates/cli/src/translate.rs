@@ -15,8 +15,18 @@ pub fn run(arguments: &Translation) -> Result<(), Failure> {
     let reading = started.elapsed();
 
     let name = files::name(&arguments.input);
-    let output = progress::translate(&input, arguments.options())
-        .map_err(|error| Failure::translating(&name, &input, &error))?;
+    let failed = |error| Failure::translating(&name, &input, &error);
+    let options = arguments.options();
+    let mut log = arguments.inside.open_log([&arguments.input, &destination])?;
+    arguments.inside.report(&input, &options, &mut log).map_err(failed)?;
+    log.check()?;
+
+    let resumed = Instant::now();
+    let output = match &arguments.inside.explain {
+        Some(function) => subzero_codegen::inspect::explain(&input, &options, function),
+        None => progress::translate(&input, options),
+    };
+    let output = output.map_err(failed)?;
 
     // Checked only now, so that an object given as input is first reported as what it is.
     if files::are_same(&arguments.input, &destination) {
@@ -28,11 +38,12 @@ pub fn run(arguments: &Translation) -> Result<(), Failure> {
     }
     if arguments.timing {
         let stages = [("read file", reading)].into_iter().chain(output.timings());
-        report::timings(stages.chain([("write file", translated.elapsed())]), started.elapsed());
+        let stages = stages.chain([("write file", translated.elapsed())]);
+        log.print(&report::timings(stages, reading + resumed.elapsed()));
     }
     // The process is about to end, which frees memory faster.
     std::mem::forget((input, output));
-    Ok(())
+    log.check()
 }
 
 fn destination(arguments: &Translation) -> Result<PathBuf, Failure> {
@@ -40,9 +51,11 @@ fn destination(arguments: &Translation) -> Result<PathBuf, Failure> {
     let path = match output {
         Some(path) => path.clone(),
         None if files::is_standard_stream(input) => input.clone(),
+        None if arguments.inside.explain.is_some() => input.with_extension("html"),
         None => input.with_extension(if filetype == Filetype::Obj { "o" } else { "s" }),
     };
-    if files::is_standard_stream(&path) && filetype == Filetype::Obj && io::stdout().is_terminal() {
+    let is_object = filetype == Filetype::Obj && arguments.inside.explain.is_none();
+    if files::is_standard_stream(&path) && is_object && io::stdout().is_terminal() {
         return Err(Failure::new("an object is no text for a terminal; use -o FILE or --filetype asm"));
     }
     Ok(path)

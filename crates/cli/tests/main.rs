@@ -7,6 +7,7 @@ mod encodings;
 mod execution;
 mod hunt;
 mod in_memory;
+mod inside;
 mod installation;
 mod limits;
 mod objects;
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
         hunt::tests,
         in_memory::tests,
         installation::tests,
+        inside::tests,
         limits::tests,
         objects::tests,
         pexes::tests,

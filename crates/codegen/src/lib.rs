@@ -22,6 +22,8 @@ mod code;
 mod emit;
 mod error;
 mod inline_asm;
+#[cfg(feature = "inspect")]
+pub mod inspect;
 mod ir;
 #[cfg(feature = "jit")]
 pub mod jit;

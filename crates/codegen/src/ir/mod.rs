@@ -8,6 +8,8 @@ mod function;
 mod index;
 mod inst;
 mod module;
+#[cfg(any(test, feature = "inspect"))]
+mod print;
 mod types;
 mod uses;
 mod verify;

@@ -75,6 +75,10 @@ impl Output {
         Self { file, timings: Vec::new() }
     }
 
+    pub(crate) fn of_text(text: String) -> Self {
+        Self::new(File::Bytes(text.into_bytes()))
+    }
+
     /// Writes the file. `writer` needs no buffer of its own.
     pub fn write_to(&self, mut writer: impl io::Write) -> io::Result<()> {
         match &self.file {

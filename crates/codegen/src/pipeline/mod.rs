@@ -36,14 +36,20 @@ const BYTES_PER_WORKER: usize = 32 << 10;
 pub fn translate(input: &[u8], options: &Options) -> Result<Output, Error> {
     let mut timer = Timer::default();
     timer.start(options.timing);
+    with_job(input, options, |job| {
+        timer.lap("read header");
+        job.output(timer)
+    })
+}
+
+/// Does all that precedes the translation of the functions, and then `work`.
+pub fn with_job<R>(input: &[u8], options: &Options, work: impl FnOnce(&Job) -> Result<R>) -> Result<R> {
     let target = match &options.target {
         Some(name) => targets::find(name)?,
         None => read::triple(input)?.map_or_else(targets::host, |triple| targets::find(&triple))?,
     };
     let (module, bodies) = read::read(input, target.data_layout)?;
-    timer.lap("read header");
-
-    Job { module: &module, bodies: &*bodies, target, options }.output(timer)
+    work(&Job { module: &module, bodies: &*bodies, target, options })
 }
 
 pub struct Job<'a> {
@@ -208,7 +214,7 @@ impl Job<'_> {
 }
 
 /// All that one thread changes while it translates.
-struct Worker<'a> {
+pub struct Worker<'a> {
     reader: Box<dyn BodyReader + 'a>,
     translator: Translator,
     function: Function,
@@ -217,7 +223,7 @@ struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    fn new(job: &Job<'a>) -> Result<Self> {
+    pub fn new(job: &Job<'a>) -> Result<Self> {
         Ok(Self {
             reader: job.bodies.reader(job.module),
             translator: Translator::new(job.module, job.target, job.options)?,
@@ -234,7 +240,7 @@ impl<'a> Worker<'a> {
         batch.timer.start(self.options.timing);
         for (index, code) in functions.zip(&mut batch.codes) {
             if let Err(error) = self.translate(index, code, &mut batch.timer) {
-                batch.error = Some(self.reader.locate(error));
+                batch.error = Some(self.locate(error));
                 return;
             }
             batch.done += 1;
@@ -246,7 +252,12 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn translate(&mut self, index: usize, code: &mut Code, timer: &mut Timer) -> Result<()> {
+    /// Adds the place in the input to an error of the last translation.
+    pub fn locate(&self, error: Error) -> Error {
+        self.reader.locate(error)
+    }
+
+    pub fn translate(&mut self, index: usize, code: &mut Code, timer: &mut Timer) -> Result<()> {
         self.reader.read(index, &mut self.function)?;
         timer.lap("read bodies");
         self.translator.translate(self.module, self.options, &mut self.function, code, timer)

@@ -1,7 +1,6 @@
 //! Tests of the readers and of the builder under them. Bitcode comes from LLVM's own assemblers.
 
 mod errors;
-mod print;
 
 use std::fmt::Write as _;
 use std::io::Write as _;

@@ -1,8 +1,8 @@
-//! Prints a function, so that two readings of it can be compared.
+//! Prints a function for people. Names from the input are escaped, so the text is printable ASCII.
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::ir::{Block, Flags, Function, Inst, Module, Op, SymbolId, Type, Value};
+use super::{Block, Flags, Function, Inst, Module, Op, SymbolId, Type, Value};
 
 const FLAG_NAMES: [(Flags, &str); 13] = [
     (Flags::NO_SIGNED_WRAP, "nsw"),
@@ -106,6 +106,11 @@ impl Printer<'_> {
         Ok(())
     }
 
+    /// Writes a constant as what it is, and any other value by its number.
+    pub fn value(&self, f: &mut Formatter, value: Value) -> fmt::Result {
+        self.operand(f, value, 0)
+    }
+
     fn immediates(&self, f: &mut Formatter, inst: &Inst) -> fmt::Result {
         match inst.op {
             Op::Offset => write!(f, " {:+}", inst.displacement()),
@@ -174,7 +179,8 @@ impl Printer<'_> {
             Op::Slot => write!(f, "slot{}", inst.a().0),
             Op::InlineAsm => {
                 let asm = &self.function.asms[inst.a().index()];
-                write!(f, "asm \"{}\" {:?}", asm.template.escape_ascii(), asm.constraints)
+                let constraints = asm.constraints.as_bytes().escape_ascii();
+                write!(f, "asm \"{}\" \"{constraints}\"", asm.template.escape_ascii())
             }
             _ => write!(f, "%{}", value.0),
         }

@@ -3,8 +3,10 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, ValueEnum};
+use clap::{Args, Parser, ValueEnum, value_parser};
 use subzero_codegen::{FileType, Options, Recipe, RelocationModel};
+
+use crate::spelling::truth;
 
 /// What `pnacl-sz` calls a target without optional features.
 const BASELINE: &str = "base";
@@ -14,6 +16,7 @@ const BASELINE: &str = "base";
 #[command(name = "subzero", version, args_override_self = true, arg_required_else_help = true)]
 #[command(after_help = "To run a program without writing a file, see `subzero run --help`.\n\
                         To make an executable of a pexe, see `subzero link --help`.\n\
+                        To find the function whose translation breaks a test, see `subzero bisect --help`.\n\
                         To install subzero-c++, the manual and completions, see `subzero setup --help`.\n\
                         Flags may have one dash, as in llc and pnacl-sz. --help-hidden lists the rarer ones.")]
 pub struct Command {
@@ -68,6 +71,29 @@ pub struct Setup {
     pub share: Option<PathBuf>,
 }
 
+/// Finds the function whose translation makes a test fail: between -O2 and -Om1, or between Subzero and llc.
+#[derive(Debug, Parser)]
+#[command(bin_name = "subzero bisect", args_override_self = true, arg_required_else_help = true)]
+pub struct Bisect {
+    /// LLVM bitcode or text, or a pexe
+    pub input: PathBuf,
+
+    /// The object to write before each run of the test; of a pexe, the executable
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+
+    /// Compare with this llc, such as 'llc-22 -O0', and not with the other recipe
+    #[arg(long, value_name = "COMMAND")]
+    pub llc: Option<String>,
+
+    #[command(flatten)]
+    pub generation: Generation,
+
+    /// The command that uses OUT, and exits with 0 if all is well
+    #[arg(last = true, required = true, value_name = "TEST")]
+    pub test: Vec<OsString>,
+}
+
 #[derive(Debug, Args)]
 pub struct Translation {
     /// LLVM bitcode or text, or a pexe; `-` is standard input
@@ -85,6 +111,18 @@ pub struct Translation {
     /// Check the input, and write nothing
     #[arg(long, hide = true)]
     notranslate: bool,
+
+    /// Define only these names, numbers and ranges X:Y; a leading - excludes
+    #[arg(long, value_name = "LIST", value_delimiter = ',', hide = true)]
+    translate_only: Vec<String>,
+
+    /// Let other objects see the local symbols
+    #[arg(long, hide = true)]
+    externalize: bool,
+
+    /// Put this before the name of every definition
+    #[arg(long, value_name = "TEXT", hide = true)]
+    prefix: Option<String>,
 
     /// Print the time of each stage
     #[arg(long)]
@@ -151,6 +189,75 @@ pub struct Generation {
     /// Prove each function's register allocation right (slow)
     #[arg(long, help_heading = "Registers")]
     check_allocation: bool,
+
+    #[command(flatten)]
+    passes: Passes,
+
+    #[command(flatten)]
+    diversity: Diversity,
+}
+
+#[derive(Debug, Args)]
+struct Passes {
+    /// Use -O2 for these names, numbers and ranges X:Y; a leading - excludes
+    #[arg(
+        long = "force-O2",
+        value_name = "LIST",
+        value_delimiter = ',',
+        hide = true,
+        help_heading = "Passes"
+    )]
+    force_o2: Vec<String>,
+
+    /// 0 lowers phis to copies before register allocation [default: 1]
+    #[arg(long, hide = true, help_heading = "Passes", value_name = "0|1", value_parser = truth)]
+    #[arg(require_equals = true, num_args = 0..=1, default_missing_value = "1")]
+    phi_edge_split: Option<bool>,
+
+    /// Whether -O2 makes two branches of one on an `and` or `or` [default: 1]
+    #[arg(long, hide = true, help_heading = "Passes", value_name = "0|1", value_parser = truth)]
+    #[arg(require_equals = true, num_args = 0..=1, default_missing_value = "1")]
+    enable_sc: Option<bool>,
+
+    /// Count the runs of each block, and print them when the program exits
+    #[arg(long, hide = true, help_heading = "Passes")]
+    enable_block_profile: bool,
+}
+
+#[derive(Debug, Args)]
+struct Diversity {
+    /// The seed of the flags below
+    #[arg(long, value_name = "N", default_value_t = 0, hide = true, help_heading = "Diversification")]
+    sz_seed: u64,
+
+    /// Insert no-ops at random
+    #[arg(long, hide = true, help_heading = "Diversification")]
+    nop_insertion: bool,
+
+    /// The chance of each no-op
+    #[arg(long, value_name = "N", default_value_t = 10, hide = true, help_heading = "Diversification")]
+    #[arg(value_parser = value_parser!(u8).range(..=100))]
+    nop_insertion_percentage: u8,
+
+    /// How many may precede one instruction
+    #[arg(long, value_name = "N", default_value_t = 1, hide = true, help_heading = "Diversification")]
+    max_nops_per_instruction: u8,
+
+    /// Choose at random among registers of equal cost
+    #[arg(long, hide = true, help_heading = "Diversification")]
+    randomize_regalloc: bool,
+
+    /// Shuffle the blocks of each function
+    #[arg(long, hide = true, help_heading = "Diversification")]
+    reorder_basic_blocks: bool,
+
+    /// Shuffle the functions
+    #[arg(long, hide = true, help_heading = "Diversification")]
+    reorder_functions: bool,
+
+    /// Shuffle the variables
+    #[arg(long, hide = true, help_heading = "Diversification")]
+    reorder_global_variables: bool,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -224,6 +331,9 @@ impl Translation {
             .file_type(file_type)
             .timing(self.timing)
             .asm_verbose(self.inside.asm_verbose)
+            .translate_only(items(&self.translate_only))
+            .externalize(self.externalize)
+            .prefix(self.prefix.as_deref().unwrap_or_default())
     }
 }
 
@@ -256,7 +366,32 @@ impl Generation {
         if let Some(threads) = self.threads {
             options = options.threads(threads);
         }
+        self.diversity.apply(self.passes.apply(options))
+    }
+}
+
+impl Passes {
+    fn apply(&self, mut options: Options) -> Options {
+        if let Some(short_circuit) = self.enable_sc {
+            options = options.short_circuit(short_circuit);
+        }
         options
+            .force_o2(items(&self.force_o2))
+            .phi_edge_split(self.phi_edge_split.unwrap_or(true))
+            .block_profile(self.enable_block_profile)
+    }
+}
+
+impl Diversity {
+    fn apply(&self, options: Options) -> Options {
+        let tries = if self.nop_insertion { self.max_nops_per_instruction } else { 0 };
+        options
+            .seed(self.sz_seed)
+            .nop_insertion(self.nop_insertion_percentage, tries)
+            .randomize_regalloc(self.randomize_regalloc)
+            .reorder_blocks(self.reorder_basic_blocks)
+            .reorder_functions(self.reorder_functions)
+            .reorder_variables(self.reorder_global_variables)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `subzero` command. It also does the work of `subzero-cc` and `subzero-c++`, which only start it.
 
 mod arguments;
+mod bisect;
 mod driver;
 mod files;
 mod inside;
@@ -11,6 +12,7 @@ mod report;
 mod run;
 mod setup;
 mod spelling;
+mod toolchain;
 mod translate;
 
 use std::process::ExitCode;
@@ -23,6 +25,7 @@ fn main() -> ExitCode {
         Some("c++") => ("subzero-c++", driver::run(driver::Language::Cxx, words().skip(1))),
         Some("run") => ("subzero", run::run(&spelling::parse(words()))),
         Some("link") => ("subzero", pexe::link(&spelling::parse(words()))),
+        Some("bisect") => ("subzero", bisect::run(&spelling::parse(words()))),
         Some("setup") => ("subzero", setup::run(&spelling::parse(words()))),
         _ => (
             "subzero",

@@ -1,5 +1,6 @@
 //! The tests that run the built commands. `docs/testing.md` says how to select and add them.
 
+mod bisection;
 mod command;
 mod differential;
 mod driver;
@@ -11,6 +12,7 @@ mod inside;
 mod installation;
 mod limits;
 mod objects;
+mod passes;
 mod pexes;
 mod shapes;
 mod spellings;
@@ -23,6 +25,7 @@ fn main() -> std::process::ExitCode {
         return hunt::main();
     }
     let areas = [
+        bisection::tests,
         command::tests,
         differential::tests,
         driver::tests,
@@ -33,6 +36,7 @@ fn main() -> std::process::ExitCode {
         inside::tests,
         limits::tests,
         objects::tests,
+        passes::tests,
         pexes::tests,
         shapes::tests,
         spellings::tests,

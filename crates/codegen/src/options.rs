@@ -62,6 +62,19 @@ pub struct Options {
     pub(crate) data_sections: bool,
     pub(crate) relocation_model: RelocationModel,
     pub(crate) short_circuit: Option<bool>,
+    pub(crate) copies_phis_early: bool,
+    pub(crate) seed: u64,
+    pub(crate) nop_percentage: u8,
+    pub(crate) max_nops: u8,
+    pub(crate) randomize_regalloc: bool,
+    pub(crate) reorder_blocks: bool,
+    pub(crate) reorder_functions: bool,
+    pub(crate) reorder_variables: bool,
+    pub(crate) translate_only: Vec<String>,
+    pub(crate) force_o2: Vec<String>,
+    pub(crate) externalize: bool,
+    pub(crate) prefix: String,
+    pub(crate) block_profile: bool,
     pub(crate) check_allocation: bool,
     pub(crate) timing: bool,
     pub(crate) progress: Option<Progress>,
@@ -151,6 +164,73 @@ impl Options {
     /// does by default.
     pub fn short_circuit(self, short_circuit: bool) -> Self {
         Self { short_circuit: Some(short_circuit), ..self }
+    }
+
+    /// Chooses whether phis are lowered after register allocation, on their edges, as they are by default. Else they
+    /// become copies before it, which makes worse code.
+    pub fn phi_edge_split(self, phi_edge_split: bool) -> Self {
+        Self { copies_phis_early: !phi_edge_split, ..self }
+    }
+
+    /// Sets the seed of all that other options make random. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Before each instruction, makes `tries` random choices, of which `percentage` in 100 insert a no-op.
+    pub fn nop_insertion(self, percentage: u8, tries: u8) -> Self {
+        Self { nop_percentage: percentage, max_nops: tries, ..self }
+    }
+
+    /// Gives each function a random order of preference among registers of equal cost.
+    pub fn randomize_regalloc(self, randomize_regalloc: bool) -> Self {
+        Self { randomize_regalloc, ..self }
+    }
+
+    /// Puts each function's blocks, apart from the first, in a random order.
+    pub fn reorder_blocks(self, reorder_blocks: bool) -> Self {
+        Self { reorder_blocks, ..self }
+    }
+
+    /// Puts the functions in a random order.
+    pub fn reorder_functions(self, reorder_functions: bool) -> Self {
+        Self { reorder_functions, ..self }
+    }
+
+    /// Puts the variables that name no section in a random order.
+    pub fn reorder_variables(self, reorder_variables: bool) -> Self {
+        Self { reorder_variables, ..self }
+    }
+
+    /// Defines only what the list has, and leaves the rest to another object. It implies
+    /// [`externalize`](Self::externalize).
+    ///
+    /// An item is the name of a function or variable, the number of a function in
+    /// [`function_names`](crate::function_names), a half-open range `X:Y` of numbers, of which one end may be missing,
+    /// or `:` for the whole module. A leading `-` excludes, and exclusions alone start from the whole module.
+    pub fn translate_only(self, list: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { translate_only: strings(list), ..self }
+    }
+
+    /// Translates these functions with [`Recipe::O2`], whatever the recipe. The list is like that of
+    /// [`translate_only`](Self::translate_only).
+    pub fn force_o2(self, list: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { force_o2: strings(list), ..self }
+    }
+
+    /// Makes internal and private definitions global, with hidden visibility.
+    pub fn externalize(self, externalize: bool) -> Self {
+        Self { externalize, ..self }
+    }
+
+    /// Puts `prefix` before the name of everything that the module defines.
+    pub fn prefix(self, prefix: impl Into<String>) -> Self {
+        Self { prefix: prefix.into(), ..self }
+    }
+
+    /// Makes the code count the runs of each block, and adds a destructor that prints them to standard error.
+    pub fn block_profile(self, block_profile: bool) -> Self {
+        Self { block_profile, ..self }
     }
 
     /// Proves each function's register allocation right, which is slow.

@@ -1,18 +1,17 @@
 //! Makes a pexe into a Linux program: the target's gcc compiles the runtime, and links it with the translation.
 
 use std::fs::{self, File};
-use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use subzero_codegen::RelocationModel;
-use tempfile::TempDir;
+use subzero_codegen::{Options, RelocationModel};
 
-use crate::arguments::{Generation, Link, Run};
+use crate::arguments::{Link, Run};
 use crate::files;
 use crate::report::Failure;
+use crate::toolchain::{self, cannot, cross_compiler, temporary_folder};
 
 const RUNTIME: [(&str, &str); 5] = [
     ("runtime.h", include_str!("runtime/runtime.h")),
@@ -23,16 +22,6 @@ const RUNTIME: [(&str, &str); 5] = [
 ];
 const MAIN: &str = "main.c";
 const OBJECT: &str = "program.o";
-
-/// A machine's number in ELF, Rust's name for it, and the name of its gcc on other machines.
-const MACHINES: [(u16, &str, &str); 5] = [
-    (62, "x86_64", "x86_64-linux-gnu-gcc"),
-    (3, "x86", "i686-linux-gnu-gcc"),
-    (40, "arm", "arm-linux-gnueabihf-gcc"),
-    (8, "mips", "mipsel-linux-gnu-gcc"),
-    (183, "aarch64", "aarch64-linux-gnu-gcc"),
-];
-const MACHINE_OFFSET: usize = 18;
 
 pub fn is_pexe(input: &[u8]) -> bool {
     input.starts_with(b"PEXE")
@@ -48,7 +37,7 @@ pub fn link(arguments: &Link) -> Result<(), Failure> {
     if files::are_same(input, &destination) {
         return Err(Failure::new(format!("{} is the input; name another output", destination.display())));
     }
-    Program::translate(input, &files::read(input)?, generation)?.link(&destination)
+    Program::translate(input, &files::read(input)?, generation.options())?.link(&destination)
 }
 
 /// Replaces this process with the pexe `input`. It returns only if that cannot be started.
@@ -56,7 +45,7 @@ pub fn run(arguments: &Run, input: &[u8]) -> Result<(), Failure> {
     if arguments.perf_map || !arguments.load.is_empty() {
         return Err(Failure::new("--load and --perf-map do not apply to a pexe"));
     }
-    let program = Program::translate(&arguments.input, input, &arguments.generation)?;
+    let program = Program::translate(&arguments.input, input, arguments.generation.options())?;
     if program.cross_compiler.is_some() {
         return Err(Failure::new("only the host's code can run here; for another target use `subzero link`"));
     }
@@ -72,7 +61,7 @@ pub fn run(arguments: &Run, input: &[u8]) -> Result<(), Failure> {
 }
 
 /// A translated pexe.
-struct Program {
+pub struct Program {
     object: Vec<u8>,
     /// The gcc of its target, unless that is the host.
     cross_compiler: Option<&'static str>,
@@ -80,23 +69,19 @@ struct Program {
 
 impl Program {
     /// Translates `input`, which was read from `path`.
-    fn translate(path: &Path, input: &[u8], generation: &Generation) -> Result<Self, Failure> {
+    pub fn translate(path: &Path, input: &[u8], options: Options) -> Result<Self, Failure> {
         let name = files::name(path);
         if !is_pexe(input) {
             return Err(Failure::new(format!("{name} is no pexe; make an object of it, and link that")));
         }
-        let options = generation.options().relocation_model(RelocationModel::Static);
+        let options = options.relocation_model(RelocationModel::Static);
         let output = subzero_codegen::translate(input, &options);
         let object = output.map_err(|error| Failure::translating(&name, input, &error))?.into_bytes();
-        let machine =
-            MACHINES.iter().find(|machine| object[MACHINE_OFFSET..].starts_with(&machine.0.to_le_bytes()));
-        let &(_, architecture, gcc) =
-            machine.ok_or_else(|| Failure::new("pexes have no runtime for this target"))?;
-        Ok(Self { object, cross_compiler: (architecture != std::env::consts::ARCH).then_some(gcc) })
+        Ok(Self { cross_compiler: cross_compiler(&object)?, object })
     }
 
     /// Writes an executable. It is static and at a fixed address, which puts all of it below 4 GiB.
-    fn link(&self, destination: &Path) -> Result<(), Failure> {
+    pub fn link(&self, destination: &Path) -> Result<(), Failure> {
         let folder = temporary_folder()?;
         let sources = RUNTIME.iter().map(|&(name, text)| (name, text.as_bytes()));
         for (name, bytes) in sources.chain([(OBJECT, &self.object[..])]) {
@@ -106,16 +91,6 @@ impl Program {
         let mut command = Command::new(gcc);
         command.args(["-O1", "-fno-pie", "-no-pie", "-static", "-pthread", "-o"]).arg(destination);
         command.args([MAIN, OBJECT].map(|name| folder.path().join(name))).args(["-lm", "-latomic"]);
-        let status = command.stdin(Stdio::null()).status();
-        let status = status.map_err(cannot(&format!("run {gcc}, which links a pexe with its runtime")))?;
-        if status.success() { Ok(()) } else { Err(Failure::new(format!("{gcc} ended with {status}"))) }
+        toolchain::run(&mut command, "links a pexe with its runtime")
     }
-}
-
-fn temporary_folder() -> Result<TempDir, Failure> {
-    tempfile::Builder::new().prefix("subzero").tempdir().map_err(cannot("make a temporary folder"))
-}
-
-fn cannot(action: &str) -> impl FnOnce(io::Error) -> Failure {
-    move |error| Failure::new(format!("cannot {action}: {error}"))
 }

@@ -29,6 +29,9 @@ impl FaultKind {
     }
 }
 
+const OPTIONAL_PASSES: [&str; 5] =
+    ["-phi-edge-split=0", "-enable-sc=0", "-nop-insertion", "-randomize-regalloc", "-reorder-basic-blocks"];
+
 pub struct Attempt {
     flags: Vec<String>,
     has_filter: bool,
@@ -38,7 +41,7 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    /// Each recipe with all registers, and with a random part of them.
+    /// Each recipe with all registers, and with a random part of them and of the optional passes.
     pub fn draw(work: &Workspace, features: &str, random: &mut Rng) -> Outcome<Vec<Self>> {
         let registers = register_names(work)?;
         let mut attempt = |recipe: &str, has_filter: bool| {
@@ -46,6 +49,8 @@ impl Attempt {
             let mut flags = vec![recipe.to_owned(), format!("--mattr={features}")];
             flags.extend(is_static.then(|| "--relocation-model=static".to_owned()));
             flags.extend(has_filter.then(|| filter(random, &registers)));
+            let optional = OPTIONAL_PASSES.into_iter().filter(|_| has_filter && random.u8(..3) == 0);
+            flags.extend(optional.map(str::to_owned));
             Self { flags, has_filter, reads_bitcode, writes_text, is_static }
         };
         Ok([false, true]

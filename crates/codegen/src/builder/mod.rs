@@ -148,9 +148,10 @@ impl Module {
         let mut timer = Timer::default();
         timer.start(options.timing);
         let target = target_of(options)?;
-        let (module, bodies) = self.read(target)?;
+        let (mut module, bodies) = self.read(target)?;
+        let revised = crate::revise::run(&mut module, &bodies, options)?;
         timer.lap("read header");
-        Job { module: &module, bodies: &bodies, target, options }.output(timer)
+        Job { module: &module, bodies: revised.as_deref().unwrap_or(&bodies), target, options }.output(timer)
     }
 
     /// Checks the module, and prints it as LLVM text for the target of `options` or else the host.

@@ -13,6 +13,7 @@ use crate::ir::{Clause, Function, FunctionFlags, Module, Op, Span, refill};
 use crate::mir::{InstKind, MachineInst, Mir, Operand, Reg, Traits};
 use crate::observer::Step;
 use crate::options::{FileType, Options, Recipe};
+use crate::random::{Purpose, Random};
 use crate::regalloc::{Allocation, Edit};
 use crate::select::Selection;
 use crate::target::{Target, type_information};
@@ -69,6 +70,7 @@ impl Emitter {
         let has_frame = frame.saved != 0 || frame.adjustment != 0;
         if optimizes
             && has_frame
+            && !options.reorder_blocks
             && !header
                 .flags
                 .has(FunctionFlags::NAKED | FunctionFlags::SIGN_LEAF_RETURN | FunctionFlags::VARIADIC)
@@ -81,6 +83,9 @@ impl Emitter {
             });
         }
         self.layout.run(function, mir, allocation, optimizes, has_labels);
+        if options.reorder_blocks {
+            Random::new(options, Purpose::Blocks).fork(header.symbol.0).shuffle(&mut self.layout.order[1..]);
+        }
         self.assembler.reset(self.layout.node_count());
         self.tables.clear();
         self.notes.invocations.clear();
@@ -271,8 +276,26 @@ impl<T: Target> Emit<'_, T> {
         if let Node::Block(block) = self.layout.node(last)
             && self.function.terminator(self.mir.blocks[block].source).op == Op::Unreachable
         {
-            super::text!(self.code, "nop");
-            T::pad(self.code, 1 << T::INSTRUCTION_ALIGN);
+            self.nop();
+        }
+    }
+
+    fn nop(&mut self) {
+        super::text!(self.code, "nop");
+        T::pad(self.code, 1 << T::INSTRUCTION_ALIGN);
+    }
+
+    /// Inserts the random no-ops that precede instruction number `index`.
+    #[cold]
+    fn insert_nops(&mut self, index: u32) {
+        let mut random = Random::new(self.options, Purpose::Nops).fork(self.header.symbol.0).fork(index);
+        for _ in 0..self.options.max_nops {
+            if random.below(100) < self.options.nop_percentage.into() {
+                self.nop();
+                // An encoder that revises its last instructions does not look back past a label.
+                let barrier = self.new_label();
+                self.bind(barrier);
+            }
         }
     }
 
@@ -328,13 +351,14 @@ impl<T: Target> Emit<'_, T> {
     /// Returns where control goes on, if it does.
     fn emit_block(&mut self, block: usize, payloads: &[T::Inst], notes: &mut Notes) -> Label {
         let continues = matches!(*self.mir.predecessors(block), [edge] if self.mir.edges[edge as usize].from as usize == self.block);
-        self.trace += u32::from(!continues);
+        // In a random order, the moves of that edge may stand elsewhere.
+        self.trace += u32::from(!continues || self.options.reorder_blocks);
         (self.block, self.otherwise) = (block, Label::NONE);
         self.observe(Step::Block(block), &[]);
         let span = self.mir.blocks[block].insts;
         let mut edits = self.allocation.block_edits(block);
         let has_locations = self.function.location.is_some();
-        let is_observed = self.options.observer().is_some();
+        let is_unusual = self.options.observer().is_some() || self.options.max_nops != 0;
         for (index, inst) in (span.start..).zip(&self.mir.insts[span.range()]) {
             if has_locations {
                 self.note_location(inst);
@@ -345,8 +369,11 @@ impl<T: Target> Emit<'_, T> {
                 self.emit_edit(edit, inst.traits.has(Traits::READS_FLAGS));
                 edits = rest;
             }
-            if is_observed {
-                self.code.step(Step::Inst(*inst), self.mir.operands(inst));
+            if is_unusual {
+                self.observe(Step::Inst(*inst), self.mir.operands(inst));
+                if inst.kind == InstKind::Target {
+                    self.insert_nops(index);
+                }
             }
             match inst.kind {
                 InstKind::Target if inst.traits.has(Traits::SIDE_EXIT) => {

@@ -104,6 +104,7 @@ operations! {
 
     /// Its list holds the incoming values; `a` is where their blocks start in `Function::phi_blocks`.
     Phi "phi" List Pure,
+    /// With 1 in `aux` it is a [copy](Inst::copy).
     Freeze "freeze" One Pure,
     Select "select" Three Pure,
 
@@ -556,6 +557,16 @@ impl Inst {
     #[inline]
     pub const fn binary(op: Op, ty: Type, a: Value, b: Value) -> Self {
         Self::new(op, ty, [a, b, Value(0)])
+    }
+
+    /// A value equal to `a` that the allocator sees as another.
+    pub const fn copy(ty: Type, a: Value) -> Self {
+        Self::unary(Op::Freeze, ty, a).aux(1)
+    }
+
+    #[inline]
+    pub const fn is_copy(&self) -> bool {
+        matches!(self.op, Op::Freeze) && self.aux == 1
     }
 
     /// An instruction with the number `a`, and the 64 bits `b..c`.

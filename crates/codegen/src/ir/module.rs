@@ -128,6 +128,8 @@ flag_set! {
         SIGN_RETURN = 18,
         /// `sign-return-address` is `all`.
         SIGN_LEAF_RETURN = 19,
+        /// The options ask for `-O2` here, whatever the recipe.
+        FORCE_O2 = 31,
     }
 }
 
@@ -213,7 +215,7 @@ pub struct SourceFile {
     pub name: Vec<u8>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Module {
     pub source_name: Vec<u8>,
     pub flags: ModuleFlags,

@@ -232,7 +232,7 @@ pub struct DataLayout {
 }
 
 /// A module's aggregates and data layout.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Types {
     pub layout: DataLayout,
     pub aggregates: Vec<Aggregate>,

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::{Code, Jit, adapt, lock};
 use crate::builder::Module;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bail};
 use crate::options::{Options, Recipe};
 use crate::output::Writer;
 use crate::output::unlinked::Object;
@@ -42,7 +42,14 @@ impl Jit {
         };
         let (mut module, bodies) = module.read(target)?;
         adapt(&mut module)?;
-        let job = Job { module: &module, bodies: &bodies, target, options };
+        if options.block_profile {
+            bail!(
+                Options,
+                "a block profile of a built module in the JIT, which runs no destructor to print it"
+            );
+        }
+        let revised = crate::revise::run(&mut module, &bodies, options)?;
+        let job = Job { module: &module, bodies: revised.as_deref().unwrap_or(&bodies), target, options };
         let object = Object::new(&module, target.format, options, |writer| compilers.feed(&job, writer))?;
         self.publish(self.load(&module, &object)?)
     }

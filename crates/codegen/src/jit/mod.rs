@@ -124,7 +124,8 @@ impl Jit {
         check_host(target, read::triple(input)?.as_deref())?;
         let (mut module, bodies) = read::read(input, target.data_layout)?;
         adapt(&mut module)?;
-        let job = Job { module: &module, bodies: &*bodies, target, options };
+        let revised = crate::revise::run(&mut module, &*bodies, options)?;
+        let job = Job { module: &module, bodies: revised.as_deref().unwrap_or(&*bodies), target, options };
         let object = Object::new(&module, target.format, options, |writer| {
             if !job.feed(writer, &mut Timer::default())? {
                 bail!(Unsupported, "{}, in the JIT", what_needs_assembler(&module));

@@ -6,6 +6,7 @@ mod division;
 mod indirect;
 mod library;
 mod memory;
+pub mod phis;
 mod protector;
 mod switch;
 pub mod thread_locals;

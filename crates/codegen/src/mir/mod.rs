@@ -42,7 +42,7 @@ pub enum InstKind {
     Assembly,
     /// To the first successor.
     Jump,
-    /// Emits nothing. It defines values that arrive in fixed places, or ends an unreachable block.
+    /// Emits nothing. It defines values that arrive in fixed places or are copies, or ends an unreachable block.
     Marker,
 }
 

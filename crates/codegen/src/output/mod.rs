@@ -18,6 +18,7 @@ mod text;
 use std::time::Duration;
 use std::{fmt, io};
 
+pub(crate) use catalog::base_of;
 #[cfg(feature = "jit")]
 pub(crate) use elf::unlinked;
 pub(crate) use format::*;

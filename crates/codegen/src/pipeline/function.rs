@@ -4,12 +4,13 @@ use super::Timer;
 use crate::code::Code;
 use crate::emit::Emitter;
 use crate::error::Result;
-use crate::ir::{Cfg, Cpu, Function, Module, Verifier};
+use crate::ir::{Cfg, Cpu, Function, FunctionFlags, Module, Verifier};
 use crate::legalize::{Legality, Legalizer};
-use crate::lower::Lowering;
+use crate::lower::{Lowering, phis};
 use crate::observer::Machine;
 use crate::options::{Options, Recipe};
 use crate::prepare::Prepare;
+use crate::random::{Purpose, Random};
 use crate::regalloc::Allocator;
 use crate::select::Selection;
 use crate::target::{Target, TargetInfo};
@@ -22,6 +23,8 @@ pub struct Translator {
     lowering: Lowering,
     legalizer: Legalizer,
     backend: Box<dyn Backend>,
+    /// The options of the functions that are forced to `-O2`.
+    forced: Option<Options>,
 }
 
 impl Translator {
@@ -36,6 +39,7 @@ impl Translator {
             lowering: Lowering::default(),
             legalizer: Legalizer::default(),
             backend,
+            forced: (!options.force_o2.is_empty()).then(|| options.clone().recipe(Recipe::O2)),
         })
     }
 
@@ -47,6 +51,8 @@ impl Translator {
         code: &mut Code,
         timer: &mut Timer,
     ) -> Result<()> {
+        let is_forced = |_: &_| module.functions[function.index].flags.has(FunctionFlags::FORCE_O2);
+        let options = self.forced.as_ref().filter(is_forced).unwrap_or(options);
         let cfg = &mut self.cfg;
         self.verifier.run(module, function, cfg)?;
         timer.lap("verify");
@@ -65,6 +71,9 @@ impl Translator {
                 cfg.compute(function);
             }
             function.count_uses(cfg);
+        }
+        if options.copies_phis_early {
+            phis::copy_early(function, cfg);
         }
         timer.lap("legalize");
         options.observe("legalize", module, function);
@@ -138,6 +147,10 @@ impl<T: Target> Backend for Generator<T> {
         }
         let registers = target.registers();
         allocator.choose_registers(registers, options)?;
+        if options.randomize_regalloc {
+            let symbol = module.functions[function.index].symbol;
+            allocator.randomize_order(Random::new(options, Purpose::Registers).fork(symbol.0));
+        }
         allocator.run(&mut selection.mir, selection.frame.reserved(registers), options)?;
         timer.lap("allocate");
         emitter.run(target, (module, options, function), selection, &allocator.allocation, code)?;

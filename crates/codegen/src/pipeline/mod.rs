@@ -19,8 +19,7 @@ use crate::options::{FileType, Options, Progress};
 use crate::output::{self, Output, Writer, assembler};
 use crate::read::{self, Bodies, BodyReader};
 use crate::target::TargetInfo;
-use crate::targets;
-use crate::{inline_asm, legalize};
+use crate::{inline_asm, legalize, revise, targets};
 
 /// A batch ends once its bodies have this many bytes: enough work to outweigh taking the lock.
 const BATCH_BYTES: usize = 8 << 10;
@@ -42,14 +41,27 @@ pub fn translate(input: &[u8], options: &Options) -> Result<Output, Error> {
     })
 }
 
+/// The names of the functions that `input` defines, in order. Of the options, only the target matters.
+pub fn function_names(input: &[u8], options: &Options) -> Result<Vec<String>, Error> {
+    with_job(
+        input,
+        &Options { target: options.target.clone(), ..Options::new() },
+        |&Job { module, .. }| {
+            let names = module.functions.iter().map(|header| module.name(header.symbol));
+            Ok(names.map(|name| String::from_utf8_lossy(name).into()).collect())
+        },
+    )
+}
+
 /// Does all that precedes the translation of the functions, and then `work`.
 pub fn with_job<R>(input: &[u8], options: &Options, work: impl FnOnce(&Job) -> Result<R>) -> Result<R> {
     let target = match &options.target {
         Some(name) => targets::find(name)?,
         None => read::triple(input)?.map_or_else(targets::host, |triple| targets::find(&triple))?,
     };
-    let (module, bodies) = read::read(input, target.data_layout)?;
-    work(&Job { module: &module, bodies: &*bodies, target, options })
+    let (mut module, bodies) = read::read(input, target.data_layout)?;
+    let revised = revise::run(&mut module, &*bodies, options)?;
+    work(&Job { module: &module, bodies: revised.as_deref().unwrap_or(&*bodies), target, options })
 }
 
 pub struct Job<'a> {

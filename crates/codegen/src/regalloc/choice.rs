@@ -101,7 +101,7 @@ impl Allocator {
         } else {
             [cheap, unpromised, free].into_iter().find(|&tier| tier != 0).unwrap_or(free)
         };
-        Reg::first(tier)
+        self.classes.pick(tier)
     }
 
     /// Where the users of `value` would like it, and whether that is the home of one.

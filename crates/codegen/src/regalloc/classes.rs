@@ -3,6 +3,7 @@
 use crate::error::{Error, Result, error};
 use crate::mir::{Bank, Class, ClassInfo, Reg, RegisterFile, Units};
 use crate::options::Options;
+use crate::random::Random;
 
 #[derive(Clone, Copy, Default)]
 pub struct Available {
@@ -47,6 +48,8 @@ pub struct Classes {
     pub exception: Units,
     /// How many units each bank offers.
     pub capacity: [i32; 2],
+    /// Ranks the registers, in place of their numbers.
+    pub shuffle: Option<Random>,
 }
 
 impl std::ops::Index<Class> for Classes {
@@ -94,6 +97,16 @@ impl Classes {
             banks[current.bank as usize] |= current.members * ((1 << current.width) - 1);
         }
         self.capacity = banks.map(|units| units.count_ones() as i32);
+    }
+
+    /// The register to take from a set that is not empty, and whose members are equally good.
+    #[inline]
+    pub fn pick(&self, set: Units) -> Reg {
+        #[cold]
+        fn shuffled(random: Random, set: Units) -> Reg {
+            Reg::each(set).min_by_key(|reg| random.fork(reg.0.into()).next()).unwrap_or(Reg::NONE)
+        }
+        self.shuffle.map_or_else(|| Reg::first(set), |random| shuffled(random, set))
     }
 
     pub fn exhaustion(&self, class: Class) -> Error {

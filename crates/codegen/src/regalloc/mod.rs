@@ -106,6 +106,11 @@ impl Allocator {
         self.classes.filter(file, options)
     }
 
+    /// Changes the order in which registers of equal cost are taken.
+    pub fn randomize_order(&mut self, random: crate::random::Random) {
+        self.classes.shuffle = Some(random);
+    }
+
     /// Allocates every register that was chosen, except `reserved`.
     pub fn run(&mut self, mir: &mut Mir, reserved: Units, options: &Options) -> Result<()> {
         self.optimizes = options.recipe == Recipe::O2;

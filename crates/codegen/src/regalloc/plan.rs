@@ -537,7 +537,8 @@ impl Allocator {
             return Reg::first(wished);
         }
         // The walk fills volatile registers from the lowest.
-        if tier & preserved == 0 { Reg(tier.ilog2() as u8) } else { Reg::first(tier) }
+        let from_the_top = tier & preserved == 0 && self.classes.shuffle.is_none();
+        if from_the_top { Reg(tier.ilog2() as u8) } else { self.classes.pick(tier) }
     }
 }
 

@@ -4,7 +4,7 @@ use super::{Scratch, Select, Usage};
 use crate::emit::Frame;
 use crate::error::{Result, error};
 use crate::ir::{CallFlags, Cfg, Clause, Function, Inst, Module, Op, Span, Value, refill};
-use crate::mir::{InstKind, Mir, Traits, ValueFlags, ValueInfo, write_fixed};
+use crate::mir::{InstKind, Mir, Traits, ValueFlags, ValueInfo, read, write_fixed, write_tied};
 use crate::options::{Options, Recipe};
 use crate::target::{Target, type_information};
 
@@ -192,6 +192,9 @@ impl<T: Target> Select<'_, T> {
             Op::Freeze if self.function[inst.a()].op == Op::Undef => {
                 let zero = self.constant(inst.ty, 0);
                 self.rename(value, zero);
+            }
+            Op::Freeze if inst.is_copy() => {
+                self.append(InstKind::Marker, 0, Traits::NONE, &[write_tied(value, 1), read(inst.a())]);
             }
             Op::Freeze => self.rename(value, inst.a()),
             Op::Bitcast if self.target.class(inst.ty) == self.target.class(self.ty(inst.a())) => {

@@ -36,7 +36,7 @@ pub fn rows(machine: &Machine, events: &[Event]) -> Vec<Row> {
                     table.start(node, is_labelled);
                 }
             }
-            Action::Inst(inst, operands) if inst.kind == InstKind::Marker && !operands.is_empty() => {
+            Action::Inst(inst, operands) if is_arrival(inst, operands) => {
                 row.note = arrivals(machine, operands);
             }
             Action::Inst(inst, _) => row.ir = table.reach(inst),
@@ -98,6 +98,11 @@ impl Table<'_> {
             self.rows.push(Row { event: self.event, ir, ..Row::default() });
         }
     }
+}
+
+/// Whether it defines parameters or an exception. A marker with an input is a copy, and has IR of its own.
+fn is_arrival(inst: &MachineInst, operands: &[Operand]) -> bool {
+    inst.kind == InstKind::Marker && !operands.is_empty() && !operands.iter().any(Operand::is_input)
 }
 
 fn arrivals(machine: &Machine, operands: &[Operand]) -> String {

@@ -4,6 +4,7 @@ use cranelift_codegen::Context;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{AbiParam, Block, FuncRef, InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use cranelift_jit::{JITBuilder, JITModule};
@@ -12,6 +13,7 @@ use cranelift_module::{FuncId, Linkage, Module, default_libcall_names};
 use crate::program::{self, Builder, Function, Operator};
 
 pub struct Cranelift {
+    isa: OwnedTargetIsa,
     module: JITModule,
     context: Context,
     builder_context: FunctionBuilderContext,
@@ -27,25 +29,32 @@ impl Cranelift {
             flags.set(name, value).unwrap();
         }
         let isa = cranelift_native::builder().unwrap().finish(settings::Flags::new(flags)).unwrap();
-        let mut builder = JITBuilder::with_isa(isa, default_libcall_names());
-        builder.symbol("scramble", program::scramble as *const u8);
-        let mut module = JITModule::new(builder);
-        let mut signature = module.make_signature();
-        signature.params.push(AbiParam::new(I64));
-        signature.returns.push(AbiParam::new(I64));
-        let scramble = module.declare_function("scramble", Linkage::Import, &signature).unwrap();
+        let (module, scramble) = new_module(isa.clone());
         Self {
             context: module.make_context(),
             builder_context: FunctionBuilderContext::new(),
+            isa,
             module,
             scramble,
         }
     }
 }
 
+/// An empty module, and its import of `scramble`.
+fn new_module(isa: OwnedTargetIsa) -> (JITModule, FuncId) {
+    let mut builder = JITBuilder::with_isa(isa, default_libcall_names());
+    builder.symbol("scramble", program::scramble as *const u8);
+    let mut module = JITModule::new(builder);
+    let mut signature = module.make_signature();
+    signature.params.push(AbiParam::new(I64));
+    signature.returns.push(AbiParam::new(I64));
+    let scramble = module.declare_function("scramble", Linkage::Import, &signature).unwrap();
+    (module, scramble)
+}
+
 impl crate::Compiler for Cranelift {
     fn compile(&mut self, name: &str, loops: usize) -> Function {
-        let Self { module, context, builder_context, scramble } = self;
+        let Self { module, context, builder_context, scramble, .. } = self;
         context.func.signature.params.extend([AbiParam::new(I64); 2]);
         context.func.signature.returns.push(AbiParam::new(I64));
         let id = module.declare_function(name, Linkage::Export, &context.func.signature).unwrap();
@@ -61,8 +70,15 @@ impl crate::Compiler for Cranelift {
         module.define_function(id, context).unwrap();
         module.clear_context(context);
         module.finalize_definitions().unwrap();
-        // SAFETY: this is its signature, and the module never frees it.
+        // SAFETY: this is its signature, and the module keeps it until `free`.
         unsafe { std::mem::transmute::<*const u8, Function>(module.get_finalized_function(id)) }
+    }
+
+    fn free(&mut self) {
+        let (module, scramble) = new_module(self.isa.clone());
+        self.scramble = scramble;
+        // SAFETY: none of its code is running, or is called again.
+        unsafe { std::mem::replace(&mut self.module, module).free_memory() };
     }
 }
 

@@ -24,6 +24,10 @@ const ROUNDS_PER_TURN: usize = 2_000_000;
 
 trait Compiler {
     fn compile(&mut self, name: &str, loops: usize) -> Function;
+
+    /// Frees all code. Otherwise each function would get a page that the system has never touched, and under a
+    /// hypervisor that can take longer than compiling it.
+    fn free(&mut self);
 }
 
 struct Contender {
@@ -51,6 +55,7 @@ impl Contender {
         // SAFETY: the function stays within the table.
         let result = unsafe { functions[0](table.as_mut_ptr(), (rounds / loops) as i64) };
         self.run_time = self.run_time.min(started.elapsed());
+        self.compiler.free();
         result
     }
 }

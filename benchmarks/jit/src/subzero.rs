@@ -33,6 +33,10 @@ impl crate::Compiler for Subzero {
         self.codes.push(code);
         function
     }
+
+    fn free(&mut self) {
+        self.codes.clear();
+    }
 }
 
 struct Adapter<'a> {

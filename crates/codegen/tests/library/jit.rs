@@ -84,7 +84,8 @@ fn another_target_than_the_host_is_refused() {
 
 #[test]
 fn threads_add_long_chains_at_once() {
-    const LINKS: i64 = 1500;
+    // The other hosts are tested under an emulator, where this is slow.
+    const LINKS: i64 = if cfg!(target_arch = "x86_64") { 1500 } else { 20 };
     let jit = &Jit::new().unwrap();
     thread::scope(|scope| {
         for chain in 0..4 {

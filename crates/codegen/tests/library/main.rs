@@ -6,3 +6,10 @@
 mod jit;
 mod misuse;
 mod operations;
+
+/// Users may rely on these, so no private field may take them away.
+const _: fn() = || {
+    use subzero_codegen::{Error, Options, Output, builder, jit};
+    fn is_shared<T: Send + Sync + std::fmt::Debug>() {}
+    is_shared::<(Error, Options, Output, builder::Module, builder::Data, jit::Jit, jit::Code)>();
+};

@@ -396,6 +396,7 @@ impl<T: Target> Emit<'_, T> {
                         None => self.successor(0),
                     };
                 }
+                InstKind::Assembly if !crate::inline_asm::CAN_OCCUR => {}
                 InstKind::Assembly => {
                     self.trace += 1;
                     let asm = self.mir.asms[inst.payload as usize];

@@ -14,6 +14,9 @@ mod template;
 use crate::ir::{Span, Type, Value};
 use crate::mir::{Class, Reg};
 
+/// Only the readers make inline assembly, so a program without them needs none of this.
+pub const CAN_OCCUR: bool = cfg!(any(feature = "bitcode", feature = "text"));
+
 /// What one code of a constraint, such as `r` or `{ax}`, asks of one register-sized part of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AsmConstraint {

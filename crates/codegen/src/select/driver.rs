@@ -3,6 +3,7 @@
 use super::{Scratch, Select, Usage};
 use crate::emit::Frame;
 use crate::error::{Result, error};
+use crate::inline_asm;
 use crate::ir::{CallFlags, Cfg, Clause, Function, Inst, Module, Op, Span, Value, refill};
 use crate::mir::{InstKind, Mir, Traits, ValueFlags, ValueInfo, read, write_fixed, write_tied};
 use crate::options::{Options, Recipe};
@@ -205,7 +206,7 @@ impl<T: Target> Select<'_, T> {
                 let selector = self.constant(inst.ty, selector.into());
                 self.rename(value, selector);
             }
-            Op::Call if self.function[self.callee(inst)].op == Op::InlineAsm => {
+            Op::Call if inline_asm::CAN_OCCUR && self.function[self.callee(inst)].op == Op::InlineAsm => {
                 self.select_assembly(value, inst).unwrap_or_else(|error| self.refuse(error));
             }
             Op::Call if self.call_site(inst).flags.has(CallFlags::MUST_TAIL) => {

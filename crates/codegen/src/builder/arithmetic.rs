@@ -161,6 +161,7 @@ impl FunctionBuilder<'_> {
     /// The value and the flag that `pair` gives.
     pub(super) fn members(&mut self, pair: Value) -> (Value, Value) {
         let (ty, pair) = (self.type_of(pair), self.index(pair));
+        self.note_pair(ty);
         let value = self.push(ty, Operation::Member { pair, number: 0 });
         (value, self.push(Type::I1, Operation::Member { pair, number: 1 }))
     }

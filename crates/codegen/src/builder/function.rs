@@ -28,6 +28,11 @@ impl<'a> FunctionBuilder<'a> {
         self.module.declare_function(name, signature)
     }
 
+    /// As [`Module::declare_data`], for data that this function turns out to need.
+    pub fn declare_data(&mut self, name: &str) -> Symbol {
+        self.module.declare_data(name)
+    }
+
     /// As [`Module::define_data`], for a constant that this function turns out to need.
     pub fn define_data(&mut self, name: &str, data: Data) -> Symbol {
         self.module.define_data(name, data)
@@ -212,6 +217,12 @@ impl<'a> FunctionBuilder<'a> {
         self.call_as(signature, callee, arguments)
     }
 
+    pub(super) fn note_pair(&mut self, ty: Type) {
+        if !self.module.paired.contains(&ty) {
+            self.module.paired.push(ty);
+        }
+    }
+
     fn call_as(&mut self, signature: u32, callee: Value, arguments: &[Value]) -> Value {
         let operands = Span { start: self.list(&[callee]).start, end: self.list(arguments).end };
         self.push(self.module.signatures[signature as usize].result, Operation::Call { signature, operands })
@@ -256,15 +267,16 @@ impl<'a> FunctionBuilder<'a> {
     }
 
     /// Adds a record to the end of the current block.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, ty: Type, operation: Operation) -> Value {
-        let (value, block, body) = (self.unplaced(ty, operation), self.block as usize, self.body_mut());
-        let block = &mut body.blocks[block];
-        match body.records.get_mut(std::mem::replace(&mut block.last, value.0.index) as usize) {
-            Some(last) => last.next = value.0.index,
-            None => block.first = value.0.index,
+        let (block, body) = (self.block as usize, self.body_mut());
+        let (block, index) = (&mut body.blocks[block], body.records.len() as u32);
+        match body.records.get_mut(std::mem::replace(&mut block.last, index) as usize) {
+            Some(last) => last.next = index,
+            None => block.first = index,
         }
-        value
+        body.records.push(Record { operation, ty, next: NONE });
+        Value(body.owner.handle(index))
     }
 
     fn prepend(&mut self, block: u32, ty: Type, operation: Operation) -> Value {

@@ -1,36 +1,37 @@
 //! Declares a built module's functions and data to the IR. Each item becomes the symbol of the same number.
 
 use super::data::Piece;
-use super::record::{NONE, Operation};
+use super::record::NONE;
 use super::replay::Recorded;
 use super::{Data, ItemKind, Module, Signature, Type};
 use crate::error::{Result, bail};
 use crate::ir::build::{
-    Constants, Form, FunctionAttributes, FunctionDeclaration, Global, InputLinkage, Intrinsic, ModuleBuilder,
-    align_log2, parse_layout,
+    Constants, Form, FunctionAttributes, FunctionDeclaration, Global, InputLinkage, ModuleBuilder, align_log2,
 };
-use crate::ir::{self, FunctionFlags, Passing, PassingFlags, Span, SymbolId, TlsModel};
-use crate::target::TargetInfo;
+use crate::ir::{self, DataLayout, FunctionFlags, Passing, PassingFlags, Span, SymbolId, TlsModel};
 
 /// LLVM's number of the C calling convention.
 const C_CONVENTION: u64 = 0;
 
 impl Module {
-    /// The header of the module on `target`, and its bodies.
-    pub(crate) fn read(&self, target: &TargetInfo) -> Result<(ir::Module, Recorded<'_>)> {
+    /// The header of the module on a target with this `layout`, and its bodies.
+    pub(crate) fn read(&self, layout: DataLayout) -> Result<(ir::Module, Recorded<'_>)> {
         if let Some(misuse) = &self.misuse {
             return Err(misuse.clone());
         }
-        let mut header = ModuleBuilder::without_types(parse_layout(target.data_layout)?, 0);
+        let mut header = ModuleBuilder::without_types(layout, 0);
         let (mut constants, mut bodies) = (Constants::default(), Vec::with_capacity(self.bodies.len()));
         header.reserve(self.items.len());
+        header.module.strings.reserve(self.items.iter().map(|item| item.name.len()).sum());
+        let mut parameters = Vec::new();
         for item in &self.items {
             let linkage = if item.is_internal { InputLinkage::Internal } else { InputLinkage::External };
             let global = Global { name: item.name.as_bytes(), linkage, ..Global::default() };
             let declared = match &item.kind {
                 &ItemKind::Function { signature, body } => {
                     bodies.extend(body.map(|body| &self.bodies[body]));
-                    add_function(&mut header, &global, &self.signatures[signature as usize], body.is_some())
+                    let signature = &self.signatures[signature as usize];
+                    add_function(&mut header, &global, signature, body.is_some(), &mut parameters)
                 }
                 ItemKind::Data { is_thread_local, contents } => {
                     let global =
@@ -44,15 +45,9 @@ impl Module {
             declared.map_err(|error| error.in_global(global.name))?;
         }
         let pointer = header.module.types.pointer();
-        for record in bodies.iter().flat_map(|body| &body.records) {
-            let is_pair = match record.operation {
-                Operation::Intrinsic(builtin, _) => matches!(builtin.intrinsic, Intrinsic::Overflow(_)),
-                operation => matches!(operation, Operation::CompareExchange(..)),
-            };
-            // A type that will not do is reported with its instruction.
-            if is_pair && record.ty.on(pointer).without_pointers().is_int() {
-                header.structure(&[record.ty.on(pointer), ir::Type::I1], false)?;
-            }
+        // A type that will not do is reported with its instruction.
+        for ty in self.paired.iter().map(|ty| ty.on(pointer)).filter(|ty| ty.without_pointers().is_int()) {
+            header.structure(&[ty, ir::Type::I1], false)?;
         }
         let (module, declarations) = header.finish(&constants).map_err(|(_, error)| error)?;
         Ok((module, Recorded { module: self, declarations, bodies }))
@@ -105,6 +100,7 @@ fn add_function(
     global: &Global,
     signature: &Signature,
     has_body: bool,
+    parameters: &mut Vec<ir::Type>,
 ) -> Result<SymbolId> {
     if signature.result == Type::INVALID
         || signature.parameters.iter().any(|ty| [Type::VOID, Type::INVALID].contains(ty))
@@ -112,13 +108,15 @@ fn add_function(
         bail!(Invalid, "a signature with a void parameter or an invalid vector type");
     }
     let pointer = header.module.types.pointer();
-    let parameters: Vec<_> = signature.parameters.iter().map(|ty| ty.on(pointer)).collect();
-    let passings: Vec<_> = signature.parameters.iter().map(|&ty| passing(ty)).collect();
+    parameters.clear();
+    parameters.extend(signature.parameters.iter().map(|ty| ty.on(pointer)));
+    let special = signature.parameters.iter().rposition(|&ty| is_extended(ty)).map_or(0, |last| last + 1);
+    let passings: Vec<_> = signature.parameters[..special].iter().map(|&ty| passing(ty)).collect();
     let mut attributes = FunctionAttributes::default();
     attributes.flags = FunctionFlags::UNWIND_TABLE;
     let declaration = FunctionDeclaration {
         result: signature.result.on(pointer),
-        parameters: &parameters,
+        parameters,
         variadic: signature.is_variadic,
         convention: C_CONVENTION,
         attributes: &attributes,

@@ -44,6 +44,7 @@ pub use types::{
 };
 
 use crate::error::{Error, Result, error};
+use crate::ir::build::parse_layout;
 use crate::ir::{self, Cfg, Verifier};
 use crate::options::Options;
 use crate::output::Output;
@@ -62,6 +63,8 @@ pub struct Module {
     by_name: FxHashMap<Box<str>, u32>,
     signatures: Vec<Signature>,
     bodies: Vec<Body>,
+    /// The types that some instruction gives along with a flag.
+    paired: Vec<Type>,
     /// The first misuse that belongs to no instruction.
     misuse: Option<Error>,
 }
@@ -87,8 +90,8 @@ enum ItemKind {
 impl Module {
     /// An empty module.
     pub fn new() -> Self {
-        let (items, by_name, signatures, bodies) = Default::default();
-        Self { owner: Owner::new(), items, by_name, signatures, bodies, misuse: None }
+        let (items, by_name, signatures, bodies, paired) = Default::default();
+        Self { owner: Owner::new(), items, by_name, signatures, bodies, paired, misuse: None }
     }
 
     /// Names a function, so that it can be called before it is defined, or imported.
@@ -111,7 +114,7 @@ impl Module {
             ItemKind::Function { body: body @ None, .. } => *body = Some(index),
             _ => self.refuse(name, "is defined twice"),
         }
-        self.bodies.push(Body::new(function, &signature.parameters));
+        self.bodies.push(Body::new(function, &signature.parameters, self.bodies.last()));
         FunctionBuilder::new(self, index)
     }
 
@@ -148,7 +151,7 @@ impl Module {
         let mut timer = Timer::default();
         timer.start(options.timing);
         let target = target_of(options)?;
-        let (mut module, bodies) = self.read(target)?;
+        let (mut module, bodies) = self.read(parse_layout(target.data_layout)?)?;
         let revised = crate::revise::run(&mut module, &bodies, options)?;
         timer.lap("read header");
         Job { module: &module, bodies: revised.as_deref().unwrap_or(&bodies), target, options }.output(timer)
@@ -157,7 +160,7 @@ impl Module {
     /// Checks the module, and prints it as LLVM text for the target of `options` or else the host.
     pub fn to_llvm_text(&self, options: &Options) -> Result<String, Error> {
         let target = target_of(options)?;
-        let (module, bodies) = self.read(target)?;
+        let (module, bodies) = self.read(parse_layout(target.data_layout)?)?;
         let mut reader = bodies.reader(&module);
         let (mut function, mut cfg, mut verifier) =
             (ir::Function::default(), Cfg::default(), Verifier::default());

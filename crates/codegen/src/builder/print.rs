@@ -128,6 +128,7 @@ impl Display for Line<'_> {
         }
         let (ty, typed, bare) = (record.ty, |operand| self.typed(operand), |operand| self.bare(operand));
         match record.operation {
+            Operation::Unit { spelled, .. } => write!(f, "bitcast {} to {ty:?}", typed(spelled)),
             Operation::Binary(op, a, b) => {
                 write!(
                     f,

@@ -74,6 +74,13 @@ pub enum Operation {
         input: u32,
     },
     Binary(Op, u32, u32),
+    /// An operation of vector units that legalization would not recognize in `spelled`, its form in LLVM.
+    Unit {
+        op: Op,
+        a: u32,
+        b: u32,
+        spelled: u32,
+    },
     Negate(u32),
     Compare(Predicate, u32, u32),
     Cast(Cast, u32),
@@ -188,16 +195,20 @@ pub struct Body {
 
 impl Body {
     /// Room for a small function, so that it never has to move.
-    const FIRST_RECORDS: usize = 32;
+    const FIRST_RECORDS: usize = 128;
+    const RECORDS_PER_BLOCK: usize = 8;
 
-    pub fn new(function: Function, parameters: &[Type]) -> Self {
-        let mut records = Vec::with_capacity(Self::FIRST_RECORDS);
+    /// It gets no more room than the `previous` body needed, as a module may have very many tiny ones.
+    pub fn new(function: Function, parameters: &[Type], previous: Option<&Self>) -> Self {
+        let room = previous.map_or(usize::MAX, |body| body.records.len()).min(Self::FIRST_RECORDS);
+        let mut records = Vec::with_capacity(room);
         records.extend(parameters.iter().map(|&ty| Record {
             operation: Operation::Parameter,
             ty,
             next: NONE,
         }));
-        let blocks = vec![BlockRecords::EMPTY];
+        let mut blocks = Vec::with_capacity(1 + room / Self::RECORDS_PER_BLOCK);
+        blocks.push(BlockRecords::EMPTY);
         Self { owner: Owner::new(), function, records, blocks, lists: Vec::new(), inputs: Vec::new() }
     }
 

@@ -27,7 +27,6 @@ impl Bodies for Recorded<'_> {
             builder: Builder::new(module, &self.declarations),
             pointer: module.types.pointer(),
             values: Vec::new(),
-            effects: Vec::new(),
             operands: Vec::new(),
             passings: Vec::new(),
             edges: Vec::new(),
@@ -45,10 +44,8 @@ struct Replay<'a> {
     index: usize,
     builder: Builder<'a>,
     pointer: ir::Type,
-    /// By record: its value, a stand-in for that, or `NONE`.
-    values: Vec<Value>,
-    /// The instructions without a result, and their records.
-    effects: Vec<(Value, u32)>,
+    /// By record: its value, a stand-in for that, or `NONE`; then, for one without a result, its instruction.
+    values: Vec<[Value; 2]>,
     operands: Vec<Value>,
     passings: Vec<Passing>,
     edges: Vec<(Block, Value)>,
@@ -59,12 +56,10 @@ impl BodyReader for Replay<'_> {
         let body = self.recorded.bodies[index];
         self.index = index;
         self.builder.begin(index, function)?;
-        self.effects.clear();
-        self.effects.reserve(body.records.len());
         self.values.clear();
         self.values.reserve(body.records.len());
-        self.values.extend(self.builder.function().params.iter().map(|parameter| parameter.0));
-        self.values.resize(body.records.len(), Value::NONE);
+        self.values.extend(self.builder.function().params.iter().map(|parameter| [parameter.0; 2]));
+        self.values.resize(body.records.len(), [Value::NONE; 2]);
         for records in &body.blocks {
             let block = self.builder.add_block();
             self.builder.start_block(block);
@@ -84,10 +79,8 @@ impl BodyReader for Replay<'_> {
     }
 
     fn locate(&self, error: Error) -> Error {
-        let blamed = error.value();
-        let mut known = self.values.iter().copied().zip(0..).chain(self.effects.iter().copied());
-        match known.find(|&(value, _)| Some(value) == blamed) {
-            Some((_, record)) => self.blame(error, record),
+        match error.value().and_then(|blamed| self.values.iter().position(|known| known.contains(&blamed))) {
+            Some(record) => self.blame(error, record as u32),
             None => error,
         }
     }
@@ -100,10 +93,10 @@ impl Replay<'_> {
         error.with_note(format_args!("at `{}`", Line { module, body, record, pointer: self.pointer }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, record: u32) -> Result<Value> {
         match self.values.get(record as usize) {
-            Some(&value) if value != Value::NONE => Ok(value),
+            Some(&[value, _]) if value != Value::NONE => Ok(value),
             _ => self.first_use(record),
         }
     }
@@ -121,6 +114,7 @@ impl Replay<'_> {
                 bail!(Invalid, "an operand is the result of a call that has none")
             }
             _ if record.ty == Type::INVALID => bail!(Invalid, "an operand has an invalid vector type"),
+            Operation::Constant(bits) if !ty.is_vector() => self.builder.scalar(ty, bits),
             Operation::Constant(bits) => self.builder.splat(ty, bits),
             Operation::Lanes(lanes) => {
                 let lanes = body.lists[lanes.range()].iter().map(|&lane| self.value(lane));
@@ -131,7 +125,7 @@ impl Replay<'_> {
             Operation::Address { symbol } => self.builder.global(SymbolId(symbol)),
             _ => self.builder.forward(ty)?,
         };
-        self.values[index as usize] = value;
+        self.values[index as usize][0] = value;
         Ok(value)
     }
 
@@ -143,17 +137,17 @@ impl Replay<'_> {
         }
         let value = self.instruction(body, record)?;
         if record.ty == Type::VOID {
-            self.effects.push((Value::new(self.builder.function().insts.len() - 1), index));
+            self.values[index as usize][1] = Value::new(self.builder.function().insts.len() - 1);
             return Ok(());
         }
-        match std::mem::replace(&mut self.values[index as usize], value) {
+        match std::mem::replace(&mut self.values[index as usize][0], value) {
             Value::NONE => Ok(()),
             stand_in => self.builder.define(stand_in, value),
         }
     }
 
     /// The result has no meaning if the record has none.
-    #[inline]
+    #[inline(always)]
     fn instruction(&mut self, body: &Body, record: &Record) -> Result<Value> {
         /// Calls the builder, once the operands have been looked up.
         macro_rules! build {
@@ -165,6 +159,7 @@ impl Replay<'_> {
         let (ty, flags, nothing) = (record.ty.on(self.pointer), Flags::NONE, |()| Value::NONE);
         match record.operation {
             Operation::Binary(op, a, b) => build!(a, b => binary(op, a, b, flags)),
+            Operation::Unit { op, a, b, .. } => Ok(build!(a, b => unit_operation(op, ty, a, b))),
             Operation::Negate(a) => build!(a => negate(a, flags)),
             Operation::Compare(predicate, a, b) => build!(a, b => compare(predicate, a, b, flags)),
             Operation::Cast(cast, a) => build!(a => cast(cast, a, ty, flags)),

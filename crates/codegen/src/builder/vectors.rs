@@ -5,7 +5,7 @@
 
 use super::record::Operation;
 use super::{Condition, FunctionBuilder, Type, Value};
-use crate::ir::{self, Kind, Span};
+use crate::ir::{self, Kind, Op, Span};
 
 /// The widest lanes whose products or bounds are computed here.
 const MAX_LANE_BITS: u32 = 64;
@@ -96,7 +96,9 @@ impl FunctionBuilder<'_> {
             (self.ashr(raised, half), self.ashr(pairs, half))
         });
         let (even, odd) = (self.mul(a_even, b_even), self.mul(a_odd, b_odd));
-        self.add(even, odd)
+        let sums = self.add(even, odd);
+        let [a, b, spelled] = [a, b, sums].map(|value| self.index(value));
+        self.push(wide, Operation::Unit { op: Op::MulAddPairs, a, b, spelled })
     }
 
     /// An [`I32`](Type::I32) whose bit N is the top bit of lane N, for up to 32 lanes. Its other bits are 0.
@@ -117,6 +119,14 @@ impl FunctionBuilder<'_> {
         let Some(part) = first_lanes(ty, bytes) else {
             return self.misuse(&"`load_low` needs a vector type, and a size of some of its lanes");
         };
+        if bytes == 4 && ty.0.bytes().is_multiple_of(4) {
+            // As one lane it needs no shuffle.
+            let words = integers(32, ty.0.bytes() / 4);
+            let (zeros, first) = (self.int(words, 0), self.int(Type::I32, 0));
+            let word = self.load_unaligned(Type::I32, address);
+            let vector = self.insert_lane(zeros, first, word);
+            return self.bitcast(ty, vector);
+        }
         let (low, zeros) = (self.load_unaligned(part, address), self.unplaced(part, Operation::Constant(0)));
         self.pick(low, zeros, (0..ty.0.lanes()).map(|lane| lane.min(part.0.lanes())))
     }

@@ -5,13 +5,16 @@ use std::sync::Mutex;
 use super::{Code, Jit, adapt, lock};
 use crate::builder::Module;
 use crate::error::{Error, Result, bail};
+use crate::ir::build::parse_layout;
 use crate::options::{Options, Recipe};
 use crate::output::Writer;
 use crate::output::unlinked::Object;
 use crate::pipeline::{Job, Timer, Translator};
+use crate::target::TargetInfo;
 use crate::{code, ir};
 
 pub struct Compilers {
+    layout: ir::DataLayout,
     o2: Options,
     om1: Options,
     /// As many as have ever been at work at once, less those that are now.
@@ -40,7 +43,7 @@ impl Jit {
             Recipe::O2 => &compilers.o2,
             Recipe::Om1 => &compilers.om1,
         };
-        let (mut module, bodies) = module.read(target)?;
+        let (mut module, bodies) = module.read(compilers.layout.clone())?;
         adapt(&mut module)?;
         if options.block_profile {
             bail!(
@@ -56,9 +59,9 @@ impl Jit {
 }
 
 impl Compilers {
-    pub fn new(options: &Options) -> Self {
+    pub fn new(target: &TargetInfo, options: &Options) -> Result<Self> {
         let [o2, om1] = [Recipe::O2, Recipe::Om1].map(|recipe| options.clone().recipe(recipe));
-        Self { o2, om1, idle: Mutex::default() }
+        Ok(Self { layout: parse_layout(target.data_layout)?, o2, om1, idle: Mutex::default() })
     }
 
     fn feed(&self, job: &Job, writer: &mut dyn Writer) -> Result<()> {

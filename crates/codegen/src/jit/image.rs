@@ -163,13 +163,16 @@ fn exports(module: &Module, object: &Object, layout: &Layout, start: usize) -> V
 
 /// The addresses in the sections of one kind, by rising priority. A section without a number comes last.
 fn listed_functions(object: &Object, layout: &Layout, image: &[u8], kind: SectionType) -> Vec<usize> {
-    let mut sections: Vec<_> = loaded(object).filter(|(_, section)| section.kind == kind).collect();
-    sections.sort_by_key(|(_, section)| {
+    let sections = loaded(object).filter(|(_, section)| section.kind == kind).map(|(index, section)| {
         let digits = section.name.rsplit(|&byte| byte == b'.').next().unwrap_or_default();
-        str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok()).unwrap_or(u32::MAX)
+        let priority = str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok());
+        u64::from(priority.unwrap_or(u32::MAX)) << 32 | index as u64
     });
-    let lists = sections
+    let mut keys: Vec<_> = sections.collect();
+    keys.sort_unstable();
+    let lists = keys
         .iter()
-        .map(|&(index, section)| &image[layout.section_offset(index)..][..section.bytes.len()]);
+        .map(|&key| key as u32 as usize)
+        .map(|index| &image[layout.section_offset(index)..][..object.sections[index].bytes.len()]);
     lists.flat_map(|list| list.as_chunks().0).map(|&word| usize::from_le_bytes(word)).collect()
 }

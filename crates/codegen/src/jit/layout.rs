@@ -248,6 +248,6 @@ impl<'a> Layout<'a> {
 }
 
 /// The sections that belong in memory, with their numbers.
-pub fn loaded<'a>(object: &'a Object) -> impl Iterator<Item = (usize, &'a Section)> {
+pub fn loaded<'a>(object: &'a Object) -> impl Iterator<Item = (usize, &'a Section<'a>)> {
     object.sections.iter().enumerate().filter(|(_, section)| section.has(elf::SHF_ALLOC))
 }

@@ -78,7 +78,7 @@ impl Jit {
         let (memory, names, perf_map) = Default::default();
         Ok(Self(Arc::new(Shared {
             #[cfg(feature = "builder")]
-            built: built::Compilers::new(&options),
+            built: built::Compilers::new(target, &options)?,
             target,
             options,
             memory,

@@ -51,7 +51,7 @@ pub struct Catalog<'a> {
     pub sections: Sections<'a>,
     pub entries: Vec<Entry<'a>>,
     /// Starts every private name made here, and no name of the module.
-    pub prefix: String,
+    pub prefix: Cow<'static, str>,
     /// In the order of first use.
     pub literals: Vec<(Name, Literal)>,
     /// The symbols of [`Catalog::pointer_to`] with what they point to, in the order of first use.
@@ -63,7 +63,7 @@ pub struct Catalog<'a> {
 
 impl<'a> Catalog<'a> {
     pub fn new(module: &'a Module, format: &'static Format, options: &Options) -> Result<Self> {
-        let mut entries = Vec::with_capacity(module.symbols.len() + module.symbols.len() / 4);
+        let mut entries = Vec::with_capacity(module.symbols.len() + module.symbols.len() / 4 + 2);
         for (index, symbol) in module.symbols.iter().enumerate() {
             let text = module.string(symbol.name);
             if text.contains(&0) || module.string(symbol.section).contains(&0) {
@@ -208,9 +208,9 @@ fn symbol_kind(module: &Module, symbol: &Symbol) -> elf::SymbolType {
     }
 }
 
-fn unused_prefix(module: &Module) -> String {
+fn unused_prefix(module: &Module) -> Cow<'static, str> {
     let names = module.symbols.iter().map(|symbol| module.string(symbol.name));
     let runs = names.filter_map(|name| name.strip_prefix(b".L"));
     let longest = runs.map(|rest| rest.iter().take_while(|&&byte| byte == b'Z').count()).max();
-    format!(".L{}", "Z".repeat(longest.unwrap_or(0) + 1))
+    longest.map_or(".LZ".into(), |longest| format!(".LZ{}", "Z".repeat(longest)).into())
 }

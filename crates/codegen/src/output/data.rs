@@ -9,6 +9,16 @@ use crate::error::{Result, bail};
 use crate::ir::{DataRelocation, Definition, ModuleFlags, Structor, SymbolId, Variable};
 
 pub fn write<'a>(out: &mut impl Stream<'a>) -> Result<()> {
+    write_contents(out)?;
+    write_protection_note(out);
+    // Without this empty section, linkers make the stack executable.
+    let stack_note = out.catalog().sections.plain(Class::unloaded(".note.GNU-stack"));
+    out.enter(stack_note, 0);
+    Ok(())
+}
+
+/// All but the notes, which only a linker reads.
+pub fn write_contents<'a>(out: &mut impl Stream<'a>) -> Result<()> {
     let module = out.catalog().module;
     for variable in &module.variables {
         write_variable(out, variable)?;
@@ -23,10 +33,6 @@ pub fn write<'a>(out: &mut impl Stream<'a>) -> Result<()> {
     write_structors(out, &module.destructors, Class::DESTRUCTORS);
     write_literals(out);
     write_pointers(out);
-    write_protection_note(out);
-    // Without this empty section, linkers make the stack executable.
-    let stack_note = out.catalog().sections.plain(Class::unloaded(".note.GNU-stack"));
-    out.enter(stack_note, 0);
     Ok(())
 }
 
@@ -113,7 +119,8 @@ fn write_structors<'a>(out: &mut impl Stream<'a>, structors: &[Structor], class:
         if structor.priority != DEFAULT_PRIORITY {
             name = format!("{name}.{:05}", structor.priority);
         }
-        let section = out.catalog().sections.named(name.into_bytes(), class, key.and_then(|key| key.comdat));
+        let section =
+            out.catalog().sections.named(name.into_bytes().into(), class, key.and_then(|key| key.comdat));
         write_address(out, section, None, structor.function);
     }
 }
@@ -133,7 +140,7 @@ fn write_pointers<'a>(out: &mut impl Stream<'a>) {
         let section = if catalog.entry(name).is_local() {
             // It must not outlive the group that it points into.
             let group = catalog.module.symbol(target).comdat;
-            catalog.sections.named(Class::RELOCATED.name.into(), Class::RELOCATED, group)
+            catalog.sections.named(Class::RELOCATED.name.as_bytes().into(), Class::RELOCATED, group)
         } else {
             let text = catalog.entry(name).text.clone();
             let group = catalog.sections.add_group(text.clone(), name);

@@ -74,8 +74,8 @@ impl Class {
 }
 
 #[derive(Debug)]
-pub struct Section {
-    pub name: Vec<u8>,
+pub struct Section<'a> {
+    pub name: Cow<'a, [u8]>,
     pub kind: SectionType,
     pub flags: SectionFlags,
     pub entry_size: u8,
@@ -83,7 +83,7 @@ pub struct Section {
     pub group: Option<u32>,
 }
 
-impl Section {
+impl Section<'_> {
     pub fn has(&self, flag: SectionFlags) -> bool {
         self.flags.0 & flag.0 != 0
     }
@@ -97,14 +97,17 @@ pub struct Group<'a> {
     pub signature: Option<Name>,
 }
 
+/// A section's name and group.
+type Key<'a> = (Cow<'a, [u8]>, Option<u32>);
+
 pub struct Sections<'a> {
     module: &'a Module,
-    pub list: Vec<Section>,
+    pub list: Vec<Section<'a>>,
     /// The module's comdats come first, and keep their numbers.
     pub groups: Vec<Group<'a>>,
     /// By symbol of the module; `NONE` unless it is a function or variable with a place in this object.
     homes: Vec<SectionId>,
-    by_name: FxHashMap<(Vec<u8>, Option<u32>), SectionId>,
+    by_name: FxHashMap<Key<'a>, SectionId>,
     /// The few sections that many definitions share, found without building a name.
     shared: Vec<(Shared, SectionId)>,
 }
@@ -149,7 +152,7 @@ impl<'a> Sections<'a> {
         Ok(sections)
     }
 
-    pub fn get(&self, id: SectionId) -> &Section {
+    pub fn get(&self, id: SectionId) -> &Section<'a> {
         &self.list[id.index()]
     }
 
@@ -178,21 +181,21 @@ impl<'a> Sections<'a> {
 
     /// The section named by `class`, a dot and `suffix`.
     pub fn suffixed(&mut self, class: Class, suffix: &[u8], group: Option<u32>) -> SectionId {
-        self.named([class.name.as_bytes(), b".", suffix].concat(), class, group)
+        self.named([class.name.as_bytes(), b".", suffix].concat().into(), class, group)
     }
 
     /// The section of `class` for tables about the code in `text`, which the linker can drop along with it.
     pub fn companion(&mut self, class: Class, text: SectionId) -> SectionId {
         let Section { name, group, .. } = self.get(text);
-        if name == Class::TEXT.name.as_bytes() && group.is_none() {
+        if **name == *Class::TEXT.name.as_bytes() && group.is_none() {
             return self.plain(class);
         }
         let separator: &[u8] = if name.starts_with(b".") { b"" } else { b".." };
-        self.named([class.name.as_bytes(), separator, name].concat(), class, *group)
+        self.named([class.name.as_bytes(), separator, name].concat().into(), class, *group)
     }
 
     /// Finds or makes a section, and adds the flags of `class` to it.
-    pub fn named(&mut self, name: Vec<u8>, class: Class, group: Option<u32>) -> SectionId {
+    pub fn named(&mut self, name: Cow<'a, [u8]>, class: Class, group: Option<u32>) -> SectionId {
         let id = *self.by_name.entry((name, group)).or_insert_with_key(|(name, _)| {
             let Class { kind, flags, .. } = class;
             self.list.push(Section { name: name.clone(), kind, flags, entry_size: 0, group });
@@ -213,7 +216,7 @@ impl<'a> Sections<'a> {
             return id;
         }
         let id = match wanted {
-            Shared::Plain(class) => self.named(class.name.into(), class, None),
+            Shared::Plain(class) => self.named(class.name.as_bytes().into(), class, None),
             Shared::Strings { unit, align_log2 } => {
                 self.mergeable(&format!("str{unit}.{}", 1u64 << align_log2), unit, elf::SHF_STRINGS.0)
             }
@@ -249,7 +252,7 @@ impl<'a> Sections<'a> {
             let name = module.string(symbol.section);
             let implied = Class::implied_by(name).unwrap_or(Class::READ_ONLY);
             class = Class::new(class.name, implied.kind, class.flags.0 | implied.flags.0);
-            self.named(name.to_vec(), class, symbol.comdat)
+            self.named(name.into(), class, symbol.comdat)
         } else if own_section || symbol.retained || symbol.comdat.is_some() {
             self.suffixed(class, module.name(id), symbol.comdat)
         } else {

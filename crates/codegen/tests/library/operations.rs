@@ -22,6 +22,11 @@ macro_rules! bytes {
     };
 }
 
+/// The low `size` bytes of each number.
+fn of_size(size: usize, numbers: &[i128]) -> Vec<u8> {
+    numbers.iter().flat_map(|number| number.to_le_bytes().into_iter().take(size)).collect()
+}
+
 /// Builds a `main` that returns the line of the first check that fails, or 0.
 struct Checks<'a> {
     f: FunctionBuilder<'a>,
@@ -63,29 +68,54 @@ impl Checks<'_> {
         self.holds(slot, &bytes);
     }
 
+    /// The operations of shaders, on `count` lanes of the integer `lane`, which has `size` bytes.
+    fn shader_operations(&mut self, lane: Type, size: usize, count: usize) {
+        let bits = 8 * size as u32;
+        let (least, greatest, ones) = (-1 << (bits - 1), (1 << (bits - 1)) - 1, (1 << bits) - 1);
+        let edges = [
+            (least, least),
+            (least, least),
+            (greatest, 2),
+            (-1, -1),
+            (greatest / 3, least / 5),
+            (-(1 << (bits / 2 - 1)) - 1, (1 << (bits / 2)) - 1),
+            ((1 << (bits / 2 - 1)) - 1, 1 << (bits / 2)),
+            (0, 77),
+        ];
+        for lanes in edges.repeat(count.div_ceil(edges.len())).chunks(count) {
+            let (xs, ys): (Vec<i128>, Vec<i128>) = lanes.iter().copied().unzip();
+            let [a, b] = [&xs, &ys].map(|lanes| self.input(lane.vector(count as u8), &of_size(size, lanes)));
+            let each = |rule: &dyn Fn(i128, i128) -> i128| -> Vec<_> {
+                lanes.iter().map(|&(x, y)| rule(x, y)).collect()
+            };
+            let same = |rule: &dyn Fn(i128, i128) -> i128| of_size(size, &each(rule));
+            self.gives(same(&|x, y| (x + y).clamp(least, greatest)), |f| f.sadd_sat(a, b));
+            self.gives(same(&|x, y| (x - y).clamp(least, greatest)), |f| f.ssub_sat(a, b));
+            self.gives(same(&|x, y| ((x & ones) + (y & ones)).min(ones)), |f| f.uadd_sat(a, b));
+            self.gives(same(&|x, y| ((x & ones) - (y & ones)).max(0)), |f| f.usub_sat(a, b));
+            self.gives(same(&|x, y| (x * y) >> bits), |f| f.smul_high(a, b));
+            self.gives(same(&|x, y| ((x & ones) * (y & ones)) >> bits), |f| f.umul_high(a, b));
+            let sums: Vec<_> = each(&|x, y| x * y).chunks(2).map(|pair| pair[0] + pair[1]).collect();
+            self.gives(of_size(2 * size, &sums), |f| f.mul_add_pairs(a, b));
+            let signs = xs.iter().rfold(0, |mask, &x| mask << 1 | i128::from(x < 0));
+            self.gives(of_size(4, &[signs]), |f| f.sign_mask(a));
+            if size > 1 {
+                let packed = |low, high| {
+                    let clamped = xs.iter().chain(&ys).map(|&x| x.clamp(low, high));
+                    of_size(size / 2, &clamped.collect::<Vec<_>>())
+                };
+                self.gives(packed(least >> (bits / 2), greatest >> (bits / 2)), |f| f.pack_signed(a, b));
+                self.gives(packed(0, ones >> (bits / 2)), |f| f.pack_unsigned(a, b));
+            }
+        }
+    }
+
     fn vectors(&mut self) {
+        for (lane, size) in [(Type::I8, 1), (Type::I16, 2), (Type::I32, 4)] {
+            [8, 16].into_iter().for_each(|bytes| self.shader_operations(lane, size, bytes / size));
+        }
         let [a, b] = [A, B].map(|lanes| self.input(Type::I16.vector(8), &bytes!(lanes)));
         let both = || A.into_iter().zip(B);
-        let unsigned = || both().map(|(a, b)| (a as u16, b as u16));
-        let products: Vec<i32> = both().map(|(a, b)| i32::from(a) * i32::from(b)).collect();
-        self.gives(bytes!(both().map(|(a, b)| a.saturating_add(b))), |f| f.sadd_sat(a, b));
-        self.gives(bytes!(both().map(|(a, b)| a.saturating_sub(b))), |f| f.ssub_sat(a, b));
-        self.gives(bytes!(unsigned().map(|(a, b)| a.saturating_add(b))), |f| f.uadd_sat(a, b));
-        self.gives(bytes!(unsigned().map(|(a, b)| a.saturating_sub(b))), |f| f.usub_sat(a, b));
-        self.gives(bytes!(products.iter().map(|product| (product >> 16) as i16)), |f| f.smul_high(a, b));
-        self.gives(bytes!(unsigned().map(|(a, b)| ((u32::from(a) * u32::from(b)) >> 16) as u16)), |f| {
-            f.umul_high(a, b)
-        });
-        self.gives(bytes!(products.chunks(2).map(|pair| pair[0].wrapping_add(pair[1]))), |f| {
-            f.mul_add_pairs(a, b)
-        });
-        self.gives(bytes!([A, B].concat().iter().map(|&lane| lane.clamp(-128, 127) as i8)), |f| {
-            f.pack_signed(a, b)
-        });
-        self.gives(bytes!([A, B].concat().iter().map(|&lane| lane.clamp(0, 255) as u8)), |f| {
-            f.pack_unsigned(a, b)
-        });
-        self.gives(bytes!([0b10_1011_i32]), |f| f.sign_mask(a));
         self.gives(bytes!([B[7], A[2], B[4]]), |f| f.shuffle(a, b, &[15, 2, 12]));
         self.gives(bytes!(both().map(|(a, b)| a.max(b))), |f| {
             let is_greater = f.icmp(Condition::Sgt, a, b);
@@ -94,12 +124,6 @@ impl Checks<'_> {
 
         let ints = [70_000, -70_000, 40_000, -5_i32];
         let wide = self.input(Type::I32.vector(4), &bytes!(ints));
-        self.gives(bytes!([ints; 2].concat().iter().map(|&lane| lane.clamp(0, 0xffff) as u16)), |f| {
-            f.pack_unsigned(wide, wide)
-        });
-        self.gives(bytes!(ints.map(|lane| ((i64::from(lane) * i64::from(lane)) >> 32) as i32)), |f| {
-            f.smul_high(wide, wide)
-        });
         let two = self.input(Type::I32, &bytes!([2_i32]));
         self.gives(bytes!([2, 40_000, 2, 7_i32]), |f| {
             let (third, seven) = (f.extract_lane(wide, two), f.int(Type::I32, 7));
@@ -230,7 +254,8 @@ fn run(folder: &Path, program: &str, arguments: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn runs_on(target: &str, tools: &str, qemu: &str) {
+/// Runs at the target's baseline, and with the feature `vectors` if it has one.
+fn runs_on(target: &str, vectors: Option<&str>, tools: &str, qemu: &str) {
     let (module, options, folder) = (program(), Options::new().target(target), tempfile::tempdir().unwrap());
     let write = |name: &str, bytes: &[u8]| std::fs::write(folder.path().join(name), bytes).unwrap();
     write("main.c", b"#include <stdio.h>\nint check(void); int main(void) { printf(\"%d\", check()); }");
@@ -238,9 +263,12 @@ fn runs_on(target: &str, tools: &str, qemu: &str) {
         run(folder.path(), &format!("{tools}-gcc"), &["-static", "main.c", "check.o", "-lm", "-o", "main"]);
         run(folder.path(), qemu, &["./main"])
     };
-    for recipe in RECIPES {
-        write("check.o", &module.translate(&options.clone().recipe(recipe)).unwrap().into_bytes());
-        assert_eq!(failing_line(), "0", "{recipe:?}");
+    for feature in [None].into_iter().chain(vectors.map(Some)) {
+        for recipe in RECIPES {
+            let options = options.clone().recipe(recipe).mattr(feature).check_allocation(true);
+            write("check.o", &module.translate(&options).unwrap().into_bytes());
+            assert_eq!(failing_line(), "0", "{recipe:?} {feature:?}");
+        }
     }
     write("check.ll", module.to_llvm_text(&options).unwrap().as_bytes());
     run(folder.path(), "llc-22", &["--filetype=obj", "check.ll", "-o", "check.o"]);
@@ -260,24 +288,65 @@ fn in_the_jit() {
 #[test]
 #[cfg(feature = "x86")]
 fn on_x86() {
-    runs_on("x86-64", "x86_64-linux-gnu", "qemu-x86_64");
-    runs_on("x86-32", "i686-linux-gnu", "qemu-i386");
+    runs_on("x86-64", Some("sse4.2"), "x86_64-linux-gnu", "qemu-x86_64");
+    runs_on("x86-32", Some("sse4.2"), "i686-linux-gnu", "qemu-i386");
 }
 
 #[test]
 #[cfg(feature = "arm32")]
 fn on_arm32() {
-    runs_on("arm32", "arm-linux-gnueabihf", "qemu-arm");
+    runs_on("arm32", Some("neon"), "arm-linux-gnueabihf", "qemu-arm");
 }
 
 #[test]
 #[cfg(feature = "mips32")]
 fn on_mips32() {
-    runs_on("mips32", "mipsel-linux-gnu", "qemu-mipsel");
+    runs_on("mips32", None, "mipsel-linux-gnu", "qemu-mipsel");
 }
 
 #[test]
 #[cfg(feature = "aarch64")]
 fn on_aarch64() {
-    runs_on("aarch64", "aarch64-linux-gnu", "qemu-aarch64");
+    runs_on("aarch64", None, "aarch64-linux-gnu", "qemu-aarch64");
+}
+
+/// Each operation of shaders takes a few instructions of the vector unit, where there is one.
+#[test]
+#[cfg(all(feature = "x86", feature = "arm32", feature = "aarch64"))]
+fn shader_operations_use_the_vector_unit() {
+    type Operation = fn(&mut FunctionBuilder, [Value; 3]) -> Value;
+    let rows: [(Operation, [&str; 3]); 10] = [
+        (|f, [a, b, _]| f.sadd_sat(a, b), ["paddsw", "vqadd.s16", "sqadd"]),
+        (|f, [a, b, _]| f.usub_sat(a, b), ["psubusw", "vqsub.u16", "uqsub"]),
+        (|f, [a, b, _]| f.smul_high(a, b), ["pmulhw", "vmull.s16", "smull2"]),
+        (|f, [a, b, _]| f.umul_high(a, b), ["pmulhuw", "vmull.u16", "umull2"]),
+        (|f, [a, b, _]| f.pack_signed(a, b), ["packsswb", "vqmovn.s16", "sqxtn2"]),
+        (|f, [a, b, _]| f.pack_unsigned(a, b), ["packuswb", "vqmovun.s16", "sqxtun2"]),
+        (|f, [a, b, _]| f.mul_add_pairs(a, b), ["pmaddwd", "vmull.s16", "addp"]),
+        (|f, [a, _, _]| f.sign_mask(a), ["pmovmskb", "vpadd", "addv"]),
+        (|f, [_, _, address]| f.load_low(Type::I16.vector(8), address, 8), ["movq", "vld1", "ldr d"]),
+        (|f, [_, _, address]| f.load_low(Type::I16.vector(8), address, 4), ["movss", "vld1.32", "ldr"]),
+    ];
+    let mut missing = Vec::new();
+    for (operation, mnemonics) in rows {
+        let (mut module, vector) = (Module::new(), Type::I16.vector(8));
+        let mut f =
+            module.define_function("shade", &Signature::new(&[vector, vector, Type::PTR], Type::VOID));
+        let parameters = [0, 1, 2].map(|index| f.parameter(index));
+        let result = operation(&mut f, parameters);
+        f.store(parameters[2], result);
+        f.ret_void();
+        let targets = [("x86-64", "sse2"), ("arm32", "neon"), ("aarch64", "neon")];
+        for ((target, feature), mnemonic) in targets.into_iter().zip(mnemonics) {
+            let options = Options::new().target(target).mattr([feature]);
+            let text = module.translate(&options.file_type(subzero_codegen::FileType::Assembly)).unwrap();
+            let text = String::from_utf8(text.into_bytes()).unwrap();
+            let code = text.lines().filter(|line| line.starts_with('\t') && !line.starts_with("\t."));
+            let code = code.collect::<Vec<_>>();
+            if !code.iter().any(|line| line.contains(mnemonic)) || code.len() > 14 {
+                missing.push(format!("{target} should need little but {mnemonic}:\n{}", code.join("\n")));
+            }
+        }
+    }
+    assert!(missing.is_empty(), "{}", missing.join("\n"));
 }

@@ -105,6 +105,11 @@ impl Builder<'_> {
         Ok(self.emit(Inst::binary(op, ty, a, b).flags(flags)))
     }
 
+    /// One of the operations of vector units that LLVM lacks. The caller has checked the types.
+    pub fn unit_operation(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Value {
+        self.emit(Inst::binary(op, ty, a, b))
+    }
+
     pub(super) fn math(&mut self, math: Math, ty: Type, operands: &[Value], flags: Flags) -> Value {
         let list = Span::append(&mut self.function.lists, operands.iter().copied());
         self.emit(Inst::with_span(Op::Math, ty, 0, list).aux(math as u8).flags(flags))

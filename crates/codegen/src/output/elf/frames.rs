@@ -13,6 +13,8 @@ use crate::output::stream::{Expression, Leb128, Stream};
 
 const VERSION: u8 = 1;
 const ALIGN_LOG2: u8 = 2;
+/// Room for a common entry and one function.
+const FIRST_BYTES: usize = 256;
 /// Operands below this fit in the opcode's own byte.
 const INLINE_LIMIT: u16 = 64;
 
@@ -66,6 +68,7 @@ impl ObjectWriter<'_> {
         if let Some(&offset) = self.common_frames.get(&personality) {
             return offset;
         }
+        self.buffer().bytes.reserve(FIRST_BYTES);
         let start = self.begin_entry();
         let bytes = &mut self.buffer().bytes;
         bytes.extend([0, 0, 0, 0, VERSION]);

@@ -100,8 +100,10 @@ pub struct ObjectWriter<'a> {
 impl<'a> ObjectWriter<'a> {
     pub fn new(catalog: Catalog<'a>, attributes: Attributes) -> Result<Self> {
         check_size(&catalog)?;
+        let mut places = Vec::with_capacity(catalog.entries.capacity());
+        places.resize(catalog.entries.len(), Place::NOWHERE);
         Ok(Self {
-            places: vec![Place::NOWHERE; catalog.entries.len()],
+            places,
             catalog,
             attributes,
             buffers: Vec::new(),

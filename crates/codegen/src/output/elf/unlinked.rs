@@ -15,13 +15,13 @@ use crate::output::{Attributes, Format, Writer, data};
 
 pub struct Object<'a> {
     pub format: &'static Format,
-    pub sections: Vec<Section>,
+    pub sections: Vec<Section<'a>>,
     /// The module's symbols come first, and keep their numbers.
     pub symbols: Vec<Symbol<'a>>,
 }
 
-pub struct Section {
-    pub name: Vec<u8>,
+pub struct Section<'a> {
+    pub name: Cow<'a, [u8]>,
     pub kind: SectionType,
     flags: SectionFlags,
     pub align: usize,
@@ -43,7 +43,7 @@ pub struct Symbol<'a> {
     pub size: u64,
 }
 
-impl Section {
+impl Section<'_> {
     pub fn has(&self, flag: SectionFlags) -> bool {
         self.flags.0 & flag.0 != 0
     }
@@ -69,7 +69,7 @@ impl<'a> Object<'a> {
     ) -> Result<Self> {
         let mut writer = ObjectWriter::new(Catalog::new(module, format, options)?, Attributes::default())?;
         feed(&mut writer)?;
-        data::write(&mut writer)?;
+        data::write_contents(&mut writer)?;
         writer.resolve_differences()?;
 
         let ObjectWriter { catalog, mut buffers, mut places, .. } = writer;

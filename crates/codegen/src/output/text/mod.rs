@@ -286,7 +286,9 @@ impl<'a> Stream<'a> for TextWriter<'a> {
                 self.put_reference(symbol);
                 put!(self.out, "(TARGET2)");
             }
-            Expression::SectionStart(section) => self.out.extend(&self.catalog.sections.get(section).name),
+            Expression::SectionStart(section) => {
+                self.out.extend_from_slice(&self.catalog.sections.get(section).name)
+            }
             Expression::Code { function, offset } => {
                 put!(self.out, "{}", self.catalog.label(function, offset))
             }

@@ -68,7 +68,8 @@ impl Format {
             return Ok(Self { triple: |_| Ok(String::new()), read: pexe::read });
         }
         match input {
-            [0x7f, b'E', b'L', b'F', ..] => bail!(
+            // ELF, Mach-O and WebAssembly.
+            [0x7f, b'E', b'L', b'F', ..] | [0xcf, 0xfa, 0xed, 0xfe, ..] | [0, b'a', b's', b'm', ..] => bail!(
                 Invalid,
                 "this is an object file or a program, not LLVM IR: give it to the linker, \
                  or compile its source with `clang -emit-llvm -c`"
@@ -77,6 +78,9 @@ impl Format {
                 Invalid,
                 "this is an archive, not LLVM IR: if it holds bitcode, unpack it with `ar x` and translate each member"
             ),
+            [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] | [0xfd, b'7', b'z', b'X', b'Z', ..] => {
+                bail!(Invalid, "this is a compressed file: unpack it first")
+            }
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => bail!(Invalid, "this is UTF-16 text: save it as UTF-8"),
             #[cfg(feature = "text")]
             _ if !input.starts_with(b"BC\xc0\xde") => Ok(Self { triple: text::triple, read: text::read }),

@@ -105,6 +105,7 @@ fn other_kinds_of_file_are_recognized() {
     assert_says(&refusal("#include <stdio.h>\nint main() {}"), "clang -emit-llvm");
     assert_says(&refusal("\x7fELF\x02\x01\x01"), "object file");
     assert_says(&refusal("!<arch>\n"), "archive");
+    assert_says(&refusal(b"\x1f\x8b\x08"), "compressed");
 }
 
 #[test]

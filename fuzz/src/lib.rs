@@ -34,6 +34,27 @@ pub fn check(data: &[u8]) {
     }
 }
 
+/// Mutates a bitstream. Its fields are not whole bytes and its blocks state their lengths, so most mutations
+/// change a few bits in place.
+pub fn mutate_bits(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+    const MOST_BITS: usize = 48;
+    let mut random = fastrand::Rng::with_seed(seed.into());
+    if 8 * size <= MOST_BITS || random.u8(..8) == 0 {
+        return libfuzzer_sys::fuzzer_mutate(data, size, max_size);
+    }
+    let [from, to] = [(); 2].map(|()| random.usize(..8 * size - MOST_BITS));
+    let copies = random.u8(..4) == 0;
+    for offset in 0..random.usize(1..=if copies { MOST_BITS } else { 4 }) {
+        let (from, to) = (from + offset, to + offset);
+        let bit = if copies { data[from / 8] >> (from % 8) & 1 } else { random.u8(..2) };
+        data[to / 8] = data[to / 8] & !(1 << (to % 8)) | bit << (to % 8);
+    }
+    if random.bool() {
+        data[size - 1] = random.u8(..);
+    }
+    size
+}
+
 fn options(choice: u8) -> Options {
     let [is_quick, is_text, is_static, has_sections] = [3, 4, 5, 6].map(|bit| choice >> bit & 1 != 0);
     let options = Options::new()

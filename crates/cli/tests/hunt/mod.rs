@@ -132,7 +132,7 @@ fn reduce(work: &Workspace, seed: u64, attempt: usize, kind: FaultKind, seconds:
     ];
     let mut command = work.command_within(seconds, [llvm("llvm-reduce")]);
     command.arg("--test").arg(std::env::current_exe()?).args(judge.map(|word| format!("--test-arg={word}")));
-    // It writes each improvement at once, so running out of time loses nothing.
+    // It saves its best after each pass, so running out of time loses little.
     let ran = Ran::of(command.args(["--skip-delta-passes=operands-poison", "-o", REDUCED, MODULE]))?;
     match work.read_text(REDUCED) {
         Ok(text) => println!("{REDUCED} there has {} lines", text.lines().count()),

@@ -56,13 +56,16 @@ pub fn mutate_bits(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> 
 }
 
 fn options(choice: u8) -> Options {
-    let [is_quick, is_text, is_static, has_sections] = [3, 4, 5, 6].map(|bit| choice >> bit & 1 != 0);
+    let [is_quick, is_text, is_static, has_sections, is_unusual] = [3, 4, 5, 6, 7].map(|bit| choice >> bit & 1 != 0);
     let options = Options::new()
         .threads(0)
         .check_allocation(true)
         .recipe(if is_quick { Recipe::Om1 } else { Recipe::O2 })
         .file_type(if is_text { FileType::Assembly } else { FileType::Object })
         .relocation_model(if is_static { RelocationModel::Static } else { RelocationModel::Pic })
+        .phi_edge_split(!is_unusual)
+        .randomize_regalloc(is_unusual)
+        .reorder_blocks(is_unusual)
         .function_sections(has_sections)
         .data_sections(has_sections);
     match TARGETS.get(usize::from(choice % 8)) {

@@ -8,6 +8,17 @@ use crate::support::{Outcome, RECIPES, Ran, SUBZERO, Workspace, llvm};
 
 pub const OBJECT: &str = "ours.o";
 
+/// Flags that change the code but not its meaning. An attempt has each with a chance of one in eight.
+const RARE_FLAGS: [&str; 7] = [
+    "--phi-edge-split=0",
+    "--enable-sc=0",
+    "--force-O2=f0,f2,func_1",
+    "--nop-insertion",
+    "--randomize-regalloc",
+    "--reorder-basic-blocks",
+    "--reorder-global-variables",
+];
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum FaultKind {
     Panic,
@@ -51,6 +62,7 @@ impl Attempt {
             flags.extend(has_filter.then(|| filter(random, &registers)));
             let optional = OPTIONAL_PASSES.into_iter().filter(|_| has_filter && random.u8(..3) == 0);
             flags.extend(optional.map(str::to_owned));
+            flags.extend(RARE_FLAGS.into_iter().filter(|_| random.u8(..8) == 0).map(str::to_owned));
             Self { flags, has_filter, reads_bitcode, writes_text, is_static }
         };
         Ok([false, true]

@@ -80,9 +80,9 @@ impl<T: Target> Emit<'_, T> {
         let info = self.mir.values[value.index()];
         if info.flags.has(ValueFlags::PINNED) {
             let (base, offset) = self.frame.slot(Frame::INCOMING);
-            (base, offset + info.same.0 as i32)
+            (base, offset + info.slot() as i32)
         } else {
-            self.frame.spill(self.allocation.slot(value))
+            self.frame.spill(info.slot())
         }
     }
 

@@ -31,6 +31,8 @@ flag_set! {
         DEMANDING = 5,
         /// It has an early or a tied output.
         EARLY = 6,
+        /// It has an operand of a narrow class, an early output, or an output that is not first.
+        UNUSUAL = 7,
     }
 }
 
@@ -110,8 +112,10 @@ flag_set! {
         CONSTANT = 1,
         /// It shares the register of [`ValueInfo::same`].
         RENAMED = 2,
-        /// Its stack slot is where the caller put it: [`ValueInfo::same`] holds the offset.
+        /// Its stack slot is among the caller's arguments, not among the spills.
         PINNED = 3,
+        /// Scratch of the allocator: the moves of the current edge write its slot.
+        OVERWRITTEN = 4,
     }
 }
 
@@ -120,11 +124,44 @@ pub struct ValueInfo {
     /// [`Class::NONE`] until an operand names it.
     pub class: Class,
     pub flags: ValueFlags,
-    pub same: Value,
+    /// Scratch of the `-Om1` allocator: where the value is, and where it is best put.
+    pub reg: Reg,
+    pub hint: Reg,
+    /// The value that it is renamed to, or else the offset of its stack slot.
+    link: u32,
 }
 
 impl ValueInfo {
-    pub const UNUSED: Self = Self { class: Class::NONE, flags: ValueFlags::NONE, same: Value::NONE };
+    pub const UNUSED: Self = Self::of(Class::NONE);
+
+    pub const fn of(class: Class) -> Self {
+        Self { class, flags: ValueFlags::NONE, reg: Reg::NONE, hint: Reg(0), link: u32::MAX }
+    }
+
+    #[inline]
+    pub fn renamed(class: Class, same: Value) -> Self {
+        Self { flags: ValueFlags::RENAMED, link: same.0, ..Self::of(class) }
+    }
+
+    #[inline]
+    pub fn same(&self) -> Value {
+        Value(self.link)
+    }
+
+    #[inline]
+    pub fn has_slot(&self) -> bool {
+        self.link != u32::MAX
+    }
+
+    #[inline]
+    pub fn slot(&self) -> u32 {
+        self.link
+    }
+
+    #[inline]
+    pub fn set_slot(&mut self, offset: u32) {
+        self.link = offset;
+    }
 }
 
 #[derive(Debug, Default)]

@@ -27,6 +27,14 @@ pub enum Constraint {
     WriteSlot,
 }
 
+impl Constraint {
+    /// Its bit in a set of constraints.
+    #[inline]
+    pub const fn bit(self) -> u32 {
+        1 << self as u32
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Operand {
     pub value: Value,
@@ -110,13 +118,21 @@ impl Operand {
         matches!(self.constraint, Constraint::WriteTied | Constraint::WriteNear)
     }
 
-    /// What it makes of its instruction.
+    /// Whether its `detail` is a class.
     #[inline]
-    pub const fn traits(&self) -> Traits {
+    pub const fn is_narrow(&self) -> bool {
+        self.detail != Class::NONE.0 && !self.reuses_input()
+    }
+
+    /// What it makes of its instruction, as operand number `index`.
+    #[inline]
+    pub const fn traits(&self, index: usize) -> Traits {
         use Constraint::*;
+        let unusual = Traits::UNUSUAL.when(self.is_narrow() || (index != 0 && !self.is_input()));
         match self.constraint {
-            Read | ReadAny | Write | WriteNear => Traits::NONE,
-            WriteEarly | WriteTied => Traits::EARLY,
+            Read | ReadAny | Write | WriteNear => unusual,
+            WriteTied => unusual.with(Traits::EARLY),
+            WriteEarly => Traits::UNUSUAL.with(Traits::EARLY),
             ReadFixed | ReadSlot | WriteFixed | WriteFixedEarly | WriteSlot => Traits::DEMANDING,
         }
     }

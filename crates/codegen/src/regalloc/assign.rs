@@ -412,9 +412,6 @@ impl Allocator {
     /// Moves `value` to a register outside `barred` if that is worth it, or else spills it.
     #[inline]
     fn shelter(&mut self, value: Value, mut barred: Units, crosses_call: bool) {
-        if !self.optimizes && crosses_call {
-            return self.spill(value);
-        }
         let (life, home) = (*self.life(value), self.home(value));
         if crosses_call && (home == Reg::NONE || life.units(home) & (barred | self.registers.occupied) != 0) {
             // Another register is only borrowed if that costs no saving and takes no one's home.

@@ -10,6 +10,7 @@ use super::{Allocator, Edit};
 use crate::error::{Result, bail};
 use crate::ir::Value;
 use crate::mir::{Class, Constraint, MachineInst, Mir, Operand, Reg, Traits, Units, ValueFlags};
+use crate::options::Recipe;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Cell {
@@ -26,17 +27,18 @@ type State = BTreeMap<Cell, Vec<Part>>;
 struct Checker<'a> {
     allocator: &'a Allocator,
     mir: &'a Mir,
+    recipe: Recipe,
     state: State,
 }
 
 impl Allocator {
-    pub(super) fn check(&self, mir: &Mir) -> Result<()> {
+    pub(super) fn check(&self, mir: &Mir, recipe: Recipe) -> Result<()> {
         let mut entries: Vec<Option<State>> = vec![None; mir.blocks.len()];
         let mut pending = std::collections::BTreeSet::from([0]);
         entries[0] = Some(State::new());
         while let Some(number) = pending.pop_first() {
             let mut checker =
-                Checker { allocator: self, mir, state: entries[number].clone().unwrap_or_default() };
+                Checker { allocator: self, mir, recipe, state: entries[number].clone().unwrap_or_default() };
             let side_exit = checker.run_block(number)?;
             let exit = std::mem::take(&mut checker.state);
             for (rank, edge) in mir.blocks[number].successors.range().enumerate() {
@@ -78,9 +80,9 @@ impl Checker<'_> {
         let info = self.mir.values[value.index()];
         let cell = |index: u8| match reg {
             Reg::NONE if info.flags.has(ValueFlags::PINNED) => {
-                Cell::Incoming(info.same.0 / 4 + u32::from(index))
+                Cell::Incoming(info.slot() / 4 + u32::from(index))
             }
-            Reg::NONE => Cell::Spill(self.allocator.allocation.slot(value) / 4 + u32::from(index)),
+            Reg::NONE => Cell::Spill(info.slot() / 4 + u32::from(index)),
             _ => Cell::Unit(reg.0 + index),
         };
         (0..self.class(value).width).map(cell).collect()
@@ -227,6 +229,16 @@ impl Checker<'_> {
         None
     }
 
+    /// Where a phi is at the start of its block, unless nothing reads it.
+    fn place_of_phi(&self, phi: Value) -> Option<Reg> {
+        match self.recipe {
+            Recipe::O2 => {
+                Some(self.allocator.life(phi)).filter(|life| life.end != 0).map(|life| life.first_reg)
+            }
+            Recipe::Om1 => self.mir.values[phi.index()].has_slot().then_some(Reg::NONE),
+        }
+    }
+
     fn run_edge(&mut self, index: usize) -> Result<()> {
         let edge = &self.mir.edges[index];
         let is_landing_pad = self.mir.blocks[edge.to as usize].is_landing_pad;
@@ -254,10 +266,9 @@ impl Checker<'_> {
             *parts = parts.iter().copied().filter(|(value, _)| !stale.contains(value)).chain(new).collect();
         }
         // An undefined phi is whatever its place holds.
-        for &phi in
-            renamed.get(&Value::NONE).into_iter().flatten().filter(|&&phi| self.allocator.life(phi).end != 0)
-        {
-            for (part, cell) in (0..).zip(self.cells(phi, self.allocator.life(phi).first_reg)) {
+        for &phi in renamed.get(&Value::NONE).into_iter().flatten() {
+            let Some(reg) = self.place_of_phi(phi) else { continue };
+            for (part, cell) in (0..).zip(self.cells(phi, reg)) {
                 self.state.entry(cell).or_default().push((phi, part));
             }
         }
@@ -270,7 +281,7 @@ mod tests {
     use super::*;
     use crate::ir::{Span, Type};
     use crate::mir::{self, Bank, ClassInfo, InstKind, Loop, MachineBlock, RegisterFile, ValueInfo};
-    use crate::options::{Options, Recipe};
+    use crate::options::Options;
 
     static TWO_REGISTERS: RegisterFile = RegisterFile {
         classes: &[ClassInfo {
@@ -292,7 +303,7 @@ mod tests {
     /// Three values that live at once, allocated in two registers.
     fn crowded() -> (Allocator, Mir) {
         let mut mir = Mir { clobbers: vec![0], ..Mir::default() };
-        mir.values = vec![ValueInfo { class: Class(0), ..ValueInfo::UNUSED }; 3];
+        mir.values = vec![ValueInfo::of(Class(0)); 3];
         let values = [0, 1, 2].map(Value);
         for operand in values.map(mir::write).into_iter().chain(values.map(mir::read)) {
             let operands = Span::append(&mut mir.operands, [operand]);
@@ -316,7 +327,9 @@ mod tests {
     fn finds_an_input_in_the_wrong_register() {
         let (allocator, mut mir) = crowded();
         mir.operands[3].reg.0 ^= 1;
-        assert!(allocator.check(&mir).unwrap_err().to_string().contains("an input is not there"));
+        assert!(
+            allocator.check(&mir, Recipe::Om1).unwrap_err().to_string().contains("an input is not there")
+        );
     }
 
     #[test]
@@ -324,6 +337,8 @@ mod tests {
         let (mut allocator, mir) = crowded();
         let store = allocator.allocation.edits.iter_mut().find(|edit| edit.to == Reg::NONE).unwrap();
         store.to = store.from;
-        assert!(allocator.check(&mir).unwrap_err().to_string().contains("an input is not there"));
+        assert!(
+            allocator.check(&mir, Recipe::Om1).unwrap_err().to_string().contains("an input is not there")
+        );
     }
 }

@@ -69,24 +69,16 @@ impl Allocator {
         let life = self.life(value);
         let class = &self.classes[life.class];
         let is_in = |reg: Reg, set: Units| reg != Reg::NONE && set & reg.unit() != 0;
-        let mut promised = 0;
-        if self.optimizes {
-            let (wish, is_home) = self.wish(value);
-            if is_home && is_in(wish, free) && !is_in(near, free) {
-                return wish;
-            }
-            let last = (life.end / 2)
-                .clamp(self.position + 1, self.position + PROMISE_REACH)
-                .min(self.walk.block_end);
-            promised = self.plan.busy[self.position as usize + 1..last as usize + 1]
-                .iter()
-                .fold(0, |all, units| all | units);
-            if is_in(wish, free & class.avoiding(promised)) && (is_in(life.hint, free) || !is_in(near, free))
-            {
-                return wish;
-            }
-        } else if is_in(life.hint, free) {
-            return life.hint;
+        let (wish, is_home) = self.wish(value);
+        if is_home && is_in(wish, free) && !is_in(near, free) {
+            return wish;
+        }
+        let last =
+            (life.end / 2).clamp(self.position + 1, self.position + PROMISE_REACH).min(self.walk.block_end);
+        let ahead = &self.plan.busy[self.position as usize + 1..last as usize + 1];
+        let promised = ahead.iter().fold(0, |all, units| all | units);
+        if is_in(wish, free & class.avoiding(promised)) && (is_in(life.hint, free) || !is_in(near, free)) {
+            return wish;
         }
         let unpromised = free & class.avoiding(promised);
         if is_in(near, unpromised) {

@@ -11,6 +11,8 @@ pub struct Available {
     pub members: Units,
     /// The members with those that filters removed, if the options allow falling back on them.
     pub reserve: Units,
+    /// The members that a function need not save.
+    pub volatile: Units,
     pub preserved: Units,
     pub width: u8,
     pub bytes: u8,
@@ -50,6 +52,8 @@ pub struct Classes {
     pub capacity: [i32; 2],
     /// Ranks the registers, in place of their numbers.
     pub shuffle: Option<Random>,
+    /// Whether some register covers several units.
+    pub has_aliases: bool,
 }
 
 impl std::ops::Index<Class> for Classes {
@@ -67,7 +71,7 @@ impl Classes {
         }
         for (info, available) in file.classes.iter().zip(&mut self.filtered) {
             let ClassInfo { members, preserved, width, bytes, bank, .. } = *info;
-            *available = Available { members, reserve: members, preserved, width, bytes, bank };
+            *available = Available { members, reserve: members, volatile: 0, preserved, width, bytes, bank };
             let used = named_units(file, &options.reg_use, info)?;
             if members & !available.avoiding(used) != 0 {
                 available.members &= !available.avoiding(used);
@@ -78,6 +82,7 @@ impl Classes {
             }
         }
         self.callee_saved = file.callee_saved;
+        self.has_aliases = file.classes.iter().any(|class| class.width > 1);
         self.exception = file.exception[0].unit() | file.exception[1].unit();
         (self.file, self.withheld) = (Some(file), None);
         Ok(())
@@ -92,6 +97,7 @@ impl Classes {
             *current = Available {
                 members: filtered.members & !units,
                 reserve: filtered.reserve & !units,
+                volatile: filtered.members & !units & filtered.avoiding(self.callee_saved),
                 ..*filtered
             };
             banks[current.bank as usize] |= current.members * ((1 << current.width) - 1);

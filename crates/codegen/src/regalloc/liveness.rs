@@ -1,4 +1,4 @@
-//! One sweep that finds each value's coarse interval, and at `-O2` lists what the plan will need.
+//! One sweep that finds each value's coarse interval, and lists what the plan will need.
 //!
 //! *Gap* `g` lies just before instruction `g`. A value lives from the gap after its definition, or the first
 //! of its block for a phi. Its `end` counts half steps: `2 * g` if instruction `g` is its last reader, and
@@ -153,7 +153,7 @@ impl Allocator {
             calls: 0.0,
         };
         for block in 0..mir.blocks.len() {
-            if self.optimizes { sweep.visit::<true>(block) } else { sweep.visit::<false>(block) }
+            sweep.visit(block);
         }
         sweep.liveness.calls_before.push(sweep.calls);
     }
@@ -172,46 +172,38 @@ struct Sweep<'a> {
 
 impl Sweep<'_> {
     #[inline]
-    fn visit<const TRACKS: bool>(&mut self, number: usize) {
+    fn visit(&mut self, number: usize) {
         let mir = self.mir;
         let block = &mir.blocks[number];
         (self.block, self.barrier) = (number as u32, block.insts.start);
         let first_occurrence = self.liveness.occurrences.len();
         for &phi in mir.phis(number) {
             self.define(phi, block.insts.start, LifeFlags::PHI);
-            if TRACKS {
-                self.track(phi);
-            }
+            self.track(phi);
         }
         for (gap, inst) in (block.insts.start..).zip(&mir.insts[block.insts.range()]) {
             let operands = mir.operands(inst);
             for (index, operand) in (inst.operands.start..).zip(operands) {
                 if operand.is_input() {
-                    self.read::<TRACKS>(operand, gap, index);
+                    self.read(operand, gap, index);
                     continue;
                 }
                 self.define(operand.value, gap + 1, LifeFlags::NONE);
-                if TRACKS && operand.reuses_input() {
+                if operand.reuses_input() {
                     self.lives[operands[operand.detail as usize].value.index()].feeds = operand.value;
                 }
             }
-            if TRACKS {
-                self.liveness.calls_before.push(self.calls);
-                if inst.traits.has(Traits::DEMANDING) {
-                    self.note_demands(inst, gap);
-                }
+            self.liveness.calls_before.push(self.calls);
+            if inst.traits.has(Traits::DEMANDING) {
+                self.note_demands(inst, gap);
             }
         }
         for edge in mir.successors(number).iter().filter(|_| !mir.phis.is_empty()) {
             for &argument in mir.arguments(edge).iter().filter(|&&argument| argument != Value::NONE) {
-                self.pass::<TRACKS>(argument, block.insts.end - 1);
+                self.pass(argument, block.insts.end - 1);
             }
         }
-        if TRACKS {
-            self.liveness
-                .block_occurrences
-                .push(Span::new(first_occurrence, self.liveness.occurrences.len()));
-        }
+        self.liveness.block_occurrences.push(Span::new(first_occurrence, self.liveness.occurrences.len()));
     }
 
     #[inline]
@@ -223,7 +215,7 @@ impl Sweep<'_> {
     }
 
     #[inline]
-    fn read<const TRACKS: bool>(&mut self, operand: &Operand, gap: u32, index: u32) {
+    fn read(&mut self, operand: &Operand, gap: u32, index: u32) {
         let life = &mut self.lives[operand.value.index()];
         life.end = life.end.max(2 * gap);
         if operand.constraint == Constraint::ReadFixed && life.hint == Reg::NONE {
@@ -241,14 +233,12 @@ impl Sweep<'_> {
         } else if life.block != self.block {
             self.cross_blocks(operand.value);
         }
-        if TRACKS {
-            let track = self.track(operand.value);
-            self.liveness.occurrences.push(Occurrence { track, gap, operand: index });
-        }
+        let track = self.track(operand.value);
+        self.liveness.occurrences.push(Occurrence { track, gap, operand: index });
     }
 
     /// Notes that `value` goes to a phi, after the instruction at `gap` has ended the block.
-    fn pass<const TRACKS: bool>(&mut self, value: Value, gap: u32) {
+    fn pass(&mut self, value: Value, gap: u32) {
         let life = &mut self.lives[value.index()];
         if life.is_constant() {
             return;
@@ -257,10 +247,8 @@ impl Sweep<'_> {
         if life.block != self.block {
             self.cross_blocks(value);
         }
-        if TRACKS {
-            let track = self.track(value);
-            self.liveness.occurrences.push(Occurrence { track, gap, operand: NONE });
-        }
+        let track = self.track(value);
+        self.liveness.occurrences.push(Occurrence { track, gap, operand: NONE });
     }
 
     /// Makes `value` last through every loop around the current block that began after its definition.

@@ -3,19 +3,20 @@
 //! A value is in at most one register at a time, and has one stack slot, which is right once it has been
 //! stored. A constant's "slot" is the instruction that makes it again.
 //!
-//! 1. [`liveness`] finds where values live: as one coarse interval each, and at `-O2` also exactly.
-//! 2. [`webs`] joins phis with those of their arguments that never live at the same time (`-O2`). A web shares
-//!    a slot, and is planned as one.
-//! 3. [`plan`] gives the values that cross blocks or calls a *home* register, the most used first (`-O2`). It
-//!    plans the function, and then each loop afresh as the walk reaches it, which splits lifetimes at loops.
+//! `-Om1` has the single sweep of [`quick`]. At `-O2`:
+//!
+//! 1. [`liveness`] finds where values live: as one coarse interval each, and [`ranges`] exactly.
+//! 2. [`webs`] joins phis with those of their arguments that never live at the same time. A web shares a slot,
+//!    and is planned as one.
+//! 3. [`plan`] gives the values that cross blocks or calls a *home* register, the most used first. It plans the
+//!    function, and then each loop afresh as the walk reaches it, which splits lifetimes at loops.
 //! 4. [`walk`] goes forward through the blocks and decides what each finds in registers, and [`assign`] meets
-//!    the constraints of each instruction. Homes are only advice: the walk is right whatever the plan says,
-//!    and `-Om1` has none.
+//!    the constraints of each instruction. Homes are only advice: the walk is right whatever the plan says.
 //! 5. [`resolve`] turns phis, and whatever else differs between the ends of an edge, into parallel [`moves`].
 //! 6. [`spills`] stores each spilled value either once where it is defined, or where it loses its register,
 //!    whichever runs less often; and shares slots.
 //!
-//! The [`checker`] proves the result against the code before it.
+//! The [`checker`] proves either result against the code before it.
 
 mod assign;
 mod checker;
@@ -24,6 +25,7 @@ mod classes;
 mod liveness;
 mod moves;
 mod plan;
+mod quick;
 mod ranges;
 mod resolve;
 mod spills;
@@ -48,13 +50,20 @@ pub struct Edit {
     is_tentative: bool,
 }
 
-/// The allocator's result, apart from the registers that it writes into the operands.
+impl Edit {
+    #[inline]
+    fn new(before: u32, value: Value, to: Reg, from: Reg) -> Self {
+        Self { before, value, to, from, is_tentative: false }
+    }
+}
+
+/// The allocator's result, apart from the registers that it writes into the operands, and the slots that it
+/// writes into the values.
 #[derive(Debug, Default)]
 pub struct Allocation {
     edits: Vec<Edit>,
     blocks: Vec<Span>,
     edges: Vec<Span>,
-    slots: Vec<u32>,
     pub spill_bytes: u32,
     /// Every unit that an instruction or edit writes, other than by a call.
     pub written: Units,
@@ -70,19 +79,13 @@ impl Allocation {
     pub fn edge_edits(&self, edge: usize) -> &[Edit] {
         &self.edits[self.edges[edge].range()]
     }
-
-    /// The offset of a value's stack slot among the spills.
-    #[inline]
-    pub fn slot(&self, value: Value) -> u32 {
-        self.slots[value.index()]
-    }
 }
 
 #[derive(Default)]
 pub struct Allocator {
     pub allocation: Allocation,
-    optimizes: bool,
     classes: classes::Classes,
+    quick: quick::Buffers,
     lives: Vec<liveness::Life>,
     liveness: liveness::Liveness,
     ranges: ranges::Ranges,
@@ -113,23 +116,31 @@ impl Allocator {
 
     /// Allocates every register that was chosen, except `reserved`.
     pub fn run(&mut self, mir: &mut Mir, reserved: Units, options: &Options) -> Result<()> {
-        self.optimizes = options.recipe == Recipe::O2;
         self.classes.withhold(reserved);
+        let optimizes = options.recipe == Recipe::O2;
+        if optimizes {
+            self.plan_and_walk(mir)
+        } else {
+            self.sweep(mir)
+        }
+        if let Some(class) = self.exhausted.take() {
+            return Err(self.classes.exhaustion(class));
+        }
+        if optimizes {
+            self.place_spills(mir);
+        }
+        if options.check_allocation { self.check(mir, options.recipe) } else { Ok(()) }
+    }
+
+    fn plan_and_walk(&mut self, mir: &mut Mir) {
         self.edits.clear();
         self.spills.reset();
         self.allocation.written = 0;
         self.find_lives(mir);
-        if self.optimizes {
-            self.find_ranges(mir);
-            self.form_webs(mir);
-        }
+        self.find_ranges(mir);
+        self.form_webs(mir);
         self.walk(mir);
         self.resolve_edges(mir);
-        if let Some(class) = self.exhausted.take() {
-            return Err(self.classes.exhaustion(class));
-        }
-        self.place_spills(mir);
-        if options.check_allocation { self.check(mir) } else { Ok(()) }
     }
 
     #[inline]

@@ -109,7 +109,7 @@ impl Allocator {
         if life.block >= block as u32 || life.end < 2 * mir.blocks[block].insts.start {
             return false;
         }
-        if !self.optimizes || !self.ranges.is_exact {
+        if !self.ranges.is_exact {
             return true;
         }
         let bit = self.liveness.tracked[life.track as usize].bit as usize;

@@ -10,8 +10,7 @@ impl Allocator {
     pub(super) fn resolve_edges(&mut self, mir: &Mir) {
         refill(&mut self.allocation.edges, mir.edges.len(), Span::default());
         for (index, edge) in mir.edges.iter().enumerate() {
-            let (from, to) = (&self.walk.blocks[edge.from as usize], edge.to as usize);
-            if self.walk.blocks[to].merges && (self.needs_moves(mir, to) || from.side_exit.is_some()) {
+            if self.walk.blocks[edge.to as usize].merges {
                 let first_edit = self.edits.len();
                 self.frequency = edge.frequency;
                 self.resolve(mir, index);

@@ -68,7 +68,7 @@ impl Allocator {
 
     pub(super) fn place_spills(&mut self, mir: &mut Mir) {
         let spares = self.lives[mir.values.len()..].iter();
-        mir.values.extend(spares.map(|life| ValueInfo { class: life.class, ..ValueInfo::UNUSED }));
+        mir.values.extend(spares.map(|life| ValueInfo::of(life.class)));
         if self.spills.spilled.is_empty() {
             std::mem::swap(&mut self.edits, &mut self.allocation.edits);
             self.allocation.spill_bytes = 0;
@@ -112,13 +112,7 @@ impl Allocator {
                 && *before <= gap
             {
                 let from = lives[value.index()].first_reg;
-                merged.push(Edit {
-                    before: *before,
-                    value: *value,
-                    to: Reg::NONE,
-                    from,
-                    is_tentative: false,
-                });
+                merged.push(Edit::new(*before, *value, Reg::NONE, from));
                 stores = rest;
             }
         };
@@ -136,7 +130,8 @@ impl Allocator {
         }
     }
 
-    fn list_tenancies(&mut self, mir: &Mir) {
+    /// For now, the slot of an owner is the index of its tenancy.
+    fn list_tenancies(&mut self, mir: &mut Mir) {
         self.spills.tenancies.clear();
         for index in 0..self.spills.spilled.len() {
             let value = self.spills.spilled[index];
@@ -149,14 +144,19 @@ impl Allocator {
                 (from, to) = (from.min(last_gap(edges[0])), to.max(last_gap(edges[edges.len() - 1])));
             }
             let size_index = self.classes[life.class].bytes.max(4).ilog2() as usize - 2;
-            let known = &mut self.allocation.slots[owner.index()];
-            match self.spills.tenancies.get_mut(*known as usize).filter(|tenancy| tenancy.owner == owner) {
+            let known = &mut mir.values[owner.index()];
+            match self
+                .spills
+                .tenancies
+                .get_mut(known.slot() as usize)
+                .filter(|tenancy| tenancy.owner == owner)
+            {
                 Some(tenancy) => {
                     (tenancy.from, tenancy.to) = (tenancy.from.min(from), tenancy.to.max(to));
                     tenancy.size_index = tenancy.size_index.max(size_index);
                 }
                 None => {
-                    *known = self.spills.tenancies.len() as u32;
+                    known.set_slot(self.spills.tenancies.len() as u32);
                     self.spills.tenancies.push(Tenancy { owner, from, to, size_index });
                 }
             }
@@ -164,10 +164,7 @@ impl Allocator {
     }
 
     /// A linear scan for each size. The largest slots come first, which aligns all of them.
-    fn share_slots(&mut self, mir: &Mir) {
-        if self.allocation.slots.len() < self.lives.len() {
-            self.allocation.slots.resize(self.lives.len(), 0);
-        }
+    fn share_slots(&mut self, mir: &mut Mir) {
         self.list_tenancies(mir);
         let Spills { tenancies, in_use, .. } = &mut self.spills;
         tenancies.sort_unstable_by_key(|tenancy| u64::from(tenancy.from) << 32 | u64::from(tenancy.owner.0));
@@ -182,7 +179,7 @@ impl Allocator {
                 number = first.0.1;
                 first.0.0 = tenancy.to;
             }
-            self.allocation.slots[tenancy.owner.index()] = number;
+            mir.values[tenancy.owner.index()].set_slot(number);
         }
         let (mut starts, mut end) = ([0; SIZES], 0);
         for size_index in (0..SIZES).rev() {
@@ -191,12 +188,12 @@ impl Allocator {
         }
         self.allocation.spill_bytes = end;
         for tenancy in tenancies.iter() {
-            let slot = &mut self.allocation.slots[tenancy.owner.index()];
-            *slot = starts[tenancy.size_index] + (*slot << (tenancy.size_index + 2));
+            let owner = &mut mir.values[tenancy.owner.index()];
+            owner.set_slot(starts[tenancy.size_index] + (owner.slot() << (tenancy.size_index + 2)));
         }
         for &value in &self.spills.spilled {
-            let owner = self.slot_owner(value);
-            self.allocation.slots[value.index()] = self.allocation.slots[owner.index()];
+            let slot = mir.values[self.slot_owner(value).index()].slot();
+            mir.values[value.index()].set_slot(slot);
         }
     }
 }

@@ -1,6 +1,5 @@
 //! What the registers hold at the walk's present point, and the edits that change it.
 
-use super::liveness::LifeFlags;
 use super::{Allocator, Edit};
 use crate::ir::{Span, Value};
 use crate::mir::{Reg, Units};
@@ -118,25 +117,15 @@ impl Allocator {
         if to == Reg::NONE || from == Reg::NONE {
             self.need_slot(value);
         }
-        self.edits.push(Edit { before: self.position, value, to, from, is_tentative: false });
+        self.edits.push(Edit::new(self.position, value, to, from));
     }
 
     /// Makes the slot of `value`, which is in `reg`, right from here on.
     #[inline]
     pub(super) fn store(&mut self, value: Value, reg: Reg) {
         self.need_slot(value);
-        if self.optimizes || self.life(value).flags.has(LifeFlags::DEFINED_AT_EXIT) {
-            self.spills.tentative.push((value, self.frequency));
-            self.edits.push(Edit {
-                before: self.position,
-                value,
-                to: Reg::NONE,
-                from: reg,
-                is_tentative: true,
-            });
-        } else {
-            self.life_mut(value).flags |= LifeFlags::STORED_AT_DEFINITION;
-        }
+        self.spills.tentative.push((value, self.frequency));
+        self.edits.push(Edit { is_tentative: true, ..Edit::new(self.position, value, Reg::NONE, reg) });
     }
 
     /// Makes the slot of `value` right, if it is in a register.

@@ -1,13 +1,13 @@
 //! The walk from block to block, and what each finds in registers.
 //!
-//! A block with one predecessor and no phi takes over that one's registers, so its edge needs no moves. At
-//! `-Om1` any other block finds everything in slots. At `-O2` the first block of a loop finds the homes that
-//! are planned for it, and other blocks keep what their frequent predecessors agree on.
+//! A block with one predecessor and no phi takes over that one's registers, so its edge needs no moves. The
+//! first block of a loop finds the homes that are planned for it, and other blocks keep what their frequent
+//! predecessors agree on.
 
 use super::Allocator;
 use super::state::Resident;
 use crate::ir::{Span, Value, refill};
-use crate::mir::{Mir, Reg, Units};
+use crate::mir::{MachineEdge, Mir, Reg, Units};
 
 /// The share of the frequency into a block from which a value must come in a register to stay in one.
 const QUORUM_WITH_HOME: f32 = 0.4;
@@ -56,10 +56,8 @@ impl Allocator {
         refill(&mut self.walk.blocks, mir.blocks.len(), Boundaries::default());
         self.allocation.blocks.clear();
 
-        if self.optimizes {
-            self.plan_function(mir);
-            self.find_paths_to_calls(mir);
-        }
+        self.plan_function(mir);
+        self.find_paths_to_calls(mir);
         for number in 0..mir.blocks.len() {
             let block = mir.blocks[number];
             (self.position, self.frequency, self.walk.block_end) =
@@ -69,47 +67,20 @@ impl Allocator {
                 self.enter(mir, number);
             }
             let first_edit = self.edits.len();
-            self.walk.forks = self.optimizes && self.forks_to_calls(mir, number);
+            self.walk.forks = self.forks_to_calls(mir, number);
             if self.walk.forks && number != 0 && !block.is_landing_pad {
                 self.send_home(self.registers.firsts & self.registers.occupied);
             }
             let has_side_exit = self.assign_block(mir, block.insts);
             self.allocation.blocks.push(Span::new(first_edit, self.edits.len()));
             self.walk.blocks[number].side_exit = has_side_exit.then_some(self.walk.side_exit);
-            if has_side_exit || self.leave(mir, number) {
+            let is_asked =
+                |edge: &MachineEdge| edge.to as usize != number + 1 || !takes_over(mir, number + 1);
+            if has_side_exit || mir.successors(number).iter().any(is_asked) {
                 self.walk.blocks[number].exit = self.snapshot();
             }
         }
         self.release_units(Units::MAX);
-    }
-
-    /// Settles the edges out of `block` that need no parallel move, and returns whether another will ask what
-    /// the registers hold now.
-    #[inline]
-    fn leave(&mut self, mir: &Mir, block: usize) -> bool {
-        let mut is_asked = false;
-        for edge in mir.successors(block) {
-            let to = edge.to as usize;
-            if takes_over(mir, to) {
-                is_asked |= to != block + 1;
-            } else if self.needs_moves(mir, to) {
-                is_asked = true;
-            } else {
-                for reg in Reg::each(self.registers.dirty) {
-                    let value = self.registers.holders[reg.index()];
-                    if self.is_live_into(mir, value, to) {
-                        self.clean(value);
-                    }
-                }
-            }
-        }
-        is_asked
-    }
-
-    /// Whether the edges into a block that merges may need more than stores at definitions.
-    #[inline]
-    pub(super) fn needs_moves(&self, mir: &Mir, block: usize) -> bool {
-        self.optimizes || !mir.blocks[block].phis.is_empty() || !mir.asms.is_empty()
     }
 
     fn find_paths_to_calls(&mut self, mir: &Mir) {
@@ -163,10 +134,8 @@ impl Allocator {
         }
         self.release_units(Units::MAX);
         self.walk.blocks[block].merges = true;
-        if self.optimizes {
-            self.merge(mir, block);
-            self.walk.blocks[block].entry = self.snapshot();
-        }
+        self.merge(mir, block);
+        self.walk.blocks[block].entry = self.snapshot();
         for &phi in mir.phis(block) {
             let life = self.life_mut(phi);
             life.first_reg = life.reg;

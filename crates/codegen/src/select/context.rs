@@ -121,7 +121,10 @@ impl<T: Target> Select<'_, T> {
     #[inline]
     pub(crate) fn append(&mut self, kind: InstKind, payload: u32, traits: Traits, operands: &[Operand]) {
         // Where the constraints are known, this folds to a constant.
-        let traits = operands.iter().fold(traits, |traits, operand| traits | operand.traits());
+        let traits = operands
+            .iter()
+            .enumerate()
+            .fold(traits, |traits, (index, operand)| traits | operand.traits(index));
         self.append_with_traits(kind, payload, traits, operands);
     }
 
@@ -202,13 +205,13 @@ impl<T: Target> Select<'_, T> {
         // A temporary can be renamed before its source is, so follow the chain that exists already.
         let mut root = source;
         while self.mir.values[root.index()].flags.has(ValueFlags::RENAMED) {
-            root = self.mir.values[root.index()].same;
+            root = self.mir.values[root.index()].same();
         }
         let root_info = &mut self.mir.values[root.index()];
         if classes[class.index()].bytes > classes[root_info.class.index()].bytes {
             root_info.class = class;
         }
-        self.mir.values[value.index()] = ValueInfo { class, flags: ValueFlags::RENAMED, same: root };
+        self.mir.values[value.index()] = ValueInfo::renamed(class, root);
         self.renamed_any = true;
     }
 

@@ -255,7 +255,7 @@ impl<T: Target> Select<'_, T> {
             while let Some(info) =
                 values.get(value.index()).filter(|info| info.flags.has(ValueFlags::RENAMED))
             {
-                *value = info.same;
+                *value = info.same();
             }
         };
         operands.iter_mut().for_each(|operand| resolve(&mut operand.value));

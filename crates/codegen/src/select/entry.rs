@@ -74,7 +74,8 @@ impl<T: Target> Select<'_, T> {
         let info = &mut self.mir.values[param.index()];
         let class_bytes = u32::from(self.target.registers().classes[info.class.index()].bytes);
         if ty != Type::I1 && class_bytes <= ty.bytes().clamp(4, 8) && !self.frame.overwrites_incoming {
-            (info.flags, info.same) = (info.flags | ValueFlags::PINNED, Value(offset));
+            info.flags |= ValueFlags::PINNED;
+            info.set_slot(offset);
             return self.scratch.arrivals.push(write_slot(param));
         }
         let address = self.slot_address(Frame::INCOMING, offset as i32);

@@ -104,7 +104,8 @@ impl Instruction {
     }
 
     fn is_nop(&self) -> bool {
-        self.text.split(' ').any(|word| word.starts_with("nop")) || OTHER_NOPS.contains(&self.text.as_str())
+        self.text.split(' ').any(|word| word.starts_with("nop"))
+            || (OTHER_NOPS.contains(&self.text.as_str()) && !self.is_relocated)
     }
 
     /// The text before `ADDRESS <SYMBOL>`, and that address.

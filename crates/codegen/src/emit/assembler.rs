@@ -1,7 +1,8 @@
 //! Labels, and the parts of the code whose size depends on where labels are.
 //!
 //! The encoder writes a draft in which each such part is one placeholder byte. Parts then start at their
-//! smallest size and grow until all reach, and the draft is copied to its final form around them.
+//! smallest size and grow until all reach; or, in a hurry, start at their largest and shrink once. The draft is
+//! copied to its final form around them.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +10,9 @@ use crate::code::{Code, Hole};
 use crate::ir::{Span, index_type};
 use crate::target::Target;
 
-/// After this many rounds of growth, every part takes its largest size.
+/// A stretch of the draft of up to this many bytes is copied as a block of this size, which needs no call.
+const CHUNK: usize = 64;
+/// After this many rounds of growth, the parts are sized as in a hurry.
 const ROUNDS: usize = 12;
 const FAR: i64 = i32::MAX as i64;
 const SPLICE: Label = Label(u32::MAX - 1);
@@ -42,8 +45,6 @@ struct Part {
     /// Where its placeholder is in the draft.
     at: u32,
     size: u32,
-    /// How far it and all earlier parts move what follows.
-    growth: i32,
     /// `Label::NONE` for padding, whose `kind` is the alignment; or `SPLICE`, with an index as its `kind`.
     label: Label,
     base: Label,
@@ -63,17 +64,20 @@ pub struct Assembler {
     splices: Vec<Vec<u8>>,
     labels: Vec<Position>,
     parts: Vec<Part>,
+    /// For each count of parts, how far that many move what follows them.
+    growth: Vec<i32>,
+    hurries: bool,
     /// Where the last label was bound or part ended.
     barrier: u32,
 }
 
 impl Assembler {
     /// Starts a function with `labels` unbound labels.
-    pub fn reset(&mut self, labels: usize) {
+    pub fn reset(&mut self, labels: usize, hurries: bool) {
         crate::ir::refill(&mut self.labels, labels, Position { at: 0, parts: 0 });
         self.parts.clear();
         self.splices.clear();
-        self.barrier = 0;
+        (self.barrier, self.hurries) = (0, hurries);
     }
 
     pub fn new_label(&mut self) -> Label {
@@ -89,7 +93,7 @@ impl Assembler {
 
     #[inline]
     pub fn refer(&mut self, kind: u64, label: Label, base: Label, draft: &mut Code) {
-        self.parts.push(Part { at: draft.offset(), size: 0, growth: 0, label, base, kind });
+        self.parts.push(Part { at: draft.offset(), size: 0, label, base, kind });
         draft.byte(0);
         self.barrier = draft.offset();
     }
@@ -113,7 +117,7 @@ impl Assembler {
 
     #[inline]
     fn moved(&self, at: u32, parts: usize) -> u32 {
-        at.wrapping_add_signed(parts.checked_sub(1).map_or(0, |last| self.parts[last].growth))
+        at.wrapping_add_signed(self.growth[parts])
     }
 
     /// The final offset of a label.
@@ -123,42 +127,65 @@ impl Assembler {
         self.moved(position.at, position.parts as usize)
     }
 
-    /// Gives each part the size that `needed` asks for at the present layout. Returns whether any grew.
+    /// Gives each part the size that it has at this distance from its label, and padding its largest or none.
     #[inline]
-    fn grow(&mut self, needed: impl Fn(u64, i64) -> u32) -> bool {
-        let (mut growth, mut old_growth, mut grew) = (0, 0, false);
-        for index in 0..self.parts.len() {
-            let part = self.parts[index];
-            let offset = part.at.wrapping_add_signed(growth);
-            let size = if part.label == Label::NONE {
-                offset.wrapping_neg() & (part.kind as u32 - 1)
-            } else if part.label == SPLICE {
-                self.splices[part.kind as usize].len() as u32
-            } else {
-                // Earlier labels have moved in this round already; later ones have not.
-                let behind = self.labels[part.label.index()].at <= part.at;
-                let from = if behind { offset } else { part.at.wrapping_add_signed(old_growth) };
-                let size = needed(part.kind, i64::from(self.offset(part.label)) - i64::from(from));
-                grew |= size > part.size;
-                size.max(part.size)
+    fn assume<T: Target>(&mut self, distance: i64) {
+        let mut growth = 0;
+        self.growth.clear();
+        self.growth.push(0);
+        self.growth.extend(self.parts.iter_mut().map(|part| {
+            part.size = match part.label {
+                Label::NONE => (part.kind as u32 - 1) * u32::from(distance != 0),
+                SPLICE => self.splices[part.kind as usize].len() as u32,
+                _ => T::reference_size(part.kind, distance),
             };
-            growth += size as i32 - 1;
-            old_growth = part.growth;
-            (self.parts[index].size, self.parts[index].growth) = (size, growth);
+            growth += part.size as i32 - 1;
+            growth
+        }));
+    }
+
+    /// Sizes each part for the present layout, but no lower than `least` says. Returns whether any grew.
+    #[inline]
+    fn resize<T: Target>(&mut self, least: impl Fn(&Part) -> u32) -> bool {
+        let (labels, growths) = (&self.labels[..], &mut self.growth[..=self.parts.len()]);
+        let (mut growth, mut old_growth, mut grew) = (0, 0, false);
+        for (index, part) in self.parts.iter_mut().enumerate() {
+            if let Some(target) = labels.get(part.label.index()) {
+                // Earlier labels have moved in this round already; later ones have not.
+                let own = if target.at <= part.at { growth } else { old_growth };
+                let distance = target.at.wrapping_sub(part.at) as i32 + growths[target.parts as usize] - own;
+                let size = T::reference_size(part.kind, distance.into()).max(least(part));
+                grew |= size > part.size;
+                part.size = size;
+            } else if part.label == Label::NONE {
+                part.size = part.at.wrapping_add_signed(growth).wrapping_neg() & (part.kind as u32 - 1);
+            }
+            growth += part.size as i32 - 1;
+            old_growth = std::mem::replace(&mut growths[index + 1], growth);
         }
         grew
     }
 
+    fn size_parts<T: Target>(&mut self) {
+        if !self.hurries {
+            self.assume::<T>(0);
+            // The first round also finds the padding.
+            self.resize::<T>(|part| part.size);
+            if (0..ROUNDS).any(|_| !self.resize::<T>(|part| part.size)) {
+                return;
+            }
+        }
+        self.assume::<T>(FAR);
+        self.resize::<T>(|_| 0);
+    }
+
     /// Writes the final form of `draft` to `code`. Where that has offsets of labels, the draft has their numbers.
     pub fn finish<T: Target>(&mut self, draft: &mut Code, code: &mut Code) {
-        self.grow(|kind, _| T::reference_size(kind, 0));
-        if (0..ROUNDS).all(|_| self.grow(T::reference_size)) {
-            self.grow(|kind, _| T::reference_size(kind, FAR));
-        }
+        self.size_parts::<T>();
         self.place_labels(draft, code);
-        let mut copied = Copied::default();
-        for index in 0..self.parts.len() {
-            let part = self.parts[index];
+        let (mut copied, end) = (Copied::default(), draft.offset());
+        draft.bytes.extend_from_slice(&[0; CHUNK]);
+        for part in &self.parts {
             copied.copy_up_to(part.at, draft, code);
             copied.bytes += 1;
             if part.label == Label::NONE {
@@ -176,7 +203,7 @@ impl Assembler {
                 debug_assert_eq!(code.offset(), offset + part.size);
             }
         }
-        copied.copy_up_to(draft.offset(), draft, code);
+        copied.copy_up_to(end, draft, code);
         self.move_rows(&draft.unwind, &mut code.unwind);
         self.move_rows(&draft.locations, &mut code.locations);
         self.move_rows(&draft.contents, &mut code.contents);
@@ -247,10 +274,17 @@ struct Copied {
 }
 
 impl Copied {
-    #[inline]
+    #[inline(always)]
     fn copy_up_to(&mut self, end: u32, draft: &Code, code: &mut Code) {
         let shift = code.offset().wrapping_sub(self.bytes);
-        code.bytes.extend_from_slice(&draft.bytes[self.bytes as usize..end as usize]);
+        let (rest, count) = (&draft.bytes[self.bytes as usize..], (end - self.bytes) as usize);
+        match rest.first_chunk::<CHUNK>() {
+            Some(chunk) if count <= CHUNK => {
+                code.bytes.extend_from_slice(chunk);
+                code.bytes.truncate(code.bytes.len() - CHUNK + count);
+            }
+            _ => code.bytes.extend_from_slice(&rest[..count]),
+        }
         self.bytes = end;
         while let Some(&(mut relocation)) =
             draft.relocations.get(self.relocations).filter(|next| next.offset < end)
@@ -259,6 +293,13 @@ impl Copied {
             code.relocations.push(relocation);
             self.relocations += 1;
         }
+        if draft.listing.enabled {
+            self.copy_lines(end, shift, draft, code);
+        }
+    }
+
+    #[cold]
+    fn copy_lines(&mut self, end: u32, shift: u32, draft: &Code, code: &mut Code) {
         while let Some(&(at, span)) = draft.listing.lines.get(self.lines).filter(|next| next.0 <= end) {
             let text = &draft.listing.text[span.range()];
             let holes: &[Hole] =

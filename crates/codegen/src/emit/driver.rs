@@ -86,7 +86,7 @@ impl Emitter {
         if options.reorder_blocks {
             Random::new(options, Purpose::Blocks).fork(header.symbol.0).shuffle(&mut self.layout.order[1..]);
         }
-        self.assembler.reset(self.layout.node_count());
+        self.assembler.reset(self.layout.node_count(), !optimizes);
         self.tables.clear();
         self.notes.invocations.clear();
         let wants_text = options.file_type == FileType::Assembly;
@@ -170,6 +170,7 @@ impl Emitter {
 }
 
 impl<T: Target> Emit<'_, T> {
+    #[inline(never)]
     fn emit_function(&mut self, payloads: &[T::Inst], notes: &mut Notes, aligns: bool) {
         self.code.locations.extend(self.function.location.map(|location| (0, location)));
         notes.landings.clear();
@@ -179,7 +180,7 @@ impl<T: Target> Emit<'_, T> {
             self.find_landings(&mut notes.landings);
             T::mark_landing(self, Landing::Call);
         }
-        refill(&mut notes.started, self.mir.loops.len(), !aligns);
+        refill(&mut notes.started, self.mir.loops.len(), false);
         let start = self.layout.wrapping.start;
         if start.is_none() && !self.header.flags.has(FunctionFlags::NAKED) {
             T::prologue(self);
@@ -195,7 +196,9 @@ impl<T: Target> Emit<'_, T> {
             if start.is_some() {
                 self.switch_frame(label, &prologue_rows);
             }
-            self.align_loop(label, &mut notes.started);
+            if aligns {
+                self.align_loop(label, &mut notes.started);
+            }
             self.bind(label);
             self.observe(Step::Label, &[]);
             if let Some(&Some(landing)) = notes.landings.get(label.index()) {
@@ -357,10 +360,12 @@ impl<T: Target> Emit<'_, T> {
         self.observe(Step::Block(block), &[]);
         let span = self.mir.blocks[block].insts;
         let mut edits = self.allocation.block_edits(block);
-        let has_locations = self.function.location.is_some();
-        let is_unusual = self.options.observer().is_some() || self.options.max_nops != 0;
-        for (index, inst) in (span.start..).zip(&self.mir.insts[span.range()]) {
-            if has_locations {
+        let is_watched = self.function.location.is_some()
+            || self.options.observer().is_some()
+            || self.options.max_nops != 0;
+        let (insts, all_operands) = (&self.mir.insts[span.range()], &self.mir.operands[..]);
+        for (index, inst) in (span.start..).zip(insts) {
+            if is_watched {
                 self.note_location(inst);
             }
             while let [edit, rest @ ..] = edits
@@ -369,27 +374,18 @@ impl<T: Target> Emit<'_, T> {
                 self.emit_edit(edit, inst.traits.has(Traits::READS_FLAGS));
                 edits = rest;
             }
-            if is_unusual {
-                self.observe(Step::Inst(*inst), self.mir.operands(inst));
+            let operands = &all_operands[inst.operands.range()];
+            if is_watched {
+                self.observe(Step::Inst(*inst), operands);
                 if inst.kind == InstKind::Target {
                     self.insert_nops(index);
                 }
             }
             match inst.kind {
                 InstKind::Target if inst.traits.has(Traits::SIDE_EXIT) => {
-                    let (start, end) = (self.new_label(), self.new_label());
-                    self.bind(start);
-                    T::encode(self, &payloads[inst.payload as usize], self.mir.operands(inst));
-                    self.bind(end);
-                    notes.invocations.push(Invocation {
-                        start,
-                        end,
-                        unwind_edge: self.mir.blocks[block].successors.end - 1,
-                    });
+                    self.emit_invocation(&payloads[inst.payload as usize], operands, notes)
                 }
-                InstKind::Target => {
-                    T::encode(self, &payloads[inst.payload as usize], self.mir.operands(inst))
-                }
+                InstKind::Target => T::encode(self, &payloads[inst.payload as usize], operands),
                 InstKind::Jump => {
                     return match self.layout.inline_edge(self.mir, block) {
                         Some(edge) => self.emit_edge(edge),
@@ -397,23 +393,34 @@ impl<T: Target> Emit<'_, T> {
                     };
                 }
                 InstKind::Assembly if !crate::inline_asm::CAN_OCCUR => {}
-                InstKind::Assembly => {
-                    self.trace += 1;
-                    let asm = self.mir.asms[inst.payload as usize];
-                    if let Err(error) = self.emit_assembly(
-                        asm,
-                        &self.mir.asm_arguments[asm.arguments.range()],
-                        self.mir.operands(inst),
-                    ) {
-                        notes.error.get_or_insert(error.at(inst.source));
-                    }
-                }
+                InstKind::Assembly => self.emit_template(inst, notes),
                 InstKind::Marker => {}
             }
         }
         self.otherwise
     }
 
+    #[inline(never)]
+    fn emit_invocation(&mut self, call: &T::Inst, operands: &[Operand], notes: &mut Notes) {
+        let (start, end) = (self.new_label(), self.new_label());
+        self.bind(start);
+        T::encode(self, call, operands);
+        self.bind(end);
+        let unwind_edge = self.mir.blocks[self.block].successors.end - 1;
+        notes.invocations.push(Invocation { start, end, unwind_edge });
+    }
+
+    #[cold]
+    fn emit_template(&mut self, inst: &MachineInst, notes: &mut Notes) {
+        self.trace += 1;
+        let asm = self.mir.asms[inst.payload as usize];
+        let arguments = &self.mir.asm_arguments[asm.arguments.range()];
+        if let Err(error) = self.emit_assembly(asm, arguments, self.mir.operands(inst)) {
+            notes.error.get_or_insert(error.at(inst.source));
+        }
+    }
+
+    #[inline(never)]
     fn note_location(&mut self, inst: &MachineInst) {
         let index =
             self.function.insts.get(inst.source.index()).and_then(|source| source.location.checked_sub(1));
@@ -427,6 +434,7 @@ impl<T: Target> Emit<'_, T> {
         }
     }
 
+    #[inline(always)]
     fn emit_edge(&mut self, edge: usize) -> Label {
         self.observe(Step::Edge(edge), &[]);
         for edit in self.allocation.edge_edits(edge) {

@@ -104,10 +104,16 @@ impl Layout {
                 self.run(function, mir, allocation, optimizes, has_labels);
             }
         } else {
-            for block in 0..self.blocks {
-                let edges = mir.blocks[block].successors.range().rev().map(|edge| self.blocks + edge);
-                let nodes = [block].into_iter().chain(edges).map(Label::new);
-                self.order.extend(nodes.filter(|&node| self.labels[node.index()] == node));
+            let (blocks, edges) = self.labels.split_at(self.blocks);
+            for (number, (block, &label)) in mir.blocks.iter().zip(blocks).enumerate() {
+                if label.index() == number {
+                    self.order.push(label);
+                }
+                for edge in block.successors.range().rev() {
+                    if edges[edge].index() == self.blocks + edge {
+                        self.order.push(edges[edge]);
+                    }
+                }
             }
         }
     }
@@ -151,8 +157,9 @@ impl Layout {
                 }
             }
             // The first block of a loop stays, so that no chain of jumps is a cycle.
-            let heads_loop = mir.loops[block.innermost as usize].first as usize == number;
-            if let Some(edge) = inline_edge.filter(|_| block.insts.len() == 1 && !heads_loop)
+            let goes_back = |&edge: &u32| mir.edges[edge as usize].from as usize >= number;
+            if let Some(edge) = inline_edge.filter(|_| block.insts.len() == 1 && number != 0)
+                && !mir.predecessors(number).last().is_some_and(goes_back)
                 && self.wrapping.start != Some(Node::Block(number))
                 && allocation.block_edits(number).is_empty()
                 && allocation.edge_edits(edge).is_empty()

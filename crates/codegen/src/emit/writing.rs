@@ -65,6 +65,14 @@ impl Code {
         self.bytes.extend_from_slice(&word.to_le_bytes());
     }
 
+    /// Appends the low `count` bytes of `word`, lowest first. Writing all and taking some back needs no loop.
+    #[inline(always)]
+    pub fn low_bytes(&mut self, word: u64, count: usize) {
+        let end = self.bytes.len() + count;
+        self.bytes.extend_from_slice(&word.to_le_bytes());
+        self.bytes.truncate(end);
+    }
+
     /// Relocates the field whose bytes come next.
     #[inline]
     pub fn relocate(&mut self, kind: u32, referent: Referent, addend: i64) {

@@ -61,20 +61,24 @@ macro_rules! operations {
                 match self { $(Op::$op => $name,)* }
             }
 
-            #[inline]
+            #[inline(always)]
             pub const fn operands(self) -> Operands {
-                match self { $(Op::$op => Operands::$operands,)* }
+                const TABLE: &[Operands] = &[$(Operands::$operands),*];
+                TABLE[self as usize]
             }
 
-            #[inline]
+            #[inline(always)]
             const fn effect(self) -> Effect {
-                match self { $(Op::$op => Effect::$effect,)* }
+                const TABLE: &[Effect] = &[$(Effect::$effect),*];
+                TABLE[self as usize]
             }
         }
     };
 }
 
 operations! {
+    /// This first group floats, and is constant up to `Param`.
+    ///
     /// The 64 bits `b..c`, zero-extended to any type; no bit above the type's width is set. Only scalars
     /// have other bits than 0.
     Const "const" Zero Floats,
@@ -353,13 +357,13 @@ impl Op {
     /// Whether values of this operation belong to no block.
     #[inline]
     pub const fn floats(self) -> bool {
-        matches!(self.effect(), Effect::Floats)
+        self as u8 <= Op::Extra as u8
     }
 
     /// Whether its value is the same throughout a call of the function, and needs no instruction before it.
     #[inline]
     pub const fn is_constant(self) -> bool {
-        self.floats() && !matches!(self, Op::Param | Op::Alias | Op::Extra)
+        (self as u8) < Op::Param as u8
     }
 
     /// Whether it may be computed anywhere that its operands are.
@@ -662,6 +666,6 @@ impl Inst {
     /// Whether it must run even when nothing uses its result.
     #[inline]
     pub const fn has_effect(&self) -> bool {
-        matches!(self.op.effect(), Effect::Writes | Effect::Ends) || self.flags.has(Flags::VOLATILE)
+        matches!(self.op.effect(), Effect::Writes | Effect::Ends) | self.flags.has(Flags::VOLATILE)
     }
 }

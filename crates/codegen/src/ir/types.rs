@@ -154,7 +154,7 @@ impl Type {
     /// This type with integers in place of pointers. The fields of an aggregate need the same call.
     #[inline]
     pub const fn without_pointers(self) -> Self {
-        if self.0 & 7 == Kind::Ptr as u32 { Self(self.0 - 1) } else { self }
+        Self(self.0 - (self.0 & 7 == Kind::Ptr as u32) as u32)
     }
 
     /// The integer scalar or vector of the same shape.

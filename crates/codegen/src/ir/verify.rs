@@ -65,9 +65,7 @@ impl Verifier {
             self.continuations.resize(function.blocks.len(), Block::NONE);
         }
         self.blocks_with_phis.clear();
-        for &block in cfg.order() {
-            self.check_block(function, cfg, block)?;
-        }
+        self.check_blocks(function, cfg)?;
         if !self.blocks_with_phis.is_empty() {
             let unused = Source { leads_to: Block::NONE, phi: Value::NONE, value: Value::NONE };
             refill(&mut self.sources, function.blocks.len(), unused);
@@ -86,7 +84,12 @@ impl Verifier {
         &mut self.dominators
     }
 
-    #[inline]
+    #[inline(never)]
+    fn check_blocks(&mut self, function: &mut Function, cfg: &Cfg) -> Result<()> {
+        cfg.order().iter().try_for_each(|&block| self.check_block(function, cfg, block))
+    }
+
+    #[inline(always)]
     fn check_block(&mut self, function: &mut Function, cfg: &Cfg, block: Block) -> Result<()> {
         let last = last_terminator(function, block)?;
         let values = &function.schedule[function[block].insts.range()];
@@ -146,6 +149,7 @@ impl Verifier {
         Scope { block, dominators: &self.dominators, continuations: &self.continuations, calls }
     }
 
+    #[inline(never)]
     fn check_invoke(&mut self, function: &Function, cfg: &Cfg, block: Block, invoke: Value) -> Result<()> {
         let [normal, unwind] = function.successors(block) else {
             return Err(invalid("an invoke does not have two successors", invoke));
@@ -161,6 +165,7 @@ impl Verifier {
         Ok(())
     }
 
+    #[inline(never)]
     fn check_cases(&mut self, function: &Function, switch: Value) -> Result<()> {
         let cases = function.list(&function[switch]);
         let repeats = if function.ty(function[switch].a()).bits() <= 64 {
@@ -179,6 +184,7 @@ impl Verifier {
         Ok(())
     }
 
+    #[inline(never)]
     fn check_phis(&mut self, function: &mut Function, cfg: &Cfg, block: Block) -> Result<()> {
         let mut origins = 0;
         for &predecessor in cfg.predecessors(block) {
@@ -279,7 +285,9 @@ impl Scope<'_> {
         let count = op.operands();
         if count == Operands::List {
             for operand in &mut lists[args[1].index()..args[2].index()] {
-                *operand = self.check_use(insts, *operand, user)?;
+                if !self.count_plain_use(insts, *operand) {
+                    *operand = self.check_rare_use(insts, *operand, user)?;
+                }
             }
             return Ok(());
         }
@@ -307,8 +315,7 @@ impl Scope<'_> {
     #[inline(always)]
     fn count_plain_use(&self, insts: &mut [Inst], operand: Value) -> bool {
         let inst = &mut insts[operand.index()];
-        let is_available = inst.block == self.block
-            || inst.block == Block::NONE
+        let is_available = (inst.block == self.block) | (inst.block == Block::NONE)
             || (inst.block != UNSEEN
                 && (inst.op != Op::Call || self.continuations.is_empty())
                 && self.dominators.dominates(inst.block, self.block));
@@ -376,8 +383,7 @@ fn check_edges(function: &Function) -> Result<()> {
 fn reset_values(function: &mut Function) {
     function.ops = OpSet::default();
     for inst in &mut function.insts {
-        let is_available = inst.op.floats() & (inst.op != Op::Alias) & (inst.op != Op::Extra);
-        inst.block = if is_available { Block::NONE } else { UNSEEN };
+        inst.block = if inst.op as u8 <= Op::Param as u8 { Block::NONE } else { UNSEEN };
         inst.ty = inst.ty.without_pointers();
         inst.uses = 0;
         function.ops.insert(inst.op);
@@ -417,6 +423,7 @@ fn last_terminator(function: &Function, block: Block) -> Result<Value> {
     }
 }
 
+#[inline(never)]
 fn check_landing_pad(function: &Function, cfg: &Cfg, pad: Value, block: Block) -> Result<()> {
     let unwinds_here = |&from: &Block| {
         let last = function.insts_of(from).last();

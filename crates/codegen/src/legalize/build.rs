@@ -310,11 +310,11 @@ impl Rewriter<'_> {
 
     pub(super) fn start_block(&mut self, block: Block) {
         self.block = block;
-        self.f[block].insts.start = self.buffers.schedule.len() as u32;
+        self.f[block].insts.start = (self.f.schedule.len() + self.buffers.schedule.len()) as u32;
     }
 
     pub(super) fn end_block(&mut self) {
-        self.f[self.block].insts.end = self.buffers.schedule.len() as u32;
+        self.f[self.block].insts.end = (self.f.schedule.len() + self.buffers.schedule.len()) as u32;
     }
 
     /// Splits the current block around a new loop, whose variables start with these values.

@@ -68,6 +68,7 @@ fn size(function: &Function) -> usize {
 
 #[derive(Default)]
 struct Buffers {
+    /// The blocks that are rewritten. It is appended to the function's own schedule at the end.
     schedule: Vec<Value>,
     /// Phis that were split, and their operands, which may not have been visited yet.
     open_phis: Vec<(Value, Span)>,
@@ -131,8 +132,9 @@ impl Legalizer {
             recent: [Value::NONE; RECENT_VALUES],
             error: None,
         };
-        let changes = !rewriter.is_all_legal(order);
-        self.excess_growth = if changes { rewriter.rewrite(order)? } else { 0 };
+        let legal_blocks = rewriter.count_legal_blocks(order);
+        let changes = legal_blocks < order.len();
+        self.excess_growth = if changes { rewriter.rewrite(order, legal_blocks)? } else { 0 };
         Ok(changes)
     }
 }
@@ -151,36 +153,49 @@ impl Buffers {
 }
 
 impl Rewriter<'_> {
-    fn is_all_legal(&mut self, order: &[Block]) -> bool {
-        self.is_signature_legal()
-            && order.iter().all(|&block| {
-                self.f
-                    .insts_of(block)
-                    .iter()
-                    .all(|&value| self.rules.allows(self.f, &self.f[value], self.module, self.target))
-            })
+    /// How many blocks of `order`, from the first on, are legal. The first includes the signature.
+    #[inline(never)]
+    fn count_legal_blocks(&mut self, order: &[Block]) -> usize {
+        if !self.is_signature_legal() {
+            return 0;
+        }
+        let (f, rules) = (&*self.f, &mut *self.rules);
+        let is_illegal =
+            |values: &[Value]| rules.count_legal(f, values, self.module, self.target) < values.len();
+        order.iter().map(|&block| f.insts_of(block)).position(is_illegal).unwrap_or(order.len())
     }
 
     /// Returns the excess growth.
-    fn rewrite(&mut self, order: &[Block]) -> Result<usize> {
+    #[inline(never)]
+    fn rewrite(&mut self, order: &[Block], legal_blocks: usize) -> Result<usize> {
         self.buffers.clear();
         let free_size = size(self.f).saturating_mul(FREE_GROWTH_FACTOR).min(MAX_FUNCTION_VALUES);
-        for &block in order {
-            let insts = self.f[block].insts;
-            self.start_block(block);
-            if block == Block(0) {
+        for (rank, &block) in order.iter().enumerate().filter(|&(rank, _)| rank == 0 || rank >= legal_blocks)
+        {
+            let mut rest = self.f[block].insts;
+            if rank == 0 {
+                self.start_block(block);
                 self.rewrite_vector_constants();
                 self.rewrite_signature()?;
             }
-            for position in insts.range() {
-                let value = self.f.schedule[position];
-                if self.rules.allows(self.f, &self.f[value], self.module, self.target) {
-                    self.f[value].block = self.block;
-                    self.buffers.schedule.push(value);
+            let mut legal = self.count_legal(rest);
+            if rank != 0 {
+                if legal == rest.len() {
                     continue;
                 }
+                self.start_block(block);
+            }
+            loop {
+                let kept = &self.f.schedule[rest.range()][..legal];
+                self.buffers.schedule.extend_from_slice(kept);
+                if self.block != block {
+                    kept.iter().for_each(|value| self.f.insts[value.index()].block = self.block);
+                }
+                let Some(&value) = self.f.schedule[rest.range()].get(legal) else { break };
                 self.rewrite_inst(value).map_err(|error| error.at(value))?;
                 check_growth(size(self.f).saturating_sub(free_size))?;
+                rest.start += legal as u32 + 1;
+                legal = self.count_legal(rest);
             }
             self.end_block();
         }
@@ -189,8 +204,13 @@ impl Rewriter<'_> {
             self.close_phi(phi, operands);
             check_growth(size(self.f).saturating_sub(free_size))?;
         }
-        std::mem::swap(&mut self.f.schedule, &mut self.buffers.schedule);
+        self.f.schedule.extend_from_slice(&self.buffers.schedule);
         self.error.take().map_or(Ok(size(self.f).saturating_sub(free_size)), Err)
+    }
+
+    #[inline(never)]
+    fn count_legal(&mut self, insts: Span) -> usize {
+        self.rules.count_legal(self.f, &self.f.schedule[insts.range()], self.module, self.target)
     }
 
     fn rewrite_inst(&mut self, value: Value) -> Result<()> {

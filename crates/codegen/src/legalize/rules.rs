@@ -27,19 +27,41 @@ fn class(ty: Type) -> usize {
     CLASS_BY_KEY.get(ty.key() as usize).map_or(CLASSES - 1, |&class| usize::from(class) % CLASSES)
 }
 
-/// What an operation and the class of its result say. The numbers are sets of classes.
-#[derive(Clone, Copy)]
-enum Verdict {
-    Legal,
-    LegalIfFirstIn(u16),
-    LegalIfSecondIn(u16),
-    Examine,
+/// What an operation and the class of its result say: that it is legal if the type of one operand is in a set
+/// of classes. Otherwise it is examined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Verdict {
+    classes: u16,
+    operand: u8,
+}
+
+impl Verdict {
+    const LEGAL: Self = Self { classes: u16::MAX, operand: 0 };
+    const EXAMINE: Self = Self { classes: 0, operand: 0 };
+}
+
+struct Verdicts(Box<[[Verdict; CLASSES]; Op::ALL.len()]>);
+
+impl Default for Verdicts {
+    fn default() -> Self {
+        Self(Box::new([[Verdict::EXAMINE; CLASSES]; Op::ALL.len()]))
+    }
+}
+
+impl Verdicts {
+    #[inline(always)]
+    fn allow(&self, insts: &[Inst], inst: &Inst) -> bool {
+        let Verdict { classes, operand } = self.0[inst.op as usize][class(inst.ty)];
+        classes == u16::MAX
+            || classes != 0
+                && classes >> class(insts[inst.args[usize::from(operand) % 2].index()].ty) & 1 != 0
+    }
 }
 
 #[derive(Default)]
 pub struct Rules {
     machine: Option<Machine>,
-    verdicts: Vec<[Verdict; CLASSES]>,
+    verdicts: Verdicts,
     /// The classes of register types.
     registers: u16,
     /// The register types that have no class.
@@ -64,13 +86,10 @@ impl Rules {
         self.held.extend(
             vectors.chain([Type::F16, Type::BF16, Type::F80, Type::F128]).filter(|&ty| target.holds(ty)),
         );
-        self.verdicts.clear();
-        self.verdicts.resize(Op::ALL.len(), [Verdict::Examine; CLASSES]);
         for &op in Op::ALL {
             for ty in COMMON {
-                if self.holds(ty) {
-                    self.verdicts[op as usize][class(ty)] = self.verdict(op, ty, target);
-                }
+                let verdict = if self.holds(ty) { self.verdict(op, ty, target) } else { Verdict::EXAMINE };
+                self.verdicts.0[op as usize][class(ty)] = verdict;
             }
         }
     }
@@ -81,12 +100,13 @@ impl Rules {
         };
         let in_core = |ty, from| self.is_core(Query { op, ty, from, aux: 0, form: Form::NONE });
         match op {
-            Op::Load if any_alignment(ty) => Verdict::Legal,
-            Op::Store if ty == Type::VOID => {
-                Verdict::LegalIfSecondIn(classes_where(|stored| self.holds(stored) && any_alignment(stored)))
-            }
+            Op::Load if any_alignment(ty) => Verdict::LEGAL,
+            Op::Store if ty == Type::VOID => Verdict {
+                classes: classes_where(|stored| self.holds(stored) && any_alignment(stored)),
+                operand: 1,
+            },
             Op::ICmp => {
-                Verdict::LegalIfFirstIn(classes_where(|from| self.holds(from) && in_core(from, from)))
+                Verdict { classes: classes_where(|from| self.holds(from) && in_core(from, from)), operand: 0 }
             }
             Op::Trunc
             | Op::ZExt
@@ -96,7 +116,7 @@ impl Rules {
             | Op::FpTrunc
             | Op::SiToFp
             | Op::FpToSi => {
-                Verdict::LegalIfFirstIn(classes_where(|from| self.holds(from) && in_core(ty, from)))
+                Verdict { classes: classes_where(|from| self.holds(from) && in_core(ty, from)), operand: 0 }
             }
             Op::Add
             | Op::Sub
@@ -122,9 +142,9 @@ impl Rules {
             | Op::Unreachable
                 if in_core(ty, ty) =>
             {
-                Verdict::Legal
+                Verdict::LEGAL
             }
-            _ => Verdict::Examine,
+            _ => Verdict::EXAMINE,
         }
     }
 
@@ -208,13 +228,34 @@ impl Rules {
 
     #[inline]
     pub fn allows(&mut self, f: &Function, inst: &Inst, module: &Module, target: &dyn Legality) -> bool {
-        let quick = match self.verdicts[inst.op as usize][class(inst.ty)] {
-            Verdict::Legal => true,
-            Verdict::LegalIfFirstIn(classes) => classes >> class(f.ty(inst.a())) & 1 != 0,
-            Verdict::LegalIfSecondIn(classes) => classes >> class(f.ty(inst.b())) & 1 != 0,
-            Verdict::Examine => false,
+        self.verdicts.allow(&f.insts, inst) || self.examine(f, inst, module, target)
+    }
+
+    /// How many of `values`, from the first on, are legal.
+    #[inline(always)]
+    pub fn count_legal(
+        &mut self,
+        f: &Function,
+        values: &[Value],
+        module: &Module,
+        target: &dyn Legality,
+    ) -> usize {
+        let insts = &f.insts[..];
+        let is_illegal = |value: &Value| {
+            let inst = &insts[value.index()];
+            !(self.verdicts.allow(insts, inst)
+                || self.is_plain_call(f, inst)
+                || self.examine(f, inst, module, target))
         };
-        quick || self.examine(f, inst, module, target)
+        values.iter().position(is_illegal).unwrap_or(values.len())
+    }
+
+    /// Whether `inst` is a call of common register types without an i1.
+    #[inline(always)]
+    fn is_plain_call(&self, f: &Function, inst: &Inst) -> bool {
+        let classes =
+            || f.list(inst).iter().fold(1 << class(inst.ty), |set, &value| set | 1 << class(f.ty(value)));
+        inst.op == Op::Call && classes() & (!self.registers | 1 << class(Type::I1)) == 0
     }
 
     #[inline(never)]

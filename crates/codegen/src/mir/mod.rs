@@ -182,6 +182,7 @@ pub struct Mir {
     pub incoming: Vec<u32>,
     pub phis: Vec<Value>,
     pub arguments: Vec<Value>,
+    /// Empty at `-Om1`.
     pub loops: Vec<Loop>,
     pub asms: Vec<AsmUse>,
     pub asm_arguments: Vec<Argument>,

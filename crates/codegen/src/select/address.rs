@@ -65,7 +65,7 @@ impl<T: Target> Select<'_, T> {
         address
     }
 
-    #[inline]
+    #[inline(always)]
     fn absorb_base(&self, address: Address, base: Value) -> Option<Address> {
         let inst = &self.function[base];
         let inner = Base::Value(inst.a());

@@ -31,6 +31,14 @@ pub struct Scratch {
     pub(super) conversions: Vec<(Value, Place, Value)>,
 }
 
+/// What is known of an instruction before its operands are in place.
+#[derive(Clone, Copy)]
+struct Head {
+    payload: u32,
+    kind: InstKind,
+    traits: Traits,
+}
+
 pub struct Select<'a, T: Target> {
     pub target: &'a T,
     pub module: &'a Module,
@@ -50,7 +58,8 @@ pub struct Select<'a, T: Target> {
     pub(super) cursor: usize,
     pub(super) source: Value,
     pub(super) word: Type,
-
+    /// Whether some phi takes a constant that needs instructions.
+    pub(super) computes_arguments: bool,
     pub(super) renamed_any: bool,
     pub(super) error: Option<Error>,
 }
@@ -84,12 +93,12 @@ impl<T: Target> Select<'_, T> {
     }
 
     /// Adds a machine instruction.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, inst: T::Inst, operands: &[Operand]) {
         self.push_with(inst, Traits::NONE, operands);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_with(&mut self, inst: T::Inst, traits: Traits, operands: &[Operand]) {
         self.payloads.push(inst);
         let traits = traits | Traits::DEMANDING.when(traits.has(Traits::CALL));
@@ -118,28 +127,47 @@ impl<T: Target> Select<'_, T> {
         self.function[self.mir.blocks[self.block].source].successors.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn append(&mut self, kind: InstKind, payload: u32, traits: Traits, operands: &[Operand]) {
         // Where the constraints are known, this folds to a constant.
         let traits = operands
             .iter()
             .enumerate()
             .fold(traits, |traits, (index, operand)| traits | operand.traits(index));
-        self.append_with_traits(kind, payload, traits, operands);
+        let head = Head { payload, kind, traits };
+        match *operands {
+            [] => self.finish_inst(head, Span::default()),
+            [a] => self.append_few(head, [a]),
+            [a, b] => self.append_few(head, [a, b]),
+            [a, b, c] => self.append_few(head, [a, b, c]),
+            _ => self.append_many(head, operands),
+        }
     }
 
-    fn append_with_traits(&mut self, kind: InstKind, payload: u32, traits: Traits, operands: &[Operand]) {
-        let span = Span::append(&mut self.mir.operands, operands.iter().copied());
-        for (index, operand) in (span.start as usize..).zip(operands) {
+    #[inline(never)]
+    fn append_few<const N: usize>(&mut self, head: Head, mut operands: [Operand; N]) {
+        for operand in &mut operands {
             if self.mir.values[operand.value.index()].class == Class::NONE {
-                let named = self.first_mention(operand.value);
-                if named != operand.value {
-                    self.mir.operands[index].value = named;
-                }
+                operand.value = self.first_mention(operand.value);
             }
         }
+        let operands = Span::append(&mut self.mir.operands, operands);
+        self.finish_inst(head, operands);
+    }
+
+    #[inline(never)]
+    fn append_many(&mut self, head: Head, operands: &[Operand]) {
+        let span = Span::append(&mut self.mir.operands, operands.iter().copied());
+        for (index, operand) in (span.start as usize..).zip(operands) {
+            self.mir.operands[index].value = self.mention(operand.value);
+        }
+        self.finish_inst(head, span);
+    }
+
+    #[inline(always)]
+    fn finish_inst(&mut self, Head { payload, kind, traits }: Head, operands: Span) {
         self.mir.insts.push(MachineInst {
-            operands: span,
+            operands,
             payload,
             source: self.source,
             kind,
@@ -149,7 +177,7 @@ impl<T: Target> Select<'_, T> {
     }
 
     /// Notes that an operand names `value`, and returns what it must name instead.
-    #[inline]
+    #[inline(always)]
     pub(super) fn mention(&mut self, value: Value) -> Value {
         if self.mir.values[value.index()].class == Class::NONE { self.first_mention(value) } else { value }
     }
@@ -157,18 +185,26 @@ impl<T: Target> Select<'_, T> {
     #[inline(always)]
     fn first_mention(&mut self, value: Value) -> Value {
         let inst = &self.function[value];
-        let class = self.target.class(inst.ty);
-        let mut flags = ValueFlags::REQUIRED;
         if inst.op.floats() {
-            match inst.op {
-                Op::Param => {}
-                Op::Extra => self.require(inst.a()),
-                _ if T::rematerializes(self, inst) => {
-                    flags |= ValueFlags::CONSTANT;
-                    self.mir.constants.push(value);
-                }
-                _ => return self.compute_constant(value),
+            return self.mention_floating(value);
+        }
+        let info = &mut self.mir.values[value.index()];
+        (info.class, info.flags) = (self.target.class(inst.ty), info.flags | ValueFlags::REQUIRED);
+        value
+    }
+
+    #[inline(never)]
+    fn mention_floating(&mut self, value: Value) -> Value {
+        let inst = &self.function[value];
+        let (class, mut flags) = (self.target.class(inst.ty), ValueFlags::REQUIRED);
+        match inst.op {
+            Op::Param => {}
+            Op::Extra => self.require(inst.a()),
+            _ if T::rematerializes(self, inst) => {
+                flags |= ValueFlags::CONSTANT;
+                self.mir.constants.push(value);
             }
+            _ => return self.compute_constant(value),
         }
         let info = &mut self.mir.values[value.index()];
         (info.class, info.flags) = (class, info.flags | flags);

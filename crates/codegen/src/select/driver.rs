@@ -5,9 +5,23 @@ use crate::emit::Frame;
 use crate::error::{Result, error};
 use crate::inline_asm;
 use crate::ir::{CallFlags, Cfg, Clause, Function, Inst, Module, Op, Span, Value, refill};
-use crate::mir::{InstKind, Mir, Traits, ValueFlags, ValueInfo, read, write_fixed, write_tied};
+use crate::mir::{
+    Class, InstKind, MachineInst, Mir, Traits, ValueFlags, ValueInfo, read, write_fixed, write_tied,
+};
 use crate::options::{Options, Recipe};
 use crate::target::{Target, type_information};
+
+/// For each operation, whether shared code has a say before the target.
+const IS_SHARED: [bool; Op::ALL.len()] = {
+    use Op::*;
+    let mut ops: &[Op] =
+        &[Phi, LandingPad, Freeze, Bitcast, TypeId, Call, Alloca, StackRestore, FrameAddress, ReturnAddress];
+    let mut table = [false; Op::ALL.len()];
+    while let [op, rest @ ..] = ops {
+        (table[*op as usize], ops) = (true, rest);
+    }
+    table
+};
 
 /// What selection makes of a function.
 pub struct Selection<T: Target> {
@@ -66,7 +80,7 @@ impl<T: Target> Selection<T> {
             cursor: 0,
             source: Value(0),
             word: crate::ir::Type::int(target.machine().word_bits),
-
+            computes_arguments: false,
             renamed_any: false,
             error: None,
         };
@@ -77,6 +91,7 @@ impl<T: Target> Selection<T> {
 }
 
 impl<T: Target> Select<'_, T> {
+    #[inline(never)]
     fn select_function(&mut self) -> Result<()> {
         self.scratch.pending.clear();
         self.place_parameters();
@@ -106,12 +121,12 @@ impl<T: Target> Select<'_, T> {
     }
 
     /// Runs `select`, and turns what it pushes around to suit the backward sweep.
-    #[inline]
+    #[inline(always)]
     fn in_order(&mut self, select: impl FnOnce(&mut Self)) {
         let start = self.mir.insts.len();
         select(self);
         if self.mir.insts.len() > start + 1 {
-            self.mir.insts[start..].reverse();
+            reverse(&mut self.mir.insts[start..]);
         }
     }
 
@@ -122,12 +137,19 @@ impl<T: Target> Select<'_, T> {
         }
         for index in 0..self.mir.arguments.len() {
             let argument = self.mir.arguments[index];
-            if argument != Value::NONE && !self.function[argument].op.is_constant() {
-                self.mention(argument);
+            if self.mir.values.get(argument.index()).is_some_and(|info| info.class == Class::NONE) {
+                let inst = &self.function[argument];
+                if !inst.op.is_constant() || T::rematerializes(self, inst) {
+                    self.mention(argument);
+                } else {
+                    self.computes_arguments = true;
+                }
             }
         }
     }
 
+    /// Computes the constants for phis that take instructions.
+    #[cold]
     fn mention_constant_arguments(&mut self) {
         for edge in self.mir.blocks[self.block].successors.range() {
             let edge = self.mir.edges[edge];
@@ -148,30 +170,44 @@ impl<T: Target> Select<'_, T> {
         self.in_order(|select| select.select_terminator(&terminator));
         // A constant that takes instructions must be ready before control can leave the block.
         let exits_early = matches!(terminator.op, Op::Invoke | Op::AsmGoto);
-        if !exits_early && !self.mir.phis.is_empty() {
+        if self.computes_arguments && !exits_early {
             self.in_order(Self::mention_constant_arguments);
         }
         let mut pad = None;
-        while self.cursor > span.start as usize {
-            self.cursor -= 1;
-            let value = self.function.schedule[self.cursor];
-            let inst = &self.function[value];
-            if self.mir.values[value.index()].flags.has(ValueFlags::REQUIRED) || inst.has_effect() {
-                let inst = *inst;
-                self.source = value;
-                match inst.op {
-                    Op::Phi => break,
-                    Op::LandingPad => pad = Some(value),
-                    _ => self.in_order(|select| select.select_inst(value, &inst)),
-                }
+        while let Some(value) = self.next_needed(span.start as usize) {
+            let inst = self.function[value];
+            self.source = value;
+            if !IS_SHARED[inst.op as usize] {
+                self.in_order(|select| T::select(select, value, &inst));
+                continue;
+            }
+            match inst.op {
+                Op::Phi => break,
+                Op::LandingPad => pad = Some(value),
+                _ => self.in_order(|select| select.select_inst(value, &inst)),
             }
         }
-        if exits_early {
+        if self.computes_arguments && exits_early {
             self.in_order(Self::mention_constant_arguments);
         }
         if let Some(pad) = pad {
             self.select_landing_pad(pad);
         }
+    }
+
+    /// Moves the cursor back, as far as `start`, to an instruction that is named or has an effect.
+    #[inline(always)]
+    fn next_needed(&mut self, start: usize) -> Option<Value> {
+        let (insts, values) = (&self.function.insts[..], &self.mir.values[..]);
+        let mut earlier = &self.function.schedule[start..self.cursor];
+        while let Some(&value) = earlier.split_off_last() {
+            if values[value.index()].flags.has(ValueFlags::REQUIRED) || insts[value.index()].has_effect() {
+                self.cursor = start + earlier.len();
+                return Some(value);
+            }
+        }
+        self.cursor = start;
+        None
     }
 
     #[inline]
@@ -187,7 +223,8 @@ impl<T: Target> Select<'_, T> {
         }
     }
 
-    #[inline]
+    /// For the operations of [`IS_SHARED`].
+    #[inline(never)]
     fn select_inst(&mut self, value: Value, inst: &Inst) {
         match inst.op {
             Op::Freeze if self.function[inst.a()].op == Op::Undef => {
@@ -260,5 +297,13 @@ impl<T: Target> Select<'_, T> {
         };
         operands.iter_mut().for_each(|operand| resolve(&mut operand.value));
         arguments.iter_mut().for_each(resolve);
+    }
+}
+
+#[inline(never)]
+fn reverse(insts: &mut [MachineInst]) {
+    match insts {
+        [first, second] => std::mem::swap(first, second),
+        _ => insts.reverse(),
     }
 }

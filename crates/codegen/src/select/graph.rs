@@ -10,13 +10,15 @@ pub struct GraphBuilder {
     orderer: Orderer,
     estimator: Estimator,
     order: Vec<Block>,
-    /// For each machine block, the last edge into it so far.
-    last_edge: Vec<u32>,
+    with_phis: Vec<u32>,
+    /// For each edge into the current block, the block that its phis name.
+    origins: Vec<Block>,
     /// For each IR block, what the current phi takes from it.
     incoming: Vec<Value>,
 }
 
 impl GraphBuilder {
+    #[inline(never)]
     pub fn build(&mut self, function: &Function, cfg: &Cfg, optimizes: bool, mir: &mut Mir) {
         let order = if optimizes && cfg.order().len() > 2 {
             self.orderer.group_loops(cfg, &mut self.order);
@@ -26,80 +28,100 @@ impl GraphBuilder {
         };
         refill(&mut mir.numbers, function.blocks.len(), u32::MAX);
         mir.blocks.clear();
-        let mut incoming = 0;
-        for (number, &source) in order.iter().enumerate() {
-            mir.numbers[source.index()] = number as u32;
-            let predecessors = Span::new(incoming, incoming);
-            mir.blocks.push(MachineBlock { source, predecessors, frequency: 1.0, ..MachineBlock::default() });
-            incoming += cfg.predecessors(source).len();
-        }
-        refill(&mut mir.incoming, incoming, 0);
-        self.add_edges(function, mir);
-        self.add_phis(function, mir);
-        self.orderer.find_runs(mir);
-        if optimizes && mir.blocks.len() > 1 {
-            self.estimator.run(function, mir);
-        }
-    }
-
-    fn add_edges(&mut self, function: &Function, mir: &mut Mir) {
-        mir.edges.clear();
-        mir.edge_of.resize(function.edges.len(), 0);
-        refill(&mut self.last_edge, mir.blocks.len(), 0);
-        for from in 0..mir.blocks.len() {
-            let start = mir.edges.len();
-            for index in function[mir.blocks[from].source].successors.range() {
-                let to = mir.numbers[function.edges[index].to.index()];
-                let after_last = &mut self.last_edge[to as usize];
-                if *after_last as usize <= start {
-                    let slot = &mut mir.blocks[to as usize].predecessors.end;
-                    mir.incoming[*slot as usize] = mir.edges.len() as u32;
-                    *slot += 1;
-                    mir.edges.push(MachineEdge { from: from as u32, to, arguments: 0, frequency: 1.0 });
-                    *after_last = mir.edges.len() as u32;
-                }
-                mir.edge_of[index] = *after_last - 1;
-            }
-            mir.blocks[from].successors = Span::new(start, mir.edges.len());
-        }
-    }
-
-    fn add_phis(&mut self, function: &Function, mir: &mut Mir) {
         mir.phis.clear();
-        mir.arguments.clear();
-        self.incoming.resize(function.blocks.len(), Value::NONE);
-        for block in &mut mir.blocks {
+        self.with_phis.clear();
+        let (numbers, mut incoming) = (&mut mir.numbers[..], 0);
+        mir.blocks.extend((0..).zip(order).map(|(number, &source)| {
+            numbers[source.index()] = number;
+            let predecessors = Span::new(incoming, incoming);
+            incoming += cfg.predecessors(source).len();
             let start = mir.phis.len();
-            for &value in function.insts_of(block.source) {
+            let mut is_landing_pad = false;
+            for &value in function.insts_of(source) {
                 let inst = &function[value];
                 if inst.op != Op::Phi {
-                    block.is_landing_pad = inst.op == Op::LandingPad;
+                    is_landing_pad = inst.op == Op::LandingPad;
                     break;
                 }
                 if inst.uses > 0 {
                     mir.phis.push(value);
                 }
             }
-            block.phis = Span::new(start, mir.phis.len());
-        }
-        for block in mir.blocks.iter().filter(|block| !block.phis.is_empty()) {
-            let edges = &mir.incoming[block.predecessors.range()];
-            for &edge in edges {
-                mir.edges[edge as usize].arguments = mir.arguments.len() as u32;
-                mir.arguments.resize(mir.arguments.len() + block.phis.len(), Value::NONE);
+            if mir.phis.len() > start {
+                self.with_phis.push(number);
             }
+            let phis = Span::new(start, mir.phis.len());
+            MachineBlock {
+                source,
+                predecessors,
+                phis,
+                is_landing_pad,
+                frequency: 1.0,
+                ..MachineBlock::default()
+            }
+        }));
+        mir.incoming.resize(incoming, 0);
+        add_edges(function, mir);
+        self.add_arguments(function, mir);
+        if optimizes {
+            self.orderer.find_runs(mir);
+        } else {
+            mir.loops.clear();
+        }
+        if optimizes && mir.blocks.len() > 1 {
+            self.estimator.run(function, mir);
+        }
+    }
+
+    fn add_arguments(&mut self, function: &Function, mir: &mut Mir) {
+        mir.arguments.clear();
+        self.incoming.resize(function.blocks.len(), Value::NONE);
+        for block in self.with_phis.iter().map(|&number| &mir.blocks[number as usize]) {
+            let edges = &mir.incoming[block.predecessors.range()];
+            let (start, count) = (mir.arguments.len(), block.phis.len());
+            mir.arguments.resize(start + edges.len() * count, Value::NONE);
+            self.origins.clear();
+            self.origins.extend((start..).step_by(count).zip(edges).map(|(arguments, &edge)| {
+                let edge = &mut mir.edges[edge as usize];
+                edge.arguments = arguments as u32;
+                function[mir.blocks[edge.from as usize].source].origin
+            }));
+            let (arguments, incoming) = (&mut mir.arguments[start..], &mut self.incoming[..]);
             for (index, &phi) in mir.phis[block.phis.range()].iter().enumerate() {
                 for (from, value) in function.incoming(&function[phi]) {
-                    self.incoming[from.index()] = value;
+                    incoming[from.index()] = value;
                 }
-                for edge in edges.iter().map(|&edge| &mir.edges[edge as usize]) {
-                    let value = self.incoming[function[mir.blocks[edge.from as usize].source].origin.index()];
+                for (rank, origin) in self.origins.iter().enumerate() {
+                    let value = incoming[origin.index()];
                     // Even an undefined i1 must be 0 or 1.
                     if function[value].op != Op::Undef || function.ty(value) == Type::I1 {
-                        mir.arguments[edge.arguments as usize + index] = value;
+                        arguments[rank * count + index] = value;
                     }
                 }
             }
         }
+    }
+}
+
+fn add_edges(function: &Function, mir: &mut Mir) {
+    mir.edge_of.resize(function.edges.len(), 0);
+    // There is one for each predecessor of each block.
+    mir.edges.resize(mir.incoming.len(), MachineEdge { from: 0, to: 0, arguments: 0, frequency: 1.0 });
+    let (blocks, edges, incoming) = (&mut mir.blocks[..], &mut mir.edges[..], &mut mir.incoming[..]);
+    let (numbers, mut count) = (&mir.numbers[..], 0);
+    for from in 0..blocks.len() {
+        let (start, own) = (count, function[blocks[from].source].successors.range());
+        for (edge, number) in function.edges[own.clone()].iter().zip(&mut mir.edge_of[own]) {
+            let to = numbers[edge.to.index()];
+            let list = &mut blocks[to as usize].predecessors;
+            if list.is_empty() || incoming[list.end as usize - 1] < start {
+                incoming[list.end as usize] = count;
+                edges[count as usize] = MachineEdge { from: from as u32, to, arguments: 0, frequency: 1.0 };
+                list.end += 1;
+                count += 1;
+            }
+            *number = incoming[list.end as usize - 1];
+        }
+        blocks[from].successors = Span { start, end: count };
     }
 }

@@ -49,7 +49,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Appends a call. The result has no meaning if its type is void.
-    #[inline]
+    #[inline(always)]
     pub fn call(&mut self, call: &Call, arguments: &[Value]) -> Result<Value> {
         self.expect(call.callee, self.pointer)?;
         if call.result != Type::VOID {
@@ -74,10 +74,10 @@ impl<'a> Builder<'a> {
             }
         }
         let passings = self.function.passings.len();
-        self.function.passings.resize(passings + arguments.len(), Passing::default());
         let named = call.named.min(arguments.len());
-        self.function.passings[passings + named..]
-            .fill(Passing { flags: PassingFlags::VARIADIC, ..Passing::default() });
+        let plain =
+            |index| Passing { flags: PassingFlags::VARIADIC.when(index >= named), ..Passing::default() };
+        self.function.passings.extend((0..arguments.len()).map(plain));
         for (index, &argument) in arguments.iter().enumerate().take(call.passings.len().max(parameters.len()))
         {
             let ty = self.ty(argument);

@@ -33,7 +33,7 @@ impl Builder<'_> {
     }
 
     /// The address of a symbol, in this thread if it is thread-local.
-    #[inline]
+    #[inline(always)]
     pub fn global(&mut self, symbol: SymbolId) -> Value {
         if self.globals.len() <= symbol.index() {
             self.globals.resize(self.module.symbols.len(), Value::NONE);
@@ -71,12 +71,12 @@ impl Builder<'_> {
     }
 
     /// The value of an entry of `constants`. Within a function, an entry must keep its number.
-    #[inline]
+    #[inline(always)]
     pub fn constant(&mut self, constants: &Constants, id: ConstantId) -> Result<Value> {
         self.nested_constant(constants, id, 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn nested_constant(&mut self, constants: &Constants, id: ConstantId, depth: u32) -> Result<Value> {
         let (Constant { ty, form }, _) = constants.get(id)?;
         match form {
@@ -269,6 +269,7 @@ impl Builder<'_> {
     }
 
     /// The value of `inst` at the start of the entry block.
+    #[inline(never)]
     pub(super) fn at_entry(&mut self, inst: Inst) -> Value {
         *self.shared.entry(identity(&inst)).or_insert_with(|| {
             let value = self.function.add(Inst { block: Block(0), ..inst });

@@ -56,7 +56,7 @@ impl TypeTable {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn signature(&self, id: u64) -> Result<&Signature> {
         match self.entries.get(id as usize) {
             Some(Entry::Function(signature)) => Ok(signature),

@@ -130,10 +130,15 @@ impl<'a> Cursor<'a> {
     pub(super) fn variables(&mut self, values: &mut [u64]) {
         let mut window = self.window();
         for value in values {
-            let before = window;
-            *value = window.variable::<6>();
-            if window.0 == 0 {
-                self.position += before.taken().unwrap_or(0);
+            // Their lengths are hard to predict, so those of up to three chunks are taken without a branch.
+            let ends = !window.0 & TOP_BITS;
+            let (own, rest) =
+                (window.0 & (ends ^ ends.wrapping_sub(1)), window.0.wrapping_shr(ends.trailing_zeros() + 1));
+            if rest != 0 && own < 1 << 18 {
+                *value = own & 0x1f | own >> 1 & 0x1f << 5 | own >> 2 & 0x1f << 10;
+                window.0 = rest;
+            } else {
+                self.position += window.taken().unwrap_or(0);
                 *value = self.variable(6);
                 window = self.window();
             }

@@ -11,6 +11,7 @@ use super::classes::{Available, Classes};
 use super::{Allocation, Allocator, Edit};
 use crate::ir::{Span, Value, refill};
 use crate::mir::{Class, Constraint, MachineInst, Mir, Operand, Reg, Traits, Units, ValueFlags, ValueInfo};
+use crate::random::Random;
 
 /// Buffers that last from one function to the next.
 #[derive(Default)]
@@ -75,6 +76,9 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
                 self.values[arrival.value.index()].hint = arrival.reg;
             }
         }
+        if let Some(random) = self.classes.shuffle {
+            self.hint_at_random(random);
+        }
         for (number, block) in mir.blocks.iter().enumerate().rev() {
             let has_side_exit = self.cross_into(number, operands);
             self.position = block.insts.end;
@@ -92,6 +96,15 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
             }
         }
         self.close_block(0);
+    }
+
+    #[cold]
+    fn hint_at_random(&mut self, mut random: Random) {
+        for info in self.values.iter_mut().filter(|info| info.class != Class::NONE) {
+            let choices = self.classes[info.class].volatile;
+            let rank = random.below(choices.count_ones().max(1) as usize);
+            info.hint = Reg::each(choices).nth(rank).unwrap_or(info.hint);
+        }
     }
 
     /// For an instruction whose only output, if any, is first, and whose operands take any register.

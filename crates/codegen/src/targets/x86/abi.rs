@@ -44,7 +44,14 @@ impl Usage {
 pub fn place_arguments_64(arguments: &[(Type, Passing)], places: &mut Vec<Place>) -> Usage {
     let mut usage = Usage::default();
     let mut rest_on_stack = false;
-    for &(ty, passing) in arguments {
+    let is_ordinary = |&&(ty, passing): &&(Type, Passing)| {
+        ty.is_int() && !passing.flags.has(PassingFlags::BY_VALUE | PassingFlags::NEST | PassingFlags::LOWEST)
+    };
+    for (_, reg) in arguments.iter().take_while(is_ordinary).zip(INTEGER_ARGUMENTS_64) {
+        places.push(Place::Reg(reg));
+        usage.integer_registers += 1;
+    }
+    for &(ty, passing) in &arguments[usize::from(usage.integer_registers)..] {
         let is_wide = starts_128_bits(ty, passing);
         let follows_on_stack = rest_on_stack;
         rest_on_stack = is_wide && usize::from(usage.integer_registers) + 2 > INTEGER_ARGUMENTS_64.len();

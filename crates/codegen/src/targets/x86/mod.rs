@@ -117,7 +117,7 @@ impl Target for X86 {
         if self.is_64 { &registers::FILE_64 } else { &registers::FILE_32 }
     }
 
-    #[inline]
+    #[inline(always)]
     fn class(&self, ty: Type) -> Class {
         match ty {
             Type::I64 => registers::QUAD,
@@ -181,7 +181,7 @@ impl Target for X86 {
         emit.prologue();
     }
 
-    #[inline]
+    #[inline(always)]
     fn encode(emit: &mut Emit<Self>, inst: &Instruction, operands: &[Operand]) {
         emit.encode(inst, operands);
     }
@@ -201,6 +201,7 @@ impl Target for X86 {
         emit.spill(class, from, base, offset);
     }
 
+    #[inline(never)]
     fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &Inst, keep_flags: bool) {
         emit.materialize(to, constant, keep_flags);
     }

@@ -191,10 +191,11 @@ macro_rules! opcodes {
         pub enum Opcode { $($opcode,)* }
 
         impl Opcode {
+            pub const ROWS: &[Row] = &[$($row),*];
+
             #[inline]
             pub const fn row(self) -> &'static Row {
-                const ROWS: &[Row] = &[$($row),*];
-                &ROWS[self as usize]
+                &Self::ROWS[self as usize]
             }
         }
     };

@@ -4,11 +4,10 @@ use object::elf;
 
 use super::super::X86;
 use super::super::inst::{Operation, Size};
-use super::super::opcodes::{Bare, Field, Immediate, Opcode, Style};
+use super::super::opcodes::{Bare, Opcode};
 use super::super::registers::{INTEGER_NAMES, number};
 use crate::code::Referent;
 use crate::emit::{Emit, text};
-use crate::ir::Value;
 use crate::mir::Reg;
 
 pub const OPERAND_SIZE: u8 = 0x66;
@@ -86,26 +85,25 @@ pub const fn extension(reg: u8, index: u8, base: u8) -> u8 {
     (reg & 8) >> 1 | (index & 8) >> 2 | (base & 8) >> 3
 }
 
-/// Whether only a REX prefix makes `number` name the low byte of its register.
-#[inline]
-fn is_new_byte(field: Field, size: Size, number: u8) -> bool {
-    number >= 4 && (field == Field::Byte || (field == Field::Int && size == Size::Byte))
+/// A ModRM byte and any SIB byte, with their count.
+type Fields = (u64, usize);
+
+/// The fields for an address with a base, whose displacement has the size that `mode` says.
+#[inline(always)]
+fn based_fields(mode: u8, reg: u8, base: u8, index: u8, shift: u8) -> Fields {
+    if index == ABSENT && base & 7 != SIB {
+        return (modrm(mode, reg, base).into(), 1);
+    }
+    let index = if index == ABSENT { SIB } else { index };
+    (u64::from(modrm(mode, reg, SIB)) | u64::from(modrm(shift, index, base)) << 8, 2)
 }
 
-/// The opcode byte for an operation, and how many bytes of its immediate follow.
-#[inline]
-fn opcode_byte(operation: Operation) -> (u8, u8) {
-    let Operation { size, immediate, .. } = operation;
-    let row = operation.opcode.row();
-    let code = row.code - u8::from(size == Size::Byte);
-    match row.immediate {
-        Immediate::None => (code, 0),
-        Immediate::Cond => (code + immediate as u8, 0),
-        Immediate::Count if immediate == 1 => (code | 0x10, 0),
-        Immediate::Count | Immediate::Byte => (code, 1),
-        Immediate::Short if size != Size::Byte && i8::try_from(immediate).is_ok() => (code | 2, 1),
-        Immediate::Short | Immediate::Full => (code, 1 << size.min(Size::Long) as u8),
-    }
+/// The mode for a known displacement from `base`, and its size.
+#[inline(always)]
+fn displacement_mode(base: u8, offset: i32) -> (u8, usize) {
+    let is_needed = offset != 0 || base & 7 == DISPLACEMENT_ONLY;
+    let is_long = i8::try_from(offset).is_err();
+    (u8::from(is_needed) + u8::from(is_long), usize::from(is_needed) + 3 * usize::from(is_long))
 }
 
 impl Emit<'_, X86> {
@@ -126,84 +124,126 @@ impl Emit<'_, X86> {
         self.write_access(operation.into(), number(reg), memory);
     }
 
-    /// Everything before the ModRM byte.
+    /// Everything before the displacement and the immediate.
     #[inline(always)]
-    fn write_opcode(&mut self, operation: Operation, mut rex: u8, code: u8) {
-        let row = operation.opcode.row();
-        if !row.style.has(Style::KEEPS_FLAGS) {
-            self.state.tested = Value::NONE;
+    fn write_opcode(&mut self, operation: Operation, rex: u8, code: u8, (fields, count): Fields) {
+        let form = operation.form();
+        self.state.tested.0 |= form.changes_flags as u32;
+        if form.is_prefixed | operation.locked {
+            self.write_prefixes(operation);
         }
-        match operation.size {
-            Size::Word => self.code.byte(OPERAND_SIZE),
-            Size::Quad => rex |= REX_W,
-            Size::Byte | Size::Long => {}
+        let word = (fields << 8 | u64::from(code)) << (8 * form.escape_bytes) | u64::from(form.escape);
+        let rex = rex | form.rex;
+        let word = std::hint::select_unpredictable(rex != 0, word << 8 | u64::from(REX | rex), word);
+        self.code.low_bytes(word, usize::from(rex != 0) + usize::from(form.escape_bytes) + 1 + count);
+    }
+
+    #[inline(never)]
+    fn write_prefixes(&mut self, operation: Operation) {
+        if operation.size == Size::Word {
+            self.code.byte(OPERAND_SIZE);
         }
-        if row.prefix != 0 || operation.locked {
-            self.code.byte(if operation.locked { LOCK } else { row.prefix });
+        match operation.opcode.row().prefix {
+            _ if operation.locked => self.code.byte(LOCK),
+            0 => {}
+            prefix => self.code.byte(prefix),
         }
-        if rex != 0 {
-            self.code.byte(REX | rex);
-        }
-        if row.escape != 0 {
-            self.code.byte(0x0f);
-            if row.escape != 0x0f {
-                self.code.byte(row.escape);
-            }
-        }
-        self.code.byte(code);
     }
 
     #[inline(always)]
     fn write_immediate(&mut self, immediate: i32, bytes: u8) {
-        match bytes {
-            0 => {}
-            1 => self.code.byte(immediate as u8),
-            2 => self.code.bytes.extend_from_slice(&(immediate as u16).to_le_bytes()),
-            _ => self.code.word(immediate as u32),
+        if bytes != 0 {
+            self.code.low_bytes(immediate as u64, bytes.into());
         }
     }
 
-    fn write_registers(&mut self, operation: Operation, mut reg: u8, mut rm: u8) {
+    #[inline(never)]
+    fn write_registers(&mut self, operation: Operation, reg: u8, rm: u8) {
+        self.write_registers_inline(operation, reg, rm);
+    }
+
+    /// For an operation that is known at the call, whose form then folds away.
+    #[inline(always)]
+    pub(super) fn write_registers_inline(&mut self, operation: Operation, reg: u8, mut rm: u8) {
         if self.code.listing.enabled {
             self.list(operation, reg, None, Location::Reg(rm));
         }
-        let (row, size) = (operation.opcode.row(), operation.size);
-        let (mut code, immediate_bytes) = opcode_byte(operation);
-        if let Field::Digit(digit) = row.reg {
-            reg = digit;
-            if rm == 0 && row.accumulator != 0 && (immediate_bytes > 1 || size == Size::Byte) {
-                self.write_opcode(operation, 0, row.accumulator - u8::from(size == Size::Byte));
-                return self.write_immediate(operation.immediate, immediate_bytes);
-            }
-            if !self.target.is_64
-                && size != Size::Byte
-                && matches!(operation.opcode, Opcode::Inc | Opcode::Dec)
-            {
-                return self.write_opcode(operation, 0, modrm(1, digit, rm));
-            }
-        } else if row.style.has(Style::FLIPS) {
+        let (form, (mut code, immediate_bytes)) = (operation.form(), operation.code());
+        let may_be_shorter =
+            !self.target.is_64 || rm == 0 && (immediate_bytes > 1 || operation.size == Size::Byte);
+        if form.reg_mask == 0 && may_be_shorter && self.write_without_fields(operation, rm, immediate_bytes) {
+            return;
+        }
+        let mut reg = reg & form.reg_mask | form.digit;
+        if form.flips {
             (code, reg, rm) = (code & !2, rm, reg);
         }
-        let forced = is_new_byte(row.reg, size, reg) || is_new_byte(row.rm, size, rm);
-        self.write_opcode(operation, extension(reg, 0, rm) | if forced { REX } else { 0 }, code);
-        self.code.byte(modrm(3, reg, rm));
+        let forced = if (reg >= form.first_new_reg) | (rm >= form.first_new_rm) { REX } else { 0 };
+        self.write_opcode(operation, extension(reg, 0, rm) | forced, code, (modrm(3, reg, rm).into(), 1));
         self.write_immediate(operation.immediate, immediate_bytes);
     }
 
+    /// Writes the form that implies its register, if there is one.
+    #[inline(never)]
+    fn write_without_fields(&mut self, operation: Operation, rm: u8, immediate_bytes: u8) -> bool {
+        let (accumulator, is_byte) = (operation.opcode.row().accumulator, operation.size == Size::Byte);
+        let code = if rm == 0 && accumulator != 0 && (immediate_bytes > 1 || is_byte) {
+            accumulator - u8::from(is_byte)
+        } else if !self.target.is_64 && !is_byte && matches!(operation.opcode, Opcode::Inc | Opcode::Dec) {
+            modrm(1, operation.form().digit, rm)
+        } else {
+            return false;
+        };
+        self.write_opcode(operation, 0, code, (0, 0));
+        self.write_immediate(operation.immediate, immediate_bytes);
+        true
+    }
+
+    /// As [`Self::access`], for memory that has a base, and neither a symbol nor a segment.
+    #[inline(always)]
+    pub(super) fn write_based(&mut self, operation: Operation, reg: u8, memory: Memory) {
+        let Memory { base, index, shift, offset, .. } = memory;
+        if self.code.listing.enabled {
+            self.list_based(operation, reg, [base, index, shift], offset);
+        }
+        let (form, (code, immediate_bytes)) = (operation.form(), operation.code());
+        let reg = reg & form.reg_mask | form.digit;
+        let (mode, offset_bytes) = displacement_mode(base, offset);
+        let rex = extension(reg, index, base) | if reg >= form.first_new_reg { REX } else { 0 };
+        self.write_opcode(operation, rex, code, based_fields(mode, reg, base, index, shift));
+        let numbers = u64::from(offset as u32) & ((1 << (8 * offset_bytes)) - 1)
+            | if immediate_bytes == 0 { 0 } else { (operation.immediate as u64) << (8 * offset_bytes) };
+        self.code.low_bytes(numbers, offset_bytes + usize::from(immediate_bytes));
+    }
+
+    #[cold]
+    fn list_based(&mut self, operation: Operation, reg: u8, [base, index, shift]: [u8; 3], offset: i32) {
+        self.list(
+            operation,
+            reg,
+            None,
+            Location::Memory(&Memory { base, index, shift, offset, ..Memory::ZERO }),
+        );
+    }
+
+    #[inline(never)]
     fn write_access(&mut self, operation: Operation, reg: u8, memory: &Memory) {
+        if memory.base != ABSENT && memory.symbol.is_none() && !memory.in_thread {
+            return self.write_based(operation, reg, *memory);
+        }
         if self.code.listing.enabled {
             self.list(operation, reg, None, Location::Memory(memory));
         }
-        let row = operation.opcode.row();
-        let reg = if let Field::Digit(digit) = row.reg { digit } else { reg };
+        let (form, (code, immediate_bytes)) = (operation.form(), operation.code());
+        let reg = reg & form.reg_mask | form.digit;
         self.write_segment(memory);
-        let (code, immediate_bytes) = opcode_byte(operation);
         if memory.base == ABSENT && self.write_accumulator_move(operation, reg, memory) {
             return;
         }
-        let forced = if is_new_byte(row.reg, operation.size, reg) { REX } else { 0 };
-        self.write_opcode(operation, extension(reg, memory.index, memory.base) | forced, code);
-        self.write_address(operation, reg, memory, immediate_bytes);
+        let rex = extension(reg, memory.index, memory.base) | if reg >= form.first_new_reg { REX } else { 0 };
+        let (fields, offset_bytes) = self.address_fields(reg, memory);
+        self.write_opcode(operation, rex, code, fields);
+        self.write_displacement(operation, memory, offset_bytes, immediate_bytes);
         self.write_immediate(operation.immediate, immediate_bytes);
     }
 
@@ -222,34 +262,23 @@ impl Emit<'_, X86> {
             Opcode::MovStore => 0xa3,
             _ => return false,
         };
-        self.write_opcode(operation, 0, code - u8::from(operation.size == Size::Byte));
-        self.write_displacement(operation, memory, 0);
+        self.write_opcode(operation, 0, code - u8::from(operation.size == Size::Byte), (0, 0));
+        self.write_displacement(operation, memory, 4, 0);
         true
     }
 
+    /// The fields for any address, and the size of its displacement.
     #[inline(always)]
-    fn write_address(&mut self, operation: Operation, reg: u8, memory: &Memory, immediate_bytes: u8) {
+    fn address_fields(&self, reg: u8, memory: &Memory) -> (Fields, usize) {
         let Memory { base, index, shift, offset, .. } = *memory;
-        let (mode, base_bits) = match offset {
-            _ if base == ABSENT => (0, DISPLACEMENT_ONLY),
-            _ if memory.symbol.is_some() => (2, base),
-            0 if base & 7 != DISPLACEMENT_ONLY => (0, base),
-            -128..=127 => (1, base),
-            _ => (2, base),
-        };
-        let is_absolute_in_64 =
-            || base == ABSENT && self.target.is_64 && !self.is_from_next_instruction(memory);
-        if index != ABSENT || base & 7 == SIB || is_absolute_in_64() {
-            let index_bits = if index == ABSENT { SIB } else { index };
-            self.code.bytes.extend_from_slice(&[modrm(mode, reg, SIB), modrm(shift, index_bits, base_bits)]);
-        } else {
-            self.code.byte(modrm(mode, reg, base_bits));
+        if base != ABSENT {
+            let (mode, bytes) =
+                if memory.symbol.is_some() { (2, 4) } else { displacement_mode(base, offset) };
+            return (based_fields(mode, reg, base, index, shift), bytes);
         }
-        if mode == 1 {
-            self.code.byte(offset as u8);
-        } else if mode == 2 || base == ABSENT {
-            self.write_displacement(operation, memory, immediate_bytes);
-        }
+        let is_absolute_in_64 = self.target.is_64 && !self.is_from_next_instruction(memory);
+        let index = if index == ABSENT && is_absolute_in_64 { SIB } else { index };
+        (based_fields(0, reg, DISPLACEMENT_ONLY, index, shift), 4)
     }
 
     pub(super) fn is_from_next_instruction(&self, memory: &Memory) -> bool {
@@ -257,8 +286,17 @@ impl Emit<'_, X86> {
             && memory.symbol.is_some_and(|(link, _)| !matches!(link, Link::Absolute | Link::ThreadOffset))
     }
 
-    fn write_displacement(&mut self, operation: Operation, memory: &Memory, immediate_bytes: u8) {
-        let Some((link, referent)) = memory.symbol else { return self.code.word(memory.offset as u32) };
+    #[inline]
+    fn write_displacement(
+        &mut self,
+        operation: Operation,
+        memory: &Memory,
+        bytes: usize,
+        immediate_bytes: u8,
+    ) {
+        let Some((link, referent)) = memory.symbol else {
+            return self.code.low_bytes(memory.offset as u64, bytes);
+        };
         let (wide, narrow) = match link {
             Link::Absolute => (elf::R_X86_64_32S, elf::R_386_32),
             Link::Relative => (elf::R_X86_64_PC32, elf::R_386_GOTOFF),
@@ -308,7 +346,11 @@ impl Emit<'_, X86> {
         ]);
         match rm {
             Location::Reg(rm) => self.code.byte(modrm(3, reg, rm)),
-            Location::Memory(memory) => self.write_address(operation, reg, memory, 0),
+            Location::Memory(memory) => {
+                let ((fields, count), offset_bytes) = self.address_fields(reg, memory);
+                self.code.low_bytes(fields, count);
+                self.write_displacement(operation, memory, offset_bytes, 0);
+            }
         }
     }
 

@@ -61,13 +61,9 @@ const SHORT_JUMP: u32 = 2;
 
 #[inline]
 pub fn reference_size(kind: u64, distance: i64) -> u32 {
-    match Use::of(kind) {
-        Use::Jump | Use::Branch(_) if i8::try_from(distance - i64::from(SHORT_JUMP)).is_ok() => SHORT_JUMP,
-        Use::TableEntry => 4,
-        Use::Jump | Use::Absolute(_) => 5,
-        Use::Branch(_) | Use::FromGot(..) => 6,
-        Use::Relative(_) => 7,
-    }
+    // By the tag of the use, in a table, because the next one is hard to predict.
+    const SIZES: [[u8; 2]; 8] = [[5, 2], [6, 2], [4, 4], [7, 7], [5, 5], [6, 6], [0, 0], [0, 0]];
+    SIZES[kind as usize % 8][usize::from(i8::try_from(distance - i64::from(SHORT_JUMP)).is_ok())].into()
 }
 
 pub fn write_reference(code: &mut Code, reference: &Reference) {
@@ -119,14 +115,13 @@ pub fn write_reference(code: &mut Code, reference: &Reference) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn write_jump(code: &mut Code, size: u32, short: u8, long: &[u8], from_end: u32) {
-    if size == SHORT_JUMP {
-        code.bytes.extend_from_slice(&[short, from_end as u8]);
-    } else {
-        code.bytes.extend_from_slice(long);
-        code.word(from_end);
-    }
+    let long_bytes = long.len();
+    let long = long.iter().rfold(u64::from(from_end), |word, &byte| word << 8 | u64::from(byte));
+    let short = u64::from(short) | u64::from(from_end) << 8;
+    let is_short = size == SHORT_JUMP;
+    code.low_bytes(if is_short { short } else { long }, if is_short { 2 } else { long_bytes + 4 });
 }
 
 pub fn pad(code: &mut Code, mut bytes: u32) {

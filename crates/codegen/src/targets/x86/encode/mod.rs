@@ -3,6 +3,7 @@
 mod bytes;
 mod constant;
 mod control;
+mod forms;
 mod frame;
 mod text;
 
@@ -11,19 +12,27 @@ pub(super) use control::{pad, reference_size, write_reference};
 use self::bytes::{Link, Location, Memory};
 use super::X86;
 use super::inst::{Cond, Instruction, Operation, Origin, Rm, Size};
-use super::opcodes::{Opcode, Style};
-use super::registers::{DOUBLE, INT, SINGLE, SP, VECTOR, number};
+use super::opcodes::Opcode;
+use super::registers::{DOUBLE, INT, QUAD, SINGLE, SP, VECTOR, number};
 use crate::code::Referent;
 use crate::emit::Emit;
 use crate::ir::{SymbolId, Value};
 use crate::mir::{Class, Operand, Reg};
 
 impl Emit<'_, X86> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn encode(&mut self, instruction: &Instruction, operands: &[Operand]) {
+        match *instruction {
+            Instruction::Plain(operation, ref rm) => self.plain(operation, rm, operands),
+            _ => self.encode_other(instruction, operands),
+        }
+    }
+
+    #[inline(never)]
+    fn encode_other(&mut self, instruction: &Instruction, operands: &[Operand]) {
         let first = operands.first().map_or(Reg::NONE, |operand| operand.reg);
         match *instruction {
-            Instruction::Plain(operation, ref rm) => return self.plain(operation, first, rm, operands),
+            Instruction::Plain(..) => return self.encode(instruction, operands),
             Instruction::Sum(size) => return self.sum(size, operands),
             Instruction::SumImmediate(size, addend) => return self.sum_immediate(size, addend, operands),
             Instruction::TestZero(size) => return self.test_zero(size, operands[0]),
@@ -74,13 +83,29 @@ impl Emit<'_, X86> {
         self.state.tested = Value::NONE;
     }
 
-    #[inline]
-    fn plain(&mut self, operation: Operation, first: Reg, rm: &Rm, operands: &[Operand]) {
-        match in_register(rm, operands) {
-            Some(reg) => self.between(operation, first, reg),
-            None => self.access(operation, first, &self.memory(rm, operands)),
+    #[inline(never)]
+    fn plain(&mut self, operation: Operation, rm: &Rm, operands: &[Operand]) {
+        let first = operands.first().map_or(Reg::NONE, |operand| operand.reg);
+        let address = |base, offset| Memory { shift: rm.shift, ..Memory::at(base, offset) };
+        let based = match (rm.origin, rm.has_base, rm.has_index, operands) {
+            (Origin::Plain, true, false, [.., base]) => Some(address(base.reg, rm.offset)),
+            (Origin::Plain, true, true, [.., base, index]) => {
+                Some(address(base.reg, rm.offset).indexed(index.reg, rm.shift))
+            }
+            (Origin::Slot, _, false, _) => {
+                let (base, offset) = self.slot(rm.id);
+                Some(address(base, offset.wrapping_add(rm.offset)))
+            }
+            _ => None,
+        };
+        if let Some(memory) = based {
+            self.write_based(operation, number(first), memory);
+        } else if let Some(reg) = in_register(rm, operands) {
+            self.write_registers_inline(operation, number(first), number(reg));
+        } else {
+            self.access(operation, first, &self.memory(rm, operands));
         }
-        if operation.opcode.row().style.has(Style::TESTS_RESULT)
+        if operation.form().tests_result
             && let Some(result) = operands.first().filter(|operand| !operand.is_input())
         {
             self.note_tested(result.value, operation.size);
@@ -235,31 +260,43 @@ impl Emit<'_, X86> {
     pub(super) fn copy(&mut self, class: Class, to: Reg, from: Reg) {
         match class {
             SINGLE | DOUBLE | VECTOR => self.between(Opcode::Movaps, to, from),
-            INT => self.between(Opcode::Mov, to, from),
-            _ => self.between(Opcode::Mov.sized(self.target.word()), to, from),
+            _ if class == INT || !self.target.is_64 => {
+                self.write_registers_inline(Opcode::Mov.into(), number(to), number(from))
+            }
+            _ => self.write_registers_inline(Opcode::Mov.sized(Size::Quad), number(to), number(from)),
         }
     }
 
-    /// The load and the store of a stack slot.
-    #[inline]
-    fn slot_moves(&self, class: Class) -> (Operation, Operation) {
-        match class {
-            SINGLE => (Opcode::Movss.into(), Opcode::MovssStore.into()),
-            DOUBLE => (Opcode::Movsd.into(), Opcode::MovsdStore.into()),
-            VECTOR => (Opcode::Movups.into(), Opcode::MovupsStore.into()),
-            INT => (Opcode::Mov.into(), Opcode::MovStore.into()),
-            _ => (Opcode::Mov.sized(self.target.word()), Opcode::MovStore.sized(self.target.word())),
-        }
+    /// Loads or stores a stack slot, by the one of `opcodes` for integers, singles, doubles or vectors.
+    #[inline(always)]
+    fn move_slot(&mut self, opcodes: [Opcode; 4], class: Class, reg: Reg, memory: Memory) {
+        let operation = match class {
+            INT => return self.write_based(opcodes[0].into(), number(reg), memory),
+            QUAD if self.target.is_64 => {
+                return self.write_based(opcodes[0].sized(Size::Quad), number(reg), memory);
+            }
+            SINGLE => opcodes[1].into(),
+            DOUBLE => opcodes[2].into(),
+            VECTOR => opcodes[3].into(),
+            _ => opcodes[0].sized(self.target.word()),
+        };
+        self.access(operation, reg, &{ memory });
     }
 
     #[inline]
     pub(super) fn reload(&mut self, class: Class, to: Reg, base: Reg, offset: i32) {
-        self.access(self.slot_moves(class).0, to, &Memory::at(base, offset));
+        self.move_slot(
+            [Opcode::Mov, Opcode::Movss, Opcode::Movsd, Opcode::Movups],
+            class,
+            to,
+            Memory::at(base, offset),
+        );
     }
 
     #[inline]
     pub(super) fn spill(&mut self, class: Class, from: Reg, base: Reg, offset: i32) {
-        self.access(self.slot_moves(class).1, from, &Memory::at(base, offset));
+        let stores = [Opcode::MovStore, Opcode::MovssStore, Opcode::MovsdStore, Opcode::MovupsStore];
+        self.move_slot(stores, class, from, Memory::at(base, offset));
     }
 }
 

@@ -105,7 +105,11 @@ impl Select<'_, X86> {
         let mut operands = [source.registers[0]; 8];
         operands[..N].copy_from_slice(leading);
         operands[N..N + 2].copy_from_slice(&source.registers);
-        self.push_with(instruction, traits, &operands[..N + usize::from(source.count)]);
+        match source.count {
+            0 => self.push_with(instruction, traits, &operands[..N]),
+            1 => self.push_with(instruction, traits, &operands[..N + 1]),
+            _ => self.push_with(instruction, traits, &operands[..N + 2]),
+        }
     }
 
     pub(super) fn put_vex(&mut self, operation: Operation, value: Value, in_prefix: Value, source: Source) {
@@ -277,8 +281,23 @@ impl Select<'_, X86> {
     }
 
     /// The memory at address `value`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn memory(&mut self, value: Value) -> Source {
+        // The two most frequent forms, which the general way would only find later.
+        let (mut inst, mut base, mut offset) = (&self.function[value], value, 0);
+        if inst.op == Op::Offset && !self.is_used(value) && is_near(inst.displacement().into()) {
+            (base, offset) = (inst.a(), inst.displacement());
+            inst = &self.function[base];
+        }
+        match inst.op {
+            Op::Param | Op::Phi | Op::Load | Op::Call => Source::based(base, offset),
+            Op::Slot if inst.bits() == 0 => Source::at(Origin::Slot, inst.a().0, offset),
+            _ => self.any_memory(value),
+        }
+    }
+
+    #[inline(never)]
+    fn any_memory(&mut self, value: Value) -> Source {
         let address = self.address(value, |address| self.accepts(address));
         if let Base::Value(base) = address.base
             && let Some(local) = self.matching(base, Op::ThreadLocal)
@@ -296,7 +315,7 @@ impl Select<'_, X86> {
             .then(|| address.index.map_or(source, |index| source.with_index(index, address.shift)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn at(&mut self, address: Address) -> Source {
         let source = match address.base {
             Base::Value(base) if address.index.is_some() && self.function.unsigned(base) == Some(0) => {

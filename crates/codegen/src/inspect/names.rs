@@ -34,8 +34,9 @@ impl Machine<'_> {
         facts.into_iter().flatten().collect::<Vec<_>>().join("; ")
     }
 
+    /// `-Om1` looks for no loops.
     pub(super) fn loop_depth(&self, block: usize) -> u32 {
-        self.mir.loops[self.mir.blocks[block].innermost as usize].depth
+        self.mir.loops.get(self.mir.blocks[block].innermost as usize).map_or(0, |innermost| innermost.depth)
     }
 
     pub(super) fn value_name(&self, value: Value) -> String {

@@ -12,7 +12,7 @@ pub const OBJECT: &str = "ours.o";
 const RARE_FLAGS: [&str; 7] = [
     "--phi-edge-split=0",
     "--enable-sc=0",
-    "--force-O2=f0,f2,func_1",
+    "--force-O2=:1,3:6",
     "--nop-insertion",
     "--randomize-regalloc",
     "--reorder-basic-blocks",

@@ -49,6 +49,8 @@ struct Notes {
     started: Vec<bool>,
     /// For each landing pad's block, its actions, once they are made.
     actions: Vec<Option<Span>>,
+    /// Whether there is more to do for an instruction than to encode it.
+    is_watched: bool,
     error: Option<Error>,
 }
 
@@ -174,6 +176,9 @@ impl<T: Target> Emit<'_, T> {
     fn emit_function(&mut self, payloads: &[T::Inst], notes: &mut Notes, aligns: bool) {
         self.code.locations.extend(self.function.location.map(|location| (0, location)));
         notes.landings.clear();
+        notes.is_watched = self.function.location.is_some()
+            || self.options.observer().is_some()
+            || self.options.max_nops != 0;
         self.observe(Step::Prologue, &[]);
         T::begin_function(self);
         if self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS) {
@@ -352,30 +357,49 @@ impl<T: Target> Emit<'_, T> {
     }
 
     /// Returns where control goes on, if it does.
+    #[inline(always)]
     fn emit_block(&mut self, block: usize, payloads: &[T::Inst], notes: &mut Notes) -> Label {
-        let continues = matches!(*self.mir.predecessors(block), [edge] if self.mir.edges[edge as usize].from as usize == self.block);
-        // In a random order, the moves of that edge may stand elsewhere.
-        self.trace += u32::from(!continues || self.options.reorder_blocks);
+        // In a random order, the moves of the edge from the last block may stand elsewhere.
+        let continues = self.options.recipe == Recipe::O2
+            && !self.options.reorder_blocks
+            && matches!(*self.mir.predecessors(block), [edge] if self.mir.edges[edge as usize].from as usize == self.block);
+        self.trace += u32::from(!continues);
         (self.block, self.otherwise) = (block, Label::NONE);
-        self.observe(Step::Block(block), &[]);
+        if notes.is_watched {
+            self.emit_insts::<true>(block, payloads, notes)
+        } else {
+            self.emit_insts::<false>(block, payloads, notes)
+        }
+    }
+
+    #[inline(never)]
+    fn emit_insts<const WATCHED: bool>(
+        &mut self,
+        block: usize,
+        payloads: &[T::Inst],
+        notes: &mut Notes,
+    ) -> Label {
+        if WATCHED {
+            self.observe(Step::Block(block), &[]);
+        }
         let span = self.mir.blocks[block].insts;
         let mut edits = self.allocation.block_edits(block);
-        let is_watched = self.function.location.is_some()
-            || self.options.observer().is_some()
-            || self.options.max_nops != 0;
         let (insts, all_operands) = (&self.mir.insts[span.range()], &self.mir.operands[..]);
         for (index, inst) in (span.start..).zip(insts) {
-            if is_watched {
+            if WATCHED {
                 self.note_location(inst);
             }
             while let [edit, rest @ ..] = edits
                 && edit.before == index
             {
+                if WATCHED {
+                    self.observe_edit(edit);
+                }
                 self.emit_edit(edit, inst.traits.has(Traits::READS_FLAGS));
                 edits = rest;
             }
             let operands = &all_operands[inst.operands.range()];
-            if is_watched {
+            if WATCHED {
                 self.observe(Step::Inst(*inst), operands);
                 if inst.kind == InstKind::Target {
                     self.insert_nops(index);
@@ -437,15 +461,28 @@ impl<T: Target> Emit<'_, T> {
     #[inline(always)]
     fn emit_edge(&mut self, edge: usize) -> Label {
         self.observe(Step::Edge(edge), &[]);
-        for edit in self.allocation.edge_edits(edge) {
-            self.emit_edit(edit, false);
+        let edits = self.allocation.edge_edits(edge);
+        if !edits.is_empty() {
+            self.emit_edits(edits);
         }
         self.layout.label_of_block(self.mir.edges[edge].to)
     }
 
+    #[inline(never)]
+    fn emit_edits(&mut self, edits: &[Edit]) {
+        for edit in edits {
+            self.observe_edit(edit);
+            self.emit_edit(edit, false);
+        }
+    }
+
     #[inline]
-    fn emit_edit(&mut self, edit: &Edit, keep_flags: bool) {
+    fn observe_edit(&mut self, edit: &Edit) {
         self.observe(Step::Move { value: edit.value, to: edit.to, from: edit.from }, &[]);
+    }
+
+    #[inline(always)]
+    fn emit_edit(&mut self, edit: &Edit, keep_flags: bool) {
         let class = self.mir.values[edit.value.index()].class;
         if edit.to == Reg::NONE {
             let (base, offset) = self.spill_slot(edit.value);

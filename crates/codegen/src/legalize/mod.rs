@@ -36,7 +36,7 @@ use rules::Rules;
 
 use crate::error::{Error, Result, bail};
 use crate::ir::build::limits::{FREE_GROWTH_FACTOR, MAX_EXCESS_GROWTH, MAX_FUNCTION_VALUES};
-use crate::ir::{Block, Function, Inst, Kind, Module, Op, Operands, Passing, Span, Type, Value};
+use crate::ir::{Block, Function, Inst, Kind, Module, Op, Operands, Passing, Span, Type, Value, refill};
 
 const RECENT_VALUES: usize = 32;
 
@@ -68,6 +68,9 @@ fn size(function: &Function) -> usize {
 
 #[derive(Default)]
 struct Buffers {
+    doubtful: Vec<Value>,
+    /// For each block, whether any of those is in it.
+    has_doubts: Vec<bool>,
     /// The blocks that are rewritten. It is appended to the function's own schedule at the end.
     schedule: Vec<Value>,
     /// Phis that were split, and their operands, which may not have been visited yet.
@@ -132,9 +135,9 @@ impl Legalizer {
             recent: [Value::NONE; RECENT_VALUES],
             error: None,
         };
-        let legal_blocks = rewriter.count_legal_blocks(order);
-        let changes = legal_blocks < order.len();
-        self.excess_growth = if changes { rewriter.rewrite(order, legal_blocks)? } else { 0 };
+        let changes = rewriter.find_doubts() | !rewriter.is_signature_legal();
+        self.excess_growth = if changes { rewriter.rewrite(order)? } else { 0 };
+        debug_assert!(changes || order.iter().all(|&block| rewriter.is_legal(block)));
         Ok(changes)
     }
 }
@@ -153,25 +156,35 @@ impl Buffers {
 }
 
 impl Rewriter<'_> {
-    /// How many blocks of `order`, from the first on, are legal. The first includes the signature.
+    /// Leaves in `doubtful` all that may need rewriting, and returns whether any of it does.
     #[inline(never)]
-    fn count_legal_blocks(&mut self, order: &[Block]) -> usize {
-        if !self.is_signature_legal() {
-            return 0;
-        }
-        let (f, rules) = (&*self.f, &mut *self.rules);
-        let is_illegal =
-            |values: &[Value]| rules.count_legal(f, values, self.module, self.target) < values.len();
-        order.iter().map(|&block| f.insts_of(block)).position(is_illegal).unwrap_or(order.len())
+    fn find_doubts(&mut self) -> bool {
+        let (f, rules, doubtful) = (&*self.f, &mut *self.rules, &mut self.buffers.doubtful);
+        rules.list_doubtful(f, doubtful);
+        // The schedule also holds what earlier passes have replaced.
+        doubtful
+            .retain(|&value| f[value].block.index() < f.blocks.len() && !rules.is_plain_call(f, &f[value]));
+        doubtful.iter().any(|&value| !rules.examine(f, &f[value], self.module, self.target))
+    }
+
+    fn is_legal(&mut self, block: Block) -> bool {
+        self.count_legal(self.f[block].insts) == self.f[block].insts.len()
     }
 
     /// Returns the excess growth.
     #[inline(never)]
-    fn rewrite(&mut self, order: &[Block], legal_blocks: usize) -> Result<usize> {
+    fn rewrite(&mut self, order: &[Block]) -> Result<usize> {
         self.buffers.clear();
+        refill(&mut self.buffers.has_doubts, self.f.blocks.len(), false);
+        for &value in &self.buffers.doubtful {
+            self.buffers.has_doubts[self.f[value].block.index()] = true;
+        }
         let free_size = size(self.f).saturating_mul(FREE_GROWTH_FACTOR).min(MAX_FUNCTION_VALUES);
-        for (rank, &block) in order.iter().enumerate().filter(|&(rank, _)| rank == 0 || rank >= legal_blocks)
-        {
+        for (rank, &block) in order.iter().enumerate() {
+            if rank != 0 && !self.buffers.has_doubts[block.index()] {
+                debug_assert!(self.is_legal(block));
+                continue;
+            }
             let mut rest = self.f[block].insts;
             if rank == 0 {
                 self.start_block(block);

@@ -24,7 +24,7 @@ static CLASS_BY_KEY: [u8; 1024] = {
 
 #[inline]
 fn class(ty: Type) -> usize {
-    CLASS_BY_KEY.get(ty.key() as usize).map_or(CLASSES - 1, |&class| usize::from(class) % CLASSES)
+    usize::from(CLASS_BY_KEY[(ty.key() as usize).min(CLASS_BY_KEY.len() - 1)]) % CLASSES
 }
 
 /// What an operation and the class of its result say: that it is legal if the type of one operand is in a set
@@ -33,11 +33,17 @@ fn class(ty: Type) -> usize {
 struct Verdict {
     classes: u16,
     operand: u8,
+    /// 0 if any class will do, and then there may be no such operand.
+    operand_mask: u32,
 }
 
 impl Verdict {
-    const LEGAL: Self = Self { classes: u16::MAX, operand: 0 };
-    const EXAMINE: Self = Self { classes: 0, operand: 0 };
+    const LEGAL: Self = Self { classes: u16::MAX, operand: 0, operand_mask: 0 };
+    const EXAMINE: Self = Self { classes: 0, ..Self::LEGAL };
+
+    fn by_operand(operand: u8, is_legal: impl FnMut(Type) -> bool) -> Self {
+        Self { classes: classes_where(is_legal), operand, operand_mask: u32::MAX }
+    }
 }
 
 struct Verdicts(Box<[[Verdict; CLASSES]; Op::ALL.len()]>);
@@ -51,10 +57,9 @@ impl Default for Verdicts {
 impl Verdicts {
     #[inline(always)]
     fn allow(&self, insts: &[Inst], inst: &Inst) -> bool {
-        let Verdict { classes, operand } = self.0[inst.op as usize][class(inst.ty)];
-        classes == u16::MAX
-            || classes != 0
-                && classes >> class(insts[inst.args[usize::from(operand) % 2].index()].ty) & 1 != 0
+        let Verdict { classes, operand, operand_mask } = self.0[inst.op as usize][class(inst.ty)];
+        let operand = inst.args[usize::from(operand) % 2].0 & operand_mask;
+        u32::from(classes) >> class(insts[operand as usize].ty) & 1 != 0
     }
 }
 
@@ -101,13 +106,10 @@ impl Rules {
         let in_core = |ty, from| self.is_core(Query { op, ty, from, aux: 0, form: Form::NONE });
         match op {
             Op::Load if any_alignment(ty) => Verdict::LEGAL,
-            Op::Store if ty == Type::VOID => Verdict {
-                classes: classes_where(|stored| self.holds(stored) && any_alignment(stored)),
-                operand: 1,
-            },
-            Op::ICmp => {
-                Verdict { classes: classes_where(|from| self.holds(from) && in_core(from, from)), operand: 0 }
+            Op::Store if ty == Type::VOID => {
+                Verdict::by_operand(1, |stored| self.holds(stored) && any_alignment(stored))
             }
+            Op::ICmp => Verdict::by_operand(0, |from| self.holds(from) && in_core(from, from)),
             Op::Trunc
             | Op::ZExt
             | Op::SExt
@@ -115,9 +117,7 @@ impl Rules {
             | Op::FpExt
             | Op::FpTrunc
             | Op::SiToFp
-            | Op::FpToSi => {
-                Verdict { classes: classes_where(|from| self.holds(from) && in_core(ty, from)), operand: 0 }
-            }
+            | Op::FpToSi => Verdict::by_operand(0, |from| self.holds(from) && in_core(ty, from)),
             Op::Add
             | Op::Sub
             | Op::Mul
@@ -231,6 +231,19 @@ impl Rules {
         self.verdicts.allow(&f.insts, inst) || self.examine(f, inst, module, target)
     }
 
+    /// Lists all in the schedule that their verdicts do not allow, without a branch on any.
+    #[inline(never)]
+    pub fn list_doubtful(&self, f: &Function, doubtful: &mut Vec<Value>) {
+        doubtful.clone_from(&f.schedule);
+        let (insts, values) = (&f.insts[..], &mut doubtful[..]);
+        let mut count = 0;
+        for &value in &f.schedule {
+            values[count] = value;
+            count += usize::from(!self.verdicts.allow(insts, &insts[value.index()]));
+        }
+        doubtful.truncate(count);
+    }
+
     /// How many of `values`, from the first on, are legal.
     #[inline(always)]
     pub fn count_legal(
@@ -252,14 +265,14 @@ impl Rules {
 
     /// Whether `inst` is a call of common register types without an i1.
     #[inline(always)]
-    fn is_plain_call(&self, f: &Function, inst: &Inst) -> bool {
+    pub fn is_plain_call(&self, f: &Function, inst: &Inst) -> bool {
         let classes =
             || f.list(inst).iter().fold(1 << class(inst.ty), |set, &value| set | 1 << class(f.ty(value)));
         inst.op == Op::Call && classes() & (!self.registers | 1 << class(Type::I1)) == 0
     }
 
     #[inline(never)]
-    fn examine(&mut self, f: &Function, inst: &Inst, module: &Module, target: &dyn Legality) -> bool {
+    pub fn examine(&mut self, f: &Function, inst: &Inst, module: &Module, target: &dyn Legality) -> bool {
         let operands = f.operands(inst);
         let is_held = |&operand: &Value| self.holds(f.ty(operand)) && f[operand].op != Op::Composite;
         if !self.holds(inst.ty) || !operands.iter().all(is_held) {

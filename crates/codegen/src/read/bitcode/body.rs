@@ -99,24 +99,30 @@ impl Body<'_> {
         self.reset(extent);
         let mut block = Block::enter(self.bitcode.data, extent, &self.bitcode.info);
         loop {
-            self.short_instructions(&mut block)?;
+            self.short_instructions(&mut block, record)?;
             match block.next(record)? {
                 Entry::End => break,
                 Entry::Block(nested) => self.nested(nested, record)?,
-                Entry::Record => match record.code() {
-                    inst::LOCATION => self.read_location(record.operands())?,
-                    inst::SAME_LOCATION => self.repeat_location(),
-                    inst::BLOCK_ADDRESS_USERS | inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => {}
-                    inst::BLOCK_COUNT => self.declare_blocks(Operands(record.operands()).take()?)?,
-                    inst::OPERAND_BUNDLE => self.bundle = record.operands().first().copied(),
-                    code => {
-                        self.begin_instruction();
-                        self.instruction(code, Operands(record.operands()))?;
-                    }
-                },
+                Entry::Record => self.record(record)?,
             }
         }
         self.builder.finish(function)
+    }
+
+    #[inline(never)]
+    pub fn record(&mut self, record: &Record) -> Result<()> {
+        match record.code() {
+            inst::LOCATION => self.read_location(record.operands())?,
+            inst::SAME_LOCATION => self.repeat_location(),
+            inst::BLOCK_ADDRESS_USERS | inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => {}
+            inst::BLOCK_COUNT => self.declare_blocks(Operands(record.operands()).take()?)?,
+            inst::OPERAND_BUNDLE => self.bundle = record.operands().first().copied(),
+            code => {
+                self.begin_instruction();
+                self.instruction(code, Operands(record.operands()))?;
+            }
+        }
+        Ok(())
     }
 
     fn reset(&mut self, extent: Extent) {
@@ -207,6 +213,7 @@ impl Body<'_> {
             Some(&Value::NONE) => self.first_use(id),
             Some(&value) => Ok(value),
             None => {
+                std::hint::cold_path();
                 let ty = self.bitcode.types.get(operands.take()?)?;
                 self.stand_in(id, ty)
             }

@@ -126,7 +126,7 @@ impl Body<'_> {
             inst::COMPARE => return self.compare(operands),
             inst::CAST => return self.cast(operands),
             inst::BRANCH => return self.branch(operands),
-            inst::PHI => self.phi(operands)?,
+            inst::PHI => return self.phi(operands),
             inst::CALL => return self.call(operands),
             inst::RETURN | inst::SWITCH | inst::UNREACHABLE | inst::INDIRECT_BRANCH => {
                 return self.terminator(code, operands);
@@ -157,18 +157,19 @@ impl Body<'_> {
     }
 
     #[inline(never)]
-    fn phi(&mut self, mut operands: Operands) -> Result<Value> {
+    pub fn phi(&mut self, mut operands: Operands) -> Result<()> {
         let ty = self.bitcode.types.get(operands.take()?)?;
         self.pairs.clear();
         for &[distance, from] in operands.0.as_chunks().0 {
             let value = self.value(self.id_at(signed(distance)), ty)?;
             self.pairs.push((block(from), value));
         }
-        self.builder.phi(ty, &self.pairs)
+        let phi = self.builder.phi(ty, &self.pairs)?;
+        self.define(phi)
     }
 
     #[inline(never)]
-    fn call(&mut self, mut operands: Operands) -> Result<()> {
+    pub fn call(&mut self, mut operands: Operands) -> Result<()> {
         const TAIL: u32 = 0;
         const MUST_TAIL: u32 = 14;
         const HAS_FAST_MATH: u32 = 17;

@@ -7,12 +7,14 @@ use super::body::Body;
 use super::codes::{block, constant, inst};
 use crate::error::Result;
 use crate::read::bitstream::Encoding::{self, Array, Fixed, Variable};
-use crate::read::bitstream::{Block, BlockInfo, Operands, Width, Window};
+use crate::read::bitstream::{Block, BlockInfo, Operands, PLAIN_RECORD, Record, Width, Window};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Shape {
     #[default]
     Other,
+    /// Not abbreviated.
+    Plain,
     Load,
     Store,
     Address,
@@ -64,6 +66,7 @@ impl Shortcuts {
 
     fn new(info: &BlockInfo, block: u32, patterns: &[(Shape, u32, &[Encoding])]) -> Self {
         let mut shortcuts = Self::default();
+        shortcuts.0[PLAIN_RECORD as usize].0 = Shape::Plain;
         for (id, abbreviation) in info.abbreviations(block) {
             let found = patterns
                 .iter()
@@ -85,7 +88,7 @@ impl Shortcuts {
 impl Body<'_> {
     /// Reads the instructions that come next, as long as they have shortcuts.
     #[inline(never)]
-    pub fn short_instructions(&mut self, block: &mut Block) -> Result<()> {
+    pub fn short_instructions(&mut self, block: &mut Block, record: &mut Record) -> Result<()> {
         let shortcuts = &self.bitcode.instruction_shortcuts;
         loop {
             let (id, mut bits) = block.window();
@@ -101,6 +104,20 @@ impl Body<'_> {
                 }};
             }
             match shape {
+                Shape::Plain => {
+                    block.next_plain(bits, record)?;
+                    match record.code() {
+                        inst::CALL => {
+                            self.begin_instruction();
+                            self.call(Operands(record.operands()))?;
+                        }
+                        inst::PHI => {
+                            self.begin_instruction();
+                            self.phi(Operands(record.operands()))?;
+                        }
+                        _ => self.record(record)?,
+                    }
+                }
                 Shape::Load => {
                     decode!(load: bits.variable::<6>(), bits.fixed(widths[0]), bits.variable::<4>(), bits.fixed(widths[1]))
                 }

@@ -128,22 +128,20 @@ impl<'a> Cursor<'a> {
     /// Fills `values` with numbers in chunks of 6 bits, the form of all that is not abbreviated.
     #[inline(always)]
     pub(super) fn variables(&mut self, values: &mut [u64]) {
-        let mut window = self.window();
         for value in values {
-            // Their lengths are hard to predict, so those of up to three chunks are taken without a branch.
-            let ends = !window.0 & TOP_BITS;
-            let (own, rest) =
-                (window.0 & (ends ^ ends.wrapping_sub(1)), window.0.wrapping_shr(ends.trailing_zeros() + 1));
-            if rest != 0 && own < 1 << 18 {
-                *value = own & 0x1f | own >> 1 & 0x1f << 5 | own >> 2 & 0x1f << 10;
-                window.0 = rest;
-            } else {
-                self.position += window.taken().unwrap_or(0);
+            // Their lengths are hard to predict, so those of up to four chunks are taken without a branch.
+            let word = self.peek() as u32;
+            let ends = !word & TOP_BITS as u32 & 0xff_ffff;
+            if ends == 0 {
+                std::hint::cold_path();
                 *value = self.variable(6);
-                window = self.window();
+                continue;
             }
+            let own = word & (ends ^ (ends - 1));
+            let pairs = own & 0x01_f01f | own >> 1 & 0x3e_03e0;
+            *value = (pairs & 0x3ff | pairs >> 2 & 0xf_fc00).into();
+            self.position += ends.trailing_zeros() as usize + 1;
         }
-        self.position += window.taken().unwrap_or(0);
     }
 
     /// Steps over `count` numbers in chunks of 6 bits.

@@ -281,15 +281,29 @@ impl<'a> Block<'a> {
         found.ok_or_else(|| damaged("an abbreviation is not defined"))
     }
 
+    /// Reads a record without an abbreviation, given the [`window`](Self::window) after its id.
+    #[inline(always)]
+    pub fn next_plain(&mut self, window: Window, record: &mut Record) -> Result<()> {
+        let mut cursor = self.cursor;
+        self.plain_record(&mut cursor, window, record)?;
+        self.cursor.position = cursor.position;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn plain_record(&self, cursor: &mut Cursor, mut window: Window, record: &mut Record) -> Result<()> {
+        let (code, count) = (window.variable::<6>(), window.variable::<6>());
+        let position = window.taken().map(|taken| cursor.position + taken).filter(|&at| at <= self.end);
+        cursor.position = position.ok_or_else(|| damaged("a record is longer than its block"))?;
+        (record.values[0], record.len) = (code, 1);
+        cursor.variables(record.extend(count, self.end - cursor.position)?);
+        Ok(())
+    }
+
     #[inline(always)]
     fn record(&self, cursor: &mut Cursor, id: u64, record: &mut Record) -> Result<()> {
         if id == PLAIN_RECORD {
-            let mut window = cursor.window();
-            let (code, count) = (window.variable::<6>(), window.variable::<6>());
-            cursor.position += window.taken().ok_or_else(|| damaged("a record is longer than its block"))?;
-            (record.values[0], record.len) = (code, 1);
-            cursor.variables(record.extend(count, self.bits_left(cursor))?);
-            return Ok(());
+            return self.plain_record(cursor, cursor.window(), record);
         }
         let abbreviation = self.abbreviation(id)?;
         record.len = abbreviation.fields.len();

@@ -186,17 +186,17 @@ impl Target for X86 {
         emit.encode(inst, operands);
     }
 
-    #[inline]
+    #[inline(always)]
     fn copy(emit: &mut Emit<Self>, class: Class, to: Reg, from: Reg) {
         emit.copy(class, to, from);
     }
 
-    #[inline]
+    #[inline(always)]
     fn reload(emit: &mut Emit<Self>, class: Class, to: Reg, base: Reg, offset: i32) {
         emit.reload(class, to, base, offset);
     }
 
-    #[inline]
+    #[inline(always)]
     fn spill(emit: &mut Emit<Self>, class: Class, from: Reg, base: Reg, offset: i32) {
         emit.spill(class, from, base, offset);
     }

@@ -6,6 +6,8 @@ use super::super::X86;
 use super::super::inst::{Operation, Size};
 use super::super::opcodes::{Bare, Opcode};
 use super::super::registers::{INTEGER_NAMES, number};
+use super::fields::{self, ABSENT, Fields, NEW_BYTE, REX, SIB, as_base, as_reg, as_rm, extension, modrm};
+use super::forms::Encoding;
 use crate::code::Referent;
 use crate::emit::{Emit, text};
 use crate::mir::Reg;
@@ -14,15 +16,8 @@ pub const OPERAND_SIZE: u8 = 0x66;
 const LOCK: u8 = 0xf0;
 const FS: u8 = 0x64;
 const GS: u8 = 0x65;
-const REX: u8 = 0x40;
 pub const REX_W: u8 = 0x48;
 const VEX: u8 = 0xc4;
-/// In `r/m`, a SIB byte follows; as its index, there is none.
-const SIB: u8 = 4;
-/// As a base with no displacement byte, there is no base but a displacement of four.
-pub const DISPLACEMENT_ONLY: u8 = 5;
-/// The number of an absent base or index. It asks for no REX bit.
-pub const ABSENT: u8 = 0x10;
 
 /// How the linker fills in a displacement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,36 +69,36 @@ pub enum Location<'a> {
     Memory(&'a Memory),
 }
 
-#[inline]
-pub const fn modrm(mode: u8, reg: u8, rm: u8) -> u8 {
-    mode << 6 | (reg & 7) << 3 | rm & 7
-}
+/// A displacement and its size.
+type Displacement = (i32, usize);
 
-/// The REX bits for the fourth bits of three register numbers.
-#[inline]
-pub const fn extension(reg: u8, index: u8, base: u8) -> u8 {
-    (reg & 8) >> 1 | (index & 8) >> 2 | (base & 8) >> 3
-}
+const NO_DISPLACEMENT: Displacement = (0, 0);
 
-/// A ModRM byte and any SIB byte, with their count.
-type Fields = (u64, usize);
-
-/// The fields for an address with a base, whose displacement has the size that `mode` says.
+/// Appends all of an instruction from its REX prefix on, with `count` of the ModRM and SIB bytes. Each part is
+/// written whole, and the next over what was too much, which needs no branch.
 #[inline(always)]
-fn based_fields(mode: u8, reg: u8, base: u8, index: u8, shift: u8) -> Fields {
-    if index == ABSENT && base & 7 != SIB {
-        return (modrm(mode, reg, base).into(), 1);
-    }
-    let index = if index == ABSENT { SIB } else { index };
-    (u64::from(modrm(mode, reg, SIB)) | u64::from(modrm(shift, index, base)) << 8, 2)
-}
-
-/// The mode for a known displacement from `base`, and its size.
-#[inline(always)]
-fn displacement_mode(base: u8, offset: i32) -> (u8, usize) {
-    let is_needed = offset != 0 || base & 7 == DISPLACEMENT_ONLY;
-    let is_long = i8::try_from(offset).is_err();
-    (u8::from(is_needed) + u8::from(is_long), usize::from(is_needed) + 3 * usize::from(is_long))
+fn append(
+    bytes: &mut Vec<u8>,
+    encoding: Encoding,
+    (fields, count): (Fields, usize),
+    offset: Displacement,
+    immediate: i32,
+) {
+    const ROOM: usize = 32;
+    let start = bytes.len();
+    bytes.extend_from_slice(&[0; ROOM]);
+    let room = &mut bytes[start..][..ROOM];
+    room[0] = fields as u8 | REX;
+    let mut at = usize::from(fields as u8 != 0);
+    let mut put = |part: u32, size: usize| {
+        room[at..][..4].copy_from_slice(&part.to_le_bytes());
+        at += size % 8;
+    };
+    put(encoding.bytes, encoding.count.into());
+    put(fields >> 8, count);
+    put(offset.0 as u32, offset.1);
+    put(immediate as u32, encoding.immediate_bytes.into());
+    bytes.truncate(start + at);
 }
 
 impl Emit<'_, X86> {
@@ -124,18 +119,26 @@ impl Emit<'_, X86> {
         self.write_access(operation.into(), number(reg), memory);
     }
 
-    /// Everything before the displacement and the immediate.
     #[inline(always)]
-    fn write_opcode(&mut self, operation: Operation, rex: u8, code: u8, (fields, count): Fields) {
+    fn write(
+        &mut self,
+        operation: Operation,
+        encoding: Encoding,
+        fields: (Fields, usize),
+        offset: Displacement,
+    ) {
         let form = operation.form();
-        self.state.tested.0 |= form.changes_flags as u32;
+        self.state.tested.0 |= form.changes_flags;
         if form.is_prefixed | operation.locked {
             self.write_prefixes(operation);
         }
-        let word = (fields << 8 | u64::from(code)) << (8 * form.escape_bytes) | u64::from(form.escape);
-        let rex = rex | form.rex;
-        let word = std::hint::select_unpredictable(rex != 0, word << 8 | u64::from(REX | rex), word);
-        self.code.low_bytes(word, usize::from(rex != 0) + usize::from(form.escape_bytes) + 1 + count);
+        append(
+            &mut self.code.bytes,
+            encoding,
+            (fields.0 | form.fields, fields.1),
+            offset,
+            operation.immediate,
+        );
     }
 
     #[inline(never)]
@@ -150,101 +153,94 @@ impl Emit<'_, X86> {
         }
     }
 
-    #[inline(always)]
-    fn write_immediate(&mut self, immediate: i32, bytes: u8) {
-        if bytes != 0 {
-            self.code.low_bytes(immediate as u64, bytes.into());
-        }
-    }
-
     #[inline(never)]
     fn write_registers(&mut self, operation: Operation, reg: u8, rm: u8) {
         self.write_registers_inline(operation, reg, rm);
     }
 
-    /// For an operation that is known at the call, whose form then folds away.
     #[inline(always)]
-    pub(super) fn write_registers_inline(&mut self, operation: Operation, reg: u8, mut rm: u8) {
+    pub(super) fn write_registers_inline(&mut self, operation: Operation, reg: u8, rm: u8) {
         if self.code.listing.enabled {
             self.list(operation, reg, None, Location::Reg(rm));
         }
-        let (form, (mut code, immediate_bytes)) = (operation.form(), operation.code());
-        let may_be_shorter =
-            !self.target.is_64 || rm == 0 && (immediate_bytes > 1 || operation.size == Size::Byte);
-        if form.reg_mask == 0 && may_be_shorter && self.write_without_fields(operation, rm, immediate_bytes) {
+        let (form, mut encoding) = (operation.form(), operation.encoding());
+        if form.may_be_shorter & ((rm == 0) | !self.target.is_64) && self.write_without_fields(operation, rm)
+        {
             return;
         }
-        let mut reg = reg & form.reg_mask | form.digit;
-        if form.flips {
-            (code, reg, rm) = (code & !2, rm, reg);
-        }
-        let forced = if (reg >= form.first_new_reg) | (rm >= form.first_new_rm) { REX } else { 0 };
-        self.write_opcode(operation, extension(reg, 0, rm) | forced, code, (modrm(3, reg, rm).into(), 1));
-        self.write_immediate(operation.immediate, immediate_bytes);
+        let (reg, rm) = if form.flips { (rm, reg) } else { (reg, rm) };
+        encoding.bytes &= !(2 * u32::from(form.flips));
+        let fields = as_reg(reg) & form.reg_mask | as_rm(rm) & form.rm_mask;
+        self.write(operation, encoding, (fields, 1), NO_DISPLACEMENT);
     }
 
     /// Writes the form that implies its register, if there is one.
     #[inline(never)]
-    fn write_without_fields(&mut self, operation: Operation, rm: u8, immediate_bytes: u8) -> bool {
-        let (accumulator, is_byte) = (operation.opcode.row().accumulator, operation.size == Size::Byte);
-        let code = if rm == 0 && accumulator != 0 && (immediate_bytes > 1 || is_byte) {
-            accumulator - u8::from(is_byte)
+    fn write_without_fields(&mut self, operation: Operation, rm: u8) -> bool {
+        let (row, is_byte) = (operation.opcode.row(), operation.size == Size::Byte);
+        let immediate_bytes = operation.encoding().immediate_bytes;
+        let code = if rm == 0 && row.accumulator != 0 && (immediate_bytes > 1 || is_byte) {
+            row.accumulator - u8::from(is_byte)
         } else if !self.target.is_64 && !is_byte && matches!(operation.opcode, Opcode::Inc | Opcode::Dec) {
-            modrm(1, operation.form().digit, rm)
+            modrm(1, u8::from(operation.opcode == Opcode::Dec), rm)
         } else {
             return false;
         };
-        self.write_opcode(operation, 0, code, (0, 0));
-        self.write_immediate(operation.immediate, immediate_bytes);
+        self.write(operation, Encoding::new(0, code, immediate_bytes), (0, 0), NO_DISPLACEMENT);
         true
     }
 
-    /// As [`Self::access`], for memory that has a base, and neither a symbol nor a segment.
+    /// Writes `mov` between integer registers. This and the next are half of all that `-Om1` writes.
     #[inline(always)]
-    pub(super) fn write_based(&mut self, operation: Operation, reg: u8, memory: Memory) {
-        let Memory { base, index, shift, offset, .. } = memory;
+    pub(super) fn write_copy(&mut self, size: Size, to: u8, from: u8) {
         if self.code.listing.enabled {
-            self.list_based(operation, reg, [base, index, shift], offset);
+            return self.write_registers(Opcode::Mov.sized(size), to, from);
         }
-        let (form, (code, immediate_bytes)) = (operation.form(), operation.code());
-        let reg = reg & form.reg_mask | form.digit;
-        let (mode, offset_bytes) = displacement_mode(base, offset);
-        let rex = extension(reg, index, base) | if reg >= form.first_new_reg { REX } else { 0 };
-        self.write_opcode(operation, rex, code, based_fields(mode, reg, base, index, shift));
-        let numbers = u64::from(offset as u32) & ((1 << (8 * offset_bytes)) - 1)
-            | if immediate_bytes == 0 { 0 } else { (operation.immediate as u64) << (8 * offset_bytes) };
-        self.code.low_bytes(numbers, offset_bytes + usize::from(immediate_bytes));
+        self.write_move(Opcode::MovStore, size, as_reg(from) | as_rm(to), NO_DISPLACEMENT);
     }
 
-    #[cold]
-    fn list_based(&mut self, operation: Operation, reg: u8, [base, index, shift]: [u8; 3], offset: i32) {
-        self.list(
-            operation,
-            reg,
-            None,
-            Location::Memory(&Memory { base, index, shift, offset, ..Memory::ZERO }),
-        );
+    /// Writes `Mov` or `MovStore` of 32 or 64 bits.
+    #[inline(always)]
+    pub(super) fn write_slot_move(&mut self, opcode: Opcode, size: Size, reg: u8, base: Reg, offset: i32) {
+        if self.code.listing.enabled {
+            return self.write_access(opcode.sized(size), reg, &Memory::at(base, offset));
+        }
+        let (address, offset_bytes) = fields::displaced(as_base(number(base)), offset);
+        self.write_move(opcode, size, as_reg(reg) | address, (offset, offset_bytes));
+    }
+
+    #[inline(always)]
+    fn write_move(&mut self, opcode: Opcode, size: Size, fields: Fields, offset: Displacement) {
+        let fields = fields & !NEW_BYTE | if size == Size::Quad { REX_W.into() } else { 0 };
+        let encoding = Encoding::new(0, opcode.row().code, 0);
+        append(&mut self.code.bytes, encoding, (fields, fields::count(fields)), offset, 0);
+    }
+
+    /// As [`Self::access`], for an address that has a base, and neither a symbol nor a segment. It lists nothing.
+    #[inline(always)]
+    pub(super) fn write_based(&mut self, operation: Operation, reg: u8, address: Fields, offset: i32) {
+        let (address, offset_bytes) = fields::displaced(address, offset);
+        let fields = (as_reg(reg) & operation.form().reg_mask | address, fields::count(address));
+        self.write(operation, operation.encoding(), fields, (offset, offset_bytes));
     }
 
     #[inline(never)]
     fn write_access(&mut self, operation: Operation, reg: u8, memory: &Memory) {
-        if memory.base != ABSENT && memory.symbol.is_none() && !memory.in_thread {
-            return self.write_based(operation, reg, *memory);
-        }
         if self.code.listing.enabled {
             self.list(operation, reg, None, Location::Memory(memory));
         }
-        let (form, (code, immediate_bytes)) = (operation.form(), operation.code());
-        let reg = reg & form.reg_mask | form.digit;
         self.write_segment(memory);
         if memory.base == ABSENT && self.write_accumulator_move(operation, reg, memory) {
             return;
         }
-        let rex = extension(reg, memory.index, memory.base) | if reg >= form.first_new_reg { REX } else { 0 };
-        let (fields, offset_bytes) = self.address_fields(reg, memory);
-        self.write_opcode(operation, rex, code, fields);
-        self.write_displacement(operation, memory, offset_bytes, immediate_bytes);
-        self.write_immediate(operation.immediate, immediate_bytes);
+        let (encoding, (address, offset_bytes)) = (operation.encoding(), self.address_fields(memory));
+        let fields = (as_reg(reg) & operation.form().reg_mask | address, fields::count(address));
+        if memory.symbol.is_none() {
+            return self.write(operation, encoding, fields, (memory.offset, offset_bytes));
+        }
+        self.write(operation, Encoding { immediate_bytes: 0, ..encoding }, fields, NO_DISPLACEMENT);
+        self.write_displacement(operation, memory, offset_bytes, encoding.immediate_bytes);
+        self.code.low_bytes(operation.immediate as u64, encoding.immediate_bytes.into());
     }
 
     #[inline]
@@ -262,23 +258,22 @@ impl Emit<'_, X86> {
             Opcode::MovStore => 0xa3,
             _ => return false,
         };
-        self.write_opcode(operation, 0, code - u8::from(operation.size == Size::Byte), (0, 0));
+        let encoding = Encoding::new(0, code - u8::from(operation.size == Size::Byte), 0);
+        self.write(operation, encoding, (0, 0), NO_DISPLACEMENT);
         self.write_displacement(operation, memory, 4, 0);
         true
     }
 
     /// The fields for any address, and the size of its displacement.
     #[inline(always)]
-    fn address_fields(&self, reg: u8, memory: &Memory) -> (Fields, usize) {
+    fn address_fields(&self, memory: &Memory) -> (Fields, usize) {
         let Memory { base, index, shift, offset, .. } = *memory;
-        if base != ABSENT {
-            let (mode, bytes) =
-                if memory.symbol.is_some() { (2, 4) } else { displacement_mode(base, offset) };
-            return (based_fields(mode, reg, base, index, shift), bytes);
+        if base != ABSENT && memory.symbol.is_none() {
+            let address = if index == ABSENT { as_base(base) } else { fields::indexed(base, index, shift) };
+            return fields::displaced(address, offset);
         }
-        let is_absolute_in_64 = self.target.is_64 && !self.is_from_next_instruction(memory);
-        let index = if index == ABSENT && is_absolute_in_64 { SIB } else { index };
-        (based_fields(0, reg, DISPLACEMENT_ONLY, index, shift), 4)
+        let is_absolute_in_64 = base == ABSENT && self.target.is_64 && !self.is_from_next_instruction(memory);
+        (fields::far(base, if index == ABSENT && is_absolute_in_64 { SIB } else { index }, shift), 4)
     }
 
     pub(super) fn is_from_next_instruction(&self, memory: &Memory) -> bool {
@@ -347,8 +342,8 @@ impl Emit<'_, X86> {
         match rm {
             Location::Reg(rm) => self.code.byte(modrm(3, reg, rm)),
             Location::Memory(memory) => {
-                let ((fields, count), offset_bytes) = self.address_fields(reg, memory);
-                self.code.low_bytes(fields, count);
+                let (address, offset_bytes) = self.address_fields(memory);
+                self.code.low_bytes(((as_reg(reg) | address) >> 8).into(), fields::count(address));
                 self.write_displacement(operation, memory, offset_bytes, 0);
             }
         }

@@ -3,60 +3,84 @@
 use super::super::inst::{Operation, Size};
 use super::super::opcodes::{Field, Immediate, Opcode, Row, Style};
 use super::bytes::REX_W;
+use super::fields::{Fields, NEW_BYTE, fields, modrm};
 
-/// A register number that no register has.
-const NEVER: u8 = 16;
+/// Up to three bytes of an opcode, first lowest, and how many bytes of the immediate follow the address.
+#[derive(Clone, Copy)]
+pub struct Encoding {
+    pub bytes: u32,
+    pub count: u8,
+    pub immediate_bytes: u8,
+}
+
+impl Encoding {
+    pub const fn new(escape: u8, code: u8, immediate_bytes: u8) -> Self {
+        let (bytes, count) = match escape {
+            0 => ([code, 0, 0, 0], 1),
+            0x0f => ([0x0f, code, 0, 0], 2),
+            second => ([0x0f, second, code, 0], 3),
+        };
+        Self { bytes: u32::from_le_bytes(bytes), count, immediate_bytes }
+    }
+}
 
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 pub struct Form {
-    /// The bytes between any REX prefix and `code`, first byte lowest.
-    pub escape: u16,
-    pub escape_bytes: u8,
-    pub code: u8,
-    pub rex: u8,
+    /// For any immediate, and for one from `least` to `least + range`.
+    encodings: [Encoding; 2],
+    least: i32,
+    range: u32,
+    /// The bits of the immediate that are added to the second byte of the opcode.
+    condition_mask: u32,
+    /// What it has whatever the operands are, and what it keeps of those in `reg` and `r/m`.
+    pub fields: Fields,
+    pub reg_mask: Fields,
+    pub rm_mask: Fields,
+    /// All ones if it changes the flags.
+    pub changes_flags: u32,
     /// Whether it has a prefix other than REX.
     pub is_prefixed: bool,
-    /// The `reg` field is the register's number under `reg_mask`, with `digit` added.
-    pub reg_mask: u8,
-    pub digit: u8,
-    /// From these numbers on, only a REX prefix makes `reg` and `r/m` name the low byte of a register.
-    pub first_new_reg: u8,
-    pub first_new_rm: u8,
-    pub immediate: Immediate,
     pub flips: bool,
-    /// -1 if it changes the flags, and else 0.
-    pub changes_flags: i8,
+    /// Whether some registers in `r/m` have a form without fields.
+    pub may_be_shorter: bool,
     pub tests_result: bool,
 }
 
 impl Form {
     const fn new(row: &Row, size: Size) -> Self {
-        let (escape, escape_bytes) = match row.escape {
-            0 => (0, 0),
-            0x0f => (0x0f, 1),
-            second => (u16::from_le_bytes([0x0f, second]), 2),
+        let code = row.code.wrapping_sub(matches!(size, Size::Byte) as u8);
+        let full = if matches!(size, Size::Quad) { 4 } else { 1 << size as u8 };
+        let (bytes, small) = match row.immediate {
+            Immediate::None | Immediate::Cond => (0, None),
+            Immediate::Byte => (1, None),
+            Immediate::Count => (1, Some((1, 0, Encoding::new(row.escape, code | 0x10, 0)))),
+            Immediate::Short if full > 1 => (full, Some((-128, 255, Encoding::new(row.escape, code | 2, 1)))),
+            Immediate::Short | Immediate::Full => (full, None),
         };
-        let (reg_mask, digit) = if let Field::Digit(digit) = row.reg { (0, digit) } else { (15, 0) };
+        let usual = Encoding::new(row.escape, code, bytes);
+        let (least, range, small) = if let Some(small) = small { small } else { (0, 0, usual) };
+        let (reg_mask, digit) =
+            if let Field::Digit(digit) = row.reg { (0, digit) } else { (kept(row.reg, size), 0) };
         Self {
-            escape,
-            escape_bytes,
-            code: row.code.wrapping_sub(matches!(size, Size::Byte) as u8),
-            rex: if matches!(size, Size::Quad) { REX_W } else { 0 },
-            is_prefixed: row.prefix != 0 || matches!(size, Size::Word),
+            encodings: [usual, small],
+            least,
+            range,
+            condition_mask: if matches!(row.immediate, Immediate::Cond) { 15 } else { 0 },
+            fields: fields(if matches!(size, Size::Quad) { REX_W } else { 0 }, modrm(0, digit, 0), 0),
             reg_mask,
-            digit,
-            first_new_reg: first_new_byte(row.reg, size),
-            first_new_rm: first_new_byte(row.rm, size),
-            immediate: row.immediate,
+            rm_mask: kept(row.rm, size),
+            changes_flags: if row.style.has(Style::KEEPS_FLAGS) { 0 } else { u32::MAX },
+            is_prefixed: row.prefix != 0 || matches!(size, Size::Word),
             flips: reg_mask != 0 && row.style.has(Style::FLIPS),
-            changes_flags: if row.style.has(Style::KEEPS_FLAGS) { 0 } else { -1 },
+            may_be_shorter: reg_mask == 0 && (row.accumulator != 0 || bytes == 0),
             tests_result: row.style.has(Style::TESTS_RESULT),
         }
     }
 }
 
-const fn first_new_byte(field: Field, size: Size) -> u8 {
-    if matches!((field, size), (Field::Byte, _) | (Field::Int, Size::Byte)) { 4 } else { NEVER }
+const fn kept(field: Field, size: Size) -> Fields {
+    if matches!((field, size), (Field::Byte, _) | (Field::Int, Size::Byte)) { !0 } else { !NEW_BYTE }
 }
 
 static FORMS: [[Form; 4]; Opcode::ROWS.len()] = {
@@ -80,19 +104,11 @@ impl Operation {
         &FORMS[self.opcode as usize][self.size as usize]
     }
 
-    /// The last byte of the opcode, and how many bytes of the immediate follow.
     #[inline(always)]
-    pub(super) fn code(self) -> (u8, u8) {
-        let (Self { size, immediate, .. }, code) = (self, self.form().code);
-        if self.form().immediate == Immediate::None {
-            return (code, 0);
-        }
-        match self.form().immediate {
-            Immediate::Short if size != Size::Byte && i8::try_from(immediate).is_ok() => (code | 2, 1),
-            Immediate::Short | Immediate::Full => (code, 1 << size.min(Size::Long) as u8),
-            Immediate::Cond => (code + immediate as u8, 0),
-            Immediate::Count if immediate == 1 => (code | 0x10, 0),
-            _ => (code, 1),
-        }
+    pub(super) fn encoding(self) -> Encoding {
+        let form = self.form();
+        let encoding =
+            form.encodings[usize::from(self.immediate.wrapping_sub(form.least) as u32 <= form.range)];
+        Encoding { bytes: encoding.bytes + ((self.immediate as u32 & form.condition_mask) << 8), ..encoding }
     }
 }

@@ -3,9 +3,12 @@
 mod bytes;
 mod constant;
 mod control;
+mod fields;
 mod forms;
 mod frame;
 mod text;
+
+use std::hint::select_unpredictable;
 
 pub(super) use control::{pad, reference_size, write_reference};
 
@@ -13,11 +16,12 @@ use self::bytes::{Link, Location, Memory};
 use super::X86;
 use super::inst::{Cond, Instruction, Operation, Origin, Rm, Size};
 use super::opcodes::Opcode;
-use super::registers::{DOUBLE, INT, QUAD, SINGLE, SP, VECTOR, number};
+use super::registers::{DOUBLE, INT, SINGLE, SP, VECTOR, number};
 use crate::code::Referent;
 use crate::emit::Emit;
 use crate::ir::{SymbolId, Value};
 use crate::mir::{Class, Operand, Reg};
+use crate::options::Recipe;
 
 impl Emit<'_, X86> {
     #[inline(always)]
@@ -85,31 +89,32 @@ impl Emit<'_, X86> {
 
     #[inline(never)]
     fn plain(&mut self, operation: Operation, rm: &Rm, operands: &[Operand]) {
-        let first = operands.first().map_or(Reg::NONE, |operand| operand.reg);
-        let address = |base, offset| Memory { shift: rm.shift, ..Memory::at(base, offset) };
-        let based = match (rm.origin, rm.has_base, rm.has_index, operands) {
-            (Origin::Plain, true, false, [.., base]) => Some(address(base.reg, rm.offset)),
-            (Origin::Plain, true, true, [.., base, index]) => {
-                Some(address(base.reg, rm.offset).indexed(index.reg, rm.shift))
-            }
-            (Origin::Slot, _, false, _) => {
-                let (base, offset) = self.slot(rm.id);
-                Some(address(base, offset.wrapping_add(rm.offset)))
-            }
-            _ => None,
+        let ([first, ..], [.., last]) = (operands, operands) else {
+            return self.any_access(operation, rm, operands);
         };
-        if let Some(memory) = based {
-            self.write_based(operation, number(first), memory);
-        } else if let Some(reg) = in_register(rm, operands) {
-            self.write_registers_inline(operation, number(first), number(reg));
+        if (rm.origin == Origin::Direct) & (last.reg != Reg::NONE) {
+            self.write_registers_inline(operation, number(first.reg), number(last.reg));
+        } else if (rm.origin == Origin::Plain) & rm.has_base & !self.code.listing.enabled {
+            let base = number(operands[operands.len() - 1 - usize::from(rm.has_index)].reg);
+            let indexed = fields::indexed(base, number(last.reg), rm.shift);
+            let address = select_unpredictable(rm.has_index, indexed, fields::as_base(base));
+            self.write_based(operation, number(first.reg), address, rm.offset);
+        } else if (rm.origin == Origin::Slot) & !rm.has_index & !self.code.listing.enabled {
+            let (base, offset) = self.slot(rm.id);
+            let address = fields::as_base(number(base));
+            self.write_based(operation, number(first.reg), address, offset.wrapping_add(rm.offset));
         } else {
-            self.access(operation, first, &self.memory(rm, operands));
+            self.any_access(operation, rm, operands);
         }
-        if operation.form().tests_result
-            && let Some(result) = operands.first().filter(|operand| !operand.is_input())
-        {
-            self.note_tested(result.value, operation.size);
+        if self.options.recipe == Recipe::O2 && operation.form().tests_result && !first.is_input() {
+            self.note_tested(first.value, operation.size);
         }
+    }
+
+    #[inline(never)]
+    fn any_access(&mut self, operation: Operation, rm: &Rm, operands: &[Operand]) {
+        let first = operands.first().map_or(Reg::NONE, |operand| operand.reg);
+        self.access(operation, first, &self.memory(rm, operands));
     }
 
     #[inline]
@@ -146,7 +151,7 @@ impl Emit<'_, X86> {
 
     /// `memory` from the address of something that is linked with this code.
     fn near(&self, memory: Memory, referent: Referent) -> Memory {
-        let is_relative = if self.target.is_64 { memory.index == bytes::ABSENT } else { self.target.is_pic };
+        let is_relative = if self.target.is_64 { memory.index == fields::ABSENT } else { self.target.is_pic };
         memory.linked(if is_relative { Link::Relative } else { Link::Absolute }, referent)
     }
 
@@ -198,7 +203,7 @@ impl Emit<'_, X86> {
             self.between(add, result.reg, a.reg);
         } else {
             // As a base, rbp and r13 need a displacement.
-            let (base, index) = if number(a.reg) & 7 == bytes::DISPLACEMENT_ONLY { (b, a) } else { (a, b) };
+            let (base, index) = if number(a.reg) & 7 == fields::DISPLACEMENT_ONLY { (b, a) } else { (a, b) };
             return self.access(
                 Opcode::Lea.sized(size),
                 result.reg,
@@ -256,47 +261,39 @@ impl Emit<'_, X86> {
         self.access(Opcode::MovupsStore, vector, &Memory::at(to, 0));
     }
 
-    #[inline]
+    /// The size of the moves of an integer class.
+    #[inline(always)]
+    fn integer_size(&self, class: Class) -> Option<Size> {
+        let is_quad = (class != INT) & self.target.is_64;
+        (!matches!(class, SINGLE | DOUBLE | VECTOR)).then_some(if is_quad { Size::Quad } else { Size::Long })
+    }
+
+    #[inline(always)]
     pub(super) fn copy(&mut self, class: Class, to: Reg, from: Reg) {
-        match class {
-            SINGLE | DOUBLE | VECTOR => self.between(Opcode::Movaps, to, from),
-            _ if class == INT || !self.target.is_64 => {
-                self.write_registers_inline(Opcode::Mov.into(), number(to), number(from))
-            }
-            _ => self.write_registers_inline(Opcode::Mov.sized(Size::Quad), number(to), number(from)),
+        match self.integer_size(class) {
+            Some(size) => self.write_copy(size, number(to), number(from)),
+            None => self.between(Opcode::Movaps, to, from),
         }
     }
 
     /// Loads or stores a stack slot, by the one of `opcodes` for integers, singles, doubles or vectors.
     #[inline(always)]
-    fn move_slot(&mut self, opcodes: [Opcode; 4], class: Class, reg: Reg, memory: Memory) {
-        let operation = match class {
-            INT => return self.write_based(opcodes[0].into(), number(reg), memory),
-            QUAD if self.target.is_64 => {
-                return self.write_based(opcodes[0].sized(Size::Quad), number(reg), memory);
-            }
-            SINGLE => opcodes[1].into(),
-            DOUBLE => opcodes[2].into(),
-            VECTOR => opcodes[3].into(),
-            _ => opcodes[0].sized(self.target.word()),
-        };
-        self.access(operation, reg, &{ memory });
+    fn move_slot(&mut self, opcodes: [Opcode; 4], class: Class, reg: Reg, base: Reg, offset: i32) {
+        match self.integer_size(class) {
+            Some(size) => self.write_slot_move(opcodes[0], size, number(reg), base, offset),
+            None => self.access(opcodes[class.index()], reg, &Memory::at(base, offset)),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn reload(&mut self, class: Class, to: Reg, base: Reg, offset: i32) {
-        self.move_slot(
-            [Opcode::Mov, Opcode::Movss, Opcode::Movsd, Opcode::Movups],
-            class,
-            to,
-            Memory::at(base, offset),
-        );
+        self.move_slot([Opcode::Mov, Opcode::Movss, Opcode::Movsd, Opcode::Movups], class, to, base, offset);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn spill(&mut self, class: Class, from: Reg, base: Reg, offset: i32) {
         let stores = [Opcode::MovStore, Opcode::MovssStore, Opcode::MovsdStore, Opcode::MovupsStore];
-        self.move_slot(stores, class, from, Memory::at(base, offset));
+        self.move_slot(stores, class, from, base, offset);
     }
 }
 

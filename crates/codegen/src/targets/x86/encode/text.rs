@@ -4,7 +4,8 @@ use super::super::X86;
 use super::super::inst::{Cond, Operation, Size};
 use super::super::opcodes::{Field, Immediate, Style};
 use super::super::registers::INTEGER_NAMES;
-use super::bytes::{ABSENT, Link, Location, Memory};
+use super::bytes::{Link, Location, Memory};
+use super::fields::ABSENT;
 use crate::emit::Emit;
 
 impl Emit<'_, X86> {

@@ -52,9 +52,7 @@ impl Allocator {
                 return false;
             }
             operand.reg = life.reg;
-            if self.dies(operand) {
-                dying |= life.units(life.reg);
-            }
+            dying |= life.units(life.reg) * Units::from(self.dies(operand));
         }
         let Some(index) = output else {
             self.release_units(dying);
@@ -149,7 +147,7 @@ impl Allocator {
     #[inline]
     fn dies(&self, operand: &Operand) -> bool {
         let life = self.life(operand.value);
-        operand.dies || (life.end == 2 * self.position && !life.is_constant())
+        operand.dies | (life.end == 2 * self.position) & !life.is_constant()
     }
 
     #[inline]

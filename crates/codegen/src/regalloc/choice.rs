@@ -1,7 +1,7 @@
 //! Chooses a register during the walk, and makes room if none is free.
 
-use super::Allocator;
 use super::liveness::NONE;
+use super::{Allocator, runs};
 use crate::ir::Value;
 use crate::mir::{Class, Mir, Operand, Reg, Units};
 
@@ -68,15 +68,14 @@ impl Allocator {
     pub(super) fn best_of(&self, free: Units, value: Value, near: Reg) -> Reg {
         let life = self.life(value);
         let class = &self.classes[life.class];
-        let is_in = |reg: Reg, set: Units| reg != Reg::NONE && set & reg.unit() != 0;
+        let is_in = |reg: Reg, set: Units| set.unbounded_shr(reg.0.into()) & 1 != 0;
         let (wish, is_home) = self.wish(value);
         if is_home && is_in(wish, free) && !is_in(near, free) {
             return wish;
         }
         let last =
             (life.end / 2).clamp(self.position + 1, self.position + PROMISE_REACH).min(self.walk.block_end);
-        let ahead = &self.plan.busy[self.position as usize + 1..last as usize + 1];
-        let promised = ahead.iter().fold(0, |all, units| all | units);
+        let promised = runs::union(&self.plan.busy, self.position as usize + 1..last as usize + 1);
         if is_in(wish, free & class.avoiding(promised)) && (is_in(life.hint, free) || !is_in(near, free)) {
             return wish;
         }

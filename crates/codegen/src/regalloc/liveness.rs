@@ -218,10 +218,9 @@ impl Sweep<'_> {
     fn read(&mut self, operand: &Operand, gap: u32, index: u32) {
         let life = &mut self.lives[operand.value.index()];
         life.end = life.end.max(2 * gap);
-        if operand.constraint == Constraint::ReadFixed && life.hint == Reg::NONE {
-            life.hint = operand.reg;
-        }
-        if life.start >= self.barrier && life.track == NONE {
+        // Only a fixed operand has a register yet.
+        life.hint = std::hint::select_unpredictable(life.hint == Reg::NONE, operand.reg, life.hint);
+        if (life.start >= self.barrier) & (life.track == NONE) {
             return;
         }
         if life.is_constant() {

@@ -28,6 +28,7 @@ mod plan;
 mod quick;
 mod ranges;
 mod resolve;
+mod runs;
 mod spills;
 mod state;
 mod walk;

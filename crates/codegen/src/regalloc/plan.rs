@@ -8,8 +8,8 @@
 //! then spills the value there and brings it back. The plan only weighs that cost against having no home.
 //! An inner loop will be planned again, so here its uses weigh no more than entering it does.
 
-use super::Allocator;
 use super::liveness::{LifeFlags, NONE, Occurrence};
+use super::{Allocator, runs};
 use crate::ir::{Span, Value, refill};
 use crate::mir::{Loop, Mir, Reg, Units};
 
@@ -42,6 +42,9 @@ struct Member {
     track: u32,
     weight: f32,
     length: u32,
+    /// What having it in no register costs for each use, in loads.
+    cost: f32,
+    candidate: u32,
     /// The next member of its candidate.
     next: u32,
 }
@@ -55,6 +58,14 @@ struct Candidate {
     length: u32,
     /// The register in which it enters the loop.
     arrival: Reg,
+}
+
+/// A part of a candidate's ranges.
+#[derive(Clone, Copy)]
+struct Piece {
+    gaps: Span,
+    /// The blocks that lie wholly within it, if room is kept.
+    blocks: Span,
 }
 
 /// What a home would meet along a candidate's ranges.
@@ -85,7 +96,7 @@ pub struct Plan {
     members: Vec<Member>,
     candidates: Vec<Candidate>,
     order: Vec<u64>,
-    pieces: Vec<(u32, u32)>,
+    pieces: Vec<Piece>,
     /// For each bank and block, the units left by the values that begin or end there and the homes through it.
     room: [Vec<i32>; 2],
     frequencies: Vec<f32>,
@@ -109,16 +120,17 @@ impl Allocator {
 
     pub(super) fn plan_function(&mut self, mir: &Mir) {
         let plan = &mut self.plan;
-        refill(&mut plan.busy, mir.insts.len() + 1, 0);
+        refill(&mut plan.busy, mir.insts.len() + 1 + runs::PADDING, 0);
         plan.outer.clear();
         plan.undo.clear();
         (plan.region, plan.saved, plan.budget) = (0, 0, WORK_PER_INSTRUCTION * (mir.insts.len() + 100));
         let may_crowd = self.ranges.by_bit.len() as i32 > CROWD * self.classes.capacity[0];
         plan.minds_room = may_crowd;
         if mir.loops.len() > 1 || may_crowd {
-            plan.room.iter_mut().for_each(|room| room.resize(mir.blocks.len(), 0));
+            plan.room.iter_mut().for_each(|room| room.resize(mir.blocks.len() + runs::PADDING, 0));
             plan.frequencies.clear();
-            plan.frequencies.extend(mir.blocks.iter().map(|block| block.frequency));
+            plan.frequencies
+                .extend(mir.blocks.iter().map(|block| block.frequency).chain([0.0; runs::PADDING]));
             refill(&mut plan.heights, mir.loops.len(), 0);
             for (index, inner) in mir.loops.iter().enumerate().skip(1).rev() {
                 plan.heights[inner.parent as usize] =
@@ -298,22 +310,18 @@ impl Allocator {
     }
 
     /// Adds to the weight of a tracked value, and makes it a member if it is none yet.
-    #[inline]
+    #[inline(always)]
     fn weigh(&mut self, mir: &Mir, track: u32, weight: f32) {
         let mut member = self.liveness.tracked[track as usize].member as usize;
         if self.plan.members.get(member).is_none_or(|member| member.track != track) {
             member = self.add_member(mir, track);
         }
-        self.plan.members[member].weight += weight;
-        let web = self.liveness.tracked[track as usize].web;
-        self.plan.candidates[self.liveness.tracked[web as usize].candidate as usize].weight += weight
-            * if self.life(self.liveness.tracked[track as usize].value).is_constant() {
-                CONSTANT_COST
-            } else {
-                1.0
-            };
+        let member = &mut self.plan.members[member];
+        member.weight += weight;
+        self.plan.candidates[member.candidate as usize].weight += weight * member.cost;
     }
 
+    #[inline(never)]
     fn add_member(&mut self, mir: &Mir, track: u32) -> usize {
         let (plan, tracked) = (&mut self.plan, &mut self.liveness.tracked);
         let (web, life) = (tracked[track as usize].web, &self.lives[tracked[track as usize].value.index()]);
@@ -340,6 +348,8 @@ impl Allocator {
             track,
             weight,
             length,
+            cost: if life.is_constant() { CONSTANT_COST } else { 1.0 },
+            candidate: *index,
             next: std::mem::replace(&mut candidate.first, member as u32),
         });
         tracked[track as usize].member = member as u32;
@@ -357,7 +367,15 @@ impl Allocator {
             let member = self.liveness.tracked[track as usize].member as usize;
             if self.plan.members.get(member).is_none_or(|member| member.track != track) {
                 let (first, length) = (self.plan.members.len() as u32, self.plan.gaps.len() as u32);
-                self.plan.members.push(Member { track, weight: 0.0, length, next: NONE });
+                let candidate = self.plan.candidates.len() as u32;
+                self.plan.members.push(Member {
+                    track,
+                    weight: 0.0,
+                    length,
+                    cost: 1.0,
+                    candidate,
+                    next: NONE,
+                });
                 self.plan.candidates.push(Candidate { web: NONE, first, weight: 0.0, length, arrival: reg });
             }
         }
@@ -368,7 +386,7 @@ impl Allocator {
         let (mut live, mut peak, mut inherited) = ([0; 2], [0; 2], [0; 2]);
         let size = |value: Value| {
             let class = &self.classes[self.life(value).class];
-            (class.bank as usize, i32::from(class.width))
+            (class.bank as usize % 2, i32::from(class.width))
         };
         for (bank, width) in mir.phis(number).iter().map(|&phi| size(phi)) {
             live[bank] += width;
@@ -378,13 +396,12 @@ impl Allocator {
             let mut dead = [0; 2];
             for operand in mir.operands(inst) {
                 let (life, (bank, width)) = (self.life(operand.value), size(operand.value));
-                if !operand.is_input() {
-                    live[bank] += width;
-                    dead[bank] += if life.end == 0 { width } else { 0 };
-                } else if !life.is_constant() && (operand.dies || life.end == 2 * gap) {
-                    live[bank] -= width;
-                    inherited[bank] += if life.block as usize != number { width } else { 0 };
-                }
+                let when = |condition: bool| width & -i32::from(condition);
+                let is_output = !operand.is_input();
+                let ends = !is_output & !life.is_constant() & (operand.dies | (life.end == 2 * gap));
+                live[bank] += when(is_output) - when(ends);
+                dead[bank] += when(is_output & (life.end == 0));
+                inherited[bank] += when(ends & (life.block as usize != number));
             }
             for bank in 0..2 {
                 peak[bank] = peak[bank].max(live[bank]);
@@ -400,13 +417,13 @@ impl Allocator {
     /// Lists the parts of the candidate's ranges that lie in `gaps`, and what its members wish for.
     fn collect_pieces(&mut self, mir: &Mir, gaps: Span, candidate: Candidate, found: &mut Obstacles) {
         self.plan.pieces.clear();
-        let unit = |reg: Reg| if reg == Reg::NONE { 0 } else { reg.unit() };
+        let unit = |reg: Reg| Units::unbounded_shl(1, reg.0.into());
         let mut member = candidate.first;
         while let Some(&Member { track, next, .. }) = self.plan.members.get(member as usize) {
             let tracked = &mut self.liveness.tracked[track as usize];
             let life = &self.lives[tracked.value.index()];
             if life.is_constant() {
-                self.plan.pieces.push((gaps.start, gaps.end - 1));
+                self.plan.pieces.push(Piece { gaps, blocks: Span::default() });
             }
             // Regions are planned in the order of their first gaps.
             while let Some(range) =
@@ -415,9 +432,10 @@ impl Allocator {
                 tracked.ranges = range.next;
             }
             let ranges = self.ranges.from(tracked.ranges).take_while(|range| range.from < gaps.end);
-            self.plan
-                .pieces
-                .extend(ranges.map(|range| (range.from.max(gaps.start), range.to.min(gaps.end - 1))));
+            for range in ranges {
+                let gaps = Span { start: range.from.max(gaps.start), end: gaps.end.min(range.to + 1) };
+                self.plan.pieces.push(Piece { gaps, blocks: Span::default() });
+            }
             found.wishes[0] |= unit(life.reg);
             found.wishes[1] |=
                 unit(life.home) | self.lives.get(life.feeds.index()).map_or(0, |fed| unit(fed.home));
@@ -440,36 +458,30 @@ impl Allocator {
         }
     }
 
-    /// The blocks that lie wholly within a piece.
-    fn blocks_within(&self, mir: &Mir, (from, to): (u32, u32), value: Value) -> std::ops::Range<usize> {
-        let (first, last) =
-            (self.plan.block_of_gap[from as usize] as usize, self.plan.block_of_gap[to as usize] as usize);
-        let is_own = self.life(value).flags.has(LifeFlags::PHI) && self.life(value).block as usize == first;
-        let start = first + usize::from(is_own || mir.blocks[first].insts.start != from);
-        start..start.max(last + usize::from(mir.blocks[last].insts.end == to + 1))
-    }
-
     fn house(&mut self, mir: &Mir, region: &Loop, candidate: Candidate) -> bool {
         let value = self.liveness.tracked[self.plan.members[candidate.first as usize].track as usize].value;
         let class = self.classes[self.life(value).class];
         let is_loop = self.plan.region != 0;
         let mut found = Obstacles::default();
         self.collect_pieces(mir, gaps_of(mir, region), candidate, &mut found);
-        for &(from, to) in &self.plan.pieces {
-            self.plan.budget = self.plan.budget.saturating_sub(4 + (to - from) as usize / 4);
-            found.taken |=
-                self.plan.busy[from as usize..to as usize + 1].iter().fold(0, |all, units| all | units);
-            found.calls +=
-                (self.liveness.calls_before[to as usize] - self.liveness.calls_before[from as usize]) as f32;
-            if self.plan.minds_room {
-                let blocks = self.blocks_within(mir, (from, to), value);
-                let rooms = self.plan.room[class.bank as usize][blocks.clone()]
-                    .iter()
-                    .zip(&self.plan.frequencies[blocks]);
-                found.crowding += rooms
-                    .filter(|&(&room, _)| room < class.width.into())
-                    .map(|(_, frequency)| frequency)
-                    .sum::<f32>();
+        let (plan, calls_before, life) =
+            (&mut self.plan, &self.liveness.calls_before, &self.lives[value.index()]);
+        let own_block = if life.flags.has(LifeFlags::PHI) { life.block } else { NONE };
+        let (bank, width) = (class.bank as usize, i32::from(class.width));
+        for Piece { gaps, blocks } in &mut plan.pieces {
+            let (from, to) = (gaps.start as usize, gaps.end as usize - 1);
+            plan.budget = plan.budget.saturating_sub(4 + (to - from) / 4);
+            found.taken |= runs::union(&plan.busy, gaps.range());
+            found.calls += (calls_before[to] - calls_before[from]) as f32;
+            if plan.minds_room {
+                let (first, last) = (plan.block_of_gap[from], plan.block_of_gap[to]);
+                let starts_within =
+                    (first == own_block) | (mir.blocks[first as usize].insts.start != gaps.start);
+                let start = first + u32::from(starts_within);
+                let end = last + u32::from(mir.blocks[last as usize].insts.end == gaps.end);
+                *blocks = Span { start, end: start.max(end) };
+                found.crowding +=
+                    runs::weigh_below(&plan.room[bank], &plan.frequencies, blocks.range(), width);
             }
         }
         let home = self.choose_home(region, candidate, value, &found);
@@ -478,14 +490,10 @@ impl Allocator {
         }
         let units = class.units(home);
         self.plan.saved |= units;
-        for index in 0..self.plan.pieces.len() {
-            let (from, to) = self.plan.pieces[index];
-            self.plan.busy[from as usize..to as usize + 1].iter_mut().for_each(|busy| *busy |= units);
+        for piece in &self.plan.pieces {
+            runs::include(&mut self.plan.busy, piece.gaps.range(), units);
             if self.plan.minds_room {
-                let blocks = self.blocks_within(mir, (from, to), value);
-                self.plan.room[class.bank as usize][blocks]
-                    .iter_mut()
-                    .for_each(|room| *room -= i32::from(class.width));
+                runs::subtract(&mut self.plan.room[bank], piece.blocks.range(), width);
             }
         }
         let mut member = candidate.first;

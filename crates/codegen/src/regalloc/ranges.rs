@@ -7,7 +7,7 @@
 use super::Allocator;
 use super::liveness::{LifeFlags, NONE};
 use crate::ir::{Value, refill};
-use crate::mir::Mir;
+use crate::mir::{MachineEdge, Mir};
 
 /// The most words of sets for each instruction, and the most sweeps over irreducible control flow.
 const WORDS_PER_INSTRUCTION: usize = 24;
@@ -50,19 +50,18 @@ impl Ranges {
     }
 
     /// Sets `live` to what is live into the successors of `block`.
-    #[inline]
+    #[inline(always)]
     fn gather(&mut self, mir: &Mir, block: usize) {
-        let mut rows = mir
-            .successors(block)
-            .iter()
-            .map(|edge| &self.live_in[edge.to as usize * self.stride..][..self.stride]);
-        match (rows.next(), &mut self.live[..]) {
-            (None, live) => live.fill(0),
-            (Some(&[word]), [live]) => *live = word,
-            (Some(row), live) => live.copy_from_slice(row),
-        }
-        for row in rows {
-            self.live.iter_mut().zip(row).for_each(|(live, word)| *live |= word);
+        let successors = mir.successors(block);
+        let row = |edge: Option<&MachineEdge>| {
+            let block = edge.map_or(mir.blocks.len(), |edge| edge.to as usize);
+            &self.live_in[block * self.stride..][..self.stride]
+        };
+        // Nearly all have one or two, and the row after the last block's is empty.
+        let both = row(successors.first()).iter().zip(row(successors.last()));
+        self.live.iter_mut().zip(both).for_each(|(live, (first, last))| *live = first | last);
+        for edge in successors.get(1..successors.len().saturating_sub(1)).unwrap_or_default() {
+            self.live.iter_mut().zip(row(Some(edge))).for_each(|(live, word)| *live |= word);
         }
     }
 

@@ -26,6 +26,7 @@ impl Allocator {
         let (mut dirty, mut excused) = (0, 0);
         for resident in &self.walk.residents[exit.range()] {
             self.lives[resident.value.index()].reg = resident.reg;
+            self.registers.holders[resident.reg.index()] = resident.value;
             dirty |= Units::from(resident.is_dirty) << resident.reg.index();
         }
         let mut kept = if mir.blocks[block].is_landing_pad { self.classes.exception } else { 0 };
@@ -33,21 +34,17 @@ impl Allocator {
         for at in self.walk.blocks[block].entry.range() {
             let Resident { value, reg, is_dirty } = self.walk.residents[at];
             let life = self.life(value);
-            if life.block == edge.to && life.flags.has(LifeFlags::PHI) {
-                continue;
-            }
-            if is_dirty && life.reg != Reg::NONE {
-                excused |= life.reg.unit();
-            }
-            if life.reg == reg {
-                kept |= life.units(reg);
-            } else {
+            let is_phi = (life.block == edge.to) & life.flags.has(LifeFlags::PHI);
+            excused |= Units::from(is_dirty & !is_phi).unbounded_shl(life.reg.0.into());
+            let stays = life.reg == reg;
+            kept |= life.units(reg) * Units::from(stays & !is_phi);
+            if !(stays | is_phi) {
                 self.moves.add(value, reg, value, life.reg);
             }
         }
-        for at in exit.range().filter(|_| dirty & !excused != 0) {
-            let Resident { value, reg, is_dirty } = self.walk.residents[at];
-            if is_dirty && excused & reg.unit() == 0 && self.is_live_into(mir, value, block) {
+        for reg in Reg::each(dirty & !excused) {
+            let value = self.registers.holders[reg.index()];
+            if self.is_live_into(mir, value, block) {
                 self.store(value, reg);
             }
         }

@@ -146,7 +146,7 @@ impl Allocator {
     }
 
     /// Whether a value that is in a register on the way into `block` is worth its place there.
-    #[inline]
+    #[inline(always)]
     fn is_wanted_in(&self, mir: &Mir, value: Value, block: usize) -> bool {
         if self.life(value).is_constant() {
             self.home(value) != Reg::NONE
@@ -195,13 +195,18 @@ impl Allocator {
             }
         }
         // Those that are going home have the first claim.
-        for at_home in [true, false] {
-            for index in 0..self.walk.chosen.len() {
-                let resident = self.walk.chosen[index];
-                if (resident.reg == self.home(resident.value)) == at_home {
-                    self.admit(resident, barred);
-                }
+        let mut others = 0;
+        for index in 0..self.walk.chosen.len() {
+            let resident = self.walk.chosen[index];
+            if resident.reg == self.home(resident.value) {
+                self.admit(resident, barred);
+            } else {
+                self.walk.chosen[others] = resident;
+                others += 1;
             }
+        }
+        for index in 0..others {
+            self.admit(self.walk.chosen[index], barred);
         }
     }
 
@@ -272,11 +277,10 @@ impl Allocator {
             let mut agreed = 0;
             for resident in &self.walk.residents[self.walk.exit(mir, edge as usize).range()] {
                 let life = &mut self.lives[resident.value.index()];
-                if life.reg != Reg::NONE {
-                    life.tally += frequency;
-                    dirty |= Units::from(resident.is_dirty) << life.reg.index();
-                    agreed |= Units::from(resident.reg == life.reg) << life.reg.index();
-                }
+                let unit = Units::unbounded_shl(1, life.reg.0.into());
+                life.tally += f32::from_bits(frequency.to_bits() * u32::from(unit != 0));
+                dirty |= unit * Units::from(resident.is_dirty);
+                agreed |= unit * Units::from(resident.reg == life.reg);
             }
             disputed |= !agreed;
             total += frequency;

@@ -78,6 +78,7 @@ impl<'a> Builder<'a> {
         let plain =
             |index| Passing { flags: PassingFlags::VARIADIC.when(index >= named), ..Passing::default() };
         self.function.passings.extend((0..arguments.len()).map(plain));
+        let mut chains = 0;
         for (index, &argument) in arguments.iter().enumerate().take(call.passings.len().max(parameters.len()))
         {
             let ty = self.ty(argument);
@@ -89,7 +90,9 @@ impl<'a> Builder<'a> {
             }
             passing.flags |= PassingFlags::VARIADIC.when(index >= named);
             self.function.passings[passings + index] = self.checked_passing(ty, passing)?;
+            chains += usize::from(passing.flags.has(PassingFlags::NEST));
         }
+        check_chains(chains)?;
         let site = self.function.calls.len() as u32;
         let result = self.checked_passing(call.result, result)?;
         self.function.calls.push(CallSite { flags, passings: passings as u32, result });
@@ -103,12 +106,13 @@ impl<'a> Builder<'a> {
     /// The attributes of a value of type `ty`, as the IR keeps them.
     #[inline(always)]
     pub(super) fn checked_passing(&self, ty: Type, passing: Passing) -> Result<Passing> {
-        const OF_POINTERS: PassingFlags = PassingFlags::BY_VALUE.with(PassingFlags::STRUCT_RETURN);
+        const OF_POINTERS: PassingFlags =
+            PassingFlags::BY_VALUE.with(PassingFlags::STRUCT_RETURN).with(PassingFlags::NEST);
         if !passing.flags.has(OF_POINTERS) {
             return Ok(Passing { align_log2: 0, ..passing });
         }
         if ty != self.pointer {
-            bail!(Invalid, "`byval` and `sret` do not apply to {ty}");
+            bail!(Invalid, "`byval`, `sret` and `nest` do not apply to {ty}");
         }
         Ok(if passing.flags.has(PassingFlags::BY_VALUE) {
             passing
@@ -116,4 +120,13 @@ impl<'a> Builder<'a> {
             Passing { align_log2: 0, ..passing }
         })
     }
+}
+
+/// There is one register for `nest`.
+#[inline(always)]
+pub(super) fn check_chains(count: usize) -> Result<()> {
+    if count > 1 {
+        bail!(Invalid, "more than one argument is `nest`");
+    }
+    Ok(())
 }

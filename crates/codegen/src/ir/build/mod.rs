@@ -31,7 +31,7 @@ use rustc_hash::FxHashMap;
 pub use symbols::{Declarations, FunctionDeclaration, Global, InputLinkage, ModuleBuilder};
 pub use types::{Interner, align_log2, element_type, int_type, vector_type};
 
-use super::{Block, Function, FunctionHeader, Inst, Location, Module, Op, Type, Types, Value};
+use super::{Block, Function, FunctionHeader, Inst, Location, Module, Op, PassingFlags, Type, Types, Value};
 use crate::error::{Error, Result, bail, error};
 
 /// Builds one function after another, in buffers that it keeps.
@@ -101,7 +101,9 @@ impl<'a> Builder<'a> {
             let passing = self.checked_passing(ty, passing)?;
             self.function.params.push((value, passing));
         }
-        Ok(())
+        calls::check_chains(
+            self.function.params.iter().filter(|param| param.1.flags.has(PassingFlags::NEST)).count(),
+        )
     }
 
     /// Hands the complete body to `function`.

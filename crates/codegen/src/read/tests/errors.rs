@@ -27,6 +27,12 @@ fn invalid_instructions_are_pointed_at() {
         ("%x = add i32 1, 1", "expected a terminator", "}"),
         ("ret i32 %a", "the function returns void", "ret i32 %a"),
         ("call i8 @llvm.ctpop.i8(i32 %a)\nret void", "wrong signature", "call i8 @llvm.ctpop.i8(i32 %a)"),
+        ("call void @f(i32 nest %a)\nret void", "do not apply to i32", "call void @f(i32 nest %a)"),
+        (
+            "call void @f(ptr nest @f, ptr nest @f)\nret void",
+            "more than one",
+            "call void @f(ptr nest @f, ptr nest @f)",
+        ),
         ("%x = add i32 %y, 1\n%y = add i32 1, 1\nret void", "", "%x = add i32 %y, 1"),
     ] {
         let text = format!("define void @f(i32 %a) {{\n{body}\n}}");

@@ -137,22 +137,42 @@ impl<T: Target> Select<'_, T> {
         let head = Head { payload, kind, traits };
         match *operands {
             [] => self.finish_inst(head, Span::default()),
-            [a] => self.append_few(head, [a]),
-            [a, b] => self.append_few(head, [a, b]),
-            [a, b, c] => self.append_few(head, [a, b, c]),
+            [a] => self.append_one(head, a),
+            [a, b] => self.append_two(head, a, b),
+            [a, b, c] => self.append_three(head, a, b, c),
             _ => self.append_many(head, operands),
         }
     }
 
+    // These take their operands in registers. An array would be stored in pieces and loaded whole, which stalls.
     #[inline(never)]
-    fn append_few<const N: usize>(&mut self, head: Head, mut operands: [Operand; N]) {
-        for operand in &mut operands {
-            if self.mir.values[operand.value.index()].class == Class::NONE {
-                operand.value = self.first_mention(operand.value);
-            }
-        }
-        let operands = Span::append(&mut self.mir.operands, operands);
-        self.finish_inst(head, operands);
+    fn append_one(&mut self, head: Head, a: Operand) {
+        let operands = [self.mentioned(a)];
+        self.append_few(head, operands);
+    }
+
+    #[inline(never)]
+    fn append_two(&mut self, head: Head, a: Operand, b: Operand) {
+        let operands = [self.mentioned(a), self.mentioned(b)];
+        self.append_few(head, operands);
+    }
+
+    #[inline(never)]
+    fn append_three(&mut self, head: Head, a: Operand, b: Operand, c: Operand) {
+        let operands = [self.mentioned(a), self.mentioned(b), self.mentioned(c)];
+        self.append_few(head, operands);
+    }
+
+    #[inline(always)]
+    fn mentioned(&mut self, operand: Operand) -> Operand {
+        Operand { value: self.mention(operand.value), ..operand }
+    }
+
+    #[inline(always)]
+    fn append_few<const N: usize>(&mut self, head: Head, operands: [Operand; N]) {
+        let start = self.mir.operands.len();
+        operands.into_iter().for_each(|operand| self.mir.operands.push(operand));
+        self.finish_inst(head, Span::new(start, start + N));
     }
 
     #[inline(never)]

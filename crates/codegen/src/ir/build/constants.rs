@@ -168,12 +168,14 @@ impl<'a> Constants<'a> {
     /// A constant, and the pool that its spans refer to.
     #[inline(always)]
     pub fn get(&self, id: ConstantId) -> Result<(Constant, &Self)> {
-        let pool = match self.outer {
-            Some(outer) if id.index() < self.first => outer,
-            _ => self,
-        };
+        self.entry(id).map(|(&constant, pool)| (constant, pool))
+    }
+
+    #[inline(always)]
+    pub fn entry(&self, id: ConstantId) -> Result<(&Constant, &Self)> {
+        let pool = std::hint::select_unpredictable(id.index() < self.first, self.outer.unwrap_or(self), self);
         match pool.entries.get(id.index() - pool.first) {
-            Some(&constant) => Ok((constant, pool)),
+            Some(constant) => Ok((constant, pool)),
             None => bail!(Invalid, "constant {} is not defined", id.0),
         }
     }

@@ -78,10 +78,11 @@ impl Builder<'_> {
 
     #[inline(always)]
     fn nested_constant(&mut self, constants: &Constants, id: ConstantId, depth: u32) -> Result<Value> {
-        let (Constant { ty, form }, _) = constants.get(id)?;
-        match form {
-            Form::Bits(bits) if ty.lanes() == 0 && is_primitive(ty) => Ok(self.scalar(ty, bits)),
-            Form::Symbol(symbol) => Ok(self.global(symbol)),
+        match *constants.entry(id)?.0 {
+            Constant { ty, form: Form::Bits(bits) } if ty.lanes() == 0 && is_primitive(ty) => {
+                Ok(self.scalar(ty, bits))
+            }
+            Constant { form: Form::Symbol(symbol), .. } => Ok(self.global(symbol)),
             _ => self.compound_constant(constants, id, depth),
         }
     }

@@ -1,8 +1,10 @@
 //! Tables of what the text names, by word or by number.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::lexer::Token;
 use crate::error::{Error, Result};
@@ -12,7 +14,31 @@ pub struct Table<'t, T> {
     dense: Vec<Option<T>>,
     dense_limit: u64,
     sparse: FxHashMap<u64, T>,
-    words: FxHashMap<Cow<'t, [u8]>, T>,
+    words: HashMap<Cow<'t, [u8]>, T, BuildHasherDefault<WordHasher>>,
+}
+
+/// Gives words that differ only in their last byte neighbouring places. Front ends number their names, so this keeps
+/// the work on a huge table within a few cache lines at a time.
+#[derive(Default)]
+struct WordHasher(u64);
+
+impl Hasher for WordHasher {
+    #[inline]
+    fn write(&mut self, word: &[u8]) {
+        // The table takes the place from the low bits, and tells neighbours apart by the top seven.
+        const STEP: u64 = 1 << 57 | 1;
+        let (&last, stem) = word.split_last().unwrap_or((&0, word));
+        self.0 = FxBuildHasher.hash_one(stem).wrapping_add(STEP.wrapping_mul(last.into()));
+    }
+
+    /// The stem's hash covers the length.
+    #[inline]
+    fn write_usize(&mut self, _len: usize) {}
+
+    #[inline]
+    fn finish(&self) -> u64 {
+        self.0
+    }
 }
 
 impl<'t, T> Table<'t, T> {
@@ -23,7 +49,7 @@ impl<'t, T> Table<'t, T> {
     /// A table for the names in so many bytes of text.
     pub fn new(text_len: usize) -> Self {
         let dense_limit = (text_len / Self::LEAST_ENTRY_BYTES) as u64;
-        Self { dense: Vec::new(), dense_limit, sparse: FxHashMap::default(), words: FxHashMap::default() }
+        Self { dense: Vec::new(), dense_limit, sparse: FxHashMap::default(), words: HashMap::default() }
     }
 
     pub fn reset(&mut self, text_len: usize) {

@@ -15,7 +15,7 @@ pub(super) type Extensions = [Value; 32];
 
 impl Builder<'_> {
     /// The pointer for an i32 `address`. A pointer stays as it is.
-    #[inline]
+    #[inline(always)]
     pub fn widen_address(&mut self, address: Value) -> Result<Value> {
         let inst = self.function[address];
         if inst.ty == self.pointer {

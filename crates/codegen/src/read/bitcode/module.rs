@@ -6,7 +6,7 @@ use super::attributes::Attributes;
 use super::codes::{self, bit, block, metadata, module as code};
 use super::constants::read_constants;
 use super::metadata::{Metadata, NamedNodes, View};
-use super::shortcuts::Shortcuts;
+use super::shortcuts;
 use super::types::{Signature, TypeTable};
 use super::{Bitcode, Container};
 use crate::error::{Result, bail};
@@ -115,8 +115,8 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
     Ok((
         module,
         Bitcode {
-            instruction_shortcuts: Shortcuts::of_functions(&info),
-            constant_shortcuts: Shortcuts::of_constants(&info),
+            instruction_shortcuts: shortcuts::of_functions(&info),
+            constant_shortcuts: shortcuts::of_constants(&info),
             data,
             version,
             info,
@@ -144,7 +144,7 @@ impl<'a> Reader<'a> {
             block::CONSTANTS => read_constants(
                 block,
                 record,
-                (&self.types, &Shortcuts::of_constants(&self.info)),
+                (&self.types, &shortcuts::of_constants(&self.info)),
                 types,
                 &mut self.constants,
             )?,

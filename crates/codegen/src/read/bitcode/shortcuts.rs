@@ -7,7 +7,7 @@ use super::body::Body;
 use super::codes::{block, constant, inst};
 use crate::error::Result;
 use crate::read::bitstream::Encoding::{self, Array, Fixed, Variable};
-use crate::read::bitstream::{Block, BlockInfo, Operands, PLAIN_RECORD, Record, Width, Window};
+use crate::read::bitstream::{self, Block, BlockInfo, Operands, Pattern, Record, Window};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Shape {
@@ -29,13 +29,12 @@ pub enum Shape {
     Integer,
 }
 
-/// What an abbreviation id stands for, and the widths of its fixed fields.
-pub type Shortcut = (Shape, [Width; 3]);
+pub type Shortcuts = bitstream::Shortcuts<Shape>;
 
 /// A value's distance, or a block.
 const NUMBER: Encoding = Variable(6);
 
-const INSTRUCTIONS: &[(Shape, u32, &[Encoding])] = &[
+const INSTRUCTIONS: &[Pattern<Shape>] = &[
     (Shape::Load, inst::LOAD, &[NUMBER, Fixed, Variable(4), Fixed]),
     (Shape::Store, inst::STORE, &[NUMBER, NUMBER, Variable(4), Fixed]),
     (Shape::Address, inst::GEP, &[Fixed, Fixed, Array]),
@@ -48,45 +47,19 @@ const INSTRUCTIONS: &[(Shape, u32, &[Encoding])] = &[
     (Shape::Branch, inst::BRANCH, &[NUMBER, NUMBER, NUMBER]),
 ];
 
-const CONSTANTS: &[(Shape, u32, &[Encoding])] =
+const CONSTANTS: &[Pattern<Shape>] =
     &[(Shape::SetType, constant::SET_TYPE, &[Fixed]), (Shape::Integer, constant::INTEGER, &[Variable(8)])];
 
-/// The shortcuts of one kind of block, by abbreviation id.
-#[derive(Debug, Default)]
-pub struct Shortcuts([Shortcut; 32]);
+pub fn of_functions(info: &BlockInfo) -> Shortcuts {
+    Shortcuts::new(info, block::FUNCTION, Shape::Plain, INSTRUCTIONS)
+}
 
-impl Shortcuts {
-    pub fn of_functions(info: &BlockInfo) -> Self {
-        Self::new(info, block::FUNCTION, INSTRUCTIONS)
-    }
-
-    pub fn of_constants(info: &BlockInfo) -> Self {
-        Self::new(info, block::CONSTANTS, CONSTANTS)
-    }
-
-    fn new(info: &BlockInfo, block: u32, patterns: &[(Shape, u32, &[Encoding])]) -> Self {
-        let mut shortcuts = Self::default();
-        shortcuts.0[PLAIN_RECORD as usize].0 = Shape::Plain;
-        for (id, abbreviation) in info.abbreviations(block) {
-            let found = patterns
-                .iter()
-                .find_map(|&(shape, code, pattern)| Some((shape, abbreviation.matches(code, pattern)?)));
-            if let Some(slot) = shortcuts.0.get_mut(id) {
-                *slot = found.unwrap_or_default();
-            }
-        }
-        shortcuts
-    }
-
-    #[inline(always)]
-    pub fn get(&self, id: u64) -> &Shortcut {
-        // The first ids are no abbreviations.
-        self.0.get(id as usize).unwrap_or(&self.0[0])
-    }
+pub fn of_constants(info: &BlockInfo) -> Shortcuts {
+    Shortcuts::new(info, block::CONSTANTS, Shape::Plain, CONSTANTS)
 }
 
 impl Body<'_> {
-    /// Reads the instructions that come next, as long as they have shortcuts.
+    /// Reads the instructions that come next, as long as they have shortcuts or no abbreviation.
     #[inline(never)]
     pub fn short_instructions(&mut self, block: &mut Block, record: &mut Record) -> Result<()> {
         let shortcuts = &self.bitcode.instruction_shortcuts;

@@ -10,11 +10,13 @@
 mod abbreviation;
 mod bits;
 mod record;
+mod shortcuts;
 
 pub use abbreviation::Encoding;
 use abbreviation::{Abbreviation, Tail};
 pub use bits::{Cursor, Width, Window};
 pub use record::{Operands, Record, signed, text, too_short};
+pub use shortcuts::{Pattern, Shortcuts};
 
 use crate::error::{Error, Result, error};
 use crate::ir::build::limits::MAX_ABBREVIATION_FIELDS;

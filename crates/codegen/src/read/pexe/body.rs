@@ -1,6 +1,7 @@
 //! A function's block: its constants, and the numbering of its values.
 
 use super::codes::{block, constant, inst};
+use super::shortcuts::Shape;
 use super::{Pexe, check_addressable};
 use crate::error::Result;
 use crate::ir::build::Builder;
@@ -68,6 +69,7 @@ impl Body<'_> {
         self.started_blocks = 0;
         let mut entries = Block::enter(data, bodies[index], info);
         loop {
+            self.short_records(&mut entries, record)?;
             match entries.next(record)? {
                 Entry::End => return self.builder.finish(function),
                 Entry::Block(nested) => match nested.id {
@@ -75,16 +77,21 @@ impl Body<'_> {
                     block::NAMES => {}
                     _ => return Err(damaged("a block does not belong in a function")),
                 },
-                Entry::Record => match (record.code(), record.operands()) {
-                    (inst::BLOCK_COUNT, &[count]) => self.declare_blocks(count)?,
-                    (inst::FORWARD_TYPE, &[id, ty]) => {
-                        self.stand_in(id as u32 as usize, self.pexe.types.value(ty)?)?;
-                    }
-                    (code, operands) => {
-                        self.begin_instruction()?;
-                        self.instruction(code, operands)?;
-                    }
-                },
+                Entry::Record => self.record(record)?,
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub fn record(&mut self, record: &Record) -> Result<()> {
+        match (record.code(), record.operands()) {
+            (inst::BLOCK_COUNT, &[count]) => self.declare_blocks(count),
+            (inst::FORWARD_TYPE, &[id, ty]) => {
+                self.stand_in(id as u32 as usize, self.pexe.types.value(ty)?).map(drop)
+            }
+            (code, operands) => {
+                self.begin_instruction()?;
+                self.instruction(code, operands)
             }
         }
     }
@@ -100,7 +107,7 @@ impl Body<'_> {
     }
 
     #[inline(always)]
-    fn begin_instruction(&mut self) -> Result<()> {
+    pub fn begin_instruction(&mut self) -> Result<()> {
         if self.builder.open_block() == ir::Block::NONE {
             if self.started_blocks == self.builder.function().blocks.len() {
                 return Err(damaged("an instruction follows the last block"));
@@ -113,7 +120,20 @@ impl Body<'_> {
 
     fn read_constants(&mut self, mut block: Block, record: &mut Record) -> Result<()> {
         let mut ty = Type::VOID;
-        while block.next_record(record)? {
+        loop {
+            let (id, mut bits) = block.window();
+            let encoded = bits.variable::<8>();
+            if matches!(self.pexe.constant_shortcuts.get(id).0, Shape::Integer)
+                && ty.is_int()
+                && block.advance(bits)
+            {
+                let value = self.builder.scalar(ty, signed(encoded));
+                self.define(value)?;
+                continue;
+            }
+            if !block.next_record(record)? {
+                return Ok(());
+            }
             let value = match (record.code(), record.operands()) {
                 (constant::SET_TYPE, &[id]) => {
                     ty = self.pexe.types.value(id)?;
@@ -126,7 +146,6 @@ impl Body<'_> {
             };
             self.define(value)?;
         }
-        Ok(())
     }
 
     /// Gives `value` the next number.

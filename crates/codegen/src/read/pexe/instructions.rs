@@ -70,19 +70,40 @@ fn call_flags(convention: u64) -> Result<CallFlags> {
 
 impl Body<'_> {
     #[inline(always)]
+    pub fn binary(&mut self, [a, b, operator]: [u64; 3]) -> Result<()> {
+        let (a, b) = (self.value(a)?, self.value(b)?);
+        let op = binary_operator(operator, self.builder.ty(a)).ok_or_else(malformed)?;
+        let result = self.builder.binary(op, a, b, Flags::NONE)?;
+        self.define(result)
+    }
+
+    #[inline(always)]
+    pub fn cast(&mut self, [value, ty, operator]: [u64; 3]) -> Result<()> {
+        let (value, cast) = (self.value(value)?, cast(operator).ok_or_else(malformed)?);
+        let result = self.builder.cast(cast, value, self.pexe.types.value(ty)?, Flags::NONE)?;
+        self.define(result)
+    }
+
+    #[inline(always)]
+    pub fn load(&mut self, [address, align, ty]: [u64; 3]) -> Result<()> {
+        let address = self.address(address)?;
+        let result = self.builder.load(self.pexe.types.value(ty)?, address, access(align)?)?;
+        self.define(result)
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, [address, value, align]: [u64; 3]) -> Result<()> {
+        let (address, value) = (self.address(address)?, self.value(value)?);
+        self.builder.store(address, value, access(align)?)
+    }
+
+    #[inline(always)]
     pub fn instruction(&mut self, code: u32, operands: &[u64]) -> Result<()> {
         let (types, none) = (&self.pexe.types, Flags::NONE);
         let result = match (code, operands) {
             // Early writers add flags, which the format then dropped.
-            (inst::BINARY, &[a, b, operator] | &[a, b, operator, _]) => {
-                let (a, b) = (self.value(a)?, self.value(b)?);
-                let op = binary_operator(operator, self.builder.ty(a)).ok_or_else(malformed)?;
-                self.builder.binary(op, a, b, none)?
-            }
-            (inst::CAST, &[value, ty, operator]) => {
-                let value = self.value(value)?;
-                self.builder.cast(cast(operator).ok_or_else(malformed)?, value, types.value(ty)?, none)?
-            }
+            (inst::BINARY, &[a, b, operator] | &[a, b, operator, _]) => return self.binary([a, b, operator]),
+            (inst::CAST, &[value, ty, operator]) => return self.cast([value, ty, operator]),
             (inst::COMPARE, &[a, b, condition]) => {
                 let (a, b) = (self.value(a)?, self.value(b)?);
                 self.builder.compare(predicate(condition).ok_or_else(malformed)?, a, b, none)?
@@ -99,14 +120,8 @@ impl Body<'_> {
                 let (vector, value, lane) = (self.value(vector)?, self.value(value)?, self.value(lane)?);
                 self.builder.insert_lane(vector, value, lane)?
             }
-            (inst::LOAD, &[address, align, ty]) => {
-                let address = self.address(address)?;
-                self.builder.load(types.value(ty)?, address, access(align)?)?
-            }
-            (inst::STORE, &[address, value, align]) => {
-                let (address, value) = (self.address(address)?, self.value(value)?);
-                return self.builder.store(address, value, access(align)?);
-            }
+            (inst::LOAD, &[address, align, ty]) => return self.load([address, align, ty]),
+            (inst::STORE, &[address, value, align]) => return self.store([address, value, align]),
             (inst::ALLOCA, &[size, align]) => self.alloca(size, align)?,
             (inst::PHI, &[ty, ref entries @ ..]) => self.phi(types.value(ty)?, entries)?,
             (inst::CALL, &[convention, callee, ref arguments @ ..]) => {

@@ -12,6 +12,7 @@ mod codes;
 mod instructions;
 mod intrinsics;
 mod module;
+mod shortcuts;
 mod types;
 mod variables;
 
@@ -48,6 +49,8 @@ pub fn read<'a>(input: &'a [u8], layout: &str) -> Result<Header<'a>> {
 struct Pexe<'a> {
     data: &'a [u8],
     info: BlockInfo,
+    instruction_shortcuts: shortcuts::Shortcuts,
+    constant_shortcuts: shortcuts::Shortcuts,
     types: types::TypeTable,
     functions: Vec<Callee>,
     declarations: Declarations,

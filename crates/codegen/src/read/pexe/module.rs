@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::codes::{block, module as code, name};
 use super::intrinsics::Intrinsic;
 use super::types::TypeTable;
-use super::{Callee, Pexe, variables};
+use super::{Callee, Pexe, shortcuts, variables};
 use crate::error::{Result, bail, error};
 use crate::ir::build::{
     Constants, FunctionAttributes, FunctionDeclaration, Global, InputLinkage, ModuleBuilder, parse_layout,
@@ -149,5 +149,19 @@ pub fn read<'a>(data: &'a [u8], extent: Extent, layout: &str) -> Result<(Module,
         variables::read(Block::enter(data, extent, &info), record, &mut builder, &mut names, &functions)?;
     }
     let (module, declarations) = builder.finish(&Constants::default()).map_err(|(_, error)| error)?;
-    Ok((module, Pexe { data, info, types, functions, declarations, bodies }))
+    let (instruction_shortcuts, constant_shortcuts) =
+        (shortcuts::of_functions(&info), shortcuts::of_constants(&info));
+    Ok((
+        module,
+        Pexe {
+            data,
+            info,
+            instruction_shortcuts,
+            constant_shortcuts,
+            types,
+            functions,
+            declarations,
+            bodies,
+        },
+    ))
 }

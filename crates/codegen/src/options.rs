@@ -3,6 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::regalloc::{Allocator, Checker};
+use crate::revise::{self, Reviser};
+
 /// How much work goes into each function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -75,7 +78,9 @@ pub struct Options {
     pub(crate) externalize: bool,
     pub(crate) prefix: String,
     pub(crate) block_profile: bool,
-    pub(crate) check_allocation: bool,
+    // The methods that ask for these two name their code, so that a program without such a call does not link it.
+    pub(crate) checker: Option<Checker>,
+    pub(crate) reviser: Option<Reviser>,
     pub(crate) timing: bool,
     pub(crate) progress: Option<Progress>,
     pub(crate) observer: Option<Arc<dyn crate::observer::Observer>>,
@@ -194,12 +199,12 @@ impl Options {
 
     /// Puts the functions in a random order.
     pub fn reorder_functions(self, reorder_functions: bool) -> Self {
-        Self { reorder_functions, ..self }
+        Self { reorder_functions, reviser: Some(revise::apply), ..self }
     }
 
     /// Puts the variables that name no section in a random order.
     pub fn reorder_variables(self, reorder_variables: bool) -> Self {
-        Self { reorder_variables, ..self }
+        Self { reorder_variables, reviser: Some(revise::apply), ..self }
     }
 
     /// Defines only what the list has, and leaves the rest to another object. It implies
@@ -209,33 +214,33 @@ impl Options {
     /// [`function_names`](crate::function_names), a half-open range `X:Y` of numbers, of which one end may be missing,
     /// or `:` for the whole module. A leading `-` excludes, and exclusions alone start from the whole module.
     pub fn translate_only(self, list: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { translate_only: strings(list), ..self }
+        Self { translate_only: strings(list), reviser: Some(revise::apply), ..self }
     }
 
     /// Translates these functions with [`Recipe::O2`], whatever the recipe. The list is like that of
     /// [`translate_only`](Self::translate_only).
     pub fn force_o2(self, list: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { force_o2: strings(list), ..self }
+        Self { force_o2: strings(list), reviser: Some(revise::apply), ..self }
     }
 
     /// Makes internal and private definitions global, with hidden visibility.
     pub fn externalize(self, externalize: bool) -> Self {
-        Self { externalize, ..self }
+        Self { externalize, reviser: Some(revise::apply), ..self }
     }
 
     /// Puts `prefix` before the name of everything that the module defines.
     pub fn prefix(self, prefix: impl Into<String>) -> Self {
-        Self { prefix: prefix.into(), ..self }
+        Self { prefix: prefix.into(), reviser: Some(revise::apply), ..self }
     }
 
     /// Makes the code count the runs of each block, and adds a destructor that prints them to standard error.
     pub fn block_profile(self, block_profile: bool) -> Self {
-        Self { block_profile, ..self }
+        Self { block_profile, reviser: Some(revise::apply), ..self }
     }
 
     /// Proves each function's register allocation right, which is slow.
     pub fn check_allocation(self, check_allocation: bool) -> Self {
-        Self { check_allocation, ..self }
+        Self { checker: check_allocation.then_some(Allocator::check), ..self }
     }
 
     /// Measures how long each stage of the translation takes.

@@ -54,6 +54,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Starts `block` with all that it had but its terminator, which is returned.
+    #[inline(never)]
     pub fn reopen(&mut self, block: Block) -> Inst {
         let old = self.begin(block);
         let terminator = *self.function.terminator(block);
@@ -76,6 +77,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Schedules a new instruction.
+    #[inline(never)]
     pub fn push(&mut self, inst: Inst) -> Value {
         self.function.adjust_uses(&inst, 1);
         self.function.ops.insert(inst.op);
@@ -105,15 +107,18 @@ impl<'a> Editor<'a> {
         self.end();
     }
 
+    #[inline(never)]
     pub fn jump(&mut self, to: Block) {
         self.terminate(Inst::nullary(Op::Jump, Type::VOID), [Edge::to(to)]);
     }
 
+    #[inline(never)]
     pub fn branch(&mut self, condition: Value, taken: Edge, other: Edge) {
         self.terminate(Inst::unary(Op::Branch, Type::VOID, condition), [taken, other]);
     }
 
     /// The constant `bits` as a scalar, or in every lane of a vector.
+    #[inline(never)]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let scalar = self.function.constant(ty.scalar(), bits);
         if !ty.is_vector() {
@@ -125,11 +130,13 @@ impl<'a> Editor<'a> {
     }
 
     /// An operation whose result has the type of `a`.
+    #[inline(never)]
     pub fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
         self.push(Inst::binary(op, self.function.ty(a), a, b))
     }
 
     /// An arithmetic operation of `a` and a constant; `a` itself where the constant is a zero that does nothing.
+    #[inline(never)]
     pub fn with_constant(&mut self, op: Op, a: Value, bits: u64) -> Value {
         if bits == 0 && !matches!(op, Op::And | Op::Mul) {
             return a;
@@ -138,17 +145,20 @@ impl<'a> Editor<'a> {
         self.binary(op, a, constant)
     }
 
+    #[inline(never)]
     pub fn compare(&mut self, cond: IntCond, a: Value, b: Value) -> Value {
         let ty = Type::I1.with_lanes(self.function.ty(a).lanes());
         self.push(Inst::binary(Op::ICmp, ty, a, b).aux(cond as u8))
     }
 
+    #[inline(never)]
     pub fn compare_with(&mut self, cond: IntCond, a: Value, bits: u64) -> Value {
         let constant = self.constant(self.function.ty(a), bits);
         self.compare(cond, a, constant)
     }
 
     /// The integer `value` truncated or extended to `ty`.
+    #[inline(never)]
     pub fn resize(&mut self, value: Value, ty: Type, signed: bool) -> Value {
         let op = match self.function.ty(value).bits().cmp(&ty.bits()) {
             std::cmp::Ordering::Equal => return value,
@@ -160,6 +170,7 @@ impl<'a> Editor<'a> {
     }
 
     /// The address `bytes` beyond `address`.
+    #[inline(never)]
     pub fn offset(&mut self, address: Value, bytes: i32) -> Value {
         if bytes == 0 {
             return address;

@@ -190,7 +190,7 @@ impl Function {
     }
 
     /// The scalar constant `bits`, cut to the width of `ty`; or zero of any type.
-    #[inline]
+    #[inline(never)]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let bits = bits & ty.mask();
         *self.constants.entry((ty, bits)).or_insert_with(|| {

@@ -121,3 +121,11 @@ pub fn refill<T: Clone>(table: &mut Vec<T>, len: usize, value: T) {
     table.clear();
     table.resize(len, value);
 }
+
+/// A stable sort, for where it is rare or short. All such share one copy of the algorithm, which is large.
+pub fn sort_by_number<T: Clone>(items: &mut [T], key: impl Fn(&T) -> u64) {
+    let mut order: Vec<_> = items.iter().map(key).zip(0usize..).collect();
+    order.sort_unstable();
+    let old = items.to_vec();
+    items.iter_mut().zip(order).for_each(|(item, (_, index))| *item = old[index].clone());
+}

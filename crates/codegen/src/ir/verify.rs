@@ -5,6 +5,8 @@
 //! those in phis, which are checked last. An instruction gets its `block` only when it is met: so the `block`
 //! of an operand tells at once whether it floats, came earlier in this block, or needs a closer look.
 
+use std::collections::BinaryHeap;
+
 use super::{
     Block, CallFlags, CallSite, Cfg, Dominators, Function, Inst, Module, Op, OpSet, Operands, Span, Value,
     refill, shorten_aliases,
@@ -174,9 +176,8 @@ impl Verifier {
             self.cases.sort_unstable();
             self.cases.windows(2).any(|pair| pair[0] == pair[1])
         } else {
-            let mut words: Vec<_> = cases.iter().map(|&case| significant_words(function, case)).collect();
-            words.sort_unstable();
-            words.windows(2).any(|pair| pair[0] == pair[1])
+            let words: BinaryHeap<_> = cases.iter().map(|&case| significant_words(function, case)).collect();
+            words.into_sorted_vec().windows(2).any(|pair| pair[0] == pair[1])
         };
         if repeats {
             return Err(invalid("`switch` has the same case twice", switch));

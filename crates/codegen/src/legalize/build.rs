@@ -23,6 +23,7 @@ pub struct Loop<const N: usize> {
     pub variables: [Value; N],
 }
 
+// Rules call these from some thousand places, so copies of them would be a large part of the library.
 impl Rewriter<'_> {
     #[inline]
     pub(super) fn ty(&self, value: Value) -> Type {
@@ -30,7 +31,7 @@ impl Rewriter<'_> {
     }
 
     /// Schedules an instruction that is known to be legal.
-    #[inline]
+    #[inline(never)]
     pub(super) fn push(&mut self, inst: Inst) -> Value {
         let value = self.f.add(Inst { block: self.block, location: self.location, uses: 0, ..inst });
         self.buffers.schedule.push(value);
@@ -38,7 +39,7 @@ impl Rewriter<'_> {
     }
 
     /// As [`Self::push`], unless a rule has just made the same value in this block.
-    #[inline]
+    #[inline(never)]
     pub(super) fn push_once(&mut self, inst: Inst) -> Value {
         if !inst.op.is_pure() {
             return self.push(inst);
@@ -63,6 +64,7 @@ impl Rewriter<'_> {
     }
 
     /// As [`Self::push`], with further results of these types.
+    #[inline(never)]
     pub(super) fn push_with_extras(&mut self, inst: Inst, extras: &[Type]) -> Value {
         let value = self.push(inst);
         for &ty in extras {
@@ -77,20 +79,24 @@ impl Rewriter<'_> {
         self.f.add(Inst::binary(Op::Extra, ty, value, number))
     }
 
+    #[inline(never)]
     pub(super) fn supports(&mut self, query: Query) -> bool {
         self.rules.supports(query, self.target)
     }
 
     /// Whether the target has `op` from `from` to `ty`.
+    #[inline(never)]
     pub(super) fn converts(&mut self, op: Op, ty: Type, from: Type) -> bool {
         self.supports(Query { op, ty, from, aux: 0, form: Form::NONE })
     }
 
     /// Whether the target has `op` on `ty`.
+    #[inline(never)]
     pub(super) fn has(&mut self, op: Op, ty: Type) -> bool {
         self.converts(op, ty, ty)
     }
 
+    #[inline(never)]
     pub(super) fn list(&mut self, items: &[Value]) -> Span {
         Span::append(&mut self.f.lists, items.iter().copied())
     }
@@ -117,6 +123,15 @@ impl Rewriter<'_> {
         count: u32,
         mut make: impl FnMut(&mut Self, u32) -> Option<Value>,
     ) -> Option<Span> {
+        self.fill_list(count, &mut make)
+    }
+
+    #[inline(never)]
+    fn fill_list(
+        &mut self,
+        count: u32,
+        make: &mut dyn FnMut(&mut Self, u32) -> Option<Value>,
+    ) -> Option<Span> {
         let list = Span::append(&mut self.f.lists, std::iter::repeat_n(Value(0), count as usize));
         for index in 0..count {
             let value = make(self, index)?;
@@ -131,6 +146,16 @@ impl Rewriter<'_> {
         inst: Inst,
         ty: Type,
         mut change: impl FnMut(&mut Self, Value) -> Value,
+    ) -> Inst {
+        self.change_operands(inst, ty, &mut change)
+    }
+
+    #[inline(never)]
+    fn change_operands(
+        &mut self,
+        inst: Inst,
+        ty: Type,
+        change: &mut dyn FnMut(&mut Self, Value) -> Value,
     ) -> Inst {
         let mut args = inst.args;
         if inst.op.operands() == Operands::List {
@@ -147,15 +172,18 @@ impl Rewriter<'_> {
         Inst { ty, args, ..inst }
     }
 
+    #[inline(never)]
     pub(super) fn undef(&mut self, ty: Type) -> Value {
         self.f.add(Inst::nullary(Op::Undef, ty))
     }
 
+    #[inline(never)]
     pub(super) fn zero(&mut self, ty: Type) -> Value {
         self.f.constant(ty, 0)
     }
 
     /// The constant with these low bits in each lane.
+    #[inline(never)]
     pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let scalar = self.f.constant(ty.scalar(), bits);
         self.splat(ty, scalar)
@@ -173,28 +201,34 @@ impl Rewriter<'_> {
         self.splat(ty, scalar)
     }
 
+    #[inline(never)]
     pub(super) fn constant_128(&mut self, ty: Type, bits: u128) -> Value {
         self.constant_from(ty, |index| bits.unbounded_shr(64 * index) as u64)
     }
 
     /// The constant whose lanes have just these bits set.
+    #[inline(never)]
     pub(super) fn bit_range(&mut self, ty: Type, bits: std::ops::Range<u32>) -> Value {
         let below = |limit: u32, index: u32| !u64::MAX.unbounded_shl(limit.saturating_sub(64 * index));
         self.constant_from(ty, |index| below(bits.end, index) & !below(bits.start, index))
     }
 
+    #[inline(never)]
     pub(super) fn all_ones(&mut self, ty: Type) -> Value {
         self.bit_range(ty, 0..ty.bits())
     }
 
+    #[inline(never)]
     pub(super) fn sign_bit(&mut self, ty: Type) -> Value {
         self.bit_range(ty, ty.bits() - 1..ty.bits())
     }
 
+    #[inline(never)]
     pub(super) fn unary(&mut self, op: Op, a: Value) -> Value {
         self.emit(Inst::unary(op, self.ty(a), a))
     }
 
+    #[inline(never)]
     pub(super) fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
         self.emit(Inst::binary(op, self.ty(a), a, b))
     }
@@ -205,74 +239,89 @@ impl Rewriter<'_> {
         self.binary(op, a, b)
     }
 
+    #[inline(never)]
     pub(super) fn funnel(&mut self, op: Op, high: Value, low: Value, count: Value) -> Value {
         self.emit(Inst::new(op, self.ty(high), [high, low, count]))
     }
 
+    #[inline(never)]
     pub(super) fn not(&mut self, a: Value) -> Value {
         let ones = self.all_ones(self.ty(a));
         self.binary(Op::Xor, a, ones)
     }
 
+    #[inline(never)]
     pub(super) fn negate(&mut self, a: Value) -> Value {
         let zero = self.zero(self.ty(a));
         self.binary(Op::Sub, zero, a)
     }
 
     /// All ones if `a` is negative, else 0.
+    #[inline(never)]
     pub(super) fn sign_of(&mut self, a: Value) -> Value {
         self.with_constant(Op::AShr, a, self.ty(a).bits() - 1)
     }
 
     /// `a`, negated if `sign` is all ones rather than 0.
+    #[inline(never)]
     pub(super) fn apply_sign(&mut self, a: Value, sign: Value) -> Value {
         let flipped = self.binary(Op::Xor, a, sign);
         self.binary(Op::Sub, flipped, sign)
     }
 
     /// `low | high << shift`, where no bit is set in both.
+    #[inline(never)]
     pub(super) fn merge_bits(&mut self, low: Value, high: Value, shift: u32) -> Value {
         let high = self.with_constant(Op::Shl, high, shift);
         self.binary(Op::Or, low, high)
     }
 
+    #[inline(never)]
     pub(super) fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
         self.emit(Inst::new(Op::Select, self.ty(a), [condition, a, b]))
     }
 
+    #[inline(never)]
     pub(super) fn icmp(&mut self, cond: IntCond, a: Value, b: Value) -> Value {
         self.emit(Inst::binary(Op::ICmp, Type::I1.with_lanes(self.ty(a).lanes()), a, b).aux(cond as u8))
     }
 
+    #[inline(never)]
     pub(super) fn icmp_with(&mut self, cond: IntCond, a: Value, bits: u64) -> Value {
         let b = self.constant(self.ty(a), bits);
         self.icmp(cond, a, b)
     }
 
+    #[inline(never)]
     pub(super) fn fcmp(&mut self, cond: FloatCond, a: Value, b: Value) -> Value {
         self.emit(Inst::binary(Op::FCmp, Type::I1.with_lanes(self.ty(a).lanes()), a, b).aux(cond as u8))
     }
 
     /// A conversion, or nothing if `a` is a `ty` already.
+    #[inline(never)]
     pub(super) fn cast(&mut self, op: Op, ty: Type, a: Value) -> Value {
         if self.ty(a) == ty { a } else { self.emit(Inst::unary(op, ty, a)) }
     }
 
+    #[inline(never)]
     pub(super) fn bitcast(&mut self, ty: Type, a: Value) -> Value {
         self.cast(Op::Bitcast, ty, a)
     }
 
+    #[inline(never)]
     pub(super) fn as_int(&mut self, a: Value) -> Value {
         self.bitcast(self.ty(a).as_int(), a)
     }
 
     /// Truncates or extends an integer.
+    #[inline(never)]
     pub(super) fn resize(&mut self, ty: Type, a: Value, signed: bool) -> Value {
         let extension = if signed { Op::SExt } else { Op::ZExt };
         self.cast(if ty.bits() < self.ty(a).bits() { Op::Trunc } else { extension }, ty, a)
     }
 
     /// What an atomic operation or a reduction makes of two values.
+    #[inline(never)]
     pub(super) fn combine(&mut self, how: Combine, a: Value, b: Value, flags: Flags) -> Value {
         let ty = self.ty(a);
         if let Some(op) = plain_operation(how) {
@@ -346,11 +395,13 @@ impl Rewriter<'_> {
     }
 
     /// The address of new stack memory.
+    #[inline(never)]
     pub(super) fn new_slot(&mut self, size: u64, align_log2: u8) -> Value {
         self.f.slots.push(Slot { size, align_log2 });
         self.f.add(Inst::unary(Op::Slot, self.pointer, Value::new(self.f.slots.len() - 1)))
     }
 
+    #[inline(never)]
     pub(super) fn scratch(&mut self, kind: Scratch, size: u32) -> Value {
         let address = self.scratch[kind as usize].unwrap_or_else(|| self.new_slot(0, SCRATCH_ALIGN_LOG2));
         self.scratch[kind as usize] = Some(address);

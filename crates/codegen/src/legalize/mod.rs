@@ -260,11 +260,13 @@ impl Rewriter<'_> {
     }
 
     /// Schedules `inst`, or legal instructions that do the same, and gives the result. Operands are no aliases.
+    #[inline(never)]
     fn emit(&mut self, inst: Inst) -> Value {
         self.try_emit(inst).unwrap_or_else(|| self.legalize(inst))
     }
 
     /// As [`Self::emit`], but only if that takes one instruction at most.
+    #[inline(never)]
     fn try_emit(&mut self, inst: Inst) -> Option<Value> {
         if let Some(folded) = self.fold(&inst) {
             return Some(folded);

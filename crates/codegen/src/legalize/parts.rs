@@ -127,6 +127,7 @@ impl Rewriter<'_> {
     }
 
     /// A part of `value`; a register is its own only part. This schedules nothing.
+    #[inline(never)]
     pub(super) fn part(&mut self, value: Value, index: u32) -> Value {
         let inst = self.f[value];
         let repr = self.repr(inst.ty);
@@ -158,6 +159,7 @@ impl Rewriter<'_> {
     }
 
     /// The value of type `ty` that has these parts.
+    #[inline(never)]
     pub(super) fn composite(&mut self, ty: Type, parts: Span) -> Value {
         match self.repr(ty) {
             Repr::Register => self.item(parts, 0),
@@ -166,6 +168,7 @@ impl Rewriter<'_> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn composite_of(&mut self, ty: Type, parts: &[Value]) -> Value {
         let parts = self.list(parts);
         self.composite(ty, parts)
@@ -177,6 +180,7 @@ impl Rewriter<'_> {
         self.composite(ty, parts)
     }
 
+    #[inline(never)]
     pub(super) fn replace_part(&mut self, whole: Value, index: u32, part: Value) -> Value {
         self.map_parts(self.ty(whole), |this, at| if at == index { part } else { this.part(whole, at) })
     }

@@ -4,7 +4,7 @@
 //! The allocator needs SSA, so `t` is spelled as a phi of those copies. They never live at the same time, and so it
 //! treats them as one variable.
 
-use crate::ir::{Block, Cfg, Editor, Function, Inst, Op, Value};
+use crate::ir::{Block, Cfg, Editor, Function, Inst, Op, Value, sort_by_number};
 
 /// Lowers the phis of a legal function, and keeps the use counts current.
 #[cold]
@@ -35,7 +35,7 @@ pub fn copy_early(function: &mut Function, cfg: &Cfg) {
             function.redefine(value, Inst::copy(phi.ty, temporary));
         }
     }
-    copies.sort_unstable();
+    sort_by_number(&mut copies, |copy| copy.0.0.into());
     for &block in cfg.order() {
         let own = &copies[copies.partition_point(|copy| copy.0 < block)..];
         schedule(function, block, own.iter().take_while(|copy| copy.0 == block).map(|copy| copy.1));

@@ -6,7 +6,9 @@
 //! the search has proved make some range checks needless, as does a default that is unreachable.
 
 use super::Context;
-use crate::ir::{Block, Edge, Editor, Function, FunctionFlags, Inst, IntCond, Op, Span, Type, Value};
+use crate::ir::{
+    Block, Edge, Editor, Function, FunctionFlags, Inst, IntCond, Op, Span, Type, Value, sort_by_number,
+};
 
 const MIN_TABLE_RANGES: usize = 4;
 /// The least share of a table's entries that must be cases, in percent; and in a function that is to be small.
@@ -125,7 +127,7 @@ impl Switches {
                 self.ranges.push(Range { low: value, high: value, to: edge.to, weight: weight_of(edge) });
             }
         }
-        self.ranges.sort_unstable_by_key(|range| range.low);
+        sort_by_number(&mut self.ranges, |range| range.low.abs_diff(i64::MIN));
         self.ranges.dedup_by(|next, range| {
             let joins = next.to == range.to && next.low - 1 == range.high;
             if joins {
@@ -266,7 +268,7 @@ impl Switches {
 
     fn test_in_turn(&mut self, editor: &mut Editor, mut search: Search) {
         let mut remaining = self.weight_of(search.clusters);
-        self.clusters[search.clusters.range()].sort_by_key(|cluster| std::cmp::Reverse(cluster.weight));
+        sort_by_number(&mut self.clusters[search.clusters.range()], |cluster| !cluster.weight);
         for index in search.clusters.range() {
             let cluster = self.clusters[index];
             let (low, high) = self.limits(&cluster);

@@ -4,7 +4,7 @@
 //! the blocks that run in every round.
 
 use super::loops::Loops;
-use crate::ir::{Block, Cfg, Dominators, Editor, Function, Inst, Op, Value, refill};
+use crate::ir::{Block, Cfg, Dominators, Editor, Function, Inst, Op, Value, refill, sort_by_number};
 
 const MAX_LOOP_INSTS: usize = 200;
 const MAX_LEVELS: usize = 3;
@@ -19,7 +19,7 @@ struct Body {
 pub struct Hoister {
     /// For each header, all that its loop has, with the inner ones.
     bodies: Vec<Body>,
-    moved: Vec<(Block, u32, Value)>,
+    moved: Vec<(Block, Value)>,
 }
 
 impl Hoister {
@@ -38,20 +38,20 @@ impl Hoister {
                     function[value].block = outside;
                 }
                 if function[value].block != block {
-                    self.moved.push((function[value].block, self.moved.len() as u32, value));
+                    self.moved.push((function[value].block, value));
                 }
             }
             if self.moved.len() > before {
                 function.retain_insts(block, |inst| inst.block == block);
             }
         }
-        self.moved.sort_unstable();
+        sort_by_number(&mut self.moved, |moved| moved.0.0.into());
         let mut editor = Editor::new(function);
         for arrivals in self.moved.chunk_by(|a, b| a.0 == b.0) {
             let old = editor.begin(arrivals[0].0).range();
             let schedule = &mut editor.function.schedule;
             schedule.extend_from_within(old.start..old.end - 1);
-            schedule.extend(arrivals.iter().map(|arrival| arrival.2));
+            schedule.extend(arrivals.iter().map(|arrival| arrival.1));
             schedule.push(schedule[old.end - 1]);
             editor.end();
         }

@@ -32,7 +32,7 @@ struct Checker<'a> {
 }
 
 impl Allocator {
-    pub(super) fn check(&self, mir: &Mir, recipe: Recipe) -> Result<()> {
+    pub fn check(&self, mir: &Mir, recipe: Recipe) -> Result<()> {
         let mut entries: Vec<Option<State>> = vec![None; mir.blocks.len()];
         let mut pending = std::collections::BTreeSet::from([0]);
         entries[0] = Some(State::new());

@@ -1,5 +1,7 @@
 //! The registers of each class that may be allocated, after filters and the frame have taken theirs.
 
+use std::collections::BinaryHeap;
+
 use crate::error::{Error, Result, error};
 use crate::mir::{Bank, Class, ClassInfo, Reg, RegisterFile, Units};
 use crate::options::Options;
@@ -145,8 +147,8 @@ fn named_units(file: &RegisterFile, filter: &[String], class: &ClassInfo) -> Res
         let names_of = |class: &ClassInfo| class.types.iter().copied().map(class_name);
         match class_word {
             Some(word) if !file.classes.iter().flat_map(names_of).any(|name| name == word) => {
-                let mut names: Vec<_> = file.classes.iter().flat_map(names_of).collect();
-                names.sort();
+                let mut names =
+                    BinaryHeap::from_iter(file.classes.iter().flat_map(names_of)).into_sorted_vec();
                 names.dedup();
                 return Err(error!(
                     Options,

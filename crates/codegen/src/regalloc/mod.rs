@@ -82,6 +82,8 @@ impl Allocation {
     }
 }
 
+pub type Checker = fn(&Allocator, &Mir, Recipe) -> Result<()>;
+
 #[derive(Default)]
 pub struct Allocator {
     pub allocation: Allocation,
@@ -130,7 +132,7 @@ impl Allocator {
         if optimizes {
             self.place_spills(mir);
         }
-        if options.check_allocation { self.check(mir, options.recipe) } else { Ok(()) }
+        options.checker.map_or(Ok(()), |check| check(self, mir, options.recipe))
     }
 
     fn plan_and_walk(&mut self, mir: &mut Mir) {

@@ -28,8 +28,8 @@ pub struct Spills {
     pub tentative: Vec<(Value, f32)>,
     pub spares: [Vec<Value>; Class::LIMIT],
     spilled: Vec<Value>,
-    /// By gap and value.
-    at_definition: Vec<(u32, Value)>,
+    /// A gap above a value, sorted.
+    at_definition: Vec<u64>,
     tenancies: Vec<Tenancy>,
     /// For each size, its slots by when they are free again.
     in_use: [BinaryHeap<Reverse<(u32, u32)>>; SIZES],
@@ -92,10 +92,10 @@ impl Allocator {
         for &value in &spills.spilled {
             let life = &lives[value.index()];
             if life.flags.has(LifeFlags::STORED_AT_DEFINITION) && life.first_reg != Reg::NONE {
-                spills.at_definition.push((life.start, value));
+                spills.at_definition.push(u64::from(life.start) << 32 | u64::from(value.0));
             }
         }
-        spills.at_definition.sort_unstable_by_key(|&(gap, value)| u64::from(gap) << 32 | u64::from(value.0));
+        spills.at_definition.sort_unstable();
     }
 
     /// Makes the final list of edits: with the stores at definitions, and without those that they replace.
@@ -108,11 +108,12 @@ impl Allocator {
         merged.clear();
         let mut stores = &spills.at_definition[..];
         let mut store_up_to = |gap: u32, merged: &mut Vec<Edit>| {
-            while let [(before, value), rest @ ..] = stores
-                && *before <= gap
+            while let [store, rest @ ..] = stores
+                && let (before, value) = ((store >> 32) as u32, Value(*store as u32))
+                && before <= gap
             {
                 let from = lives[value.index()].first_reg;
-                merged.push(Edit::new(*before, *value, Reg::NONE, from));
+                merged.push(Edit::new(before, value, Reg::NONE, from));
                 stores = rest;
             }
         };

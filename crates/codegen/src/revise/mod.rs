@@ -8,7 +8,7 @@ mod part;
 mod profile;
 
 use crate::error::Result;
-use crate::ir::{Definition, Function, FunctionFlags, Module};
+use crate::ir::{Definition, Function, FunctionFlags, Module, sort_by_number};
 use crate::options::Options;
 use crate::random::{Purpose, Random};
 use crate::read::{Bodies, BodyReader};
@@ -22,13 +22,17 @@ struct Revision<'a> {
     profile: Option<profile::Profile>,
 }
 
-/// Applies `options` to `module`. Returns what must take the place of `bodies`, if any of them asks for a change.
+/// What must take the place of a module's bodies, if anything.
+type Revised<'a> = Result<Option<Box<dyn Bodies + 'a>>>;
+pub type Reviser = for<'a> fn(&mut Module, &'a dyn Bodies, &Options) -> Revised<'a>;
+
+/// Changes `module` as `options` ask.
 #[inline]
-pub fn run<'a>(
-    module: &mut Module,
-    bodies: &'a dyn Bodies,
-    options: &Options,
-) -> Result<Option<Box<dyn Bodies + 'a>>> {
+pub fn run<'a>(module: &mut Module, bodies: &'a dyn Bodies, options: &Options) -> Revised<'a> {
+    options.reviser.map_or(Ok(None), |revise| revise(module, bodies, options))
+}
+
+pub fn apply<'a>(module: &mut Module, bodies: &'a dyn Bodies, options: &Options) -> Revised<'a> {
     let has_lists = !options.translate_only.is_empty() || !options.force_o2.is_empty();
     let renames = options.externalize || !options.prefix.is_empty();
     if !(has_lists
@@ -64,7 +68,7 @@ impl<'a> Revision<'a> {
         if options.reorder_variables {
             // A program may walk through a section that it has named, so those keep their order.
             let is_placed = |symbol| !original.symbol(symbol).section.is_empty();
-            module.variables.sort_by_key(|variable| is_placed(variable.symbol));
+            sort_by_number(&mut module.variables, |variable| is_placed(variable.symbol).into());
             let free = module.variables.partition_point(|variable| !is_placed(variable.symbol));
             Random::new(options, Purpose::Variables).shuffle(&mut module.variables[..free]);
         }

@@ -3,7 +3,7 @@
 use super::arithmetic::regrouped;
 use super::chunks::MAX_LANES;
 use super::{ANY_LANE, REGISTER_BITS, chunk_type, uniform_constant};
-use crate::ir::{Flags, Inst, IntCond, Op, Type, Value};
+use crate::ir::{Flags, Inst, IntCond, Op, Type, Value, sort_by_number};
 use crate::legalize::rules::query;
 use crate::legalize::{Query, Repr, Rewriter};
 
@@ -181,7 +181,7 @@ impl Rewriter<'_> {
         let mut terms = [(x, y), (y, x)]
             .into_iter()
             .find_map(|(inner, last)| addends(self, inner).map(|[first, second]| [first, second, last]))?;
-        terms.sort_by_key(|&term| uniform_constant(self.f, term) == Some(1));
+        sort_by_number(&mut terms, |&term| (uniform_constant(self.f, term) == Some(1)).into());
         let [a, b, one] = terms;
         let fit = self.unsigned_bits(a).max(self.unsigned_bits(b)) <= to.bits();
         (fit && uniform_constant(self.f, one) == Some(1) && self.has(Op::UAverage, chunk_type(to)))

@@ -128,14 +128,14 @@ impl Emit<'_, X86> {
         offset: Displacement,
     ) {
         let form = operation.form();
-        self.state.tested.0 |= form.changes_flags;
+        self.state.tested.0 |= form.changes_flags as u32;
         if form.is_prefixed | operation.locked {
             self.write_prefixes(operation);
         }
         append(
             &mut self.code.bytes,
             encoding,
-            (fields.0 | form.fields, fields.1),
+            (fields.0 | Fields::from(form.fields), fields.1),
             offset,
             operation.immediate,
         );
@@ -170,7 +170,7 @@ impl Emit<'_, X86> {
         }
         let (reg, rm) = if form.flips { (rm, reg) } else { (reg, rm) };
         encoding.bytes &= !(2 * u32::from(form.flips));
-        let fields = as_reg(reg) & form.reg_mask | as_rm(rm) & form.rm_mask;
+        let fields = as_reg(reg) & Fields::from(form.reg_mask) | as_rm(rm) & Fields::from(form.rm_mask);
         self.write(operation, encoding, (fields, 1), NO_DISPLACEMENT);
     }
 
@@ -220,7 +220,8 @@ impl Emit<'_, X86> {
     #[inline(always)]
     pub(super) fn write_based(&mut self, operation: Operation, reg: u8, address: Fields, offset: i32) {
         let (address, offset_bytes) = fields::displaced(address, offset);
-        let fields = (as_reg(reg) & operation.form().reg_mask | address, fields::count(address));
+        let fields =
+            (as_reg(reg) & Fields::from(operation.form().reg_mask) | address, fields::count(address));
         self.write(operation, operation.encoding(), fields, (offset, offset_bytes));
     }
 
@@ -234,7 +235,8 @@ impl Emit<'_, X86> {
             return;
         }
         let (encoding, (address, offset_bytes)) = (operation.encoding(), self.address_fields(memory));
-        let fields = (as_reg(reg) & operation.form().reg_mask | address, fields::count(address));
+        let fields =
+            (as_reg(reg) & Fields::from(operation.form().reg_mask) | address, fields::count(address));
         if memory.symbol.is_none() {
             return self.write(operation, encoding, fields, (memory.offset, offset_bytes));
         }

@@ -3,7 +3,7 @@
 use super::super::inst::{Operation, Size};
 use super::super::opcodes::{Field, Immediate, Opcode, Row, Style};
 use super::bytes::REX_W;
-use super::fields::{Fields, NEW_BYTE, fields, modrm};
+use super::fields::{NEW_BYTE, fields, modrm};
 
 /// Up to three bytes of an opcode, first lowest, and how many bytes of the immediate follow the address.
 #[derive(Clone, Copy)]
@@ -25,20 +25,20 @@ impl Encoding {
 }
 
 #[derive(Clone, Copy)]
-#[repr(align(64))]
+#[repr(align(32))]
 pub struct Form {
     /// For any immediate, and for one from `least` to `least + range`.
     encodings: [Encoding; 2],
-    least: i32,
-    range: u32,
+    least: i8,
+    range: u8,
     /// The bits of the immediate that are added to the second byte of the opcode.
-    condition_mask: u32,
-    /// What it has whatever the operands are, and what it keeps of those in `reg` and `r/m`.
-    pub fields: Fields,
-    pub reg_mask: Fields,
-    pub rm_mask: Fields,
+    condition_mask: u8,
+    /// The [`Fields`](super::fields::Fields) that it has whatever the operands are, and what it keeps of those in `reg` and `r/m`.
+    pub fields: u16,
+    pub reg_mask: u16,
+    pub rm_mask: u16,
     /// All ones if it changes the flags.
-    pub changes_flags: u32,
+    pub changes_flags: i8,
     /// Whether it has a prefix other than REX.
     pub is_prefixed: bool,
     pub flips: bool,
@@ -67,10 +67,10 @@ impl Form {
             least,
             range,
             condition_mask: if matches!(row.immediate, Immediate::Cond) { 15 } else { 0 },
-            fields: fields(if matches!(size, Size::Quad) { REX_W } else { 0 }, modrm(0, digit, 0), 0),
+            fields: fields(if matches!(size, Size::Quad) { REX_W } else { 0 }, modrm(0, digit, 0), 0) as u16,
             reg_mask,
             rm_mask: kept(row.rm, size),
-            changes_flags: if row.style.has(Style::KEEPS_FLAGS) { 0 } else { u32::MAX },
+            changes_flags: if row.style.has(Style::KEEPS_FLAGS) { 0 } else { -1 },
             is_prefixed: row.prefix != 0 || matches!(size, Size::Word),
             flips: reg_mask != 0 && row.style.has(Style::FLIPS),
             may_be_shorter: reg_mask == 0 && (row.accumulator != 0 || bytes == 0),
@@ -79,8 +79,8 @@ impl Form {
     }
 }
 
-const fn kept(field: Field, size: Size) -> Fields {
-    if matches!((field, size), (Field::Byte, _) | (Field::Int, Size::Byte)) { !0 } else { !NEW_BYTE }
+const fn kept(field: Field, size: Size) -> u16 {
+    if matches!((field, size), (Field::Byte, _) | (Field::Int, Size::Byte)) { !0 } else { !NEW_BYTE as u16 }
 }
 
 static FORMS: [[Form; 4]; Opcode::ROWS.len()] = {
@@ -107,8 +107,11 @@ impl Operation {
     #[inline(always)]
     pub(super) fn encoding(self) -> Encoding {
         let form = self.form();
-        let encoding =
-            form.encodings[usize::from(self.immediate.wrapping_sub(form.least) as u32 <= form.range)];
-        Encoding { bytes: encoding.bytes + ((self.immediate as u32 & form.condition_mask) << 8), ..encoding }
+        let encoding = form.encodings
+            [usize::from(self.immediate.wrapping_sub(form.least.into()) as u32 <= form.range.into())];
+        Encoding {
+            bytes: encoding.bytes + (u32::from(self.immediate as u8 & form.condition_mask) << 8),
+            ..encoding
+        }
     }
 }

@@ -51,7 +51,7 @@ impl Select<'_, X86> {
         let Some(constant) = constant else {
             let (cond, a, b) = if self.commuted(a, b).0 == a { (cond, a, b) } else { (cond.swapped(), b, a) };
             let source = self.exact_source(b, size);
-            self.put(Opcode::Cmp.sized(size), &[self.addressable(read(a), size)], source);
+            self.put_inline(Opcode::Cmp.sized(size), &[self.addressable(read(a), size)], source);
             return Cond::of(cond);
         };
         match (cond, constant) {
@@ -77,7 +77,7 @@ impl Select<'_, X86> {
             let wide = self.computed(extend, Type::I32, source);
             self.put(Opcode::CmpImmediate.with(constant), &[], read(wide));
         } else {
-            self.put(Opcode::CmpImmediate.sized(size).with(constant), &[], source);
+            self.put_inline(Opcode::CmpImmediate.sized(size).with(constant), &[], source);
         }
         Cond::of(cond)
     }

@@ -35,7 +35,7 @@ impl Select<'_, X86> {
             }
             _ => float_load(ty).into(),
         };
-        self.put(operation, &[write(value)], memory);
+        self.put_inline(operation, &[write(value)], memory);
     }
 
     #[inline]
@@ -59,11 +59,11 @@ impl Select<'_, X86> {
         if ty.total_bits() <= self.target.word().bits()
             && let Some(constant) = self.immediate(value)
         {
-            return self.put(Opcode::MovImmediate.sized(size).with(constant), &[], memory);
+            return self.put_inline(Opcode::MovImmediate.sized(size).with(constant), &[], memory);
         }
         let opcode = match ty {
             _ if ty.is_int() => {
-                return self.put(
+                return self.put_inline(
                     Opcode::MovStore.sized(size),
                     &[self.addressable(read(value), size)],
                     memory,

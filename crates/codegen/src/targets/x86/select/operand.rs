@@ -89,6 +89,22 @@ impl Select<'_, X86> {
         leading: &[Operand; N],
         source: impl Into<Source>,
     ) {
+        self.put_apart(operation.into(), leading, source.into());
+    }
+
+    #[inline(never)]
+    fn put_apart<const N: usize>(&mut self, operation: Operation, leading: &[Operand; N], source: Source) {
+        self.put_inline(operation, leading, source);
+    }
+
+    /// As [`Self::put`], for the most frequent instructions, where a copy of this code is worth its size.
+    #[inline(always)]
+    pub(super) fn put_inline<const N: usize>(
+        &mut self,
+        operation: impl Into<Operation>,
+        leading: &[Operand; N],
+        source: impl Into<Source>,
+    ) {
         let (operation, source) = (operation.into(), source.into());
         let traits = operation.opcode.row().traits.without(Traits::COMMUTES.when(source.is_memory()));
         self.put_as(Instruction::Plain(operation, source.rm), traits, leading, source);

@@ -1,11 +1,12 @@
 //! Pexes: their language, the runtime, `subzero link` and `subzero run`.
 
 mod programs;
+mod stream;
 mod writer;
 
 use libtest_mimic::Trial;
 use subzero_codegen::jit::Jit;
-use subzero_codegen::{ErrorKind, Options, Recipe, translate};
+use subzero_codegen::{ErrorKind, Options, Output, Recipe, translate};
 use writer::Type::{I32, I64, Void};
 use writer::{Body, Field, Operator, Part, Pexe, Value};
 
@@ -19,6 +20,7 @@ pub fn tests() -> Vec<Trial> {
     tests.extend(on_host(
         "pexe",
         cases![
+            abbreviations_change_nothing,
             run_passes_arguments_and_status,
             browser_interfaces_get_a_message,
             commands_refuse_what_cannot_work,
@@ -31,7 +33,7 @@ pub fn tests() -> Vec<Trial> {
 }
 
 fn executables_work(workspace: &Workspace) -> Outcome {
-    workspace.write("all.pexe", programs::everything())?;
+    workspace.write("all.pexe", programs::everything(true))?;
     let target = workspace.target;
     for recipe in RECIPES {
         workspace
@@ -47,6 +49,14 @@ fn executables_work(workspace: &Workspace) -> Outcome {
             ensure!(matches!(&*signal, "ILL\n" | "TRAP\n"), "division {count} at {recipe} gave: {signal}");
         }
     }
+    Ok(())
+}
+
+fn abbreviations_change_nothing(_: &Workspace) -> Outcome {
+    let [plain, short] = [false, true].map(programs::everything);
+    ensure!(short.len() < plain.len(), "no record is abbreviated");
+    let object = |pexe: &[u8]| translate(pexe, &Options::new()).map(Output::into_bytes);
+    ensure!(object(&plain)? == object(&short)?, "the objects differ");
     Ok(())
 }
 
@@ -157,7 +167,7 @@ fn invalid_pexes_are_refused(_: &Workspace) -> Outcome {
 
 fn damaged_pexes_cause_no_panic(_: &Workspace) -> Outcome {
     const ROUNDS: usize = 1000;
-    let (whole, mut random) = (programs::everything(), fastrand::Rng::with_seed(1));
+    let (whole, mut random) = (programs::everything(true), fastrand::Rng::with_seed(1));
     for len in (4..whole.len()).step_by(13) {
         ensure!(translate(&whole[..len], &Options::new()).is_err(), "the first {len} bytes were accepted");
     }

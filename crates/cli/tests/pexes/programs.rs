@@ -311,8 +311,9 @@ impl Program {
 pub const DIVISIONS: usize = 3;
 
 /// Checks the language and the runtime, then prints `done`. With 1 to [`DIVISIONS`] arguments, it only traps.
-pub fn everything() -> Vec<u8> {
+pub fn everything(abbreviates: bool) -> Vec<u8> {
     let mut program = Program::new();
+    program.pexe.abbreviates = abbreviates;
     program.divisions();
     program.addresses();
     program.control();

@@ -1,4 +1,4 @@
-//! Writes small pexes, without abbreviations.
+//! Writes small pexes.
 
 /// An entry of the table of types, which is the same in every pexe.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,6 +47,9 @@ pub enum Field {
     Absolute(Value),
 }
 
+use super::stream::Encoding::{Fixed, Variable};
+use super::stream::{Abbreviation, Stream};
+
 use Field::{Absolute, Incoming, Number, Relative};
 
 impl From<Type> for Field {
@@ -64,6 +67,7 @@ pub enum Part {
 
 #[derive(Default)]
 pub struct Pexe {
+    pub abbreviates: bool,
     /// The name, the result and parameters, and the body.
     functions: Vec<(&'static str, Vec<Type>, Option<Body>)>,
     variables: Vec<Vec<Part>>,
@@ -224,6 +228,15 @@ impl Body {
     }
 }
 
+/// Those that real pexes have for integers, loads, stores, binary operators and casts.
+const ABBREVIATIONS: &[Abbreviation] = &[
+    (11, 4, &[Variable(8)]),
+    (12, 20, &[Variable(6), Variable(4), Variable(4)]),
+    (12, 24, &[Variable(6), Variable(6), Variable(4)]),
+    (12, 2, &[Variable(6), Variable(6), Fixed(4)]),
+    (12, 3, &[Variable(6), Fixed(7), Fixed(4)]),
+];
+
 impl Pexe {
     /// `signature` is the result, then the parameters. The name may be empty.
     pub fn function(&mut self, name: &'static str, signature: &[Type], body: Option<Body>) -> Value {
@@ -252,9 +265,12 @@ impl Pexe {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut stream = Stream { bytes: b"PEXE\x01\0\x08\0\x11\0\x04\0\x02\0\0\0".to_vec(), spare_bits: 0 };
+        let mut stream = Stream::after(b"PEXE\x01\0\x08\0\x11\0\x04\0\x02\0\0\0");
         stream.block(8, |stream| {
             stream.record([1, 1]);
+            if self.abbreviates {
+                stream.define(ABBREVIATIONS);
+            }
             stream.block(17, |stream| {
                 stream.record([1, (TYPE_RECORDS.len() + self.functions.len()) as u64]);
                 TYPE_RECORDS.iter().for_each(|record| stream.record(record.iter().copied()));
@@ -319,63 +335,5 @@ impl Pexe {
                 Absolute(value) => id(value),
             })));
         }
-    }
-}
-
-/// A bitstream whose abbreviation ids have 2 bits everywhere.
-struct Stream {
-    bytes: Vec<u8>,
-    /// Of the last byte.
-    spare_bits: u32,
-}
-
-impl Stream {
-    fn fixed(&mut self, width: u32, number: u64) {
-        for bit in 0..width {
-            if self.spare_bits == 0 {
-                self.bytes.push(0);
-                self.spare_bits = 8;
-            }
-            *self.bytes.last_mut().expect("a byte") |= ((number >> bit & 1) as u8) << (8 - self.spare_bits);
-            self.spare_bits -= 1;
-        }
-    }
-
-    fn variable(&mut self, width: u32, mut number: u64) {
-        loop {
-            self.fixed(width - 1, number);
-            number >>= width - 1;
-            self.fixed(1, (number != 0).into());
-            if number == 0 {
-                return;
-            }
-        }
-    }
-
-    fn align(&mut self) {
-        self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
-        self.spare_bits = 0;
-    }
-
-    /// Writes a code and its operands.
-    fn record(&mut self, numbers: impl IntoIterator<Item = u64>) {
-        let mut numbers = Vec::from_iter(numbers);
-        numbers.insert(1, numbers.len() as u64 - 1);
-        self.fixed(2, 3);
-        numbers.into_iter().for_each(|number| self.variable(6, number));
-    }
-
-    fn block(&mut self, id: u64, contents: impl FnOnce(&mut Self)) {
-        self.fixed(2, 1);
-        self.variable(8, id);
-        self.variable(4, 2);
-        self.align();
-        self.fixed(32, 0);
-        let start = self.bytes.len();
-        contents(self);
-        self.fixed(2, 0);
-        self.align();
-        let words = (self.bytes.len() - start) as u32 / 4;
-        self.bytes[start - 4..start].copy_from_slice(&words.to_le_bytes());
     }
 }

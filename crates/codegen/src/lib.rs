@@ -13,7 +13,12 @@
 
 #![cfg_attr(
     not(all(feature = "default", feature = "inspect")),
-    allow(dead_code, unused_imports, reason = "each feature uses only a part of the shared code")
+    allow(
+        dead_code,
+        unused_imports,
+        unused_macros,
+        reason = "each feature uses only a part of the shared code"
+    )
 )]
 
 #[cfg(feature = "builder")]

@@ -56,7 +56,8 @@ pub fn mutate_bits(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> 
 }
 
 fn options(choice: u8) -> Options {
-    let [is_quick, is_text, is_static, has_sections, is_unusual] = [3, 4, 5, 6, 7].map(|bit| choice >> bit & 1 != 0);
+    let [is_quick, is_text, is_static, has_sections, is_unusual] =
+        [3, 4, 5, 6, 7].map(|bit| choice >> bit & 1 != 0);
     let options = Options::new()
         .threads(0)
         .check_allocation(true)

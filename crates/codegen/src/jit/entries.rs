@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::linking::{Linking, STUB_BYTES};
-use super::memory::{Memory, Reach, Sealed, page_size};
+use super::memory::{Memory, Sealed, page_size};
 use crate::error::Result;
 
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ impl Entries {
             return Ok(entry);
         }
         let page = page_size();
-        let pages = memory.allocate(2 * page, page, Reach::Anywhere)?;
+        let pages = memory.allocate(2 * page, page)?;
         let start = pages.start();
         let entries = (0..page / STUB_BYTES).map(|index| Entry {
             stub: start + index * STUB_BYTES,

@@ -10,7 +10,7 @@ use object::elf::{self, SectionType};
 
 use super::layout::{Binding, Layout, loaded};
 use super::linking::Linking;
-use super::memory::{Memory, Reach, Sealed, page_size};
+use super::memory::{Memory, Sealed, page_size};
 use super::names::{Bound, Export};
 use super::thread_locals::{Block, Descriptor};
 use crate::error::Result;
@@ -50,8 +50,7 @@ impl Image {
         perf_map: Option<&mut Vec<u8>>,
     ) -> Result<Self> {
         let layout = Layout::new(object, linking, &bound.bindings, page_size())?;
-        let reach = if module.types.layout.pointer_bits < usize::BITS { Reach::Low } else { Reach::Anywhere };
-        let pages = memory.allocate(layout.size, layout.align, reach)?;
+        let pages = memory.allocate(layout.size, layout.align)?;
         let start = pages.start();
         let (mut constructors, mut destructors) = Default::default();
         let pages = pages.seal(layout.executable_size, linking, |image| {

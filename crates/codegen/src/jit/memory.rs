@@ -1,25 +1,17 @@
 //! Pages from the system. They start writable, and some then become executable instead: never both.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::io;
 use std::ptr;
 use std::sync::Mutex;
 
 use super::{Linking, lock};
-use crate::error::{Error, Result, bail, error};
+use crate::error::{Error, Result, error};
 
 /// Small images are cut from batches of this size, because one call maps and fills many pages for little
 /// more than the price of one.
 const BATCH_BYTES: usize = 256 << 10;
 const MAX_BATCHED_BYTES: usize = BATCH_BYTES / 8;
-
-/// Which addresses will do.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
-    Anywhere,
-    /// Those that fit in a pointer of 32 bits, whether it is extended with or without its sign.
-    Low,
-}
 
 /// libgcc's way to make new code fit to fetch.
 pub fn clear_cache(code: &[u8]) {
@@ -43,28 +35,15 @@ pub struct Pages {
 }
 
 impl Pages {
-    fn map(hint: usize, len: usize, flags: c_int) -> io::Result<Self> {
+    fn map(len: usize, flags: c_int) -> Result<Self> {
         let (access, flags) =
             (libc::PROT_READ | libc::PROT_WRITE, flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
         // SAFETY: without `MAP_FIXED`, the call replaces no mapping.
-        let start = unsafe { libc::mmap(hint as *mut c_void, len, access, flags, -1, 0) };
+        let start = unsafe { libc::mmap(ptr::null_mut(), len, access, flags, -1, 0) };
         if start == libc::MAP_FAILED {
-            return Err(io::Error::last_os_error());
+            return Err(refused(io::Error::last_os_error()));
         }
         Ok(Self { start: start as usize, len })
-    }
-
-    /// Tries one address after another, downwards, so as to leave the heap of a fixed executable room to grow.
-    fn map_low(len: usize) -> Result<Self> {
-        const END: usize = 1 << 31;
-        let step = len.next_multiple_of(BATCH_BYTES);
-        for index in (1..END / step).rev() {
-            let pages = Self::map(index * step, len, 0).map_err(refused)?;
-            if pages.start + len <= END {
-                return Ok(pages);
-            }
-        }
-        bail!(System, "there is no room for {len} bytes at a 32-bit address")
     }
 
     /// Takes away the first `len` bytes, which are whole pages.
@@ -144,18 +123,16 @@ pub struct Memory {
 
 impl Memory {
     /// `len` and `align` are whole pages.
-    pub fn allocate(&self, len: usize, align: usize, reach: Reach) -> Result<Pages> {
+    pub fn allocate(&self, len: usize, align: usize) -> Result<Pages> {
         let padded = len.saturating_add(align - page_size());
-        let mut pages = match reach {
-            Reach::Low => Pages::map_low(padded)?,
-            Reach::Anywhere if padded > MAX_BATCHED_BYTES => Pages::map(0, padded, 0).map_err(refused)?,
-            Reach::Anywhere => {
-                let mut batch = lock(&self.batch);
-                if batch.len < padded {
-                    *batch = Pages::map(0, BATCH_BYTES, libc::MAP_POPULATE).map_err(refused)?;
-                }
-                batch.take(padded)
+        let mut pages = if padded > MAX_BATCHED_BYTES {
+            Pages::map(padded, 0)?
+        } else {
+            let mut batch = lock(&self.batch);
+            if batch.len < padded {
+                *batch = Pages::map(BATCH_BYTES, libc::MAP_POPULATE)?;
             }
+            batch.take(padded)
         };
         drop(pages.take(pages.start.next_multiple_of(align) - pages.start));
         Ok(pages.take(len))
@@ -167,9 +144,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn pages_are_as_low_and_as_aligned_as_asked() {
+    fn pages_are_as_aligned_as_asked() {
         let (memory, len, align) = (Memory::default(), page_size(), 1 << 20);
-        let held: Vec<_> = (0..8).map(|_| memory.allocate(len, align, Reach::Low).unwrap()).collect();
-        assert!(held.iter().all(|pages| pages.start % align == 0 && pages.start + pages.len <= 1 << 31));
+        let held: Vec<_> = (0..8).map(|_| memory.allocate(len, align).unwrap()).collect();
+        assert!(held.iter().all(|pages| pages.start % align == 0 && pages.len == len));
     }
 }

@@ -40,8 +40,8 @@ pub fn triple(input: &[u8]) -> Result<Option<String>> {
     Ok(Some(triple).filter(|triple| !triple.is_empty()))
 }
 
-/// Reads the header of `input`, whose kind is told by its content. `default_layout` is the data layout of a
-/// module that gives none.
+/// Reads the header of `input`, whose kind is told by its content. `default_layout` is the target's data layout,
+/// which a module without one takes.
 pub fn read<'a>(input: &'a [u8], default_layout: &str) -> Result<Header<'a>> {
     (Format::of(input)?.read)(input, default_layout)
 }

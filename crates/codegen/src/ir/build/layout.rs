@@ -3,6 +3,25 @@
 use crate::error::{Result, bail, error};
 use crate::ir::DataLayout;
 
+/// The layout of a module that gives `text`, which may be empty, for a target whose own layout is `native`.
+pub fn module_layout(text: &str, native: &str) -> Result<DataLayout> {
+    let native = parse_layout(native)?;
+    if text.is_empty() {
+        return Ok(native);
+    }
+    let layout = parse_layout(text)?;
+    if layout.pointer_bits != native.pointer_bits {
+        bail!(
+            Options,
+            "the module's data layout has {}-bit pointers, and the target has {}-bit ones; make the IR for this \
+             target, as with `clang --target`",
+            layout.pointer_bits,
+            native.pointer_bits
+        );
+    }
+    Ok(layout)
+}
+
 /// Parses a layout. What it leaves out has LLVM's defaults.
 pub fn parse_layout(text: &str) -> Result<DataLayout> {
     let mut layout = DataLayout {
@@ -47,7 +66,7 @@ pub fn parse_layout(text: &str) -> Result<DataLayout> {
                 table.retain(|entry| entry.0 != bits);
                 table.insert(table.partition_point(|entry| entry.0 < bits), (bits, align / 8));
             }
-            "e" | "m" | "n" | "S" | "F" | "p" | "a" | "A" | "P" | "G" => {}
+            "e" | "m" | "n" | "s" | "S" | "F" | "p" | "a" | "A" | "P" | "G" => {}
             _ => return Err(invalid()),
         }
     }

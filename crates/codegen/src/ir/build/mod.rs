@@ -25,7 +25,7 @@ pub use attributes::{CONVENTIONS, FunctionAttributes, ValueAttributes, conventio
 pub use calls::Call;
 pub use constants::{ConstantId, Constants, Form, Operator};
 pub use intrinsic_names::Intrinsic;
-pub use layout::parse_layout;
+pub use layout::{module_layout, parse_layout};
 pub use memory::Access;
 use rustc_hash::FxHashMap;
 pub use symbols::{Declarations, FunctionDeclaration, Global, InputLinkage, ModuleBuilder};

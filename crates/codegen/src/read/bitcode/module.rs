@@ -12,7 +12,7 @@ use super::{Bitcode, Container};
 use crate::error::{Result, bail};
 use crate::ir::build::{
     ConstantId, Constants, Form, FunctionDeclaration, Global, InputLinkage, ModuleBuilder, module_flag,
-    parse_layout,
+    module_layout,
 };
 use crate::ir::{Module, SymbolId, TlsModel, Visibility};
 use crate::read::bitstream::{BLOCK_INFO, Block, BlockInfo, Entry, Extent, Operands, Record, damaged, text};
@@ -59,8 +59,7 @@ struct Reader<'a> {
 }
 
 pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Result<(Module, Bitcode<'a>)> {
-    let layout = read_target(container)?.layout;
-    let layout = parse_layout(if layout.is_empty() { default_layout } else { &layout })?;
+    let layout = module_layout(&read_target(container)?.layout, default_layout)?;
     let mut reader = Reader {
         data: container.data,
         names: container.names()?,

@@ -76,6 +76,7 @@ fn what_we_lack_is_refused_in_both_forms() {
         ("define void @f() fn_ret_thunk_extern { ret void }", "fn_ret_thunk_extern"),
         ("define void @f() presplitcoroutine { ret void }", "presplitcoroutine"),
         ("define void @f(...) { musttail call void (...) @f(...)\nret void }", "passes on variadic"),
+        ("define void @f(ptr byval(i8) align 4294967296 %p) { ret void }", "aligned to more than"),
         ("define void @f() safestack { ret void }", "safestack"),
         ("define void @f() gc \"shadow-stack\" { ret void }", "garbage collector"),
         ("define void @f() prefix i32 1 { ret void }", "prefix"),
@@ -104,6 +105,14 @@ fn small_inputs_cannot_claim_huge_sizes() {
     }
     let (module, _) = read_all(b"@a = global [9000000000 x i8] zeroinitializer").unwrap();
     assert_eq!((module.variables[0].size, module.data.len()), (9_000_000_000, 0));
+}
+
+#[test]
+fn pointers_must_be_as_wide_as_the_targets() {
+    let text = "target datalayout = \"e-p:32:32-s0:64:64\"";
+    for error in [refusal(text), refusal(assemble(22, text))] {
+        assert_says(&error, "has 32-bit pointers, and the target has 64-bit ones");
+    }
 }
 
 #[test]

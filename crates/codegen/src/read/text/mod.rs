@@ -27,7 +27,7 @@ use self::outline::{Entity, Outline, Preamble};
 use super::{Bodies, BodyReader, Version};
 use crate::error::{Error, Result};
 use crate::ir::build::{
-    ConstantId, Constants, Declarations, FunctionAttributes, Interner, ModuleBuilder, parse_layout,
+    ConstantId, Constants, Declarations, FunctionAttributes, Interner, ModuleBuilder, module_layout,
 };
 use crate::ir::{Definition, Function, Module, Type, Types};
 
@@ -83,7 +83,7 @@ struct Header<'t> {
 fn read_header<'t>(text: &'t [u8], default_layout: &str) -> Result<(Module, Header<'t>)> {
     let preamble = Preamble::read(text)?;
     let outline = Outline::read(text, &preamble)?;
-    let layout = parse_layout(if preamble.layout.is_empty() { default_layout } else { &preamble.layout })?;
+    let layout = module_layout(&preamble.layout, default_layout)?;
     let mut builder = ModuleBuilder::new(layout, text.len())?;
     builder.module.source_name = preamble.source_name;
     // Few groups of attributes exist, and each is large.

@@ -8,7 +8,7 @@ use crate::support::{Outcome, RECIPES, Ran, SUBZERO, Workspace, llvm};
 
 pub const OBJECT: &str = "ours.o";
 
-/// Flags that change the code but not its meaning. An attempt has each with a chance of one in eight.
+/// Flags that change the code but not its meaning.
 const RARE_FLAGS: [&str; 7] = [
     "--phi-edge-split=0",
     "--enable-sc=0",
@@ -40,9 +40,6 @@ impl FaultKind {
     }
 }
 
-const OPTIONAL_PASSES: [&str; 5] =
-    ["-phi-edge-split=0", "-enable-sc=0", "-nop-insertion", "-randomize-regalloc", "-reorder-basic-blocks"];
-
 pub struct Attempt {
     flags: Vec<String>,
     has_filter: bool,
@@ -60,9 +57,8 @@ impl Attempt {
             let mut flags = vec![recipe.to_owned(), format!("--mattr={features}")];
             flags.extend(is_static.then(|| "--relocation-model=static".to_owned()));
             flags.extend(has_filter.then(|| filter(random, &registers)));
-            let optional = OPTIONAL_PASSES.into_iter().filter(|_| has_filter && random.u8(..3) == 0);
-            flags.extend(optional.map(str::to_owned));
-            flags.extend(RARE_FLAGS.into_iter().filter(|_| random.u8(..8) == 0).map(str::to_owned));
+            let one_in = if has_filter { 3 } else { 8 };
+            flags.extend(RARE_FLAGS.into_iter().filter(|_| random.u8(..one_in) == 0).map(str::to_owned));
             Self { flags, has_filter, reads_bitcode, writes_text, is_static }
         };
         Ok([false, true]

@@ -7,12 +7,13 @@ use crate::support::{Outcome, Ran, SUBZERO, Workspace, cases, ensure_contains, o
 const ADDRESS_SPACE: &str = "--as=2000000000";
 
 pub fn tests() -> Vec<Trial> {
-    on_host("limits", cases![growth_of_a_function, growth_of_a_module])
+    on_host("limits", cases![growth_of_a_function, growth_of_a_module, growth_from_splats, width_of_a_lane])
 }
 
-/// Each step takes apart 60,000 members. Nothing uses the results, which keeps the later stages quick.
-fn refusal(here: &Workspace, functions: usize, steps: usize) -> Outcome<String> {
-    let steps = "  load [60000 x i64], ptr %p\n".repeat(steps);
+/// Nothing uses the result, which keeps the later stages quick.
+const WIDE_LOAD: &str = "load [60000 x i64], ptr %p\n";
+
+fn refusal(here: &Workspace, functions: usize, steps: &str) -> Outcome<String> {
     let function = |index| format!("define void @f{index}(ptr %p) {{\n{steps}  ret void\n}}\n");
     here.write("wide.ll", (0..functions).map(function).collect::<String>())?;
     let arguments = [ADDRESS_SPACE, SUBZERO, "wide.ll", "-Om1"];
@@ -20,11 +21,22 @@ fn refusal(here: &Workspace, functions: usize, steps: usize) -> Outcome<String> 
 }
 
 fn growth_of_a_function(here: &Workspace) -> Outcome {
-    let message = refusal(here, 1, 1000)?;
+    let message = refusal(here, 1, &WIDE_LOAD.repeat(1000))?;
     ensure_contains(&message, "`f0`")?;
     ensure_contains(&message, "expand to more than")
 }
 
 fn growth_of_a_module(here: &Workspace) -> Outcome {
-    ensure_contains(&refusal(here, 1000, 1)?, "expand to more than")
+    ensure_contains(&refusal(here, 1000, WIDE_LOAD)?, "expand to more than")
+}
+
+fn growth_from_splats(here: &Workspace) -> Outcome {
+    let step = "%a = load <4096 x i128>, ptr %p\nxor <4096 x i128> %a, splat (i128 5)\n";
+    ensure_contains(&refusal(here, 1000, step)?, "expand to more than")
+}
+
+fn width_of_a_lane(here: &Workspace) -> Outcome {
+    let step =
+        "%a = load <2 x i40000>, ptr %p\n%i = load i32, ptr %p\nextractelement <2 x i40000> %a, i32 %i\n";
+    ensure_contains(&refusal(here, 1, step)?, "very large type <2 x i40000>")
 }

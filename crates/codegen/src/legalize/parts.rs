@@ -32,6 +32,8 @@ const MAX_LEAVES: u64 = 1 << 16;
 const MAX_NESTING: u32 = 64;
 const MAX_VECTOR_BITS: u32 = 1 << 20;
 const MAX_INTEGER_BITS: u32 = Type::MAX_BITS / 64 * 64;
+/// A lane is rounded up to a power of two when it is reached through memory.
+const MAX_LANE_BITS: u32 = 1 << Type::MAX_BITS.ilog2();
 
 impl Rewriter<'_> {
     #[inline]
@@ -79,7 +81,8 @@ impl Rewriter<'_> {
         let Some(rest) = budget.checked_sub(copies.saturating_mul(weight.into())) else { return false };
         *budget = rest;
         if !ty.is_aggregate() {
-            return ty.bits() <= MAX_INTEGER_BITS && ty.total_bits() <= MAX_VECTOR_BITS;
+            let most_bits = if ty.is_vector() { MAX_LANE_BITS } else { MAX_INTEGER_BITS };
+            return ty.bits() <= most_bits && ty.total_bits() <= MAX_VECTOR_BITS;
         }
         let types = &self.module.types;
         depth > 0

@@ -2,7 +2,7 @@
 
 use super::Builder;
 use super::intrinsic_names::Intrinsic;
-use super::limits::MAX_PARAMETERS;
+use super::limits::{MAX_BY_VALUE_ALIGN_LOG2, MAX_PARAMETERS};
 use super::symbols::Callee;
 use crate::error::{Result, bail};
 use crate::ir::{
@@ -35,7 +35,8 @@ impl<'a> Builder<'a> {
     /// Whether a call of `callee` is a mere hint, whose arguments and operand bundles need not be read.
     #[inline]
     pub fn is_hint(&self, callee: Value) -> bool {
-        self.declared(callee).is_some_and(|(_, callee)| matches!(callee.intrinsic, Some(Intrinsic::Hint)))
+        self.declared(callee)
+            .is_some_and(|(_, callee)| matches!(callee.intrinsic, Some(Intrinsic::Hint | Intrinsic::Allow)))
     }
 
     /// The error for a call of `callee` with metadata as an argument.
@@ -114,11 +115,17 @@ impl<'a> Builder<'a> {
         if ty != self.pointer {
             bail!(Invalid, "`byval`, `sret` and `nest` do not apply to {ty}");
         }
-        Ok(if passing.flags.has(PassingFlags::BY_VALUE) {
-            passing
-        } else {
-            Passing { align_log2: 0, ..passing }
-        })
+        if !passing.flags.has(PassingFlags::BY_VALUE) {
+            return Ok(Passing { align_log2: 0, ..passing });
+        }
+        if passing.align_log2 > MAX_BY_VALUE_ALIGN_LOG2 {
+            bail!(
+                Unsupported,
+                "a `byval` argument aligned to more than {} bytes",
+                1 << MAX_BY_VALUE_ALIGN_LOG2
+            );
+        }
+        Ok(passing)
     }
 }
 

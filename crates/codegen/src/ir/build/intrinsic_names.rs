@@ -9,7 +9,7 @@ pub enum Intrinsic {
     Hint,
     /// It gives its first argument.
     Identity,
-    /// It gives true.
+    /// It gives true, whatever its arguments are.
     Allow,
     /// So many integer operands of the result's type.
     Int(Op, usize),

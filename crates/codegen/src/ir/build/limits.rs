@@ -17,6 +17,9 @@ pub const MAX_STACK_OBJECT_BYTES: u64 = (1 << 31) - 1;
 /// The log2 of an alignment.
 pub const MAX_ALIGN_LOG2: u8 = 32;
 
+/// The log2 of the alignment of a `byval` argument.
+pub const MAX_BY_VALUE_ALIGN_LOG2: u8 = 20;
+
 /// The operators and operands of an expression that is folded to a number or an address.
 pub const MAX_FOLDED_NODES: u32 = 256;
 
@@ -40,7 +43,7 @@ pub const MAX_PARAMETERS: usize = 1 << 16;
 /// The values of one function.
 pub const MAX_FUNCTION_VALUES: usize = 1 << 24;
 
-/// Taking wide values apart may multiply the size of a function by this. A module's functions may together
+/// Taking wide values apart may add so many instructions for each one. A module's functions may together
 /// grow by [`MAX_EXCESS_GROWTH`] instructions more.
 pub const FREE_GROWTH_FACTOR: usize = 64;
 pub const MAX_EXCESS_GROWTH: usize = 1 << 22;

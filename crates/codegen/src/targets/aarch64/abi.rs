@@ -70,7 +70,7 @@ pub fn place_arguments(mut arguments: &[(Type, Passing)], places: &mut Vec<Place
         } else if passing.flags.has(PassingFlags::NEST) {
             Place::Reg(STATIC_CHAIN)
         } else if passing.flags.has(PassingFlags::BY_VALUE) {
-            placer.stack(passing.size.max(SLOT_BYTES), SLOT_BYTES.max(1 << passing.align_log2.min(31)))
+            placer.stack(passing.size.max(SLOT_BYTES), SLOT_BYTES.max(1 << passing.align_log2))
         } else if passing.flags.has(PassingFlags::LOWEST) && ty == Type::I64 {
             placer.0.integer_registers = placer.0.integer_registers.next_multiple_of(2);
             placer.next(ty, STACK_ALIGN)

@@ -127,7 +127,7 @@ pub fn place_arguments(arguments: &[(Type, Passing)], flags: CallFlags, places: 
             }
         }
         places.push(if has(PassingFlags::BY_VALUE) {
-            let (words, align) = (passing.size.div_ceil(4), 1 << passing.align_log2.clamp(2, 30));
+            let (words, align) = (passing.size.div_ceil(4), 1 << passing.align_log2.max(2));
             cursor.start_aggregate(words, align);
             cursor.words(words, align)
         } else if ty.is_int() {

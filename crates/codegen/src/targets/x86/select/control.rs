@@ -77,7 +77,7 @@ impl Select<'_, X86> {
     fn align_copied_arguments(&mut self, call: &Inst) {
         let copies = self.passings(call).iter().filter(|passing| passing.flags.has(PassingFlags::BY_VALUE));
         if let Some(align) =
-            copies.map(|passing| 1 << passing.align_log2.min(30)).max().filter(|&align| align > STACK_ALIGN)
+            copies.map(|passing| 1 << passing.align_log2).max().filter(|&align| align > STACK_ALIGN)
         {
             self.new_slot(0, align);
         }

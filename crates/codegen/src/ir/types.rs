@@ -48,6 +48,7 @@ impl Type {
 
     #[inline]
     pub const fn int(bits: u32) -> Self {
+        debug_assert!(bits <= Self::MAX_BITS);
         Self(Kind::Int as u32 | bits << 3)
     }
 
@@ -64,6 +65,7 @@ impl Type {
     /// A vector of this type's scalar, or that scalar itself for 0 lanes.
     #[inline]
     pub const fn with_lanes(self, lanes: u32) -> Self {
+        debug_assert!(lanes <= Self::MAX_LANES);
         Self(self.0 & 0x7_ffff | lanes << 19)
     }
 

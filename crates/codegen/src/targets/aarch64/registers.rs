@@ -100,7 +100,9 @@ pub fn class(ty: Type) -> Class {
 /// A type that fills a register of `class`.
 #[inline]
 pub fn filling(class: Class) -> Type {
-    [Type::I32, Type::I64, Type::F32, Type::F64, Type::F128][class.index()]
+    let ClassInfo { bank, bytes, .. } = REGISTERS.classes[class.index()];
+    let bits = 8 * u32::from(bytes);
+    if bank == Bank::Integer { Type::int(bits) } else { Type::float(bits) }
 }
 
 pub fn dwarf(reg: Reg) -> u16 {

@@ -58,7 +58,7 @@ impl Rewriter<'_> {
             (None, None) if a == b && matches!(op, Op::Xor | Op::Sub) => return Some(self.zero(ty)),
             (None, None) => return None,
             (_, Some(count)) if is_shift && count >= bits => return Some(self.zero(ty)),
-            (Some(x), Some(y)) if bits <= 64 => return Some(self.constant(ty, evaluate(op, ty, x, y))),
+            (Some(x), Some(y)) if bits <= 64 => return Some(self.constant(ty, op.evaluate(ty, x, y)?)),
             (_, Some(known)) => (a, b, known),
             (Some(0), _) if is_shift => return Some(a),
             (Some(_), _) if is_shift || op == Op::Sub => return None,
@@ -260,20 +260,5 @@ impl Rewriter<'_> {
             Op::Const => self.f.signed(low).is_some_and(|low| self.f.signed(high) == Some(low >> top)),
             _ => false,
         }
-    }
-}
-
-/// `b` is in range if `op` is a shift.
-fn evaluate(op: Op, ty: Type, a: u64, b: u64) -> u64 {
-    match op {
-        Op::Add => a.wrapping_add(b),
-        Op::Sub => a.wrapping_sub(b),
-        Op::Mul => a.wrapping_mul(b),
-        Op::And => a & b,
-        Op::Or => a | b,
-        Op::Xor => a ^ b,
-        Op::Shl => a << b,
-        Op::LShr => a >> b,
-        _ => (ty.signed(a) >> b) as u64,
     }
 }

@@ -43,27 +43,6 @@ fn with_constant(function: &mut Function, op: Op, a: Value, bits: u64) -> Option
     Some(Folded::Inst(Inst::binary(op, ty, a, function.constant(ty, bits))))
 }
 
-/// The result of an integer operation on constants, unless that is undefined.
-fn evaluate(op: Op, ty: Type, a: u64, b: u64) -> Option<u64> {
-    let count = (b < ty.bits().into()).then_some(b);
-    Some(match op {
-        Op::Add => a.wrapping_add(b),
-        Op::Sub => a.wrapping_sub(b),
-        Op::Mul => a.wrapping_mul(b),
-        Op::And => a & b,
-        Op::Or => a | b,
-        Op::Xor => a ^ b,
-        Op::Shl => a << count?,
-        Op::LShr => a >> count?,
-        Op::AShr => (ty.signed(a) >> count?) as u64,
-        Op::UDiv => a.checked_div(b)?,
-        Op::URem => a.checked_rem(b)?,
-        Op::SDiv => ty.signed(a).checked_div(ty.signed(b))? as u64,
-        Op::SRem => ty.signed(a).checked_rem(ty.signed(b))? as u64,
-        _ => return None,
-    })
-}
-
 /// Whether the constants `a` and `b`, of at most 64 bits, meet `cond`.
 pub fn holds(cond: IntCond, ty: Type, a: u64, b: u64) -> bool {
     let order = if cond.is_signed() { ty.signed(a).cmp(&ty.signed(b)) } else { a.cmp(&b) };
@@ -107,7 +86,7 @@ fn arithmetic(function: &mut Function, inst: &Inst) -> Option<Folded> {
     let (op, ty, a, b) = (inst.op, inst.ty, inst.a(), inst.b());
     let commutes = matches!(op, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor);
     match (function.unsigned(a), function.unsigned(b)) {
-        (Some(x), Some(y)) => constant(function, ty, evaluate(op, ty, x, y)?),
+        (Some(x), Some(y)) => constant(function, ty, op.evaluate(ty, x, y)?),
         (Some(_), None) if commutes => Some(Folded::Inst(Inst { args: [b, a, Value(0)], ..*inst })),
         (None, Some(bits)) => arithmetic_with_constant(function, inst, bits, commutes),
         _ if a == b && matches!(op, Op::And | Op::Or) => Some(Folded::Value(a)),
@@ -142,7 +121,7 @@ fn arithmetic_with_constant(
             Some(Folded::Inst(inner.aux(inner.int_cond().inverse() as u8)))
         }
         _ if associates && inner.uses == 1 => {
-            with_constant(function, op, inner.a(), evaluate(op, ty, inner_bits?, bits)?)
+            with_constant(function, op, inner.a(), op.evaluate(ty, inner_bits?, bits)?)
         }
         _ => None,
     }

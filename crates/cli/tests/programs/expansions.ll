@@ -6,6 +6,7 @@
 %large = type { i64, i1, [3 x i24], double, <3 x i16>, i128, i64, i64, i64, i64, i64, i64 }
 
 declare void @exit(i32)
+declare i1 @llvm.allow.runtime.check(metadata)
 declare void @llvm.memset.inline.p0.i32(ptr, i8, i32, i1)
 declare void @llvm.memcpy.inline.p0.p0.i32(ptr, ptr, i32, i1)
 
@@ -117,5 +118,8 @@ define i32 @main() {
 
   %inverse = call i1 @jump_to_invert(i1 false)
   call void @check(i1 %inverse, i32 10)
+
+  %allowed = call i1 @llvm.allow.runtime.check(metadata !"bounds")
+  call void @check(i1 %allowed, i32 11)
   ret i32 0
 }

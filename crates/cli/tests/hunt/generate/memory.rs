@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use fastrand::Rng;
+
 use super::operations::I64;
 use super::shape::{self, Shape};
 use super::{Function, Variables};
@@ -11,19 +13,24 @@ use crate::differential::expression::Type;
 const REACH: u32 = 64;
 const ARRAY_BYTES: u32 = 2 * REACH;
 /// `%fields` has only constant offsets, so it can be split into values.
-const ARRAYS: &str = "@bytes %bytes %fields";
+const ARRAYS: &str = "@bytes @local %bytes %fields";
 const FIELD_BYTES: u32 = 4;
 const MAX_TRIPS: i32 = 8;
 
-pub fn global() -> String {
-    format!("@bytes = global [{ARRAY_BYTES} x i8] zeroinitializer\n")
+const ATOMIC_UPDATES: &str = "xchg add sub and nand or xor max min umax umin uinc_wrap udec_wrap";
+
+pub fn globals() -> String {
+    let array = format!("global [{ARRAY_BYTES} x i8] zeroinitializer");
+    format!("@bytes = {array}, align 8\n@local = thread_local {array}\n@one = global i32 1\n")
 }
 
-/// The start of the entry block.
-pub fn entry(shapes: &[Shape], parameters: &Variables) -> String {
-    let mut text = String::new();
+/// The start of the entry block. Arrays of a variable size or a large alignment cost the frame more registers.
+pub fn entry(shapes: &[Shape], parameters: &Variables, random: &mut Rng) -> String {
+    let mut text = String::from("  %one = load volatile i32, ptr @one\n");
     for array in ARRAYS.split(' ').filter(|name| name.starts_with('%')) {
-        writeln!(text, "  {array} = alloca [{ARRAY_BYTES} x i8]").unwrap();
+        let count = if random.u8(..6) == 0 { "%one" } else { "1" };
+        let align = if random.u8(..6) == 0 { 64 } else { 1 };
+        writeln!(text, "  {array} = alloca [{ARRAY_BYTES} x i8], i32 {count}, align {align}").unwrap();
         writeln!(text, "  call void @llvm.memset.p0.i32(ptr {array}, i8 -91, i32 {ARRAY_BYTES}, i1 false)")
             .unwrap();
     }
@@ -90,6 +97,32 @@ impl Function<'_> {
             _ => self.operand(variables, &shape),
         };
         self.line(format!("store {ty} {value}, ptr {address}, align 1"));
+    }
+
+    /// Updates memory atomically with `own`, and gives a value that depends on what was there.
+    pub(super) fn update_atomically(&mut self, variables: &Variables, ty: Type, own: String) -> String {
+        let cell = Type::int(8 << self.random.u8(..4));
+        let offset = cell.bytes() * self.random.u32(..4);
+        let address = self.emit(format!("getelementptr i8, ptr @bytes, i32 {offset}"));
+        let (value, order) =
+            (self.convert(variables, ty, own, cell), self.one_of("monotonic acq_rel seq_cst"));
+        let old = if self.random.bool() {
+            let update = self.one_of(ATOMIC_UPDATES);
+            self.emit(format!("atomicrmw {update} ptr {address}, {cell} {value} {order}"))
+        } else {
+            let expected = match self.random.bool() {
+                true => {
+                    self.emit(format!("load atomic {cell}, ptr {address} acquire, align {}", cell.bytes()))
+                }
+                false => self.operand(variables, &Shape::Simple(cell)),
+            };
+            let both = self
+                .emit(format!("cmpxchg ptr {address}, {cell} {expected}, {cell} {value} {order} monotonic"));
+            let [old, is_stored] =
+                [0, 1].map(|member| self.emit(format!("extractvalue {{ {cell}, i1 }} {both}, {member}")));
+            self.emit(format!("select i1 {is_stored}, {cell} {value}, {cell} {old}"))
+        };
+        self.convert(variables, cell, old, ty)
     }
 
     /// Puts variable `index` in its slot, and gives what was there.

@@ -18,7 +18,7 @@ pub fn module(random: &mut Rng) -> String {
     let mut text =
         String::from("@format = constant [6 x i8] c\"%llx\\0A\\00\"\ndeclare i32 @printf(ptr, ...)\n");
     text += "declare i32 @__gcc_personality_v0(...)\n";
-    text += &memory::global();
+    text += &memory::globals();
     let mut main = String::from("define i32 @main() {\n");
     for index in 0..FUNCTIONS {
         // Few shapes, so that each variable has partners.
@@ -111,6 +111,13 @@ impl Function<'_> {
         writeln!(self.body, "go{block}:").unwrap();
         let terminator = match *successors {
             [only] => format!("br label %b{only}"),
+            [yes, no] if self.random.u8(..6) == 0 => {
+                let [first, second] =
+                    [yes, no].map(|to| format!("ptr blockaddress(@f{}, %b{to})", self.index));
+                let condition = self.condition(variables);
+                let address = self.emit(format!("select i1 {condition}, {first}, {second}"));
+                format!("indirectbr ptr {address}, [label %b{yes}, label %b{no}]")
+            }
             [yes, no] => format!("br i1 {}, label %b{yes}, label %b{no}", self.condition(variables)),
             _ => {
                 let (first, step) =
@@ -157,15 +164,16 @@ impl Function<'_> {
 
         let list: Vec<_> =
             self.types.iter().zip(&parameters).map(|(ty, name)| format!("{ty} {name}")).collect();
+        let attribute = self.one_of("nounwind uwtable uwtable sspstrong \"frame-pointer\"=\"all\"");
         let text = &mut *self.module;
         writeln!(
             text,
-            "define i64 @f{}({}) personality ptr @__gcc_personality_v0 {{",
+            "define i64 @f{}({}) {attribute} personality ptr @__gcc_personality_v0 {{",
             self.index,
             list.join(", ")
         )
         .unwrap();
-        *text += &memory::entry(&self.types, &parameters);
+        *text += &memory::entry(&self.types, &parameters, self.random);
         writeln!(text, "  %fuel = alloca i32\n  store volatile i32 {FUEL}, ptr %fuel\n  br label %b0")
             .unwrap();
         for (block, body) in bodies.iter().enumerate() {

@@ -154,7 +154,7 @@ impl Function<'_> {
     pub(super) fn change_one(&mut self, variables: &mut Variables) {
         let index = self.random.usize(..variables.len());
         let (shape, own) = (self.types[index].clone(), variables[index].clone());
-        variables[index] = match self.random.u8(..20) {
+        variables[index] = match self.random.u8(..22) {
             0..4 => {
                 let partners: Vec<_> =
                     (0..variables.len()).filter(|&other| self.types[other] == shape).collect();
@@ -172,8 +172,20 @@ impl Function<'_> {
             7 => self.exchange_with_slot(variables, index),
             8 | 9 => return self.change_memory(variables),
             10 if let Shape::Simple(ty) = shape => self.counted_loop(variables, ty, own),
+            11 if let Shape::Simple(ty) = shape => self.update_atomically(variables, ty, own),
+            12 if let Shape::Simple(ty) = shape => self.through_assembly(variables, ty, own),
             _ => self.changed(variables, &shape, own),
         };
+    }
+
+    /// Passes the low bits of `own` through empty inline assembly, which only constrains the allocator.
+    fn through_assembly(&mut self, variables: &Variables, ty: Type, own: String) -> String {
+        let word = Type::int(32);
+        let (tied, other) =
+            (self.convert(variables, ty, own, word), self.operand(variables, &Shape::Simple(word)));
+        let constraints = self.one_of("=r,0,r =&r,0,r =r,0,r,~{memory}");
+        let result = self.emit(format!("call i32 asm \"\", \"{constraints}\"(i32 {tied}, i32 {other})"));
+        self.convert(variables, word, result, ty)
     }
 
     /// A new value that depends on `own`.

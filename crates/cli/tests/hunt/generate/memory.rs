@@ -17,7 +17,7 @@ const ARRAYS: &str = "@bytes @local %bytes %fields";
 const FIELD_BYTES: u32 = 4;
 const MAX_TRIPS: i32 = 8;
 
-const ATOMIC_UPDATES: &str = "xchg add sub and nand or xor max min umax umin uinc_wrap udec_wrap";
+const ATOMIC_UPDATES: &str = "xchg add sub and nand or xor max min umax umin";
 
 pub fn globals() -> String {
     let array = format!("global [{ARRAY_BYTES} x i8] zeroinitializer");

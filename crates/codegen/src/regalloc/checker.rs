@@ -154,7 +154,8 @@ impl Checker<'_> {
             self.destroy(self.mir.clobbers[inst.clobbers as usize]);
             if inst.traits.has(Traits::CALL) {
                 let mut state = std::mem::take(&mut self.state);
-                for (cell, parts) in &mut state {
+                // Units sort first. Visiting the slots too would make many calls quadratic.
+                for (cell, parts) in state.range_mut(..Cell::Spill(0)) {
                     parts.retain(|&(value, _)| !matches!(cell, Cell::Unit(unit) if self.class(value).preserved >> unit & 1 == 0));
                 }
                 self.state = state;

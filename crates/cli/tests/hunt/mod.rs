@@ -61,7 +61,7 @@ pub fn tests() -> Vec<Trial> {
     let trial = |round: Round| {
         test(round.name(), round.target, move |work| match round.play(work)? {
             Verdict::Right => Ok(()),
-            Verdict::Undecided => Err("the results of clang's -O0 and -O2 differ".into()),
+            Verdict::Undecided => Err("clang's own results differ".into()),
             Verdict::Wrong { fault, .. } => Err(fault.message.into()),
         })
     };

@@ -46,7 +46,7 @@ const OUR_SECONDS: u64 = 10 * REFERENCE_SECONDS;
 
 pub enum Verdict {
     Right,
-    /// Subzero differs from LLVM, but so do LLVM's own levels.
+    /// Subzero differs from LLVM, but so do LLVM's own levels or targets.
     Undecided,
     /// `attempt` is the number of the one that failed on [`MODULE`], if that is the place of the fault.
     Wrong {
@@ -101,7 +101,7 @@ impl Round {
         }
         let mut reference = Err("no program was drawn".into());
         for _ in 0..MAX_DRAWS {
-            reference = self.draw(work, &mut random).and_then(|()| self.reference(work, "-O0"));
+            reference = self.draw(work, &mut random).and_then(|()| self.reference(work));
             if reference.is_ok() {
                 break;
             }
@@ -122,7 +122,7 @@ impl Round {
     pub fn still_fails(&self, number: usize, kind: FaultKind, module: &Path) -> Outcome<bool> {
         let work = Workspace::new(&format!("{}/candidate", self.name()), self.target)?;
         std::fs::copy(module, work.path(MODULE))?;
-        let expected = if kind == FaultKind::WrongResult { self.reference(&work, "-O0")? } else { None };
+        let expected = if kind == FaultKind::WrongResult { self.reference(&work)? } else { None };
         let fault = self.fault(&work, &self.attempts(&work)?[number], expected.as_deref())?;
         Ok(fault.is_some_and(|fault| fault.kind == kind)
             && (expected.is_none() || self.is_confirmed(&work, &expected)))
@@ -166,12 +166,21 @@ impl Round {
         work.clang(program, MODULE, &flags)
     }
 
+    /// Where the reference runs: natively, if the module suits any target.
+    fn reference_target(&self) -> &'static Target {
+        if self.clang_level.is_some() { self.target } else { Target::host() }
+    }
+
+    fn reference(&self, work: &Workspace) -> Outcome<Option<String>> {
+        self.opinion(work, self.reference_target(), "-O0")
+    }
+
     /// What the module prints when clang compiles it at `level`, unless it is not meant to run.
-    fn reference(&self, work: &Workspace, level: &str) -> Outcome<Option<String>> {
+    fn opinion(&self, work: &Workspace, target: &'static Target, level: &str) -> Outcome<Option<String>> {
         if self.source == Source::Stress {
             return Ok(None);
         }
-        let work = work.for_target(if self.clang_level.is_some() { self.target } else { Target::host() });
+        let work = work.for_target(target);
         let mut command = work.command(CLANG);
         command.args(["-target", work.target.triple, "-w", "-fPIE", level]).args(work.target.clang_flags);
         Ran::of(command.args(["-c", MODULE, "-o", "reference.o"]))?.clean()?;
@@ -179,9 +188,10 @@ impl Round {
         work.start_within(REFERENCE_SECONDS, "reference")?.clean().map(Some)
     }
 
-    /// A second opinion, which guards against LLVM's own faults and against undefined behaviour.
+    /// Further opinions, which guard against LLVM's own faults and against undefined behaviour.
     fn is_confirmed(&self, work: &Workspace, expected: &Option<String>) -> bool {
-        self.reference(work, "-O2").is_ok_and(|second| second == *expected)
+        self.opinion(work, self.reference_target(), "-O2").is_ok_and(|second| second == *expected)
+            && !self.opinion(work, self.target, "-O2").is_ok_and(|third| third != *expected)
     }
 
     /// The fault of `attempt`, if it has one. Its code runs if something is `expected` of it.

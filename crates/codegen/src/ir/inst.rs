@@ -55,27 +55,6 @@ macro_rules! operations {
         }
 
         impl Op {
-/// The result of an integer operation on constants, unless that is undefined.
-pub fn evaluate(self, ty: Type, a: u64, b: u64) -> Option<u64> {
-    let count = (b < ty.bits().into()).then_some(b);
-    Some(match self {
-        Self::Add => a.wrapping_add(b),
-        Self::Sub => a.wrapping_sub(b),
-        Self::Mul => a.wrapping_mul(b),
-        Self::And => a & b,
-        Self::Or => a | b,
-        Self::Xor => a ^ b,
-        Self::Shl => a << count?,
-        Self::LShr => a >> count?,
-        Self::AShr => (ty.signed(a) >> count?) as u64,
-        Self::UDiv => a.checked_div(b)?,
-        Self::URem => a.checked_rem(b)?,
-        Self::SDiv => ty.signed(a).checked_div(ty.signed(b))? as u64,
-        Self::SRem => ty.signed(a).checked_rem(ty.signed(b))? as u64,
-        _ => return None,
-    })
-}
-
             pub const ALL: &[Op] = &[$(Op::$op),*];
 
             pub const fn name(self) -> &'static str {
@@ -375,6 +354,27 @@ operations! {
 }
 
 impl Op {
+    /// The result of an integer operation on constants, unless that is undefined.
+    pub fn evaluate(self, ty: Type, a: u64, b: u64) -> Option<u64> {
+        let count = (b < ty.bits().into()).then_some(b);
+        Some(match self {
+            Self::Add => a.wrapping_add(b),
+            Self::Sub => a.wrapping_sub(b),
+            Self::Mul => a.wrapping_mul(b),
+            Self::And => a & b,
+            Self::Or => a | b,
+            Self::Xor => a ^ b,
+            Self::Shl => a << count?,
+            Self::LShr => a >> count?,
+            Self::AShr => (ty.signed(a) >> count?) as u64,
+            Self::UDiv => a.checked_div(b)?,
+            Self::URem => a.checked_rem(b)?,
+            Self::SDiv => ty.signed(a).checked_div(ty.signed(b))? as u64,
+            Self::SRem => ty.signed(a).checked_rem(ty.signed(b))? as u64,
+            _ => return None,
+        })
+    }
+
     /// Whether values of this operation belong to no block.
     #[inline]
     pub const fn floats(self) -> bool {

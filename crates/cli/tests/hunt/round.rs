@@ -39,6 +39,8 @@ pub const CYCLE: u64 = (SOURCES.len() * TARGETS.len()) as u64;
 const CLANG_LEVELS: [&str; 6] = ["-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"];
 const OPERATION_CASES: usize = 60;
 const STRESS_TYPES: &str = "i4,i24,i48,i100,i128,half,fp128";
+/// Those of LLVM 19 and 22 reject every name in `-types`.
+const TYPED_STRESS: &str = "llvm-stress-14";
 /// Some of Csmith's programs never end, and are drawn again.
 const MAX_DRAWS: usize = 8;
 const REFERENCE_SECONDS: u64 = 2;
@@ -101,7 +103,8 @@ impl Round {
         }
         let mut reference = Err("no program was drawn".into());
         for _ in 0..MAX_DRAWS {
-            reference = self.draw(work, &mut random).and_then(|()| self.reference(work));
+            self.draw(work, &mut random)?;
+            reference = self.reference(work);
             if reference.is_ok() {
                 break;
             }
@@ -139,8 +142,10 @@ impl Round {
             Source::Stress => {
                 let (size, types) = (random.u32(20..500).to_string(), format!("-types={STRESS_TYPES}"));
                 let mut arguments = vec!["-seed", &seed, "-size", &size, "-o", MODULE];
-                arguments.extend(random.bool().then_some(&*types));
-                return work.run(llvm("llvm-stress"), &arguments).map(drop);
+                let has_types = random.bool();
+                arguments.extend(has_types.then_some(&*types));
+                let tool = if has_types { TYPED_STRESS.to_owned() } else { llvm("llvm-stress") };
+                return work.run(tool, &arguments).map(drop);
             }
             Source::Csmith => {
                 let functions = random.u8(1..8).to_string();

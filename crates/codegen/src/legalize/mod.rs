@@ -180,8 +180,8 @@ impl Rewriter<'_> {
             self.buffers.has_doubts[self.f[value].block.index()] = true;
         }
         // Only instructions earn room: a few bytes of input make a constant with thousands of lanes.
-        let earned = self.f.schedule.len().saturating_mul(FREE_GROWTH_FACTOR).min(MAX_FUNCTION_VALUES);
-        let free_size = size(self.f) + earned;
+        let earned = self.f.schedule.len().saturating_mul(FREE_GROWTH_FACTOR);
+        let free_size = size(self.f).saturating_add(earned).min(MAX_FUNCTION_VALUES);
         for (rank, &block) in order.iter().enumerate() {
             if rank != 0 && !self.buffers.has_doubts[block.index()] {
                 debug_assert!(self.is_legal(block));

@@ -112,7 +112,7 @@ impl Round {
         let expected = reference?;
         for (number, attempt) in self.attempts(work)?.iter().enumerate() {
             let Some(mut fault) = self.fault(work, attempt, expected.as_deref())? else { continue };
-            if fault.kind == FaultKind::WrongResult && !self.is_confirmed(work, &expected) {
+            if fault.kind == FaultKind::WrongResult && !self.is_confirmed(work, attempt, &expected) {
                 return Ok(Verdict::Undecided);
             }
             fault.message = format!("{}:\n{}", attempt.describe(), fault.message);
@@ -126,9 +126,10 @@ impl Round {
         let work = Workspace::new(&format!("{}/candidate", self.name()), self.target)?;
         std::fs::copy(module, work.path(MODULE))?;
         let expected = if kind == FaultKind::WrongResult { self.reference(&work)? } else { None };
-        let fault = self.fault(&work, &self.attempts(&work)?[number], expected.as_deref())?;
+        let attempt = &self.attempts(&work)?[number];
+        let fault = self.fault(&work, attempt, expected.as_deref())?;
         Ok(fault.is_some_and(|fault| fault.kind == kind)
-            && (expected.is_none() || self.is_confirmed(&work, &expected)))
+            && (expected.is_none() || self.is_confirmed(&work, attempt, &expected)))
     }
 
     fn attempts(&self, work: &Workspace) -> Outcome<Vec<Attempt>> {
@@ -157,7 +158,9 @@ impl Round {
             }
             _ => {
                 let name = if self.clang_level.is_some() { "program.ll" } else { MODULE };
-                work.write(name, generate::module(random))?;
+                // LLVM 22 compares these without their sign on MIPS32, so it can be no reference there.
+                let has_narrow_extremes = self.reference_target().name != "mips32";
+                work.write(name, generate::module(random, has_narrow_extremes))?;
                 name
             }
         };
@@ -194,9 +197,11 @@ impl Round {
     }
 
     /// Further opinions, which guard against LLVM's own faults and against undefined behaviour.
-    fn is_confirmed(&self, work: &Workspace, expected: &Option<String>) -> bool {
+    fn is_confirmed(&self, work: &Workspace, attempt: &Attempt, expected: &Option<String>) -> bool {
+        let is_ours = |third: Option<String>| matches!(self.fault(work, attempt, third.as_deref()), Ok(None));
         self.opinion(work, self.reference_target(), "-O2").is_ok_and(|second| second == *expected)
-            && !self.opinion(work, self.target, "-O2").is_ok_and(|third| third != *expected)
+            && (self.reference_target().name == self.target.name
+                || !self.opinion(work, self.target, "-O2").is_ok_and(is_ours))
     }
 
     /// The fault of `attempt`, if it has one. Its code runs if something is `expected` of it.

@@ -18,8 +18,7 @@ const FIELD_BYTES: u32 = 4;
 const MAX_TRIPS: i32 = 8;
 
 const ATOMIC_UPDATES: &str = "xchg add sub and nand or xor";
-/// LLVM, the reference, gets these wrong on MIPS32 for less than a word.
-const WORD_UPDATES: &str = "max min umax umin";
+const ATOMIC_EXTREMES: &str = "max min umax umin";
 
 pub fn globals() -> String {
     let array = format!("global [{ARRAY_BYTES} x i8] zeroinitializer");
@@ -109,8 +108,8 @@ impl Function<'_> {
         let (value, order) =
             (self.convert(variables, ty, own, cell), self.one_of("monotonic acq_rel seq_cst"));
         let old = if self.random.bool() {
-            let compares = cell.bits >= 32 && self.random.u8(..3) == 0;
-            let update = self.one_of(if compares { WORD_UPDATES } else { ATOMIC_UPDATES });
+            let compares = (cell.bits >= 32 || self.has_narrow_extremes) && self.random.u8(..3) == 0;
+            let update = self.one_of(if compares { ATOMIC_EXTREMES } else { ATOMIC_UPDATES });
             self.emit(format!("atomicrmw {update} ptr {address}, {cell} {value} {order}"))
         } else {
             let expected = match self.random.bool() {

@@ -14,7 +14,8 @@ use shape::Shape;
 const FUNCTIONS: usize = 4;
 const FUEL: u32 = 200;
 
-pub fn module(random: &mut Rng) -> String {
+/// `has_narrow_extremes` allows the atomic minimum and maximum of less than a word.
+pub fn module(random: &mut Rng, has_narrow_extremes: bool) -> String {
     let mut text =
         String::from("@format = constant [6 x i8] c\"%llx\\0A\\00\"\ndeclare i32 @printf(ptr, ...)\n");
     text += "declare i32 @__gcc_personality_v0(...)\n";
@@ -26,8 +27,15 @@ pub fn module(random: &mut Rng) -> String {
         let types: Vec<_> =
             (0..random.usize(2..32)).map(|_| shapes[random.usize(..shapes.len())].clone()).collect();
         let arguments: Vec<_> = types.iter().map(|ty| format!("{ty} {}", ty.constant(random))).collect();
-        let mut function =
-            Function { random, types, module: &mut text, body: String::new(), names: 0, index };
+        let mut function = Function {
+            random,
+            types,
+            module: &mut text,
+            body: String::new(),
+            names: 0,
+            index,
+            has_narrow_extremes,
+        };
         function.define();
         writeln!(main, "  %r{index} = call i64 @f{index}({})", arguments.join(", ")).unwrap();
         writeln!(main, "  call i32 (ptr, ...) @printf(ptr @format, i64 %r{index})").unwrap();
@@ -45,6 +53,7 @@ struct Function<'a> {
     body: String,
     names: usize,
     index: usize,
+    has_narrow_extremes: bool,
 }
 
 /// The block that most nearly dominates each one. Block `i` always leads to block `i + 1`.

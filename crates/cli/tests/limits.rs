@@ -1,4 +1,4 @@
-//! Small inputs that would expand hugely are refused. The readers' own tests cover sizes and nesting.
+//! Small inputs that would expand hugely stay within 2 GB. The readers' own tests cover sizes and nesting.
 
 use libtest_mimic::Trial;
 
@@ -7,7 +7,16 @@ use crate::support::{Outcome, Ran, SUBZERO, Workspace, cases, ensure_contains, o
 const ADDRESS_SPACE: &str = "--as=2000000000";
 
 pub fn tests() -> Vec<Trial> {
-    on_host("limits", cases![growth_of_a_function, growth_of_a_module, growth_from_splats, width_of_a_lane])
+    on_host(
+        "limits",
+        cases![
+            growth_of_a_function,
+            growth_of_a_module,
+            growth_from_splats,
+            width_of_a_lane,
+            phis_of_one_argument
+        ],
+    )
 }
 
 /// Nothing uses the result, which keeps the later stages quick.
@@ -39,4 +48,12 @@ fn width_of_a_lane(here: &Workspace) -> Outcome {
     let step =
         "%a = load <2 x i40000>, ptr %p\n%i = load i32, ptr %p\nextractelement <2 x i40000> %a, i32 %i\n";
     ensure_contains(&refusal(here, 1, step)?, "very large type <2 x i40000>")
+}
+
+fn phis_of_one_argument(here: &Workspace) -> Outcome {
+    let ty = "[30000 x i32]";
+    let body = format!("br label %next\nnext:\n%all = phi {ty} [ zeroinitializer, %0 ]\nret {ty} %all");
+    here.write("phis.ll", format!("define {ty} @f() {{\n{body}\n}}\n"))?;
+    let arguments = [ADDRESS_SPACE, SUBZERO, "phis.ll", "-Om1", "--check-allocation"];
+    Ran::of(here.command("prlimit").args(arguments))?.expect_code(0).map(drop)
 }

@@ -4,7 +4,12 @@
 //! An edit copies those sets, an output replaces them, a phi joins the sets that hold its argument, and
 //! states meet by intersection until nothing changes. It uses none of the allocator's liveness.
 
-use std::collections::BTreeMap;
+mod sets;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+use sets::{Set, Sets};
 
 use super::{Allocator, Edit};
 use crate::error::{Result, bail};
@@ -20,32 +25,34 @@ enum Cell {
     Incoming(u32),
 }
 
-/// A value, and which of its cells this is.
-type Part = (Value, u8);
-type State = BTreeMap<Cell, Vec<Part>>;
+type State = BTreeMap<Cell, Set>;
 
 struct Checker<'a> {
     allocator: &'a Allocator,
     mir: &'a Mir,
     recipe: Recipe,
     state: State,
+    sets: Sets,
+    /// What a call leaves of a set in a unit.
+    survivors: FxHashMap<(Set, u8), Set>,
 }
 
 impl Allocator {
     pub fn check(&self, mir: &Mir, recipe: Recipe) -> Result<()> {
         let mut entries: Vec<Option<State>> = vec![None; mir.blocks.len()];
-        let mut pending = std::collections::BTreeSet::from([0]);
+        let mut pending = BTreeSet::from([0]);
         entries[0] = Some(State::new());
+        let (state, sets, survivors) = Default::default();
+        let mut checker = Checker { allocator: self, mir, recipe, state, sets, survivors };
         while let Some(number) = pending.pop_first() {
-            let mut checker =
-                Checker { allocator: self, mir, recipe, state: entries[number].clone().unwrap_or_default() };
+            checker.state = entries[number].clone().unwrap_or_default();
             let side_exit = checker.run_block(number)?;
             let exit = std::mem::take(&mut checker.state);
             for (rank, edge) in mir.blocks[number].successors.range().enumerate() {
                 checker.state = side_exit.as_ref().filter(|_| rank > 0).unwrap_or(&exit).clone();
                 checker.run_edge(edge)?;
                 let to = mir.edges[edge].to as usize;
-                if meet(&mut entries[to], std::mem::take(&mut checker.state)) {
+                if checker.meet(&mut entries[to]) {
                     pending.insert(to);
                 }
             }
@@ -54,24 +61,23 @@ impl Allocator {
     }
 }
 
-/// Keeps in `entry` only what `arriving` knows too, and returns whether it changed.
-fn meet(entry: &mut Option<State>, arriving: State) -> bool {
-    let Some(known) = entry else {
-        *entry = Some(arriving);
-        return true;
-    };
-    let mut changed = false;
-    known.retain(|cell, parts| {
-        let count = parts.len();
-        parts.retain(|part| arriving.get(cell).is_some_and(|others| others.contains(part)));
-        changed |= parts.len() != count;
-        !parts.is_empty()
-    });
-    changed
-}
+impl<'a> Checker<'a> {
+    /// Keeps in `entry` only what the state knows too, and returns whether it changed.
+    fn meet(&mut self, entry: &mut Option<State>) -> bool {
+        let Some(known) = entry else {
+            *entry = Some(std::mem::take(&mut self.state));
+            return true;
+        };
+        let (mut changed, nothing) = (false, self.sets.of(Vec::new()));
+        known.retain(|cell, set| {
+            let common = self.sets.intersection(*set, self.state.get(cell).copied().unwrap_or(nothing));
+            changed |= std::mem::replace(set, common) != common;
+            common != nothing
+        });
+        changed
+    }
 
-impl Checker<'_> {
-    fn class(&self, value: Value) -> &super::classes::Available {
+    fn class(&self, value: Value) -> &'a super::classes::Available {
         &self.allocator.classes[self.mir.values[value.index()].class]
     }
 
@@ -101,12 +107,26 @@ impl Checker<'_> {
             self.overwrite_slot(value);
         }
         for (index, cell) in (0..).zip(self.cells(value, reg)) {
-            self.state.insert(cell, vec![(value, index)]);
+            self.state.insert(cell, self.sets.of(vec![(value, index)]));
         }
     }
 
     fn destroy(&mut self, units: Units) {
         Reg::each(units).for_each(|unit| _ = self.state.remove(&Cell::Unit(unit.0)));
+    }
+
+    fn forget_unpreserved(&mut self) {
+        // Units sort first. Visiting the slots too would make many calls quadratic.
+        let units: Vec<_> = self.state.range(..Cell::Spill(0)).map(|(&cell, &set)| (cell, set)).collect();
+        for (cell, set) in units {
+            let Cell::Unit(unit) = cell else { continue };
+            let left = self.survivors.get(&(set, unit)).copied().unwrap_or_else(|| {
+                let parts = self.sets.parts(set).filter(|part| self.class(part.0).preserved >> unit & 1 != 0);
+                self.sets.of(parts.collect())
+            });
+            self.survivors.insert((set, unit), left);
+            self.state.insert(cell, left);
+        }
     }
 
     fn apply(&mut self, edit: &Edit) -> Result<()> {
@@ -118,12 +138,15 @@ impl Checker<'_> {
             return Ok(());
         }
         let contents: Vec<_> =
-            self.cells(edit.value, edit.from).iter().map(|cell| self.state.get(cell).cloned()).collect();
+            self.cells(edit.value, edit.from).iter().map(|cell| self.state.get(cell).copied()).collect();
         if edit.to == Reg::NONE {
             self.overwrite_slot(edit.value);
         }
-        for (cell, parts) in self.cells(edit.value, edit.to).into_iter().zip(contents) {
-            self.state.insert(cell, parts.unwrap_or_default());
+        for (cell, set) in self.cells(edit.value, edit.to).into_iter().zip(contents) {
+            match set {
+                Some(set) => self.state.insert(cell, set),
+                None => self.state.remove(&cell),
+            };
         }
         Ok(())
     }
@@ -153,12 +176,7 @@ impl Checker<'_> {
             }
             self.destroy(self.mir.clobbers[inst.clobbers as usize]);
             if inst.traits.has(Traits::CALL) {
-                let mut state = std::mem::take(&mut self.state);
-                // Units sort first. Visiting the slots too would make many calls quadratic.
-                for (cell, parts) in state.range_mut(..Cell::Spill(0)) {
-                    parts.retain(|&(value, _)| !matches!(cell, Cell::Unit(unit) if self.class(value).preserved >> unit & 1 == 0));
-                }
-                self.state = state;
+                self.forget_unpreserved();
             }
             let before_outputs = (inst.traits.has(Traits::SIDE_EXIT) && inst.traits.has(Traits::CALL))
                 .then(|| self.state.clone());
@@ -184,7 +202,7 @@ impl Checker<'_> {
         let operands = self.mir.operands(inst);
         for (index, operand) in operands.iter().enumerate() {
             let holds = |(part, cell)| {
-                self.state.get(&cell).is_some_and(|parts| parts.contains(&(operand.value, part)))
+                self.state.get(&cell).is_some_and(|&set| self.sets.contains(set, (operand.value, part)))
             };
             let is_fixed = matches!(operand.constraint, ReadFixed | WriteFixed | WriteFixedEarly);
             let class = match operand.detail {
@@ -245,32 +263,38 @@ impl Checker<'_> {
         let is_landing_pad = self.mir.blocks[edge.to as usize].is_landing_pad;
         let exception = if is_landing_pad { self.allocator.classes.exception } else { 0 };
         // The unwinder's registers get a value that nothing else names.
-        let marker = vec![(Value::NONE, 0)];
-        self.state.extend(Reg::each(exception).map(|unit| (Cell::Unit(unit.0), marker.clone())));
+        let marker = self.sets.of(vec![(Value::NONE, 0)]);
+        self.state.extend(Reg::each(exception).map(|unit| (Cell::Unit(unit.0), marker)));
         for edit in self.allocator.allocation.edge_edits(index) {
             self.apply(edit)?;
         }
-        if Reg::each(exception).any(|unit| self.state.remove(&Cell::Unit(unit.0)).as_ref() != Some(&marker)) {
+        if Reg::each(exception).any(|unit| self.state.remove(&Cell::Unit(unit.0)) != Some(marker)) {
             bail!(Internal, "the moves into the landing pad {} lose the exception", edge.to);
         }
-        self.state.values_mut().for_each(|parts| parts.retain(|part| part.0 != Value::NONE));
+        self.state.retain(|_, set| *set != marker);
         let phis = self.mir.phis(edge.to as usize);
         let mut renamed: BTreeMap<Value, Vec<Value>> = BTreeMap::new();
         for (&phi, &argument) in phis.iter().zip(self.mir.arguments(edge)) {
             renamed.entry(argument).or_default().push(phi);
         }
-        let stale: std::collections::BTreeSet<_> = phis.iter().collect();
-        for parts in self.state.values_mut() {
-            let new = parts.iter().flat_map(|&(value, part)| {
-                renamed.get(&value).into_iter().flatten().map(move |&phi| (phi, part))
+        let stale: BTreeSet<_> = phis.iter().collect();
+        let mut results = FxHashMap::default();
+        for set in self.state.values_mut().filter(|_| !phis.is_empty()) {
+            *set = *results.entry(*set).or_insert_with_key(|&set| {
+                let new = self.sets.parts(set).flat_map(|(value, part)| {
+                    renamed.get(&value).into_iter().flatten().map(move |&phi| (phi, part))
+                });
+                let kept = self.sets.parts(set).filter(|(value, _)| !stale.contains(value));
+                self.sets.of(kept.chain(new).collect())
             });
-            *parts = parts.iter().copied().filter(|(value, _)| !stale.contains(value)).chain(new).collect();
         }
         // An undefined phi is whatever its place holds.
         for &phi in renamed.get(&Value::NONE).into_iter().flatten() {
             let Some(reg) = self.place_of_phi(phi) else { continue };
             for (part, cell) in (0..).zip(self.cells(phi, reg)) {
-                self.state.entry(cell).or_default().push((phi, part));
+                let held = self.state.get(&cell).into_iter().flat_map(|&set| self.sets.parts(set));
+                let set = self.sets.of(held.chain([(phi, part)]).collect());
+                self.state.insert(cell, set);
             }
         }
         Ok(())

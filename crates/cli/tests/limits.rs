@@ -14,7 +14,7 @@ pub fn tests() -> Vec<Trial> {
             growth_of_a_module,
             growth_from_splats,
             width_of_a_lane,
-            phis_of_one_argument
+            checker_on_phis_and_blocks
         ],
     )
 }
@@ -50,10 +50,13 @@ fn width_of_a_lane(here: &Workspace) -> Outcome {
     ensure_contains(&refusal(here, 1, step)?, "very large type <2 x i40000>")
 }
 
-fn phis_of_one_argument(here: &Workspace) -> Outcome {
+/// Many phis of one argument, whose slots then live through many blocks.
+fn checker_on_phis_and_blocks(here: &Workspace) -> Outcome {
     let ty = "[30000 x i32]";
-    let body = format!("br label %next\nnext:\n%all = phi {ty} [ zeroinitializer, %0 ]\nret {ty} %all");
-    here.write("phis.ll", format!("define {ty} @f() {{\n{body}\n}}\n"))?;
+    let phis = format!("br label %next\nnext:\n%all = phi {ty} [ zeroinitializer, %0 ]\n");
+    let spin = |n| format!("br label %b{n}\nb{n}:\nbr i1 %c, label %b{n}, label %e{n}\ne{n}:\n");
+    let blocks: String = (0..5000).map(spin).collect();
+    here.write("phis.ll", format!("define {ty} @f(i1 %c) {{\n{phis}{blocks}ret {ty} %all\n}}\n"))?;
     let arguments = [ADDRESS_SPACE, SUBZERO, "phis.ll", "-Om1", "--check-allocation"];
     Ran::of(here.command("prlimit").args(arguments))?.expect_code(0).map(drop)
 }

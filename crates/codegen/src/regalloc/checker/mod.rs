@@ -1,15 +1,14 @@
 //! Proves an allocation: runs the code on symbols, and finds each input where its operand says it is.
 //!
 //! A state maps each register unit and each word of a slot to the values that it is known to hold a part of.
-//! An edit copies those sets, an output replaces them, a phi joins the sets that hold its argument, and
-//! states meet by intersection until nothing changes. It uses none of the allocator's liveness.
+//! An edit copies those sets, an output replaces them, a phi joins its own register and slot if they hold its
+//! argument, and states meet by intersection until nothing changes. Copies of a value from the last trip of a
+//! loop need no search: the path that first reaches its definition lacks them. It uses none of the allocator's
+//! liveness.
 
-mod sets;
+mod state;
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use rustc_hash::FxHashMap;
-use sets::{Set, Sets};
+use state::{Cell, State};
 
 use super::{Allocator, Edit};
 use crate::error::{Result, bail};
@@ -17,42 +16,33 @@ use crate::ir::Value;
 use crate::mir::{Class, Constraint, MachineInst, Mir, Operand, Reg, Traits, Units, ValueFlags};
 use crate::options::Recipe;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Cell {
-    Unit(u8),
-    /// Four bytes among the spills, or among the caller's arguments.
-    Spill(u32),
-    Incoming(u32),
-}
-
-type State = BTreeMap<Cell, Set>;
-
 struct Checker<'a> {
     allocator: &'a Allocator,
     mir: &'a Mir,
     recipe: Recipe,
     state: State,
-    sets: Sets,
-    /// What a call leaves of a set in a unit.
-    survivors: FxHashMap<(Set, u8), Set>,
 }
 
 impl Allocator {
     pub fn check(&self, mir: &Mir, recipe: Recipe) -> Result<()> {
         let mut entries: Vec<Option<State>> = vec![None; mir.blocks.len()];
-        let mut pending = BTreeSet::from([0]);
-        entries[0] = Some(State::new());
-        let (state, sets, survivors) = Default::default();
-        let mut checker = Checker { allocator: self, mir, recipe, state, sets, survivors };
+        let mut pending = std::collections::BTreeSet::from([0]);
+        entries[0] = Some(State::default());
         while let Some(number) = pending.pop_first() {
-            checker.state = entries[number].clone().unwrap_or_default();
+            let mut checker =
+                Checker { allocator: self, mir, recipe, state: entries[number].clone().unwrap_or_default() };
             let side_exit = checker.run_block(number)?;
             let exit = std::mem::take(&mut checker.state);
             for (rank, edge) in mir.blocks[number].successors.range().enumerate() {
                 checker.state = side_exit.as_ref().filter(|_| rank > 0).unwrap_or(&exit).clone();
                 checker.run_edge(edge)?;
                 let to = mir.edges[edge].to as usize;
-                if checker.meet(&mut entries[to]) {
+                let changed = match &entries[to] {
+                    Some(known) => known.narrowed_by(&checker.state),
+                    None => Some(checker.state.clone()),
+                };
+                if changed.is_some() {
+                    entries[to] = changed;
                     pending.insert(to);
                 }
             }
@@ -61,23 +51,8 @@ impl Allocator {
     }
 }
 
-impl<'a> Checker<'a> {
-    /// Keeps in `entry` only what the state knows too, and returns whether it changed.
-    fn meet(&mut self, entry: &mut Option<State>) -> bool {
-        let Some(known) = entry else {
-            *entry = Some(std::mem::take(&mut self.state));
-            return true;
-        };
-        let (mut changed, nothing) = (false, self.sets.of(Vec::new()));
-        known.retain(|cell, set| {
-            let common = self.sets.intersection(*set, self.state.get(cell).copied().unwrap_or(nothing));
-            changed |= std::mem::replace(set, common) != common;
-            common != nothing
-        });
-        changed
-    }
-
-    fn class(&self, value: Value) -> &'a super::classes::Available {
+impl Checker<'_> {
+    fn class(&self, value: Value) -> &super::classes::Available {
         &self.allocator.classes[self.mir.values[value.index()].class]
     }
 
@@ -98,7 +73,7 @@ impl<'a> Checker<'a> {
     fn overwrite_slot(&mut self, value: Value) {
         if let Cell::Spill(first) = self.cells(value, Reg::NONE)[0] {
             let words = first..first + u32::from(self.class(value).bytes / 4);
-            words.for_each(|word| _ = self.state.remove(&Cell::Spill(word)));
+            words.for_each(|word| self.state.set(Cell::Spill(word), Vec::new()));
         }
     }
 
@@ -107,25 +82,19 @@ impl<'a> Checker<'a> {
             self.overwrite_slot(value);
         }
         for (index, cell) in (0..).zip(self.cells(value, reg)) {
-            self.state.insert(cell, self.sets.of(vec![(value, index)]));
+            self.state.set(cell, vec![(value, index)]);
         }
     }
 
     fn destroy(&mut self, units: Units) {
-        Reg::each(units).for_each(|unit| _ = self.state.remove(&Cell::Unit(unit.0)));
+        Reg::each(units).for_each(|unit| self.state.set(Cell::Unit(unit.0), Vec::new()));
     }
 
     fn forget_unpreserved(&mut self) {
-        // Units sort first. Visiting the slots too would make many calls quadratic.
-        let units: Vec<_> = self.state.range(..Cell::Spill(0)).map(|(&cell, &set)| (cell, set)).collect();
-        for (cell, set) in units {
-            let Cell::Unit(unit) = cell else { continue };
-            let left = self.survivors.get(&(set, unit)).copied().unwrap_or_else(|| {
-                let parts = self.sets.parts(set).filter(|part| self.class(part.0).preserved >> unit & 1 != 0);
-                self.sets.of(parts.collect())
-            });
-            self.survivors.insert((set, unit), left);
-            self.state.insert(cell, left);
+        for unit in Reg::each(Units::MAX) {
+            let parts = self.state.get(Cell::Unit(unit.0)).iter().copied();
+            let preserved = parts.filter(|&(value, _)| self.class(value).preserved & unit.unit() != 0);
+            self.state.set(Cell::Unit(unit.0), preserved.collect());
         }
     }
 
@@ -138,15 +107,12 @@ impl<'a> Checker<'a> {
             return Ok(());
         }
         let contents: Vec<_> =
-            self.cells(edit.value, edit.from).iter().map(|cell| self.state.get(cell).copied()).collect();
+            self.cells(edit.value, edit.from).iter().map(|&cell| self.state.get(cell).to_vec()).collect();
         if edit.to == Reg::NONE {
             self.overwrite_slot(edit.value);
         }
-        for (cell, set) in self.cells(edit.value, edit.to).into_iter().zip(contents) {
-            match set {
-                Some(set) => self.state.insert(cell, set),
-                None => self.state.remove(&cell),
-            };
+        for (cell, parts) in self.cells(edit.value, edit.to).into_iter().zip(contents) {
+            self.state.set(cell, parts);
         }
         Ok(())
     }
@@ -201,9 +167,7 @@ impl<'a> Checker<'a> {
         use Constraint::*;
         let operands = self.mir.operands(inst);
         for (index, operand) in operands.iter().enumerate() {
-            let holds = |(part, cell)| {
-                self.state.get(&cell).is_some_and(|&set| self.sets.contains(set, (operand.value, part)))
-            };
+            let holds = |(part, cell)| self.state.get(cell).contains(&(operand.value, part));
             let is_fixed = matches!(operand.constraint, ReadFixed | WriteFixed | WriteFixedEarly);
             let class = match operand.detail {
                 detail if detail != Class::NONE.0 && !operand.reuses_input() => {
@@ -263,38 +227,29 @@ impl<'a> Checker<'a> {
         let is_landing_pad = self.mir.blocks[edge.to as usize].is_landing_pad;
         let exception = if is_landing_pad { self.allocator.classes.exception } else { 0 };
         // The unwinder's registers get a value that nothing else names.
-        let marker = self.sets.of(vec![(Value::NONE, 0)]);
-        self.state.extend(Reg::each(exception).map(|unit| (Cell::Unit(unit.0), marker)));
+        let marker = [(Value::NONE, index as u32)];
+        Reg::each(exception).for_each(|unit| self.state.set(Cell::Unit(unit.0), marker.to_vec()));
         for edit in self.allocator.allocation.edge_edits(index) {
             self.apply(edit)?;
         }
-        if Reg::each(exception).any(|unit| self.state.remove(&Cell::Unit(unit.0)) != Some(marker)) {
+        if Reg::each(exception).any(|unit| self.state.get(Cell::Unit(unit.0)) != marker) {
             bail!(Internal, "the moves into the landing pad {} lose the exception", edge.to);
         }
-        self.state.retain(|_, set| *set != marker);
-        let phis = self.mir.phis(edge.to as usize);
-        let mut renamed: BTreeMap<Value, Vec<Value>> = BTreeMap::new();
-        for (&phi, &argument) in phis.iter().zip(self.mir.arguments(edge)) {
-            renamed.entry(argument).or_default().push(phi);
-        }
-        let stale: BTreeSet<_> = phis.iter().collect();
-        let mut results = FxHashMap::default();
-        for set in self.state.values_mut().filter(|_| !phis.is_empty()) {
-            *set = *results.entry(*set).or_insert_with_key(|&set| {
-                let new = self.sets.parts(set).flat_map(|(value, part)| {
-                    renamed.get(&value).into_iter().flatten().map(move |&phi| (phi, part))
-                });
-                let kept = self.sets.parts(set).filter(|(value, _)| !stale.contains(value));
-                self.sets.of(kept.chain(new).collect())
-            });
-        }
-        // An undefined phi is whatever its place holds.
-        for &phi in renamed.get(&Value::NONE).into_iter().flatten() {
-            let Some(reg) = self.place_of_phi(phi) else { continue };
-            for (part, cell) in (0..).zip(self.cells(phi, reg)) {
-                let held = self.state.get(&cell).into_iter().flat_map(|&set| self.sets.parts(set));
-                let set = self.sets.of(held.chain([(phi, part)]).collect());
-                self.state.insert(cell, set);
+        self.destroy(exception);
+        let before = self.state.clone();
+        for (&phi, &argument) in self.mir.phis(edge.to as usize).iter().zip(self.mir.arguments(edge)) {
+            let place = self.place_of_phi(phi);
+            let slot = self.mir.values[phi.index()].has_slot().then_some(Reg::NONE);
+            for reg in place.into_iter().chain(slot.filter(|_| slot != place)) {
+                for (part, cell) in (0..).zip(self.cells(phi, reg)) {
+                    // An undefined phi is whatever its place holds.
+                    let is_there = match argument {
+                        Value::NONE => Some(reg) == place,
+                        _ => before.get(cell).contains(&(argument, part)),
+                    };
+                    let others = self.state.get(cell).iter().copied().filter(|&(value, _)| value != phi);
+                    self.state.set(cell, others.chain(is_there.then_some((phi, part))).collect());
+                }
             }
         }
         Ok(())

@@ -11,6 +11,7 @@ use crate::differential::{self, LEVELS, Level};
 use crate::support::{CLANG, Outcome, Ran, TARGETS, Target, Workspace, ensure_same, llvm};
 
 pub const MODULE: &str = "module.ll";
+const SCALAR_MODULE: &str = "scalar.bc";
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Source {
@@ -180,18 +181,24 @@ impl Round {
     }
 
     fn reference(&self, work: &Workspace) -> Outcome<Option<String>> {
-        self.opinion(work, self.reference_target(), "-O0")
+        self.opinion(work, MODULE, self.reference_target(), "-O0")
     }
 
-    /// What the module prints when clang compiles it at `level`, unless it is not meant to run.
-    fn opinion(&self, work: &Workspace, target: &'static Target, level: &str) -> Outcome<Option<String>> {
+    /// What `module` prints when clang compiles it at `level`, unless it is not meant to run.
+    fn opinion(
+        &self,
+        work: &Workspace,
+        module: &str,
+        target: &'static Target,
+        level: &str,
+    ) -> Outcome<Option<String>> {
         if self.source == Source::Stress {
             return Ok(None);
         }
         let work = work.for_target(target);
         let mut command = work.command(CLANG);
         command.args(["-target", work.target.triple, "-w", "-fPIE", level]).args(work.target.clang_flags);
-        Ran::of(command.args(["-c", MODULE, "-o", "reference.o"]))?.clean()?;
+        Ran::of(command.args(["-c", module, "-o", "reference.o"]))?.clean()?;
         work.link(&["reference.o"], "reference", false)?;
         work.start_within(REFERENCE_SECONDS, "reference")?.clean().map(Some)
     }
@@ -199,9 +206,16 @@ impl Round {
     /// Further opinions, which guard against LLVM's own faults and against undefined behaviour.
     fn is_confirmed(&self, work: &Workspace, attempt: &Attempt, expected: &Option<String>) -> bool {
         let is_ours = |third: Option<String>| matches!(self.fault(work, attempt, third.as_deref()), Ok(None));
-        self.opinion(work, self.reference_target(), "-O2").is_ok_and(|second| second == *expected)
+        let agrees = |module, level| {
+            self.opinion(work, module, self.reference_target(), level).is_ok_and(|other| other == *expected)
+        };
+        // LLVM gets some odd vectors wrong on every target and at every level, but not their lanes.
+        let scalarize = ["-passes=scalarizer", MODULE, "-o", SCALAR_MODULE];
+        agrees(MODULE, "-O2")
+            && work.run(llvm("opt"), &scalarize).is_ok()
+            && agrees(SCALAR_MODULE, "-O0")
             && (self.reference_target().name == self.target.name
-                || !self.opinion(work, self.target, "-O2").is_ok_and(is_ours))
+                || !self.opinion(work, MODULE, self.target, "-O2").is_ok_and(is_ours))
     }
 
     /// The fault of `attempt`, if it has one. Its code runs if something is `expected` of it.

@@ -19,6 +19,8 @@ pub fn module(random: &mut Rng, has_narrow_extremes: bool) -> String {
     let mut text =
         String::from("@format = constant [6 x i8] c\"%llx\\0A\\00\"\ndeclare i32 @printf(ptr, ...)\n");
     text += "declare i32 @__gcc_personality_v0(...)\n";
+    // Without this flag, clang's code for ARM32 reaches the stack guard in a way that a PIE cannot link.
+    text += "!llvm.module.flags = !{!0}\n!0 = !{i32 7, !\"direct-access-external-data\", i32 0}\n";
     text += &memory::globals();
     let mut main = String::from("define i32 @main() {\n");
     for index in 0..FUNCTIONS {

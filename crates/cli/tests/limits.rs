@@ -22,11 +22,14 @@ pub fn tests() -> Vec<Trial> {
 /// Nothing uses the result, which keeps the later stages quick.
 const WIDE_LOAD: &str = "load [60000 x i64], ptr %p\n";
 
+fn translate_in_bounds(here: &Workspace, module: String, flags: &[&str]) -> Outcome<Ran> {
+    here.write("wide.ll", module)?;
+    Ran::of(here.command("prlimit").args([ADDRESS_SPACE, SUBZERO, "wide.ll", "-Om1"]).args(flags))
+}
+
 fn refusal(here: &Workspace, functions: usize, steps: &str) -> Outcome<String> {
     let function = |index| format!("define void @f{index}(ptr %p) {{\n{steps}  ret void\n}}\n");
-    here.write("wide.ll", (0..functions).map(function).collect::<String>())?;
-    let arguments = [ADDRESS_SPACE, SUBZERO, "wide.ll", "-Om1"];
-    Ok(Ran::of(here.command("prlimit").args(arguments))?.expect_code(1)?.stderr)
+    Ok(translate_in_bounds(here, (0..functions).map(function).collect(), &[])?.expect_code(1)?.stderr)
 }
 
 fn growth_of_a_function(here: &Workspace) -> Outcome {
@@ -56,7 +59,6 @@ fn checker_on_phis_and_blocks(here: &Workspace) -> Outcome {
     let phis = format!("br label %next\nnext:\n%all = phi {ty} [ zeroinitializer, %0 ]\n");
     let spin = |n| format!("br label %b{n}\nb{n}:\nbr i1 %c, label %b{n}, label %e{n}\ne{n}:\n");
     let blocks: String = (0..5000).map(spin).collect();
-    here.write("phis.ll", format!("define {ty} @f(i1 %c) {{\n{phis}{blocks}ret {ty} %all\n}}\n"))?;
-    let arguments = [ADDRESS_SPACE, SUBZERO, "phis.ll", "-Om1", "--check-allocation"];
-    Ran::of(here.command("prlimit").args(arguments))?.expect_code(0).map(drop)
+    let module = format!("define {ty} @f(i1 %c) {{\n{phis}{blocks}ret {ty} %all\n}}\n");
+    translate_in_bounds(here, module, &["--check-allocation"])?.expect_code(0).map(drop)
 }

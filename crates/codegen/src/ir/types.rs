@@ -31,6 +31,12 @@ impl Type {
     pub const MAX_BITS: u32 = 0xffff;
     pub const MAX_LANES: u32 = 0x1fff;
 
+    /// The widest value of all, the widest scalar, and the widest lane, which is rounded up to a power of two
+    /// when it is reached through memory.
+    const MAX_VALUE_BITS: u32 = 1 << 20;
+    const MAX_SCALAR_BITS: u32 = Self::MAX_BITS / 64 * 64;
+    const MAX_LANE_BITS: u32 = 1 << Self::MAX_BITS.ilog2();
+
     pub const VOID: Self = Self(0);
     pub const OPAQUE: Self = Self(Kind::Opaque as u32);
     pub const I1: Self = Self::int(1);
@@ -153,6 +159,13 @@ impl Type {
         self.0 & 7 == Kind::Aggregate as u32
     }
 
+    /// Whether this scalar or vector is too large to be a value.
+    #[inline]
+    const fn is_oversized(self) -> bool {
+        let most_bits = if self.lanes() == 0 { Self::MAX_SCALAR_BITS } else { Self::MAX_LANE_BITS };
+        self.bits() > most_bits || self.total_bits() > Self::MAX_VALUE_BITS
+    }
+
     /// This type with integers in place of pointers. The fields of an aggregate need the same call.
     #[inline]
     pub const fn without_pointers(self) -> Self {
@@ -219,6 +232,20 @@ pub struct Aggregate {
     pub shape: Shape,
     pub size: u64,
     pub align: u32,
+    pub extent: Extent,
+}
+
+/// How much there is to a type, kept so that no user walks it. The counts saturate.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extent {
+    /// How deeply aggregates nest in it, with itself.
+    pub depth: u32,
+    /// Its members at all depths. Each lane, and each 64 bits of a scalar, count as one.
+    pub members: u64,
+    /// The fewest registers of 128 bits that hold it, when no two members share one.
+    pub registers: u64,
+    /// A scalar or vector in it that is too large to be a value.
+    pub oversized: Option<Type>,
 }
 
 /// The ABI alignments of a data layout, in bytes.
@@ -250,6 +277,19 @@ impl Types {
     #[inline]
     pub fn aggregate(&self, ty: Type) -> &Aggregate {
         &self.aggregates[(ty.0 >> 3) as usize]
+    }
+
+    #[inline]
+    pub fn extent(&self, ty: Type) -> Extent {
+        if ty.is_aggregate() {
+            return self.aggregate(ty).extent;
+        }
+        Extent {
+            depth: 0,
+            members: (ty.lanes().max(1) * ty.bits().div_ceil(64)).into(),
+            registers: ty.total_bits().div_ceil(128).into(),
+            oversized: ty.is_oversized().then_some(ty),
+        }
     }
 
     /// Member `index` of an aggregate, if it has one.

@@ -46,6 +46,9 @@ impl Crossing {
 const STRUCT_RETURN: Passing =
     Passing { flags: PassingFlags::STRUCT_RETURN, align_log2: 0, stack_align: 0, size: 0 };
 
+/// No target returns a value in more registers than this.
+const MAX_RESULT_REGISTERS: u64 = 32;
+
 impl Rewriter<'_> {
     fn route(&self, ty: Type, crossing: Crossing) -> Route {
         match self.repr(ty) {
@@ -102,6 +105,7 @@ impl Rewriter<'_> {
 
     /// Appends the types of the parts of a `ty` to `part_types`.
     fn flatten_type(&mut self, ty: Type, crossing: Crossing) {
+        self.visited_members += 1;
         match self.route(ty, crossing) {
             Route::Direct => self.buffers.part_types.push(ty),
             Route::Parts => (0..self.part_count(ty))
@@ -220,6 +224,9 @@ impl Rewriter<'_> {
         if self.rules.holds(ty) {
             return false;
         }
+        if self.module.types.extent(ty).registers > MAX_RESULT_REGISTERS {
+            return true;
+        }
         self.buffers.part_types.clear();
         self.flatten_type(ty, Crossing::inward(Passing::default()));
         let flags = CallFlags(flags.0 & (CallFlags::VARIADIC | CallFlags::FAST).0);
@@ -249,6 +256,7 @@ impl Rewriter<'_> {
         std::mem::swap(&mut self.f.params, &mut self.buffers.params);
         self.f.params.clear();
         self.check_size(self.result_type())?;
+        self.check_room_for(self.buffers.params.iter().map(|param| param.0))?;
         if self.returns_in_memory(self.result_type(), flags) {
             self.result_address = Some(self.add_param(self.pointer, STRUCT_RETURN));
         }

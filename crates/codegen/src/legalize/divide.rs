@@ -13,8 +13,9 @@ impl Rewriter<'_> {
         // One more bit keeps the smallest value divided by -1 from trapping.
         let needed =
             (self.significant_bits(a, signed) + u32::from(signed)).max(self.significant_bits(b, signed));
-        let narrow = Type::int(needed.next_multiple_of(self.word.bits()).max(self.word.bits()));
-        if narrow.bits() < ty.bits() {
+        let bits = needed.next_multiple_of(self.word.bits()).max(self.word.bits());
+        if bits < ty.bits() {
+            let narrow = Type::int(bits);
             let (a, b) = (self.cast(Op::Trunc, narrow, a), self.cast(Op::Trunc, narrow, b));
             let result = self.binary(op, a, b);
             return self.resize(ty, result, signed);

@@ -126,6 +126,9 @@ impl Rewriter<'_> {
         let (value, place, word) = (inst.b(), Place::of(&inst), self.word);
         let ty = self.ty(value);
         match self.repr(ty) {
+            _ if self.is_zero(value) && self.has_many_parts(ty) && place.flags == Flags::NONE => {
+                self.clear(place, ty)
+            }
             Repr::Chunks(_) => self.store_chunks(place, value),
             repr if repr == Repr::Aggregate || repr == Repr::Lanes && ty.bits().is_multiple_of(8) => {
                 for index in 0..self.part_count(ty) {
@@ -166,6 +169,27 @@ impl Rewriter<'_> {
             }
         }
         Value::NONE
+    }
+
+    /// Stores the zero of type `ty` by a loop over words, so that the code does not grow with the type.
+    fn clear(&mut self, place: Place, ty: Type) {
+        let size = if ty.is_aggregate() { self.module.types.size(ty) } else { ty.bytes().into() };
+        let step = self.word.bytes();
+        let rest = size % u64::from(step);
+        if size > rest {
+            let (start, zero) = (self.zero(self.pointer), self.zero(self.word));
+            let open = self.start_loop([start]);
+            let [offset] = open.variables;
+            let address = self.binary(Op::Add, place.address, offset);
+            self.store(Place::at(address, place.align_log2.min(step.ilog2() as u8)), zero);
+            let next = self.with_constant(Op::Add, offset, step);
+            let repeat = self.icmp_with(IntCond::Ne, next, size - rest);
+            self.end_loop(open, repeat, [next]);
+        }
+        if rest != 0 {
+            let zero = self.zero(Type::int(8 * rest as u32));
+            self.store_at(place, size - rest, zero);
+        }
     }
 
     pub(super) fn legalize_bulk_memory(&mut self, inst: Inst) -> Value {

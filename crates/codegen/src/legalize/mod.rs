@@ -17,6 +17,7 @@ mod convert;
 mod divide;
 mod float;
 mod fold;
+mod growth;
 mod half;
 mod integer;
 mod legality;
@@ -24,18 +25,19 @@ mod limbs;
 mod memory;
 mod overflow;
 mod parts;
+mod patches;
 mod rules;
 mod runtime;
 mod vector;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use growth::{check_growth, excess_of_constants};
 pub(crate) use legality::*;
 use parts::Repr;
 use rules::Rules;
 
-use crate::error::{Error, Result, bail};
-use crate::ir::build::limits::{FREE_GROWTH_FACTOR, MAX_EXCESS_GROWTH, MAX_FUNCTION_VALUES};
+use crate::error::{Error, Result};
 use crate::ir::{Block, Function, Inst, Kind, Module, Op, Operands, Passing, Span, Type, Value, refill};
 
 const RECENT_VALUES: usize = 32;
@@ -47,23 +49,6 @@ pub struct Legalizer {
     buffers: Buffers,
     /// How much more the last function grew than its size entitles it to.
     pub excess_growth: usize,
-}
-
-/// Refuses growth that would let a small input cost much time or memory.
-pub fn check_growth(excess: usize) -> Result<()> {
-    if excess > MAX_EXCESS_GROWTH {
-        bail!(
-            Unsupported,
-            "operations on large integers, vectors or aggregates that expand to more than {MAX_EXCESS_GROWTH} \
-             instructions"
-        );
-    }
-    Ok(())
-}
-
-/// A measure of the memory that a function takes, in instructions.
-fn size(function: &Function) -> usize {
-    function.insts.len() + function.lists.len() / (size_of::<Inst>() / size_of::<Value>())
 }
 
 #[derive(Default)]
@@ -79,6 +64,9 @@ struct Buffers {
     part_types: Vec<Type>,
     part_values: Vec<Value>,
     params: Vec<(Value, Passing)>,
+    patches: patches::Patches,
+    /// Where vectors of many parts lie in memory, for the rest of a block.
+    stored_vectors: FxHashMap<(Value, Block), Value>,
     vector_constants: FxHashMap<(Type, u128), Value>,
     /// What some vectors were made by, so that patterns show after their instructions are rewritten.
     vector_sources: FxHashMap<Value, Inst>,
@@ -103,6 +91,10 @@ struct Rewriter<'a> {
     scratch: [Option<Value>; 2],
     /// Some of the pure instructions that rules made, by a hash of their operands.
     recent: [Value; RECENT_VALUES],
+    /// The size up to which the function may grow for free.
+    free_size: usize,
+    /// Work that may leave no instruction to show for it.
+    visited_members: usize,
     /// The first failure. Rules go on with undefined values, so that they need not return a `Result`.
     error: Option<Error>,
 }
@@ -133,6 +125,8 @@ impl Legalizer {
             tail_results: None,
             scratch: [None; 2],
             recent: [Value::NONE; RECENT_VALUES],
+            free_size: 0,
+            visited_members: 0,
             error: None,
         };
         let changes = rewriter.find_doubts() | !rewriter.is_signature_legal();
@@ -148,6 +142,9 @@ impl Buffers {
         const KEPT_ENTRIES: usize = 256;
         self.schedule.clear();
         self.open_phis.clear();
+        self.patches.clear();
+        self.stored_vectors.clear();
+        self.stored_vectors.shrink_to(KEPT_ENTRIES);
         self.vector_constants.clear();
         self.vector_constants.shrink_to(KEPT_ENTRIES);
         self.vector_sources.clear();
@@ -179,9 +176,7 @@ impl Rewriter<'_> {
         for &value in &self.buffers.doubtful {
             self.buffers.has_doubts[self.f[value].block.index()] = true;
         }
-        // Only instructions earn room: a few bytes of input make a constant with thousands of lanes.
-        let earned = self.f.schedule.len().saturating_mul(FREE_GROWTH_FACTOR);
-        let free_size = size(self.f).saturating_add(earned).min(MAX_FUNCTION_VALUES);
+        self.grant_room();
         for (rank, &block) in order.iter().enumerate() {
             if rank != 0 && !self.buffers.has_doubts[block.index()] {
                 debug_assert!(self.is_legal(block));
@@ -208,7 +203,6 @@ impl Rewriter<'_> {
                 }
                 let Some(&value) = self.f.schedule[rest.range()].get(legal) else { break };
                 self.rewrite_inst(value).map_err(|error| error.at(value))?;
-                check_growth(size(self.f).saturating_sub(free_size))?;
                 rest.start += legal as u32 + 1;
                 legal = self.count_legal(rest);
             }
@@ -216,11 +210,11 @@ impl Rewriter<'_> {
         }
         for index in 0..self.buffers.open_phis.len() {
             let (phi, operands) = self.buffers.open_phis[index];
+            self.check_room_for(self.f.lists[operands.range()].iter().copied())?;
             self.close_phi(phi, operands);
-            check_growth(size(self.f).saturating_sub(free_size))?;
         }
         self.f.schedule.extend_from_slice(&self.buffers.schedule);
-        self.error.take().map_or(Ok(size(self.f).saturating_sub(free_size)), Err)
+        self.error.take().map_or_else(|| self.excess_growth(), Err)
     }
 
     #[inline(never)]
@@ -240,6 +234,9 @@ impl Rewriter<'_> {
                 _ => inst.args[index] = operand,
             }
         }
+        if inst.op.operands() == Operands::List {
+            self.check_room_for(self.f.list(&inst).iter().copied())?;
+        }
         let result = if overflow::has_two_results(&inst) {
             let (first, second) = self.two_results(inst);
             if inst.ty.is_aggregate() {
@@ -258,7 +255,7 @@ impl Rewriter<'_> {
         } else {
             self.f.replace(value, result);
         }
-        self.error.take().map_or(Ok(()), Err)
+        self.error.take().map_or_else(|| self.excess_growth().map(drop), Err)
     }
 
     /// Schedules `inst`, or legal instructions that do the same, and gives the result. Operands are no aliases.
@@ -357,6 +354,10 @@ impl Rewriter<'_> {
                 });
                 self.f.add(Inst::with_span(Op::Composite, inst.ty, 0, parts).aux(inst.aux))
             }
+            Op::InsertValue => self.map_parts(inst.ty, |this, index| {
+                let part = this.part(value, index);
+                this.freeze(part)
+            }),
             _ => value,
         }
     }

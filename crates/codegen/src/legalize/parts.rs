@@ -1,9 +1,12 @@
 //! Values that no register holds. Each is an unscheduled `Composite` that lists its parts, which may have parts
-//! in turn, or else a constant whose parts are made on demand.
+//! in turn, or else a constant whose parts are made on demand. One of many parts may also be an unscheduled
+//! `InsertValue`: its `a` with the [patches](super::patches) whose root is `c`.
 
 use super::Rewriter;
+use super::patches::Patches;
 use super::vector::{REGISTER_BITS, chunk_type, mask_carrier};
 use crate::error::{Result, bail};
+use crate::ir::build::check_value_size;
 use crate::ir::{Inst, Op, Shape, Span, Type, Value};
 
 /// What the parts of a type are.
@@ -27,13 +30,8 @@ pub enum Repr {
     Mask,
 }
 
-/// Limits on a type that is used as a value, which bound the code for one instruction and the recursion.
-const MAX_LEAVES: u64 = 1 << 16;
-const MAX_NESTING: u32 = 64;
-const MAX_VECTOR_BITS: u32 = 1 << 20;
-const MAX_INTEGER_BITS: u32 = Type::MAX_BITS / 64 * 64;
-/// A lane is rounded up to a power of two when it is reached through memory.
-const MAX_LANE_BITS: u32 = 1 << Type::MAX_BITS.ilog2();
+/// A value with more parts than this has *many*, and is not handled part by part where that can be avoided.
+const FEW_PARTS: u32 = 32;
 
 impl Rewriter<'_> {
     #[inline]
@@ -68,33 +66,14 @@ impl Rewriter<'_> {
         if !ty.is_aggregate() && ty.scalar() == Type::F80 && !self.rules.holds(Type::F80) {
             bail!(Unsupported, "x86_fp80 on this target");
         }
-        let mut budget = MAX_LEAVES;
-        let is_plain = ty.is_int() && ty.bits() <= MAX_INTEGER_BITS;
-        if !is_plain && !self.fits(ty, 1, MAX_NESTING, &mut budget) {
-            bail!(Unsupported, "a value of the very large type {ty}");
-        }
-        Ok(())
+        check_value_size(&self.module.types, ty)
     }
 
-    fn fits(&self, ty: Type, copies: u64, depth: u32, budget: &mut u64) -> bool {
-        let weight = if ty.is_aggregate() { 1 } else { ty.lanes().max(1) * ty.bits().div_ceil(64).max(1) };
-        let Some(rest) = budget.checked_sub(copies.saturating_mul(weight.into())) else { return false };
-        *budget = rest;
-        if !ty.is_aggregate() {
-            let most_bits = if ty.is_vector() { MAX_LANE_BITS } else { MAX_INTEGER_BITS };
-            return ty.bits() <= most_bits && ty.total_bits() <= MAX_VECTOR_BITS;
-        }
-        let types = &self.module.types;
-        depth > 0
-            && match types.aggregate(ty).shape {
-                Shape::Struct { fields, .. } => types.fields[fields.range()]
-                    .iter()
-                    .all(|field| self.fits(field.ty, copies, depth - 1, budget)),
-                Shape::Array { element, len } => {
-                    len == 0 || self.fits(element, copies.saturating_mul(len), depth - 1, budget)
-                }
-                Shape::Unsized => true,
-            }
+    /// For an aggregate, this counts the parts at all depths.
+    pub(super) fn has_many_parts(&self, ty: Type) -> bool {
+        let count =
+            if ty.is_aggregate() { self.module.types.extent(ty).members } else { self.part_count(ty).into() };
+        count > FEW_PARTS.into()
     }
 
     pub(super) fn part_count(&self, ty: Type) -> u32 {
@@ -134,10 +113,14 @@ impl Rewriter<'_> {
     pub(super) fn part(&mut self, value: Value, index: u32) -> Value {
         let inst = self.f[value];
         let repr = self.repr(inst.ty);
+        self.visited_members += usize::from(repr == Repr::Aggregate);
         match (inst.op, repr) {
             (_, Repr::Register) => value,
             (_, Repr::Mask) => self.mask_as(value, mask_carrier(inst.ty).bits()),
             (Op::Composite, _) => self.item(inst.span(), index),
+            (Op::InsertValue, _) => {
+                self.buffers.patches.get(inst.c().0, index).unwrap_or_else(|| self.part(inst.a(), index))
+            }
             (Op::Const | Op::WideConst, Repr::Limbs(_)) => {
                 let start = index * self.word.bits();
                 let bits = self.constant_word(value, start / 64) >> (start % 64);
@@ -185,7 +168,14 @@ impl Rewriter<'_> {
 
     #[inline(never)]
     pub(super) fn replace_part(&mut self, whole: Value, index: u32, part: Value) -> Value {
-        self.map_parts(self.ty(whole), |this, at| if at == index { part } else { this.part(whole, at) })
+        let inst = self.f[whole];
+        if self.part_count(inst.ty) <= FEW_PARTS {
+            return self.map_parts(inst.ty, |this, at| if at == index { part } else { this.part(whole, at) });
+        }
+        let (base, root) =
+            if inst.op == Op::InsertValue { (inst.a(), inst.c().0) } else { (whole, Patches::EMPTY) };
+        let root = self.buffers.patches.with(root, index, part);
+        self.f.add(Inst::new(Op::InsertValue, inst.ty, [base, part, Value(root)]))
     }
 
     /// The low and high word of a double word.

@@ -227,6 +227,7 @@ impl Job<'_> {
 
 /// All that one thread changes while it translates.
 pub struct Worker<'a> {
+    bodies: &'a dyn Bodies,
     reader: Box<dyn BodyReader + 'a>,
     translator: Translator,
     function: Function,
@@ -237,6 +238,7 @@ pub struct Worker<'a> {
 impl<'a> Worker<'a> {
     pub fn new(job: &Job<'a>) -> Result<Self> {
         Ok(Self {
+            bodies: job.bodies,
             reader: job.bodies.reader(job.module),
             translator: Translator::new(job.module, job.target, job.options)?,
             function: Function::default(),
@@ -272,6 +274,9 @@ impl<'a> Worker<'a> {
     pub fn translate(&mut self, index: usize, code: &mut Code, timer: &mut Timer) -> Result<()> {
         self.reader.read(index, &mut self.function)?;
         timer.lap("read bodies");
-        self.translator.translate(self.module, self.options, &mut self.function, code, timer)
+        let excess = legalize::excess_of_constants(&self.function, self.bodies.size(index));
+        self.translator.translate(self.module, self.options, &mut self.function, code, timer)?;
+        code.excess_growth += excess;
+        Ok(())
     }
 }

@@ -206,7 +206,7 @@ impl<'a> Constants<'a> {
 
     /// A scalar of at most 64 bits as a sum, if it is one.
     pub fn fold(&self, types: &Types, id: ConstantId) -> Option<Sum> {
-        let folder = &mut Folder { constants: self, types, budget: MAX_FOLDED_NODES };
+        let folder = &mut Folder { constants: self, types, budget: MAX_FOLDED_NODES, depth: 0 };
         folder.fold(id).map(|(_, sum)| sum)
     }
 }
@@ -221,8 +221,9 @@ pub(super) fn check_nesting(depth: u32) -> Result<()> {
 struct Folder<'a> {
     constants: &'a Constants<'a>,
     types: &'a Types,
-    /// Bounds the depth, and the work on constants that share operands or form a cycle.
+    /// Bounds the work on constants that share operands or form a cycle.
     budget: u32,
+    depth: u32,
 }
 
 impl Folder<'_> {
@@ -237,7 +238,7 @@ impl Folder<'_> {
             Form::Bits(bits) => bits.into(),
             Form::Undef => Sum::default(),
             Form::Symbol(symbol) => at(Place::Symbol(symbol))?,
-            Form::Label(function, block) => match self.fold(function)?.1.plus? {
+            Form::Label(function, block) => match self.operand(function)?.1.plus? {
                 Place::Symbol(symbol) => at(Place::Label(symbol, block))?,
                 Place::Label(..) => return None,
             },
@@ -249,9 +250,16 @@ impl Folder<'_> {
         Some((ty, Sum { offset: sum.offset & ty.mask(), ..sum }))
     }
 
+    fn operand(&mut self, id: ConstantId) -> Option<(Type, Sum)> {
+        self.depth += 1;
+        let folded = (self.depth <= MAX_NESTING).then(|| self.fold(id));
+        self.depth -= 1;
+        folded?
+    }
+
     fn expression(&mut self, ty: Type, operator: Operator, operands: &[ConstantId]) -> Option<Sum> {
         let (&first, rest) = operands.split_first()?;
-        let (first_type, first) = self.fold(first)?;
+        let (first_type, first) = self.operand(first)?;
         match (operator, rest) {
             (Operator::Cast(cast), []) if cast.accepts(first_type, ty) => match cast {
                 Cast::SExt => Some((first_type.signed(first.number()?) as u64).into()),
@@ -261,7 +269,7 @@ impl Folder<'_> {
                 _ => None,
             },
             (Operator::Binary(op), &[second]) if ty.is_int() && first_type == ty => {
-                let (_, second) = self.fold(second).filter(|second| second.0 == ty)?;
+                let (_, second) = self.operand(second).filter(|second| second.0 == ty)?;
                 let numbers = first.number().zip(second.number());
                 match op {
                     Op::Add => first.add(second),
@@ -285,7 +293,7 @@ impl Folder<'_> {
     fn offset(&mut self, source: Type, indices: &[ConstantId]) -> Option<u64> {
         let (mut ty, mut offset) = (is_sized(self.types, source).then_some(source)?, 0u64);
         for (position, &index) in indices.iter().enumerate() {
-            let (index_type, index) = self.fold(index).filter(|index| index.0.is_int())?;
+            let (index_type, index) = self.operand(index).filter(|index| index.0.is_int())?;
             let index = index_type.signed(index.number()?) as u64;
             let step = step_into(self.types, ty, position == 0, Some(index)).ok()?;
             offset = offset.wrapping_add(step.offset).wrapping_add(step.stride.wrapping_mul(index));

@@ -121,7 +121,7 @@ impl<'a> Flattener<'a> {
         Ok(())
     }
 
-    /// Writes a vector bit by bit, since its lanes need not be whole bytes.
+    /// Writes a vector, whose lanes need not be whole bytes.
     fn write_lanes<'p>(
         &mut self,
         ty: Type,
@@ -138,7 +138,10 @@ impl<'a> Flattener<'a> {
                 Form::Undef => &[],
                 _ => bail!(Unsupported, "this initializer of {ty}"),
             };
-            for bit in 0..width.min(8 * source.len()) {
+            let len = width.min(8 * source.len());
+            let whole = if width.is_multiple_of(8) { len / 8 } else { 0 };
+            bytes[index * width / 8..][..whole].copy_from_slice(&source[..whole]);
+            for bit in 8 * whole..len {
                 let at = index * width + bit;
                 bytes[at / 8] |= (source[bit / 8] >> (bit % 8) & 1) << (at % 8);
             }

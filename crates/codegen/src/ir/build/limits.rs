@@ -8,8 +8,9 @@ pub const MAX_NESTING: u32 = 200;
 /// The size in bytes of a type, and so of a variable that is all zeros.
 pub const MAX_TYPE_BYTES: u64 = 1 << 62;
 
-/// The members, at all depths, of a struct or array that is used as a value.
+/// The members, at all depths, and the depth of a struct or array that is used as a value.
 pub const MAX_VALUE_MEMBERS: u64 = 1 << 16;
+pub const MAX_VALUE_NESTING: u32 = 64;
 
 /// The size in bytes of one fixed `alloca` or `byval` argument.
 pub const MAX_STACK_OBJECT_BYTES: u64 = (1 << 31) - 1;
@@ -21,7 +22,7 @@ pub const MAX_ALIGN_LOG2: u8 = 32;
 pub const MAX_BY_VALUE_ALIGN_LOG2: u8 = 20;
 
 /// The operators and operands of an expression that is folded to a number or an address.
-pub const MAX_FOLDED_NODES: u32 = 256;
+pub const MAX_FOLDED_NODES: u32 = 1024;
 
 /// The bytes of the strings, arrays and wide numbers that an input spells out.
 pub const MAX_CONSTANT_BYTES: usize = 1 << 29;

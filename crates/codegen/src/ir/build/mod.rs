@@ -29,7 +29,7 @@ pub use layout::{module_layout, parse_layout};
 pub use memory::Access;
 use rustc_hash::FxHashMap;
 pub use symbols::{Declarations, FunctionDeclaration, Global, InputLinkage, ModuleBuilder};
-pub use types::{Interner, align_log2, element_type, int_type, vector_type};
+pub use types::{Interner, align_log2, check_value_size, element_type, int_type, vector_type};
 
 use super::{Block, Function, FunctionHeader, Inst, Location, Module, Op, PassingFlags, Type, Types, Value};
 use crate::error::{Error, Result, bail, error};
@@ -232,7 +232,7 @@ impl<'a> Builder<'a> {
 
     #[inline(always)]
     fn check_value_type(&self, ty: Type) -> Result<()> {
-        if values::is_primitive(ty) { Ok(()) } else { self.declarations.interner.check_value(self.types, ty) }
+        if values::is_primitive(ty) { Ok(()) } else { types::check_value(self.types, ty) }
     }
 
     /// The integer as wide as a pointer.

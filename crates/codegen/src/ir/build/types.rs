@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::limits::{MAX_ALIGN_LOG2, MAX_NESTING, MAX_TYPE_BYTES, MAX_VALUE_MEMBERS};
+use super::limits::{MAX_ALIGN_LOG2, MAX_NESTING, MAX_TYPE_BYTES, MAX_VALUE_MEMBERS, MAX_VALUE_NESTING};
 use crate::error::{Result, bail, error};
-use crate::ir::{Aggregate, Field, Kind, Shape, Span, Type, Types};
+use crate::ir::{Aggregate, Extent, Field, Kind, Shape, Span, Type, Types};
 
 pub fn int_type(bits: u64) -> Result<Type> {
     match u32::try_from(bits) {
@@ -74,10 +74,32 @@ pub fn element_type(types: &Types, ty: Type) -> Option<Type> {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-struct Extent {
-    depth: u32,
-    members: u64,
+/// Refuses a type whose values are too large to take apart. This bounds the code for one instruction, and
+/// the recursion over members.
+#[inline]
+pub fn check_value_size(types: &Types, ty: Type) -> Result<()> {
+    let extent = types.extent(ty);
+    if let Some(oversized) = extent.oversized {
+        bail!(Unsupported, "a value of the very large type {oversized}");
+    }
+    if extent.members > MAX_VALUE_MEMBERS {
+        bail!(Unsupported, "a struct or array value of more than {MAX_VALUE_MEMBERS} members");
+    }
+    if extent.depth > MAX_VALUE_NESTING {
+        bail!(Unsupported, "a struct or array value that is nested more than {MAX_VALUE_NESTING} deep");
+    }
+    Ok(())
+}
+
+/// Checks that there can be values of `ty`, which is no scalar or vector.
+pub(super) fn check_value(types: &Types, ty: Type) -> Result<()> {
+    if ty == Type::OPAQUE {
+        bail!(Unsupported, "a token, label or metadata as a value");
+    }
+    if !is_sized(types, ty) {
+        bail!(Invalid, "a value cannot have the type {ty}, which has no size");
+    }
+    check_value_size(types, ty)
 }
 
 /// The index of a module's aggregates. The `find` methods serve workers, which must not add any.
@@ -86,30 +108,29 @@ pub struct Interner {
     /// The plain and the packed structs.
     structs: [FxHashMap<Box<[Type]>, Type>; 2],
     arrays: FxHashMap<(Type, u64), Type>,
-    extents: FxHashMap<Type, Extent>,
     opaque: Option<Type>,
 }
 
 impl Interner {
     /// The struct without a body. An aggregate that contains it is the same type.
     pub fn opaque(&mut self, types: &mut Types) -> Type {
-        *self.opaque.get_or_insert_with(|| types.add(Aggregate { shape: Shape::Unsized, size: 0, align: 1 }))
+        let opaque = Aggregate { shape: Shape::Unsized, size: 0, align: 1, extent: Extent::default() };
+        *self.opaque.get_or_insert_with(|| types.add(opaque))
     }
 
     pub fn structure(&mut self, types: &mut Types, members: &[Type], packed: bool) -> Result<Type> {
         if let Some(&known) = self.structs[usize::from(packed)].get(members) {
             return Ok(known);
         }
-        let extent = self.extent(members, 1)?;
+        let extent = measure(types, members, 1)?;
         let ty = if members.iter().all(|&member| is_sized(types, member)) {
             let (fields, size, align) = lay_out(types, members, packed)?;
             let fields = Span::append(&mut types.fields, fields);
-            types.add(Aggregate { shape: Shape::Struct { fields }, size, align })
+            types.add(Aggregate { shape: Shape::Struct { fields }, size, align, extent })
         } else {
             self.opaque(types)
         };
         self.structs[usize::from(packed)].insert(members.into(), ty);
-        self.extents.insert(ty, extent);
         Ok(ty)
     }
 
@@ -117,15 +138,19 @@ impl Interner {
         if let Some(&known) = self.arrays.get(&(element, len)) {
             return Ok(known);
         }
-        let extent = self.extent(&[element], len)?;
+        let extent = measure(types, &[element], len)?;
         let ty = if is_sized(types, element) {
             let size = checked_size(types.size(element).saturating_mul(len))?;
-            types.add(Aggregate { shape: Shape::Array { element, len }, size, align: types.align(element) })
+            types.add(Aggregate {
+                shape: Shape::Array { element, len },
+                size,
+                align: types.align(element),
+                extent,
+            })
         } else {
             self.opaque(types)
         };
         self.arrays.insert((element, len), ty);
-        self.extents.insert(ty, extent);
         Ok(ty)
     }
 
@@ -133,7 +158,7 @@ impl Interner {
         if let Some(&known) = self.structs[usize::from(packed)].get(members) {
             return Ok(known);
         }
-        self.extent(members, 1)?;
+        measure(types, members, 1)?;
         lay_out(types, members, packed)?;
         bail!(Invalid, "the module has no struct of {members:?}")
     }
@@ -142,44 +167,35 @@ impl Interner {
         if let Some(&known) = self.arrays.get(&(element, len)) {
             return Ok(known);
         }
-        self.extent(&[element], len)?;
+        measure(types, &[element], len)?;
         checked_size(types.size(element).saturating_mul(len))?;
         bail!(Invalid, "the module has no array of {len} x {element}")
     }
+}
 
-    /// Checks that there can be values of type `ty`.
-    pub(super) fn check_value(&self, types: &Types, ty: Type) -> Result<()> {
-        if ty == Type::OPAQUE {
-            bail!(Unsupported, "a token, label or metadata as a value");
+/// The extent of an aggregate that repeats `members` so many `times`.
+fn measure(types: &Types, members: &[Type], times: u64) -> Result<Extent> {
+    let mut whole = Extent { depth: 1, ..Extent::default() };
+    for &member in members {
+        if matches!(member.kind(), Kind::Void | Kind::Opaque) {
+            bail!(Invalid, "{member} cannot be a member of a struct or array");
         }
-        if !is_sized(types, ty) {
-            bail!(Invalid, "a value cannot have the type {ty}, which has no size");
-        }
-        if self.extents.get(&ty).is_some_and(|extent| extent.members > MAX_VALUE_MEMBERS) {
-            bail!(Unsupported, "a struct or array value of more than {MAX_VALUE_MEMBERS} members");
-        }
-        Ok(())
+        let inner = types.extent(member);
+        whole.depth = whole.depth.max(inner.depth + 1);
+        whole.members =
+            whole.members.saturating_add(inner.members).saturating_add(member.is_aggregate().into());
+        whole.registers = whole.registers.saturating_add(inner.registers);
+        whole.oversized = whole.oversized.or(inner.oversized);
     }
-
-    /// The extent of an aggregate that repeats `members` so many `times`.
-    fn extent(&self, members: &[Type], times: u64) -> Result<Extent> {
-        let mut whole = Extent { depth: 1, members: 0 };
-        for member in members {
-            let inner = match member.kind() {
-                Kind::Void | Kind::Opaque => {
-                    bail!(Invalid, "{member} cannot be a member of a struct or array")
-                }
-                Kind::Aggregate => self.extents.get(member).copied().unwrap_or_default(),
-                _ => Extent { depth: 0, members: u64::from(member.lanes()) },
-            };
-            whole.depth = whole.depth.max(inner.depth + 1);
-            whole.members = whole.members.saturating_add(inner.members).saturating_add(1);
-        }
-        if whole.depth > MAX_NESTING {
-            bail!(Unsupported, "a type that is nested more than {MAX_NESTING} deep");
-        }
-        Ok(Extent { members: whole.members.saturating_mul(times), ..whole })
+    if whole.depth > MAX_NESTING {
+        bail!(Unsupported, "a type that is nested more than {MAX_NESTING} deep");
     }
+    Ok(Extent {
+        depth: whole.depth,
+        members: whole.members.saturating_mul(times),
+        registers: whole.registers.saturating_mul(times),
+        oversized: whole.oversized.filter(|_| times != 0),
+    })
 }
 
 /// The fields, size and alignment of a struct.

@@ -136,7 +136,7 @@ impl Builder<'_> {
     /// Stops constants that expand far beyond their spelling.
     pub(super) fn check_size(&self) -> Result<()> {
         let body = &self.function;
-        if body.insts.len() + body.lists.len() + body.masks.len() > MAX_FUNCTION_VALUES {
+        if body.insts.len() + body.lists.len() + body.masks.len() + body.words.len() > MAX_FUNCTION_VALUES {
             bail!(Unsupported, "a function of more than {MAX_FUNCTION_VALUES} values");
         }
         Ok(())

@@ -6,6 +6,11 @@ use crate::legalize::build::{SCRATCH_ALIGN_LOG2, Scratch};
 use crate::legalize::memory::Place;
 use crate::legalize::{Repr, Rewriter};
 
+/// The vector `ty` with lanes of whole bytes.
+fn stored_type(ty: Type) -> Type {
+    if ty.bits().is_multiple_of(8) { ty } else { Type::int(8 * ty.scalar().bytes()).with_lanes(ty.lanes()) }
+}
+
 impl Rewriter<'_> {
     pub(in crate::legalize) fn lane(&mut self, vector: Value, index: u32) -> Value {
         let ty = self.ty(vector);
@@ -86,8 +91,9 @@ impl Rewriter<'_> {
             Some(index) if index < ty.lanes().into() => self.lane(vector, index as u32),
             Some(_) => self.undef(ty.scalar()),
             None => {
-                let (stored, _, place) = self.spill_lanes(vector, index);
-                let lane = self.load(stored.scalar(), place);
+                let whole = self.stored_for_reading(vector);
+                let place = self.lane_place(ty, whole, index);
+                let lane = self.load(stored_type(ty).scalar(), place);
                 self.cast(Op::Trunc, ty.scalar(), lane)
             }
         }
@@ -100,10 +106,12 @@ impl Rewriter<'_> {
             Some(index) if index < ty.lanes().into() => self.insert_lane(vector, scalar, index as u32),
             Some(_) => vector,
             None => {
-                let (stored, whole, place) = self.spill_lanes(vector, index);
+                let stored = stored_type(ty);
+                let whole = self.store_in_scratch(vector);
+                let place = self.lane_place(ty, whole, index);
                 let scalar = self.cast(Op::ZExt, stored.scalar(), scalar);
                 self.store(place, scalar);
-                let changed = self.load(stored, whole);
+                let changed = self.load(stored, Place::at(whole, SCRATCH_ALIGN_LOG2));
                 self.cast(Op::Trunc, ty, changed)
             }
         }
@@ -130,16 +138,34 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Stores `vector` with lanes of whole bytes. Gives that type, its place, and the place of lane `index`,
-    /// which is inside it whatever the index.
-    fn spill_lanes(&mut self, vector: Value, index: Value) -> (Type, Place, Place) {
-        let ty = self.ty(vector);
-        let bytes = ty.scalar().bytes();
-        let stored =
-            if ty.bits().is_multiple_of(8) { ty } else { Type::int(8 * bytes).with_lanes(ty.lanes()) };
+    /// Stores `vector` in stack memory that the next rule may reuse, and gives the address.
+    fn store_in_scratch(&mut self, vector: Value) -> Value {
+        let stored = stored_type(self.ty(vector));
         let vector = self.cast(Op::ZExt, stored, vector);
-        let whole = Place::at(self.scratch(Scratch::Lanes, stored.bytes()), SCRATCH_ALIGN_LOG2);
-        self.store(whole, vector);
+        let address = self.scratch(Scratch::Lanes, stored.bytes());
+        self.store(Place::at(address, SCRATCH_ALIGN_LOG2), vector);
+        address
+    }
+
+    /// The address of a copy of `vector`. One of many parts is stored only once in a block.
+    fn stored_for_reading(&mut self, vector: Value) -> Value {
+        let stored = stored_type(self.ty(vector));
+        if !self.has_many_parts(stored) {
+            return self.store_in_scratch(vector);
+        }
+        if let Some(&address) = self.buffers.stored_vectors.get(&(vector, self.block)) {
+            return address;
+        }
+        let address = self.new_slot(stored.bytes().into(), SCRATCH_ALIGN_LOG2);
+        let extended = self.cast(Op::ZExt, stored, vector);
+        self.store(Place::at(address, SCRATCH_ALIGN_LOG2), extended);
+        self.buffers.stored_vectors.insert((vector, self.block), address);
+        address
+    }
+
+    /// The place of lane `index` of the `ty` stored at `whole`, which is inside it whatever the index.
+    fn lane_place(&mut self, ty: Type, whole: Value, index: Value) -> Place {
+        let bytes = ty.scalar().bytes();
         let index = self.resize(self.pointer, index, false);
         let index = self.with_constant(
             if ty.lanes().is_power_of_two() { Op::And } else { Op::UMin },
@@ -148,8 +174,8 @@ impl Rewriter<'_> {
         );
         let scale = (bytes.trailing_zeros() as u8).min(SCRATCH_ALIGN_LOG2);
         let index = self.with_constant(Op::Mul, index, bytes >> scale);
-        let address = self.push(Inst::binary(Op::Index, self.pointer, whole.address, index).aux(scale));
-        (stored, whole, Place::at(address, scale))
+        let address = self.push(Inst::binary(Op::Index, self.pointer, whole, index).aux(scale));
+        Place::at(address, scale)
     }
 
     /// A masked load or store, without branches: a lane that is off goes to stack memory instead.

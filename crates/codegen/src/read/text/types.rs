@@ -2,7 +2,7 @@
 
 use super::lexer::{Kind, Lexer, Token, decimal};
 use super::names::Table;
-use super::outline::{EntityKind, Outline};
+use super::outline::{Entity, EntityKind, Outline};
 use super::{Names, Scope};
 use crate::error::{ErrorKind, Result, bail};
 use crate::ir::Type;
@@ -16,7 +16,7 @@ pub trait TypeSource {
     fn array(&mut self, element: Type, len: u64) -> Result<Type>;
 
     /// Whether a named type is being defined, to which a typed pointer could lead back.
-    fn is_defining(&self) -> bool {
+    fn may_point_back(&self) -> bool {
         false
     }
 }
@@ -78,7 +78,7 @@ impl Lexer<'_> {
 
     #[inline]
     fn nested_type(&mut self, source: &mut impl TypeSource, depth: u32) -> Result<Type> {
-        let mut ty = if source.is_defining() && self.skip_pointee()? {
+        let mut ty = if source.may_point_back() && self.skip_pointee()? {
             Type::OPAQUE
         } else {
             self.base_type(source, depth)?
@@ -144,6 +144,7 @@ impl Lexer<'_> {
             b"label" | b"metadata" | b"token" => Type::OPAQUE,
             word @ (b"ppc_fp128" | b"x86_amx") => bail!(Unsupported, "the type `{}`", word.escape_ascii()),
             b"target" => bail!(Unsupported, "a target extension type"),
+            _ if self.token.kind == Kind::Local => return source.named(&self.take(), depth),
             _ => return self.compound_type(source, depth + 1),
         };
         self.bump();
@@ -151,12 +152,7 @@ impl Lexer<'_> {
     }
 
     fn compound_type(&mut self, source: &mut impl TypeSource, depth: u32) -> Result<Type> {
-        if depth > MAX_NESTING {
-            bail!(Unsupported, "a type that is nested more than {MAX_NESTING} deep");
-        }
-        if self.token.kind == Kind::Local {
-            return source.named(&self.take(), depth);
-        }
+        check_nesting(depth)?;
         let is_angled = self.eat(b'<');
         let ty = if self.eat(b'{') {
             let mut members = Vec::new();
@@ -184,6 +180,13 @@ impl Lexer<'_> {
     }
 }
 
+fn check_nesting(depth: u32) -> Result<()> {
+    if depth > MAX_NESTING {
+        bail!(Unsupported, "a type that is nested more than {MAX_NESTING} deep");
+    }
+    Ok(())
+}
+
 /// Adds all of a module's types to `builder`, and their names to `names`.
 pub fn define_types<'t>(
     text: &'t [u8],
@@ -194,10 +197,10 @@ pub fn define_types<'t>(
     let named = || outline.entities.iter().filter(|entity| entity.kind == EntityKind::Type);
     let mut definitions = Table::new(text.len());
     for entity in named() {
-        definitions.define(&entity.name, '%', Lexer::new(&text[..entity.range.end], entity.range.start))?;
+        definitions.define(&entity.name, '%', entity)?;
     }
     let mut definer =
-        Definer { builder, definitions: &definitions, types: &mut names.types, is_defining: false };
+        Definer { builder, text, definitions: &definitions, types: &mut names.types, may_point_back: false };
     for entity in named() {
         // A type that we lack is refused where it is used.
         if let Err(error) = definer.named(&entity.name, 0)
@@ -208,9 +211,11 @@ pub fn define_types<'t>(
     }
     let mut reached = 0;
     for &start in &outline.literal_types {
-        // What is no type here is a constant or a body, or an error for the pass that needs it.
-        let mut lexer = Lexer::new(text, start);
-        if start >= reached && lexer.compound_type(&mut definer, 1).is_ok() {
+        if start >= reached {
+            // What is no type here is a constant or a body, or an error for the pass that needs it. The types
+            // that start before a fault have been added, or contain it.
+            let mut lexer = Lexer::new(text, start);
+            lexer.compound_type(&mut definer, 1).ok();
             reached = lexer.last_end;
         }
     }
@@ -219,9 +224,10 @@ pub fn define_types<'t>(
 
 struct Definer<'a, 't> {
     builder: &'a mut ModuleBuilder,
-    definitions: &'a Table<'t, Lexer<'t>>,
+    text: &'t [u8],
+    definitions: &'a Table<'t, &'a Entity<'t>>,
     types: &'a mut Table<'t, Result<Type>>,
-    is_defining: bool,
+    may_point_back: bool,
 }
 
 impl Definer<'_, '_> {
@@ -231,6 +237,9 @@ impl Definer<'_, '_> {
         let ty = if lexer.eat_word("opaque") {
             self.builder.opaque_struct()
         } else {
+            // A name that only stands for another counts as a level, which bounds the recursion.
+            let depth = depth + u32::from(lexer.token.kind == Kind::Local);
+            check_nesting(depth)?;
             lexer.nested_type(self, depth)?
         };
         lexer.expect_kind(Kind::End, "the end of the type")?;
@@ -247,12 +256,13 @@ impl TypeSource for Definer<'_, '_> {
         if let Some(known) = self.types.get(name) {
             return known.clone();
         }
-        let mut lexer = *self.definitions.find(name, '%')?;
+        let range = &self.definitions.find(name, '%')?.range;
+        let mut lexer = Lexer::new(&self.text[..range.end], range.start);
         let name = lexer.take();
         self.types.insert(&name, Err(name.error(format_args!("this type contains itself"))));
-        let was_defining = std::mem::replace(&mut self.is_defining, true);
+        let outer = std::mem::replace(&mut self.may_point_back, self.text[range.clone()].contains(&b'*'));
         let ty = self.definition(lexer, depth);
-        self.is_defining = was_defining;
+        self.may_point_back = outer;
         self.types.insert(&name, ty.clone());
         ty
     }
@@ -265,7 +275,7 @@ impl TypeSource for Definer<'_, '_> {
         self.builder.array(element, len)
     }
 
-    fn is_defining(&self) -> bool {
-        self.is_defining
+    fn may_point_back(&self) -> bool {
+        self.may_point_back
     }
 }

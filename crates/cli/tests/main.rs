@@ -6,6 +6,7 @@ mod differential;
 mod driver;
 mod encodings;
 mod execution;
+mod features;
 mod hunt;
 mod in_memory;
 mod inside;
@@ -30,6 +31,7 @@ fn main() -> std::process::ExitCode {
         differential::tests,
         driver::tests,
         execution::tests,
+        features::tests,
         hunt::tests,
         in_memory::tests,
         installation::tests,

@@ -26,6 +26,7 @@ pub mod builder;
 mod code;
 mod emit;
 mod error;
+mod features;
 mod inline_asm;
 #[cfg(feature = "inspect")]
 pub mod inspect;

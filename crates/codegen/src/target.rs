@@ -4,7 +4,7 @@ use crate::code::Code;
 use crate::emit::{Emit, Frame, Reference};
 use crate::error::Result;
 use crate::inline_asm::{AsmConstraint, AsmOperand};
-use crate::ir::{CallFlags, Cpu, Function, Inst, Module, Passing, Type, Value};
+use crate::ir::{CallFlags, Function, Inst, Module, Passing, Type, Value};
 use crate::legalize::Legality;
 use crate::mir::{Class, Operand, Reg, RegisterFile, Units};
 use crate::options::Options;
@@ -24,17 +24,10 @@ pub struct TargetInfo {
     /// For modules that have none.
     pub data_layout: &'static str,
     pub format: &'static Format,
+    pub features: &'static crate::features::Table,
     pub backend: NewBackend,
     #[cfg(feature = "jit")]
     pub linking: &'static crate::jit::Linking,
-}
-
-/// The features that `cpu` and then `--mattr` turn on or off, in order.
-pub fn feature_changes<'a>(cpu: &'a Cpu, options: &'a Options) -> impl Iterator<Item = (&'a str, bool)> {
-    let listed = cpu.features.split(',').chain(options.mattr.iter().map(String::as_str));
-    listed
-        .filter(|word| !word.is_empty())
-        .map(|word| (word.trim_start_matches(['+', '-']), !word.starts_with('-')))
 }
 
 /// A machine, with one set of features.
@@ -48,6 +41,11 @@ pub trait Target: Legality + Send + Sized + 'static {
     type State: Default + Send;
 
     fn registers(&self) -> &'static RegisterFile;
+
+    /// The units that the features keep from the allocator. They are not saved either.
+    fn fixed_registers(&self) -> Units {
+        0
+    }
 
     /// The class of a legal type.
     fn class(&self, ty: Type) -> Class;
@@ -67,6 +65,11 @@ pub trait Target: Legality + Send + Sized + 'static {
 
     /// Appends the place of each part of a result: a register, a slot or words in registers.
     fn place_results(&self, parts: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>);
+
+    /// The register of word number `index` of a [`Place::Words`].
+    fn word_register(first: Reg, index: u32) -> Reg {
+        Reg(first.0 + index as u8)
+    }
 
     // Selection.
 
@@ -170,6 +173,10 @@ pub trait Target: Legality + Send + Sized + 'static {
 
     /// The log2 of the alignment of functions, and of the tops of hot loops, at `-O2`.
     const PREFERRED_ALIGN: (u8, u8);
+    /// Whether the processor can run the padding before a loop.
+    fn aligns_loops(&self) -> bool {
+        true
+    }
     /// The log2 of the alignment that every instruction needs.
     const INSTRUCTION_ALIGN: u8;
 

@@ -61,11 +61,22 @@ pub const LEVELS: [Level; 11] = {
     ]
 };
 
+/// The hunt leaves these out: clang's own code for them computes with excess precision, or does not link.
+const LEVELS_WITHOUT_SSE2: [Level; 4] = {
+    use Float::*;
+    [
+        level("x86-32", "x87", "+x87,+cx8,+cmov", &[Single, Double, Extended]),
+        level("x86-32", "i486", "+x87,-cx8", &[Single, Double, Extended]),
+        level("x86-32", "sse", "+x87,+cx8,+cmov,+sse", &[Single, Double, Extended]),
+        level("x86-64", "general", "-sse,-x87", &[]),
+    ]
+};
+
 pub fn tests() -> Vec<Trial> {
     let seed: u64 =
         std::env::var("SUBZERO_SEED").map_or(1, |seed| seed.parse().expect("SUBZERO_SEED is a number"));
     let mut trials = Vec::new();
-    for (number, level) in (0..).zip(LEVELS) {
+    for (number, level) in (0..).zip(LEVELS.into_iter().chain(LEVELS_WITHOUT_SSE2)) {
         let target = TARGETS.iter().find(|target| target.name == level.target).expect("a known target");
         let name = format!("differential/{}/{}", level.target, level.name);
         let random = move |part: usize| fastrand::Rng::with_seed(seed << 16 | number << 8 | part as u64);

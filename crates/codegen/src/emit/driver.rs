@@ -336,6 +336,7 @@ impl<T: Target> Emit<'_, T> {
         if !std::mem::replace(&mut started[index], true)
             && index != 0
             && T::PREFERRED_ALIGN.1 > T::INSTRUCTION_ALIGN
+            && self.target.aligns_loops()
         {
             let is_innermost = self.mir.loops.get(index + 1).is_none_or(|next| next.parent as usize != index);
             if is_innermost && blocks[self.mir.loops[index].first as usize].frequency >= ALIGNED_LOOP {

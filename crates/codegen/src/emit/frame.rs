@@ -103,7 +103,8 @@ impl Frame {
             bail!(Unsupported, "a stack frame of {end} bytes; the limit is {MAX_BYTES}");
         }
         self.locals = end as u32;
-        self.saved = (written & registers.callee_saved) | self.reserved(registers);
+        self.saved =
+            (written & registers.callee_saved & !target.fixed_registers()) | self.reserved(registers);
         target.size_frame(state, self);
 
         let needs_alignment = self.has_calls || self.is_dynamic || self.locals > 0;

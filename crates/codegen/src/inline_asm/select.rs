@@ -213,7 +213,7 @@ impl<T: Target> Select<'_, T> {
         let first = T::ASM_PAIRS
             .iter()
             .copied()
-            .find(|&first| draft.named & both(first) == 0)
+            .find(|&first| (draft.named | self.target.fixed_registers()) & both(first) == 0)
             .ok_or_else(|| error!(Unsupported, "inline assembly with so many register pairs"))?;
         draft.named |= both(first);
         Ok(Some(first))

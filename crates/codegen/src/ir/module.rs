@@ -140,6 +140,13 @@ pub struct Cpu {
     pub features: String,
 }
 
+impl Cpu {
+    /// The processor's name, or else `default`.
+    pub fn name_or<'a>(&'a self, default: Option<&'a str>) -> &'a str {
+        default.filter(|_| self.name.is_empty()).unwrap_or(&self.name)
+    }
+}
+
 /// What is known of a defined function without reading its body.
 #[derive(Clone, Debug, Default)]
 pub struct FunctionHeader {

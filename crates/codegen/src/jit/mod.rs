@@ -66,6 +66,7 @@ impl Jit {
     pub fn with_options(options: &Options) -> Result<Self, Error> {
         let target = targets::host()?;
         check_host(target, options.target.as_deref())?;
+        target.features.check_names(options)?;
         let mut options = Options { emulates_thread_locals: true, ..options.clone() }
             .file_type(FileType::Object)
             .relocation_model(RelocationModel::Pic)

@@ -52,6 +52,7 @@ const MAX_RESULT_REGISTERS: u64 = 32;
 impl Rewriter<'_> {
     fn route(&self, ty: Type, crossing: Crossing) -> Route {
         match self.repr(ty) {
+            Repr::Register if !self.rules.passes(ty) => self.vector_route(ty),
             Repr::Register if travels_as_is(ty, crossing.passing, crossing.incoming) => Route::Direct,
             Repr::Register => Route::Extend(Type::I8),
             Repr::Aggregate | Repr::Limbs(_) => Route::Parts,
@@ -73,7 +74,7 @@ impl Rewriter<'_> {
                 Route::Lanes(ty.scalar())
             };
         }
-        let held = |ty: &Type| self.rules.holds(*ty);
+        let held = |ty: &Type| self.rules.passes(*ty);
         let promoted = |lanes| {
             [8, 16, 32, 64]
                 .into_iter()
@@ -186,7 +187,7 @@ impl Rewriter<'_> {
 
     /// Appends the parts of a whole argument to `part_types`, and their `Passing`s to the function's.
     fn describe(&mut self, ty: Type, crossing: Crossing) {
-        if self.rules.holds(ty) {
+        if self.rules.passes(ty) {
             self.flatten_type(ty, crossing);
             return self.f.passings.push(crossing.passing);
         }
@@ -221,7 +222,7 @@ impl Rewriter<'_> {
     }
 
     fn returns_in_memory(&mut self, ty: Type, flags: CallFlags) -> bool {
-        if self.rules.holds(ty) {
+        if self.rules.passes(ty) {
             return false;
         }
         if self.module.types.extent(ty).registers > MAX_RESULT_REGISTERS {
@@ -240,9 +241,9 @@ impl Rewriter<'_> {
 
     pub(super) fn is_signature_legal(&self) -> bool {
         let is_legal = |&(param, passing): &(Value, Passing)| {
-            self.rules.holds(self.ty(param)) && travels_as_is(self.ty(param), passing, true)
+            self.rules.passes(self.ty(param)) && travels_as_is(self.ty(param), passing, true)
         };
-        self.rules.holds(self.result_type()) && self.f.params.iter().all(is_legal)
+        self.rules.passes(self.result_type()) && self.f.params.iter().all(is_legal)
     }
 
     /// Flattens the parameters, and puts them together again at the start of the entry block.
@@ -340,7 +341,7 @@ impl Rewriter<'_> {
         }
         let mut first = self.push_call(inst, site, None, &[inst.ty]);
         // Only the `Return` uses the result of a jump, and nothing may come between them.
-        if is_jump && self.rules.holds(inst.ty) {
+        if is_jump && self.rules.passes(inst.ty) {
             return first;
         } else if is_jump {
             let count = self.buffers.part_types.len() as u32;

@@ -2,8 +2,8 @@
 //!
 //! # Types
 //!
-//! Every value has a *register type*: i1, i8, i16, i32, i64 if the *word* is 64 bits, f32, f64, and the other
-//! floats and the vectors that the target [holds](Legality::holds).
+//! Every value has a *register type*: i1, i8, i16, i32, i64 if the *word* is 64 bits, as a rule f32 and f64, and the
+//! other floats and the vectors that the target [holds](Legality::holds).
 //! - An i1 is exactly 0 or 1 in its register, and as a byte in memory. An `Undef` i1 is no exception.
 //! - An i8 or i16 has unspecified upper bits. Selectors extend it where that matters, as a shift count too.
 //! - Constants are `Const`, `Undef` or, for vectors and floats of more than 64 bits, `WideConst`. A vector
@@ -74,6 +74,16 @@ pub trait Legality {
     /// A float that is not held travels as an integer. A target that holds one vector of some size must hold
     /// those of i8, i16, i32, i64, f32 and f64 of that size, and those of 128 bits.
     fn holds(&self, ty: Type) -> bool;
+
+    /// Whether registers hold f32 and f64. If not, they travel as integers too, and the runtime library computes.
+    fn holds_basic_floats(&self) -> bool {
+        true
+    }
+
+    /// Whether the held vector `ty` crosses calls in a register. If not, it goes as if it were not held.
+    fn passes_vector(&self, _ty: Type) -> bool {
+        true
+    }
 
     /// Whether the target selects an optional operation on register types.
     fn supports(&self, query: Query) -> bool;

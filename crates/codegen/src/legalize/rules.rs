@@ -71,6 +71,8 @@ pub struct Rules {
     registers: u16,
     /// The register types that have no class.
     held: Vec<Type>,
+    /// The vectors among them that do not cross calls in a register.
+    unpassed: Vec<Type>,
     answers: FxHashMap<Query, bool>,
 }
 
@@ -82,7 +84,11 @@ impl Rules {
         }
         self.machine = Some(machine);
         self.answers.clear();
-        self.registers = classes_where(|ty| ty != Type::I64 || machine.word_bits == 64);
+        self.registers = classes_where(|ty| match ty {
+            Type::I64 => machine.word_bits == 64,
+            Type::F32 | Type::F64 => target.holds_basic_floats(),
+            _ => true,
+        });
         let lanes = [Type::I8, Type::I16, Type::I32, Type::I64, Type::F16, Type::BF16, Type::F32, Type::F64];
         let vectors = lanes.into_iter().flat_map(|lane| {
             [REGISTER_BITS, REGISTER_BITS / 2].map(|bits| lane.with_lanes(bits / lane.bits()))
@@ -91,6 +97,8 @@ impl Rules {
         self.held.extend(
             vectors.chain([Type::F16, Type::BF16, Type::F80, Type::F128]).filter(|&ty| target.holds(ty)),
         );
+        self.unpassed.clear();
+        self.unpassed.extend(self.held.iter().filter(|&&ty| ty.is_vector() && !target.passes_vector(ty)));
         for &op in Op::ALL {
             for ty in COMMON {
                 let verdict = if self.holds(ty) { self.verdict(op, ty, target) } else { Verdict::EXAMINE };
@@ -157,6 +165,12 @@ impl Rules {
     pub fn holds(&self, ty: Type) -> bool {
         self.registers >> class(ty) & 1 != 0
             || !ty.is_int() && !ty.is_aggregate() && (ty == Type::OPAQUE || self.held.contains(&ty))
+    }
+
+    /// Whether `ty` is held, and crosses calls in one piece.
+    #[inline]
+    pub fn passes(&self, ty: Type) -> bool {
+        self.holds(ty) && !self.unpassed.contains(&ty)
     }
 
     pub fn has_vectors(&self) -> bool {
@@ -278,7 +292,13 @@ impl Rules {
         if !self.holds(inst.ty) || !operands.iter().all(is_held) {
             return false;
         }
+        let is_unpassed = |ty| self.unpassed.contains(&ty);
         match inst.op {
+            Op::Call | Op::Return
+                if is_unpassed(inst.ty) || operands.iter().any(|&part| is_unpassed(f.ty(part))) =>
+            {
+                false
+            }
             Op::Call => {
                 let site = &f.calls[inst.a().index()];
                 let mut arguments = operands[1..].iter().zip(&f.passings[site.passings as usize..]);

@@ -3,7 +3,7 @@
 use super::Timer;
 use crate::code::Code;
 use crate::emit::Emitter;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::{Cfg, Cpu, Function, FunctionFlags, Module, Verifier};
 use crate::legalize::{Legality, Legalizer};
 use crate::lower::{Lowering, phis};
@@ -30,6 +30,7 @@ pub struct Translator {
 impl Translator {
     /// It serves every module with the same CPUs, under options that differ at most in their recipe.
     pub fn new(module: &Module, target: &'static TargetInfo, options: &Options) -> Result<Self> {
+        target.features.check_names(options)?;
         let mut backend = (target.backend)(module, options)?;
         backend.choose_registers(options)?;
         Ok(Self {
@@ -112,7 +113,13 @@ pub struct Generator<T: Target> {
 
 impl<T: Target> Generator<T> {
     pub fn boxed(module: &Module, new_target: impl Fn(&Cpu) -> Result<T>) -> Result<Box<dyn Backend>> {
-        let targets = module.cpus.iter().map(new_target).collect::<Result<_>>()?;
+        let blame = |cpu, error: Error| match module.functions.iter().find(|header| header.cpu == cpu) {
+            Some(header) => error.in_function(module.name(header.symbol)),
+            None => error,
+        };
+        let targets =
+            (0..).zip(&module.cpus).map(|(index, cpu)| new_target(cpu).map_err(|error| blame(index, error)));
+        let targets = targets.collect::<Result<_>>()?;
         let (selection, allocator, emitter) = Default::default();
         Ok(Box::new(Self { targets, selection, allocator, emitter }))
     }
@@ -151,7 +158,8 @@ impl<T: Target> Backend for Generator<T> {
             let symbol = module.functions[function.index].symbol;
             allocator.randomize_order(Random::new(options, Purpose::Registers).fork(symbol.0));
         }
-        allocator.run(&mut selection.mir, selection.frame.reserved(registers), options)?;
+        let withheld = selection.frame.reserved(registers) | target.fixed_registers();
+        allocator.run(&mut selection.mir, withheld, options)?;
         timer.lap("allocate");
         emitter.run(target, (module, options, function), selection, &allocator.allocation, code)?;
         timer.lap("emit");

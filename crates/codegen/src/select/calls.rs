@@ -38,10 +38,6 @@ pub struct Usage {
     pub float_registers: u8,
 }
 
-pub(super) fn word_register(first: Reg, index: u32) -> Reg {
-    Reg(first.0 + index as u8)
-}
-
 impl<T: Target> Select<'_, T> {
     pub fn call_site(&self, call: &Inst) -> CallSite {
         self.function.calls[call.a().index()]
@@ -187,7 +183,7 @@ impl<T: Target> Select<'_, T> {
         for index in 0..count.into() {
             let address = self.displaced(source, index * word.bytes());
             let part = self.build_load(word, address);
-            self.pass(read_fixed(part, word_register(first, index)));
+            self.pass(read_fixed(part, T::word_register(first, index)));
         }
     }
 
@@ -208,7 +204,7 @@ impl<T: Target> Select<'_, T> {
         }
         for index in 0..count.into() {
             let part = self.mention(Value(low.0 + index));
-            self.pass(read_fixed(part, word_register(first, index)));
+            self.pass(read_fixed(part, T::word_register(first, index)));
         }
         self.define(low, Inst::unary(if count == 2 { Op::ToWords } else { Op::Bitcast }, word, float));
     }
@@ -290,7 +286,7 @@ impl<T: Target> Select<'_, T> {
             Place::Reg(reg) => operands.push(write_fixed(self.temporary(Type::I8), reg)),
             Place::Words { first, count, .. } => {
                 for index in 0..count.into() {
-                    operands.push(write_fixed(self.temporary(self.word()), word_register(first, index)));
+                    operands.push(write_fixed(self.temporary(self.word()), T::word_register(first, index)));
                 }
             }
             Place::Stack(_) | Place::Slot => {}

@@ -2,7 +2,7 @@
 
 use super::{Place, Usage};
 use crate::emit::Frame;
-use crate::error::Error;
+use crate::error::{Error, error};
 use crate::ir::{Definition, ModuleFlags};
 use crate::ir::{
     Flags, Function, FunctionHeader, Inst, Linkage, Module, Op, Passing, Span, SymbolId, TlsModel, Type,
@@ -90,6 +90,23 @@ impl<T: Target> Select<'_, T> {
     #[cold]
     pub fn refuse(&mut self, error: Error) {
         self.error.get_or_insert(error.at(self.source));
+    }
+
+    /// The first value with such a type that an operand names so far.
+    pub fn first_used(&self, is_wanted: fn(Type) -> bool) -> Option<Value> {
+        (0..self.function.insts.len())
+            .map(Value::new)
+            .find(|&value| self.is_used(value) && is_wanted(self.ty(value)))
+    }
+
+    /// Fails the function if any of its values, which are all selected, has a type that needs the absent `feature`.
+    #[cold]
+    pub fn refuse_types(&mut self, feature: &str, needs_it: fn(Type) -> bool) {
+        if let Some(value) = self.first_used(needs_it) {
+            let error =
+                error!(Unsupported, "a value of type {} without the feature `{feature}`", self.ty(value));
+            self.refuse(error.at(value));
+        }
     }
 
     /// Adds a machine instruction.

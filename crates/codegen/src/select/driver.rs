@@ -6,7 +6,7 @@ use crate::error::{Result, error};
 use crate::inline_asm;
 use crate::ir::{CallFlags, Cfg, Clause, Function, Inst, Module, Op, Span, Value, refill};
 use crate::mir::{
-    Class, InstKind, MachineInst, Mir, Traits, ValueFlags, ValueInfo, read, write_fixed, write_tied,
+    Class, InstKind, MachineInst, Mir, Reg, Traits, ValueFlags, ValueInfo, read, write_fixed, write_tied,
 };
 use crate::options::{Options, Recipe};
 use crate::target::{Target, type_information};
@@ -85,6 +85,7 @@ impl<T: Target> Selection<T> {
             error: None,
         };
         select.select_function()?;
+        select.check_fixed_registers()?;
         frame.choose_pointers(header, function, target.stack_align());
         Ok(())
     }
@@ -116,6 +117,37 @@ impl<T: Target> Select<'_, T> {
         }
         if self.renamed_any {
             self.apply_renaming();
+        }
+        Ok(())
+    }
+
+    /// Fails if the calling convention needs a register that the features reserve. Inline assembly may name one.
+    fn check_fixed_registers(&self) -> Result<()> {
+        let fixed = self.target.fixed_registers();
+        if fixed == 0 {
+            return Ok(());
+        }
+        for inst in self.mir.insts.iter().filter(|inst| inst.kind != InstKind::Assembly) {
+            let named =
+                self.mir.operands[inst.operands.range()].iter().filter(|operand| operand.reg != Reg::NONE);
+            let needed = named.fold(self.mir.clobbers[usize::from(inst.clobbers)], |units, operand| {
+                units | operand.reg.unit()
+            });
+            if needed & fixed != 0 {
+                let unit = Reg::first(needed & fixed).unit();
+                let name = self
+                    .target
+                    .registers()
+                    .names
+                    .iter()
+                    .find(|name| name.1 == unit)
+                    .map_or("", |name| name.0);
+                return Err(error!(
+                    Unsupported,
+                    "a call, parameter or result that needs the reserved register `{name}`"
+                )
+                .at(inst.source));
+            }
         }
         Ok(())
     }

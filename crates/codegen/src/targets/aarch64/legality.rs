@@ -20,7 +20,7 @@ impl Legality for AArch64 {
     fn machine(&self) -> Machine {
         Machine {
             name: "aarch64",
-            features: self.features.0.into(),
+            features: self.features.0,
             word_bits: 64,
             long_double: Type::F128,
             va_list_bytes: 32,

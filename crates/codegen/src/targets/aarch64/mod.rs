@@ -2,6 +2,7 @@
 
 mod abi;
 mod encode;
+mod features;
 mod format;
 mod immediates;
 mod inline_asm;
@@ -15,14 +16,15 @@ mod select;
 
 use crate::code::Code;
 use crate::emit::{Emit, Frame, Label, Landing, Reference};
-use crate::error::{Result, bail};
+use crate::error::Result;
 use crate::inline_asm::{AsmConstraint, AsmOperand};
-use crate::ir::{self, CallFlags, Cpu, Passing, Type, Value, flag_set};
-use crate::mir::{Class, Operand, Reg, RegisterFile};
+use crate::ir::{self, CallFlags, Cpu, Passing, Type, Value};
+use crate::mir::{Class, Operand, Reg, RegisterFile, Units};
 use crate::options::Options;
 use crate::pipeline::Generator;
 use crate::select::{Place, Select, Usage};
-use crate::target::{Target, TargetInfo, feature_changes};
+use crate::target::{Target, TargetInfo};
+use features::Features;
 use inst::{Inst, Transfer};
 use opcodes::Opcode;
 
@@ -32,24 +34,11 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     triple: "aarch64-linux-gnu",
     data_layout: "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128",
     format: &format::FORMAT,
+    features: &features::TABLE,
     #[cfg(feature = "jit")]
     linking: &jit::LINKING,
     backend: |module, options| Generator::boxed(module, |cpu| AArch64::new(cpu, options)),
 }];
-
-flag_set! {
-    Features: u8 {
-        FLOATS = 0,
-        NEON = 1,
-        /// The large system extensions: atomics in one instruction.
-        LSE = 2,
-        STRICT_ALIGN = 3,
-    }
-}
-
-/// What `--mattr` may name. The last five only permit intrinsics, which are selected in any case.
-const FEATURE_NAMES: [&str; 9] =
-    ["fp-armv8", "neon", "lse", "strict-align", "aes", "crc", "crypto", "dotprod", "sha2"];
 
 pub struct AArch64 {
     features: Features,
@@ -57,31 +46,26 @@ pub struct AArch64 {
 
 impl AArch64 {
     fn new(cpu: &Cpu, options: &Options) -> Result<Self> {
-        let mut asked = options.mattr.iter().map(|word| word.trim_start_matches(['+', '-']));
-        if let Some(name) = asked.find(|name| !name.is_empty() && !FEATURE_NAMES.contains(name)) {
-            bail!(Options, "unknown feature `{name}`; those of aarch64 are {}", FEATURE_NAMES.join(", "));
-        }
-        let mut features = Features::FLOATS | Features::NEON;
-        for (name, enabled) in feature_changes(cpu, options) {
-            let changed = match name {
-                "fp-armv8" if enabled => Features::FLOATS,
-                "neon" if !enabled => Features::NEON,
-                "fp-armv8" | "neon" => Features::FLOATS | Features::NEON,
-                "lse" => Features::LSE,
-                "strict-align" => Features::STRICT_ALIGN,
-                _ if !enabled || name == "reserve-x18" => Features::NONE,
-                _ if name.starts_with("v8.") || name.starts_with("v9") => Features::LSE,
-                _ if ["reserve-", "call-saved-", "harden-", "execute-only"]
-                    .iter()
-                    .any(|s| name.starts_with(s)) =>
-                {
-                    bail!(Unsupported, "the feature `{name}`")
-                }
-                _ => Features::NONE,
-            };
-            features = if enabled { features.with(changed) } else { features.without(changed) };
-        }
-        Ok(Self { features })
+        Ok(Self { features: Features::of(cpu, options)? })
+    }
+
+    /// The instruction that reads the thread pointer.
+    fn thread_pointer(&self) -> Opcode {
+        let choices = [
+            (Features::THREAD_EL3, Opcode::ReadThreadPointerEl3),
+            (Features::THREAD_EL2, Opcode::ReadThreadPointerEl2),
+            (Features::THREAD_EL1, Opcode::ReadThreadPointerEl1),
+            (Features::THREAD_READ_ONLY, Opcode::ReadThreadPointerReadOnly),
+        ];
+        choices
+            .iter()
+            .find(|choice| self.features.has(choice.0))
+            .map_or(Opcode::ReadThreadPointer, |choice| choice.1)
+    }
+
+    /// Whether a product of type `ty` may be added to something in the same instruction.
+    fn accumulates(&self, ty: Type) -> bool {
+        ty != Type::I64 || !self.features.has(Features::ERRATUM_835769)
     }
 
     fn has_floats(&self) -> bool {
@@ -107,6 +91,10 @@ impl Target for AArch64 {
 
     fn registers(&self) -> &'static RegisterFile {
         &registers::REGISTERS
+    }
+
+    fn fixed_registers(&self) -> Units {
+        self.features.reserved()
     }
 
     #[inline]
@@ -143,7 +131,7 @@ impl Target for AArch64 {
     fn select_entry(select: &mut Select<Self>) {
         select.save_variadic_registers();
         if !select.target.has_floats() {
-            select.refuse_floats();
+            select.refuse_types("fp-armv8", |ty| !ty.is_int());
         }
     }
 

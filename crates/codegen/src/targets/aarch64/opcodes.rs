@@ -182,6 +182,10 @@ opcodes! {
     Other "#<imm16>" { Brk "brk" 0xd420_0000, Hint "hint" 0xd503_201f, }
     Other "#<option>" { Dmb "dmb" 0xd503_30bf, Dsb "dsb" 0xd503_309f, Isb "isb" 0xd503_30df, }
     Other "<Xd>, tpidr_el0" { ReadThreadPointer "mrs" 0xd53b_d040, }
+    Other "<Xd>, tpidrro_el0" { ReadThreadPointerReadOnly "mrs" 0xd53b_d060, }
+    Other "<Xd>, tpidr_el1" { ReadThreadPointerEl1 "mrs" 0xd538_d080, }
+    Other "<Xd>, tpidr_el2" { ReadThreadPointerEl2 "mrs" 0xd53c_d040, }
+    Other "<Xd>, tpidr_el3" { ReadThreadPointerEl3 "mrs" 0xd53e_d040, }
     Other "" {
         Ret "ret" 0xd65f_03c0, Nop "nop" 0xd503_201f, Clrex "clrex" 0xd503_3f5f,
         DmbIsh "dmb ish" 0xd503_3bbf, DmbIshld "dmb ishld" 0xd503_39bf,

@@ -49,6 +49,7 @@ mod tag {
     pub const THUMB_ISA: u8 = 9;
     pub const FP_ARCH: u8 = 10;
     pub const SIMD_ARCH: u8 = 12;
+    pub const R9_USE: u8 = 14;
     pub const FP_DENORMAL: u8 = 20;
     pub const FP_EXCEPTIONS: u8 = 21;
     pub const FP_NUMBER_MODEL: u8 = 23;
@@ -62,6 +63,8 @@ mod tag {
 /// The assembler's name for the floating-point unit, and its `FP_ARCH` and `SIMD_ARCH`.
 fn float_unit(features: Features) -> (&'static str, u8, u8) {
     match (features.has(Features::NEON), features.has(Features::D32), features.has(Features::FUSED)) {
+        _ if !features.has(Features::VFP2_SINGLE) => ("softvfp", 0, 0),
+        _ if !features.has(Features::VFP3_SINGLE) => ("vfpv2", 2, 0),
         (true, _, true) => ("neon-vfpv4", 5, 2),
         (true, _, false) => ("neon", 3, 1),
         (false, true, true) => ("vfpv4", 5, 0),
@@ -74,6 +77,7 @@ fn float_unit(features: Features) -> (&'static str, u8, u8) {
 fn attributes(module: &Module, options: &Options) -> Attributes {
     const ARMV7: u8 = 10;
     const THUMB_2: u8 = 2;
+    const R9_UNUSED: u8 = 3;
     const IEEE_754: u8 = 3;
     const DIVIDE_ALLOWED: u8 = 2;
     let features = (module.cpus.iter().map(|cpu| Features::of(cpu, options)))
@@ -91,6 +95,7 @@ fn attributes(module: &Module, options: &Options) -> Attributes {
         (tag::SIMD_ARCH, simd_arch),
     ];
     let stated = [
+        (tag::R9_USE, if features.has(Features::RESERVE_R9) { R9_UNUSED } else { 0 }),
         (tag::FP_DENORMAL, 1),
         (tag::FP_EXCEPTIONS, 1),
         (tag::FP_NUMBER_MODEL, IEEE_754),

@@ -345,6 +345,8 @@ opcodes! {
     Sev "sev" 0x0320_f004 [],
     Pld "pld" 0xf5d0_f000 [At(16)],
     ThreadPointer "mrc p15, 0," 0x0e1d_0f70 [R(12)] ", c13, c0, 3",
+    WritableThreadPointer "mrc p15, 0," 0x0e1d_0f50 [R(12)] ", c13, c0, 2",
+    PrivilegedThreadPointer "mrc p15, 0," 0x0e1d_0f90 [R(12)] ", c13, c0, 4",
     Bx "bx" 0x012f_ff10 [R(0)],
     Blx "blx" 0x012f_ff30 [R(0)],
     Trap "udf #65006" 0x07ff_defe [],

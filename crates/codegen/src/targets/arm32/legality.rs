@@ -8,7 +8,7 @@ impl Legality for Arm32 {
     fn machine(&self) -> Machine {
         Machine {
             name: "arm32",
-            features: self.features.0.into(),
+            features: self.features.0,
             word_bits: 32,
             long_double: Type::F64,
             va_list_bytes: 4,

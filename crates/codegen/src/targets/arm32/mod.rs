@@ -31,6 +31,7 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     triple: "armv7a-linux-gnueabihf",
     data_layout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
     format: &format::FORMAT,
+    features: &features::TABLE,
     #[cfg(feature = "jit")]
     linking: &jit::LINKING,
     backend: |module, options| {
@@ -40,6 +41,17 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
 
 pub struct Arm32 {
     features: Features,
+}
+
+impl Arm32 {
+    /// The instruction that reads the thread pointer.
+    fn thread_pointer(&self) -> inst::Opcode {
+        match self.features {
+            features if features.has(Features::THREAD_WRITABLE) => inst::Opcode::WritableThreadPointer,
+            features if features.has(Features::THREAD_PRIVILEGED) => inst::Opcode::PrivilegedThreadPointer,
+            _ => inst::Opcode::ThreadPointer,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -65,6 +77,10 @@ impl Target for Arm32 {
 
     fn registers(&self) -> &'static RegisterFile {
         if self.features.has(Features::D32) { &registers::D32_FILE } else { &registers::D16_FILE }
+    }
+
+    fn fixed_registers(&self) -> Units {
+        if self.features.has(Features::RESERVE_R9) { registers::R9.unit() } else { 0 }
     }
 
     #[inline]
@@ -111,7 +127,7 @@ impl Target for Arm32 {
     }
 
     fn size_frame(&self, state: &State, frame: &mut Frame) {
-        encode::size_frame(state, frame);
+        encode::size_frame(state, frame, self.fixed_registers());
     }
 
     fn prologue(emit: &mut Emit<Self>) {

@@ -11,6 +11,7 @@ pub const R1: Reg = Reg(1);
 pub const R2: Reg = Reg(2);
 pub const R3: Reg = Reg(3);
 pub const BASE_POINTER: Reg = Reg(6);
+pub const R9: Reg = Reg(9);
 pub const FP: Reg = Reg(11);
 pub const IP: Reg = Reg(12);
 pub const SP: Reg = Reg(13);

@@ -11,6 +11,7 @@
 
 mod abi;
 mod encode;
+mod features;
 mod format;
 mod inline_asm;
 mod inst;
@@ -32,7 +33,7 @@ use crate::mir::{Class, Operand, Reg, RegisterFile, Units};
 use crate::options::{Options, RelocationModel};
 use crate::pipeline::{Backend, Generator};
 use crate::select::{Place, Select, Usage};
-use crate::target::{Target, TargetInfo, feature_changes};
+use crate::target::{Target, TargetInfo};
 
 pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     names: &["mips32", "mips", "mipsel"],
@@ -40,41 +41,11 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     triple: "mipsel-linux-gnu",
     data_layout: "e-m:m-p:32:32-i8:8:32-i16:16:32-i64:64-n32-S64",
     format: &format::FORMAT,
+    features: &features::TABLE,
     #[cfg(feature = "jit")]
     linking: &jit::LINKING,
     backend: new_backend,
 }];
-
-/// The processors that run release 2 code.
-const PROCESSORS: &[&str] = &["generic", "mips32r2", "mips32r3", "mips32r5", "p5600"];
-/// Features that our code suits, whether they are on or off.
-const HARMLESS_FEATURES: &[&str] = &[
-    "mips32",
-    "mips32r2",
-    "mips32r3",
-    "mips32r5",
-    "fpxx",
-    "fp64",
-    "nooddspreg",
-    "nomadd4",
-    "dsp",
-    "dspr2",
-    "mt",
-];
-/// Features that ask for other instructions or another ABI.
-const REFUSED_FEATURES: &[&str] = &[
-    "soft-float",
-    "single-float",
-    "mips16",
-    "micromips",
-    "mips32r6",
-    "mips64r6",
-    "msa",
-    "nan2008",
-    "noabicalls",
-    "xgot",
-    "use-indirect-jump-hazard",
-];
 
 fn new_backend(module: &Module, options: &Options) -> Result<Box<dyn Backend>> {
     if let Some(symbol) =
@@ -95,26 +66,7 @@ pub struct Mips {
 
 impl Mips {
     fn new(cpu: &Cpu, options: &Options) -> Result<Self> {
-        let name =
-            if cpu.name.is_empty() { options.cpu.as_deref().unwrap_or(PROCESSORS[0]) } else { &cpu.name };
-        if !PROCESSORS.contains(&name) {
-            bail!(Unsupported, "the processor `{name}`; those of mips32 are {}", PROCESSORS.join(", "));
-        }
-        for (feature, _) in feature_changes(&Cpu::default(), options) {
-            if !HARMLESS_FEATURES.contains(&feature) && !REFUSED_FEATURES.contains(&feature) {
-                bail!(
-                    Options,
-                    "unknown feature `{feature}`; those of mips32 are {}",
-                    HARMLESS_FEATURES.join(", ")
-                );
-            }
-        }
-        for &refused in REFUSED_FEATURES {
-            if let Some((_, true)) = feature_changes(cpu, options).filter(|change| change.0 == refused).last()
-            {
-                bail!(Unsupported, "the processor feature `{refused}`");
-            }
-        }
+        features::check(cpu, options)?;
         Ok(Self { is_pic: options.relocation_model != RelocationModel::Static })
     }
 

@@ -1,12 +1,14 @@
 //! Where arguments and results travel: the System V conventions, and `fastcc` as LLVM has it.
 
 use super::X86;
+use super::features::Features;
 use super::registers::{AX, CX, DI, DX, R8, R9, R10, SI, xmm};
 use crate::ir::{CallFlags, Passing, PassingFlags, Type};
 use crate::mir::Reg;
 use crate::select::{Place, Usage};
 
 pub const INTEGER_ARGUMENTS_64: [Reg; 6] = [DI, SI, DX, CX, R8, R9];
+pub const INTEGER_RESULTS: [Reg; 3] = [AX, DX, CX];
 pub const FLOAT_ARGUMENTS_64: u8 = 8;
 const FLOAT_ARGUMENTS_32: u8 = 3;
 
@@ -41,7 +43,7 @@ impl Usage {
 }
 
 #[inline]
-pub fn place_arguments_64(arguments: &[(Type, Passing)], places: &mut Vec<Place>) -> Usage {
+pub fn place_arguments_64(arguments: &[(Type, Passing)], xmm_count: u8, places: &mut Vec<Place>) -> Usage {
     let mut usage = Usage::default();
     let mut rest_on_stack = false;
     let is_ordinary = |&&(ty, passing): &&(Type, Passing)| {
@@ -62,7 +64,7 @@ pub fn place_arguments_64(arguments: &[(Type, Passing)], places: &mut Vec<Place>
             _ if passing.flags.has(PassingFlags::NEST) => Some(Place::Reg(R10)),
             _ if rest_on_stack || follows_on_stack || ty == Type::F80 => None,
             _ if ty.is_int() => usage.take_integer(&INTEGER_ARGUMENTS_64),
-            _ => usage.take_xmm(FLOAT_ARGUMENTS_64),
+            _ => usage.take_xmm(xmm_count),
         };
         let align = if is_wide { 16 } else { ty.bytes().next_power_of_two() };
         places.push(in_register.unwrap_or_else(|| usage.take_stack(ty.bytes(), align, 8)));
@@ -70,7 +72,12 @@ pub fn place_arguments_64(arguments: &[(Type, Passing)], places: &mut Vec<Place>
     usage
 }
 
-pub fn place_arguments_32(arguments: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) -> Usage {
+pub fn place_arguments_32(
+    arguments: &[(Type, Passing)],
+    flags: CallFlags,
+    has_sse2: bool,
+    places: &mut Vec<Place>,
+) -> Usage {
     let mut usage = Usage::default();
     let (is_fast, is_variadic) = (flags.has(CallFlags::FAST), flags.has(CallFlags::VARIADIC));
     for &(ty, passing) in arguments {
@@ -83,6 +90,7 @@ pub fn place_arguments_32(arguments: &[(Type, Passing)], flags: CallFlags, place
             _ if passing.flags.has(PassingFlags::NEST) => Some(Place::Reg(if is_fast { AX } else { CX })),
             _ if ty.is_int() && is_fast => usage.take_integer(&[CX, DX]),
             _ if ty.is_int() && asks_register => usage.take_integer(&[AX, DX, CX]),
+            Type::F32 | Type::F64 if !has_sse2 => None,
             Type::F32 | Type::F64 if is_fast && !is_variadic => usage.take_xmm(FLOAT_ARGUMENTS_32),
             Type::F16 | Type::F32 | Type::F64 if asks_register => usage.take_xmm(FLOAT_ARGUMENTS_32),
             _ if ty.is_vector() && !is_variadic => usage.take_xmm(FLOAT_ARGUMENTS_32),
@@ -99,6 +107,10 @@ pub fn place_arguments_32(arguments: &[(Type, Passing)], flags: CallFlags, place
 }
 
 impl X86 {
+    pub(super) fn float_arguments_64(&self) -> u8 {
+        if self.has(Features::SSE) { FLOAT_ARGUMENTS_64 } else { 0 }
+    }
+
     /// The place of each part of a result, if there is one left for it. A slot stands for the x87 stack.
     pub(super) fn result_places(
         &self,
@@ -109,13 +121,20 @@ impl X86 {
         let (mut usage, mut on_x87) = (Usage::default(), 0);
         parts.map(move |(ty, passing)| {
             let in_xmm = match ty {
-                _ if ty.is_int() => return usage.take_integer(&[AX, DX, CX]),
+                _ if ty.is_int() => return usage.take_integer(&INTEGER_RESULTS),
                 Type::F80 => 0,
                 Type::F32 | Type::F64 if self.is_64 => 2,
                 Type::F32 | Type::F64
-                    if flags.has(CallFlags::FAST) || passing.flags.has(PassingFlags::IN_REGISTER) =>
+                    if self.has(Features::SSE2)
+                        && (flags.has(CallFlags::FAST) || passing.flags.has(PassingFlags::IN_REGISTER)) =>
                 {
                     3
+                }
+                Type::F32 | Type::F64 if !self.has(Features::X87) => {
+                    let (start, count) = (usage.integer_registers, ty.bytes() as u8 / 4);
+                    usage.integer_registers = start.saturating_add(count);
+                    let registers = INTEGER_RESULTS.get(start.into()..usage.integer_registers.into())?;
+                    return Some(Place::Words { first: registers[0], count, rest: 0 });
                 }
                 Type::F32 | Type::F64 => 0,
                 Type::F128 => return usage.take_xmm(2),
@@ -123,7 +142,7 @@ impl X86 {
             };
             usage.take_xmm(in_xmm).or_else(|| {
                 on_x87 += 1;
-                (on_x87 <= X87_RESULTS).then_some(Place::Slot)
+                (on_x87 <= X87_RESULTS && self.has(Features::X87)).then_some(Place::Slot)
             })
         })
     }

@@ -1,6 +1,7 @@
 //! The constraints, clobbers and operand modifiers of inline assembly, in both dialects.
 
 use super::X86;
+use super::features::Features;
 use super::inst::Size;
 use super::registers::{
     AX, BX, BYTE, CX, DI, DX, HIGH_BYTE, INT, INTEGER_NAMES, SI, SP, VECTOR, number, xmm,
@@ -62,7 +63,11 @@ impl X86 {
                 return matches!(ty, Type::F32 | Type::F64 | Type::F80)
                     .then_some(AsmConstraint::Stacked(depth));
             }
-            let is_usable = |&reg: &Reg| reg != SP && !(name.len() == 2 && name.ends_with('h'));
+            let is_usable = |&reg: &Reg| {
+                reg != SP
+                    && (reg < xmm(0) || self.has(Features::SSE))
+                    && !(name.len() == 2 && name.ends_with('h'))
+            };
             return self.named(name).map(Reg::first).filter(is_usable).and_then(fixed);
         }
         let integers = if ty.total_bits() > 32 { self.class(Type::int(self.word().bits())) } else { INT };
@@ -77,6 +82,7 @@ impl X86 {
                     BYTE
                 }
             }
+            "x" | "v" | "Y" | "Yi" | "Yt" | "Y2" | "Yz" if !self.has(Features::SSE) => return None,
             "x" | "v" | "Y" | "Yi" | "Yt" | "Y2" if part == 0 && ty != Type::F80 => {
                 if ty.is_int() {
                     VECTOR

@@ -256,7 +256,7 @@ pub enum Instruction {
     ByteSwap(Size),
     /// Result, input: an operation that keeps the rest of its destination, which it therefore clears first.
     Merging(Operation),
-    /// Counter, xmm temporary, destination, source.
+    /// Counter, temporary of [`X86::copying_type`](super::X86::copying_type), destination, source.
     BlockCopy {
         bytes: u32,
     },

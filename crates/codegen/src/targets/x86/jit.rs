@@ -10,7 +10,7 @@ pub static LINKING_64: Linking = Linking {
     stub: |stub, slot| jump_through(slot.wrapping_sub(stub + JUMP_BYTES as u64) as u32),
     table_symbol: None,
     flush_caches: None,
-    host_features,
+    host_features: super::features::used_on_host,
 };
 
 pub static LINKING_32: Linking = Linking {
@@ -23,7 +23,7 @@ pub static LINKING_32: Linking = Linking {
     stub: |_, slot| jump_through(slot as u32),
     table_symbol: Some("_GLOBAL_OFFSET_TABLE_"),
     flush_caches: None,
-    host_features,
+    host_features: super::features::used_on_host,
 };
 
 const JUMP_BYTES: usize = 6;
@@ -59,21 +59,4 @@ fn apply_32(site: &mut Site) -> Result<(), Misfit> {
         elf::R_386_GOT32X | elf::R_386_GOTOFF => site.set(0, 32, site.value - site.table),
         _ => Err(Misfit::Unknown),
     }
-}
-
-/// AVX is left out, because it would change how vectors are passed.
-fn host_features() -> Vec<&'static str> {
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    let features = [
-        ("ssse3", is_x86_feature_detected!("ssse3")),
-        ("sse4.1", is_x86_feature_detected!("sse4.1")),
-        ("sse4.2", is_x86_feature_detected!("sse4.2")),
-        ("popcnt", is_x86_feature_detected!("popcnt")),
-        ("lzcnt", is_x86_feature_detected!("lzcnt")),
-        ("bmi", is_x86_feature_detected!("bmi1")),
-        ("bmi2", is_x86_feature_detected!("bmi2")),
-    ];
-    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-    let features = [];
-    features.into_iter().filter_map(|(name, is_present): (_, bool)| is_present.then_some(name)).collect()
 }

@@ -12,7 +12,7 @@ impl Legality for X86 {
     fn machine(&self) -> Machine {
         Machine {
             name: if self.is_64 { "x86-64" } else { "x86-32" },
-            features: self.features.0.into(),
+            features: self.features.0,
             word_bits: self.word().bits(),
             long_double: Type::F80,
             va_list_bytes: if self.is_64 { 24 } else { 4 },
@@ -24,10 +24,22 @@ impl Legality for X86 {
 
     fn holds(&self, ty: Type) -> bool {
         match ty {
-            Type::F128 => self.is_64,
-            _ if ty.is_vector() => ty.total_bits() == 128 && ty.bits() >= 8 && ty.bits() <= 64,
+            Type::F80 => self.has(Features::X87),
+            Type::F128 => self.is_64 && self.has(Features::SSE),
+            _ if matches!(ty.scalar(), Type::F16 | Type::BF16) && !self.has(Features::SSE2) => false,
+            _ if ty.is_vector() => {
+                self.has(Features::SSE) && ty.total_bits() == 128 && (8..=64).contains(&ty.bits())
+            }
             _ => true,
         }
+    }
+
+    fn holds_basic_floats(&self) -> bool {
+        self.has(Features::SSE | Features::X87)
+    }
+
+    fn passes_vector(&self, ty: Type) -> bool {
+        self.has(Features::SSE2) || ty.scalar() == Type::F32
     }
 
     fn supports(&self, query: Query) -> bool {
@@ -48,7 +60,7 @@ impl Legality for X86 {
     }
 
     fn shuffles(&self, ty: Type, mask: &[u32]) -> bool {
-        plan_shuffle(self.features, ty, mask).is_some()
+        self.has(Features::SSE2) && plan_shuffle(self.features, ty, mask).is_some()
     }
 
     fn splits_intrinsic(&self, name: &[u8]) -> bool {
@@ -56,12 +68,12 @@ impl Legality for X86 {
     }
 
     fn inserts_cheaply(&self, ty: Type) -> bool {
-        matches!(ty.bits(), 16 | 64) || self.has(Features::SSE41)
+        matches!(ty.bits(), 16 | 64) || self.has(Features::SSE41) || !self.has(Features::SSE2)
     }
 
     fn returns_in_registers(&self, whole: Type, parts: &[Type], flags: CallFlags) -> bool {
         let mut places = self.result_places(parts.iter().map(|&ty| (ty, Passing::default())), flags);
-        whole != Type::F128 && places.all(|place| place.is_some())
+        (self.is_64 || whole != Type::F128) && places.all(|place| place.is_some())
     }
 }
 
@@ -83,8 +95,10 @@ impl X86 {
                 Combine::And | Combine::Or | Combine::Xor => query.form.has(Form::UNUSED),
                 _ => false,
             },
-            Op::CmpXchgPair => !self.is_64 || self.has(Features::CX16),
-            Op::AtomicLoadPair | Op::AtomicStorePair => !self.is_64,
+            Op::CmpXchgPair => self.has(if self.is_64 { Features::CX16 } else { Features::CX8 }),
+            Op::AtomicLoadPair | Op::AtomicStorePair => {
+                !self.is_64 && self.has(Features::SSE2 | Features::X87)
+            }
             _ => false,
         }
     }
@@ -94,13 +108,15 @@ impl X86 {
         let converts = |float, integer: Type| computes(float) && integer.bits() >= 32;
         let Query { ty, from, .. } = query;
         match query.op {
-            Op::FNeg | Op::FAbs | Op::CopySign => true,
+            Op::FNeg | Op::FAbs => true,
+            Op::CopySign => self.has(Features::SSE2),
             Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt | Op::FCmp => computes(ty),
             Op::FpExt | Op::FpTrunc => computes(ty) && computes(from),
             Op::SiToFp => converts(ty, from),
             Op::FpToSi => converts(from, ty),
-            Op::SiToFpPair => !self.is_64 && computes(ty),
-            Op::FpToSiPair => !self.is_64 && computes(from),
+            Op::SiToFpPair => !self.is_64 && self.has(Features::X87) && computes(ty),
+            Op::FpToSiPair => !self.is_64 && self.has(Features::X87) && computes(from),
+            _ if !self.has(Features::SSE2) => false,
             Op::FromWords | Op::ToWords => ty.bits().max(from.bits()) == 2 * self.word().bits(),
             Op::Math if matches!(from, Type::F32 | Type::F64) => match query.math() {
                 math if rounds(math) => self.has(Features::SSE41),
@@ -115,12 +131,19 @@ impl X86 {
         let Query { op, ty, from, aux, .. } = query;
         let is_float = matches!(ty.scalar(), Type::F32 | Type::F64);
         match op {
+            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt | Op::FCmp
+                if !self.has(Features::SSE2) && ty.scalar() != Type::F32 =>
+            {
+                false
+            }
+            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt => is_float,
+            Op::And | Op::Or | Op::Xor | Op::FNeg | Op::FAbs | Op::CopySign => true,
+            Op::FCmp => is_float && float_predicate(query.float_cond()).is_some(),
+            _ if !self.has(Features::SSE2) => op == Op::Select && from == Type::I1,
             Op::Select => from == Type::I1 || is_float || self.has(Features::SSE41),
             Op::Splat => is_float || from.is_int(),
             Op::SignMask => from.bits() != 16,
             Op::LoadLow | Op::StoreLow => true,
-            Op::FNeg | Op::FAbs | Op::CopySign => true,
-            Op::FCmp => is_float && float_predicate(query.float_cond()).is_some(),
             Op::SExtLow | Op::SExtHigh if ty.bits() == 2 * from.bits() && ty.bits() <= 32 => true,
             _ => self.vector_opcode(op, ty, from, aux).is_some(),
         }
@@ -142,9 +165,9 @@ impl X86 {
             Op::Add => integer(&[Paddb, Paddw, Paddd, Paddq]),
             Op::Sub => integer(&[Psubb, Psubw, Psubd, Psubq]),
             Op::Mul => by_width(&[None, Some(Pmullw), sse41(Pmulld)]),
-            Op::And => Some(Pand),
-            Op::Or => Some(Por),
-            Op::Xor => Some(Pxor),
+            Op::And => since(Features::SSE2, Pand).or(Some(Andps)),
+            Op::Or => since(Features::SSE2, Por).or(Some(Orps)),
+            Op::Xor => since(Features::SSE2, Pxor).or(Some(Xorps)),
             Op::SAddSat => integer(&[Paddsb, Paddsw]),
             Op::UAddSat => integer(&[Paddusb, Paddusw]),
             Op::SSubSat => integer(&[Psubsb, Psubsw]),

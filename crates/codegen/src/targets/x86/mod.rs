@@ -1,4 +1,4 @@
-//! x86-64 and x86-32 with SSE2, for Linux: one target at two widths.
+//! x86-64 and x86-32, for Linux: one target at two widths.
 
 mod abi;
 mod encode;
@@ -33,6 +33,7 @@ pub const TARGETS: &[TargetInfo] = &[
         triple: "x86_64-linux-gnu",
         data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
         format: &format::FORMAT_64,
+        features: &features::TABLE,
         #[cfg(feature = "jit")]
         linking: &jit::LINKING_64,
         backend: |module, options| Generator::boxed(module, |cpu| X86::new(true, cpu, options)),
@@ -43,6 +44,7 @@ pub const TARGETS: &[TargetInfo] = &[
         triple: "i686-linux-gnu",
         data_layout: "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128",
         format: &format::FORMAT_32,
+        features: &features::TABLE,
         #[cfg(feature = "jit")]
         linking: &jit::LINKING_32,
         backend: |module, options| Generator::boxed(module, |cpu| X86::new(false, cpu, options)),
@@ -63,7 +65,7 @@ impl X86 {
         Ok(Self {
             is_64,
             is_pic: options.relocation_model == RelocationModel::Pic,
-            features: Features::of(cpu, options)?,
+            features: Features::of(is_64, cpu, options)?,
         })
     }
 
@@ -82,6 +84,17 @@ impl X86 {
         self.features.has(feature)
     }
 
+    /// Whether the x87 computes with a `ty`.
+    #[inline]
+    fn uses_x87_for(&self, ty: Type) -> bool {
+        ty == Type::F80 || (!self.has(Features::SSE2) && matches!(ty, Type::F32 | Type::F64))
+    }
+
+    /// The widest type by which to copy memory.
+    fn copying_type(&self) -> Type {
+        if self.has(Features::SSE) { Type::I8.with_lanes(16) } else { Type::int(self.word().bits()) }
+    }
+
     /// Whether code reaches its data from a register that holds the address of the GOT.
     #[inline]
     fn needs_got_base(&self) -> bool {
@@ -96,6 +109,8 @@ pub struct State {
     save_area: Option<u32>,
     /// A slot of 16 bytes for the steps of one operation.
     scratch: Option<u32>,
+    /// The slot that stands in for the xmm registers, without SSE.
+    float_cells: Option<u32>,
     /// A division or remainder that is yet to be selected, and the later one that it must define too.
     shared_division: Option<(Value, Value)>,
     /// During emission: the value that the zero and sign flags describe, at which size and since which offset.
@@ -115,6 +130,20 @@ impl Target for X86 {
     #[inline]
     fn registers(&self) -> &'static RegisterFile {
         if self.is_64 { &registers::FILE_64 } else { &registers::FILE_32 }
+    }
+
+    fn fixed_registers(&self) -> Units {
+        if self.has(Features::SSE) { 0 } else { registers::xmm(registers::CELLS).through(registers::xmm(15)) }
+    }
+
+    /// Processors without SSE2 may lack the long `nop`s.
+    fn aligns_loops(&self) -> bool {
+        self.is_64 || self.has(Features::SSE2)
+    }
+
+    fn word_register(first: Reg, index: u32) -> Reg {
+        abi::INTEGER_RESULTS
+            [abi::INTEGER_RESULTS.iter().take_while(|&&reg| reg != first).count() + index as usize]
     }
 
     #[inline(always)]
@@ -139,9 +168,9 @@ impl Target for X86 {
         places: &mut Vec<Place>,
     ) -> Usage {
         if self.is_64 {
-            abi::place_arguments_64(arguments, places)
+            abi::place_arguments_64(arguments, self.float_arguments_64(), places)
         } else {
-            abi::place_arguments_32(arguments, flags, places)
+            abi::place_arguments_32(arguments, flags, self.has(Features::SSE2), places)
         }
     }
 

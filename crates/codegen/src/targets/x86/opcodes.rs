@@ -315,6 +315,8 @@ opcodes! {
     Movss = sse("movss", 0xf3_0f_10);
     Movsd = sse("movsd", 0xf2_0f_10);
     Movq = sse("movq", 0xf3_0f_7e);
+    Movlps = sse("movlps", 0x0f_12);
+    MovlpsStore = sse("movlps", 0x0f_13).stores();
     Movups = sse("movups", 0x0f_10);
     Movaps = sse("movaps", 0x0f_28);
     MovssStore = sse("movss", 0xf3_0f_11).stores();
@@ -587,5 +589,8 @@ bare_opcodes! {
     Fabs = "fabs" 0xd9 0xe1;
     Fsqrt = "fsqrt" 0xd9 0xfa;
     Fucomip = "fucomip %st(1), %st" 0xdf 0xe9;
+    Fucompp = "fucompp" 0xda 0xe9;
+    Fnstsw = "fnstsw %ax" 0xdf 0xe0;
+    Sahf = "sahf" 0x9e;
     Fpop = "fstp %st(0)" 0xdd 0xd8;
 }

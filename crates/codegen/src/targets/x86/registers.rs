@@ -24,6 +24,10 @@ pub const fn xmm(index: u8) -> Reg {
     Reg(16 + index)
 }
 
+/// Without SSE: how many of the xmm registers are allocated, as cells in the frame.
+pub const CELLS: u8 = 4;
+pub const CELL_BYTES: u32 = 16;
+
 /// The number that encodes a register.
 #[inline]
 pub const fn number(reg: Reg) -> u8 {

@@ -170,7 +170,7 @@ impl Emit<'_, AArch64> {
         match model {
             TlsModel::LocalExec => {
                 const SHIFTED: u32 = 1 << 22;
-                self.put(Opcode::ReadThreadPointer, [to]);
+                self.put(self.target.thread_pointer(), [to]);
                 append_relocated(self.code, add.with(SHIFTED), THREAD_HIGH, referent, 0);
                 return append_relocated(self.code, add, THREAD_LOW, referent, 0);
             }
@@ -187,7 +187,7 @@ impl Emit<'_, AArch64> {
                 self.put(Opcode::Blr, [x(1)]);
             }
         }
-        self.put(Opcode::ReadThreadPointer, [SCRATCH]);
+        self.put(self.target.thread_pointer(), [SCRATCH]);
         self.put(Opcode::Add.x(), [to, SCRATCH, to]);
     }
 }

@@ -2,10 +2,10 @@
 
 use object::elf;
 
-use super::super::AArch64;
 use super::super::inst::{Callee, Extend, Transfer, Word};
 use super::super::opcodes::Opcode;
 use super::super::registers::{OFFSET_SCRATCH, SAVED_INTEGERS, SCRATCH};
+use super::super::{AArch64, Features};
 use super::constant::{PAGE, WITHIN_PAGE};
 use super::syntax::Line;
 use super::{Fixup, append, append_relocated};
@@ -121,7 +121,10 @@ impl Emit<'_, AArch64> {
             None => self.put(Opcode::Blr, [operands[0].reg]),
         }
         // `longjmp` comes back by an indirect jump.
-        if callee.returns_twice && self.marks_targets() {
+        if callee.returns_twice
+            && self.marks_targets()
+            && !self.target.features.has(Features::NO_BTI_AFTER_SETJMP)
+        {
             self.put(Opcode::BtiJ, []);
         }
     }

@@ -38,7 +38,7 @@ impl Select<'_, AArch64> {
                 self.push(Inst::ReturnAddress(a.0), &[write(value)]);
             }
             Op::ThreadLocal => self.thread_local(value, &self.inst(a)),
-            Op::ThreadPointer => self.compute(value, Opcode::ReadThreadPointer, []),
+            Op::ThreadPointer => self.compute(value, self.target.thread_pointer(), []),
             Op::VaStart => self.start_variadic(a),
             _ => {
                 let (for_write, locality) = (inst.b().0 & 1, inst.c().0.min(3));
@@ -55,6 +55,8 @@ impl Select<'_, AArch64> {
         if model < TlsModel::InitialExec {
             self.pass(write_fixed(start, x(0)));
             self.push_pending(Inst::ThreadLocal(symbol, model), Traits::CALL);
+            // The linker expects the descriptor's function there.
+            self.clobber(x(1).unit() & self.target.features.reserved());
         } else {
             self.push(Inst::ThreadLocal(symbol, model), &[write(start)]);
         }

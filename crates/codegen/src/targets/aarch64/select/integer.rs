@@ -170,7 +170,7 @@ impl Select<'_, AArch64> {
     /// Adds or subtracts `b` in the same instruction that makes it, if it is a product or a condition.
     #[inline]
     fn accumulate(&mut self, value: Value, a: Value, b: Value, adds: bool) -> bool {
-        if let Some(product) = self.sole(b, Op::Mul) {
+        if let Some(product) = self.sole(b, Op::Mul).filter(|product| self.target.accumulates(product.ty)) {
             let (opcode, [x, y]) = match (self.long_factors(&product), adds) {
                 (Some((true, factors)), true) => (Opcode::Smaddl, factors),
                 (Some((true, factors)), false) => (Opcode::Smsubl, factors),
@@ -244,7 +244,11 @@ impl Select<'_, AArch64> {
             return self.compute(value, word, [a, b]);
         }
         let quotient = self.computed(ty, word, [a, b]);
-        self.compute(value, Opcode::Msub.sized(ty), [quotient, b, a]);
+        if self.target.accumulates(ty) {
+            return self.compute(value, Opcode::Msub.sized(ty), [quotient, b, a]);
+        }
+        let product = self.computed(ty, Opcode::Mul.sized(ty), [quotient, b]);
+        self.compute(value, Opcode::Sub.sized(ty), [a, product]);
     }
 
     pub(super) fn multiply_wide(&mut self, value: Value, inst: &ir::Inst) {

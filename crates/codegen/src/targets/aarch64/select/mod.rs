@@ -70,17 +70,6 @@ impl Select<'_, AArch64> {
         self.refuse(error!(Unsupported, "`{}` of type {} on aarch64", inst.op.name(), inst.ty));
     }
 
-    /// Fails the function if any of its values, which are all selected, needs a float register.
-    #[cold]
-    pub(super) fn refuse_floats(&mut self) {
-        let mut values = (0..self.function.insts.len()).map(Value::new);
-        if let Some(value) = values.find(|&value| self.is_used(value) && !self.ty(value).is_int()) {
-            let error =
-                error!(Unsupported, "a value of type {} without the feature `fp-armv8`", self.ty(value));
-            self.refuse(error.at(value));
-        }
-    }
-
     #[inline]
     fn op(&mut self, word: impl Into<Word>, operands: &[Operand]) {
         self.push(Inst::Plain(word.into()), operands);

@@ -124,7 +124,9 @@ impl Emit<'_, Arm32> {
 
     fn float_constant(&mut self, to: Reg, ty: Type, bits: u64) {
         let is_single = class_of(ty) == SINGLE;
-        if let Some((byte, number)) = float_immediate(ty, bits) {
+        if let Some((byte, number)) = float_immediate(ty, bits)
+            && self.target.features.has(Features::VFP3_SINGLE)
+        {
             let (field, opcode) = if is_single {
                 (Field::S(Position::Vd), 0x0eb0_0a00)
             } else {

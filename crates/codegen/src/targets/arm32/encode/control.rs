@@ -6,11 +6,11 @@ use super::constant::PC_AHEAD;
 use super::words::{ALWAYS, Asm, core};
 use crate::code::{Code, Contents};
 use crate::emit::{Emit, Label, Reference, text};
-use crate::ir::SymbolId;
+use crate::ir::{Inst, Op, SymbolId, Type};
 use crate::mir::{Operand, Reg};
-use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Opcode, Width};
 use crate::targets::arm32::registers::{CORE, IP, PC};
+use crate::targets::arm32::{Arm32, Features};
 
 const BRANCH: u32 = 0x0a00_0000;
 const LINK: u32 = 1 << 24;
@@ -154,6 +154,10 @@ impl Emit<'_, Arm32> {
 
     /// The linker turns `bl` into `blx`, and gives `b` a veneer, if the callee is Thumb code.
     fn branch_to_symbol(&mut self, symbol: SymbolId, links: bool) {
+        if self.target.features.has(Features::LONG_CALLS) {
+            self.constant(IP, &Inst::with_bits(Op::Global, Type::I32, symbol.0, 0));
+            return self.asm().plain(if links { Opcode::Blx } else { Opcode::Bx }, &[IP]);
+        }
         let referent = self.referent(symbol);
         let (name, kind, link) =
             if links { ("bl", elf::R_ARM_CALL, LINK) } else { ("b", elf::R_ARM_JUMP24, 0) };

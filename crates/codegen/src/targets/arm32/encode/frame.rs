@@ -30,13 +30,13 @@ fn saved_doubles(saved: Units) -> (u32, u32) {
     })
 }
 
-pub fn size_frame(state: &State, frame: &mut Frame) {
+pub fn size_frame(state: &State, frame: &mut Frame, fixed: Units) {
     // Popping the return address with the others saves an instruction.
     if frame.has_calls || frame.saved & CORE_UNITS != 0 {
         frame.saved |= LR.unit();
     }
     // So does aligning the stack with one more register.
-    let spare = PRESERVED_CORE & !frame.saved;
+    let spare = PRESERVED_CORE & !frame.saved & !fixed;
     let is_odd = (frame.saved & CORE_UNITS).count_ones() % 2 == 1;
     if is_odd && frame.has_calls && frame.locals == 0 && spare != 0 {
         frame.saved |= Reg::first(spare).unit();

@@ -5,10 +5,10 @@ use crate::error::error;
 use crate::ir::{FunctionFlags, Inst, Op, PassingFlags, SymbolId, Type, Value};
 use crate::mir::{Reg, read, write};
 use crate::select::Select;
-use crate::targets::arm32::Arm32;
 use crate::targets::arm32::abi::{ARGUMENT_REGISTERS, STACK_ALIGN};
 use crate::targets::arm32::inst::Machine;
 use crate::targets::arm32::registers::LR;
+use crate::targets::arm32::{Arm32, Features};
 
 /// Each frame that is walked takes an instruction.
 const DEEPEST_FRAME: u32 = 1024;
@@ -59,6 +59,11 @@ impl Select<'_, Arm32> {
         }
         if self.function.params.iter().any(|(_, passing)| passing.flags.has(PassingFlags::NEST)) {
             self.refuse(error!(Unsupported, "a `nest` parameter"));
+        }
+        if !self.target.features.has(Features::VFP2_SINGLE) {
+            self.refuse_types("vfp2sp", |ty| !ty.is_int());
+        } else if !self.target.features.has(Features::VFP2) {
+            self.refuse_types("vfp2", |ty| ty == Type::F64);
         }
         if self.state.register_save_area != 0 {
             for number in self.parameters.integer_registers..ARGUMENT_REGISTERS as u8 {

@@ -5,7 +5,7 @@ use super::{Last, Operation};
 use crate::ir::{Flags, Inst, Op, TlsModel, Type, Value};
 use crate::mir::{Operand, Traits, read, read_fixed, write, write_early, write_fixed};
 use crate::select::{Address, Base, Select};
-use crate::targets::arm32::inst::{Addressing, Alu, Location, Machine, Opcode, SymbolWord, Width};
+use crate::targets::arm32::inst::{Addressing, Alu, Location, Machine, SymbolWord, Width};
 use crate::targets::arm32::registers::R0;
 use crate::targets::arm32::{Arm32, Features};
 
@@ -155,7 +155,7 @@ impl Select<'_, Arm32> {
             self.push_pending(Machine::Call(Some(callee)), Traits::CALL);
         } else {
             let thread = self.temporary(Type::I32);
-            self.push(Machine::Plain(Opcode::ThreadPointer), &[write(thread)]);
+            self.push(Machine::Plain(self.target.thread_pointer()), &[write(thread)]);
             self.compute(address, Operation::new(Alu::Add, thread, Last::register(loaded)));
         }
         self.add_constant(value, address, global.bits() as i32);

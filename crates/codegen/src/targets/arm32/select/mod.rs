@@ -137,7 +137,7 @@ impl Select<'_, Arm32> {
             Alloca => self.push(Machine::Alloca { align_log2: inst.aux }, &[write(value), read(inst.a())]),
             StackSave => self.push(Machine::SaveStack, &[write(value)]),
             StackRestore => self.push(Machine::RestoreStack, &[read(inst.a())]),
-            ThreadPointer => self.push(Machine::Plain(Opcode::ThreadPointer), &[write(value)]),
+            ThreadPointer => self.push(Machine::Plain(self.target.thread_pointer()), &[write(value)]),
             ThreadLocal => self.thread_local(value, inst),
             ReturnAddress | FrameAddress => self.frame_record(value, inst),
             VaStart => self.start_variadic(inst.a()),

@@ -3,10 +3,11 @@
 use object::elf;
 
 use super::super::X86;
+use super::super::features::Features;
 use super::super::inst::Size;
 use super::super::opcodes::{Bare, Opcode};
 use super::super::registers::{AX, BX, DI, number};
-use super::super::select::{constant_words, float_load, is_near};
+use super::super::select::{constant_words, is_near};
 use super::bytes::{Link, Memory, OPERAND_SIZE, REX_W, name};
 use super::fields::modrm;
 use crate::code::{Literal, Referent};
@@ -27,11 +28,14 @@ impl Emit<'_, X86> {
             _ => match constant_words(self.function, constant) {
                 [0, _] if constant.ty.is_int() && !keep_flags => self.on(Opcode::Xor, to),
                 [bits, _] if constant.ty.is_int() => self.move_immediate(to, bits),
+                _ if !self.target.has(Features::SSE) => self.fill_cell(to, constant),
                 [0, 0] => self.on(Opcode::Xorps, to),
-                [u64::MAX, u64::MAX] => self.on(Opcode::Pcmpeqd, to),
-                _ => {
-                    self.access(float_load(constant.ty), to, &self.near(Memory::ZERO, self.literal(constant)))
-                }
+                [u64::MAX, u64::MAX] if self.target.has(Features::SSE2) => self.on(Opcode::Pcmpeqd, to),
+                _ => self.access(
+                    self.target.float_load(constant.ty),
+                    to,
+                    &self.near(Memory::ZERO, self.literal(constant)),
+                ),
             },
         }
     }

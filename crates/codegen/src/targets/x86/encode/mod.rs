@@ -4,6 +4,7 @@ mod bytes;
 mod constant;
 mod control;
 mod fields;
+mod float_cells;
 mod forms;
 mod frame;
 mod text;
@@ -14,6 +15,7 @@ pub(super) use control::{pad, reference_size, write_reference};
 
 use self::bytes::{Link, Location, Memory};
 use super::X86;
+use super::features::Features;
 use super::inst::{Cond, Instruction, Operation, Origin, Rm, Size};
 use super::opcodes::Opcode;
 use super::registers::{DOUBLE, INT, SINGLE, SP, VECTOR, number};
@@ -22,6 +24,7 @@ use crate::emit::Emit;
 use crate::ir::{SymbolId, Value};
 use crate::mir::{Class, Operand, Reg};
 use crate::options::Recipe;
+use crate::target::Target;
 
 impl Emit<'_, X86> {
     #[inline(always)]
@@ -222,43 +225,51 @@ impl Emit<'_, X86> {
         self.note_tested(result.value, size);
     }
 
-    /// Puts one of two inputs in the result, and returns the other with the test under which it is wanted.
-    fn begin_choice(&mut self, copy: Operation, cond: Cond, operands: &[Operand]) -> (Operand, Cond) {
-        let (result, otherwise, chosen) = (operands[0].reg, operands[1], operands[2]);
-        if result == chosen.reg {
-            return (otherwise, cond.inverse());
-        }
-        if result != otherwise.reg {
-            self.with_operand(copy, result, otherwise);
-        }
-        (chosen, cond)
-    }
-
     fn choose(&mut self, size: Size, cond: Cond, operands: &[Operand]) {
-        let (other, cond) = self.begin_choice(Opcode::Mov.sized(size), cond, operands);
-        self.with_operand(Opcode::Cmov.sized(size).with(cond as i32), operands[0].reg, other);
-    }
-
-    fn choose_float(&mut self, cond: Cond, operands: &[Operand]) {
-        let (other, cond) = self.begin_choice(Opcode::Movaps.into(), cond, operands);
+        let (result, otherwise, chosen) = (operands[0].reg, operands[1], operands[2]);
+        let (other, cond) = if result == chosen.reg { (otherwise, cond.inverse()) } else { (chosen, cond) };
+        if result != chosen.reg && result != otherwise.reg {
+            self.with_operand(Opcode::Mov.sized(size), result, otherwise);
+        }
+        if self.target.has(Features::CMOV) {
+            return self.with_operand(Opcode::Cmov.sized(size).with(cond as i32), operands[0].reg, other);
+        }
         let end = self.new_label();
         self.jump_if(cond.inverse(), end);
-        self.between(Opcode::Movaps, operands[0].reg, other.reg);
+        self.with_operand(Opcode::Mov.sized(size), operands[0].reg, other);
         self.bind(end);
     }
 
-    /// Copies from the end down, 16 bytes at a time. The first 16 may overlap the next.
+    fn choose_float(&mut self, cond: Cond, operands: &[Operand]) {
+        let [result, otherwise, chosen] = [0, 1, 2].map(|index| operands[index].reg);
+        let class = self.target.class(self.function.ty(operands[0].value));
+        let (other, cond) = if result == chosen { (otherwise, cond.inverse()) } else { (chosen, cond) };
+        if result != chosen && result != otherwise {
+            self.copy(class, result, otherwise);
+        }
+        let end = self.new_label();
+        self.jump_if(cond.inverse(), end);
+        self.copy(class, result, other);
+        self.bind(end);
+    }
+
+    /// Copies from the end down, a register at a time. The first step may overlap the next.
     fn block_copy(&mut self, bytes: u32, operands: &[Operand]) {
-        let [counter, vector, to, from] = [0, 1, 2, 3].map(|index| operands[index].reg);
-        let again = self.new_label();
-        self.move_immediate(counter, (bytes - 16).into());
+        let [counter, part, to, from] = [0, 1, 2, 3].map(|index| operands[index].reg);
+        let (ty, again) = (self.target.copying_type(), self.new_label());
+        let [load, store] = if ty.is_vector() {
+            [Opcode::Movups, Opcode::MovupsStore].map(Operation::from)
+        } else {
+            [Opcode::Mov, Opcode::MovStore].map(|opcode| opcode.sized(self.target.word()))
+        };
+        self.move_immediate(counter, (bytes - ty.bytes()).into());
         self.bind(again);
-        self.access(Opcode::Movups, vector, &Memory::at(from, 0).indexed(counter, 0));
-        self.access(Opcode::MovupsStore, vector, &Memory::at(to, 0).indexed(counter, 0));
-        self.on(Opcode::SubImmediate.with(16), counter);
+        self.access(load, part, &Memory::at(from, 0).indexed(counter, 0));
+        self.access(store, part, &Memory::at(to, 0).indexed(counter, 0));
+        self.on(Opcode::SubImmediate.with(ty.bytes() as i32), counter);
         self.jump_if(Cond::Above, again);
-        self.access(Opcode::Movups, vector, &Memory::at(from, 0));
-        self.access(Opcode::MovupsStore, vector, &Memory::at(to, 0));
+        self.access(load, part, &Memory::at(from, 0));
+        self.access(store, part, &Memory::at(to, 0));
     }
 
     /// The size of the moves of an integer class.
@@ -272,7 +283,8 @@ impl Emit<'_, X86> {
     pub(super) fn copy(&mut self, class: Class, to: Reg, from: Reg) {
         match self.integer_size(class) {
             Some(size) => self.write_copy(size, number(to), number(from)),
-            None => self.between(Opcode::Movaps, to, from),
+            None if self.target.has(Features::SSE) => self.between(Opcode::Movaps, to, from),
+            None => self.move_bits(class, self.cell(to), self.cell(from)),
         }
     }
 
@@ -281,8 +293,26 @@ impl Emit<'_, X86> {
     fn move_slot(&mut self, opcodes: [Opcode; 4], class: Class, reg: Reg, base: Reg, offset: i32) {
         match self.integer_size(class) {
             Some(size) => self.write_slot_move(opcodes[0], size, number(reg), base, offset),
-            None => self.access(opcodes[class.index()], reg, &Memory::at(base, offset)),
+            None if self.target.has(Features::SSE2) => {
+                self.access(opcodes[class.index()], reg, &Memory::at(base, offset))
+            }
+            None => self.move_slot_without_sse2(opcodes, class, reg, (base, offset)),
         }
+    }
+
+    #[cold]
+    fn move_slot_without_sse2(&mut self, opcodes: [Opcode; 4], class: Class, reg: Reg, slot: (Reg, i32)) {
+        let opcode = match opcodes[class.index()] {
+            _ if !self.target.has(Features::SSE) => {
+                let (to, from) =
+                    if opcodes[0] == Opcode::Mov { (self.cell(reg), slot) } else { (slot, self.cell(reg)) };
+                return self.move_bits(class, to, from);
+            }
+            Opcode::Movsd => Opcode::Movlps,
+            Opcode::MovsdStore => Opcode::MovlpsStore,
+            opcode => opcode,
+        };
+        self.access(opcode, reg, &Memory::at(slot.0, slot.1));
     }
 
     #[inline(always)]

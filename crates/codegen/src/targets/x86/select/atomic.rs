@@ -76,14 +76,25 @@ impl Select<'_, X86> {
 
     pub(super) fn atomic_load_pair(&mut self, value: Value, inst: &Inst) {
         let memory = self.memory(inst.a());
+        if !self.target.has(Features::SSE2) {
+            let whole = self.scratch();
+            self.move_float(Type::F64, whole, memory);
+            self.load_from(value, Type::I32, whole);
+            return self.load_from(extra(value, 1), Type::I32, whole.displaced(4));
+        }
         let whole = self.computed(Opcode::Movq, Type::F64, memory);
         self.split_words(value, whole);
     }
 
     pub(super) fn atomic_store_pair(&mut self, inst: &Inst) {
         let (whole, memory) = (self.temporary(Type::F64), self.memory(inst.a()));
-        self.join_words(whole, inst.b(), inst.c());
-        self.store_at(memory, whole);
+        if self.target.has(Features::SSE2) {
+            self.join_words(whole, inst.b(), inst.c());
+            self.store_at(memory, whole);
+        } else {
+            let words = self.pair_in_memory(inst.b(), inst.c());
+            self.move_float(Type::F64, memory, words);
+        }
         self.fence(inst);
     }
 

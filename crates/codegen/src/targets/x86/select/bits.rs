@@ -1,6 +1,5 @@
 //! Shifts, rotations, and the operations that count or reorder bits.
 
-use super::super::features::Features;
 use super::super::registers::CX;
 use super::*;
 use crate::ir::Flags;

@@ -224,7 +224,7 @@ impl Select<'_, X86> {
             b
         };
         match self.ty(a) {
-            Type::F80 => self.x87_compare(a, b),
+            ty if self.target.uses_x87_for(ty) => self.x87_compare(a, b),
             ty => {
                 let source = if a == b { read(a).into() } else { self.float_source(b) };
                 self.put(if ty == Type::F32 { Opcode::Ucomiss } else { Opcode::Ucomisd }, &[read(a)], source);

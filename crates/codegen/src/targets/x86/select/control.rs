@@ -1,7 +1,6 @@
 //! Branches, calls, returns, and the start of a function.
 
 use super::super::STACK_ALIGN;
-use super::super::features::Features;
 use super::super::inst::Callee;
 use super::super::registers::{AX, BX, CX, DX, R11};
 use super::*;
@@ -51,6 +50,9 @@ impl Select<'_, X86> {
 
     pub(super) fn call(&mut self, value: Value, call: &Inst) {
         self.check_long_vectors_of_call(value, call);
+        self.check_float_results(|select| {
+            select.function.extras(value).chain([value]).filter(|&part| select.is_used(part)).collect()
+        });
         let usage = self.pass_arguments(call);
         if usage.stack_bytes != 0 {
             self.align_copied_arguments(call);
@@ -127,6 +129,7 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn return_results(&mut self, ret: &Inst) {
+        self.check_float_results(|select| select.function.list(ret).to_vec());
         if self.function.list(ret).iter().all(|&part| self.ty(part).is_int()) || !self.push_x87_results(ret) {
             self.pass_results(ret);
         }
@@ -163,6 +166,9 @@ impl Select<'_, X86> {
         }
         if let Some(area) = self.state.save_area {
             self.save_variadic_registers(area);
+        }
+        if !self.target.has(Features::SSE2) {
+            self.place_floats();
         }
     }
 

@@ -72,7 +72,9 @@ impl Select<'_, X86> {
         if let Some(load) = self.folded_load(a) {
             return self.load(value, &Inst { ty: inst.ty, ..load });
         }
-        if inst.ty.is_int() {
+        if !self.target.has(Features::SSE2) {
+            self.bitcast_through_slot(value, inst.ty, a)
+        } else if inst.ty.is_int() {
             self.move_from_xmm(value, a, is_quad)
         } else {
             self.move_to_xmm(value, a, is_quad)
@@ -116,8 +118,10 @@ impl Select<'_, X86> {
     pub(super) fn convert(&mut self, value: Value, inst: &Inst) {
         let (a, from, to) = (inst.a(), self.ty(inst.a()), inst.ty);
         let operation = match inst.op {
-            Op::FpToSi if from == Type::F80 => return self.x87_to_integer(value, inst),
-            _ if from == Type::F80 || to == Type::F80 => return self.x87_arithmetic(value, inst),
+            Op::FpToSi if self.target.uses_x87_for(from) => return self.x87_to_integer(value, inst),
+            _ if self.target.uses_x87_for(from) || self.target.uses_x87_for(to) => {
+                return self.x87_arithmetic(value, inst);
+            }
             Op::FpToSi => {
                 let (opcode, source) =
                     (if from == Type::F32 { Opcode::Cvttss2si } else { Opcode::Cvttsd2si }, self.source(a));

@@ -94,7 +94,7 @@ impl Select<'_, X86> {
         otherwise: Value,
     ) -> bool {
         let ty = self.ty(a);
-        if ty == Type::F80 || ty != self.ty(chosen) {
+        if self.target.uses_x87_for(ty) || ty != self.ty(chosen) {
             return false;
         }
         if let Some((is_minimum, first, second)) = extreme_of((cond, a, b), chosen, otherwise) {

@@ -1,6 +1,5 @@
 //! Integer arithmetic and logic.
 
-use super::super::features::Features;
 use super::super::registers::{AX, DX};
 use super::*;
 use crate::ir::Flags;

@@ -216,9 +216,33 @@ impl Select<'_, X86> {
         let mut operands = [Value::NONE; MOST_OPERANDS];
         let count = list.len().min(MOST_OPERANDS);
         operands[..count].copy_from_slice(&list[..count]);
+        if let Some(feature) = self.missing_vector_unit(name) {
+            let name = String::from_utf8_lossy(name);
+            return self
+                .refuse(error!(Unsupported, "the intrinsic `{name}` without the feature `{feature}`"));
+        }
         if form(name).and_then(|form| self.select_form(form, value, inst.ty, &operands[..count])).is_none() {
             self.refuse(error!(Unsupported, "the intrinsic `{}`", String::from_utf8_lossy(name)));
         }
+    }
+
+    /// The feature that an intrinsic needs for its vectors, if the processor lacks that.
+    fn missing_vector_unit(&self, name: &[u8]) -> Option<&'static str> {
+        let (feature, needed) = if name.starts_with(b"llvm.x86.sse.") {
+            ("sse", Features::SSE)
+        } else {
+            ("sse2", Features::SSE2)
+        };
+        let has_vectors = || {
+            use Form::{Bare, Crc, Nothing, OnMemory, ReadsRegister, Vex, WithCarry};
+            !matches!(
+                form(name),
+                None | Some(
+                    Vex(..) | Crc | WithCarry(_) | OnMemory(_) | ReadsRegister(_) | Bare(_) | Nothing
+                )
+            )
+        };
+        (!self.target.has(needed) && has_vectors()).then_some(feature)
     }
 
     /// `opcode`, with the immediate in `rest` if it takes one.

@@ -1,6 +1,5 @@
 //! Single lanes of vectors.
 
-use super::super::features::Features;
 use super::*;
 
 impl Select<'_, X86> {

@@ -5,21 +5,30 @@ use super::super::registers::{AX, BP, BX, SP};
 use super::*;
 use crate::emit::Frame;
 use crate::ir::{Flags, TlsModel};
-use crate::mir::write_early;
+use crate::mir::{write_early, write_slot};
 
-/// The load of a float or vector into an xmm register. For a short or an x87 float, it reads too much.
-pub fn float_load(ty: Type) -> Opcode {
-    match ty.total_bits() {
-        0..=32 => Opcode::Movss,
-        64 => Opcode::Movsd,
-        _ => Opcode::Movups,
+impl X86 {
+    /// The load of a float or vector into an xmm register. For a short or an x87 float, it reads too much.
+    #[inline]
+    pub(in super::super) fn float_load(&self, ty: Type) -> Opcode {
+        match ty.total_bits() {
+            0..=32 => Opcode::Movss,
+            64 if self.has(Features::SSE2) => Opcode::Movsd,
+            64 => Opcode::Movlps,
+            _ => Opcode::Movups,
+        }
     }
 }
 
 impl Select<'_, X86> {
     #[inline]
     pub(super) fn load(&mut self, value: Value, inst: &Inst) {
-        let (ty, memory) = (inst.ty, self.memory(inst.a()));
+        let memory = self.memory(inst.a());
+        self.load_from(value, inst.ty, memory);
+    }
+
+    #[inline(always)]
+    pub(super) fn load_from(&mut self, value: Value, ty: Type, memory: Source) {
         let operation = match ty {
             Type::I64 => Opcode::Mov.sized(Size::Quad),
             Type::I32 => Opcode::Mov.into(),
@@ -33,7 +42,8 @@ impl Select<'_, X86> {
                 let bits = self.computed(Opcode::Movzw, Type::I32, memory);
                 return self.move_to_xmm(value, bits, false);
             }
-            _ => float_load(ty).into(),
+            _ if self.target.uses_x87_for(ty) => return self.move_float(ty, write_slot(value), memory),
+            _ => self.target.float_load(ty).into(),
         };
         self.put_inline(operation, &[write(value)], memory);
     }
@@ -69,6 +79,7 @@ impl Select<'_, X86> {
                     memory,
                 );
             }
+            Type::F32 | Type::F64 if self.target.uses_x87_for(ty) => return self.store_float(memory, value),
             Type::F32 => Opcode::MovssStore,
             Type::F64 => Opcode::MovsdStore,
             Type::F80 => {
@@ -118,24 +129,27 @@ impl Select<'_, X86> {
     }
 
     pub(in super::super) fn block_copy(&mut self, to: Value, from: Value, bytes: u32) {
-        const UNROLLED_BYTES: u32 = 256;
-        let vector = Type::I8.with_lanes(16);
-        if bytes > UNROLLED_BYTES {
-            let temporaries = [self.word(), vector].map(|ty| write_early(self.temporary(ty)));
+        const UNROLLED_STEPS: u32 = 16;
+        let ty = self.target.copying_type();
+        if bytes > UNROLLED_STEPS * ty.bytes() {
+            let temporaries = [self.word(), ty].map(|ty| write_early(self.temporary(ty)));
             return self.push(
                 Instruction::BlockCopy { bytes },
                 &[temporaries[0], temporaries[1], read(to), read(from)],
             );
         }
         let (to, from) = (self.memory(to), self.memory(from));
-        for start in (0..bytes).step_by(16) {
-            let offset = start.min(bytes - 16) as i32;
-            let part = self.computed(Opcode::Movups, vector, from.displaced(offset));
-            self.put(Opcode::MovupsStore, &[read(part)], to.displaced(offset));
+        for start in (0..bytes).step_by(ty.bytes() as usize) {
+            let (offset, part) = (start.min(bytes - ty.bytes()) as i32, self.temporary(ty));
+            self.load_from(part, ty, from.displaced(offset));
+            self.store_at(to.displaced(offset), part);
         }
     }
 
     pub(super) fn prefetch(&mut self, inst: &Inst) {
+        if !self.target.has(Features::SSE) {
+            return;
+        }
         let by_locality = [Opcode::Prefetchnta, Opcode::Prefetcht2, Opcode::Prefetcht1, Opcode::Prefetcht0];
         let memory = self.memory(inst.a());
         self.put(by_locality[inst.c().index().min(3)], &[], memory);

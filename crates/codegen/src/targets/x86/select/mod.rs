@@ -17,16 +17,17 @@ mod operand;
 mod shuffle;
 mod varargs;
 mod vector;
+mod without_sse2;
 mod x87;
 
 pub(super) use float::float_predicate;
 pub(super) use intrinsic::runs_in_halves;
-pub(super) use memory::float_load;
 pub(super) use operand::{constant_words, is_near};
 pub(super) use shuffle::plan_shuffle;
 pub(super) use x87::x87_store;
 
 use super::X86;
+use super::features::Features;
 use super::inst::{Cond, Instruction, Operation, Origin, Rm, Size};
 use super::opcodes::{Bare, Opcode};
 use crate::error::error;
@@ -45,6 +46,9 @@ impl Select<'_, X86> {
             Op::Intrinsic => self.intrinsic(value, inst),
             Op::Const | Op::WideConst | Op::Global | Op::BlockAddress => {
                 self.constant_with_operands(value, inst)
+            }
+            Op::ExtractLane | Op::InsertLane if !self.target.has(Features::SSE2) => {
+                self.lane_through_memory(value, inst)
             }
             Op::ExtractLane => self.extract_lane(value, inst),
             Op::InsertLane => self.insert_lane(value, inst),
@@ -90,7 +94,7 @@ impl Select<'_, X86> {
             Op::FromWords => self.join_words(value, inst.a(), inst.b()),
             Op::ToWords => self.split_words(value, inst.a()),
             Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt | Op::FNeg | Op::FAbs
-                if inst.ty == Type::F80 =>
+                if self.target.uses_x87_for(inst.ty) =>
             {
                 self.x87_arithmetic(value, inst);
             }

@@ -349,7 +349,11 @@ impl Select<'_, X86> {
         match constant.op {
             Op::Global => !self.target.needs_got_base() && i32::try_from(constant.bits() as i64).is_ok(),
             Op::Const | Op::WideConst if self.target.needs_got_base() && !constant.ty.is_int() => {
-                matches!(constant_words(self.function, constant), [0, 0] | [u64::MAX, u64::MAX])
+                match constant_words(self.function, constant) {
+                    [0, 0] => true,
+                    [u64::MAX, u64::MAX] => self.target.has(Features::SSE2),
+                    _ => !self.target.has(Features::SSE),
+                }
             }
             Op::BlockAddress => !self.target.needs_got_base(),
             _ => true,
@@ -367,7 +371,7 @@ impl Select<'_, X86> {
             _ => {
                 let constant = self.add(*inst);
                 let literal = self.literal(constant);
-                self.put(float_load(inst.ty), &[write(value)], literal);
+                self.put(self.target.float_load(inst.ty), &[write(value)], literal);
             }
         }
     }

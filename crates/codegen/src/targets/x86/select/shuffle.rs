@@ -1,6 +1,5 @@
 //! Shuffles. The legalizer offers a mask with its widest lanes first, so each width knows only its own forms.
 
-use super::super::features::Features;
 use super::*;
 use crate::ir::{Function, Kind};
 

@@ -27,10 +27,10 @@ impl Select<'_, X86> {
         if !self.target.is_64 {
             return self.store_at(list, on_stack);
         }
-        let area = self
-            .state
-            .save_area
-            .unwrap_or_else(|| self.new_slot(float_offset(FLOAT_ARGUMENTS_64) as u32, 16));
+        let xmm_count = self.target.float_arguments_64();
+        // Without SSE all floats are on the stack, as if they had used up their registers.
+        let next_float = if xmm_count == 0 { FLOAT_ARGUMENTS_64 } else { named.float_registers };
+        let area = self.state.save_area.unwrap_or_else(|| self.new_slot(float_offset(xmm_count) as u32, 16));
         self.state.save_area = Some(area);
         let area = self.slot_address(area, 0);
         self.put(
@@ -38,11 +38,7 @@ impl Select<'_, X86> {
             &[],
             list.displaced(NEXT_INTEGER),
         );
-        self.put(
-            Opcode::MovImmediate.with(float_offset(named.float_registers)),
-            &[],
-            list.displaced(NEXT_FLOAT),
-        );
+        self.put(Opcode::MovImmediate.with(float_offset(next_float)), &[], list.displaced(NEXT_FLOAT));
         self.store_at(list.displaced(NEXT_ON_STACK), on_stack);
         self.store_at(list.displaced(SAVE_AREA), area);
     }
@@ -55,7 +51,7 @@ impl Select<'_, X86> {
             let value = self.incoming_register(reg, Type::I64);
             self.store_at(Source::at(Origin::Slot, area, integer_offset(index)), value);
         }
-        for index in self.parameters.float_registers..FLOAT_ARGUMENTS_64 {
+        for index in self.parameters.float_registers..self.target.float_arguments_64() {
             let value = self.incoming_register(xmm(index), Type::F128);
             self.store_at(Source::at(Origin::Slot, area, float_offset(index)), value);
         }

@@ -1,6 +1,5 @@
 //! Vectors of 128 bits.
 
-use super::super::features::Features;
 use super::super::registers::xmm;
 use super::float::{extreme_of, rounding};
 use super::*;
@@ -64,7 +63,10 @@ impl Select<'_, X86> {
                 return self.choose(value, ty, self.condition(a), b, inst.c());
             }
             Op::Select => return self.choose_lanes(value, inst),
-            Op::And if let Some((inverted, other)) = self.and_not(a, b) => {
+            Op::And
+                if self.target.has(Features::SSE2)
+                    && let Some((inverted, other)) = self.and_not(a, b) =>
+            {
                 return self.combine_vectors(Opcode::Pandn, value, inverted, other);
             }
             _ => {}

@@ -1,9 +1,9 @@
-//! The x87 unit: x86_fp80, and what x86-32 cannot do elsewhere.
+//! The x87 unit: x86_fp80, all floats without SSE2, and what x86-32 cannot do elsewhere.
 //!
 //! The allocator knows nothing of the x87 stack, which is empty between IR instructions. Values get there and
 //! back through their stack slots.
 
-use super::super::features::Features;
+use super::super::registers::AX;
 use super::*;
 use crate::mir::{read_slot, write_slot};
 
@@ -47,7 +47,8 @@ impl Select<'_, X86> {
             Const | WideConst => self.literal(value),
             Load if self.folded_load(value).is_some() => self.memory(inst.a()),
             FAdd | FSub | FMul | FDiv | Sqrt | FNeg | FAbs | FpExt | SiToFp
-                if inst.ty == Type::F80
+                // A narrower result must be rounded by a store, unless it is exact.
+                if (inst.ty == Type::F80 || inst.op == FpExt && self.target.uses_x87_for(inst.ty))
                     && depth > 0
                     && self.sole(value, inst.op).is_some()
                     && !self.is_used(value) =>
@@ -90,16 +91,33 @@ impl Select<'_, X86> {
     pub(super) fn x87_compare(&mut self, a: Value, b: Value) {
         self.x87_push(b);
         self.x87_push(a);
-        self.bare(Bare::Fucomip);
-        self.bare(Bare::Fpop);
+        if self.target.has(Features::CMOV) {
+            self.bare(Bare::Fucomip);
+            return self.bare(Bare::Fpop);
+        }
+        let status = self.temporary(Type::I32);
+        self.bare(Bare::Fucompp);
+        self.push(Instruction::Bare(Bare::Fnstsw), &[write_fixed(status, AX)]);
+        self.push(Instruction::Bare(Bare::Sahf), &[read_fixed(status, AX)]);
     }
 
     pub(super) fn x87_from_pair(&mut self, value: Value, inst: &Inst) {
-        // One store of eight bytes can be forwarded to the load, where two of four would stall it.
-        let whole = self.temporary(Type::F64);
-        self.join_words(whole, inst.a(), inst.b());
-        self.put(Opcode::Fildll, &[], read_slot(whole));
+        let whole = self.pair_in_memory(inst.a(), inst.b());
+        self.put(Opcode::Fildll, &[], whole);
         self.x87_pop(value, inst.ty);
+    }
+
+    pub(super) fn pair_in_memory(&mut self, low: Value, high: Value) -> Source {
+        if self.target.has(Features::SSE2) {
+            // One store of eight bytes can be forwarded to the load, where two of four would stall it.
+            let whole = self.temporary(Type::F64);
+            self.join_words(whole, low, high);
+            return read_slot(whole).into();
+        }
+        let whole = self.scratch();
+        self.store_at(whole, low);
+        self.store_at(whole.displaced(4), high);
+        whole
     }
 
     /// `FpToSi` and `FpToSiPair`.

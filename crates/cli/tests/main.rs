@@ -15,6 +15,7 @@ mod limits;
 mod objects;
 mod passes;
 mod pexes;
+mod requests;
 mod shapes;
 mod spellings;
 mod support;
@@ -40,6 +41,7 @@ fn main() -> std::process::ExitCode {
         objects::tests,
         passes::tests,
         pexes::tests,
+        requests::tests,
         shapes::tests,
         spellings::tests,
         verification::tests,

@@ -1,4 +1,4 @@
-; One module for each row of docs/support.md, under that row's words.
+; One module for each row of docs/support.md, under that row's words. One that is supported exits with 0.
 
 ;; Integers of any width
 define i300 @f(i300 %a, i24 %b) {
@@ -6,11 +6,24 @@ define i300 @f(i300 %a, i24 %b) {
   %r = udiv i300 %a, %wide
   ret i300 %r
 }
+define i32 @main() {
+  %r = call i300 @f(i300 1180591620717411303424, i24 1024)
+  %wrong = icmp ne i300 %r, 1152921504606846976
+  %code = zext i1 %wrong to i32
+  ret i32 %code
+}
 
 ;; Structs and arrays as values
 define { i1, [3 x float] } @f(i1 %c, { i1, [3 x float] } %a) {
   %r = select i1 %c, { i1, [3 x float] } %a, { i1, [3 x float] } zeroinitializer
   ret { i1, [3 x float] } %r
+}
+define i32 @main() {
+  %r = call { i1, [3 x float] } @f(i1 true, { i1, [3 x float] } { i1 true, [3 x float] [float 1.0, float 2.0, float 3.0] })
+  %last = extractvalue { i1, [3 x float] } %r, 1, 2
+  %wrong = fcmp une float %last, 3.0
+  %code = zext i1 %wrong to i32
+  ret i32 %code
 }
 
 ;; Vectors of any fixed shape, with masks and reductions
@@ -19,13 +32,40 @@ define i64 @f(<7 x i64> %a, <7 x i1> %mask, ptr %p) {
   %sum = call i64 @llvm.vector.reduce.add.v7i64(<7 x i64> %r)
   ret i64 %sum
 }
+@memory = global [8 x i64] [i64 1, i64 2, i64 3, i64 4, i64 5, i64 6, i64 7, i64 8]
+define i32 @main() {
+  %r = call i64 @f(<7 x i64> splat (i64 10), <7 x i1> <i1 1, i1 0, i1 0, i1 0, i1 0, i1 0, i1 1>, ptr @memory)
+  %wrong = icmp ne i64 %r, 58
+  %code = zext i1 %wrong to i32
+  ret i32 %code
+}
 
-;; `half`, `bfloat` and `fp128`
-define fp128 @f(half %a, bfloat %b) {
-  %x = fpext half %a to fp128
-  %y = fpext bfloat %b to fp128
-  %r = fadd fp128 %x, %y
-  ret fp128 %r
+;; `half` and `bfloat`
+define float @f(half %a, bfloat %b) {
+  %x = fpext half %a to float
+  %y = fpext bfloat %b to float
+  %r = fadd float %x, %y
+  ret float %r
+}
+define i32 @main() {
+  %r = call float @f(half 1.5, bfloat 2.0)
+  %wrong = fcmp une float %r, 3.5
+  %code = zext i1 %wrong to i32
+  ret i32 %code
+}
+
+;; `fp128`
+define double @f(double %a) {
+  %x = fpext double %a to fp128
+  %square = fmul fp128 %x, %x
+  %r = fptrunc fp128 %square to double
+  ret double %r
+}
+define i32 @main() {
+  %r = call double @f(double 1.5)
+  %wrong = fcmp une double %r, 2.25
+  %code = zext i1 %wrong to i32
+  ret i32 %code
 }
 
 ;; `x86_fp80`
@@ -33,22 +73,55 @@ define x86_fp80 @f(x86_fp80 %a) {
   %r = fmul x86_fp80 %a, %a
   ret x86_fp80 %r
 }
+define i32 @main() {
+  %r = call x86_fp80 @f(x86_fp80 0xK4000C000000000000000)
+  %wrong = fcmp une x86_fp80 %r, 0xK40029000000000000000
+  %code = zext i1 %wrong to i32
+  ret i32 %code
+}
 
 ;; Variadic functions, `byval`, `sret` and `fastcc`
-declare fastcc void @g(ptr sret([64 x i8]), ptr byval([64 x i8]))
-define void @f(ptr %p, ...) {
-  call void @llvm.va_start.p0(ptr %p)
-  call fastcc void @g(ptr sret([64 x i8]) %p, ptr byval([64 x i8]) %p)
+define fastcc void @g(ptr sret([64 x i8]) %to, ptr byval([64 x i8]) %from) {
+  %byte = load i8, ptr %from
+  store i8 %byte, ptr %to
+  store i8 0, ptr %from
   ret void
+}
+define i8 @f(ptr %p, ...) {
+  %list = alloca [4 x ptr]
+  %result = alloca [64 x i8]
+  call void @llvm.va_start.p0(ptr %list)
+  call fastcc void @g(ptr sret([64 x i8]) %result, ptr byval([64 x i8]) %p)
+  %copied = load i8, ptr %result
+  %kept = load i8, ptr %p
+  %r = add i8 %copied, %kept
+  ret i8 %r
+}
+define i32 @main() {
+  %bytes = alloca [64 x i8]
+  store i8 21, ptr %bytes
+  %r = call i8 (ptr, ...) @f(ptr %bytes, i32 1, double 2.0)
+  %wrong = icmp ne i8 %r, 42
+  %code = zext i1 %wrong to i32
+  ret i32 %code
 }
 
 ;; Dynamic and over-aligned `alloca`
-declare void @g(ptr, ptr)
-define void @f(i32 %n) {
+define i32 @f(i32 %n) {
   %fixed = alloca i8, align 4096
   %dynamic = alloca i8, i32 %n, align 64
-  call void @g(ptr %fixed, ptr %dynamic)
-  ret void
+  %a = ptrtoint ptr %fixed to i12
+  %b = ptrtoint ptr %dynamic to i6
+  %wide = zext i6 %b to i12
+  %low = or i12 %a, %wide
+  %r = zext i12 %low to i32
+  ret i32 %r
+}
+define i32 @main() {
+  %r = call i32 @f(i32 100)
+  %wrong = icmp ne i32 %r, 0
+  %code = zext i1 %wrong to i32
+  ret i32 %code
 }
 
 ;; Computed goto
@@ -60,31 +133,66 @@ entry:
 there:
   ret void
 }
+define i32 @main() {
+  %slot = alloca ptr
+  call void @f(ptr %slot)
+  %stored = load ptr, ptr %slot
+  %wrong = icmp eq ptr %stored, null
+  %code = zext i1 %wrong to i32
+  ret i32 %code
+}
 
 ;; Exceptions with landing pads
-declare void @g()
+@_ZTIi = external constant ptr
+declare ptr @__cxa_allocate_exception(ptr)
+declare void @__cxa_throw(ptr, ptr, ptr)
 declare i32 @__gxx_personality_v0(...)
-define void @f() personality ptr @__gxx_personality_v0 {
-  invoke void @g() to label %done unwind label %pad
+define i32 @main() personality ptr @__gxx_personality_v0 {
+  %thrown = call ptr @__cxa_allocate_exception(ptr inttoptr (i32 4 to ptr))
+  invoke void @__cxa_throw(ptr %thrown, ptr @_ZTIi, ptr null) to label %done unwind label %pad
 pad:
-  %exception = landingpad { ptr, i32 } cleanup filter [0 x ptr] zeroinitializer
-  resume { ptr, i32 } %exception
+  %exception = landingpad { ptr, i32 } catch ptr @_ZTIi
+  ret i32 0
 done:
-  ret void
+  ret i32 1
 }
 
 ;; `musttail`
-declare i32 @g(i64, i64, i64, i64, i64, i64, i64, i64, i64)
+define i32 @g(i64 %a, i64, i64, i64, i64, i64, i64, i64, i64 %i) {
+  %difference = sub i64 %a, %i
+  %r = trunc i64 %difference to i32
+  ret i32 %r
+}
 define i32 @f(i64 %a, i64 %b, i64, i64, i64, i64, i64, i64, i64 %i) {
   %r = musttail call i32 @g(i64 %i, i64 %b, i64 1, i64 2, i64 3, i64 4, i64 5, i64 6, i64 %a)
   ret i32 %r
 }
+define i32 @main() {
+  %r = call i32 @f(i64 1, i64 2, i64 3, i64 4, i64 5, i64 6, i64 7, i64 8, i64 9)
+  %wrong = icmp ne i32 %r, 8
+  %code = zext i1 %wrong to i32
+  ret i32 %code
+}
 
 ;; `__builtin_setjmp` and `__builtin_longjmp`
-define i32 @f(ptr %buffer, ptr %other) {
-  %r = call i32 @llvm.eh.sjlj.setjmp(ptr %buffer)
-  call void @llvm.eh.sjlj.longjmp(ptr %other)
-  ret i32 %r
+@buffer = global [5 x ptr] zeroinitializer
+define void @f() {
+  call void @llvm.eh.sjlj.longjmp(ptr @buffer)
+  unreachable
+}
+define i32 @main() {
+  %frame = call ptr @llvm.frameaddress.p0(i32 0)
+  store ptr %frame, ptr @buffer
+  %stack = call ptr @llvm.stacksave.p0()
+  store ptr %stack, ptr getelementptr (ptr, ptr @buffer, i32 2)
+  %again = call i32 @llvm.eh.sjlj.setjmp(ptr @buffer)
+  %is_first = icmp eq i32 %again, 0
+  br i1 %is_first, label %first, label %second
+first:
+  call void @f()
+  ret i32 1
+second:
+  ret i32 0
 }
 
 ;; Atomics of 8 to 128 bits
@@ -93,11 +201,18 @@ define i128 @f(ptr %p) {
   %r = atomicrmw add ptr %p, i128 1 acquire
   ret i128 %r
 }
+@cell = global i128 0, align 16
+define i32 @main() {
+  %r = call i128 @f(ptr @cell)
+  %wrong = icmp ne i128 %r, 1
+  %code = zext i1 %wrong to i32
+  ret i32 %code
+}
 
 ;; Thread-local variables, in all four models
 @general = thread_local global i32 0
 @local = internal thread_local(localdynamic) global i32 0
-@initial = external thread_local(initialexec) global i32
+@initial = thread_local(initialexec) global i32 0
 @exec = thread_local(localexec) global i32 0
 define void @f() {
   store i32 1, ptr @general
@@ -106,19 +221,49 @@ define void @f() {
   store i32 1, ptr @exec
   ret void
 }
+define i32 @main() {
+  call void @f()
+  %a = load i32, ptr @general
+  %b = load i32, ptr @local
+  %c = load i32, ptr @initial
+  %d = load i32, ptr @exec
+  %ab = and i32 %a, %b
+  %cd = and i32 %c, %d
+  %all = and i32 %ab, %cd
+  %wrong = icmp ne i32 %all, 1
+  %code = zext i1 %wrong to i32
+  ret i32 %code
+}
 
 ;; Comdats, aliases, sections and constructors
 $f = comdat any
 @llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 101, ptr @f, ptr null }]
-@alias = weak alias ptr (), ptr @f
-define linkonce_odr ptr @f() section ".text.own" comdat {
-  ret ptr @f
+@alias = weak alias i32 (), ptr @f
+@calls = global i32 0
+define linkonce_odr i32 @f() section ".text.own" comdat {
+  %before = atomicrmw add ptr @calls, i32 1 monotonic
+  ret i32 %before
+}
+define i32 @main() {
+  %r = call i32 @alias()
+  %wrong = icmp ne i32 %r, 1
+  %code = zext i1 %wrong to i32
+  ret i32 %code
 }
 
 ;; Indirect functions (ifuncs)
-@chosen = ifunc ptr (), ptr @f
-define ptr @f() {
-  ret ptr @f
+@chosen = ifunc i32 (), ptr @resolve
+define internal i32 @seven() {
+  ret i32 7
+}
+define ptr @resolve() {
+  ret ptr @seven
+}
+define i32 @main() {
+  %r = call i32 @chosen()
+  %wrong = icmp ne i32 %r, 7
+  %code = zext i1 %wrong to i32
+  ret i32 %code
 }
 
 ;; Inline assembly, `asm goto` and module-level assembly
@@ -130,31 +275,63 @@ on:
 off:
   ret i32 0
 }
+define i32 @main() {
+  %r = call i32 @f(i32 7)
+  %wrong = icmp ne i32 %r, 7
+  %code = zext i1 %wrong to i32
+  ret i32 %code
+}
 
 ;; Stack protectors
-declare void @g(ptr)
-define void @f() sspstrong {
+define void @g(ptr %p) {
+  store i8 7, ptr %p
+  ret void
+}
+define i8 @f() sspstrong {
   %buffer = alloca [16 x i8]
   call void @g(ptr %buffer)
-  ret void
+  %r = load i8, ptr %buffer
+  ret i8 %r
+}
+define i32 @main() {
+  %r = call i8 @f()
+  %wrong = icmp ne i8 %r, 7
+  %code = zext i1 %wrong to i32
+  ret i32 %code
 }
 
 ;; Inline stack probes
-declare void @g(ptr)
-define void @f() "probe-stack"="inline-asm" {
+define void @g(ptr %p) {
+  store i8 7, ptr %p
+  ret void
+}
+define i8 @f() "probe-stack"="inline-asm" {
   %buffer = alloca [100000 x i8]
   call void @g(ptr %buffer)
-  ret void
+  %r = load i8, ptr %buffer
+  ret i8 %r
+}
+define i32 @main() {
+  %r = call i8 @f()
+  %wrong = icmp ne i8 %r, 7
+  %code = zext i1 %wrong to i32
+  ret i32 %code
 }
 
 ;; Marked branch targets (`cf-protection`, BTI)
-define void @f() "branch-target-enforcement" {
-  ret void
+define i32 @main() "branch-target-enforcement" {
+  ret i32 0
 }
 
 ;; `nest` arguments
 define ptr @f(ptr nest %chain) {
   ret ptr %chain
+}
+define i32 @main() {
+  %r = call ptr @f(ptr nest @main)
+  %wrong = icmp ne ptr %r, @main
+  %code = zext i1 %wrong to i32
+  ret i32 %code
 }
 
 ;; `musttail` that forwards variadic arguments

@@ -116,6 +116,8 @@ pub enum Hole {
 pub struct Code {
     pub bytes: Vec<u8>,
     pub align_log2: u8,
+    /// Data that precedes the first byte.
+    pub prefix: Vec<u8>,
     /// In the order that the linker needs.
     pub relocations: Vec<Relocation>,
     /// The offset of each of the header's `labels`.
@@ -137,4 +139,10 @@ pub struct Code {
     pub excess_growth: usize,
     /// If this is set, nothing else is yet.
     pub unfinished: Option<Box<crate::emit::Unfinished>>,
+}
+
+impl Code {
+    pub fn signs_return(&self) -> bool {
+        self.unwind.iter().any(|row| row.1 == Unwind::ToggleReturnSigning)
+    }
 }

@@ -35,6 +35,8 @@ mod ir;
 pub mod jit;
 mod legalize;
 mod lower;
+#[cfg(test)]
+mod manual;
 mod mir;
 mod observer;
 mod options;

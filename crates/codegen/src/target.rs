@@ -128,6 +128,9 @@ pub trait Target: Legality + Send + Sized + 'static {
     /// (`Landing::Call`), in a function with `MARK_BRANCH_TARGETS`.
     fn mark_landing(_emit: &mut Emit<Self>, _landing: crate::emit::Landing) {}
 
+    /// Whether each exit clears what [`Emit::cleared`] says.
+    const CLEARS_REGISTERS: bool = false;
+
     // Inline assembly. A target without these takes only empty templates.
 
     /// What starts a comment anywhere in a line.

@@ -20,6 +20,10 @@ pub struct Directives {
     pub link: Vec<String>,
     /// `with:` lists sources in `programs/include`, which gcc compiles into the program.
     pub with: Vec<String>,
+    /// `honours:` lists the requests that the file is an example of.
+    pub honours: Vec<String>,
+    /// `dies:` gives the number of the signal that must end the program.
+    pub dies: Vec<String>,
 }
 
 impl Directives {
@@ -38,6 +42,8 @@ impl Directives {
                 "subzero" => &mut directives.subzero,
                 "link" => &mut directives.link,
                 "with" => &mut directives.with,
+                "honours" => &mut directives.honours,
+                "dies" => &mut directives.dies,
                 _ => continue,
             };
             list.extend(words.split_whitespace().map(String::from));

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -39,6 +40,14 @@ impl Ran {
         let Self { command, status, stdout, stderr } = &self;
         ensure!(status.code() == Some(code), "`{command}` ended with {status}\n{stdout}{stderr}");
         Ok(self)
+    }
+
+    /// Fails unless the command ended by the signal with this number.
+    pub fn expect_signal(self, signal: i32) -> Outcome {
+        let Self { command, status, stdout, stderr } = &self;
+        let is_right = status.signal() == Some(signal) || status.code() == Some(128 + signal);
+        ensure!(is_right, "`{command}` ended with {status}, not by signal {signal}\n{stdout}{stderr}");
+        Ok(())
     }
 
     /// The standard output of a command that succeeded without a warning.

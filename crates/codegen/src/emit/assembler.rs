@@ -226,6 +226,7 @@ impl Assembler {
         }
         std::mem::swap(&mut draft.labels, &mut code.labels);
         std::mem::swap(&mut draft.exceptions, &mut code.exceptions);
+        std::mem::swap(&mut draft.prefix, &mut code.prefix);
         (code.align_log2, code.needs_assembler) = (draft.align_log2, draft.needs_assembler);
     }
 

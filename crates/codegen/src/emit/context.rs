@@ -6,8 +6,8 @@ use super::assembler::Assembler;
 use super::layout::Layout;
 use super::{Frame, Label};
 use crate::code::{Code, Referent, Unwind};
-use crate::ir::{Block, Function, FunctionHeader, Module, SymbolId, Value};
-use crate::mir::{Mir, Reg, ValueFlags};
+use crate::ir::{Block, Clearing, Function, FunctionHeader, Module, SymbolId, Value};
+use crate::mir::{Mir, Operand, Reg, Units, ValueFlags};
 use crate::options::Options;
 use crate::regalloc::Allocation;
 use crate::target::Target;
@@ -46,6 +46,8 @@ pub struct Emit<'a, T: Target> {
     pub(super) layout: &'a Layout,
     pub(super) assembler: &'a mut Assembler,
     pub(super) tables: &'a mut Vec<Table>,
+    /// What `header.clearing` covers, arguments or not.
+    pub(super) cleared: Units,
     /// The machine block whose instructions are being encoded.
     pub(super) block: usize,
     /// The label that follows the current block.
@@ -179,6 +181,20 @@ impl<T: Target> Emit<'_, T> {
         let label = self.new_label();
         self.tables.push(Table { label, base: base.unwrap_or(label), kind, block });
         label
+    }
+
+    /// The registers that an exit with these operands must clear after its epilogue. `arguments` are those that
+    /// can hold one, and `scratch` those that the encoder uses on its own.
+    pub fn cleared(
+        &self,
+        operands: &[Operand],
+        arguments: Units,
+        scratch: Units,
+    ) -> impl Iterator<Item = Reg> + use<T> {
+        let only_arguments = self.header.clearing.has(Clearing::ONLY_ARGUMENTS);
+        let units = if only_arguments { self.cleared & arguments } else { self.cleared | scratch };
+        let live = operands.iter().filter(|operand| operand.reg != Reg::NONE);
+        Reg::each(live.fold(units, |units, operand| units & !operand.reg.unit()))
     }
 
     /// Whether the prologue is in effect.

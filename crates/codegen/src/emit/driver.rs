@@ -9,8 +9,8 @@ use super::wrapping::Needs;
 use super::{Emit, Label, Landing};
 use crate::code::{Action, Code, Contents, TryRange, Unwind};
 use crate::error::{Error, Result, bail};
-use crate::ir::{Clause, Function, FunctionFlags, Module, Op, Span, refill};
-use crate::mir::{InstKind, MachineInst, Mir, Operand, Reg, Traits};
+use crate::ir::{Clause, Clearing, Function, FunctionFlags, Module, Op, Span, refill};
+use crate::mir::{Bank, ClassInfo, InstKind, MachineInst, Mir, Operand, Reg, RegisterFile, Traits, Units};
 use crate::observer::Step;
 use crate::options::{FileType, Options, Recipe};
 use crate::random::{Purpose, Random};
@@ -66,6 +66,13 @@ impl Emitter {
         let Selection { mir, payloads, state, frame, .. } = selection;
         let header = &module.functions[function.index];
         frame.lay_out((target, state), (header, function), allocation.written, allocation.spill_bytes)?;
+        let mut cleared = 0;
+        if header.clearing != Clearing::NONE {
+            if !T::CLEARS_REGISTERS {
+                bail!(Unsupported, "the attribute `zero-call-used-regs` on this target");
+            }
+            cleared = cleared_units(header.clearing, target.registers(), mir, allocation);
+        }
         let optimizes = options.recipe == Recipe::O2;
         let has_labels = !header.labels.is_empty() || function.ops.has(Op::BlockAddress);
         self.layout.wrapping.start = None;
@@ -110,6 +117,7 @@ impl Emitter {
             layout: &self.layout,
             assembler: &mut self.assembler,
             tables: &mut self.tables,
+            cleared,
             block: 0,
             next: Label::NONE,
             otherwise: Label::NONE,
@@ -127,6 +135,7 @@ impl Emitter {
             return Err(error);
         }
         self.draft.labels.extend(header.labels.iter().map(|&(block, _)| self.layout.address_of(block).0));
+        self.draft.prefix.extend_from_slice(&function.prefix);
         if !self.notes.invocations.is_empty() {
             self.describe_exceptions(function, mir);
         }
@@ -169,6 +178,20 @@ impl Emitter {
             exceptions.ranges.push(TryRange { start, end, landing, actions });
         }
     }
+}
+
+#[cold]
+fn cleared_units(clearing: Clearing, registers: &RegisterFile, mir: &Mir, allocation: &Allocation) -> Units {
+    let mut units = allocation.allocatable;
+    if clearing.has(Clearing::USED) {
+        // A filter may have left out a register that an instruction demands.
+        let named = mir.operands.iter().filter(|operand| operand.reg != Reg::NONE);
+        units = named.fold(allocation.written, |used, operand| used | operand.reg.unit());
+    }
+    let is_wanted =
+        |class: &&ClassInfo| class.bank == Bank::Integer || !clearing.has(Clearing::ONLY_INTEGERS);
+    let members = registers.classes.iter().filter(is_wanted).fold(0, |all, class| all | class.members);
+    units & members & !registers.callee_saved
 }
 
 impl<T: Target> Emit<'_, T> {

@@ -10,7 +10,7 @@
 //! above the new one.
 
 use crate::error::{Result, bail};
-use crate::ir::{Function, FunctionFlags, FunctionHeader};
+use crate::ir::{Exposure, Function, FunctionFlags, FunctionHeader, Slot};
 use crate::mir::{Reg, RegisterFile, Units};
 use crate::target::Target;
 
@@ -66,7 +66,13 @@ impl Frame {
 
     /// Decides which registers the frame keeps for itself, before allocation.
     pub fn choose_pointers(&mut self, header: &FunctionHeader, function: &Function, stack_align: u32) {
-        let align = 1 << function.slots.iter().map(|slot| slot.align_log2).max().unwrap_or(0).min(30);
+        let align = 1
+            << function
+                .slots
+                .iter()
+                .map(|slot| slot.align_log2)
+                .fold(header.stack_align_log2, u8::max)
+                .min(30);
         if align > stack_align || header.flags.has(FunctionFlags::REALIGN_STACK) {
             self.realignment = align.max(stack_align);
         }
@@ -134,11 +140,12 @@ impl Frame {
     fn place_slots(&mut self, function: &Function, mut end: u64) -> u64 {
         const SMALL: u64 = 16;
         crate::ir::refill(&mut self.slots, function.slots.len(), 0);
-        let rank = |index: usize| match function.guard_slot {
-            Some(guard) if guard as usize == index => 2,
-            _ => usize::from(function.slots[index].size > SMALL),
+        // Under a guard, the slots that may overflow come last instead, so that they reach it first.
+        let rank = |index: usize| match function.slots[index] {
+            Slot { exposure: Exposure::None, size, .. } => u8::from(size > SMALL),
+            Slot { exposure, .. } => 1 + if function.has_guard { exposure as u8 } else { 0 },
         };
-        for round in 0..2 + usize::from(function.guard_slot.is_some()) {
+        for round in 0..2 + if function.has_guard { Exposure::Guard as u8 } else { 0 } {
             for (index, slot) in function.slots.iter().enumerate().filter(|&(index, _)| rank(index) == round)
             {
                 let start = end.min(MAX_BYTES + 1).next_multiple_of(1 << slot.align_log2.min(32));

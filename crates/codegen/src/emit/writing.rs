@@ -32,6 +32,7 @@ impl Code {
     /// Empties it and keeps its memory.
     pub fn reset(&mut self, wants_text: bool) {
         self.bytes.clear();
+        self.prefix.clear();
         self.unfinished = None;
         self.relocations.clear();
         self.labels.clear();

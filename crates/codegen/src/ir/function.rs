@@ -38,6 +38,24 @@ pub struct Edge {
 pub struct Slot {
     pub size: u64,
     pub align_log2: u8,
+    pub exposure: Exposure,
+}
+
+impl Slot {
+    pub const fn new(size: u64, align_log2: u8) -> Self {
+        Self { size, align_log2, exposure: Exposure::None }
+    }
+}
+
+/// How likely a slot is to overflow, in a function with a stack protector. A later one lies nearer the guard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exposure {
+    None,
+    AddressTaken,
+    SmallArray,
+    Buffer,
+    /// The guard itself.
+    Guard,
 }
 
 flag_set! {
@@ -79,7 +97,7 @@ pub struct Passing {
 }
 
 flag_set! {
-    CallFlags: u8 {
+    CallFlags: u16 {
         VARIADIC = 0,
         /// It may become a jump: the callee uses nothing in this frame.
         TAIL = 1,
@@ -91,6 +109,19 @@ flag_set! {
         NO_UNWIND = 6,
         /// It is `fastcc`.
         FAST = 7,
+        NO_RETURN = 8,
+        /// It stays a call, whatever the callee's name.
+        NO_BUILTIN = 9,
+        /// `nocf_check`: the callee need not be marked as a branch target.
+        UNTRACKED = 10,
+        /// `nonlazybind`: it goes through the GOT.
+        NO_PLT = 11,
+        /// `long-call`: it goes through a register.
+        FAR = 12,
+        /// The callee is in [`Module::forbidden`](super::Module::forbidden).
+        FORBIDDEN = 13,
+        /// Only while it is read: an attribute of the call or the callee is refused.
+        REFUSED = 14,
     }
 }
 
@@ -149,8 +180,10 @@ pub struct Function {
     pub helpers: Vec<&'static str>,
     /// At least the operations that the verifier saw, so that a pass with nothing to do can be skipped.
     pub ops: OpSet,
-    /// The entry of `slots` that holds the stack protector's guard: it belongs above all the others.
-    pub guard_slot: Option<u32>,
+    /// Whether one of `slots` holds the stack protector's guard.
+    pub has_guard: bool,
+    /// Data that precedes its first instruction.
+    pub prefix: Vec<u8>,
     constants: FxHashMap<(Type, u64), Value>,
 }
 
@@ -176,7 +209,8 @@ impl Function {
         self.location = None;
         self.locations.clear();
         self.helpers.clear();
-        self.guard_slot = None;
+        self.has_guard = false;
+        self.prefix.clear();
         // Clearing a table takes as long as it is large, so one huge function must not tax all later ones.
         self.constants.clear();
         self.constants.shrink_to(1024);

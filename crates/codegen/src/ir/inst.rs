@@ -318,6 +318,7 @@ operations! {
     /// To `a` from `b`.
     VaCopy "va_copy" Two Writes,
     VaArg "va_arg" One Writes,
+    /// With 1 in `aux`, the instruction tells that UBSan's check number `a` failed.
     Trap "trap" Zero Writes,
     DebugTrap "debugtrap" Zero Writes,
 

@@ -1,5 +1,7 @@
 //! A module's header: all that workers share, frozen before the first body is read.
 
+use rustc_hash::FxHashMap;
+
 use super::{Block, Passing, Span, Type, Types, flag_set, index_type};
 
 index_type! {
@@ -88,6 +90,8 @@ pub struct Symbol {
     pub unnamed_addr: bool,
     /// It is in `llvm.used`, so the linker must keep it.
     pub retained: bool,
+    /// The linker must leave its section out.
+    pub excluded: bool,
     pub tls: Option<TlsModel>,
     /// A span of [`Module::strings`], empty unless the input names a section.
     pub section: Span,
@@ -128,9 +132,50 @@ flag_set! {
         SIGN_RETURN = 18,
         /// `sign-return-address` is `all`.
         SIGN_LEAF_RETURN = 19,
+        SIGN_WITH_B_KEY = 20,
+        /// It has an attribute for marking, or for signing, so the module's flag does not apply.
+        OWN_MARKING = 21,
+        OWN_SIGNING = 22,
+        /// `nocf_check`.
+        UNTRACKED = 23,
+        /// Its calls of the C library stay calls.
+        NO_BUILTINS = 24,
+        NO_IMPLICIT_FLOAT = 25,
+        /// `optnone`.
+        UNOPTIMIZED = 26,
+        /// The frame pointer's register holds nothing else, even if it has no frame pointer.
+        RESERVE_FRAME_POINTER = 27,
+        /// Any probes must be less than a page apart.
+        SHORT_PROBES = 28,
         /// The options ask for `-O2` here, whatever the recipe.
         FORCE_O2 = 31,
     }
+}
+
+flag_set! {
+    /// Which of the registers that a call may change are cleared on return.
+    Clearing: u8 {
+        ALL = 0,
+        USED = 1,
+        ONLY_INTEGERS = 2,
+        ONLY_ARGUMENTS = 3,
+    }
+}
+
+/// A `dontcall-error` or `dontcall-warn` attribute.
+#[derive(Clone, Debug)]
+pub struct Forbidden {
+    pub is_error: bool,
+    pub message: String,
+}
+
+/// What the module's flags say of its ABI. Each is 0 unless given.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Abi {
+    /// `-mregparm`.
+    pub register_parameters: u8,
+    pub wchar_bytes: u8,
+    pub enum_bytes: u8,
 }
 
 /// The `target-cpu` and `target-features` attributes, empty where absent.
@@ -156,6 +201,13 @@ pub struct FunctionHeader {
     pub result_passing: Passing,
     /// An index into [`Module::cpus`].
     pub cpu: u32,
+    /// With `REALIGN_STACK`: the least alignment, if one is given.
+    pub stack_align_log2: u8,
+    pub clearing: Clearing,
+    /// The size from which a stack protector counts an array as a buffer.
+    pub buffer_bytes: u32,
+    /// A frame of more bytes is worth a warning.
+    pub frame_limit: Option<u32>,
     pub personality: Option<SymbolId>,
     /// Its `Definition::Label` symbols.
     pub labels: Vec<(Block, SymbolId)>,
@@ -213,6 +265,12 @@ flag_set! {
         RETURN_PROTECTION = 2,
         /// It is a pexe: an integer division by zero must trap, and all memory must lie below 4 GiB.
         PEXE = 3,
+        /// `guarded-control-stack`.
+        GUARDED_STACK = 4,
+        /// The stack protector's guard is `__stack_chk_guard`, even where threads have a place for it.
+        GLOBAL_GUARD = 5,
+        /// Runtime helpers are called through the GOT.
+        NO_PLT = 6,
     }
 }
 
@@ -226,6 +284,7 @@ pub struct SourceFile {
 pub struct Module {
     pub source_name: Vec<u8>,
     pub flags: ModuleFlags,
+    pub abi: Abi,
     pub types: Types,
     pub strings: Vec<u8>,
     /// Also the declarations of intrinsics, which no relocation names.
@@ -238,6 +297,11 @@ pub struct Module {
     pub constructors: Vec<Structor>,
     pub destructors: Vec<Structor>,
     pub cpus: Vec<Cpu>,
+    /// The functions that no call may name. Calls of them have `CallFlags::FORBIDDEN`.
+    pub forbidden: FxHashMap<SymbolId, Forbidden>,
+    /// The libraries to link, and the command lines that made the module, each ended by a zero byte.
+    pub libraries: Vec<u8>,
+    pub command_lines: Vec<u8>,
     /// Module-level inline assembly.
     pub assembly: Vec<u8>,
     /// The files of the debug information. The first is the compilation unit's own.

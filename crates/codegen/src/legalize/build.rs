@@ -397,7 +397,7 @@ impl Rewriter<'_> {
     /// The address of new stack memory.
     #[inline(never)]
     pub(super) fn new_slot(&mut self, size: u64, align_log2: u8) -> Value {
-        self.f.slots.push(Slot { size, align_log2 });
+        self.f.slots.push(Slot::new(size, align_log2));
         self.f.add(Inst::unary(Op::Slot, self.pointer, Value::new(self.f.slots.len() - 1)))
     }
 

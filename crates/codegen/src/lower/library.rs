@@ -3,11 +3,13 @@
 use super::Context;
 use super::memory::{Piece, Tiling};
 use crate::ir::{
-    CallFlags, Definition, Edge, Editor, Flags, FloatCond, Function, Inst, IntCond, Module, Op, Span, Type,
-    Value,
+    CallFlags, Definition, Edge, Editor, Flags, FloatCond, Function, FunctionFlags, Inst, IntCond, Module,
+    Op, Span, Type, Value,
 };
 
 const MAX_COMPARED_PIECES: usize = 4;
+const KEPT_CALLS: CallFlags =
+    CallFlags::INVOKE.with(CallFlags::MUST_TAIL).with(CallFlags::NO_BUILTIN).with(CallFlags::FORBIDDEN);
 
 #[derive(Clone, Copy)]
 pub enum Routine {
@@ -32,7 +34,8 @@ pub fn recognize(module: &Module, function: &Function, call: &Inst) -> Option<Ro
     if callee.op != Op::Global
         || callee.symbol().as_helper().is_some()
         || module.symbol(callee.symbol()).definition != Definition::External
-        || function.calls[call.a().index()].flags.has(CallFlags::INVOKE | CallFlags::MUST_TAIL)
+        || function.calls[call.a().index()].flags.has(KEPT_CALLS)
+        || module.functions[function.index].flags.has(FunctionFlags::NO_BUILTINS)
     {
         return None;
     }

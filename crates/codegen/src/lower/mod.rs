@@ -87,7 +87,7 @@ impl Lowering {
         if options.emulates_thread_locals && function.ops.has(Op::ThreadLocal) {
             thread_locals::emulate(function, cfg);
         }
-        if protector::is_needed(function, flags) {
+        if protector::is_needed(function, cfg, flags) {
             protector::insert(context, function, cfg);
         }
         self.find_candidates(context, function);

@@ -11,6 +11,9 @@ use crate::ir::{DataRelocation, Definition, ModuleFlags, Structor, SymbolId, Var
 pub fn write<'a>(out: &mut impl Stream<'a>) -> Result<()> {
     write_contents(out)?;
     write_protection_note(out);
+    let module = out.catalog().module;
+    write_strings(out, Class::LIBRARIES, &module.libraries);
+    write_strings(out, Class::unloaded(".GCC.command.line"), &module.command_lines);
     // Without this empty section, linkers make the stack executable.
     let stack_note = out.catalog().sections.plain(Class::unloaded(".note.GNU-stack"));
     out.enter(stack_note, 0);
@@ -150,6 +153,17 @@ fn write_pointers<'a>(out: &mut impl Stream<'a>) {
     }
 }
 
+fn write_strings<'a>(out: &mut impl Stream<'a>, class: Class, strings: &[u8]) {
+    if !strings.is_empty() {
+        let sections = &mut out.catalog().sections;
+        let section =
+            sections.plain(Class::new(class.name, class.kind, elf::SHF_MERGE.0 | elf::SHF_STRINGS.0));
+        sections.list[section.index()].entry_size = 1;
+        out.enter(section, 0);
+        out.bytes(strings);
+    }
+}
+
 fn write_protection_note<'a>(out: &mut impl Stream<'a>) {
     const OWNER: [u8; 4] = *b"GNU\0";
     const WORD: u32 = 4;
@@ -157,7 +171,8 @@ fn write_protection_note<'a>(out: &mut impl Stream<'a>) {
     let Some(property) = &catalog.format.protection else { return };
     let bit = |flag, bit| if catalog.module.flags.has(flag) { bit } else { 0 };
     let bits = bit(ModuleFlags::BRANCH_PROTECTION, property.branches)
-        | bit(ModuleFlags::RETURN_PROTECTION, property.returns);
+        | bit(ModuleFlags::RETURN_PROTECTION, property.returns)
+        | bit(ModuleFlags::GUARDED_STACK, property.guarded_stack);
     if bits == 0 {
         return;
     }

@@ -128,6 +128,8 @@ pub struct ProtectionProperty {
     pub branches: u32,
     /// The bit for `ModuleFlags::RETURN_PROTECTION`.
     pub returns: u32,
+    /// The bit for `ModuleFlags::GUARDED_STACK`, if there is one.
+    pub guarded_stack: u32,
 }
 
 /// The same facts twice: as sections for an object, and as the directives from which an assembler makes them.

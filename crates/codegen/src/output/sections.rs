@@ -42,6 +42,7 @@ impl Class {
     pub const DESTRUCTORS: Self = Self::new(".fini_array", elf::SHT_FINI_ARRAY, WRITE);
     pub const EXCEPTIONS: Self = Self::new(".gcc_except_table", elf::SHT_PROGBITS, READ);
     pub const FRAMES: Self = Self::new(".eh_frame", elf::SHT_PROGBITS, READ);
+    pub const LIBRARIES: Self = Self::new(".deplibs", SectionType(0x6fff_4c04), 0);
     pub const PROPERTIES: Self = Self::new(".note.gnu.property", elf::SHT_NOTE, READ);
 
     /// The classes that a section's name implies to assemblers and linkers.
@@ -252,6 +253,9 @@ impl<'a> Sections<'a> {
             let name = module.string(symbol.section);
             let implied = Class::implied_by(name).unwrap_or(Class::READ_ONLY);
             class = Class::new(class.name, implied.kind, class.flags.0 | implied.flags.0);
+            if symbol.excluded {
+                class.flags = elf::SHF_EXCLUDE;
+            }
             self.named(name.into(), class, symbol.comdat)
         } else if own_section || symbol.retained || symbol.comdat.is_some() {
             self.suffixed(class, module.name(id), symbol.comdat)

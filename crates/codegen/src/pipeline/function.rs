@@ -158,8 +158,13 @@ impl<T: Target> Backend for Generator<T> {
             let symbol = module.functions[function.index].symbol;
             allocator.randomize_order(Random::new(options, Purpose::Registers).fork(symbol.0));
         }
-        let withheld = selection.frame.reserved(registers) | target.fixed_registers();
-        allocator.run(&mut selection.mir, withheld, options)?;
+        let keeps_pointer = module.functions[function.index].flags.has(FunctionFlags::RESERVE_FRAME_POINTER);
+        let kept = if keeps_pointer { registers.frame_pointer.unit() } else { 0 };
+        allocator.run(
+            &mut selection.mir,
+            selection.frame.reserved(registers) | target.fixed_registers() | kept,
+            options,
+        )?;
         timer.lap("allocate");
         emitter.run(target, (module, options, function), selection, &allocator.allocation, code)?;
         timer.lap("emit");

@@ -14,7 +14,7 @@ pub(crate) use timing::Timer;
 use crate::code::Code;
 use crate::emit::Unfinished;
 use crate::error::{Error, Result};
-use crate::ir::{Function, Module};
+use crate::ir::{Function, Module, ModuleFlags};
 use crate::options::{FileType, Options, Progress};
 use crate::output::{self, Output, Writer, assembler};
 use crate::read::{self, Bodies, BodyReader};
@@ -55,11 +55,19 @@ pub fn function_names(input: &[u8], options: &Options) -> Result<Vec<String>, Er
 
 /// Does all that precedes the translation of the functions, and then `work`.
 pub fn with_job<R>(input: &[u8], options: &Options, work: impl FnOnce(&Job) -> Result<R>) -> Result<R> {
-    let target = match &options.target {
-        Some(name) => targets::find(name)?,
-        None => read::triple(input)?.map_or_else(targets::host, |triple| targets::find(&triple))?,
+    let named = options.target.as_deref().map(targets::find).transpose()?;
+    let triple = match (&options.target, named) {
+        (Some(triple), Some(target)) if !target.names.contains(&triple.as_str()) => Some(triple.clone()),
+        _ => read::triple(input)?,
+    };
+    let target = match named {
+        Some(target) => target,
+        None => triple.as_deref().map_or_else(targets::host, targets::find)?,
     };
     let (mut module, bodies) = read::read(input, target.data_layout)?;
+    // Only Linux's C libraries keep the stack guard among a thread's data.
+    let is_bare = triple.is_some_and(|triple| target.serves(&triple) && !triple.contains("-linux"));
+    module.flags |= ModuleFlags::GLOBAL_GUARD.when(is_bare);
     let revised = revise::run(&mut module, &*bodies, options)?;
     work(&Job { module: &module, bodies: revised.as_deref().unwrap_or(&*bodies), target, options })
 }

@@ -50,6 +50,8 @@ pub struct Classes {
     pub callee_saved: Units,
     /// The units of the landing pad registers.
     pub exception: Units,
+    /// The units of all members.
+    pub allocatable: Units,
     /// How many units each bank offers.
     pub capacity: [i32; 2],
     /// Ranks the registers, in place of their numbers.
@@ -104,6 +106,7 @@ impl Classes {
             };
             banks[current.bank as usize] |= current.members * ((1 << current.width) - 1);
         }
+        self.allocatable = banks[0] | banks[1];
         self.capacity = banks.map(|units| units.count_ones() as i32);
     }
 

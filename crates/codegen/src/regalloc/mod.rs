@@ -68,6 +68,8 @@ pub struct Allocation {
     pub spill_bytes: u32,
     /// Every unit that an instruction or edit writes, other than by a call.
     pub written: Units,
+    /// Every unit that it could have chosen.
+    pub allocatable: Units,
 }
 
 impl Allocation {
@@ -120,6 +122,7 @@ impl Allocator {
     /// Allocates every register that was chosen, except `reserved`.
     pub fn run(&mut self, mir: &mut Mir, reserved: Units, options: &Options) -> Result<()> {
         self.classes.withhold(reserved);
+        self.allocation.allocatable = self.classes.allocatable;
         let optimizes = options.recipe == Recipe::O2;
         if optimizes {
             self.plan_and_walk(mir)

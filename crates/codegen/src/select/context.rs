@@ -326,7 +326,7 @@ impl<T: Target> Select<'_, T> {
     /// Reserves stack memory for the whole function, and returns its slot.
     pub fn new_slot(&mut self, size: u32, align: u32) -> u32 {
         self.mir.blocks[self.block].makes_slots = true;
-        self.function.slots.push(crate::ir::Slot { size: size.into(), align_log2: align.ilog2() as u8 });
+        self.function.slots.push(crate::ir::Slot::new(size.into(), align.ilog2() as u8));
         self.function.slots.len() as u32 - 1
     }
 

@@ -1,7 +1,7 @@
 //! Questions about operands and results that every selector asks.
 
 use super::Select;
-use crate::ir::{Inst, Op, SymbolId, Value};
+use crate::ir::{CallFlags, Inst, ModuleFlags, Op, SymbolId, Value};
 use crate::target::Target;
 
 /// The lowest bit and the width of `mask`, if its set bits are neighbours.
@@ -32,6 +32,16 @@ impl<T: Target> Select<'_, T> {
     #[inline]
     pub fn called_symbol(&self, call: &Inst) -> Option<SymbolId> {
         let global = self.matching(self.callee(call), Op::Global)?;
-        (global.bits() == 0).then(|| global.symbol())
+        (global.bits() == 0 && !self.call_site(call).flags.has(CallFlags::FAR)).then(|| global.symbol())
+    }
+
+    /// Whether `call`, which names `symbol`, asks to take its address from the GOT.
+    #[inline]
+    pub fn avoids_plt(&self, call: &Inst, symbol: SymbolId) -> bool {
+        let is_asked = match symbol.as_helper() {
+            Some(_) => self.module.flags.has(ModuleFlags::NO_PLT),
+            None => self.call_site(call).flags.has(CallFlags::NO_PLT),
+        };
+        is_asked && !self.is_local(symbol)
     }
 }

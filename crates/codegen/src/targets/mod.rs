@@ -36,7 +36,7 @@ fn all() -> impl Iterator<Item = &'static TargetInfo> {
 
 impl TargetInfo {
     /// Whether a triple has this target's architecture, and no other system or ABI than its own.
-    fn serves(&self, triple: &str) -> bool {
+    pub fn serves(&self, triple: &str) -> bool {
         let mut words = triple.split('-');
         let architecture = words.next().unwrap_or_default();
         let own_abi = self.triple.rsplit('-').next().unwrap_or_default().trim_start_matches("gnu");

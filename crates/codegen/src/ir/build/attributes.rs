@@ -1,11 +1,10 @@
-//! Attributes, calling conventions and module flags, by their names in LLVM's text.
-//!
-//! Those that are not named here are hints to optimizers, and are skipped.
+//! What readers collect of attributes, calling conventions and metadata. [`requests`] says what each one means.
 
 use super::limits::MAX_STACK_OBJECT_BYTES;
-use super::types::{align_log2, is_sized};
-use crate::error::{Result, bail};
-use crate::ir::{CallFlags, Cpu, FunctionFlags, ModuleFlags, Passing, PassingFlags, Type, Types};
+use super::requests::{self, refuse};
+use super::types::is_sized;
+use crate::error::{Error, Result, bail, error};
+use crate::ir::{CallFlags, Clearing, Cpu, Forbidden, FunctionFlags, Passing, PassingFlags, Type, Types};
 
 /// The attributes of a parameter, an argument or a result.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,21 +17,11 @@ pub struct ValueAttributes {
 impl ValueAttributes {
     /// Adds an attribute without an argument, or with the argument `number`.
     pub fn add(&mut self, name: &[u8], number: u64) -> Result<()> {
-        match name {
-            b"zeroext" => self.passing.flags |= PassingFlags::ZERO_EXTEND,
-            b"signext" => self.passing.flags |= PassingFlags::SIGN_EXTEND,
-            b"inreg" => self.passing.flags |= PassingFlags::IN_REGISTER,
-            b"sret" => self.passing.flags |= PassingFlags::STRUCT_RETURN,
-            b"nest" => self.passing.flags |= PassingFlags::NEST,
-            b"align" => (self.passing.align_log2, self.has_align) = (align_log2(number)?, true),
-            b"alignstack" => self.passing.stack_align = align_log2(number)? + 1,
-            b"byval" => bail!(Invalid, "`byval` lacks its type"),
-            b"inalloca" | b"preallocated" | b"swiftself" | b"swifterror" | b"swiftasync" => {
-                bail!(Unsupported, "the attribute `{}`", name.escape_ascii())
-            }
-            _ => {}
-        }
-        Ok(())
+        if requests::value_keyword(name, self, number)? { Ok(()) } else { refuse("attribute", name) }
+    }
+
+    pub(super) fn align(&mut self, log2: u8) {
+        (self.passing.align_log2, self.has_align) = (log2, true);
     }
 
     /// Adds `elementtype(ty)`: what an operand of inline assembly points to.
@@ -59,121 +48,133 @@ impl ValueAttributes {
     }
 }
 
+/// The value of a string attribute. It is empty when there is none.
+#[derive(Clone, Copy)]
+pub(super) struct Argument<'a>(pub &'a [u8]);
+
+impl Argument<'_> {
+    pub fn is_on(self) -> bool {
+        !matches!(self.0, b"false" | b"none" | b"0" | b"xray-never")
+    }
+
+    pub fn string(self) -> String {
+        String::from_utf8_lossy(self.0).into_owned()
+    }
+
+    pub fn number(self, key: &[u8]) -> Result<u32> {
+        String::from_utf8_lossy(self.0).parse().or_else(|_| self.unknown(key))
+    }
+
+    pub fn unknown<T>(self, key: &[u8]) -> Result<T> {
+        bail!(Invalid, "the attribute `{}` cannot be `{}`", key.escape_ascii(), self.0.escape_ascii())
+    }
+}
+
 /// The attributes of a function, or of a call as a whole.
 #[derive(Clone, Debug, Default)]
 pub struct FunctionAttributes {
     pub flags: FunctionFlags,
     pub call: CallFlags,
     pub cpu: Cpu,
-    /// An attribute that asks for code that we do not make. It matters only to a definition.
-    refused: Option<String>,
+    pub(super) stack_align_log2: u8,
+    pub(super) clearing: Clearing,
+    pub(super) buffer_bytes: Option<u32>,
+    pub(super) frame_limit: Option<u32>,
+    pub(super) trap_function: Option<Box<[u8]>>,
+    pub(super) forbidden: Option<Box<Forbidden>>,
+    /// Why a function with these attributes cannot be defined, and why it cannot be called.
+    definition_refusal: Option<Error>,
+    pub(super) call_refusal: Option<Error>,
 }
 
 impl FunctionAttributes {
-    /// The stack alignment that `FunctionFlags::REALIGN_STACK` gives on every target that has it.
-    const REALIGNED_STACK: u64 = 16;
-
     /// Adds an attribute without an argument, or with the argument `number`.
     pub fn add(&mut self, name: &[u8], number: u64) {
-        match name {
-            b"nounwind" => {
-                self.flags |= FunctionFlags::NO_UNWIND;
-                self.call |= CallFlags::NO_UNWIND;
-            }
-            b"cold" => {
-                self.flags |= FunctionFlags::COLD;
-                self.call |= CallFlags::COLD;
-            }
-            b"returns_twice" => self.call |= CallFlags::RETURNS_TWICE,
-            b"uwtable" => self.flags |= FunctionFlags::UNWIND_TABLE,
-            b"optsize" | b"minsize" => self.flags |= FunctionFlags::SMALL,
-            b"naked" => self.flags |= FunctionFlags::NAKED,
-            b"noredzone" => self.flags |= FunctionFlags::NO_RED_ZONE,
-            b"ssp" => self.flags |= FunctionFlags::PROTECT_BUFFERS,
-            b"sspstrong" => self.flags |= FunctionFlags::PROTECT_STRONG,
-            b"sspreq" => self.flags |= FunctionFlags::PROTECT_ALWAYS,
-            b"alignstack" if number <= Self::REALIGNED_STACK => self.flags |= FunctionFlags::REALIGN_STACK,
-            b"alignstack"
-            | b"safestack"
-            | b"shadowcallstack"
-            | b"speculative_load_hardening"
-            | b"fn_ret_thunk_extern"
-            | b"presplitcoroutine" => self.refuse(name),
-            _ => {}
+        match requests::function_keyword(name, self, number) {
+            Ok(true) => {}
+            Ok(false) => self.refuse_call(name),
+            Err(error) => self.refuse(error),
         }
     }
 
-    /// Adds `"key"="value"`. The value is empty when there is none.
+    /// Adds `"key"="value"`.
     pub fn add_string(&mut self, key: &[u8], value: &[u8]) {
-        match (key, value) {
-            (b"target-cpu", _) => self.cpu.name = String::from_utf8_lossy(value).into_owned(),
-            (b"target-features", _) => self.cpu.features = String::from_utf8_lossy(value).into_owned(),
-            (_, b"false" | b"none" | b"0" | b"skip") => {}
-            (b"frame-pointer", b"all") => self.flags |= FunctionFlags::FRAME_POINTER,
-            (b"frame-pointer", _) => self.flags |= FunctionFlags::NON_LEAF_FRAME_POINTER,
-            (b"stackrealign", _) => self.flags |= FunctionFlags::REALIGN_STACK,
-            (b"no-jump-tables", _) => self.flags |= FunctionFlags::NO_JUMP_TABLES,
-            (b"disable-tail-calls", _) => self.flags |= FunctionFlags::NO_TAIL_CALLS,
-            (b"probe-stack", _) => self.flags |= FunctionFlags::PROBE_STACK,
-            (b"branch-target-enforcement", _) => self.flags |= FunctionFlags::MARK_BRANCH_TARGETS,
-            (b"sign-return-address", b"all") => {
-                self.flags |= FunctionFlags::SIGN_RETURN | FunctionFlags::SIGN_LEAF_RETURN;
-            }
-            (b"sign-return-address", _) => self.flags |= FunctionFlags::SIGN_RETURN,
-            (b"sign-return-address-key", b"b_key")
-            | (b"function-instrument", b"xray-always")
-            | (
-                b"split-stack"
-                | b"use-soft-float"
-                | b"interrupt"
-                | b"no_caller_saved_registers"
-                | b"no_callee_saved_registers"
-                | b"zero-call-used-regs"
-                | b"fentry-call"
-                | b"patchable-function"
-                | b"patchable-function-entry"
-                | b"patchable-function-prefix"
-                | b"instrument-function-entry-inlined"
-                | b"instrument-function-exit-inlined"
-                | b"xray-instruction-threshold"
-                | b"branch-protection-pauth-lr"
-                | b"ptrauth-returns"
-                | b"cmse_nonsecure_entry"
-                | b"implicit-section-name"
-                | b"bss-section"
-                | b"data-section"
-                | b"rodata-section"
-                | b"relro-section",
-                _,
-            ) => self.refuse(key),
-            _ => {}
+        if let Err(error) = requests::function_string(key, self, Argument(value)) {
+            self.definition_refusal = Some(error);
         }
     }
 
     pub fn merge(&mut self, other: &Self) {
-        self.flags |= other.flags;
-        self.call |= other.call;
+        fn take<T: Clone>(own: &mut Option<T>, other: &Option<T>) {
+            if other.is_some() {
+                own.clone_from(other);
+            }
+        }
+        self.set(other.flags, other.call);
         if !other.cpu.name.is_empty() {
             self.cpu.name.clone_from(&other.cpu.name);
         }
         if !other.cpu.features.is_empty() {
             self.cpu.features.clone_from(&other.cpu.features);
         }
-        if other.refused.is_some() {
-            self.refused.clone_from(&other.refused);
-        }
+        self.stack_align_log2 = self.stack_align_log2.max(other.stack_align_log2);
+        self.clearing |= other.clearing;
+        take(&mut self.buffer_bytes, &other.buffer_bytes);
+        take(&mut self.frame_limit, &other.frame_limit);
+        take(&mut self.trap_function, &other.trap_function);
+        take(&mut self.forbidden, &other.forbidden);
+        take(&mut self.definition_refusal, &other.definition_refusal);
+        take(&mut self.call_refusal, &other.call_refusal);
     }
 
     /// Refuses a definition that asks for what we do not make.
     pub fn check(&self) -> Result<()> {
-        match &self.refused {
-            Some(name) => bail!(Unsupported, "the attribute `{name}`"),
-            None => Ok(()),
+        self.definition_refusal.clone().map_or(Ok(()), Err)
+    }
+
+    /// Makes `error` the outcome of a definition or a call. A mere declaration is no fault.
+    pub fn refuse(&mut self, error: Error) {
+        self.call |= CallFlags::REFUSED;
+        (self.definition_refusal, self.call_refusal) = (Some(error.clone()), Some(error));
+    }
+
+    pub(super) fn refuse_call(&mut self, name: &[u8]) {
+        self.refuse(error!(Unsupported, "the attribute `{}`", name.escape_ascii()));
+    }
+
+    pub(super) fn refuse_definition(&mut self, name: &[u8]) {
+        self.definition_refusal = refuse("attribute", name).err();
+    }
+
+    pub(super) fn set(&mut self, flags: FunctionFlags, call: CallFlags) {
+        self.flags |= flags;
+        self.call |= call;
+    }
+
+    pub(super) fn realign(&mut self, log2: u8) {
+        self.flags |= FunctionFlags::REALIGN_STACK;
+        self.stack_align_log2 = log2;
+    }
+
+    pub(super) fn forbid(&mut self, is_error: bool, message: Argument) {
+        self.call |= CallFlags::FORBIDDEN;
+        if is_error || self.forbidden.is_none() {
+            self.forbidden = Some(Box::new(Forbidden { is_error, message: message.string() }));
         }
     }
 
-    fn refuse(&mut self, name: &[u8]) {
-        self.refused = Some(name.escape_ascii().to_string());
+    pub(super) fn clear_registers(&mut self, key: &[u8], value: Argument) -> Result<()> {
+        for word in value.0.split(|&byte| byte == b'-') {
+            self.clearing |= match word {
+                b"skip" => Clearing::NONE,
+                b"all" => Clearing::ALL,
+                b"used" => Clearing::USED,
+                b"gpr" => Clearing::ONLY_INTEGERS,
+                b"arg" => Clearing::ONLY_ARGUMENTS,
+                _ => return value.unknown(key),
+            };
+        }
+        Ok(())
     }
 }
 
@@ -219,24 +220,36 @@ pub fn convention_flags(number: u64) -> Result<CallFlags> {
     }
 }
 
-/// What the module flag `key` sets. Its `value` is `None` unless that is an integer.
-pub fn module_flag(key: &[u8], value: Option<u64>) -> Result<ModuleFlags> {
-    const SMALL_CODE_MODEL: u64 = 1;
-    Ok(match (key, value) {
-        (_, Some(0)) | (b"Code Model", Some(SMALL_CODE_MODEL)) => ModuleFlags::NONE,
-        (b"PIE Level", _) => ModuleFlags::EXECUTABLE,
-        (b"cf-protection-branch" | b"branch-target-enforcement", _) => ModuleFlags::BRANCH_PROTECTION,
-        (b"cf-protection-return" | b"sign-return-address", _) => ModuleFlags::RETURN_PROTECTION,
-        (
-            b"Code Model"
-            | b"stack-protector-guard"
-            | b"stack-protector-guard-reg"
-            | b"stack-protector-guard-offset"
-            | b"stack-protector-guard-symbol"
-            | b"override-stack-alignment"
-            | b"kcfi",
-            _,
-        ) => bail!(Unsupported, "the module flag `{}`", key.escape_ascii()),
-        _ => ModuleFlags::NONE,
-    })
+/// What a kind of metadata on a global, or a named list of nodes, asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GlobalMetadata {
+    Nothing,
+    /// Two words that precede a function.
+    Signature,
+    Associated,
+    Absolute,
+    Excluded,
+    Libraries,
+    CommandLines,
+}
+
+impl GlobalMetadata {
+    pub fn named(name: &[u8]) -> Result<Self> {
+        let mut wanted = Self::Nothing;
+        requests::metadata(name, &mut wanted).map(|_| wanted)
+    }
+}
+
+/// The error for a call with the operand bundle `tag`.
+pub fn refuse_bundle(tag: &[u8]) -> Result<()> {
+    requests::bundle(tag).and_then(|_| refuse("operand bundle", tag))
+}
+
+/// Refuses a global that names a partition, or asks for memory tags.
+pub fn check_placement(has_partition: bool, has_tags: bool) -> Result<()> {
+    match (has_partition, has_tags) {
+        (true, _) => refuse("property", b"partition"),
+        (_, true) => refuse("property", b"sanitize_memtag"),
+        _ => Ok(()),
+    }
 }

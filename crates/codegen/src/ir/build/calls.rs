@@ -1,9 +1,9 @@
 //! Calls of functions and of inline assembly.
 
-use super::Builder;
 use super::intrinsic_names::Intrinsic;
 use super::limits::{MAX_BY_VALUE_ALIGN_LOG2, MAX_PARAMETERS};
 use super::symbols::Callee;
+use super::{Builder, FunctionAttributes};
 use crate::error::{Result, bail};
 use crate::ir::{
     CallFlags, CallSite, Flags, FunctionFlags, Inst, Op, Passing, PassingFlags, Span, SymbolId, Type, Value,
@@ -39,6 +39,48 @@ impl<'a> Builder<'a> {
             .is_some_and(|(_, callee)| matches!(callee.intrinsic, Some(Intrinsic::Hint | Intrinsic::Allow)))
     }
 
+    /// As [`call`](Self::call), for one with `attributes` of its own, whose flags `call` has.
+    #[inline(always)]
+    pub fn call_with(
+        &mut self,
+        call: &Call,
+        attributes: &FunctionAttributes,
+        arguments: &[Value],
+    ) -> Result<Value> {
+        if call.flags.has(CallFlags::REFUSED) || attributes.trap_function.is_some() {
+            return self.unusual_call(call, attributes, arguments);
+        }
+        self.call(call, arguments)
+    }
+
+    #[cold]
+    fn unusual_call(
+        &mut self,
+        call: &Call,
+        attributes: &FunctionAttributes,
+        arguments: &[Value],
+    ) -> Result<Value> {
+        let mut call = *call;
+        if let Some(error) = attributes.call_refusal.clone().filter(|_| !self.is_hint(call.callee)) {
+            return Err(error);
+        }
+        let code = [Passing { flags: PassingFlags::ZERO_EXTEND, ..Passing::default() }];
+        if let (Some(name), Some((_, callee))) = (&attributes.trap_function, self.declared(call.callee))
+            && matches!(
+                callee.intrinsic,
+                Some(Intrinsic::CheckTrap | Intrinsic::Effect(Op::Trap | Op::DebugTrap, _))
+            )
+        {
+            let Some(&symbol) = self.declarations.trap_functions.get(name) else {
+                bail!(Unsupported, "the attribute `trap-func-name` outside a group of attributes");
+            };
+            call.callee = self.function.add(Inst::with_bits(Op::Global, self.pointer, symbol.0, 0));
+            call.passings = &code;
+            call.flags = call.flags.without(CallFlags::TAIL) | CallFlags::COLD | CallFlags::NO_UNWIND;
+        }
+        self.call(&call, arguments)
+    }
+
     /// The error for a call of `callee` with metadata as an argument.
     pub fn refuse_metadata_argument<T>(&self, callee: Value) -> Result<T> {
         match self.declared(callee) {
@@ -69,6 +111,9 @@ impl<'a> Builder<'a> {
             }
             // A direct call also has the attributes of its callee, unless it has another signature.
             flags |= callee.flags;
+            if callee.flags.has(CallFlags::REFUSED) {
+                return Err(self.declarations.refusals[&symbol].clone());
+            }
             if callee.result == call.result && callee.parameters.len() == call.named {
                 result.flags |= callee.result_passing.flags;
                 parameters = if callee.has_passings { self.declarations.parameters(symbol) } else { &[] };

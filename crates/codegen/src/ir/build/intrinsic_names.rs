@@ -45,7 +45,7 @@ pub enum Intrinsic {
     Pointer(Op),
     /// The address of something in a frame so many levels up.
     Frame(Op),
-    /// `ubsantrap`, whose argument is dropped.
+    /// `ubsantrap`.
     CheckTrap,
     ThreadLocal,
     TypeId,

@@ -100,7 +100,9 @@ impl Builder<'_> {
                 Inst::new(op, void, padded(arguments))
             }
             (Intrinsic::LongJump, &[buffer]) => return self.long_jump(buffer),
-            (Intrinsic::CheckTrap, [_]) => Inst::nullary(Op::Trap, void),
+            (Intrinsic::CheckTrap, &[check]) => {
+                Inst::with_bits(Op::Trap, void, u8::try_from(self.immediate(check)?).ok()?.into(), 0).aux(1)
+            }
             (Intrinsic::Memory(op, inline), &[to, from, len, volatile]) => {
                 let (source, align) = match op {
                     Op::MemSet => (Type::I8, alignment_of(call, 0)),

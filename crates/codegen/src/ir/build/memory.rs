@@ -6,7 +6,9 @@ use super::types::is_sized;
 use super::values::is_primitive;
 use super::{Builder, Cast, not_for};
 use crate::error::{Result, bail};
-use crate::ir::{Block, Combine, Flags, Inst, Kind, Op, Ordering, Shape, Slot, Type, Types, Value};
+use crate::ir::{
+    Block, Combine, Exposure, Flags, FunctionFlags, Inst, Kind, Op, Ordering, Shape, Slot, Type, Types, Value,
+};
 
 /// How memory is accessed.
 #[derive(Clone, Copy, Debug, Default)]
@@ -196,7 +198,8 @@ impl Builder<'_> {
                 bail!(Unsupported, "an `alloca` of more than {MAX_STACK_OBJECT_BYTES} bytes");
             }
             // Even an empty object has an address of its own.
-            self.function.slots.push(Slot { size: size.max(1), align_log2 });
+            let exposure = self.exposure(ty, count);
+            self.function.slots.push(Slot { size: size.max(1), align_log2, exposure });
             let slot = self.function.slots.len() as u32 - 1;
             return Ok(self.function.add(Inst::with_bits(Op::Slot, self.pointer, slot, 0)));
         }
@@ -210,6 +213,24 @@ impl Builder<'_> {
             bytes = self.emit(Inst::binary(Op::Mul, word, bytes, size));
         }
         Ok(self.emit(Inst::unary(Op::Alloca, self.pointer, bytes).aux(align_log2)))
+    }
+
+    /// What the type of a slot of `count` elements tells a stack protector.
+    #[inline]
+    fn exposure(&self, ty: Type, count: Value) -> Exposure {
+        let header = self.header();
+        let is_strong = header.flags.has(FunctionFlags::PROTECT_STRONG | FunctionFlags::PROTECT_ALWAYS);
+        if !is_strong && !header.flags.has(FunctionFlags::PROTECT_BUFFERS) {
+            return Exposure::None;
+        }
+        let arrays = self.declarations.interner.arrays_in(ty);
+        let repeated = self.function.unsigned(count).filter(|&count| count != 1);
+        let repeated = repeated.map(|count| size_of(self.types, ty).saturating_mul(count));
+        match repeated.max(if is_strong { arrays.largest } else { arrays.largest_of_bytes }) {
+            Some(bytes) if bytes >= header.buffer_bytes.into() => Exposure::Buffer,
+            Some(_) if is_strong => Exposure::SmallArray,
+            _ => Exposure::None,
+        }
     }
 
     #[inline(always)]

@@ -16,12 +16,16 @@ pub mod limits;
 mod memory;
 mod narrow_addresses;
 mod nonlocal;
+mod requests;
 mod symbols;
 mod types;
 mod values;
 
 pub use arithmetic::{Cast, Predicate};
-pub use attributes::{CONVENTIONS, FunctionAttributes, ValueAttributes, convention_flags, module_flag};
+pub use attributes::{
+    CONVENTIONS, FunctionAttributes, GlobalMetadata, ValueAttributes, check_placement, convention_flags,
+    refuse_bundle,
+};
 pub use calls::Call;
 pub use constants::{ConstantId, Constants, Form, Operator};
 pub use intrinsic_names::Intrinsic;
@@ -219,6 +223,15 @@ impl<'a> Builder<'a> {
         for value in &schedule[position..] {
             insts[value.index()].location = locations.len() as u32;
         }
+    }
+
+    /// Puts the operands of `!func_sanitize` before the function's first instruction.
+    pub fn set_signature(&mut self, operands: &[Option<u64>]) -> Result<()> {
+        let &[Some(mark), Some(hash)] = operands else {
+            bail!(Unsupported, "the metadata `func_sanitize` of LLVM 15 and 16");
+        };
+        self.function.prefix.extend([mark, hash].map(|word| (word as u32).to_le_bytes()).as_flattened());
+        Ok(())
     }
 
     pub fn set_start_location(&mut self, location: Option<Location>) {

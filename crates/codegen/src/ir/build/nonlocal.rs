@@ -7,7 +7,7 @@ use super::{Access, Builder};
 use crate::ir::{CallFlags, CallSite, Inst, Op, Passing, Slot, Span, Type, Value};
 
 /// Room for any target's `jmp_buf`.
-const JUMP_BUFFER: Slot = Slot { size: 512, align_log2: 3 };
+const JUMP_BUFFER: Slot = Slot::new(512, 3);
 
 impl Builder<'_> {
     pub(super) fn set_jump(&mut self, buffer: Value) -> Option<Value> {

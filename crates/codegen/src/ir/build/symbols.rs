@@ -6,17 +6,20 @@ use std::io::Write;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::attributes::{FunctionAttributes, convention_flags};
+use super::attributes::{FunctionAttributes, GlobalMetadata, convention_flags};
 use super::constants::{ConstantId, Constants, Place, Sum};
 use super::initializer::Flattener;
 use super::intrinsic_names::Intrinsic;
 use super::limits::{MAX_IMPLIED_NAME_BYTES, MAX_PARAMETERS};
+use super::requests;
 use super::types::{Interner, is_sized};
 use crate::error::{Error, Result, bail, error};
 use crate::ir::{
     Block, CallFlags, Comdat, Cpu, DataLayout, Definition, FunctionFlags, FunctionHeader, Linkage, Module,
     ModuleFlags, Passing, SourceFile, Span, Structor, Symbol, SymbolId, TlsModel, Type, Variable, Visibility,
 };
+
+const DEFAULT_BUFFER_BYTES: u32 = 8;
 
 /// The linkages of the input, of which some have no counterpart in an object file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -83,6 +86,10 @@ pub struct Declarations {
     /// One for each symbol.
     callees: Vec<Callee>,
     parameters: Vec<(Type, Passing)>,
+    /// Why the callees with `CallFlags::REFUSED` are.
+    pub(super) refusals: FxHashMap<SymbolId, Error>,
+    /// The functions that traps call, by name.
+    pub(super) trap_functions: FxHashMap<Box<[u8]>, SymbolId>,
 }
 
 impl Declarations {
@@ -121,6 +128,8 @@ pub struct ModuleBuilder {
     cpus: FxHashMap<Cpu, u32>,
     files: FxHashMap<SourceFile, u32>,
     unnamed: u32,
+    /// What the module's flags ask of each function.
+    pub(super) defaults: FunctionFlags,
 }
 
 impl ModuleBuilder {
@@ -174,6 +183,50 @@ impl ModuleBuilder {
         if !text.is_empty() && !text.ends_with(b"\n") {
             self.module.assembly.push(b'\n');
         }
+    }
+
+    /// Applies a module flag, whose value is a `number` or a `text`.
+    pub fn add_flag(&mut self, key: &[u8], number: Option<u64>, text: &[u8]) -> Result<()> {
+        requests::module_flag(key, self, number, text).map(drop)
+    }
+
+    /// A flag of hardening is 1 if it applies to each function, and 2 if their attributes tell which.
+    pub(super) fn protect(&mut self, level: Option<u64>, note: ModuleFlags, default: FunctionFlags) {
+        self.module.flags |= note.when(level != Some(0));
+        self.defaults |= default.when(!matches!(level, Some(0 | 2)));
+    }
+
+    /// Applies metadata that is attached to `symbol`.
+    pub fn attach(&mut self, symbol: SymbolId, metadata: GlobalMetadata) {
+        let symbol = &mut self.module.symbols[symbol.index()];
+        match metadata {
+            GlobalMetadata::Associated => symbol.retained = true,
+            GlobalMetadata::Absolute if symbol.definition == Definition::External => symbol.dso_local = false,
+            GlobalMetadata::Excluded => symbol.excluded = !symbol.section.is_empty(),
+            _ => {}
+        }
+    }
+
+    /// Adds the first string of a node in a named list.
+    pub fn add_listed(&mut self, list: GlobalMetadata, string: &[u8]) -> Result<()> {
+        self.spend_on_names(string.len() + 1)?;
+        let strings = match list {
+            GlobalMetadata::Libraries => &mut self.module.libraries,
+            GlobalMetadata::CommandLines => &mut self.module.command_lines,
+            _ => return Ok(()),
+        };
+        strings.extend(string.iter().chain(&[0]));
+        Ok(())
+    }
+
+    /// Declares what calls with these attributes need. All of the module's own functions must have been added.
+    pub fn prepare_for_calls(&mut self, attributes: &FunctionAttributes) -> Result<()> {
+        if let Some(name) = &attributes.trap_function {
+            let symbol =
+                self.add_symbol(&Global { name, ..Global::default() }, Definition::External, true)?;
+            self.declarations.trap_functions.insert(name.clone(), symbol);
+        }
+        Ok(())
     }
 
     /// The index of a file of the debug information.
@@ -270,6 +323,12 @@ impl ModuleBuilder {
                 parameters: Span::append(&mut self.declarations.parameters, parameters),
                 has_passings: function.passings.iter().any(|passing| passing.flags.0 != 0),
             };
+            let FunctionAttributes { forbidden, call_refusal, .. } = function.attributes;
+            if let Some(forbidden) = forbidden {
+                self.spend_on_names(forbidden.message.len())?;
+                self.module.forbidden.insert(symbol, (**forbidden).clone());
+            }
+            self.declarations.refusals.extend(call_refusal.clone().map(|error| (symbol, error)));
         }
         if !is_defined {
             return Ok(symbol);
@@ -285,6 +344,10 @@ impl ModuleBuilder {
             result: function.result,
             result_passing,
             cpu,
+            stack_align_log2: function.attributes.stack_align_log2,
+            clearing: function.attributes.clearing,
+            buffer_bytes: function.attributes.buffer_bytes.unwrap_or(DEFAULT_BUFFER_BYTES),
+            frame_limit: function.attributes.frame_limit,
             ..FunctionHeader::default()
         });
         self.uses.extend(function.personality.map(|id| (symbol, Use::Personality { function: index }, id)));
@@ -449,13 +512,26 @@ impl ModuleBuilder {
         for &(symbol, ..) in uses.iter().filter(|(_, used_as, _)| matches!(used_as, Use::Aliasee)) {
             self.shorten_aliases(symbol).map_err(|error| self.blame(symbol, error))?;
         }
-        if self.module.flags.has(ModuleFlags::BRANCH_PROTECTION) {
-            self.module
-                .functions
-                .iter_mut()
-                .for_each(|function| function.flags |= FunctionFlags::MARK_BRANCH_TARGETS);
-        }
+        self.apply_defaults()?;
         Ok((self.module, self.declarations))
+    }
+
+    fn apply_defaults(&mut self) -> Result<(), (SymbolId, Error)> {
+        use FunctionFlags as F;
+        const SIGNING: F = F::SIGN_RETURN.with(F::SIGN_LEAF_RETURN).with(F::SIGN_WITH_B_KEY);
+        let defaults = self.defaults.without(SIGNING.when(!self.defaults.has(F::SIGN_RETURN)));
+        for index in 0..self.module.functions.len() {
+            let FunctionHeader { flags, symbol, .. } = &mut self.module.functions[index];
+            let own = SIGNING.when(flags.has(F::OWN_SIGNING))
+                | F::MARK_BRANCH_TARGETS.when(flags.has(F::OWN_MARKING));
+            *flags |= defaults.without(own);
+            if flags.has(F::SHORT_PROBES) && flags.has(F::PROBE_STACK) {
+                let (symbol, error) =
+                    (*symbol, error!(Unsupported, "a `stack-probe-size` of less than a page"));
+                return Err((symbol, error.in_function(self.module.name(symbol))));
+            }
+        }
+        Ok(())
     }
 
     fn blame(&self, symbol: SymbolId, error: Error) -> (SymbolId, Error) {

@@ -102,12 +102,21 @@ pub(super) fn check_value(types: &Types, ty: Type) -> Result<()> {
     check_value_size(types, ty)
 }
 
+/// The sizes of the largest arrays that a type is or has as a member.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Arrays {
+    pub largest: Option<u64>,
+    pub largest_of_bytes: Option<u64>,
+}
+
 /// The index of a module's aggregates. The `find` methods serve workers, which must not add any.
 #[derive(Debug, Default)]
 pub struct Interner {
     /// The plain and the packed structs.
     structs: [FxHashMap<Box<[Type]>, Type>; 2],
     arrays: FxHashMap<(Type, u64), Type>,
+    /// Only of the types that have arrays.
+    arrays_within: FxHashMap<Type, Arrays>,
     opaque: Option<Type>,
 }
 
@@ -131,6 +140,14 @@ impl Interner {
             self.opaque(types)
         };
         self.structs[usize::from(packed)].insert(members.into(), ty);
+        let inner =
+            members.iter().filter(|member| member.is_aggregate()).map(|&member| self.arrays_in(member));
+        let arrays = inner.reduce(|a, b| Arrays {
+            largest: a.largest.max(b.largest),
+            largest_of_bytes: a.largest_of_bytes.max(b.largest_of_bytes),
+        });
+        self.arrays_within
+            .extend(arrays.filter(|arrays| arrays.largest.is_some()).map(|arrays| (ty, arrays)));
         Ok(ty)
     }
 
@@ -151,7 +168,14 @@ impl Interner {
             self.opaque(types)
         };
         self.arrays.insert((element, len), ty);
+        let largest = Some(types.size(ty));
+        self.arrays_within
+            .insert(ty, Arrays { largest, largest_of_bytes: largest.filter(|_| element == Type::I8) });
         Ok(ty)
+    }
+
+    pub fn arrays_in(&self, ty: Type) -> Arrays {
+        self.arrays_within.get(&ty).copied().unwrap_or_default()
     }
 
     pub fn find_structure(&self, types: &Types, members: &[Type], packed: bool) -> Result<Type> {

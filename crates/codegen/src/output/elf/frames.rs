@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::ObjectWriter;
 use crate::code::{Code, Unwind};
-use crate::ir::SymbolId;
+use crate::ir::{FunctionFlags, SymbolId};
 use crate::output::CommonFrame;
 use crate::output::exception_table::{self, FIELD, INDIRECT, RELATIVE};
 use crate::output::sections::Class;
@@ -18,8 +18,8 @@ const FIRST_BYTES: usize = 256;
 /// Operands below this fit in the opcode's own byte.
 const INLINE_LIMIT: u16 = 64;
 
-/// The offsets of the common entries written so far, by personality routine.
-pub type CommonFrames = FxHashMap<Option<SymbolId>, usize>;
+/// The offsets of the common entries written so far, by personality routine and by whether the second key signs.
+pub type CommonFrames = FxHashMap<(Option<SymbolId>, bool), usize>;
 
 impl ObjectWriter<'_> {
     pub(super) fn write_frame(
@@ -40,7 +40,8 @@ impl ObjectWriter<'_> {
 
         let section = self.catalog.sections.plain(Class::FRAMES);
         self.enter(section, ALIGN_LOG2);
-        let common_offset = self.common_entry(common, personality);
+        let has_b_key = self.catalog.module.functions[index].flags.has(FunctionFlags::SIGN_WITH_B_KEY);
+        let common_offset = self.common_entry(common, personality, has_b_key && code.signs_return());
         let relative = self.catalog.format.relative.word;
         let start = self.begin_entry();
         let to_common = self.buffer().bytes.len() - common_offset;
@@ -64,8 +65,13 @@ impl ObjectWriter<'_> {
         self.end_entry(start);
     }
 
-    fn common_entry(&mut self, common: &CommonFrame, personality: Option<SymbolId>) -> usize {
-        if let Some(&offset) = self.common_frames.get(&personality) {
+    fn common_entry(
+        &mut self,
+        common: &CommonFrame,
+        personality: Option<SymbolId>,
+        has_b_key: bool,
+    ) -> usize {
+        if let Some(&offset) = self.common_frames.get(&(personality, has_b_key)) {
             return offset;
         }
         self.buffer().bytes.reserve(FIRST_BYTES);
@@ -73,7 +79,8 @@ impl ObjectWriter<'_> {
         let bytes = &mut self.buffer().bytes;
         bytes.extend([0, 0, 0, 0, VERSION]);
         // The letters announce the data: its size, the personality, and the encodings of tables and code.
-        bytes.extend(if personality.is_some() { &b"zPLR\0"[..] } else { b"zR\0" });
+        bytes.extend(if personality.is_some() { &b"zPLR"[..] } else { b"zR" });
+        bytes.extend(if has_b_key { &b"B\0"[..] } else { b"\0" });
         bytes.unsigned(common.code_alignment.into());
         bytes.signed(common.data_alignment.into());
         bytes.push(common.return_address);
@@ -89,7 +96,7 @@ impl ObjectWriter<'_> {
             encode(&mut self.buffer().bytes, common, row);
         }
         self.end_entry(start);
-        self.common_frames.insert(personality, start);
+        self.common_frames.insert((personality, has_b_key), start);
         start
     }
 

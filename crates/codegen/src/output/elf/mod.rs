@@ -187,6 +187,11 @@ impl<'a> ObjectWriter<'a> {
         let header = &module.functions[index];
         let align_log2 = code.align_log2.max(module.symbol(header.symbol).align_log2);
         self.enter(self.catalog.sections.of_function(index), align_log2);
+        if !code.prefix.is_empty() {
+            let place = self.here();
+            self.add_mapping_symbol(place, Contents::Data);
+            self.prefix(&code.prefix, align_log2);
+        }
         let place = Place { size: code.bytes.len() as u64, ..self.here() };
         if place.value + place.size > i32::MAX as u64 {
             bail!(Unsupported, "more than 2 GiB of code in one section");
@@ -220,17 +225,22 @@ impl<'a> ObjectWriter<'a> {
     }
 
     fn add_mapping_symbols(&mut self, function: Place, code: &Code) {
-        let Some(names) = &self.catalog.format.mapping_symbols else { return };
         for &(offset, contents) in [(0, Contents::Instructions)].iter().chain(&code.contents) {
-            if u64::from(offset) < function.size && self.buffer().mapped.replace(contents) != Some(contents) {
-                let text = if contents == Contents::Data { names.data } else { names.instructions };
-                let symbol =
-                    self.catalog.add(Entry::local(text.as_bytes(), elf::STT_NOTYPE, Linkage::Internal));
-                self.set_place(
-                    symbol,
+            if u64::from(offset) < function.size {
+                self.add_mapping_symbol(
                     Place { value: function.value + u64::from(offset), size: 0, ..function },
+                    contents,
                 );
             }
+        }
+    }
+
+    fn add_mapping_symbol(&mut self, place: Place, contents: Contents) {
+        let Some(names) = &self.catalog.format.mapping_symbols else { return };
+        if self.buffer().mapped.replace(contents) != Some(contents) {
+            let text = if contents == Contents::Data { names.data } else { names.instructions };
+            let symbol = self.catalog.add(Entry::local(text.as_bytes(), elf::STT_NOTYPE, Linkage::Internal));
+            self.set_place(symbol, place);
         }
     }
 

@@ -5,7 +5,7 @@ use gimli::constants as dw;
 use super::{TextWriter, put};
 use crate::code::{Code, Hole, Referent, Unwind};
 use crate::error::Result;
-use crate::ir::{Location, SymbolId};
+use crate::ir::{FunctionFlags, Location, SymbolId};
 use crate::output::catalog::Name;
 use crate::output::exception_table::{self, INDIRECT, RELATIVE};
 use crate::output::sections::Class;
@@ -25,7 +25,9 @@ impl TextWriter<'_> {
 
         self.out.push(b'\n');
         let section = self.catalog.sections.of_function(index);
-        self.enter(section, code.align_log2.max(module.symbol(header.symbol).align_log2));
+        let align_log2 = code.align_log2.max(module.symbol(header.symbol).align_log2);
+        self.enter(section, align_log2);
+        self.prefix(&code.prefix, align_log2);
         self.declare(symbol);
         self.write_templates(format.dialect.function_start, symbol);
         put!(self.out, "{}:\n", self.catalog.definition(symbol));
@@ -33,6 +35,9 @@ impl TextWriter<'_> {
             put!(self.out, "\t.fnstart\n");
         } else if has_frames {
             put!(self.out, "\t.cfi_startproc\n");
+            if header.flags.has(FunctionFlags::SIGN_WITH_B_KEY) && code.signs_return() {
+                put!(self.out, "\t.cfi_b_key_frame\n");
+            }
         }
         let table = personality.filter(|_| has_frames).map(|routine| self.announce_personality(routine));
 

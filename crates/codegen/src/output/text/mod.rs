@@ -7,7 +7,7 @@ use object::elf;
 
 use super::catalog::{Catalog, Name};
 use super::exception_table::ExceptionTable;
-use super::sections::SectionId;
+use super::sections::{Class, SectionId};
 use super::stream::{Expression, Stream};
 use super::{Attributes, File, Output, UnwindInstructions, Writer, data, debug_info};
 use crate::code::Code;
@@ -138,6 +138,7 @@ impl<'a> TextWriter<'a> {
             (elf::SHF_STRINGS, b'S'),
             (elf::SHF_TLS, b'T'),
             (elf::SHF_GNU_RETAIN, b'R'),
+            (elf::SHF_EXCLUDE, b'e'),
         ] {
             self.out.extend(section.has(flag).then_some(letter));
         }
@@ -148,6 +149,7 @@ impl<'a> TextWriter<'a> {
             elf::SHT_INIT_ARRAY => "init_array",
             elf::SHT_FINI_ARRAY => "fini_array",
             elf::SHT_PREINIT_ARRAY => "preinit_array",
+            kind if kind == Class::LIBRARIES.kind => "0x6fff4c04",
             _ => "progbits",
         };
         put!(self.out, "\",{}{kind}", self.catalog.format.dialect.type_prefix);

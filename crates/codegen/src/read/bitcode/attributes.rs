@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::types::TypeTable;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, error};
 use crate::ir::build::limits::{MAX_IMPLIED_MEMBERS, MAX_PARAMETERS};
 use crate::ir::build::{FunctionAttributes, ValueAttributes};
 use crate::ir::{CallFlags, Passing, Span, Types};
@@ -23,7 +23,6 @@ pub struct List {
     pub call: CallFlags,
     pub result: Passing,
     parameters: Span,
-    pub refused: Option<Error>,
 }
 
 pub struct Attributes {
@@ -54,6 +53,11 @@ impl Attributes {
         self.lists.get(id as usize).ok_or_else(|| damaged("a list of attributes is not defined"))
     }
 
+    pub fn all_of_functions(&self) -> &[FunctionAttributes] {
+        &self.functions
+    }
+
+    #[inline]
     pub fn function(&self, list: &List) -> &FunctionAttributes {
         &self.functions[list.function]
     }
@@ -91,6 +95,7 @@ impl Attributes {
     pub fn read_lists(&mut self, mut block: Block, record: &mut Record) -> Result<()> {
         while block.next_record(record)? {
             let (mut list, start) = (List::default(), self.passings.len());
+            let mut refusal = None;
             for id in record.operands() {
                 match self.groups.get(id).ok_or_else(|| damaged("a group of attributes is not defined"))? {
                     &Group::Function(index) => {
@@ -102,8 +107,14 @@ impl Attributes {
                         self.passings.resize(self.passings.len().max(start + position), Passing::default());
                         self.passings[start + position - 1] = passing;
                     }
-                    Group::Refused(error) => list.refused = Some(error.clone()),
+                    Group::Refused(error) => refusal = Some(error.clone()),
                 }
+            }
+            if let Some(error) = refusal {
+                let mut refused = FunctionAttributes::default();
+                refused.refuse(error);
+                (list.function, list.call) = (self.functions.len(), refused.call);
+                self.functions.push(refused);
             }
             if self.passings.len() as u64 > MAX_IMPLIED_MEMBERS {
                 return Err(damaged("there are too many attributes"));
@@ -118,9 +129,8 @@ fn function_group(mut operands: Operands) -> Result<FunctionAttributes> {
     let mut attributes = FunctionAttributes::default();
     while let Some(attribute) = next_attribute(&mut operands)? {
         match attribute {
-            Attribute::Known(name, number) => attributes.add(name, number),
+            Attribute::Known(name, number) | Attribute::Typed(name, number) => attributes.add(name, number),
             Attribute::Text(key, value) => attributes.add_string(&text(key), &text(value)),
-            Attribute::Typed(..) => {}
         }
     }
     Ok(attributes)
@@ -152,9 +162,9 @@ fn next_attribute<'a>(operands: &mut Operands<'a>) -> Result<Option<Attribute<'a
     const RANGES: u64 = 8;
     while let Some(&form) = operands.0.split_off_first() {
         return Ok(Some(match form {
-            FLAG | NO_TYPE => Attribute::Known(name(operands.take()?), 0),
-            NUMBER => Attribute::Known(name(operands.take()?), operands.take()?),
-            TYPE => Attribute::Typed(name(operands.take()?), operands.take()?),
+            FLAG | NO_TYPE => Attribute::Known(name(operands.take()?)?, 0),
+            NUMBER => Attribute::Known(name(operands.take()?)?, operands.take()?),
+            TYPE => Attribute::Typed(name(operands.take()?)?, operands.take()?),
             KEY => Attribute::Text(string(operands)?, &[]),
             KEY_AND_VALUE => Attribute::Text(string(operands)?, string(operands)?),
             RANGE | RANGES => {
@@ -182,39 +192,29 @@ fn string<'a>(operands: &mut Operands<'a>) -> Result<&'a [u64]> {
     Ok(&operands.take_slice(len as u64 + 1)?[..len])
 }
 
-/// The name of an attribute that matters to code generation, and nothing for the others.
-fn name(kind: u64) -> &'static [u8] {
-    match kind {
-        1 => b"align",
-        3 => b"byval",
-        5 => b"inreg",
-        6 => b"minsize",
-        7 => b"naked",
-        8 => b"nest",
-        16 => b"noredzone",
-        18 => b"nounwind",
-        19 => b"optsize",
-        23 => b"returns_twice",
-        24 => b"signext",
-        25 => b"alignstack",
-        26 => b"ssp",
-        27 => b"sspreq",
-        28 => b"sspstrong",
-        29 => b"sret",
-        33 => b"uwtable",
-        34 => b"zeroext",
-        36 => b"cold",
-        38 => b"inalloca",
-        44 => b"safestack",
-        46 => b"swiftself",
-        47 => b"swifterror",
-        58 => b"shadowcallstack",
-        59 => b"speculative_load_hardening",
-        65 => b"preallocated",
-        75 => b"swiftasync",
-        77 => b"elementtype",
-        83 => b"presplitcoroutine",
-        84 => b"fn_ret_thunk_extern",
-        _ => b"",
-    }
+/// The keywords of attributes, by their numbers from 1 on.
+#[rustfmt::skip]
+const NAMES: &[&str] = &[
+    "align", "alwaysinline", "byval", "inlinehint", "inreg", "minsize", "naked", "nest", "noalias",
+    "nobuiltin", "nocapture", "noduplicate", "noimplicitfloat", "noinline", "nonlazybind", "noredzone",
+    "noreturn", "nounwind", "optsize", "readnone", "readonly", "returned", "returns_twice", "signext",
+    "alignstack", "ssp", "sspreq", "sspstrong", "sret", "sanitize_address", "sanitize_thread",
+    "sanitize_memory", "uwtable", "zeroext", "builtin", "cold", "optnone", "inalloca", "nonnull", "jumptable",
+    "dereferenceable", "dereferenceable_or_null", "convergent", "safestack", "argmemonly", "swiftself",
+    "swifterror", "norecurse", "inaccessiblememonly", "inaccessiblemem_or_argmemonly", "allocsize",
+    "writeonly", "speculatable", "strictfp", "sanitize_hwaddress", "nocf_check", "optforfuzzing",
+    "shadowcallstack", "speculative_load_hardening", "immarg", "willreturn", "nofree", "nosync",
+    "sanitize_memtag", "preallocated", "nomerge", "null_pointer_is_valid", "noundef", "byref", "mustprogress",
+    "nocallback", "hot", "noprofile", "vscale_range", "swiftasync", "nosanitize_coverage", "elementtype",
+    "disable_sanitizer_instrumentation", "nosanitize_bounds", "allocalign", "allocptr", "allockind",
+    "presplitcoroutine", "fn_ret_thunk_extern", "skipprofile", "memory", "nofpclass", "optdebug", "writable",
+    "coro_only_destroy_when_complete", "dead_on_unwind", "range", "sanitize_numerical_stability",
+    "initializes", "hybrid_patchable", "sanitize_realtime", "sanitize_realtime_blocking", "coro_elide_safe",
+    "noext", "nodivergencesource", "sanitize_type", "captures", "dead_on_return", "sanitize_alloc_token",
+    "nocreateundeforpoison",
+];
+
+fn name(kind: u64) -> Result<&'static [u8]> {
+    let name = NAMES.get((kind as usize).wrapping_sub(1));
+    name.map(|name| name.as_bytes()).ok_or_else(|| error!(Unsupported, "the attribute number {kind}"))
 }

@@ -7,7 +7,7 @@ use super::codes::{block, inst, metadata as node};
 use super::constants::read_constants;
 use super::metadata::{Metadata, View};
 use crate::error::{Result, bail};
-use crate::ir::build::{Builder, ConstantId, Constants, Form};
+use crate::ir::build::{Builder, ConstantId, Constants, Form, GlobalMetadata};
 use crate::ir::{self, Function, Location, Module, Type, Value};
 use crate::read::BodyReader;
 use crate::read::bitstream::{Block, Entry, Extent, Operands, PLAIN_RECORD, Record, damaged};
@@ -308,27 +308,37 @@ impl Body<'_> {
     /// Each record lists pairs of a kind and a node, after the number of an instruction. The function's own comes first.
     fn attachments(&mut self, mut block: Block, record: &mut Record) -> Result<()> {
         let has_weights = self.metadata.has_weights || self.bitcode.metadata.has_weights;
-        if !has_weights && self.bitcode.files.is_empty() {
-            return Ok(());
-        }
         while block.next_record(record)? {
             let (instruction, pairs) = record.operands().as_rchunks();
             for &[kind, id] in pairs {
                 match (instruction, kind) {
-                    ([], node::DEBUG_KIND) => {
+                    ([], node::DEBUG_KIND) if !self.bitcode.files.is_empty() => {
                         let start = self.scope_start(id)?;
                         self.builder.set_start_location(start);
                     }
-                    (&[instruction], node::PROFILE_KIND) => self.branch_weights(instruction as u32, id)?,
+                    (&[instruction], node::PROFILE_KIND) if has_weights => {
+                        self.branch_weights(instruction as u32, id)?
+                    }
+                    ([], node::FIRST_ASKING_KIND..) | (_, node::SECTIONS_KIND) => self.request(kind, id)?,
                     _ => {}
                 }
             }
-            if !has_weights {
-                break;
-            }
-            skip_unprofiled(&mut block);
+            skip_hints(&mut block);
         }
         Ok(())
+    }
+
+    #[cold]
+    fn request(&mut self, kind: u64, id: u64) -> Result<()> {
+        let Bitcode { kinds, data, info, metadata, .. } = self.bitcode;
+        if kinds.meaning(kind, data, info)? != GlobalMetadata::Signature {
+            return Ok(());
+        }
+        let view = View { module: metadata, function: &self.metadata };
+        let references = view.tuple(id, &mut self.node)?.to_vec();
+        let operands =
+            references.iter().map(|&operand| view.integer(operand, &mut self.node, &self.values.constants));
+        self.builder.set_signature(&operands.collect::<Result<Vec<_>>>()?)
     }
 
     fn branch_weights(&mut self, instruction: u32, id: u64) -> Result<()> {
@@ -351,18 +361,18 @@ impl Body<'_> {
     }
 }
 
-/// Steps over the instructions that have one attachment, which is no profile: nearly all.
+/// Steps over the instructions that have one attachment, which only the optimizer reads: nearly all.
 #[inline(never)]
-fn skip_unprofiled(block: &mut Block) {
+fn skip_hints(block: &mut Block) {
     /// The code of an attachment and a count of three operands, in six bits each.
     const HEAD: u64 = 11 | 3 << 6;
     loop {
         let (id, mut bits) = block.window();
         let has_one = id == PLAIN_RECORD && bits.eat(12, HEAD);
         bits.skip_variable();
-        let is_profile = bits.variable::<6>() == node::PROFILE_KIND;
+        let matters = matches!(bits.variable::<6>(), node::PROFILE_KIND | node::SECTIONS_KIND);
         bits.skip_variable();
-        if !has_one || is_profile || !block.advance(bits) {
+        if !has_one || matters || !block.advance(bits) {
             return;
         }
     }

@@ -16,6 +16,7 @@ pub mod block {
     pub const ATTACHMENTS: u32 = 16;
     pub const TYPES: u32 = 17;
     pub const BUNDLE_TAGS: u32 = 21;
+    pub const METADATA_KINDS: u32 = 22;
     pub const STRING_TABLE: u32 = 23;
 }
 
@@ -161,6 +162,10 @@ pub mod metadata {
     /// The kinds of attachment, whose numbers are fixed.
     pub const DEBUG_KIND: u64 = 0;
     pub const PROFILE_KIND: u64 = 2;
+    /// The kinds below this ask for nothing of their own, on a function or an instruction.
+    pub const FIRST_ASKING_KIND: u64 = 32;
+    /// `pcsections`, from LLVM 16 on.
+    pub const SECTIONS_KIND: u64 = 37;
 }
 
 /// Whether bit `index` of `bits` is set.

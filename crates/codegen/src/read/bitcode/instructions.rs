@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::codes::{self, bit, inst};
 use crate::error::{Result, bail};
-use crate::ir::build::{Access, Call, convention_flags};
+use crate::ir::build::{Access, Call, convention_flags, refuse_bundle};
 use crate::ir::{Block, CallFlags, Combine, Flags, Ordering, Type, Value};
 use crate::read::bitstream::{Operands, damaged, signed};
 
@@ -199,10 +199,7 @@ impl Body<'_> {
         if !self.builder.is_hint(callee) {
             if let Some(tag) = bundle {
                 let tag = bitcode.bundle_tags.get(tag as usize).map_or(&[][..], Vec::as_slice);
-                bail!(Unsupported, "the operand bundle `{}`", tag.escape_ascii());
-            }
-            if let Some(error) = &list.refused {
-                return Err(error.clone());
+                refuse_bundle(tag)?;
             }
             if signature.has_opaque {
                 return self.builder.refuse_metadata_argument(callee);
@@ -225,7 +222,7 @@ impl Body<'_> {
             result_passing: list.result,
             passings: bitcode.attributes.parameters(list),
         };
-        let value = self.builder.call(&call, &self.list)?;
+        let value = self.builder.call_with(&call, bitcode.attributes.function(list), &self.list)?;
         if signature.result == Type::VOID { Ok(()) } else { self.define(value) }
     }
 

@@ -1,17 +1,25 @@
-//! Metadata, of which little matters: module flags, branch weights, and the files of debug locations.
+//! Metadata, of which little matters: module flags, branch weights, the files of debug locations, and rare requests.
 //!
 //! A block is only indexed, and a node is decoded when it is asked for.
 
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
 use super::codes::metadata as code;
-use crate::error::Result;
-use crate::ir::build::{ConstantId, Constants};
-use crate::read::bitstream::{Block, Cursor, Record, damaged, text};
+use crate::error::{Error, Result};
+use crate::ir::build::{ConstantId, Constants, GlobalMetadata};
+use crate::read::bitstream::{Block, BlockInfo, Cursor, Extent, Record, damaged, text};
 
 /// The nodes that a module lists under the names that we read.
 #[derive(Debug, Default)]
 pub struct NamedNodes {
     pub flags: Vec<u64>,
     pub units: Vec<u64>,
+    /// The nodes of the other lists that ask for something.
+    pub listed: Vec<(GlobalMetadata, u64)>,
+    /// The numbers of globals, each with a kind of metadata that it has.
+    pub attached: Vec<[u64; 2]>,
 }
 
 /// The index of one block. Its strings are numbered first, and its nodes after them.
@@ -67,6 +75,14 @@ impl<'a> Metadata<'a> {
                 (code::NAME, letters) => name = text(letters),
                 (code::NAMED_NODE, nodes) if name == b"llvm.module.flags" => named.flags = nodes.to_vec(),
                 (code::NAMED_NODE, nodes) if name == b"llvm.dbg.cu" => named.units = nodes.to_vec(),
+                (code::NAMED_NODE, nodes) => match GlobalMetadata::named(&name)? {
+                    GlobalMetadata::Nothing => {}
+                    list => named.listed.extend(nodes.iter().map(|&node| (list, node))),
+                },
+                (code::GLOBAL_ATTACHMENT, &[global, ref pairs @ ..]) => {
+                    let kinds = pairs.iter().step_by(2).filter(|&&kind| kind > code::PROFILE_KIND);
+                    named.attached.extend(kinds.map(|&kind| [global, kind]));
+                }
                 (code, _) => self.nodes.extend(is_node(code).then_some(position)),
             }
         }
@@ -100,6 +116,31 @@ impl<'a> Metadata<'a> {
             }
         }
         Ok(files)
+    }
+}
+
+/// What each kind of metadata asks for. Its block is read when a kind is first asked about, as most modules never do.
+#[derive(Default)]
+pub struct Kinds {
+    pub block: Option<Extent>,
+    meanings: OnceLock<Result<FxHashMap<u64, Result<GlobalMetadata>>>>,
+}
+
+impl Kinds {
+    pub fn meaning(&self, kind: u64, data: &[u8], info: &BlockInfo) -> Result<GlobalMetadata> {
+        let meanings = self.meanings.get_or_init(|| {
+            let (mut meanings, mut record) = (FxHashMap::default(), Record::default());
+            let Some(mut block) = self.block.map(|extent| Block::enter(data, extent, info)) else {
+                return Ok(meanings);
+            };
+            while block.next_record(&mut record)? {
+                if let &[kind, ref name @ ..] = record.operands() {
+                    meanings.insert(kind, GlobalMetadata::named(&text(name)));
+                }
+            }
+            Ok(meanings)
+        });
+        meanings.as_ref().map_err(Error::clone)?.get(&kind).cloned().unwrap_or(Ok(GlobalMetadata::Nothing))
     }
 }
 

@@ -104,6 +104,7 @@ struct Bitcode<'a> {
     constants: Constants<'static>,
     declarations: Declarations,
     metadata: metadata::Metadata<'a>,
+    kinds: metadata::Kinds,
     bundle_tags: Vec<Vec<u8>>,
     bodies: Vec<Extent>,
     /// Indices into `Module::files`, by the positions of their nodes. Empty without debug information.

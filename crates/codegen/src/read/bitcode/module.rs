@@ -5,13 +5,13 @@ use rustc_hash::FxHashMap;
 use super::attributes::Attributes;
 use super::codes::{self, bit, block, metadata, module as code};
 use super::constants::read_constants;
-use super::metadata::{Metadata, NamedNodes, View};
+use super::metadata::{Kinds, Metadata, NamedNodes, View};
 use super::shortcuts;
 use super::types::{Signature, TypeTable};
 use super::{Bitcode, Container};
 use crate::error::{Result, bail};
 use crate::ir::build::{
-    ConstantId, Constants, Form, FunctionDeclaration, Global, InputLinkage, ModuleBuilder, module_flag,
+    ConstantId, Constants, Form, FunctionDeclaration, Global, InputLinkage, ModuleBuilder, check_placement,
     module_layout,
 };
 use crate::ir::{Module, SymbolId, TlsModel, Visibility};
@@ -50,6 +50,7 @@ struct Reader<'a> {
     constants: Constants<'static>,
     metadata: Metadata<'a>,
     named: NamedNodes,
+    kinds: Kinds,
     sections: Vec<Vec<u8>>,
     bundle_tags: Vec<Vec<u8>>,
     /// For each function with a body, whether we translate it.
@@ -70,6 +71,7 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
         constants: Constants::default(),
         metadata: Metadata::default(),
         named: NamedNodes::default(),
+        kinds: Kinds::default(),
         sections: Vec::new(),
         bundle_tags: Vec::new(),
         wanted: Vec::new(),
@@ -93,7 +95,7 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
     }
     let mut wanted = reader.wanted.iter();
     reader.bodies.retain(|_| wanted.next() == Some(&true));
-    reader.module_flags(&mut record)?;
+    reader.requests(&mut record)?;
     reader.source_files(&mut record)?;
 
     let Reader {
@@ -104,6 +106,7 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
         attributes,
         constants,
         metadata,
+        kinds,
         bundle_tags,
         bodies,
         files,
@@ -124,6 +127,7 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
             constants,
             declarations,
             metadata,
+            kinds,
             bundle_tags,
             bodies,
             files,
@@ -148,6 +152,7 @@ impl<'a> Reader<'a> {
                 &mut self.constants,
             )?,
             block::METADATA => self.named = self.metadata.read(self.data, block, record)?,
+            block::METADATA_KINDS => self.kinds.block = Some(extent),
             block::FUNCTION => self.bodies.push(extent),
             block::BUNDLE_TAGS => {
                 while block.next_record(record)? {
@@ -209,6 +214,9 @@ impl<'a> Reader<'a> {
     fn variable(&mut self, name: &[u8], mut operands: Operands) -> Result<SymbolId> {
         let [ty, flags, initializer, linkage, align, section] = operands.take_array()?;
         let [visibility, tls, unnamed_addr, _, _, comdat, attributes, dso_local] = operands.optional_array();
+        let [_, partition, sanitizers] = operands.optional_array();
+        const MEMORY_TAGS: u32 = 2;
+        check_placement(partition != 0, bit(sanitizers, MEMORY_TAGS))?;
         check_address_space(flags >> 2)?;
         self.attributes.function(self.attributes.list(attributes)?).check()?;
         let global = Global {
@@ -229,8 +237,9 @@ impl<'a> Reader<'a> {
     fn function(&mut self, name: &[u8], mut operands: Operands) -> Result<SymbolId> {
         let [ty, convention, is_declaration, linkage, attributes, align, section, visibility] =
             operands.take_array()?;
-        let [gc, unnamed_addr, prologue, _, comdat, prefix, personality, dso_local, space] =
+        let [gc, unnamed_addr, prologue, _, comdat, prefix, personality, dso_local, space, _, partition] =
             operands.optional_array();
+        check_placement(partition != 0, false)?;
         check_address_space(space)?;
         let global = Global {
             section: section_name(&self.sections, section)?,
@@ -242,7 +251,6 @@ impl<'a> Reader<'a> {
         let is_wanted = has_body && global.linkage != InputLinkage::AvailableExternally;
         if is_wanted {
             self.types.signature(ty)?;
-            list.refused.clone().map_or(Ok(()), Err)?;
             if gc != 0 {
                 bail!(Unsupported, "a garbage collector");
             }
@@ -283,17 +291,32 @@ impl<'a> Reader<'a> {
         self.builder.add_alias(&global, self.types.signature(ty).is_ok(), target)
     }
 
-    fn module_flags(&mut self, record: &mut Record) -> Result<()> {
+    /// Applies what metadata and the attributes of calls ask of the module.
+    fn requests(&mut self, record: &mut Record) -> Result<()> {
         let mut none = Metadata::default();
         none.reset(&self.metadata);
         let view = View { module: &self.metadata, function: &none };
         for &flag in &self.named.flags {
             if let &[_, key, value] = view.tuple(flag, record)? {
-                let value = view.integer(value, record, &self.constants)?;
-                self.builder.module.flags |= module_flag(view.string(key), value)?;
+                let number = view.integer(value, record, &self.constants)?;
+                self.builder.add_flag(view.string(key), number, view.string(value))?;
             }
         }
-        Ok(())
+        for &(list, node) in &self.named.listed {
+            if let &[string, ..] = view.tuple(node, record)? {
+                self.builder.add_listed(list, view.string(string))?;
+            }
+        }
+        for &[global, kind] in &self.named.attached {
+            // What is refused asks for code, and a global with attachments here has none.
+            if let Some(Form::Symbol(symbol)) =
+                self.constants.entries.get(global as usize).map(|entry| entry.form)
+                && let Ok(meaning) = self.kinds.meaning(kind, self.data, &self.info)
+            {
+                self.builder.attach(symbol, meaning);
+            }
+        }
+        self.attributes.all_of_functions().iter().try_for_each(|group| self.builder.prepare_for_calls(group))
     }
 
     /// Lists the files of the debug information. One that a single function uses is described in its body.

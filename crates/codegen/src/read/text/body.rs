@@ -9,7 +9,7 @@ use super::lexer::{Kind, Lexer, Token};
 use super::names::{Table, defined_twice, undefined};
 use super::{Header, Scope, explain, metadata};
 use crate::error::{Error, Result, error};
-use crate::ir::build::{Builder, ConstantId, Constants};
+use crate::ir::build::{Builder, ConstantId, Constants, GlobalMetadata};
 use crate::ir::{Block, Function, Location, Module, Passing, Type, Value};
 use crate::read::BodyReader;
 
@@ -157,6 +157,9 @@ impl<'t> Body<'t> {
             self.builder
                 .set_start_location(metadata.scope_start(metadata.target(Lexer::new(text, position))?)?);
         }
+        if let Some(position) = source.signature {
+            self.builder.set_signature(&metadata.integers(position)?)?;
+        }
         loop {
             self.block()?;
             while self.lexer.eat_word("uselistorder") {
@@ -240,7 +243,8 @@ impl<'t> Body<'t> {
                 b"prof" if self.builder.open_block() == Block::NONE => {
                     self.builder.set_weights(block, &self.header.metadata.weights(self.lexer)?);
                 }
-                _ => {}
+                b"dbg" | b"tbaa" => {}
+                name => drop(GlobalMetadata::named(name)?),
             }
             metadata::skip(&mut self.lexer)?;
         }

@@ -5,7 +5,7 @@ use super::constants::inline_asm;
 use super::keywords::opcode;
 use super::lexer::Kind;
 use crate::error::{Result, bail};
-use crate::ir::build::{Call, FunctionAttributes, convention_flags};
+use crate::ir::build::{Call, FunctionAttributes, convention_flags, refuse_bundle};
 use crate::ir::{CallFlags, Type, Value};
 
 impl Body<'_> {
@@ -45,17 +45,18 @@ impl Body<'_> {
             self.arguments(callee)?;
             variadic.map_or(Ok(()), |variadic| self.check_arguments(variadic))?;
         }
-        flags |= self.call_attributes()? | CallFlags::VARIADIC.when(variadic == Some(true));
+        let attributes = self.call_attributes()?;
+        flags |= attributes.call | CallFlags::VARIADIC.when(variadic == Some(true));
         if self.lexer.is(b'[') {
             let tag = self.lexer.at(self.lexer.token.end).token.text;
             self.lexer.skip_group()?;
             if !is_hint {
-                bail!(Unsupported, "the operand bundle `{}`", tag.escape_ascii());
+                refuse_bundle(tag)?;
             }
         }
         let named = if variadic.is_some() { self.types.len() } else { self.list.len() };
         let call = Call { callee, result, named, flags, fast_math, result_passing, passings: &self.passings };
-        let value = self.builder.call(&call, &self.list)?;
+        let value = self.builder.call_with(&call, &attributes, &self.list)?;
         Ok((result != Type::VOID).then_some(value))
     }
 
@@ -88,7 +89,7 @@ impl Body<'_> {
         self.list.iter().zip(&self.types).try_for_each(|(&argument, &ty)| self.builder.expect(argument, ty))
     }
 
-    fn call_attributes(&mut self) -> Result<CallFlags> {
+    fn call_attributes(&mut self) -> Result<FunctionAttributes> {
         let mut attributes = FunctionAttributes::default();
         loop {
             let word = self.lexer.word();
@@ -96,7 +97,7 @@ impl Body<'_> {
             if (self.lexer.token.kind == Kind::Word && is_other)
                 || !self.lexer.function_attribute(self.scope, &mut attributes)?
             {
-                return Ok(attributes.call);
+                return Ok(attributes);
             }
         }
     }

@@ -10,8 +10,8 @@ use super::outline::{Entity, EntityKind};
 use super::{FunctionText, Names, Scope, metadata};
 use crate::error::{ErrorKind, Result, bail};
 use crate::ir::build::{
-    ConstantId, Constants, Form, FunctionAttributes, FunctionDeclaration, Global, InputLinkage,
-    ModuleBuilder, align_log2,
+    ConstantId, Constants, Form, FunctionAttributes, FunctionDeclaration, Global, GlobalMetadata,
+    InputLinkage, ModuleBuilder, align_log2, check_placement,
 };
 use crate::ir::{Block, Passing, SymbolId, TlsModel, Type, Visibility};
 
@@ -164,7 +164,13 @@ impl<'t> Globals<'t> {
             _ => Some(self.constant(lexer, ty)?),
         };
         let (mut section, mut attributes) = (Cow::default(), FunctionAttributes::default());
+        let mut attached = Vec::new();
         while lexer.eat(b',') {
+            check_placement(false, lexer.word() == b"sanitize_memtag")?;
+            if lexer.token.kind == Kind::Metadata {
+                // What is refused asks for code, and a variable has none.
+                attached.extend(GlobalMetadata::named(lexer.token.text));
+            }
             if !self.placement(lexer, &entity.name, &mut global, &mut section)? {
                 let is_sanitizer = |word: &[u8]| {
                     (word.starts_with(b"no_sanitize") || word.starts_with(b"sanitize")).then_some(())
@@ -176,11 +182,13 @@ impl<'t> Globals<'t> {
         lexer.expect_kind(Kind::End, "a definition or declaration")?;
         attributes.check()?;
         let global = Global { section: &section, ..global };
-        match (kind, value) {
+        let symbol = match (kind, value) {
             (b"alias", Some(aliasee)) => self.builder.add_alias(&global, ty == Type::OPAQUE, aliasee),
             (b"ifunc", Some(resolver)) => self.builder.add_ifunc(&global, resolver),
             _ => self.builder.add_variable(&global, ty, kind == b"constant", value),
-        }
+        }?;
+        attached.into_iter().for_each(|metadata| self.builder.attach(symbol, metadata));
+        Ok(symbol)
     }
 
     /// One of the properties that variables and functions share. It gives false if none is next.
@@ -202,7 +210,9 @@ impl<'t> Globals<'t> {
                 lexer.expect(b')')?;
             }
             global.comdat = Some(*self.names.comdats.find(&comdat, '$')?);
-        } else if lexer.eat_word("partition") || lexer.eat_word("code_model") {
+        } else if lexer.eat_word("partition") {
+            check_placement(!lexer.string()?.is_empty(), false)?;
+        } else if lexer.eat_word("code_model") {
             lexer.string()?;
         } else if lexer.token.kind == Kind::Metadata {
             lexer.bump();
@@ -221,27 +231,34 @@ impl<'t> Globals<'t> {
         let mut global = Global { name, ..qualifiers(lexer)? };
         let is_wanted = has_body && global.linkage != InputLinkage::AvailableExternally;
         let (mut convention, mut signature) = (0, Signature::default());
+        let (mut section, mut attributes) = (Cow::default(), FunctionAttributes::default());
         match lexer.convention().and_then(|found| Ok((found, self.signature(lexer)?))) {
             Ok(found) => (convention, signature) = found,
             // A signature that we lack is refused at each call.
             Err(error) if error.kind() == ErrorKind::Unsupported && !is_wanted => {
                 *lexer = lexer.at(entity.name.end);
                 lexer.skip_group()?;
+                attributes.refuse(error);
             }
             Err(error) => return Err(error),
         }
-        let (mut section, mut attributes) = (Cow::default(), FunctionAttributes::default());
-        let (mut personality, mut subprogram) = (None, None);
+        let (mut personality, mut subprogram, mut sanitized) = (None, None, None);
         loop {
             lexer.address_space()?;
-            if lexer.token.kind == Kind::Metadata && lexer.token.text == b"dbg" {
-                subprogram = Some(lexer.token.end);
+            if lexer.token.kind == Kind::Metadata && is_wanted {
+                if lexer.token.text == b"dbg" {
+                    subprogram = Some(lexer.token.end);
+                } else if GlobalMetadata::named(lexer.token.text)? == GlobalMetadata::Signature {
+                    sanitized = Some(lexer.token.end);
+                }
             }
             match lexer.word() {
                 b"gc" if is_wanted => bail!(Unsupported, "a garbage collector"),
                 b"prefix" | b"prologue" => bail!(Unsupported, "prefix or prologue data"),
                 _ if lexer.eat_word("personality") => personality = Some(self.address(lexer)?),
                 _ if lexer.eat_word("unnamed_addr") => global.unnamed_addr = true,
+                _ if lexer.eat_word("local_unnamed_addr") => {}
+                _ if lexer.eat_word("gc") => drop(lexer.string()?),
                 _ if self.placement(lexer, &entity.name, &mut global, &mut section)? => {}
                 _ if lexer.function_attribute(self.scope(), &mut attributes)? => {}
                 _ => break,
@@ -261,6 +278,7 @@ impl<'t> Globals<'t> {
                 name: entity.name,
                 parameters: signature.names,
                 subprogram,
+                signature: sanitized,
                 body,
             });
         }

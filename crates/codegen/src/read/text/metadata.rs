@@ -6,7 +6,7 @@ use super::lexer::{Kind, Lexer};
 use super::names::Table;
 use super::numbers;
 use crate::error::Result;
-use crate::ir::build::{Constants, Form, ModuleBuilder, module_flag};
+use crate::ir::build::{Constants, Form, GlobalMetadata, ModuleBuilder};
 use crate::ir::{Location, Type};
 
 pub struct Metadata<'t> {
@@ -46,18 +46,26 @@ fn integer(mut operand: Lexer) -> Option<u64> {
 }
 
 impl<'t> Metadata<'t> {
-    /// Reads the module's flags and source files into `builder`.
+    /// Reads the module's flags, lists and source files into `builder`.
     pub fn new(
         text: &'t [u8],
         nodes: Table<'t, usize>,
         files: &[usize],
+        lists: &[(GlobalMetadata, usize)],
         builder: &mut ModuleBuilder,
     ) -> Result<Self> {
         let mut metadata = Self { text, nodes, files: FxHashMap::default() };
         for flag in metadata.named("!llvm.module.flags")? {
             if let [_, key, value] = metadata.tuple(flag)?[..] {
-                let set = module_flag(&key.token.bytes(), integer(value));
-                builder.module.flags |= set.map_err(|error| error.with_span(key.token.span()))?;
+                let added = builder.add_flag(&key.token.bytes(), integer(value), &value.token.bytes());
+                added.map_err(|error| error.with_span(key.token.span()))?;
+            }
+        }
+        for &(list, position) in lists {
+            for node in metadata.tuple(Lexer::new(text, position))? {
+                if let [string, ..] = metadata.tuple(node)?[..] {
+                    builder.add_listed(list, &string.token.bytes())?;
+                }
             }
         }
         let mut own_files = Vec::new();
@@ -125,6 +133,11 @@ impl<'t> Metadata<'t> {
             goes_on = found.iter().any(Option::is_none) && next_operand(&mut lexer)?;
         }
         Ok(found)
+    }
+
+    /// The operands of the plain node at `position`, where they are integers.
+    pub fn integers(&self, position: usize) -> Result<Vec<Option<u64>>> {
+        Ok(self.tuple(Lexer::new(self.text, position))?.into_iter().map(integer).collect())
     }
 
     /// The branch weights at `reference`, or none if it is another profile.

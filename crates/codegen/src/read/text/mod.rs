@@ -23,7 +23,7 @@ use self::globals::Globals;
 use self::lexer::{Lexer, Token};
 use self::metadata::Metadata;
 use self::names::Table;
-use self::outline::{Entity, Outline, Preamble};
+use self::outline::{Entity, EntityKind, Outline, Preamble};
 use super::{Bodies, BodyReader, Version};
 use crate::error::{Error, Result};
 use crate::ir::build::{
@@ -66,6 +66,8 @@ struct FunctionText<'t> {
     parameters: Vec<Option<Token<'t>>>,
     /// Where its `!dbg` attachment is.
     subprogram: Option<usize>,
+    /// Where its `!func_sanitize` attachment is.
+    signature: Option<usize>,
     /// From after the opening brace.
     body: Range<usize>,
 }
@@ -108,7 +110,11 @@ fn read_header<'t>(text: &'t [u8], default_layout: &str) -> Result<(Module, Head
     }
 
     let Globals { mut builder, names, constants, functions, labels, .. } = globals;
-    let metadata = Metadata::new(text, outline.metadata, &outline.files, &mut builder)?;
+    let groups = outline.entities.iter().filter(|entity| entity.kind == EntityKind::Attributes);
+    for group in groups.filter_map(|entity| names.groups.get(&lexer(entity).at(entity.name.end).token)) {
+        builder.prepare_for_calls(group)?;
+    }
+    let metadata = Metadata::new(text, outline.metadata, &outline.files, &outline.lists, &mut builder)?;
     let (module, declarations) = builder.finish(&constants).map_err(|(symbol, error)| {
         let defines = |entity: &&Entity| {
             entity.name.kind == lexer::Kind::Global

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::lexer::{Kind, Lexer, Token};
 use super::names::Table;
 use crate::error::{Result, bail};
+use crate::ir::build::GlobalMetadata;
 
 /// The lines that must come before all others.
 #[derive(Debug, Default)]
@@ -78,6 +79,8 @@ pub struct Outline<'t> {
     pub metadata: Table<'t, usize>,
     /// Those of the nodes that describe source files.
     pub files: Vec<usize>,
+    /// The named lists that ask for something, and where each starts.
+    pub lists: Vec<(GlobalMetadata, usize)>,
     /// By rising position.
     pub literal_types: Vec<usize>,
     /// Where a name starts with `@llvm.`.
@@ -110,6 +113,7 @@ impl<'t> Outline<'t> {
             entities: Vec::new(),
             metadata: Table::new(text.len()),
             files: Vec::new(),
+            lists: Vec::new(),
             literal_types: Vec::new(),
             intrinsics: Vec::new(),
         };
@@ -123,6 +127,12 @@ impl<'t> Outline<'t> {
                 lexer.eat_word("distinct");
                 outline.metadata.define(&name, '!', lexer.token.start)?;
                 outline.files.extend((lexer.token.text == b"DIFile").then_some(lexer.token.start));
+                if name.number().is_none() {
+                    match GlobalMetadata::named(name.text).map_err(|error| error.with_span(name.span()))? {
+                        GlobalMetadata::Nothing => {}
+                        list => outline.lists.push((list, lexer.token.start)),
+                    }
+                }
                 super::metadata::skip(&mut lexer)?;
                 continue;
             }

@@ -105,7 +105,7 @@ impl SaveArea {
 
 impl Select<'_, AArch64> {
     fn pass_callee(&mut self, call: &ir::Inst) -> Callee {
-        let symbol = self.called_symbol(call);
+        let symbol = self.called_symbol(call).filter(|&symbol| !self.avoids_plt(call, symbol));
         if symbol.is_none() {
             self.pass(read(self.callee(call)));
         }

@@ -37,6 +37,7 @@ pub static FORMAT: Format = Format {
         kind: elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND,
         branches: elf::GNU_PROPERTY_AARCH64_FEATURE_1_BTI,
         returns: elf::GNU_PROPERTY_AARCH64_FEATURE_1_PAC,
+        guarded_stack: 1 << 2,
     }),
     attributes: Attributes::none,
     dialect: Dialect {

@@ -85,6 +85,7 @@ impl Target for AArch64 {
     type State = State;
 
     const PREFERRED_ALIGN: (u8, u8) = (2, 2);
+    const CLEARS_REGISTERS: bool = true;
     const INSTRUCTION_ALIGN: u8 = 2;
     const ASM_COMMENT: &str = "//";
     const ASM_TAKES_OFFSETS: bool = false;

@@ -190,6 +190,7 @@ opcodes! {
         Ret "ret" 0xd65f_03c0, Nop "nop" 0xd503_201f, Clrex "clrex" 0xd503_3f5f,
         DmbIsh "dmb ish" 0xd503_3bbf, DmbIshld "dmb ishld" 0xd503_39bf,
         BtiC "bti c" 0xd503_245f, BtiJ "bti j" 0xd503_249f,
+        Pacibsp "pacibsp" 0xd503_237f, Autibsp "autibsp" 0xd503_23ff,
         Paciasp "paciasp" 0xd503_233f, Autiasp "autiasp" 0xd503_23bf, Xpaclri "xpaclri" 0xd503_20ff,
     }
 

@@ -19,6 +19,7 @@ const PROTECTION: Option<ProtectionProperty> = Some(ProtectionProperty {
     kind: elf::GNU_PROPERTY_X86_FEATURE_1_AND,
     branches: elf::GNU_PROPERTY_X86_FEATURE_1_IBT,
     returns: elf::GNU_PROPERTY_X86_FEATURE_1_SHSTK,
+    guarded_stack: 0,
 });
 
 const NOP: &[u8] = &[0x90];

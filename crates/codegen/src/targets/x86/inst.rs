@@ -5,7 +5,7 @@
 //! slot, or the base and then the index of an address.
 
 use super::opcodes::{Bare, Opcode};
-use crate::ir::{Block, IntCond, SymbolId, Type};
+use crate::ir::{Block, CallFlags, IntCond, SymbolId, Type};
 
 /// The size of an integer operation, as the log2 of its bytes. Other operations count as `Long`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -222,6 +222,8 @@ impl Operation {
 #[derive(Clone, Copy, Debug)]
 pub enum Callee {
     Symbol(SymbolId),
+    /// The symbol, through its entry in the GOT.
+    GotEntry(SymbolId),
     /// The last input.
     Operand,
     /// The address in memory, whose registers are the last inputs.
@@ -272,6 +274,8 @@ pub enum Instruction {
     BlockAddress(Block),
     /// The call that finds a thread-local symbol: result, and the GOT base on x86-32.
     ThreadLocalCall(SymbolId),
+    /// The trap for one of UBSan's checks, by its number.
+    FailedCheck(u8),
     Branch(Cond),
     /// Temporary, index, then a second temporary on x86-64 or any GOT base on x86-32.
     JumpTable,
@@ -279,6 +283,7 @@ pub enum Instruction {
     Call {
         callee: Callee,
         popped: u8,
+        flags: CallFlags,
     },
     TailCall(Callee),
     Return {

@@ -125,6 +125,7 @@ impl Target for X86 {
 
     const PREFERRED_ALIGN: (u8, u8) = (4, 4);
     const INSTRUCTION_ALIGN: u8 = 0;
+    const CLEARS_REGISTERS: bool = true;
     const SPLICES_ASM: bool = true;
 
     #[inline]

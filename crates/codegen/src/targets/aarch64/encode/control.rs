@@ -132,6 +132,7 @@ impl Emit<'_, AArch64> {
     pub(super) fn tail_call(&mut self, callee: Callee, operands: &[Operand]) {
         if let Some(referent) = callee.symbol.map(|symbol| self.referent(symbol)) {
             self.epilogue();
+            self.clear_registers(operands, 0);
             return append_relocated(self.code, Opcode::B.into(), JUMP, referent, 0);
         }
         let mut address = operands[0].reg;
@@ -141,6 +142,7 @@ impl Emit<'_, AArch64> {
             address = SCRATCH;
         }
         self.epilogue();
+        self.clear_registers(operands, address.unit());
         self.put(Opcode::Br, [address]);
     }
 }

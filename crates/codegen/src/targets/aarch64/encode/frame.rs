@@ -6,12 +6,14 @@
 use super::super::abi::STACK_ALIGN;
 use super::super::inst::{Cond, Extend, Transfer, Word};
 use super::super::opcodes::Opcode;
-use super::super::registers::{BASE_POINTER, FP, LR, SAVED_FLOATS, SCRATCH, SP, ZR, dwarf};
+use super::super::registers::{
+    BASE_POINTER, FP, LR, OFFSET_SCRATCH, SAVED_FLOATS, SCRATCH, SP, ZR, dwarf, v, x,
+};
 use super::super::{AArch64, immediates};
 use crate::code::Unwind;
 use crate::emit::{Emit, Frame};
-use crate::ir::{FunctionFlags, Type};
-use crate::mir::{Reg, Units};
+use crate::ir::{Clearing, FunctionFlags, Inst, Op, Type};
+use crate::mir::{Operand, Reg, Units};
 
 /// The least that a guard region measures.
 const PROBE_INTERVAL: u32 = 4096;
@@ -60,6 +62,10 @@ impl Emit<'_, AArch64> {
             || (flags.has(FunctionFlags::SIGN_RETURN) && self.frame.saved & LR.unit() != 0)
     }
 
+    fn signs_with_b_key(&self) -> bool {
+        self.header.flags.has(FunctionFlags::SIGN_WITH_B_KEY)
+    }
+
     fn probes(&self) -> bool {
         self.header.flags.has(FunctionFlags::PROBE_STACK)
     }
@@ -84,7 +90,7 @@ impl Emit<'_, AArch64> {
     pub fn prologue(&mut self) {
         let (frame, bytes) = (self.frame, self.frame.saved_bytes as i32);
         if self.signs_return() {
-            self.put(Opcode::Paciasp, []);
+            self.put(if self.signs_with_b_key() { Opcode::Pacibsp } else { Opcode::Paciasp }, []);
             self.code.unwind(Unwind::ToggleReturnSigning);
         }
         for save in saves(frame.saved) {
@@ -177,8 +183,20 @@ impl Emit<'_, AArch64> {
             Reg::each(frame.saved).for_each(|reg| self.code.unwind(Unwind::Restored(dwarf(reg))));
         }
         if self.signs_return() {
-            self.put(Opcode::Autiasp, []);
+            self.put(if self.signs_with_b_key() { Opcode::Autibsp } else { Opcode::Autiasp }, []);
             self.code.unwind(Unwind::ToggleReturnSigning);
+        }
+    }
+
+    /// Does what `zero-call-used-regs` asks for, before an exit with these operands that keeps `kept` too.
+    #[inline]
+    pub(super) fn clear_registers(&mut self, operands: &[Operand], kept: Units) {
+        if self.header.clearing == Clearing::NONE {
+            return;
+        }
+        let arguments = x(0).through(x(8)) | v(0).through(v(7));
+        for reg in self.cleared(operands, arguments, SCRATCH.through(OFFSET_SCRATCH) & !kept) {
+            self.constant(reg, &Inst::nullary(Op::Const, if reg < v(0) { Type::I64 } else { Type::F64 }));
         }
     }
 

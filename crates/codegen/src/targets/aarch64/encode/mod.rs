@@ -65,6 +65,7 @@ impl Emit<'_, AArch64> {
             Inst::TailCall(callee) => self.tail_call(callee, operands),
             Inst::Return => {
                 self.epilogue();
+                self.clear_registers(operands, 0);
                 self.put(Opcode::Ret, []);
             }
             Inst::Alloca { align_log2 } => self.alloca(reg(0), reg(1), align_log2),

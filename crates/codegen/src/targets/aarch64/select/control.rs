@@ -10,6 +10,7 @@ use crate::select::Select;
 
 /// The codes of `brk` that debuggers and the kernel know.
 const TRAP: u32 = 1;
+const FAILED_CHECK: u32 = 0x5500;
 const BREAKPOINT: u32 = 0xf000;
 
 impl Select<'_, AArch64> {
@@ -25,6 +26,7 @@ impl Select<'_, AArch64> {
                 self.push(Inst::JumpTable(extend), &[read(index)]);
             }
             Op::IndirectJump => self.op(Opcode::Br, &[read(a)]),
+            Op::Trap if inst.aux == 1 => self.op(Opcode::Brk.with((FAILED_CHECK | a.0) << 5), &[]),
             Op::Trap => self.op(Opcode::Brk.with(TRAP << 5), &[]),
             Op::DebugTrap => self.op(Opcode::Brk.with(BREAKPOINT << 5), &[]),
             Op::Alloca => self.push(Inst::Alloca { align_log2: inst.aux }, &[write(value), read(a)]),

@@ -7,11 +7,11 @@ use super::super::inst::{Callee, Cond, Size};
 use super::super::opcodes::{Bare, Opcode};
 use super::super::registers::{SP, number};
 use super::super::select::x87_store;
-use super::bytes::{Memory, REX_W, name};
+use super::bytes::{Link, Memory, REX_W, name};
 use super::fields::{DISPLACEMENT_ONLY, extension, modrm};
 use crate::code::{Code, Referent};
 use crate::emit::{Emit, Label, Landing, Reference, text};
-use crate::ir::FunctionFlags;
+use crate::ir::{CallFlags, FunctionFlags};
 use crate::mir::{Constraint, Operand, Reg};
 
 /// A use of a label.
@@ -208,7 +208,8 @@ impl Emit<'_, X86> {
     }
 
     pub(in super::super) fn mark_landing(&mut self, landing: Landing) {
-        if landing != Landing::Table {
+        let is_untracked = landing == Landing::Call && self.header.flags.has(FunctionFlags::UNTRACKED);
+        if landing != Landing::Table && !is_untracked {
             self.bare(if self.target.is_64 { Bare::Endbr64 } else { Bare::Endbr32 });
         }
     }
@@ -232,6 +233,10 @@ impl Emit<'_, X86> {
             Callee::Symbol(symbol) => {
                 self.transfer(is_call, self.referent(symbol), !self.target.is_pic || self.is_local(symbol))
             }
+            Callee::GotEntry(symbol) => {
+                let entry = Memory::ZERO.linked(Link::GotEntry, self.referent(symbol));
+                self.access(if is_call { Opcode::Call } else { Opcode::Jmp }, Reg::NONE, &entry);
+            }
             Callee::Memory(rm) => {
                 let inputs = operands.iter().take_while(|operand| operand.is_input()).count();
                 self.access(Opcode::Call, Reg::NONE, &self.memory(&rm, &operands[..inputs]));
@@ -246,8 +251,16 @@ impl Emit<'_, X86> {
         }
     }
 
-    pub(super) fn call(&mut self, callee: Callee, popped: u8, operands: &[Operand]) {
+    pub(super) fn call(&mut self, callee: Callee, popped: u8, flags: CallFlags, operands: &[Operand]) {
+        let marks = self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS);
+        if marks && flags.has(CallFlags::UNTRACKED) && !matches!(callee, Callee::Symbol(_)) {
+            self.bare(Bare::Notrack);
+        }
         self.go_to(true, callee, operands);
+        // `longjmp` comes back by an indirect jump.
+        if marks && flags.has(CallFlags::RETURNS_TWICE) {
+            self.mark_landing(Landing::Jump);
+        }
         if popped != 0 {
             self.note_stack_below_frame(-i32::from(popped));
             self.on(Opcode::SubImmediate.with(popped.into()), SP);
@@ -260,11 +273,22 @@ impl Emit<'_, X86> {
 
     pub(super) fn tail_call(&mut self, callee: Callee, operands: &[Operand]) {
         self.epilogue(operands);
+        self.clear_registers(operands);
         self.go_to(false, callee, operands);
     }
 
     pub(super) fn return_to_caller(&mut self, popped: u8, operands: &[Operand]) {
         self.epilogue(operands);
+        self.clear_registers(operands);
         self.bare(if popped == 0 { Bare::Ret } else { Bare::RetPopping });
+    }
+
+    /// The kernel and debuggers read the number from the displacement of a `ud1`.
+    pub(super) fn failed_check(&mut self, check: u8) {
+        let displacement = u32::from(check);
+        text!(self.code, "{}ud1 {check}(%eax), %eax", if check == 0 { "{disp8} " } else { "" });
+        self.code.bytes.extend(self.target.is_64.then_some(0x67));
+        self.code.bytes.extend([0x0f, 0xb9, modrm(if check < 0x80 { 1 } else { 2 }, 0, 0)]);
+        self.code.low_bytes(displacement.into(), if check < 0x80 { 1 } else { 4 });
     }
 }

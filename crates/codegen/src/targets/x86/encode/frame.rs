@@ -4,12 +4,12 @@
 
 use super::super::X86;
 use super::super::inst::Cond;
-use super::super::opcodes::Opcode;
-use super::super::registers::{AX, BP, CX, SP, dwarf};
+use super::super::opcodes::{Bare, Opcode};
+use super::super::registers::{AX, BP, CX, DX, R9, SP, dwarf, xmm};
 use super::bytes::Memory;
 use crate::code::Unwind;
 use crate::emit::Emit;
-use crate::ir::FunctionFlags;
+use crate::ir::{Clearing, FunctionFlags, Type};
 use crate::mir::{Operand, Reg, Units};
 use crate::target::Target;
 
@@ -161,6 +161,35 @@ impl Emit<'_, X86> {
         if frame.has_frame_pointer {
             self.pop(BP);
             self.code.unwind(Unwind::Frame { register: self.dwarf(SP), offset: word as i32 });
+        }
+    }
+
+    /// Does what `zero-call-used-regs` asks for, before an exit with these operands.
+    #[inline]
+    pub(super) fn clear_registers(&mut self, operands: &[Operand]) {
+        if self.header.clearing != Clearing::NONE {
+            self.clear_each_register(operands);
+        }
+    }
+
+    #[cold]
+    fn clear_each_register(&mut self, operands: &[Operand]) {
+        let (clearing, is_64) = (self.header.clearing, self.target.is_64);
+        let arguments = if is_64 { CX.through(R9) } else { AX.through(DX) } | xmm(0).through(xmm(7));
+        // The epilogue may have popped a word of the frame into it.
+        let popped = if self.frame.adjustment == self.target.word_bytes() { CX.unit() } else { 0 };
+        for reg in self.cleared(operands, arguments, popped) {
+            self.on(if reg < xmm(0) { Opcode::Xor } else { Opcode::Xorps }, reg);
+        }
+        let is_on_x87 = |ty: Type| ty == Type::F80 || (!is_64 && ty.is_float());
+        let wants_x87 =
+            clearing.has(Clearing::ALL) || self.function.insts.iter().any(|inst| is_on_x87(inst.ty));
+        if wants_x87 && !clearing.has(Clearing::ONLY_INTEGERS | Clearing::ONLY_ARGUMENTS) {
+            let result = self.header.result;
+            let free = 8 - if result.is_aggregate() { 2 } else { usize::from(is_on_x87(result)) };
+            for opcode in [Bare::Fldz, Bare::Fpop] {
+                (0..free).for_each(|_| self.bare(opcode));
+            }
         }
     }
 

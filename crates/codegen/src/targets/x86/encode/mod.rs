@@ -83,7 +83,8 @@ impl Emit<'_, X86> {
             }
             Instruction::ThreadLocalCall(symbol) => self.thread_local_call(symbol),
             Instruction::JumpTable => self.dispatch(operands),
-            Instruction::Call { callee, popped } => self.call(callee, popped, operands),
+            Instruction::Call { callee, popped, flags } => self.call(callee, popped, flags, operands),
+            Instruction::FailedCheck(check) => self.failed_check(check),
             Instruction::TailCall(callee) => self.tail_call(callee, operands),
             Instruction::Return { popped } => self.return_to_caller(popped, operands),
         }

@@ -59,7 +59,16 @@ impl Select<'_, X86> {
         }
         self.pass_xmm_count(call, usage);
         let callee = self.pass_callee(call);
-        self.push_call(Instruction::Call { callee, popped: self.popped_by_callee(call) }, value, call);
+        let (popped, flags) = (self.popped_by_callee(call), self.call_site(call).flags);
+        self.push_call(Instruction::Call { callee, popped, flags }, value, call);
+    }
+
+    fn named_callee(&self, call: &Inst, symbol: SymbolId) -> Callee {
+        if self.target.is_64 && self.avoids_plt(call, symbol) {
+            Callee::GotEntry(symbol)
+        } else {
+            Callee::Symbol(symbol)
+        }
     }
 
     fn pass_callee(&mut self, call: &Inst) -> Callee {
@@ -68,7 +77,7 @@ impl Select<'_, X86> {
                 let base = self.got_base();
                 self.pass(read_fixed(base, BX));
             }
-            return Callee::Symbol(symbol);
+            return self.named_callee(call, symbol);
         }
         let source = self.source(self.callee(call));
         source.registers().iter().for_each(|&operand| self.pass(operand));
@@ -90,7 +99,7 @@ impl Select<'_, X86> {
         // The PLT of x86-32 needs ebx, which must be the caller's again by then.
         let needs_plt = |symbol| self.target.needs_got_base() && !self.is_local(symbol);
         let symbol = self.called_symbol(call).filter(|&symbol| !needs_plt(symbol));
-        let spare = self.spare_register(call);
+        let spare = self.spare_register(call).filter(|_| !flags.has(CallFlags::UNTRACKED));
         if self.popped_by_callee(call) != self.popped_on_return() || (symbol.is_none() && spare.is_none()) {
             return false;
         }
@@ -108,7 +117,9 @@ impl Select<'_, X86> {
         if let (None, Some(spare)) = (symbol, spare) {
             self.pass(read_fixed(self.callee(call), spare));
         }
-        self.push_exit(Instruction::TailCall(symbol.map_or(Callee::Operand, Callee::Symbol)));
+        self.push_exit(Instruction::TailCall(
+            symbol.map_or(Callee::Operand, |symbol| self.named_callee(call, symbol)),
+        ));
         true
     }
 

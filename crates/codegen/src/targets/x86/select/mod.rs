@@ -117,6 +117,7 @@ impl Select<'_, X86> {
             Op::ReturnAddress | Op::FrameAddress => self.frame_address(value, inst),
             Op::VaStart => self.va_start(inst.a()),
             Op::VaArg => self.va_arg(value, inst),
+            Op::Trap if inst.aux == 1 => self.push(Instruction::FailedCheck(inst.a().0 as u8), &[]),
             Op::Trap => self.bare(Bare::Ud2),
             Op::DebugTrap => self.bare(Bare::Int3),
 

@@ -3,6 +3,7 @@
 //! The return address is on top, then any frame pointer, then the other saved registers by rising unit.
 
 use super::super::X86;
+use super::super::features::Features;
 use super::super::inst::Cond;
 use super::super::opcodes::{Bare, Opcode};
 use super::super::registers::{AX, BP, CX, DX, R9, SP, dwarf, xmm};
@@ -184,7 +185,10 @@ impl Emit<'_, X86> {
         let is_on_x87 = |ty: Type| ty == Type::F80 || (!is_64 && ty.is_float());
         let wants_x87 =
             clearing.has(Clearing::ALL) || self.function.insts.iter().any(|inst| is_on_x87(inst.ty));
-        if wants_x87 && !clearing.has(Clearing::ONLY_INTEGERS | Clearing::ONLY_ARGUMENTS) {
+        if wants_x87
+            && self.target.has(Features::X87)
+            && !clearing.has(Clearing::ONLY_INTEGERS | Clearing::ONLY_ARGUMENTS)
+        {
             let result = self.header.result;
             let free = 8 - if result.is_aggregate() { 2 } else { usize::from(is_on_x87(result)) };
             for opcode in [Bare::Fldz, Bare::Fpop] {

@@ -1,16 +1,17 @@
 //! Reading inputs and writing outputs. `-` stands for standard input or output.
 
 use std::borrow::Cow;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use subzero_codegen::Output;
 
-use crate::memory;
 use crate::report::Failure;
+use crate::{memory, temporary};
 
 /// As many links as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -38,47 +39,86 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     Ok(bytes)
 }
 
-/// Whether both paths lead to one regular file.
-pub fn are_same(first: &Path, second: &Path) -> bool {
-    let identity = |path: &Path| {
-        let file = fs::metadata(path).ok().filter(|file| file.is_file() && !is_standard_stream(path))?;
-        Some((file.dev(), file.ino()))
+/// Whether `output` is the regular file that `input` is read from.
+pub fn is_input(input: &Path, output: &Path) -> bool {
+    identity(output, io::stdout()).is_some_and(|output| identity(input, io::stdin()) == Some(output))
+}
+
+/// Fails if writing `output` would destroy `input`.
+pub fn protect_input(input: &Path, output: &Path) -> Result<(), Failure> {
+    if is_input(input, output) {
+        return Err(Failure::new(format!("{} is the input; name another output", output_name(output))));
+    }
+    Ok(())
+}
+
+/// Whether two outputs lead to one regular file.
+pub fn are_same_output(first: &Path, second: &Path) -> bool {
+    identity(second, io::stdout()).is_some_and(|second| identity(first, io::stdout()) == Some(second))
+}
+
+/// The device and number of a regular file. `stream` is what `-` stands for.
+fn identity(path: &Path, stream: impl AsFd) -> Option<(u64, u64)> {
+    let file = if is_standard_stream(path) {
+        as_file(stream).and_then(|file| file.metadata())
+    } else {
+        path.metadata()
     };
-    identity(second).is_some_and(|second| identity(first) == Some(second))
+    file.ok().filter(fs::Metadata::is_file).map(|file| (file.dev(), file.ino()))
+}
+
+/// A standard stream without a buffer. Unlike Rust's own, it does not take a bad descriptor for success.
+pub fn as_file(stream: impl AsFd) -> io::Result<File> {
+    Ok(stream.as_fd().try_clone_to_owned()?.into())
+}
+
+/// Writes to standard output.
+pub fn print(text: impl AsRef<[u8]>) -> Result<(), Failure> {
+    write_with(Path::new("-"), |mut file| file.write_all(text.as_ref()))
 }
 
 /// Writes `output` so that a regular file is at all times either as it was or complete.
 pub fn write(path: &Path, output: &Output) -> Result<(), Failure> {
+    write_with(path, |file| output.write_to(file))
+}
+
+/// As [`write`], for whatever `fill` puts in the file.
+pub fn write_with(path: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> Result<(), Failure> {
     let result = if is_standard_stream(path) {
-        output.write_to(io::stdout().lock()).and_then(|()| io::stdout().flush())
+        as_file(io::stdout()).and_then(|file| fill(&file))
     } else {
-        write_file(path, output)
+        write_file(path, fill)
     };
     match result {
         // The reader has all that it wanted.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        result => result.map_err(|error| Failure::new(format!("cannot write {}: {error}", path.display()))),
+        result => result.map_err(|error| cannot_write(path, &error)),
     }
 }
 
-fn write_file(path: &Path, output: &Output) -> io::Result<()> {
+pub fn cannot_write(path: &Path, error: &io::Error) -> Failure {
+    let name = output_name(path);
+    let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
+    Failure::new(match path.parent().filter(|_| error.kind() == ErrorKind::NotFound).filter(is_missing) {
+        Some(folder) => format!("cannot write {name}: the folder {} is missing: {error}", folder.display()),
+        None => format!("cannot write {name}: {error}"),
+    })
+}
+
+fn output_name(path: &Path) -> Cow<'_, str> {
+    if is_standard_stream(path) { "standard output".into() } else { path.to_string_lossy() }
+}
+
+fn write_file(path: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
     let Some(destination) = replaceable(path)? else {
-        return output.write_to(File::options().append(true).open(path)?);
+        return fill(&File::options().append(true).open(path)?);
     };
-    let directory = destination.parent().unwrap_or(Path::new(""));
-    // The mode is that of any new file, which the umask narrows.
-    let mut builder = tempfile::Builder::new();
-    let temporary =
-        builder.prefix(".subzero").permissions(Permissions::from_mode(0o666)).tempfile_in(directory);
-    // The error would name the temporary file, which means nothing to the user.
-    let temporary = temporary.map_err(|error| error.kind())?;
-    output.write_to(temporary.as_file())?;
+    let temporary = temporary::file_in(destination.parent().unwrap_or(Path::new("")))?;
+    fill(temporary.as_file())?;
     // Renaming over a file makes ext4 start writing the new one to disk, which costs about a
     // millisecond. An exchange does not, and leaves the old file to be removed with `temporary`.
-    if renameat_with(CWD, temporary.path(), CWD, &destination, RenameFlags::EXCHANGE).is_err() {
-        temporary.persist(destination)?;
-    }
-    Ok(())
+    renameat_with(CWD, temporary.path(), CWD, &destination, RenameFlags::EXCHANGE)
+        .or_else(|_| fs::rename(temporary.path(), &destination))
 }
 
 /// The regular file, or free name, at the end of any symbolic links; or `None` for what can only be written

@@ -67,23 +67,22 @@ fn verbose_words() -> PossibleValuesParser {
 }
 
 impl Inside {
-    /// Starts the log, which must be neither of the `others`.
-    pub fn open_log(&self, others: [&Path; 2]) -> Result<Log, Failure> {
-        let name = self.log.as_ref().map_or("standard error".into(), |path| path.display().to_string());
-        let sink: Box<dyn Write> = match &self.log {
-            None => Box::new(io::stderr()),
-            Some(path) if files::is_standard_stream(path) => Box::new(io::stdout()),
-            Some(path) => {
-                if others
-                    .iter()
-                    .any(|other| files::are_same(other, path) || (other == path && !path.exists()))
-                {
-                    return Err(Failure::new(format!("{name} is the input or the output; name another log")));
-                }
-                Box::new(File::create(path).map_err(|error| cannot_write(&name, &error))?)
-            }
+    /// Starts the log, which must be neither the `input` nor the `output`.
+    pub fn open_log(&self, input: &Path, output: &Path) -> Result<Log, Failure> {
+        let Some(path) = self.log.clone() else {
+            return Ok(Log { path: "standard error".into(), sink: Box::new(io::stderr()), error: None });
         };
-        Ok(Log { name, sink, error: None })
+        let is_stream = files::is_standard_stream(&path);
+        let is_output = files::are_same_output(output, &path) || (output == path && !path.exists());
+        if files::is_input(input, &path) || (is_output && !is_stream) {
+            return Err(Failure::new(format!(
+                "{} is the input or the output; name another log",
+                path.display()
+            )));
+        }
+        let file = if is_stream { files::as_file(io::stdout()) } else { File::create(&path) };
+        let file = file.map_err(|error| files::cannot_write(&path, &error))?;
+        Ok(Log { path, sink: Box::new(file), error: None })
     }
 
     /// Prints what was asked for. Each report is a translation of its own, so none disturbs a measurement.
@@ -155,7 +154,7 @@ fn statistics_table(functions: Vec<(String, Statistics)>) -> String {
 
 /// Where reports go. After a write has failed, it drops the rest.
 pub struct Log {
-    name: String,
+    path: PathBuf,
     sink: Box<dyn Write>,
     error: Option<io::Error>,
 }
@@ -170,10 +169,6 @@ impl Log {
     /// Fails if something was lost, other than to a reader that had all it wanted.
     pub fn check(&self) -> Result<(), Failure> {
         let lost = self.error.as_ref().filter(|error| error.kind() != ErrorKind::BrokenPipe);
-        lost.map_or(Ok(()), |error| Err(cannot_write(&self.name, error)))
+        lost.map_or(Ok(()), |error| Err(files::cannot_write(&self.path, error)))
     }
-}
-
-fn cannot_write(name: &str, error: &io::Error) -> Failure {
-    Failure::new(format!("cannot write {name}: {error}"))
 }

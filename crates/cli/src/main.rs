@@ -2,6 +2,8 @@
 
 mod arguments;
 mod bisect;
+#[path = "bin/closed_streams.rs"]
+mod closed_streams;
 mod driver;
 mod files;
 mod inside;
@@ -12,6 +14,7 @@ mod report;
 mod run;
 mod setup;
 mod spelling;
+mod temporary;
 mod toolchain;
 mod translate;
 
@@ -20,17 +23,20 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let words = || std::env::args_os().skip(1);
     // The commands are told apart here, so that a run builds the parser of only one.
-    let (program, result) = match words().next().unwrap_or_default().to_str() {
-        Some("cc") => ("subzero-cc", driver::run(driver::Language::C, words().skip(1))),
-        Some("c++") => ("subzero-c++", driver::run(driver::Language::Cxx, words().skip(1))),
-        Some("run") => ("subzero", run::run(&spelling::parse(words()))),
-        Some("link") => ("subzero", pexe::link(&spelling::parse(words()))),
-        Some("bisect") => ("subzero", bisect::run(&spelling::parse(words()))),
-        Some("setup") => ("subzero", setup::run(&spelling::parse(words()))),
-        _ => (
-            "subzero",
-            translate::run(&spelling::parse::<arguments::Command>(std::env::args_os()).translation),
-        ),
+    let command = words().next().unwrap_or_default();
+    let run = || match command.to_str() {
+        Some("cc") => driver::run(driver::Language::C, words().skip(1)),
+        Some("c++") => driver::run(driver::Language::Cxx, words().skip(1)),
+        Some("run") => run::run(&spelling::parse(words())?),
+        Some("link") => pexe::link(&spelling::parse(words())?),
+        Some("bisect") => bisect::run(&spelling::parse(words())?),
+        Some("setup") => setup::run(&spelling::parse(words())?),
+        _ => translate::run(&spelling::parse::<arguments::Command>(std::env::args_os())?.translation),
     };
-    report::exit_code(program, result)
+    let program = match command.to_str() {
+        Some("cc") => driver::Language::C.program(),
+        Some("c++") => driver::Language::Cxx.program(),
+        _ => "subzero",
+    };
+    report::exit_code(program, run())
 }

@@ -15,7 +15,7 @@ pub enum Failure {
         text: String,
         excerpt: Option<Excerpt>,
     },
-    /// Another program has failed with this status, and has said why.
+    /// The command ends with this status, and it or another program has said why.
     Reported(u8),
 }
 
@@ -74,10 +74,19 @@ pub fn exit_code(program: &str, result: Result<(), Failure>) -> ExitCode {
         let snippet = Snippet::source(line).path(path).line_start(*line_number);
         group = group.element(snippet.annotation(AnnotationKind::Primary.span(marked.clone())));
     }
+    show(program, group);
+    ExitCode::FAILURE
+}
+
+/// Prints a warning, or an error after which the command goes on.
+pub fn diagnose(program: &str, level: Level, text: &str) {
+    show(program, Group::with_title(level.primary_title(text)));
+}
+
+fn show(program: &str, group: Group) {
     let in_color = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let renderer = if in_color { Renderer::styled() } else { Renderer::plain() };
     say(format!("{program}: {}\n", renderer.render(&[group])));
-    ExitCode::FAILURE
 }
 
 /// A table of stages, and the time on the clock for all of them.

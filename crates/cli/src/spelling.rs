@@ -4,10 +4,14 @@
 //! starts with. A switch may be given a truth value after `=`.
 
 use std::ffi::{OsStr, OsString};
+use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStrExt;
 
 use clap::error::ErrorKind;
 use clap::{Arg, Command, Parser};
+
+use crate::files;
+use crate::report::Failure;
 
 /// Flags that only tuned the insides of `pnacl-sz` or `llc`. A value can only follow `=`.
 const IGNORED_SWITCHES: &[&str] = &[
@@ -48,18 +52,29 @@ const REFUSED_SWITCHES: &[(&str, &str)] = &[
     ("skip-unimplemented", "Subzero makes no code for a function that it cannot translate whole"),
 ];
 
-/// Parses `words`, which start with the command's name; or says what is wrong, and exits.
-pub fn parse<T: Parser>(words: impl IntoIterator<Item = impl Into<OsString>>) -> T {
+/// Parses `words`, which start with the command's name; or prints the help or what is wrong.
+pub fn parse<T: Parser>(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<T, Failure> {
     let mut command = T::command();
-    let mut words = match respell(&command, words.into_iter().map(Into::into)) {
-        Ok(words) => words,
-        Err(message) => command.error(ErrorKind::InvalidValue, message).exit(),
-    };
+    let mut words = respell(&command, words.into_iter().map(Into::into))
+        .map_err(|message| print(&command.error(ErrorKind::InvalidValue, message)))?;
     if words.iter().take_while(|&word| word != "--").any(|word| word == "--help-hidden") {
         command = command.mut_args(|argument| argument.hide(false));
         words.insert(1, "--help".into());
     }
-    T::from_arg_matches_mut(&mut command.get_matches_from(words)).unwrap_or_else(|error| error.exit())
+    let parsed =
+        command.try_get_matches_from(words).and_then(|mut matches| T::from_arg_matches_mut(&mut matches));
+    parsed.map_err(|answer| print(&answer))
+}
+
+/// Prints why the command ends here. clap alone would not notice that its help was lost.
+fn print(answer: &clap::Error) -> Failure {
+    if answer.use_stderr() || io::stdout().is_terminal() {
+        // A terminal gets clap's colors.
+        let _ = answer.print();
+    } else if let Err(failure) = files::print(answer.to_string()) {
+        return failure;
+    }
+    Failure::Reported(answer.exit_code() as u8)
 }
 
 /// Parses a truth value, as LLVM's tools do.

@@ -3,9 +3,8 @@
 use std::io;
 use std::process::{Command, Stdio};
 
-use tempfile::TempDir;
-
 use crate::report::Failure;
+use crate::temporary;
 
 /// A machine's number in ELF, Rust's name for it, and the name of its gcc on other machines.
 const MACHINES: [(u16, &str, &str); 5] = [
@@ -28,13 +27,9 @@ pub fn cross_compiler(object: &[u8]) -> Result<Option<&'static str>, Failure> {
 /// Runs a tool that must succeed. `purpose` says what it does, in case it is missing.
 pub fn run(command: &mut Command, purpose: &str) -> Result<(), Failure> {
     let tool = command.get_program().display().to_string();
-    let status =
-        command.stdin(Stdio::null()).status().map_err(cannot(&format!("run {tool}, which {purpose}")))?;
+    let status = temporary::run(command.stdin(Stdio::null()))
+        .map_err(cannot(&format!("run {tool}, which {purpose}")))?;
     if status.success() { Ok(()) } else { Err(Failure::new(format!("{tool} ended with {status}"))) }
-}
-
-pub fn temporary_folder() -> Result<TempDir, Failure> {
-    tempfile::Builder::new().prefix("subzero").tempdir().map_err(cannot("make a temporary folder"))
 }
 
 pub fn cannot(action: &str) -> impl FnOnce(io::Error) -> Failure {

@@ -4,6 +4,8 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::time::Instant;
 
+use annotate_snippets::Level;
+
 use crate::arguments::{Filetype, Translation};
 use crate::report::{self, Failure};
 use crate::{files, progress};
@@ -17,7 +19,7 @@ pub fn run(arguments: &Translation) -> Result<(), Failure> {
     let name = files::name(&arguments.input);
     let failed = |error| Failure::translating(&name, &input, &error);
     let options = arguments.options();
-    let mut log = arguments.inside.open_log([&arguments.input, &destination])?;
+    let mut log = arguments.inside.open_log(&arguments.input, &destination)?;
     arguments.inside.report(&input, &options, &mut log).map_err(failed)?;
     log.check()?;
 
@@ -29,8 +31,9 @@ pub fn run(arguments: &Translation) -> Result<(), Failure> {
     let output = output.map_err(failed)?;
 
     // Checked only now, so that an object given as input is first reported as what it is.
-    if files::are_same(&arguments.input, &destination) {
-        return Err(Failure::new(format!("{} is the input; name another output", destination.display())));
+    files::protect_input(&arguments.input, &destination)?;
+    for warning in output.warnings() {
+        report::diagnose("subzero", Level::WARNING, &format!("{name}: {warning}"));
     }
     let translated = Instant::now();
     if arguments.filetype() != Filetype::Null {

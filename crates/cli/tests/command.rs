@@ -7,11 +7,12 @@ use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
 use libtest_mimic::Trial;
 
 use crate::support::{
-    Outcome, Ran, SUBZERO, Workspace, cases, ensure, ensure_contains, ensure_lacks, on_host,
+    CLANG, Outcome, Ran, SUBZERO, Workspace, cases, ensure, ensure_contains, ensure_lacks, on_host,
 };
 
 const MAIN: &str = "define i32 @main() {\n  ret i32 0\n}\n";
 const MISTYPED: &str = "define i32 @wrong(i64 %a) {\n  %sum = add i32 %a, 1\n  ret i32 %sum\n}\n";
+const ASSEMBLY: &str = "module asm \".globl marker\"\nmodule asm \"marker: nop\"\n";
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 
 pub fn tests() -> Vec<Trial> {
@@ -38,6 +39,10 @@ pub fn tests() -> Vec<Trial> {
             a_closed_pipe_ends_quietly,
             new_files_follow_the_umask,
             a_missing_assembler_is_named,
+            a_failed_write_to_standard_output_is_an_error,
+            a_missing_temporary_folder_is_named,
+            a_signal_leaves_no_temporary_file,
+            the_assembler_is_heard,
         ],
     )
 }
@@ -175,13 +180,24 @@ fn missing_files_are_named(here: &Workspace) -> Outcome {
     ensure_contains(&refusal(here, &["absent.ll"])?, "cannot read absent.ll")?;
     here.write("main.ll", MAIN)?;
     let message = refusal(here, &["main.ll", "-o", "absent/main.o"])?;
-    ensure_contains(&message, "cannot write absent/main.o")?;
+    ensure_contains(&message, "cannot write absent/main.o: the folder absent is missing")?;
     ensure_lacks(&message, ".subzero")
 }
 
 fn never_overwrites_the_input(here: &Workspace) -> Outcome {
     here.write("main.o", MAIN)?;
     ensure_contains(&refusal(here, &["main.o"])?, "is the input")?;
+    for script in [
+        "$0 -o main.o < main.o",
+        "$0 /dev/stdin -o main.o < main.o",
+        "$0 main.o -o - >> main.o",
+        "$0 -o other.o --log main.o < main.o",
+        "$0 link - -o main.o < main.o",
+        "$0 bisect - -o main.o -- true < main.o",
+        "$0 cc -x ir -S main.o -o main.o",
+    ] {
+        ensure_contains(&shell(here, script)?.expect_code(1)?.stderr, "name another")?;
+    }
     ensure!(here.read_text("main.o")? == MAIN, "the input changed");
     Ok(())
 }
@@ -241,9 +257,76 @@ fn new_files_follow_the_umask(here: &Workspace) -> Outcome {
 fn a_missing_assembler_is_named(here: &Workspace) -> Outcome {
     here.write("plain.ll", MAIN)?;
     shell(here, "PATH=$PWD $0 plain.ll")?.clean()?;
-    here.write("assembly.ll", "module asm \".globl marker\"\nmodule asm \"marker: nop\"\n")?;
+    here.write("assembly.ll", ASSEMBLY)?;
     ensure_contains(
         &shell(here, "PATH=$PWD $0 assembly.ll")?.expect_code(1)?.stderr,
         "install the package binutils",
     )
+}
+
+fn a_failed_write_to_standard_output_is_an_error(here: &Workspace) -> Outcome {
+    here.write("main.ll", MAIN)?;
+    for command in [
+        "$0 main.ll -o -",
+        "$0 main.ll --explain main -o -",
+        "$0 main.ll --szstats --log -",
+        "$0 --version",
+        "$0 --help",
+        "$0 run --help",
+        "$0-cc --version",
+        "$0-cc -S -Wno-override-module main.ll -o -",
+    ] {
+        for redirection in ["> /dev/full", ">&-", "1< /dev/null"] {
+            let message = shell(here, &format!("{command} {redirection}"))?.expect_code(1)?.stderr;
+            ensure_contains(&message, "cannot write standard output")?;
+        }
+    }
+    shell(here, "$0 main.ll >&- <&-")?.clean().map(drop)
+}
+
+fn a_missing_temporary_folder_is_named(here: &Workspace) -> Outcome {
+    here.write("assembly.ll", ASSEMBLY)?;
+    for command in ["$0 assembly.ll", "$0 cc -c assembly.ll"] {
+        let message = shell(here, &format!("TMPDIR=absent {command}"))?.expect_code(1)?.stderr;
+        ensure_contains(&message, "in absent (TMPDIR): No such file or directory")?;
+    }
+    Ok(())
+}
+
+fn a_signal_leaves_no_temporary_file(here: &Workspace) -> Outcome {
+    // This stands for each tool. It sends the signal while its caller waits for it.
+    let tool = format!(
+        "#!/bin/sh\n[ \"$1\" = '-###' ] && {{ {CLANG} \"$@\" 2>&1 | sed 's|^ \"[^\"]*\"| \"tool\"|' >&2; exit; }}\n\
+         kill -$SIGNAL $PPID\n"
+    );
+    for folder in ["bin", "out"] {
+        fs::create_dir(here.path(folder))?;
+    }
+    for name in ["tool", "llvm-extract", &format!("{}-linux-gnu-as", std::env::consts::ARCH)] {
+        here.write(&format!("bin/{name}"), &tool)?;
+        fs::set_permissions(here.path(&format!("bin/{name}")), fs::Permissions::from_mode(0o755))?;
+    }
+    here.write("assembly.ll", ASSEMBLY)?;
+    here.write("large.ll", "@large = constant [100000 x i8] zeroinitializer\n")?;
+    let ends_by = |signal: &str, command: &str| {
+        let settings = format!("SIGNAL={signal} SUBZERO_CLANG=tool TMPDIR=out PATH=$PWD/bin:$PATH");
+        let script = format!("ulimit -c 0 -f 8; env --default-signal {settings} {command}; kill -l $?");
+        ensure_contains(&shell(here, &script)?.stdout, signal)?;
+        ensure!(fs::read_dir(here.path("out"))?.count() == 0, "`{command}` left a file after SIG{signal}");
+        Ok(())
+    };
+    for signal in ["INT", "TERM", "HUP"] {
+        ends_by(signal, "$0 assembly.ll -o out/object")?;
+        ends_by(signal, "$0 cc assembly.ll -o out/program")?;
+        ends_by(signal, "$0 bisect assembly.ll -o out/object --llc llc -- true")?;
+    }
+    // This signal comes in the middle of the output.
+    ends_by("XFSZ", "$0 large.ll -o out/object")
+}
+
+fn the_assembler_is_heard(here: &Workspace) -> Outcome {
+    here.write("input.ll", "module asm \".warning \\22take care\\22\"\n")?;
+    ensure_contains(&shell(here, "$0 input.ll")?.expect_code(0)?.stderr, "take care")?;
+    ensure!(here.read("input.o")?.starts_with(ELF_MAGIC), "no object was made");
+    Ok(())
 }

@@ -15,7 +15,7 @@ use crate::support::{
     test,
 };
 
-const CC: &str = env!("CARGO_BIN_EXE_subzero-cc");
+pub const CC: &str = env!("CARGO_BIN_EXE_subzero-cc");
 const HELLO: &str = "#include <stdio.h>\nint main(void) { puts(\"hello\"); }\n";
 /// What the project in `projects/greeter` prints.
 const GREETING: &str = "hello 42, caught 7\n";
@@ -31,9 +31,11 @@ pub fn tests() -> Vec<Trial> {
             passes_on_flags_for_the_back_end,
             reports_the_errors_of_each_stage,
             finds_clang,
+            names_itself_and_clang,
             builds_with_make,
             builds_with_cmake,
             builds_under_ccache,
+            ccache_sees_another_clang_or_subzero,
             builds_under_distcc,
         ],
     );
@@ -96,7 +98,6 @@ fn leaves_the_rest_to_clang(here: &Workspace) -> Outcome {
         &["-fsyntax-only", "hello.c"],
         &["-S", "-emit-llvm", "hello.c", "-o", "-"],
         &["-dumpmachine"],
-        &["--version"],
     ] {
         ensure!(here.run(CC, arguments)? == here.run(CLANG, arguments)?, "{arguments:?} differs from clang");
     }
@@ -163,6 +164,13 @@ fn finds_clang(here: &Workspace) -> Outcome {
     ensure_contains(&ask("SUBZERO_CLANG=clang-99")?.clean()?, "99.0")
 }
 
+fn names_itself_and_clang(here: &Workspace) -> Outcome {
+    let version = here.run(CC, &["--version"])?;
+    ensure!(version.starts_with("Subzero with "), "{version}");
+    ensure_contains(&version, &here.run(CLANG, &["--version"])?)?;
+    ensure_contains(&version, concat!("Subzero ", env!("CARGO_PKG_VERSION")))
+}
+
 fn builds_with_make(here: &Workspace) -> Outcome {
     copy_project(here)?;
     let compilers = [format!("CC={CC}"), format!("CXX={}", cxx())];
@@ -189,6 +197,7 @@ fn builds_with_cmake(here: &Workspace) -> Outcome {
         }
     }
     let log = Ran::of(&mut configure)?.clean()?;
+    ensure_contains(&log, "The C compiler identification is Clang")?;
     ensure_contains(&log, "Detecting C compiler ABI info - done")?;
     ensure_contains(&log, "Detecting CXX compiler ABI info - done")?;
 
@@ -216,6 +225,38 @@ fn builds_under_ccache(here: &Workspace) -> Outcome {
     let hits: u32 = counts.filter_map(|(_, count)| count.parse::<u32>().ok()).sum();
     ensure!(hits == 3, "the second build did not take its three objects from the cache:\n{statistics}");
     Ok(())
+}
+
+fn ccache_sees_another_clang_or_subzero(here: &Workspace) -> Outcome {
+    installation::install(here, &here.path(""))?;
+    here.write("version.c", "const char version[] = __VERSION__;")?;
+    here.write("plain.c", "int plain;")?;
+    let ccache = |clang: &str, arguments: &[&str]| {
+        let mut command = here.command("ccache");
+        Ran::of(command.args(arguments).env("CCACHE_DIR", here.path("cache")).env("SUBZERO_CLANG", clang))?
+            .clean()
+    };
+    let is_hit = |clang: &str, source: &str| -> Outcome<bool> {
+        ccache(clang, &["--zero-stats"])?;
+        ccache(clang, &["bin/subzero-cc", "-c", source])?;
+        Ok(ccache(clang, &["--print-stats"])?.contains("_cache_hit\t1"))
+    };
+    for (clang, version) in [("", "Clang 22"), ("clang-19", "Clang 19"), ("", "Clang 22")] {
+        is_hit(clang, "version.c")?;
+        ensure_contains(&here.read_text("version.o")?, version)?;
+    }
+
+    here.write("wrapper", format!("#!/bin/sh\nexec {CLANG} \"$@\"\n"))?;
+    fs::set_permissions(here.path("wrapper"), Permissions::from_mode(0o755))?;
+    ensure!(!is_hit("", "plain.c")? && is_hit("", "plain.c")?, "the same compiler gives no hit");
+    ensure!(!is_hit("./wrapper", "plain.c")?, "another clang gives a hit");
+    for file in ["wrapper", "bin/subzero"] {
+        here.run("touch", &[file])?;
+        ensure!(!is_hit("./wrapper", "plain.c")?, "a new {file} gives a hit");
+        ensure!(is_hit("./wrapper", "plain.c")?, "the new {file} never gives a hit");
+    }
+    // A linker script, say, must get no marker.
+    ensure_lacks(&ccache("", &["bin/subzero-cc", "-E", "-P", "plain.c"])?, "#")
 }
 
 /// A `distccd` on the loopback interface, for as long as this lives.

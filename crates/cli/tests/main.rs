@@ -4,6 +4,7 @@ mod bisection;
 mod command;
 mod differential;
 mod driver;
+mod driver_flags;
 mod encodings;
 mod execution;
 mod features;
@@ -31,6 +32,7 @@ fn main() -> std::process::ExitCode {
         command::tests,
         differential::tests,
         driver::tests,
+        driver_flags::tests,
         execution::tests,
         features::tests,
         hunt::tests,

@@ -137,7 +137,12 @@ pub struct Code {
     pub needs_assembler: bool,
     /// What [`check_growth`](crate::legalize::check_growth) must be told, summed over a module.
     pub excess_growth: usize,
-    /// If this is set, nothing else is yet.
+    pub declaration: Option<Location>,
+    /// As [`StackUsage::bytes`](crate::StackUsage::bytes).
+    pub frame_bytes: u32,
+    pub has_dynamic_frame: bool,
+    pub warnings: Vec<crate::Warning>,
+    /// If this is set, the bytes and their tables are not yet.
     pub unfinished: Option<Box<crate::emit::Unfinished>>,
 }
 

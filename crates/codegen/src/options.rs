@@ -1,8 +1,10 @@
 //! What a user can ask of a translation.
 
+use std::ffi::OsString;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::ir::Cpu;
 use crate::regalloc::{Allocator, Checker};
 use crate::revise::{self, Reviser};
 
@@ -64,6 +66,14 @@ pub struct Options {
     pub(crate) function_sections: bool,
     pub(crate) data_sections: bool,
     pub(crate) relocation_model: RelocationModel,
+    pub(crate) default_cpu: Option<Cpu>,
+    pub(crate) stores_zeros: bool,
+    pub(crate) uses_ctors: bool,
+    pub(crate) forbids_relaxation: bool,
+    pub(crate) assembler_flags: Vec<OsString>,
+    pub(crate) always_assemble: bool,
+    pub(crate) stack_usage: bool,
+    pub(crate) trap_unreachable: bool,
     pub(crate) short_circuit: Option<bool>,
     pub(crate) copies_phis_early: bool,
     pub(crate) seed: u64,
@@ -163,6 +173,49 @@ impl Options {
     /// Says where the code may be loaded.
     pub fn relocation_model(self, relocation_model: RelocationModel) -> Self {
         Self { relocation_model, ..self }
+    }
+
+    /// Gives the `target-cpu` and `target-features` attributes of functions that lack them, and of a module without
+    /// functions.
+    pub fn default_attributes(self, cpu: impl Into<String>, features: impl Into<String>) -> Self {
+        Self { default_cpu: Some(Cpu { name: cpu.into(), features: features.into() }), ..self }
+    }
+
+    /// Chooses whether variables that start as zero go to `.bss`, as they do by default, or to `.data`.
+    pub fn zeros_in_bss(self, zeros_in_bss: bool) -> Self {
+        Self { stores_zeros: !zeros_in_bss, ..self }
+    }
+
+    /// Chooses whether constructors and destructors are listed in `.init_array` and `.fini_array`, as they are by
+    /// default, or in `.ctors` and `.dtors`.
+    pub fn init_array(self, init_array: bool) -> Self {
+        Self { uses_ctors: !init_array, ..self }
+    }
+
+    /// Chooses whether relocations let the linker rewrite an access through the global offset table, as they do by
+    /// default.
+    pub fn relax_relocations(self, relax_relocations: bool) -> Self {
+        Self { forbids_relaxation: !relax_relocations, ..self }
+    }
+
+    /// Makes `unreachable` trap, where it would else run into whatever follows.
+    pub fn trap_unreachable(self, trap_unreachable: bool) -> Self {
+        Self { trap_unreachable, ..self }
+    }
+
+    /// Gives these flags to the GNU assembler, if it runs.
+    pub fn assembler_flags(self, flags: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        Self { assembler_flags: flags.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Has the GNU assembler make the object even of a module without inline assembly.
+    pub fn always_assemble(self, always_assemble: bool) -> Self {
+        Self { always_assemble, ..self }
+    }
+
+    /// Lists the size of each function's frame in [`Output::stack_usage`](crate::Output::stack_usage).
+    pub fn stack_usage(self, stack_usage: bool) -> Self {
+        Self { stack_usage, ..self }
     }
 
     /// Chooses whether a branch on an `and` or `or` of comparisons becomes two branches at [`Recipe::O2`], as it

@@ -1,5 +1,6 @@
 //! A C compiler: clang as the front end, and Subzero as the back end.
 
+mod closed_streams;
 mod launch;
 
 fn main() -> std::process::ExitCode {

@@ -12,14 +12,15 @@ use tempfile::TempDir;
 
 use super::Input;
 use crate::report::Failure;
-use crate::toolchain::{self, cannot, cross_compiler, temporary_folder};
+use crate::temporary::{self, Temporary};
+use crate::toolchain::{self, cannot, cross_compiler};
 use crate::{files, pexe};
 
 const THEIRS: &str = "llc.o";
 const OURS: &str = "subzero.o";
 
 pub struct Reference<'a> {
-    folder: TempDir,
+    folder: Temporary<TempDir>,
     /// The input with global symbols.
     module: Input<'a>,
     options: Options,
@@ -33,7 +34,7 @@ impl<'a> Reference<'a> {
         }
         let mut words = command.split_whitespace();
         let llc = words.next().unwrap_or_default();
-        let folder = temporary_folder()?;
+        let folder = temporary::folder()?;
         let [given, global, object] = ["given", "global.bc", THEIRS].map(|name| folder.path().join(name));
         fs::write(&given, &input.bytes).map_err(cannot("write a temporary file"))?;
 
@@ -58,7 +59,7 @@ impl<'a> Reference<'a> {
         link.args(["-r", "-nostdlib", "-Wl,--allow-multiple-definition", "-o"])
             .arg(destination)
             .args(objects);
-        toolchain::run(&mut link, "joins the two objects")
+        toolchain::run(link.env("TMPDIR", self.folder.path()), "joins the two objects")
     }
 }
 

@@ -5,7 +5,6 @@
 mod llc;
 mod search;
 
-use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
@@ -18,7 +17,7 @@ use crate::{files, pexe};
 
 pub fn run(arguments: &Bisect) -> Result<(), Failure> {
     let Bisect { input: path, output, .. } = arguments;
-    if files::is_standard_stream(output) || files::are_same(path, output) {
+    if files::is_standard_stream(output) || files::is_input(path, output) {
         return Err(Failure::new("the test needs a file of its own; name another output"));
     }
     let input = Input { path, bytes: files::read(path)? };
@@ -106,7 +105,7 @@ fn find(
     report::say(format!("The test fails if these come from {suspect}, as they now do in the output:\n"));
     let lines: String =
         culprits.iter().rev().map(|&number| format!("{number}\t{}\n", names[number])).collect();
-    io::stdout().write_all(lines.as_bytes()).map_err(cannot("write the result"))
+    files::print(lines)
 }
 
 fn test(arguments: &Bisect, description: &str) -> Result<Output, Failure> {

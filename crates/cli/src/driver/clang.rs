@@ -15,9 +15,10 @@ const VERSIONS: RangeInclusive<u32> = 14..=22;
 /// The clang that the variable names, or else the newest one on the search path that Subzero can read.
 pub fn find() -> Result<PathBuf, Failure> {
     if let Some(name) = env::var_os(VARIABLE).filter(|name| !name.is_empty()) {
-        return Ok(name.into());
+        let is_bare = !name.as_encoded_bytes().contains(&b'/');
+        return Ok(is_bare.then(|| on_path(&name)).flatten().unwrap_or(name.into()));
     }
-    let versioned = VERSIONS.rev().find_map(|version| Some((version, on_path(&format!("clang-{version}"))?)));
+    let versioned = VERSIONS.rev().find_map(|version| Some((version, on_path(format!("clang-{version}"))?)));
     // Asking a plain `clang` for its version takes a process, so it is asked only if it could be newer.
     let plain = match &versioned {
         Some((version, _)) if version == VERSIONS.end() => None,
@@ -33,11 +34,11 @@ pub fn find() -> Result<PathBuf, Failure> {
     })
 }
 
-fn on_path(name: &str) -> Option<PathBuf> {
+fn on_path(name: impl AsRef<Path>) -> Option<PathBuf> {
     let is_executable = |path: &PathBuf| {
         path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
     };
-    env::split_paths(&env::var_os("PATH")?).map(|directory| directory.join(name)).find(is_executable)
+    env::split_paths(&env::var_os("PATH")?).map(|directory| directory.join(&name)).find(is_executable)
 }
 
 fn version_of(clang: &Path) -> Option<u32> {

@@ -9,6 +9,16 @@ use subzero_codegen::FileType;
 
 const OBJECT_ACTION: &str = "-emit-obj";
 const TEXT_ACTION: &str = "-S";
+/// The flags whose value is the next word: those that the driver reads, and those whose value is the user's own text,
+/// which could look like a flag.
+#[rustfmt::skip]
+pub const WITH_VALUE: &[&str] = &[
+    "--defsym", "-D", "-I", "-MQ", "-MT", "-U", "-as-secure-log-file", "-defsym", "-dependency-file", "-dumpdir",
+    "-dwarf-debug-flags", "-idirafter", "-imacros", "-include", "-iquote", "-isystem", "-main-file-name",
+    "-mdebug-pass", "-meabi", "-mfloat-abi", "-mlimit-float-precision", "-mllvm", "-mrelocation-model",
+    "-mthread-model", "-o", "-opt-record-file", "-record-command-line", "-split-dwarf-file", "-split-dwarf-output",
+    "-stack-usage-file", "-target-abi", "-target-cpu", "-target-feature", "-triple", "-tune-cpu",
+];
 
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -38,6 +48,17 @@ impl Plan {
             }
         }
         plan
+    }
+
+    /// What follows "clang version".
+    pub fn version(&self) -> Option<&str> {
+        self.remarks.iter().find_map(|line| Some(str::from_utf8(line).ok()?.split_once("clang version ")?.1))
+    }
+
+    /// Whether a job has `file` as its input.
+    pub fn reads(&self, file: &Path) -> bool {
+        let mut words = self.jobs.iter().flat_map(Job::flags);
+        file != "-" && words.any(|(word, _)| word == file)
     }
 
     pub fn has_errors(&self) -> bool {
@@ -74,61 +95,65 @@ fn take_word(text: &mut &[u8]) -> Option<OsString> {
 }
 
 impl Job {
-    fn position(&self, flag: &str) -> Option<usize> {
-        self.arguments.iter().position(|argument| argument == flag)
+    /// Each word that is no flag's value, with its own value if that is the next word.
+    pub fn flags(&self) -> impl Iterator<Item = (&OsStr, Option<&OsStr>)> {
+        let mut words = self.arguments.iter().map(OsString::as_os_str);
+        std::iter::from_fn(move || {
+            let flag = words.next()?;
+            let has_value = WITH_VALUE.iter().any(|&known| flag == known);
+            Some((flag, has_value.then(|| words.next()).flatten()))
+        })
     }
 
-    fn value(&self, flag: &str) -> Option<&OsStr> {
-        Some(self.arguments.get(self.position(flag)? + 1)?)
+    pub fn has(&self, wanted: &str) -> bool {
+        self.flags().any(|(flag, _)| flag == wanted)
     }
 
-    fn action(&self) -> Option<usize> {
-        self.position(OBJECT_ACTION).or_else(|| self.position(TEXT_ACTION))
+    pub fn value(&self, wanted: &str) -> Option<&OsStr> {
+        self.flags().filter(|&(flag, _)| flag == wanted).last()?.1
+    }
+
+    fn is_front_end(&self) -> bool {
+        self.arguments.first().is_some_and(|first| first == "-cc1") && self.value("-o").is_some()
     }
 
     pub fn generates_code(&self) -> bool {
-        self.position("-cc1") == Some(0)
-            && self.action().is_some()
-            && self.value("-o").is_some()
-            // Old versions spell `-S -emit-llvm` as just that.
-            && self.position("-emit-llvm").is_none()
+        // Old versions spell `-S -emit-llvm` as just that.
+        self.is_front_end() && (self.has(OBJECT_ACTION) || self.has(TEXT_ACTION)) && !self.has("-emit-llvm")
+    }
+
+    /// Whether it writes preprocessed source with line markers.
+    pub fn marks_lines(&self) -> bool {
+        self.is_front_end() && self.has("-E") && !self.has("-P") && !self.has("-dM")
     }
 
     pub fn file_type(&self) -> FileType {
-        if self.position(OBJECT_ACTION).is_some() { FileType::Object } else { FileType::Assembly }
+        if self.has(OBJECT_ACTION) { FileType::Object } else { FileType::Assembly }
     }
 
-    pub fn input(&self) -> &OsStr {
-        self.arguments.last().map_or(OsStr::new(""), OsString::as_os_str)
+    pub fn input(&self) -> &Path {
+        self.arguments.last().map_or(Path::new(""), Path::new)
     }
 
     pub fn output(&self) -> &Path {
         Path::new(self.value("-o").unwrap_or_default())
     }
 
-    /// The flags for what the job asks of the back end, and leaves no trace of in the bitcode.
-    pub fn subzero_flags(&self) -> Vec<&'static str> {
-        let level = self.arguments.iter().rfind(|argument| argument.as_encoded_bytes().starts_with(b"-O"));
-        let choices = [
-            (level.is_none_or(|level| level == "-O0"), "-Om1"),
-            (self.position("-ffunction-sections").is_some(), "--function-sections"),
-            (self.position("-fdata-sections").is_some(), "--data-sections"),
-            (
-                self.value("-mrelocation-model").is_some_and(|model| model == "static"),
-                "--relocation-model=static",
-            ),
-        ];
-        choices.into_iter().filter_map(|(applies, flag)| applies.then_some(flag)).collect()
-    }
-
-    /// The same job, but writing bitcode to `path` instead of generating code.
-    pub fn stopping_at_bitcode(&self, path: &Path) -> Self {
-        let mut job = self.clone();
-        if let (Some(action), Some(output)) = (self.action(), self.position("-o")) {
-            job.arguments[action] = "-emit-llvm-bc".into();
-            job.arguments[output + 1] = path.into();
+    /// The same job, but with an `action` that writes IR to `path` instead of generating code.
+    pub fn stopping_at_ir(&self, action: &str, path: &Path) -> Self {
+        let mut arguments = Vec::new();
+        for (flag, value) in self.flags() {
+            match flag.to_str() {
+                Some(OBJECT_ACTION | TEXT_ACTION) => arguments.push(action.into()),
+                Some("-o") => arguments.extend([flag.into(), path.into()]),
+                // clang passes these on from `-Wa,`, but its front end does not know them.
+                Some(
+                    "-defsym" | "--defsym" | "-nocompress-debug-sections" | "--nocompress-debug-sections",
+                ) => {}
+                _ => arguments.extend([flag].into_iter().chain(value).map(OsString::from)),
+            }
         }
-        job
+        Self { program: self.program.clone(), arguments }
     }
 }
 

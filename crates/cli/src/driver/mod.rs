@@ -4,20 +4,28 @@
 //! every language, output and dependency file settled. Each job that would generate code is changed to stop
 //! at bitcode, which Subzero translates to the job's output. All other jobs run as they are.
 
+mod cache;
 mod clang;
+mod flags;
 mod jobs;
+mod request;
+mod warnings;
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 
 use clap::Parser;
 use jobs::{Job, Plan};
+use request::Request;
+use subzero_codegen::StackUsage;
 
 use crate::arguments::Generation;
 use crate::report::{self, Failure};
-use crate::{files, spelling};
+use crate::{files, spelling, temporary};
 
 /// What starts an argument that is meant for Subzero.
 const OWN_PREFIX: &str = "--subzero=";
@@ -26,6 +34,15 @@ const OWN_PREFIX: &str = "--subzero=";
 pub enum Language {
     C,
     Cxx,
+}
+
+impl Language {
+    pub fn program(self) -> &'static str {
+        match self {
+            Self::C => "subzero-cc",
+            Self::Cxx => "subzero-c++",
+        }
+    }
 }
 
 #[derive(Parser)]
@@ -49,26 +66,43 @@ pub fn run(language: Language, words: impl Iterator<Item = OsString>) -> Result<
         }
     }
     let clang = clang::find()?;
-    if !stops_before_code(&arguments) {
-        let directory = tempfile::Builder::new().prefix("subzero").tempdir();
-        let directory =
-            directory.map_err(|error| Failure::new(format!("cannot make a temporary directory: {error}")))?;
-        let plan = plan(&clang, &arguments, directory.path())?;
-        if plan.jobs.iter().any(Job::generates_code) {
-            let verbose = arguments.iter().any(|argument| argument == "-v");
-            return execute(&plan, &own_flags, directory.path(), verbose);
+    if has_any(&arguments, &["--version"]) {
+        return print_version(&clang, &arguments);
+    }
+    let is_cached = cache::is_watching();
+    // Where it is plain that clang has all the work, this saves asking it.
+    let only_preprocesses = has_any(&arguments, &["-E"]) && !is_cached;
+    if !only_preprocesses && !has_any(&arguments, &["-M", "-MM", "-fsyntax-only", "-###"]) {
+        let folder = temporary::folder()?;
+        let plan = plan(&clang, &arguments, folder.path())?;
+        let marked = plan.jobs.last().filter(|job| is_cached && job.marks_lines());
+        if marked.is_some() || plan.jobs.iter().any(Job::generates_code) {
+            let verbose = has_any(&arguments, &["-v"]);
+            Build { language, plan: &plan, own_flags: &own_flags, folder: folder.path(), verbose }.run()?;
+            return marked.map_or(Ok(()), |job| cache::mark(&clang, &plan, job));
         }
     }
     Err(cannot_run(clang.as_os_str(), &Command::new(&clang).args(&arguments).exec()))
 }
 
-/// Whether it is plain that clang has all the work, which saves asking it.
-fn stops_before_code(arguments: &[OsString]) -> bool {
+/// Whether clang itself gets one of the `flags`, and no tool behind it.
+fn has_any(arguments: &[OsString], flags: &[&str]) -> bool {
     let previous = std::iter::once(OsStr::new("")).chain(arguments.iter().map(OsString::as_os_str));
     arguments.iter().zip(previous).any(|(argument, previous)| {
-        let is_forwarded = previous.as_encoded_bytes().starts_with(b"-X");
-        !is_forwarded && ["-E", "-M", "-MM", "-fsyntax-only", "-###"].iter().any(|flag| argument == flag)
+        let is_forwarded = previous.as_encoded_bytes().starts_with(b"-X") || previous == "-mllvm";
+        !is_forwarded && flags.iter().any(|flag| argument == flag)
     })
+}
+
+/// Prints clang's version with Subzero's. Build systems take the first number for clang's, so ours comes last.
+fn print_version(clang: &Path, arguments: &[OsString]) -> Result<(), Failure> {
+    let answer = Command::new(clang).args(arguments).stderr(Stdio::inherit()).output();
+    let answer = answer.map_err(|error| cannot_run(clang.as_os_str(), &error))?;
+    if !answer.stdout.is_empty() {
+        let last = concat!("Code generator: Subzero ", env!("CARGO_PKG_VERSION"), "\n");
+        files::print([b"Subzero with ", &answer.stdout[..], last.as_bytes()].concat())?;
+    }
+    check(clang.as_os_str(), answer.status)
 }
 
 /// Asks clang what it would do, with its intermediate files in `directory`.
@@ -85,38 +119,83 @@ fn plan(clang: &Path, arguments: &[OsString], directory: &Path) -> Result<Plan, 
     Ok(plan)
 }
 
-fn execute(plan: &Plan, own_flags: &[String], directory: &Path, verbose: bool) -> Result<(), Failure> {
-    // Build systems read the search paths of the compiler and the linker from what `-v` prints.
-    report::say(if verbose { plan.remarks.concat() } else { plan.diagnostics() });
-    for job in &plan.jobs {
-        if !job.generates_code() {
-            run_job(job, verbose)?;
-            continue;
-        }
-        let flags =
-            [OWN_PREFIX].into_iter().chain(job.subzero_flags()).chain(own_flags.iter().map(String::as_str));
-        let options = spelling::parse::<OwnFlags>(flags).generation.options().file_type(job.file_type());
-        let bitcode = directory.join("module.bc");
-        run_job(&job.stopping_at_bitcode(&bitcode), verbose)?;
-
-        let input = files::read(&bitcode)?;
-        let output = subzero_codegen::translate(&input, &options)
-            .map_err(|error| Failure::translating(&job.input().to_string_lossy(), &input, &error))?;
-        files::write(job.output(), &output)?;
-    }
-    Ok(())
+/// The work of one command.
+struct Build<'a> {
+    language: Language,
+    plan: &'a Plan,
+    own_flags: &'a [String],
+    folder: &'a Path,
+    verbose: bool,
 }
 
-fn run_job(job: &Job, verbose: bool) -> Result<(), Failure> {
-    if verbose {
-        report::say(format!("{job}\n"));
+impl Build<'_> {
+    fn run(&self) -> Result<(), Failure> {
+        // Build systems read the search paths of the compiler and the linker from what `-v` prints.
+        report::say(if self.verbose { self.plan.remarks.concat() } else { self.plan.diagnostics() });
+        self.plan.jobs.iter().try_for_each(|job| {
+            if job.generates_code() { self.compile(job) } else { self.run_job(job, Stdio::inherit()) }
+        })
     }
-    let status = Command::new(&job.program).args(&job.arguments).status();
-    let status = status.map_err(|error| cannot_run(&job.program, &error))?;
+
+    fn compile(&self, job: &Job) -> Result<(), Failure> {
+        let request = Request::of(self.plan, job)?;
+        let flags = [OWN_PREFIX].into_iter().chain(request.flags());
+        let generation =
+            spelling::parse::<OwnFlags>(flags.chain(self.own_flags.iter().map(String::as_str)))?.generation;
+        let options = request.apply(generation.options().file_type(job.file_type()));
+        files::protect_input(job.input(), job.output())?;
+        let input = self.run_front_end(job)?;
+        let output = subzero_codegen::translate(&input, &options)
+            .map_err(|error| Failure::new(format!("{}: {error}", job.input().display())))?;
+        warnings::report(self.language.program(), job, output.warnings())?;
+        if let Some(path) = request.stack_usage_file {
+            let lines: String = output.stack_usage().iter().map(usage_line).collect();
+            files::write_with(path, |mut file| file.write_all(lines.as_bytes()))?;
+        }
+        files::write(job.output(), &output)
+    }
+
+    /// The IR of `job`.
+    ///
+    /// To list the symbols in bitcode, LLVM assembles a module's own assembly, but without the job's folders, features
+    /// and flags. Where that makes it complain, only text will do, which is slower to write and to read.
+    fn run_front_end(&self, job: &Job) -> Result<Vec<u8>, Failure> {
+        let [module, log] = ["module", "messages"].map(|name| self.folder.join(name));
+        // A stream cannot be read twice.
+        if job.input().is_file() && !files::is_standard_stream(job.input()) {
+            let sink = File::create(&log).map_err(|error| files::cannot_write(&log, &error))?;
+            let result = self.run_job(&job.stopping_at_ir("-emit-llvm-bc", &module), sink.into());
+            let messages = files::read(&log)?;
+            if !String::from_utf8_lossy(&messages).contains("<inline asm>:") {
+                report::say(messages);
+                return result.and_then(|()| files::read(&module));
+            }
+        }
+        self.run_job(&job.stopping_at_ir("-emit-llvm", &module), Stdio::inherit())?;
+        files::read(&module)
+    }
+
+    fn run_job(&self, job: &Job, messages: Stdio) -> Result<(), Failure> {
+        if self.verbose {
+            report::say(format!("{job}\n"));
+        }
+        let status = temporary::run(Command::new(&job.program).args(&job.arguments).stderr(messages));
+        check(&job.program, status.map_err(|error| cannot_run(&job.program, &error))?)
+    }
+}
+
+/// A line of the file of `-fstack-usage`.
+fn usage_line(usage: &StackUsage) -> String {
+    let StackUsage { function, file, line, bytes, is_dynamic, .. } = usage;
+    let line = line.map_or(String::new(), |line| format!(":{line}"));
+    format!("{file}{line}:{function}\t{bytes}\t{}\n", if *is_dynamic { "dynamic" } else { "static" })
+}
+
+fn check(program: &OsStr, status: ExitStatus) -> Result<(), Failure> {
     match status.code() {
         Some(0) => Ok(()),
         Some(code) => Err(Failure::Reported(code as u8)),
-        None => Err(Failure::new(format!("{} ended with {status}", job.program.display()))),
+        None => Err(Failure::new(format!("{} ended with {status}", program.display()))),
     }
 }
 

@@ -9,9 +9,9 @@ use std::process::Command;
 use subzero_codegen::{Options, RelocationModel};
 
 use crate::arguments::{Link, Run};
-use crate::files;
 use crate::report::Failure;
-use crate::toolchain::{self, cannot, cross_compiler, temporary_folder};
+use crate::toolchain::{self, cannot, cross_compiler};
+use crate::{files, temporary};
 
 const RUNTIME: [(&str, &str); 5] = [
     ("runtime.h", include_str!("runtime/runtime.h")),
@@ -34,9 +34,7 @@ pub fn link(arguments: &Link) -> Result<(), Failure> {
     if files::is_standard_stream(&destination) {
         return Err(Failure::new("an executable cannot go to standard output; use -o FILE"));
     }
-    if files::are_same(input, &destination) {
-        return Err(Failure::new(format!("{} is the input; name another output", destination.display())));
-    }
+    files::protect_input(input, &destination)?;
     Program::translate(input, &files::read(input)?, generation.options())?.link(&destination)
 }
 
@@ -49,7 +47,7 @@ pub fn run(arguments: &Run, input: &[u8]) -> Result<(), Failure> {
     if program.cross_compiler.is_some() {
         return Err(Failure::new("only the host's code can run here; for another target use `subzero link`"));
     }
-    let folder = temporary_folder()?;
+    let folder = temporary::folder()?;
     let path = folder.path().join("program");
     program.link(&path)?;
     // An open file outlives its name, so nothing is left behind however the program ends.
@@ -82,7 +80,7 @@ impl Program {
 
     /// Writes an executable. It is static and at a fixed address, which puts all of it below 4 GiB.
     pub fn link(&self, destination: &Path) -> Result<(), Failure> {
-        let folder = temporary_folder()?;
+        let folder = temporary::folder()?;
         let sources = RUNTIME.iter().map(|&(name, text)| (name, text.as_bytes()));
         for (name, bytes) in sources.chain([(OBJECT, &self.object[..])]) {
             fs::write(folder.path().join(name), bytes).map_err(cannot("write a temporary file"))?;
@@ -91,6 +89,6 @@ impl Program {
         let mut command = Command::new(gcc);
         command.args(["-O1", "-fno-pie", "-no-pie", "-static", "-pthread", "-o"]).arg(destination);
         command.args([MAIN, OBJECT].map(|name| folder.path().join(name))).args(["-lm", "-latomic"]);
-        toolchain::run(&mut command, "links a pexe with its runtime")
+        toolchain::run(command.env("TMPDIR", folder.path()), "links a pexe with its runtime")
     }
 }

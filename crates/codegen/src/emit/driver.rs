@@ -140,6 +140,9 @@ impl Emitter {
             self.describe_exceptions(function, mir);
         }
         code.reset(wants_text);
+        code.declaration = function.declaration;
+        code.frame_bytes = frame.size(target.stack_align());
+        code.has_dynamic_frame = frame.is_dynamic;
         if self.assembler.awaits_splices() && !self.draft.needs_assembler {
             code.unfinished = Some(Box::new(Unfinished::new::<T>(&self.assembler, &self.draft)));
         } else {

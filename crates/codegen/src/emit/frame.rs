@@ -156,6 +156,11 @@ impl Frame {
         end
     }
 
+    /// The most bytes below the CFA that the function uses, in the red zone too, before any dynamic `alloca`.
+    pub(super) fn size(&self, stack_align: u32) -> u32 {
+        self.saved_bytes + self.adjustment.max(self.locals) + self.realignment.saturating_sub(stack_align)
+    }
+
     /// The base register and offset of a slot or area.
     #[inline]
     pub fn slot(&self, slot: u32) -> (Reg, i32) {

@@ -5,20 +5,25 @@ use std::collections::BTreeMap;
 use object::{Object, ObjectSection};
 
 use crate::error::{Result, error};
+use crate::options::Options;
 use crate::output::Assembler;
+use crate::remarks::Warning;
 
 /// The bytes of each text.
 pub fn assemble<'a>(
     assembler: &Assembler,
+    options: &Options,
     texts: impl Iterator<Item = &'a [u8]>,
+    warnings: &mut Vec<Warning>,
 ) -> Result<BTreeMap<Vec<u8>, Vec<u8>>> {
     let mut encodings: BTreeMap<Vec<u8>, Vec<u8>> = texts.map(|text| (text.to_vec(), Vec::new())).collect();
     let mut source = Vec::new();
     for text in encodings.keys() {
         source.extend([b".long 2f - 1f\n1:\n", &text[..], b"\n2:\n"].concat());
     }
-    let object =
-        crate::output::assembler::run(assembler, |mut file| std::io::Write::write_all(&mut file, &source))?;
+    let object = crate::output::assembler::run(assembler, options, warnings, |mut file| {
+        std::io::Write::write_all(&mut file, &source)
+    })?;
     let split = || {
         let file = object::File::parse(&object[..]).ok()?;
         let section =

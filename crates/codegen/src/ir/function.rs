@@ -175,6 +175,8 @@ pub struct Function {
     pub asms: Vec<InlineAsm>,
     /// Where its source starts, if it has debug information.
     pub location: Option<Location>,
+    /// Where it is declared, even if the module [omits lines](super::Module::omits_lines).
+    pub declaration: Option<Location>,
     pub locations: Vec<Location>,
     /// Runtime library functions that passes call, which [`SymbolId::helper`] numbers.
     pub helpers: Vec<&'static str>,
@@ -207,6 +209,7 @@ impl Function {
         self.passings.clear();
         self.asms.clear();
         self.location = None;
+        self.declaration = None;
         self.locations.clear();
         self.helpers.clear();
         self.has_guard = false;

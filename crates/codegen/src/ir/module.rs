@@ -306,9 +306,25 @@ pub struct Module {
     pub assembly: Vec<u8>,
     /// The files of the debug information. The first is the compilation unit's own.
     pub files: Vec<SourceFile>,
+    /// The debug information is only for reports, as its units are `NoDebug`.
+    pub omits_lines: bool,
 }
 
 impl Module {
+    /// Fills in what the functions do not say about their processor.
+    pub fn default_to(&mut self, default: &Cpu) {
+        if self.cpus.is_empty() {
+            self.cpus.push(Cpu::default());
+        }
+        for cpu in &mut self.cpus {
+            for (own, default) in [(&mut cpu.name, &default.name), (&mut cpu.features, &default.features)] {
+                if own.is_empty() {
+                    own.clone_from(default);
+                }
+            }
+        }
+    }
+
     #[inline]
     pub fn symbol(&self, id: SymbolId) -> &Symbol {
         &self.symbols[id.index()]

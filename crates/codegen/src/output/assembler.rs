@@ -1,44 +1,66 @@
 //! The system's assembler, which makes the object of a module that holds assembly text of its own.
 
-use std::fs;
-use std::io::{self, ErrorKind, Seek};
+use std::io::{self, ErrorKind, Read, Seek};
+use std::os::fd::AsRawFd;
 use std::process::Command;
+use std::{env, fs};
 
 use super::{Assembler, File, Output};
 use crate::error::{Result, bail, error};
+use crate::options::Options;
+use crate::remarks::{Warning, WarningKind};
 
-/// How many lines of the assembler's complaints an error repeats.
+/// How many lines of the assembler's complaints an error or a warning repeats.
 const MAX_COMPLAINTS: usize = 10;
 
 /// Turns `text` into an object.
-pub fn assemble(assembler: &Assembler, text: &Output) -> Result<Output> {
-    Ok(Output::new(File::Bytes(run(assembler, |file| text.write_to(file))?)))
+pub fn assemble(assembler: &Assembler, options: &Options, mut text: Output) -> Result<Output> {
+    let mut remarks = std::mem::take(&mut text.remarks);
+    let object = run(assembler, options, &mut remarks.warnings, |file| text.write_to(file))?;
+    Ok(Output { remarks, ..Output::new(File::Bytes(object)) })
 }
 
 /// The object that the assembler makes of what `write` puts in a file.
-pub fn run(assembler: &Assembler, write: impl FnOnce(&fs::File) -> io::Result<()>) -> Result<Vec<u8>> {
-    let program = assembler.program;
-    let failed = |cause: io::Error| error!(System, "cannot run `{program}`: {cause}");
-    let mut source = tempfile::tempfile().map_err(failed)?;
-    write(&source).and_then(|()| source.rewind()).map_err(failed)?;
-    let directory = tempfile::tempdir().map_err(failed)?;
-    let object = directory.path().join("module.o");
+pub fn run(
+    assembler: &Assembler,
+    options: &Options,
+    warnings: &mut Vec<Warning>,
+    write: impl FnOnce(&fs::File) -> io::Result<()>,
+) -> Result<Vec<u8>> {
+    let unusable = |cause: io::Error| {
+        error!(System, "cannot use a temporary file in {} (TMPDIR): {cause}", env::temp_dir().display())
+    };
+    // Neither file has a name, so nothing is left of them however the process ends.
+    let mut source = tempfile::tempfile().map_err(unusable)?;
+    write(&source).and_then(|()| source.rewind()).map_err(unusable)?;
+    let mut object = tempfile::tempfile().map_err(unusable)?;
+    let inherited = rustix::io::dup(&object).map_err(|cause| unusable(cause.into()))?;
 
-    let result =
-        match Command::new(program).args(assembler.flags).arg("-o").arg(&object).stdin(source).output() {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => {
-                let package = program.trim_end_matches("-as").replace('_', "-");
-                bail!(
-                    System,
-                    "inline assembly needs the assembler `{program}`; install the package binutils-{package}"
-                );
-            }
-            result => result.map_err(failed)?,
-        };
-    if !result.status.success() {
-        let complaints = String::from_utf8_lossy(&result.stderr);
-        let complaints: Vec<_> = complaints.lines().take(MAX_COMPLAINTS).collect();
-        bail!(Invalid, "`{program}` refused the inline assembly:\n{}", complaints.join("\n"));
+    let program = assembler.program;
+    let mut command = Command::new(program);
+    command.args(assembler.flags).args(assembler.without_relaxation.filter(|_| options.forbids_relaxation));
+    command.args(&options.assembler_flags).arg("-o").arg(format!("/proc/self/fd/{}", inherited.as_raw_fd()));
+    let result = match command.stdin(source).output() {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => {
+            let package = program.trim_end_matches("-as").replace('_', "-");
+            let needer = if options.always_assemble { "a flag" } else { "inline assembly" };
+            bail!(System, "{needer} needs the assembler `{program}`; install the package binutils-{package}");
+        }
+        result => result.map_err(|cause| error!(System, "cannot run `{program}`: {cause}"))?,
+    };
+    let complaints = String::from_utf8_lossy(&result.stderr);
+    let complaints = complaints.lines().take(MAX_COMPLAINTS).collect::<Vec<_>>().join("\n");
+    if result.status.code().is_none() {
+        bail!(System, "`{program}` ended with {}", result.status);
     }
-    fs::read(object).map_err(failed)
+    if !result.status.success() {
+        bail!(Invalid, "`{program}` refused the inline assembly:\n{complaints}");
+    }
+    if !complaints.is_empty() {
+        let message = format!("`{program}` says:\n{complaints}");
+        warnings.push(Warning { kind: WarningKind::Assembler, function: None, message });
+    }
+    let mut bytes = Vec::new();
+    object.read_to_end(&mut bytes).map_err(unusable)?;
+    Ok(bytes)
 }

@@ -49,6 +49,8 @@ pub struct Catalog<'a> {
     pub module: &'a Module,
     pub format: &'static Format,
     pub sections: Sections<'a>,
+    /// Constructors and destructors are listed in `.ctors` and `.dtors`.
+    pub uses_ctors: bool,
     pub entries: Vec<Entry<'a>>,
     /// Starts every private name made here, and no name of the module.
     pub prefix: Cow<'static, str>,
@@ -85,6 +87,7 @@ impl<'a> Catalog<'a> {
             module,
             format,
             sections: Sections::new(module, options)?,
+            uses_ctors: options.uses_ctors,
             entries,
             prefix: unused_prefix(module),
             literals: Vec::new(),

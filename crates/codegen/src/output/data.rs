@@ -32,8 +32,8 @@ pub fn write_contents<'a>(out: &mut impl Stream<'a>) -> Result<()> {
             out.define_alias(Name::new(index), base.into(), offset);
         }
     }
-    write_structors(out, &module.constructors, Class::CONSTRUCTORS);
-    write_structors(out, &module.destructors, Class::DESTRUCTORS);
+    write_structors(out, &module.constructors, [Class::CONSTRUCTORS, Class::OLD_CONSTRUCTORS]);
+    write_structors(out, &module.destructors, [Class::DESTRUCTORS, Class::OLD_DESTRUCTORS]);
     write_literals(out);
     write_pointers(out);
     Ok(())
@@ -109,10 +109,14 @@ fn write_address<'a>(out: &mut impl Stream<'a>, section: SectionId, label: Optio
     out.field(size, Expression::Address { symbol: target.into(), addend: 0 });
 }
 
-fn write_structors<'a>(out: &mut impl Stream<'a>, structors: &[Structor], class: Class) {
+fn write_structors<'a>(out: &mut impl Stream<'a>, structors: &[Structor], [new, old]: [Class; 2]) {
     const DEFAULT_PRIORITY: u32 = 65535;
     let module = out.catalog().module;
-    for structor in structors {
+    // The old sections run in the opposite direction, so their order and their priorities are reversed.
+    let is_old = out.catalog().uses_ctors;
+    let class = if is_old { old } else { new };
+    for index in 0..structors.len() {
+        let structor = structors[if is_old { structors.len() - 1 - index } else { index }];
         let key = structor.key.map(|key| module.symbol(base_of(module, key).0));
         if key.is_some_and(|key| key.definition == Definition::External) {
             // The object that defines the key initializes it.
@@ -120,7 +124,9 @@ fn write_structors<'a>(out: &mut impl Stream<'a>, structors: &[Structor], class:
         }
         let mut name = class.name.to_owned();
         if structor.priority != DEFAULT_PRIORITY {
-            name = format!("{name}.{:05}", structor.priority);
+            let rank =
+                if is_old { DEFAULT_PRIORITY.saturating_sub(structor.priority) } else { structor.priority };
+            name = format!("{name}.{rank:05}");
         }
         let section =
             out.catalog().sections.named(name.into_bytes().into(), class, key.and_then(|key| key.comdat));

@@ -34,6 +34,16 @@ impl Format {
     pub fn address_bytes(&self) -> u8 {
         if self.is_64 { 8 } else { 4 }
     }
+
+    /// The bytes that a call instruction pushes.
+    pub fn return_address_bytes(&self) -> u32 {
+        match self.unwinding {
+            Unwinding::Dwarf(CommonFrame { initial: &[Unwind::Frame { offset, .. }, ..], .. }) => {
+                offset as u32
+            }
+            _ => 0,
+        }
+    }
 }
 
 /// Relocation types by the size of their field.
@@ -182,4 +192,6 @@ pub struct Assembler {
     /// Debian's name for it, such as `x86_64-linux-gnu-as`.
     pub program: &'static str,
     pub flags: &'static [&'static str],
+    /// What keeps it from choosing relocations that the linker may relax, where the text does not name them.
+    pub without_relaxation: Option<&'static str>,
 }

@@ -28,6 +28,7 @@ use crate::code::Code;
 use crate::error::Result;
 use crate::ir::{FunctionFlags, FunctionHeader, Module};
 use crate::options::{FileType, Options};
+use crate::remarks::{Remarks, StackUsage, Warning};
 
 /// Collects a module's translated functions.
 pub(crate) trait Writer: Send {
@@ -63,6 +64,7 @@ fn needs_unwinding(header: &FunctionHeader, code: &Code) -> bool {
 pub struct Output {
     file: File,
     pub(crate) timings: Vec<(&'static str, Duration)>,
+    pub(crate) remarks: Remarks,
 }
 
 enum File {
@@ -73,7 +75,7 @@ enum File {
 
 impl Output {
     fn new(file: File) -> Self {
-        Self { file, timings: Vec::new() }
+        Self { file, timings: Vec::new(), remarks: Remarks::default() }
     }
 
     pub(crate) fn of_text(text: String) -> Self {
@@ -94,6 +96,16 @@ impl Output {
             File::Bytes(bytes) => bytes,
             File::Object(object) => object.to_vec(),
         }
+    }
+
+    /// The warnings about functions, in the order of the input, and then those of the assembler.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.remarks.warnings
+    }
+
+    /// The frame of each function, in the order of the input, if [`Options::stack_usage`] asked for it.
+    pub fn stack_usage(&self) -> &[StackUsage] {
+        &self.remarks.stack_usage
     }
 
     /// The time of each stage, summed over all threads, if [`Options::timing`] asked for it.

@@ -40,6 +40,8 @@ impl Class {
     pub const THREAD_ZEROS: Self = Self::new(".tbss", elf::SHT_NOBITS, PER_THREAD);
     pub const CONSTRUCTORS: Self = Self::new(".init_array", elf::SHT_INIT_ARRAY, WRITE);
     pub const DESTRUCTORS: Self = Self::new(".fini_array", elf::SHT_FINI_ARRAY, WRITE);
+    pub const OLD_CONSTRUCTORS: Self = Self::new(".ctors", elf::SHT_PROGBITS, WRITE);
+    pub const OLD_DESTRUCTORS: Self = Self::new(".dtors", elf::SHT_PROGBITS, WRITE);
     pub const EXCEPTIONS: Self = Self::new(".gcc_except_table", elf::SHT_PROGBITS, READ);
     pub const FRAMES: Self = Self::new(".eh_frame", elf::SHT_PROGBITS, READ);
     pub const LIBRARIES: Self = Self::new(".deplibs", SectionType(0x6fff_4c04), 0);
@@ -282,12 +284,13 @@ impl<'a> Sections<'a> {
         if let Some(shared) = merging(symbol, variable) {
             return Ok(self.share(shared));
         }
+        let is_implicit = is_zero && !options.stores_zeros;
         let class = match (symbol.tls.is_some(), variable.constant) {
-            (true, _) if is_zero => Class::THREAD_ZEROS,
+            (true, _) if is_implicit => Class::THREAD_ZEROS,
             (true, _) => Class::THREAD_DATA,
             (false, true) if self.needs_loader(variable) => Class::RELOCATED,
             (false, true) => Class::READ_ONLY,
-            (false, false) if is_zero => Class::ZEROS,
+            (false, false) if is_implicit => Class::ZEROS,
             (false, false) => Class::DATA,
         };
         let home = self.place(variable.symbol, class, options.data_sections);

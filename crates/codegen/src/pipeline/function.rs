@@ -23,6 +23,7 @@ pub struct Translator {
     lowering: Lowering,
     legalizer: Legalizer,
     backend: Box<dyn Backend>,
+    return_address_bytes: u32,
     /// The options of the functions that are forced to `-O2`.
     forced: Option<Options>,
 }
@@ -40,6 +41,7 @@ impl Translator {
             lowering: Lowering::default(),
             legalizer: Legalizer::default(),
             backend,
+            return_address_bytes: target.format.return_address_bytes(),
             forced: (!options.force_o2.is_empty()).then(|| options.clone().recipe(Recipe::O2)),
         })
     }
@@ -80,6 +82,7 @@ impl Translator {
         options.observe("legalize", module, function);
         self.backend.generate(module, options, function, cfg, code, timer)?;
         code.excess_growth = self.legalizer.excess_growth;
+        code.frame_bytes -= self.return_address_bytes;
         Ok(())
     }
 }

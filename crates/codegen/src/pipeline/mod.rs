@@ -18,6 +18,7 @@ use crate::ir::{Function, Module, ModuleFlags};
 use crate::options::{FileType, Options, Progress};
 use crate::output::{self, Output, Writer, assembler};
 use crate::read::{self, Bodies, BodyReader};
+use crate::remarks::Remarks;
 use crate::target::TargetInfo;
 use crate::{inline_asm, legalize, revise, targets};
 
@@ -68,6 +69,9 @@ pub fn with_job<R>(input: &[u8], options: &Options, work: impl FnOnce(&Job) -> R
     // Only Linux's C libraries keep the stack guard among a thread's data.
     let is_bare = triple.is_some_and(|triple| target.serves(&triple) && !triple.contains("-linux"));
     module.flags |= ModuleFlags::GLOBAL_GUARD.when(is_bare);
+    if let Some(cpu) = &options.default_cpu {
+        module.default_to(cpu);
+    }
     let revised = revise::run(&mut module, &*bodies, options)?;
     work(&Job { module: &module, bodies: revised.as_deref().unwrap_or(&*bodies), target, options })
 }
@@ -113,22 +117,37 @@ impl Job<'_> {
         Translator::new(self.module, self.target, self.options)?;
         let mut writer = output::writer(self.module, self.target.format, self.options)?;
         timer.lap("plan output");
-        if !self.feed(&mut *writer, timer)? {
+        let mut remarks = Remarks::default();
+        if !self.feed_with_remarks(&mut *writer, &mut remarks, timer)? {
             return Ok(None);
         }
-        let output = writer.finish()?;
+        let mut output = writer.finish()?;
+        output.remarks = remarks;
         timer.lap("write data");
         Ok(Some(output))
     }
 
     /// Gives `writer` every function. Returns false if only the system's assembler can make the object.
     pub fn feed(&self, writer: &mut dyn Writer, timer: &mut Timer) -> Result<bool> {
-        if self.options.file_type == FileType::Object && !self.module.assembly.trim_ascii().is_empty() {
+        self.feed_with_remarks(writer, &mut Remarks::default(), timer)
+    }
+
+    fn feed_with_remarks(
+        &self,
+        writer: &mut dyn Writer,
+        remarks: &mut Remarks,
+        timer: &mut Timer,
+    ) -> Result<bool> {
+        let needs_assembler = self.options.always_assemble || !self.module.assembly.trim_ascii().is_empty();
+        if self.options.file_type == FileType::Object && needs_assembler {
             return Ok(false);
         }
         let (batches, total_bytes) = self.batches();
         let (mut outcome, mut unfinished, mut excess_growth) = (Ok(()), Vec::new(), 0);
         let commit = |number: usize, batch: &mut Batch| {
+            for (index, code) in batches[number].clone().zip(&mut batch.codes[..batch.done]) {
+                remarks.add(self.module, self.options, index, code);
+            }
             outcome =
                 self.commit(&mut *writer, batches[number].start, batch, &mut unfinished, &mut excess_growth);
             timer.absorb(&mut batch.timer);
@@ -152,16 +171,26 @@ impl Job<'_> {
 
         timer.start(self.options.timing);
         if !unfinished.is_empty() {
-            self.splice(&mut *writer, unfinished)?;
+            self.splice(&mut *writer, unfinished, remarks)?;
             timer.lap("run assembler");
         }
         Ok(true)
     }
 
     /// Writes the functions that were waiting for the bytes of their inline assembly.
-    fn splice(&self, writer: &mut dyn Writer, functions: Vec<(usize, Box<Unfinished>)>) -> Result<()> {
+    fn splice(
+        &self,
+        writer: &mut dyn Writer,
+        functions: Vec<(usize, Box<Unfinished>)>,
+        remarks: &mut Remarks,
+    ) -> Result<()> {
         let texts = functions.iter().flat_map(|(_, function)| function.texts());
-        let encodings = inline_asm::splice::assemble(&self.target.format.assembler, texts)?;
+        let encodings = inline_asm::splice::assemble(
+            &self.target.format.assembler,
+            self.options,
+            texts,
+            &mut remarks.warnings,
+        )?;
         let mut code = Code::default();
         functions.into_iter().try_for_each(|(index, function)| {
             function.finish(&encodings, &mut code);
@@ -174,7 +203,7 @@ impl Job<'_> {
         let options = self.options.clone().file_type(FileType::Assembly);
         timer.start(options.timing);
         let text = Job { options: &options, ..*self }.write(timer)?.expect("text needs no assembler");
-        let object = assembler::assemble(&self.target.format.assembler, &text)?;
+        let object = assembler::assemble(&self.target.format.assembler, self.options, text)?;
         timer.lap("run assembler");
         Ok(object)
     }

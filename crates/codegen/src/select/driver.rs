@@ -249,7 +249,12 @@ impl<T: Target> Select<'_, T> {
             Op::Branch if self.mir.blocks[self.block].successors.len() == 1 => {
                 self.append(InstKind::Jump, 0, Traits::NONE, &[]);
             }
-            Op::Unreachable => self.append(InstKind::Marker, 0, Traits::NONE, &[]),
+            Op::Unreachable => {
+                if self.options.trap_unreachable {
+                    T::select(self, self.source, &Inst { op: Op::Trap, ..*inst });
+                }
+                self.append(InstKind::Marker, 0, Traits::NONE, &[]);
+            }
             Op::Return if self.select_tail_call(inst) => self.cursor -= 1,
             _ => T::select(self, self.source, inst),
         }

@@ -216,6 +216,9 @@ impl<'a> Builder<'a> {
     /// Gives the instructions from `position` on a place in the source.
     #[inline]
     pub fn set_location(&mut self, position: usize, location: Location) {
+        if self.module.omits_lines {
+            return;
+        }
         let Function { locations, schedule, insts, .. } = &mut self.function;
         if locations.last() != Some(&location) {
             locations.push(location);
@@ -234,8 +237,9 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    pub fn set_start_location(&mut self, location: Option<Location>) {
-        self.function.location = location;
+    pub fn set_start_location(&mut self, start: Option<Location>, declared_line: u32) {
+        self.function.location = start.filter(|_| !self.module.omits_lines);
+        self.function.declaration = start.map(|start| Location { line: declared_line, ..start });
     }
 
     #[inline(always)]

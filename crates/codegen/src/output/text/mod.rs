@@ -49,7 +49,7 @@ impl<'a> TextWriter<'a> {
             names::push_string(&mut out, &module.source_name);
             out.push(b'\n');
         }
-        for (index, file) in module.files.iter().enumerate() {
+        for (index, file) in module.files.iter().enumerate().filter(|_| !module.omits_lines) {
             put!(out, "\t.file {} ", index + 1);
             names::push_string(&mut out, &debug_info::path(module, file));
             out.push(b'\n');

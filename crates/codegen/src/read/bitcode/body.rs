@@ -314,7 +314,8 @@ impl Body<'_> {
                 match (instruction, kind) {
                     ([], node::DEBUG_KIND) if !self.bitcode.files.is_empty() => {
                         let start = self.scope_start(id)?;
-                        self.builder.set_start_location(start);
+                        let declared_line = self.node.operands().get(5).map_or(0, |&line| line as u32);
+                        self.builder.set_start_location(start, declared_line);
                     }
                     (&[instruction], node::PROFILE_KIND) if has_weights => {
                         self.branch_weights(instruction as u32, id)?

@@ -324,18 +324,20 @@ impl<'a> Reader<'a> {
         const NO_DEBUG_INFORMATION: u64 = 0;
         let mut local = Metadata::default();
         local.reset(&self.metadata);
-        let mut own_files = Vec::new();
+        let (mut own_files, mut has_lines) = (Vec::new(), false);
         for &unit in &self.named.units {
             let found = View { module: &self.metadata, function: &local }.node(unit, record)?;
             if let (Some(_), metadata::COMPILE_UNIT, &[_, _, file, _, _, _, _, _, kind, ..]) =
                 (found, record.code(), record.operands())
             {
-                own_files.extend(file.checked_sub(1).filter(|_| kind != NO_DEBUG_INFORMATION));
+                own_files.extend(file.checked_sub(1));
+                has_lines |= kind != NO_DEBUG_INFORMATION;
             }
         }
         if own_files.is_empty() {
             return Ok(());
         }
+        self.builder.module.omits_lines = !has_lines;
         own_files.extend(self.metadata.files()?);
         self.add_files(&own_files, &local, record)?;
         for index in 0..self.bodies.len() {

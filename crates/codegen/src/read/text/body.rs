@@ -154,8 +154,9 @@ impl<'t> Body<'t> {
             self.define(name.as_ref(), self.builder.function().params[index].0)?;
         }
         if let Some(position) = source.subprogram {
+            let position = metadata.target(Lexer::new(text, position))?;
             self.builder
-                .set_start_location(metadata.scope_start(metadata.target(Lexer::new(text, position))?)?);
+                .set_start_location(metadata.scope_start(position)?, metadata.declared_line(position)?);
         }
         if let Some(position) = source.signature {
             self.builder.set_signature(&metadata.integers(position)?)?;

@@ -68,16 +68,17 @@ impl<'t> Metadata<'t> {
                 }
             }
         }
-        let mut own_files = Vec::new();
+        let (mut own_files, mut has_lines) = (Vec::new(), false);
         for unit in metadata.named("!llvm.dbg.cu")? {
             if let [Some(file), Some(kind)] =
                 metadata.fields(metadata.target(unit)?, ["file", "emissionKind"])?
-                && !matches!(kind.word(), b"NoDebug" | b"0")
             {
+                has_lines |= !matches!(kind.word(), b"NoDebug" | b"0");
                 own_files.push(metadata.target(file)?);
             }
         }
         if !own_files.is_empty() {
+            builder.module.omits_lines = !has_lines;
             for &file in own_files.iter().chain(files) {
                 let [directory, name] = metadata.fields(file, ["directory", "filename"])?;
                 let [directory, name] =
@@ -164,6 +165,11 @@ impl<'t> Metadata<'t> {
             None => *scope_files.entry(scope).or_insert(self.scope_start(scope)?.map(|start| start.file)),
         };
         Ok(file.map(|file| Location { file, line: number(line), column: number(column) }))
+    }
+
+    /// The line on which the function at `position` is declared.
+    pub fn declared_line(&self, position: usize) -> Result<u32> {
+        Ok(number(self.fields(position, ["line"])?[0]))
     }
 
     /// The file of a scope and, for a function, the line where its body starts.

@@ -49,5 +49,5 @@ pub static FORMAT: Format = Format {
         function_start: &[],
         function_end: &[],
     },
-    assembler: Assembler { program: "aarch64-linux-gnu-as", flags: &[] },
+    assembler: Assembler { program: "aarch64-linux-gnu-as", flags: &[], without_relaxation: None },
 };

@@ -36,7 +36,7 @@ pub static FORMAT: Format = Format {
         function_start: &[],
         function_end: &[],
     },
-    assembler: Assembler { program: "arm-linux-gnueabihf-as", flags: &[] },
+    assembler: Assembler { program: "arm-linux-gnueabihf-as", flags: &[], without_relaxation: None },
 };
 
 /// The tags of the "aeabi" attributes.

@@ -44,6 +44,7 @@ pub static FORMAT: Format = Format {
     assembler: Assembler {
         program: "mipsel-linux-gnu-as",
         flags: &["-EL", "-mabi=32", "-march=mips32r2", "-mno-fix-loongson3-llsc"],
+        without_relaxation: None,
     },
 };
 

@@ -55,7 +55,11 @@ pub static FORMAT_64: Format = Format {
     protection: PROTECTION,
     attributes: Attributes::none,
     dialect: DIALECT,
-    assembler: Assembler { program: "x86_64-linux-gnu-as", flags: &["--64"] },
+    assembler: Assembler {
+        program: "x86_64-linux-gnu-as",
+        flags: &["--64"],
+        without_relaxation: Some("-mrelax-relocations=no"),
+    },
 };
 
 pub static FORMAT_32: Format = Format {
@@ -89,5 +93,9 @@ pub static FORMAT_32: Format = Format {
     protection: PROTECTION,
     attributes: Attributes::none,
     dialect: DIALECT,
-    assembler: Assembler { program: "i686-linux-gnu-as", flags: &["--32"] },
+    assembler: Assembler {
+        program: "i686-linux-gnu-as",
+        flags: &["--32"],
+        without_relaxation: Some("-mrelax-relocations=no"),
+    },
 };

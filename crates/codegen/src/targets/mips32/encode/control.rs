@@ -51,7 +51,8 @@ impl Emit<'_, Mips> {
             self.linked(Opcode::Lw, [T9, GP], elf::R_MIPS_CALL16, referent);
         }
         let is_near = self.is_local(symbol) && self.module.symbol(symbol).is_function;
-        (is_near.then_some(Link { kind: elf::R_MIPS_JALR, referent, addend: 0 }), true)
+        let relaxes = is_near && !self.options.forbids_relaxation;
+        (relaxes.then_some(Link { kind: elf::R_MIPS_JALR, referent, addend: 0 }), true)
     }
 
     pub(super) fn call(&mut self, callee: Callee) {

@@ -297,6 +297,7 @@ impl Emit<'_, X86> {
         let (wide, narrow) = match link {
             Link::Absolute => (elf::R_X86_64_32S, elf::R_386_32),
             Link::Relative => (elf::R_X86_64_PC32, elf::R_386_GOTOFF),
+            Link::GotEntry if self.options.forbids_relaxation => (elf::R_X86_64_GOTPCREL, elf::R_386_GOT32),
             Link::GotEntry if operation.size == Size::Quad => {
                 (elf::R_X86_64_REX_GOTPCRELX, elf::R_386_GOT32X)
             }

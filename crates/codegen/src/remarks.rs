@@ -1,0 +1,81 @@
+//! What a translation that succeeds has to say beside its file.
+
+use std::fmt;
+
+use crate::code::Code;
+use crate::ir::Module;
+use crate::options::Options;
+
+/// What a [`Warning`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WarningKind {
+    /// The code calls a function that has the attribute `dontcall-warn`.
+    Call,
+    /// A frame is larger than the function's attribute `warn-stack-size` allows.
+    FrameSize,
+    /// The GNU assembler has warned.
+    Assembler,
+}
+
+/// Something doubtful in a module that was translated all the same.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Warning {
+    /// What it is about.
+    pub kind: WarningKind,
+    /// The name of the function at fault, if one is.
+    pub function: Option<String>,
+    /// What is doubtful.
+    pub message: String,
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(function) = &self.function {
+            write!(f, "in function `{function}`: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+/// How much stack one function takes for itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StackUsage {
+    /// The function's name.
+    pub function: String,
+    /// The file that defines it, or without debug information the module's source.
+    pub file: String,
+    /// The line on which it is declared, if there is debug information.
+    pub line: Option<u32>,
+    /// The size of its frame, without a return address that the call has pushed.
+    pub bytes: u32,
+    /// Whether a dynamic `alloca` takes more.
+    pub is_dynamic: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Remarks {
+    pub warnings: Vec<Warning>,
+    pub stack_usage: Vec<StackUsage>,
+}
+
+impl Remarks {
+    /// Adds those about function `index`. Functions come in the order of the input, whichever thread made them.
+    #[inline]
+    pub fn add(&mut self, module: &Module, options: &Options, index: usize, code: &mut Code) {
+        self.warnings.append(&mut code.warnings);
+        if options.stack_usage {
+            let file =
+                code.declaration.map_or(&module.source_name, |place| &module.files[place.file as usize].name);
+            self.stack_usage.push(StackUsage {
+                function: String::from_utf8_lossy(module.name(module.functions[index].symbol)).into(),
+                file: String::from_utf8_lossy(file).into(),
+                line: code.declaration.map(|place| place.line),
+                bytes: code.frame_bytes,
+                is_dynamic: code.has_dynamic_frame,
+            });
+        }
+    }
+}

@@ -113,7 +113,7 @@ fn add_function(
     let special = signature.parameters.iter().rposition(|&ty| is_extended(ty)).map_or(0, |last| last + 1);
     let passings: Vec<_> = signature.parameters[..special].iter().map(|&ty| passing(ty)).collect();
     let mut attributes = FunctionAttributes::default();
-    attributes.flags = FunctionFlags::UNWIND_TABLE;
+    attributes.flags = FunctionFlags::UNWIND_TABLE | FunctionFlags::PROBE_STACK;
     let declaration = FunctionDeclaration {
         result: signature.result.on(pointer),
         parameters,

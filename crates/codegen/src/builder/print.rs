@@ -103,7 +103,11 @@ impl Text<'_> {
         let (result, name) = (signature.result, quoted(item.name.as_bytes()));
         let head = format!("{} {result:?} @{name}({parameters})", extension(result));
         let Some(body) = body else { return writeln!(f, "declare{head}") };
-        writeln!(f, "define{}{head} uwtable {{", when(item.is_internal, " internal"))?;
+        writeln!(
+            f,
+            r#"define{}{head} uwtable "probe-stack"="inline-asm" {{"#,
+            when(item.is_internal, " internal")
+        )?;
         for (index, block) in body.blocks.iter().enumerate() {
             writeln!(f, "b{index}:{}", when(block.first == NONE, "\n  unreachable"))?;
             for record in body.records_of(block) {

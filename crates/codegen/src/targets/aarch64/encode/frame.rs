@@ -155,6 +155,8 @@ impl Emit<'_, AArch64> {
         if !self.probes() {
             return self.add_offset(SP, SCRATCH, 0);
         }
+        // The code before may have left the top of the stack untouched.
+        self.access(Transfer::load(Type::I64), ZR, SP, 0);
         self.add_offset(SP, SP, -i64::from(PROBE_INTERVAL));
         self.put(Opcode::CmpExt.x().with(Extend::NONE.bits(0)), [SP, SCRATCH]);
         self.put(Opcode::BCond.with(Cond::Ls as u32).over(3), []);

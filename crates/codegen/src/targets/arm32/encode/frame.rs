@@ -141,6 +141,8 @@ impl Emit<'_, Arm32> {
     /// Moves `sp` down to `ip`. With `probes`, it touches each page on the way.
     fn lower_stack(&mut self, probes: bool) {
         if probes {
+            // The code before may have left the top of the stack untouched.
+            self.asm().access(Width::Word, false, IP, SP, -4);
             let (again, done) = (self.label_here(), self.new_label());
             self.asm().add_constant(SP, SP, -PAGE);
             self.asm().compare(Cond::Always, SP, IP);

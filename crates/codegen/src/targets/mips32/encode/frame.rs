@@ -8,12 +8,17 @@ use object::elf;
 
 use super::super::Mips;
 use super::super::abi::{STACK_ALIGN, WORD_BYTES};
-use super::super::opcodes::{Opcode, inserted};
-use super::super::registers::{FLOATS, FP, GP, RA, S7, SP, T9, ZERO};
+use super::super::opcodes::{Opcode, inserted, shift_by};
+use super::super::registers::{AT, FLOATS, FP, GP, RA, S7, SP, T9, ZERO};
+use super::LabelUse;
 use crate::code::{Referent, Unwind};
 use crate::emit::{Emit, Frame};
 use crate::ir::FunctionFlags;
 use crate::mir::{Reg, Units};
+
+const PROBE_INTERVAL: i32 = 4096;
+/// A frame up to this size needs no probe, since its callee touches the stack soon enough.
+const MAX_UNPROBED: u32 = 1024;
 
 fn is_float(reg: Reg) -> bool {
     reg.unit() & FLOATS != 0
@@ -72,7 +77,64 @@ impl Emit<'_, Mips> {
     /// further it goes for the body.
     fn steps(&self) -> (i32, i32) {
         let (saved, adjustment) = (self.frame.saved_bytes as i32, self.frame.adjustment as i32);
-        if saved + adjustment <= i16::MAX.into() { (saved + adjustment, 0) } else { (saved, adjustment) }
+        let is_one_step = saved + adjustment <= i16::MAX.into() && !self.probes_frame();
+        if is_one_step { (saved + adjustment, 0) } else { (saved, adjustment) }
+    }
+
+    fn probes_frame(&self) -> bool {
+        self.header.flags.has(FunctionFlags::PROBE_STACK)
+            && self.frame.adjustment + self.frame.realignment > MAX_UNPROBED
+    }
+
+    fn touch_stack(&mut self) {
+        self.op(Opcode::Lw, [ZERO, SP], 0);
+        self.seal();
+    }
+
+    /// Unless the frame pointer gives the CFA, it is now `offset` above `base`.
+    fn base_frame_on(&mut self, base: Reg, offset: i32) {
+        if !self.frame.has_frame_pointer {
+            self.code.unwind(Unwind::Frame { register: base.0.into(), offset });
+        }
+    }
+
+    /// Lowers a stack pointer that is `depth` below the CFA, and touches each page on the way.
+    fn lower_by_pages(&mut self, depth: i32, bytes: i32) {
+        let rest = bytes % PROBE_INTERVAL;
+        let looped = bytes - rest;
+        self.touch_stack();
+        if looped != 0 {
+            self.add_constant(AT, SP, -looped);
+            self.base_frame_on(AT, depth + looped);
+            let top = self.loop_top();
+            self.add_constant(SP, SP, -PROBE_INTERVAL);
+            self.refer(LabelUse::Branch(Opcode::Bne, [SP, AT]).pack(), top);
+            self.touch_stack();
+            self.base_frame_on(SP, depth + looped);
+        }
+        if rest != 0 {
+            self.add_constant(SP, SP, -rest);
+            self.base_frame_on(SP, depth + bytes);
+            self.touch_stack();
+        }
+    }
+
+    /// Touches each page on the way, if the function asks for that.
+    pub(super) fn lower_stack_by(&mut self, size: Reg) {
+        if !self.header.flags.has(FunctionFlags::PROBE_STACK) {
+            return self.op(Opcode::Subu, [SP, SP, size], 0);
+        }
+        self.op(Opcode::Srl, [AT, size], shift_by(PROBE_INTERVAL.ilog2()));
+        let top = self.loop_top();
+        self.touch_stack();
+        self.add_constant(SP, SP, -PROBE_INTERVAL);
+        self.refer(LabelUse::Branch(Opcode::Bne, [AT, ZERO]).pack(), top);
+        self.add_constant(AT, AT, -1);
+        // The loop has gone one page further than it touched.
+        self.add_constant(SP, SP, PROBE_INTERVAL);
+        self.op(Opcode::Andi, [AT, size], PROBE_INTERVAL as u16 - 1);
+        self.op(Opcode::Subu, [SP, SP, AT], 0);
+        self.touch_stack();
     }
 
     pub(in super::super) fn enter_frame(&mut self) {
@@ -100,7 +162,12 @@ impl Emit<'_, Mips> {
             self.add_constant(FP, SP, first);
             self.code.unwind(Unwind::Frame { register: FP.0.into(), offset: 0 });
         }
-        if second != 0 {
+        if self.probes_frame() {
+            self.lower_by_pages(first, second + frame.realignment as i32);
+            if frame.realignment != 0 {
+                self.add_constant(SP, SP, frame.realignment as i32);
+            }
+        } else if second != 0 {
             self.add_constant(SP, SP, -second);
             if !frame.has_frame_pointer {
                 self.code.unwind(Unwind::FrameOffset(first + second));

@@ -95,7 +95,7 @@ impl Emit<'_, Mips> {
             Inst::ReadReserved(reserved) => self.op(Opcode::Move, [reg(0), reserved], 0),
             Inst::SetStackPointer => self.op(Opcode::Move, [SP, reg(0)], 0),
             Inst::Allocate => {
-                self.op(Opcode::Subu, [SP, SP, reg(1)], 0);
+                self.lower_stack_by(reg(1));
                 self.add_constant(reg(0), SP, self.frame.outgoing as i32);
             }
             Inst::ReturnAddress => self.return_address(reg(0)),

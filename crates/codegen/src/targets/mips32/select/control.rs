@@ -10,8 +10,7 @@ use crate::ir::{self, FunctionFlags, Op, Type, Value};
 use crate::mir::{read, read_fixed, write};
 use crate::select::Select;
 
-const REFUSED_HARDENING: [(FunctionFlags, &str); 3] = [
-    (FunctionFlags::PROBE_STACK, "stack probes"),
+const REFUSED_HARDENING: [(FunctionFlags, &str); 2] = [
     (FunctionFlags::MARK_BRANCH_TARGETS, "branch protection"),
     (FunctionFlags::SIGN_RETURN, "signed return addresses"),
 ];

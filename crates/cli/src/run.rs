@@ -16,7 +16,6 @@ type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c
 
 unsafe extern "C" {
     static environ: *mut *mut c_char;
-    fn at_quick_exit(function: extern "C" fn()) -> c_int;
 }
 
 /// Returns only if the program cannot be started.
@@ -29,31 +28,27 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     arguments.load.iter().try_for_each(|library| load(library))?;
     let failed = |error| Failure::translating(&files::name(&arguments.input), &input, &error);
-    let program = start(arguments, &input).map_err(failed)?;
-    // SAFETY: this is the widest form of `main`, and the others ignore the arguments that they lack.
-    let main = unsafe { program.function::<Main>("main") }.map_err(failed)?;
-
     let words =
         [arguments.input.as_os_str()].into_iter().chain(arguments.arguments.iter().map(AsRef::as_ref));
     let mut words: Vec<_> = words.map(|word| c_string(word).into_raw()).collect();
     let count = words.len() as c_int;
     words.push(std::ptr::null_mut());
+
+    let program = start(arguments, &input, count, words.as_mut_ptr()).map_err(failed)?;
+    // SAFETY: this is the widest form of `main`, and the others ignore the arguments that they lack.
+    let main = unsafe { program.function::<Main>("main") }.map_err(failed)?;
     // SAFETY: the user asked to run it. `exit` runs its destructors, while its code is still in memory.
     unsafe { libc::exit(main(count, words.as_mut_ptr(), environ)) }
 }
 
 /// Translates the program and runs its constructors.
-fn start(arguments: &Run, input: &[u8]) -> Result<Code, Error> {
+fn start(arguments: &Run, input: &[u8], count: c_int, words: *mut *mut c_char) -> Result<Code, Error> {
     let jit = Jit::with_options(&arguments.generation.options())?;
     if arguments.perf_map {
         jit.write_perf_map()?;
     }
-    // The C library keeps these in an archive, which only a linker reads.
-    jit.define("atexit", libc::atexit as *const u8)?;
-    jit.define("at_quick_exit", at_quick_exit as *const u8)?;
-    jit.define("pthread_atfork", libc::pthread_atfork as *const u8)?;
     // SAFETY: the user asked to run it.
-    unsafe { jit.add_ir(input) }
+    unsafe { jit.add_program(input, count, words) }
 }
 
 fn load(library: &OsStr) -> Result<(), Failure> {

@@ -51,7 +51,9 @@ fn run(here: &Workspace, arguments: &[&str]) -> Outcome<Ran> {
 fn passes_arguments_and_the_status(here: &Workspace) -> Outcome {
     let source = "#include <stdio.h>
         __asm__(\".globl _ZSt21ios_base_library_initv\");
-        int main(int count, char **words) { while (*words) puts(*words++); return count; }";
+        static char **seen;
+        __attribute__((constructor)) static void see(int count, char **words) { seen = words + count; }
+        int main(int count, char **words) { while (*words) puts(*words++); return words == seen ? count : 0; }";
     compile(here, "input.c", source)?;
     let ran = run(here, &["input.bc", "--", "-O2", "two words"])?.expect_code(3)?;
     ensure_same(["expected", "printed"], "input.bc\n-O2\ntwo words\n", &ran.stdout)

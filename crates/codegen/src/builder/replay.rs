@@ -33,6 +33,10 @@ impl Bodies for Recorded<'_> {
         })
     }
 
+    fn declarations(&self) -> &Declarations {
+        &self.declarations
+    }
+
     fn size(&self, index: usize) -> usize {
         self.bodies[index].records.len() * BYTES_PER_RECORD
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::{Code, Jit, adapt, lock};
+use super::{Code, Jit, Unit, adapt, lock};
 use crate::builder::Module;
 use crate::error::{Error, Result, bail};
 use crate::ir::build::parse_layout;
@@ -10,6 +10,7 @@ use crate::options::{Options, Recipe};
 use crate::output::Writer;
 use crate::output::unlinked::Object;
 use crate::pipeline::{Job, Timer, Translator};
+use crate::read::Bodies;
 use crate::target::TargetInfo;
 use crate::{code, ir};
 
@@ -31,7 +32,8 @@ struct Compiler {
 impl Jit {
     /// Translates a built module on this thread, and links it with those that are already here.
     ///
-    /// It fails if the builder was misused, if an import is defined nowhere, or if the name of an export is taken.
+    /// It fails if the builder was misused, if the name of an export is taken, or if an import is defined nowhere. It also
+    /// fails if a function that it imports or replaces has another signature here, or is data.
     pub fn add(&self, module: &Module) -> Result<Code, Error> {
         self.add_with(module, self.0.options.recipe)
     }
@@ -52,9 +54,13 @@ impl Jit {
             );
         }
         let revised = crate::revise::run(&mut module, &bodies, options)?;
-        let job = Job { module: &module, bodies: revised.as_deref().unwrap_or(&bodies), target, options };
+        let wrapped = self.wrap(&mut module, revised.as_deref().unwrap_or(&bodies));
+        let job = Job { module: &module, bodies: wrapped.bodies(), target, options };
         let object = Object::new(&module, target.format, options, |writer| compilers.feed(&job, writer))?;
-        self.publish(self.load(&module, &object)?)
+        let declarations = bodies.declarations();
+        let (image, _, claims) =
+            self.load(Unit { module: &module, object: &object, declarations, is_built: true })?;
+        self.publish(image, &claims)
     }
 }
 

@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::linking::{Linking, STUB_BYTES};
-use super::memory::{Memory, Sealed, page_size};
+use super::memory::{self, Sealed, page_size};
 use crate::error::Result;
 
 #[derive(Clone, Copy)]
@@ -22,13 +22,13 @@ pub struct Entries {
 
 impl Entries {
     /// A new entry, which aborts the process until it is given a target.
-    pub fn add(&mut self, memory: &Memory, linking: &Linking) -> Result<Entry> {
+    pub fn add(&mut self, linking: &Linking) -> Result<Entry> {
         if let Some(entry) = self.unused.pop() {
             self.aim(entry, libc::abort as *const () as usize);
             return Ok(entry);
         }
         let page = page_size();
-        let pages = memory.allocate(2 * page, page)?;
+        let pages = memory::allocate(2 * page, page)?;
         let start = pages.start();
         let entries = (0..page / STUB_BYTES).map(|index| Entry {
             stub: start + index * STUB_BYTES,
@@ -40,8 +40,9 @@ impl Entries {
             }
             Ok(())
         })?);
+        memory::synchronize_cores(linking);
         self.unused.extend(entries);
-        self.add(memory, linking)
+        self.add(linking)
     }
 
     /// Sends all later calls of one of these entries to `target`.

@@ -1,6 +1,6 @@
 //! The symbols of the running process, and of the runtime libraries that compiled code takes for granted.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::sync::OnceLock;
 
 /// Each is loaded when a name is first missing from all before it, and stays.
@@ -22,4 +22,39 @@ pub fn find(name: &CStr) -> Option<usize> {
     // SAFETY: each handle is valid, as none is ever closed.
     let mut addresses = libraries.map(|library| unsafe { libc::dlsym(library, name.as_ptr()) as usize });
     addresses.find(|&address| address != 0)
+}
+
+/// Whether `address` is in memory that cannot be executed.
+pub fn is_data(address: usize) -> bool {
+    // The loader answers much sooner, but knows nothing of heaps and stacks.
+    is_executable_segment(address).or_else(|| is_executable_mapping(address)) == Some(false)
+}
+
+fn is_executable_segment(address: usize) -> Option<bool> {
+    unsafe extern "C" fn visit(file: *mut libc::dl_phdr_info, _: usize, query: *mut c_void) -> c_int {
+        // SAFETY: the loader describes one of its files, and passes on the query below.
+        let (file, (address, answer)) = unsafe { (&*file, &mut *query.cast::<(usize, Option<bool>)>()) };
+        // SAFETY: the file has this many headers.
+        let headers = unsafe { std::slice::from_raw_parts(file.dlpi_phdr, file.dlpi_phnum.into()) };
+        let offset = address.wrapping_sub(file.dlpi_addr as usize);
+        let mut segments = headers.iter().filter(|header| header.p_type == libc::PT_LOAD);
+        let holder =
+            segments.find(|header| offset.wrapping_sub(header.p_vaddr as usize) < header.p_memsz as usize);
+        *answer = holder.map(|header| header.p_flags & libc::PF_X != 0);
+        answer.is_some().into()
+    }
+    let mut query = (address, None::<bool>);
+    // SAFETY: `visit` takes a query of this type.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut query).cast()) };
+    query.1
+}
+
+fn is_executable_mapping(address: usize) -> Option<bool> {
+    let maps = std::fs::read("/proc/self/maps").ok()?;
+    String::from_utf8_lossy(&maps).lines().find_map(|line| {
+        let (range, access) = line.split_once(' ')?;
+        let (start, end) = range.split_once('-')?;
+        let range = usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?;
+        range.contains(&address).then(|| access.get(2..3) == Some("x"))
+    })
 }

@@ -1,14 +1,16 @@
 //! Links one object into an image, for any address and any target.
 //!
 //! An image has two parts. The first holds the code, the stubs, the slots and all constant sections, and is
-//! made executable once it is written. The second starts on a new page and stays writable. Whatever lies
+//! made executable once it is written. The second lies in later pages and stays writable. Whatever lies
 //! outside the image is reached through a slot, or a stub that jumps through one, so it may be at any distance.
 
 use object::elf::{self, RelocationType};
 use rustc_hash::FxHashMap;
 
 use super::linking::{Linking, Misfit, Need, STUB_BYTES, Site};
+use super::structors;
 use crate::error::{Result, bail, error};
+use crate::output::sections::Class;
 use crate::output::unlinked::{Object, Relocation, Section};
 
 /// An empty entry ends the unwind tables.
@@ -49,6 +51,26 @@ enum Route {
     Slot(Slot),
 }
 
+/// The room that a part of an image needs.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub size: usize,
+    pub align: usize,
+}
+
+impl Extent {
+    const EMPTY: Self = Self { size: 0, align: 1 };
+
+    fn reserve(&mut self, bytes: u64, align: usize) -> Result<usize> {
+        let start = (self.size as u64).next_multiple_of(align as u64);
+        let Ok(end) = i32::try_from(start.saturating_add(bytes)) else {
+            bail!(Unsupported, "more than 2 GiB of code and data in one module");
+        };
+        (self.size, self.align) = (end as usize, self.align.max(align));
+        Ok(start as usize)
+    }
+}
+
 pub struct Layout<'a> {
     object: &'a Object<'a>,
     linking: &'static Linking,
@@ -60,19 +82,14 @@ pub struct Layout<'a> {
     stubs: FxHashMap<usize, usize>,
     first_stub: usize,
     first_slot: usize,
-    /// The size of the executable part, and of the whole. Both are whole pages.
-    pub executable_size: usize,
-    pub size: usize,
-    pub align: usize,
+    /// It is never empty, so that its address tells the image from others.
+    pub executable: Extent,
+    pub writable: Extent,
+    writable_offset: usize,
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(
-        object: &'a Object,
-        linking: &'static Linking,
-        bindings: &'a [Binding],
-        page: usize,
-    ) -> Result<Self> {
+    pub fn new(object: &'a Object, linking: &'static Linking, bindings: &'a [Binding]) -> Result<Self> {
         let mut layout = Self {
             object,
             linking,
@@ -82,9 +99,9 @@ impl<'a> Layout<'a> {
             stubs: FxHashMap::default(),
             first_stub: 0,
             first_slot: 0,
-            executable_size: 0,
-            size: 0,
-            align: page,
+            executable: Extent::EMPTY,
+            writable: Extent::EMPTY,
+            writable_offset: 0,
         };
         for (_, section) in loaded(object) {
             if section.has(elf::SHF_WRITE) && section.has(elf::SHF_EXECINSTR) {
@@ -96,13 +113,18 @@ impl<'a> Layout<'a> {
             }
             section.relocations.iter().for_each(|relocation| layout.provide_for(relocation));
         }
-        layout.place_sections(|section| section.has(elf::SHF_EXECINSTR))?;
-        layout.first_stub = layout.reserve((layout.stubs.len() * STUB_BYTES) as u64, STUB_BYTES)?;
-        layout.first_slot = layout.reserve((layout.slots.len() * layout.word()) as u64, layout.word())?;
-        layout.place_sections(|section| !section.has(elf::SHF_EXECINSTR) && !section.has(elf::SHF_WRITE))?;
-        layout.executable_size = layout.reserve(0, page)?;
-        layout.place_sections(|section| section.has(elf::SHF_WRITE))?;
-        layout.size = layout.reserve(0, page)?.max(page);
+        let (mut executable, mut writable) = (Extent::EMPTY, Extent::EMPTY);
+        layout.place_sections(&mut executable, |section| section.has(elf::SHF_EXECINSTR))?;
+        layout.first_stub = executable.reserve((layout.stubs.len() * STUB_BYTES) as u64, STUB_BYTES)?;
+        layout.first_slot = executable.reserve((layout.slots.len() * layout.word()) as u64, layout.word())?;
+        layout.place_sections(&mut executable, |section| {
+            !section.has(elf::SHF_EXECINSTR) && !stays_writable(section)
+        })?;
+        executable.size = executable.size.max(1);
+        layout.place_sections(&mut writable, stays_writable)?;
+        (layout.executable, layout.writable) = (executable, writable);
+        // The limit holds for both together.
+        executable.reserve(writable.size as u64, writable.align)?;
         Ok(layout)
     }
 
@@ -133,21 +155,27 @@ impl<'a> Layout<'a> {
         self.slots.entry(slot).or_insert(next_slot);
     }
 
-    fn reserve(&mut self, bytes: u64, align: usize) -> Result<usize> {
-        let start = (self.size as u64).next_multiple_of(align as u64);
-        let Ok(end) = i32::try_from(start.saturating_add(bytes)) else {
-            bail!(Unsupported, "more than 2 GiB of code and data in one module");
-        };
-        (self.size, self.align) = (end as usize, self.align.max(align));
-        Ok(start as usize)
-    }
-
-    fn place_sections(&mut self, is_wanted: impl Fn(&Section) -> bool) -> Result<()> {
+    fn place_sections(&mut self, part: &mut Extent, is_wanted: impl Fn(&Section) -> bool) -> Result<()> {
         for (index, section) in loaded(self.object).filter(|(_, section)| is_wanted(section)) {
             let size = section.size + if section.holds_frames() { END_OF_FRAMES } else { 0 };
-            self.sections[index] = self.reserve(size, section.align)?;
+            self.sections[index] = part.reserve(size, section.align)?;
         }
         Ok(())
+    }
+
+    /// Settles the offset of the writable part in the image. It must be called once, before any offset is used.
+    pub fn put_writable_part_at(&mut self, offset: usize) {
+        self.writable_offset = offset;
+        for (index, _) in loaded(self.object).filter(|(_, section)| stays_writable(section)) {
+            self.sections[index] += offset;
+        }
+    }
+
+    /// The offset of each table of DWARF frames, and its bytes before relocation.
+    pub fn frame_tables(&self) -> impl Iterator<Item = (usize, &[u8])> {
+        let tables =
+            loaded(self.object).filter(|(_, section)| section.holds_frames() && !stays_writable(section));
+        tables.map(|(index, section)| (self.sections[index], &section.bytes[..]))
     }
 
     pub fn section_offset(&self, section: usize) -> usize {
@@ -179,9 +207,10 @@ impl<'a> Layout<'a> {
         self.first_stub + self.stubs[&symbol] * STUB_BYTES
     }
 
-    /// Fills `image`, which is all zeros, so that it can run at `base`.
-    pub fn write(&self, base: u64, image: &mut [u8]) -> Result<()> {
-        let mut put = |offset: usize, bytes: &[u8]| image[offset..][..bytes.len()].copy_from_slice(bytes);
+    /// Fills both parts, which are all zeros, so that the image can run at `base`.
+    pub fn write(&self, base: u64, executable: &mut [u8], writable: &mut [u8]) -> Result<()> {
+        let mut put =
+            |offset: usize, bytes: &[u8]| executable[offset..][..bytes.len()].copy_from_slice(bytes);
         for &slot in self.slots.keys() {
             let exact = self.address(base, slot.symbol).wrapping_add_signed(slot.addend);
             let rounded = exact.wrapping_add((1 << slot.bits) / 2) >> slot.bits << slot.bits;
@@ -193,15 +222,21 @@ impl<'a> Layout<'a> {
         }
         for (index, section) in loaded(self.object) {
             let start = self.sections[index];
-            image[start..][..section.bytes.len()].copy_from_slice(&section.bytes);
+            let bytes = if stays_writable(section) {
+                &mut writable[start - self.writable_offset..]
+            } else {
+                &mut executable[start..]
+            };
+            bytes[..section.bytes.len()].copy_from_slice(&section.bytes);
             for relocation in &section.relocations {
-                self.relocate(base, image, start + relocation.offset as usize, relocation)?;
+                let offset = relocation.offset as usize;
+                self.relocate(base, &mut bytes[offset..], start + offset, relocation)?;
             }
         }
         Ok(())
     }
 
-    fn relocate(&self, base: u64, image: &mut [u8], offset: usize, relocation: &Relocation) -> Result<()> {
+    fn relocate(&self, base: u64, bytes: &mut [u8], offset: usize, relocation: &Relocation) -> Result<()> {
         let (symbol, addend) = (relocation.symbol.index(), relocation.addend);
         let (target, addend) = match self.route(relocation) {
             Route::Direct => (self.address(base, symbol), addend),
@@ -210,7 +245,7 @@ impl<'a> Layout<'a> {
         };
         let mut site = Site {
             kind: RelocationType(relocation.kind),
-            bytes: &mut image[offset..],
+            bytes,
             place: (base + offset as u64) as i64,
             value: (target as i64).wrapping_add(addend),
             table: (base + self.first_slot as u64) as i64,
@@ -245,6 +280,14 @@ impl<'a> Layout<'a> {
         site.bytes[..size].copy_from_slice(&number.to_le_bytes()[..size]);
         Some(Ok(()))
     }
+}
+
+/// As with a linker, the names tell which sections only the loader writes.
+fn stays_writable(section: &Section) -> bool {
+    let rest = || section.name.strip_prefix(Class::RELOCATED.name.as_bytes());
+    section.has(elf::SHF_WRITE)
+        && !matches!(rest(), Some([] | [b'.', ..]))
+        && !structors::is_list(&section.name)
 }
 
 /// The sections that belong in memory, with their numbers.

@@ -2,8 +2,9 @@
 
 use std::ffi::c_int;
 use std::io;
+use std::ops::Range;
 use std::ptr;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 use super::{Linking, lock};
 use crate::error::{Error, Result, error};
@@ -24,18 +25,36 @@ pub fn clear_cache(code: &[u8]) {
 
 pub fn page_size() -> usize {
     // SAFETY: it only reads a constant of the system.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+    static SIZE: LazyLock<usize> = LazyLock::new(|| unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize });
+    *SIZE
+}
+
+/// # Safety
+///
+/// The range must be readable, and not change while the slice is in use.
+pub unsafe fn bytes<'a>(range: Range<usize>) -> &'a [u8] {
+    // SAFETY: the caller vouches for it.
+    unsafe { std::slice::from_raw_parts(range.start as *const u8, range.len()) }
+}
+
+/// Gives the memory of these pages back to the system, but keeps their addresses.
+///
+/// # Safety
+///
+/// The pages must be the caller's, and hold nothing that is in use.
+pub unsafe fn discard(pages: Range<usize>) {
+    // SAFETY: the caller vouches for it.
+    unsafe { libc::madvise(pages.start as *mut _, pages.len(), libc::MADV_DONTNEED) };
 }
 
 /// A run of pages, which go back to the system when it is dropped.
-#[derive(Default)]
 pub struct Pages {
     start: usize,
     len: usize,
 }
 
 impl Pages {
-    fn map(len: usize, flags: c_int) -> Result<Self> {
+    pub fn map(len: usize, flags: c_int) -> Result<Self> {
         let (access, flags) =
             (libc::PROT_READ | libc::PROT_WRITE, flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
         // SAFETY: without `MAP_FIXED`, the call replaces no mapping.
@@ -57,7 +76,18 @@ impl Pages {
         self.start
     }
 
-    /// Lets `fill` write the pages, and then makes the first `executable` bytes executable.
+    /// Makes the first `len` bytes executable instead of writable.
+    pub fn make_executable(&self, len: usize) -> Result<()> {
+        assert!(len <= self.len);
+        // SAFETY: the range lies within the pages.
+        if unsafe { libc::mprotect(self.start as *mut _, len, libc::PROT_READ | libc::PROT_EXEC) } != 0 {
+            return Err(refused(io::Error::last_os_error()));
+        }
+        Ok(())
+    }
+
+    /// Lets `fill` write the pages, and then makes the first `executable` bytes executable. Other threads may run
+    /// them after [`synchronize_cores`].
     pub fn seal(
         self,
         executable: usize,
@@ -67,15 +97,10 @@ impl Pages {
         let start = self.start as *mut u8;
         // SAFETY: the pages are writable, and nothing else refers to them yet.
         fill(unsafe { std::slice::from_raw_parts_mut(start, self.len) })?;
-        // SAFETY: the range lies within the pages.
-        unsafe {
-            if libc::mprotect(start.cast(), executable, libc::PROT_READ | libc::PROT_EXEC) != 0 {
-                return Err(refused(io::Error::last_os_error()));
-            }
-            if let Some(flush) = linking.flush_caches {
-                flush(std::slice::from_raw_parts(start, executable));
-                synchronize_cores();
-            }
+        self.make_executable(executable)?;
+        if let Some(flush) = linking.flush_caches {
+            // SAFETY: the range lies within the pages.
+            flush(unsafe { bytes(self.start..self.start + executable) });
         }
         Ok(Sealed(self))
     }
@@ -97,13 +122,37 @@ impl Sealed {
     pub fn start(&self) -> usize {
         self.0.start
     }
+
+    /// Moves these pages, which are all executable, over those at `address`. No thread sees a state in between.
+    ///
+    /// # Safety
+    ///
+    /// The pages there must be the caller's, which then owns these. What is in use there must be here too.
+    pub unsafe fn replace(self, address: usize, linking: &Linking) -> Result<()> {
+        let (&Pages { start, len }, flags) = (&self.0, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED);
+        // SAFETY: the caller vouches for the new place, and the old one is this value's alone.
+        unsafe {
+            if libc::mremap(start as *mut _, len, len, flags, address) == libc::MAP_FAILED {
+                return Err(refused(io::Error::last_os_error()));
+            }
+            std::mem::forget(self);
+            if let Some(flush) = linking.flush_caches {
+                flush(bytes(address..address + len));
+            }
+        }
+        synchronize_cores(linking);
+        Ok(())
+    }
 }
 
 /// Makes the other threads discard the instructions that they have fetched ahead. Where the system cannot,
 /// they do so when they next enter it.
-fn synchronize_cores() {
+pub fn synchronize_cores(linking: &Linking) {
     const SYNC_CORE: c_int = 1 << 5;
     const REGISTER_SYNC_CORE: c_int = 1 << 6;
+    if linking.flush_caches.is_none() {
+        return;
+    }
     for command in [REGISTER_SYNC_CORE, SYNC_CORE] {
         // SAFETY: the call touches no memory.
         unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) };
@@ -114,29 +163,23 @@ fn refused(cause: io::Error) -> Error {
     error!(System, "cannot get memory for code: {cause}")
 }
 
-/// A source of zeroed pages.
-#[derive(Default)]
-pub struct Memory {
+/// Zeroed pages. `len` and `align` are whole pages.
+pub fn allocate(len: usize, align: usize) -> Result<Pages> {
     /// What is left of the last batch.
-    batch: Mutex<Pages>,
-}
+    static BATCH: Mutex<Pages> = Mutex::new(Pages { start: 0, len: 0 });
 
-impl Memory {
-    /// `len` and `align` are whole pages.
-    pub fn allocate(&self, len: usize, align: usize) -> Result<Pages> {
-        let padded = len.saturating_add(align - page_size());
-        let mut pages = if padded > MAX_BATCHED_BYTES {
-            Pages::map(padded, 0)?
-        } else {
-            let mut batch = lock(&self.batch);
-            if batch.len < padded {
-                *batch = Pages::map(BATCH_BYTES, libc::MAP_POPULATE)?;
-            }
-            batch.take(padded)
-        };
-        drop(pages.take(pages.start.next_multiple_of(align) - pages.start));
-        Ok(pages.take(len))
-    }
+    let padded = len.saturating_add(align - page_size());
+    let mut pages = if padded > MAX_BATCHED_BYTES {
+        Pages::map(padded, 0)?
+    } else {
+        let mut batch = lock(&BATCH);
+        if batch.len < padded {
+            *batch = Pages::map(BATCH_BYTES, libc::MAP_POPULATE)?;
+        }
+        batch.take(padded)
+    };
+    drop(pages.take(pages.start.next_multiple_of(align) - pages.start));
+    Ok(pages.take(len))
 }
 
 #[cfg(test)]
@@ -145,8 +188,8 @@ mod tests {
 
     #[test]
     fn pages_are_as_aligned_as_asked() {
-        let (memory, len, align) = (Memory::default(), page_size(), 1 << 20);
-        let held: Vec<_> = (0..8).map(|_| memory.allocate(len, align).unwrap()).collect();
+        let (len, align) = (page_size(), 1 << 20);
+        let held: Vec<_> = (0..8).map(|_| allocate(len, align).unwrap()).collect();
         assert!(held.iter().all(|pages| pages.start % align == 0 && pages.len == len));
     }
 }

@@ -8,17 +8,25 @@
 
 #[cfg(feature = "builder")]
 mod built;
+mod chunks;
 mod entries;
+mod frame_directory;
+mod home;
 mod host;
 mod image;
+mod kinds;
 mod layout;
 mod linking;
 mod memory;
 mod names;
+mod structors;
 #[cfg(all(test, feature = "text"))]
 mod tests;
+mod thread_exit;
 mod thread_locals;
+mod wrappers;
 
+use std::ffi::{c_char, c_int};
 use std::fmt;
 use std::fs::File;
 use std::io::Write;
@@ -26,10 +34,12 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use image::Image;
+use kinds::{Kind, Unit};
 pub(crate) use linking::{Linking, Misfit, Need, STUB_BYTES, Site, stub_of_words};
-use memory::Memory;
 pub(crate) use memory::clear_cache;
-use names::Names;
+use names::{Claims, Names};
+use structors::{Arguments, Structors};
+use wrappers::Wrapped;
 
 use crate::error::{Error, Result, bail, error};
 use crate::ir::{self, Definition, FunctionFlags, Linkage};
@@ -46,7 +56,6 @@ pub struct Jit(Arc<Shared>);
 struct Shared {
     target: &'static TargetInfo,
     options: Options,
-    memory: Memory,
     names: Mutex<Names>,
     perf_map: OnceLock<File>,
     #[cfg(feature = "builder")]
@@ -76,13 +85,12 @@ impl Jit {
         if options.cpu.is_none() && options.mattr.is_empty() {
             options = options.mattr((target.linking.host_features)());
         }
-        let (memory, names, perf_map) = Default::default();
+        let (names, perf_map) = Default::default();
         Ok(Self(Arc::new(Shared {
             #[cfg(feature = "builder")]
             built: built::Compilers::new(target, &options)?,
             target,
             options,
-            memory,
             names,
             perf_map,
         })))
@@ -101,8 +109,10 @@ impl Jit {
     /// The function has one address for the life of the JIT, and every call goes to the newest version. Modules
     /// may import it before there is any, but a call then aborts the process. Calls that are under way finish in
     /// the old version, so keep its [`Code`] until they have returned.
+    ///
+    /// The first version, or the first built module that imports it, settles its signature.
     pub fn make_replaceable(&self, name: &str) -> Result<(), Error> {
-        lock(&self.0.names).make_replaceable(name, &self.0.memory, self.0.target.linking)
+        lock(&self.0.names).make_replaceable(name, self.0.target.linking)
     }
 
     /// Names the functions of all later modules in `/tmp/perf-PID.map`, where profilers look for them.
@@ -114,46 +124,75 @@ impl Jit {
         Ok(())
     }
 
-    /// Adds a module of LLVM bitcode or text, and runs its constructors. Its destructors run when it is freed,
-    /// or else when the process exits.
+    /// Adds a module of LLVM bitcode or text, and runs its constructors, which get the arguments of the process.
+    /// Its destructors and `atexit` handlers run when it is freed, or else when the process exits.
     ///
     /// # Safety
     ///
     /// The module's constructors and destructors must be safe to run at those times.
     pub unsafe fn add_ir(&self, input: &[u8]) -> Result<Code, Error> {
+        // SAFETY: the caller vouches for it.
+        unsafe { self.start(input, None) }
+    }
+
+    /// As [`add_ir`](Self::add_ir), for a program whose `main` will get these arguments. Its constructors get them too.
+    ///
+    /// # Safety
+    ///
+    /// As for `add_ir`. `argv` must hold `argc` strings and a null pointer, for as long as the program uses them.
+    pub unsafe fn add_program(
+        &self,
+        input: &[u8],
+        argc: c_int,
+        argv: *mut *mut c_char,
+    ) -> Result<Code, Error> {
+        // SAFETY: the caller vouches for it.
+        unsafe { self.start(input, Some((argc, argv))) }
+    }
+
+    unsafe fn start(&self, input: &[u8], arguments: Option<Arguments>) -> Result<Code> {
         let Shared { target, ref options, .. } = *self.0;
         check_host(target, read::triple(input)?.as_deref())?;
         let (mut module, bodies) = read::read(input, target.data_layout)?;
         adapt(&mut module)?;
         let revised = crate::revise::run(&mut module, &*bodies, options)?;
-        let job = Job { module: &module, bodies: revised.as_deref().unwrap_or(&*bodies), target, options };
+        let wrapped = self.wrap(&mut module, revised.as_deref().unwrap_or(&*bodies));
+        let job = Job { module: &module, bodies: wrapped.bodies(), target, options };
         let object = Object::new(&module, target.format, options, |writer| {
             if !job.feed(writer, &mut Timer::default())? {
                 bail!(Unsupported, "{}, in the JIT", what_needs_assembler(&module));
             }
             Ok(())
         })?;
-        let image = self.load(&module, &object)?;
+        let declarations = bodies.declarations();
+        let (image, structors, claims) =
+            self.load(Unit { module: &module, object: &object, declarations, is_built: false })?;
         // SAFETY: the caller vouches for it.
-        unsafe { image.initialize() };
-        self.publish(image)
+        unsafe { structors.run(image.handle(), arguments) };
+        self.publish(image, &claims)
     }
 
-    fn load(&self, module: &ir::Module, object: &Object) -> Result<Image> {
-        let Shared { target, memory, names, perf_map, .. } = &*self.0;
-        let bound = lock(names).bind(module, object, target.linking)?;
+    fn wrap<'a>(&self, module: &mut ir::Module, bodies: &'a dyn read::Bodies) -> Wrapped<'a> {
+        Wrapped::new(module, bodies, |name| lock(&self.0.names).has(name))
+    }
+
+    fn load(&self, unit: Unit) -> Result<(Arc<Image>, Structors, Claims)> {
+        let Shared { target, names, perf_map, .. } = &*self.0;
+        let (bound, claims) = lock(names).bind(unit, target.linking)?;
         let (perf_map, mut lines) = (perf_map.get(), Vec::new());
-        let image =
-            Image::load((module, object), bound, target.linking, memory, perf_map.and(Some(&mut lines)))?;
+        let (image, structors) = Image::load(unit, bound, target.linking, perf_map.and(Some(&mut lines)))?;
         if let Some(mut file) = perf_map {
             file.write_all(&lines).map_err(|cause| error!(System, "cannot write the perf map: {cause}"))?;
         }
-        Ok(image)
+        let image = Arc::new(image);
+        if image.has_finalizers {
+            thread_exit::add_owner(&image, &self.0);
+        }
+        Ok((image, structors, claims))
     }
 
-    fn publish(&self, image: Image) -> Result<Code> {
-        let image = Arc::new(image);
-        let replaced = lock(&self.0.names).publish(&image)?;
+    fn publish(&self, image: Arc<Image>, claims: &Claims) -> Result<Code> {
+        let replaced = lock(&self.0.names).publish(&image, claims)?;
         // Only now that the lock is free may their destructors run.
         drop(replaced);
         Ok(Code { image, jit: self.clone() })
@@ -178,7 +217,9 @@ impl Code {
             .binary_search_by(|export| (*export.name).cmp(name.as_bytes()))
             .map(|index| &exports[index])
         {
-            Ok(export) if export.is_thread_local => bail!(Invalid, "`{name}` has an address in each thread"),
+            Ok(export) if export.kind == Kind::ThreadLocal => {
+                bail!(Invalid, "`{name}` has an address in each thread")
+            }
             Ok(export) => Ok(export.address as *mut u8),
             Err(_) => bail!(Invalid, "the module does not export `{name}`"),
         }
@@ -224,7 +265,7 @@ fn check_host(host: &TargetInfo, wanted: Option<&str>) -> Result<()> {
     }
 }
 
-/// Makes a module's code assume nothing about where its shared symbols are, and gives it unwind tables.
+/// Makes a module's code assume nothing about where its shared symbols are, and gives it unwind tables and stack probes.
 fn adapt(module: &mut ir::Module) -> Result<()> {
     if module.flags.has(ir::ModuleFlags::PEXE) {
         bail!(Unsupported, "a pexe in the JIT, whose memory may lie above 4 GiB");
@@ -254,7 +295,9 @@ fn adapt(module: &mut ir::Module) -> Result<()> {
             Linkage::Weak | Linkage::Common => false,
         };
     }
-    module.functions.iter_mut().for_each(|header| header.flags |= FunctionFlags::UNWIND_TABLE);
+    // The host's threads may have a guard of one page, and rely on it.
+    let flags = FunctionFlags::UNWIND_TABLE | FunctionFlags::PROBE_STACK;
+    module.functions.iter_mut().for_each(|header| header.flags |= flags);
     Ok(())
 }
 

@@ -1,38 +1,41 @@
 //! The names that a JIT's modules share, and how a new module's symbols are bound to them.
 
 use std::alloc::Layout;
+use std::cmp::Reverse;
 use std::ffi::CString;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entries::{Entries, Entry};
 use super::host;
 use super::image::Image;
+use super::kinds::{Kind, Signature, Unit};
 use super::layout::{Binding, loaded};
 use super::linking::Linking;
-use super::memory::Memory;
+use super::thread_exit;
 use super::thread_locals::{self, Block, Descriptor};
 use crate::error::{Error, Result, bail, error};
-use crate::ir::{Linkage, Module};
+use crate::ir::Linkage;
 use crate::lower::thread_locals::HELPER;
 use crate::output::unlinked::{Object, Symbol};
 
 /// By this symbol's address, the C++ runtime tells which module a destructor belongs to.
-const MODULE_HANDLE: &[u8] = b"__dso_handle";
+pub const MODULE_HANDLE: &str = "__dso_handle";
 
 enum Meaning {
     Host(usize),
-    Export {
-        image: Arc<Image>,
-        address: usize,
-        is_thread_local: bool,
-    },
-    /// `target` is held only to keep it in memory.
-    Replaceable {
-        entry: Entry,
-        target: Option<Arc<Image>>,
-    },
+    /// One of the image's exports, by its number.
+    Export(Arc<Image>, u32),
+    Replaceable(Box<Replaceable>),
+}
+
+struct Replaceable {
+    entry: Entry,
+    /// The first module to tell it settles it for the life of the JIT.
+    signature: Option<Signature>,
+    /// It is held only to keep it in memory.
+    target: Option<Arc<Image>>,
 }
 
 #[derive(Default)]
@@ -50,7 +53,7 @@ pub struct Export {
     /// Where this module has it.
     pub own_address: usize,
     pub is_weak: bool,
-    pub is_thread_local: bool,
+    pub kind: Kind,
 }
 
 /// Where the symbols of an object are, and what must stay in memory for them.
@@ -63,6 +66,9 @@ pub struct Bound {
     pub blocks: Vec<(usize, Arc<Block>)>,
 }
 
+/// The signatures with which a module imports replaceable functions that have none yet.
+pub type Claims = Vec<(Arc<[u8]>, Signature)>;
+
 impl Names {
     pub fn define(&mut self, name: &str, address: usize) -> Result<()> {
         self.check_unused(name.as_bytes())?;
@@ -70,65 +76,92 @@ impl Names {
         Ok(())
     }
 
-    pub fn make_replaceable(&mut self, name: &str, memory: &Memory, linking: &Linking) -> Result<()> {
+    pub fn make_replaceable(&mut self, name: &str, linking: &Linking) -> Result<()> {
         self.check_unused(name.as_bytes())?;
-        let entry = self.entries.add(memory, linking)?;
-        self.meanings.insert(name.as_bytes().into(), Meaning::Replaceable { entry, target: None });
+        let function = Replaceable { entry: self.entries.add(linking)?, signature: None, target: None };
+        self.meanings.insert(name.as_bytes().into(), Meaning::Replaceable(Box::new(function)));
         Ok(())
     }
 
-    fn check_unused(&self, name: &[u8]) -> Result<()> {
-        if self.meanings.contains_key(name) { Err(taken(name)) } else { Ok(()) }
+    pub fn has(&self, name: &[u8]) -> bool {
+        self.meanings.contains_key(name)
     }
 
-    pub fn bind(&self, module: &Module, object: &Object, linking: &Linking) -> Result<Bound> {
+    fn check_unused(&self, name: &[u8]) -> Result<()> {
+        if self.has(name) { Err(taken(name)) } else { Ok(()) }
+    }
+
+    pub fn bind(&self, unit: Unit, linking: &Linking) -> Result<(Bound, Claims)> {
+        let object = unit.object;
         let mut bound = Bound { bindings: Vec::with_capacity(object.symbols.len()), ..Bound::default() };
+        let mut claims = Claims::new();
         for (index, symbol) in object.symbols.iter().enumerate() {
-            let own = module.symbols.get(index);
-            let is_defined = symbol.place.is_some();
-            let is_shared =
-                if is_defined { own.is_some() && !symbol.is_local() } else { symbol.is_referenced };
-            let binding = match is_shared.then(|| self.meanings.get(&*symbol.name)).flatten() {
-                Some(Meaning::Replaceable { entry, .. }) if own.is_none_or(|own| own.is_function) => {
-                    Binding::Outside(entry.stub as u64)
+            let (is_own, is_defined) = (index < unit.module.symbols.len(), symbol.place.is_some());
+            let is_shared = if is_defined { is_own && !symbol.is_local() } else { symbol.is_referenced };
+            let name = &*symbol.name;
+            let binding = match is_shared.then(|| self.meanings.get(name)).flatten() {
+                Some(Meaning::Replaceable(function)) => {
+                    let kind = if is_own { unit.kind(index) } else { Kind::Code };
+                    check_version(name, kind, function.signature)?;
+                    let claimed = kind.signature().filter(|_| !is_defined && function.signature.is_none());
+                    claims.extend(claimed.map(|signature| (name.into(), signature)));
+                    Binding::Outside(function.entry.stub as u64)
                 }
                 // As with a linker, a program's own definition goes before the host's.
                 Some(Meaning::Host(_)) | None if is_defined => bound.own(object, symbol)?,
-                Some(_) if is_defined && symbol.linkage != Linkage::Weak => return Err(taken(&symbol.name)),
-                Some(&Meaning::Host(address)) if !symbol.is_thread_local => Binding::Outside(address as u64),
-                Some(Meaning::Export { image, address, is_thread_local })
-                    if *is_thread_local == symbol.is_thread_local =>
-                {
+                Some(_) if is_defined && symbol.linkage != Linkage::Weak => return Err(taken(name)),
+                Some(Meaning::Host(_)) if symbol.is_thread_local => {
+                    return Err(other_kind(name.escape_ascii()));
+                }
+                Some(&Meaning::Host(address)) => of_host(name, unit.kind(index), address)?,
+                Some(Meaning::Export(image, number)) => {
+                    let (export, kind) = (&image.exports[*number as usize], unit.kind(index));
+                    // A linker lets weak definitions differ, and only IR has them.
+                    check_kind(
+                        name,
+                        if is_defined && kind.is_code() { Kind::Code } else { kind },
+                        export.kind,
+                    )?;
                     bound.imports.push(image.clone());
-                    Binding::Outside(*address as u64)
+                    Binding::Outside(export.address as u64)
                 }
-                Some(_) => {
-                    bail!(Invalid, "`{}` is another kind of symbol in this JIT", symbol.name.escape_ascii())
-                }
-                None if is_shared => bound.outside(object, symbol, linking)?,
+                None if is_shared => bound.outside(object, symbol, unit.kind(index), linking)?,
                 None => Binding::Own,
             };
             bound.bindings.push(binding);
         }
-        Ok(bound)
+        Ok((bound, claims))
     }
 
     /// Offers the exports of `image` to later modules. Returns the images that it has replaced.
-    pub fn publish(&mut self, image: &Arc<Image>) -> Result<Vec<Arc<Image>>> {
-        // Another thread may have taken a name since it was bound.
-        let is_exported = |name| matches!(self.meanings.get(name), Some(Meaning::Export { .. }));
-        if let Some(export) = image.exports.iter().find(|export| !export.is_weak && is_exported(&export.name))
-        {
-            return Err(taken(&export.name));
+    pub fn publish(&mut self, image: &Arc<Image>, claims: &Claims) -> Result<Vec<Arc<Image>>> {
+        // Another thread may have taken a name or settled a signature since they were bound.
+        for Export { name, is_weak, kind, .. } in &image.exports {
+            match self.meanings.get(name) {
+                Some(Meaning::Export(..)) if !is_weak => return Err(taken(name)),
+                Some(Meaning::Replaceable(function)) => check_version(name, *kind, function.signature)?,
+                _ => {}
+            }
+        }
+        for (name, signature) in claims {
+            if let Some(Meaning::Replaceable(function)) = self.meanings.get(name) {
+                check_version(name, Kind::Function(*signature), function.signature)?;
+            }
+        }
+        for (name, signature) in claims {
+            if let Some(Meaning::Replaceable(function)) = self.meanings.get_mut(name) {
+                function.signature = Some(*signature);
+            }
         }
         let mut replaced = Vec::new();
-        for &Export { ref name, address, own_address, is_thread_local, .. } in &image.exports {
-            let new = || Meaning::Export { image: image.clone(), address, is_thread_local };
-            if let Meaning::Replaceable { entry, target } =
-                self.meanings.entry(name.clone()).or_insert_with(new)
+        for (number, export) in (0..).zip(&image.exports) {
+            let new = || Meaning::Export(image.clone(), number);
+            if let Meaning::Replaceable(function) =
+                self.meanings.entry(export.name.clone()).or_insert_with(new)
             {
-                self.entries.aim(*entry, own_address);
-                replaced.extend(target.replace(image.clone()));
+                function.signature = function.signature.or(export.kind.signature());
+                self.entries.aim(function.entry, export.own_address);
+                replaced.extend(function.target.replace(image.clone()));
             }
         }
         Ok(replaced)
@@ -137,11 +170,30 @@ impl Names {
     /// Takes back what `image` offers, but for its replaceable functions.
     pub fn withdraw(&mut self, withdrawn: &Arc<Image>) {
         for Export { name, .. } in &withdrawn.exports {
-            if matches!(self.meanings.get(name), Some(Meaning::Export { image, .. }) if Arc::ptr_eq(image, withdrawn))
+            if matches!(self.meanings.get(name), Some(Meaning::Export(image, _)) if Arc::ptr_eq(image, withdrawn))
             {
                 self.meanings.remove(name);
             }
         }
+    }
+}
+
+impl Drop for Names {
+    /// Destructors may call any replaceable function, so all run before the first image goes.
+    fn drop(&mut self) {
+        let targets = self.meanings.values().filter_map(|meaning| match meaning {
+            Meaning::Replaceable(function) => function.target.as_ref(),
+            _ => None,
+        });
+        let (mut waiting, mut seen, mut images) = (Vec::from_iter(targets), FxHashSet::default(), Vec::new());
+        while let Some(image) = waiting.pop() {
+            if seen.insert(Arc::as_ptr(image)) {
+                images.push(image);
+                waiting.extend(&image.imports);
+            }
+        }
+        images.sort_unstable_by_key(|image| Reverse(image.number));
+        images.into_iter().for_each(|image| image.finalize());
     }
 }
 
@@ -166,9 +218,18 @@ impl Bound {
     }
 
     /// Binds a symbol that neither the module nor the JIT defines.
-    fn outside(&mut self, object: &Object, symbol: &Symbol, linking: &Linking) -> Result<Binding> {
+    fn outside(
+        &mut self,
+        object: &Object,
+        symbol: &Symbol,
+        kind: Kind,
+        linking: &Linking,
+    ) -> Result<Binding> {
         match &*symbol.name {
-            MODULE_HANDLE => return Ok(Binding::Image),
+            name if name == MODULE_HANDLE.as_bytes() => return Ok(Binding::Image),
+            name if thread_exit::NAMES.contains(&name) => {
+                return Ok(Binding::Outside(thread_exit::register as *const () as u64));
+            }
             name if name == HELPER.as_bytes() => {
                 return Ok(Binding::Outside(thread_locals::helper()? as u64));
             }
@@ -184,7 +245,8 @@ impl Bound {
                 bail!(Invalid, "`{}` is used but defined nowhere", symbol.name.escape_ascii())
             }
             _ if symbol.is_thread_local => Ok(self.describe(Arc::new(Block::Host(name)), 0)),
-            address => Ok(Binding::Outside(address.unwrap_or(0) as u64)),
+            Some(address) => of_host(&symbol.name, kind, address),
+            None => Ok(Binding::Outside(0)),
         }
     }
 
@@ -203,6 +265,40 @@ fn end_of_section(object: &Object, symbol: &[u8]) -> Option<Binding> {
     let mut sections = loaded(object).filter(|(_, section)| section.name == name);
     let (index, section) = sections.next().filter(|_| sections.next().is_none())?;
     Some(Binding::Section(index, if stopped.is_some() { section.size } else { 0 }))
+}
+
+fn of_host(name: &[u8], kind: Kind, address: usize) -> Result<Binding> {
+    if kind.is_code() && host::is_data(address) {
+        bail!(Invalid, "`{}` is imported as a function, but is data of the host", name.escape_ascii());
+    }
+    Ok(Binding::Outside(address as u64))
+}
+
+/// Checks that a module which takes a name for `wanted` can be given what it is here.
+fn check_kind(name: &[u8], wanted: Kind, found: Kind) -> Result<()> {
+    let name = name.escape_ascii();
+    match (wanted, found) {
+        (Kind::Function(_), Kind::Function(_)) if wanted != found => {
+            bail!(Invalid, "`{name}` has another signature in this JIT")
+        }
+        (_, Kind::Data) if wanted.is_code() => {
+            bail!(Invalid, "`{name}` is a function here, but data in this JIT")
+        }
+        _ if (wanted == Kind::ThreadLocal) != (found == Kind::ThreadLocal) => Err(other_kind(name)),
+        _ => Ok(()),
+    }
+}
+
+/// Checks that a module may define or import a replaceable function as `kind`.
+fn check_version(name: &[u8], kind: Kind, signature: Option<Signature>) -> Result<()> {
+    if !kind.is_code() {
+        return Err(other_kind(name.escape_ascii()));
+    }
+    check_kind(name, kind, signature.map_or(Kind::Code, Kind::Function))
+}
+
+fn other_kind(name: impl std::fmt::Display) -> Error {
+    error!(Invalid, "`{name}` is another kind of symbol in this JIT")
 }
 
 fn taken(name: &[u8]) -> Error {

@@ -1,10 +1,13 @@
 //! Thread-local variables. The system's loader has no room for ours, so code calls [`address`] for them.
 //!
-//! A thread gets its copy of a [`Block`] when it first asks. The copy is freed when the thread ends, or some
-//! time after the block's module is gone.
+//! A thread gets its copy of a [`Block`] when it first asks. The copy is freed some time after the thread
+//! or the block's module is gone.
 
 use std::alloc::{self, Layout};
+use std::cell::{Cell, UnsafeCell};
 use std::ffi::{CString, c_void};
+use std::ptr;
+use std::sync::atomic::{AtomicIsize, AtomicPtr, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use rustc_hash::FxHashMap;
@@ -37,38 +40,117 @@ struct Instance {
 
 type Instances = FxHashMap<*const Block, Instance>;
 
-/// Finds each thread's [`Instances`]. Unlike Rust's thread-locals, it outlives those of C++ and serves
-/// `atexit` handlers.
+/// What one thread has. Destructors of keys may use it to the very end, so another thread frees it afterwards.
+struct Thread {
+    instances: UnsafeCell<Instances>,
+    process: libc::pid_t,
+    id: libc::c_long,
+    next: Cell<*mut Thread>,
+}
+
+thread_local! {
+    /// It has no destructor, and so can be read for as long as the thread runs.
+    static OWN: Cell<*mut Thread> = const { Cell::new(ptr::null_mut()) };
+}
+
+/// A list of all of them. It has no lock, which a `fork` could leave taken.
+static THREADS: AtomicPtr<Thread> = AtomicPtr::new(ptr::null_mut());
+
+/// How many more threads may start or end before the list is swept.
+static UNTIL_SWEEP: AtomicIsize = AtomicIsize::new(0);
+/// A sweep is due after one start or end for this many threads in the list.
+const THREADS_PER_EVENT: isize = 8;
+
+/// Its destructor tells that a thread is ending.
 static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
 
 /// The address of the helper that code calls.
 pub fn helper() -> Result<usize> {
+    extern "C" fn ending(_: *mut c_void) {
+        sweep_if_due();
+    }
     let key = KEY.get_or_init(|| {
         let mut key = 0;
-        // SAFETY: `release` takes what `address` stores.
-        (unsafe { libc::pthread_key_create(&mut key, Some(release)) } == 0).then_some(key)
+        // SAFETY: the destructor takes any value.
+        (unsafe { libc::pthread_key_create(&mut key, Some(ending)) } == 0).then_some(key)
     });
     key.map(|_| address as *const () as usize)
         .ok_or_else(|| error!(System, "no key is left for thread-local data"))
 }
 
 extern "C" fn address(descriptor: &Descriptor, offset: isize) -> *mut u8 {
-    let key = KEY.get().copied().flatten().expect("code gets here through `helper`");
-    // SAFETY: the key holds null or this thread's own table, to which no other reference is live.
-    let instances = unsafe {
-        let mut instances = libc::pthread_getspecific(key).cast::<Instances>();
-        if instances.is_null() {
-            instances = Box::into_raw(Box::default());
-            libc::pthread_setspecific(key, instances.cast());
-        }
-        &mut *instances
-    };
+    if OWN.get().is_null() {
+        keeping_errno(enroll);
+    }
+    // SAFETY: while this thread runs, its record stays and no other uses the table.
+    let instances = unsafe { &mut *(*OWN.get()).instances.get() };
     let known = instances.get(&Arc::as_ptr(&descriptor.block)).map(|instance| instance.start);
-    let start = known.unwrap_or_else(|| instantiate(instances, &descriptor.block));
+    let start = known.unwrap_or_else(|| keeping_errno(|| instantiate(instances, &descriptor.block)));
     start.wrapping_add(descriptor.offset).wrapping_offset(offset)
 }
 
+/// To the program, the use of a variable is no call.
 #[cold]
+fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: it is this thread's own variable.
+    unsafe {
+        let errno = *libc::__errno_location();
+        let result = work();
+        *libc::__errno_location() = errno;
+        result
+    }
+}
+
+fn enroll() {
+    sweep_if_due();
+    let key = KEY.get().copied().flatten().expect("code gets here through `helper`");
+    // SAFETY: the calls touch no memory of ours, and the record is new.
+    unsafe {
+        let (process, id) = (libc::getpid(), libc::syscall(libc::SYS_gettid));
+        let (instances, next) = (UnsafeCell::default(), Cell::new(ptr::null_mut()));
+        OWN.set(Box::into_raw(Box::new(Thread { instances, process, id, next })));
+        libc::pthread_setspecific(key, OWN.get().cast());
+        list(OWN.get());
+    }
+}
+
+/// # Safety
+///
+/// `thread` must be a live record that is not in the list.
+unsafe fn list(thread: *mut Thread) {
+    THREADS.update(Ordering::Release, Ordering::Relaxed, |first| {
+        // SAFETY: only whoever has a record out of the list touches its link.
+        unsafe { (*thread).next.set(first) };
+        thread
+    });
+}
+
+/// Frees what the threads that are gone have left.
+fn sweep_if_due() {
+    if UNTIL_SWEEP.fetch_sub(1, Ordering::Relaxed) > 0 {
+        return;
+    }
+    let (mut next, mut running) = (THREADS.swap(ptr::null_mut(), Ordering::Acquire), 0);
+    while !next.is_null() {
+        let thread = next;
+        // SAFETY: the swap gave these records to this call alone, and the signal 0 is only a question.
+        unsafe {
+            next = (*thread).next.get();
+            // After a `fork`, one of the parent's records is in use under another number.
+            let is_gone = (*thread).process == libc::getpid()
+                && libc::syscall(libc::SYS_tgkill, (*thread).process, (*thread).id, 0) != 0
+                && *libc::__errno_location() == libc::ESRCH;
+            if is_gone {
+                drop(Box::from_raw(thread));
+            } else {
+                list(thread);
+                running += 1;
+            }
+        }
+    }
+    UNTIL_SWEEP.store(running / THREADS_PER_EVENT, Ordering::Relaxed);
+}
+
 fn instantiate(instances: &mut Instances, block: &Arc<Block>) -> *mut u8 {
     if instances.len().is_power_of_two() {
         instances.retain(|_, instance| instance.block.strong_count() > 0);
@@ -87,11 +169,6 @@ fn instantiate(instances: &mut Instances, block: &Arc<Block>) -> *mut u8 {
     };
     instances.insert(Arc::as_ptr(block), Instance { block: Arc::downgrade(block), start, layout });
     start
-}
-
-unsafe extern "C" fn release(instances: *mut c_void) {
-    // SAFETY: the thread is ending, and the system has taken its table from the key.
-    drop(unsafe { Box::from_raw(instances.cast::<Instances>()) });
 }
 
 impl Drop for Instance {

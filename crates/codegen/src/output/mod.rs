@@ -9,9 +9,9 @@ mod catalog;
 mod data;
 mod debug_info;
 mod elf;
-mod exception_table;
+pub(crate) mod exception_table;
 mod format;
-mod sections;
+pub(crate) mod sections;
 mod stream;
 mod text;
 

@@ -12,6 +12,7 @@ mod tests;
 mod text;
 
 use crate::error::{Error, Result, bail};
+use crate::ir::build::Declarations;
 use crate::ir::build::limits::MAX_INPUT_BYTES;
 use crate::ir::{Function, Module};
 
@@ -19,6 +20,10 @@ use crate::ir::{Function, Module};
 pub trait Bodies: Sync {
     /// A reader for one worker, with buffers of its own.
     fn reader<'a>(&'a self, module: &'a Module) -> Box<dyn BodyReader + 'a>;
+
+    /// What the header told of the symbols, beyond the module.
+    #[cfg_attr(not(feature = "jit"), allow(dead_code))]
+    fn declarations(&self) -> &Declarations;
 
     /// The encoded size in bytes of body `index`, as a measure of work.
     fn size(&self, index: usize) -> usize;

@@ -8,6 +8,7 @@ mod part;
 mod profile;
 
 use crate::error::Result;
+use crate::ir::build::Declarations;
 use crate::ir::{Definition, Function, FunctionFlags, Module, sort_by_number};
 use crate::options::Options;
 use crate::random::{Purpose, Random};
@@ -105,6 +106,10 @@ fn renumber(module: &mut Module) {
 impl Bodies for Revision<'_> {
     fn reader<'a>(&'a self, _module: &'a Module) -> Box<dyn BodyReader + 'a> {
         Box::new(Reader { revision: self, original: self.bodies.reader(&self.original) })
+    }
+
+    fn declarations(&self) -> &Declarations {
+        self.bodies.declarations()
     }
 
     fn size(&self, index: usize) -> usize {

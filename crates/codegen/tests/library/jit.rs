@@ -1,7 +1,7 @@
 //! Linking, threads, replacement, unwinding and the life of code.
 
 use std::backtrace::Backtrace;
-use std::process::Command;
+use std::process::{Command, Output};
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::{env, fs, panic, thread};
 
@@ -9,13 +9,13 @@ use subzero_codegen::builder::{Data, FunctionBuilder, Module, Signature, Type, V
 use subzero_codegen::jit::{Code, Jit};
 use subzero_codegen::{Options, Recipe};
 
-type Unary = extern "C-unwind" fn(i64) -> i64;
+pub type Unary = extern "C-unwind" fn(i64) -> i64;
 
-fn signature() -> Signature {
+pub fn signature() -> Signature {
     Signature::new(&[Type::I64], Type::I64)
 }
 
-fn define(module: &mut Module, name: &str, body: impl FnOnce(&mut FunctionBuilder, Value) -> Value) {
+pub fn define(module: &mut Module, name: &str, body: impl FnOnce(&mut FunctionBuilder, Value) -> Value) {
     let mut f = module.define_function(name, &signature());
     let argument = f.parameter(0);
     let result = body(&mut f, argument);
@@ -23,7 +23,7 @@ fn define(module: &mut Module, name: &str, body: impl FnOnce(&mut FunctionBuilde
 }
 
 /// A module whose function `name` adds `step` to its argument, or to what `callee` makes of that.
-fn adder(name: &str, callee: Option<&str>, step: i64) -> Module {
+pub fn adder(name: &str, callee: Option<&str>, step: i64) -> Module {
     let mut module = Module::new();
     define(&mut module, name, |f, mut value| {
         if let Some(callee) = callee {
@@ -37,7 +37,7 @@ fn adder(name: &str, callee: Option<&str>, step: i64) -> Module {
 }
 
 /// A module whose function `name` adds its argument to the thread-local `total`, and gives the sum.
-fn accumulator(name: &str, initial: Option<i64>) -> Module {
+pub fn accumulator(name: &str, initial: Option<i64>) -> Module {
     let mut module = Module::new();
     let total = match initial {
         Some(initial) => {
@@ -55,9 +55,44 @@ fn accumulator(name: &str, initial: Option<i64>) -> Module {
     module
 }
 
-fn unary(code: &Code, name: &str) -> Unary {
+pub fn unary(code: &Code, name: &str) -> Unary {
     // SAFETY: every function here has this signature, and the tests keep its code while they call it.
     unsafe { code.function(name) }.unwrap()
+}
+
+/// The access that the system gives to an address, such as `r-x`.
+pub fn access(address: *mut u8) -> String {
+    let (maps, number) =
+        (fs::read_to_string("/proc/self/maps").unwrap(), |digits| usize::from_str_radix(digits, 16).unwrap());
+    assert!(!maps.contains(" rwx"));
+    let holder = maps.lines().find_map(|line| {
+        let (range, rest) = line.split_once(' ')?;
+        let (start, end) = range.split_once('-')?;
+        (number(start)..number(end)).contains(&address.addr()).then(|| rest[..3].to_owned())
+    });
+    holder.unwrap()
+}
+
+/// Runs the calling test again in a process of its own. In that process, it gives `None`.
+pub fn run_alone() -> Option<Output> {
+    const ALONE: &str = "SUBZERO_TEST_IS_ALONE";
+    let mut again = Command::new(env::current_exe().unwrap());
+    again.args(["--exact", thread::current().name().unwrap(), "--nocapture"]).env(ALONE, "1");
+    env::var_os(ALONE).is_none().then(|| again.output().unwrap())
+}
+
+/// Whether the calling test has just passed in a process of its own, where no other takes memory.
+pub fn has_passed_alone() -> bool {
+    let Some(output) = run_alone() else { return false };
+    assert!(String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{output:?}");
+    eprint!("{}", String::from_utf8_lossy(&output.stderr));
+    true
+}
+
+/// A size from `/proc/self/status`.
+pub fn kibibytes(field: &str) -> i64 {
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    status.split_once(field).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
 }
 
 #[test]
@@ -188,20 +223,137 @@ fn code_is_not_writable_and_data_is_not_executable() {
     let mut module = adder("code", None, 0);
     module.define_data("data", Data::new().zeros(8).writable());
     let code = Jit::new().unwrap().add(&module).unwrap();
-    let maps = fs::read_to_string("/proc/self/maps").unwrap();
-    let access = |name| {
-        let (address, number) =
-            (code.address(name).unwrap().addr(), |digits| usize::from_str_radix(digits, 16).unwrap());
-        maps.lines().find_map(|line| {
-            let (range, rest) = line.split_once(' ')?;
-            range
-                .split_once('-')
-                .filter(|&(start, end)| (number(start)..number(end)).contains(&address))
-                .map(|_| &rest[..3])
-        })
-    };
-    assert_eq!([access("code"), access("data")], [Some("r-x"), Some("rw-")]);
-    assert!(!maps.contains(" rwx"));
+    assert_eq!(["code", "data"].map(|name| access(code.address(name).unwrap())), ["r-x", "rw-"]);
+}
+
+#[test]
+#[cfg(feature = "text")]
+fn constants_that_hold_addresses_are_not_writable() {
+    let text = br#"@target = global i8 0
+        @table = constant ptr @target
+        $own = comdat any
+        @own = linkonce_odr constant ptr @target, comdat
+        @list = global ptr null, section ".init_array""#;
+    // SAFETY: it has no code.
+    let code = unsafe { Jit::new().unwrap().add_ir(text) }.unwrap();
+    let address = |name| code.address(name).unwrap();
+    assert_eq!(
+        ["target", "table", "own", "list"].map(|name| access(address(name))),
+        ["rw-", "r-x", "r-x", "r-x"]
+    );
+    // SAFETY: it holds a pointer.
+    assert_eq!(unsafe { *address("table").cast::<*mut u8>() }, address("target"));
+}
+
+/// A module that defines or only calls `name` with this signature.
+fn with_signature(name: &str, signature: &Signature, is_defined: bool) -> Module {
+    let mut module = Module::new();
+    let function = module.declare_function(name, signature);
+    if is_defined {
+        module.define_function(name, signature).trap();
+    } else {
+        let table = module.define_data("table", Data::new().address(function));
+        module.make_internal(table);
+    }
+    module
+}
+
+fn refusal(jit: &Jit, module: &Module) -> String {
+    jit.add(module).unwrap_err().to_string()
+}
+
+#[test]
+fn a_function_keeps_its_signature() {
+    let jit = Jit::new().unwrap();
+    ["defined_first", "imported_first"].into_iter().for_each(|name| jit.make_replaceable(name).unwrap());
+    let _fixed = jit.add(&adder("fixed", None, 1)).unwrap();
+    let first = jit.add(&adder("defined_first", None, 2)).unwrap();
+    let caller = jit.add(&adder("caller", Some("imported_first"), 0)).unwrap();
+    for other in [
+        Signature::new(&[Type::I64], Type::F64),
+        Signature::new(&[Type::I32], Type::I64),
+        Signature::new(&[Type::I64, Type::I64], Type::I64),
+        signature().variadic(),
+    ] {
+        for name in ["defined_first", "imported_first"] {
+            for is_defined in [false, true] {
+                assert!(
+                    refusal(&jit, &with_signature(name, &other, is_defined)).contains("another signature")
+                );
+            }
+        }
+        assert!(
+            refusal(&jit, &with_signature("fixed", &other, false)).contains("`fixed` has another signature")
+        );
+    }
+    let _version = jit.add(&adder("imported_first", None, 3)).unwrap();
+    assert_eq!([unary(&first, "defined_first")(0), unary(&caller, "caller")(0)], [2, 3]);
+}
+
+#[test]
+#[cfg(feature = "text")]
+fn signatures_are_compared_between_ir_and_built_modules() {
+    let jit = Jit::new().unwrap();
+    ["f", "pair"].into_iter().for_each(|name| jit.make_replaceable(name).unwrap());
+    // SAFETY: no module has constructors.
+    let add =
+        |text: &str| unsafe { jit.add_ir(text.as_bytes()) }.map(drop).map_err(|error| error.to_string());
+    let built = jit.add(&adder("f", None, 1)).unwrap();
+    assert!(add("define i32 @f(i64) { ret i32 0 }").unwrap_err().contains("another signature"));
+    add("define i64 @f(i64) { ret i64 9 }").unwrap();
+    assert_eq!(unary(&built, "f")(0), 9);
+    // C declares a function so if it knows only its name.
+    add("declare void @f()  @address = global ptr @f").unwrap();
+    add("define void @pair({i32, float}) { ret void }").unwrap();
+    add("@other = internal global {i8} zeroinitializer  define void @pair({i32, float}) { ret void }")
+        .unwrap();
+    assert!(add("define void @pair({float, i32}) { ret void }").unwrap_err().contains("another signature"));
+}
+
+#[test]
+fn a_function_is_never_bound_to_data() {
+    static OF_HOST: AtomicI64 = AtomicI64::new(0);
+    let (jit, mut module, on_heap) = (Jit::new().unwrap(), Module::new(), Box::new(0u8));
+    module.define_data("constant", Data::new().zeros(8));
+    module.define_data("variable", Data::new().zeros(8).writable());
+    let _data = jit.add(&module).unwrap();
+    jit.define("static", OF_HOST.as_ptr().cast()).unwrap();
+    jit.define("heap", &*on_heap).unwrap();
+    for name in ["constant", "variable", "static", "heap", "environ"] {
+        let refusal = refusal(&jit, &adder("caller", Some(name), 0));
+        assert!(refusal.contains(name) && refusal.contains("data"), "{refusal}");
+    }
+    jit.make_replaceable("replaceable").unwrap();
+    let mut module = Module::new();
+    module.define_data("replaceable", Data::new().zeros(8));
+    assert!(refusal(&jit, &module).contains("another kind"));
+
+    let foreign = Jit::new().unwrap().add(&adder("foreign", None, 4)).unwrap();
+    jit.define("foreign", foreign.address("foreign").unwrap()).unwrap();
+    assert_eq!(unary(&jit.add(&adder("caller", Some("foreign"), 1)).unwrap(), "caller")(0), 5);
+}
+
+#[test]
+fn alone_a_large_frame_stops_at_the_guard_page() {
+    if let Some(output) = run_alone() {
+        return assert!(
+            String::from_utf8_lossy(&output.stderr).contains("overflowed its stack"),
+            "{output:?}"
+        );
+    }
+    let mut module = Module::new();
+    define(&mut module, "deep", |f, value| {
+        let (slot, callee) = (
+            f.stack_slot(1 << 20, 8),
+            f.declare_function("strlen", &Signature::new(&[Type::PTR], Type::VOID)),
+        );
+        f.store(slot, value);
+        f.call(callee, &[slot]);
+        value
+    });
+    let code = Jit::new().unwrap().add(&module).unwrap();
+    let deep = unary(&code, "deep");
+    thread::Builder::new().stack_size(200 << 10).spawn(move || deep(0)).unwrap().join().unwrap();
 }
 
 #[test]
@@ -220,26 +372,21 @@ fn the_perf_map_names_functions() {
     assert!((1..64).contains(&u32::from_str_radix(words[1], 16).unwrap()));
 }
 
-/// It runs again in a process of its own, where no other test takes memory. `SUBZERO_MODULES` sets the count.
+/// `SUBZERO_MODULES` sets the count.
 #[test]
-fn a_loop_of_modules_stays_flat_in_memory() {
-    const ALONE: &str = "SUBZERO_TEST_IS_ALONE";
-    if env::var_os(ALONE).is_none() {
-        let mut again = Command::new(env::current_exe().unwrap());
-        let output = again.arg("a_loop_of_modules_stays_flat_in_memory").env(ALONE, "1").output().unwrap();
-        let report = String::from_utf8_lossy(&output.stdout);
-        return assert!(report.contains("1 passed"), "{report}");
+fn alone_a_loop_of_modules_stays_flat_in_memory() {
+    if has_passed_alone() {
+        return;
     }
     let count = env::var("SUBZERO_MODULES").map_or(5000, |count| count.parse().unwrap());
     let jit = Jit::new().unwrap();
-    let pages_after = |count: i64| -> Vec<i64> {
+    let sizes_after = |count: i64| {
         for number in 0..count {
             let name = format!("function{number}");
             assert_eq!(unary(&jit.add(&accumulator(&name, Some(number))).unwrap(), &name)(1), number + 1);
         }
-        let sizes = fs::read_to_string("/proc/self/statm").unwrap();
-        sizes.split(' ').take(2).map(|pages| pages.parse().unwrap()).collect()
+        ["VmSize:", "VmRSS:"].map(kibibytes)
     };
-    let (before, after) = (pages_after(200), pages_after(count));
-    assert!(before.iter().zip(&after).all(|(before, after)| after - before < 128), "{before:?} {after:?}");
+    let (before, after) = (sizes_after(200), sizes_after(count));
+    assert!(before.iter().zip(&after).all(|(before, after)| after - before < 512), "{before:?} {after:?}");
 }

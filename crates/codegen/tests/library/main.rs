@@ -4,6 +4,9 @@
 #![expect(unsafe_code, reason = "it calls generated code")]
 
 mod jit;
+#[cfg(feature = "text")]
+mod jit_lifetimes;
+mod jit_packing;
 mod misuse;
 mod operations;
 

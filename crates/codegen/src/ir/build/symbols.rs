@@ -77,6 +77,8 @@ pub(super) struct Callee {
     pub parameters: Span,
     /// Whether any parameter travels in a special way.
     pub has_passings: bool,
+    #[cfg(feature = "jit")]
+    pub is_variadic: bool,
 }
 
 /// What building functions needs to know of a module, beyond the [`Module`].
@@ -93,6 +95,13 @@ pub struct Declarations {
 }
 
 impl Declarations {
+    /// The result and the parameters of a function of the input, and whether it is variadic.
+    #[cfg(feature = "jit")]
+    pub fn function_type(&self, symbol: SymbolId) -> Option<(Type, &[(Type, Passing)], bool)> {
+        let callee = self.callees.get(symbol.index())?;
+        Some((callee.result, self.parameters(symbol), callee.is_variadic))
+    }
+
     #[inline]
     pub(super) fn callee(&self, symbol: SymbolId) -> &Callee {
         &self.callees[symbol.index()]
@@ -322,6 +331,8 @@ impl ModuleBuilder {
                 result_passing,
                 parameters: Span::append(&mut self.declarations.parameters, parameters),
                 has_passings: function.passings.iter().any(|passing| passing.flags.0 != 0),
+                #[cfg(feature = "jit")]
+                is_variadic: function.variadic,
             };
             let FunctionAttributes { forbidden, call_refusal, .. } = function.attributes;
             if let Some(forbidden) = forbidden {

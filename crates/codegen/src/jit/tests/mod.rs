@@ -45,20 +45,24 @@ fn links_and_runs(target: &str, tools: &str, qemu: &str) {
             None => Binding::Outside(host_address(&symbol.name)),
         });
         let bindings: Vec<_> = bindings.collect();
-        let layout = Layout::new(&object, target.linking, &bindings, PAGE).unwrap();
-        let mut image = vec![0; layout.size];
-        layout.write(base, &mut image).unwrap();
+        let mut layout = Layout::new(&object, target.linking, &bindings).unwrap();
+        let executable_size = layout.executable.size.next_multiple_of(PAGE);
+        let size = executable_size + layout.writable.size.next_multiple_of(PAGE);
+        layout.put_writable_part_at(executable_size);
+        let mut image = vec![0; size];
+        let (executable, writable) = image.split_at_mut(executable_size);
+        layout.write(base, executable, writable).unwrap();
 
         // The loader enters through a stub, as the caller of a replaceable function would.
         let entry =
             layout.address(base, object.symbols.iter().position(|symbol| *symbol.name == *b"entry").unwrap());
-        let (stub, slot) = (layout.executable_size - 64, layout.size - 8);
+        let (stub, slot) = (executable_size - 64, size - 8);
         image[stub..][..super::STUB_BYTES]
             .copy_from_slice(&(target.linking.stub)(base + stub as u64, base + slot as u64));
         image[slot..].copy_from_slice(&entry.to_le_bytes());
         std::fs::write(folder.join("image"), image).unwrap();
-        let numbers = [base, layout.size as u64, layout.executable_size as u64, stub as u64]
-            .map(|number| number.to_string());
+        let numbers =
+            [base, size as u64, executable_size as u64, stub as u64].map(|number| number.to_string());
         let arguments: Vec<_> = ["./loader"].into_iter().chain(numbers.iter().map(String::as_str)).collect();
         assert_eq!(run(folder, qemu, &arguments), "1000 1013 1203 1040 1009 1006 \n", "{recipe:?}");
     }

@@ -40,8 +40,13 @@ impl ObjectWriter<'_> {
 
         let section = self.catalog.sections.plain(Class::FRAMES);
         self.enter(section, ALIGN_LOG2);
-        let has_b_key = self.catalog.module.functions[index].flags.has(FunctionFlags::SIGN_WITH_B_KEY);
-        let common_offset = self.common_entry(common, personality, has_b_key && code.signs_return());
+        let has_b_key = self.catalog.module.functions[index].flags.has(FunctionFlags::SIGN_WITH_B_KEY)
+            && code.signs_return();
+        let (common_offset, rows) = if self.rows_are_common {
+            (self.write_common_entry(common, personality, has_b_key, &code.unwind), &[][..])
+        } else {
+            (self.shared_common_entry(common, personality, has_b_key), &code.unwind[..])
+        };
         let relative = self.catalog.format.relative.word;
         let start = self.begin_entry();
         let to_common = self.buffer().bytes.len() - common_offset;
@@ -55,17 +60,11 @@ impl ObjectWriter<'_> {
             }
             None => self.bytes(&[0]),
         }
-        let bytes = &mut self.buffer().bytes;
-        let mut reached = 0;
-        for &(offset, row) in &code.unwind {
-            advance(bytes, (offset - reached) / u32::from(common.code_alignment));
-            reached = offset;
-            encode(bytes, common, row);
-        }
+        encode_rows(&mut self.buffer().bytes, common, rows);
         self.end_entry(start);
     }
 
-    fn common_entry(
+    fn shared_common_entry(
         &mut self,
         common: &CommonFrame,
         personality: Option<SymbolId>,
@@ -74,6 +73,18 @@ impl ObjectWriter<'_> {
         if let Some(&offset) = self.common_frames.get(&(personality, has_b_key)) {
             return offset;
         }
+        let start = self.write_common_entry(common, personality, has_b_key, &[]);
+        self.common_frames.insert((personality, has_b_key), start);
+        start
+    }
+
+    fn write_common_entry(
+        &mut self,
+        common: &CommonFrame,
+        personality: Option<SymbolId>,
+        has_b_key: bool,
+        rows: &[(u32, Unwind)],
+    ) -> usize {
         self.buffer().bytes.reserve(FIRST_BYTES);
         let start = self.begin_entry();
         let bytes = &mut self.buffer().bytes;
@@ -95,8 +106,8 @@ impl ObjectWriter<'_> {
         for &row in common.initial {
             encode(&mut self.buffer().bytes, common, row);
         }
+        encode_rows(&mut self.buffer().bytes, common, rows);
         self.end_entry(start);
-        self.common_frames.insert((personality, has_b_key), start);
         start
     }
 
@@ -112,6 +123,15 @@ impl ObjectWriter<'_> {
         let end = buffer.bytes.len().next_multiple_of(1 << ALIGN_LOG2);
         buffer.bytes.resize(end, dw::DW_CFA_nop.0);
         buffer.patch(start, FIELD, (end - start - usize::from(FIELD)) as i64);
+    }
+}
+
+fn encode_rows(bytes: &mut Vec<u8>, common: &CommonFrame, rows: &[(u32, Unwind)]) {
+    let mut reached = 0;
+    for &(offset, row) in rows {
+        advance(bytes, (offset - reached) / u32::from(common.code_alignment));
+        reached = offset;
+        encode(bytes, common, row);
     }
 }
 

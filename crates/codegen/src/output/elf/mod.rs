@@ -92,6 +92,8 @@ pub struct ObjectWriter<'a> {
     places: Vec<Place>,
     differences: Vec<Difference>,
     common_frames: frames::CommonFrames,
+    /// Each function has a common entry of its own with its rows, so that the JIT can keep entries of one size.
+    rows_are_common: bool,
     unwind_instructions: UnwindInstructions,
     exception_table: ExceptionTable,
     unit: debug_info::Unit,
@@ -110,6 +112,7 @@ impl<'a> ObjectWriter<'a> {
             current: SectionId::NONE,
             differences: Vec::new(),
             common_frames: frames::CommonFrames::default(),
+            rows_are_common: false,
             unwind_instructions: UnwindInstructions::default(),
             exception_table: ExceptionTable::default(),
             unit: debug_info::Unit::default(),

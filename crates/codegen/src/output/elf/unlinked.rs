@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use object::elf::{self, SectionFlags, SectionType};
+use object::elf::{self, SectionFlags};
 
 pub use super::Relocation;
 use super::{Buffer, ObjectWriter, Place};
@@ -22,7 +22,6 @@ pub struct Object<'a> {
 
 pub struct Section<'a> {
     pub name: Cow<'a, [u8]>,
-    pub kind: SectionType,
     flags: SectionFlags,
     pub align: usize,
     pub size: u64,
@@ -68,6 +67,7 @@ impl<'a> Object<'a> {
         feed: impl FnOnce(&mut dyn Writer) -> Result<()>,
     ) -> Result<Self> {
         let mut writer = ObjectWriter::new(Catalog::new(module, format, options)?, Attributes::default())?;
+        writer.rows_are_common = true;
         feed(&mut writer)?;
         data::write_contents(&mut writer)?;
         writer.resolve_differences()?;
@@ -77,7 +77,6 @@ impl<'a> Object<'a> {
         places.resize(catalog.entries.len(), Place::NOWHERE);
         let sections = catalog.sections.list.into_iter().zip(buffers).map(|(section, buffer)| Section {
             name: section.name,
-            kind: section.kind,
             flags: section.flags,
             align: 1 << buffer.align_log2,
             size: buffer.size(),

@@ -116,6 +116,10 @@ impl Bodies for Bitcode<'_> {
         Box::new(body::Reader::new(self, module))
     }
 
+    fn declarations(&self) -> &Declarations {
+        &self.declarations
+    }
+
     fn size(&self, index: usize) -> usize {
         self.bodies[index].bits() / 8
     }

@@ -161,6 +161,10 @@ impl Bodies for Header<'_> {
         Box::new(body::Body::new(self, module))
     }
 
+    fn declarations(&self) -> &Declarations {
+        &self.declarations
+    }
+
     fn size(&self, index: usize) -> usize {
         self.functions[index].body.len()
     }

@@ -32,6 +32,9 @@ pub unsafe fn register(table: Range<usize>, code: Range<usize>) {
     INDICES.write().unwrap_or_else(PoisonError::into_inner).insert(code.start, (code.end, table));
 }
 
+/// An index is sorted from the start.
+pub fn prepare(_address: usize) {}
+
 /// # Safety
 ///
 /// No thread may be unwinding through the code.

@@ -1,0 +1,127 @@
+//! The constructors and destructors of an image, in the order that the GNU linker and the C library give them.
+
+use std::ffi::{CString, c_char, c_int, c_void};
+use std::os::unix::ffi::OsStringExt;
+use std::ptr;
+use std::sync::LazyLock;
+
+use super::layout::{Layout, loaded};
+use super::memory;
+use crate::output::unlinked::Object;
+
+type Constructor = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char);
+
+unsafe extern "C" {
+    static environ: *mut *mut c_char;
+    fn __cxa_atexit(destructor: *const c_void, argument: *const c_void, module: *const c_void) -> c_int;
+}
+
+/// The `argc` and `argv` of a program.
+pub type Arguments = (c_int, *mut *mut c_char);
+
+/// A kind of section that lists functions. Its name may end in a dot and a number.
+#[derive(Clone, Copy)]
+struct List {
+    name: &'static str,
+    /// Its words and its numbers both run the other way.
+    is_backwards: bool,
+}
+
+const EARLY: [List; 1] = [List::new(".preinit_array", false)];
+const CONSTRUCTORS: [List; 2] = [List::new(".init_array", false), List::new(".ctors", true)];
+const DESTRUCTORS: [List; 2] = [List::new(".fini_array", false), List::new(".dtors", true)];
+const LAST_PRIORITY: i64 = 65535;
+
+pub struct Structors {
+    constructors: Vec<usize>,
+    /// They run from last to first.
+    pub destructors: Vec<usize>,
+}
+
+impl Structors {
+    /// # Safety
+    ///
+    /// The image must be in memory at `start`.
+    pub unsafe fn of(object: &Object, layout: &Layout, start: usize) -> Self {
+        let functions = |lists: &[List]| {
+            let sections = loaded(object).filter_map(|(index, section)| {
+                let place = |list: &List| Some((list.priority(&section.name)?, list.is_backwards));
+                let (priority, is_backwards) = lists.iter().find_map(place)?;
+                // Among equal numbers the linker goes by name.
+                Some((priority, priority != i64::MAX && !is_backwards, index, is_backwards))
+            });
+            let (mut sections, mut functions): (Vec<_>, _) = (sections.collect(), Vec::new());
+            sections.sort_unstable();
+            for (_, _, index, is_backwards) in sections {
+                let (first, known) = (start + layout.section_offset(index), functions.len());
+                // SAFETY: the caller vouches for it.
+                let bytes = unsafe { memory::bytes(first..first + object.sections[index].size as usize) };
+                let words = bytes.as_chunks().0.iter().map(|&word| usize::from_le_bytes(word));
+                // Old programs mark the ends of a list so.
+                functions.extend(words.filter(|word| ![0, usize::MAX].contains(word)));
+                if is_backwards {
+                    functions[known..].reverse();
+                }
+            }
+            functions
+        };
+        let constructors = [functions(&EARLY), functions(&CONSTRUCTORS)].concat();
+        Self { constructors, destructors: functions(&DESTRUCTORS) }
+    }
+
+    /// Runs the constructors, by default with the arguments of the process. The destructors run when the C library
+    /// finalizes `handle`, or at exit.
+    ///
+    /// # Safety
+    ///
+    /// Both must be safe to run.
+    pub unsafe fn run(&self, handle: usize, arguments: Option<Arguments>) {
+        // SAFETY: the caller vouches for the functions.
+        unsafe {
+            for &destructor in &self.destructors {
+                __cxa_atexit(destructor as *const c_void, ptr::null(), handle as *const c_void);
+            }
+            for &constructor in &self.constructors {
+                let (count, words) = arguments.unwrap_or_else(arguments_of_process);
+                std::mem::transmute::<usize, Constructor>(constructor)(count, words, environ);
+            }
+        }
+    }
+}
+
+/// Whether a section of this name lists constructors or destructors.
+pub fn is_list(section: &[u8]) -> bool {
+    [&EARLY[..], &CONSTRUCTORS, &DESTRUCTORS]
+        .into_iter()
+        .flatten()
+        .any(|list| list.priority(section).is_some())
+}
+
+impl List {
+    const fn new(name: &'static str, is_backwards: bool) -> Self {
+        Self { name, is_backwards }
+    }
+
+    /// Where a section belongs, if it is of this kind. One without a number comes last.
+    fn priority(self, section: &[u8]) -> Option<i64> {
+        let digits = match section.strip_prefix(self.name.as_bytes())? {
+            [] => &[][..],
+            [b'.', digits @ ..] => digits,
+            _ => return None,
+        };
+        let number = str::from_utf8(digits).ok().and_then(|digits| digits.parse::<u32>().ok()).map(i64::from);
+        Some(
+            number.map_or(i64::MAX, |number| if self.is_backwards { LAST_PRIORITY - number } else { number }),
+        )
+    }
+}
+
+/// A copy that stays, since a constructor may keep it.
+fn arguments_of_process() -> Arguments {
+    static COPY: LazyLock<(c_int, usize)> = LazyLock::new(|| {
+        let words = std::env::args_os().filter_map(|word| CString::new(word.into_vec()).ok());
+        let words = Vec::leak(words.map(CString::into_raw).chain([ptr::null_mut()]).collect());
+        (words.len() as c_int - 1, words.as_mut_ptr() as usize)
+    });
+    (COPY.0, COPY.1 as *mut *mut c_char)
+}

@@ -120,14 +120,18 @@ impl<T: Target> Select<'_, T> {
     fn may_jump(&mut self, value: Value, call: &Inst, ret: &Inst) -> bool {
         let (site, results) = (self.call_site(call), self.function.list(ret));
         let extension = PassingFlags::ZERO_EXTEND | PassingFlags::SIGN_EXTEND;
-        let same_results = results.iter().zip(value.0..).all(|(result, own)| result.0 == own)
-            && (results.is_empty()
-                || self.header.result_passing.flags.0 & extension.0 & !site.result.flags.0 == 0);
-        let same_convention = site.flags.has(CallFlags::VARIADIC)
+        let parts = usize::from(call.ty != Type::VOID) + self.function.extras(value).count();
+        let own_flags = self.header.result_passing.flags;
+        let same_results = results.len() <= parts
+            && results.iter().zip(value.0..).all(|(result, own)| result.0 == own)
+            && (results.is_empty() || own_flags.0 & extension.0 & !site.result.flags.0 == 0);
+        let same_convention = (site.flags.has(CallFlags::VARIADIC)
             == self.header.flags.has(FunctionFlags::VARIADIC)
+            && site.result.flags.has(PassingFlags::IN_REGISTER) == own_flags.has(PassingFlags::IN_REGISTER))
             || results.iter().all(|&result| self.ty(result).is_int());
         // An ignored float may have to be popped from a register stack.
-        let leaves_nothing = !results.is_empty() || call.ty == Type::VOID || call.ty.is_int();
+        let leaves_nothing =
+            (results.len()..parts).all(|part| self.ty(Value(value.0 + part as u32)).is_int());
         if !(same_results && same_convention && leaves_nothing) || self.struct_return().is_some() {
             return false;
         }

@@ -11,6 +11,15 @@ const HALF: Format = Format::of(Type::F16);
 const EXTRA_BIAS: u32 = SINGLE.bias() - HALF.bias();
 const SIGN: u32 = 1 << 15;
 
+/// The power of two that the last bit of a subnormal number is worth.
+const fn unit_exponent(format: Format) -> i32 {
+    1 - (format.bias() + format.fraction) as i32
+}
+
+const fn power_bits(format: Format, exponent: i32) -> u64 {
+    (format.bias().wrapping_add_signed(exponent) as u64) << format.fraction
+}
+
 impl Rewriter<'_> {
     /// Extends a half or bfloat to f32.
     pub(super) fn extend_short_float(&mut self, a: Value) -> Value {
@@ -20,15 +29,18 @@ impl Rewriter<'_> {
             let high = self.with_constant(Op::Shl, bits, 16u32);
             return self.bitcast(Type::F32, high);
         }
-        // With the fields in place, a product corrects the exponent and normalizes a subnormal number.
         let (magnitude, sign) =
             (self.with_constant(Op::And, bits, SIGN - 1), self.with_constant(Op::And, bits, SIGN));
         let moved = self.with_constant(Op::Shl, magnitude, SINGLE.fraction - HALF.fraction);
-        let (small, scale) =
-            (self.bitcast(Type::F32, moved), self.power_of_two(Type::F32, EXTRA_BIAS, false));
-        let scaled = self.binary(Op::FMul, small, scale);
-        let (finite, special) =
+        let normal = self.with_constant(Op::Add, moved, EXTRA_BIAS << SINGLE.fraction);
+        // No f32 on this way is subnormal, so it does not matter whether the processor flushes those.
+        let units = self.cast(Op::SiToFp, Type::F32, magnitude);
+        let unit = self.constant(Type::F32, power_bits(SINGLE, unit_exponent(HALF)));
+        let scaled = self.binary(Op::FMul, units, unit);
+        let (subnormal, special) =
             (self.as_int(scaled), self.with_constant(Op::Or, moved, SINGLE.infinity() as u64));
+        let is_subnormal = self.icmp_with(IntCond::Ult, magnitude, 1 << HALF.fraction);
+        let finite = self.select(is_subnormal, subnormal, normal);
         let is_finite = self.icmp_with(IntCond::Ult, magnitude, HALF.infinity() as u64);
         let magnitude = self.select(is_finite, finite, special);
         let bits = self.merge_bits(magnitude, sign, 16);
@@ -39,7 +51,9 @@ impl Rewriter<'_> {
     pub(super) fn truncate_to_short_float(&mut self, to: Type, a: Value) -> Value {
         if self.ty(a) != Type::F32 {
             let single = self.round_to_odd(a);
-            return self.cast(Op::FpTrunc, to, single);
+            let rounded = self.cast(Op::FpTrunc, to, single);
+            let may_be_flushed = to == Type::BF16 && self.ty(a) == Type::F64;
+            return if may_be_flushed { self.keep_subnormal_bfloat(a, rounded) } else { rounded };
         }
         let (format, bits) = (Format::of(to), self.as_int(a));
         let magnitude = self.with_constant(Op::And, bits, u32::MAX >> 1);
@@ -70,6 +84,25 @@ impl Rewriter<'_> {
         let result = self.merge_bits(result, sign, SIGN.ilog2());
         let result = self.cast(Op::Trunc, Type::I16, result);
         self.bitcast(to, result)
+    }
+
+    /// `rounded`, unless the f64 `a` is subnormal as a bfloat: then so is the f32 between them, which the
+    /// processor may have flushed to zero.
+    fn keep_subnormal_bfloat(&mut self, a: Value, rounded: Value) -> Value {
+        let (double, bfloat) = (Format::of(Type::F64), Format::of(Type::BF16));
+        let unit = unit_exponent(bfloat);
+        // The last bit of the addend is worth one unit.
+        let [addend, smallest_normal] = [double.fraction, bfloat.fraction]
+            .map(|fraction| self.constant(Type::F64, power_bits(double, unit + fraction as i32)));
+        let magnitude = self.unary(Op::FAbs, a);
+        let sum = self.binary(Op::FAdd, magnitude, addend);
+        let (sum, rounded) = (self.as_int(sum), self.as_int(rounded));
+        let (units, sign) =
+            (self.cast(Op::Trunc, Type::I16, sum), self.with_constant(Op::And, rounded, SIGN));
+        let subnormal = self.binary(Op::Or, units, sign);
+        let is_subnormal = self.fcmp(FloatCond::Olt, magnitude, smallest_normal);
+        let bits = self.select(is_subnormal, subnormal, rounded);
+        self.bitcast(Type::BF16, bits)
     }
 
     /// `a` as an f32, or else its neighbour with an odd last bit. That rounds again as `a` itself would.

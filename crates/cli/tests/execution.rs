@@ -61,6 +61,11 @@ impl Program {
             here.tool("gcc", &["-O1", "-c", &fixture(&format!("programs/include/{source}")), "-o", &object])?;
             link_inputs.push(object);
         }
+        if !self.directives.peer.is_empty() {
+            let flags = self.directives.clang.iter().chain(&self.directives.peer).map(String::as_str);
+            here.clang_object(&self.source, "peer.o", &flags.collect::<Vec<_>>())?;
+            link_inputs.push("peer.o".to_owned());
+        }
         for recipe in RECIPES {
             let flags = joined(recipe, &self.directives.subzero);
             let (direct, assembled) = (format!("object{recipe}"), format!("text{recipe}"));

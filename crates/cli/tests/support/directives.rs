@@ -24,6 +24,8 @@ pub struct Directives {
     pub honours: Vec<String>,
     /// `dies:` gives the number of the signal that must end the program.
     pub dies: Vec<String>,
+    /// `peer:` gives the flags with which clang's own code generator compiles the same file into the program.
+    pub peer: Vec<String>,
 }
 
 impl Directives {
@@ -44,6 +46,7 @@ impl Directives {
                 "with" => &mut directives.with,
                 "honours" => &mut directives.honours,
                 "dies" => &mut directives.dies,
+                "peer" => &mut directives.peer,
                 _ => continue,
             };
             list.extend(words.split_whitespace().map(String::from));

@@ -125,9 +125,14 @@ impl Workspace {
 
     /// Compiles C or C++ to bitcode for the target.
     pub fn clang(&self, source: &str, output: &str, flags: &[&str]) -> Outcome {
+        self.clang_object(source, output, &[&["-emit-llvm"], flags].concat())
+    }
+
+    /// Compiles C or C++ for the target with clang's own code generator.
+    pub fn clang_object(&self, source: &str, output: &str, flags: &[&str]) -> Outcome {
         let mut command = self.command(CLANG);
         command.args(["-target", self.target.triple, "-I", &fixture("programs/include")]);
-        command.args(self.target.clang_flags).args(["-emit-llvm", "-c", source, "-o", output]).args(flags);
+        command.args(self.target.clang_flags).args(["-c", source, "-o", output]).args(flags);
         Ran::of(&mut command)?.clean().map(drop)
     }
 

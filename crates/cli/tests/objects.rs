@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Trial> {
         cases![
             merges_definitions_across_objects,
             links_into_a_shared_library,
+            binds_local_definitions_in_a_shared_library,
             links_without_position_independence,
             unused_sections_are_dropped,
             places_data_by_kind,
@@ -61,12 +62,9 @@ fn merges_definitions_across_objects(here: &Workspace) -> Outcome {
         make("second.bc", "second.o", &["-Om1", "--function-sections", "--data-sections"])?;
         here.link(&["first.o", "second.o", "-Wl,--gc-sections"], "program", true)?;
         here.execute("program")?;
-        Ok(())
-    })?;
-    here.translate("first.bc", "first.o", &[])?;
-    here.translate("second.bc", "second.o", &[])?;
-    link_with_lld(here, &["second.o", "first.o", "-Wl,--gc-sections"], "by-lld")?;
-    here.execute("by-lld").map(drop)
+        link_with_lld(here, &["second.o", "first.o", "-Wl,--gc-sections"], "by-lld")?;
+        here.execute("by-lld").map(drop)
+    })
 }
 
 fn links_into_a_shared_library(here: &Workspace) -> Outcome {
@@ -80,13 +78,27 @@ fn links_into_a_shared_library(here: &Workspace) -> Outcome {
         here.link(&library, "library.so", true)?;
         here.link(&user, "program", true)?;
         here.execute("program")?;
-        ensure_lacks(&here.tool("nm", &["--dynamic", "library.so"])?, "concealed")
-    })?;
-    here.translate("library.bc", "library.o", &[])?;
-    here.translate("user.bc", "user.o", &[])?;
-    link_with_lld(here, &library, "library.so")?;
-    link_with_lld(here, &user, "by-lld")?;
-    here.execute("by-lld").map(drop)
+        ensure_lacks(&here.tool("nm", &["--dynamic", "library.so"])?, "concealed")?;
+        link_with_lld(here, &library, "library.so")?;
+        link_with_lld(here, &user, "by-lld")?;
+        here.execute("by-lld").map(drop)
+    })
+}
+
+fn binds_local_definitions_in_a_shared_library(here: &Workspace) -> Outcome {
+    let library = ["library.o", "-shared", "-Wl,-z,text"];
+    here.clang_object(&source("local_binding_user.c"), "user.o", &["-fPIC"])?;
+    by_both_routes(here, |make| {
+        for flags in [&["-O2"][..], &["-Om1", "--function-sections", "--data-sections"]] {
+            make(&source("local_binding.ll"), "library.o", flags)?;
+            here.link(&library, "library.so", false)?;
+            here.link(&["user.o", "./library.so"], "program", false)?;
+            here.execute("program")?;
+            link_with_lld(here, &library, "library.so")?;
+            here.execute("program")?;
+        }
+        Ok(())
+    })
 }
 
 fn links_without_position_independence(here: &Workspace) -> Outcome {

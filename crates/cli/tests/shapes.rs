@@ -50,10 +50,16 @@ fn instructions(text: &str) -> String {
                 lines.push("");
             }
             word if word.starts_with('.') && !word.ends_with(':') && !DATA_DIRECTIVES.contains(&word) => {}
+            "#" => {}
             _ if in_function => lines.push(line),
             _ => {}
         }
     }
+    // Some labels serve only the unwind tables.
+    let operands: Vec<&str> = (lines.iter().filter(|line| !line.ends_with(':')))
+        .flat_map(|line| line.split(|letter: char| !letter.is_ascii_alphanumeric() && !"._".contains(letter)))
+        .collect();
+    lines.retain(|line| !line.starts_with(".LZ") || operands.contains(&line.trim_end_matches(':')));
     let mut labels = Vec::new();
     let joined = lines.join("\n");
     let mut pieces = joined.split(".LZ");

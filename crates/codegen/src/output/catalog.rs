@@ -9,8 +9,8 @@ use super::Format;
 use super::sections::Sections;
 use crate::code::{Literal, Referent};
 use crate::error::{Result, bail};
-use crate::ir::{Definition, Linkage, Module, Symbol, SymbolId, Visibility, index_type};
-use crate::options::Options;
+use crate::ir::{Definition, Linkage, Module, ModuleFlags, Symbol, SymbolId, Visibility, index_type};
+use crate::options::{Options, RelocationModel};
 
 index_type! {
     /// An entry of [`Catalog::entries`]. The module's symbols come first, and keep their numbers.
@@ -58,6 +58,11 @@ pub struct Catalog<'a> {
     pub literals: Vec<(Name, Literal)>,
     /// The symbols of [`Catalog::pointer_to`] with what they point to, in the order of first use.
     pub pointers: Vec<(Name, SymbolId)>,
+    /// Whether the output may go into a shared library, where a linker lets other objects replace its symbols.
+    pub may_be_shared: bool,
+    /// The symbols of [`Catalog::own_definition`] with what they stand for, in the order of first use.
+    pub local_aliases: Vec<(Name, SymbolId)>,
+    by_aliased: FxHashMap<SymbolId, Name>,
     by_literal: FxHashMap<Literal, Name>,
     by_pointee: FxHashMap<SymbolId, Name>,
     by_text: FxHashMap<&'static str, Name>,
@@ -92,6 +97,10 @@ impl<'a> Catalog<'a> {
             prefix: unused_prefix(module),
             literals: Vec::new(),
             pointers: Vec::new(),
+            may_be_shared: options.relocation_model == RelocationModel::Pic
+                && !module.flags.has(ModuleFlags::EXECUTABLE),
+            local_aliases: Vec::new(),
+            by_aliased: FxHashMap::default(),
             by_literal: FxHashMap::default(),
             by_pointee: FxHashMap::default(),
             by_text: FxHashMap::default(),
@@ -117,11 +126,41 @@ impl<'a> Catalog<'a> {
     #[inline]
     pub fn resolve(&mut self, referent: Referent) -> Option<Name> {
         match referent {
+            Referent::Symbol(symbol) if self.may_be_shared && !self.format.reaches_globals_through_got => {
+                Some(self.own_definition(symbol))
+            }
             Referent::Symbol(symbol) => Some(symbol.into()),
             Referent::Named(text) => Some(self.named(text)),
             Referent::Literal(literal) => Some(self.literal(literal)),
             Referent::Start => None,
         }
+    }
+
+    /// What to name for the distance to `id`. In a shared library a linker refuses the distance to an exported
+    /// symbol, so a `dso_local` one gets a private alias.
+    pub fn own_definition(&mut self, id: SymbolId) -> Name {
+        let (symbol, kind) = (self.module.symbol(id), self.entry(id.into()).kind);
+        let needs_alias = self.may_be_shared
+            && symbol.dso_local
+            && (symbol.linkage, symbol.visibility) == (Linkage::External, Visibility::Default)
+            && matches!(kind, elf::STT_FUNC | elf::STT_OBJECT)
+            && !self.may_be_discarded(base_of(self.module, id).0);
+        if !needs_alias {
+            return id.into();
+        }
+        if let Some(&name) = self.by_aliased.get(&id) {
+            return name;
+        }
+        let name = self.add_private("local", kind);
+        self.by_aliased.insert(id, name);
+        self.local_aliases.push((name, id));
+        name
+    }
+
+    /// Whether a linker may keep another object's copy in its place.
+    fn may_be_discarded(&self, id: SymbolId) -> bool {
+        let group = self.module.symbol(id).comdat;
+        group.is_some_and(|group| self.sections.groups[group as usize].deduplicate)
     }
 
     /// The module's symbol of this name, or else an undefined one.

@@ -32,6 +32,10 @@ pub fn write_contents<'a>(out: &mut impl Stream<'a>) -> Result<()> {
             out.define_alias(Name::new(index), base.into(), offset);
         }
     }
+    for (alias, symbol) in std::mem::take(&mut out.catalog().local_aliases) {
+        let (base, offset) = base_of(module, symbol);
+        out.define_alias(alias, base.into(), offset);
+    }
     write_structors(out, &module.constructors, [Class::CONSTRUCTORS, Class::OLD_CONSTRUCTORS]);
     write_structors(out, &module.destructors, [Class::DESTRUCTORS, Class::OLD_DESTRUCTORS]);
     write_literals(out);
@@ -97,7 +101,7 @@ fn initializer<'a>(
             "the {bytes}-byte difference of `{target}` and `{minus}` in the initializer of `{variable}`"
         );
     }
-    Ok(Expression::Difference { symbol, addend, minus: minus.into() })
+    Ok(Expression::Difference { symbol: catalog.own_definition(target), addend, minus: minus.into() })
 }
 
 fn write_address<'a>(out: &mut impl Stream<'a>, section: SectionId, label: Option<Name>, target: SymbolId) {

@@ -18,6 +18,8 @@ pub struct Format {
     pub absolute: DataRelocations,
     /// The relocations that put `symbol + addend - place` in data. The one of 4 bytes must exist.
     pub relative: DataRelocations,
+    /// Position-independent code finds even a `dso_local` symbol in the GOT, unless it has local linkage.
+    pub reaches_globals_through_got: bool,
     pub unwinding: Unwinding,
     pub mapping_symbols: Option<MappingSymbols>,
     /// One instruction, repeated to fill the gaps between functions.
@@ -176,8 +178,8 @@ pub struct Dialect {
     pub comment: &'static str,
     /// The `@` of `@function` and `@progbits`.
     pub type_prefix: char,
-    /// Whether `.cfi_personality` takes an indirect pointer that is relative.
-    pub relative_personality: bool,
+    /// Whether the `.cfi` directives can make relative pointers. If not, the text spells `.eh_frame` out.
+    pub relative_frames: bool,
     /// Lines that follow `Attributes::directives`, without indentation.
     pub preamble: &'static [&'static str],
     /// Lines before each function's label. `{}` stands for its name.

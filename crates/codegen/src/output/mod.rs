@@ -5,6 +5,7 @@
 //! The two differ in what an assembler does itself: call frame information, line programs, the file.
 
 pub(crate) mod assembler;
+mod call_frames;
 mod catalog;
 mod data;
 mod debug_info;

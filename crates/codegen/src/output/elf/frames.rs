@@ -7,16 +7,13 @@ use super::ObjectWriter;
 use crate::code::{Code, Unwind};
 use crate::ir::{FunctionFlags, SymbolId};
 use crate::output::CommonFrame;
-use crate::output::exception_table::{self, FIELD, INDIRECT, RELATIVE};
+use crate::output::call_frames::{ALIGN_LOG2, INLINE_LIMIT, encode, write_common};
+use crate::output::exception_table::{self, FIELD};
 use crate::output::sections::Class;
-use crate::output::stream::{Expression, Leb128, Stream};
+use crate::output::stream::Stream;
 
-const VERSION: u8 = 1;
-const ALIGN_LOG2: u8 = 2;
 /// Room for a common entry and one function.
 const FIRST_BYTES: usize = 256;
-/// Operands below this fit in the opcode's own byte.
-const INLINE_LIMIT: u16 = 64;
 
 /// The offsets of the common entries written so far, by personality routine and by whether the second key signs.
 pub type CommonFrames = FxHashMap<(Option<SymbolId>, bool), usize>;
@@ -87,25 +84,7 @@ impl ObjectWriter<'_> {
     ) -> usize {
         self.buffer().bytes.reserve(FIRST_BYTES);
         let start = self.begin_entry();
-        let bytes = &mut self.buffer().bytes;
-        bytes.extend([0, 0, 0, 0, VERSION]);
-        // The letters announce the data: its size, the personality, and the encodings of tables and code.
-        bytes.extend(if personality.is_some() { &b"zPLR"[..] } else { b"zR" });
-        bytes.extend(if has_b_key { &b"B\0"[..] } else { b"\0" });
-        bytes.unsigned(common.code_alignment.into());
-        bytes.signed(common.data_alignment.into());
-        bytes.push(common.return_address);
-        if let Some(routine) = personality {
-            self.bytes(&[1 + FIELD + 2, INDIRECT]);
-            let pointer = self.catalog.pointer_to(routine);
-            self.field(FIELD, Expression::Relative(pointer));
-            self.bytes(&[RELATIVE, RELATIVE]);
-        } else {
-            self.bytes(&[1, RELATIVE]);
-        }
-        for &row in common.initial {
-            encode(&mut self.buffer().bytes, common, row);
-        }
+        write_common(self, common, personality, has_b_key);
         encode_rows(&mut self.buffer().bytes, common, rows);
         self.end_entry(start);
         start
@@ -146,47 +125,4 @@ fn advance(bytes: &mut Vec<u8>, delta: u32) {
     };
     bytes.push(opcode.0);
     bytes.extend(&delta.to_le_bytes()[..size]);
-}
-
-fn encode(bytes: &mut Vec<u8>, common: &CommonFrame, row: Unwind) {
-    let factored = |offset: i32| i64::from(offset / i32::from(common.data_alignment));
-    match row {
-        Unwind::Frame { register, offset } if offset >= 0 => {
-            bytes.push(dw::DW_CFA_def_cfa.0);
-            bytes.unsigned(register.into());
-            bytes.unsigned(offset as u64);
-        }
-        Unwind::Frame { register, offset } => {
-            bytes.push(dw::DW_CFA_def_cfa_sf.0);
-            bytes.unsigned(register.into());
-            bytes.signed(factored(offset));
-        }
-        Unwind::FrameOffset(offset) if offset >= 0 => {
-            bytes.push(dw::DW_CFA_def_cfa_offset.0);
-            bytes.unsigned(offset as u64);
-        }
-        Unwind::FrameOffset(offset) => {
-            bytes.push(dw::DW_CFA_def_cfa_offset_sf.0);
-            bytes.signed(factored(offset));
-        }
-        Unwind::Saved { register, offset } if register < INLINE_LIMIT && factored(offset) >= 0 => {
-            bytes.push(dw::DW_CFA_offset.0 | register as u8);
-            bytes.unsigned(factored(offset) as u64);
-        }
-        Unwind::Saved { register, offset } => {
-            bytes.push(dw::DW_CFA_offset_extended_sf.0);
-            bytes.unsigned(register.into());
-            bytes.signed(factored(offset));
-        }
-        Unwind::Restored(register) if register < INLINE_LIMIT => {
-            bytes.push(dw::DW_CFA_restore.0 | register as u8);
-        }
-        Unwind::Restored(register) => {
-            bytes.push(dw::DW_CFA_restore_extended.0);
-            bytes.unsigned(register.into());
-        }
-        Unwind::Remember => bytes.push(dw::DW_CFA_remember_state.0),
-        Unwind::Recall => bytes.push(dw::DW_CFA_restore_state.0),
-        Unwind::ToggleReturnSigning => bytes.push(dw::DW_CFA_AARCH64_negate_ra_state.0),
-    }
 }

@@ -66,7 +66,9 @@ impl<'a> Object<'a> {
         options: &Options,
         feed: impl FnOnce(&mut dyn Writer) -> Result<()>,
     ) -> Result<Self> {
-        let mut writer = ObjectWriter::new(Catalog::new(module, format, options)?, Attributes::default())?;
+        let mut catalog = Catalog::new(module, format, options)?;
+        catalog.may_be_shared = false;
+        let mut writer = ObjectWriter::new(catalog, Attributes::default())?;
         writer.rows_are_common = true;
         feed(&mut writer)?;
         data::write_contents(&mut writer)?;

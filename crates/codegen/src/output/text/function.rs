@@ -2,7 +2,7 @@
 
 use gimli::constants as dw;
 
-use super::{TextWriter, put};
+use super::{TextWriter, frames, put};
 use crate::code::{Code, Hole, Referent, Unwind};
 use crate::error::Result;
 use crate::ir::{FunctionFlags, Location, SymbolId};
@@ -10,7 +10,7 @@ use crate::output::catalog::Name;
 use crate::output::exception_table::{self, INDIRECT, RELATIVE};
 use crate::output::sections::Class;
 use crate::output::stream::Stream;
-use crate::output::{debug_info, needs_unwinding};
+use crate::output::{Unwinding, debug_info, needs_unwinding};
 
 impl TextWriter<'_> {
     pub(super) fn write_function(&mut self, index: usize, code: &Code) -> Result<()> {
@@ -21,6 +21,13 @@ impl TextWriter<'_> {
         let unwinds = needs_unwinding(header, code);
         let scheme = format.unwinding.index_scheme();
         let has_frames = unwinds && scheme.is_none();
+        let spelled_out = match &format.unwinding {
+            Unwinding::Dwarf(common) if unwinds && !format.dialect.relative_frames => {
+                Some(common).filter(|_| !frames::has_own_directives(code))
+            }
+            _ => None,
+        };
+        let has_directives = has_frames && spelled_out.is_none();
         let start = debug_info::start_of(code);
 
         self.out.push(b'\n');
@@ -33,21 +40,27 @@ impl TextWriter<'_> {
         put!(self.out, "{}:\n", self.catalog.definition(symbol));
         if scheme.is_some() {
             put!(self.out, "\t.fnstart\n");
-        } else if has_frames {
+        } else if has_directives {
             put!(self.out, "\t.cfi_startproc\n");
             if header.flags.has(FunctionFlags::SIGN_WITH_B_KEY) && code.signs_return() {
                 put!(self.out, "\t.cfi_b_key_frame\n");
             }
         }
-        let table = personality.filter(|_| has_frames).map(|routine| self.announce_personality(routine));
+        let handling = (personality.filter(|_| has_frames))
+            .map(|routine| (routine, self.catalog.add_private("exceptions", object::elf::STT_NOTYPE)));
+        if let Some((routine, table)) = handling.filter(|_| has_directives) {
+            self.announce_personality(routine, table);
+        }
 
-        self.collect_labels(code, start.is_some());
-        self.write_body(index, code, if has_frames { &code.unwind } else { &[] }, start);
+        self.collect_labels(code, start.is_some(), spelled_out.is_some());
+        // Rows that are spelled out elsewhere stay as comments.
+        let row_prefix = if has_directives { "" } else { format.dialect.comment };
+        self.write_body(index, code, (if has_frames { &code.unwind } else { &[] }, row_prefix), start);
 
         if let Some(scheme) = scheme {
             (scheme.derive)(&code.unwind, &mut self.unwind_instructions);
             self.end_index_entry(index, code, unwinds, personality);
-        } else if has_frames {
+        } else if has_directives {
             put!(self.out, "\t.cfi_endproc\n");
         }
         self.write_templates(format.dialect.function_end, symbol);
@@ -60,7 +73,10 @@ impl TextWriter<'_> {
                 self.catalog.label(index, offset)
             );
         }
-        if let Some(table) = table {
+        if let Some(common) = spelled_out {
+            self.write_frame(common, index, code, handling);
+        }
+        if let Some((_, table)) = handling {
             let section = self.catalog.sections.companion(Class::EXCEPTIONS, section);
             self.enter(section, exception_table::ALIGN_LOG2);
             put!(self.out, "{}:\n", self.catalog.definition(table));
@@ -83,11 +99,9 @@ impl TextWriter<'_> {
         }
     }
 
-    /// Returns the label that the exception table must get.
-    fn announce_personality(&mut self, routine: SymbolId) -> Name {
+    fn announce_personality(&mut self, routine: SymbolId, table: Name) {
         let pointer = self.catalog.pointer_to(routine);
-        let table = self.catalog.add_private("exceptions", object::elf::STT_NOTYPE);
-        let is_relative = self.catalog.format.dialect.relative_personality;
+        let is_relative = self.catalog.format.dialect.relative_frames;
         put!(
             self.out,
             "\t.cfi_personality {:#x}, ",
@@ -95,7 +109,6 @@ impl TextWriter<'_> {
         );
         self.put_reference(pointer);
         put!(self.out, "\n\t.cfi_lsda {RELATIVE:#x}, {}\n", self.catalog.definition(table));
-        table
     }
 
     fn end_index_entry(&mut self, index: usize, code: &Code, unwinds: bool, personality: Option<SymbolId>) {
@@ -122,7 +135,7 @@ impl TextWriter<'_> {
         self.exception_table = table;
     }
 
-    fn collect_labels(&mut self, code: &Code, has_debug_info: bool) {
+    fn collect_labels(&mut self, code: &Code, has_debug_info: bool, marks_rows: bool) {
         let ranges = &code.exceptions.ranges;
         self.labels.clear();
         self.labels.extend(code.listing.holes.iter().filter_map(|hole| match *hole {
@@ -132,14 +145,23 @@ impl TextWriter<'_> {
         }));
         self.labels.extend(&code.labels);
         self.labels.extend(ranges.iter().flat_map(|range| [range.start, range.end, range.landing]));
-        if has_debug_info || !ranges.is_empty() {
+        if marks_rows {
+            self.labels.extend(code.unwind.iter().map(|row| row.0));
+        }
+        if has_debug_info || marks_rows || !ranges.is_empty() {
             self.labels.extend([0, code.bytes.len() as u32]);
         }
         self.labels.sort_unstable();
         self.labels.dedup();
     }
 
-    fn write_body(&mut self, index: usize, code: &Code, unwind: &[(u32, Unwind)], start: Option<Location>) {
+    fn write_body(
+        &mut self,
+        index: usize,
+        code: &Code,
+        (unwind, row_prefix): (&[(u32, Unwind)], &str),
+        start: Option<Location>,
+    ) {
         let all_labels = std::mem::take(&mut self.labels);
         let mut labels = all_labels.iter().peekable();
         let mut unwind = unwind.iter().peekable();
@@ -152,6 +174,7 @@ impl TextWriter<'_> {
                 put!(self.out, "{}:\n", self.catalog.label(index, label));
             }
             while let Some(&(_, row)) = unwind.next_if(|row| row.0 <= offset) {
+                self.out.extend(row_prefix.bytes());
                 self.write_unwind_row(row);
             }
             while let Some((_, Location { file, line, column })) = rows.next_if(|row| row.0 <= offset) {

@@ -1,9 +1,11 @@
 //! The writer of text for the GNU assembler.
 
+mod frames;
 mod function;
 mod names;
 
 use object::elf;
+use rustc_hash::FxHashMap;
 
 use super::catalog::{Catalog, Name};
 use super::exception_table::ExceptionTable;
@@ -12,7 +14,7 @@ use super::stream::{Expression, Stream};
 use super::{Attributes, File, Output, UnwindInstructions, Writer, data, debug_info};
 use crate::code::Code;
 use crate::error::{Result, bail};
-use crate::ir::{Linkage, Visibility};
+use crate::ir::{Linkage, SymbolId, Visibility};
 
 /// Appends formatted text to a vector of bytes.
 macro_rules! put {
@@ -31,6 +33,8 @@ pub struct TextWriter<'a> {
     current: SectionId,
     /// The offsets in the current function that need a label.
     labels: Vec<u32>,
+    /// The labels of the common entries that are spelled out, by personality routine.
+    common_frames: FxHashMap<Option<SymbolId>, Name>,
     unwind_instructions: UnwindInstructions,
     exception_table: ExceptionTable,
     unit: debug_info::Unit,
@@ -64,6 +68,7 @@ impl<'a> TextWriter<'a> {
             out,
             current: SectionId::NONE,
             labels: Vec::new(),
+            common_frames: FxHashMap::default(),
             unwind_instructions: UnwindInstructions::default(),
             exception_table: ExceptionTable::default(),
             unit: debug_info::Unit::default(),

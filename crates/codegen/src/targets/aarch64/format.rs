@@ -25,6 +25,7 @@ pub static FORMAT: Format = Format {
         word: Some(elf::R_AARCH64_PREL32),
         double: Some(elf::R_AARCH64_PREL64),
     },
+    reaches_globals_through_got: false,
     unwinding: Unwinding::Dwarf(CommonFrame {
         code_alignment: 4,
         data_alignment: -8,
@@ -43,7 +44,7 @@ pub static FORMAT: Format = Format {
     dialect: Dialect {
         comment: "//",
         type_prefix: '@',
-        relative_personality: true,
+        relative_frames: true,
         // It admits every instruction that some function may use, and leaves no trace in an object.
         preamble: &[".arch armv8.5-a+crypto+dotprod"],
         function_start: &[],

@@ -23,6 +23,7 @@ pub static FORMAT: Format = Format {
         double: None,
     },
     relative: DataRelocations { byte: None, half: None, word: Some(elf::R_ARM_REL32), double: None },
+    reaches_globals_through_got: false,
     unwinding: Unwinding::Indexed(unwind::SCHEME),
     mapping_symbols: Some(MappingSymbols { instructions: "$a", data: "$d" }),
     code_padding: &NOP,
@@ -31,7 +32,7 @@ pub static FORMAT: Format = Format {
     dialect: Dialect {
         comment: "@",
         type_prefix: '%',
-        relative_personality: true,
+        relative_frames: true,
         preamble: &[".syntax unified", ".arm"],
         function_start: &[],
         function_end: &[],

@@ -23,6 +23,7 @@ pub static FORMAT: Format = Format {
     explicit_addends: false,
     absolute: DataRelocations { byte: None, half: None, word: Some(elf::R_MIPS_32), double: None },
     relative: DataRelocations { byte: None, half: None, word: Some(R_MIPS_PC32), double: None },
+    reaches_globals_through_got: true,
     unwinding: Unwinding::Dwarf(CommonFrame {
         code_alignment: 1,
         data_alignment: -4,
@@ -36,7 +37,7 @@ pub static FORMAT: Format = Format {
     dialect: Dialect {
         comment: "#",
         type_prefix: '@',
-        relative_personality: false,
+        relative_frames: false,
         preamble: &[".set noreorder", ".set nomacro", ".set noat"],
         function_start: &[],
         function_end: &[],

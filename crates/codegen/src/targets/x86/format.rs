@@ -12,7 +12,7 @@ const DIALECT: Dialect = Dialect {
     preamble: &[],
     function_start: &[],
     function_end: &[],
-    relative_personality: true,
+    relative_frames: true,
 };
 
 const PROTECTION: Option<ProtectionProperty> = Some(ProtectionProperty {
@@ -41,6 +41,7 @@ pub static FORMAT_64: Format = Format {
         word: Some(elf::R_X86_64_PC32),
         double: Some(elf::R_X86_64_PC64),
     },
+    reaches_globals_through_got: false,
     unwinding: Unwinding::Dwarf(CommonFrame {
         code_alignment: 1,
         data_alignment: -8,
@@ -79,6 +80,7 @@ pub static FORMAT_32: Format = Format {
         word: Some(elf::R_386_PC32),
         double: None,
     },
+    reaches_globals_through_got: false,
     unwinding: Unwinding::Dwarf(CommonFrame {
         code_alignment: 1,
         data_alignment: -4,

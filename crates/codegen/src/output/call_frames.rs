@@ -1,0 +1,87 @@
+//! The parts of `.eh_frame` that are the same bytes in an object and in text.
+
+use gimli::constants as dw;
+
+use super::CommonFrame;
+use super::exception_table::{FIELD, INDIRECT, RELATIVE};
+use super::stream::{Expression, Leb128, Stream};
+use crate::code::Unwind;
+use crate::ir::SymbolId;
+
+const VERSION: u8 = 1;
+pub const ALIGN_LOG2: u8 = 2;
+/// Operands below this fit in the opcode's own byte.
+pub const INLINE_LIMIT: u16 = 64;
+
+/// Writes a common information entry, without its length and its padding.
+pub fn write_common<'a>(
+    out: &mut impl Stream<'a>,
+    common: &CommonFrame,
+    personality: Option<SymbolId>,
+    has_b_key: bool,
+) {
+    let mut bytes = vec![0, 0, 0, 0, VERSION];
+    // The letters announce the data: its size, the personality, and the encodings of tables and code.
+    bytes.extend(if personality.is_some() { &b"zPLR"[..] } else { b"zR" });
+    bytes.extend(if has_b_key { &b"B\0"[..] } else { b"\0" });
+    bytes.unsigned(common.code_alignment.into());
+    bytes.signed(common.data_alignment.into());
+    bytes.push(common.return_address);
+    if let Some(routine) = personality {
+        bytes.extend([1 + FIELD + 2, INDIRECT]);
+        out.bytes(&bytes);
+        let pointer = out.catalog().pointer_to(routine);
+        out.field(FIELD, Expression::Relative(pointer));
+        bytes.clear();
+        bytes.extend([RELATIVE, RELATIVE]);
+    } else {
+        bytes.extend([1, RELATIVE]);
+    }
+    for &row in common.initial {
+        encode(&mut bytes, common, row);
+    }
+    out.bytes(&bytes);
+}
+
+pub fn encode(bytes: &mut Vec<u8>, common: &CommonFrame, row: Unwind) {
+    let factored = |offset: i32| i64::from(offset / i32::from(common.data_alignment));
+    match row {
+        Unwind::Frame { register, offset } if offset >= 0 => {
+            bytes.push(dw::DW_CFA_def_cfa.0);
+            bytes.unsigned(register.into());
+            bytes.unsigned(offset as u64);
+        }
+        Unwind::Frame { register, offset } => {
+            bytes.push(dw::DW_CFA_def_cfa_sf.0);
+            bytes.unsigned(register.into());
+            bytes.signed(factored(offset));
+        }
+        Unwind::FrameOffset(offset) if offset >= 0 => {
+            bytes.push(dw::DW_CFA_def_cfa_offset.0);
+            bytes.unsigned(offset as u64);
+        }
+        Unwind::FrameOffset(offset) => {
+            bytes.push(dw::DW_CFA_def_cfa_offset_sf.0);
+            bytes.signed(factored(offset));
+        }
+        Unwind::Saved { register, offset } if register < INLINE_LIMIT && factored(offset) >= 0 => {
+            bytes.push(dw::DW_CFA_offset.0 | register as u8);
+            bytes.unsigned(factored(offset) as u64);
+        }
+        Unwind::Saved { register, offset } => {
+            bytes.push(dw::DW_CFA_offset_extended_sf.0);
+            bytes.unsigned(register.into());
+            bytes.signed(factored(offset));
+        }
+        Unwind::Restored(register) if register < INLINE_LIMIT => {
+            bytes.push(dw::DW_CFA_restore.0 | register as u8);
+        }
+        Unwind::Restored(register) => {
+            bytes.push(dw::DW_CFA_restore_extended.0);
+            bytes.unsigned(register.into());
+        }
+        Unwind::Remember => bytes.push(dw::DW_CFA_remember_state.0),
+        Unwind::Recall => bytes.push(dw::DW_CFA_restore_state.0),
+        Unwind::ToggleReturnSigning => bytes.push(dw::DW_CFA_AARCH64_negate_ra_state.0),
+    }
+}

@@ -53,6 +53,11 @@ pub trait Target: Legality + Send + Sized + 'static {
     /// The alignment of the stack pointer at calls.
     fn stack_align(&self) -> u32;
 
+    /// The log2 of the alignment for what may be the memory of C's `alloca`, given the one that the IR states.
+    fn alloca_align_log2(stated: u8) -> u8 {
+        stated
+    }
+
     // The calling convention.
 
     /// Appends the place of each argument of a call, or each parameter of a definition.

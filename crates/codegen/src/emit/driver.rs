@@ -466,7 +466,8 @@ impl<T: Target> Emit<'_, T> {
         self.trace += 1;
         let asm = self.mir.asms[inst.payload as usize];
         let arguments = &self.mir.asm_arguments[asm.arguments.range()];
-        if let Err(error) = self.emit_assembly(asm, arguments, self.mir.operands(inst)) {
+        let staged = &self.mir.asm_staged[asm.staged.range()];
+        if let Err(error) = self.emit_assembly(asm, arguments, staged, self.mir.operands(inst)) {
             notes.error.get_or_insert(error.at(inst.source));
         }
     }

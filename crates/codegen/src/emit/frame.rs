@@ -51,6 +51,7 @@ pub struct Frame {
     incoming_base: (Reg, i32),
     outgoing_base: (Reg, i32),
     spills: u32,
+    may_realign: Option<bool>,
     slots: Vec<u32>,
 }
 
@@ -62,6 +63,20 @@ impl Frame {
 
     pub fn reset(&mut self) {
         *self = Self { slots: std::mem::take(&mut self.slots), ..Self::default() };
+    }
+
+    /// During selection: whether the frame may turn out to be realigned.
+    pub fn may_realign(&mut self, header: &FunctionHeader, function: &Function, stack_align: u32) -> bool {
+        *self.may_realign.get_or_insert_with(|| {
+            // Selection makes slots for copies of arguments.
+            let passings = function.passings.iter().chain(function.params.iter().map(|param| &param.1));
+            let slots = function.slots.iter().map(|slot| slot.align_log2);
+            let strictest = passings
+                .map(|passing| passing.align_log2)
+                .chain(slots)
+                .fold(header.stack_align_log2, u8::max);
+            u32::from(strictest) > stack_align.ilog2() || header.flags.has(FunctionFlags::REALIGN_STACK)
+        })
     }
 
     /// Decides which registers the frame keeps for itself, before allocation.
@@ -159,6 +174,11 @@ impl Frame {
     /// The most bytes below the CFA that the function uses, in the red zone too, before any dynamic `alloca`.
     pub(super) fn size(&self, stack_align: u32) -> u32 {
         self.saved_bytes + self.adjustment.max(self.locals) + self.realignment.saturating_sub(stack_align)
+    }
+
+    /// How far from the frame pointer the prologue leaves the stack pointer, before any realignment.
+    pub fn bottom(&self) -> i32 {
+        self.pointer_depth as i32 - (self.saved_bytes + self.adjustment) as i32
     }
 
     /// The base register and offset of a slot or area.

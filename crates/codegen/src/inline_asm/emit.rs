@@ -1,11 +1,11 @@
 //! Fills in a template, and leaves it to the assembler if it holds anything.
 
 use super::template::{self, Piece};
-use super::{Argument, AsmOperand, AsmUse};
+use super::{Argument, AsmOperand, AsmUse, Staged};
 use crate::code::Hole;
-use crate::emit::{Emit, Label};
+use crate::emit::{Emit, Label, Landing};
 use crate::error::{Result, bail, error};
-use crate::ir::{Block, Op, Span};
+use crate::ir::{Block, FunctionFlags, Op, Span};
 use crate::mir::{Operand, Reg};
 use crate::target::Target;
 
@@ -17,8 +17,8 @@ const STATEMENT_BYTES: usize = 16;
 struct Filled {
     text: Vec<u8>,
     holes: Vec<Hole>,
-    /// The label after the template.
-    end: Label,
+    /// Where it goes for each of its labels.
+    exits: Vec<Label>,
 }
 
 impl<T: Target> Emit<'_, T> {
@@ -26,9 +26,53 @@ impl<T: Target> Emit<'_, T> {
         &mut self,
         asm_use: AsmUse,
         arguments: &[Argument],
-        operands: &[Operand],
+        staged: &[Staged],
+        allocated: &[Operand],
     ) -> Result<()> {
-        let asm = &self.function.asms[asm_use.asm as usize];
+        let mut operands = allocated.to_vec();
+        staged.iter().for_each(|staged| operands.insert(staged.position.into(), staged.operand));
+        let (end, borrowed) = (self.new_label(), asm_use.borrowed);
+        let count = arguments.iter().filter(|argument| matches!(argument, Argument::Label(_))).count();
+        // The moves of the edge that a label shares with the way on are still to come.
+        let exits: Vec<Label> = (1..=count)
+            .map(
+                |successor| {
+                    if self.edge(successor) == self.edge(0) { end } else { self.successor(successor) }
+                },
+            )
+            .collect();
+        let has_detours = self.needed_pointers(borrowed) != 0 && !exits.is_empty();
+        let detours: Vec<Label> =
+            exits.iter().map(|&exit| if has_detours { self.new_label() } else { exit }).collect();
+
+        self.lend_pointers(borrowed, staged);
+        self.emit_filled(asm_use.asm, arguments, &operands, detours.clone())?;
+        self.reclaim_pointers(borrowed, staged);
+        if has_detours {
+            T::jump(self, end);
+            for (detour, exit) in detours.into_iter().zip(exits) {
+                self.bind(detour);
+                if self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS) {
+                    T::mark_landing(self, Landing::Jump);
+                }
+                self.reclaim_pointers(borrowed, &[]);
+                T::jump(self, exit);
+            }
+        }
+        if count != 0 {
+            self.bind(end);
+        }
+        Ok(())
+    }
+
+    fn emit_filled(
+        &mut self,
+        asm: u32,
+        arguments: &[Argument],
+        operands: &[Operand],
+        exits: Vec<Label>,
+    ) -> Result<()> {
+        let asm = &self.function.asms[asm as usize];
         let statements = template::statements(&asm.template, T::ASM_COMMENT);
         if let Some(log2) = template::alignment(&statements) {
             self.align(log2);
@@ -37,8 +81,7 @@ impl<T: Target> Emit<'_, T> {
         if asm.template.contains(&0) {
             bail!(Invalid, "a NUL byte in the template of inline assembly");
         }
-        let end = self.new_label();
-        let (mut body, mut flags) = (Filled { end, ..Filled::default() }, Filled::default());
+        let (mut body, mut flags) = (Filled { exits, ..Filled::default() }, Filled::default());
         if !statements.is_empty() {
             self.fill(&mut body, &asm.template, asm.intel_dialect, arguments, operands)?;
         }
@@ -69,7 +112,9 @@ impl<T: Target> Emit<'_, T> {
         self.code.needs_assembler = true;
         let bytes = &mut self.code.bytes;
         bytes.resize(bytes.len() + STATEMENT_BYTES * statements.len().max(1), 0);
-        self.bind(end);
+        // An encoder that revises its last instructions does not look back past a label.
+        let barrier = self.new_label();
+        self.bind(barrier);
         Ok(())
     }
 
@@ -114,9 +159,9 @@ impl<T: Target> Emit<'_, T> {
     fn locate(&self, argument: Argument, operands: &[Operand], filled: &mut Filled) -> Result<AsmOperand> {
         let memory =
             |(base, offset): (Reg, i32), more: i32| AsmOperand::Memory { base, offset: offset + more };
-        let end = filled.end;
+        let Filled { holes, exits, .. } = filled;
         let mut name = |hole, offset| {
-            filled.holes.push(hole);
+            holes.push(hole);
             AsmOperand::Name { offset }
         };
         Ok(match argument {
@@ -130,11 +175,7 @@ impl<T: Target> Emit<'_, T> {
             Argument::Frame(slot) => {
                 memory(self.slot(self.function[slot].a().0), self.function[slot].bits() as i32)
             }
-            // The moves of the edge that it shares with the way on are still to come.
-            Argument::Label(successor) if self.edge(successor as usize) == self.edge(0) => {
-                name(Hole::Label(end.0), 0)
-            }
-            Argument::Label(successor) => name(Hole::Label(self.successor(successor as usize).0), 0),
+            Argument::Label(successor) => name(Hole::Label(exits[successor as usize - 1].0), 0),
             Argument::Constant(value) => match self.function[value] {
                 inst if inst.op == Op::Global => {
                     name(Hole::Name(self.referent(inst.symbol())), inst.bits() as i64)

@@ -6,13 +6,14 @@
 
 mod constraints;
 mod emit;
+mod pointers;
 mod select;
 pub mod splice;
 mod stack;
 mod template;
 
 use crate::ir::{Span, Type, Value};
-use crate::mir::{Class, Reg};
+use crate::mir::{Class, Operand, Reg, Units};
 
 /// Only the readers make inline assembly, so a program without them needs none of this.
 pub const CAN_OCCUR: bool = cfg!(any(feature = "bitcode", feature = "text"));
@@ -85,4 +86,16 @@ pub struct AsmUse {
     pub asm: u32,
     /// A span of `Mir::asm_arguments`.
     pub arguments: Span,
+    /// Those of the frame and base pointers that the template takes for itself; see [`pointers`].
+    pub borrowed: Units,
+    /// A span of `Mir::asm_staged`.
+    pub staged: Span,
+}
+
+/// An operand in a borrowed register, which the allocator does not see.
+#[derive(Clone, Copy, Debug)]
+pub struct Staged {
+    /// Its number among all operands.
+    pub position: u8,
+    pub operand: Operand,
 }

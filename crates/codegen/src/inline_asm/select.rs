@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::constraints::{self, Entry, Role};
 use super::stack::RegisterStack;
 use super::{Argument, AsmConstraint, AsmUse, template};
+use crate::emit::Frame;
 use crate::error::{Error, Result, bail, error};
 use crate::ir::{CallFlags, Inst, Op, Passing, PassingFlags, Span, Type, Value};
 use crate::mir::{self, Bank, Class, Constraint, InstKind, Operand, Reg, Traits, Units};
@@ -27,6 +28,7 @@ struct Draft {
     stores: Vec<(Value, u32, Value, Type)>,
     /// The units that a constraint names or a pair has taken.
     named: Units,
+    borrowed: Units,
 }
 
 /// Groups parts by the scalar or vector that each came from.
@@ -84,6 +86,14 @@ impl<T: Target> Select<'_, T> {
         {
             draft.named |= names.iter().find(|known| known.0 == name).map_or(0, |known| known.1);
         }
+        let mut taken = 0;
+        for (entry, parts) in entries.iter().zip(&given) {
+            if entry.role == Role::Clobber {
+                clobbers |= self.clobbered_units(entry, draft.is_empty)?;
+            }
+            taken |= self.fixed_units(&draft, entry, parts);
+        }
+        draft.borrowed = self.borrow_pointers(taken | if draft.is_empty { 0 } else { clobbers });
         let mut stack = RegisterStack::default();
         for (number, (entry, parts)) in entries.iter().zip(&given).enumerate() {
             if let Some(depth) = stack.add(self, &entries, entry, parts) {
@@ -93,10 +103,7 @@ impl<T: Target> Select<'_, T> {
             let tied_input =
                 entries.iter().position(|input| input.tied_to == Some(number) && !input.is_indirect);
             let argument = match entry.role {
-                Role::Clobber => {
-                    clobbers |= self.clobbered_units(entry, draft.is_empty)?;
-                    continue;
-                }
+                Role::Clobber => continue,
                 Role::Label => {
                     labels += 1;
                     Argument::Label(labels)
@@ -123,15 +130,24 @@ impl<T: Target> Select<'_, T> {
         self.frame.has_calls |= !draft.is_empty;
         let traits = Traits::DEMANDING | Traits::SIDE_EXIT.when(labels > 0);
         stack.push_inputs(self, labels > 0)?;
+        let staged = self.stage_operands(draft.borrowed, &mut draft.operands);
         let mir = self.mir();
-        mir.asms
-            .push(AsmUse { asm: index, arguments: Span::append(&mut mir.asm_arguments, draft.arguments) });
+        mir.asms.push(AsmUse {
+            asm: index,
+            arguments: Span::append(&mut mir.asm_arguments, draft.arguments),
+            borrowed: draft.borrowed,
+            staged: Span::append(&mut mir.asm_staged, staged.iter().copied()),
+        });
         let payload = mir.asms.len() as u32 - 1;
         self.append(InstKind::Assembly, payload, traits, &draft.operands);
-        self.clobber(clobbers);
+        self.clobber(clobbers | draft.borrowed);
+        self.load_staged_outputs(&staged);
         stack.pop_all(self);
         if labels > 0 && !(draft.casts.is_empty() && draft.stores.is_empty()) {
             bail!(Unsupported, "an output of `asm goto` that is cast or stored");
+        }
+        if labels > 0 && staged.iter().any(|staged| !staged.operand.is_input()) {
+            bail!(Unsupported, "an output of `asm goto` in the frame or base pointer");
         }
         for (result, written) in draft.casts {
             self.define(result, Inst::unary(Op::Bitcast, self.ty(result), written));
@@ -194,6 +210,18 @@ impl<T: Target> Select<'_, T> {
             }
             _ => choice,
         }
+    }
+
+    /// The registers that `entry` names for `parts`.
+    fn fixed_units(&self, draft: &Draft, entry: &Entry, parts: &[Value]) -> Units {
+        let choices = parts
+            .iter()
+            .enumerate()
+            .map(|(index, &part)| self.register_choice(draft, entry, self.ty(part), index));
+        choices.fold(0, |units, choice| match choice {
+            Some(AsmConstraint::Fixed(reg)) => units | reg.unit(),
+            _ => units,
+        })
     }
 
     /// The first of the two registers for `parts`, if they must be neighbours.
@@ -314,7 +342,9 @@ impl<T: Target> Select<'_, T> {
                 entry.codes.concat()
             );
         }
-        if T::ASM_TAKES_OFFSETS && self.function[address].op == Op::Slot {
+        let source = self.inst(address);
+        if T::ASM_TAKES_OFFSETS && source.op == Op::Slot && self.stays_in_reach(draft.borrowed, source.a().0)
+        {
             return Ok(Argument::Frame(address));
         }
         draft.operands.push(mir::read(address));
@@ -384,6 +414,14 @@ impl<T: Target> Select<'_, T> {
         {
             return Ok(Argument::Constant(parts[0]));
         } else if !has_register && parts.len() == 1 && offers(AsmConstraint::Memory) {
+            // The slot of a parameter is among the incoming arguments.
+            if !self.stays_in_reach(draft.borrowed, Frame::INCOMING) {
+                let bytes = first.ty.bytes().next_power_of_two();
+                let slot = self.new_slot(bytes, bytes.min(self.target.stack_align()));
+                let address = self.slot_address(slot, 0);
+                self.build_store(address, parts[0]);
+                return self.add_memory(draft, entry, address);
+            }
             draft.operands.push(mir::read_slot(parts[0]));
             return Ok(Argument::Spilled(operand));
         }

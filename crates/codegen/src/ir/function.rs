@@ -81,6 +81,8 @@ flag_set! {
         LOWEST = 11,
         /// With `SPLIT`: it is a vector, or an integer that does not fill its parts.
         UNEVEN = 12,
+        /// With `FIRST`: the whole is up to four floats of one type, or vectors of either 64 or 128 bits.
+        HOMOGENEOUS = 13,
     }
 }
 
@@ -170,6 +172,8 @@ pub struct Function {
     /// The lanes that shuffles pick, with [`Function::ANY_LANE`] where they do not care.
     pub masks: Vec<u32>,
     pub slots: Vec<Slot>,
+    /// Those of `slots` that are untyped bytes, as C's `alloca` of a constant size becomes.
+    pub byte_slots: Vec<u32>,
     pub calls: Vec<CallSite>,
     pub passings: Vec<Passing>,
     pub asms: Vec<InlineAsm>,
@@ -190,6 +194,11 @@ pub struct Function {
 }
 
 impl Function {
+    /// Whether control may come back a second time from a call or a `SetJump`.
+    pub fn returns_twice(&self) -> bool {
+        self.ops.has(Op::SetJump) || self.calls.iter().any(|site| site.flags.has(CallFlags::RETURNS_TWICE))
+    }
+
     pub const ANY_LANE: u32 = u32::MAX;
 
     /// Empties the body for function `index`, and keeps its memory.
@@ -205,6 +214,7 @@ impl Function {
         self.words.clear();
         self.masks.clear();
         self.slots.clear();
+        self.byte_slots.clear();
         self.calls.clear();
         self.passings.clear();
         self.asms.clear();

@@ -275,6 +275,10 @@ operations! {
     Load "load" One Pinned,
     /// Value `b` to address `a`.
     Store "store" Two Writes,
+    /// A volatile `Load` of a double word by one instruction; the high word is an `Extra`.
+    LoadPair "load.pair" One Writes,
+    /// A volatile `Store` of the double word `b` (low) and `c` by one instruction.
+    StorePair "store.pair" Three Writes,
     /// From address `a`, or a vector of addresses, under mask `b`; other lanes come from `c`.
     MaskedLoad "masked.load" Three Pinned,
     /// Value `b` to address `a`, or a vector of addresses, under mask `c`.
@@ -305,6 +309,9 @@ operations! {
     Alloca "alloca" One Writes,
     StackSave "stacksave" Zero Writes,
     StackRestore "stackrestore" One Writes,
+    /// `__builtin_setjmp` with the buffer `a`: the i32 0, and 1 when a `LongJump` comes back to it.
+    SetJump "eh.sjlj.setjmp" One Writes,
+    LongJump "eh.sjlj.longjmp" One Writes,
     /// The address, in this thread, of the `Global` `a`.
     ThreadLocal "threadlocal.address" One Pure,
     ThreadPointer "thread.pointer" Zero Pure,

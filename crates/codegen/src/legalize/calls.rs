@@ -43,6 +43,26 @@ impl Crossing {
     }
 }
 
+/// The scalars and vectors that an argument consists of.
+#[derive(Default)]
+struct Leaves {
+    count: u32,
+    /// Whether they are vectors, and their bits, if all are floats or vectors that agree in that.
+    shape: Option<(bool, u32)>,
+}
+
+impl Leaves {
+    fn add(&mut self, ty: Type) {
+        let shape = (!ty.is_int()).then(|| (ty.is_vector(), ty.total_bits()));
+        self.shape = shape.filter(|_| self.count == 0 || self.shape == shape);
+        self.count += 1;
+    }
+
+    fn are_homogeneous(&self) -> bool {
+        self.count <= 4 && matches!(self.shape, Some((false, 32 | 64) | (true, 64 | 128)))
+    }
+}
+
 const STRUCT_RETURN: Passing =
     Passing { flags: PassingFlags::STRUCT_RETURN, align_log2: 0, stack_align: 0, size: 0 };
 
@@ -195,20 +215,23 @@ impl Rewriter<'_> {
         let is_array =
             ty.is_aggregate() && matches!(self.module.types.aggregate(ty).shape, Shape::Array { .. });
         let whole = PassingFlags::MEMBER.when(ty.is_aggregate()) | PassingFlags::ARRAY.when(is_array);
-        self.describe_leaves(ty, crossing, whole);
+        let mut leaves = Leaves::default();
+        self.describe_leaves(ty, crossing, whole, &mut leaves);
+        let first_flags = PassingFlags::FIRST | PassingFlags::HOMOGENEOUS.when(leaves.are_homogeneous());
         let parts = &mut self.f.passings[start..];
         let count = parts.len() as u32;
         if ty.is_aggregate() || count > 1 {
             parts.iter_mut().for_each(|part| part.size = count);
-            parts.iter_mut().take(1).for_each(|first| first.flags |= PassingFlags::FIRST);
+            parts.iter_mut().take(1).for_each(|first| first.flags |= first_flags);
         }
     }
 
-    fn describe_leaves(&mut self, ty: Type, crossing: Crossing, whole: PassingFlags) {
+    fn describe_leaves(&mut self, ty: Type, crossing: Crossing, whole: PassingFlags, leaves: &mut Leaves) {
         if ty.is_aggregate() {
             return (0..self.part_count(ty))
-                .for_each(|index| self.describe_leaves(self.part_type(ty, index), crossing, whole));
+                .for_each(|index| self.describe_leaves(self.part_type(ty, index), crossing, whole, leaves));
         }
+        leaves.add(ty);
         let before = self.buffers.part_types.len();
         self.flatten_type(ty, crossing);
         let count = self.buffers.part_types.len() - before;
@@ -408,6 +431,22 @@ impl Rewriter<'_> {
         }
         let value = self.emit(call);
         self.bitcast(result, value)
+    }
+
+    /// `SetJump` or `LongJump` on a target for which LLVM defines no buffer. Its five words are too few for the C
+    /// library, so the first points to a `jmp_buf` in the frame.
+    pub(super) fn jump_by_library(&mut self, inst: Inst) -> Value {
+        const JMP_BUF_BYTES: u64 = 512;
+        let buffer = self.pointer_place(inst.a());
+        if inst.op == Op::LongJump {
+            let arguments = [self.load(self.pointer, buffer), self.constant(Type::I32, 1)];
+            return self.call_helper("_longjmp", Type::VOID, &arguments);
+        }
+        let saved = self.new_slot(JMP_BUF_BYTES, 3);
+        self.store(buffer, saved);
+        let arguments = self.list(&[saved]);
+        let call = self.runtime_call("_setjmp", Type::I32, arguments, CallFlags::RETURNS_TWICE);
+        self.emit(call)
     }
 
     pub(super) fn legalize_intrinsic(&mut self, inst: Inst) -> Value {

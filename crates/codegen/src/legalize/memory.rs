@@ -83,6 +83,14 @@ impl Rewriter<'_> {
         ty.bytes().next_power_of_two() / 2
     }
 
+    /// Whether limb `index` of a volatile integer and the next one take a single access, as devices expect.
+    fn starts_pair(&mut self, op: Op, ty: Type, place: Place, index: u32) -> bool {
+        place.flags.has(Flags::VOLATILE)
+            && (index + 2) * self.word.bits() <= ty.bits()
+            && 1 << place.align_log2 >= u64::from(self.word.bytes())
+            && self.has(op, self.word)
+    }
+
     pub(super) fn legalize_load(&mut self, inst: Inst) -> Value {
         let (ty, place, word) = (inst.ty, Place::of(&inst), self.word);
         match self.repr(ty) {
@@ -99,8 +107,18 @@ impl Rewriter<'_> {
                 self.bitcast(ty, bits)
             }
             _ if ty.bits() > word.bits() => {
+                let mut high = None;
                 let limbs =
                     self.map_parts(Type::int(ty.bits().next_multiple_of(word.bits())), |this, index| {
+                        if let Some(high) = high.take() {
+                            return high;
+                        } else if this.starts_pair(Op::LoadPair, ty, place, index) {
+                            let place = this.advance(place, index * word.bytes());
+                            let pair = place.access(Op::LoadPair, word, Value(0), Value(0));
+                            let low = this.push_with_extras(pair, &[word]);
+                            high = Some(Value(low.0 + 1));
+                            return low;
+                        }
                         let piece = Type::int(word.bits().min(ty.bits() - index * word.bits()));
                         let limb = this.load_at(Type::int(8 * piece.bytes()), place, index * word.bytes());
                         this.resize_loosely(word, limb)
@@ -149,8 +167,16 @@ impl Rewriter<'_> {
             }
             _ if ty.bits() > word.bits() => {
                 let limbs = self.resize_loosely(Type::int(ty.bits().next_multiple_of(word.bits())), value);
-                for index in 0..ty.bits().div_ceil(word.bits()) {
+                let mut indices = 0..ty.bits().div_ceil(word.bits());
+                while let Some(index) = indices.next() {
                     let limb = self.part(limbs, index);
+                    if self.starts_pair(Op::StorePair, ty, place, index) {
+                        let (place, high) =
+                            (self.advance(place, index * word.bytes()), self.part(limbs, index + 1));
+                        self.push(place.access(Op::StorePair, Type::VOID, limb, high));
+                        indices.next();
+                        continue;
+                    }
                     let piece = self.cast(
                         Op::Trunc,
                         Type::int(word.bits().min(ty.bits() - index * word.bits())),
@@ -236,7 +262,7 @@ impl Rewriter<'_> {
         Value::NONE
     }
 
-    fn pointer_place(&self, address: Value) -> Place {
+    pub(super) fn pointer_place(&self, address: Value) -> Place {
         Place::at(address, self.pointer.bytes().ilog2() as u8)
     }
 

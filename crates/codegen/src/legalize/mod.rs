@@ -293,6 +293,7 @@ impl Rewriter<'_> {
             Op::VaArg => self.legalize_va_arg(inst),
             Op::AtomicLoad | Op::AtomicStore | Op::AtomicRmw => self.legalize_atomic(inst),
             Op::Call => self.legalize_call(inst),
+            Op::SetJump | Op::LongJump => self.jump_by_library(inst),
             Op::Intrinsic => self.legalize_intrinsic(inst),
             Op::Return => self.legalize_return(inst),
             Op::LandingPad => self.legalize_landing_pad(inst),

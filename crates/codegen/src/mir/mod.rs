@@ -12,7 +12,7 @@ mod registers;
 pub(crate) use operand::*;
 pub(crate) use registers::*;
 
-use crate::inline_asm::{Argument, AsmUse};
+use crate::inline_asm::{Argument, AsmUse, Staged};
 use crate::ir::{Block, Span, SymbolId, Value, flag_set};
 
 flag_set! {
@@ -186,6 +186,7 @@ pub struct Mir {
     pub loops: Vec<Loop>,
     pub asms: Vec<AsmUse>,
     pub asm_arguments: Vec<Argument>,
+    pub asm_staged: Vec<Staged>,
     /// The type information that landing pads catch. A selector is one more than an index.
     pub caught_types: Vec<Option<SymbolId>>,
     pub selectors: rustc_hash::FxHashMap<Option<SymbolId>, u32>,

@@ -15,7 +15,7 @@ mod simplify;
 mod slots;
 mod strength;
 
-use crate::ir::{CallFlags, CallSite, Cfg, Dominators, Function, Module, Op};
+use crate::ir::{Cfg, Dominators, Function, Module, Op};
 use crate::legalize::Legality;
 
 /// How often simplification runs, if it keeps removing edges.
@@ -46,9 +46,8 @@ impl Prepare {
         legality: &dyn Legality,
     ) {
         // After a second return from a call, only memory still holds the variables.
-        let returns_twice = |site: &CallSite| site.flags.has(CallFlags::RETURNS_TWICE);
         if !function.slots.is_empty()
-            && !function.calls.iter().any(returns_twice)
+            && !function.returns_twice()
             && self.slots.find(&module.types, function, cfg)
         {
             let held_addresses = self.slots.hold_addresses(function);

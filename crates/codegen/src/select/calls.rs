@@ -329,6 +329,15 @@ impl<T: Target> Select<'_, T> {
         }
     }
 
+    /// Adds a `SetJump`, with the operands passed so far. A jump back to it restores only the stack and frame
+    /// pointers, so no value may stay in another register, and the function saves them all.
+    pub fn push_set_jump(&mut self, inst: T::Inst) {
+        self.frame.has_frame_pointer = true;
+        self.push_pending(inst, Traits::CALL);
+        let classes = self.target.registers().classes.iter();
+        self.clobber(classes.fold(0, |units, class| units | (class.members * ((1 << class.width) - 1))));
+    }
+
     /// Adds a return or a tail call, with the operands passed so far.
     pub fn push_exit(&mut self, inst: T::Inst) {
         self.push_pending(inst, Traits::RETURNS);

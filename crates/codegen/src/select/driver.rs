@@ -60,10 +60,15 @@ impl<T: Target> Selection<T> {
         mir.caught_types.drain(..).for_each(|ty| _ = mir.selectors.remove(&ty));
         mir.asms.clear();
         mir.asm_arguments.clear();
-        mir.returns_twice = function.calls.iter().any(|site| site.flags.has(CallFlags::RETURNS_TWICE));
+        mir.asm_staged.clear();
+        mir.returns_twice = function.returns_twice();
         payloads.clear();
         *state = T::State::default();
         frame.reset();
+        for &index in &function.byte_slots {
+            let slot = &mut function.slots[index as usize];
+            slot.align_log2 = T::alloca_align_log2(slot.align_log2);
+        }
         let mut select = Select {
             target,
             module,
@@ -286,7 +291,11 @@ impl<T: Target> Select<'_, T> {
             Op::Call if self.call_site(inst).flags.has(CallFlags::MUST_TAIL) => {
                 self.refuse(error!(Unsupported, "a `musttail` call that cannot be a jump on this target"));
             }
-            Op::Alloca | Op::StackRestore => {
+            Op::Alloca => {
+                self.frame.is_dynamic = true;
+                T::select(self, value, &inst.aux(T::alloca_align_log2(inst.aux)));
+            }
+            Op::StackRestore => {
                 self.frame.is_dynamic = true;
                 T::select(self, value, inst);
             }

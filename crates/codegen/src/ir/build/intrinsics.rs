@@ -99,7 +99,9 @@ impl Builder<'_> {
             (Intrinsic::Effect(op, count), _) if self.all_are(arguments, count, pointer) => {
                 Inst::new(op, void, padded(arguments))
             }
-            (Intrinsic::LongJump, &[buffer]) => return self.long_jump(buffer),
+            (Intrinsic::LongJump, &[buffer]) if self.ty(buffer) == pointer => {
+                Inst::unary(Op::LongJump, void, buffer)
+            }
             (Intrinsic::CheckTrap, &[check]) => {
                 Inst::with_bits(Op::Trap, void, u8::try_from(self.immediate(check)?).ok()?.into(), 0).aux(1)
             }
@@ -139,7 +141,9 @@ impl Builder<'_> {
         let same_shape = first.lanes() == ty.lanes();
         let inst = match (intrinsic, arguments) {
             (Intrinsic::Identity, &[value, ..]) => return Some(self.copy(value)),
-            (Intrinsic::SetJump, &[buffer]) => return self.set_jump(buffer),
+            (Intrinsic::SetJump, &[buffer]) if first == self.pointer && ty == Type::I32 => {
+                Inst::unary(Op::SetJump, ty, buffer)
+            }
             (Intrinsic::Allow, _) => return Some(self.scalar(Type::I1, 1)),
             (Intrinsic::Int(Op::Bswap, _), _) if !ty.bits().is_multiple_of(16) => return None,
             (Intrinsic::Int(op, count), _) if has_ints(ty) && self.all_are(arguments, count, ty) => {

@@ -184,6 +184,12 @@ impl Builder<'_> {
         self.function.signed(*first).map(i64::cast_unsigned)
     }
 
+    fn is_bytes(&self, ty: Type) -> bool {
+        ty == Type::I8
+            || ty.is_aggregate()
+                && matches!(self.types.aggregate(ty).shape, Shape::Array { element: Type::I8, .. })
+    }
+
     pub fn alloca(&mut self, ty: Type, count: Value, align_log2: Option<u8>) -> Result<Value> {
         if !is_sized(self.types, ty) {
             return Err(not_for("alloca", ty));
@@ -201,6 +207,9 @@ impl Builder<'_> {
             let exposure = self.exposure(ty, count);
             self.function.slots.push(Slot { size: size.max(1), align_log2, exposure });
             let slot = self.function.slots.len() as u32 - 1;
+            if size > 1 << align_log2 && self.is_bytes(ty) {
+                self.function.byte_slots.push(slot);
+            }
             return Ok(self.function.add(Inst::with_bits(Op::Slot, self.pointer, slot, 0)));
         }
         let word = self.word();

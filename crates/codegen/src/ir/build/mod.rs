@@ -15,7 +15,6 @@ mod layout;
 pub mod limits;
 mod memory;
 mod narrow_addresses;
-mod nonlocal;
 mod requests;
 mod symbols;
 mod types;

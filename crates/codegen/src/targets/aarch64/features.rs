@@ -49,7 +49,7 @@ pub static TABLE: Table = Table {
         "fp-armv8" is FLOATS => Honoured("without it, a function that needs a float register is refused"),
         "neon" is NEON implies [FLOATS] => Honoured("without it, vectors are computed lane by lane"),
         "lse" is LSE => Honoured("atomics take one instruction"),
-        "lse2" is LSE2 => ADDS_INSTRUCTIONS,
+        "lse2" is LSE2 => Honoured("atomic loads and stores of 128 bits take no loop"),
         "strict-align" is STRICT_ALIGN => Honoured("no access is unaligned"),
         "reserve-x1 reserve-x2 reserve-x3 reserve-x4 reserve-x5 reserve-x6 reserve-x7 reserve-x9 \
          reserve-x10 reserve-x11 reserve-x12 reserve-x13 reserve-x14 reserve-x15 reserve-x18 \

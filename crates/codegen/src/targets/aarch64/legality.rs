@@ -43,6 +43,7 @@ impl Legality for AArch64 {
             Op::Load | Op::Store => !self.features.has(Features::STRICT_ALIGN),
             _ if query.ty.is_vector() || query.from.is_vector() => supports_vector(query),
             Op::Ctpop => is_word(query.ty) && self.features.has(Features::NEON),
+            Op::AtomicLoadPair | Op::AtomicStorePair => self.features.has(Features::LSE2),
             _ => supports_scalar(query),
         }
     }
@@ -72,7 +73,7 @@ fn supports_scalar(query: Query) -> bool {
         SMin | SMax | UMin | UMax | CmpXchg => is_integer,
         Bswap => is_word(ty) || ty == Type::I16,
         Fshl | Fshr => is_word(ty) && query.form.has(Form::ROTATE | Form::CONSTANT),
-        AddPair | SubPair | ICmpPair | CmpXchgPair => true,
+        AddPair | SubPair | ICmpPair | CmpXchgPair | LoadPair | StorePair => true,
         FromWords => ty == Type::F128,
         ToWords => from == Type::F128,
         AtomicRmw => is_integer && query.aux <= Combine::UMin as u8,

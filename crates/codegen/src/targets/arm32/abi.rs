@@ -2,7 +2,8 @@
 //!
 //! Integers take r0 to r3, starting at an even one if they are aligned to 8 bytes. Floats and vectors take the
 //! lowest free run of s0 to s15, so a float fills the gap that a double left. A variadic function has no float
-//! registers, even for its named parameters and its result.
+//! registers, even for its named parameters and its result. A homogeneous aggregate takes one run of registers or
+//! none. Each part of any other argument, such as a vector of more than 128 bits, is placed by itself.
 
 use super::registers::S0;
 use crate::ir::{CallFlags, Passing, PassingFlags, Type};
@@ -11,8 +12,6 @@ use crate::select::{Place, Usage};
 
 pub const STACK_ALIGN: u32 = 8;
 pub const ARGUMENT_REGISTERS: u32 = 4;
-/// The most members of a struct or array that travels in float registers as a whole.
-const HOMOGENEOUS_MEMBERS: usize = 4;
 
 /// What is left for the next argument.
 struct Cursor {
@@ -36,7 +35,8 @@ impl Cursor {
 
     /// The first of `count` consecutive registers of `width` units each. After a failure none is free.
     fn take_floats(&mut self, width: u32, count: u32) -> Option<Reg> {
-        let run = (1 << (width * count)) - 1;
+        // No run of more than 16 is free.
+        let run = (1 << (width * count).min(17)) - 1;
         let first = (0..16).step_by(width as usize).find(|first| self.free_floats >> first & run == run);
         self.free_floats &= first.map_or(0, |first| !(run << first));
         first.map(|first| Reg(S0.0 + first as u8))
@@ -78,10 +78,11 @@ impl Cursor {
         Place::Words { first: Reg(first as u8), count: count as u8, rest }
     }
 
-    fn float(&mut self, ty: Type) -> Place {
+    /// `core_align` is that of the vector whose first lane it is, which counts only in a variadic call.
+    fn float(&mut self, ty: Type, core_align: u32) -> Place {
         let (words, align) = (ty.bytes() / 4, ty.bytes().min(STACK_ALIGN));
         if self.is_variadic {
-            return self.words(words, align);
+            return self.words(words, align.max(core_align));
         }
         self.take_floats(words, 1)
             .map_or_else(|| Place::Stack(self.take_stack(ty.bytes(), align)), Place::Reg)
@@ -92,21 +93,14 @@ impl Cursor {
         if let Some(first) = self.take_floats(width, count) {
             return places.extend((0..count).map(|index| Place::Reg(Reg(first.0 + (index * width) as u8))));
         }
-        let align = passing.stack_align.checked_sub(1).map_or(ty.bytes(), |log2| 1 << log2.min(3));
+        let align = 1 << passing.stack_align.checked_sub(1).unwrap_or(passing.align_log2).min(3);
         let start = self.take_stack(count * ty.bytes(), align.clamp(4, STACK_ALIGN));
         places.extend((0..count).map(|index| Place::Stack(start.saturating_add(index * ty.bytes()))));
     }
 
     fn result(&mut self, ty: Type) -> Place {
-        if ty.is_int() { self.word(4) } else { self.float(ty) }
+        if ty.is_int() { self.word(4) } else { self.float(ty, 4) }
     }
-}
-
-/// Whether the parts of one argument are a few floats of one type, or a few vectors of one size.
-fn is_homogeneous(parts: &[(Type, Passing)]) -> bool {
-    let shape = |ty: Type| (ty.is_vector(), ty.bytes());
-    parts.len() <= HOMOGENEOUS_MEMBERS
-        && parts.iter().all(|&(ty, _)| !ty.is_int() && shape(ty) == shape(parts[0].0))
 }
 
 pub fn place_arguments(arguments: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) -> Usage {
@@ -117,12 +111,16 @@ pub fn place_arguments(arguments: &[(Type, Passing)], flags: CallFlags, places: 
         let align = if has(PassingFlags::LOWEST) && passing.align_log2 > 2 { 8 } else { 4 };
         if has(PassingFlags::FIRST) && !cursor.is_variadic {
             let (whole, after) = rest.split_at(rest.len().min(passing.size as usize));
-            if is_homogeneous(whole) {
+            // Without NEON, the parts of a vector are its lanes.
+            let is_alike = |part: &(Type, Passing)| !part.0.is_int() && part.0.bytes() == ty.bytes();
+            if has(PassingFlags::HOMOGENEOUS) && whole.iter().all(is_alike) {
                 cursor.homogeneous(ty, passing, places);
                 rest = after;
                 continue;
             }
-            if has(PassingFlags::ARRAY) && whole.iter().all(|part| part.0.is_int()) {
+            if has(PassingFlags::ARRAY | PassingFlags::HOMOGENEOUS)
+                && whole.iter().all(|part| part.0.is_int())
+            {
                 cursor.start_aggregate(passing.size, align);
             }
         }
@@ -133,7 +131,7 @@ pub fn place_arguments(arguments: &[(Type, Passing)], flags: CallFlags, places: 
         } else if ty.is_int() {
             cursor.word(align)
         } else {
-            cursor.float(ty)
+            cursor.float(ty, align)
         });
         rest = &rest[1..];
     }

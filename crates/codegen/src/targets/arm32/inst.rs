@@ -481,6 +481,10 @@ pub enum Machine {
     SaveStack,
     RestoreStack,
     FramePointer,
+    /// The buffer and the result are in r0.
+    SetJump,
+    /// The buffer is in r0.
+    LongJump,
     Branch(Cond),
     /// Goes to successor `decided` if `first` holds; else compares, and is a `Branch` on `second`.
     BranchTwice {

@@ -134,6 +134,7 @@ impl Arm32 {
             // The floating-point unit needs aligned words.
             Op::Load | Op::Store if is_float(ty) => query.aux >= 2,
             Op::Load | Op::Store => !self.features.has(Features::STRICT_ALIGN),
+            Op::LoadPair | Op::StorePair | Op::SetJump | Op::LongJump => true,
             Op::CmpXchg | Op::CmpXchgPair | Op::AtomicLoadPair | Op::AtomicStorePair => true,
             Op::AtomicRmw => {
                 use Combine::*;

@@ -112,6 +112,11 @@ impl Target for Mips {
         abi::STACK_ALIGN
     }
 
+    /// The memory must suit any type. Clang states 8 bytes, but aligns a type that is marked `aligned` to 16.
+    fn alloca_align_log2(stated: u8) -> u8 {
+        if stated == 3 { 4 } else { stated }
+    }
+
     fn place_arguments(
         &self,
         arguments: &[(Type, Passing)],

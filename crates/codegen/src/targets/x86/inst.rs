@@ -268,6 +268,10 @@ pub enum Instruction {
     },
     /// Input.
     SetStackPointer,
+    /// The buffer is in `dx`, any GOT base in `bx`, and the result in `ax`.
+    SetJump,
+    /// The buffer is in `dx`.
+    LongJump,
     /// Result.
     GotBase,
     /// Result, GOT base.

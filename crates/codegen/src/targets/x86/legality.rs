@@ -45,6 +45,7 @@ impl Legality for X86 {
     fn supports(&self, query: Query) -> bool {
         match query.op {
             Op::Load | Op::Store | Op::StackGuard => true,
+            Op::SetJump | Op::LongJump => true,
             _ if query.ty.is_vector() || query.from.is_vector() => {
                 [query.ty, query.from].iter().all(|&ty| !ty.is_vector() || self.holds(ty))
                     && self.supports_vector(query)
@@ -96,9 +97,9 @@ impl X86 {
                 _ => false,
             },
             Op::CmpXchgPair => self.has(if self.is_64 { Features::CX16 } else { Features::CX8 }),
-            Op::AtomicLoadPair | Op::AtomicStorePair => {
-                !self.is_64 && self.has(Features::SSE2 | Features::X87)
-            }
+            // A processor with AVX accesses 16 aligned bytes at once.
+            Op::AtomicLoadPair | Op::AtomicStorePair if self.is_64 => self.has(Features::AVX),
+            Op::AtomicLoadPair | Op::AtomicStorePair => self.has(Features::SSE2 | Features::X87),
             _ => false,
         }
     }

@@ -321,6 +321,7 @@ opcodes! {
     Movaps = sse("movaps", 0x0f_28);
     MovssStore = sse("movss", 0xf3_0f_11).stores();
     MovsdStore = sse("movsd", 0xf2_0f_11).stores();
+    MovapsStore = sse("movaps", 0x0f_29).stores();
     MovupsStore = sse("movups", 0x0f_11).stores();
     MovdToXmm = sse_int("movd", 0x66_0f_6e);
     MovqToXmm = sse_int("movq", 0x66_0f_6e);
@@ -573,6 +574,10 @@ bare_opcodes! {
     Int3 = "int3" 0xcc;
     Endbr32 = "endbr32" 0xf3 0x0f 0x1e 0xfb;
     Endbr64 = "endbr64" 0xf3 0x0f 0x1e 0xfa;
+    Rdsspd = "rdsspd %ecx" 0xf3 0x0f 0x1e 0xc9;
+    Rdsspq = "rdsspq %rcx" 0xf3 0x48 0x0f 0x1e 0xc9;
+    Incsspd = "incsspd %eax" 0xf3 0x0f 0xae 0xe8;
+    Incsspq = "incsspq %rax" 0xf3 0x48 0x0f 0xae 0xe8;
     Notrack = "notrack" 0x3e;
     Pause = "pause" 0xf3 0x90;
     Lfence = "lfence" 0x0f 0xae 0xe8;

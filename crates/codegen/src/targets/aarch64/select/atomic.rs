@@ -26,6 +26,24 @@ impl Select<'_, AArch64> {
         }
     }
 
+    /// With LSE2 an aligned pair is accessed at once, but only barriers order it.
+    pub(super) fn atomic_pair(&mut self, value: Value, inst: &ir::Inst) {
+        let ordering = if inst.flags.has(Flags::SINGLE_THREAD) { Ordering::Relaxed } else { inst.ordering() };
+        let (loads, is_sequential) = (inst.op == Op::AtomicLoadPair, ordering == Ordering::Sequential);
+        if loads && is_sequential {
+            // This waits for earlier store-releases.
+            self.computed(Type::I64, Opcode::Ldar.accessing(Type::I64), [inst.a()]);
+        } else if !loads && ordering.releases() {
+            self.op(Opcode::DmbIsh, &[]);
+        }
+        self.transfer_pair(value, inst);
+        if loads && ordering.acquires() {
+            self.op(Opcode::DmbIshld, &[]);
+        } else if is_sequential {
+            self.op(Opcode::DmbIsh, &[]);
+        }
+    }
+
     fn read_modify_write(&mut self, value: Value, inst: &ir::Inst) {
         let (ty, combine, ordering, operand) = (inst.ty, inst.combine(), inst.ordering(), inst.b());
         if combine == Combine::Nand || !self.target.features.has(Features::LSE) {

@@ -3,10 +3,11 @@
 use super::super::AArch64;
 use super::super::encode::MAX_ADDEND;
 use super::super::inst::{Access, Extend, Inst, Origin, Transfer};
+use super::super::opcodes::Opcode;
 use super::super::registers::ZR;
 use crate::ir::{self, Flags, Op, Type, Value};
 use crate::mir::{Operand, read, write};
-use crate::select::{Address, Base, Select};
+use crate::select::{Address, Base, Select, extra};
 
 impl Select<'_, AArch64> {
     #[inline]
@@ -25,6 +26,16 @@ impl Select<'_, AArch64> {
             }
             None => self.transfer(Transfer::store(ty), read(data), inst),
         }
+    }
+
+    /// `ldp` or `stp` of a double word.
+    pub(super) fn transfer_pair(&mut self, value: Value, inst: &ir::Inst) {
+        let (transfer, [low, high]) = match inst.ty {
+            Type::VOID => (Transfer::store(Type::I64), [inst.b(), inst.c()].map(read)),
+            _ => (Transfer::load(Type::I64), [value, extra(value, 1)].map(write)),
+        };
+        let word = transfer.pair(Opcode::Pair, 0).expect("a pair of words takes the offset 0");
+        self.op(word, &[low, high, read(inst.a())]);
     }
 
     pub(in super::super) fn store_at(&mut self, address: Value, offset: i32, data: Value) {

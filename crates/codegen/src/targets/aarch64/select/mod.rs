@@ -57,6 +57,8 @@ impl Select<'_, AArch64> {
             ICmp | FCmp | ICmpPair => self.comparison_value(value, inst),
             SMin | SMax | UMin | UMax | Abs => self.extreme(value, inst),
             AtomicLoad | AtomicStore | AtomicRmw | CmpXchg | CmpXchgPair | Fence => self.atomic(value, inst),
+            LoadPair | StorePair => self.transfer_pair(value, inst),
+            AtomicLoadPair | AtomicStorePair => self.atomic_pair(value, inst),
             Return | JumpTable | IndirectJump | Trap | DebugTrap | Alloca | StackSave | StackRestore
             | FrameAddress | ReturnAddress | ThreadLocal | ThreadPointer | VaStart | Prefetch => {
                 self.control(value, inst);

@@ -68,7 +68,7 @@ impl Asm<'_> {
         self.code.word(ALWAYS | bits | first << 12 | count << 1);
     }
 
-    fn align_down(&mut self, reg: Reg, align: u32) {
+    pub fn align_down(&mut self, reg: Reg, align: u32) {
         if let Some(mask) = Immediate::new(align - 1) {
             return self.with_immediate(Alu::Bic, reg, reg, mask);
         }

@@ -6,6 +6,7 @@ mod control;
 mod flags;
 mod frame;
 mod memory;
+mod nonlocal;
 mod vector;
 mod words;
 
@@ -90,6 +91,8 @@ impl Emit<'_, Arm32> {
             Machine::SaveStack => self.asm().copy(CORE, a, SP),
             Machine::RestoreStack => self.asm().copy(CORE, SP, a),
             Machine::FramePointer => self.asm().copy(CORE, a, FP),
+            Machine::SetJump => self.set_jump(),
+            Machine::LongJump => self.long_jump(),
             Machine::JumpTable { entries } => self.jump_through_table(a, entries),
             Machine::Call(symbol) => self.call(symbol, operands),
             Machine::TailCall(symbol) => self.tail_call(symbol, operands),

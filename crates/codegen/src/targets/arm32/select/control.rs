@@ -3,11 +3,11 @@
 use crate::emit::Frame;
 use crate::error::error;
 use crate::ir::{FunctionFlags, Inst, Op, PassingFlags, SymbolId, Type, Value};
-use crate::mir::{Reg, read, write};
+use crate::mir::{Reg, read, read_fixed, write, write_fixed};
 use crate::select::Select;
 use crate::targets::arm32::abi::{ARGUMENT_REGISTERS, STACK_ALIGN};
 use crate::targets::arm32::inst::Machine;
-use crate::targets::arm32::registers::LR;
+use crate::targets::arm32::registers::{LR, R0};
 use crate::targets::arm32::{Arm32, Features};
 
 /// Each frame that is walked takes an instruction.
@@ -38,6 +38,12 @@ impl Select<'_, Arm32> {
         let symbol = self.pass_callee(call);
         self.push_exit(Machine::TailCall(symbol));
         true
+    }
+
+    pub(super) fn set_jump(&mut self, value: Value, buffer: Value) {
+        self.pass(read_fixed(buffer, R0));
+        self.pass(write_fixed(value, R0));
+        self.push_set_jump(Machine::SetJump);
     }
 
     /// The offset from the stack arguments at which argument register `number` is saved.

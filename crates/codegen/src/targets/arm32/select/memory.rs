@@ -4,9 +4,9 @@ use super::vector::shape_of;
 use super::{Last, Operation};
 use crate::ir::{Flags, Inst, Op, TlsModel, Type, Value};
 use crate::mir::{Operand, Traits, read, read_fixed, write, write_early, write_fixed};
-use crate::select::{Address, Base, Select};
+use crate::select::{Address, Base, Select, extra};
 use crate::targets::arm32::inst::{Addressing, Alu, Location, Machine, SymbolWord, Width};
-use crate::targets::arm32::registers::R0;
+use crate::targets::arm32::registers::{R0, R1, R2, R3};
 use crate::targets::arm32::{Arm32, Features};
 
 fn width_of(ty: Type) -> Width {
@@ -108,6 +108,19 @@ impl Select<'_, Arm32> {
     #[inline]
     pub(super) fn load(&mut self, value: Value, inst: &Inst) {
         self.transfer(width_of(inst.ty), write(value), inst);
+    }
+
+    /// `ldrd` or `strd`, which need an even register and the next.
+    pub(super) fn transfer_pair(&mut self, value: Value, inst: &Inst) {
+        let loads = inst.op == Op::LoadPair;
+        let [low, high] = if loads {
+            [write_fixed(value, R0), write_fixed(extra(value, 1), R1)]
+        } else {
+            [read_fixed(inst.b(), R2), read_fixed(inst.c(), R3)]
+        };
+        let transfer =
+            Machine::Transfer { width: Width::Pair, loads, pairs: false, location: Location::Offset(0) };
+        self.push(transfer, &[low, read(inst.a()), high]);
     }
 
     /// Loads only the first 8 or 16 `bits` of what `load` does, extended.

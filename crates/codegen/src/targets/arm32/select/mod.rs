@@ -14,8 +14,9 @@ use super::Arm32;
 use super::inst::{Alu, Cond, Data, Flexible, Immediate, Machine, Opcode, Shift};
 use crate::error::error;
 use crate::ir::{Inst, Op, Type, Value};
-use crate::mir::{Operand, Traits, read, write, write_tied};
+use crate::mir::{Operand, Traits, read, read_fixed, write, write_tied};
 use crate::select::{Select, extra};
+use crate::targets::arm32::registers::R0;
 
 /// A [`Flexible`] input with its values.
 #[derive(Clone, Copy)]
@@ -133,6 +134,9 @@ impl Select<'_, Arm32> {
             SiToFp | UiToFp | FpToSi | FpToUi | FpToSiSat | FpToUiSat => self.float_conversion(value, inst),
             AtomicLoad | AtomicStore | AtomicRmw | CmpXchg | Fence => self.atomic(value, inst),
             AtomicLoadPair | AtomicStorePair | CmpXchgPair => self.atomic(value, inst),
+            LoadPair | StorePair => self.transfer_pair(value, inst),
+            SetJump => self.set_jump(value, inst.a()),
+            LongJump => self.push(Machine::LongJump, &[read_fixed(inst.a(), R0)]),
             Prefetch => self.push(Machine::Plain(Opcode::Pld), &[read(inst.a())]),
             Alloca => self.push(Machine::Alloca { align_log2: inst.aux }, &[write(value), read(inst.a())]),
             StackSave => self.push(Machine::SaveStack, &[write(value)]),

@@ -7,6 +7,7 @@ mod fields;
 mod float_cells;
 mod forms;
 mod frame;
+mod nonlocal;
 mod text;
 
 use std::hint::select_unpredictable;
@@ -77,6 +78,8 @@ impl Emit<'_, X86> {
             Instruction::BlockCopy { bytes } => self.block_copy(bytes, operands),
             Instruction::Allocate { align } => self.allocate(first, align),
             Instruction::SetStackPointer => self.load_address(SP, first, 0),
+            Instruction::SetJump => self.set_jump(),
+            Instruction::LongJump => self.long_jump(),
             Instruction::GotBase => self.got_base(first),
             Instruction::BlockAddress(block) => {
                 self.label_address(first, self.block_address(block), Some(operands[1].reg))

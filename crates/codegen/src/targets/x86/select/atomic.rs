@@ -74,23 +74,33 @@ impl Select<'_, X86> {
         self.keep_outcome(extra(value, 2), inst.op);
     }
 
+    /// The type of a double word in an xmm register, and the load and the store that are atomic for it.
+    fn pair_transfers(&self) -> (Type, Opcode, Opcode) {
+        if self.target.is_64 {
+            (Type::I64.with_lanes(2), Opcode::Movaps, Opcode::MovapsStore)
+        } else {
+            (Type::F64, Opcode::Movq, Opcode::MovsdStore)
+        }
+    }
+
     pub(super) fn atomic_load_pair(&mut self, value: Value, inst: &Inst) {
-        let memory = self.memory(inst.a());
+        let ((ty, load, _), memory) = (self.pair_transfers(), self.memory(inst.a()));
         if !self.target.has(Features::SSE2) {
             let whole = self.scratch();
             self.move_float(Type::F64, whole, memory);
             self.load_from(value, Type::I32, whole);
             return self.load_from(extra(value, 1), Type::I32, whole.displaced(4));
         }
-        let whole = self.computed(Opcode::Movq, Type::F64, memory);
+        let whole = self.computed(load, ty, memory);
         self.split_words(value, whole);
     }
 
     pub(super) fn atomic_store_pair(&mut self, inst: &Inst) {
-        let (whole, memory) = (self.temporary(Type::F64), self.memory(inst.a()));
+        let (ty, _, store) = self.pair_transfers();
+        let (whole, memory) = (self.temporary(ty), self.memory(inst.a()));
         if self.target.has(Features::SSE2) {
             self.join_words(whole, inst.b(), inst.c());
-            self.store_at(memory, whole);
+            self.put(store, &[read(whole)], memory);
         } else {
             let words = self.pair_in_memory(inst.b(), inst.c());
             self.move_float(Type::F64, memory, words);

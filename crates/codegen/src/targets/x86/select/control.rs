@@ -28,6 +28,20 @@ impl Select<'_, X86> {
         }
     }
 
+    pub(super) fn set_jump(&mut self, value: Value, buffer: Value) {
+        if self.target.needs_got_base() {
+            let base = self.got_base();
+            self.pass(read_fixed(base, BX));
+        }
+        self.pass(read_fixed(buffer, DX));
+        self.pass(write_fixed(value, AX));
+        self.push_set_jump(Instruction::SetJump);
+    }
+
+    pub(super) fn long_jump(&mut self, buffer: Value) {
+        self.push(Instruction::LongJump, &[read_fixed(buffer, DX)]);
+    }
+
     fn passings(&self, call: &Inst) -> &[Passing] {
         &self.function.passings[self.call_site(call).passings as usize..][..call.span().len() - 1]
     }

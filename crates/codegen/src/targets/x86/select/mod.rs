@@ -111,6 +111,8 @@ impl Select<'_, X86> {
             Op::Fence => self.fence(inst),
             Op::Prefetch => self.prefetch(inst),
             Op::Alloca | Op::StackSave | Op::StackRestore => self.move_stack(value, inst),
+            Op::SetJump => self.set_jump(value, inst.a()),
+            Op::LongJump => self.long_jump(inst.a()),
             Op::ThreadLocal => self.thread_local(value, inst),
             Op::ThreadPointer => self.load_thread_word(value, 0),
             Op::StackGuard => self.load_thread_word(value, if self.target.is_64 { 40 } else { 20 }),

@@ -1,0 +1,44 @@
+//! `__builtin_setjmp` and `__builtin_longjmp`, with LLVM's buffer.
+
+use crate::emit::Emit;
+use crate::mir::Reg;
+use crate::target::Target;
+use crate::targets::arm32::Arm32;
+use crate::targets::arm32::inst::{Cond, Opcode, Width};
+use crate::targets::arm32::registers::{BASE_POINTER, CORE, FP, IP, R0, SP};
+
+/// The words of the buffer, with the address to resume at in `ip`. The buffer may lie in a frame that a jump
+/// leaves, so the stack pointer must be last.
+const SAVED: [Reg; 3] = [FP, IP, SP];
+const THUMB_FRAME_POINTER: Reg = Reg(7);
+
+impl Emit<'_, Arm32> {
+    fn transfer_buffer(&mut self, loads: bool) {
+        for (reg, offset) in SAVED.into_iter().zip((0..).step_by(4)) {
+            self.asm().access(Width::Word, loads, reg, R0, offset);
+        }
+    }
+
+    pub(super) fn set_jump(&mut self) {
+        let (frame, again, done) = (self.frame, self.new_label(), self.new_label());
+        self.label_address(IP, again);
+        self.transfer_buffer(false);
+        self.asm().integer(R0, 0);
+        self.branch(Cond::Always, done);
+        self.bind(again);
+        if frame.has_base_pointer {
+            self.asm().add_constant(BASE_POINTER, FP, frame.bottom());
+            self.asm().align_down(BASE_POINTER, frame.realignment);
+        }
+        self.asm().integer(R0, 1);
+        self.bind(done);
+    }
+
+    pub(super) fn long_jump(&mut self) {
+        self.transfer_buffer(true);
+        if self.target.fixed_registers() & THUMB_FRAME_POINTER.unit() == 0 {
+            self.asm().copy(CORE, THUMB_FRAME_POINTER, FP);
+        }
+        self.asm().plain(Opcode::Bx, &[IP]);
+    }
+}

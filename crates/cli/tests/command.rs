@@ -7,7 +7,8 @@ use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
 use libtest_mimic::Trial;
 
 use crate::support::{
-    CLANG, Outcome, Ran, SUBZERO, Workspace, cases, ensure, ensure_contains, ensure_lacks, on_host,
+    CLANG, Outcome, Ran, SUBZERO, Workspace, cases, ensure, ensure_contains, ensure_lacks, ensure_same,
+    on_host,
 };
 
 const MAIN: &str = "define i32 @main() {\n  ret i32 0\n}\n";
@@ -43,6 +44,7 @@ pub fn tests() -> Vec<Trial> {
             a_missing_temporary_folder_is_named,
             a_signal_leaves_no_temporary_file,
             the_assembler_is_heard,
+            warnings_come_in_the_order_of_the_input,
         ],
     )
 }
@@ -328,5 +330,23 @@ fn the_assembler_is_heard(here: &Workspace) -> Outcome {
     here.write("input.ll", "module asm \".warning \\22take care\\22\"\n")?;
     ensure_contains(&shell(here, "$0 input.ll")?.expect_code(0)?.stderr, "take care")?;
     ensure!(here.read("input.o")?.starts_with(ELF_MAGIC), "no object was made");
+    Ok(())
+}
+
+fn warnings_come_in_the_order_of_the_input(here: &Workspace) -> Outcome {
+    let module = many_functions(&[]).replacen("(double)", "(double) \"dontcall-warn\"=\"why\"", 1);
+    // With assembly, the functions are translated twice.
+    let late_assembly = "define void @last() {\n  call void asm \".pushsection .data\\0a.popsection\", \"\"()\n  ret void\n}\n";
+    for (threads, end) in [("0", ""), ("8", ""), ("8", late_assembly)] {
+        here.write("many.ll", format!("{module}{end}"))?;
+        let warnings = shell(here, &format!("$0 many.ll --threads {threads}"))?.expect_code(0)?.stderr;
+        let line = |index| {
+            format!(
+                "subzero: warning: many.ll: in function `f{index}`: a call to `use`, declared with the attribute \
+                 `warning`: why\n"
+            )
+        };
+        ensure_same(["expected", "actual"], &String::from_iter((0..1500).map(line)), &warnings)?;
+    }
     Ok(())
 }

@@ -6,7 +6,8 @@ use libtest_mimic::Trial;
 
 use crate::driver::CC;
 use crate::support::{
-    CLANG, Outcome, Ran, Workspace, cases, ensure, ensure_contains, ensure_lacks, on_every_target, on_host,
+    CLANG, Outcome, Ran, SUBZERO, Workspace, cases, ensure, ensure_contains, ensure_lacks, on_every_target,
+    on_host,
 };
 
 const CLANGS: [&str; 3] = ["clang-14", "clang-19", CLANG];
@@ -22,6 +23,8 @@ pub fn tests() -> Vec<Trial> {
             refuses_flags_by_name,
             leaves_relocations_unrelaxed,
             stores_zeros,
+            warning_flags_mean_what_they_do_to_clang,
+            leaves_optnone_functions_unoptimized,
             gives_a_module_without_functions_its_features,
             runs_the_assembler_for_its_flags,
         ],
@@ -32,7 +35,8 @@ pub fn tests() -> Vec<Trial> {
             runs_old_constructors_in_order,
             passes_flags_to_the_assembler,
             lists_stack_usage,
-            traps_at_unreachable
+            traps_at_unreachable,
+            forbids_calls_that_remain
         ],
     ));
     tests
@@ -227,5 +231,97 @@ fn traps_at_unreachable(here: &Workspace) -> Outcome {
         here.link(&["input.o"], "program", false)?;
         here.start("program")?.expect_code(42)?;
     }
+    Ok(())
+}
+
+fn forbids_calls_that_remain(here: &Workspace) -> Outcome {
+    let declarations = "void never(void) __attribute__((error(\"not this\")));\n\
+                        void rarely(void) __attribute__((warning(\"rather not\")));\n";
+    let ruled_out = "int sum(char *p, int n) {
+                         int total = 0;
+                         for (int i = 0; i < n; i++) {
+                             if (__builtin_object_size(p, 0) < 4 || (n && __builtin_constant_p(*p))) never();
+                             if (__builtin_constant_p(p[i])) rarely();
+                             total += p[i];
+                         }
+                         return total;
+                     }
+                     int main(void) { int (*volatile f)(char *, int) = sum; return f(\"\\1\\2\\3\", 3) != 6; }";
+    for level in ["-O0", "-O2"] {
+        here.write("input.c", format!("{declarations}{ruled_out}"))?;
+        compile(here, &format!("{level} --subzero=--check-allocation"))?.clean()?;
+        here.link(&["input.o"], "program", false)?;
+        here.execute("program")?;
+
+        here.write("input.c", format!("{declarations}void caller(int n) {{ if (n) rarely(); }}"))?;
+        let message = compile(here, &format!("{level} -g"))?.expect_code(0)?.stderr;
+        ["warning:", "`caller`", "input.c:3", "`rarely`", "rather not"]
+            .iter()
+            .try_for_each(|part| ensure_contains(&message, part))?;
+
+        here.write("input.o", "old")?;
+        here.write("input.c", format!("{declarations}void caller(int n) {{ if (n) never(); }}"))?;
+        let message = compile(here, &format!("{level} -w"))?.expect_code(1)?.stderr;
+        ["error:", "`caller`", "`never`", "not this"]
+            .iter()
+            .try_for_each(|part| ensure_contains(&message, part))?;
+        ensure!(here.read("input.o")? == b"old", "the old output changed");
+    }
+    Ok(())
+}
+
+fn warning_flags_mean_what_they_do_to_clang(here: &Workspace) -> Outcome {
+    let call = "void rarely(void) __attribute__((warning(\"no\"))); void f(void) { rarely(); }";
+    for (source, group) in [(FRAMES, "frame-larger-than"), (call, "attribute-warning")] {
+        here.write("input.c", source)?;
+        for flags in [
+            "",
+            "-Wframe-larger-than=5000",
+            "-w -Werror=G",
+            "-Werror",
+            "-Werror -Wno-error",
+            "-Werror=G",
+            "-Wno-G -Werror",
+            "-Wno-G -WG",
+            "-Wno-G -Werror=G",
+            "-Wno-G -Wno-error=G",
+            "-Wno-G -Wframe-larger-than=1000",
+            "-Wno-error=G -Werror",
+            "-Werror=G -Wno-error",
+            "-Werror=G -Wno-error=G",
+            "-Werror=G -WG",
+            "-Werror=frame-larger-than=",
+            "-Wno-everything",
+        ] {
+            let flags = format!("-c input.c -Wframe-larger-than=1000 {}", flags.replace('G', group));
+            let outcome = |compiler: &str| -> Outcome<_> {
+                here.write("input.o", "")?;
+                let message = Ran::of(here.command(compiler).args(flags.split_whitespace()))?.stderr;
+                let is_made = here.read("input.o").is_ok_and(|object| !object.is_empty());
+                Ok((
+                    message.contains("warning: "),
+                    message.contains("error: "),
+                    message.contains(group),
+                    is_made,
+                ))
+            };
+            let (ours, theirs) = (outcome(CC)?, outcome(CLANG)?);
+            ensure!(ours == theirs, "`{flags}` gives {ours:?}, and with clang {theirs:?}");
+        }
+    }
+    Ok(())
+}
+
+fn leaves_optnone_functions_unoptimized(here: &Workspace) -> Outcome {
+    let function = "int sum(int n) { int s = 0; while (n) s += n--; return s; }";
+    let text = |flags: &str| compile(here, &format!("-O2 -S -o - -Qunused-arguments {flags}"))?.clean();
+    here.write("input.c", function)?;
+    ensure!(text("")? != text("--subzero=-Om1")?, "an ordinary function is not optimized");
+    here.write("input.c", format!("__attribute__((optnone)) {function}"))?;
+    ensure!(text("")? == text("--subzero=-Om1")?, "an `optnone` function is optimized");
+
+    here.clang("input.c", "input.bc", &["-O2"])?;
+    let plain = |recipe| here.run(SUBZERO, &["input.bc", recipe, "--filetype=asm", "-o", "-"]);
+    ensure!(plain("-O2")? != plain("-Om1")?, "`subzero -O2` does not optimize an `optnone` function");
     Ok(())
 }

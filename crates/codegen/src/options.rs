@@ -73,6 +73,7 @@ pub struct Options {
     pub(crate) assembler_flags: Vec<OsString>,
     pub(crate) always_assemble: bool,
     pub(crate) stack_usage: bool,
+    pub(crate) honor_optnone: bool,
     pub(crate) trap_unreachable: bool,
     pub(crate) short_circuit: Option<bool>,
     pub(crate) copies_phis_early: bool,
@@ -116,6 +117,11 @@ impl Options {
     /// Chooses between good code and the quickest translation.
     pub fn recipe(self, recipe: Recipe) -> Self {
         Self { recipe, ..self }
+    }
+
+    /// Translates functions that have the attribute `optnone` with [`Recipe::Om1`], whatever the recipe.
+    pub fn honor_optnone(self, honor_optnone: bool) -> Self {
+        Self { honor_optnone, ..self }
     }
 
     /// Names the target, such as `x86-64`, or gives its triple. The default is the module's triple, or the

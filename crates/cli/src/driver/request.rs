@@ -79,6 +79,8 @@ impl<'a> Request<'a> {
         (self.changes.iter().fold(options, |options, change| change(options)))
             .default_attributes(&self.cpu, self.features.join(","))
             .assembler_flags(&self.assembler_flags)
+            // At `-O0` every function is `optnone`, and only the user's own `-O2` could make that matter.
+            .honor_optnone(self.optimizes)
             .stack_usage(self.stack_usage_file.is_some())
     }
 }

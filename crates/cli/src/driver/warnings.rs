@@ -56,7 +56,12 @@ fn severity(job: &Job, group: &str) -> Severity {
                     own = Severity::Warning;
                 }
             }
-            flag if names(flag.strip_prefix("-W")) && own == Severity::Ignored => own = Severity::Warning,
+            // A limit, as in `-Wframe-larger-than=N`, turns its group on too.
+            flag if names(flag.strip_prefix("-W").and_then(|name| name.split('=').next()))
+                && own == Severity::Ignored =>
+            {
+                own = Severity::Warning
+            }
             _ => {}
         }
     }

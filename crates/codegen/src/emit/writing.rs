@@ -44,7 +44,6 @@ impl Code {
         self.locations.clear();
         self.contents.clear();
         self.steps.clear();
-        self.warnings.clear();
         self.needs_assembler = false;
         self.listing.enabled = wants_text;
         self.listing.lines.clear();

@@ -12,6 +12,7 @@ use crate::options::{Options, Recipe};
 use crate::prepare::Prepare;
 use crate::random::{Purpose, Random};
 use crate::regalloc::Allocator;
+use crate::remarks;
 use crate::select::Selection;
 use crate::target::{Target, TargetInfo};
 
@@ -26,6 +27,8 @@ pub struct Translator {
     return_address_bytes: u32,
     /// The options of the functions that are forced to `-O2`.
     forced: Option<Options>,
+    /// The options of `optnone` functions, if that attribute counts.
+    unoptimized: Option<Options>,
 }
 
 impl Translator {
@@ -43,6 +46,7 @@ impl Translator {
             backend,
             return_address_bytes: target.format.return_address_bytes(),
             forced: (!options.force_o2.is_empty()).then(|| options.clone().recipe(Recipe::O2)),
+            unoptimized: options.honor_optnone.then(|| options.clone().recipe(Recipe::Om1)),
         })
     }
 
@@ -54,18 +58,29 @@ impl Translator {
         code: &mut Code,
         timer: &mut Timer,
     ) -> Result<()> {
-        let is_forced = |_: &_| module.functions[function.index].flags.has(FunctionFlags::FORCE_O2);
-        let options = self.forced.as_ref().filter(is_forced).unwrap_or(options);
+        let header = &module.functions[function.index];
+        let options = match (&self.forced, &self.unoptimized) {
+            (Some(forced), _) if header.flags.has(FunctionFlags::FORCE_O2) => forced,
+            (_, Some(unoptimized)) if header.flags.has(FunctionFlags::UNOPTIMIZED) => unoptimized,
+            _ => options,
+        };
         let cfg = &mut self.cfg;
         self.verifier.run(module, function, cfg)?;
         timer.lap("verify");
         options.observe("read", module, function);
-        let legality = self.backend.legality(module.functions[function.index].cpu);
+        let legality = self.backend.legality(header.cpu);
+        let has_forbidden_calls = remarks::has_forbidden_calls(module, function);
+        if has_forbidden_calls {
+            // Even without optimization, LLVM drops those behind `llvm.is.constant` and `llvm.objectsize`.
+            self.prepare.fold_branches(function, cfg, self.verifier.dominators());
+        }
         if options.recipe == Recipe::O2 {
             self.prepare.run(module, function, cfg, self.verifier.dominators(), legality);
             timer.lap("prepare");
             options.observe("prepare", module, function);
         }
+        let warnings =
+            if has_forbidden_calls { remarks::check_calls(module, function, cfg)? } else { Vec::new() };
         self.lowering.run(module, function, cfg, legality, options);
         timer.lap("lower");
         options.observe("lower", module, function);
@@ -83,6 +98,8 @@ impl Translator {
         self.backend.generate(module, options, function, cfg, code, timer)?;
         code.excess_growth = self.legalizer.excess_growth;
         code.frame_bytes -= self.return_address_bytes;
+        code.warnings = warnings;
+        code.warnings.extend(remarks::check_frame(module, header, code.frame_bytes));
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Improves a function before selection, at `-O2` only.
+//! Improves a function before selection, at `-O2` only, apart from [`Prepare::fold_branches`].
 //!
 //! A function with variables in stack slots has not been through an optimizer. Those are promoted, and what that
 //! exposes is folded, shared and hoisted. Every function then gets the few rewrites that an optimizer leaves to
@@ -66,6 +66,13 @@ impl Prepare {
         }
     }
 
+    /// Removes the blocks that constants rule out, in either recipe. It leaves all as the verifier does.
+    pub fn fold_branches(&mut self, function: &mut Function, cfg: &mut Cfg, dominators: &mut Dominators) {
+        dominators.compute(cfg);
+        self.simplify(function, cfg, dominators);
+        dominators.compute(cfg);
+    }
+
     fn optimize(&mut self, function: &mut Function, cfg: &mut Cfg, dominators: &mut Dominators) {
         if cfg.order().len() == 1 {
             dominators.compute(cfg);
@@ -73,6 +80,18 @@ impl Prepare {
         if self.promoter.run(function, cfg, dominators, &self.slots) {
             self.slots.release(function);
         }
+        self.simplify(function, cfg, dominators);
+        if cfg.order().len() > 1 {
+            self.tidy_flow(function, cfg);
+        }
+        if cfg.order().iter().any(|&block| loops::has_back_edge(cfg, block)) {
+            dominators.compute(cfg);
+            self.loops.compute(cfg, dominators);
+            self.hoister.run(function, cfg, dominators, &self.loops);
+        }
+    }
+
+    fn simplify(&mut self, function: &mut Function, cfg: &mut Cfg, dominators: &mut Dominators) {
         self.dead_code.remove(function, cfg);
         for round in 1..=MAX_ROUNDS {
             let removed_edges = self.simplifier.run(function, cfg, dominators);
@@ -84,14 +103,6 @@ impl Prepare {
                 break;
             }
             dominators.compute(cfg);
-        }
-        if cfg.order().len() > 1 {
-            self.tidy_flow(function, cfg);
-        }
-        if cfg.order().iter().any(|&block| loops::has_back_edge(cfg, block)) {
-            dominators.compute(cfg);
-            self.loops.compute(cfg, dominators);
-            self.hoister.run(function, cfg, dominators, &self.loops);
         }
     }
 

@@ -49,11 +49,11 @@ impl Rewriter<'_> {
 
     /// Rounds any wider float to a half or bfloat.
     pub(super) fn truncate_to_short_float(&mut self, to: Type, a: Value) -> Value {
-        if self.ty(a) != Type::F32 {
+        if to == Type::BF16 && self.ty(a) == Type::F64 {
+            return self.truncate_double_to_bfloat(a);
+        } else if self.ty(a) != Type::F32 {
             let single = self.round_to_odd(a);
-            let rounded = self.cast(Op::FpTrunc, to, single);
-            let may_be_flushed = to == Type::BF16 && self.ty(a) == Type::F64;
-            return if may_be_flushed { self.keep_subnormal_bfloat(a, rounded) } else { rounded };
+            return self.cast(Op::FpTrunc, to, single);
         }
         let (format, bits) = (Format::of(to), self.as_int(a));
         let magnitude = self.with_constant(Op::And, bits, u32::MAX >> 1);
@@ -68,12 +68,8 @@ impl Rewriter<'_> {
         let mut result = self.with_constant(Op::LShr, rounded, dropped);
         if to == Type::F16 {
             result = self.with_constant(Op::UMin, result, HALF.infinity() as u64);
-            // The last bit of one half as an f32 is worth as much as that of a subnormal half.
-            let one_half = u64::from(SINGLE.bias() - 1) << SINGLE.fraction;
-            let (positive, addend) = (self.bitcast(Type::F32, magnitude), self.constant(Type::F32, one_half));
-            let sum = self.binary(Op::FAdd, positive, addend);
-            let sum = self.as_int(sum);
-            let subnormal = self.with_constant(Op::Sub, sum, one_half);
+            let positive = self.bitcast(Type::F32, magnitude);
+            let subnormal = self.subnormal_half_bits(positive);
             let is_subnormal = self.icmp_with(IntCond::Ult, magnitude, extra_bias + (1 << SINGLE.fraction));
             result = self.select(is_subnormal, subnormal, result);
         }
@@ -86,22 +82,34 @@ impl Rewriter<'_> {
         self.bitcast(to, result)
     }
 
-    /// `rounded`, unless the f64 `a` is subnormal as a bfloat: then so is the f32 between them, which the
-    /// processor may have flushed to zero.
-    fn keep_subnormal_bfloat(&mut self, a: Value, rounded: Value) -> Value {
+    /// The bits of the half nearest to a positive f32 that is too small for a normal one.
+    fn subnormal_half_bits(&mut self, positive: Value) -> Value {
+        // The last bit of one half as an f32 is worth as much as that of a subnormal half.
+        let one_half = power_bits(SINGLE, -1);
+        let addend = self.constant(Type::F32, one_half);
+        let sum = self.binary(Op::FAdd, positive, addend);
+        let sum = self.as_int(sum);
+        self.with_constant(Op::Sub, sum, one_half)
+    }
+
+    /// A subnormal bfloat is a subnormal f32, which the processor may flush to zero. So it is scaled to the half
+    /// that has the same bits.
+    fn truncate_double_to_bfloat(&mut self, a: Value) -> Value {
         let (double, bfloat) = (Format::of(Type::F64), Format::of(Type::BF16));
-        let unit = unit_exponent(bfloat);
-        // The last bit of the addend is worth one unit.
-        let [addend, smallest_normal] = [double.fraction, bfloat.fraction]
-            .map(|fraction| self.constant(Type::F64, power_bits(double, unit + fraction as i32)));
+        let [smallest_normal, to_half, one] =
+            [1 - bfloat.bias() as i32, unit_exponent(HALF) - unit_exponent(bfloat), 0]
+                .map(|exponent| self.constant(Type::F64, power_bits(double, exponent)));
         let magnitude = self.unary(Op::FAbs, a);
-        let sum = self.binary(Op::FAdd, magnitude, addend);
-        let (sum, rounded) = (self.as_int(sum), self.as_int(rounded));
-        let (units, sign) =
-            (self.cast(Op::Trunc, Type::I16, sum), self.with_constant(Op::And, rounded, SIGN));
-        let subnormal = self.binary(Op::Or, units, sign);
         let is_subnormal = self.fcmp(FloatCond::Olt, magnitude, smallest_normal);
-        let bits = self.select(is_subnormal, subnormal, rounded);
+        let scale = self.select(is_subnormal, to_half, one);
+        let scaled = self.binary(Op::FMul, a, scale);
+        let single = self.round_to_odd(scaled);
+        let (normal, positive) = (self.cast(Op::FpTrunc, Type::BF16, single), self.unary(Op::FAbs, single));
+        let (normal, units) = (self.as_int(normal), self.subnormal_half_bits(positive));
+        let (units, sign) =
+            (self.cast(Op::Trunc, Type::I16, units), self.with_constant(Op::And, normal, SIGN));
+        let subnormal = self.binary(Op::Or, units, sign);
+        let bits = self.select(is_subnormal, subnormal, normal);
         self.bitcast(Type::BF16, bits)
     }
 

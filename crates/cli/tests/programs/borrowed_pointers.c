@@ -59,6 +59,11 @@ OPAQUE void set(long *place, long value) { *place = value; }
                          : "m"(fixed[0]), "m"(last) \
                          : FRAME, BASE); \
         CHECK(first == 10 && second == 9); \
+        __asm__ volatile(ZERO(BASE) LOAD("%0", "%2") LOAD("%1", "%3") \
+                         : "=&r"(first), "=&r"(second) \
+                         : "m"(last), "m"(fixed[0]) \
+                         : BASE); \
+        CHECK(first == 9 && second == 10); \
         __asm__ goto(ZERO(FRAME) ZERO(BASE) JUMP("%l0") : : : FRAME, BASE : away); \
         CHECK(0); \
     away: \
@@ -77,9 +82,10 @@ OPAQUE void crowded(int size) {
     _Alignas(32) long fixed[2];
     long other[size], a = 1, b = 2, c = 3, d = 4, si = 5, di = 6;
     set(fixed, 10), set(other, 20);
-    __asm__ volatile("add %1, %0\nadd %3, %2\nadd %5, %4"
-                     : "+a"(a), "+b"(b), "+c"(c), "+d"(d), "+S"(si), "+D"(di));
-    CHECK(a == 3 && b == 2 && c == 7 && d == 4 && si == 11 && di == 6 && fixed[0] + other[0] == 30);
+    __asm__ volatile("add %1, %0\nadd %3, %2\nadd %5, %4\nadd %6, %1"
+                     : "+a"(a), "+b"(b), "+c"(c), "+d"(d), "+S"(si), "+D"(di)
+                     : "m"(fixed[0]));
+    CHECK(a == 3 && b == 12 && c == 7 && d == 4 && si == 11 && di == 6 && fixed[0] + other[0] == 30);
 }
 #endif
 

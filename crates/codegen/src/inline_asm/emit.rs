@@ -19,6 +19,8 @@ struct Filled {
     holes: Vec<Hole>,
     /// Where it goes for each of its labels.
     exits: Vec<Label>,
+    /// What takes the place of the base pointer.
+    stand_in: Option<Reg>,
 }
 
 impl<T: Target> Emit<'_, T> {
@@ -31,7 +33,9 @@ impl<T: Target> Emit<'_, T> {
     ) -> Result<()> {
         let mut operands = allocated.to_vec();
         staged.iter().for_each(|staged| operands.insert(staged.position.into(), staged.operand));
-        let (end, borrowed) = (self.new_label(), asm_use.borrowed);
+        let (end, has_stand_in) = (self.new_label(), self.needs_stand_in(asm_use.borrowed, arguments));
+        let stand_in = has_stand_in.then_some(self.target.registers().frame_pointer);
+        let borrowed = asm_use.borrowed | stand_in.map_or(0, Reg::unit);
         let count = arguments.iter().filter(|argument| matches!(argument, Argument::Label(_))).count();
         // The moves of the edge that a label shares with the way on are still to come.
         let exits: Vec<Label> = (1..=count)
@@ -45,8 +49,13 @@ impl<T: Target> Emit<'_, T> {
         let detours: Vec<Label> =
             exits.iter().map(|&exit| if has_detours { self.new_label() } else { exit }).collect();
 
-        self.lend_pointers(borrowed, staged);
-        self.emit_filled(asm_use.asm, arguments, &operands, detours.clone())?;
+        self.lend_pointers(borrowed, staged, has_stand_in);
+        self.emit_filled(
+            asm_use.asm,
+            arguments,
+            &operands,
+            Filled { exits: detours.clone(), stand_in, ..Filled::default() },
+        )?;
         self.reclaim_pointers(borrowed, staged);
         if has_detours {
             T::jump(self, end);
@@ -70,7 +79,7 @@ impl<T: Target> Emit<'_, T> {
         asm: u32,
         arguments: &[Argument],
         operands: &[Operand],
-        exits: Vec<Label>,
+        mut body: Filled,
     ) -> Result<()> {
         let asm = &self.function.asms[asm as usize];
         let statements = template::statements(&asm.template, T::ASM_COMMENT);
@@ -81,7 +90,7 @@ impl<T: Target> Emit<'_, T> {
         if asm.template.contains(&0) {
             bail!(Invalid, "a NUL byte in the template of inline assembly");
         }
-        let (mut body, mut flags) = (Filled { exits, ..Filled::default() }, Filled::default());
+        let mut flags = Filled::default();
         if !statements.is_empty() {
             self.fill(&mut body, &asm.template, asm.intel_dialect, arguments, operands)?;
         }
@@ -159,7 +168,7 @@ impl<T: Target> Emit<'_, T> {
     fn locate(&self, argument: Argument, operands: &[Operand], filled: &mut Filled) -> Result<AsmOperand> {
         let memory =
             |(base, offset): (Reg, i32), more: i32| AsmOperand::Memory { base, offset: offset + more };
-        let Filled { holes, exits, .. } = filled;
+        let Filled { holes, exits, stand_in, .. } = filled;
         let mut name = |hole, offset| {
             holes.push(hole);
             AsmOperand::Name { offset }
@@ -173,7 +182,8 @@ impl<T: Target> Emit<'_, T> {
             Argument::Pointer(operand) => memory((operands[operand as usize].reg, 0), 0),
             Argument::Spilled(operand) => memory(self.spill_slot(operands[operand as usize].value), 0),
             Argument::Frame(slot) => {
-                memory(self.slot(self.function[slot].a().0), self.function[slot].bits() as i32)
+                let (base, offset) = self.slot(self.function[slot].a().0);
+                memory((stand_in.unwrap_or(base), offset), self.function[slot].bits() as i32)
             }
             Argument::Label(successor) => name(Hole::Label(exits[successor as usize - 1].0), 0),
             Argument::Constant(value) => match self.function[value] {

@@ -2,12 +2,13 @@
 //!
 //! The pointer is *borrowed*: it waits among the stack arguments of calls, which the stack pointer reaches in
 //! any frame. The allocator's moves need the pointer, so an operand in it is *staged* there too, and moves only
-//! right before and after the template.
+//! right before and after the template. While only the base pointer is borrowed, the frame pointer stands in for it
+//! in memory operands, since x86-32 may have no other register left.
 
-use super::Staged;
+use super::{Argument, Staged};
 use crate::emit::{Emit, Frame};
 use crate::ir::{FunctionFlags, Inst, Op, Type, Value};
-use crate::mir::{Constraint, Operand, Reg, RegisterFile, Units};
+use crate::mir::{Class, Constraint, Operand, Reg, RegisterFile, Units};
 use crate::select::Select;
 use crate::target::Target;
 
@@ -52,7 +53,11 @@ impl<T: Target> Select<'_, T> {
 
     /// Whether a template can address `slot` without the `borrowed` pointers.
     pub(super) fn stays_in_reach(&mut self, borrowed: Units, slot: u32) -> bool {
-        borrowed == 0 || !(self.may_be_dynamic() || (slot == Frame::INCOMING && self.may_realign()))
+        match borrowed {
+            0 => true,
+            _ if slot == Frame::INCOMING => !self.may_be_dynamic() && !self.may_realign(),
+            _ => !self.may_be_dynamic() || borrowed & self.target.registers().frame_pointer.unit() == 0,
+        }
     }
 
     /// Takes the operands in `borrowed` registers out of `operands`, and stores the inputs among them.
@@ -93,16 +98,28 @@ impl<T: Target> Emit<'_, T> {
         borrowed & self.frame.reserved(self.target.registers())
     }
 
-    fn transfer_pointer(&mut self, loads: bool, pointer: Reg, offset: i32) {
-        let class = self.target.class(Type::int(self.target.machine().word_bits));
-        let transfer = if loads { T::reload } else { T::spill };
-        transfer(self, class, pointer, self.target.registers().stack_pointer, offset);
+    /// Whether the frame pointer must stand in for the base pointer.
+    pub(super) fn needs_stand_in(&self, borrowed: Units, arguments: &[Argument]) -> bool {
+        self.needed_pointers(borrowed) == self.target.registers().base_pointer.unit()
+            && arguments.iter().any(|argument| matches!(argument, Argument::Frame(_)))
     }
 
-    pub(super) fn lend_pointers(&mut self, borrowed: Units, staged: &[Staged]) {
+    fn pointer_class(&self) -> Class {
+        self.target.class(Type::int(self.target.machine().word_bits))
+    }
+
+    fn transfer_pointer(&mut self, loads: bool, pointer: Reg, offset: i32) {
+        let transfer = if loads { T::reload } else { T::spill };
+        transfer(self, self.pointer_class(), pointer, self.target.registers().stack_pointer, offset);
+    }
+
+    pub(super) fn lend_pointers(&mut self, borrowed: Units, staged: &[Staged], has_stand_in: bool) {
         let registers = self.target.registers();
         for pointer in Reg::each(self.needed_pointers(borrowed)) {
             self.transfer_pointer(false, pointer, home(registers, pointer));
+        }
+        if has_stand_in {
+            T::copy(self, self.pointer_class(), registers.frame_pointer, registers.base_pointer);
         }
         for Staged { operand, .. } in staged {
             // An undefined input is how C reads a register variable, so the register stays as it is.

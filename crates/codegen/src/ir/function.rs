@@ -83,6 +83,8 @@ flag_set! {
         UNEVEN = 12,
         /// With `FIRST`: the whole is up to four floats of one type, or vectors of either 64 or 128 bits.
         HOMOGENEOUS = 13,
+        /// With `FIRST`: the whole is an array of integers.
+        INTEGER_ARRAY = 14,
     }
 }
 

@@ -24,6 +24,8 @@ enum Route {
     /// As this vector with more lanes.
     Pad(Type),
     HalfInFloat,
+    /// The one lane of a vector of halves, by its value as an f32.
+    LaneAsFloat,
 }
 
 /// How a whole argument or result crosses, and which way.
@@ -94,6 +96,9 @@ impl Rewriter<'_> {
                 Route::Lanes(ty.scalar())
             };
         }
+        if ty == Type::F16.with_lanes(1) && self.rules.machine().passes_half_in_f32 {
+            return Route::LaneAsFloat;
+        }
         let held = |ty: &Type| self.rules.passes(*ty);
         let promoted = |lanes| {
             [8, 16, 32, 64]
@@ -135,7 +140,7 @@ impl Rewriter<'_> {
             Route::Extend(next) | Route::Bitcast(next) | Route::Pad(next) => {
                 self.flatten_type(next, crossing)
             }
-            Route::HalfInFloat => self.buffers.part_types.push(Type::F32),
+            Route::HalfInFloat | Route::LaneAsFloat => self.buffers.part_types.push(Type::F32),
         }
     }
 
@@ -164,6 +169,10 @@ impl Rewriter<'_> {
             Route::Extend(wide) => self.resize_loosely(wide, value),
             Route::Bitcast(next) => self.bitcast(next, value),
             Route::Pad(padded) => self.subvector(value, 0, padded.lanes()),
+            Route::LaneAsFloat => {
+                let lane = self.lane(value, 0);
+                self.cast(Op::FpExt, Type::F32, lane)
+            }
             Route::HalfInFloat => {
                 let bits = self.as_int(value);
                 let wide = self.resize_loosely(Type::I32, bits);
@@ -196,6 +205,10 @@ impl Rewriter<'_> {
                 let padded = self.assemble(padded, crossing, next);
                 self.subvector(padded, 0, ty.lanes())
             }
+            Route::LaneAsFloat => self.map_lanes(ty, |this, _| {
+                let float = this.assemble(Type::F32, crossing, next);
+                this.cast(Op::FpTrunc, Type::F16, float)
+            }),
             Route::HalfInFloat => {
                 let float = self.assemble(Type::F32, crossing, next);
                 let wide = self.as_int(float);
@@ -212,12 +225,17 @@ impl Rewriter<'_> {
             return self.f.passings.push(crossing.passing);
         }
         let start = self.f.passings.len();
-        let is_array =
-            ty.is_aggregate() && matches!(self.module.types.aggregate(ty).shape, Shape::Array { .. });
-        let whole = PassingFlags::MEMBER.when(ty.is_aggregate()) | PassingFlags::ARRAY.when(is_array);
+        let element = match ty.is_aggregate().then(|| &self.module.types.aggregate(ty).shape) {
+            Some(&Shape::Array { element, .. }) => Some(element),
+            _ => None,
+        };
+        let whole =
+            PassingFlags::MEMBER.when(ty.is_aggregate()) | PassingFlags::ARRAY.when(element.is_some());
         let mut leaves = Leaves::default();
         self.describe_leaves(ty, crossing, whole, &mut leaves);
-        let first_flags = PassingFlags::FIRST | PassingFlags::HOMOGENEOUS.when(leaves.are_homogeneous());
+        let first_flags = PassingFlags::FIRST
+            | PassingFlags::HOMOGENEOUS.when(leaves.are_homogeneous())
+            | PassingFlags::INTEGER_ARRAY.when(element.is_some_and(Type::is_int));
         let parts = &mut self.f.passings[start..];
         let count = parts.len() as u32;
         if ty.is_aggregate() || count > 1 {

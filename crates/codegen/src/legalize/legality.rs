@@ -50,7 +50,8 @@
 //! does it. Each part has the [`Passing`](crate::ir::Passing) of the whole, with these additions:
 //! - `SPLIT` if its scalar or vector became several parts, perhaps with `UNEVEN`, and `LOWEST` on the first;
 //! - `MEMBER`, and perhaps `ARRAY`, if the whole is an aggregate;
-//! - with either of those, `FIRST` and perhaps `HOMOGENEOUS` on the first part of the whole and, on every part, the number of parts in
+//! - with either of those, `FIRST` and perhaps `HOMOGENEOUS` or `INTEGER_ARRAY` on the first part of the whole
+//!   and, on every part, the number of parts in
 //!   `size`. `align_log2` is the ABI alignment of the scalar or vector that the part came from.
 //!
 //! A call's results after the first are `Extra`s, and then the `Passing` of every result follows those of its

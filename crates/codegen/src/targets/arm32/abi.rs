@@ -118,7 +118,7 @@ pub fn place_arguments(arguments: &[(Type, Passing)], flags: CallFlags, places: 
                 rest = after;
                 continue;
             }
-            if has(PassingFlags::ARRAY | PassingFlags::HOMOGENEOUS)
+            if has(PassingFlags::INTEGER_ARRAY | PassingFlags::HOMOGENEOUS)
                 && whole.iter().all(|part| part.0.is_int())
             {
                 cursor.start_aggregate(passing.size, align);

@@ -22,6 +22,9 @@ const RESTRICTIONS: &[Restriction] = &[
     ("general", "x86-64", "-mgeneral-regs-only", "short_copies restricted", &["xmm", "\tf"]),
     ("general", "x86-32", "-mgeneral-regs-only -mfpmath=387", "restricted", &["xmm", "\tf"]),
     ("no-x87", "x86-32", "-mno-80387", "restricted", &["\tf"]),
+    ("no-implicit", "x86-32", "-mno-implicit-float", "short_copies", &["xmm"]),
+    ("cleared", "x86-64", "-mno-sse -fzero-call-used-regs=all", "restricted", &["xmm"]),
+    ("cleared", "aarch64", "-ffixed-x9 -fzero-call-used-regs=all", "restricted", &[" x9", " w9"]),
     ("r9", "arm32", "-ffixed-r9", "integers restricted", &["r9"]),
     ("long-calls", "arm32", "-mlong-calls", "threads restricted", &["\tbl "]),
     ("vfp2", "arm32", "-mfpu=vfpv2", "floats", &["vfpv3"]),
@@ -79,6 +82,7 @@ pub fn tests() -> Vec<Trial> {
         .extend(["arm32", "aarch64"].map(|target| {
             test(format!("features/{target}/thread_pointers"), named(target), thread_pointers)
         }));
+    tests.push(test("features/arm32/attributes".into(), named("arm32"), arm_attributes));
     tests
 }
 
@@ -189,6 +193,27 @@ fn thread_pointers(here: &Workspace) -> Outcome {
         here.translate("input.ll", "output.o", &[&flag])?;
         ensure_contains(&here.tool("objdump", &["-d", "output.o"])?, register)?;
         encodings::compare(here, "input.ll", &[&flag])?;
+    }
+    Ok(())
+}
+
+fn arm_attributes(here: &Workspace) -> Outcome {
+    here.write("input.c", "void f(void) {}")?;
+    let sets: [(&[&str], &[&str]); 2] = [
+        (&[], &["wchar_t: 4", "enum_size: int"]),
+        (
+            &["-fshort-wchar", "-fshort-enums", "-ffixed-r9"],
+            &["wchar_t: 2", "enum_size: small", "R9_use: Unused"],
+        ),
+    ];
+    for (flags, tags) in sets {
+        here.clang("input.c", "input.bc", flags)?;
+        here.translate("input.bc", "direct.o", &[])?;
+        here.translate_through_text("input.bc", "text.o", &[])?;
+        for object in ["direct.o", "text.o"] {
+            let listed = here.tool("readelf", &["-A", object])?;
+            tags.iter().try_for_each(|tag| ensure_contains(&listed, tag))?;
+        }
     }
     Ok(())
 }

@@ -184,7 +184,10 @@ impl Options {
     /// Gives the `target-cpu` and `target-features` attributes of functions that lack them, and of a module without
     /// functions.
     pub fn default_attributes(self, cpu: impl Into<String>, features: impl Into<String>) -> Self {
-        Self { default_cpu: Some(Cpu { name: cpu.into(), features: features.into() }), ..self }
+        Self {
+            default_cpu: Some(Cpu { name: cpu.into(), features: features.into(), ..Cpu::default() }),
+            ..self
+        }
     }
 
     /// Chooses whether variables that start as zero go to `.bss`, as they do by default, or to `.data`.

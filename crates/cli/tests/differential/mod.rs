@@ -117,7 +117,8 @@ fn check(workspace: &Workspace, level: Level, cases: &[Case]) -> Outcome {
         workspace.translate("cases.ll", "cases.o", &[recipe])?;
         workspace.link(&["main.o", "cases.o", "peers.o"], "cases", false)?;
         let ran = workspace.start("cases")?;
-        let faults = compare(cases, &text.functions, &ran.stdout);
+        let rounds_twice = LEVELS_WITHOUT_SSE2.iter().any(|known| known.name == level.name);
+        let faults = compare(cases, &text.functions, &ran.stdout, rounds_twice);
         ensure!(
             faults.is_empty(),
             "{} cases fail at {recipe}:\n{}",
@@ -129,8 +130,8 @@ fn check(workspace: &Workspace, level: Level, cases: &[Case]) -> Outcome {
     Ok(())
 }
 
-/// A report on each case with a wrong line in `output`.
-fn compare(cases: &[Case], functions: &[String], output: &str) -> Vec<String> {
+/// A report on each case with a wrong line in `output`. The x87 `rounds_twice`, so a double may be one unit off.
+fn compare(cases: &[Case], functions: &[String], output: &str, rounds_twice: bool) -> Vec<String> {
     let mut lines = output.lines();
     let mut faults = Vec::new();
     for (case, function) in cases.iter().zip(functions) {
@@ -150,7 +151,10 @@ fn compare(cases: &[Case], functions: &[String], output: &str) -> Vec<String> {
         let ty = case.root.ty;
         let is_right = |expected: &Option<BigUint>, actual: &BigUint| {
             expected.as_ref().is_none_or(|expected| {
-                expected == actual || reference::is_nan(ty, expected) && reference::is_nan(ty, actual)
+                let is_neighbour = || *expected == actual + 1u8 || *actual == expected + 1u8;
+                expected == actual
+                    || rounds_twice && matches!(ty.float, Some(Float::Double)) && is_neighbour()
+                    || reference::is_nan(ty, expected) && reference::is_nan(ty, actual)
             })
         };
         let wrong = case.rounds.iter().zip(&results).find_map(|(round, result)| {

@@ -193,6 +193,7 @@ impl<T: Target> Emit<'_, T> {
     ) -> impl Iterator<Item = Reg> + use<T> {
         let only_arguments = self.header.clearing.has(Clearing::ONLY_ARGUMENTS);
         let units = if only_arguments { self.cleared & arguments } else { self.cleared | scratch };
+        let units = units & !self.target.fixed_registers();
         let live = operands.iter().filter(|operand| operand.reg != Reg::NONE);
         Reg::each(live.fold(units, |units, operand| units & !operand.reg.unit()))
     }

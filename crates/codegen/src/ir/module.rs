@@ -183,6 +183,8 @@ pub struct Abi {
 pub struct Cpu {
     pub name: String,
     pub features: String,
+    /// `FunctionFlags::NO_IMPLICIT_FLOAT`, which changes what is legal.
+    pub no_implicit_float: bool,
 }
 
 impl Cpu {

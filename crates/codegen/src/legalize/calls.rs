@@ -254,7 +254,9 @@ impl Rewriter<'_> {
         self.flatten_type(ty, crossing);
         let count = self.buffers.part_types.len() - before;
         let align_log2 = self.module.types.align(ty).ilog2() as u8;
-        let uneven = PassingFlags::UNEVEN.when(ty.is_vector() || !ty.bits().is_multiple_of(self.word.bits()));
+        // LLVM keeps the halves of an i128 together, but not those of an fp128.
+        let is_loose = ty.is_vector() || (ty == Type::F128 && self.word == Type::I64);
+        let uneven = PassingFlags::UNEVEN.when(is_loose || !ty.bits().is_multiple_of(self.word.bits()));
         self.f.passings.extend((0..count).map(|index| {
             let split =
                 (PassingFlags::SPLIT | uneven | PassingFlags::LOWEST.when(index == 0)).when(count > 1);
@@ -442,6 +444,9 @@ impl Rewriter<'_> {
         });
         let returned = if as_integers && result != Type::VOID { result.as_int() } else { result };
         let call = self.runtime_call(helper.name, returned, arguments, CallFlags::NO_UNWIND);
+        if let HelperConvention::InRegisters(words) = helper.convention {
+            self.ask_for_registers(call, words.into());
+        }
         if helper.convention == HelperConvention::SecondResult {
             let first = self.push_call(call, self.f.calls[call.a().index()], None, &[result, result]);
             let mut second = Value(first.0 + self.buffers.part_types.len() as u32 / 2);
@@ -465,6 +470,19 @@ impl Rewriter<'_> {
         let arguments = self.list(&[saved]);
         let call = self.runtime_call("_setjmp", Type::I32, arguments, CallFlags::RETURNS_TWICE);
         self.emit(call)
+    }
+
+    /// Marks the integer arguments of `call` as `inreg`, up to the first that the remaining `words` do not hold.
+    fn ask_for_registers(&mut self, call: Inst, mut words: u32) {
+        let passings = self.f.calls[call.a().index()].passings;
+        for index in 1..call.span().len() as u32 {
+            let ty = self.ty(self.item(call.span(), index));
+            if (ty.is_int() || self.is_soft(ty)) && ty.bits() <= self.double_word().bits() {
+                let Some(left) = words.checked_sub(ty.bits().div_ceil(self.word.bits())) else { return };
+                words = left;
+                self.f.passings[(passings + index - 1) as usize].flags |= PassingFlags::IN_REGISTER;
+            }
+        }
     }
 
     pub(super) fn legalize_intrinsic(&mut self, inst: Inst) -> Value {

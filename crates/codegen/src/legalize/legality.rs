@@ -190,6 +190,8 @@ pub enum HelperConvention {
     IntegerRegisters,
     /// It returns two values of one type in registers, and the second is wanted: a remainder after its quotient.
     SecondResult,
+    /// Integers are `inreg`, as far as they fit in this many words.
+    InRegisters(u8),
 }
 
 flag_set! {

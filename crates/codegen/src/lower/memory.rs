@@ -84,7 +84,8 @@ pub(super) fn expand(context: Context, editor: &mut Editor, inst: &Inst) -> bool
     let flags = Flags::VOLATILE.when(inst.flags.has(Flags::VOLATILE));
     let tiling = Tiling {
         align_log2: inst.aux,
-        uses_vectors: inst.op != Op::MemSet || editor.function[inst.b()].op == Op::Const,
+        uses_vectors: (inst.op != Op::MemSet || editor.function[inst.b()].op == Op::Const)
+            && !context.flags.has(FunctionFlags::NO_IMPLICIT_FLOAT),
         may_overlap: flags == Flags::NONE,
     };
     let mut buffer = [Piece::default(); MAX_PIECES];

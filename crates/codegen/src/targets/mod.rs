@@ -65,3 +65,16 @@ pub fn find(name: &str) -> Result<&'static TargetInfo> {
 pub fn host() -> Result<&'static TargetInfo> {
     find(std::env::consts::ARCH)
 }
+
+#[cfg(all(test, feature = "default"))]
+mod tests {
+    #[test]
+    fn manual_has_the_tables() {
+        let mut text = String::new();
+        for family in super::FAMILIES {
+            let names: Vec<_> = family.iter().map(|target| target.names[0]).collect();
+            text += &format!("\n## {}\n\n{}", names.join(" and "), family[0].features.documentation());
+        }
+        crate::manual::check_generated("features.md", "tables", &text);
+    }
+}

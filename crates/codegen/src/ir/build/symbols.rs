@@ -346,7 +346,11 @@ impl ModuleBuilder {
         }
         function.attributes.check()?;
         let is_fast = convention_flags(function.convention)?.has(CallFlags::FAST);
-        let cpu = self.cpu(&function.attributes.cpu);
+        let cpu = if function.attributes.flags.has(FunctionFlags::NO_IMPLICIT_FLOAT) {
+            self.cpu(&Cpu { no_implicit_float: true, ..function.attributes.cpu.clone() })
+        } else {
+            self.cpu(&function.attributes.cpu)
+        };
         self.module.functions.push(FunctionHeader {
             symbol,
             flags: function.attributes.flags

@@ -27,6 +27,8 @@ flag_set! {
         SLS_CALLS = 44,
         SLS_RETURNS = 45,
         TAGGED_GLOBALS = 46,
+        /// No feature, but the attribute `noimplicitfloat`.
+        NO_IMPLICIT_FLOAT = 47,
     }
 }
 
@@ -36,7 +38,8 @@ impl Features {
     const CALL_SAVED: Self = Self(0x1ff << 55);
 
     pub fn of(cpu: &Cpu, options: &Options) -> Result<Self> {
-        TABLE.checked(cpu, options, Start { baseline: Self::NEON.0, floor: 0 }).map(Self)
+        let features = Self(TABLE.checked(cpu, options, Start { baseline: Self::NEON.0, floor: 0 })?);
+        Ok(features | Self::NO_IMPLICIT_FLOAT.when(cpu.no_implicit_float))
     }
 
     pub fn reserved(self) -> Units {

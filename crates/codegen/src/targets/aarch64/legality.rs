@@ -42,7 +42,11 @@ impl Legality for AArch64 {
         match query.op {
             Op::Load | Op::Store => !self.features.has(Features::STRICT_ALIGN),
             _ if query.ty.is_vector() || query.from.is_vector() => supports_vector(query),
-            Op::Ctpop => is_word(query.ty) && self.features.has(Features::NEON),
+            Op::Ctpop => {
+                is_word(query.ty)
+                    && self.features.has(Features::NEON)
+                    && !self.features.has(Features::NO_IMPLICIT_FLOAT)
+            }
             Op::AtomicLoadPair | Op::AtomicStorePair => self.features.has(Features::LSE2),
             _ => supports_scalar(query),
         }

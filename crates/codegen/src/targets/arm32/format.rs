@@ -51,11 +51,13 @@ mod tag {
     pub const FP_ARCH: u8 = 10;
     pub const SIMD_ARCH: u8 = 12;
     pub const R9_USE: u8 = 14;
+    pub const WCHAR_SIZE: u8 = 18;
     pub const FP_DENORMAL: u8 = 20;
     pub const FP_EXCEPTIONS: u8 = 21;
     pub const FP_NUMBER_MODEL: u8 = 23;
     pub const ALIGN_NEEDED: u8 = 24;
     pub const ALIGN_PRESERVED: u8 = 25;
+    pub const ENUM_SIZE: u8 = 26;
     pub const VFP_ARGUMENTS: u8 = 28;
     pub const UNALIGNED_ACCESS: u8 = 34;
     pub const DIVIDE: u8 = 44;
@@ -97,11 +99,14 @@ fn attributes(module: &Module, options: &Options) -> Attributes {
     ];
     let stated = [
         (tag::R9_USE, if features.has(Features::RESERVE_R9) { R9_UNUSED } else { 0 }),
+        (tag::WCHAR_SIZE, module.abi.wchar_bytes),
         (tag::FP_DENORMAL, 1),
         (tag::FP_EXCEPTIONS, 1),
         (tag::FP_NUMBER_MODEL, IEEE_754),
         (tag::ALIGN_NEEDED, 1),
         (tag::ALIGN_PRESERVED, 1),
+        // 1 stands for the smallest type that fits, and 2 for `int`.
+        (tag::ENUM_SIZE, module.abi.enum_bytes.min(2)),
         (tag::VFP_ARGUMENTS, 1),
         (tag::UNALIGNED_ACCESS, u8::from(!features.has(Features::STRICT_ALIGN))),
         (tag::DIVIDE, if divides { DIVIDE_ALLOWED } else { 0 }),

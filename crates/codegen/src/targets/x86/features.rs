@@ -36,6 +36,8 @@ flag_set! {
         SLS_RETURNS = 24,
         TAGGED_GLOBALS = 25,
         MODE_16 = 26,
+        /// No feature, but the attribute `noimplicitfloat`.
+        NO_IMPLICIT_FLOAT = 27,
     }
 }
 
@@ -167,6 +169,8 @@ impl Features {
             | Self::SSE41
             | Self::SSE42
             | Self::AVX;
-        Ok(features.without(float_units.when(features.has(Self::SOFT_FLOAT))) | Self::CMOV.when(is_64))
+        Ok(features.without(float_units.when(features.has(Self::SOFT_FLOAT)))
+            | Self::CMOV.when(is_64)
+            | Self::NO_IMPLICIT_FLOAT.when(cpu.no_implicit_float))
     }
 }

@@ -262,6 +262,11 @@ pub enum Instruction {
     BlockCopy {
         bytes: u32,
     },
+    /// The count from a variadic caller, then xmm registers. Unless that is 0, they go to a slot, 16 bytes apart.
+    SaveVectors {
+        slot: u32,
+        offset: i32,
+    },
     /// Result, tied size.
     Allocate {
         align: u32,

@@ -5,7 +5,7 @@ use super::features::Features;
 use super::opcodes::Opcode;
 use super::select::{float_predicate, plan_shuffle, runs_in_halves};
 use crate::ir::{CallFlags, Combine, IntCond, Math, Op, Passing, Type};
-use crate::legalize::{Form, Legality, Machine, Query, VectorPassing};
+use crate::legalize::{Form, Helper, HelperConvention, Legality, Machine, Query, VectorPassing};
 
 impl Legality for X86 {
     #[inline]
@@ -56,6 +56,19 @@ impl Legality for X86 {
         }
     }
 
+    /// LLVM calls libatomic in the usual way, whatever `-mregparm` says.
+    fn helper(&self, name: &'static str) -> Helper {
+        let is_usual = self.register_parameters == 0 || name.starts_with("__atomic");
+        Helper {
+            name,
+            convention: if is_usual {
+                HelperConvention::C
+            } else {
+                HelperConvention::InRegisters(self.register_parameters)
+            },
+        }
+    }
+
     fn shares_divisions(&self) -> bool {
         true
     }
@@ -97,6 +110,7 @@ impl X86 {
                 _ => false,
             },
             Op::CmpXchgPair => self.has(if self.is_64 { Features::CX16 } else { Features::CX8 }),
+            Op::AtomicLoadPair | Op::AtomicStorePair if self.has(Features::NO_IMPLICIT_FLOAT) => false,
             // A processor with AVX accesses 16 aligned bytes at once.
             Op::AtomicLoadPair | Op::AtomicStorePair if self.is_64 => self.has(Features::AVX),
             Op::AtomicLoadPair | Op::AtomicStorePair => self.has(Features::SSE2 | Features::X87),

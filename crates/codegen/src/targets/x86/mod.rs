@@ -19,7 +19,7 @@ use crate::code::Code;
 use crate::emit::{Emit, Frame, Label, Landing, Reference};
 use crate::error::Result;
 use crate::inline_asm::{AsmConstraint, AsmOperand};
-use crate::ir::{CallFlags, Cpu, Inst, Passing, Type, Value};
+use crate::ir::{CallFlags, Cpu, Inst, Module, Passing, Type, Value};
 use crate::mir::{Class, Operand, Reg, RegisterFile, Units};
 use crate::options::{Options, RelocationModel};
 use crate::pipeline::Generator;
@@ -36,7 +36,7 @@ pub const TARGETS: &[TargetInfo] = &[
         features: &features::TABLE,
         #[cfg(feature = "jit")]
         linking: &jit::LINKING_64,
-        backend: |module, options| Generator::boxed(module, |cpu| X86::new(true, cpu, options)),
+        backend: |module, options| Generator::boxed(module, |cpu| X86::new(true, module, cpu, options)),
     },
     TargetInfo {
         names: &["x86-32", "x8632", "x86_32", "x86"],
@@ -47,7 +47,7 @@ pub const TARGETS: &[TargetInfo] = &[
         features: &features::TABLE,
         #[cfg(feature = "jit")]
         linking: &jit::LINKING_32,
-        backend: |module, options| Generator::boxed(module, |cpu| X86::new(false, cpu, options)),
+        backend: |module, options| Generator::boxed(module, |cpu| X86::new(false, module, cpu, options)),
     },
 ];
 
@@ -58,14 +58,17 @@ pub struct X86 {
     is_64: bool,
     is_pic: bool,
     features: Features,
+    /// How many words of a runtime helper's arguments travel in registers.
+    register_parameters: u8,
 }
 
 impl X86 {
-    fn new(is_64: bool, cpu: &Cpu, options: &Options) -> Result<Self> {
+    fn new(is_64: bool, module: &Module, cpu: &Cpu, options: &Options) -> Result<Self> {
         Ok(Self {
             is_64,
             is_pic: options.relocation_model == RelocationModel::Pic,
             features: Features::of(is_64, cpu, options)?,
+            register_parameters: if is_64 { 0 } else { module.abi.register_parameters },
         })
     }
 
@@ -92,7 +95,11 @@ impl X86 {
 
     /// The widest type by which to copy memory.
     fn copying_type(&self) -> Type {
-        if self.has(Features::SSE) { Type::I8.with_lanes(16) } else { Type::int(self.word().bits()) }
+        if self.has(Features::SSE) && !self.has(Features::NO_IMPLICIT_FLOAT) {
+            Type::I8.with_lanes(16)
+        } else {
+            Type::int(self.word().bits())
+        }
     }
 
     /// Whether code reaches its data from a register that holds the address of the GOT.

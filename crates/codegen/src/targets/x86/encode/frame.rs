@@ -180,7 +180,11 @@ impl Emit<'_, X86> {
         // The epilogue may have popped a word of the frame into it.
         let popped = if self.frame.adjustment == self.target.word_bytes() { CX.unit() } else { 0 };
         for reg in self.cleared(operands, arguments, popped) {
-            self.on(if reg < xmm(0) { Opcode::Xor } else { Opcode::Xorps }, reg);
+            if reg < xmm(0) {
+                self.on(Opcode::Xor, reg);
+            } else if self.target.has(Features::SSE) {
+                self.on(Opcode::Xorps, reg);
+            }
         }
         let is_on_x87 = |ty: Type| ty == Type::F80 || (!is_64 && ty.is_float());
         let wants_x87 =

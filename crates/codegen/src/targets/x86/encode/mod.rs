@@ -76,6 +76,7 @@ impl Emit<'_, X86> {
                 self.with_operand(operation, first, operands[1]);
             }
             Instruction::BlockCopy { bytes } => self.block_copy(bytes, operands),
+            Instruction::SaveVectors { slot, offset } => self.save_vectors(slot, offset, operands),
             Instruction::Allocate { align } => self.allocate(first, align),
             Instruction::SetStackPointer => self.load_address(SP, first, 0),
             Instruction::SetJump => self.set_jump(),
@@ -254,6 +255,16 @@ impl Emit<'_, X86> {
         let end = self.new_label();
         self.jump_if(cond.inverse(), end);
         self.copy(class, result, other);
+        self.bind(end);
+    }
+
+    fn save_vectors(&mut self, slot: u32, offset: i32, operands: &[Operand]) {
+        let ((base, start), end) = (self.slot(slot), self.new_label());
+        self.on(Opcode::Test.sized(Size::Byte), operands[0].reg);
+        self.jump_if(Cond::Equal, end);
+        for (operand, offset) in operands[1..].iter().zip((start + offset..).step_by(16)) {
+            self.access(Opcode::MovupsStore, operand.reg, &Memory::at(base, offset));
+        }
         self.bind(end);
     }
 

@@ -1,7 +1,7 @@
 //! Variadic functions. On x86-32 a `va_list` is a pointer, and on x86-64 it has the fields below.
 
 use super::super::abi::{FLOAT_ARGUMENTS_64, INTEGER_ARGUMENTS_64};
-use super::super::registers::xmm;
+use super::super::registers::{AX, xmm};
 use super::*;
 use crate::emit::Frame;
 
@@ -43,7 +43,8 @@ impl Select<'_, X86> {
         self.store_at(list.displaced(SAVE_AREA), area);
     }
 
-    /// It saves the xmm registers whatever `al` says, which costs about as much as asking.
+    /// Unless the function must not touch them, it saves the xmm registers whatever `al` says. That costs about as
+    /// much as asking.
     pub(super) fn save_variadic_registers(&mut self, area: u32) {
         for (index, reg) in
             INTEGER_ARGUMENTS_64.into_iter().enumerate().skip(self.parameters.integer_registers.into())
@@ -51,7 +52,18 @@ impl Select<'_, X86> {
             let value = self.incoming_register(reg, Type::I64);
             self.store_at(Source::at(Origin::Slot, area, integer_offset(index)), value);
         }
-        for index in self.parameters.float_registers..self.target.float_arguments_64() {
+        let unnamed = self.parameters.float_registers..self.target.float_arguments_64();
+        if self.target.has(Features::NO_IMPLICIT_FLOAT) && !unnamed.is_empty() {
+            let offset = float_offset(unnamed.start);
+            for (reg, ty) in
+                [(AX, Type::I32)].into_iter().chain(unnamed.map(|index| (xmm(index), Type::F128)))
+            {
+                let value = self.incoming_register(reg, ty);
+                self.pass(read_fixed(value, reg));
+            }
+            return self.push_pending(Instruction::SaveVectors { slot: area, offset }, Traits::NONE);
+        }
+        for index in unnamed {
             let value = self.incoming_register(xmm(index), Type::F128);
             self.store_at(Source::at(Origin::Slot, area, float_offset(index)), value);
         }

@@ -5,8 +5,8 @@ use subzero_codegen::{Error, ErrorKind, FileType, Options};
 
 use crate::encodings;
 use crate::support::{
-    Outcome, RECIPES, Ran, TARGETS, Workspace, cases, ensure, ensure_contains, ensure_lacks, fixture, llvm,
-    on_every_target, test,
+    Directives, Outcome, RECIPES, Ran, TARGETS, Workspace, cases, ensure, ensure_contains, ensure_lacks,
+    fixture, llvm, on_every_target, test,
 };
 
 /// A name, a target, clang's flags, programs that must run when built so, and words that their text then lacks.
@@ -14,7 +14,7 @@ type Restriction = (&'static str, &'static str, &'static str, &'static str, &'st
 
 #[rustfmt::skip]
 const RESTRICTIONS: &[Restriction] = &[
-    ("i686", "x86-32", "-mno-sse -mfpmath=387", "floats calls threads x86_long_double restricted", &["xmm"]),
+    ("i686", "x86-32", "-mno-sse -mfpmath=387", "floats calls threads x86_long_double builtin_jumps protected_frames restricted", &["xmm"]),
     ("i586", "x86-32", "-march=i586 -mno-sse -mfpmath=387", "floats bits", &["xmm", "\tcmov", "fucomi"]),
     ("sse", "x86-32", "-mno-sse2 -mfpmath=387", "floats calls restricted", &["movsd", "movd ", "pxor", "cvt"]),
     ("sse", "x86-64", "-mno-sse2", "restricted", &["movsd", "movd ", "pxor", "cvt"]),
@@ -25,7 +25,7 @@ const RESTRICTIONS: &[Restriction] = &[
     ("no-implicit", "x86-32", "-mno-implicit-float", "short_copies", &["xmm"]),
     ("cleared", "x86-64", "-mno-sse -fzero-call-used-regs=all", "restricted", &["xmm"]),
     ("cleared", "aarch64", "-ffixed-x9 -fzero-call-used-regs=all", "restricted", &[" x9", " w9"]),
-    ("r9", "arm32", "-ffixed-r9", "integers restricted", &["r9"]),
+    ("r9", "arm32", "-ffixed-r9", "builtin_jumps integers restricted", &["r9"]),
     ("long-calls", "arm32", "-mlong-calls", "threads restricted", &["\tbl "]),
     ("vfp2", "arm32", "-mfpu=vfpv2", "floats", &["vfpv3"]),
     ("fixed", "aarch64", "-ffixed-x9 -ffixed-x20", "integers restricted", &[" x9", " w9", " x20", " w20"]),
@@ -152,12 +152,20 @@ fn verdicts(here: &Workspace) -> Outcome {
 
 fn restricted(here: &Workspace, flags: &str, program: &str, absent: &[&str]) -> Outcome {
     let source = fixture(&format!("programs/{program}.c"));
+    let directives = Directives::read(source.as_ref());
+    let flags: Vec<_> =
+        flags.split(' ').chain(directives.clang.iter().map(String::as_str)).chain(["-O2"]).collect();
     let mut inputs = vec!["program.o"];
-    if program == "calls" {
-        here.tool("gcc", &["-O1", "-c", &fixture("programs/include/calls_by_gcc.c"), "-o", "peer.o"])?;
+    if let Some(file) = directives.with.first() {
+        here.tool("gcc", &["-O1", "-c", &fixture(&format!("programs/include/{file}")), "-o", "with.o"])?;
+        inputs.push("with.o");
+    }
+    if !directives.peer.is_empty() {
+        let own = directives.peer.iter().map(String::as_str);
+        here.clang_object(&source, "peer.o", &flags.iter().copied().chain(own).collect::<Vec<_>>())?;
         inputs.push("peer.o");
     }
-    here.clang(&source, "input.bc", &flags.split(' ').chain(["-O2"]).collect::<Vec<_>>())?;
+    here.clang(&source, "input.bc", &flags)?;
     for recipe in RECIPES {
         here.translate("input.bc", "program.s", &[recipe])?;
         let text = here.read_text("program.s")?;

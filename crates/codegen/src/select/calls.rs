@@ -335,7 +335,8 @@ impl<T: Target> Select<'_, T> {
         self.frame.has_frame_pointer = true;
         self.push_pending(inst, Traits::CALL);
         let classes = self.target.registers().classes.iter();
-        self.clobber(classes.fold(0, |units, class| units | (class.members * ((1 << class.width) - 1))));
+        let all = classes.fold(0, |units, class| units | (class.members * ((1 << class.width) - 1)));
+        self.clobber(all & !self.target.fixed_registers());
     }
 
     /// Adds a return or a tail call, with the operands passed so far.

@@ -118,6 +118,12 @@ fn another_target_than_the_host_is_refused() {
 }
 
 #[test]
+fn unknown_processor_is_an_error() {
+    let error = Jit::with_options(&Options::new().cpu("z80")).unwrap_err();
+    assert!(error.to_string().contains("unknown processor `z80`"), "{error}");
+}
+
+#[test]
 fn threads_add_long_chains_at_once() {
     // The other hosts are tested under an emulator, where this is slow.
     const LINKS: i64 = if cfg!(target_arch = "x86_64") { 1500 } else { 20 };

@@ -21,39 +21,46 @@
     )
 )]
 
-#[cfg(feature = "builder")]
-pub mod builder;
-mod code;
-mod emit;
-mod error;
-mod features;
-mod inline_asm;
-#[cfg(feature = "inspect")]
-pub mod inspect;
+// The layers, lowest first. `docs/architecture.md` describes them, and `tests/library/layers.rs` keeps them apart.
+mod support;
+
 mod ir;
-#[cfg(feature = "jit")]
-pub mod jit;
-mod legalize;
-mod lower;
-#[cfg(test)]
-mod manual;
-mod mir;
-mod observer;
-mod options;
+
+mod machine;
+
+mod backend;
+mod input;
 mod output;
-mod pipeline;
-mod prepare;
-mod random;
-mod read;
-mod regalloc;
-mod remarks;
-mod revise;
-mod select;
-mod target;
+mod passes;
+
 mod targets;
 
-pub use error::{Error, ErrorKind};
-pub use options::{FileType, Options, Recipe, RelocationModel};
+mod driver;
+
+#[cfg(feature = "builder")]
+pub mod builder;
+#[cfg(feature = "inspect")]
+pub mod inspect;
+#[cfg(feature = "jit")]
+pub mod jit;
+
+pub use driver::{Options, function_names, translate};
+pub use machine::{FileType, Recipe, RelocationModel};
 pub use output::Output;
-pub use pipeline::{function_names, translate};
-pub use remarks::{StackUsage, Warning, WarningKind};
+pub use support::{Error, ErrorKind, StackUsage, Warning, WarningKind};
+
+#[cfg(all(feature = "builder", feature = "jit"))]
+impl jit::Jit {
+    /// Translates a built module on this thread, and links it with those that are already here.
+    ///
+    /// It fails if the builder was misused, if the name of an export is taken, or if an import is defined nowhere. It also
+    /// fails if a function that it imports or replaces has another signature here, or is data.
+    pub fn add(&self, module: &builder::Module) -> Result<jit::Code, Error> {
+        self.add_built(module, None)
+    }
+
+    /// As [`add`](Self::add), with another recipe than that of the JIT's options.
+    pub fn add_with(&self, module: &builder::Module, recipe: Recipe) -> Result<jit::Code, Error> {
+        self.add_built(module, Some(recipe))
+    }
+}

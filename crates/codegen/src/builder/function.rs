@@ -5,7 +5,8 @@ use std::fmt;
 use super::record::{BlockRecords, Body, Builtin, Input, Mode, NONE, Operation, Record, WIDEST_ALIGNED};
 use super::{Block, Data, Function, Module, Signature, Symbol, Type, Value, Variable};
 use crate::ir::build::{Cast, Intrinsic};
-use crate::ir::{Kind, Op, Span};
+use crate::ir::{Kind, Op};
+use crate::support::Span;
 
 /// Appends instructions to the current block of a function.
 ///

@@ -4,18 +4,18 @@ use super::data::Piece;
 use super::record::NONE;
 use super::replay::Recorded;
 use super::{Data, ItemKind, Module, Signature, Type};
-use crate::error::{Result, bail};
 use crate::ir::build::{
     Constants, Form, FunctionAttributes, FunctionDeclaration, Global, InputLinkage, ModuleBuilder, align_log2,
 };
-use crate::ir::{self, DataLayout, FunctionFlags, Passing, PassingFlags, Span, SymbolId, TlsModel};
+use crate::ir::{self, DataLayout, FunctionFlags, Passing, PassingFlags, SymbolId, TlsModel};
+use crate::support::{Result, Span, bail};
 
 /// LLVM's number of the C calling convention.
 const C_CONVENTION: u64 = 0;
 
 impl Module {
     /// The header of the module on a target with this `layout`, and its bodies.
-    pub(crate) fn read(&self, layout: DataLayout) -> Result<(ir::Module, Recorded<'_>)> {
+    pub(super) fn header(&self, layout: DataLayout) -> Result<(ir::Module, Recorded<'_>)> {
         if let Some(misuse) = &self.misuse {
             return Err(misuse.clone());
         }

@@ -34,6 +34,7 @@ mod types;
 mod vectors;
 
 use std::fmt;
+use std::sync::OnceLock;
 
 pub use data::Data;
 pub use function::FunctionBuilder;
@@ -43,15 +44,12 @@ pub use types::{
     AtomicOp, Block, Condition, FloatCondition, Function, Signature, Symbol, Type, Value, Variable,
 };
 
-use crate::error::{Error, Result, error};
+use crate::driver::{self, Input, Options};
+use crate::input::{Header, Source};
 use crate::ir::build::parse_layout;
 use crate::ir::{self, Cfg, Verifier};
-use crate::options::Options;
 use crate::output::Output;
-use crate::pipeline::{Job, Timer};
-use crate::read::Bodies;
-use crate::target::TargetInfo;
-use crate::targets;
+use crate::support::{Error, Result, error};
 
 /// Functions and data that are translated together.
 ///
@@ -148,19 +146,13 @@ impl Module {
 
     /// Translates the module to an object file or assembly text, for the target of `options` or else the host.
     pub fn translate(&self, options: &Options) -> Result<Output, Error> {
-        let mut timer = Timer::default();
-        timer.start(options.timing);
-        let target = target_of(options)?;
-        let (mut module, bodies) = self.read(parse_layout(target.data_layout)?)?;
-        let revised = crate::revise::run(&mut module, &bodies, options)?;
-        timer.lap("read header");
-        Job { module: &module, bodies: revised.as_deref().unwrap_or(&bodies), target, options }.output(timer)
+        driver::translate_source(self, options)
     }
 
     /// Checks the module, and prints it as LLVM text for the target of `options` or else the host.
     pub fn to_llvm_text(&self, options: &Options) -> Result<String, Error> {
-        let target = target_of(options)?;
-        let (module, bodies) = self.read(parse_layout(target.data_layout)?)?;
+        let options = Options { target: options.target.clone(), ..Options::new() };
+        let Input { module, bodies, target } = Input::read(self, &options, |_| Ok(()))?;
         let mut reader = bodies.reader(&module);
         let (mut function, mut cfg, mut verifier) =
             (ir::Function::default(), Cfg::default(), Verifier::default());
@@ -234,6 +226,15 @@ impl fmt::Debug for Module {
     }
 }
 
-fn target_of(options: &Options) -> Result<&'static TargetInfo> {
-    options.target.as_deref().map_or_else(targets::host, targets::find)
+impl Source for Module {
+    fn read(&self, default_layout: &'static str) -> Result<Header<'_>> {
+        /// A JIT asks for one layout very often, and its modules are so small that parsing it would show.
+        static FIRST: OnceLock<(&str, Result<ir::DataLayout>)> = OnceLock::new();
+        let layout = match FIRST.get_or_init(|| (default_layout, parse_layout(default_layout))) {
+            (first, layout) if *first == default_layout => layout.clone(),
+            _ => parse_layout(default_layout),
+        };
+        let (module, bodies) = self.header(layout?)?;
+        Ok((module, Box::new(bodies)))
+    }
 }

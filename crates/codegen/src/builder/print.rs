@@ -8,7 +8,8 @@ use super::header::is_extended;
 use super::record::{Body, Builtin, Mode, NONE, Operation};
 use super::{Data, Item, ItemKind, Module, Signature, Type};
 use crate::ir::build::{Cast, Intrinsic, Predicate};
-use crate::ir::{self, Math, Op, Ordering, Span};
+use crate::ir::{self, Math, Op, Ordering};
+use crate::support::Span;
 
 /// A whole module, which has been checked.
 pub struct Text<'a> {

@@ -7,7 +7,8 @@ use std::sync::atomic::{self, AtomicU32};
 
 use super::{Function, Type};
 use crate::ir::build::{Cast, Intrinsic, Predicate};
-use crate::ir::{self, Combine, Op, Ordering, Span};
+use crate::ir::{self, Combine, Op, Ordering};
+use crate::support::Span;
 
 /// Ends a list, and stands for a handle of another function or module.
 pub const NONE: u32 = u32::MAX;

@@ -4,10 +4,10 @@ use super::header::passing;
 use super::print::Line;
 use super::record::{Body, Builtin, Mode, NONE, Operation, Record};
 use super::{Module, Type};
-use crate::error::{Error, Result, bail, error};
+use crate::input::{Bodies, BodyReader};
 use crate::ir::build::{Access, Builder, Call, Declarations, align_log2};
-use crate::ir::{self, Block, CallFlags, Flags, Function, Ordering, Passing, Span, SymbolId, Value};
-use crate::read::{Bodies, BodyReader};
+use crate::ir::{self, Block, CallFlags, Flags, Function, Ordering, Passing, SymbolId, Value};
+use crate::support::{Error, Result, Span, bail, error};
 
 /// About the bytes of bitcode that one instruction takes, which is how work is measured.
 const BYTES_PER_RECORD: usize = 6;

@@ -5,7 +5,8 @@
 
 use super::record::Operation;
 use super::{Condition, FunctionBuilder, Type, Value};
-use crate::ir::{self, Kind, Op, Span};
+use crate::ir::{self, Kind, Op};
+use crate::support::Span;
 
 /// The widest lanes whose products or bounds are computed here.
 const MAX_LANE_BITS: u32 = 64;

@@ -1,9 +1,8 @@
 //! Comments for assembly text.
 
 use super::{rows, trace};
-use crate::code::Code;
-use crate::ir::Span;
-use crate::observer::{Machine, Observer};
+use crate::machine::{Code, Observer, Selected};
+use crate::support::Span;
 
 /// Where the comment after an instruction starts.
 const NOTE_COLUMN: usize = 32;
@@ -12,7 +11,7 @@ const NOTE_COLUMN: usize = 32;
 pub struct Commenter;
 
 impl Observer for Commenter {
-    fn emitted(&self, machine: &Machine, code: &mut Code) {
+    fn emitted(&self, machine: &Selected, code: &mut Code) {
         if !code.listing.enabled {
             return;
         }

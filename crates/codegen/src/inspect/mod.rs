@@ -28,18 +28,17 @@ use std::time::Duration;
 pub use stages::Stage;
 pub use statistics::Statistics;
 
-use crate::code::Code;
-use crate::error::{Error, Result, error};
+use crate::driver::{Input, Job, Options, Translated, Worker};
 use crate::ir::Module;
-use crate::observer::Observer;
-use crate::options::{FileType, Options};
+use crate::machine::{FileType, Observer, Settings};
 use crate::output::Output;
-use crate::pipeline::{self, Job, Timer, Worker};
+use crate::support::{Error, Result, Timer, error};
 
 impl Options {
     /// Adds comments to assembly text: the blocks, the IR of each instruction, and what the allocator moves.
     pub fn asm_verbose(self, asm_verbose: bool) -> Self {
-        Self { observer: asm_verbose.then(|| Arc::new(comments::Commenter) as _), ..self }
+        let observer = asm_verbose.then(|| Arc::new(comments::Commenter) as _);
+        Self { settings: Settings { observer, ..self.settings }, ..self }
     }
 }
 
@@ -96,27 +95,24 @@ struct Done {
 }
 
 fn observed(options: &Options, observer: Arc<dyn Observer>) -> Options {
-    Options { observer: Some(observer), file_type: FileType::Assembly, ..options.clone() }
+    let mut options = options.clone().file_type(FileType::Assembly);
+    options.settings.observer = Some(observer);
+    options
 }
 
 fn translate_each(input: &[u8], options: &Options, names: &[&str], mut done: impl FnMut(Done)) -> Result<()> {
-    pipeline::with_job(input, options, |job @ &Job { module, target, .. }| {
-        let mut worker = Worker::new(job)?;
-        let mut code = Code::default();
-        for index in find(module, names)? {
-            let mut timer = Timer::default();
-            timer.start(true);
-            let outcome = worker.translate(index, &mut code, &mut timer);
-            let name = module.name(module.functions[index].symbol);
-            done(Done {
-                name: name.escape_ascii().to_string(),
-                target: target.names[0],
-                timings: timer.stages,
-            });
-            outcome.map_err(|error| worker.locate(error).in_function(name))?;
-        }
-        Ok(())
-    })
+    let input = Input::read(&input, options, |_| Ok(()))?;
+    let job @ Job { module, target, .. } = input.job(options);
+    let (mut worker, mut translated) = (Worker::new(&job)?, Translated::default());
+    for index in find(module, names)? {
+        let mut timer = Timer::default();
+        timer.start(true);
+        let outcome = worker.translate(index, &mut translated, &mut timer);
+        let name = module.name(module.functions[index].symbol);
+        done(Done { name: name.escape_ascii().to_string(), target: target.names[0], timings: timer.stages });
+        outcome.map_err(|error| worker.locate(error).in_function(name))?;
+    }
+    Ok(())
 }
 
 /// The functions with these names, or all. A name may also be escaped, as it is printed.

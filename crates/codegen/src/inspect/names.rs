@@ -2,12 +2,10 @@
 
 use std::fmt;
 
-use crate::code::Referent;
 use crate::ir::{Block, Value};
-use crate::mir::{Reg, Units};
-use crate::observer::Machine;
+use crate::machine::{Referent, Reg, Selected, Units};
 
-impl Machine<'_> {
+impl Selected<'_> {
     /// A machine block has the name of its block in the IR.
     pub(super) fn block_name(&self, block: usize) -> String {
         format!("b{}", self.mir.blocks[block].source.0)

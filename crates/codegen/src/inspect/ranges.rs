@@ -7,8 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::trace::{Action, Event, Move, Node, Transfer};
 use crate::ir::Value;
-use crate::mir::{Operand, Reg, Traits};
-use crate::observer::Machine;
+use crate::machine::{Operand, Reg, Selected, Traits};
 
 /// The live values, each in its register, by rising register.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -42,7 +41,7 @@ impl Holdings {
 }
 
 /// What is live around each of `events`.
-pub fn find(machine: &Machine, events: &[Event]) -> Vec<Around> {
+pub fn find(machine: &Selected, events: &[Event]) -> Vec<Around> {
     let mir = machine.mir;
     let runs = || {
         let mut first = 0;
@@ -95,7 +94,7 @@ pub fn find(machine: &Machine, events: &[Event]) -> Vec<Around> {
 }
 
 struct Flow<'a> {
-    machine: &'a Machine<'a>,
+    machine: &'a Selected<'a>,
     /// For each block, what is known to be live at its start.
     entries: Vec<Holdings>,
     /// The events of each edge.

@@ -3,10 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::trace::{Action, Event, Move, Node, Transfer};
-use crate::code::{Code, Hole};
 use crate::ir::{Block, Op, Value};
-use crate::mir::{InstKind, MachineInst, Operand};
-use crate::observer::Machine;
+use crate::machine::{Code, Hole, InstKind, MachineInst, Operand, Selected};
 
 #[derive(Default)]
 pub struct Row {
@@ -23,7 +21,7 @@ pub struct Row {
     pub note: String,
 }
 
-pub fn rows(machine: &Machine, events: &[Event]) -> Vec<Row> {
+pub fn rows(machine: &Selected, events: &[Event]) -> Vec<Row> {
     let mut table = Table { machine, rows: Vec::new(), event: 0, block: Block(0), unshown: &[] };
     for (index, event) in events.iter().enumerate() {
         table.event = index;
@@ -58,7 +56,7 @@ pub fn rows(machine: &Machine, events: &[Event]) -> Vec<Row> {
 }
 
 struct Table<'a> {
-    machine: &'a Machine<'a>,
+    machine: &'a Selected<'a>,
     rows: Vec<Row>,
     event: usize,
     block: Block,
@@ -68,7 +66,7 @@ struct Table<'a> {
 
 impl Table<'_> {
     fn start(&mut self, node: Node, is_labelled: bool) {
-        let Machine { function, mir, .. } = *self.machine;
+        let Selected { function, mir, .. } = *self.machine;
         let (ir, note) = match node {
             Node::Block(block) => {
                 self.block = mir.blocks[block].source;
@@ -105,14 +103,14 @@ fn is_arrival(inst: &MachineInst, operands: &[Operand]) -> bool {
     inst.kind == InstKind::Marker && !operands.is_empty() && !operands.iter().any(Operand::is_input)
 }
 
-fn arrivals(machine: &Machine, operands: &[Operand]) -> String {
+fn arrivals(machine: &Selected, operands: &[Operand]) -> String {
     let arrival = |&Operand { value, reg, .. }: &Operand| {
         format!("{} in {}", machine.value_name(value), machine.place_name(value, reg))
     };
     operands.iter().map(arrival).collect::<Vec<_>>().join(", ")
 }
 
-pub fn describe(machine: &Machine, edit: &Move) -> String {
+pub fn describe(machine: &Selected, edit: &Move) -> String {
     let (verb, value) = (edit.transfer.name(), machine.value_name(edit.value));
     let [to, from] = [edit.to, edit.from].map(|reg| machine.place_name(edit.value, reg));
     match edit.transfer {
@@ -123,7 +121,7 @@ pub fn describe(machine: &Machine, edit: &Move) -> String {
 }
 
 /// The text of each line of the listing. A label has the name of its node, or else its offset.
-pub fn line_texts(machine: &Machine, events: &[Event], code: &Code) -> Vec<String> {
+pub fn line_texts(machine: &Selected, events: &[Event], code: &Code) -> Vec<String> {
     let labels: FxHashMap<u32, String> = (events.iter())
         .filter_map(|event| match event.action {
             Action::Start { node: Node::Block(block), is_labelled: true } => {

@@ -2,10 +2,8 @@
 
 use super::trace::{self, Action, Event, Node};
 use super::{Collected, Statistics, put, ranges, rows};
-use crate::code::Code;
 use crate::ir::{Function, Module, Value};
-use crate::mir::{InstKind, MachineInst, Operand, Reg};
-use crate::observer::{Machine, Observer};
+use crate::machine::{Code, InstKind, MachineInst, Observer, Operand, Reg, Selected};
 
 /// A stage of the translation, after which a function can be shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +12,7 @@ pub enum Stage {
     /// The IR as it was read and verified.
     Read,
     /// The IR after the optimizations of [`Recipe::O2`](crate::Recipe::O2). No other recipe has this stage.
-    Prepare,
+    Optimizer,
     /// The IR with switches, short copies and divisions by constants expanded.
     Lower,
     /// The IR with only the target's types and operations.
@@ -30,13 +28,13 @@ pub enum Stage {
 impl Stage {
     /// Every stage, in order.
     pub const ALL: &[Self] =
-        &[Self::Read, Self::Prepare, Self::Lower, Self::Legalize, Self::Select, Self::Allocate, Self::Emit];
+        &[Self::Read, Self::Optimizer, Self::Lower, Self::Legalize, Self::Select, Self::Allocate, Self::Emit];
 
     /// Its name, in lower case.
     pub fn name(self) -> &'static str {
         match self {
             Self::Read => "read",
-            Self::Prepare => "prepare",
+            Self::Optimizer => "prepare",
             Self::Lower => "lower",
             Self::Legalize => "legalize",
             Self::Select => "select",
@@ -70,18 +68,18 @@ impl Observer for Dumper {
         self.dump(stage, module, function, || function.display(module).to_string());
     }
 
-    fn selected(&self, machine: &Machine) {
+    fn selected(&self, machine: &Selected) {
         self.dump(Stage::Select.name(), machine.module, machine.function, || selected(machine));
     }
 
-    fn emitted(&self, machine: &Machine, code: &mut Code) {
-        let (Machine { module, function, .. }, events) = (machine, trace::events(machine, code));
+    fn emitted(&self, machine: &Selected, code: &mut Code) {
+        let (Selected { module, function, .. }, events) = (machine, trace::events(machine, code));
         self.dump(Stage::Allocate.name(), module, function, || allocated(machine, &events));
         self.dump(Stage::Emit.name(), module, function, || emitted(machine, &events, code));
     }
 }
 
-fn selected(machine: &Machine) -> String {
+fn selected(machine: &Selected) -> String {
     let (mir, mut out) = (machine.mir, String::new());
     let values = |values: &[Value]| {
         let name =
@@ -107,7 +105,7 @@ fn selected(machine: &Machine) -> String {
     out
 }
 
-fn allocated(machine: &Machine, events: &[Event]) -> String {
+fn allocated(machine: &Selected, events: &[Event]) -> String {
     let mut out = String::new();
     // The name of an edge waits for its first move.
     let mut edge = None;
@@ -135,7 +133,7 @@ fn allocated(machine: &Machine, events: &[Event]) -> String {
 }
 
 /// Before allocation, only a fixed operand has a place.
-fn inst_text(machine: &Machine, inst: &MachineInst, operands: &[Operand], is_allocated: bool) -> String {
+fn inst_text(machine: &Selected, inst: &MachineInst, operands: &[Operand], is_allocated: bool) -> String {
     let list = |inputs: bool| {
         let text = |&Operand { value, reg, .. }: &Operand| match machine.value_name(value) {
             name if reg == Reg::NONE && !is_allocated => name,
@@ -178,7 +176,7 @@ fn condensed(debug: &str) -> String {
     }
 }
 
-fn emitted(machine: &Machine, events: &[Event], code: &Code) -> String {
+fn emitted(machine: &Selected, events: &[Event], code: &Code) -> String {
     let (frame, lines) = (machine.frame, rows::line_texts(machine, events, code));
     let mut out = format!(
         "; a frame of {} bytes, with {} for saved registers and {} for allocas, spills and arguments\n",

@@ -4,9 +4,7 @@ use std::ops::AddAssign;
 
 use super::Collected;
 use super::trace::{self, Action, Event, Transfer};
-use crate::code::Code;
-use crate::mir::{InstKind, Reg};
-use crate::observer::{Machine, Observer};
+use crate::machine::{Code, InstKind, Observer, Reg, Selected};
 
 /// What the code of a function holds. Each count is of places in the code, however often they run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,7 +42,7 @@ impl AddAssign for Statistics {
 }
 
 impl Statistics {
-    pub(super) fn of(machine: &Machine, events: &[Event], code: &Code) -> Self {
+    pub(super) fn of(machine: &Selected, events: &[Event], code: &Code) -> Self {
         let (frame, listing) = (machine.frame, &code.listing);
         let is_instruction = |text: &[u8]| !text.starts_with(b".") || text.contains(&b'\n');
         let lines = listing.lines.iter().filter(|line| is_instruction(&listing.text[line.1.range()]));
@@ -78,7 +76,7 @@ impl Statistics {
 pub struct Counter(pub(super) Collected<Statistics>);
 
 impl Observer for Counter {
-    fn emitted(&self, machine: &Machine, code: &mut Code) {
+    fn emitted(&self, machine: &Selected, code: &mut Code) {
         *self.0.get() = Statistics::of(machine, &trace::events(machine, code), code);
     }
 }

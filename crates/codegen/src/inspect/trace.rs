@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use crate::code::{Code, Listing};
 use crate::ir::Value;
-use crate::mir::{MachineInst, Operand, Reg};
-use crate::observer::{Machine, Step};
+use crate::machine::{Code, Listing, MachineInst, Operand, Reg, Selected, Step};
 
 /// A machine block, or the moves of a machine edge.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +61,7 @@ impl Transfer {
 }
 
 /// The events in the order of the code. Every line belongs to one.
-pub fn events(machine: &Machine, code: &Code) -> Vec<Event> {
+pub fn events(machine: &Selected, code: &Code) -> Vec<Event> {
     let mut events: Vec<Event> = Vec::new();
     // A late prologue stands between a label and the step that says whose it is.
     let mut label = None;

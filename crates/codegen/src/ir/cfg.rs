@@ -1,6 +1,7 @@
 //! The control-flow graph of a function: a depth-first tree, reverse postorder and predecessors.
 
-use super::{Block, Function, Span, refill};
+use super::{Block, Function};
+use crate::support::{Span, refill};
 
 const UNREACHED: u32 = u32::MAX;
 

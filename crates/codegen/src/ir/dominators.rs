@@ -5,7 +5,8 @@
 //! numbered no higher than that; skew-binary skip links keep this search logarithmic on any graph. Last, the
 //! tree is numbered so that each subtree is a range, which answers `dominates` with one comparison.
 
-use super::{Block, Cfg, refill};
+use super::{Block, Cfg};
+use crate::support::refill;
 
 /// A block during the computation. All fields but `depth` and `size` are preorder numbers.
 #[derive(Clone, Copy, Debug)]
@@ -149,7 +150,8 @@ impl Dominators {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::{Edge, Function, Span};
+    use crate::ir::{Edge, Function};
+    use crate::support::Span;
 
     fn reaches_without(function: &Function, removed: Block, goal: Block) -> bool {
         let mut seen = vec![false; function.blocks.len()];

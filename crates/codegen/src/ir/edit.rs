@@ -1,6 +1,7 @@
 //! Rewrites blocks. A block is scheduled anew at the end of the schedule, so no other block moves.
 
-use super::{Block, Edge, Function, Inst, IntCond, Op, Operands, Span, Type, Value};
+use super::{Block, Edge, Function, Inst, IntCond, Op, Operands, Type, Value};
+use crate::support::Span;
 
 /// The weights of the two sides of a branch that nearly always goes one way.
 const LIKELY: u32 = 2000;

@@ -8,7 +8,8 @@ use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 
-use super::{Inst, Op, OpSet, Operands, Span, SymbolId, Type, Value, flag_set, index_type};
+use super::{Inst, Op, OpSet, Operands, SymbolId, Type, Value};
+use crate::support::{Span, flag_set, index_type};
 
 index_type! {
     /// A basic block. Block 0 is the entry, and the input's blocks keep their order as numbers.

@@ -1,10 +1,23 @@
 //! Instructions: their operations, operands and flags.
 
-use super::{Block, Span, SymbolId, Type, flag_set, index_type};
+use super::{Block, SymbolId, Type};
+use crate::support::{Span, flag_set, index_type};
 
 index_type! {
     /// An instruction, constant or parameter of a function, and its result.
     Value
+}
+
+impl From<u32> for Value {
+    fn from(number: u32) -> Self {
+        Self(number)
+    }
+}
+
+impl From<Value> for u32 {
+    fn from(value: Value) -> Self {
+        value.0
+    }
 }
 
 /// One record serves every operation. [`Op`] says what `args` and `aux` hold; `a`, `b` and `c` there are the

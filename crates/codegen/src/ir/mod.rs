@@ -5,7 +5,6 @@ mod cfg;
 mod dominators;
 mod edit;
 mod function;
-mod index;
 mod inst;
 mod module;
 #[cfg(any(test, feature = "inspect"))]
@@ -18,7 +17,6 @@ pub(crate) use cfg::*;
 pub(crate) use dominators::*;
 pub(crate) use edit::*;
 pub(crate) use function::*;
-pub(crate) use index::*;
 pub(crate) use inst::*;
 pub(crate) use module::*;
 pub(crate) use types::*;

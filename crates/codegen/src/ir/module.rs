@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Block, Passing, Span, Type, Types, flag_set, index_type};
+use super::{Block, Passing, Type, Types};
+use crate::support::{Span, flag_set, index_type};
 
 index_type! {
     /// An entry of [`Module::symbols`], or one of a function's runtime helpers.
@@ -313,6 +314,23 @@ pub struct Module {
 }
 
 impl Module {
+    /// The symbol that `symbol` stands for once aliases and resolvers are followed, and the offset from it.
+    pub fn base_of(&self, mut symbol: SymbolId) -> (SymbolId, i64) {
+        /// An alias of an ifunc whose resolver is an alias.
+        const LONGEST_CHAIN: usize = 3;
+        let mut total = 0i64;
+        for _ in 0..LONGEST_CHAIN {
+            match self.symbol(symbol).definition {
+                Definition::Alias { target, offset } => {
+                    (symbol, total) = (target, total.wrapping_add(offset))
+                }
+                Definition::IFunc { resolver } => symbol = resolver,
+                _ => break,
+            }
+        }
+        (symbol, total)
+    }
+
     /// Fills in what the functions do not say about their processor.
     pub fn default_to(&mut self, default: &Cpu) {
         if self.cpus.is_empty() {

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use super::Span;
+use crate::support::Span;
 
 /// Bits 0..3 are the [`Kind`]. Bits 3..19 are the scalar's width and bits 19..32 the lane count (0 for a
 /// scalar), or together the index of an aggregate.

@@ -8,10 +8,10 @@
 use std::collections::BinaryHeap;
 
 use super::{
-    Block, CallFlags, CallSite, Cfg, Dominators, Function, Inst, Module, Op, OpSet, Operands, Span, Value,
-    refill, shorten_aliases,
+    Block, CallFlags, CallSite, Cfg, Dominators, Function, Inst, Module, Op, OpSet, Operands, Value,
+    shorten_aliases,
 };
-use crate::error::{Error, Result, bail, error};
+use crate::support::{Error, Result, Span, bail, error, refill};
 
 /// The `block` of an instruction that has not been met, and of each `Alias` and `Extra`.
 const UNSEEN: Block = Block(u32::MAX - 1);

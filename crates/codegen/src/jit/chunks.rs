@@ -12,10 +12,10 @@ use std::sync::{Arc, Mutex};
 
 use super::frame_directory::{self, Directory, Entry};
 use super::layout::{Extent, Layout};
-use super::linking::Linking;
 use super::lock;
 use super::memory::{self, Pages, page_size};
-use crate::error::Result;
+use crate::output::linking::Linking;
+use crate::support::Result;
 
 /// The largest parts of an image that is packed.
 const MAX_EXECUTABLE_BYTES: usize = 256 << 10;

@@ -3,9 +3,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::linking::{Linking, STUB_BYTES};
 use super::memory::{self, Sealed, page_size};
-use crate::error::Result;
+use crate::output::linking::{Linking, STUB_BYTES};
+use crate::support::Result;
 
 #[derive(Clone, Copy)]
 pub struct Entry {

@@ -11,8 +11,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use gimli::constants as dw;
 
+use super::unwinder;
 use crate::output::exception_table::RELATIVE;
-use crate::targets::unwinder;
 
 const ENTRY_BYTES: usize = 24;
 /// The offsets of an entry's fields, after its length.

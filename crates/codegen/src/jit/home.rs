@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::chunks::{self, Lease};
 use super::layout::{Layout, loaded};
-use super::linking::Linking;
 use super::memory::{self, Sealed, page_size};
-use crate::error::Result;
+use super::unwinder;
+use crate::output::linking::Linking;
 use crate::output::unlinked::Object;
-use crate::targets::unwinder;
+use crate::support::Result;
 
 /// Pages of its own are quicker to get, so an image is packed only when this many live ones have them.
 const UNPACKED_IMAGES: usize = 64;

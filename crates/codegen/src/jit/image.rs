@@ -8,13 +8,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::home::Home;
 use super::kinds::Unit;
 use super::layout::{Binding, Layout};
-use super::linking::Linking;
 use super::names::{Bound, Export};
 use super::structors::Structors;
 use super::thread_exit;
 use super::thread_locals::{Block, Descriptor};
-use crate::error::Result;
 use crate::ir::Linkage;
+use crate::output::linking::Linking;
+use crate::support::Result;
 
 unsafe extern "C" {
     fn __cxa_finalize(module: *const c_void);

@@ -7,11 +7,11 @@
 use object::elf::{self, RelocationType};
 use rustc_hash::FxHashMap;
 
-use super::linking::{Linking, Misfit, Need, STUB_BYTES, Site};
 use super::structors;
-use crate::error::{Result, bail, error};
+use crate::output::linking::{Linking, Misfit, Need, STUB_BYTES, Site};
 use crate::output::sections::Class;
 use crate::output::unlinked::{Object, Relocation, Section};
+use crate::support::{Result, bail, error};
 
 /// An empty entry ends the unwind tables.
 const END_OF_FRAMES: u64 = 4;

@@ -6,22 +6,14 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::{LazyLock, Mutex};
 
-use super::{Linking, lock};
-use crate::error::{Error, Result, error};
+use super::lock;
+use crate::output::linking::Linking;
+use crate::support::{Error, Result, error};
 
 /// Small images are cut from batches of this size, because one call maps and fills many pages for little
 /// more than the price of one.
 const BATCH_BYTES: usize = 256 << 10;
 const MAX_BATCHED_BYTES: usize = BATCH_BYTES / 8;
-
-/// libgcc's way to make new code fit to fetch.
-pub fn clear_cache(code: &[u8]) {
-    unsafe extern "C" {
-        fn __clear_cache(start: *const u8, end: *const u8);
-    }
-    // SAFETY: the range is mapped, and the call changes none of it.
-    unsafe { __clear_cache(code.as_ptr_range().start, code.as_ptr_range().end) }
-}
 
 pub fn page_size() -> usize {
     // SAFETY: it only reads a constant of the system.

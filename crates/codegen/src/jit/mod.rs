@@ -6,8 +6,6 @@
 
 #![expect(unsafe_code, reason = "it maps memory and runs what it wrote there")]
 
-#[cfg(feature = "builder")]
-mod built;
 mod chunks;
 mod entries;
 mod frame_directory;
@@ -16,7 +14,6 @@ mod host;
 mod image;
 mod kinds;
 mod layout;
-mod linking;
 mod memory;
 mod names;
 mod structors;
@@ -24,6 +21,8 @@ mod structors;
 mod tests;
 mod thread_exit;
 mod thread_locals;
+#[cfg_attr(target_arch = "arm", path = "arm_unwinder.rs")]
+mod unwinder;
 mod wrappers;
 
 use std::ffi::{c_char, c_int};
@@ -35,19 +34,16 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use image::Image;
 use kinds::{Kind, Unit};
-pub(crate) use linking::{Linking, Misfit, Need, STUB_BYTES, Site, stub_of_words};
-pub(crate) use memory::clear_cache;
 use names::{Claims, Names};
 use structors::{Arguments, Structors};
-use wrappers::Wrapped;
 
-use crate::error::{Error, Result, bail, error};
+use crate::driver::{Input, Job, Options, Pool};
+use crate::input::Source;
 use crate::ir::{self, Definition, FunctionFlags, Linkage};
-use crate::options::{FileType, Options, RelocationModel};
+use crate::machine::{FileType, Recipe, RelocationModel};
 use crate::output::unlinked::Object;
-use crate::pipeline::{Job, Timer};
-use crate::target::TargetInfo;
-use crate::{read, targets};
+use crate::support::{Error, Result, Timer, bail, error};
+use crate::targets::{self, TargetInfo};
 
 /// A compiler into memory. Any number of threads may use it at once, and its clones are the same JIT.
 #[derive(Clone)]
@@ -58,8 +54,8 @@ struct Shared {
     options: Options,
     names: Mutex<Names>,
     perf_map: OnceLock<File>,
-    #[cfg(feature = "builder")]
-    built: built::Compilers,
+    /// For built modules, which tend to be small and many: the options for `-O2` and `-Om1`, and the passes' buffers.
+    built: ([Options; 2], Pool),
 }
 
 impl Jit {
@@ -75,25 +71,22 @@ impl Jit {
     pub fn with_options(options: &Options) -> Result<Self, Error> {
         let target = targets::host()?;
         check_host(target, options.target.as_deref())?;
-        target.features.check_names(options)?;
-        let mut options = Options { emulates_thread_locals: true, ..options.clone() }
+        target.features.check_names(&options.settings)?;
+        let mut options = options
+            .clone()
+            .target(target.triple)
             .file_type(FileType::Object)
             .relocation_model(RelocationModel::Pic)
             .function_sections(false)
             .data_sections(false)
             .timing(false);
-        if options.cpu.is_none() && options.mattr.is_empty() {
+        options.settings.emulates_thread_locals = true;
+        if options.settings.cpu.is_none() && options.settings.mattr.is_empty() {
             options = options.mattr((target.linking.host_features)());
         }
         let (names, perf_map) = Default::default();
-        Ok(Self(Arc::new(Shared {
-            #[cfg(feature = "builder")]
-            built: built::Compilers::new(target, &options)?,
-            target,
-            options,
-            names,
-            perf_map,
-        })))
+        let built = [Recipe::O2, Recipe::Om1].map(|recipe| options.clone().recipe(recipe).threads(0));
+        Ok(Self(Arc::new(Shared { built: (built, Pool::default()), target, options, names, perf_map })))
     }
 
     /// Offers a function or variable of the host to later modules. It fails if the name is taken.
@@ -151,29 +144,45 @@ impl Jit {
     }
 
     unsafe fn start(&self, input: &[u8], arguments: Option<Arguments>) -> Result<Code> {
-        let Shared { target, ref options, .. } = *self.0;
-        check_host(target, read::triple(input)?.as_deref())?;
-        let (mut module, bodies) = read::read(input, target.data_layout)?;
-        adapt(&mut module)?;
-        let revised = crate::revise::run(&mut module, &*bodies, options)?;
-        let wrapped = self.wrap(&mut module, revised.as_deref().unwrap_or(&*bodies));
-        let job = Job { module: &module, bodies: wrapped.bodies(), target, options };
-        let object = Object::new(&module, target.format, options, |writer| {
-            if !job.feed(writer, &mut Timer::default())? {
-                bail!(Unsupported, "{}, in the JIT", what_needs_assembler(&module));
-            }
-            Ok(())
-        })?;
-        let declarations = bodies.declarations();
-        let (image, structors, claims) =
-            self.load(Unit { module: &module, object: &object, declarations, is_built: false })?;
+        check_host(self.0.target, input.triple()?.as_deref())?;
+        let (image, structors, claims) = self.compile(&input, &self.0.options, None)?;
         // SAFETY: the caller vouches for it.
         unsafe { structors.run(image.handle(), arguments) };
         self.publish(image, &claims)
     }
 
-    fn wrap<'a>(&self, module: &mut ir::Module, bodies: &'a dyn read::Bodies) -> Wrapped<'a> {
-        Wrapped::new(module, bodies, |name| lock(&self.0.names).has(name))
+    /// Adds a built module, with the recipe of the JIT's options unless another is given.
+    pub(crate) fn add_built(&self, module: &dyn Source, recipe: Option<Recipe>) -> Result<Code> {
+        let (([o2, om1], pool), settings) = (&self.0.built, &self.0.options.settings);
+        if settings.block_profile {
+            bail!(
+                Options,
+                "a block profile of a built module in the JIT, which runs no destructor to print it"
+            );
+        }
+        let options = if recipe.unwrap_or(settings.recipe) == Recipe::O2 { o2 } else { om1 };
+        let (image, _, claims) = self.compile(module, options, Some(pool))?;
+        self.publish(image, &claims)
+    }
+
+    /// Only a built module comes with a `pool`.
+    fn compile(
+        &self,
+        source: &dyn Source,
+        options: &Options,
+        pool: Option<&Pool>,
+    ) -> Result<(Arc<Image>, Structors, Claims)> {
+        let input = wrappers::add(Input::read(source, options, adapt)?, |name| lock(&self.0.names).has(name));
+        let (module, declarations) = (&input.module, input.bodies.declarations());
+        // Each built module with a function has the one default CPU, so any workspace serves it.
+        let job = Job { pool: pool.filter(|_| !module.functions.is_empty()), ..input.job(options) };
+        let object = Object::new(module, input.target.format, &options.settings, |writer| {
+            if !job.feed(writer, &mut Timer::default())? {
+                bail!(Unsupported, "{}, in the JIT", what_needs_assembler(module));
+            }
+            Ok(())
+        })?;
+        self.load(Unit { module, object: &object, declarations, is_built: pool.is_some() })
     }
 
     fn load(&self, unit: Unit) -> Result<(Arc<Image>, Structors, Claims)> {

@@ -12,13 +12,13 @@ use super::host;
 use super::image::Image;
 use super::kinds::{Kind, Signature, Unit};
 use super::layout::{Binding, loaded};
-use super::linking::Linking;
 use super::thread_exit;
 use super::thread_locals::{self, Block, Descriptor};
-use crate::error::{Error, Result, bail, error};
 use crate::ir::Linkage;
-use crate::lower::thread_locals::HELPER;
+use crate::output::linking::Linking;
 use crate::output::unlinked::{Object, Symbol};
+use crate::passes::expand::thread_locals::HELPER;
+use crate::support::{Error, Result, bail, error};
 
 /// By this symbol's address, the C++ runtime tells which module a destructor belongs to.
 pub const MODULE_HANDLE: &str = "__dso_handle";

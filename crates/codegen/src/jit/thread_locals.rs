@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use rustc_hash::FxHashMap;
 
 use super::host;
-use crate::error::{Result, error};
+use crate::support::{Result, error};
 
 /// Variables that a thread gets together.
 pub enum Block {

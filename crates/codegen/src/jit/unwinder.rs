@@ -1,4 +1,4 @@
-//! Tells libgcc's unwinder of DWARF tables. A host with another scheme replaces this in the list of targets.
+//! Tells libgcc's unwinder of DWARF tables. An ARM host has another scheme, and a file of its own.
 
 #![expect(unsafe_code, reason = "it is the part of the JIT that calls the unwinder")]
 

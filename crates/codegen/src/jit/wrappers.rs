@@ -4,13 +4,14 @@
 //! and what it has registered is run or withdrawn when it is freed.
 
 use super::names::MODULE_HANDLE;
-use crate::error::{Error, Result};
+use crate::driver::Input;
+use crate::input::{Bodies, BodyReader};
 use crate::ir::build::Declarations;
 use crate::ir::{
     CallFlags, CallSite, Cpu, Definition, Editor, Function, FunctionFlags, FunctionHeader, Inst, Linkage,
-    Module, Op, Passing, Span, SymbolId, Type,
+    Module, Op, Passing, SymbolId, Type,
 };
-use crate::read::{Bodies, BodyReader};
+use crate::support::{Error, Result, Span};
 
 struct Wrapper {
     name: &'static str,
@@ -38,34 +39,31 @@ static WRAPPERS: [Wrapper; 5] = [
 ];
 
 /// The bodies of a module, and after them those of its wrappers.
-pub struct Wrapped<'a> {
-    bodies: &'a dyn Bodies,
+struct Wrapped<'a> {
+    bodies: Box<dyn Bodies + 'a>,
     first: usize,
     wrappers: Vec<&'static Wrapper>,
 }
 
-impl<'a> Wrapped<'a> {
-    /// Defines the wrappers that `module` imports, unless the JIT has such a name.
-    pub fn new(module: &mut Module, bodies: &'a dyn Bodies, is_known: impl Fn(&[u8]) -> bool) -> Self {
-        let mut wrapped = Self { bodies, first: module.functions.len(), wrappers: Vec::new() };
-        for id in (0..module.symbols.len()).map(SymbolId::new) {
-            let (symbol, name) = (module.symbol(id), module.name(id));
-            if symbol.is_function
-                && symbol.definition == Definition::External
-                && let Some(wrapper) = WRAPPERS.iter().find(|wrapper| wrapper.name.as_bytes() == name)
-                && !is_known(name)
-            {
-                define(module, id);
-                wrapped.wrappers.push(wrapper);
-            }
+/// Defines the wrappers that the module imports, unless the JIT has such a name.
+pub fn add(mut input: Input, is_known: impl Fn(&[u8]) -> bool) -> Input {
+    let module = &mut input.module;
+    let (first, mut wrappers) = (module.functions.len(), Vec::new());
+    for id in (0..module.symbols.len()).map(SymbolId::new) {
+        let (symbol, name) = (module.symbol(id), module.name(id));
+        if symbol.is_function
+            && symbol.definition == Definition::External
+            && let Some(wrapper) = WRAPPERS.iter().find(|wrapper| wrapper.name.as_bytes() == name)
+            && !is_known(name)
+        {
+            define(module, id);
+            wrappers.push(wrapper);
         }
-        wrapped
     }
-
-    /// What to translate.
-    pub fn bodies(&self) -> &dyn Bodies {
-        if self.wrappers.is_empty() { self.bodies } else { self }
+    if !wrappers.is_empty() {
+        input.bodies = Box::new(Wrapped { bodies: input.bodies, first, wrappers });
     }
+    input
 }
 
 fn define(module: &mut Module, id: SymbolId) {

@@ -6,24 +6,23 @@ use std::process::Command;
 use std::{env, fs};
 
 use super::{Assembler, File, Output};
-use crate::error::{Result, bail, error};
-use crate::options::Options;
-use crate::remarks::{Warning, WarningKind};
+use crate::machine::Settings;
+use crate::support::{Result, Warning, WarningKind, bail, error};
 
 /// How many lines of the assembler's complaints an error or a warning repeats.
 const MAX_COMPLAINTS: usize = 10;
 
 /// Turns `text` into an object.
-pub fn assemble(assembler: &Assembler, options: &Options, mut text: Output) -> Result<Output> {
+pub fn assemble(assembler: &Assembler, settings: &Settings, mut text: Output) -> Result<Output> {
     let mut remarks = std::mem::take(&mut text.remarks);
-    let object = run(assembler, options, &mut remarks.warnings, |file| text.write_to(file))?;
+    let object = run(assembler, settings, &mut remarks.warnings, |file| text.write_to(file))?;
     Ok(Output { remarks, ..Output::new(File::Bytes(object)) })
 }
 
 /// The object that the assembler makes of what `write` puts in a file.
 pub fn run(
     assembler: &Assembler,
-    options: &Options,
+    settings: &Settings,
     warnings: &mut Vec<Warning>,
     write: impl FnOnce(&fs::File) -> io::Result<()>,
 ) -> Result<Vec<u8>> {
@@ -38,12 +37,12 @@ pub fn run(
 
     let program = assembler.program;
     let mut command = Command::new(program);
-    command.args(assembler.flags).args(assembler.without_relaxation.filter(|_| options.forbids_relaxation));
-    command.args(&options.assembler_flags).arg("-o").arg(format!("/proc/self/fd/{}", inherited.as_raw_fd()));
+    command.args(assembler.flags).args(assembler.without_relaxation.filter(|_| settings.forbids_relaxation));
+    command.args(&settings.assembler_flags).arg("-o").arg(format!("/proc/self/fd/{}", inherited.as_raw_fd()));
     let result = match command.stdin(source).output() {
         Err(cause) if cause.kind() == ErrorKind::NotFound => {
             let package = program.trim_end_matches("-as").replace('_', "-");
-            let needer = if options.always_assemble { "a flag" } else { "inline assembly" };
+            let needer = if settings.always_assemble { "a flag" } else { "inline assembly" };
             bail!(System, "{needer} needs the assembler `{program}`; install the package binutils-{package}");
         }
         result => result.map_err(|cause| error!(System, "cannot run `{program}`: {cause}"))?,

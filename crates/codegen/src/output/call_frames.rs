@@ -5,8 +5,8 @@ use gimli::constants as dw;
 use super::CommonFrame;
 use super::exception_table::{FIELD, INDIRECT, RELATIVE};
 use super::stream::{Expression, Leb128, Stream};
-use crate::code::Unwind;
 use crate::ir::SymbolId;
+use crate::machine::Unwind;
 
 const VERSION: u8 = 1;
 pub const ALIGN_LOG2: u8 = 2;

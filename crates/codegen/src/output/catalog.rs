@@ -7,10 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::Format;
 use super::sections::Sections;
-use crate::code::{Literal, Referent};
-use crate::error::{Result, bail};
-use crate::ir::{Definition, Linkage, Module, ModuleFlags, Symbol, SymbolId, Visibility, index_type};
-use crate::options::{Options, RelocationModel};
+use crate::ir::{Definition, Linkage, Module, ModuleFlags, Symbol, SymbolId, Visibility};
+use crate::machine::{Literal, Referent, RelocationModel, Settings};
+use crate::support::{Result, bail, index_type};
 
 index_type! {
     /// An entry of [`Catalog::entries`]. The module's symbols come first, and keep their numbers.
@@ -69,7 +68,7 @@ pub struct Catalog<'a> {
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(module: &'a Module, format: &'static Format, options: &Options) -> Result<Self> {
+    pub fn new(module: &'a Module, format: &'static Format, settings: &Settings) -> Result<Self> {
         let mut entries = Vec::with_capacity(module.symbols.len() + module.symbols.len() / 4 + 2);
         for (index, symbol) in module.symbols.iter().enumerate() {
             let text = module.string(symbol.name);
@@ -91,13 +90,13 @@ impl<'a> Catalog<'a> {
         Ok(Self {
             module,
             format,
-            sections: Sections::new(module, options)?,
-            uses_ctors: options.uses_ctors,
+            sections: Sections::new(module, settings)?,
+            uses_ctors: settings.uses_ctors,
             entries,
             prefix: unused_prefix(module),
             literals: Vec::new(),
             pointers: Vec::new(),
-            may_be_shared: options.relocation_model == RelocationModel::Pic
+            may_be_shared: settings.relocation_model == RelocationModel::Pic
                 && !module.flags.has(ModuleFlags::EXECUTABLE),
             local_aliases: Vec::new(),
             by_aliased: FxHashMap::default(),
@@ -144,7 +143,7 @@ impl<'a> Catalog<'a> {
             && symbol.dso_local
             && (symbol.linkage, symbol.visibility) == (Linkage::External, Visibility::Default)
             && matches!(kind, elf::STT_FUNC | elf::STT_OBJECT)
-            && !self.may_be_discarded(base_of(self.module, id).0);
+            && !self.may_be_discarded(self.module.base_of(id).0);
         if !needs_alias {
             return id.into();
         }
@@ -212,23 +211,8 @@ impl<'a> Catalog<'a> {
     }
 }
 
-/// The symbol that `symbol` stands for once aliases and resolvers are followed, and the offset from it.
-pub fn base_of(module: &Module, mut symbol: SymbolId) -> (SymbolId, i64) {
-    /// An alias of an ifunc whose resolver is an alias.
-    const LONGEST_CHAIN: usize = 3;
-    let mut total = 0i64;
-    for _ in 0..LONGEST_CHAIN {
-        match module.symbol(symbol).definition {
-            Definition::Alias { target, offset } => (symbol, total) = (target, total.wrapping_add(offset)),
-            Definition::IFunc { resolver } => symbol = resolver,
-            _ => break,
-        }
-    }
-    (symbol, total)
-}
-
 fn check_alias(module: &Module, alias: SymbolId) -> Result<()> {
-    let base = module.symbol(base_of(module, alias).0);
+    let base = module.symbol(module.base_of(alias).0);
     let is_definition = matches!(base.definition, Definition::Function(_) | Definition::Variable(_));
     if !is_definition || base.linkage == Linkage::Common {
         bail!(Invalid, "`{}` must stand for a definition of this module", module.name(alias).escape_ascii());

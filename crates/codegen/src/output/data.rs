@@ -2,11 +2,11 @@
 
 use object::elf;
 
-use super::catalog::{Name, base_of};
+use super::catalog::Name;
 use super::sections::{Class, SectionId};
 use super::stream::{Expression, Stream};
-use crate::error::{Result, bail};
 use crate::ir::{DataRelocation, Definition, ModuleFlags, Structor, SymbolId, Variable};
+use crate::support::{Result, bail};
 
 pub fn write<'a>(out: &mut impl Stream<'a>) -> Result<()> {
     write_contents(out)?;
@@ -28,12 +28,12 @@ pub fn write_contents<'a>(out: &mut impl Stream<'a>) -> Result<()> {
     }
     for (index, symbol) in module.symbols.iter().enumerate() {
         if matches!(symbol.definition, Definition::Alias { .. } | Definition::IFunc { .. }) {
-            let (base, offset) = base_of(module, SymbolId::new(index));
+            let (base, offset) = module.base_of(SymbolId::new(index));
             out.define_alias(Name::new(index), base.into(), offset);
         }
     }
     for (alias, symbol) in std::mem::take(&mut out.catalog().local_aliases) {
-        let (base, offset) = base_of(module, symbol);
+        let (base, offset) = module.base_of(symbol);
         out.define_alias(alias, base.into(), offset);
     }
     write_structors(out, &module.constructors, [Class::CONSTRUCTORS, Class::OLD_CONSTRUCTORS]);
@@ -121,7 +121,7 @@ fn write_structors<'a>(out: &mut impl Stream<'a>, structors: &[Structor], [new, 
     let class = if is_old { old } else { new };
     for index in 0..structors.len() {
         let structor = structors[if is_old { structors.len() - 1 - index } else { index }];
-        let key = structor.key.map(|key| module.symbol(base_of(module, key).0));
+        let key = structor.key.map(|key| module.symbol(module.base_of(key).0));
         if key.is_some_and(|key| key.definition == Definition::External) {
             // The object that defines the key initializes it.
             continue;

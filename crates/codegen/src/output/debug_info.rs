@@ -4,8 +4,8 @@ use gimli::constants as dw;
 
 use super::sections::Class;
 use super::stream::{Expression, Leb128, Stream};
-use crate::code::Code;
 use crate::ir::{Location, Module, SourceFile};
+use crate::machine::Code;
 
 pub const VERSION: u16 = 4;
 pub const LINES: Class = Class::unloaded(".debug_line");

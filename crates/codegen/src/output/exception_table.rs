@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::catalog::Name;
 use super::stream::{Expression, Leb128, Stream};
-use crate::code::{Action, Code, Exceptions};
-use crate::error::{Result, bail};
-use crate::ir::{FunctionHeader, Span, SymbolId};
+use crate::ir::{FunctionHeader, SymbolId};
+use crate::machine::{Action, Code, Exceptions};
+use crate::support::{Result, Span, bail};
 
 /// The encoding of pointers to code and to exception tables.
 pub const RELATIVE: u8 = dw::DW_EH_PE_pcrel.0 | dw::DW_EH_PE_sdata4.0;

@@ -2,9 +2,8 @@
 
 use object::elf::{FileFlags, GnuPropertyType, Machine, RelocationType, SectionFlags, SectionType};
 
-use crate::code::Unwind;
 use crate::ir::Module;
-use crate::options::Options;
+use crate::machine::{Settings, Unwind};
 
 #[derive(Debug)]
 pub struct Format {
@@ -25,9 +24,9 @@ pub struct Format {
     /// One instruction, repeated to fill the gaps between functions.
     pub code_padding: &'static [u8],
     pub protection: Option<ProtectionProperty>,
-    /// What the module's processors (`Module::cpus`, `Options::cpu`, `Options::mattr`) add to the output.
+    /// What the module's processors (`Module::cpus`, `Settings::cpu`, `Settings::mattr`) add to the output.
     /// It is called once, before any function is translated.
-    pub attributes: fn(&Module, &Options) -> Attributes,
+    pub attributes: fn(&Module, &Settings) -> Attributes,
     pub dialect: Dialect,
     pub assembler: Assembler,
 }
@@ -156,7 +155,7 @@ pub struct Attributes {
 
 impl Attributes {
     /// The `Format::attributes` of a target that has none.
-    pub fn none(_: &Module, _: &Options) -> Self {
+    pub fn none(_: &Module, _: &Settings) -> Self {
         Self::default()
     }
 }

@@ -12,24 +12,24 @@ mod debug_info;
 mod elf;
 pub(crate) mod exception_table;
 mod format;
+#[cfg(feature = "jit")]
+pub(crate) mod linking;
 pub(crate) mod sections;
+pub(crate) mod splice;
 mod stream;
 mod text;
 
 use std::time::Duration;
 use std::{fmt, io};
 
-pub(crate) use catalog::base_of;
 #[cfg(feature = "jit")]
 pub(crate) use elf::unlinked;
 pub(crate) use format::*;
 pub(crate) use stream::Leb128;
 
-use crate::code::Code;
-use crate::error::Result;
 use crate::ir::{FunctionFlags, FunctionHeader, Module};
-use crate::options::{FileType, Options};
-use crate::remarks::{Remarks, StackUsage, Warning};
+use crate::machine::{Code, FileType, Settings};
+use crate::support::{Remarks, Result, StackUsage, Warning};
 
 /// Collects a module's translated functions.
 pub(crate) trait Writer: Send {
@@ -43,11 +43,11 @@ pub(crate) trait Writer: Send {
 pub(crate) fn writer<'a>(
     module: &'a Module,
     format: &'static Format,
-    options: &Options,
+    settings: &Settings,
 ) -> Result<Box<dyn Writer + 'a>> {
-    let catalog = catalog::Catalog::new(module, format, options)?;
-    let attributes = (format.attributes)(module, options);
-    Ok(match options.file_type {
+    let catalog = catalog::Catalog::new(module, format, settings)?;
+    let attributes = (format.attributes)(module, settings);
+    Ok(match settings.file_type {
         FileType::Object => Box::new(elf::ObjectWriter::new(catalog, attributes)?),
         FileType::Assembly => Box::new(text::TextWriter::new(catalog, &attributes)),
     })
@@ -104,12 +104,12 @@ impl Output {
         &self.remarks.warnings
     }
 
-    /// The frame of each function, in the order of the input, if [`Options::stack_usage`] asked for it.
+    /// The frame of each function, in the order of the input, if [`Settings::stack_usage`] asked for it.
     pub fn stack_usage(&self) -> &[StackUsage] {
         &self.remarks.stack_usage
     }
 
-    /// The time of each stage, summed over all threads, if [`Options::timing`] asked for it.
+    /// The time of each stage, summed over all threads, if [`Settings::timing`] asked for it.
     ///
     /// The names are for people, and may change between versions.
     pub fn timings(&self) -> impl Iterator<Item = (&str, Duration)> {

@@ -8,10 +8,10 @@ use std::borrow::Cow;
 use object::elf::{self, SectionFlags, SectionType};
 use rustc_hash::FxHashMap;
 
-use super::catalog::{Name, base_of};
-use crate::error::{Result, bail};
-use crate::ir::{Definition, Linkage, Module, Symbol, SymbolId, Variable, index_type};
-use crate::options::Options;
+use super::catalog::Name;
+use crate::ir::{Definition, Linkage, Module, Symbol, SymbolId, Variable};
+use crate::machine::Settings;
+use crate::support::{Result, bail, index_type};
 
 index_type! {
     /// An entry of [`Sections::list`].
@@ -123,7 +123,7 @@ enum Shared {
 }
 
 impl<'a> Sections<'a> {
-    pub fn new(module: &'a Module, options: &Options) -> Result<Self> {
+    pub fn new(module: &'a Module, settings: &Settings) -> Result<Self> {
         let groups = module.comdats.iter().map(|comdat| Group {
             name: module.string(comdat.name).into(),
             deduplicate: comdat.deduplicate,
@@ -139,7 +139,7 @@ impl<'a> Sections<'a> {
         };
         sections.plain(Class::TEXT);
         for header in &module.functions {
-            let home = sections.place(header.symbol, Class::TEXT, options.function_sections);
+            let home = sections.place(header.symbol, Class::TEXT, settings.function_sections);
             sections.homes[header.symbol.index()] = home;
             if sections.get(home).kind == elf::SHT_NOBITS {
                 bail!(
@@ -150,7 +150,7 @@ impl<'a> Sections<'a> {
             }
         }
         for variable in &module.variables {
-            sections.homes[variable.symbol.index()] = sections.place_variable(variable, options)?;
+            sections.homes[variable.symbol.index()] = sections.place_variable(variable, settings)?;
         }
         Ok(sections)
     }
@@ -161,7 +161,7 @@ impl<'a> Sections<'a> {
 
     /// The section that holds the address of `symbol`, or `NONE`.
     pub fn home(&self, symbol: SymbolId) -> SectionId {
-        let base = base_of(self.module, symbol).0;
+        let base = self.module.base_of(symbol).0;
         match self.module.symbol(base).definition {
             Definition::Label { function, .. } => self.of_function(function as usize),
             _ => self.homes[base.index()],
@@ -275,7 +275,7 @@ impl<'a> Sections<'a> {
         section.entry_size = 0;
     }
 
-    fn place_variable(&mut self, variable: &Variable, options: &Options) -> Result<SectionId> {
+    fn place_variable(&mut self, variable: &Variable, settings: &Settings) -> Result<SectionId> {
         let symbol = self.module.symbol(variable.symbol);
         let is_zero = variable.bytes.is_empty();
         if symbol.linkage == Linkage::Common && symbol.tls.is_none() {
@@ -284,7 +284,7 @@ impl<'a> Sections<'a> {
         if let Some(shared) = merging(symbol, variable) {
             return Ok(self.share(shared));
         }
-        let is_implicit = is_zero && !options.stores_zeros;
+        let is_implicit = is_zero && !settings.stores_zeros;
         let class = match (symbol.tls.is_some(), variable.constant) {
             (true, _) if is_implicit => Class::THREAD_ZEROS,
             (true, _) => Class::THREAD_DATA,
@@ -293,7 +293,7 @@ impl<'a> Sections<'a> {
             (false, false) if is_implicit => Class::ZEROS,
             (false, false) => Class::DATA,
         };
-        let home = self.place(variable.symbol, class, options.data_sections);
+        let home = self.place(variable.symbol, class, settings.data_sections);
         if !is_zero && self.get(home).kind == elf::SHT_NOBITS {
             let (name, section) = (self.module.name(variable.symbol), &self.get(home).name);
             bail!(

@@ -1,7 +1,10 @@
-//! The list of targets. No other shared file names one.
+//! Layer 4: the list of targets. No other shared file names one.
 
-use crate::error::{Result, error};
-use crate::target::TargetInfo;
+use crate::backend::Backend;
+use crate::ir::Module;
+use crate::machine::Settings;
+use crate::output::Format;
+use crate::support::{Result, error};
 
 #[cfg(feature = "aarch64")]
 mod aarch64;
@@ -12,12 +15,23 @@ mod mips32;
 #[cfg(feature = "x86")]
 mod x86;
 
-#[cfg(all(feature = "jit", target_arch = "arm"))]
-#[path = "arm32/unwinder.rs"]
-pub mod unwinder;
-#[cfg(all(feature = "jit", not(target_arch = "arm")))]
-#[path = "../jit/unwinder.rs"]
-pub mod unwinder;
+/// Makes one worker's code generator for a module, usually with `Generator::boxed`.
+pub type NewBackend = fn(&Module, &Settings) -> Result<Box<dyn Backend>>;
+
+pub struct TargetInfo {
+    /// The name that messages use, then other spellings.
+    pub names: &'static [&'static str],
+    /// The first words of the triples that it serves. A final `*` matches any rest.
+    pub architectures: &'static [&'static str],
+    pub triple: &'static str,
+    /// For modules that have none.
+    pub data_layout: &'static str,
+    pub format: &'static Format,
+    pub features: &'static crate::machine::features::Table,
+    pub backend: NewBackend,
+    #[cfg(feature = "jit")]
+    pub linking: &'static crate::output::linking::Linking,
+}
 
 const FAMILIES: &[&[TargetInfo]] = &[
     #[cfg(feature = "x86")]
@@ -75,6 +89,6 @@ mod tests {
             let names: Vec<_> = family.iter().map(|target| target.names[0]).collect();
             text += &format!("\n## {}\n\n{}", names.join(" and "), family[0].features.documentation());
         }
-        crate::manual::check_generated("features.md", "tables", &text);
+        crate::support::manual::check_generated("features.md", "tables", &text);
     }
 }

@@ -7,6 +7,7 @@ mod jit;
 #[cfg(feature = "text")]
 mod jit_lifetimes;
 mod jit_packing;
+mod layers;
 mod misuse;
 mod operations;
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::inspect::put;
 use crate::inspect::trace::{Action, Event, Node};
-use crate::observer::Machine;
+use crate::machine::Selected;
 
 const CELL: i32 = 11;
 /// The cells of a block, which is narrower by one. Odd, so that it has a middle.
@@ -42,7 +42,7 @@ impl Cells {
     }
 }
 
-fn place(machine: &Machine, cells: &mut Cells) -> Vec<Place> {
+fn place(machine: &Selected, cells: &mut Cells) -> Vec<Place> {
     let mir = machine.mir;
     let sources = |block| mir.predecessors(block).iter().map(|&edge| mir.edges[edge as usize].from as usize);
     let mut places = vec![Place::default(); mir.blocks.len()];
@@ -78,7 +78,7 @@ fn place(machine: &Machine, cells: &mut Cells) -> Vec<Place> {
     places
 }
 
-pub fn draw(machine: &Machine, events: &[Event]) -> String {
+pub fn draw(machine: &Selected, events: &[Event]) -> String {
     let mir = machine.mir;
     let (mut is_emitted, mut moves) = (vec![false; mir.blocks.len()], vec![0; mir.edges.len()]);
     let mut edge = 0;

@@ -8,8 +8,7 @@ use crate::inspect::ranges::{self, Holdings};
 use crate::inspect::rows::{self, Row};
 use crate::inspect::trace::{Action, Event, Move, Transfer};
 use crate::ir::Value;
-use crate::mir::{Reg, Units};
-use crate::observer::Machine;
+use crate::machine::{Reg, Selected, Units};
 
 const LANE: usize = 16;
 const BAR: usize = 8;
@@ -24,7 +23,7 @@ struct Bar {
     end: usize,
 }
 
-pub fn draw(machine: &Machine, events: &[Event], rows: &[Row]) -> String {
+pub fn draw(machine: &Selected, events: &[Event], rows: &[Row]) -> String {
     let moves = || {
         let completed = rows.iter().enumerate().filter(|(_, row)| row.completes);
         completed.filter_map(|(index, row)| match &events[row.event].action {
@@ -80,7 +79,7 @@ pub fn draw(machine: &Machine, events: &[Event], rows: &[Row]) -> String {
 }
 
 /// The bars of each register.
-fn bars(machine: &Machine, events: &[Event], rows: &[Row]) -> BTreeMap<Units, Vec<Bar>> {
+fn bars(machine: &Selected, events: &[Event], rows: &[Row]) -> BTreeMap<Units, Vec<Bar>> {
     let mut lanes = BTreeMap::<Units, Vec<Bar>>::new();
     let mut extend = |half: usize, held: &Holdings| {
         for &(reg, value) in &held.0 {

@@ -10,9 +10,8 @@ use std::fmt::{self, Display, Formatter, Write};
 use super::rows::{self, Row};
 use super::trace::{self, Action, Event, Node};
 use super::{Collected, Stage, Statistics, put};
-use crate::code::Code;
 use crate::ir::{Function, Module};
-use crate::observer::{Machine, Observer};
+use crate::machine::{Code, Observer, Selected};
 
 /// The height of a row in pixels, which the listing and the lanes beside it share.
 const ROW: usize = 18;
@@ -35,7 +34,7 @@ impl Observer for Explainer {
         }
     }
 
-    fn emitted(&self, machine: &Machine, code: &mut Code) {
+    fn emitted(&self, machine: &Selected, code: &mut Code) {
         let events = trace::events(machine, code);
         let rows = rows::rows(machine, &events);
         let mut parts = self.0.get();
@@ -71,7 +70,7 @@ impl Explainer {
     }
 }
 
-fn listing(machine: &Machine, events: &[Event], rows: &[Row], code: &Code) -> String {
+fn listing(machine: &Selected, events: &[Event], rows: &[Row], code: &Code) -> String {
     let lines = rows::line_texts(machine, events, code);
     let mut out = String::from(
         "<div id=listing><div class=titles><span>IR, after legalization</span><span>Offset</span>\

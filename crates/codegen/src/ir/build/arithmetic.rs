@@ -4,8 +4,8 @@ use super::limits::MAX_NESTING;
 use super::types::member_type;
 use super::values::is_primitive;
 use super::{Builder, not_for};
-use crate::error::{Result, bail};
-use crate::ir::{Flags, FloatCond, Function, Inst, IntCond, Kind, Math, Op, Span, Type, Value};
+use crate::ir::{Flags, FloatCond, Function, Inst, IntCond, Kind, Math, Op, Type, Value};
+use crate::support::{Result, Span, bail};
 
 /// LLVM's casts, in the order of their bitcode numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

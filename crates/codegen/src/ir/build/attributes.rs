@@ -3,8 +3,8 @@
 use super::limits::MAX_STACK_OBJECT_BYTES;
 use super::requests::{self, refuse};
 use super::types::is_sized;
-use crate::error::{Error, Result, bail, error};
 use crate::ir::{CallFlags, Clearing, Cpu, Forbidden, FunctionFlags, Passing, PassingFlags, Type, Types};
+use crate::support::{Error, Result, bail, error};
 
 /// The attributes of a parameter, an argument or a result.
 #[derive(Clone, Copy, Debug, Default)]

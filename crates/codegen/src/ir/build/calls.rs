@@ -4,10 +4,10 @@ use super::intrinsic_names::Intrinsic;
 use super::limits::{MAX_BY_VALUE_ALIGN_LOG2, MAX_PARAMETERS};
 use super::symbols::Callee;
 use super::{Builder, FunctionAttributes};
-use crate::error::{Result, bail};
 use crate::ir::{
-    CallFlags, CallSite, Flags, FunctionFlags, Inst, Op, Passing, PassingFlags, Span, SymbolId, Type, Value,
+    CallFlags, CallSite, Flags, FunctionFlags, Inst, Op, Passing, PassingFlags, SymbolId, Type, Value,
 };
+use crate::support::{Result, Span, bail};
 
 /// A call, apart from its arguments, whose types the reader has compared with its signature.
 #[derive(Clone, Copy, Debug)]

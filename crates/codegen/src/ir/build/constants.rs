@@ -6,8 +6,8 @@ use super::limits::{MAX_CONSTANT_BYTES, MAX_FOLDED_NODES, MAX_NESTING};
 use super::memory::step_into;
 use super::types::is_sized;
 use super::{Cast, Predicate};
-use crate::error::{Result, bail};
-use crate::ir::{Block, InlineAsm, Kind, Op, Span, SymbolId, Type, Types, index_type};
+use crate::ir::{Block, InlineAsm, Kind, Op, SymbolId, Type, Types};
+use crate::support::{Result, Span, bail, index_type};
 
 index_type! {
     /// An entry of [`Constants`].

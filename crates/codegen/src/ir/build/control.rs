@@ -2,8 +2,8 @@
 
 use super::types::{member_count, member_type};
 use super::{Builder, not_for};
-use crate::error::{Result, bail};
-use crate::ir::{Block, Edge, Inst, Op, Span, Type, Value};
+use crate::ir::{Block, Edge, Inst, Op, Type, Value};
+use crate::support::{Result, Span, bail};
 
 impl Builder<'_> {
     #[inline(always)]

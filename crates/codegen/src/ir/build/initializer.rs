@@ -4,8 +4,8 @@ use super::constants::{Constant, ConstantId, Constants, Form, Place, Sum};
 use super::limits::{MAX_IMPLIED_DATA_BYTES, MAX_IMPLIED_MEMBERS, MAX_MEMBER_REUSE};
 use super::types::{element_type, member_count, member_type};
 use super::{ModuleBuilder, mismatch};
-use crate::error::{Result, bail};
-use crate::ir::{DataRelocation, Field, Span, SymbolId, Type};
+use crate::ir::{DataRelocation, Field, SymbolId, Type};
+use crate::support::{Result, Span, bail};
 
 /// Flattens the initializers of a module, one variable after another.
 pub(super) struct Flattener<'a> {

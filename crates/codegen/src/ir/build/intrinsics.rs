@@ -4,10 +4,8 @@ use super::arithmetic::{has_floats, has_ints};
 use super::intrinsic_names::Intrinsic;
 use super::types::{align_log2, member_count, member_type};
 use super::{Access, Builder, Call, Cast, Predicate};
-use crate::error::{Result, bail, error};
-use crate::ir::{
-    CallFlags, Combine, Flags, Function, Inst, IntCond, Kind, Math, Op, Span, SymbolId, Type, Value,
-};
+use crate::ir::{CallFlags, Combine, Flags, Function, Inst, IntCond, Kind, Math, Op, SymbolId, Type, Value};
+use crate::support::{Result, Span, bail, error};
 
 /// The operands of an instruction with up to three.
 fn padded(arguments: &[Value]) -> [Value; 3] {

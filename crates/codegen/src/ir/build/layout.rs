@@ -1,7 +1,7 @@
 //! LLVM's data layout strings.
 
-use crate::error::{Result, bail, error};
 use crate::ir::DataLayout;
+use crate::support::{Result, bail, error};
 
 /// The layout of a module that gives `text`, which may be empty, for a target whose own layout is `native`.
 pub fn module_layout(text: &str, native: &str) -> Result<DataLayout> {

@@ -5,10 +5,10 @@ use super::limits::MAX_STACK_OBJECT_BYTES;
 use super::types::is_sized;
 use super::values::is_primitive;
 use super::{Builder, Cast, not_for};
-use crate::error::{Result, bail};
 use crate::ir::{
     Block, Combine, Exposure, Flags, FunctionFlags, Inst, Kind, Op, Ordering, Shape, Slot, Type, Types, Value,
 };
+use crate::support::{Result, bail};
 
 /// How memory is accessed.
 #[derive(Clone, Copy, Debug, Default)]

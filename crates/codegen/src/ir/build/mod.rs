@@ -35,7 +35,7 @@ pub use symbols::{Declarations, FunctionDeclaration, Global, InputLinkage, Modul
 pub use types::{Interner, align_log2, check_value_size, element_type, int_type, vector_type};
 
 use super::{Block, Function, FunctionHeader, Inst, Location, Module, Op, PassingFlags, Type, Types, Value};
-use crate::error::{Error, Result, bail, error};
+use crate::support::{Error, Result, bail, error};
 
 /// Builds one function after another, in buffers that it keeps.
 ///

@@ -5,8 +5,8 @@
 //! extension, where an addressing mode takes it.
 
 use super::Builder;
-use crate::error::Result;
 use crate::ir::{Inst, Op, Type, Value};
+use crate::support::Result;
 
 const GUARD_BYTES: u64 = 1 << 16;
 

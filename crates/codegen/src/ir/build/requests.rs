@@ -7,8 +7,8 @@
 use super::attributes::{Argument, FunctionAttributes, GlobalMetadata, ValueAttributes};
 use super::symbols::ModuleBuilder;
 use super::types::align_log2;
-use crate::error::{Result, bail};
 use crate::ir::{CallFlags, FunctionFlags, ModuleFlags, PassingFlags};
+use crate::support::{Result, bail};
 
 /// Declares the function that carries out a request and says whether it knows the name, and the rows of its table.
 macro_rules! requests {
@@ -402,6 +402,6 @@ mod page {
                 writeln!(text, "| {} | {treatment} |{comment} |", names.join(", ")).unwrap();
             }
         }
-        crate::manual::check_generated("support.md", "requests", &text);
+        crate::support::manual::check_generated("support.md", "requests", &text);
     }
 }

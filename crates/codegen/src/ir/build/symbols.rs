@@ -13,11 +13,11 @@ use super::intrinsic_names::Intrinsic;
 use super::limits::{MAX_IMPLIED_NAME_BYTES, MAX_PARAMETERS};
 use super::requests;
 use super::types::{Interner, is_sized};
-use crate::error::{Error, Result, bail, error};
 use crate::ir::{
     Block, CallFlags, Comdat, Cpu, DataLayout, Definition, FunctionFlags, FunctionHeader, Linkage, Module,
-    ModuleFlags, Passing, SourceFile, Span, Structor, Symbol, SymbolId, TlsModel, Type, Variable, Visibility,
+    ModuleFlags, Passing, SourceFile, Structor, Symbol, SymbolId, TlsModel, Type, Variable, Visibility,
 };
+use crate::support::{Error, Result, Span, bail, error};
 
 const DEFAULT_BUFFER_BYTES: u32 = 8;
 

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::limits::{MAX_ALIGN_LOG2, MAX_NESTING, MAX_TYPE_BYTES, MAX_VALUE_MEMBERS, MAX_VALUE_NESTING};
-use crate::error::{Result, bail, error};
-use crate::ir::{Aggregate, Extent, Field, Kind, Shape, Span, Type, Types};
+use crate::ir::{Aggregate, Extent, Field, Kind, Shape, Type, Types};
+use crate::support::{Result, Span, bail, error};
 
 pub fn int_type(bits: u64) -> Result<Type> {
     match u32::try_from(bits) {

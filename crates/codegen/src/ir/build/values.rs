@@ -11,8 +11,8 @@ use super::constants::{Constant, ConstantId, Constants, Form, Operator, Place, S
 use super::limits::MAX_FUNCTION_VALUES;
 use super::types::{element_type, member_count, member_type};
 use super::{Builder, Cast};
-use crate::error::{Result, bail};
-use crate::ir::{Block, Flags, InlineAsm, Inst, Kind, Op, Span, SymbolId, Type, Value};
+use crate::ir::{Block, Flags, InlineAsm, Inst, Kind, Op, SymbolId, Type, Value};
+use crate::support::{Result, Span, bail};
 
 impl Builder<'_> {
     /// The scalar `bits`, cut to the width of `ty`.

@@ -4,8 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::layout::{Binding, Layout};
-use super::{Job, Object, Options, Timer, adapt, read, targets};
-use crate::options::Recipe;
+use super::{Input, Object, Options, Recipe, Timer, adapt, targets};
 
 /// Far out of the reach of a branch from the loader, and on 64-bit targets out of that of 32 bits.
 const BASES: [u64; 2] = [0x6000_0000, 0x20_0000_0000];
@@ -29,11 +28,12 @@ fn links_and_runs(target: &str, tools: &str, qemu: &str) {
     };
 
     for recipe in [Recipe::O2, Recipe::Om1] {
-        let options = &Options { emulates_thread_locals: true, ..Options::new().recipe(recipe) };
-        let (mut module, bodies) = read::read(include_bytes!("image.ll"), target.data_layout).unwrap();
-        adapt(&mut module).unwrap();
-        let job = Job { module: &module, bodies: &*bodies, target, options };
-        let object = Object::new(&module, target.format, options, |writer| {
+        let mut options = Options::new().recipe(recipe).target(target.triple);
+        options.settings.emulates_thread_locals = true;
+        let source = &include_bytes!("image.ll")[..];
+        let input = Input::read(&source, &options, adapt).unwrap();
+        let job = input.job(&options);
+        let object = Object::new(job.module, target.format, &options.settings, |writer| {
             job.feed(writer, &mut Timer::default()).map(drop)
         })
         .unwrap();
@@ -57,7 +57,7 @@ fn links_and_runs(target: &str, tools: &str, qemu: &str) {
         let entry =
             layout.address(base, object.symbols.iter().position(|symbol| *symbol.name == *b"entry").unwrap());
         let (stub, slot) = (executable_size - 64, size - 8);
-        image[stub..][..super::STUB_BYTES]
+        image[stub..][..crate::output::linking::STUB_BYTES]
             .copy_from_slice(&(target.linking.stub)(base + stub as u64, base + slot as u64));
         image[slot..].copy_from_slice(&entry.to_le_bytes());
         std::fs::write(folder.join("image"), image).unwrap();

@@ -8,10 +8,10 @@ use object::write::{StreamingBuffer, WritableBuffer};
 use object::{LittleEndian, elf};
 
 use super::{Buffer, ObjectWriter, Place, Relocation};
-use crate::error::{Result, bail};
 use crate::ir::{Linkage, Visibility};
 use crate::output::catalog::{Catalog, Entry, Name};
 use crate::output::sections::SectionId;
+use crate::support::{Result, bail};
 
 /// Linkers copy sections to their places, so more alignment in the file would only make it larger.
 const MAX_FILE_ALIGN: u64 = 16;

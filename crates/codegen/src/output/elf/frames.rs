@@ -4,8 +4,8 @@ use gimli::constants as dw;
 use rustc_hash::FxHashMap;
 
 use super::ObjectWriter;
-use crate::code::{Code, Unwind};
 use crate::ir::{FunctionFlags, SymbolId};
+use crate::machine::{Code, Unwind};
 use crate::output::CommonFrame;
 use crate::output::call_frames::{ALIGN_LOG2, INLINE_LIMIT, encode, write_common};
 use crate::output::exception_table::{self, FIELD};

@@ -3,8 +3,8 @@
 use gimli::constants as dw;
 
 use super::ObjectWriter;
-use crate::code::Code;
 use crate::ir::Location;
+use crate::machine::Code;
 use crate::output::debug_info;
 use crate::output::stream::{Expression, Leb128, Stream};
 

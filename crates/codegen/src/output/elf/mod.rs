@@ -18,9 +18,9 @@ use super::stream::{Expression, Stream};
 use super::{
     Attributes, File, Output, UnwindInstructions, Unwinding, Writer, data, debug_info, needs_unwinding,
 };
-use crate::code::{Code, Contents};
-use crate::error::{Result, bail};
 use crate::ir::{Linkage, SymbolId};
+use crate::machine::{Code, Contents};
+use crate::support::{Result, bail};
 
 /// The most bytes of variables and alignment that an object may hold, not counting sections of zeros.
 const MAX_DATA: u64 = 1 << 29;

@@ -6,12 +6,12 @@ use object::elf::{self, SectionFlags};
 
 pub use super::Relocation;
 use super::{Buffer, ObjectWriter, Place};
-use crate::error::Result;
 use crate::ir::{Linkage, Module};
-use crate::options::Options;
+use crate::machine::Settings;
 use crate::output::catalog::Catalog;
 use crate::output::sections::{Class, SectionId};
 use crate::output::{Attributes, Format, Writer, data};
+use crate::support::Result;
 
 pub struct Object<'a> {
     pub format: &'static Format,
@@ -63,10 +63,10 @@ impl<'a> Object<'a> {
     pub fn new(
         module: &'a Module,
         format: &'static Format,
-        options: &Options,
+        settings: &Settings,
         feed: impl FnOnce(&mut dyn Writer) -> Result<()>,
     ) -> Result<Self> {
-        let mut catalog = Catalog::new(module, format, options)?;
+        let mut catalog = Catalog::new(module, format, settings)?;
         catalog.may_be_shared = false;
         let mut writer = ObjectWriter::new(catalog, Attributes::default())?;
         writer.rows_are_common = true;

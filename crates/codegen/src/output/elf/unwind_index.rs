@@ -4,8 +4,8 @@
 use object::elf;
 
 use super::{ObjectWriter, Place, Relocation};
-use crate::code::Code;
 use crate::ir::SymbolId;
+use crate::machine::Code;
 use crate::output::sections::Class;
 use crate::output::stream::Stream;
 use crate::output::{IndexScheme, needs_unwinding};

@@ -5,8 +5,8 @@ use gimli::constants as dw;
 use object::elf;
 
 use super::{TextWriter, put};
-use crate::code::Code;
 use crate::ir::SymbolId;
+use crate::machine::Code;
 use crate::output::CommonFrame;
 use crate::output::call_frames::{ALIGN_LOG2, encode, write_common};
 use crate::output::catalog::Name;

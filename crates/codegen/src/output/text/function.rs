@@ -3,14 +3,14 @@
 use gimli::constants as dw;
 
 use super::{TextWriter, frames, put};
-use crate::code::{Code, Hole, Referent, Unwind};
-use crate::error::Result;
 use crate::ir::{FunctionFlags, Location, SymbolId};
+use crate::machine::{Code, Hole, Referent, Unwind};
 use crate::output::catalog::Name;
 use crate::output::exception_table::{self, INDIRECT, RELATIVE};
 use crate::output::sections::Class;
 use crate::output::stream::Stream;
 use crate::output::{Unwinding, debug_info, needs_unwinding};
+use crate::support::Result;
 
 impl TextWriter<'_> {
     pub(super) fn write_function(&mut self, index: usize, code: &Code) -> Result<()> {

@@ -12,9 +12,9 @@ use super::exception_table::ExceptionTable;
 use super::sections::{Class, SectionId};
 use super::stream::{Expression, Stream};
 use super::{Attributes, File, Output, UnwindInstructions, Writer, data, debug_info};
-use crate::code::Code;
-use crate::error::{Result, bail};
 use crate::ir::{Linkage, SymbolId, Visibility};
+use crate::machine::Code;
+use crate::support::{Result, bail};
 
 /// Appends formatted text to a vector of bytes.
 macro_rules! put {

@@ -3,10 +3,9 @@
 use super::AArch64;
 use super::inst::{Callee, Inst};
 use super::registers::{STATIC_CHAIN, STRUCT_RETURN, v, x};
-use crate::emit::Frame;
+use crate::backend::select::Select;
 use crate::ir::{self, CallFlags, Passing, PassingFlags, Type, Value};
-use crate::mir::read;
-use crate::select::{Place, Select, Usage};
+use crate::machine::{Frame, Place, Usage, read};
 
 /// How many registers of each bank carry arguments, or results.
 pub const ARGUMENT_REGISTERS: u8 = 8;

@@ -1,11 +1,10 @@
 //! The features and processors. The baseline is ARMv8-A with NEON.
 
-use crate::error::Result;
-use crate::features::Verdict::{Harmless, Honoured, Refused};
-use crate::features::{ADDS_INSTRUCTIONS, Start, TUNES, Table, processors, rows};
-use crate::ir::{Cpu, flag_set};
-use crate::mir::Units;
-use crate::options::Options;
+use crate::ir::Cpu;
+use crate::machine::features::Verdict::{Harmless, Honoured, Refused};
+use crate::machine::features::{ADDS_INSTRUCTIONS, Start, TUNES, Table, processors, rows};
+use crate::machine::{Settings, Units};
+use crate::support::{Result, flag_set};
 
 flag_set! {
     /// The bits below 32 are the units of reserved registers.
@@ -37,8 +36,8 @@ impl Features {
     const RESERVED: Self = Self(0x1ff4_fefe);
     const CALL_SAVED: Self = Self(0x1ff << 55);
 
-    pub fn of(cpu: &Cpu, options: &Options) -> Result<Self> {
-        let features = Self(TABLE.checked(cpu, options, Start { baseline: Self::NEON.0, floor: 0 })?);
+    pub fn of(cpu: &Cpu, settings: &Settings) -> Result<Self> {
+        let features = Self(TABLE.checked(cpu, settings, Start { baseline: Self::NEON.0, floor: 0 })?);
         Ok(features | Self::NO_IMPLICIT_FLOAT.when(cpu.no_implicit_float))
     }
 

@@ -2,7 +2,7 @@
 
 use object::elf;
 
-use crate::code::Unwind;
+use crate::machine::Unwind;
 use crate::output::{
     Assembler, Attributes, CommonFrame, DataRelocations, Dialect, Format, MappingSymbols, ProtectionProperty,
     Unwinding,

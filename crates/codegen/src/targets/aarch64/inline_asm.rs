@@ -2,9 +2,8 @@
 
 use super::immediates;
 use super::registers::{self, OFFSET_SCRATCH, REGISTERS, SCRATCH, SP, number, v};
-use crate::inline_asm::{AsmConstraint, AsmOperand};
 use crate::ir::Type;
-use crate::mir::{Reg, Units};
+use crate::machine::{AsmConstraint, AsmOperand, Reg, Units};
 
 macro_rules! flag_outputs {
     ($($cond:literal)*) => { [$((concat!("@cc", $cond), concat!("cset ${0:w}, ", $cond)),)*] };

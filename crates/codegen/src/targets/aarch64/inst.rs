@@ -2,9 +2,9 @@
 
 use super::opcodes::{Opcode, Shape};
 use super::registers::number;
+pub(super) use crate::backend::select::Cond;
 use crate::ir::{Combine, Ordering, SymbolId, TlsModel, Type};
-use crate::mir::Reg;
-pub(super) use crate::select::Cond;
+use crate::machine::Reg;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Inst {

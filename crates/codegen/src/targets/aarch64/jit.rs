@@ -2,7 +2,7 @@
 
 use object::elf;
 
-use crate::jit::{Linking, Misfit, Need, STUB_BYTES, Site, clear_cache, stub_of_words};
+use crate::output::linking::{Linking, Misfit, Need, STUB_BYTES, Site, clear_cache, stub_of_words};
 
 pub static LINKING: Linking = Linking {
     need: |kind, _| match kind {

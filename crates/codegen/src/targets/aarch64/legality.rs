@@ -5,7 +5,7 @@ use super::inst::Cond;
 use super::select::{math_opcodes, reduction_opcodes};
 use super::{AArch64, Features};
 use crate::ir::{CallFlags, Combine, Kind, Math, Op, Type};
-use crate::legalize::{Form, Legality, Machine, Query, VectorPassing};
+use crate::machine::{Form, Legality, Machine, Query, VectorPassing};
 
 fn is_word(ty: Type) -> bool {
     ty == Type::I32 || ty == Type::I64

@@ -14,16 +14,15 @@ mod opcodes;
 mod registers;
 mod select;
 
-use crate::code::Code;
-use crate::emit::{Emit, Frame, Label, Landing, Reference};
-use crate::error::Result;
-use crate::inline_asm::{AsmConstraint, AsmOperand};
+use crate::backend::emit::{Emit, Label, Landing, Reference};
+use crate::backend::select::Select;
+use crate::backend::{Generator, Target};
 use crate::ir::{self, CallFlags, Cpu, Passing, Type, Value};
-use crate::mir::{Class, Operand, Reg, RegisterFile, Units};
-use crate::options::Options;
-use crate::pipeline::Generator;
-use crate::select::{Place, Select, Usage};
-use crate::target::{Target, TargetInfo};
+use crate::machine::{
+    AsmConstraint, AsmOperand, Class, Code, Frame, Operand, Place, Reg, RegisterFile, Settings, Units, Usage,
+};
+use crate::support::Result;
+use crate::targets::TargetInfo;
 use features::Features;
 use inst::{Inst, Transfer};
 use opcodes::Opcode;
@@ -37,7 +36,7 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     features: &features::TABLE,
     #[cfg(feature = "jit")]
     linking: &jit::LINKING,
-    backend: |module, options| Generator::boxed(module, |cpu| AArch64::new(cpu, options)),
+    backend: |module, settings| Generator::boxed(module, |cpu| AArch64::new(cpu, settings)),
 }];
 
 pub struct AArch64 {
@@ -45,8 +44,8 @@ pub struct AArch64 {
 }
 
 impl AArch64 {
-    fn new(cpu: &Cpu, options: &Options) -> Result<Self> {
-        Ok(Self { features: Features::of(cpu, options)? })
+    fn new(cpu: &Cpu, settings: &Settings) -> Result<Self> {
+        Ok(Self { features: Features::of(cpu, settings)? })
     }
 
     /// The instruction that reads the thread pointer.

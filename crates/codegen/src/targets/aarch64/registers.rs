@@ -1,7 +1,7 @@
 //! The registers: x0 to x30 and sp are units 0 to 31, and v0 to v31 are units 32 to 63.
 
 use crate::ir::Type;
-use crate::mir::{Bank, Class, ClassInfo, Reg, RegisterFile, Units, vector_types};
+use crate::machine::{Bank, Class, ClassInfo, Reg, RegisterFile, Units, vector_types};
 
 pub const fn x(number: u8) -> Reg {
     Reg(number)

@@ -7,8 +7,7 @@
 
 use super::registers::S0;
 use crate::ir::{CallFlags, Passing, PassingFlags, Type};
-use crate::mir::Reg;
-use crate::select::{Place, Usage};
+use crate::machine::{Place, Reg, Usage};
 
 pub const STACK_ALIGN: u32 = 8;
 pub const ARGUMENT_REGISTERS: u32 = 4;

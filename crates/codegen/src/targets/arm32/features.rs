@@ -1,10 +1,10 @@
 //! The features and processors. The baseline is ARMv7-A with VFPv3-D16.
 
-use crate::error::Result;
-use crate::features::Verdict::{Harmless, Honoured, Refused, Required};
-use crate::features::{ADDS_INSTRUCTIONS, Start, TUNES, Table, processors, rows};
-use crate::ir::{Cpu, flag_set};
-use crate::options::Options;
+use crate::ir::Cpu;
+use crate::machine::Settings;
+use crate::machine::features::Verdict::{Harmless, Honoured, Refused, Required};
+use crate::machine::features::{ADDS_INSTRUCTIONS, Start, TUNES, Table, processors, rows};
+use crate::support::{Result, flag_set};
 
 flag_set! {
     Features: u64 {
@@ -49,19 +49,19 @@ flag_set! {
 }
 
 impl Features {
-    fn start(cpu: &Cpu, options: &Options) -> Start {
+    fn start(cpu: &Cpu, settings: &Settings) -> Start {
         // The triple `arm` leaves the architecture to the features, so one that they name is not raised to ARMv7.
         let names_architecture =
-            Self(TABLE.walk(cpu, options, Start { baseline: 0, floor: 0 })).has(Self::OLDER);
+            Self(TABLE.walk(cpu, settings, Start { baseline: 0, floor: 0 })).has(Self::OLDER);
         Start { baseline: (Self::VFP3 | Self::V7.when(!names_architecture)).0, floor: 0 }
     }
 
-    pub fn of(cpu: &Cpu, options: &Options) -> Self {
-        Self(TABLE.walk(cpu, options, Self::start(cpu, options)))
+    pub fn of(cpu: &Cpu, settings: &Settings) -> Self {
+        Self(TABLE.walk(cpu, settings, Self::start(cpu, settings)))
     }
 
-    pub fn checked(cpu: &Cpu, options: &Options) -> Result<Self> {
-        TABLE.checked(cpu, options, Self::start(cpu, options)).map(Self)
+    pub fn checked(cpu: &Cpu, settings: &Settings) -> Result<Self> {
+        TABLE.checked(cpu, settings, Self::start(cpu, settings)).map(Self)
     }
 }
 

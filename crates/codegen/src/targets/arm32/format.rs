@@ -4,7 +4,7 @@ use object::elf;
 
 use super::{Features, unwind};
 use crate::ir::{Cpu, Module};
-use crate::options::Options;
+use crate::machine::Settings;
 use crate::output::{
     Assembler, AttributeSection, Attributes, DataRelocations, Dialect, Format, MappingSymbols, Unwinding,
 };
@@ -77,15 +77,15 @@ fn float_unit(features: Features) -> (&'static str, u8, u8) {
     }
 }
 
-fn attributes(module: &Module, options: &Options) -> Attributes {
+fn attributes(module: &Module, settings: &Settings) -> Attributes {
     const ARMV7: u8 = 10;
     const THUMB_2: u8 = 2;
     const R9_UNUSED: u8 = 3;
     const IEEE_754: u8 = 3;
     const DIVIDE_ALLOWED: u8 = 2;
-    let features = (module.cpus.iter().map(|cpu| Features::of(cpu, options)))
+    let features = (module.cpus.iter().map(|cpu| Features::of(cpu, settings)))
         .reduce(Features::with)
-        .unwrap_or_else(|| Features::of(&Cpu::default(), options));
+        .unwrap_or_else(|| Features::of(&Cpu::default(), settings));
     let (unit, fp_arch, simd_arch) = float_unit(features);
     let divides = features.has(Features::DIVIDE);
     // An assembler derives these from `.arch` and `.fpu`.

@@ -3,9 +3,8 @@
 use super::encode::core;
 use super::inst::{Field, Position};
 use super::registers::{self, CORE, DOUBLE, IP, PC, SINGLE, SP, class_of};
-use crate::inline_asm::{AsmConstraint, AsmOperand};
 use crate::ir::Type;
-use crate::mir::{Reg, RegisterFile};
+use crate::machine::{AsmConstraint, AsmOperand, Reg, RegisterFile};
 
 /// The pairs for operands of 64 bits, which `ldrd` and `ldrexd` need. None holds a pointer to the frame.
 pub const PAIRS: &[Reg] = &[Reg(2), Reg(0), Reg(4), Reg(8)];

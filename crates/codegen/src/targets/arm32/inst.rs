@@ -3,8 +3,8 @@
 //! Operands are in the order of the assembly syntax. The input that a result is tied to comes last.
 
 use super::neon::Vector;
+pub(super) use crate::backend::select::Cond;
 use crate::ir::{Combine, SymbolId};
-pub(super) use crate::select::Cond;
 
 impl Cond {
     /// Its field in every instruction.

@@ -2,7 +2,7 @@
 
 use super::{Arm32, Features, abi};
 use crate::ir::{CallFlags, Combine, FloatCond, Math, Op, Type};
-use crate::legalize::{Form, Helper, HelperConvention, Legality, Machine, Query, VectorPassing};
+use crate::machine::{Form, Helper, HelperConvention, Legality, Machine, Query, VectorPassing};
 
 impl Legality for Arm32 {
     fn machine(&self) -> Machine {

@@ -16,14 +16,14 @@ mod unwind;
 
 use features::Features;
 
-use crate::code::Code;
-use crate::emit::{Emit, Frame, Label, Reference};
-use crate::inline_asm::{AsmConstraint, AsmOperand};
+use crate::backend::emit::{Emit, Label, Reference};
+use crate::backend::select::Select;
+use crate::backend::{Generator, Target};
 use crate::ir::{CallFlags, Inst, Passing, Type, Value};
-use crate::mir::{Class, Operand, Reg, RegisterFile, Units};
-use crate::pipeline::Generator;
-use crate::select::{Place, Select, Usage};
-use crate::target::{Target, TargetInfo};
+use crate::machine::{
+    AsmConstraint, AsmOperand, Class, Code, Frame, Operand, Place, Reg, RegisterFile, Units, Usage,
+};
+use crate::targets::TargetInfo;
 
 pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     names: &["arm32", "arm"],
@@ -34,8 +34,8 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     features: &features::TABLE,
     #[cfg(feature = "jit")]
     linking: &jit::LINKING,
-    backend: |module, options| {
-        Generator::boxed(module, |cpu| Ok(Arm32 { features: Features::checked(cpu, options)? }))
+    backend: |module, settings| {
+        Generator::boxed(module, |cpu| Ok(Arm32 { features: Features::checked(cpu, settings)? }))
     },
 }];
 

@@ -4,7 +4,7 @@
 //! for the encoder, and `ip` holds nothing from one machine instruction to the next.
 
 use crate::ir::{Kind, Type};
-use crate::mir::{Bank, Class, ClassInfo, Reg, RegisterFile, Units, vector_types};
+use crate::machine::{Bank, Class, ClassInfo, Reg, RegisterFile, Units, vector_types};
 
 pub const R0: Reg = Reg(0);
 pub const R1: Reg = Reg(1);

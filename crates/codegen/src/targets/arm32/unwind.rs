@@ -7,7 +7,7 @@
 
 use object::elf;
 
-use crate::code::Unwind;
+use crate::machine::Unwind;
 use crate::output::{IndexScheme, Leb128, UnwindInstructions};
 
 pub const SCHEME: IndexScheme = IndexScheme {

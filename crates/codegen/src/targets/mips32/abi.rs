@@ -6,8 +6,7 @@
 
 use super::registers::{A0, A1, V0, V1, float};
 use crate::ir::{CallFlags, Passing, PassingFlags, Type};
-use crate::mir::Reg;
-use crate::select::{Place, Usage};
+use crate::machine::{Place, Reg, Usage};
 
 pub const STACK_ALIGN: u32 = 8;
 pub const WORD_BYTES: u32 = 4;

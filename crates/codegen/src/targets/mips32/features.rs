@@ -1,10 +1,10 @@
 //! The features and processors. None changes the code, which is for MIPS32 release 2.
 
-use crate::error::Result;
-use crate::features::Verdict::{Harmless, Refused, Required};
-use crate::features::{ADDS_INSTRUCTIONS, Start, Table, processors, rows};
-use crate::ir::{Cpu, flag_set};
-use crate::options::Options;
+use crate::ir::Cpu;
+use crate::machine::Settings;
+use crate::machine::features::Verdict::{Harmless, Refused, Required};
+use crate::machine::features::{ADDS_INSTRUCTIONS, Start, Table, processors, rows};
+use crate::support::{Result, flag_set};
 
 flag_set! {
     Features: u64 {
@@ -24,8 +24,8 @@ flag_set! {
     }
 }
 
-pub fn check(cpu: &Cpu, options: &Options) -> Result<()> {
-    TABLE.checked(cpu, options, Start { baseline: Features::RELEASE_2.0, floor: 0 }).map(drop)
+pub fn check(cpu: &Cpu, settings: &Settings) -> Result<()> {
+    TABLE.checked(cpu, settings, Start { baseline: Features::RELEASE_2.0, floor: 0 }).map(drop)
 }
 
 pub static TABLE: Table = Table {

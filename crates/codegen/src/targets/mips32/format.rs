@@ -3,9 +3,8 @@
 use object::elf;
 
 use super::registers::{RA, SP};
-use crate::code::Unwind;
 use crate::ir::Module;
-use crate::options::{Options, RelocationModel};
+use crate::machine::{RelocationModel, Settings, Unwind};
 use crate::output::{
     Assembler, AttributeSection, Attributes, CommonFrame, DataRelocations, Dialect, Format, Unwinding,
 };
@@ -51,8 +50,8 @@ pub static FORMAT: Format = Format {
 
 const R_MIPS_PC32: elf::RelocationType = elf::RelocationType(248);
 
-fn attributes(_: &Module, options: &Options) -> Attributes {
-    let is_pic = options.relocation_model != RelocationModel::Static;
+fn attributes(_: &Module, settings: &Settings) -> Attributes {
+    let is_pic = settings.relocation_model != RelocationModel::Static;
     let directives =
         [".module arch=mips32r2", ".module fp=xx", ".module nooddspreg", ".nan legacy", ".abicalls"];
     let directives = directives.into_iter().chain((!is_pic).then_some(".option pic0"));

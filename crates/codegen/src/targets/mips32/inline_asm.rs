@@ -1,9 +1,8 @@
 //! The constraints and operands of inline assembly, as GCC defines them.
 
 use super::registers::{DOUBLE, FLOATS, GP, INTEGER, INTEGERS, NAMES, SINGLE, T9, float};
-use crate::inline_asm::{AsmConstraint, AsmOperand};
 use crate::ir::Type;
-use crate::mir::{Reg, Units};
+use crate::machine::{AsmConstraint, AsmOperand, Reg, Units};
 
 /// Templates are written for an assembler that fills delay slots and expands macros.
 pub const CONTEXT: [&str; 2] = [".set push\n.set at\n.set macro\n.set reorder", ".set pop"];

@@ -2,9 +2,9 @@
 
 use super::opcodes::Opcode;
 use super::registers::ZERO;
+use crate::backend::select::Base;
 use crate::ir::{SymbolId, TlsModel};
-use crate::mir::{Operand, Reg};
-use crate::select::Base;
+use crate::machine::{Operand, Reg};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Inst {

@@ -4,7 +4,7 @@ use object::elf;
 
 use super::opcodes::Opcode;
 use super::registers::T9;
-use crate::jit::{Linking, Misfit, Need, STUB_BYTES, Site, stub_of_words};
+use crate::output::linking::{Linking, Misfit, Need, STUB_BYTES, Site, stub_of_words};
 
 pub static LINKING: Linking = Linking {
     need: |kind, is_local| match kind {

@@ -2,7 +2,7 @@
 
 use super::{Mips, abi};
 use crate::ir::{CallFlags, Combine, Op, Type};
-use crate::legalize::{Form, Legality, Machine, Query, VectorPassing};
+use crate::machine::{Form, Legality, Machine, Query, VectorPassing};
 
 impl Legality for Mips {
     fn machine(&self) -> Machine {

@@ -24,16 +24,16 @@ mod select;
 
 use std::cell::Cell;
 
-use crate::code::Code;
-use crate::emit::{Emit, Frame, Label, Reference};
-use crate::error::{Result, bail};
-use crate::inline_asm::{AsmConstraint, AsmOperand};
+use crate::backend::emit::{Emit, Label, Reference};
+use crate::backend::select::Select;
+use crate::backend::{Backend, Generator, Target};
 use crate::ir::{self, CallFlags, Cpu, Definition, Linkage, Module, Op, Passing, SymbolId, Type, Value};
-use crate::mir::{Class, Operand, Reg, RegisterFile, Units};
-use crate::options::{Options, RelocationModel};
-use crate::pipeline::{Backend, Generator};
-use crate::select::{Place, Select, Usage};
-use crate::target::{Target, TargetInfo};
+use crate::machine::{
+    AsmConstraint, AsmOperand, Class, Code, Frame, Operand, Place, Reg, RegisterFile, RelocationModel,
+    Settings, Units, Usage,
+};
+use crate::support::{Result, bail};
+use crate::targets::TargetInfo;
 
 pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     names: &["mips32", "mips", "mipsel"],
@@ -47,7 +47,7 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     backend: new_backend,
 }];
 
-fn new_backend(module: &Module, options: &Options) -> Result<Box<dyn Backend>> {
+fn new_backend(module: &Module, settings: &Settings) -> Result<Box<dyn Backend>> {
     if let Some(symbol) =
         module.symbols.iter().find(|symbol| matches!(symbol.definition, Definition::IFunc { .. }))
     {
@@ -57,7 +57,7 @@ fn new_backend(module: &Module, options: &Options) -> Result<Box<dyn Backend>> {
             "the ifunc `{name}`: the linker and C library for MIPS have no indirect functions"
         );
     }
-    Generator::boxed(module, |cpu| Mips::new(cpu, options))
+    Generator::boxed(module, |cpu| Mips::new(cpu, settings))
 }
 
 pub struct Mips {
@@ -65,9 +65,9 @@ pub struct Mips {
 }
 
 impl Mips {
-    fn new(cpu: &Cpu, options: &Options) -> Result<Self> {
-        features::check(cpu, options)?;
-        Ok(Self { is_pic: options.relocation_model != RelocationModel::Static })
+    fn new(cpu: &Cpu, settings: &Settings) -> Result<Self> {
+        features::check(cpu, settings)?;
+        Ok(Self { is_pic: settings.relocation_model != RelocationModel::Static })
     }
 
     /// Whether the address of `symbol` is the sum of two relocated halves, rather than one entry of the GOT.

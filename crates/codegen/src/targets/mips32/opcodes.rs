@@ -1,6 +1,6 @@
 //! One row for each hardware instruction, from which come its bits, its text and its dependences.
 
-use crate::mir::{Reg, Units};
+use crate::machine::{Reg, Units};
 
 /// How an instruction uses a register.
 #[derive(Clone, Copy, PartialEq, Eq)]

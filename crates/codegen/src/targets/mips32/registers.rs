@@ -2,7 +2,7 @@
 
 use super::opcodes::Opcode;
 use crate::ir::Type;
-use crate::mir::{Bank, Class, ClassInfo, Reg, RegisterFile, Units};
+use crate::machine::{Bank, Class, ClassInfo, Reg, RegisterFile, Units};
 
 pub const ZERO: Reg = Reg(0);
 pub const AT: Reg = Reg(1);

@@ -4,8 +4,7 @@ use super::X86;
 use super::features::Features;
 use super::registers::{AX, CX, DI, DX, R8, R9, R10, SI, xmm};
 use crate::ir::{CallFlags, Passing, PassingFlags, Type};
-use crate::mir::Reg;
-use crate::select::{Place, Usage};
+use crate::machine::{Place, Reg, Usage};
 
 pub const INTEGER_ARGUMENTS_64: [Reg; 6] = [DI, SI, DX, CX, R8, R9];
 pub const INTEGER_RESULTS: [Reg; 3] = [AX, DX, CX];

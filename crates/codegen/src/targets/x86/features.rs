@@ -1,10 +1,10 @@
 //! The features and processors of both widths.
 
-use crate::error::Result;
-use crate::features::Verdict::{Harmless, Honoured, Refused};
-use crate::features::{ADDS_INSTRUCTIONS, Start, TUNES, Table, processors, rows};
-use crate::ir::{Cpu, flag_set};
-use crate::options::Options;
+use crate::ir::Cpu;
+use crate::machine::Settings;
+use crate::machine::features::Verdict::{Harmless, Honoured, Refused};
+use crate::machine::features::{ADDS_INSTRUCTIONS, Start, TUNES, Table, processors, rows};
+use crate::support::{Result, flag_set};
 
 flag_set! {
     Features: u64 {
@@ -154,13 +154,13 @@ pub fn used_on_host() -> Vec<&'static str> {
 }
 
 impl Features {
-    pub fn of(is_64: bool, cpu: &Cpu, options: &Options) -> Result<Self> {
+    pub fn of(is_64: bool, cpu: &Cpu, settings: &Settings) -> Result<Self> {
         let generic = Self::X87 | Self::CX8;
         // A list of features is complete, as it is for LLVM. Only IR that says nothing gets more.
         let baseline = generic | (Self::SSE2 | Self::CMOV).when(cpu.features.is_empty());
         // The triple of x86-64 turns SSE2 on, whatever the processor.
         let floor = (Self::SSE2 | Self::CMOV | Self::CX8).when(is_64);
-        let features = Self(TABLE.checked(cpu, options, Start { baseline: baseline.0, floor: floor.0 })?);
+        let features = Self(TABLE.checked(cpu, settings, Start { baseline: baseline.0, floor: floor.0 })?);
         let float_units = Self::X87
             | Self::SSE
             | Self::SSE2

@@ -3,7 +3,7 @@
 use object::elf;
 
 use super::registers::{SP, dwarf};
-use crate::code::Unwind;
+use crate::machine::Unwind;
 use crate::output::*;
 
 const DIALECT: Dialect = Dialect {

@@ -6,10 +6,9 @@ use super::inst::Size;
 use super::registers::{
     AX, BX, BYTE, CX, DI, DX, HIGH_BYTE, INT, INTEGER_NAMES, SI, SP, VECTOR, number, xmm,
 };
-use crate::inline_asm::{AsmConstraint, AsmOperand};
+use crate::backend::Target;
 use crate::ir::Type;
-use crate::mir::{Class, Reg, Units};
-use crate::target::Target;
+use crate::machine::{AsmConstraint, AsmOperand, Class, Reg, Units};
 
 macro_rules! flag_outputs {
     ($($cond:literal)*) => { &[$(($cond, concat!("set", $cond, " ${0:b}\nmovzbl ${0:b}, ${0:k}"))),*] };

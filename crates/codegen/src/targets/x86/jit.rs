@@ -2,7 +2,7 @@
 
 use object::elf::{self, RelocationType};
 
-use crate::jit::{Linking, Misfit, Need, STUB_BYTES, Site};
+use crate::output::linking::{Linking, Misfit, Need, STUB_BYTES, Site};
 
 pub static LINKING_64: Linking = Linking {
     need: need_64,

@@ -5,7 +5,7 @@ use super::features::Features;
 use super::opcodes::Opcode;
 use super::select::{float_predicate, plan_shuffle, runs_in_halves};
 use crate::ir::{CallFlags, Combine, IntCond, Math, Op, Passing, Type};
-use crate::legalize::{Form, Helper, HelperConvention, Legality, Machine, Query, VectorPassing};
+use crate::machine::{Form, Helper, HelperConvention, Legality, Machine, Query, VectorPassing};
 
 impl Legality for X86 {
     #[inline]

@@ -15,16 +15,16 @@ mod select;
 
 use self::features::Features;
 use self::inst::{Instruction, Size};
-use crate::code::Code;
-use crate::emit::{Emit, Frame, Label, Landing, Reference};
-use crate::error::Result;
-use crate::inline_asm::{AsmConstraint, AsmOperand};
+use crate::backend::emit::{Emit, Label, Landing, Reference};
+use crate::backend::select::Select;
+use crate::backend::{Generator, Target};
 use crate::ir::{CallFlags, Cpu, Inst, Module, Passing, Type, Value};
-use crate::mir::{Class, Operand, Reg, RegisterFile, Units};
-use crate::options::{Options, RelocationModel};
-use crate::pipeline::Generator;
-use crate::select::{Place, Select, Usage};
-use crate::target::{Target, TargetInfo};
+use crate::machine::{
+    AsmConstraint, AsmOperand, Class, Code, Frame, Operand, Place, Reg, RegisterFile, RelocationModel,
+    Settings, Units, Usage,
+};
+use crate::support::Result;
+use crate::targets::TargetInfo;
 
 pub const TARGETS: &[TargetInfo] = &[
     TargetInfo {
@@ -36,7 +36,7 @@ pub const TARGETS: &[TargetInfo] = &[
         features: &features::TABLE,
         #[cfg(feature = "jit")]
         linking: &jit::LINKING_64,
-        backend: |module, options| Generator::boxed(module, |cpu| X86::new(true, module, cpu, options)),
+        backend: |module, settings| Generator::boxed(module, |cpu| X86::new(true, module, cpu, settings)),
     },
     TargetInfo {
         names: &["x86-32", "x8632", "x86_32", "x86"],
@@ -47,7 +47,7 @@ pub const TARGETS: &[TargetInfo] = &[
         features: &features::TABLE,
         #[cfg(feature = "jit")]
         linking: &jit::LINKING_32,
-        backend: |module, options| Generator::boxed(module, |cpu| X86::new(false, module, cpu, options)),
+        backend: |module, settings| Generator::boxed(module, |cpu| X86::new(false, module, cpu, settings)),
     },
 ];
 
@@ -63,11 +63,11 @@ pub struct X86 {
 }
 
 impl X86 {
-    fn new(is_64: bool, module: &Module, cpu: &Cpu, options: &Options) -> Result<Self> {
+    fn new(is_64: bool, module: &Module, cpu: &Cpu, settings: &Settings) -> Result<Self> {
         Ok(Self {
             is_64,
-            is_pic: options.relocation_model == RelocationModel::Pic,
-            features: Features::of(is_64, cpu, options)?,
+            is_pic: settings.relocation_model == RelocationModel::Pic,
+            features: Features::of(is_64, cpu, settings)?,
             register_parameters: if is_64 { 0 } else { module.abi.register_parameters },
         })
     }

@@ -1,7 +1,7 @@
 //! One row for each opcode, from which both its bytes and its text come.
 
-use crate::ir::flag_set;
-use crate::mir::Traits;
+use crate::machine::Traits;
+use crate::support::flag_set;
 
 /// What the `reg` or the `r/m` field of an opcode names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! The registers of both widths. Units are in the order of preference, not that of the hardware's numbers.
 
 use crate::ir::Type;
-use crate::mir::{Bank, Class, ClassInfo, Reg, RegisterFile, Units, vector_types};
+use crate::machine::{Bank, Class, ClassInfo, Reg, RegisterFile, Units, vector_types};
 
 pub const AX: Reg = Reg(0);
 pub const CX: Reg = Reg(1);

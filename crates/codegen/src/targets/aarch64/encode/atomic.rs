@@ -4,9 +4,9 @@ use super::super::AArch64;
 use super::super::inst::{Cond, Exclusive, Extend, Word};
 use super::super::opcodes::Opcode;
 use super::super::registers::{OFFSET_SCRATCH, SCRATCH};
-use crate::emit::Emit;
+use crate::backend::emit::Emit;
 use crate::ir::{Combine, Ordering, Type};
-use crate::mir::Reg;
+use crate::machine::Reg;
 
 /// Zero after a store that succeeded.
 const STATUS: Reg = OFFSET_SCRATCH;

@@ -7,10 +7,9 @@ use super::super::opcodes::Opcode;
 use super::super::registers::{SCRATCH, x};
 use super::super::{AArch64, immediates};
 use super::{Fixup, append_relocated};
-use crate::code::{Literal, Referent};
-use crate::emit::{Emit, text};
+use crate::backend::emit::Emit;
 use crate::ir::{Block, Inst, Op, SymbolId, TlsModel, Type};
-use crate::mir::Reg;
+use crate::machine::{Literal, Referent, Reg, text};
 
 pub const PAGE: Fixup = Fixup(elf::R_AARCH64_ADR_PREL_PG_HI21, "");
 pub const WITHIN_PAGE: Fixup = Fixup(elf::R_AARCH64_ADD_ABS_LO12_NC, ":lo12:");

@@ -9,10 +9,9 @@ use super::super::{AArch64, Features};
 use super::constant::{PAGE, WITHIN_PAGE};
 use super::syntax::Line;
 use super::{Fixup, append, append_relocated};
-use crate::code::{Code, Referent};
-use crate::emit::{Emit, Label, Reference, text};
+use crate::backend::emit::{Emit, Label, Reference};
 use crate::ir::{FunctionFlags, Type};
-use crate::mir::{Operand, Reg};
+use crate::machine::{Code, Operand, Referent, Reg, text};
 
 const CALL: Fixup = Fixup(elf::R_AARCH64_CALL26, "");
 const JUMP: Fixup = Fixup(elf::R_AARCH64_JUMP26, "");

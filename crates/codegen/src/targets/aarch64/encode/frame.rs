@@ -10,10 +10,9 @@ use super::super::registers::{
     BASE_POINTER, FP, LR, OFFSET_SCRATCH, SAVED_FLOATS, SCRATCH, SP, ZR, dwarf, v, x,
 };
 use super::super::{AArch64, immediates};
-use crate::code::Unwind;
-use crate::emit::{Emit, Frame};
+use crate::backend::emit::Emit;
 use crate::ir::{Clearing, FunctionFlags, Inst, Op, Type};
-use crate::mir::{Operand, Reg, Units};
+use crate::machine::{Frame, Operand, Reg, Units, Unwind};
 
 /// The least that a guard region measures.
 const PROBE_INTERVAL: u32 = 4096;

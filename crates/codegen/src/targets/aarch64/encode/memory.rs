@@ -5,9 +5,9 @@ use super::super::opcodes::Opcode;
 use super::super::registers::{OFFSET_SCRATCH, SCRATCH, ZR};
 use super::super::{AArch64, Features};
 use super::append;
-use crate::emit::Emit;
+use crate::backend::emit::Emit;
 use crate::ir::Type;
-use crate::mir::{Operand, Reg};
+use crate::machine::{Operand, Reg};
 
 /// A load or store of one instruction, which the next one may join.
 #[derive(Clone, Copy)]

@@ -18,10 +18,9 @@ use super::inst::{Extend, Inst, Word};
 use super::opcodes::Opcode;
 use super::registers::{OFFSET_SCRATCH, SP};
 use super::{AArch64, Features, immediates};
-use crate::code::{Code, Referent};
-use crate::emit::{Emit, text};
+use crate::backend::emit::Emit;
 use crate::ir::Type;
-use crate::mir::{Operand, Reg};
+use crate::machine::{Code, Operand, Referent, Reg, text};
 
 /// A relocation type, and what marks it in text.
 #[derive(Clone, Copy)]

@@ -3,9 +3,9 @@
 use super::super::inst::{Cond, Exclusive, Extend, Inst};
 use super::super::opcodes::Opcode;
 use super::super::{AArch64, Features};
+use crate::backend::select::Select;
 use crate::ir::{self, Combine, Flags, Op, Ordering, Type, Value};
-use crate::mir::{read, write, write_early};
-use crate::select::Select;
+use crate::machine::{read, write, write_early};
 
 impl Select<'_, AArch64> {
     pub(super) fn atomic(&mut self, value: Value, inst: &ir::Inst) {

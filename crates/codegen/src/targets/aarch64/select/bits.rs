@@ -3,9 +3,9 @@
 use super::super::inst::{Shift, Transfer, register_bits};
 use super::super::opcodes::Opcode;
 use super::super::{AArch64, immediates};
+use crate::backend::select::Select;
 use crate::ir::{self, Op, Type, Value};
-use crate::mir::{Traits, write};
-use crate::select::Select;
+use crate::machine::{Traits, write};
 
 /// `width` bits of `source`, from bit `lowest` on.
 #[derive(Clone, Copy)]

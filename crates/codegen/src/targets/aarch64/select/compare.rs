@@ -6,10 +6,10 @@ use super::super::inst::{Cond, Extend, Inst, Word};
 use super::super::opcodes::Opcode;
 use super::super::{AArch64, immediates};
 use super::integer::{CMP, Term};
-use crate::error::error;
+use crate::backend::select::{Condition, Select};
 use crate::ir::{self, FloatCond, IntCond, Op, Type, Value};
-use crate::mir::{Traits, read, write};
-use crate::select::{Condition, Select};
+use crate::machine::{Traits, read, write};
+use crate::support::error;
 
 /// The most conditional comparisons that follow one comparison.
 const MAX_CHAIN: u32 = 6;

@@ -4,9 +4,9 @@ use super::super::AArch64;
 use super::super::inst::{Inst, Word};
 use super::super::opcodes::{Fields, Opcode};
 use super::super::registers::{SP, number, x};
+use crate::backend::select::Select;
 use crate::ir::{self, Op, TlsModel, Value};
-use crate::mir::{Traits, read, write, write_fixed};
-use crate::select::Select;
+use crate::machine::{Traits, read, write, write_fixed};
 
 /// The codes of `brk` that debuggers and the kernel know.
 const TRAP: u32 = 1;

@@ -3,8 +3,8 @@
 use super::super::AArch64;
 use super::super::inst::{QUAD, float_type_bits};
 use super::super::opcodes::Opcode;
+use crate::backend::select::Select;
 use crate::ir::{self, Math, Op, Type, Value};
-use crate::select::Select;
 
 /// The scalar and the vector instruction for a function from floats to floats.
 pub fn math_opcodes(math: Math) -> Option<(Opcode, Opcode)> {

@@ -3,9 +3,9 @@
 use super::super::inst::{Cond, Extend, Inst, Shift, Word, register_bits};
 use super::super::opcodes::Opcode;
 use super::super::{AArch64, immediates};
+use crate::backend::select::Select;
 use crate::ir::{self, Op, Type, Value};
-use crate::mir::{Traits, read, write};
-use crate::select::Select;
+use crate::machine::{Traits, read, write};
 
 /// How far an extended operand may be shifted.
 const MAX_EXTENDED_SHIFT: u32 = 4;

@@ -8,10 +8,10 @@ use super::super::inst::{QUAD, Word, quad_bit, size_log2};
 use super::super::opcodes::{Opcode, Shape};
 use super::super::registers::v;
 use super::vector::recut;
-use crate::error::error;
+use crate::backend::select::Select;
 use crate::ir::{self, Combine, Kind, Op, Type, Value};
-use crate::mir::{Operand, Reg, read, read_fixed, write, write_fixed, write_tied};
-use crate::select::Select;
+use crate::machine::{Operand, Reg, read, read_fixed, write, write_fixed, write_tied};
+use crate::support::error;
 
 /// The most operands of an intrinsic: four vectors, a lane and an address.
 const MAX_ARGUMENTS: usize = 6;

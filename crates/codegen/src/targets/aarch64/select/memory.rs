@@ -5,9 +5,9 @@ use super::super::encode::MAX_ADDEND;
 use super::super::inst::{Access, Extend, Inst, Origin, Transfer};
 use super::super::opcodes::Opcode;
 use super::super::registers::ZR;
+use crate::backend::select::{Address, Base, Select, extra};
 use crate::ir::{self, Flags, Op, Type, Value};
-use crate::mir::{Operand, read, write};
-use crate::select::{Address, Base, Select, extra};
+use crate::machine::{Operand, read, write};
 
 impl Select<'_, AArch64> {
     #[inline]

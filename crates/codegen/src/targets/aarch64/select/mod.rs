@@ -18,10 +18,10 @@ pub use vector::reduction_opcodes;
 use super::AArch64;
 use super::inst::{Inst, Word};
 use super::registers::{ZR, number};
-use crate::error::error;
+use crate::backend::select::Select;
 use crate::ir::{self, Op, Type, Value};
-use crate::mir::{Operand, Traits, read, write, write_tied};
-use crate::select::Select;
+use crate::machine::{Operand, Traits, read, write, write_tied};
+use crate::support::error;
 
 /// The most registers that one word names.
 const MAX_OPERANDS: usize = 4;

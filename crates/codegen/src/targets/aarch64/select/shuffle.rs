@@ -4,8 +4,8 @@ use super::super::AArch64;
 use super::super::inst::{QUAD, Word, quad_bit, size_log2};
 use super::super::opcodes::Opcode;
 use super::vector::recut;
+use crate::backend::select::{Picks, Select, Weave};
 use crate::ir::{self, Kind, Op, Type, Value};
-use crate::select::{Picks, Select, Weave};
 
 /// How many lanes are moved one by one, rather than load the indices for one table or two.
 const UNARY_INSERTIONS: usize = 2;

@@ -4,9 +4,9 @@ use super::super::AArch64;
 use super::super::inst::Transfer;
 use super::super::opcodes::Opcode;
 use super::math_opcodes;
+use crate::backend::select::Select;
 use crate::ir::{self, Combine, FloatCond, IntCond, Op, Type, Value};
-use crate::mir::{read, write};
-use crate::select::Select;
+use crate::machine::{read, write};
 
 /// The instruction that combines neighbouring lanes, and any that combines them all.
 pub fn reduction_opcodes(combine: Combine) -> Option<(Opcode, Option<Opcode>)> {

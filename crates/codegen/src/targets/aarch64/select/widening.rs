@@ -4,8 +4,8 @@ use super::super::AArch64;
 use super::super::inst::QUAD;
 use super::super::opcodes::Opcode;
 use super::vector::recut;
+use crate::backend::select::Select;
 use crate::ir::{self, Op, Type, Value};
-use crate::select::Select;
 
 /// One half of a vector, with its lanes extended to twice their width.
 #[derive(Clone, Copy)]

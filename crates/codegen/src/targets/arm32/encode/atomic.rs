@@ -1,9 +1,9 @@
 //! Loops of exclusive loads and stores. Each is one machine instruction, so that no spill comes between.
 
 use super::Regs;
-use crate::emit::{Emit, Label};
+use crate::backend::emit::{Emit, Label};
 use crate::ir::Combine;
-use crate::mir::Reg;
+use crate::machine::Reg;
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Opcode, Source};
 use crate::targets::arm32::registers::{CORE, IP, R0, R1};

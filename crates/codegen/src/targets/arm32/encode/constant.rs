@@ -3,11 +3,9 @@
 use object::elf;
 
 use super::words::{ALWAYS, Asm, core};
-use crate::code::{Contents, Literal, Referent};
-use crate::emit::{Emit, text};
+use crate::backend::emit::Emit;
 use crate::ir::{Block, Inst, Op, Type};
-use crate::mir::Reg;
-use crate::options::RelocationModel;
+use crate::machine::{Contents, Literal, Referent, Reg, RelocationModel, text};
 use crate::targets::arm32::inst::{Alu, Cond, Field, Immediate, Opcode, Position, Source, SymbolWord, Width};
 use crate::targets::arm32::registers::{CORE, IP, PC, SINGLE, class_of};
 use crate::targets::arm32::{Arm32, Features};
@@ -103,7 +101,7 @@ impl Emit<'_, Arm32> {
     }
 
     pub(super) fn local_address(&mut self, to: Reg, referent: Referent, offset: i32) {
-        let is_relative = self.options.relocation_model != RelocationModel::Static;
+        let is_relative = self.settings.relocation_model != RelocationModel::Static;
         // Each half counts from itself, and the `add` after them reads `pc`.
         let halves = if is_relative {
             [(elf::R_ARM_MOVW_PREL_NC, 8 + PC_AHEAD), (elf::R_ARM_MOVT_PREL, 4 + PC_AHEAD)]

@@ -4,10 +4,9 @@ use object::elf;
 
 use super::constant::PC_AHEAD;
 use super::words::{ALWAYS, Asm, core};
-use crate::code::{Code, Contents};
-use crate::emit::{Emit, Label, Reference, text};
+use crate::backend::emit::{Emit, Label, Reference};
 use crate::ir::{Inst, Op, SymbolId, Type};
-use crate::mir::{Operand, Reg};
+use crate::machine::{Code, Contents, Operand, Reg, text};
 use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Opcode, Width};
 use crate::targets::arm32::registers::{CORE, IP, PC};
 use crate::targets::arm32::{Arm32, Features};

@@ -1,9 +1,10 @@
 //! Leaves out comparisons whose result the flags hold already, or that an earlier instruction can make.
 
 use super::{Regs, words};
-use crate::emit::Emit;
-use crate::ir::{Span, Value};
-use crate::mir::Operand;
+use crate::backend::emit::Emit;
+use crate::ir::Value;
+use crate::machine::Operand;
+use crate::support::Span;
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Opcode};
 use crate::targets::arm32::registers::IP;

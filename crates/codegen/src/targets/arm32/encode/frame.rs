@@ -5,10 +5,9 @@
 
 use super::KnownFlags;
 use super::words::{ALWAYS, Asm, at, core, double_number};
-use crate::code::Unwind;
-use crate::emit::{Emit, Frame, text};
+use crate::backend::emit::Emit;
 use crate::ir::FunctionFlags;
-use crate::mir::{Reg, Units};
+use crate::machine::{Frame, Reg, Units, Unwind, text};
 use crate::targets::arm32::abi::STACK_ALIGN;
 use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Immediate, Opcode, Shift, Width};
 use crate::targets::arm32::registers::{

@@ -2,8 +2,8 @@
 
 use super::Regs;
 use super::words::{ALWAYS, Asm, at, core};
-use crate::emit::{Emit, text};
-use crate::mir::{Class, Reg};
+use crate::backend::emit::Emit;
+use crate::machine::{Class, Reg, text};
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{Addressing, Alu, Cond, Data, Field, Flexible, Location, Position, Width};
 use crate::targets::arm32::registers::{CORE, DOUBLE, IP, LOW_DOUBLE, SINGLE};

@@ -19,8 +19,8 @@ pub use words::core;
 use super::Arm32;
 use super::inst::{Cond, Machine, Opcode, Source};
 use super::registers::{CORE, FP, SP};
-use crate::emit::Emit;
-use crate::mir::{Operand, Reg};
+use crate::backend::emit::Emit;
+use crate::machine::{Operand, Reg};
 
 /// The registers of an instruction's first operands.
 type Regs = [Reg; 4];

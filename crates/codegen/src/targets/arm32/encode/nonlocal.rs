@@ -1,8 +1,8 @@
 //! `__builtin_setjmp` and `__builtin_longjmp`, with LLVM's buffer.
 
-use crate::emit::Emit;
-use crate::mir::Reg;
-use crate::target::Target;
+use crate::backend::Target;
+use crate::backend::emit::Emit;
+use crate::machine::Reg;
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{Cond, Opcode, Width};
 use crate::targets::arm32::registers::{BASE_POINTER, CORE, FP, IP, R0, SP};

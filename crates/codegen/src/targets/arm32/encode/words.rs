@@ -3,9 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::Regs;
-use crate::code::Code;
-use crate::emit::text;
-use crate::mir::{Class, Reg};
+use crate::machine::{Class, Code, Reg, text};
 use crate::targets::arm32::inst::{
     Alu, Bitfield, Cond, Data, Field, Flexible, Immediate, Opcode, Position, Shift, Source,
 };

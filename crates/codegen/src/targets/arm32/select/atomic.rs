@@ -1,9 +1,9 @@
 //! Atomic operations: a plain access or an exclusive loop, between the barriers that its ordering needs.
 
 use super::extra;
+use crate::backend::select::Select;
 use crate::ir::{Combine, Flags, Inst, Op, Ordering, Type, Value};
-use crate::mir::{read, read_fixed, write_early, write_fixed, write_fixed_early};
-use crate::select::Select;
+use crate::machine::{read, read_fixed, write_early, write_fixed, write_fixed_early};
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{Cond, Machine, Opcode};
 use crate::targets::arm32::registers::{R0, R1, R2, R3};

@@ -1,9 +1,9 @@
 //! Comparisons, and what uses their flags: branches, selects and conditional arithmetic.
 
 use super::{Last, Operation};
+use crate::backend::select::{Condition, Select};
 use crate::ir::{FloatCond, Inst, IntCond, Op, Type, Value};
-use crate::mir::{Traits, read, write, write_near};
-use crate::select::{Condition, Select};
+use crate::machine::{Traits, read, write, write_near};
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{
     Alu, Bitfield, Cond, Data, Flexible, Immediate, Machine, Opcode, Shift, Source,

@@ -1,10 +1,9 @@
 //! Calls, and what looks at the function's own frame.
 
-use crate::emit::Frame;
-use crate::error::error;
+use crate::backend::select::Select;
 use crate::ir::{FunctionFlags, Inst, Op, PassingFlags, SymbolId, Type, Value};
-use crate::mir::{Reg, read, read_fixed, write, write_fixed};
-use crate::select::Select;
+use crate::machine::{Frame, Reg, read, read_fixed, write, write_fixed};
+use crate::support::error;
 use crate::targets::arm32::abi::{ARGUMENT_REGISTERS, STACK_ALIGN};
 use crate::targets::arm32::inst::Machine;
 use crate::targets::arm32::registers::{LR, R0};

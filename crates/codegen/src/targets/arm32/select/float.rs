@@ -1,9 +1,9 @@
 //! Scalar floats, in the VFP unit.
 
 use super::extra;
+use crate::backend::select::Select;
 use crate::ir::{Inst, Op, Type, Value};
-use crate::mir::{read, write, write_tied};
-use crate::select::Select;
+use crate::machine::{read, write, write_tied};
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{Machine, Opcode};
 

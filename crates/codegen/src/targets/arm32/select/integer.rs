@@ -1,9 +1,9 @@
 //! Integer arithmetic, logic, shifts and extensions.
 
 use super::{Last, Operation, extra};
+use crate::backend::select::{Select, run_of_ones};
 use crate::ir::{Flags, Inst, Op, Type, Value};
-use crate::mir::{read, write, write_tied};
-use crate::select::{Select, run_of_ones};
+use crate::machine::{read, write, write_tied};
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{Alu, Bitfield, Cond, Flexible, Immediate, Machine, Opcode, Shift};
 

@@ -2,10 +2,10 @@
 
 use super::extra;
 use super::vector::{Part, shape_of};
-use crate::error::error;
+use crate::backend::select::Select;
 use crate::ir::{Inst, Kind, Op, Type, Value};
-use crate::mir::{read, write};
-use crate::select::Select;
+use crate::machine::{read, write};
+use crate::support::error;
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{Machine, Opcode};
 use crate::targets::arm32::neon::{Lanes, Layout, Neon, Shape, Simd, Vector};

@@ -2,9 +2,9 @@
 
 use super::vector::shape_of;
 use super::{Last, Operation};
+use crate::backend::select::{Address, Base, Select, extra};
 use crate::ir::{Flags, Inst, Op, TlsModel, Type, Value};
-use crate::mir::{Operand, Traits, read, read_fixed, write, write_early, write_fixed};
-use crate::select::{Address, Base, Select, extra};
+use crate::machine::{Operand, Traits, read, read_fixed, write, write_early, write_fixed};
 use crate::targets::arm32::inst::{Addressing, Alu, Location, Machine, SymbolWord, Width};
 use crate::targets::arm32::registers::{R0, R1, R2, R3};
 use crate::targets::arm32::{Arm32, Features};

@@ -12,10 +12,10 @@ mod vector;
 
 use super::Arm32;
 use super::inst::{Alu, Cond, Data, Flexible, Immediate, Machine, Opcode, Shift};
-use crate::error::error;
+use crate::backend::select::{Select, extra};
 use crate::ir::{Inst, Op, Type, Value};
-use crate::mir::{Operand, Traits, read, read_fixed, write, write_tied};
-use crate::select::{Select, extra};
+use crate::machine::{Operand, Traits, read, read_fixed, write, write_tied};
+use crate::support::error;
 use crate::targets::arm32::registers::R0;
 
 /// A [`Flexible`] input with its values.

@@ -3,10 +3,10 @@
 //! A shuffle that fits no pattern is a table lookup.
 
 use super::vector::{Part, halves, shape_of, type_of};
-use crate::error::error;
+use crate::backend::select::{Picks, Select, Weave};
 use crate::ir::{Inst, Op, Type, Value};
-use crate::mir::{Operand, read, write, write_tied};
-use crate::select::{Picks, Select, Weave};
+use crate::machine::{Operand, read, write, write_tied};
+use crate::support::error;
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{Addressing, Location, Opcode, Width};
 use crate::targets::arm32::neon::{Lanes, Neon, Shape, Simd, Vector};

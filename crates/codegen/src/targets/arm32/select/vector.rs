@@ -4,9 +4,9 @@
 //! which sees the lanes of q0 to q7 as its own registers.
 
 use super::float::arithmetic_opcode;
+use crate::backend::select::Select;
 use crate::ir::{Combine, Flags, FloatCond, Inst, IntCond, Op, Type, Value};
-use crate::mir::{Operand, read, write, write_early, write_near, write_tied};
-use crate::select::Select;
+use crate::machine::{Operand, read, write, write_early, write_near, write_tied};
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{Field, Machine, Opcode};
 use crate::targets::arm32::neon::{Neon, Shape, Simd, Vector};

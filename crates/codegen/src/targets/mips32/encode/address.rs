@@ -6,10 +6,9 @@ use super::super::Mips;
 use super::super::opcodes::Opcode;
 use super::super::registers::{AT, GP, ZERO};
 use super::{LabelUse, Link, upper_half};
-use crate::code::Referent;
-use crate::emit::{Emit, Label};
+use crate::backend::emit::{Emit, Label};
 use crate::ir::{Block, Inst, Op, SymbolId, TlsModel, Type};
-use crate::mir::Reg;
+use crate::machine::{Referent, Reg};
 
 /// The instruction that puts in `to` all of an address but its signed low half: the upper half of an
 /// absolute one, or a page from the GOT. The next `R_MIPS_LO16` of the same symbol completes its addend.

@@ -8,8 +8,8 @@ use super::super::opcodes::Opcode;
 use super::super::registers::{AT, GP, RA, T9};
 use super::delay::{Delayed, FAR_JUMP_SCRATCH};
 use super::{LabelUse, Link};
-use crate::emit::{Emit, Label};
-use crate::mir::Reg;
+use crate::backend::emit::{Emit, Label};
+use crate::machine::Reg;
 
 impl Emit<'_, Mips> {
     pub(in super::super) fn branch(&mut self, opcode: Opcode, registers: [Reg; 2], label: Label) {
@@ -51,7 +51,7 @@ impl Emit<'_, Mips> {
             self.linked(Opcode::Lw, [T9, GP], elf::R_MIPS_CALL16, referent);
         }
         let is_near = self.is_local(symbol) && self.module.symbol(symbol).is_function;
-        let relaxes = is_near && !self.options.forbids_relaxation;
+        let relaxes = is_near && !self.settings.forbids_relaxation;
         (relaxes.then_some(Link { kind: elf::R_MIPS_JALR, referent, addend: 0 }), true)
     }
 

@@ -9,9 +9,8 @@ use super::super::Mips;
 use super::super::opcodes::{Effect, Opcode};
 use super::super::registers::{AT, GP, RA, SP, ZERO, float};
 use super::Link;
-use crate::emit::Emit;
-use crate::mir::Units;
-use crate::options::Recipe;
+use crate::backend::emit::Emit;
+use crate::machine::{Recipe, Units};
 
 /// How many instructions back a slot looks. A power of two.
 const WINDOW: u32 = 8;
@@ -100,7 +99,7 @@ impl Emit<'_, Mips> {
 
     /// Takes back an instruction for the slot of the coming transfer, which destroys `scratch`.
     pub(super) fn take_for_slot(&mut self, opcode: Opcode, word: u32, scratch: Units) -> Delayed {
-        if self.options.recipe != Recipe::O2 {
+        if self.settings.recipe != Recipe::O2 {
             return NOP;
         }
         let (mut read, mut written) = dependences(opcode, word);

@@ -11,10 +11,9 @@ use super::super::abi::{STACK_ALIGN, WORD_BYTES};
 use super::super::opcodes::{Opcode, inserted, shift_by};
 use super::super::registers::{AT, FLOATS, FP, GP, RA, S7, SP, T9, ZERO};
 use super::LabelUse;
-use crate::code::{Referent, Unwind};
-use crate::emit::{Emit, Frame};
+use crate::backend::emit::Emit;
 use crate::ir::FunctionFlags;
-use crate::mir::{Reg, Units};
+use crate::machine::{Frame, Referent, Reg, Units, Unwind};
 
 const PROBE_INTERVAL: i32 = 4096;
 /// A frame up to this size needs no probe, since its callee touches the stack soon enough.

@@ -6,9 +6,8 @@ use super::super::opcodes::Opcode;
 use super::super::registers::{AT, RA, ZERO};
 use super::address::upper_part;
 use super::{Link, append, text, upper_half};
-use crate::code::{Code, Referent};
-use crate::emit::{Reference, text};
-use crate::mir::Reg;
+use crate::backend::emit::Reference;
+use crate::machine::{Code, Referent, Reg, text};
 
 /// The distances from a branch that its 16 bits reach.
 const NEAR: std::ops::RangeInclusive<i64> = 4 - (1 << 17)..=1 << 17;

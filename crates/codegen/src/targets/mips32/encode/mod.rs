@@ -15,10 +15,9 @@ use super::Mips;
 use super::inst::Inst;
 use super::opcodes::Opcode;
 use super::registers::{AT, SP, ZERO};
-use crate::code::{Code, Referent};
-use crate::emit::{Emit, Label};
-use crate::mir::{Operand, Reg};
-use crate::select::Base;
+use crate::backend::emit::{Emit, Label};
+use crate::backend::select::Base;
+use crate::machine::{Code, Operand, Referent, Reg};
 use object::elf::RelocationType;
 
 /// The relocation of an instruction.

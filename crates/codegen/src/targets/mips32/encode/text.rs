@@ -5,7 +5,7 @@ use object::elf;
 use super::super::opcodes::{Opcode, Role, Syntax};
 use super::super::registers::NAMES;
 use super::Link;
-use crate::code::{Code, Referent};
+use crate::machine::{Code, Referent};
 
 /// The registers of an instruction, destination first.
 pub(super) fn registers(opcode: Opcode, word: u32) -> Vec<String> {

@@ -2,9 +2,9 @@
 
 use super::super::opcodes::Opcode;
 use super::super::{Mips, inst};
+use crate::backend::select::{Condition, Select};
 use crate::ir::{Combine, Flags, Inst, IntCond, Op, Value};
-use crate::mir::{read, write_early};
-use crate::select::{Condition, Select};
+use crate::machine::{read, write_early};
 
 impl Select<'_, Mips> {
     pub(super) fn synchronize(&mut self, inst: &Inst, needed: bool) {

@@ -4,8 +4,8 @@ use super::super::opcodes::Opcode;
 use super::super::{Mips, inst};
 use super::float::by_width;
 use super::signed_half;
+use crate::backend::select::{Condition, Select};
 use crate::ir::{FloatCond, Inst, IntCond, Op, Type, Value};
-use crate::select::{Condition, Select};
 
 /// Where a condition is once it has been computed. It holds if that is nonzero and the flag is `true`, or if
 /// that is zero and the flag is `false`.

@@ -4,11 +4,10 @@ use super::super::inst::{Callee, Inst};
 use super::super::opcodes::{Opcode, shift_by};
 use super::super::registers::{FP, T9, V0};
 use super::super::{Mips, abi};
-use crate::emit::Frame;
-use crate::error::error;
+use crate::backend::select::Select;
 use crate::ir::{self, FunctionFlags, Op, Type, Value};
-use crate::mir::{read, read_fixed, write};
-use crate::select::Select;
+use crate::machine::{Frame, read, read_fixed, write};
+use crate::support::error;
 
 const REFUSED_HARDENING: [(FunctionFlags, &str); 2] = [
     (FunctionFlags::MARK_BRANCH_TARGETS, "branch protection"),

@@ -2,8 +2,8 @@
 
 use super::super::Mips;
 use super::super::opcodes::{Opcode, extracted, inserted, shift_by};
+use crate::backend::select::Select;
 use crate::ir::{Flags, Inst, Op, Type, Value};
-use crate::select::Select;
 
 const SIGN_BIT: u32 = 31;
 

@@ -3,8 +3,8 @@
 use super::super::Mips;
 use super::super::opcodes::{Opcode, extracted, inserted, shift_by};
 use super::signed_half;
+use crate::backend::select::{Select, run_of_ones};
 use crate::ir::{Inst, Op, Type, Value};
-use crate::select::{Select, run_of_ones};
 
 impl Select<'_, Mips> {
     pub(super) fn sum(&mut self, value: Value, a: Value, b: Value) {

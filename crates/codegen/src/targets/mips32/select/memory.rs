@@ -6,9 +6,9 @@ use super::super::inst::{Callee, Fields, Inst};
 use super::super::opcodes::{Opcode, inserted, shift_by};
 use super::super::registers::{A0, V0, V1};
 use super::Operands;
+use crate::backend::select::{Address, Base, Select};
 use crate::ir::{self, Op, TlsModel, Type, Value};
-use crate::mir::{Operand, Traits, read, read_fixed, write, write_fixed, write_tied};
-use crate::select::{Address, Base, Select};
+use crate::machine::{Operand, Traits, read, read_fixed, write, write_fixed, write_tied};
 
 /// The offsets that an instruction can hold, less room for the last byte of an unaligned word.
 const REACH: std::ops::Range<i32> = i16::MIN as i32..i16::MAX as i32 - 2;

@@ -10,10 +10,10 @@ mod memory;
 use super::Mips;
 use super::inst::{Fields, Inst};
 use super::opcodes::Opcode;
-use crate::error::error;
+use crate::backend::select::Select;
 use crate::ir::{self, Op, Type, Value};
-use crate::mir::{Operand, Traits, read, write, write_tied};
-use crate::select::Select;
+use crate::machine::{Operand, Traits, read, write, write_tied};
+use crate::support::error;
 
 /// The operands of an instruction, of which those that `$zero` serves are left out.
 struct Operands {

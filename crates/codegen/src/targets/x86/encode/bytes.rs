@@ -8,9 +8,8 @@ use super::super::opcodes::{Bare, Opcode};
 use super::super::registers::{INTEGER_NAMES, number};
 use super::fields::{self, ABSENT, Fields, NEW_BYTE, REX, SIB, as_base, as_reg, as_rm, extension, modrm};
 use super::forms::Encoding;
-use crate::code::Referent;
-use crate::emit::{Emit, text};
-use crate::mir::Reg;
+use crate::backend::emit::Emit;
+use crate::machine::{Referent, Reg, text};
 
 pub const OPERAND_SIZE: u8 = 0x66;
 const LOCK: u8 = 0xf0;
@@ -297,7 +296,7 @@ impl Emit<'_, X86> {
         let (wide, narrow) = match link {
             Link::Absolute => (elf::R_X86_64_32S, elf::R_386_32),
             Link::Relative => (elf::R_X86_64_PC32, elf::R_386_GOTOFF),
-            Link::GotEntry if self.options.forbids_relaxation => (elf::R_X86_64_GOTPCREL, elf::R_386_GOT32),
+            Link::GotEntry if self.settings.forbids_relaxation => (elf::R_X86_64_GOTPCREL, elf::R_386_GOT32),
             Link::GotEntry if operation.size == Size::Quad => {
                 (elf::R_X86_64_REX_GOTPCRELX, elf::R_386_GOT32X)
             }

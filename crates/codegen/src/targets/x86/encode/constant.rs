@@ -10,10 +10,9 @@ use super::super::registers::{AX, BX, DI, number};
 use super::super::select::{constant_words, is_near};
 use super::bytes::{Link, Memory, OPERAND_SIZE, REX_W, name};
 use super::fields::modrm;
-use crate::code::{Literal, Referent};
-use crate::emit::{Emit, text};
+use crate::backend::emit::Emit;
 use crate::ir::{Block, Inst, Op, SymbolId, Type};
-use crate::mir::Reg;
+use crate::machine::{Literal, Referent, Reg, text};
 
 impl Emit<'_, X86> {
     pub(in super::super) fn materialize(&mut self, to: Reg, constant: &Inst, keep_flags: bool) {

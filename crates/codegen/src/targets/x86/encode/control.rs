@@ -9,10 +9,9 @@ use super::super::registers::{SP, number};
 use super::super::select::x87_store;
 use super::bytes::{Link, Memory, REX_W, name};
 use super::fields::{DISPLACEMENT_ONLY, extension, modrm};
-use crate::code::{Code, Referent};
-use crate::emit::{Emit, Label, Landing, Reference, text};
+use crate::backend::emit::{Emit, Label, Landing, Reference};
 use crate::ir::{CallFlags, FunctionFlags};
-use crate::mir::{Constraint, Operand, Reg};
+use crate::machine::{Code, Constraint, Operand, Referent, Reg, text};
 
 /// A use of a label.
 #[derive(Clone, Copy)]

@@ -8,9 +8,9 @@ use super::super::opcodes::Opcode;
 use super::super::registers::{CELL_BYTES, DOUBLE, SINGLE, xmm};
 use super::super::select::constant_words;
 use super::bytes::Memory;
-use crate::emit::Emit;
+use crate::backend::emit::Emit;
 use crate::ir::Inst;
-use crate::mir::{Class, Reg};
+use crate::machine::{Class, Reg};
 
 /// A base register and an offset.
 type Address = (Reg, i32);

@@ -8,11 +8,10 @@ use super::super::inst::Cond;
 use super::super::opcodes::{Bare, Opcode};
 use super::super::registers::{AX, BP, CX, DX, R9, SP, dwarf, xmm};
 use super::bytes::Memory;
-use crate::code::Unwind;
-use crate::emit::Emit;
+use crate::backend::Target;
+use crate::backend::emit::Emit;
 use crate::ir::{Clearing, FunctionFlags, Type};
-use crate::mir::{Operand, Reg, Units};
-use crate::target::Target;
+use crate::machine::{Operand, Reg, Units, Unwind};
 
 /// The least size of the guard below a stack.
 const PAGE: u32 = 4096;

@@ -20,12 +20,10 @@ use super::features::Features;
 use super::inst::{Cond, Instruction, Operation, Origin, Rm, Size};
 use super::opcodes::Opcode;
 use super::registers::{DOUBLE, INT, SINGLE, SP, VECTOR, number};
-use crate::code::Referent;
-use crate::emit::Emit;
+use crate::backend::Target;
+use crate::backend::emit::Emit;
 use crate::ir::{SymbolId, Value};
-use crate::mir::{Class, Operand, Reg};
-use crate::options::Recipe;
-use crate::target::Target;
+use crate::machine::{Class, Operand, Recipe, Referent, Reg};
 
 impl Emit<'_, X86> {
     #[inline(always)]
@@ -114,7 +112,7 @@ impl Emit<'_, X86> {
         } else {
             self.any_access(operation, rm, operands);
         }
-        if self.options.recipe == Recipe::O2 && operation.form().tests_result && !first.is_input() {
+        if self.settings.recipe == Recipe::O2 && operation.form().tests_result && !first.is_input() {
             self.note_tested(first.value, operation.size);
         }
     }

@@ -5,10 +5,10 @@ use super::super::inst::Cond;
 use super::super::opcodes::{Bare, Opcode};
 use super::super::registers::{AX, BP, BX, CX, DX, SP};
 use super::bytes::Memory;
-use crate::emit::{Emit, Landing};
+use crate::backend::Target;
+use crate::backend::emit::{Emit, Landing};
 use crate::ir::{FunctionFlags, ModuleFlags};
-use crate::mir::Reg;
-use crate::target::Target;
+use crate::machine::Reg;
 
 /// The words of the buffer, in order.
 #[derive(Clone, Copy)]

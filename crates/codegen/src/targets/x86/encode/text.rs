@@ -6,7 +6,7 @@ use super::super::opcodes::{Field, Immediate, Style};
 use super::super::registers::INTEGER_NAMES;
 use super::bytes::{Link, Location, Memory};
 use super::fields::ABSENT;
-use crate::emit::Emit;
+use crate::backend::emit::Emit;
 
 impl Emit<'_, X86> {
     /// Lists the instruction whose bytes come next. `second` is the register of a VEX prefix.

@@ -5,8 +5,7 @@ use super::super::inst::Callee;
 use super::super::registers::{AX, BX, CX, DX, R11};
 use super::*;
 use crate::ir::{CallFlags, Linkage, Passing, PassingFlags, SymbolId};
-use crate::mir::{Reg, write_early};
-use crate::select::{Place, Usage};
+use crate::machine::{Place, Reg, Usage, write_early};
 
 impl Select<'_, X86> {
     #[inline]

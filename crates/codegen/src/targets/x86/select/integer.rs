@@ -2,8 +2,8 @@
 
 use super::super::registers::{AX, DX};
 use super::*;
+use crate::backend::select::{Address, Base};
 use crate::ir::Flags;
-use crate::select::{Address, Base};
 
 /// How far back a division looks for the remainder of the same operands, or the reverse.
 const DIVISION_REACH: usize = 16;

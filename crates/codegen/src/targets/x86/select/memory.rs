@@ -3,9 +3,8 @@
 use super::super::STACK_ALIGN;
 use super::super::registers::{AX, BP, BX, SP};
 use super::*;
-use crate::emit::Frame;
 use crate::ir::{Flags, TlsModel};
-use crate::mir::{write_early, write_slot};
+use crate::machine::{Frame, write_early, write_slot};
 
 impl X86 {
     /// The load of a float or vector into an xmm register. For a short or an x87 float, it reads too much.

@@ -30,10 +30,10 @@ use super::X86;
 use super::features::Features;
 use super::inst::{Cond, Instruction, Operation, Origin, Rm, Size};
 use super::opcodes::{Bare, Opcode};
-use crate::error::error;
+use crate::backend::select::{Condition, Select, extra};
 use crate::ir::{Inst, IntCond, Op, Type, Value};
-use crate::mir::{Traits, read, read_any, read_fixed, write, write_fixed, write_near, write_tied};
-use crate::select::{Condition, Select, extra};
+use crate::machine::{Traits, read, read_any, read_fixed, write, write_fixed, write_near, write_tied};
+use crate::support::error;
 use operand::Source;
 
 impl Select<'_, X86> {

@@ -2,9 +2,9 @@
 
 use super::super::registers::BYTE;
 use super::*;
+use crate::backend::select::{Address, Base};
 use crate::ir::{Block, Function, SymbolId, TlsModel};
-use crate::mir::Operand;
-use crate::select::{Address, Base};
+use crate::machine::Operand;
 
 /// An `r/m` field with its registers.
 #[derive(Clone, Copy)]

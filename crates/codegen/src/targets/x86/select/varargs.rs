@@ -3,7 +3,7 @@
 use super::super::abi::{FLOAT_ARGUMENTS_64, INTEGER_ARGUMENTS_64};
 use super::super::registers::{AX, xmm};
 use super::*;
-use crate::emit::Frame;
+use crate::machine::Frame;
 
 /// How far into the save area the next integer is.
 const NEXT_INTEGER: i32 = 0;

@@ -2,7 +2,7 @@
 
 use super::super::registers::{CELL_BYTES, CELLS};
 use super::*;
-use crate::mir::{read_slot, write_slot};
+use crate::machine::{read_slot, write_slot};
 
 /// The load and the store by which the x87 moves the bits of a `ty` as they are.
 fn exact_moves(ty: Type) -> (Opcode, Opcode) {

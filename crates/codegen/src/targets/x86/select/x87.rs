@@ -5,7 +5,7 @@
 
 use super::super::registers::AX;
 use super::*;
-use crate::mir::{read_slot, write_slot};
+use crate::machine::{read_slot, write_slot};
 
 /// How deep an expression may be that is computed on the stack. With two results, it still fits in eight.
 const EXPRESSION_DEPTH: u8 = 4;

@@ -1,0 +1,315 @@
+//! Labels, and the parts of the code whose size depends on where labels are.
+//!
+//! The encoder writes a draft in which each such part is one placeholder byte. Parts then start at their
+//! smallest size and grow until all reach; or, in a hurry, start at their largest and shrink once. The draft is
+//! copied to its final form around them.
+
+use std::collections::BTreeMap;
+
+use crate::backend::Target;
+use crate::machine::{Code, Hole};
+use crate::support::{Span, index_type};
+
+/// A stretch of the draft of up to this many bytes is copied as a block of this size, which needs no call.
+const CHUNK: usize = 64;
+/// After this many rounds of growth, the parts are sized as in a hurry.
+const ROUNDS: usize = 12;
+const FAR: i64 = i32::MAX as i64;
+const SPLICE: Label = Label(u32::MAX - 1);
+
+index_type! {
+    /// A place in the code, which may be named before it is bound.
+    Label
+}
+
+/// A branch, or any other use of a label, at its final place. Offsets count from the function's start.
+#[derive(Clone, Copy, Debug)]
+pub struct Reference {
+    /// What the target gave [`Emit::refer`](super::Emit::refer).
+    pub kind: u64,
+    pub size: u32,
+    pub offset: u32,
+    pub target: u32,
+    /// The offset of the second label, for a difference of two.
+    pub base: u32,
+}
+
+impl Reference {
+    pub fn distance(&self) -> i64 {
+        i64::from(self.target) - i64::from(self.offset)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Part {
+    /// Where its placeholder is in the draft.
+    at: u32,
+    size: u32,
+    /// `Label::NONE` for padding, whose `kind` is the alignment; or `SPLICE`, with an index as its `kind`.
+    label: Label,
+    base: Label,
+    kind: u64,
+}
+
+/// A place in the draft, and the number of parts before it.
+#[derive(Clone, Copy)]
+struct Position {
+    at: u32,
+    parts: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct Assembler {
+    /// The text of each piece of inline assembly, until its bytes take its place.
+    splices: Vec<Vec<u8>>,
+    labels: Vec<Position>,
+    parts: Vec<Part>,
+    /// For each count of parts, how far that many move what follows them.
+    growth: Vec<i32>,
+    hurries: bool,
+    /// Where the last label was bound or part ended.
+    barrier: u32,
+}
+
+impl Assembler {
+    /// Starts a function with `labels` unbound labels.
+    pub fn reset(&mut self, labels: usize, hurries: bool) {
+        crate::support::refill(&mut self.labels, labels, Position { at: 0, parts: 0 });
+        self.parts.clear();
+        self.splices.clear();
+        (self.barrier, self.hurries) = (0, hurries);
+    }
+
+    pub fn new_label(&mut self) -> Label {
+        self.labels.push(Position { at: 0, parts: 0 });
+        Label::new(self.labels.len() - 1)
+    }
+
+    #[inline]
+    pub fn bind(&mut self, label: Label, draft: &Code) {
+        self.barrier = draft.offset();
+        self.labels[label.index()] = Position { at: draft.offset(), parts: self.parts.len() as u32 };
+    }
+
+    #[inline]
+    pub fn refer(&mut self, kind: u64, label: Label, base: Label, draft: &mut Code) {
+        self.parts.push(Part { at: draft.offset(), size: 0, label, base, kind });
+        draft.byte(0);
+        self.barrier = draft.offset();
+    }
+
+    pub fn align(&mut self, log2: u8, draft: &mut Code) {
+        self.refer(1 << log2, Label::NONE, Label::NONE, draft);
+    }
+
+    pub fn splice(&mut self, text: Vec<u8>, draft: &mut Code) {
+        self.refer(self.splices.len() as u64, SPLICE, Label::NONE, draft);
+        self.splices.push(text);
+    }
+
+    pub fn awaits_splices(&self) -> bool {
+        !self.splices.is_empty()
+    }
+
+    pub fn barrier(&self) -> u32 {
+        self.barrier
+    }
+
+    #[inline]
+    fn moved(&self, at: u32, parts: usize) -> u32 {
+        at.wrapping_add_signed(self.growth[parts])
+    }
+
+    /// The final offset of a label.
+    #[inline]
+    pub fn offset(&self, label: Label) -> u32 {
+        let position = self.labels[label.index()];
+        self.moved(position.at, position.parts as usize)
+    }
+
+    /// Gives each part the size that it has at this distance from its label, and padding its largest or none.
+    #[inline]
+    fn assume<T: Target>(&mut self, distance: i64) {
+        let mut growth = 0;
+        self.growth.clear();
+        self.growth.push(0);
+        self.growth.extend(self.parts.iter_mut().map(|part| {
+            part.size = match part.label {
+                Label::NONE => (part.kind as u32 - 1) * u32::from(distance != 0),
+                SPLICE => self.splices[part.kind as usize].len() as u32,
+                _ => T::reference_size(part.kind, distance),
+            };
+            growth += part.size as i32 - 1;
+            growth
+        }));
+    }
+
+    /// Sizes each part for the present layout, but no lower than `least` says. Returns whether any grew.
+    #[inline]
+    fn resize<T: Target>(&mut self, least: impl Fn(&Part) -> u32) -> bool {
+        let (labels, growths) = (&self.labels[..], &mut self.growth[..=self.parts.len()]);
+        let (mut growth, mut old_growth, mut grew) = (0, 0, false);
+        for (index, part) in self.parts.iter_mut().enumerate() {
+            if let Some(target) = labels.get(part.label.index()) {
+                // Earlier labels have moved in this round already; later ones have not.
+                let own = if target.at <= part.at { growth } else { old_growth };
+                let distance = target.at.wrapping_sub(part.at) as i32 + growths[target.parts as usize] - own;
+                let size = T::reference_size(part.kind, distance.into()).max(least(part));
+                grew |= size > part.size;
+                part.size = size;
+            } else if part.label == Label::NONE {
+                part.size = part.at.wrapping_add_signed(growth).wrapping_neg() & (part.kind as u32 - 1);
+            }
+            growth += part.size as i32 - 1;
+            old_growth = std::mem::replace(&mut growths[index + 1], growth);
+        }
+        grew
+    }
+
+    fn size_parts<T: Target>(&mut self) {
+        if !self.hurries {
+            self.assume::<T>(0);
+            // The first round also finds the padding.
+            self.resize::<T>(|part| part.size);
+            if (0..ROUNDS).any(|_| !self.resize::<T>(|part| part.size)) {
+                return;
+            }
+        }
+        self.assume::<T>(FAR);
+        self.resize::<T>(|_| 0);
+    }
+
+    /// Writes the final form of `draft` to `code`. Where that has offsets of labels, the draft has their numbers.
+    pub fn finish<T: Target>(&mut self, draft: &mut Code, code: &mut Code) {
+        self.size_parts::<T>();
+        self.place_labels(draft, code);
+        let (mut copied, end) = (Copied::default(), draft.offset());
+        draft.bytes.extend_from_slice(&[0; CHUNK]);
+        for part in &self.parts {
+            copied.copy_up_to(part.at, draft, code);
+            copied.bytes += 1;
+            if part.label == Label::NONE {
+                crate::machine::text!(code, ".p2align {}", part.kind.ilog2());
+                T::pad(code, part.size);
+            } else if part.label == SPLICE {
+                code.bytes.extend_from_slice(&self.splices[part.kind as usize]);
+            } else {
+                let base = if part.base == Label::NONE { 0 } else { self.offset(part.base) };
+                let (offset, target) = (code.offset(), self.offset(part.label));
+                T::write_reference(
+                    code,
+                    &Reference { kind: part.kind, size: part.size, offset, target, base },
+                );
+                debug_assert_eq!(code.offset(), offset + part.size);
+            }
+        }
+        copied.copy_up_to(end, draft, code);
+        self.move_rows(&draft.unwind, &mut code.unwind);
+        self.move_rows(&draft.locations, &mut code.locations);
+        self.move_rows(&draft.contents, &mut code.contents);
+        self.move_rows(&draft.steps, &mut code.steps);
+    }
+
+    fn place_labels(&self, draft: &mut Code, code: &mut Code) {
+        let holes = draft
+            .listing
+            .holes
+            .iter_mut()
+            .filter_map(|hole| if let Hole::Label(label) = hole { Some(label) } else { None });
+        let ranges = draft
+            .exceptions
+            .ranges
+            .iter_mut()
+            .flat_map(|range| [&mut range.start, &mut range.end, &mut range.landing]);
+        for label in holes.chain(ranges).chain(&mut draft.labels) {
+            *label = self.offset(Label(*label));
+        }
+        std::mem::swap(&mut draft.labels, &mut code.labels);
+        std::mem::swap(&mut draft.exceptions, &mut code.exceptions);
+        std::mem::swap(&mut draft.prefix, &mut code.prefix);
+        (code.align_log2, code.needs_assembler) = (draft.align_log2, draft.needs_assembler);
+    }
+
+    fn move_rows<R: Copy>(&self, rows: &[(u32, R)], moved: &mut Vec<(u32, R)>) {
+        let mut parts = 0;
+        moved.extend(rows.iter().map(|&(at, row)| {
+            parts += self.parts[parts..].iter().take_while(|part| part.at < at).count();
+            (self.moved(at, parts), row)
+        }));
+    }
+}
+
+/// A function that lacks only the bytes of its inline assembly.
+#[derive(Clone)]
+pub struct Unfinished {
+    assembler: Assembler,
+    draft: Code,
+    finish: fn(&mut Assembler, &mut Code, &mut Code),
+}
+
+impl Unfinished {
+    pub(super) fn new<T: Target>(assembler: &Assembler, draft: &Code) -> Self {
+        Self { assembler: assembler.clone(), draft: draft.clone(), finish: Assembler::finish::<T> }
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        self.assembler.splices.iter().map(Vec::as_slice)
+    }
+
+    pub fn finish(mut self, encodings: &BTreeMap<Vec<u8>, Vec<u8>>, code: &mut Code) {
+        for splice in &mut self.assembler.splices {
+            *splice = encodings[splice].clone();
+        }
+        code.reset(false);
+        (self.finish)(&mut self.assembler, &mut self.draft, code);
+    }
+}
+
+/// How much of each table of the draft is in the final code.
+#[derive(Default)]
+struct Copied {
+    bytes: u32,
+    relocations: usize,
+    lines: usize,
+    holes: usize,
+}
+
+impl Copied {
+    #[inline(always)]
+    fn copy_up_to(&mut self, end: u32, draft: &Code, code: &mut Code) {
+        let shift = code.offset().wrapping_sub(self.bytes);
+        let (rest, count) = (&draft.bytes[self.bytes as usize..], (end - self.bytes) as usize);
+        match rest.first_chunk::<CHUNK>() {
+            Some(chunk) if count <= CHUNK => {
+                code.bytes.extend_from_slice(chunk);
+                code.bytes.truncate(code.bytes.len() - CHUNK + count);
+            }
+            _ => code.bytes.extend_from_slice(&rest[..count]),
+        }
+        self.bytes = end;
+        while let Some(&(mut relocation)) =
+            draft.relocations.get(self.relocations).filter(|next| next.offset < end)
+        {
+            relocation.offset = relocation.offset.wrapping_add(shift);
+            code.relocations.push(relocation);
+            self.relocations += 1;
+        }
+        if draft.listing.enabled {
+            self.copy_lines(end, shift, draft, code);
+        }
+    }
+
+    #[cold]
+    fn copy_lines(&mut self, end: u32, shift: u32, draft: &Code, code: &mut Code) {
+        while let Some(&(at, span)) = draft.listing.lines.get(self.lines).filter(|next| next.0 <= end) {
+            let text = &draft.listing.text[span.range()];
+            let holes: &[Hole] =
+                &draft.listing.holes[self.holes..][..text.iter().filter(|&&byte| byte == 0).count()];
+            code.listing
+                .lines
+                .push((at.wrapping_add(shift), Span::append(&mut code.listing.text, text.iter().copied())));
+            code.listing.holes.extend_from_slice(holes);
+            (self.lines, self.holes) = (self.lines + 1, self.holes + holes.len());
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! Emission: from allocated machine instructions to a function's bytes, text and tables.
+
+mod assembler;
+mod context;
+mod driver;
+mod layout;
+mod wrapping;
+
+pub(crate) use assembler::{Label, Reference, Unfinished};
+pub(crate) use context::{Emit, Landing};
+pub(crate) use driver::Emitter;

@@ -1,0 +1,11 @@
+//! Layer 3: from legal IR to a function's code. All of it is shared; a [`Target`] adds what is its own.
+
+pub mod emit;
+mod generator;
+pub mod inline_asm;
+pub mod regalloc;
+pub mod select;
+mod target;
+
+pub(crate) use generator::{Backend, Generator};
+pub(crate) use target::{Target, type_information};

@@ -1,0 +1,165 @@
+//! The registers of each class that may be allocated, after filters and the frame have taken theirs.
+
+use std::collections::BinaryHeap;
+
+use crate::machine::{Bank, Class, ClassInfo, Reg, RegisterFile, Settings, Units};
+use crate::support::{Error, Random, Result, error};
+
+#[derive(Clone, Copy, Default)]
+pub struct Available {
+    /// First units.
+    pub members: Units,
+    /// The members with those that filters removed, if the options allow falling back on them.
+    pub reserve: Units,
+    /// The members that a function need not save.
+    pub volatile: Units,
+    pub preserved: Units,
+    pub width: u8,
+    pub bytes: u8,
+    pub bank: Bank,
+}
+
+impl Available {
+    /// The units of `reg`.
+    #[inline]
+    pub fn units(&self, reg: Reg) -> Units {
+        ((1 << self.width) - 1) << reg.index()
+    }
+
+    /// The first units of the runs of this class's width that avoid `taken`.
+    #[inline]
+    pub fn avoiding(&self, mut taken: Units) -> Units {
+        if self.width > 1 {
+            taken |= taken >> 1;
+            if self.width > 2 {
+                taken |= taken >> 2;
+            }
+        }
+        !taken
+    }
+}
+
+#[derive(Default)]
+pub struct Classes {
+    file: Option<&'static RegisterFile>,
+    filtered: [Available; Class::LIMIT],
+    current: [Available; Class::LIMIT],
+    withheld: Option<Units>,
+    pub callee_saved: Units,
+    /// The units of the landing pad registers.
+    pub exception: Units,
+    /// The units of all members.
+    pub allocatable: Units,
+    /// How many units each bank offers.
+    pub capacity: [i32; 2],
+    /// Ranks the registers, in place of their numbers.
+    pub shuffle: Option<Random>,
+    /// Whether some register covers several units.
+    pub has_aliases: bool,
+}
+
+impl std::ops::Index<Class> for Classes {
+    type Output = Available;
+    #[inline]
+    fn index(&self, class: Class) -> &Available {
+        &self.current[class.index()]
+    }
+}
+
+impl Classes {
+    pub fn filter(&mut self, file: &'static RegisterFile, settings: &Settings) -> Result<()> {
+        if self.file.is_some_and(|known| std::ptr::eq(known, file)) {
+            return Ok(());
+        }
+        for (info, available) in file.classes.iter().zip(&mut self.filtered) {
+            let ClassInfo { members, preserved, width, bytes, bank, .. } = *info;
+            *available = Available { members, reserve: members, volatile: 0, preserved, width, bytes, bank };
+            let used = named_units(file, &settings.reg_use, info)?;
+            if members & !available.avoiding(used) != 0 {
+                available.members &= !available.avoiding(used);
+            }
+            available.members &= available.avoiding(named_units(file, &settings.reg_exclude, info)?);
+            if !settings.reg_reserve {
+                available.reserve = available.members;
+            }
+        }
+        self.callee_saved = file.callee_saved;
+        self.has_aliases = file.classes.iter().any(|class| class.width > 1);
+        self.exception = file.exception[0].unit() | file.exception[1].unit();
+        (self.file, self.withheld) = (Some(file), None);
+        Ok(())
+    }
+
+    pub fn withhold(&mut self, units: Units) {
+        if self.withheld.replace(units) == Some(units) {
+            return;
+        }
+        let mut banks = [0; 2];
+        for (current, filtered) in self.current.iter_mut().zip(&self.filtered) {
+            *current = Available {
+                members: filtered.members & !units,
+                reserve: filtered.reserve & !units,
+                volatile: filtered.members & !units & filtered.avoiding(self.callee_saved),
+                ..*filtered
+            };
+            banks[current.bank as usize] |= current.members * ((1 << current.width) - 1);
+        }
+        self.allocatable = banks[0] | banks[1];
+        self.capacity = banks.map(|units| units.count_ones() as i32);
+    }
+
+    /// The register to take from a set that is not empty, and whose members are equally good.
+    #[inline]
+    pub fn pick(&self, set: Units) -> Reg {
+        #[cold]
+        fn shuffled(random: Random, set: Units) -> Reg {
+            Reg::each(set).min_by_key(|reg| random.fork(reg.0.into()).next()).unwrap_or(Reg::NONE)
+        }
+        self.shuffle.map_or_else(|| Reg::first(set), |random| shuffled(random, set))
+    }
+
+    pub fn exhaustion(&self, class: Class) -> Error {
+        let name = self.file.and_then(|file| file.classes[class.index()].types.first());
+        let name = name.map_or_else(String::new, ToString::to_string);
+        error!(Options, "ran out of registers of class `{name}`; allow more of them, or use --reg-reserve")
+    }
+}
+
+/// How a filter spells a type: `i32`, `f64`, `v4i32`.
+fn class_name(ty: crate::ir::Type) -> String {
+    let lanes = if ty.is_vector() { format!("v{}", ty.lanes()) } else { String::new() };
+    format!("{lanes}{}{}", if ty.scalar().is_int() { 'i' } else { 'f' }, ty.bits())
+}
+
+/// The units that the entries of a filter name for `class`.
+fn named_units(file: &RegisterFile, filter: &[String], class: &ClassInfo) -> Result<Units> {
+    let mut units = 0;
+    for entry in filter {
+        let (class_word, register) =
+            entry.split_once(':').map_or((None, entry.as_str()), |(class, rest)| (Some(class), rest));
+        let Some(&(_, named)) = file.names.iter().find(|(name, _)| *name == register) else {
+            let names: Vec<_> = file.names.iter().map(|(name, _)| *name).collect();
+            return Err(error!(
+                Options,
+                "unknown register `{register}`; the registers are {}",
+                names.join(", ")
+            ));
+        };
+        let names_of = |class: &ClassInfo| class.types.iter().copied().map(class_name);
+        match class_word {
+            Some(word) if !file.classes.iter().flat_map(names_of).any(|name| name == word) => {
+                let mut names =
+                    BinaryHeap::from_iter(file.classes.iter().flat_map(names_of)).into_sorted_vec();
+                names.dedup();
+                return Err(error!(
+                    Options,
+                    "unknown register class `{word}`; the classes are {}",
+                    names.join(", ")
+                ));
+            }
+            Some(word) if !names_of(class).any(|name| name == word) => {}
+            _ => units |= named,
+        }
+    }
+    Ok(units)
+}

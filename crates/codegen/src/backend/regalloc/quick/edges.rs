@@ -1,0 +1,206 @@
+//! The ends of blocks: what stays in registers, and the stores that give phis their values.
+
+use super::Sweep;
+use crate::ir::Value;
+use crate::machine::{
+    Class, InstKind, MachineEdge, MachineInst, Operand, Reg, Traits, Units, ValueFlags, ValueInfo,
+};
+use crate::support::Span;
+
+impl<const ALIASED: bool> Sweep<'_, ALIASED> {
+    /// Goes from the start of the block after `number` to the end of that one, through its edges. Returns
+    /// whether assembly may leave it early.
+    #[inline(always)]
+    pub(super) fn cross_into(&mut self, number: usize, operands: &[Operand]) -> bool {
+        let mir = self.mir;
+        let block = &mir.blocks[number];
+        let last = &mir.insts[block.insts.end as usize - 1];
+        let inputs = &operands[last.operands.range()];
+        let mut passes_registers = self.leaves_room(last, inputs);
+        if let Some(next) = mir.blocks.get(number + 1) {
+            let continues = next.predecessors.len() == 1
+                && mir.edges[mir.incoming[next.predecessors.start as usize] as usize].from as usize == number
+                && next.phis.is_empty()
+                && !next.is_landing_pad
+                && (last.kind != InstKind::Jump || block.successors.start == mir.predecessors(number + 1)[0]);
+            if !(continues && passes_registers) {
+                self.reload_all(next.insts.start);
+            }
+            self.close_block(number + 1);
+        }
+        if passes_registers && !mir.phis.is_empty() {
+            passes_registers = inputs.iter().all(|input| self.hold(input.value));
+        }
+        // A jump with more than one edge stands for an earlier instruction that takes the others.
+        let exits_early = last.kind == InstKind::Jump && block.successors.len() > 1;
+        for (index, edge) in (block.successors.start..).zip(&mir.edges[block.successors.range()]) {
+            if !mir.blocks[edge.to as usize].phis.is_empty() {
+                let start = self.allocation.edits.len();
+                self.give_phis(edge, passes_registers && (!exits_early || index == block.successors.start));
+                self.allocation.edges[index as usize] = Span::new(start, self.allocation.edits.len());
+            }
+        }
+        self.first_edit = self.allocation.edits.len();
+        exits_early
+    }
+
+    /// Whether registers may be in use after the last instruction of a block. No reload can follow that, so it
+    /// must destroy nothing, and find free registers for its inputs.
+    #[inline(always)]
+    fn leaves_room(&self, last: &MachineInst, operands: &[Operand]) -> bool {
+        let fits = |operand: &Operand| {
+            let info = self.values[operand.value.index()];
+            let class = &self.classes[info.class];
+            let free = class.members & Self::avoiding(class, self.occupied);
+            operand.is_input() && !info.flags.has(ValueFlags::CONSTANT) && free & free.wrapping_sub(1) != 0
+        };
+        !last.traits.has(Traits::DEMANDING | Traits::UNUSUAL)
+            && operands.len() <= 2
+            && operands.iter().all(fits)
+    }
+
+    /// Gives `value` a register, if it has none and one is free. Returns whether it has one.
+    #[inline]
+    fn hold(&mut self, value: Value) -> bool {
+        let info = self.values[value.index()];
+        let class = &self.classes[info.class];
+        let free = class.volatile & Self::avoiding(class, self.occupied);
+        if info.reg == Reg::NONE && free != 0 {
+            self.occupy(value, Reg::first(free));
+        }
+        info.reg != Reg::NONE || free != 0
+    }
+
+    #[inline(always)]
+    fn reload_all(&mut self, before: u32) {
+        while self.occupied != 0 {
+            let reload = self.vacate(Reg::first(self.occupied), before);
+            self.allocation.edits.push(reload);
+        }
+    }
+
+    /// Puts the edits of a block in their true order.
+    #[inline(always)]
+    pub(super) fn close_block(&mut self, number: usize) {
+        let edits = &mut self.allocation.edits;
+        edits[self.first_edit..].reverse();
+        self.allocation.blocks[number] = Span::new(self.first_edit, edits.len());
+    }
+
+    /// Lists the stores of an edge. No register is in use at its end, so any can serve in passing.
+    fn give_phis(&mut self, edge: &MachineEdge, passes_registers: bool) {
+        let mir = self.mir;
+        let (phis, arguments) = (mir.phis(edge.to as usize), mir.arguments(edge));
+        let start = self.allocation.edits.len();
+        let mut in_registers = passes_registers;
+        let mut has_constants = false;
+        for (&phi, &argument) in phis.iter().zip(arguments) {
+            if !self.is_wanted(edge, phi, argument) {
+                continue;
+            }
+            self.need_slot(phi);
+            if self.values[argument.index()].flags.has(ValueFlags::CONSTANT) {
+                has_constants = true;
+            } else if in_registers && self.hold(argument) {
+                self.edit(0, phi, Reg::NONE, self.values[argument.index()].reg);
+            } else {
+                in_registers = false;
+            }
+        }
+        let barred = if mir.blocks[edge.to as usize].is_landing_pad { self.classes.exception } else { 0 };
+        if !in_registers {
+            self.allocation.edits.truncate(start);
+            self.copy_slots(edge, barred);
+        }
+        for (&phi, &argument) in phis.iter().zip(arguments).filter(|_| has_constants) {
+            if self.is_wanted(edge, phi, argument)
+                && self.values[argument.index()].flags.has(ValueFlags::CONSTANT)
+            {
+                self.pass(phi, argument, barred);
+            }
+        }
+    }
+
+    /// Only on a forward edge have all uses of the phi been seen.
+    #[inline(always)]
+    fn is_wanted(&self, edge: &MachineEdge, phi: Value, argument: Value) -> bool {
+        argument != Value::NONE
+            && argument != phi
+            && (edge.to <= edge.from || self.values[phi.index()].has_slot())
+    }
+
+    /// Gives the phis their arguments from slots. Those that are phis of the same block go aside first.
+    #[inline(never)]
+    fn copy_slots(&mut self, edge: &MachineEdge, barred: Units) {
+        let phis = self.mir.phis(edge.to as usize);
+        phis.iter().for_each(|phi| self.values[phi.index()].flags |= ValueFlags::OVERWRITTEN);
+        for goes_aside in [true, false] {
+            let mut spares_in_use = [0; Class::LIMIT];
+            for (&phi, &argument) in phis.iter().zip(self.mir.arguments(edge)) {
+                if !self.is_wanted(edge, phi, argument) {
+                    continue;
+                }
+                let info = self.values[argument.index()];
+                if info.flags.has(ValueFlags::OVERWRITTEN) {
+                    let spare = self.spare(info.class, &mut spares_in_use[info.class.index()]);
+                    let (to, from) = if goes_aside { (spare, argument) } else { (phi, spare) };
+                    self.pass(to, from, barred);
+                } else if !goes_aside && !info.flags.has(ValueFlags::CONSTANT) {
+                    self.pass(phi, argument, barred);
+                }
+            }
+        }
+        for phi in phis {
+            let flags = &mut self.values[phi.index()].flags;
+            *flags = flags.without(ValueFlags::OVERWRITTEN);
+        }
+    }
+
+    fn spare(&mut self, class: Class, in_use: &mut usize) -> Value {
+        let spares = &mut self.buffers.spares[class.index()];
+        if *in_use == spares.len() {
+            spares.push(Value::new(self.values.len()));
+            self.values.push(ValueInfo::of(class));
+        }
+        *in_use += 1;
+        spares[*in_use - 1]
+    }
+
+    /// Fills the slot of `target` from that of `source`, or with that constant.
+    #[inline]
+    fn pass(&mut self, target: Value, source: Value, barred: Units) {
+        let info = self.values[source.index()];
+        let occupied = std::mem::take(&mut self.occupied);
+        let reg = self.take(info.class, info.hint, barred);
+        self.occupied = occupied;
+        self.allocation.written |= self.units(source, reg);
+        if !info.flags.has(ValueFlags::CONSTANT) {
+            self.need_slot(source);
+        }
+        self.need_slot(target);
+        self.edit(0, source, reg, Reg::NONE);
+        self.edit(0, target, Reg::NONE, reg);
+    }
+
+    /// Assembly that jumps away skips the stores of its outputs, so each of its other edges repeats them.
+    #[cold]
+    pub(super) fn store_on_side_edges(&mut self, number: usize, operands: &[Operand]) {
+        let block = &self.mir.blocks[number];
+        let jumps =
+            |inst: &&MachineInst| inst.traits.has(Traits::SIDE_EXIT) && !inst.traits.has(Traits::CALL);
+        let Some(inst) = self.mir.insts[block.insts.range()].iter().rfind(jumps) else { return };
+        let own_edits = self.allocation.edits.split_off(self.first_edit);
+        for edge in block.successors.range().skip(1) {
+            let start = self.allocation.edits.len();
+            for output in operands[inst.operands.range()].iter().filter(|operand| !operand.is_input()) {
+                if output.reg != Reg::NONE && self.values[output.value.index()].has_slot() {
+                    self.edit(0, output.value, Reg::NONE, output.reg);
+                }
+            }
+            self.allocation.edits.extend_from_within(self.allocation.edges[edge].range());
+            self.allocation.edges[edge] = Span::new(start, self.allocation.edits.len());
+        }
+        self.first_edit = self.allocation.edits.len();
+        self.allocation.edits.extend(own_edits);
+    }
+}

@@ -1,0 +1,332 @@
+//! Calls and returns: moves values to and from the places that the target's convention names.
+//!
+//! A target selects a call in three steps: [`Select::pass_arguments`]; any operands of its own through
+//! [`Select::pass`], such as the callee; and [`Select::push_call`]. A return is [`Select::pass_results`] and
+//! [`Select::push_exit`].
+
+use super::Select;
+use crate::backend::Target;
+use crate::ir::{CallFlags, CallSite, FunctionFlags, Inst, Op, Passing, PassingFlags, Type, Value};
+use crate::machine::{
+    Form, Frame, Operand, Place, Query, Reg, Traits, Usage, read_fixed, read_slot, write_fixed, write_slot,
+};
+use crate::support::error;
+
+/// The most loads and stores that copy a by-value argument in line.
+const UNROLLED_COPIES: u32 = 16;
+
+impl<T: Target> Select<'_, T> {
+    pub fn call_site(&self, call: &Inst) -> CallSite {
+        self.function.calls[call.a().index()]
+    }
+
+    pub fn callee(&self, call: &Inst) -> Value {
+        self.function.list(call)[0]
+    }
+
+    /// The flags that a call of the current function has.
+    pub fn own_call_flags(&self) -> CallFlags {
+        let flags = self.header.flags;
+        CallFlags::VARIADIC.when(flags.has(FunctionFlags::VARIADIC))
+            | CallFlags::FAST.when(flags.has(FunctionFlags::FAST))
+    }
+
+    /// Fills `scratch.signature` and `scratch.places` for the arguments of `call`.
+    pub(super) fn place_arguments(&mut self, call: &Inst) -> Usage {
+        let site = self.call_site(call);
+        let (function, scratch) = (&*self.function, &mut *self.scratch);
+        let passings = &function.passings[site.passings as usize..];
+        scratch.signature.clear();
+        scratch
+            .signature
+            .extend(function.list(call)[1..].iter().zip(passings).map(|(&v, &p)| (function.ty(v), p)));
+        scratch.places.clear();
+        self.target.place_arguments(&scratch.signature, site.flags, &mut scratch.places)
+    }
+
+    /// Stores the stack arguments of `call`, and makes the others operands of the coming instruction.
+    pub fn pass_arguments(&mut self, call: &Inst) -> Usage {
+        let usage = self.place_arguments(call);
+        self.frame.outgoing = self.frame.outgoing.max(usage.stack_bytes);
+        self.pass_all(call.span().start as usize + 1, Frame::OUTGOING);
+        usage
+    }
+
+    /// As [`Select::pass_arguments`], for a call that takes this function's place.
+    pub fn pass_tail_arguments(&mut self, call: &Inst) -> Usage {
+        let usage = self.place_arguments(call);
+        // A by-value source may lie among the arguments that are about to be overwritten.
+        let staged =
+            self.scratch.signature.iter().any(|(_, passing)| passing.flags.has(PassingFlags::BY_VALUE));
+        let area = if staged {
+            self.new_slot(usage.stack_bytes, self.target.stack_align())
+        } else {
+            Frame::INCOMING
+        };
+        self.pass_all(call.span().start as usize + 1, area);
+        if staged {
+            let (to, from) = (self.slot_address(Frame::INCOMING, 0), self.slot_address(area, 0));
+            self.copy_bytes(to, from, usage.stack_bytes, self.word().bytes());
+        }
+        self.frame.overwrites_incoming |=
+            self.scratch.places.iter().any(|place| !matches!(place, Place::Reg(_)));
+        usage
+    }
+
+    /// Makes the parts of a `Return`'s result operands of the coming instruction.
+    pub fn pass_results(&mut self, ret: &Inst) {
+        let (flags, passing) = (self.own_call_flags(), self.header.result_passing);
+        let (function, scratch) = (&*self.function, &mut *self.scratch);
+        scratch.signature.clear();
+        scratch.signature.extend(function.list(ret).iter().map(|&part| (function.ty(part), passing)));
+        scratch.places.clear();
+        self.target.place_results(&scratch.signature, flags, &mut scratch.places);
+        self.pass_all(ret.span().start as usize, Frame::OUTGOING);
+    }
+
+    /// Adds an operand to the coming call or return. Operands keep the order in which they are passed.
+    #[inline]
+    pub fn pass(&mut self, operand: Operand) {
+        self.scratch.pending.push(operand);
+    }
+
+    fn pass_all(&mut self, first: usize, area: u32) {
+        for index in 0..self.scratch.places.len() {
+            let (mut value, passing) = (self.function.lists[first + index], self.scratch.signature[index].1);
+            if passing.flags.has(PassingFlags::ZERO_EXTEND | PassingFlags::SIGN_EXTEND)
+                && self.ty(value).is_int()
+            {
+                value = self.extended_argument(value, passing.flags.has(PassingFlags::SIGN_EXTEND));
+            }
+            match self.scratch.places[index] {
+                Place::Slot => self.pass(read_slot(value)),
+                _ if self.function[value].op == Op::Undef && self.ty(value) != Type::I1 => {}
+                Place::Reg(reg) => self.pass(read_fixed(value, reg)),
+                Place::Stack(rest) if passing.flags.has(PassingFlags::BY_VALUE) => {
+                    self.pass_bytes(value, passing, (Reg::NONE, 0), area, rest);
+                }
+                Place::Stack(offset) => {
+                    let address = self.slot_address(area, offset as i32);
+                    self.build_store(address, value);
+                }
+                Place::Words { first, count, rest } => {
+                    self.pass_bytes(value, passing, (first, count), area, rest)
+                }
+            }
+        }
+    }
+
+    /// An extension whose type says so too, since a stack argument is stored by its type.
+    fn extended_argument(&mut self, value: Value, signed: bool) -> Value {
+        let extended = self.extended(value, signed);
+        if self.ty(extended).bits() >= 32 {
+            return extended;
+        }
+        let wide = self.temporary(Type::I32);
+        self.rename(wide, extended);
+        wide
+    }
+
+    fn pass_bytes(
+        &mut self,
+        value: Value,
+        passing: Passing,
+        (first, count): (Reg, u8),
+        area: u32,
+        rest: u32,
+    ) {
+        let word = self.word();
+        let in_registers = u32::from(count) * word.bytes();
+        let by_value = passing.flags.has(PassingFlags::BY_VALUE);
+        let size = if by_value { passing.size } else { self.ty(value).bytes() };
+        if !by_value && self.moves_to_words(self.ty(value), count) {
+            return self.pass_float_bits(value, first, count);
+        }
+        let (mut source, mut align) = (value, 1 << passing.align_log2);
+        if !by_value || (count > 0 && (align < word.bytes() || size < in_registers)) {
+            let slot = self.new_slot(size.next_multiple_of(word.bytes()), 8);
+            source = self.slot_address(slot, 0);
+            if by_value {
+                self.copy_bytes(source, value, size, align)
+            } else {
+                self.build_store(source, value)
+            }
+            align = word.bytes();
+        }
+        if size > in_registers {
+            let (to, from) = (self.slot_address(area, rest as i32), self.displaced(source, in_registers));
+            self.copy_bytes(to, from, size - in_registers, align);
+        }
+        for index in 0..count.into() {
+            let address = self.displaced(source, index * word.bytes());
+            let part = self.build_load(word, address);
+            self.pass(read_fixed(part, T::word_register(first, index)));
+        }
+    }
+
+    /// Whether a value of type `ty` goes to and from `count` integer registers without passing through memory.
+    fn moves_to_words(&self, ty: Type, count: u8) -> bool {
+        let word = self.word();
+        let query = Query { op: Op::ToWords, ty: word, from: ty, aux: 0, form: Form::NONE };
+        matches!(ty, Type::F32 | Type::F64)
+            && ty.bytes() == u32::from(count) * word.bytes()
+            && (count == 1 || self.target.supports(query))
+    }
+
+    fn pass_float_bits(&mut self, float: Value, first: Reg, count: u8) {
+        let word = self.word();
+        let low = self.temporary(word);
+        if count == 2 {
+            self.add(Inst::binary(Op::Extra, word, low, Value(1)));
+        }
+        for index in 0..count.into() {
+            let part = self.mention(Value(low.0 + index));
+            self.pass(read_fixed(part, T::word_register(first, index)));
+        }
+        self.define(low, Inst::unary(if count == 2 { Op::ToWords } else { Op::Bitcast }, word, float));
+    }
+
+    /// An address for one load or store to fold. Where that cannot, it is computed here.
+    pub fn displaced(&mut self, address: Value, offset: u32) -> Value {
+        let inst = self.inst(address);
+        match inst.op {
+            _ if offset == 0 => address,
+            Op::Slot => self.slot_address(inst.a().0, inst.bits() as i32 + offset as i32),
+            _ => self.build(Inst::new(Op::Offset, inst.ty, [address, Value(0), Value(offset)])),
+        }
+    }
+
+    pub(super) fn copy_bytes(&mut self, to: Value, from: Value, bytes: u32, align: u32) {
+        let widest = align.min(self.word().bytes());
+        if bytes > UNROLLED_COPIES * widest {
+            return T::select_block_copy(self, to, from, bytes, widest);
+        }
+        let mut done = 0;
+        while done < bytes {
+            let chunk = 1 << widest.min(bytes - done).ilog2();
+            let source = self.displaced(from, done);
+            let part = self.build_load(Type::int(8 * chunk), source);
+            let destination = self.displaced(to, done);
+            self.build_store(destination, part);
+            done += chunk;
+        }
+    }
+
+    /// Adds the call `value`, with the operands passed so far and then one for each result.
+    pub fn push_call(&mut self, inst: T::Inst, value: Value, call: &Inst) {
+        let site = self.call_site(call);
+        self.frame.has_calls = true;
+        if call.ty != Type::VOID {
+            self.receive_results(value, call, site);
+        }
+        self.push_pending(inst, Traits::CALL | Traits::SIDE_EXIT.when(site.flags.has(CallFlags::INVOKE)));
+        for index in 0..self.scratch.conversions.len() {
+            let (result, place, arrival) = self.scratch.conversions[index];
+            self.convert_arrival(result, place, arrival, Passing::default());
+        }
+        self.scratch.conversions.clear();
+    }
+
+    fn receive_results(&mut self, value: Value, call: &Inst, site: CallSite) {
+        let (function, scratch) = (&*self.function, &mut *self.scratch);
+        scratch.signature.clear();
+        scratch.signature.push((call.ty, site.result));
+        scratch.signature.extend(function.extras(value).map(|extra| (function.ty(extra), site.result)));
+        if scratch.signature.len() > 1 {
+            let passings = &function.passings[site.passings as usize + call.span().len() - 1..];
+            scratch.signature.iter_mut().zip(passings).for_each(|(part, &passing)| part.1 = passing);
+        }
+        scratch.places.clear();
+        self.target.place_results(&scratch.signature, site.flags, &mut scratch.places);
+        for index in 0..self.scratch.places.len() {
+            let (result, place) = (Value(value.0 + index as u32), self.scratch.places[index]);
+            match place {
+                Place::Slot => self.pass(write_slot(result)),
+                // A temporary of the selector's own is defined before anything names it.
+                _ if !self.is_used(result) && self.function[value].op == Op::Call => {}
+                Place::Reg(reg) if self.ty(result) != Type::I1 => self.pass(write_fixed(result, reg)),
+                Place::Stack(_) => self.refuse(error!(Internal, "a result is placed on the stack")),
+                _ => {
+                    let mut pending = std::mem::take(&mut self.scratch.pending);
+                    let arrival = self.receive_raw(place, &mut pending);
+                    self.scratch.pending = pending;
+                    self.scratch.conversions.push((result, place, arrival));
+                }
+            }
+        }
+    }
+
+    /// Defines consecutive temporaries in the registers of `place`, and returns the first.
+    pub(super) fn receive_raw(&mut self, place: Place, operands: &mut Vec<Operand>) -> Value {
+        let arrival = Value::new(self.function.insts.len());
+        match place {
+            Place::Reg(reg) => operands.push(write_fixed(self.temporary(Type::I8), reg)),
+            Place::Words { first, count, .. } => {
+                for index in 0..count.into() {
+                    operands.push(write_fixed(self.temporary(self.word()), T::word_register(first, index)));
+                }
+            }
+            Place::Stack(_) | Place::Slot => {}
+        }
+        arrival
+    }
+
+    /// Defines `value` from what [`Select::receive_raw`] received.
+    pub(super) fn convert_arrival(&mut self, value: Value, place: Place, arrival: Value, passing: Passing) {
+        let Place::Words { first: _, count, rest } = place else {
+            // Only the lowest bit of an i1 from other code is sure.
+            return self.define(value, Inst::unary(Op::Trunc, Type::I1, arrival));
+        };
+        let (word, ty) = (self.word().bytes(), self.ty(value));
+        let by_value = passing.flags.has(PassingFlags::BY_VALUE);
+        let size = if by_value { passing.size } else { ty.bytes() };
+        if !by_value && self.moves_to_words(ty, count) {
+            let joined = Inst::binary(Op::FromWords, ty, arrival, Value(arrival.0 + 1));
+            return self
+                .define(value, if count == 2 { joined } else { Inst::unary(Op::Bitcast, ty, arrival) });
+        }
+        let slot = self.new_slot(size.next_multiple_of(word), 8.max(1 << passing.align_log2));
+        for index in 0..u32::from(count) {
+            let address = self.slot_address(slot, (index * word) as i32);
+            self.build_store(address, Value(arrival.0 + index));
+        }
+        let in_registers = u32::from(count) * word;
+        if size > in_registers {
+            let (to, from) = (
+                self.slot_address(slot, in_registers as i32),
+                self.slot_address(Frame::INCOMING, rest as i32),
+            );
+            self.copy_bytes(to, from, size - in_registers, word);
+        }
+        let address = self.slot_address(slot, 0);
+        if by_value {
+            self.rename(value, address)
+        } else {
+            self.define(value, self.access(Inst::unary(Op::Load, ty, address), ty))
+        }
+    }
+
+    /// Adds a `SetJump`, with the operands passed so far. A jump back to it restores only the stack and frame
+    /// pointers, so no value may stay in another register, and the function saves them all.
+    pub fn push_set_jump(&mut self, inst: T::Inst) {
+        self.frame.has_frame_pointer = true;
+        self.push_pending(inst, Traits::CALL);
+        let classes = self.target.registers().classes.iter();
+        let all = classes.fold(0, |units, class| units | (class.members * ((1 << class.width) - 1)));
+        self.clobber(all & !self.target.fixed_registers());
+    }
+
+    /// Adds a return or a tail call, with the operands passed so far.
+    pub fn push_exit(&mut self, inst: T::Inst) {
+        self.push_pending(inst, Traits::RETURNS);
+    }
+
+    /// Adds an instruction with the operands passed so far.
+    pub fn push_pending(&mut self, inst: T::Inst, traits: Traits) {
+        let mut operands = std::mem::take(&mut self.scratch.pending);
+        self.frame.has_calls |= traits.has(Traits::CALL);
+        self.push_with(inst, traits | Traits::DEMANDING, &operands);
+        operands.clear();
+        self.scratch.pending = operands;
+    }
+}

@@ -1,0 +1,47 @@
+//! Questions about operands and results that every selector asks.
+
+use super::Select;
+use crate::backend::Target;
+use crate::ir::{CallFlags, Inst, ModuleFlags, Op, SymbolId, Value};
+
+/// The lowest bit and the width of `mask`, if its set bits are neighbours.
+pub fn run_of_ones(mask: u32) -> Option<(u32, u32)> {
+    let (lowest, width) = (mask.trailing_zeros(), mask.count_ones());
+    (mask != 0 && lowest + width + mask.leading_zeros() == u32::BITS).then_some((lowest, width))
+}
+
+/// The `Extra` result number `index` of `value`, counted from 1.
+#[inline]
+pub fn extra(value: Value, index: u32) -> Value {
+    Value(value.0 + index)
+}
+
+impl<T: Target> Select<'_, T> {
+    /// The operands of a commutative operation, with any constant second.
+    #[inline]
+    pub fn constant_second(&self, a: Value, b: Value) -> (Value, Value) {
+        if self.function[a].op == Op::Const { (b, a) } else { (a, b) }
+    }
+
+    /// [`extra`], if the instruction has it and anything reads it.
+    pub fn used_extra(&self, value: Value, index: usize) -> Option<Value> {
+        self.function.extras(value).nth(index - 1).filter(|&extra| self.is_used(extra))
+    }
+
+    /// The symbol that a call names, unless it goes through a computed address.
+    #[inline]
+    pub fn called_symbol(&self, call: &Inst) -> Option<SymbolId> {
+        let global = self.matching(self.callee(call), Op::Global)?;
+        (global.bits() == 0 && !self.call_site(call).flags.has(CallFlags::FAR)).then(|| global.symbol())
+    }
+
+    /// Whether `call`, which names `symbol`, asks to take its address from the GOT.
+    #[inline]
+    pub fn avoids_plt(&self, call: &Inst, symbol: SymbolId) -> bool {
+        let is_asked = match symbol.as_helper() {
+            Some(_) => self.module.flags.has(ModuleFlags::NO_PLT),
+            None => self.call_site(call).flags.has(CallFlags::NO_PLT),
+        };
+        is_asked && !self.is_local(symbol)
+    }
+}

@@ -1,0 +1,183 @@
+//! What a target is: the one trait that it implements.
+
+use crate::backend::emit::{Emit, Reference};
+use crate::backend::select::Select;
+use crate::ir::{CallFlags, Function, Inst, Passing, Type, Value};
+use crate::machine::{
+    AsmConstraint, AsmOperand, Class, Code, Frame, Legality, Operand, Place, Reg, RegisterFile, Units, Usage,
+};
+
+/// A machine, with one set of features.
+///
+/// A target writes its selector as methods of `Select<'_, Self>` and its encoder as methods of
+/// `Emit<'_, Self>`; most functions here only forward to those.
+pub trait Target: Legality + Send + Sized + 'static {
+    /// What a machine instruction does. Its values are not here, but in its operands. Keep it small.
+    type Inst: Copy + Send + std::fmt::Debug;
+    /// What the target remembers during one function, from selection to emission.
+    type State: Default + Send;
+
+    fn registers(&self) -> &'static RegisterFile;
+
+    /// The units that the features keep from the allocator. They are not saved either.
+    fn fixed_registers(&self) -> Units {
+        0
+    }
+
+    /// The class of a legal type.
+    fn class(&self, ty: Type) -> Class;
+
+    /// The alignment of the stack pointer at calls.
+    fn stack_align(&self) -> u32;
+
+    /// The log2 of the alignment for what may be the memory of C's `alloca`, given the one that the IR states.
+    fn alloca_align_log2(stated: u8) -> u8 {
+        stated
+    }
+
+    // The calling convention.
+
+    /// Appends the place of each argument of a call, or each parameter of a definition.
+    fn place_arguments(
+        &self,
+        arguments: &[(Type, Passing)],
+        flags: CallFlags,
+        places: &mut Vec<Place>,
+    ) -> Usage;
+
+    /// Appends the place of each part of a result: a register, a slot or words in registers.
+    fn place_results(&self, parts: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>);
+
+    /// The register of word number `index` of a [`Place::Words`].
+    fn word_register(first: Reg, index: u32) -> Reg {
+        Reg(first.0 + index as u8)
+    }
+
+    // Selection.
+
+    /// Whether [`Target::materialize`] can make this floating value (a `Const`, `WideConst`, `Undef`, `Global`,
+    /// `BlockAddress` or `Slot`) with no register but its destination and reserved ones. Any other is given
+    /// to [`Target::select`] afresh before each instruction that reads it, which must keep the flags.
+    fn rematerializes(select: &Select<Self>, constant: &Inst) -> bool;
+
+    /// Selects `inst`, which defines `value`. Shared code handles phis, `Freeze`, `Jump`, `Invoke`, `AsmGoto`,
+    /// `Unreachable`, `LandingPad`, `TypeId`, calls of inline assembly, and a `Bitcast` within one class.
+    fn select(select: &mut Select<Self>, value: Value, inst: &Inst);
+
+    /// Selects `call` as a jump, in place of the return after it; or returns false with nothing selected.
+    /// Shared code has checked that the arguments fit, and that the caller's results are the callee's.
+    fn select_tail_call(select: &mut Select<Self>, call: &Inst) -> bool;
+
+    /// Selects what runs first, such as saving variadic registers. It is called last.
+    fn select_entry(select: &mut Select<Self>);
+
+    /// Copies a large by-value argument without a call. Both addresses are aligned to `align`.
+    fn select_block_copy(select: &mut Select<Self>, to: Value, from: Value, bytes: u32, align: u32);
+
+    // Emission.
+
+    /// Sets the fields of `frame` that are marked as the target's, and may add to `frame.saved`.
+    fn size_frame(&self, state: &Self::State, frame: &mut Frame);
+
+    /// Emits what must be at the function's very start, before the prologue.
+    fn begin_function(_emit: &mut Emit<Self>) {}
+
+    /// Emits what runs first where the unwinder lands, before any move or reload. It may run twice.
+    fn begin_landing_pad(_emit: &mut Emit<Self>) {}
+
+    /// Saves registers and moves the stack pointer as `emit.frame` says, with unwind rows. It may run in a
+    /// later block than the first, so it must keep every allocatable register.
+    fn prologue(emit: &mut Emit<Self>);
+
+    /// Encodes an instruction whose operands have their registers. One that leaves the function first asks
+    /// [`Emit::leave_frame`]. A two-way branch asks [`Emit::conditional`].
+    fn encode(emit: &mut Emit<Self>, inst: &Self::Inst, operands: &[Operand]);
+
+    /// Like the next three, it keeps the condition flags and uses no other allocatable register.
+    fn copy(emit: &mut Emit<Self>, class: Class, to: Reg, from: Reg);
+
+    /// The offset may be of any size, and aligned only as far as the stack is.
+    fn reload(emit: &mut Emit<Self>, class: Class, to: Reg, base: Reg, offset: i32);
+
+    fn spill(emit: &mut Emit<Self>, class: Class, from: Reg, base: Reg, offset: i32);
+
+    /// Makes a constant that [`Target::rematerializes`]. It may change the flags unless `keep_flags`.
+    fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &Inst, keep_flags: bool);
+
+    fn jump(emit: &mut Emit<Self>, label: crate::backend::emit::Label);
+
+    /// Marks where an indirect jump, a jump table or the unwinder lands, or the function's start
+    /// (`Landing::Call`), in a function with `MARK_BRANCH_TARGETS`.
+    fn mark_landing(_emit: &mut Emit<Self>, _landing: crate::backend::emit::Landing) {}
+
+    /// Whether each exit clears what [`Emit::cleared`] says.
+    const CLEARS_REGISTERS: bool = false;
+
+    // Inline assembly. A target without these takes only empty templates.
+
+    /// What starts a comment anywhere in a line.
+    const ASM_COMMENT: &str = "#";
+    /// Whether an instruction has the same bytes whatever directives precede it.
+    const SPLICES_ASM: bool = false;
+    /// Whether every instruction takes a memory operand at any offset from a register.
+    const ASM_TAKES_OFFSETS: bool = true;
+    /// If an operand of two words needs neighbouring registers: the first of each pair that it may take.
+    const ASM_PAIRS: &[Reg] = &[];
+
+    /// What `code` asks of part number `part` of an operand, if that part has type `ty`. The code is a letter
+    /// or two, or a name in braces. Shared code knows `i`, `n`, `s`, `m`, `o`, `V`, `g` and `X`.
+    fn asm_constraint(&self, _code: &str, _ty: Type, _part: usize) -> Option<AsmConstraint> {
+        None
+    }
+
+    /// Whether `value` is in the range of `code`, which asks for an immediate.
+    fn asm_admits(&self, _code: &str, _value: i64) -> bool {
+        true
+    }
+
+    /// The units of a clobber whose name is not in the register file: none for one that is never allocated.
+    fn asm_clobber(&self, _name: &str) -> Option<Units> {
+        None
+    }
+
+    /// How a template prints an operand. Shared code knows the modifiers `c`, `n` and `l` of constants.
+    fn asm_operand(&self, _operand: AsmOperand, _modifier: Option<char>, _is_intel: bool) -> Option<String> {
+        None
+    }
+
+    /// Pushes an input that is [`AsmConstraint::Stacked`].
+    fn asm_push(_select: &mut Select<Self>, _value: Value) {}
+
+    /// Pops that stack, into `value` if there is one.
+    fn asm_pop(_select: &mut Select<Self>, _value: Option<Value>) {}
+
+    /// The directives before and after a template.
+    fn asm_context(_is_intel: bool) -> [&'static str; 2] {
+        ["", ""]
+    }
+
+    /// The log2 of the alignment of functions, and of the tops of hot loops, at `-O2`.
+    const PREFERRED_ALIGN: (u8, u8);
+    /// Whether the processor can run the padding before a loop.
+    fn aligns_loops(&self) -> bool {
+        true
+    }
+    /// The log2 of the alignment that every instruction needs.
+    const INSTRUCTION_ALIGN: u8;
+
+    /// The bytes that a [`Reference`] of this kind needs, when its label is `distance` bytes after its own
+    /// first byte. It is at least 1, and never falls as the distance grows either way.
+    fn reference_size(kind: u64, distance: i64) -> u32;
+
+    /// Appends exactly `reference.size` bytes, and their text.
+    fn write_reference(code: &mut Code, reference: &Reference);
+
+    /// Appends `bytes` bytes that do nothing when run, without text.
+    fn pad(code: &mut Code, bytes: u32);
+}
+
+/// The type information that a floating value names in a landing pad.
+pub fn type_information(function: &Function, value: Value) -> Option<crate::ir::SymbolId> {
+    let inst = &function[value];
+    (inst.op == crate::ir::Op::Global).then(|| inst.symbol())
+}

@@ -1,0 +1,112 @@
+//! The whole way of one function, from checked IR to code.
+
+use super::checks;
+use crate::backend::Backend;
+use crate::backend::emit::Unfinished;
+use crate::ir::{Cfg, Function, FunctionFlags, Location, Module, Verifier};
+use crate::machine::{Code, Recipe, Settings};
+use crate::passes::expand::{Expander, phis};
+use crate::passes::legalize::Legalizer;
+use crate::passes::optimize::Optimizer;
+use crate::support::{Result, Timer, Warning};
+use crate::targets::TargetInfo;
+
+/// A function's code, and what else its translation has found.
+#[derive(Default)]
+pub struct Translated {
+    pub code: Code,
+    /// If this is set, the bytes of `code` and their tables are not yet.
+    pub unfinished: Option<Box<Unfinished>>,
+    /// How much more it grew than its size entitles it to.
+    pub excess_growth: usize,
+    pub declaration: Option<Location>,
+    pub warnings: Vec<Warning>,
+}
+
+/// One worker's passes and buffers.
+pub struct Translator {
+    cfg: Cfg,
+    verifier: Verifier,
+    optimizer: Optimizer,
+    expander: Expander,
+    legalizer: Legalizer,
+    backend: Box<dyn Backend>,
+    return_address_bytes: u32,
+    /// The settings of the functions that are forced to `-O2`.
+    forced: Option<Settings>,
+    /// The settings of `optnone` functions, if that attribute counts.
+    unoptimized: Option<Settings>,
+}
+
+impl Translator {
+    /// It serves every module with the same CPUs, under settings that differ at most in their recipe.
+    pub fn new(module: &Module, target: &'static TargetInfo, settings: &Settings) -> Result<Self> {
+        target.features.check_names(settings)?;
+        let mut backend = (target.backend)(module, settings)?;
+        backend.choose_registers(settings)?;
+        Ok(Self {
+            cfg: Cfg::default(),
+            verifier: Verifier::default(),
+            optimizer: Optimizer::default(),
+            expander: Expander::default(),
+            legalizer: Legalizer::default(),
+            backend,
+            return_address_bytes: target.format.return_address_bytes(),
+            forced: (!settings.force_o2.is_empty())
+                .then(|| Settings { recipe: Recipe::O2, ..settings.clone() }),
+            unoptimized: settings.honor_optnone.then(|| Settings { recipe: Recipe::Om1, ..settings.clone() }),
+        })
+    }
+
+    pub fn translate(
+        &mut self,
+        module: &Module,
+        settings: &Settings,
+        function: &mut Function,
+        out: &mut Translated,
+        timer: &mut Timer,
+    ) -> Result<()> {
+        let header = &module.functions[function.index];
+        let settings = match (&self.forced, &self.unoptimized) {
+            (Some(forced), _) if header.flags.has(FunctionFlags::FORCE_O2) => forced,
+            (_, Some(unoptimized)) if header.flags.has(FunctionFlags::UNOPTIMIZED) => unoptimized,
+            _ => settings,
+        };
+        let cfg = &mut self.cfg;
+        self.verifier.run(module, function, cfg)?;
+        timer.lap("verify");
+        settings.observe("read", module, function);
+        let legality = self.backend.legality(header.cpu);
+        let has_forbidden_calls = checks::has_forbidden_calls(module, function);
+        if has_forbidden_calls {
+            // Even without optimization, LLVM drops those behind `llvm.is.constant` and `llvm.objectsize`.
+            self.optimizer.fold_branches(function, cfg, self.verifier.dominators());
+        }
+        if settings.recipe == Recipe::O2 {
+            self.optimizer.run(module, function, cfg, self.verifier.dominators(), legality);
+            timer.lap("prepare");
+            settings.observe("prepare", module, function);
+        }
+        out.warnings =
+            if has_forbidden_calls { checks::check_calls(module, function, cfg)? } else { Vec::new() };
+        self.expander.run(module, function, cfg, legality, settings);
+        timer.lap("lower");
+        settings.observe("lower", module, function);
+        if self.legalizer.run(module, function, cfg.order(), legality)? {
+            if function.blocks.len() > cfg.block_count() {
+                cfg.compute(function);
+            }
+            function.count_uses(cfg);
+        }
+        if settings.copies_phis_early {
+            phis::copy_early(function, cfg);
+        }
+        timer.lap("legalize");
+        settings.observe("legalize", module, function);
+        out.unfinished = self.backend.generate(module, settings, function, cfg, &mut out.code, timer)?;
+        (out.excess_growth, out.declaration) = (self.legalizer.excess_growth, function.declaration);
+        out.code.frame_bytes -= self.return_address_bytes;
+        out.warnings.extend(checks::check_frame(module, header, out.code.frame_bytes));
+        Ok(())
+    }
+}

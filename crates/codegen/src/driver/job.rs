@@ -1,0 +1,300 @@
+//! The translation of a module's functions: workers read and translate them in batches, and a writer takes the
+//! batches in the order of the input.
+
+use std::num::NonZero;
+use std::ops::{ControlFlow, Range};
+use std::sync::{Mutex, PoisonError};
+
+use super::function::{Translated, Translator};
+use super::options::{Options, Progress};
+use super::threads;
+use crate::backend::emit::Unfinished;
+use crate::input::{Bodies, BodyReader};
+use crate::ir::{Function, Module};
+use crate::machine::{Code, FileType};
+use crate::output::{self, Output, Writer, assembler, splice};
+use crate::passes::legalize;
+use crate::support::{Error, Remarks, Result, StackUsage, Timer};
+use crate::targets::TargetInfo;
+
+/// A batch ends once its bodies have this many bytes: enough work to outweigh taking the lock.
+const BATCH_BYTES: usize = 8 << 10;
+/// Each slot of a batch has buffers of its own, so many slots would touch much memory.
+const BATCH_FUNCTIONS: usize = 16;
+/// With less than this to do, a worker costs more to start than it saves.
+const BYTES_PER_WORKER: usize = 32 << 10;
+
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub module: &'a Module,
+    pub bodies: &'a dyn Bodies,
+    pub target: &'static TargetInfo,
+    pub options: &'a Options,
+    pub pool: Option<&'a Pool>,
+}
+
+/// Buffers that outlast a job, for many small modules with the same CPUs, and options that differ at most in their recipe.
+#[derive(Default)]
+#[expect(clippy::vec_box, reason = "a workspace is too large to move for each module")]
+pub struct Pool(Mutex<Vec<Box<Workspace>>>);
+
+struct Workspace {
+    translator: Translator,
+    function: Function,
+}
+
+/// The translations of a run of functions.
+#[derive(Default)]
+struct Batch {
+    /// Only the first `done` are valid; the others are kept for their buffers.
+    functions: Vec<Translated>,
+    done: usize,
+    /// Why the function after those that are done failed.
+    error: Option<Error>,
+    timer: Timer,
+}
+
+/// Why the functions were not all written.
+enum Interruption {
+    Failed(Error),
+    NeedsAssembler,
+}
+
+impl Job<'_> {
+    /// Makes the file that the options ask for.
+    pub fn output(&self, mut timer: Timer) -> Result<Output> {
+        let mut output = match self.write(&mut timer)? {
+            Some(output) => output,
+            None => self.assemble(&mut timer)?,
+        };
+        output.timings = timer.stages;
+        Ok(output)
+    }
+
+    /// Makes the output, unless it is an object that only the system's assembler can make.
+    fn write(&self, timer: &mut Timer) -> Result<Option<Output>> {
+        // This checks the options, also for a module without functions.
+        Translator::new(self.module, self.target, &self.options.settings)?;
+        let mut writer = output::writer(self.module, self.target.format, &self.options.settings)?;
+        timer.lap("plan output");
+        let mut remarks = Remarks::default();
+        if !self.feed_with_remarks(&mut *writer, &mut remarks, timer)? {
+            return Ok(None);
+        }
+        let mut output = writer.finish()?;
+        output.remarks = remarks;
+        timer.lap("write data");
+        Ok(Some(output))
+    }
+
+    /// Gives `writer` every function. Returns false if only the system's assembler can make the object.
+    pub fn feed(&self, writer: &mut dyn Writer, timer: &mut Timer) -> Result<bool> {
+        self.feed_with_remarks(writer, &mut Remarks::default(), timer)
+    }
+
+    fn feed_with_remarks(
+        &self,
+        writer: &mut dyn Writer,
+        remarks: &mut Remarks,
+        timer: &mut Timer,
+    ) -> Result<bool> {
+        let needs_assembler =
+            self.options.settings.always_assemble || !self.module.assembly.trim_ascii().is_empty();
+        if self.options.settings.file_type == FileType::Object && needs_assembler {
+            return Ok(false);
+        }
+        let (batches, total_bytes) = self.batches();
+        let (mut outcome, mut unfinished, mut excess_growth) = (Ok(()), Vec::new(), 0);
+        let commit = |number: usize, batch: &mut Batch| {
+            for (index, done) in batches[number].clone().zip(&mut batch.functions[..batch.done]) {
+                remarks.warnings.append(&mut done.warnings);
+                remarks
+                    .stack_usage
+                    .extend(self.options.settings.stack_usage.then(|| self.stack_usage(index, done)));
+            }
+            outcome =
+                self.commit(&mut *writer, batches[number].start, batch, &mut unfinished, &mut excess_growth);
+            timer.absorb(&mut batch.timer);
+            if let Some(Progress(report)) = &self.options.progress {
+                report(batches[number].end, self.module.functions.len());
+            }
+            if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        threads::run(batches.len(), self.workers(batches.len(), total_bytes), commit, |queue| {
+            let mut worker = Worker::new(self);
+            queue.serve(|number, batch| match &mut worker {
+                Ok(worker) => worker.fill(batches[number].clone(), batch),
+                Err(error) => (batch.done, batch.error) = (0, Some(error.clone())),
+            });
+            // One that has failed may be in any state, and does not come back.
+            if let (Some(Pool(idle)), Ok(Worker { workspace, has_failed: false, .. })) = (self.pool, worker) {
+                idle.lock().unwrap_or_else(PoisonError::into_inner).push(workspace);
+            }
+        });
+        match outcome {
+            Ok(()) => {}
+            Err(Interruption::Failed(error)) => return Err(error),
+            Err(Interruption::NeedsAssembler) => return Ok(false),
+        }
+
+        timer.start(self.options.timing);
+        if !unfinished.is_empty() {
+            self.splice(&mut *writer, unfinished, remarks)?;
+            timer.lap("run assembler");
+        }
+        Ok(true)
+    }
+
+    fn stack_usage(&self, index: usize, done: &Translated) -> StackUsage {
+        let Module { source_name, files, functions, .. } = self.module;
+        let file = done.declaration.map_or(source_name, |place| &files[place.file as usize].name);
+        StackUsage {
+            function: String::from_utf8_lossy(self.module.name(functions[index].symbol)).into(),
+            file: String::from_utf8_lossy(file).into(),
+            line: done.declaration.map(|place| place.line),
+            bytes: done.code.frame_bytes,
+            is_dynamic: done.code.has_dynamic_frame,
+        }
+    }
+
+    /// Writes the functions that were waiting for the bytes of their inline assembly.
+    fn splice(
+        &self,
+        writer: &mut dyn Writer,
+        functions: Vec<(usize, Box<Unfinished>)>,
+        remarks: &mut Remarks,
+    ) -> Result<()> {
+        let texts = functions.iter().flat_map(|(_, function)| function.texts());
+        let encodings = splice::assemble(
+            &self.target.format.assembler,
+            &self.options.settings,
+            texts,
+            &mut remarks.warnings,
+        )?;
+        let mut code = Code::default();
+        functions.into_iter().try_for_each(|(index, function)| {
+            function.finish(&encodings, &mut code);
+            writer.function(index, &code)
+        })
+    }
+
+    /// Makes the object by way of text.
+    fn assemble(&self, timer: &mut Timer) -> Result<Output> {
+        let options = self.options.clone().file_type(FileType::Assembly);
+        timer.start(options.timing);
+        let text = Job { options: &options, ..*self }.write(timer)?.expect("text needs no assembler");
+        let object = assembler::assemble(&self.target.format.assembler, &self.options.settings, text)?;
+        timer.lap("run assembler");
+        Ok(object)
+    }
+
+    /// Divides the functions into batches, and sums the sizes of their bodies.
+    fn batches(&self) -> (Vec<Range<usize>>, usize) {
+        let count = self.module.functions.len();
+        let mut batches = Vec::new();
+        let (mut start, mut bytes, mut total_bytes) = (0, 0, 0);
+        for end in 1..=count {
+            bytes += self.bodies.size(end - 1);
+            if bytes >= BATCH_BYTES || end - start == BATCH_FUNCTIONS || end == count {
+                batches.push(start..end);
+                total_bytes += bytes;
+                (start, bytes) = (end, 0);
+            }
+        }
+        (batches, total_bytes)
+    }
+
+    fn workers(&self, batches: usize, total_bytes: usize) -> usize {
+        let useful = batches.min(total_bytes / BYTES_PER_WORKER);
+        if useful <= 1 {
+            return 1;
+        }
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        useful.min(self.options.threads.unwrap_or_else(cores))
+    }
+
+    fn commit(
+        &self,
+        writer: &mut dyn Writer,
+        first: usize,
+        batch: &mut Batch,
+        unfinished: &mut Vec<(usize, Box<Unfinished>)>,
+        excess_growth: &mut usize,
+    ) -> Result<(), Interruption> {
+        let failed = |index: usize, error: Error| {
+            Interruption::Failed(error.in_function(self.module.name(self.module.functions[index].symbol)))
+        };
+        batch.timer.start(self.options.timing);
+        for (index, done) in (first..).zip(&mut batch.functions[..batch.done]) {
+            *excess_growth += done.excess_growth;
+            legalize::check_growth(*excess_growth).map_err(|error| failed(index, error))?;
+            if let Some(function) = done.unfinished.take() {
+                unfinished.push((index, function));
+                continue;
+            }
+            if done.code.needs_assembler && self.options.settings.file_type == FileType::Object {
+                return Err(Interruption::NeedsAssembler);
+            }
+            writer.function(index, &done.code).map_err(|error| failed(index, error))?;
+        }
+        batch.timer.lap("write code");
+        batch.error.take().map_or(Ok(()), |error| Err(failed(first + batch.done, error)))
+    }
+}
+
+/// All that one thread changes while it translates.
+pub struct Worker<'a> {
+    job: Job<'a>,
+    reader: Box<dyn BodyReader + 'a>,
+    workspace: Box<Workspace>,
+    has_failed: bool,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(&job: &Job<'a>) -> Result<Self> {
+        let workspace =
+            match job.pool.and_then(|pool| pool.0.lock().unwrap_or_else(PoisonError::into_inner).pop()) {
+                Some(idle) => idle,
+                None => {
+                    let translator = Translator::new(job.module, job.target, &job.options.settings)?;
+                    Box::new(Workspace { translator, function: Function::default() })
+                }
+            };
+        Ok(Self { job, reader: job.bodies.reader(job.module), workspace, has_failed: false })
+    }
+
+    fn fill(&mut self, functions: Range<usize>, batch: &mut Batch) {
+        batch.functions.resize_with(batch.functions.len().max(functions.len()), Translated::default);
+        batch.done = 0;
+        let mut excess_growth = 0;
+        batch.timer.start(self.job.options.timing);
+        for (index, out) in functions.zip(&mut batch.functions) {
+            if let Err(error) = self.translate(index, out, &mut batch.timer) {
+                (batch.error, self.has_failed) = (Some(self.locate(error)), true);
+                return;
+            }
+            batch.done += 1;
+            // The rest of the batch would be work for nothing, as this is where committing it fails.
+            excess_growth += out.excess_growth;
+            if legalize::check_growth(excess_growth).is_err() {
+                return;
+            }
+        }
+    }
+
+    /// Adds the place in the input to an error of the last translation.
+    pub fn locate(&self, error: Error) -> Error {
+        self.reader.locate(error)
+    }
+
+    pub fn translate(&mut self, index: usize, out: &mut Translated, timer: &mut Timer) -> Result<()> {
+        let (Job { module, bodies, options, .. }, Workspace { translator, function }) =
+            (self.job, &mut *self.workspace);
+        self.reader.read(index, function)?;
+        timer.lap("read bodies");
+        let excess = legalize::excess_of_constants(function, bodies.size(index));
+        translator.translate(module, &options.settings, function, out, timer)?;
+        out.excess_growth += excess;
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! Layer 5: the one way from an input to its code. [`Input`] is a module whose header is read, a [`Job`] translates
+//! its functions, and [`function`] has the stages of one of them.
+
+mod checks;
+mod function;
+mod job;
+mod options;
+mod threads;
+
+pub(crate) use function::Translated;
+pub(crate) use job::{Job, Pool, Worker};
+pub use options::Options;
+
+use crate::input::{Bodies, Source};
+use crate::ir::{Module, ModuleFlags};
+use crate::output::Output;
+use crate::support::{Error, Result, Timer};
+use crate::targets::{self, TargetInfo};
+
+/// Translates LLVM IR, as bitcode or text, to an object file or assembly text.
+///
+/// The output depends only on `input` and `options`. If several functions are at fault, the error is that of
+/// the first.
+pub fn translate(input: &[u8], options: &Options) -> Result<Output, Error> {
+    translate_source(&input, options)
+}
+
+pub(crate) fn translate_source(source: &dyn Source, options: &Options) -> Result<Output> {
+    let mut timer = Timer::default();
+    timer.start(options.timing);
+    let input = Input::read(source, options, |_| Ok(()))?;
+    timer.lap("read header");
+    input.job(options).output(timer)
+}
+
+/// The names of the functions that `input` defines, in order. Of the options, only the target matters.
+pub fn function_names(input: &[u8], options: &Options) -> Result<Vec<String>, Error> {
+    let options = Options { target: options.target.clone(), ..Options::new() };
+    let Input { module, .. } = Input::read(&input, &options, |_| Ok(()))?;
+    Ok(module
+        .functions
+        .iter()
+        .map(|header| String::from_utf8_lossy(module.name(header.symbol)).into())
+        .collect())
+}
+
+/// A module that is ready for its functions to be translated.
+pub(crate) struct Input<'a> {
+    pub module: Module,
+    pub bodies: Box<dyn Bodies + 'a>,
+    pub target: &'static TargetInfo,
+}
+
+impl<'a> Input<'a> {
+    /// Reads the header of `source`, has `adapt` change it, and then changes it as the options ask.
+    pub fn read(
+        source: &'a dyn Source,
+        options: &Options,
+        adapt: fn(&mut Module) -> Result<()>,
+    ) -> Result<Self> {
+        let named = options.target.as_deref().map(targets::find).transpose()?;
+        let triple = match (&options.target, named) {
+            (Some(triple), Some(target)) if !target.names.contains(&triple.as_str()) => Some(triple.clone()),
+            _ => source.triple()?,
+        };
+        let target = match named {
+            Some(target) => target,
+            None => triple.as_deref().map_or_else(targets::host, targets::find)?,
+        };
+        let (mut module, mut bodies) = source.read(target.data_layout)?;
+        // Only Linux's C libraries keep the stack guard among a thread's data.
+        let is_bare = triple.is_some_and(|triple| !triple.contains("-linux") && target.serves(&triple));
+        module.flags |= ModuleFlags::GLOBAL_GUARD.when(is_bare);
+        if let Some(cpu) = &options.settings.default_cpu {
+            module.default_to(cpu);
+        }
+        adapt(&mut module)?;
+        if let Some(transform) = options.transformer {
+            (module, bodies) = transform((module, bodies), &options.settings)?;
+        }
+        Ok(Self { module, bodies, target })
+    }
+
+    pub fn job(&'a self, options: &'a Options) -> Job<'a> {
+        Job { module: &self.module, bodies: &*self.bodies, target: self.target, options, pool: None }
+    }
+}

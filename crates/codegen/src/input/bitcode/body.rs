@@ -1,0 +1,380 @@
+//! A function's block: the numbering of its values, its nested blocks, debug locations and branch weights.
+
+use rustc_hash::FxHashMap;
+
+use super::Bitcode;
+use super::codes::{block, inst, metadata as node};
+use super::constants::read_constants;
+use super::metadata::{Metadata, View};
+use crate::input::BodyReader;
+use crate::input::bitstream::{Block, Entry, Extent, Operands, PLAIN_RECORD, Record, damaged};
+use crate::ir::build::{Builder, ConstantId, Constants, Form, GlobalMetadata};
+use crate::ir::{self, Function, Location, Module, Type, Value};
+use crate::support::{Result, bail};
+
+/// The values that a function's records name by number: the module's, then its own.
+pub struct Values<'a> {
+    /// `Value::NONE` stands for a constant that has not been used yet.
+    table: Vec<Value>,
+    /// The entries of the module's part that this function has filled.
+    used: Vec<u32>,
+    first_local: usize,
+    /// Stand-ins for values that are used before they are defined, from `first_local` on.
+    ahead: Vec<Value>,
+    /// More than the number of values that the body has room to define.
+    room: usize,
+    constants: Constants<'a>,
+}
+
+pub struct Body<'a> {
+    pub bitcode: &'a Bitcode<'a>,
+    module: &'a Module,
+    pub builder: Builder<'a>,
+    values: Values<'a>,
+    metadata: Metadata<'a>,
+    /// For each ended block, the number of its terminator among the instructions.
+    terminators: Vec<u32>,
+    instructions: u32,
+    /// Where the last instruction began in the schedule.
+    start: usize,
+    /// The tag of an operand bundle of the next call.
+    pub bundle: Option<u64>,
+    /// The scope of the last debug location, and the files of all so far.
+    scope: (u64, Option<u32>),
+    scope_files: FxHashMap<u64, Option<u32>>,
+    location: Option<Location>,
+    node: Record,
+    pub list: Vec<Value>,
+    pub pairs: Vec<(ir::Block, Value)>,
+}
+
+pub struct Reader<'a> {
+    body: Body<'a>,
+    record: Record,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(bitcode: &'a Bitcode<'a>, module: &'a Module) -> Self {
+        let first_local = bitcode.constants.next_id();
+        let values = Values {
+            table: vec![Value::NONE; first_local],
+            used: Vec::new(),
+            first_local,
+            ahead: Vec::new(),
+            room: 0,
+            constants: Constants::within(&bitcode.constants),
+        };
+        let body = Body {
+            bitcode,
+            module,
+            builder: Builder::new(module, &bitcode.declarations),
+            values,
+            metadata: Metadata::default(),
+            terminators: Vec::new(),
+            instructions: 0,
+            start: 0,
+            bundle: None,
+            scope: (0, None),
+            scope_files: FxHashMap::default(),
+            location: None,
+            node: Record::default(),
+            list: Vec::new(),
+            pairs: Vec::new(),
+        };
+        Self { body, record: Record::default() }
+    }
+}
+
+impl BodyReader for Reader<'_> {
+    fn read(&mut self, index: usize, function: &mut Function) -> Result<()> {
+        let version = self.body.bitcode.version;
+        self.body.read(index, function, &mut self.record).map_err(|error| version.explain(error))
+    }
+}
+
+impl Body<'_> {
+    fn read(&mut self, index: usize, function: &mut Function, record: &mut Record) -> Result<()> {
+        let extent = self.bitcode.bodies[index];
+        self.builder.begin(index, function)?;
+        self.reset(extent);
+        let mut block = Block::enter(self.bitcode.data, extent, &self.bitcode.info);
+        loop {
+            self.short_instructions(&mut block, record)?;
+            match block.next(record)? {
+                Entry::End => break,
+                Entry::Block(nested) => self.nested(nested, record)?,
+                Entry::Record => self.record(record)?,
+            }
+        }
+        self.builder.finish(function)
+    }
+
+    #[inline(never)]
+    pub fn record(&mut self, record: &Record) -> Result<()> {
+        match record.code() {
+            inst::LOCATION => self.read_location(record.operands())?,
+            inst::SAME_LOCATION => self.repeat_location(),
+            inst::BLOCK_ADDRESS_USERS | inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => {}
+            inst::BLOCK_COUNT => self.declare_blocks(Operands(record.operands()).take()?)?,
+            inst::OPERAND_BUNDLE => self.bundle = record.operands().first().copied(),
+            code => {
+                self.begin_instruction();
+                self.instruction(code, Operands(record.operands()))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn reset(&mut self, extent: Extent) {
+        /// No record is shorter than its abbreviation id and one operand.
+        const LEAST_RECORD_BITS: usize = 4;
+        let values = &mut self.values;
+        values.used.drain(..).for_each(|id| values.table[id as usize] = Value::NONE);
+        values.table.truncate(values.first_local);
+        values.table.extend(self.builder.function().params.iter().map(|param| param.0));
+        values.ahead.clear();
+        values.room = extent.bits() / LEAST_RECORD_BITS;
+        values.constants.clear();
+        self.metadata.reset(&self.bitcode.metadata);
+        self.terminators.clear();
+        self.start = 0;
+        (self.instructions, self.bundle, self.location, self.scope) = (0, None, None, (0, None));
+        if !self.scope_files.is_empty() {
+            self.scope_files = FxHashMap::default();
+        }
+    }
+
+    fn declare_blocks(&mut self, count: u64) -> Result<()> {
+        if count == 0 || count > self.values.room as u64 || !self.builder.function().blocks.is_empty() {
+            return Err(damaged("the count of blocks is wrong"));
+        }
+        for _ in 0..count {
+            self.builder.add_block();
+        }
+        self.builder.start_block(ir::Block(0));
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn begin_instruction(&mut self) {
+        self.instructions += 1;
+        self.start = self.builder.position();
+    }
+
+    /// Moves on after a terminator.
+    #[inline(always)]
+    pub fn next_block(&mut self) {
+        self.terminators.push(self.instructions - 1);
+        self.builder.start_block(ir::Block::new(self.terminators.len()));
+    }
+
+    fn nested(&mut self, extent: Extent, record: &mut Record) -> Result<()> {
+        let Bitcode { data, info, types, constant_shortcuts, .. } = self.bitcode;
+        let nested = Block::enter(data, extent, info);
+        match extent.id {
+            block::CONSTANTS => {
+                let Values { table, constants, .. } = &mut self.values;
+                while constants.next_id() < table.len() {
+                    constants.add(Type::OPAQUE, Form::Missing);
+                }
+                read_constants(nested, record, (types, constant_shortcuts), &self.module.types, constants)?;
+                table.resize(constants.next_id(), Value::NONE);
+            }
+            block::METADATA => drop(self.metadata.read(data, nested, record)?),
+            block::ATTACHMENTS => self.attachments(nested, record)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Gives the next number to the result of an instruction.
+    #[inline(always)]
+    pub fn define(&mut self, value: Value) -> Result<()> {
+        let values = &mut self.values;
+        let stand_in = values.ahead.get(values.table.len() - values.first_local).copied();
+        values.table.push(value);
+        match stand_in {
+            None | Some(Value::NONE) => Ok(()),
+            Some(stand_in) => self.builder.define(stand_in, value),
+        }
+    }
+
+    /// The number of the value that lies `distance` before the next.
+    #[inline(always)]
+    pub fn id_at(&self, distance: u64) -> usize {
+        (self.values.table.len() as u32).wrapping_sub(distance as u32) as usize
+    }
+
+    /// An operand, which is followed by its type if it is defined later.
+    #[inline(always)]
+    pub fn operand(&mut self, operands: &mut Operands) -> Result<Value> {
+        let id = self.id_at(operands.take()?);
+        match self.values.table.get(id) {
+            Some(&Value::NONE) => self.first_use(id),
+            Some(&value) => Ok(value),
+            None => {
+                std::hint::cold_path();
+                let ty = self.bitcode.types.get(operands.take()?)?;
+                self.stand_in(id, ty)
+            }
+        }
+    }
+
+    /// An operand that must be of type `ty`, which is left to the builder to check.
+    #[inline(always)]
+    pub fn operand_of(&mut self, ty: Type, operands: &mut Operands) -> Result<Value> {
+        self.value(self.id_at(operands.take()?), ty)
+    }
+
+    #[inline(always)]
+    pub fn value(&mut self, id: usize, ty: Type) -> Result<Value> {
+        match self.values.table.get(id) {
+            Some(&Value::NONE) => self.first_use(id),
+            Some(&value) => Ok(value),
+            None => self.stand_in(id, ty),
+        }
+    }
+
+    #[inline(never)]
+    fn first_use(&mut self, id: usize) -> Result<Value> {
+        let value = self.builder.constant(&self.values.constants, ConstantId::new(id))?;
+        self.values.table[id] = value;
+        if id < self.values.first_local {
+            self.values.used.push(id as u32);
+        }
+        Ok(value)
+    }
+
+    #[inline(never)]
+    fn stand_in(&mut self, id: usize, ty: Type) -> Result<Value> {
+        let values = &mut self.values;
+        if id - values.table.len() > values.room {
+            bail!(Invalid, "a value is used but never defined");
+        }
+        let index = id - values.first_local;
+        if values.ahead.len() <= index {
+            values.ahead.resize(index + 1, Value::NONE);
+        }
+        if values.ahead[index] == Value::NONE {
+            values.ahead[index] = self.builder.forward(ty)?;
+        }
+        Ok(values.ahead[index])
+    }
+
+    /// Reads the location of the last instruction.
+    #[inline]
+    pub fn read_location(&mut self, operands: &[u64]) -> Result<()> {
+        let [line, column, scope] = Operands(operands).take_array()?;
+        if scope != self.scope.0 {
+            self.scope = (scope, self.scope_file(scope)?);
+        }
+        self.location = self.scope.1.map(|file| Location { file, line: line as u32, column: column as u32 });
+        self.repeat_location();
+        Ok(())
+    }
+
+    #[inline]
+    fn repeat_location(&mut self) {
+        if let Some(location) = self.location {
+            self.builder.set_location(self.start, location);
+        }
+    }
+
+    fn scope_file(&mut self, scope: u64) -> Result<Option<u32>> {
+        if let Some(&file) = self.scope_files.get(&scope) {
+            return Ok(file);
+        }
+        let file = self.scope_start(scope.wrapping_sub(1))?.map(|start| start.file);
+        self.scope_files.insert(scope, file);
+        Ok(file)
+    }
+
+    /// The file of a scope and, for a function, the line where its body starts.
+    fn scope_start(&mut self, id: u64) -> Result<Option<Location>> {
+        let view = View { module: &self.bitcode.metadata, function: &self.metadata };
+        let (file, line) = match (view.node(id, &mut self.node)?, self.node.code(), self.node.operands()) {
+            (
+                Some(_),
+                node::SUBPROGRAM,
+                &[_, _, _, _, file, line, _, 0, ..] | &[_, _, _, _, file, _, _, line, ..],
+            ) => (file, line),
+            (Some(_), node::LEXICAL_BLOCK | node::LEXICAL_BLOCK_FILE, &[_, _, file, ..]) => (file, 0),
+            _ => return Ok(None),
+        };
+        let file = view.position(file.wrapping_sub(1)).and_then(|position| self.bitcode.files.get(&position));
+        Ok(file.map(|&file| Location { file, line: line as u32, column: 0 }))
+    }
+
+    /// Each record lists pairs of a kind and a node, after the number of an instruction. The function's own comes first.
+    fn attachments(&mut self, mut block: Block, record: &mut Record) -> Result<()> {
+        let has_weights = self.metadata.has_weights || self.bitcode.metadata.has_weights;
+        while block.next_record(record)? {
+            let (instruction, pairs) = record.operands().as_rchunks();
+            for &[kind, id] in pairs {
+                match (instruction, kind) {
+                    ([], node::DEBUG_KIND) if !self.bitcode.files.is_empty() => {
+                        let start = self.scope_start(id)?;
+                        let declared_line = self.node.operands().get(5).map_or(0, |&line| line as u32);
+                        self.builder.set_start_location(start, declared_line);
+                    }
+                    (&[instruction], node::PROFILE_KIND) if has_weights => {
+                        self.branch_weights(instruction as u32, id)?
+                    }
+                    ([], node::FIRST_ASKING_KIND..) | (_, node::SECTIONS_KIND) => self.request(kind, id)?,
+                    _ => {}
+                }
+            }
+            skip_hints(&mut block);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn request(&mut self, kind: u64, id: u64) -> Result<()> {
+        let Bitcode { kinds, data, info, metadata, .. } = self.bitcode;
+        if kinds.meaning(kind, data, info)? != GlobalMetadata::Signature {
+            return Ok(());
+        }
+        let view = View { module: metadata, function: &self.metadata };
+        let references = view.tuple(id, &mut self.node)?.to_vec();
+        let operands =
+            references.iter().map(|&operand| view.integer(operand, &mut self.node, &self.values.constants));
+        self.builder.set_signature(&operands.collect::<Result<Vec<_>>>()?)
+    }
+
+    fn branch_weights(&mut self, instruction: u32, id: u64) -> Result<()> {
+        let Ok(block) = self.terminators.binary_search(&instruction).map(ir::Block::new) else {
+            return Ok(());
+        };
+        let view = View { module: &self.bitcode.metadata, function: &self.metadata };
+        let references = view.tuple(id, &mut self.node)?.to_vec();
+        if references.first().is_some_and(|&name| view.string(name) == b"branch_weights") {
+            let mut weights = Vec::new();
+            for reference in references {
+                weights.extend(
+                    view.integer(reference, &mut self.node, &self.values.constants)?
+                        .map(|weight| weight as u32),
+                );
+            }
+            self.builder.set_weights(block, &weights);
+        }
+        Ok(())
+    }
+}
+
+/// Steps over the instructions that have one attachment, which only the optimizer reads: nearly all.
+#[inline(never)]
+fn skip_hints(block: &mut Block) {
+    /// The code of an attachment and a count of three operands, in six bits each.
+    const HEAD: u64 = 11 | 3 << 6;
+    loop {
+        let (id, mut bits) = block.window();
+        let has_one = id == PLAIN_RECORD && bits.eat(12, HEAD);
+        bits.skip_variable();
+        let matters = matches!(bits.variable::<6>(), node::PROFILE_KIND | node::SECTIONS_KIND);
+        bits.skip_variable();
+        if !has_one || matters || !block.advance(bits) {
+            return;
+        }
+    }
+}

@@ -1,0 +1,426 @@
+//! The module block, without the bodies of its functions.
+
+use rustc_hash::FxHashMap;
+
+use super::attributes::Attributes;
+use super::codes::{self, bit, block, metadata, module as code};
+use super::constants::read_constants;
+use super::metadata::{Kinds, Metadata, NamedNodes, View};
+use super::shortcuts;
+use super::types::{Signature, TypeTable};
+use super::{Bitcode, Container};
+use crate::input::bitstream::{BLOCK_INFO, Block, BlockInfo, Entry, Extent, Operands, Record, damaged, text};
+use crate::ir::build::{
+    ConstantId, Constants, Form, FunctionDeclaration, Global, InputLinkage, ModuleBuilder, check_placement,
+    module_layout,
+};
+use crate::ir::{Module, SymbolId, TlsModel, Visibility};
+use crate::support::{Result, bail};
+
+/// The first records of a module, which all else depends on.
+#[derive(Debug, Default)]
+pub struct Target {
+    pub triple: String,
+    pub layout: String,
+}
+
+pub fn read_target(container: &Container) -> Result<Target> {
+    let info = BlockInfo::default();
+    let mut block = Block::enter(container.data, container.module, &info);
+    let (mut target, mut record) = (Target::default(), Record::default());
+    while block.next_record(&mut record)? {
+        let string = || String::from_utf8_lossy(&text(record.operands())).into_owned();
+        match record.code() {
+            code::TRIPLE => target.triple = string(),
+            code::DATA_LAYOUT => target.layout = string(),
+            code::VARIABLE | code::FUNCTION | code::ALIAS | code::IFUNC => break,
+            _ => {}
+        }
+    }
+    Ok(target)
+}
+
+struct Reader<'a> {
+    data: &'a [u8],
+    names: &'a [u8],
+    builder: ModuleBuilder,
+    info: BlockInfo,
+    types: TypeTable,
+    attributes: Attributes,
+    constants: Constants<'static>,
+    metadata: Metadata<'a>,
+    named: NamedNodes,
+    kinds: Kinds,
+    sections: Vec<Vec<u8>>,
+    bundle_tags: Vec<Vec<u8>>,
+    /// For each function with a body, whether we translate it.
+    wanted: Vec<bool>,
+    bodies: Vec<Extent>,
+    files: FxHashMap<usize, u32>,
+}
+
+pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Result<(Module, Bitcode<'a>)> {
+    let layout = module_layout(&read_target(container)?.layout, default_layout)?;
+    let mut reader = Reader {
+        data: container.data,
+        names: container.names()?,
+        builder: ModuleBuilder::new(layout, container.data.len())?,
+        info: BlockInfo::default(),
+        types: TypeTable::default(),
+        attributes: Attributes::default(),
+        constants: Constants::default(),
+        metadata: Metadata::default(),
+        named: NamedNodes::default(),
+        kinds: Kinds::default(),
+        sections: Vec::new(),
+        bundle_tags: Vec::new(),
+        wanted: Vec::new(),
+        bodies: Vec::new(),
+        files: FxHashMap::default(),
+    };
+    /// A guess, which saves most of the growing of tables.
+    const NAME_BYTES_PER_SYMBOL: usize = 16;
+    reader.builder.reserve(reader.names.len() / NAME_BYTES_PER_SYMBOL);
+    let (no_info, mut record) = (BlockInfo::default(), Record::default());
+    let mut module = Block::enter(container.data, container.module, &no_info);
+    loop {
+        match module.next(&mut record)? {
+            Entry::End => break,
+            Entry::Block(extent) => reader.block(extent, &mut record)?,
+            Entry::Record => reader.record(record.code(), record.operands())?,
+        }
+    }
+    if reader.bodies.len() != reader.wanted.len() {
+        return Err(damaged("the functions and their bodies differ in number"));
+    }
+    let mut wanted = reader.wanted.iter();
+    reader.bodies.retain(|_| wanted.next() == Some(&true));
+    reader.requests(&mut record)?;
+    reader.source_files(&mut record)?;
+
+    let Reader {
+        data,
+        builder,
+        info,
+        types,
+        attributes,
+        constants,
+        metadata,
+        kinds,
+        bundle_tags,
+        bodies,
+        files,
+        ..
+    } = reader;
+    let (module, declarations) = builder.finish(&constants).map_err(|(_, error)| error)?;
+    let version = container.version;
+    Ok((
+        module,
+        Bitcode {
+            instruction_shortcuts: shortcuts::of_functions(&info),
+            constant_shortcuts: shortcuts::of_constants(&info),
+            data,
+            version,
+            info,
+            types,
+            attributes,
+            constants,
+            declarations,
+            metadata,
+            kinds,
+            bundle_tags,
+            bodies,
+            files,
+        },
+    ))
+}
+
+impl<'a> Reader<'a> {
+    fn block(&mut self, extent: Extent, record: &mut Record) -> Result<()> {
+        let mut block = Block::enter(self.data, extent, &self.info);
+        let types = &self.builder.module.types;
+        match extent.id {
+            BLOCK_INFO => self.info = BlockInfo::read(self.data, extent)?,
+            block::TYPES => self.types = TypeTable::read(block, record, &mut self.builder)?,
+            block::ATTRIBUTE_GROUPS => self.attributes.read_groups(block, record, &self.types, types)?,
+            block::ATTRIBUTE_LISTS => self.attributes.read_lists(block, record)?,
+            block::CONSTANTS => read_constants(
+                block,
+                record,
+                (&self.types, &shortcuts::of_constants(&self.info)),
+                types,
+                &mut self.constants,
+            )?,
+            block::METADATA => self.named = self.metadata.read(self.data, block, record)?,
+            block::METADATA_KINDS => self.kinds.block = Some(extent),
+            block::FUNCTION => self.bodies.push(extent),
+            block::BUNDLE_TAGS => {
+                while block.next_record(record)? {
+                    self.bundle_tags.push(text(record.operands()));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, code: u32, operands: &[u64]) -> Result<()> {
+        /// Values are named by their distance, and symbols in a string table.
+        const FORMAT_VERSION: u64 = 2;
+        match code {
+            code::VERSION if operands != [FORMAT_VERSION] => {
+                bail!(Unsupported, "this version of the bitcode format")
+            }
+            code::ASSEMBLY => self.builder.add_assembly(&text(operands)),
+            code::SECTION => self.sections.push(text(operands)),
+            code::SOURCE_NAME => self.builder.module.source_name = text(operands),
+            code::COMDAT => self.comdat(Operands(operands))?,
+            code::VARIABLE | code::FUNCTION | code::ALIAS | code::IFUNC => {
+                let mut operands = Operands(operands);
+                let name = self.name(&mut operands)?;
+                let symbol = match code {
+                    code::VARIABLE => self.variable(name, operands).map_err(|error| error.in_global(name))?,
+                    code::FUNCTION => {
+                        self.function(name, operands).map_err(|error| error.in_function(name))?
+                    }
+                    _ => self.alias(name, code, operands).map_err(|error| error.in_global(name))?,
+                };
+                self.constants.add(self.builder.module.types.pointer(), Form::Symbol(symbol));
+            }
+            code::VERSION | code::TRIPLE | code::DATA_LAYOUT => {}
+            code::COLLECTOR | code::SYMBOL_TABLE_OFFSET | code::HASH => {}
+            // It might define a value, and then all later numbers would be misread.
+            _ => bail!(Unsupported, "the module record {code}"),
+        }
+        Ok(())
+    }
+
+    fn name(&self, operands: &mut Operands) -> Result<&'a [u8]> {
+        let [start, len] = operands.take_array()?;
+        let name = self.names.get(start as usize..).and_then(|rest| rest.get(..len as usize));
+        name.ok_or_else(|| damaged("a name is outside the string table"))
+    }
+
+    fn comdat(&mut self, mut operands: Operands) -> Result<()> {
+        const ANY: u64 = 1;
+        const NO_DEDUPLICATE: u64 = 4;
+        let name = self.name(&mut operands)?;
+        match operands.take()? {
+            kind @ (ANY | NO_DEDUPLICATE) => self.builder.add_comdat(name, kind == ANY).map(drop),
+            _ => bail!(Unsupported, "the selection kind of the comdat `{}`", name.escape_ascii()),
+        }
+    }
+
+    fn variable(&mut self, name: &[u8], mut operands: Operands) -> Result<SymbolId> {
+        let [ty, flags, initializer, linkage, align, section] = operands.take_array()?;
+        let [visibility, tls, unnamed_addr, _, _, comdat, attributes, dso_local] = operands.optional_array();
+        let [_, partition, sanitizers] = operands.optional_array();
+        const MEMORY_TAGS: u32 = 2;
+        check_placement(partition != 0, bit(sanitizers, MEMORY_TAGS))?;
+        check_address_space(flags >> 2)?;
+        self.attributes.function(self.attributes.list(attributes)?).check()?;
+        let global = Global {
+            tls: tls_model(tls),
+            section: section_name(&self.sections, section)?,
+            comdat: index(comdat),
+            align_log2: codes::alignment(align)?,
+            ..global(name, [linkage, visibility, unnamed_addr, dso_local])?
+        };
+        self.builder.add_variable(
+            &global,
+            self.types.get(ty)?,
+            bit(flags, 0),
+            index(initializer).map(ConstantId),
+        )
+    }
+
+    fn function(&mut self, name: &[u8], mut operands: Operands) -> Result<SymbolId> {
+        let [ty, convention, is_declaration, linkage, attributes, align, section, visibility] =
+            operands.take_array()?;
+        let [gc, unnamed_addr, prologue, _, comdat, prefix, personality, dso_local, space, _, partition] =
+            operands.optional_array();
+        check_placement(partition != 0, false)?;
+        check_address_space(space)?;
+        let global = Global {
+            section: section_name(&self.sections, section)?,
+            comdat: index(comdat),
+            align_log2: codes::alignment(align)?,
+            ..global(name, [linkage, visibility, unnamed_addr, dso_local])?
+        };
+        let (list, has_body) = (self.attributes.list(attributes)?, is_declaration == 0);
+        let is_wanted = has_body && global.linkage != InputLinkage::AvailableExternally;
+        if is_wanted {
+            self.types.signature(ty)?;
+            if gc != 0 {
+                bail!(Unsupported, "a garbage collector");
+            }
+            if prologue != 0 || prefix != 0 {
+                bail!(Unsupported, "prefix or prologue data");
+            }
+        }
+        self.wanted.extend(has_body.then_some(is_wanted));
+        // A signature that we lack is refused at each call.
+        let unknown = Signature::default();
+        let signature = self.types.signature(ty).unwrap_or(&unknown);
+        let declaration = FunctionDeclaration {
+            result: signature.result,
+            parameters: &signature.parameters,
+            variadic: signature.variadic,
+            convention,
+            attributes: self.attributes.function(list),
+            result_passing: list.result,
+            passings: self.attributes.parameters(list),
+            personality: index(personality).map(ConstantId),
+            has_body,
+        };
+        self.builder.add_function(&global, &declaration)
+    }
+
+    fn alias(&mut self, name: &[u8], code: u32, mut operands: Operands) -> Result<SymbolId> {
+        let [ty, space, target, linkage, visibility] = operands.take_array()?;
+        let target = ConstantId(target as u32);
+        check_address_space(space)?;
+        if code == code::IFUNC {
+            return self
+                .builder
+                .add_ifunc(&global(name, [linkage, visibility, 0, operands.optional()])?, target);
+        }
+        let [_, tls, unnamed_addr, dso_local] = operands.optional_array();
+        let global =
+            Global { tls: tls_model(tls), ..global(name, [linkage, visibility, unnamed_addr, dso_local])? };
+        self.builder.add_alias(&global, self.types.signature(ty).is_ok(), target)
+    }
+
+    /// Applies what metadata and the attributes of calls ask of the module.
+    fn requests(&mut self, record: &mut Record) -> Result<()> {
+        let mut none = Metadata::default();
+        none.reset(&self.metadata);
+        let view = View { module: &self.metadata, function: &none };
+        for &flag in &self.named.flags {
+            if let &[_, key, value] = view.tuple(flag, record)? {
+                let number = view.integer(value, record, &self.constants)?;
+                self.builder.add_flag(view.string(key), number, view.string(value))?;
+            }
+        }
+        for &(list, node) in &self.named.listed {
+            if let &[string, ..] = view.tuple(node, record)? {
+                self.builder.add_listed(list, view.string(string))?;
+            }
+        }
+        for &[global, kind] in &self.named.attached {
+            // What is refused asks for code, and a global with attachments here has none.
+            if let Some(Form::Symbol(symbol)) =
+                self.constants.entries.get(global as usize).map(|entry| entry.form)
+                && let Ok(meaning) = self.kinds.meaning(kind, self.data, &self.info)
+            {
+                self.builder.attach(symbol, meaning);
+            }
+        }
+        self.attributes.all_of_functions().iter().try_for_each(|group| self.builder.prepare_for_calls(group))
+    }
+
+    /// Lists the files of the debug information. One that a single function uses is described in its body.
+    fn source_files(&mut self, record: &mut Record) -> Result<()> {
+        const NO_DEBUG_INFORMATION: u64 = 0;
+        let mut local = Metadata::default();
+        local.reset(&self.metadata);
+        let (mut own_files, mut has_lines) = (Vec::new(), false);
+        for &unit in &self.named.units {
+            let found = View { module: &self.metadata, function: &local }.node(unit, record)?;
+            if let (Some(_), metadata::COMPILE_UNIT, &[_, _, file, _, _, _, _, _, kind, ..]) =
+                (found, record.code(), record.operands())
+            {
+                own_files.extend(file.checked_sub(1));
+                has_lines |= kind != NO_DEBUG_INFORMATION;
+            }
+        }
+        if own_files.is_empty() {
+            return Ok(());
+        }
+        self.builder.module.omits_lines = !has_lines;
+        own_files.extend(self.metadata.files()?);
+        self.add_files(&own_files, &local, record)?;
+        for index in 0..self.bodies.len() {
+            let mut body = Block::enter(self.data, self.bodies[index], &self.info);
+            // Only the count of blocks and the constants come before the metadata.
+            let entries = [body.next(record)?, body.next(record)?, body.next(record).unwrap_or(Entry::End)];
+            let found = entries.into_iter().find_map(|entry| match entry {
+                Entry::Block(extent) if extent.id == block::METADATA => Some(extent),
+                _ => None,
+            });
+            if let Some(extent) = found {
+                local.reset(&self.metadata);
+                local.read(self.data, Block::enter(self.data, extent, &self.info), record)?;
+                self.add_files(&local.files()?, &local, record)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_files(&mut self, files: &[u64], local: &Metadata<'a>, record: &mut Record) -> Result<()> {
+        let view = View { module: &self.metadata, function: local };
+        for &file in files {
+            if let (Some(position), metadata::FILE, &[_, name, directory, ..]) =
+                (view.node(file, record)?, record.code(), record.operands())
+            {
+                self.files
+                    .insert(position, self.builder.add_file(view.string(directory), view.string(name))?);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// An optional index, which is stored plus one.
+fn index(code: u64) -> Option<u32> {
+    (code as u32).checked_sub(1)
+}
+
+fn section_name(sections: &[Vec<u8>], code: u64) -> Result<&[u8]> {
+    let Some(index) = index(code) else { return Ok(&[]) };
+    sections.get(index as usize).map(Vec::as_slice).ok_or_else(|| damaged("a section is not defined"))
+}
+
+fn check_address_space(space: u64) -> Result<()> {
+    if space != 0 {
+        bail!(Unsupported, "the address space {space}");
+    }
+    Ok(())
+}
+
+fn tls_model(code: u64) -> Option<TlsModel> {
+    match code {
+        0 => None,
+        2 => Some(TlsModel::LocalDynamic),
+        3 => Some(TlsModel::InitialExec),
+        4 => Some(TlsModel::LocalExec),
+        _ => Some(TlsModel::GeneralDynamic),
+    }
+}
+
+fn global(name: &[u8], [linkage, visibility, unnamed_addr, dso_local]: [u64; 4]) -> Result<Global<'_>> {
+    let linkage = match linkage {
+        0 => InputLinkage::External,
+        2 => InputLinkage::Appending,
+        3 => InputLinkage::Internal,
+        7 => InputLinkage::ExternWeak,
+        8 => InputLinkage::Common,
+        9 => InputLinkage::Private,
+        12 => InputLinkage::AvailableExternally,
+        16..=19 => InputLinkage::Weak,
+        _ => bail!(Unsupported, "the linkage {linkage}"),
+    };
+    let visibility = match visibility {
+        1 => Visibility::Hidden,
+        2 => Visibility::Protected,
+        _ => Visibility::Default,
+    };
+    Ok(Global {
+        name,
+        linkage,
+        visibility,
+        unnamed_addr: unnamed_addr == 1,
+        dso_local: dso_local != 0,
+        ..Global::default()
+    })
+}

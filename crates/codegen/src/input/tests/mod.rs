@@ -1,0 +1,196 @@
+//! Tests of the readers and of the builder under them. Bitcode comes from LLVM's own assemblers.
+
+mod errors;
+
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::process::{Command, Stdio};
+
+use super::Source;
+use crate::ir::{Cfg, Definition, Function, Module, Op, Symbol, Verifier};
+use crate::support::Result;
+
+const LAYOUT: &str = "e-i64:64-i128:128-f80:128";
+const EVERYTHING: &str = include_str!("everything.ll");
+const TYPED_POINTERS: &str = include_str!("typed_pointers.ll");
+
+fn assemble(version: u32, text: &str) -> Vec<u8> {
+    let tool = format!("llvm-as-{version}");
+    let child = Command::new(&tool).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    let mut child =
+        child.unwrap_or_else(|error| panic!("cannot run {tool}, which scripts/test installs: {error}"));
+    child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success(), "{tool} failed");
+    output.stdout
+}
+
+/// Reads and verifies all of `input`.
+fn read_all(input: &[u8]) -> Result<(Module, Vec<Function>)> {
+    input.triple()?;
+    let (module, bodies) = input.read(LAYOUT)?;
+    let mut reader = bodies.reader(&module);
+    let mut functions = Vec::new();
+    for (index, header) in module.functions.iter().enumerate() {
+        let mut function = Function::default();
+        let read = reader.read(index, &mut function);
+        read.and_then(|()| Verifier::default().run(&module, &mut function, &mut Cfg::default()))
+            .map_err(|error| reader.locate(error).in_function(module.name(header.symbol)))?;
+        functions.push(function);
+    }
+    drop(reader);
+    Ok((module, functions))
+}
+
+fn describe_symbol(module: &Module, symbol: &Symbol) -> String {
+    let name = |id| module.name(id).escape_ascii();
+    let Symbol { linkage, visibility, retained, tls, align_log2, .. } = symbol;
+    let mut line = format!("{}: {linkage:?} {visibility:?}", module.string(symbol.name).escape_ascii());
+    let section = module.string(symbol.section).escape_ascii();
+    write!(line, " {retained} {tls:?} {align_log2} {:?} '{section}'", symbol.comdat).unwrap();
+    match symbol.definition {
+        Definition::Variable(index) => {
+            let variable = &module.variables[index as usize];
+            write!(line, " size {} {:x?}", variable.size, &module.data[variable.bytes.range()]).unwrap();
+            for field in &module.relocations[variable.relocations.range()] {
+                write!(line, " {}:{}={}+{}", field.offset, field.bytes, name(field.target), field.addend)
+                    .unwrap();
+                line.extend(field.minus.map(|minus| format!("-{}", name(minus))));
+            }
+        }
+        Definition::Alias { target, offset } => write!(line, " = {}+{offset}", name(target)).unwrap(),
+        Definition::IFunc { resolver } => write!(line, " by {}", name(resolver)).unwrap(),
+        other => write!(line, " {other:?}").unwrap(),
+    }
+    line
+}
+
+/// All that matters of a module, in a form that does not depend on the order of its symbols.
+fn describe(input: &[u8]) -> String {
+    let (module, functions) = read_all(input).unwrap_or_else(|error| panic!("{error}"));
+    let mut lines: Vec<_> = module.symbols.iter().map(|symbol| describe_symbol(&module, symbol)).collect();
+    lines.sort();
+    lines.push(format!("{:?} {:?} {:?} {:?}", module.flags, module.cpus, module.files, module.assembly));
+    for (function, header) in functions.iter().zip(&module.functions) {
+        let Function { location, locations, edges, calls, passings, params, slots, .. } = function;
+        let flags: Vec<_> = function.insts.iter().map(|inst| (inst.flags, inst.aux, inst.location)).collect();
+        lines.push(format!("{} {:?} {flags:?}", function.display(&module), header.flags));
+        lines.push(format!(
+            "{location:?} {locations:?} {edges:?} {calls:?} {passings:?} {params:?} {slots:?}"
+        ));
+    }
+    lines.join("\n")
+}
+
+#[test]
+fn text_and_bitcode_agree() {
+    for (version, text) in [(22, EVERYTHING), (19, EVERYTHING), (14, TYPED_POINTERS)] {
+        let (from_text, from_bitcode) = (describe(text.as_bytes()), describe(&assemble(version, text)));
+        for lines in from_text.lines().zip(from_bitcode.lines()) {
+            assert_eq!(lines.0, lines.1, "LLVM {version}");
+        }
+        assert_eq!(from_text.len(), from_bitcode.len());
+    }
+}
+
+#[test]
+fn initializers_become_bytes_and_relocations() {
+    let described = describe(EVERYTHING.as_bytes());
+    for (name, end) in [
+        (".L__unnamed_1", "size 3 [61, a]"),
+        ("record", "size 16 [1, 2, fd, ff, ff, ff, ff, ff, ff, ff, 4]"),
+        ("wide", "true None 4 None 'numbers' size 16 [fe, ff, ff, ff, ff, ff, ff, ff, ff, ff, ff, ff, f]"),
+        ("bits", "[d]"),
+        ("inside", "0:8=record+28"),
+        ("distance", "0:4=.L__unnamed_1+0-distance"),
+        (".Llabel.1.0", "Label { function: 1, block: Block(4) }"),
+        ("first", "= record+3"),
+        ("elsewhere", "'' External"),
+    ] {
+        let line = described.lines().find(|line| line.starts_with(&format!("{name}:"))).unwrap();
+        assert!(line.ends_with(end), "{line}");
+    }
+}
+
+#[test]
+fn weights_and_locations_are_kept() {
+    let (module, functions) = read_all(&assemble(22, EVERYTHING)).unwrap();
+    let control = &functions[1];
+    assert_eq!(control.edges[..3].iter().map(|edge| edge.weight).collect::<Vec<_>>(), [6, 1, 91]);
+    let places = control.location.iter().chain(&control.locations);
+    let places: Vec<_> =
+        places.map(|at| (&module.files[at.file as usize].name[..], at.line, at.column)).collect();
+    assert_eq!(places, [(&b"everything.c"[..], 10, 0), (b"everything.c", 11, 3), (b"part.h", 2, 0)]);
+}
+
+#[test]
+fn addresses_become_offsets_and_indices() {
+    let text = "define ptr @f(ptr %p, i32 %i) {
+        %q = getelementptr { i32, [9 x i64] }, ptr %p, i64 2, i32 1, i32 %i
+        ret ptr %q
+    }";
+    let function = &read_all(text.as_bytes()).unwrap().1[0];
+    let [extend, index, _] = function.schedule[..] else { panic!("expected three instructions") };
+    assert_eq!(function[extend].op, Op::SExt);
+    assert_eq!(
+        (function[index].op, function[index].aux, function[index].displacement()),
+        (Op::Index, 3, 168)
+    );
+}
+
+#[test]
+fn text_may_be_saved_in_any_way() {
+    let expected = describe(EVERYTHING.as_bytes());
+    let with_latin_comment = [b"; caf\xe9 \"{\n/* ( */", EVERYTHING.as_bytes()].concat();
+    for saved in [
+        EVERYTHING.replace('\n', "\r\n").into_bytes(),
+        format!("\u{feff}{}", EVERYTHING.trim_end()).into_bytes(),
+        EVERYTHING.replace("  ", "\t").into_bytes(),
+        with_latin_comment,
+    ] {
+        assert!(describe(&saved) == expected);
+    }
+}
+
+/// A seeded source of numbers below a bound.
+fn random(mut state: u64) -> impl FnMut(usize) -> usize {
+    move |bound| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (state >> 33) as usize % bound
+    }
+}
+
+#[test]
+fn damaged_bitcode_is_refused_without_a_panic() {
+    const TRIES: usize = 1500;
+    let mut below = random(1);
+    for original in [assemble(22, EVERYTHING), assemble(14, TYPED_POINTERS)] {
+        let refused = (0..TRIES).filter(|_| {
+            let mut damaged = original.clone();
+            damaged[below(original.len())] ^= 1 << below(8);
+            read_all(&damaged).is_err()
+        });
+        assert!(refused.count() > TRIES / 10);
+        assert!((4..original.len()).step_by(7).all(|len| read_all(&original[..len]).is_err()));
+    }
+}
+
+#[test]
+fn damaged_text_is_refused_with_a_span_inside_it() {
+    const TRIES: usize = 1000;
+    let (words, mut below) = (EVERYTHING.split(' ').collect::<Vec<_>>(), random(2));
+    let refused = (0..TRIES).filter(|_| {
+        let mut damaged = words.clone();
+        damaged[below(words.len())] = words[below(words.len())];
+        let text = damaged.join(" ");
+        let error = read_all(text.as_bytes()).err();
+        assert!(
+            error
+                .as_ref()
+                .and_then(|error| error.span())
+                .is_none_or(|span| text.as_bytes().get(span).is_some())
+        );
+        error.is_some()
+    });
+    assert!(refused.count() > TRIES / 2);
+}

@@ -1,0 +1,104 @@
+//! `call`, `invoke` and `callbr`. Each gives its value, if it has one.
+
+use super::body::Body;
+use super::constants::inline_asm;
+use super::keywords::opcode;
+use super::lexer::Kind;
+use crate::ir::build::{Call, FunctionAttributes, convention_flags, refuse_bundle};
+use crate::ir::{CallFlags, Type, Value};
+use crate::support::{Result, bail};
+
+impl Body<'_> {
+    pub fn invoke(&mut self) -> Result<Option<Value>> {
+        let value = self.call(CallFlags::INVOKE)?;
+        self.lexer.expect_word("to")?;
+        let normal = self.label()?;
+        self.lexer.expect_word("unwind")?;
+        let unwind = self.label()?;
+        self.builder.end_invoke(normal, unwind).map(|()| value)
+    }
+
+    pub fn call_branch(&mut self) -> Result<Option<Value>> {
+        let value = self.call(CallFlags::NONE)?;
+        self.lexer.expect_word("to")?;
+        let mut targets = vec![self.label()?];
+        self.labels(&mut targets)?;
+        self.builder.end_asm_goto(&targets).map(|()| value)
+    }
+
+    pub fn call(&mut self, mut flags: CallFlags) -> Result<Option<Value>> {
+        let fast_math = self.lexer.flags();
+        flags |= convention_flags(self.lexer.convention()?)?;
+        let result_passing = self.lexer.result_attributes(self.scope)?;
+        self.lexer.address_space()?;
+        let (result, variadic) = self.lexer.call_type(self.scope, &mut self.types)?;
+        let callee = match self.lexer.eat_word("asm") {
+            true => self.builder.inline_asm(inline_asm(&mut self.lexer)?),
+            false => self.value(self.scope.types.pointer())?,
+        };
+        self.list.clear();
+        self.passings.clear();
+        let is_hint = self.builder.is_hint(callee);
+        if is_hint && self.lexer.is(b'(') {
+            self.lexer.skip_group()?;
+        } else {
+            self.arguments(callee)?;
+            variadic.map_or(Ok(()), |variadic| self.check_arguments(variadic))?;
+        }
+        let attributes = self.call_attributes()?;
+        flags |= attributes.call | CallFlags::VARIADIC.when(variadic == Some(true));
+        if self.lexer.is(b'[') {
+            let tag = self.lexer.at(self.lexer.token.end).token.text;
+            self.lexer.skip_group()?;
+            if !is_hint {
+                refuse_bundle(tag)?;
+            }
+        }
+        let named = if variadic.is_some() { self.types.len() } else { self.list.len() };
+        let call = Call { callee, result, named, flags, fast_math, result_passing, passings: &self.passings };
+        let value = self.builder.call_with(&call, &attributes, &self.list)?;
+        Ok((result != Type::VOID).then_some(value))
+    }
+
+    fn arguments(&mut self, callee: Value) -> Result<()> {
+        self.lexer.expect(b'(')?;
+        while !self.lexer.eat(b')') {
+            if !self.list.is_empty() {
+                self.lexer.expect(b',')?;
+            }
+            if self.lexer.eat_word("...") {
+                return self.lexer.expect(b')');
+            }
+            let ty = self.ty()?;
+            if ty == Type::OPAQUE {
+                return self.builder.refuse_metadata_argument(callee);
+            }
+            self.passings.push(self.lexer.parameter_attributes(self.scope)?);
+            let argument = self.value(ty)?;
+            self.list.push(argument);
+        }
+        Ok(())
+    }
+
+    /// Compares the arguments with a signature that the call spells out.
+    fn check_arguments(&self, variadic: bool) -> Result<()> {
+        let (given, named) = (self.list.len(), self.types.len());
+        if given < named || (given > named && !variadic) {
+            bail!(Invalid, "the call has {given} arguments for {named} parameters");
+        }
+        self.list.iter().zip(&self.types).try_for_each(|(&argument, &ty)| self.builder.expect(argument, ty))
+    }
+
+    fn call_attributes(&mut self) -> Result<FunctionAttributes> {
+        let mut attributes = FunctionAttributes::default();
+        loop {
+            let word = self.lexer.word();
+            let is_other = word == b"to" || self.lexer.starts_line() || opcode(word).is_some();
+            if (self.lexer.token.kind == Kind::Word && is_other)
+                || !self.lexer.function_attribute(self.scope, &mut attributes)?
+            {
+                return Ok(attributes);
+            }
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Layer 2: the contracts between the stages, as plain data. Nothing here names a target or a file format's writer.
+
+mod asm;
+mod code;
+mod convention;
+pub mod features;
+mod frame;
+mod legality;
+mod mir;
+mod observer;
+mod operand;
+mod registers;
+mod settings;
+mod writing;
+
+pub(crate) use asm::*;
+pub(crate) use code::*;
+pub(crate) use convention::*;
+pub(crate) use frame::Frame;
+pub(crate) use legality::*;
+pub(crate) use mir::*;
+pub(crate) use observer::*;
+pub(crate) use operand::*;
+pub(crate) use registers::*;
+pub(crate) use settings::Settings;
+pub use settings::{FileType, Recipe, RelocationModel};
+pub(crate) use writing::text;

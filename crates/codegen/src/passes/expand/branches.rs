@@ -1,0 +1,145 @@
+//! Reshapes the ends of blocks for selection.
+
+use crate::ir::{Block, CallFlags, Cfg, Edge, Editor, Function, Inst, Op, Type, Value};
+use crate::support::Span;
+
+/// How many instructions before a branch may move behind its first half.
+const REACH: usize = 16;
+
+/// Splits branches on an `and` or `or` in two, so that no comparison has to give its result in a register.
+#[derive(Default)]
+pub struct ShortCircuits {
+    pending: Vec<Block>,
+}
+
+struct Junction {
+    first: Value,
+    second: Value,
+    is_and: bool,
+}
+
+fn junction(function: &Function, value: Value, block: Block) -> Option<Junction> {
+    let inst = &function[value];
+    let (second, is_and) = match inst.op {
+        Op::And | Op::Or => (inst.b(), inst.op == Op::And),
+        Op::Select if function.unsigned(inst.c()) == Some(0) => (inst.b(), true),
+        Op::Select if function.unsigned(inst.b()) == Some(1) => (inst.c(), false),
+        _ => return None,
+    };
+    (inst.uses == 1 && inst.block == block).then_some(Junction { first: inst.a(), second, is_and })
+}
+
+impl ShortCircuits {
+    #[inline]
+    pub fn split(&mut self, function: &mut Function, block: Block) {
+        if !matches!(function[function.terminator(block).a()].op, Op::And | Op::Or | Op::Select) {
+            return;
+        }
+        self.pending.push(block);
+        while let Some(block) = self.pending.pop() {
+            self.split_block(function, block);
+        }
+    }
+
+    #[inline]
+    fn split_block(&mut self, function: &mut Function, block: Block) {
+        let branch = function.terminator(block);
+        if branch.op == Op::Branch
+            && let Some(junction) = junction(function, branch.a(), block)
+            && function.insts_of(block).iter().rev().take(REACH).any(|&value| value == branch.a())
+        {
+            self.pending.extend([block, split_branch(function, block, &junction)]);
+        }
+    }
+}
+
+/// Leaves the first test in `block`, and returns a new block with the second and all that only this needs.
+fn split_branch(function: &mut Function, block: Block, junction: &Junction) -> Block {
+    let (span, edges) = (function[block].insts, function[block].successors);
+    let branch = function.schedule[span.end as usize - 1];
+    let joined = function[branch].a();
+    let mut editor = Editor::new(function);
+    editor.location = editor.function[branch].location;
+    editor.begin(block);
+    let later = editor.sibling();
+    let function = &mut *editor.function;
+    function[branch].args[0] = junction.first;
+    function[joined] = Inst::nullary(Op::Undef, Type::I1);
+
+    // Going backwards, an instruction moves if those that moved have taken all of its uses away.
+    function[junction.second].uses -= 1;
+    let window = span.range().start.max((span.end as usize).saturating_sub(REACH))..span.end as usize;
+    let (mut moved, mut count, mut memory_changes) = ([Value::NONE; REACH], 0, false);
+    for at in window.clone().rev().skip(1) {
+        let value = function.schedule[at];
+        let inst = function[value];
+        memory_changes |= inst.has_effect();
+        let may_move = (inst.op.is_pure() && inst.op != Op::Phi) || (inst.op == Op::Load && !memory_changes);
+        if inst.uses == 0 && may_move {
+            function.adjust_uses(&inst, -1);
+            function[value].block = later;
+            moved[count] = value;
+            count += 1;
+        }
+    }
+    let mut kept = window.start;
+    for at in window {
+        function.schedule[kept] = function.schedule[at];
+        kept += usize::from(function[function.schedule[at]].block == block);
+    }
+    function[block].insts.end = kept as u32;
+
+    // The edge that either test can take gets half of its weight from each.
+    let (shared, unshared) = if junction.is_and { (1, 0) } else { (0, 1) };
+    let mut second = [0, 1].map(|side| function.edges[edges.start as usize + side]);
+    second[shared].weight = second[shared].weight.div_ceil(2);
+    let mut first = second;
+    first[unshared] = Edge { to: later, weight: second[0].weight.saturating_add(second[1].weight) };
+    function.edges[edges.range()].copy_from_slice(&first);
+
+    editor.begin(later);
+    for &value in moved[..count].iter().rev() {
+        let inst = editor.function[value];
+        editor.function.adjust_uses(&inst, 1);
+        editor.keep(value);
+    }
+    editor.branch(junction.second, second[0], second[1]);
+    later
+}
+
+/// Gives each tail call that jumps to the return in `block` one of its own, so that it can be a jump. Returns whether
+/// there was any.
+pub fn expose_tail_calls(function: &mut Function, cfg: &Cfg, block: Block) -> bool {
+    let mut changed = false;
+    match (function.insts_of(block), function.list(function.terminator(block))) {
+        ([_], []) => {
+            for &from in cfg.predecessors(block) {
+                changed |= return_after_call(function, from, block, None);
+            }
+        }
+        (&[phi, _], &[result]) if phi == result && function[phi].op == Op::Phi => {
+            let inst = function[phi];
+            for index in 0..inst.span().len() {
+                let from = function.phi_blocks[inst.a().index() + index];
+                changed |= return_after_call(function, from, block, Some(function.list(&inst)[index]));
+            }
+        }
+        _ => {}
+    }
+    changed
+}
+
+fn return_after_call(function: &mut Function, block: Block, exit: Block, result: Option<Value>) -> bool {
+    let &[.., call, jump] = function.insts_of(block) else { return false };
+    let is_tail_call = function[jump].op == Op::Jump
+        && function.successors(block)[0].to == exit
+        && function[call].op == Op::Call
+        && function.calls[function[call].a().index()].flags.has(CallFlags::TAIL)
+        && result.is_none_or(|result| result == call);
+    if is_tail_call {
+        let results = Span::append(&mut function.lists, result);
+        function.redefine(jump, Inst::with_span(Op::Return, Type::VOID, 0, results));
+        function[block].successors = Span::default();
+    }
+    is_tail_call
+}

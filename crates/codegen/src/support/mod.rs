@@ -1,0 +1,17 @@
+//! Layer 0: errors, indices, sets of flags and other small tools.
+
+mod error;
+mod index;
+#[cfg(test)]
+pub mod manual;
+mod random;
+mod remarks;
+mod timing;
+
+pub use error::{Error, ErrorKind};
+pub(crate) use error::{Result, bail, error};
+pub(crate) use index::*;
+pub(crate) use random::{Purpose, Random};
+pub(crate) use remarks::Remarks;
+pub use remarks::{StackUsage, Warning, WarningKind};
+pub(crate) use timing::Timer;

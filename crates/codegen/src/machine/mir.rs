@@ -6,7 +6,7 @@
 //! Condition flags may live from one instruction to the next within a block: the allocator's moves, spills
 //! and reloads keep them, and so do its constants before an instruction marked `READS_FLAGS`.
 
-use super::{AsmArgument, AsmUse, Class, Operand, Reg, Staged, Units};
+use super::{AsmArgument, AsmUse, Class, Operand, Staged, Units};
 use crate::ir::{Block, SymbolId, Value};
 use crate::support::{Span, flag_set};
 
@@ -109,8 +109,6 @@ flag_set! {
         RENAMED = 2,
         /// Its stack slot is among the caller's arguments, not among the spills.
         PINNED = 3,
-        /// Scratch of the allocator: the moves of the current edge write its slot.
-        OVERWRITTEN = 4,
     }
 }
 
@@ -119,9 +117,6 @@ pub struct ValueInfo {
     /// [`Class::NONE`] until an operand names it.
     pub class: Class,
     pub flags: ValueFlags,
-    /// Scratch of the `-Om1` allocator: where the value is, and where it is best put.
-    pub reg: Reg,
-    pub hint: Reg,
     /// The value that it is renamed to, or else the offset of its stack slot.
     link: u32,
 }
@@ -130,7 +125,7 @@ impl ValueInfo {
     pub const UNUSED: Self = Self::of(Class::NONE);
 
     pub const fn of(class: Class) -> Self {
-        Self { class, flags: ValueFlags::NONE, reg: Reg::NONE, hint: Reg(0), link: u32::MAX }
+        Self { class, flags: ValueFlags::NONE, link: u32::MAX }
     }
 
     #[inline]

@@ -41,14 +41,12 @@ pub struct Operand {
     pub constraint: Constraint,
     /// A class narrower than the value's own, or the operand that a `WriteTied` or `WriteNear` refers to.
     pub detail: u8,
-    /// Set by the allocator: the value is dead after this instruction.
-    pub dies: bool,
     /// The fixed register. After allocation, where the value is: [`Reg::NONE`] for its slot.
     pub reg: Reg,
 }
 
 const fn operand(value: Value, constraint: Constraint, detail: u8, reg: Reg) -> Operand {
-    Operand { value, constraint, detail, dies: false, reg }
+    Operand { value, constraint, detail, reg }
 }
 
 const fn plain(value: Value, constraint: Constraint) -> Operand {

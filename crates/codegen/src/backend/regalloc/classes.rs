@@ -1,6 +1,6 @@
 //! The registers of each class that may be allocated, after filters and the frame have taken theirs.
 
-use std::collections::BinaryHeap;
+use std::collections::BTreeSet;
 
 use crate::machine::{Bank, Class, ClassInfo, Reg, RegisterFile, Settings, Units};
 use crate::support::{Error, Random, Result, error};
@@ -15,6 +15,10 @@ pub struct Available {
     pub volatile: Units,
     pub preserved: Units,
     pub width: u8,
+    /// The units of a register, shifted down to unit 0.
+    pub ones: u8,
+    /// Its width, in the half of the word that counts its bank.
+    pub pressure: i64,
     pub bytes: u8,
     pub bank: Bank,
 }
@@ -23,7 +27,7 @@ impl Available {
     /// The units of `reg`.
     #[inline]
     pub fn units(&self, reg: Reg) -> Units {
-        ((1 << self.width) - 1) << reg.index()
+        Units::from(self.ones) << reg.index()
     }
 
     /// The first units of the runs of this class's width that avoid `taken`.
@@ -73,7 +77,10 @@ impl Classes {
         }
         for (info, available) in file.classes.iter().zip(&mut self.filtered) {
             let ClassInfo { members, preserved, width, bytes, bank, .. } = *info;
-            *available = Available { members, reserve: members, volatile: 0, preserved, width, bytes, bank };
+            let (ones, pressure, reserve) =
+                ((1 << width) - 1, i64::from(width) << (32 * bank as u32), members);
+            *available =
+                Available { members, reserve, volatile: 0, preserved, width, ones, pressure, bytes, bank };
             let used = named_units(file, &settings.reg_use, info)?;
             if members & !available.avoiding(used) != 0 {
                 available.members &= !available.avoiding(used);
@@ -102,7 +109,7 @@ impl Classes {
                 volatile: filtered.members & !units & filtered.avoiding(self.callee_saved),
                 ..*filtered
             };
-            banks[current.bank as usize] |= current.members * ((1 << current.width) - 1);
+            banks[current.bank as usize] |= current.members * Units::from(current.ones);
         }
         self.allocatable = banks[0] | banks[1];
         self.capacity = banks.map(|units| units.count_ones() as i32);
@@ -139,23 +146,15 @@ fn named_units(file: &RegisterFile, filter: &[String], class: &ClassInfo) -> Res
             entry.split_once(':').map_or((None, entry.as_str()), |(class, rest)| (Some(class), rest));
         let Some(&(_, named)) = file.names.iter().find(|(name, _)| *name == register) else {
             let names: Vec<_> = file.names.iter().map(|(name, _)| *name).collect();
-            return Err(error!(
-                Options,
-                "unknown register `{register}`; the registers are {}",
-                names.join(", ")
-            ));
+            let names = names.join(", ");
+            return Err(error!(Options, "unknown register `{register}`; the registers are {names}"));
         };
         let names_of = |class: &ClassInfo| class.types.iter().copied().map(class_name);
         match class_word {
             Some(word) if !file.classes.iter().flat_map(names_of).any(|name| name == word) => {
-                let mut names =
-                    BinaryHeap::from_iter(file.classes.iter().flat_map(names_of)).into_sorted_vec();
-                names.dedup();
-                return Err(error!(
-                    Options,
-                    "unknown register class `{word}`; the classes are {}",
-                    names.join(", ")
-                ));
+                let names = BTreeSet::from_iter(file.classes.iter().flat_map(names_of));
+                let names = Vec::from_iter(names).join(", ");
+                return Err(error!(Options, "unknown register class `{word}`; the classes are {names}"));
             }
             Some(word) if !names_of(class).any(|name| name == word) => {}
             _ => units |= named,

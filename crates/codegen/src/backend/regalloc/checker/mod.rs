@@ -10,49 +10,52 @@ mod state;
 
 use state::{Cell, State};
 
-use super::{Allocator, Edit};
+use super::allocation::{Allocation, Edit};
+use super::classes::{Available, Classes};
 use crate::ir::Value;
-use crate::machine::{Class, Constraint, MachineInst, Mir, Operand, Recipe, Reg, Traits, Units, ValueFlags};
+use crate::machine::{Class, Constraint, MachineInst, Mir, Operand, Reg, Traits, Units, ValueFlags};
 use crate::support::{Result, bail};
 
+/// Where a phi is at the start of its block, unless nothing reads it.
+type PhiPlaces<'a> = &'a dyn Fn(Value) -> Option<Reg>;
+
 struct Checker<'a> {
-    allocator: &'a Allocator,
     mir: &'a Mir,
-    recipe: Recipe,
+    classes: &'a Classes,
+    allocation: &'a Allocation,
+    place_of_phi: PhiPlaces<'a>,
     state: State,
 }
 
-impl Allocator {
-    pub fn check(&self, mir: &Mir, recipe: Recipe) -> Result<()> {
-        let mut entries: Vec<Option<State>> = vec![None; mir.blocks.len()];
-        let mut pending = std::collections::BTreeSet::from([0]);
-        entries[0] = Some(State::default());
-        while let Some(number) = pending.pop_first() {
-            let mut checker =
-                Checker { allocator: self, mir, recipe, state: entries[number].clone().unwrap_or_default() };
-            let side_exit = checker.run_block(number)?;
-            let exit = std::mem::take(&mut checker.state);
-            for (rank, edge) in mir.blocks[number].successors.range().enumerate() {
-                checker.state = side_exit.as_ref().filter(|_| rank > 0).unwrap_or(&exit).clone();
-                checker.run_edge(edge)?;
-                let to = mir.edges[edge].to as usize;
-                let changed = match &entries[to] {
-                    Some(known) => known.narrowed_by(&checker.state),
-                    None => Some(checker.state.clone()),
-                };
-                if changed.is_some() {
-                    entries[to] = changed;
-                    pending.insert(to);
-                }
+pub fn check(mir: &Mir, classes: &Classes, allocation: &Allocation, place_of_phi: PhiPlaces) -> Result<()> {
+    let mut entries: Vec<Option<State>> = vec![None; mir.blocks.len()];
+    let mut pending = std::collections::BTreeSet::from([0]);
+    entries[0] = Some(State::default());
+    while let Some(number) = pending.pop_first() {
+        let state = entries[number].clone().unwrap_or_default();
+        let mut checker = Checker { mir, classes, allocation, place_of_phi, state };
+        let side_exit = checker.run_block(number)?;
+        let exit = std::mem::take(&mut checker.state);
+        for (rank, edge) in mir.blocks[number].successors.range().enumerate() {
+            checker.state = side_exit.as_ref().filter(|_| rank > 0).unwrap_or(&exit).clone();
+            checker.run_edge(edge)?;
+            let to = mir.edges[edge].to as usize;
+            let changed = match &entries[to] {
+                Some(known) => known.narrowed_by(&checker.state),
+                None => Some(checker.state.clone()),
+            };
+            if changed.is_some() {
+                entries[to] = changed;
+                pending.insert(to);
             }
         }
-        Ok(())
     }
+    Ok(())
 }
 
 impl Checker<'_> {
-    fn class(&self, value: Value) -> &super::classes::Available {
-        &self.allocator.classes[self.mir.values[value.index()].class]
+    fn class(&self, value: Value) -> &Available {
+        &self.classes[self.mir.values[value.index()].class]
     }
 
     /// The cells of `value` in `reg`, or in its slot: as many as its register has units.
@@ -117,7 +120,7 @@ impl Checker<'_> {
     }
 
     fn expect_recorded(&self, units: Units) -> Result<()> {
-        if units & !self.allocator.allocation.written != 0 {
+        if units & !self.allocation.written != 0 {
             bail!(Internal, "the allocation writes the units {units:#x} without recording it");
         }
         Ok(())
@@ -125,7 +128,7 @@ impl Checker<'_> {
 
     /// Returns the state at the block's side exit, if it has one.
     fn run_block(&mut self, number: usize) -> Result<Option<State>> {
-        let mut edits = self.allocator.allocation.block_edits(number).iter().peekable();
+        let mut edits = self.allocation.block_edits(number).iter().peekable();
         let mut side_exit = None;
         for position in self.mir.blocks[number].insts.range() {
             while let Some(edit) = edits.next_if(|edit| edit.before as usize == position) {
@@ -168,18 +171,10 @@ impl Checker<'_> {
         for (index, operand) in operands.iter().enumerate() {
             let holds = |(part, cell)| self.state.get(cell).contains(&(operand.value, part));
             let is_fixed = matches!(operand.constraint, ReadFixed | WriteFixed | WriteFixedEarly);
-            let class = match operand.detail {
-                detail if detail != Class::NONE.0 && !operand.reuses_input() => {
-                    &self.allocator.classes[Class(detail)]
-                }
-                _ => self.class(operand.value),
-            };
+            let own = self.class(operand.value);
+            let class = if operand.is_narrow() { &self.classes[Class(operand.detail)] } else { own };
             let overlapping = || {
-                let others = operands
-                    .iter()
-                    .enumerate()
-                    .filter(move |&(other, _)| other != index)
-                    .map(|(_, other)| other);
+                let others = operands[..index].iter().chain(&operands[index + 1..]);
                 others.filter(|other| self.units(other) & self.units(operand) != 0)
             };
             let fault = match operand.constraint {
@@ -211,24 +206,14 @@ impl Checker<'_> {
         None
     }
 
-    /// Where a phi is at the start of its block, unless nothing reads it.
-    fn place_of_phi(&self, phi: Value) -> Option<Reg> {
-        match self.recipe {
-            Recipe::O2 => {
-                Some(self.allocator.life(phi)).filter(|life| life.end != 0).map(|life| life.first_reg)
-            }
-            Recipe::Om1 => self.mir.values[phi.index()].has_slot().then_some(Reg::NONE),
-        }
-    }
-
     fn run_edge(&mut self, index: usize) -> Result<()> {
         let edge = &self.mir.edges[index];
         let is_landing_pad = self.mir.blocks[edge.to as usize].is_landing_pad;
-        let exception = if is_landing_pad { self.allocator.classes.exception } else { 0 };
+        let exception = if is_landing_pad { self.classes.exception } else { 0 };
         // The unwinder's registers get a value that nothing else names.
         let marker = [(Value::NONE, index as u32)];
         Reg::each(exception).for_each(|unit| self.state.set(Cell::Unit(unit.0), marker.to_vec()));
-        for edit in self.allocator.allocation.edge_edits(index) {
+        for edit in self.allocation.edge_edits(index) {
             self.apply(edit)?;
         }
         if Reg::each(exception).any(|unit| self.state.get(Cell::Unit(unit.0)) != marker) {
@@ -237,7 +222,7 @@ impl Checker<'_> {
         self.destroy(exception);
         let before = self.state.clone();
         for (&phi, &argument) in self.mir.phis(edge.to as usize).iter().zip(self.mir.arguments(edge)) {
-            let place = self.place_of_phi(phi);
+            let place = (self.place_of_phi)(phi);
             let slot = self.mir.values[phi.index()].has_slot().then_some(Reg::NONE);
             for reg in place.into_iter().chain(slot.filter(|_| slot != place)) {
                 for (part, cell) in (0..).zip(self.cells(phi, reg)) {
@@ -257,10 +242,10 @@ impl Checker<'_> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::Allocator;
     use super::*;
     use crate::ir::Type;
-    use crate::machine::Settings;
-    use crate::machine::{self, Bank, ClassInfo, InstKind, Loop, MachineBlock, RegisterFile, ValueInfo};
+    use crate::machine::{self, *};
     use crate::support::Span;
 
     static TWO_REGISTERS: RegisterFile = RegisterFile {
@@ -296,10 +281,8 @@ mod tests {
             ..MachineBlock::default()
         });
         mir.loops.push(Loop { first: 0, end: 1, parent: 0, depth: 0, entries: 1.0 });
-        let (mut allocator, settings) = (
-            Allocator::default(),
-            Settings { recipe: Recipe::Om1, checks_allocation: true, ..Settings::default() },
-        );
+        let settings = Settings { recipe: Recipe::Om1, checks_allocation: true, ..Settings::default() };
+        let mut allocator = Allocator::default();
         allocator.choose_registers(&TWO_REGISTERS, &settings).unwrap();
         allocator.run(&mut mir, 0, &settings).unwrap();
         (allocator, mir)
@@ -309,9 +292,8 @@ mod tests {
     fn finds_an_input_in_the_wrong_register() {
         let (allocator, mut mir) = crowded();
         mir.operands[3].reg.0 ^= 1;
-        assert!(
-            allocator.check(&mir, Recipe::Om1).unwrap_err().to_string().contains("an input is not there")
-        );
+        let error = allocator.check(&mir, Recipe::Om1).unwrap_err();
+        assert!(error.to_string().contains("an input is not there"));
     }
 
     #[test]
@@ -319,8 +301,7 @@ mod tests {
         let (mut allocator, mir) = crowded();
         let store = allocator.allocation.edits.iter_mut().find(|edit| edit.to == Reg::NONE).unwrap();
         store.to = store.from;
-        assert!(
-            allocator.check(&mir, Recipe::Om1).unwrap_err().to_string().contains("an input is not there")
-        );
+        let error = allocator.check(&mir, Recipe::Om1).unwrap_err();
+        assert!(error.to_string().contains("an input is not there"));
     }
 }

@@ -4,20 +4,33 @@
 //! between, it is reloaded there, and stored where it is defined. Blocks start with empty registers, unless
 //! they continue the block before them, and phis live in slots. No slot is shared.
 
-mod demands;
+mod constraints;
 mod edges;
 
+use std::mem::take;
+
+use super::allocation::{Allocation, Edit};
 use super::classes::{Available, Classes};
-use super::{Allocation, Allocator, Edit};
 use crate::ir::Value;
 use crate::machine::{
     Class, Constraint, MachineInst, Mir, Operand, Reg, Traits, Units, ValueFlags, ValueInfo,
 };
 use crate::support::{Random, Span, refill};
 
+/// Where later code expects a value, and where it is best put.
+#[derive(Clone, Copy)]
+#[repr(align(2))]
+struct Place {
+    reg: Reg,
+    hint: Reg,
+}
+
 /// Buffers that last from one function to the next.
 #[derive(Default)]
-pub struct Buffers {
+pub struct Fast {
+    places: Vec<Place>,
+    /// The phis whose slots the current edge writes.
+    overwritten: Vec<bool>,
     /// Inputs that get a copy of their value, and where, once it is known from where.
     copies: Vec<(Value, Reg)>,
     spares: [Vec<Value>; Class::LIMIT],
@@ -28,7 +41,8 @@ struct Sweep<'a, const ALIASED: bool> {
     mir: &'a Mir,
     values: Vec<ValueInfo>,
     classes: &'a Classes,
-    buffers: &'a mut Buffers,
+    places: Vec<Place>,
+    fast: &'a mut Fast,
     /// The edits of the current block are last, and in reverse.
     allocation: Allocation,
     first_edit: usize,
@@ -39,34 +53,31 @@ struct Sweep<'a, const ALIASED: bool> {
     exhausted: Option<Class>,
 }
 
-impl Allocator {
-    pub(super) fn sweep(&mut self, mir: &mut Mir) {
-        if self.classes.has_aliases { self.sweep_with::<true>(mir) } else { self.sweep_with::<false>(mir) }
-    }
-
-    fn sweep_with<const ALIASED: bool>(&mut self, mir: &mut Mir) {
-        let mut allocation = std::mem::take(&mut self.allocation);
+impl Fast {
+    /// Fails with a class that has too few registers.
+    pub fn run<const ALIASED: bool>(
+        &mut self,
+        mir: &mut Mir,
+        classes: &Classes,
+        result: &mut Allocation,
+    ) -> Result<(), Class> {
+        let (mut allocation, mut places) = (take(result), take(&mut self.places));
+        let (values, mut operands) = (take(&mut mir.values), take(&mut mir.operands));
+        refill(&mut places, values.len(), Place { reg: Reg::NONE, hint: Reg(0) });
         allocation.edits.clear();
         allocation.blocks.resize(mir.blocks.len(), Span::default());
         refill(&mut allocation.edges, mir.edges.len(), Span::default());
         (allocation.written, allocation.spill_bytes) = (0, 0);
-        self.quick.spares.iter_mut().for_each(Vec::clear);
-        let (values, mut operands) = (std::mem::take(&mut mir.values), std::mem::take(&mut mir.operands));
-        let mut sweep = Sweep::<ALIASED> {
-            mir,
-            values,
-            classes: &self.classes,
-            buffers: &mut self.quick,
-            allocation,
-            first_edit: 0,
-            position: 0,
-            occupied: 0,
-            holders: [Value::NONE; 64],
-            exhausted: None,
+        self.spares.iter_mut().for_each(Vec::clear);
+        let ((first_edit, position, occupied, exhausted), holders) = (Default::default(), [Value::NONE; 64]);
+        #[rustfmt::skip]
+    let mut sweep = Sweep::<ALIASED> {
+            mir, values, classes, places, fast: self, allocation, first_edit, position, occupied, holders, exhausted,
         };
         sweep.run(&mut operands);
-        (self.allocation, self.exhausted) = (sweep.allocation, sweep.exhausted);
-        (mir.values, mir.operands) = (sweep.values, operands);
+        let Sweep { values, places, allocation, exhausted, .. } = sweep;
+        (mir.values, mir.operands, self.places, *result) = (values, operands, places, allocation);
+        exhausted.map_or(Ok(()), Err)
     }
 }
 
@@ -75,7 +86,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
         let mir = self.mir;
         for arrival in &operands[mir.insts[0].operands.range()] {
             if arrival.constraint == Constraint::WriteFixed {
-                self.values[arrival.value.index()].hint = arrival.reg;
+                self.places[arrival.value.index()].hint = arrival.reg;
             }
         }
         if let Some(random) = self.classes.shuffle {
@@ -88,7 +99,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
                 self.position -= 1;
                 let operands = &mut operands[inst.operands.range()];
                 if inst.traits.has(Traits::DEMANDING | Traits::UNUSUAL) {
-                    self.assign_demanding(inst, operands);
+                    self.assign_constrained(inst, operands);
                 } else {
                     self.assign(inst, operands);
                 }
@@ -102,10 +113,12 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
 
     #[cold]
     fn hint_at_random(&mut self, mut random: Random) {
-        for info in self.values.iter_mut().filter(|info| info.class != Class::NONE) {
+        for (info, place) in
+            self.values.iter().zip(&mut self.places).filter(|(info, _)| info.class != Class::NONE)
+        {
             let choices = self.classes[info.class].volatile;
             let rank = random.below(choices.count_ones().max(1) as usize);
-            info.hint = Reg::each(choices).nth(rank).unwrap_or(info.hint);
+            place.hint = Reg::each(choices).nth(rank).unwrap_or(place.hint);
         }
     }
 
@@ -153,27 +166,26 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
     /// Adds the register to `claimed`, the units that the instruction has other inputs in.
     #[inline(always)]
     fn place_input(&mut self, input: &Operand, claimed: &mut Units) -> Reg {
-        let info = self.values[input.value.index()];
-        let class = &self.classes[info.class];
-        let mut reg = info.reg;
+        let Place { mut reg, hint } = self.places[input.value.index()];
         if reg == Reg::NONE {
+            let info = self.values[input.value.index()];
             let is_constant = info.flags.has(ValueFlags::CONSTANT);
             if input.constraint == Constraint::ReadAny && info.has_slot() && !is_constant {
                 return reg;
             }
-            reg = self.take(info.class, info.hint, *claimed);
+            reg = self.take(info.class, hint, *claimed);
             if is_constant { self.copy_to(input.value, reg) } else { self.occupy(input.value, reg) }
         }
-        *claimed |= Self::units_of(class, reg);
+        *claimed |= self.units(input.value, reg);
         reg
     }
 
     /// Frees the register of an output, and returns it.
     #[inline(always)]
     fn define(&mut self, value: Value) -> Reg {
-        let info = self.values[value.index()];
-        let reg = if info.reg == Reg::NONE { self.take(info.class, info.hint, 0) } else { info.reg };
-        let units = Self::units_of(&self.classes[info.class], reg);
+        let (info, place) = (self.values[value.index()], self.places[value.index()]);
+        let reg = if place.reg == Reg::NONE { self.take(info.class, place.hint, 0) } else { place.reg };
+        let units = self.units(value, reg);
         self.occupied &= !units;
         self.allocation.written |= units;
         if info.has_slot() {
@@ -185,8 +197,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
     /// Whether no later code expects `value` in a register, and it could be given one.
     #[inline(always)]
     fn dies(&self, value: Value) -> bool {
-        let info = &self.values[value.index()];
-        info.reg == Reg::NONE && !info.flags.has(ValueFlags::CONSTANT)
+        self.location(value) == Reg::NONE && !self.values[value.index()].flags.has(ValueFlags::CONSTANT)
     }
 
     #[inline(always)]
@@ -195,8 +206,8 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
     }
 
     #[inline(always)]
-    fn units_of(class: &Available, reg: Reg) -> Units {
-        if ALIASED { class.units(reg) } else { reg.unit() }
+    fn location(&self, value: Value) -> Reg {
+        self.places[value.index()].reg
     }
 
     #[inline(always)]
@@ -248,7 +259,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
     #[inline(always)]
     fn occupy(&mut self, value: Value, reg: Reg) {
         let units = self.units(value, reg);
-        self.values[value.index()].reg = reg;
+        self.places[value.index()].reg = reg;
         self.occupied |= units;
         self.holders[reg.index()] = value;
         if ALIASED && units != reg.unit() {
@@ -271,12 +282,12 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
     #[inline(always)]
     fn vacate(&mut self, unit: Reg, before: u32) -> Edit {
         let value = self.holders[unit.index()];
-        let reg = std::mem::replace(&mut self.values[value.index()].reg, Reg::NONE);
+        let reg = std::mem::replace(&mut self.places[value.index()].reg, Reg::NONE);
         let units = self.units(value, reg);
         self.occupied &= !units;
         self.allocation.written |= units;
         self.need_slot(value);
-        Edit::new(before, value, reg, Reg::NONE)
+        Edit { before, value, to: reg, from: Reg::NONE }
     }
 
     #[inline(always)]
@@ -297,11 +308,11 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
             self.need_slot(value);
         }
         self.allocation.written |= self.units(value, reg);
-        self.edit(self.position, value, reg, self.values[value.index()].reg);
+        self.edit(self.position, value, reg, self.places[value.index()].reg);
     }
 
     #[inline(always)]
     fn edit(&mut self, before: u32, value: Value, to: Reg, from: Reg) {
-        self.allocation.edits.push(Edit::new(before, value, to, from));
+        self.allocation.edits.push(Edit { before, value, to, from });
     }
 }

@@ -6,7 +6,7 @@ use crate::machine::{Class, MachineInst, Operand, Reg, Traits, Units, ValueFlags
 
 impl<const ALIASED: bool> Sweep<'_, ALIASED> {
     #[inline(never)]
-    pub(super) fn assign_demanding(&mut self, inst: &MachineInst, operands: &mut [Operand]) {
+    pub(super) fn assign_constrained(&mut self, inst: &MachineInst, operands: &mut [Operand]) {
         let clobbers = self.mir.clobbers[inst.clobbers as usize];
         let (mut fixed_inputs, mut outputs, mut constraints) = (0, 0, 0);
         for operand in operands.iter() {
@@ -16,7 +16,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
                 WriteFixed | WriteFixedEarly => {
                     let units = self.units(operand.value, operand.reg);
                     outputs |= units;
-                    if self.values[operand.value.index()].reg != operand.reg {
+                    if self.location(operand.value) != operand.reg {
                         self.evict(units);
                     }
                 }
@@ -35,7 +35,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
         self.evict(if inst.traits.has(Traits::CALL) { Units::MAX } else { clobbers });
 
         for input in operands.iter().filter(|operand| operand.constraint == ReadFixed) {
-            if self.values[input.value.index()].reg != input.reg {
+            if self.location(input.value) != input.reg {
                 self.evict(self.units(input.value, input.reg));
                 self.bring(input);
             }
@@ -43,7 +43,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
         if !is_plain {
             self.place_flexible_inputs(operands, clobbers, fixed_inputs);
         }
-        while let Some((value, reg)) = self.buffers.copies.pop() {
+        while let Some((value, reg)) = self.fast.copies.pop() {
             self.copy_to(value, reg);
         }
     }
@@ -55,22 +55,16 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
 
     /// The register that the operand's value is in, if that is allowed; or else one that is not `claimed` either.
     fn choose(&mut self, operand: &Operand, narrow: Class, barred: Units, claimed: Units) -> Reg {
-        let info = self.values[operand.value.index()];
+        let (info, reg) = (self.values[operand.value.index()], self.location(operand.value));
         let class = &self.classes[narrow];
-        if info.reg != Reg::NONE && class.reserve & class.avoiding(barred) & info.reg.unit() != 0 {
-            return info.reg;
+        if reg != Reg::NONE && class.reserve & class.avoiding(barred) & reg.unit() != 0 {
+            return reg;
         }
         self.take_within(info.class, narrow, barred | claimed)
     }
 
     /// Gives each output that is not fixed its register. Those in which later code expects them stay occupied.
-    fn choose_outputs(
-        &mut self,
-        operands: &mut [Operand],
-        clobbers: Units,
-        fixed: Units,
-        outputs: &mut Units,
-    ) {
+    fn choose_outputs(&mut self, operands: &mut [Operand], clobbers: Units, fixed: Units, taken: &mut Units) {
         for index in 0..operands.len() {
             let output = operands[index];
             let (narrow, barred) = match output.constraint {
@@ -82,7 +76,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
                 WriteTied => (self.narrow_class(&output), fixed),
                 WriteSlot => {
                     self.need_slot(output.value);
-                    match self.values[output.value.index()].reg {
+                    match self.location(output.value) {
                         Reg::NONE => {}
                         reg => self.evict(reg.unit()),
                     }
@@ -90,8 +84,8 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
                 }
                 _ => continue,
             };
-            operands[index].reg = self.choose(&output, narrow, barred | clobbers | *outputs, 0);
-            *outputs |= self.units(output.value, operands[index].reg);
+            operands[index].reg = self.choose(&output, narrow, barred | clobbers | *taken, 0);
+            *taken |= self.units(output.value, operands[index].reg);
         }
     }
 
@@ -99,13 +93,13 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
     #[inline(always)]
     fn release_outputs(&mut self, operands: &[Operand]) {
         for output in operands.iter().filter(|operand| !operand.is_input() && operand.reg != Reg::NONE) {
-            let info = self.values[output.value.index()];
-            if info.reg != Reg::NONE {
-                let units = self.units(output.value, info.reg);
+            let (info, reg) = (self.values[output.value.index()], self.location(output.value));
+            if reg != Reg::NONE {
+                let units = self.units(output.value, reg);
                 self.occupied &= !units;
-                if info.reg != output.reg {
+                if reg != output.reg {
                     self.allocation.written |= units;
-                    self.edit(self.position + 1, output.value, info.reg, output.reg);
+                    self.edit(self.position + 1, output.value, reg, output.reg);
                 }
             }
             if info.has_slot() {
@@ -120,7 +114,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
         if self.dies(input.value) && self.class(input.value).reserve & input.reg.unit() != 0 {
             self.occupy(input.value, input.reg);
         } else {
-            self.buffers.copies.push((input.value, input.reg));
+            self.fast.copies.push((input.value, input.reg));
         }
     }
 
@@ -136,7 +130,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
             }
         }
         for input in operands.iter_mut().filter(|operand| operand.is_input() && operand.reg == Reg::NONE) {
-            let info = self.values[input.value.index()];
+            let (info, reg) = (self.values[input.value.index()], self.location(input.value));
             let is_constant = info.flags.has(ValueFlags::CONSTANT);
             let narrow = self.narrow_class(input);
             if input.constraint == ReadSlot {
@@ -145,14 +139,14 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
                     let reg = self.take_within(info.class, info.class, barred | claimed);
                     claimed |= self.units(input.value, reg);
                     self.edit(self.position, input.value, Reg::NONE, reg);
-                    self.buffers.copies.push((input.value, reg));
+                    self.fast.copies.push((input.value, reg));
                 }
-            } else if input.constraint == ReadAny && info.reg == Reg::NONE && !is_constant {
+            } else if input.constraint == ReadAny && reg == Reg::NONE && !is_constant {
                 self.need_slot(input.value);
             } else {
                 input.reg = self.choose(input, narrow, barred, claimed);
                 claimed |= self.units(input.value, input.reg);
-                if input.reg != info.reg {
+                if input.reg != reg {
                     self.bring(input);
                 }
             }

@@ -1,6 +1,6 @@
 //! The ends of blocks: what stays in registers, and the stores that give phis their values.
 
-use super::Sweep;
+use super::{Place, Sweep};
 use crate::ir::Value;
 use crate::machine::{
     Class, InstKind, MachineEdge, MachineInst, Operand, Reg, Traits, Units, ValueFlags, ValueInfo,
@@ -62,13 +62,12 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
     /// Gives `value` a register, if it has none and one is free. Returns whether it has one.
     #[inline]
     fn hold(&mut self, value: Value) -> bool {
-        let info = self.values[value.index()];
-        let class = &self.classes[info.class];
+        let (class, reg) = (self.class(value), self.location(value));
         let free = class.volatile & Self::avoiding(class, self.occupied);
-        if info.reg == Reg::NONE && free != 0 {
+        if reg == Reg::NONE && free != 0 {
             self.occupy(value, Reg::first(free));
         }
-        info.reg != Reg::NONE || free != 0
+        reg != Reg::NONE || free != 0
     }
 
     #[inline(always)]
@@ -102,7 +101,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
             if self.values[argument.index()].flags.has(ValueFlags::CONSTANT) {
                 has_constants = true;
             } else if in_registers && self.hold(argument) {
-                self.edit(0, phi, Reg::NONE, self.values[argument.index()].reg);
+                self.edit(0, phi, Reg::NONE, self.places[argument.index()].reg);
             } else {
                 in_registers = false;
             }
@@ -133,7 +132,8 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
     #[inline(never)]
     fn copy_slots(&mut self, edge: &MachineEdge, barred: Units) {
         let phis = self.mir.phis(edge.to as usize);
-        phis.iter().for_each(|phi| self.values[phi.index()].flags |= ValueFlags::OVERWRITTEN);
+        self.fast.overwritten.resize(self.fast.overwritten.len().max(self.values.len()), false);
+        phis.iter().for_each(|phi| self.fast.overwritten[phi.index()] = true);
         for goes_aside in [true, false] {
             let mut spares_in_use = [0; Class::LIMIT];
             for (&phi, &argument) in phis.iter().zip(self.mir.arguments(edge)) {
@@ -141,7 +141,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
                     continue;
                 }
                 let info = self.values[argument.index()];
-                if info.flags.has(ValueFlags::OVERWRITTEN) {
+                if self.fast.overwritten[argument.index()] {
                     let spare = self.spare(info.class, &mut spares_in_use[info.class.index()]);
                     let (to, from) = if goes_aside { (spare, argument) } else { (phi, spare) };
                     self.pass(to, from, barred);
@@ -150,17 +150,15 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
                 }
             }
         }
-        for phi in phis {
-            let flags = &mut self.values[phi.index()].flags;
-            *flags = flags.without(ValueFlags::OVERWRITTEN);
-        }
+        phis.iter().for_each(|phi| self.fast.overwritten[phi.index()] = false);
     }
 
     fn spare(&mut self, class: Class, in_use: &mut usize) -> Value {
-        let spares = &mut self.buffers.spares[class.index()];
+        let spares = &mut self.fast.spares[class.index()];
         if *in_use == spares.len() {
             spares.push(Value::new(self.values.len()));
             self.values.push(ValueInfo::of(class));
+            self.places.push(Place { reg: Reg::NONE, hint: Reg(0) });
         }
         *in_use += 1;
         spares[*in_use - 1]
@@ -171,7 +169,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
     fn pass(&mut self, target: Value, source: Value, barred: Units) {
         let info = self.values[source.index()];
         let occupied = std::mem::take(&mut self.occupied);
-        let reg = self.take(info.class, info.hint, barred);
+        let reg = self.take(info.class, self.places[source.index()].hint, barred);
         self.occupied = occupied;
         self.allocation.written |= self.units(source, reg);
         if !info.flags.has(ValueFlags::CONSTANT) {

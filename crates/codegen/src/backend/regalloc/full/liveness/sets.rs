@@ -1,11 +1,10 @@
-//! Exact liveness: the values live into each block, and each tracked value's ranges of gaps.
+//! Exact liveness: the values live into each block, and from those each tracked value's live ranges.
 //!
 //! Values that cross blocks get bits in the order of their definitions, so a block's own are one run, and
 //! only earlier bits can be live into it. A function for which the sets would be too large, or too slow to
 //! settle, keeps its coarse intervals.
 
-use super::Allocator;
-use super::liveness::{LifeFlags, NONE};
+use super::{Interval, IntervalFlags, Liveness, NONE, Range, Tracked};
 use crate::ir::Value;
 use crate::machine::{MachineEdge, Mir};
 use crate::support::refill;
@@ -14,22 +13,12 @@ use crate::support::refill;
 const WORDS_PER_INSTRUCTION: usize = 24;
 const SWEEPS: usize = 16;
 
-/// The gaps `from..=to`.
-#[derive(Clone, Copy)]
-pub struct Range {
-    pub from: u32,
-    pub to: u32,
-    /// The value's next range, or [`NONE`].
-    pub next: u32,
-}
-
 #[derive(Default)]
-pub struct Ranges {
-    pub list: Vec<Range>,
+pub struct LiveSets {
     /// The tracked values that cross blocks, in the order of their bits.
     pub by_bit: Vec<u32>,
     /// For each block and one more, the first bit that it defines.
-    pub first_bit: Vec<u32>,
+    first_bit: Vec<u32>,
     is_exact: bool,
     stride: usize,
     live_in: Vec<u64>,
@@ -38,12 +27,11 @@ pub struct Ranges {
     open_to: Vec<u32>,
 }
 
-impl Ranges {
-    /// The ranges from `first` on.
+impl LiveSets {
+    /// The tracked values that cross blocks and are defined in `block`.
     #[inline]
-    pub fn from(&self, first: u32) -> impl Iterator<Item = Range> {
-        std::iter::successors(self.list.get(first as usize), |range| self.list.get(range.next as usize))
-            .copied()
+    pub fn defined_in(&self, block: usize) -> &[u32] {
+        &self.by_bit[self.first_bit[block] as usize..self.first_bit[block + 1] as usize]
     }
 
     fn row(&self, block: usize) -> std::ops::Range<usize> {
@@ -101,98 +89,93 @@ impl Ranges {
     }
 }
 
-impl Allocator {
+impl Liveness {
     /// Whether `value`, which is not a constant, may be needed in `block` or later. Its phis are not.
     #[inline]
-    pub(super) fn is_live_into(&self, mir: &Mir, value: Value, block: usize) -> bool {
-        let life = self.life(value);
-        if life.block >= block as u32 || life.end < 2 * mir.blocks[block].insts.start {
-            return false;
+    pub fn is_live_into(&self, mir: &Mir, value: Value, block: usize) -> bool {
+        let interval = &self.intervals[value.index()];
+        if !self.sets.is_exact {
+            return interval.block < block as u32 && interval.end >= 2 * mir.blocks[block].insts.start;
         }
-        if !self.ranges.is_exact {
-            return true;
-        }
-        let bit = self.liveness.tracked[life.track as usize].bit as usize;
-        self.ranges.live_in[block * self.ranges.stride + bit / 64] >> (bit % 64) & 1 != 0
+        let (bit, sets) = (interval.bit as usize, &self.sets);
+        interval.bit != NONE && sets.live_in[block * sets.stride + bit / 64] >> (bit % 64) & 1 != 0
     }
 
-    pub(super) fn find_ranges(&mut self, mir: &mut Mir) {
-        self.ranges.list.clear();
+    pub(super) fn find_ranges(&mut self, mir: &Mir) {
+        self.ranges.clear();
+        refill(&mut self.kills, mir.insts.len(), 0);
         self.number_bits(mir);
-        self.ranges.is_exact = !self.ranges.by_bit.is_empty() && self.find_live_sets(mir);
-        if self.ranges.is_exact {
+        self.sets.is_exact = !self.sets.by_bit.is_empty() && self.find_live_sets(mir);
+        if self.sets.is_exact {
             self.trace_ranges(mir);
         }
-        for tracked in &mut self.liveness.tracked {
-            let life = &self.lives[tracked.value.index()];
-            if tracked.ranges == NONE && !life.is_constant() {
-                tracked.ranges = self.ranges.list.len() as u32;
-                self.ranges.list.push(Range {
-                    from: life.start,
-                    to: life.start.max(life.end / 2),
-                    next: NONE,
-                });
+        for tracked in &mut self.tracked {
+            let interval = &self.intervals[tracked.value.index()];
+            if tracked.ranges == NONE && !interval.is_constant() {
+                tracked.ranges = self.ranges.len() as u32;
+                let (from, to) = (interval.start, interval.start.max(interval.end / 2));
+                self.ranges.push(Range { from, to, next: NONE });
             }
         }
     }
 
     fn number_bits(&mut self, mir: &Mir) {
-        let Self { ranges, lives, liveness, .. } = self;
-        let crossing_block = |value: Value| {
-            let life = &lives[value.index()];
-            life.flags.has(LifeFlags::CROSSES_BLOCKS).then_some(life.block as usize)
+        let Self { sets, intervals, tracked: all, .. } = self;
+        let crossing_block = |interval: &Interval| {
+            interval.flags.has(IntervalFlags::CROSSES_BLOCKS).then_some(interval.block as usize)
         };
-        refill(&mut ranges.first_bit, mir.blocks.len() + 1, 0);
-        for block in liveness.tracked.iter().filter_map(|tracked| crossing_block(tracked.value)) {
-            ranges.first_bit[block] += 1;
+        refill(&mut sets.first_bit, mir.blocks.len() + 1, 0);
+        for block in all.iter().filter_map(|tracked| crossing_block(&intervals[tracked.value.index()])) {
+            sets.first_bit[block] += 1;
         }
         let mut total = 0;
-        for end in &mut ranges.first_bit {
+        for end in &mut sets.first_bit {
             total += *end;
             *end = total;
         }
-        refill(&mut ranges.by_bit, total as usize, 0);
-        for (track, tracked) in (0..).zip(&mut liveness.tracked) {
-            if let Some(block) = crossing_block(tracked.value) {
-                ranges.first_bit[block] -= 1;
-                tracked.bit = ranges.first_bit[block];
-                ranges.by_bit[tracked.bit as usize] = track;
+        refill(&mut sets.by_bit, total as usize, 0);
+        for (track, tracked) in (0..).zip(all) {
+            let interval = &mut intervals[tracked.value.index()];
+            if let Some(block) = crossing_block(interval) {
+                sets.first_bit[block] -= 1;
+                interval.bit = sets.first_bit[block];
+                sets.by_bit[interval.bit as usize] = track;
             }
         }
     }
 
     fn find_live_sets(&mut self, mir: &Mir) -> bool {
-        let Self { ranges, liveness, .. } = self;
-        ranges.stride = ranges.by_bit.len() / 64 + 1;
-        if ranges.stride * mir.blocks.len() > WORDS_PER_INSTRUCTION * mir.insts.len() {
+        let Self { sets, intervals, uses, first_use, .. } = self;
+        sets.stride = sets.by_bit.len() / 64 + 1;
+        if sets.stride * mir.blocks.len() > WORDS_PER_INSTRUCTION * mir.insts.len() {
             return false;
         }
-        refill(&mut ranges.live_in, ranges.stride * (mir.blocks.len() + 1), 0);
-        refill(&mut ranges.live, ranges.stride, 0);
-        for (block, span) in liveness.block_occurrences.iter().enumerate() {
-            for occurrence in &liveness.occurrences[span.range()] {
-                let bit = liveness.tracked[occurrence.track as usize].bit;
-                if bit < ranges.first_bit[block] {
-                    ranges.live_in[block * ranges.stride + bit as usize / 64] |= 1 << (bit % 64);
+        refill(&mut sets.live_in, sets.stride * (mir.blocks.len() + 1), 0);
+        refill(&mut sets.live, sets.stride, 0);
+        for (block, span) in first_use.windows(2).enumerate() {
+            for used in &uses[span[0] as usize..span[1] as usize] {
+                let bit = intervals[used.value.index()].bit;
+                if bit < sets.first_bit[block] {
+                    sets.live_in[block * sets.stride + bit as usize / 64] |= 1 << (bit % 64);
                 }
             }
         }
-        ranges.sweep(mir);
-        mir.loops.len() == 1 || !ranges.fill_loops(mir) || (0..SWEEPS).any(|_| !ranges.sweep(mir))
+        sets.sweep(mir);
+        mir.loops.len() == 1 || !sets.fill_loops(mir) || (0..SWEEPS).any(|_| !sets.sweep(mir))
     }
 
     /// Goes backwards, opening a range where a value becomes live and closing it where it stops being.
-    fn trace_ranges(&mut self, mir: &mut Mir) {
-        let Self { ranges, liveness, lives, .. } = self;
-        ranges.open_to.resize(ranges.by_bit.len(), 0);
+    fn trace_ranges(&mut self, mir: &Mir) {
+        let Self { sets, ranges: list, tracked, uses, first_use, intervals, kills, .. } = self;
+        sets.open_to.resize(sets.by_bit.len(), 0);
         for block in (0..mir.blocks.len()).rev() {
             let gaps = mir.blocks[block].insts;
-            ranges.gather(mir, block);
-            let defined = ranges.first_bit[block] as usize..ranges.first_bit[block + 1] as usize;
-            ranges.live[defined.end / 64] &= (1 << (defined.end % 64)) - 1;
-            let next_row = ranges.row(block + 1);
-            let Ranges { list, by_bit, live_in, live, open_to, .. } = ranges;
-            let mut close = |bit: usize, from: u32, to: u32, tracked: &mut [super::liveness::Tracked]| {
+            sets.gather(mir, block);
+            let defined = sets.first_bit[block] as usize..sets.first_bit[block + 1] as usize;
+            sets.live[defined.end / 64] &= (1 << (defined.end % 64)) - 1;
+            let next_row = sets.row(block + 1);
+            let LiveSets { by_bit, live_in, live, open_to, .. } = sets;
+            let mut close = |bit: usize, from: u32, to: u32, tracked: &mut [Tracked]| {
                 let first = &mut tracked[by_bit[bit] as usize].ranges;
                 list.push(Range { from, to, next: std::mem::replace(first, list.len() as u32) });
             };
@@ -203,25 +186,23 @@ impl Allocator {
                     if is >> (bit % 64) & 1 != 0 {
                         open_to[bit] = gaps.end - 1;
                     } else {
-                        close(bit, gaps.end, open_to[bit], &mut liveness.tracked);
+                        close(bit, gaps.end, open_to[bit], tracked);
                     }
                     changed &= changed - 1;
                 }
             }
-            for occurrence in liveness.occurrences[liveness.block_occurrences[block].range()].iter().rev() {
-                let bit = liveness.tracked[occurrence.track as usize].bit as usize;
+            for used in uses[first_use[block] as usize..first_use[block + 1] as usize].iter().rev() {
+                let bit = intervals[used.value.index()].bit as usize;
                 if let Some(word) = live.get_mut(bit / 64).filter(|word| **word >> (bit % 64) & 1 == 0) {
                     *word |= 1 << (bit % 64);
-                    open_to[bit] = occurrence.gap;
-                    if let Some(operand) = mir.operands.get_mut(occurrence.operand as usize) {
-                        operand.dies = true;
-                    }
+                    open_to[bit] = used.gap;
+                    kills[used.gap as usize] |= 1u32.unbounded_shl(used.operand);
                 }
             }
             for bit in defined {
-                let start = lives[liveness.tracked[by_bit[bit] as usize].value.index()].start;
+                let start = intervals[tracked[by_bit[bit] as usize].value.index()].start;
                 let is_live = live[bit / 64] >> (bit % 64) & 1 != 0;
-                close(bit, start, if is_live { open_to[bit] } else { start }, &mut liveness.tracked);
+                close(bit, start, if is_live { open_to[bit] } else { start }, tracked);
             }
         }
     }

@@ -26,13 +26,11 @@ static UNIT_MASKS: [Units; 2 * CHUNK] = [!0, !0, !0, !0, !0, !0, !0, !0, 0, 0, 0
 static MASKS: [i32; 2 * CHUNK] = [!0, !0, !0, !0, !0, !0, !0, !0, 0, 0, 0, 0, 0, 0, 0, 0];
 
 #[inline(always)]
-pub fn union(table: &[Units], run: Range<usize>) -> Units {
-    let mut all = [0; CHUNK];
+pub fn unite(all: &mut [Units; 2], table: &[Units], run: Range<usize>) {
     chunks(run, &UNIT_MASKS, |start, masks| {
         let entries = &table[start..][..CHUNK];
-        all = std::array::from_fn(|index| all[index] | entries[index] & masks[index]);
+        (0..CHUNK).for_each(|index| all[index % 2] |= entries[index] & masks[index]);
     });
-    all.into_iter().fold(0, |all, units| all | units)
 }
 
 #[inline(always)]

@@ -13,7 +13,7 @@ use crate::machine::{
 /// `Emit<'_, Self>`; most functions here only forward to those.
 pub trait Target: Legality + Send + Sized + 'static {
     /// What a machine instruction does. Its values are not here, but in its operands. Keep it small.
-    type Inst: Copy + Send + std::fmt::Debug;
+    type Instruction: Copy + Send + std::fmt::Debug;
     /// What the target remembers during one function, from selection to emission.
     type State: Default + Send;
 
@@ -91,7 +91,7 @@ pub trait Target: Legality + Send + Sized + 'static {
 
     /// Encodes an instruction whose operands have their registers. One that leaves the function first asks
     /// [`Emit::leave_frame`]. A two-way branch asks [`Emit::conditional`].
-    fn encode(emit: &mut Emit<Self>, inst: &Self::Inst, operands: &[Operand]);
+    fn encode(emit: &mut Emit<Self>, inst: &Self::Instruction, operands: &[Operand]);
 
     /// Like the next three, it keeps the condition flags and uses no other allocatable register.
     fn copy(emit: &mut Emit<Self>, class: Class, to: Reg, from: Reg);

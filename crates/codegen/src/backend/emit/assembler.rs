@@ -1,7 +1,7 @@
 //! Labels, and the parts of the code whose size depends on where labels are.
 //!
 //! The encoder writes a draft in which each such part is one placeholder byte. Parts then start at their
-//! smallest size and grow until all reach; or, in a hurry, start at their largest and shrink once. The draft is
+//! smallest size and grow until all reach; or, in a single pass, start at their largest and shrink once. The draft is
 //! copied to its final form around them.
 
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ use crate::support::{Span, index_type};
 
 /// A stretch of the draft of up to this many bytes is copied as a block of this size, which needs no call.
 const CHUNK: usize = 64;
-/// After this many rounds of growth, the parts are sized as in a hurry.
+/// After this many rounds of growth, the parts are sized in a single pass.
 const ROUNDS: usize = 12;
 const FAR: i64 = i32::MAX as i64;
 const SPLICE: Label = Label(u32::MAX - 1);
@@ -66,18 +66,18 @@ pub struct Assembler {
     parts: Vec<Part>,
     /// For each count of parts, how far that many move what follows them.
     growth: Vec<i32>,
-    hurries: bool,
+    single_pass: bool,
     /// Where the last label was bound or part ended.
     barrier: u32,
 }
 
 impl Assembler {
     /// Starts a function with `labels` unbound labels.
-    pub fn reset(&mut self, labels: usize, hurries: bool) {
+    pub fn reset(&mut self, labels: usize, single_pass: bool) {
         crate::support::refill(&mut self.labels, labels, Position { at: 0, parts: 0 });
         self.parts.clear();
         self.splices.clear();
-        (self.barrier, self.hurries) = (0, hurries);
+        (self.barrier, self.single_pass) = (0, single_pass);
     }
 
     pub fn new_label(&mut self) -> Label {
@@ -167,7 +167,7 @@ impl Assembler {
     }
 
     fn size_parts<T: Target>(&mut self) {
-        if !self.hurries {
+        if !self.single_pass {
             self.assume::<T>(0);
             // The first round also finds the padding.
             self.resize::<T>(|part| part.size);

@@ -16,12 +16,12 @@ pub enum Landing {
     Call,
     /// By an indirect jump or from the unwinder.
     Jump,
-    Table,
+    JumpTable,
 }
 
 /// A jump table that is written after the function's last instruction.
 #[derive(Clone, Copy)]
-pub(super) struct Table {
+pub(super) struct JumpTable {
     pub label: Label,
     pub base: Label,
     pub kind: u64,
@@ -43,7 +43,7 @@ pub struct Emit<'a, T: Target> {
     pub(super) allocation: &'a Allocation,
     pub(super) layout: &'a Layout,
     pub(super) assembler: &'a mut Assembler,
-    pub(super) tables: &'a mut Vec<Table>,
+    pub(super) tables: &'a mut Vec<JumpTable>,
     /// What `header.clearing` covers, arguments or not.
     pub(super) cleared: Units,
     /// The machine block whose instructions are being encoded.
@@ -67,7 +67,7 @@ impl<T: Target> Emit<'_, T> {
     /// The base register and offset of a slot or area of the frame.
     #[inline]
     pub fn slot(&self, slot: u32) -> (Reg, i32) {
-        if !self.framed && self.layout.wrapping.start.is_some() {
+        if !self.framed && self.layout.shrink_wrap.start.is_some() {
             self.lacked_frame.set(true);
         }
         self.frame.slot(slot)
@@ -177,7 +177,7 @@ impl<T: Target> Emit<'_, T> {
             return table.label;
         }
         let label = self.new_label();
-        self.tables.push(Table { label, base: base.unwrap_or(label), kind, block });
+        self.tables.push(JumpTable { label, base: base.unwrap_or(label), kind, block });
         label
     }
 

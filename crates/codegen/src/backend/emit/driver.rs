@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::assembler::{Assembler, Unfinished};
-use super::context::Table;
+use super::context::JumpTable;
 use super::layout::{Layout, Node};
-use super::wrapping::Needs;
+use super::shrink_wrap::FrameUse;
 use super::{Emit, Label, Landing};
 use crate::backend::regalloc::{Allocation, Edit};
 use crate::backend::select::Selection;
@@ -24,7 +24,7 @@ const COPIED_DISPATCH: usize = 10;
 const ALIGNED_LOOP: f32 = 4.0;
 
 /// A call that may throw, between two labels.
-struct Invocation {
+struct Invoke {
     start: Label,
     end: Label,
     unwind_edge: u32,
@@ -35,13 +35,13 @@ pub struct Emitter {
     draft: Code,
     assembler: Assembler,
     layout: Layout,
-    tables: Vec<Table>,
+    tables: Vec<JumpTable>,
     notes: Notes,
 }
 
 #[derive(Default)]
 struct Notes {
-    invocations: Vec<Invocation>,
+    invokes: Vec<Invoke>,
     /// For each node, if landings are marked.
     landings: Vec<Option<Landing>>,
     /// For each loop, whether its first node has been emitted.
@@ -79,7 +79,7 @@ impl Emitter {
         }
         let optimizes = settings.recipe == Recipe::O2;
         let has_labels = !header.labels.is_empty() || function.ops.has(Op::BlockAddress);
-        self.layout.wrapping.start = None;
+        self.layout.shrink_wrap.start = None;
         let has_frame = frame.saved != 0 || frame.adjustment != 0;
         if optimizes
             && has_frame
@@ -88,7 +88,7 @@ impl Emitter {
                 .flags
                 .has(FunctionFlags::NAKED | FunctionFlags::SIGN_LEAF_RETURN | FunctionFlags::VARIADIC)
         {
-            self.layout.wrapping.run(&Needs {
+            self.layout.shrink_wrap.run(&FrameUse {
                 function,
                 mir,
                 allocation,
@@ -103,7 +103,7 @@ impl Emitter {
         }
         self.assembler.reset(self.layout.node_count(), !optimizes);
         self.tables.clear();
-        self.notes.invocations.clear();
+        self.notes.invokes.clear();
         let wants_text = settings.file_type == FileType::Assembly;
         self.draft.reset(wants_text);
         let aligns = optimizes && !header.flags.has(FunctionFlags::SMALL | FunctionFlags::COLD);
@@ -142,7 +142,7 @@ impl Emitter {
         }
         self.draft.labels.extend(header.labels.iter().map(|&(block, _)| self.layout.address_of(block).0));
         self.draft.prefix.extend_from_slice(&function.prefix);
-        if !self.notes.invocations.is_empty() {
+        if !self.notes.invokes.is_empty() {
             self.describe_exceptions(function, mir);
         }
         code.reset(wants_text);
@@ -160,8 +160,8 @@ impl Emitter {
         exceptions.types.extend_from_slice(&mir.caught_types);
         refill(&mut self.notes.actions, mir.blocks.len(), None);
         let selector = |value| mir.selector(type_information(function, value)).unwrap_or_default();
-        for invocation in &self.notes.invocations {
-            let block = mir.edges[invocation.unwind_edge as usize].to as usize;
+        for invoke in &self.notes.invokes {
+            let block = mir.edges[invoke.unwind_edge as usize].to as usize;
             let actions = *self.notes.actions[block].get_or_insert_with(|| {
                 let start = exceptions.actions.len();
                 let insts = function.insts_of(mir.blocks[block].source).iter().map(|&value| &function[value]);
@@ -180,7 +180,7 @@ impl Emitter {
                 Span::new(start, exceptions.actions.len())
             });
             let [start, end, landing] =
-                [invocation.start, invocation.end, self.layout.label_of_edge(invocation.unwind_edge)]
+                [invoke.start, invoke.end, self.layout.label_of_edge(invoke.unwind_edge)]
                     .map(|label| label.0);
             exceptions.ranges.push(TryRange { start, end, landing, actions });
         }
@@ -203,7 +203,7 @@ fn cleared_units(clearing: Clearing, registers: &RegisterFile, mir: &Mir, alloca
 
 impl<T: Target> Emit<'_, T> {
     #[inline(never)]
-    fn emit_function(&mut self, payloads: &[T::Inst], notes: &mut Notes, aligns: bool) {
+    fn emit_function(&mut self, payloads: &[T::Instruction], notes: &mut Notes, aligns: bool) {
         self.code.locations.extend(self.function.location.map(|location| (0, location)));
         notes.landings.clear();
         notes.is_watched = self.function.location.is_some()
@@ -216,7 +216,7 @@ impl<T: Target> Emit<'_, T> {
             T::mark_landing(self, Landing::Call);
         }
         refill(&mut notes.started, self.mir.loops.len(), false);
-        let start = self.layout.wrapping.start;
+        let start = self.layout.shrink_wrap.start;
         if start.is_none() && !self.header.flags.has(FunctionFlags::NAKED) {
             T::prologue(self);
             self.framed = true;
@@ -344,7 +344,7 @@ impl<T: Target> Emit<'_, T> {
             let (landing, direct) = match self.function.terminator(block.source).op {
                 Op::IndirectJump => (Landing::Jump, 0),
                 Op::Invoke | Op::AsmGoto => (Landing::Jump, 1),
-                Op::JumpTable => (Landing::Table, 0),
+                Op::JumpTable => (Landing::JumpTable, 0),
                 _ => continue,
             };
             for edge in block.successors.range().skip(direct) {
@@ -390,7 +390,7 @@ impl<T: Target> Emit<'_, T> {
 
     /// Returns where control goes on, if it does.
     #[inline(always)]
-    fn emit_block(&mut self, block: usize, payloads: &[T::Inst], notes: &mut Notes) -> Label {
+    fn emit_block(&mut self, block: usize, payloads: &[T::Instruction], notes: &mut Notes) -> Label {
         // In a random order, the moves of the edge from the last block may stand elsewhere.
         let continues = self.settings.recipe == Recipe::O2
             && !self.settings.reorder_blocks
@@ -408,7 +408,7 @@ impl<T: Target> Emit<'_, T> {
     fn emit_insts<const WATCHED: bool>(
         &mut self,
         block: usize,
-        payloads: &[T::Inst],
+        payloads: &[T::Instruction],
         notes: &mut Notes,
     ) -> Label {
         if WATCHED {
@@ -439,7 +439,7 @@ impl<T: Target> Emit<'_, T> {
             }
             match inst.kind {
                 InstKind::Target if inst.traits.has(Traits::SIDE_EXIT) => {
-                    self.emit_invocation(&payloads[inst.payload as usize], operands, notes)
+                    self.emit_invoke(&payloads[inst.payload as usize], operands, notes)
                 }
                 InstKind::Target => T::encode(self, &payloads[inst.payload as usize], operands),
                 InstKind::Jump => {
@@ -457,13 +457,13 @@ impl<T: Target> Emit<'_, T> {
     }
 
     #[inline(never)]
-    fn emit_invocation(&mut self, call: &T::Inst, operands: &[Operand], notes: &mut Notes) {
+    fn emit_invoke(&mut self, call: &T::Instruction, operands: &[Operand], notes: &mut Notes) {
         let (start, end) = (self.new_label(), self.new_label());
         self.bind(start);
         T::encode(self, call, operands);
         self.bind(end);
         let unwind_edge = self.mir.blocks[self.block].successors.end - 1;
-        notes.invocations.push(Invocation { start, end, unwind_edge });
+        notes.invokes.push(Invoke { start, end, unwind_edge });
     }
 
     #[cold]

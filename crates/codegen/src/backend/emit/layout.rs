@@ -5,7 +5,7 @@
 //! frequent down, and the chains keep the order of their earliest blocks, with the cold ones last.
 
 use super::Label;
-use super::wrapping::Wrapping;
+use super::shrink_wrap::ShrinkWrap;
 use crate::backend::regalloc::Allocation;
 use crate::ir::{Block, Function, Op};
 use crate::machine::{InstKind, Mir};
@@ -45,7 +45,7 @@ struct Candidate {
 #[derive(Default)]
 pub struct Layout {
     pub order: Vec<Label>,
-    pub wrapping: Wrapping,
+    pub shrink_wrap: ShrinkWrap,
     /// For each node, the label that stands for it: its own, or that of where it only jumps to.
     labels: Vec<Label>,
     blocks: usize,
@@ -100,8 +100,8 @@ impl Layout {
             // Unwind rows can only repeat a prologue that stands earlier.
             let first_framed =
                 self.order.iter().find(|&&label| self.is_framed(mir, label)).map(|&label| self.node(label));
-            if self.wrapping.start.is_some() && first_framed != self.wrapping.start {
-                self.wrapping.start = None;
+            if self.shrink_wrap.start.is_some() && first_framed != self.shrink_wrap.start {
+                self.shrink_wrap.start = None;
                 self.run(function, mir, allocation, optimizes, has_labels);
             }
         } else {
@@ -125,22 +125,23 @@ impl Layout {
         let block = &mir.blocks[block];
         (mir.insts[block.insts.end as usize - 1].kind == InstKind::Jump)
             .then_some(block.successors.start as usize)
-            .filter(|&edge| !self.wrapping.leaves_unframed(mir, edge))
+            .filter(|&edge| !self.shrink_wrap.leaves_unframed(mir, edge))
     }
 
     /// Whether the node of `edge` ends in a copy of the return that it leads to, without the epilogue.
     #[inline]
     pub fn ends_in_copy(&self, mir: &Mir, edge: usize) -> bool {
-        self.wrapping.leaves_unframed(mir, edge) && self.wrapping.start != Some(Node::Edge(edge))
+        self.shrink_wrap.leaves_unframed(mir, edge) && self.shrink_wrap.start != Some(Node::Edge(edge))
     }
 
     /// Whether the prologue has run when control reaches `label`, or runs there.
     #[inline]
     pub fn is_framed(&self, mir: &Mir, label: Label) -> bool {
         match self.node(label) {
-            Node::Block(block) => !self.wrapping.is_unframed(block),
+            Node::Block(block) => !self.shrink_wrap.is_unframed(block),
             node @ Node::Edge(edge) => {
-                self.wrapping.start == Some(node) || !self.wrapping.is_unframed(mir.edges[edge].from as usize)
+                self.shrink_wrap.start == Some(node)
+                    || !self.shrink_wrap.is_unframed(mir.edges[edge].from as usize)
             }
         }
     }
@@ -152,7 +153,8 @@ impl Layout {
             let inline_edge = self.inline_edge(mir, number);
             for edge in block.successors.range() {
                 if inline_edge == Some(edge)
-                    || (allocation.edge_edits(edge).is_empty() && !self.wrapping.leaves_unframed(mir, edge))
+                    || (allocation.edge_edits(edge).is_empty()
+                        && !self.shrink_wrap.leaves_unframed(mir, edge))
                 {
                     self.labels[self.blocks + edge] = self.labels[mir.edges[edge].to as usize];
                 }
@@ -161,7 +163,7 @@ impl Layout {
             let goes_back = |&edge: &u32| mir.edges[edge as usize].from as usize >= number;
             if let Some(edge) = inline_edge.filter(|_| block.insts.len() == 1 && number != 0)
                 && !mir.predecessors(number).last().is_some_and(goes_back)
-                && self.wrapping.start != Some(Node::Block(number))
+                && self.shrink_wrap.start != Some(Node::Block(number))
                 && allocation.block_edits(number).is_empty()
                 && allocation.edge_edits(edge).is_empty()
             {

@@ -4,7 +4,7 @@ mod assembler;
 mod context;
 mod driver;
 mod layout;
-mod wrapping;
+mod shrink_wrap;
 
 pub(crate) use assembler::{Label, Reference, Unfinished};
 pub(crate) use context::{Emit, Landing};

@@ -213,7 +213,7 @@ impl<T: Target> Select<'_, T> {
     }
 
     /// Adds the call `value`, with the operands passed so far and then one for each result.
-    pub fn push_call(&mut self, inst: T::Inst, value: Value, call: &Inst) {
+    pub fn push_call(&mut self, inst: T::Instruction, value: Value, call: &Inst) {
         let site = self.call_site(call);
         self.frame.has_calls = true;
         if call.ty != Type::VOID {
@@ -221,8 +221,8 @@ impl<T: Target> Select<'_, T> {
         }
         self.push_pending(inst, Traits::CALL | Traits::SIDE_EXIT.when(site.flags.has(CallFlags::INVOKE)));
         for index in 0..self.scratch.conversions.len() {
-            let (result, place, arrival) = self.scratch.conversions[index];
-            self.convert_arrival(result, place, arrival, Passing::default());
+            let (result, place, incoming) = self.scratch.conversions[index];
+            self.convert_incoming(result, place, incoming, Passing::default());
         }
         self.scratch.conversions.clear();
     }
@@ -248,9 +248,9 @@ impl<T: Target> Select<'_, T> {
                 Place::Stack(_) => self.refuse(error!(Internal, "a result is placed on the stack")),
                 _ => {
                     let mut pending = std::mem::take(&mut self.scratch.pending);
-                    let arrival = self.receive_raw(place, &mut pending);
+                    let incoming = self.receive_raw(place, &mut pending);
                     self.scratch.pending = pending;
-                    self.scratch.conversions.push((result, place, arrival));
+                    self.scratch.conversions.push((result, place, incoming));
                 }
             }
         }
@@ -258,7 +258,7 @@ impl<T: Target> Select<'_, T> {
 
     /// Defines consecutive temporaries in the registers of `place`, and returns the first.
     pub(super) fn receive_raw(&mut self, place: Place, operands: &mut Vec<Operand>) -> Value {
-        let arrival = Value::new(self.function.insts.len());
+        let incoming = Value::new(self.function.insts.len());
         match place {
             Place::Reg(reg) => operands.push(write_fixed(self.temporary(Type::I8), reg)),
             Place::Words { first, count, .. } => {
@@ -268,27 +268,27 @@ impl<T: Target> Select<'_, T> {
             }
             Place::Stack(_) | Place::Slot => {}
         }
-        arrival
+        incoming
     }
 
     /// Defines `value` from what [`Select::receive_raw`] received.
-    pub(super) fn convert_arrival(&mut self, value: Value, place: Place, arrival: Value, passing: Passing) {
+    pub(super) fn convert_incoming(&mut self, value: Value, place: Place, incoming: Value, passing: Passing) {
         let Place::Words { first: _, count, rest } = place else {
             // Only the lowest bit of an i1 from other code is sure.
-            return self.define(value, Inst::unary(Op::Trunc, Type::I1, arrival));
+            return self.define(value, Inst::unary(Op::Trunc, Type::I1, incoming));
         };
         let (word, ty) = (self.word().bytes(), self.ty(value));
         let by_value = passing.flags.has(PassingFlags::BY_VALUE);
         let size = if by_value { passing.size } else { ty.bytes() };
         if !by_value && self.moves_to_words(ty, count) {
-            let joined = Inst::binary(Op::FromWords, ty, arrival, Value(arrival.0 + 1));
+            let joined = Inst::binary(Op::FromWords, ty, incoming, Value(incoming.0 + 1));
             return self
-                .define(value, if count == 2 { joined } else { Inst::unary(Op::Bitcast, ty, arrival) });
+                .define(value, if count == 2 { joined } else { Inst::unary(Op::Bitcast, ty, incoming) });
         }
         let slot = self.new_slot(size.next_multiple_of(word), 8.max(1 << passing.align_log2));
         for index in 0..u32::from(count) {
             let address = self.slot_address(slot, (index * word) as i32);
-            self.build_store(address, Value(arrival.0 + index));
+            self.build_store(address, Value(incoming.0 + index));
         }
         let in_registers = u32::from(count) * word;
         if size > in_registers {
@@ -308,7 +308,7 @@ impl<T: Target> Select<'_, T> {
 
     /// Adds a `SetJump`, with the operands passed so far. A jump back to it restores only the stack and frame
     /// pointers, so no value may stay in another register, and the function saves them all.
-    pub fn push_set_jump(&mut self, inst: T::Inst) {
+    pub fn push_set_jump(&mut self, inst: T::Instruction) {
         self.frame.has_frame_pointer = true;
         self.push_pending(inst, Traits::CALL);
         let classes = self.target.registers().classes.iter();
@@ -317,12 +317,12 @@ impl<T: Target> Select<'_, T> {
     }
 
     /// Adds a return or a tail call, with the operands passed so far.
-    pub fn push_exit(&mut self, inst: T::Inst) {
+    pub fn push_exit(&mut self, inst: T::Instruction) {
         self.push_pending(inst, Traits::RETURNS);
     }
 
     /// Adds an instruction with the operands passed so far.
-    pub fn push_pending(&mut self, inst: T::Inst, traits: Traits) {
+    pub fn push_pending(&mut self, inst: T::Instruction, traits: Traits) {
         let mut operands = std::mem::take(&mut self.scratch.pending);
         self.frame.has_calls |= traits.has(Traits::CALL);
         self.push_with(inst, traits | Traits::DEMANDING, &operands);

@@ -24,7 +24,7 @@ pub struct Scratch {
     /// The operands of the call or return that is being put together.
     pub(super) pending: Vec<Operand>,
     /// What the function's first instruction defines.
-    pub(super) arrivals: Vec<Operand>,
+    pub(super) live_ins: Vec<Operand>,
 
     /// Results that come back in another form than their own, and where.
     pub(super) conversions: Vec<(Value, Place, Value)>,
@@ -49,7 +49,7 @@ pub struct Select<'a, T: Target> {
     /// The registers and stack that the function's named parameters take.
     pub parameters: Usage,
     pub(super) mir: &'a mut Mir,
-    pub(super) payloads: &'a mut Vec<T::Inst>,
+    pub(super) payloads: &'a mut Vec<T::Instruction>,
     pub(super) scratch: &'a mut Scratch,
     /// The current machine block.
     pub(super) block: usize,
@@ -110,12 +110,12 @@ impl<T: Target> Select<'_, T> {
 
     /// Adds a machine instruction.
     #[inline(always)]
-    pub fn push(&mut self, inst: T::Inst, operands: &[Operand]) {
+    pub fn push(&mut self, inst: T::Instruction, operands: &[Operand]) {
         self.push_with(inst, Traits::NONE, operands);
     }
 
     #[inline(always)]
-    pub fn push_with(&mut self, inst: T::Inst, traits: Traits, operands: &[Operand]) {
+    pub fn push_with(&mut self, inst: T::Instruction, traits: Traits, operands: &[Operand]) {
         self.payloads.push(inst);
         let traits = traits | Traits::DEMANDING.when(traits.has(Traits::CALL));
         self.append(InstKind::Target, self.payloads.len() as u32 - 1, traits, operands);

@@ -24,7 +24,7 @@ const IS_SHARED: [bool; Op::ALL.len()] = {
 /// What selection makes of a function.
 pub struct Selection<T: Target> {
     pub mir: Mir,
-    pub payloads: Vec<T::Inst>,
+    pub payloads: Vec<T::Instruction>,
     pub state: T::State,
     pub frame: Frame,
     scratch: Scratch,
@@ -106,7 +106,7 @@ impl<T: Target> Select<'_, T> {
             if block == 0 {
                 self.in_order(T::select_entry);
                 self.in_order(Self::convert_parameters);
-                self.push_arrivals();
+                self.push_live_ins();
             }
             if let Some(error) = self.error.take() {
                 return Err(error);

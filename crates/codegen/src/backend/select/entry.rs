@@ -15,7 +15,7 @@ impl<T: Target> Select<'_, T> {
             .signature
             .extend(function.params.iter().map(|&(param, passing)| (function.ty(param), passing)));
         scratch.parameter_places.clear();
-        scratch.arrivals.clear();
+        scratch.live_ins.clear();
         self.parameters =
             self.target.place_arguments(&scratch.signature, flags, &mut scratch.parameter_places);
         // A by-value parameter on the stack is an address in the frame, which every user can fold.
@@ -32,11 +32,11 @@ impl<T: Target> Select<'_, T> {
 
     /// What `reg` holds when the function starts. No parameter may be in it.
     pub fn incoming_register(&mut self, reg: Reg, ty: Type) -> Value {
-        if let Some(known) = self.scratch.arrivals.iter().find(|operand| operand.reg == reg) {
+        if let Some(known) = self.scratch.live_ins.iter().find(|operand| operand.reg == reg) {
             return known.value;
         }
         let value = self.temporary(ty);
-        self.scratch.arrivals.push(write_fixed(value, reg));
+        self.scratch.live_ins.push(write_fixed(value, reg));
         value
     }
 
@@ -56,13 +56,13 @@ impl<T: Target> Select<'_, T> {
                 continue;
             }
             match place {
-                Place::Reg(reg) if ty != Type::I1 => self.scratch.arrivals.push(write_fixed(param, reg)),
+                Place::Reg(reg) if ty != Type::I1 => self.scratch.live_ins.push(write_fixed(param, reg)),
                 Place::Stack(offset) => self.load_parameter(param, offset),
                 _ => {
-                    let mut arrivals = std::mem::take(&mut self.scratch.arrivals);
-                    let arrival = self.receive_raw(place, &mut arrivals);
-                    self.scratch.arrivals = arrivals;
-                    self.convert_arrival(param, place, arrival, passing);
+                    let mut live_ins = std::mem::take(&mut self.scratch.live_ins);
+                    let incoming = self.receive_raw(place, &mut live_ins);
+                    self.scratch.live_ins = live_ins;
+                    self.convert_incoming(param, place, incoming, passing);
                 }
             }
         }
@@ -75,7 +75,7 @@ impl<T: Target> Select<'_, T> {
         if ty != Type::I1 && class_bytes <= ty.bytes().clamp(4, 8) && !self.frame.overwrites_incoming {
             info.flags |= ValueFlags::PINNED;
             info.set_slot(offset);
-            return self.scratch.arrivals.push(write_slot(param));
+            return self.scratch.live_ins.push(write_slot(param));
         }
         let address = self.slot_address(Frame::INCOMING, offset as i32);
         if ty == Type::I1 {
@@ -86,10 +86,10 @@ impl<T: Target> Select<'_, T> {
         }
     }
 
-    pub(super) fn push_arrivals(&mut self) {
-        let arrivals = std::mem::take(&mut self.scratch.arrivals);
-        self.append(InstKind::Marker, 0, Traits::NONE, &arrivals);
-        self.scratch.arrivals = arrivals;
+    pub(super) fn push_live_ins(&mut self) {
+        let live_ins = std::mem::take(&mut self.scratch.live_ins);
+        self.append(InstKind::Marker, 0, Traits::NONE, &live_ins);
+        self.scratch.live_ins = live_ins;
     }
 
     /// Selects the call before `ret` as a jump, if it may be one, and says whether it did.

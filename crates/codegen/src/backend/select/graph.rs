@@ -1,14 +1,14 @@
 //! Builds the machine function's blocks, edges and phis, before any instruction is selected.
 
 use super::frequency::Estimator;
-use super::order::Orderer;
+use super::order::BlockOrder;
 use crate::ir::{Block, Cfg, Function, Op, Type, Value};
 use crate::machine::{MachineBlock, MachineEdge, Mir};
 use crate::support::{Span, refill};
 
 #[derive(Default)]
 pub struct GraphBuilder {
-    orderer: Orderer,
+    block_order: BlockOrder,
     estimator: Estimator,
     order: Vec<Block>,
     with_phis: Vec<u32>,
@@ -22,7 +22,7 @@ impl GraphBuilder {
     #[inline(never)]
     pub fn build(&mut self, function: &Function, cfg: &Cfg, optimizes: bool, mir: &mut Mir) {
         let order = if optimizes && cfg.order().len() > 2 {
-            self.orderer.group_loops(cfg, &mut self.order);
+            self.block_order.group_loops(cfg, &mut self.order);
             &self.order
         } else {
             cfg.order()
@@ -65,7 +65,7 @@ impl GraphBuilder {
         add_edges(function, mir);
         self.add_arguments(function, mir);
         if optimizes {
-            self.orderer.find_runs(mir);
+            self.block_order.find_runs(mir);
         } else {
             mir.loops.clear();
         }

@@ -17,7 +17,7 @@ mod frequency;
 mod graph;
 mod operands;
 mod order;
-mod picks;
+mod shuffle;
 
 pub(crate) use address::{Address, Base};
 pub(crate) use condition::Condition;
@@ -25,4 +25,4 @@ pub(crate) use context::{Scratch, Select, is_local};
 pub(crate) use driver::Selection;
 pub(crate) use flags::Cond;
 pub(crate) use operands::{extra, run_of_ones};
-pub(crate) use picks::{Picks, Weave};
+pub(crate) use shuffle::{ByteMask, Permute};

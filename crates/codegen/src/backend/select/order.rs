@@ -20,13 +20,13 @@ struct Node {
 }
 
 #[derive(Default)]
-pub struct Orderer {
+pub struct BlockOrder {
     nodes: Vec<Node>,
     work: Vec<u32>,
     ends: Vec<u32>,
 }
 
-impl Orderer {
+impl BlockOrder {
     /// Fills `order` with the reverse postorder, changed only to keep loops together.
     pub fn group_loops(&mut self, cfg: &Cfg, order: &mut Vec<Block>) {
         let postorder = cfg.order();

@@ -1,10 +1,10 @@
 //! The calling convention, AAPCS64, as LLVM applies it to flattened arguments.
 
 use super::AArch64;
-use super::inst::{Callee, Inst};
+use super::inst::{Callee, Instruction};
 use super::registers::{STATIC_CHAIN, STRUCT_RETURN, v, x};
 use crate::backend::select::Select;
-use crate::ir::{self, CallFlags, Passing, PassingFlags, Type, Value};
+use crate::ir::{CallFlags, Inst, Passing, PassingFlags, Type, Value};
 use crate::machine::{Frame, Place, Usage, read};
 
 /// How many registers of each bank carry arguments, or results.
@@ -103,7 +103,7 @@ impl SaveArea {
 }
 
 impl Select<'_, AArch64> {
-    fn pass_callee(&mut self, call: &ir::Inst) -> Callee {
+    fn pass_callee(&mut self, call: &Inst) -> Callee {
         let symbol = self.called_symbol(call).filter(|&symbol| !self.avoids_plt(call, symbol));
         if symbol.is_none() {
             self.pass(read(self.callee(call)));
@@ -111,16 +111,16 @@ impl Select<'_, AArch64> {
         Callee { symbol, returns_twice: self.call_site(call).flags.has(CallFlags::RETURNS_TWICE) }
     }
 
-    pub(super) fn call(&mut self, value: Value, call: &ir::Inst) {
+    pub(super) fn call(&mut self, value: Value, call: &Inst) {
         let callee = self.pass_callee(call);
         self.pass_arguments(call);
-        self.push_call(Inst::Call(callee), value, call);
+        self.push_call(Instruction::Call(callee), value, call);
     }
 
-    pub(super) fn tail_call(&mut self, call: &ir::Inst) {
+    pub(super) fn tail_call(&mut self, call: &Inst) {
         let callee = self.pass_callee(call);
         self.pass_tail_arguments(call);
-        self.push_exit(Inst::TailCall(callee));
+        self.push_exit(Instruction::TailCall(callee));
     }
 
     fn save_area(&mut self, ty: Type, first: u8, end: u8) -> SaveArea {
@@ -130,7 +130,7 @@ impl Select<'_, AArch64> {
 
     /// Fills a `va_list`: the next stack argument, the end of each save area, and the negative offset of
     /// the next register in each.
-    pub(super) fn start_variadic(&mut self, list: Value) {
+    pub(super) fn va_start(&mut self, list: Value) {
         let Usage { stack_bytes, integer_registers, float_registers } = self.parameters;
         let floats_end = if self.target.has_floats() { ARGUMENT_REGISTERS } else { float_registers };
         let areas = self.state.save_areas.unwrap_or_else(|| {

@@ -1,7 +1,7 @@
 //! The constraints and operand modifiers of inline assembly.
 
 use super::immediates;
-use super::registers::{self, OFFSET_SCRATCH, REGISTERS, SCRATCH, SP, number, v};
+use super::registers::{self, FILE, OFFSET_SCRATCH, SCRATCH, SP, number, v};
 use crate::ir::Type;
 use crate::machine::{AsmConstraint, AsmOperand, Reg, Units};
 
@@ -13,7 +13,7 @@ const FLAG_OUTPUTS: [(&str, &str); 16] =
     flag_outputs!("eq" "ne" "hs" "cs" "lo" "cc" "mi" "pl" "vs" "vc" "hi" "ls" "ge" "lt" "gt" "le");
 
 fn named(name: &str) -> Option<Units> {
-    REGISTERS.names.iter().find(|known| known.0 == name).map(|known| known.1)
+    FILE.names.iter().find(|known| known.0 == name).map(|known| known.1)
 }
 
 pub fn constraint(code: &str, ty: Type) -> Option<AsmConstraint> {

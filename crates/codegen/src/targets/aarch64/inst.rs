@@ -7,7 +7,7 @@ use crate::ir::{Combine, Ordering, SymbolId, TlsModel, Type};
 use crate::machine::Reg;
 
 #[derive(Clone, Copy, Debug)]
-pub enum Inst {
+pub enum Instruction {
     Plain(Word),
     /// `[data, base]`, less what `Access` says is not in a register.
     Access(Access),

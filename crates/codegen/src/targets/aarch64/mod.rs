@@ -17,14 +17,14 @@ mod select;
 use crate::backend::emit::{Emit, Label, Landing, Reference};
 use crate::backend::select::Select;
 use crate::backend::{Generator, Target};
-use crate::ir::{self, CallFlags, Cpu, Passing, Type, Value};
+use crate::ir::{CallFlags, Cpu, Inst, Passing, Type, Value};
 use crate::machine::{
     AsmConstraint, AsmOperand, Class, Code, Frame, Operand, Place, Reg, RegisterFile, Settings, Units, Usage,
 };
 use crate::support::Result;
 use crate::targets::TargetInfo;
 use features::Features;
-use inst::{Inst, Transfer};
+use inst::{Instruction, Transfer};
 use opcodes::Opcode;
 
 pub const TARGETS: &[TargetInfo] = &[TargetInfo {
@@ -80,7 +80,7 @@ pub struct State {
 }
 
 impl Target for AArch64 {
-    type Inst = Inst;
+    type Instruction = Instruction;
     type State = State;
 
     const PREFERRED_ALIGN: (u8, u8) = (2, 2);
@@ -90,7 +90,7 @@ impl Target for AArch64 {
     const ASM_TAKES_OFFSETS: bool = false;
 
     fn registers(&self) -> &'static RegisterFile {
-        &registers::REGISTERS
+        &registers::FILE
     }
 
     fn fixed_registers(&self) -> Units {
@@ -114,16 +114,16 @@ impl Target for AArch64 {
         abi::place_results(parts, places);
     }
 
-    fn rematerializes(_: &Select<Self>, _: &ir::Inst) -> bool {
+    fn rematerializes(_: &Select<Self>, _: &Inst) -> bool {
         true
     }
 
     #[inline]
-    fn select(select: &mut Select<Self>, value: Value, inst: &ir::Inst) {
-        select.instruction(value, inst);
+    fn select(select: &mut Select<Self>, value: Value, inst: &Inst) {
+        select.select(value, inst);
     }
 
-    fn select_tail_call(select: &mut Select<Self>, call: &ir::Inst) -> bool {
+    fn select_tail_call(select: &mut Select<Self>, call: &Inst) -> bool {
         select.tail_call(call);
         true
     }
@@ -148,8 +148,8 @@ impl Target for AArch64 {
     }
 
     #[inline]
-    fn encode(emit: &mut Emit<Self>, inst: &Inst, operands: &[Operand]) {
-        emit.instruction(inst, operands);
+    fn encode(emit: &mut Emit<Self>, inst: &Instruction, operands: &[Operand]) {
+        emit.encode(inst, operands);
     }
 
     fn copy(emit: &mut Emit<Self>, class: Class, to: Reg, from: Reg) {
@@ -164,8 +164,8 @@ impl Target for AArch64 {
         emit.access_or_pair(Transfer::store(registers::filling(class)), from, base, offset);
     }
 
-    fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &ir::Inst, _: bool) {
-        emit.constant(to, constant);
+    fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &Inst, _: bool) {
+        emit.materialize(to, constant);
     }
 
     fn jump(emit: &mut Emit<Self>, label: Label) {

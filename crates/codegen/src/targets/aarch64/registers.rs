@@ -68,7 +68,7 @@ macro_rules! names {
     };
 }
 
-pub static REGISTERS: RegisterFile = RegisterFile {
+pub static FILE: RegisterFile = RegisterFile {
     classes: &[
         integers(&[Type::I32, Type::I16, Type::I8, Type::I1], 4),
         integers(&[Type::I64], 8),
@@ -100,7 +100,7 @@ pub fn class(ty: Type) -> Class {
 /// A type that fills a register of `class`.
 #[inline]
 pub fn filling(class: Class) -> Type {
-    let ClassInfo { bank, bytes, .. } = REGISTERS.classes[class.index()];
+    let ClassInfo { bank, bytes, .. } = FILE.classes[class.index()];
     let bits = 8 * u32::from(bytes);
     if bank == Bank::Integer { Type::int(bits) } else { Type::float(bits) }
 }

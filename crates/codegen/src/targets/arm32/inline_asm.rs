@@ -1,8 +1,8 @@
 //! The constraints and operand modifiers of inline assembly.
 
 use super::encode::core;
-use super::inst::{Field, Position};
-use super::registers::{self, CORE, DOUBLE, IP, PC, SINGLE, SP, class_of};
+use super::opcodes::{Field, Position};
+use super::registers::{self, CORE, DOUBLE, IP, PC, SINGLE, SP, class};
 use crate::ir::Type;
 use crate::machine::{AsmConstraint, AsmOperand, Reg, RegisterFile};
 
@@ -10,7 +10,7 @@ use crate::machine::{AsmConstraint, AsmOperand, Reg, RegisterFile};
 pub const PAIRS: &[Reg] = &[Reg(2), Reg(0), Reg(4), Reg(8)];
 
 pub fn constraint(file: &RegisterFile, code: &str, ty: Type, part: usize) -> Option<AsmConstraint> {
-    let class = class_of(ty);
+    let class = class(ty);
     match code {
         "r" | "l" => Some(AsmConstraint::Class(CORE)),
         "w" | "t" if class == CORE || class == SINGLE => {
@@ -27,7 +27,7 @@ pub fn constraint(file: &RegisterFile, code: &str, ty: Type, part: usize) -> Opt
 
 fn named_register(file: &RegisterFile, name: &str, ty: Type, part: usize) -> Option<Reg> {
     let units = file.names.iter().find(|known| known.0 == name)?.1;
-    let class = &file.classes[if units & !(PC.unit() - 1) == 0 { CORE } else { class_of(ty) }.index()];
+    let class = &file.classes[if units & !(PC.unit() - 1) == 0 { CORE } else { class(ty) }.index()];
     let reg = Reg(Reg::first(units).0.checked_add(u8::try_from(part).ok()?.checked_mul(class.width)?)?);
     (reg.0 < 64 && class.members & reg.unit() != 0 && units.count_ones() == class.width.into()).then_some(reg)
 }
@@ -39,7 +39,7 @@ pub fn is_free_clobber(name: &str) -> bool {
 
 pub fn operand(operand: AsmOperand, modifier: Option<char>) -> Option<String> {
     Some(match (operand, modifier) {
-        (AsmOperand::Register { reg, ty, next }, _) if class_of(ty) == CORE => match modifier {
+        (AsmOperand::Register { reg, ty, next }, _) if class(ty) == CORE => match modifier {
             None | Some('Q') => core(reg).to_owned(),
             Some('R' | 'H') if next != Reg::NONE => core(next).to_owned(),
             Some('M') if next != Reg::NONE => format!("{{{}, {}}}", core(reg), core(next)),
@@ -49,7 +49,7 @@ pub fn operand(operand: AsmOperand, modifier: Option<char>) -> Option<String> {
         (AsmOperand::Register { reg, ty, .. }, _) => {
             let (single, double, quad) =
                 (Field::S(Position::Vd), Field::D(Position::Vd), Field::Q(Position::Vd));
-            match (class_of(ty), modifier) {
+            match (class(ty), modifier) {
                 (SINGLE, None) => single.name(reg).to_string(),
                 (SINGLE, Some('y')) => format!("{}[{}]", double.name(reg), reg.0 & 1),
                 (SINGLE, _) => return None,

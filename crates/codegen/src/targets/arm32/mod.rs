@@ -9,7 +9,7 @@ mod inst;
 #[cfg(feature = "jit")]
 mod jit;
 mod legality;
-mod neon;
+mod opcodes;
 mod registers;
 mod select;
 mod unwind;
@@ -45,11 +45,11 @@ pub struct Arm32 {
 
 impl Arm32 {
     /// The instruction that reads the thread pointer.
-    fn thread_pointer(&self) -> inst::Opcode {
+    fn thread_pointer(&self) -> opcodes::Opcode {
         match self.features {
-            features if features.has(Features::THREAD_WRITABLE) => inst::Opcode::WritableThreadPointer,
-            features if features.has(Features::THREAD_PRIVILEGED) => inst::Opcode::PrivilegedThreadPointer,
-            _ => inst::Opcode::ThreadPointer,
+            features if features.has(Features::THREAD_WRITABLE) => opcodes::Opcode::WritableThreadPointer,
+            features if features.has(Features::THREAD_PRIVILEGED) => opcodes::Opcode::PrivilegedThreadPointer,
+            _ => opcodes::Opcode::ThreadPointer,
         }
     }
 }
@@ -66,7 +66,7 @@ pub struct State {
 }
 
 impl Target for Arm32 {
-    type Inst = inst::Machine;
+    type Instruction = inst::Instruction;
     type State = State;
 
     const PREFERRED_ALIGN: (u8, u8) = (2, 2);
@@ -76,7 +76,7 @@ impl Target for Arm32 {
     const ASM_PAIRS: &[Reg] = inline_asm::PAIRS;
 
     fn registers(&self) -> &'static RegisterFile {
-        if self.features.has(Features::D32) { &registers::D32_FILE } else { &registers::D16_FILE }
+        if self.features.has(Features::D32) { &registers::FILE_D32 } else { &registers::FILE_D16 }
     }
 
     fn fixed_registers(&self) -> Units {
@@ -85,7 +85,7 @@ impl Target for Arm32 {
 
     #[inline]
     fn class(&self, ty: Type) -> Class {
-        registers::class_of(ty)
+        registers::class(ty)
     }
 
     fn stack_align(&self) -> u32 {
@@ -111,7 +111,7 @@ impl Target for Arm32 {
 
     #[inline]
     fn select(select: &mut Select<Self>, value: Value, inst: &Inst) {
-        select.instruction(value, inst);
+        select.select(value, inst);
     }
 
     fn select_tail_call(select: &mut Select<Self>, call: &Inst) -> bool {
@@ -131,12 +131,12 @@ impl Target for Arm32 {
     }
 
     fn prologue(emit: &mut Emit<Self>) {
-        emit.enter();
+        emit.prologue();
     }
 
     #[inline]
-    fn encode(emit: &mut Emit<Self>, inst: &Self::Inst, operands: &[Operand]) {
-        emit.instruction(inst, operands);
+    fn encode(emit: &mut Emit<Self>, inst: &Self::Instruction, operands: &[Operand]) {
+        emit.encode(inst, operands);
     }
 
     #[inline]
@@ -153,7 +153,7 @@ impl Target for Arm32 {
     }
 
     fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &Inst, _keep_flags: bool) {
-        emit.constant(to, constant);
+        emit.materialize(to, constant);
     }
 
     fn jump(emit: &mut Emit<Self>, label: Label) {

@@ -42,7 +42,7 @@ pub fn low_class(ty: Type) -> Class {
 }
 
 #[inline]
-pub fn class_of(ty: Type) -> Class {
+pub fn class(ty: Type) -> Class {
     match (ty.kind(), ty.lanes(), ty.total_bits()) {
         (Kind::Int, 0, _) => CORE,
         (_, _, 32) => SINGLE,
@@ -88,8 +88,8 @@ const fn file(classes: &'static [ClassInfo]) -> RegisterFile {
     }
 }
 
-pub static D16_FILE: RegisterFile = file(&classes(LOW_FLOATS));
-pub static D32_FILE: RegisterFile = file(&classes(ALL_FLOATS));
+pub static FILE_D16: RegisterFile = file(&classes(LOW_FLOATS));
+pub static FILE_D32: RegisterFile = file(&classes(ALL_FLOATS));
 
 /// Register `number` of those that start at unit `first` and cover `width` units each.
 const fn units(first: u8, width: u32, number: u32) -> Units {

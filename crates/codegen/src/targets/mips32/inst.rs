@@ -7,7 +7,7 @@ use crate::ir::{SymbolId, TlsModel};
 use crate::machine::{Operand, Reg};
 
 #[derive(Clone, Copy, Debug)]
-pub enum Inst {
+pub enum Instruction {
     /// `low` is an immediate, in its place.
     Plain {
         opcode: Opcode,

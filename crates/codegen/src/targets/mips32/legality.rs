@@ -1,10 +1,10 @@
 //! The optional operations that MIPS32 has. There is no vector unit, so every vector is scalarized.
 
-use super::{Mips, abi};
+use super::{Mips32, abi};
 use crate::ir::{CallFlags, Combine, Op, Type};
 use crate::machine::{Form, Legality, Machine, Query, VectorPassing};
 
-impl Legality for Mips {
+impl Legality for Mips32 {
     fn machine(&self) -> Machine {
         Machine {
             name: "mips32",

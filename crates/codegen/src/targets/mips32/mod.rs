@@ -27,7 +27,7 @@ use std::cell::Cell;
 use crate::backend::emit::{Emit, Label, Reference};
 use crate::backend::select::Select;
 use crate::backend::{Backend, Generator, Target};
-use crate::ir::{self, CallFlags, Cpu, Definition, Linkage, Module, Op, Passing, SymbolId, Type, Value};
+use crate::ir::{CallFlags, Cpu, Definition, Inst, Linkage, Module, Op, Passing, SymbolId, Type, Value};
 use crate::machine::{
     AsmConstraint, AsmOperand, Class, Code, Frame, Operand, Place, Reg, RegisterFile, RelocationModel,
     Settings, Units, Usage,
@@ -57,14 +57,14 @@ fn new_backend(module: &Module, settings: &Settings) -> Result<Box<dyn Backend>>
             "the ifunc `{name}`: the linker and C library for MIPS have no indirect functions"
         );
     }
-    Generator::boxed(module, |cpu| Mips::new(cpu, settings))
+    Generator::boxed(module, |cpu| Mips32::new(cpu, settings))
 }
 
-pub struct Mips {
+pub struct Mips32 {
     is_pic: bool,
 }
 
-impl Mips {
+impl Mips32 {
     fn new(cpu: &Cpu, settings: &Settings) -> Result<Self> {
         features::check(cpu, settings)?;
         Ok(Self { is_pic: settings.relocation_model != RelocationModel::Static })
@@ -88,8 +88,8 @@ pub struct State {
     recent: encode::Recent,
 }
 
-impl Target for Mips {
-    type Inst = inst::Inst;
+impl Target for Mips32 {
+    type Instruction = inst::Instruction;
     type State = State;
 
     const PREFERRED_ALIGN: (u8, u8) = (2, 2);
@@ -135,7 +135,7 @@ impl Target for Mips {
     }
 
     #[inline]
-    fn rematerializes(select: &Select<Self>, constant: &ir::Inst) -> bool {
+    fn rematerializes(select: &Select<Self>, constant: &Inst) -> bool {
         if matches!(constant.op, Op::Global | Op::BlockAddress) {
             select.use_got();
         }
@@ -143,11 +143,11 @@ impl Target for Mips {
     }
 
     #[inline]
-    fn select(select: &mut Select<Self>, value: Value, inst: &ir::Inst) {
-        select.instruction(value, inst);
+    fn select(select: &mut Select<Self>, value: Value, inst: &Inst) {
+        select.select(value, inst);
     }
 
-    fn select_tail_call(select: &mut Select<Self>, call: &ir::Inst) -> bool {
+    fn select_tail_call(select: &mut Select<Self>, call: &Inst) -> bool {
         select.tail_call(call)
     }
 
@@ -172,12 +172,12 @@ impl Target for Mips {
     }
 
     fn prologue(emit: &mut Emit<Self>) {
-        emit.enter_frame();
+        emit.prologue();
     }
 
     #[inline]
-    fn encode(emit: &mut Emit<Self>, inst: &Self::Inst, operands: &[Operand]) {
-        emit.instruction(inst, operands);
+    fn encode(emit: &mut Emit<Self>, inst: &Self::Instruction, operands: &[Operand]) {
+        emit.encode(inst, operands);
     }
 
     #[inline]
@@ -196,8 +196,8 @@ impl Target for Mips {
     }
 
     #[inline]
-    fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &ir::Inst, _: bool) {
-        emit.constant(to, constant);
+    fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &Inst, _: bool) {
+        emit.materialize(to, constant);
     }
 
     fn jump(emit: &mut Emit<Self>, label: Label) {

@@ -127,7 +127,7 @@ pub struct State {
 }
 
 impl Target for X86 {
-    type Inst = Instruction;
+    type Instruction = Instruction;
     type State = State;
 
     const PREFERRED_ALIGN: (u8, u8) = (4, 4);

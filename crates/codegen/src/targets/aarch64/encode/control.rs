@@ -7,7 +7,7 @@ use super::super::opcodes::Opcode;
 use super::super::registers::{OFFSET_SCRATCH, SAVED_INTEGERS, SCRATCH};
 use super::super::{AArch64, Features};
 use super::constant::{PAGE, WITHIN_PAGE};
-use super::syntax::Line;
+use super::text::Line;
 use super::{Fixup, append, append_relocated};
 use crate::backend::emit::{Emit, Label, Reference};
 use crate::ir::{FunctionFlags, Type};

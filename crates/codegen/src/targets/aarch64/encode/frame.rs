@@ -197,7 +197,7 @@ impl Emit<'_, AArch64> {
         }
         let arguments = x(0).through(x(8)) | v(0).through(v(7));
         for reg in self.cleared(operands, arguments, SCRATCH.through(OFFSET_SCRATCH) & !kept) {
-            self.constant(reg, &Inst::nullary(Op::Const, if reg < v(0) { Type::I64 } else { Type::F64 }));
+            self.materialize(reg, &Inst::nullary(Op::Const, if reg < v(0) { Type::I64 } else { Type::F64 }));
         }
     }
 

@@ -5,7 +5,7 @@ mod constant;
 mod control;
 mod frame;
 mod memory;
-mod syntax;
+mod text;
 
 pub use constant::MAX_ADDEND;
 pub use control::{reference_size, write_reference};
@@ -14,7 +14,7 @@ pub use memory::Accessed;
 
 use object::elf::RelocationType;
 
-use super::inst::{Extend, Inst, Word};
+use super::inst::{Extend, Instruction, Word};
 use super::opcodes::Opcode;
 use super::registers::{OFFSET_SCRATCH, SP};
 use super::{AArch64, Features, immediates};
@@ -28,7 +28,7 @@ struct Fixup(RelocationType, &'static str);
 
 #[inline]
 fn append(code: &mut Code, word: Word) {
-    text!(code, "{}", syntax::Line::new(word));
+    text!(code, "{}", text::Line::new(word));
     code.word(word.bits);
 }
 
@@ -41,7 +41,7 @@ fn append_relocated(
     addend: i64,
 ) {
     code.relocate(kind.0, referent, addend);
-    text!(code, "{}", syntax::Line::naming(word, prefix, code.name(referent), addend));
+    text!(code, "{}", text::Line::naming(word, prefix, code.name(referent), addend));
     code.word(word.bits);
 }
 
@@ -52,29 +52,31 @@ impl Emit<'_, AArch64> {
     }
 
     #[inline]
-    pub(super) fn instruction(&mut self, inst: &Inst, operands: &[Operand]) {
+    pub(super) fn encode(&mut self, inst: &Instruction, operands: &[Operand]) {
         let registers = operands.iter().map(|operand| operand.reg);
         let reg = |index: usize| operands[index].reg;
         match *inst {
-            Inst::Plain(word) => append(self.code, word.on(registers)),
-            Inst::Access(access) => self.memory(access, operands),
-            Inst::Branch(word) => self.conditional_branch(word.on(registers)),
-            Inst::JumpTable(extend) => self.jump_through_table(reg(0), extend),
-            Inst::Call(callee) => self.call(callee, operands),
-            Inst::TailCall(callee) => self.tail_call(callee, operands),
-            Inst::Return => {
+            Instruction::Plain(word) => append(self.code, word.on(registers)),
+            Instruction::Access(access) => self.memory(access, operands),
+            Instruction::Branch(word) => self.conditional_branch(word.on(registers)),
+            Instruction::JumpTable(extend) => self.jump_through_table(reg(0), extend),
+            Instruction::Call(callee) => self.call(callee, operands),
+            Instruction::TailCall(callee) => self.tail_call(callee, operands),
+            Instruction::Return => {
                 self.epilogue();
                 self.clear_registers(operands, 0);
                 self.put(Opcode::Ret, []);
             }
-            Inst::Alloca { align_log2 } => self.alloca(reg(0), reg(1), align_log2),
-            Inst::FrameAddress(levels) => self.frame_address(reg(0), levels),
-            Inst::ReturnAddress(levels) => self.return_address(reg(0), levels),
-            Inst::ThreadLocal(symbol, model) => self.thread_local(reg(0), symbol, model),
-            Inst::BlockCopy { bytes, step_log2 } => self.block_copy(reg(0), reg(1), bytes, step_log2),
-            Inst::Atomic(combine, access) => self.atomic_loop(combine, access, std::array::from_fn(reg)),
-            Inst::CompareExchange(access) => self.compare_exchange(access, std::array::from_fn(reg)),
-            Inst::CompareExchangePair(ordering) => {
+            Instruction::Alloca { align_log2 } => self.alloca(reg(0), reg(1), align_log2),
+            Instruction::FrameAddress(levels) => self.frame_address(reg(0), levels),
+            Instruction::ReturnAddress(levels) => self.return_address(reg(0), levels),
+            Instruction::ThreadLocal(symbol, model) => self.thread_local(reg(0), symbol, model),
+            Instruction::BlockCopy { bytes, step_log2 } => self.block_copy(reg(0), reg(1), bytes, step_log2),
+            Instruction::Atomic(combine, access) => {
+                self.atomic_loop(combine, access, std::array::from_fn(reg))
+            }
+            Instruction::CompareExchange(access) => self.compare_exchange(access, std::array::from_fn(reg)),
+            Instruction::CompareExchangePair(ordering) => {
                 self.compare_exchange_pair(ordering, std::array::from_fn(reg))
             }
         }

@@ -1,16 +1,16 @@
 //! Atomic operations: single instructions where the processor has them, and else loops.
 
-use super::super::inst::{Cond, Exclusive, Extend, Inst};
+use super::super::inst::{Cond, Exclusive, Extend, Instruction};
 use super::super::opcodes::Opcode;
 use super::super::{AArch64, Features};
 use crate::backend::select::Select;
-use crate::ir::{self, Combine, Flags, Op, Ordering, Type, Value};
+use crate::ir::{Combine, Flags, Inst, Op, Ordering, Type, Value};
 use crate::machine::{read, write, write_early};
 
 impl Select<'_, AArch64> {
-    pub(super) fn atomic(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn atomic(&mut self, value: Value, inst: &Inst) {
         let (address, ordering) = (inst.a(), inst.ordering());
-        let plain = ir::Inst { flags: Flags::VOLATILE, ..*inst };
+        let plain = Inst { flags: Flags::VOLATILE, ..*inst };
         match inst.op {
             Op::AtomicLoad if ordering == Ordering::Relaxed => self.load(value, &plain),
             Op::AtomicStore if ordering == Ordering::Relaxed => self.store(&plain),
@@ -27,7 +27,7 @@ impl Select<'_, AArch64> {
     }
 
     /// With LSE2 an aligned pair is accessed at once, but only barriers order it.
-    pub(super) fn atomic_pair(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn atomic_pair(&mut self, value: Value, inst: &Inst) {
         let ordering = if inst.flags.has(Flags::SINGLE_THREAD) { Ordering::Relaxed } else { inst.ordering() };
         let (loads, is_sequential) = (inst.op == Op::AtomicLoadPair, ordering == Ordering::Sequential);
         if loads && is_sequential {
@@ -44,7 +44,7 @@ impl Select<'_, AArch64> {
         }
     }
 
-    fn read_modify_write(&mut self, value: Value, inst: &ir::Inst) {
+    fn read_modify_write(&mut self, value: Value, inst: &Inst) {
         let (ty, combine, ordering, operand) = (inst.ty, inst.combine(), inst.ordering(), inst.b());
         if combine == Combine::Nand || !self.target.features.has(Features::LSE) {
             let operand = match combine {
@@ -53,7 +53,7 @@ impl Select<'_, AArch64> {
                 _ => operand,
             };
             let operands = [write_early(value), read(inst.a()), read(operand)];
-            return self.push(Inst::Atomic(combine, Exclusive { ty, ordering }), &operands);
+            return self.push(Instruction::Atomic(combine, Exclusive { ty, ordering }), &operands);
         }
         let (opcode, operand) = match combine {
             Combine::Add => (Opcode::Ldadd, operand),
@@ -71,7 +71,7 @@ impl Select<'_, AArch64> {
         self.op(opcode.accessing(ty).with(order), &[read(operand), write(value), read(inst.a())]);
     }
 
-    fn compare_exchange(&mut self, value: Value, inst: &ir::Inst) {
+    fn compare_exchange(&mut self, value: Value, inst: &Inst) {
         let (ty, ordering, [address, expected, new]) = (inst.ty, inst.ordering(), inst.args);
         let exchanged = self.used_extra(value, 1);
         if self.target.features.has(Features::LSE) {
@@ -91,19 +91,19 @@ impl Select<'_, AArch64> {
             }
         } else {
             let operands = [write_early(value), read(address), read(expected), read(new)];
-            self.push(Inst::CompareExchange(Exclusive { ty, ordering }), &operands);
+            self.push(Instruction::CompareExchange(Exclusive { ty, ordering }), &operands);
         }
         if let Some(exchanged) = exchanged {
             self.set_if(exchanged, Cond::Eq);
         }
     }
 
-    fn compare_exchange_pair(&mut self, value: Value, inst: &ir::Inst) {
+    fn compare_exchange_pair(&mut self, value: Value, inst: &Inst) {
         let high = self.used_extra(value, 1).unwrap_or_else(|| self.temporary(Type::I64));
         let [address, expected_low, expected_high, new_low, new_high] = self.listed(inst).map(read);
         let operands =
             [write_early(value), write_early(high), address, expected_low, expected_high, new_low, new_high];
-        self.push(Inst::CompareExchangePair(inst.ordering()), &operands);
+        self.push(Instruction::CompareExchangePair(inst.ordering()), &operands);
         if let Some(exchanged) = self.used_extra(value, 2) {
             self.set_if(exchanged, Cond::Eq);
         }

@@ -4,7 +4,7 @@ use super::super::inst::{Shift, Transfer, register_bits};
 use super::super::opcodes::Opcode;
 use super::super::{AArch64, immediates};
 use crate::backend::select::Select;
-use crate::ir::{self, Op, Type, Value};
+use crate::ir::{Inst, Op, Type, Value};
 use crate::machine::{Traits, write};
 
 /// `width` bits of `source`, from bit `lowest` on.
@@ -32,7 +32,7 @@ impl Select<'_, AArch64> {
 
     /// Whether the register of the operand of a `ZExt` holds its result.
     #[inline]
-    pub(super) fn is_widened_already(&self, extension: &ir::Inst) -> bool {
+    pub(super) fn is_widened_already(&self, extension: &Inst) -> bool {
         let source = extension.a();
         self.is_zero_extended(source) && (extension.ty != Type::I64 || self.clears_upper_word(source))
     }
@@ -68,7 +68,7 @@ impl Select<'_, AArch64> {
         self.compute(value, word, [source]);
     }
 
-    pub(super) fn truncate(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn truncate(&mut self, value: Value, inst: &Inst) {
         if inst.ty == Type::I1 {
             self.extract(value, self.low_bits(inst.a(), 1));
         } else {
@@ -76,7 +76,7 @@ impl Select<'_, AArch64> {
         }
     }
 
-    pub(super) fn zero_extend(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn zero_extend(&mut self, value: Value, inst: &Inst) {
         if self.is_widened_already(inst) {
             self.rename(value, inst.a());
         } else {
@@ -84,7 +84,7 @@ impl Select<'_, AArch64> {
         }
     }
 
-    pub(super) fn sign_extend(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn sign_extend(&mut self, value: Value, inst: &Inst) {
         let (ty, source, from) = (inst.ty, inst.a(), self.ty(inst.a()));
         if from == Type::I1 && self.sole(source, Op::ICmp).is_some() {
             let word = Opcode::Csetm.sized(ty).when(self.test(source).inverse());
@@ -119,7 +119,7 @@ impl Select<'_, AArch64> {
         self.folded_shift(value).map_or((value, 0), |(source, shift, count)| (source, shift.bits(count)))
     }
 
-    pub(super) fn logical(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn logical(&mut self, value: Value, inst: &Inst) {
         let (ty, (a, b)) = (inst.ty, self.constant_second(inst.a(), inst.b()));
         if let Some(constant) = self.function.unsigned(b) {
             return self.logical_with_constant(value, inst, (a, b), constant);
@@ -148,13 +148,7 @@ impl Select<'_, AArch64> {
         self.compute(value, opcode.sized(ty).with(shift), [a, b]);
     }
 
-    fn logical_with_constant(
-        &mut self,
-        value: Value,
-        inst: &ir::Inst,
-        (a, b): (Value, Value),
-        constant: u64,
-    ) {
+    fn logical_with_constant(&mut self, value: Value, inst: &Inst, (a, b): (Value, Value), constant: u64) {
         let ty = inst.ty;
         let (immediate, plain) = match inst.op {
             Op::And => (Opcode::AndImm, Opcode::And),
@@ -227,7 +221,7 @@ impl Select<'_, AArch64> {
         }
     }
 
-    pub(super) fn shift(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn shift(&mut self, value: Value, inst: &Inst) {
         let (ty, a) = (inst.ty, inst.a());
         let Some(count) = self.shift_count(inst) else {
             let (opcode, source) = match inst.op {
@@ -266,7 +260,7 @@ impl Select<'_, AArch64> {
         self.compute(value, opcode.inserting(ty, count, width.min(ty.bits() - count)), [source]);
     }
 
-    pub(super) fn funnel_shift(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn funnel_shift(&mut self, value: Value, inst: &Inst) {
         let (ty, is_left) = (inst.ty, inst.op == Op::Fshl);
         if let Some(count) = self.function.unsigned(inst.c()).map(|count| count as u32 % ty.bits()) {
             let (low, lowest) = match (is_left, count) {
@@ -281,7 +275,7 @@ impl Select<'_, AArch64> {
         self.compute(value, Opcode::Ror.sized(ty), [inst.a(), count]);
     }
 
-    pub(super) fn rearrange_bits(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn rearrange_bits(&mut self, value: Value, inst: &Inst) {
         let (ty, a) = (inst.ty, inst.a());
         let (opcode, source) = match inst.op {
             Op::Ctlz => (Opcode::Clz, a),

@@ -2,12 +2,12 @@
 //!
 //! Only comparisons change the flags here, so operands may be prepared between one and its use.
 
-use super::super::inst::{Cond, Extend, Inst, Word};
+use super::super::inst::{Cond, Extend, Instruction, Word};
 use super::super::opcodes::Opcode;
 use super::super::{AArch64, immediates};
 use super::integer::{CMP, Term};
 use crate::backend::select::{Condition, Select};
-use crate::ir::{self, FloatCond, IntCond, Op, Type, Value};
+use crate::ir::{FloatCond, Inst, IntCond, Op, Type, Value};
 use crate::machine::{Traits, read, write};
 use crate::support::error;
 
@@ -67,7 +67,7 @@ impl Select<'_, AArch64> {
     }
 
     /// Selects an `and` or `or` of conditions as a conditional comparison, if one of them is a comparison.
-    pub(super) fn chain(&mut self, inst: &ir::Inst, depth: u32) -> Option<Cond> {
+    pub(super) fn chain(&mut self, inst: &Inst, depth: u32) -> Option<Cond> {
         let (needs_both, a, b) = match inst.op {
             Op::And => (true, inst.a(), inst.b()),
             Op::Or => (false, inst.a(), inst.b()),
@@ -105,7 +105,11 @@ impl Select<'_, AArch64> {
         };
         let word = word.when(undecided).with(cond.inverse_unless(!needs_both).satisfying_flags());
         let operands = [read(a), read(b.unwrap_or(a))];
-        self.push_with(Inst::Plain(word), Traits::READS_FLAGS, &operands[..1 + usize::from(b.is_some())]);
+        self.push_with(
+            Instruction::Plain(word),
+            Traits::READS_FLAGS,
+            &operands[..1 + usize::from(b.is_some())],
+        );
         Some(cond)
     }
 
@@ -194,10 +198,10 @@ impl Select<'_, AArch64> {
 
     pub(super) fn set_if(&mut self, value: Value, cond: Cond) {
         let word = Word::from(Opcode::Cset).when(cond.inverse());
-        self.push_with(Inst::Plain(word), Traits::READS_FLAGS, &[write(value)]);
+        self.push_with(Instruction::Plain(word), Traits::READS_FLAGS, &[write(value)]);
     }
 
-    pub(super) fn comparison_value(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn comparison_value(&mut self, value: Value, inst: &Inst) {
         let cond = self.set_flags(self.comparison(inst), 0);
         self.set_if(value, cond);
     }
@@ -218,7 +222,7 @@ impl Select<'_, AArch64> {
 
     fn branch_on_bit(&mut self, value: Value, bit: u32, is_set: bool) {
         let opcode = if is_set { Opcode::Tbnz } else { Opcode::Tbz };
-        self.push(Inst::Branch(opcode.with((bit / 32) << 31 | (bit % 32) << 19)), &[read(value)]);
+        self.push(Instruction::Branch(opcode.with((bit / 32) << 31 | (bit % 32) << 19)), &[read(value)]);
     }
 
     pub(super) fn branch(&mut self, value: Value) {
@@ -234,7 +238,7 @@ impl Select<'_, AArch64> {
                         Some((low_word, Type::I32, _)) => (opcode.into(), low_word),
                         _ => (opcode.sized(self.ty(a)), self.extended(a, false)),
                     };
-                    return self.push(Inst::Branch(word), &[read(tested)]);
+                    return self.push(Instruction::Branch(word), &[read(tested)]);
                 }
                 self.compare(cond, a, b)
             }
@@ -244,7 +248,7 @@ impl Select<'_, AArch64> {
             },
             condition => self.set_flags(condition, 0),
         };
-        self.push_with(Inst::Branch(Opcode::BCond.with(cond as u32)), Traits::READS_FLAGS, &[]);
+        self.push_with(Instruction::Branch(Opcode::BCond.with(cond as u32)), Traits::READS_FLAGS, &[]);
     }
 
     /// The select that makes `value` as its second choice, and from what.
@@ -260,7 +264,7 @@ impl Select<'_, AArch64> {
         }
     }
 
-    pub(super) fn choose(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn choose(&mut self, value: Value, inst: &Inst) {
         let (ty, yes, no) = (inst.ty, inst.b(), inst.c());
         if self.ty(inst.a()).is_vector() {
             return self.update(value, inst.a(), Opcode::Bsl.lanes(ty), [yes, no]);
@@ -272,13 +276,13 @@ impl Select<'_, AArch64> {
         if ty.total_bits() == 128 {
             let (mask, lanes) = (self.temporary(Type::I64), Type::I64.with_lanes(2));
             self.op_with_zeros(Opcode::Csetm.x().when(cond.inverse()), Traits::READS_FLAGS, &[write(mask)]);
-            let mask = self.build(ir::Inst::unary(Op::Splat, lanes, mask));
+            let mask = self.build(Inst::unary(Op::Splat, lanes, mask));
             return self.update(value, mask, Opcode::Bsl.lanes(ty), [yes, no]);
         }
         if !ty.is_int() {
             let word = Opcode::Fcsel.float(Type::float(ty.total_bits().max(32))).when(cond);
             return self.push_with(
-                Inst::Plain(word),
+                Instruction::Plain(word),
                 Traits::READS_FLAGS,
                 &[write(value), read(yes), read(no)],
             );
@@ -295,7 +299,7 @@ impl Select<'_, AArch64> {
         );
     }
 
-    pub(super) fn extreme(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn extreme(&mut self, value: Value, inst: &Inst) {
         let (a, b) = if inst.op == Op::Abs {
             (inst.a(), self.constant(inst.ty, 0))
         } else {

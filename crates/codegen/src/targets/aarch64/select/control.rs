@@ -1,11 +1,11 @@
 //! Returns, indirect jumps, traps, the stack pointer and thread-local addresses.
 
 use super::super::AArch64;
-use super::super::inst::{Inst, Word};
+use super::super::inst::{Instruction, Word};
 use super::super::opcodes::{Fields, Opcode};
 use super::super::registers::{SP, number, x};
 use crate::backend::select::Select;
-use crate::ir::{self, Op, TlsModel, Value};
+use crate::ir::{Inst, Op, TlsModel, Value};
 use crate::machine::{Traits, read, write, write_fixed};
 
 /// The codes of `brk` that debuggers and the kernel know.
@@ -14,34 +14,34 @@ const FAILED_CHECK: u32 = 0x5500;
 const BREAKPOINT: u32 = 0xf000;
 
 impl Select<'_, AArch64> {
-    pub(super) fn control(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn control(&mut self, value: Value, inst: &Inst) {
         let a = inst.a();
         match inst.op {
             Op::Return => {
                 self.pass_results(inst);
-                self.push_exit(Inst::Return);
+                self.push_exit(Instruction::Return);
             }
             Op::JumpTable => {
                 let (index, extend) = self.index_register(a);
-                self.push(Inst::JumpTable(extend), &[read(index)]);
+                self.push(Instruction::JumpTable(extend), &[read(index)]);
             }
             Op::IndirectJump => self.op(Opcode::Br, &[read(a)]),
             Op::Trap if inst.aux == 1 => self.op(Opcode::Brk.with((FAILED_CHECK | a.0) << 5), &[]),
             Op::Trap => self.op(Opcode::Brk.with(TRAP << 5), &[]),
             Op::DebugTrap => self.op(Opcode::Brk.with(BREAKPOINT << 5), &[]),
-            Op::Alloca => self.push(Inst::Alloca { align_log2: inst.aux }, &[write(value), read(a)]),
+            Op::Alloca => self.push(Instruction::Alloca { align_log2: inst.aux }, &[write(value), read(a)]),
             Op::StackSave => {
                 self.compute(value, Opcode::MovSp.with(number(SP) << Fields::position(b'n')), [])
             }
             Op::StackRestore => self.op(Word::from(Opcode::MovSp).on([SP]), &[read(a)]),
-            Op::FrameAddress => self.push(Inst::FrameAddress(a.0), &[write(value)]),
+            Op::FrameAddress => self.push(Instruction::FrameAddress(a.0), &[write(value)]),
             Op::ReturnAddress => {
                 self.frame.has_frame_pointer = true;
-                self.push(Inst::ReturnAddress(a.0), &[write(value)]);
+                self.push(Instruction::ReturnAddress(a.0), &[write(value)]);
             }
             Op::ThreadLocal => self.thread_local(value, &self.inst(a)),
             Op::ThreadPointer => self.compute(value, self.target.thread_pointer(), []),
-            Op::VaStart => self.start_variadic(a),
+            Op::VaStart => self.va_start(a),
             _ => {
                 let (for_write, locality) = (inst.b().0 & 1, inst.c().0.min(3));
                 let cache = if locality == 0 { 1 } else { (3 - locality) << 1 };
@@ -50,17 +50,17 @@ impl Select<'_, AArch64> {
         }
     }
 
-    fn thread_local(&mut self, value: Value, global: &ir::Inst) {
+    fn thread_local(&mut self, value: Value, global: &Inst) {
         let (symbol, offset) = (global.symbol(), global.bits() as i64);
         let model = self.tls_model(symbol);
         let start = if offset == 0 { value } else { self.temporary(global.ty) };
         if model < TlsModel::InitialExec {
             self.pass(write_fixed(start, x(0)));
-            self.push_pending(Inst::ThreadLocal(symbol, model), Traits::CALL);
+            self.push_pending(Instruction::ThreadLocal(symbol, model), Traits::CALL);
             // The linker expects the descriptor's function there.
             self.clobber(x(1).unit() & self.target.features.reserved());
         } else {
-            self.push(Inst::ThreadLocal(symbol, model), &[write(start)]);
+            self.push(Instruction::ThreadLocal(symbol, model), &[write(start)]);
         }
         if offset != 0 {
             self.add_constant(value, global.ty, start, offset);

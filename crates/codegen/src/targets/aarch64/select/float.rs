@@ -4,7 +4,7 @@ use super::super::AArch64;
 use super::super::inst::{QUAD, float_type_bits};
 use super::super::opcodes::Opcode;
 use crate::backend::select::Select;
-use crate::ir::{self, Math, Op, Type, Value};
+use crate::ir::{Inst, Math, Op, Type, Value};
 
 /// The scalar and the vector instruction for a function from floats to floats.
 pub fn math_opcodes(math: Math) -> Option<(Opcode, Opcode)> {
@@ -27,7 +27,7 @@ pub fn math_opcodes(math: Math) -> Option<(Opcode, Opcode)> {
 }
 
 impl Select<'_, AArch64> {
-    pub(super) fn float(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn float(&mut self, value: Value, inst: &Inst) {
         let (ty, a, b) = (inst.ty, inst.a(), inst.b());
         match inst.op {
             Op::FAdd => self.compute(value, Opcode::Fadd.float(ty), [a, b]),
@@ -62,7 +62,7 @@ impl Select<'_, AArch64> {
         }
     }
 
-    fn round_to_integer(&mut self, value: Value, inst: &ir::Inst, signed: bool) {
+    fn round_to_integer(&mut self, value: Value, inst: &Inst, signed: bool) {
         use Opcode::*;
         let rounding = self.sole(inst.a(), Op::Math).map(|math| (math.math(), self.function.list(&math)[0]));
         let (opcodes, source) = match rounding {
@@ -90,7 +90,7 @@ impl Select<'_, AArch64> {
         self.compute(value, opcode.float(ty), [a, b, c]);
     }
 
-    fn math(&mut self, value: Value, inst: &ir::Inst) {
+    fn math(&mut self, value: Value, inst: &Inst) {
         let (ty, [a]) = (inst.ty, self.listed(inst));
         let from = self.ty(a);
         match (math_opcodes(inst.math()), inst.span().len()) {
@@ -107,7 +107,7 @@ impl Select<'_, AArch64> {
         }
     }
 
-    pub(super) fn bitcast(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn bitcast(&mut self, value: Value, inst: &Inst) {
         let (ty, a) = (inst.ty, inst.a());
         let carrier = Type::float(ty.total_bits().max(32));
         match (self.ty(a).is_int(), ty.is_int()) {

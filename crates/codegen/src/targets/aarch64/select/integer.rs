@@ -1,10 +1,10 @@
 //! Integer arithmetic, and the shifts and extensions that fold into its last operand.
 
-use super::super::inst::{Cond, Extend, Inst, Shift, Word, register_bits};
+use super::super::inst::{Cond, Extend, Instruction, Shift, Word, register_bits};
 use super::super::opcodes::Opcode;
 use super::super::{AArch64, immediates};
 use crate::backend::select::Select;
-use crate::ir::{self, Op, Type, Value};
+use crate::ir::{Inst, Op, Type, Value};
 use crate::machine::{Traits, read, write};
 
 /// How far an extended operand may be shifted.
@@ -57,7 +57,7 @@ impl Term {
 impl Select<'_, AArch64> {
     /// The constant count of a shift, if it is in range.
     #[inline]
-    pub(super) fn shift_count(&self, shift: &ir::Inst) -> Option<u32> {
+    pub(super) fn shift_count(&self, shift: &Inst) -> Option<u32> {
         self.function.unsigned(shift.b()).filter(|&count| count < shift.ty.bits().into()).map(|n| n as u32)
     }
 
@@ -142,7 +142,7 @@ impl Select<'_, AArch64> {
         self.arithmetic(value, ty, &ADD, a, term);
     }
 
-    pub(super) fn add_or_subtract(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn add_or_subtract(&mut self, value: Value, inst: &Inst) {
         let (ty, adds) = (inst.ty, inst.op == Op::Add);
         let (a, b) = if adds { self.constant_second(inst.a(), inst.b()) } else { (inst.a(), inst.b()) };
         if let Some(constant) = self.function.signed(b) {
@@ -187,11 +187,11 @@ impl Select<'_, AArch64> {
             return false;
         };
         let increment = Opcode::Csinc.sized(bit.ty).when(self.test(bit.a()).inverse());
-        self.push_with(Inst::Plain(increment), Traits::READS_FLAGS, &[write(value), read(a), read(a)]);
+        self.push_with(Instruction::Plain(increment), Traits::READS_FLAGS, &[write(value), read(a), read(a)]);
         true
     }
 
-    pub(super) fn index(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn index(&mut self, value: Value, inst: &Inst) {
         let sum = if inst.displacement() == 0 { value } else { self.temporary(inst.ty) };
         if inst.aux != 0
             || self.sole(inst.b(), Op::Mul).is_none()
@@ -207,7 +207,7 @@ impl Select<'_, AArch64> {
     }
 
     /// The factors of a 64-bit product that both have 32 bits, and whether they are signed.
-    fn long_factors(&self, product: &ir::Inst) -> Option<(bool, [Value; 2])> {
+    fn long_factors(&self, product: &Inst) -> Option<(bool, [Value; 2])> {
         let (a, b) = self.constant_second(product.a(), product.b());
         let (a, _, signed) =
             self.folded_extension(a).filter(|a| a.1 == Type::I32 && product.ty == Type::I64)?;
@@ -219,7 +219,7 @@ impl Select<'_, AArch64> {
         Some((signed, [a, b?]))
     }
 
-    pub(super) fn multiply(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn multiply(&mut self, value: Value, inst: &Inst) {
         let (ty, (a, b)) = (inst.ty, self.constant_second(inst.a(), inst.b()));
         match (self.function.unsigned(b), self.long_factors(inst)) {
             (_, Some((signed, factors))) => {
@@ -237,7 +237,7 @@ impl Select<'_, AArch64> {
         }
     }
 
-    pub(super) fn divide(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn divide(&mut self, value: Value, inst: &Inst) {
         let (ty, a, b) = (inst.ty, inst.a(), inst.b());
         let word = if matches!(inst.op, Op::SDiv | Op::SRem) { Opcode::Sdiv } else { Opcode::Udiv }.sized(ty);
         if matches!(inst.op, Op::SDiv | Op::UDiv) {
@@ -251,7 +251,7 @@ impl Select<'_, AArch64> {
         self.compute(value, Opcode::Sub.sized(ty), [a, product]);
     }
 
-    pub(super) fn multiply_wide(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn multiply_wide(&mut self, value: Value, inst: &Inst) {
         let (signed, factors) = (inst.op == Op::SMulWide, [inst.a(), inst.b()]);
         if let Some(high) = self.used_extra(value, 1) {
             if inst.ty == Type::I64 {
@@ -268,7 +268,7 @@ impl Select<'_, AArch64> {
     }
 
     /// It leaves the flags for a branch or select just after it.
-    pub(super) fn overflowing(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn overflowing(&mut self, value: Value, inst: &Inst) {
         let forms = if matches!(inst.op, Op::SAddOverflow | Op::UAddOverflow) { &ADDS } else { &SUBS };
         self.arithmetic(value, inst.ty, forms, inst.a(), self.term(inst.b()));
         if let (Some(overflowed), Some(cond)) = (self.used_extra(value, 1), Cond::of_overflow(inst.op)) {
@@ -276,7 +276,7 @@ impl Select<'_, AArch64> {
         }
     }
 
-    pub(super) fn add_pairs(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn add_pairs(&mut self, value: Value, inst: &Inst) {
         let [x_low, x_high, y_low, y_high] = self.listed(inst);
         let (forms, with_carry) =
             if inst.op == Op::AddPair { (&ADDS, Opcode::Adc) } else { (&SUBS, Opcode::Sbc) };

@@ -9,7 +9,7 @@ use super::super::opcodes::{Opcode, Shape};
 use super::super::registers::v;
 use super::vector::recut;
 use crate::backend::select::Select;
-use crate::ir::{self, Combine, Kind, Op, Type, Value};
+use crate::ir::{Combine, Inst, Kind, Op, Type, Value};
 use crate::machine::{Operand, Reg, read, read_fixed, write, write_fixed, write_tied};
 use crate::support::error;
 
@@ -28,14 +28,14 @@ fn is_float(ty: Type) -> bool {
 }
 
 impl Select<'_, AArch64> {
-    pub(super) fn intrinsic(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn intrinsic(&mut self, value: Value, inst: &Inst) {
         let full_name = String::from_utf8_lossy(self.module.name(inst.symbol()));
         if self.try_intrinsic(value, inst, &full_name).is_none() {
             self.refuse(error!(Unsupported, "the intrinsic `{full_name}`"));
         }
     }
 
-    fn try_intrinsic(&mut self, value: Value, inst: &ir::Inst, full_name: &str) -> Option<()> {
+    fn try_intrinsic(&mut self, value: Value, inst: &Inst, full_name: &str) -> Option<()> {
         let mut buffer = [Value::NONE; MAX_ARGUMENTS];
         let arguments = buffer.get_mut(..inst.span().len())?;
         arguments.copy_from_slice(self.function.list(inst));
@@ -137,8 +137,7 @@ impl Select<'_, AArch64> {
             ("vcvthf2fp", &[a]) if all_vectors => self.compute(value, Opcode::FcvtlHalves, [a]),
             ("vcvtfp2hf", &[a]) if all_vectors => self.compute(value, Opcode::FcvtnSingles, [a]),
             ("pmull64", &[a, b]) if ty.is_vector() && [a, b].map(|a| self.ty(a)) == [Type::I64; 2] => {
-                let factors =
-                    [a, b].map(|factor| self.build(ir::Inst::unary(Op::Bitcast, Type::F64, factor)));
+                let factors = [a, b].map(|factor| self.build(Inst::unary(Op::Bitcast, Type::F64, factor)));
                 self.compute(value, Opcode::Pmull64, factors);
             }
             _ => return None,
@@ -209,7 +208,7 @@ impl Select<'_, AArch64> {
         if signed && lane.bits() < ty.bits() {
             let narrow = self.temporary(lane);
             self.reduce(narrow, lane, combine, a);
-            self.define(value, ir::Inst::unary(Op::SExt, ty, narrow));
+            self.define(value, Inst::unary(Op::SExt, ty, narrow));
         } else {
             self.reduce(value, ty, combine, a);
         }

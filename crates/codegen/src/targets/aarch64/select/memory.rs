@@ -2,21 +2,21 @@
 
 use super::super::AArch64;
 use super::super::encode::MAX_ADDEND;
-use super::super::inst::{Access, Extend, Inst, Origin, Transfer};
+use super::super::inst::{Access, Extend, Instruction, Origin, Transfer};
 use super::super::opcodes::Opcode;
 use super::super::registers::ZR;
 use crate::backend::select::{Address, Base, Select, extra};
-use crate::ir::{self, Flags, Op, Type, Value};
+use crate::ir::{Flags, Inst, Op, Type, Value};
 use crate::machine::{Operand, read, write};
 
 impl Select<'_, AArch64> {
     #[inline]
-    pub(super) fn load(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn load(&mut self, value: Value, inst: &Inst) {
         self.transfer(Transfer::load(inst.ty), write(value), inst);
     }
 
     #[inline]
-    pub(super) fn store(&mut self, inst: &ir::Inst) {
+    pub(super) fn store(&mut self, inst: &Inst) {
         let (data, ty) = (inst.b(), self.ty(inst.b()));
         match self.function.unsigned(data).filter(|_| ty.is_float() && ty.bits() <= 64) {
             // The bits of a float constant are more easily made in an integer register.
@@ -29,7 +29,7 @@ impl Select<'_, AArch64> {
     }
 
     /// `ldp` or `stp` of a double word.
-    pub(super) fn transfer_pair(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn transfer_pair(&mut self, value: Value, inst: &Inst) {
         let (transfer, [low, high]) = match inst.ty {
             Type::VOID => (Transfer::store(Type::I64), [inst.b(), inst.c()].map(read)),
             _ => (Transfer::load(Type::I64), [value, extra(value, 1)].map(write)),
@@ -78,7 +78,7 @@ impl Select<'_, AArch64> {
 
     /// Loads or stores `data` at the address of the memory operation `inst`.
     #[inline]
-    pub(super) fn transfer(&mut self, transfer: Transfer, data: Operand, inst: &ir::Inst) {
+    pub(super) fn transfer(&mut self, transfer: Transfer, data: Operand, inst: &Inst) {
         let mut address = self.address(inst.a(), |address| self.is_addressable(address, transfer));
         if let (Base::Value(base), None) = (address.base, address.index)
             && let Some(index) = self.matching(base, Op::Index).filter(|index| index.displacement() != 0)
@@ -97,8 +97,9 @@ impl Select<'_, AArch64> {
     #[inline]
     fn transfer_at(&mut self, transfer: Transfer, data: Operand, address: Address, volatile: bool) {
         let stores_zero = !transfer.is_vector() && self.is_zero(data.value);
-        let access =
-            |origin| Inst::Access(Access { transfer, origin, offset: address.offset, stores_zero, volatile });
+        let access = |origin| {
+            Instruction::Access(Access { transfer, origin, offset: address.offset, stores_zero, volatile })
+        };
         let skipped = usize::from(stores_zero);
         match (address.base, address.index) {
             (Base::Value(base), None) => self.push(access(Origin::Register), &[data, read(base)][skipped..]),
@@ -115,6 +116,6 @@ impl Select<'_, AArch64> {
 
     pub(in super::super) fn block_copy(&mut self, to: Value, from: Value, bytes: u32, align: u32) {
         let step_log2 = (bytes | align).trailing_zeros() as u8;
-        self.push(Inst::BlockCopy { bytes, step_log2 }, &[read(to), read(from)]);
+        self.push(Instruction::BlockCopy { bytes, step_log2 }, &[read(to), read(from)]);
     }
 }

@@ -16,10 +16,10 @@ pub use float::math_opcodes;
 pub use vector::reduction_opcodes;
 
 use super::AArch64;
-use super::inst::{Inst, Word};
+use super::inst::{Instruction, Word};
 use super::registers::{ZR, number};
 use crate::backend::select::Select;
-use crate::ir::{self, Op, Type, Value};
+use crate::ir::{Inst, Op, Type, Value};
 use crate::machine::{Operand, Traits, read, write, write_tied};
 use crate::support::error;
 
@@ -27,7 +27,7 @@ use crate::support::error;
 const MAX_OPERANDS: usize = 4;
 
 impl Select<'_, AArch64> {
-    pub(super) fn instruction(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn select(&mut self, value: Value, inst: &Inst) {
         use Op::*;
         match inst.op {
             Load => self.load(value, inst),
@@ -68,13 +68,13 @@ impl Select<'_, AArch64> {
     }
 
     #[cold]
-    fn refuse_operation(&mut self, inst: &ir::Inst) {
+    fn refuse_operation(&mut self, inst: &Inst) {
         self.refuse(error!(Unsupported, "`{}` of type {} on aarch64", inst.op.name(), inst.ty));
     }
 
     #[inline]
     fn op(&mut self, word: impl Into<Word>, operands: &[Operand]) {
-        self.push(Inst::Plain(word.into()), operands);
+        self.push(Instruction::Plain(word.into()), operands);
     }
 
     /// Defines `value` by one instruction that reads `inputs`.
@@ -117,7 +117,7 @@ impl Select<'_, AArch64> {
                 count += 1;
             }
         }
-        self.push_with(Inst::Plain(word), traits, &kept[..count]);
+        self.push_with(Instruction::Plain(word), traits, &kept[..count]);
     }
 
     #[inline]
@@ -125,7 +125,7 @@ impl Select<'_, AArch64> {
         self.function.unsigned(value) == Some(0)
     }
 
-    fn listed<const N: usize>(&self, inst: &ir::Inst) -> [Value; N] {
+    fn listed<const N: usize>(&self, inst: &Inst) -> [Value; N] {
         std::array::from_fn(|index| self.function.list(inst)[index])
     }
 }

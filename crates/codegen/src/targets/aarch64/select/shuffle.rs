@@ -4,14 +4,14 @@ use super::super::AArch64;
 use super::super::inst::{QUAD, Word, quad_bit, size_log2};
 use super::super::opcodes::Opcode;
 use super::vector::recut;
-use crate::backend::select::{Picks, Select, Weave};
-use crate::ir::{self, Kind, Op, Type, Value};
+use crate::backend::select::{ByteMask, Permute, Select};
+use crate::ir::{Inst, Kind, Op, Type, Value};
 
 /// How many lanes are moved one by one, rather than load the indices for one table or two.
 const UNARY_INSERTIONS: usize = 2;
 const BINARY_INSERTIONS: usize = 4;
 
-impl Picks {
+impl ByteMask {
     fn sizes(&self) -> impl Iterator<Item = u32> {
         [8, 4, 2, 1].into_iter().filter(|&size| size < self.len)
     }
@@ -38,11 +38,11 @@ impl Picks {
             return Some(Opcode::Ext.lanes(self.vector(1)).with(start << 11));
         }
         self.sizes().find_map(|size| {
-            let (weave, second) = self.weave(size)?;
-            let opcodes = match weave {
-                Weave::Transpose => [Opcode::Trn1, Opcode::Trn2],
-                Weave::Zip => [Opcode::Zip1, Opcode::Zip2],
-                Weave::Unzip => [Opcode::Uzp1, Opcode::Uzp2],
+            let (permute, second) = self.permute(size)?;
+            let opcodes = match permute {
+                Permute::Transpose => [Opcode::Trn1, Opcode::Trn2],
+                Permute::Zip => [Opcode::Zip1, Opcode::Zip2],
+                Permute::Unzip => [Opcode::Uzp1, Opcode::Uzp2],
             };
             Some(opcodes[usize::from(second)].lanes(self.vector(size)))
         })
@@ -66,7 +66,7 @@ fn copy_lane(ty: Type, to: u32, from: u32) -> Word {
 }
 
 impl Select<'_, AArch64> {
-    pub(super) fn move_lanes(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn move_lanes(&mut self, value: Value, inst: &Inst) {
         let (ty, a, b) = (inst.ty, inst.a(), inst.b());
         match inst.op {
             Op::Splat => self.splat(value, ty, a),
@@ -112,7 +112,7 @@ impl Select<'_, AArch64> {
         }
     }
 
-    fn insert_lane(&mut self, value: Value, inst: &ir::Inst) {
+    fn insert_lane(&mut self, value: Value, inst: &Inst) {
         let (ty, vector, scalar, lane) = (inst.ty, inst.a(), inst.b(), self.lane_index(inst.c()));
         if self.function[vector].op == Op::Undef {
             return self.splat(value, ty, scalar);
@@ -123,22 +123,22 @@ impl Select<'_, AArch64> {
         }
     }
 
-    fn shuffle(&mut self, value: Value, inst: &ir::Inst) {
-        let (ty, (picks, [a, b])) = (inst.ty, self.picks(inst));
-        let orders = [(picks, [a, b]), (picks.swapped(), [b, a])];
-        for (picks, sources) in orders.into_iter().take(if a == b { 1 } else { 2 }) {
-            if picks.is(1, |i| i) {
+    fn shuffle(&mut self, value: Value, inst: &Inst) {
+        let (ty, (mask, [a, b])) = (inst.ty, self.byte_mask(inst));
+        let orders = [(mask, [a, b]), (mask.swapped(), [b, a])];
+        for (mask, sources) in orders.into_iter().take(if a == b { 1 } else { 2 }) {
+            if mask.is(1, |i| i) {
                 return self.rename(value, sources[0]);
-            } else if let Some(word) = picks.unary_word() {
+            } else if let Some(word) = mask.unary_word() {
                 return self.compute(value, word, [sources[0]]);
-            } else if let Some(word) = picks.binary_word() {
+            } else if let Some(word) = mask.binary_word() {
                 return self.compute(value, word, sources);
             }
         }
-        let count = |picks: Picks| picks.moves().1.count();
-        let (nearest, sources) = orders[usize::from(a != b && count(picks.swapped()) < count(picks))];
+        let count = |mask: ByteMask| mask.moves().1.count();
+        let (nearest, sources) = orders[usize::from(a != b && count(mask.swapped()) < count(mask))];
         if count(nearest) > if a == b { UNARY_INSERTIONS } else { BINARY_INSERTIONS } {
-            return self.look_up_bytes(value, recut(ty, Type::I8), picks, [a, b]);
+            return self.look_up_bytes(value, recut(ty, Type::I8), mask, [a, b]);
         }
         let (size, moves) = nearest.moves();
         let (lanes, mut result) = (nearest.vector(size), sources[0]);
@@ -150,13 +150,13 @@ impl Select<'_, AArch64> {
         self.rename(value, result);
     }
 
-    fn look_up_bytes(&mut self, value: Value, ty: Type, picks: Picks, [a, b]: [Value; 2]) {
-        let [first, second] = [picks, picks.swapped()].map(|picks| self.wide_constant(ty, picks.indices()));
+    fn look_up_bytes(&mut self, value: Value, ty: Type, mask: ByteMask, [a, b]: [Value; 2]) {
+        let [first, second] = [mask, mask.swapped()].map(|mask| self.wide_constant(ty, mask.indices()));
         let word = Opcode::Tbl.lanes(ty);
-        if picks.is_unary {
+        if mask.is_unary {
             self.compute(value, word, [a, first]);
-        } else if picks.len == 8 {
-            let both = self.build(ir::Inst::binary(Op::Concat, Type::I64.with_lanes(2), a, b));
+        } else if mask.len == 8 {
+            let both = self.build(Inst::binary(Op::Concat, Type::I64.with_lanes(2), a, b));
             self.compute(value, word, [both, first]);
         } else {
             let partial = self.computed(ty, word, [a, first]);

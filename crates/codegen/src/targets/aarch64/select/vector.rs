@@ -5,7 +5,7 @@ use super::super::inst::Transfer;
 use super::super::opcodes::Opcode;
 use super::math_opcodes;
 use crate::backend::select::Select;
-use crate::ir::{self, Combine, FloatCond, IntCond, Op, Type, Value};
+use crate::ir::{Combine, FloatCond, Inst, IntCond, Op, Type, Value};
 use crate::machine::{read, write};
 
 /// The instruction that combines neighbouring lanes, and any that combines them all.
@@ -63,7 +63,7 @@ pub fn recut(ty: Type, lane: Type) -> Type {
 }
 
 impl Select<'_, AArch64> {
-    pub(super) fn vector(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn vector(&mut self, value: Value, inst: &Inst) {
         let (ty, a, b) = (inst.ty, inst.a(), inst.b());
         if let Some(word) = direct_opcode(inst.op).map(|opcode| opcode.lanes(ty)) {
             let count = 1 + inst.op.operands() as usize;
@@ -141,7 +141,7 @@ impl Select<'_, AArch64> {
         self.sole(value, Op::Xor).filter(|not| self.is_all_ones(not.b())).map(|not| not.a())
     }
 
-    fn logical_lanes(&mut self, value: Value, inst: &ir::Inst) {
+    fn logical_lanes(&mut self, value: Value, inst: &Inst) {
         let (a, b) = (inst.a(), inst.b());
         let (plain, complementing) = match inst.op {
             Op::And => (Opcode::VAnd, Opcode::VBic),
@@ -157,7 +157,7 @@ impl Select<'_, AArch64> {
         self.compute(value, opcode.lanes(inst.ty), inputs);
     }
 
-    fn add_lanes(&mut self, value: Value, inst: &ir::Inst) {
+    fn add_lanes(&mut self, value: Value, inst: &Inst) {
         let (ty, a, b, adds) = (inst.ty, inst.a(), inst.b(), inst.op == Op::Add);
         if !adds && self.is_zero(a) {
             return self.compute(value, Opcode::VNeg.lanes(ty), [b]);
@@ -195,7 +195,7 @@ impl Select<'_, AArch64> {
         self.compute(value, if signed { Opcode::Sshl } else { Opcode::Ushl }.lanes(ty), [a, negated]);
     }
 
-    fn shift_all(&mut self, value: Value, inst: &ir::Inst) {
+    fn shift_all(&mut self, value: Value, inst: &Inst) {
         let (ty, a) = (inst.ty, inst.a());
         if let Some(count) = self.function.unsigned(inst.b()).map(|count| count as u32) {
             let word = match inst.op {
@@ -206,7 +206,7 @@ impl Select<'_, AArch64> {
             return self.compute(value, word, [a]);
         }
         // Only the lowest byte of each count matters.
-        let counts = self.build(ir::Inst::unary(Op::Splat, recut(ty, Type::I8), inst.b()));
+        let counts = self.build(Inst::unary(Op::Splat, recut(ty, Type::I8), inst.b()));
         match inst.op {
             Op::ShlAll => self.compute(value, Opcode::Ushl.lanes(ty), [a, counts]),
             op => self.shift_lanes_right(value, ty, a, counts, op == Op::AShrAll),
@@ -295,7 +295,7 @@ impl Select<'_, AArch64> {
                     a = self.computed(from, pairwise.lanes(from), [a, a]);
                 }
             }
-            None => return self.refuse_operation(&ir::Inst::nullary(Op::Reduce, ty)),
+            None => return self.refuse_operation(&Inst::nullary(Op::Reduce, ty)),
         }
         self.extract_lane(value, a, 0);
     }
@@ -307,7 +307,7 @@ impl Select<'_, AArch64> {
         let weights = self.lanes_constant(ty, |lane| 1 << (lane % 8));
         let mut bits = self.computed(ty, Opcode::VAnd.lanes(ty), [signs, weights]);
         if ty.lanes() == 16 {
-            let upper = self.build(ir::Inst::unary(Op::HighHalf, ty.with_lanes(8), bits));
+            let upper = self.build(Inst::unary(Op::HighHalf, ty.with_lanes(8), bits));
             bits = self.computed(recut(ty, Type::I16), Opcode::Zip1.lanes(ty), [bits, upper]);
         }
         self.reduce(value, Type::I32, Combine::Add, bits);

@@ -5,7 +5,7 @@ use super::super::inst::QUAD;
 use super::super::opcodes::Opcode;
 use super::vector::recut;
 use crate::backend::select::Select;
-use crate::ir::{self, Op, Type, Value};
+use crate::ir::{Inst, Op, Type, Value};
 
 /// One half of a vector, with its lanes extended to twice their width.
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ impl Select<'_, AArch64> {
     }
 
     /// `value` as a product of narrow lanes.
-    fn long_product(&self, product: &ir::Inst) -> Option<(Value, Widened)> {
+    fn long_product(&self, product: &Inst) -> Option<(Value, Widened)> {
         match product.op {
             Op::Mul => self.widened_alike(product.a(), product.b()),
             Op::SMulLong | Op::UMulLong => Some((
@@ -76,7 +76,7 @@ impl Select<'_, AArch64> {
         true
     }
 
-    pub(super) fn change_width(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn change_width(&mut self, value: Value, inst: &Inst) {
         let (ty, a, b) = (inst.ty, inst.a(), inst.b());
         match inst.op {
             Op::SExt | Op::SExtLow | Op::SExtHigh => self.extend_lanes(value, inst, Opcode::Sshll),
@@ -92,7 +92,7 @@ impl Select<'_, AArch64> {
                     let low = self.computed(ty, opcode.half(ty, false), [a]);
                     self.update(value, low, opcode.half(ty, true), [b]);
                 } else {
-                    let both = self.build(ir::Inst::binary(Op::Concat, Type::I64.with_lanes(2), a, b));
+                    let both = self.build(Inst::binary(Op::Concat, Type::I64.with_lanes(2), a, b));
                     self.compute(value, opcode.half(ty, false), [both]);
                 }
             }
@@ -124,7 +124,7 @@ impl Select<'_, AArch64> {
         }
     }
 
-    fn extend_lanes(&mut self, value: Value, inst: &ir::Inst, opcode: Opcode) {
+    fn extend_lanes(&mut self, value: Value, inst: &Inst, opcode: Opcode) {
         let (mut source, from) = (inst.a(), self.ty(inst.a()));
         let mut half = 0;
         if matches!(inst.op, Op::SExtHigh | Op::ZExtHigh) {

@@ -5,7 +5,8 @@ use crate::backend::emit::{Emit, Label};
 use crate::ir::Combine;
 use crate::machine::Reg;
 use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Opcode, Source};
+use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Source};
+use crate::targets::arm32::opcodes::Opcode;
 use crate::targets::arm32::registers::{CORE, IP, R0, R1};
 
 /// The exclusive load and store.

@@ -2,12 +2,13 @@
 
 use object::elf;
 
-use super::words::{ALWAYS, Asm, core};
+use super::bytes::{ALWAYS, Asm, core};
 use crate::backend::emit::Emit;
 use crate::ir::{Block, Inst, Op, Type};
 use crate::machine::{Contents, Literal, Referent, Reg, RelocationModel, text};
-use crate::targets::arm32::inst::{Alu, Cond, Field, Immediate, Opcode, Position, Source, SymbolWord, Width};
-use crate::targets::arm32::registers::{CORE, IP, PC, SINGLE, class_of};
+use crate::targets::arm32::inst::{Alu, Cond, Immediate, Source, SymbolWord, Width};
+use crate::targets::arm32::opcodes::{Field, Opcode, Position};
+use crate::targets::arm32::registers::{CORE, IP, PC, SINGLE, class};
 use crate::targets::arm32::{Arm32, Features};
 
 /// How far ahead of an instruction the `pc` that it reads is.
@@ -67,9 +68,9 @@ impl Asm<'_> {
 
 impl Emit<'_, Arm32> {
     #[inline]
-    pub(in crate::targets::arm32) fn constant(&mut self, to: Reg, constant: &Inst) {
+    pub(in crate::targets::arm32) fn materialize(&mut self, to: Reg, constant: &Inst) {
         match constant.op {
-            Op::Const if class_of(constant.ty) == CORE => self.asm().integer(to, constant.bits() as u32),
+            Op::Const if class(constant.ty) == CORE => self.asm().integer(to, constant.bits() as u32),
             Op::Const if constant.ty.is_vector() => self.vector_constant(to, constant.ty, [0; 2]),
             Op::WideConst => {
                 let words = &self.function.words[constant.span().range()];
@@ -121,7 +122,7 @@ impl Emit<'_, Arm32> {
     }
 
     fn float_constant(&mut self, to: Reg, ty: Type, bits: u64) {
-        let is_single = class_of(ty) == SINGLE;
+        let is_single = class(ty) == SINGLE;
         if let Some((byte, number)) = float_immediate(ty, bits)
             && self.target.features.has(Features::VFP3_SINGLE)
         {

@@ -2,12 +2,13 @@
 
 use object::elf;
 
+use super::bytes::{ALWAYS, Asm, core};
 use super::constant::PC_AHEAD;
-use super::words::{ALWAYS, Asm, core};
 use crate::backend::emit::{Emit, Label, Reference};
 use crate::ir::{Inst, Op, SymbolId, Type};
 use crate::machine::{Code, Contents, Operand, Reg, text};
-use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Opcode, Width};
+use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Width};
+use crate::targets::arm32::opcodes::Opcode;
 use crate::targets::arm32::registers::{CORE, IP, PC};
 use crate::targets::arm32::{Arm32, Features};
 
@@ -19,13 +20,13 @@ const ADDRESS_REACH: u64 = 1020;
 
 /// The kind of a [`Reference`].
 #[derive(Clone, Copy)]
-enum Use {
+enum LabelUse {
     Branch(Cond),
     Address(Reg),
     TableEntry,
 }
 
-impl Use {
+impl LabelUse {
     #[inline]
     fn pack(self) -> u64 {
         match self {
@@ -58,13 +59,13 @@ pub fn reference_size(kind: u64, distance: i64) -> u32 {
 pub fn write_reference(code: &mut Code, reference: &Reference) {
     let mut asm = Asm { code };
     let distance = reference.distance() as i32;
-    match (Use::unpack(reference.kind), reference.size) {
-        (Use::Branch(cond), 4) => {
+    match (LabelUse::unpack(reference.kind), reference.size) {
+        (LabelUse::Branch(cond), 4) => {
             text!(asm.code, "b{} {}", cond.suffix(), asm.code.label(reference.target));
             asm.near_branch(cond, distance);
         }
-        (Use::Branch(cond), _) => asm.far_label(cond, PC, IP, reference),
-        (Use::Address(to), 4) => {
+        (LabelUse::Branch(cond), _) => asm.far_label(cond, PC, IP, reference),
+        (LabelUse::Address(to), 4) => {
             text!(asm.code, "adr {}, {}", core(to), asm.code.label(reference.target));
             let listed = std::mem::take(&mut asm.code.listing.enabled);
             match distance - PC_AHEAD {
@@ -73,8 +74,8 @@ pub fn write_reference(code: &mut Code, reference: &Reference) {
             }
             asm.code.listing.enabled = listed;
         }
-        (Use::Address(to), _) => asm.far_label(Cond::Always, to, to, reference),
-        (Use::TableEntry, _) => {
+        (LabelUse::Address(to), _) => asm.far_label(Cond::Always, to, to, reference),
+        (LabelUse::TableEntry, _) => {
             text!(asm.code, ".word {}-{}", asm.code.label(reference.target), asm.code.label(reference.base));
             asm.code.word(reference.target.wrapping_sub(reference.base));
         }
@@ -116,7 +117,7 @@ fn last_input(operands: &[Operand]) -> Reg {
 impl Emit<'_, Arm32> {
     #[inline]
     pub(in crate::targets::arm32) fn branch(&mut self, cond: Cond, label: Label) {
-        self.refer(Use::Branch(cond).pack(), label);
+        self.refer(LabelUse::Branch(cond).pack(), label);
     }
 
     pub(super) fn label_here(&mut self) -> Label {
@@ -126,7 +127,7 @@ impl Emit<'_, Arm32> {
     }
 
     pub(super) fn label_address(&mut self, to: Reg, label: Label) {
-        self.refer(Use::Address(to).pack(), label);
+        self.refer(LabelUse::Address(to).pack(), label);
     }
 
     #[inline]
@@ -143,7 +144,7 @@ impl Emit<'_, Arm32> {
         let origin = self.new_label();
         self.code.switch_to(Contents::Data);
         for entry in 0..entries as usize {
-            self.refer_from(Use::TableEntry.pack(), self.successor(entry), origin);
+            self.refer_from(LabelUse::TableEntry.pack(), self.successor(entry), origin);
             if entry == 0 {
                 self.bind(origin);
             }
@@ -154,7 +155,7 @@ impl Emit<'_, Arm32> {
     /// The linker turns `bl` into `blx`, and gives `b` a veneer, if the callee is Thumb code.
     fn branch_to_symbol(&mut self, symbol: SymbolId, links: bool) {
         if self.target.features.has(Features::LONG_CALLS) {
-            self.constant(IP, &Inst::with_bits(Op::Global, Type::I32, symbol.0, 0));
+            self.materialize(IP, &Inst::with_bits(Op::Global, Type::I32, symbol.0, 0));
             return self.asm().plain(if links { Opcode::Blx } else { Opcode::Bx }, &[IP]);
         }
         let referent = self.referent(symbol);
@@ -174,7 +175,7 @@ impl Emit<'_, Arm32> {
 
     pub(super) fn tail_call(&mut self, symbol: Option<SymbolId>, operands: &[Operand]) {
         if let Some(symbol) = symbol {
-            self.leave(false);
+            self.epilogue(false);
             return self.branch_to_symbol(symbol, false);
         }
         let mut callee = last_input(operands);
@@ -182,7 +183,7 @@ impl Emit<'_, Arm32> {
             self.asm().copy(CORE, IP, callee);
             callee = IP;
         }
-        self.leave(false);
+        self.epilogue(false);
         self.asm().plain(Opcode::Bx, &[callee]);
     }
 }

@@ -1,12 +1,13 @@
 //! Leaves out comparisons whose result the flags hold already, or that an earlier instruction can make.
 
-use super::{Regs, words};
+use super::{Regs, bytes};
 use crate::backend::emit::Emit;
 use crate::ir::Value;
 use crate::machine::Operand;
 use crate::support::Span;
 use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Opcode};
+use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible};
+use crate::targets::arm32::opcodes::Opcode;
 use crate::targets::arm32::registers::IP;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,7 +94,7 @@ impl Emit<'_, Arm32> {
             return self.data_processing(Data::new(Alu::Cmp, Flexible::byte(0)), operands, regs);
         };
         self.state.flags = KnownFlags::default();
-        self.code.bytes[offset as usize + 2] |= (words::SETS_FLAGS >> 16) as u8;
+        self.code.bytes[offset as usize + 2] |= (bytes::SETS_FLAGS >> 16) as u8;
         let listing = &mut self.code.listing;
         if let Some(line) = listing.lines.iter_mut().rfind(|line| line.0 == offset) {
             let mut text = listing.text[line.1.range()].to_vec();

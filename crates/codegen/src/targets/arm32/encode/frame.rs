@@ -4,12 +4,13 @@
 //! registers. The frame pointer points to its own saved value, which has the return address above it.
 
 use super::KnownFlags;
-use super::words::{ALWAYS, Asm, at, core, double_number};
+use super::bytes::{ALWAYS, Asm, at, core, double_number};
 use crate::backend::emit::Emit;
 use crate::ir::FunctionFlags;
 use crate::machine::{Frame, Reg, Units, Unwind, text};
 use crate::targets::arm32::abi::STACK_ALIGN;
-use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Immediate, Opcode, Shift, Width};
+use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Immediate, Shift, Width};
+use crate::targets::arm32::opcodes::Opcode;
 use crate::targets::arm32::registers::{
     BASE_POINTER, CORE, FP, IP, LR, PC, PRESERVED_CORE, PRESERVED_FLOAT, SP,
 };
@@ -77,7 +78,7 @@ impl Asm<'_> {
 }
 
 impl Emit<'_, Arm32> {
-    pub(in crate::targets::arm32) fn enter(&mut self) {
+    pub(in crate::targets::arm32) fn prologue(&mut self) {
         let frame = self.frame;
         self.state.flags = KnownFlags::default();
         let mut depth = self.state.register_save_area as i32;
@@ -166,7 +167,7 @@ impl Emit<'_, Arm32> {
     }
 
     /// Undoes the prologue, without touching `ip`. The unwind tables of the EHABI do not describe this.
-    pub(super) fn leave(&mut self, mut returns: bool) {
+    pub(super) fn epilogue(&mut self, mut returns: bool) {
         let frame = self.frame;
         if self.leave_frame() {
             if frame.is_dynamic || frame.realignment != 0 {

@@ -1,11 +1,12 @@
 //! Loads and stores, at offsets of any size.
 
 use super::Regs;
-use super::words::{ALWAYS, Asm, at, core};
+use super::bytes::{ALWAYS, Asm, at, core};
 use crate::backend::emit::Emit;
 use crate::machine::{Class, Reg, text};
 use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Addressing, Alu, Cond, Data, Field, Flexible, Location, Position, Width};
+use crate::targets::arm32::inst::{Addressing, Alu, Cond, Data, Flexible, Location, Width};
+use crate::targets::arm32::opcodes::{Field, Position};
 use crate::targets::arm32::registers::{CORE, DOUBLE, IP, LOW_DOUBLE, SINGLE};
 
 /// The offset is added, not subtracted.

@@ -1,6 +1,7 @@
 //! Encoding: each machine instruction becomes one or more words, and as many lines of text.
 
 mod atomic;
+mod bytes;
 mod constant;
 mod control;
 mod flags;
@@ -8,16 +9,16 @@ mod frame;
 mod memory;
 mod nonlocal;
 mod vector;
-mod words;
 
+use bytes::Asm;
+pub use bytes::core;
 pub use control::{reference_size, write_reference};
 pub use flags::KnownFlags;
 pub use frame::size_frame;
-use words::Asm;
-pub use words::core;
 
 use super::Arm32;
-use super::inst::{Cond, Machine, Opcode, Source};
+use super::inst::{Cond, Instruction, Source};
+use super::opcodes::Opcode;
 use super::registers::{CORE, FP, SP};
 use crate::backend::emit::Emit;
 use crate::machine::{Operand, Reg};
@@ -32,33 +33,33 @@ impl Emit<'_, Arm32> {
     }
 
     #[inline]
-    pub(super) fn instruction(&mut self, inst: &Machine, operands: &[Operand]) {
+    pub(super) fn encode(&mut self, inst: &Instruction, operands: &[Operand]) {
         let regs: Regs =
             std::array::from_fn(|index| operands.get(index).map_or(Reg::NONE, |operand| operand.reg));
         match *inst {
-            Machine::Data(data) => self.data_processing(data, operands, regs),
-            Machine::Transfer { width, loads, pairs, location } => {
+            Instruction::Data(data) => self.data_processing(data, operands, regs),
+            Instruction::Transfer { width, loads, pairs, location } => {
                 self.transfer(width, loads, pairs, location, regs)
             }
-            Machine::Plain(opcode) => self.asm().plain(opcode, &regs),
-            Machine::Vector(vector, upper) => self.vector(vector, upper, regs),
-            Machine::Bitfield { op, lowest, width } => {
+            Instruction::Plain(opcode) => self.asm().plain(opcode, &regs),
+            Instruction::Vector(vector, upper) => self.vector(vector, upper, regs),
+            Instruction::Bitfield { op, lowest, width } => {
                 self.asm().bitfield(op, regs[0], regs[1], lowest, width)
             }
-            Machine::TestZero => self.test_zero(operands, regs),
-            Machine::Choose { cond, yes, no } => {
+            Instruction::TestZero => self.test_zero(operands, regs),
+            Instruction::Choose { cond, yes, no } => {
                 self.state.flags.note_read();
                 self.choose(cond, yes, no, regs);
             }
-            Machine::ChooseFloat(cond, opcode) => {
+            Instruction::ChooseFloat(cond, opcode) => {
                 self.state.flags.note_read();
                 self.choose_float(cond, opcode, regs);
             }
-            Machine::CompareFloats { opcode, unordered_is_equal } => {
+            Instruction::CompareFloats { opcode, unordered_is_equal } => {
                 self.compare_floats(opcode, unordered_is_equal, operands, regs)
             }
-            Machine::Branch(cond) => self.branch_either_way(cond),
-            Machine::BranchTwice { first, decided, compare, second } => {
+            Instruction::Branch(cond) => self.branch_either_way(cond),
+            Instruction::BranchTwice { first, decided, compare, second } => {
                 self.branch(first, self.successor(decided.into()));
                 self.data_processing(compare, operands, regs);
                 self.branch_either_way(second);
@@ -71,32 +72,32 @@ impl Emit<'_, Arm32> {
     }
 
     /// Encodes an instruction after which nothing is known of the flags.
-    fn other_instruction(&mut self, inst: &Machine, operands: &[Operand], regs: Regs) {
+    fn other_instruction(&mut self, inst: &Instruction, operands: &[Operand], regs: Regs) {
         let [a, b, ..] = regs;
         match *inst {
-            Machine::BlockCopy { bytes, unit } => self.block_copy(bytes, unit, regs),
-            Machine::SymbolWord(word, symbol) => {
+            Instruction::BlockCopy { bytes, unit } => self.block_copy(bytes, unit, regs),
+            Instruction::SymbolWord(word, symbol) => {
                 let referent = self.referent(symbol);
                 self.asm().symbol_word(word, a, referent);
             }
-            Machine::Update { combine, bytes } => self.update(combine, bytes, regs),
-            Machine::CompareExchange { bytes } => self.compare_exchange(bytes, regs),
-            Machine::CompareExchangePair => self.compare_exchange_pair(regs),
-            Machine::LoadPair => {
+            Instruction::Update { combine, bytes } => self.update(combine, bytes, regs),
+            Instruction::CompareExchange { bytes } => self.compare_exchange(bytes, regs),
+            Instruction::CompareExchangePair => self.compare_exchange_pair(regs),
+            Instruction::LoadPair => {
                 self.asm().plain(Opcode::LdrexPair, &[a]);
                 self.asm().plain(Opcode::Clrex, &[]);
             }
-            Machine::StorePair => self.store_pair(a),
-            Machine::Alloca { align_log2 } => self.alloca(a, b, align_log2),
-            Machine::SaveStack => self.asm().copy(CORE, a, SP),
-            Machine::RestoreStack => self.asm().copy(CORE, SP, a),
-            Machine::FramePointer => self.asm().copy(CORE, a, FP),
-            Machine::SetJump => self.set_jump(),
-            Machine::LongJump => self.long_jump(),
-            Machine::JumpTable { entries } => self.jump_through_table(a, entries),
-            Machine::Call(symbol) => self.call(symbol, operands),
-            Machine::TailCall(symbol) => self.tail_call(symbol, operands),
-            Machine::Return => self.leave(true),
+            Instruction::StorePair => self.store_pair(a),
+            Instruction::Alloca { align_log2 } => self.alloca(a, b, align_log2),
+            Instruction::SaveStack => self.asm().copy(CORE, a, SP),
+            Instruction::RestoreStack => self.asm().copy(CORE, SP, a),
+            Instruction::FramePointer => self.asm().copy(CORE, a, FP),
+            Instruction::SetJump => self.set_jump(),
+            Instruction::LongJump => self.long_jump(),
+            Instruction::JumpTable { entries } => self.jump_through_table(a, entries),
+            Instruction::Call(symbol) => self.call(symbol, operands),
+            Instruction::TailCall(symbol) => self.tail_call(symbol, operands),
+            Instruction::Return => self.epilogue(true),
             _ => unreachable!("the common instructions are encoded by the caller"),
         }
     }

@@ -4,7 +4,8 @@ use crate::backend::Target;
 use crate::backend::emit::Emit;
 use crate::machine::Reg;
 use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Cond, Opcode, Width};
+use crate::targets::arm32::inst::{Cond, Width};
+use crate::targets::arm32::opcodes::Opcode;
 use crate::targets::arm32::registers::{BASE_POINTER, CORE, FP, IP, R0, SP};
 
 /// The words of the buffer, with the address to resume at in `ip`. The buffer may lie in a frame that a jump

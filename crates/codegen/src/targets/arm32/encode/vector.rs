@@ -3,14 +3,15 @@
 use std::fmt;
 
 use super::Regs;
+use super::bytes::{ALWAYS, Asm, at, core, double_number, operand_list};
 use super::constant::float_immediate;
-use super::words::{ALWAYS, Asm, at, core, double_number, operand_list};
 use crate::backend::emit::Emit;
 use crate::ir::Type;
 use crate::machine::{Literal, Referent, Reg, text};
 use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Field, Position, Width};
-use crate::targets::arm32::neon::{Lanes, Layout, Neon, Shape, Simd, Typing, Vector};
+use crate::targets::arm32::inst::Width;
+use crate::targets::arm32::opcodes::vector::{Lanes, Layout, Neon, Shape, Simd, Typing, Vector};
+use crate::targets::arm32::opcodes::{Field, Position};
 use crate::targets::arm32::registers::{DOUBLE, IP, QUAD, SCRATCH_VECTOR};
 
 const QUAD_FORM: u32 = 1 << 6;

@@ -5,7 +5,8 @@ use crate::backend::select::Select;
 use crate::ir::{Combine, Flags, Inst, Op, Ordering, Type, Value};
 use crate::machine::{read, read_fixed, write_early, write_fixed, write_fixed_early};
 use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Cond, Machine, Opcode};
+use crate::targets::arm32::inst::{Cond, Instruction};
+use crate::targets::arm32::opcodes::Opcode;
 use crate::targets::arm32::registers::{R0, R1, R2, R3};
 
 impl Select<'_, Arm32> {
@@ -24,7 +25,7 @@ impl Select<'_, Arm32> {
 
     fn barrier_if(&mut self, needed: bool) {
         if needed {
-            self.push(Machine::Plain(Opcode::Barrier), &[]);
+            self.push(Instruction::Plain(Opcode::Barrier), &[]);
         }
     }
 
@@ -41,12 +42,12 @@ impl Select<'_, Arm32> {
                 };
                 let operands =
                     [write_early(value), write_early(self.temporary(Type::I32)), address, read(operand)];
-                self.push(Machine::Update { combine: inst.combine(), bytes }, &operands);
+                self.push(Instruction::Update { combine: inst.combine(), bytes }, &operands);
             }
             Op::CmpXchg => {
                 let operands =
                     [write_early(value), address, read(self.extended(inst.b(), false)), read(inst.c())];
-                self.push(Machine::CompareExchange { bytes }, &operands);
+                self.push(Instruction::CompareExchange { bytes }, &operands);
                 self.report_success(extra(value, 1));
             }
             Op::CmpXchgPair => {
@@ -61,17 +62,20 @@ impl Select<'_, Arm32> {
                     write_fixed_early(value, R0),
                     write_fixed_early(extra(value, 1), R1),
                 ];
-                self.push(Machine::CompareExchangePair, &operands);
+                self.push(Instruction::CompareExchangePair, &operands);
                 self.report_success(extra(value, 2));
             }
             Op::AtomicLoadPair => {
                 self.push(
-                    Machine::LoadPair,
+                    Instruction::LoadPair,
                     &[address, write_fixed(value, R0), write_fixed(extra(value, 1), R1)],
                 );
             }
             Op::AtomicStorePair => {
-                self.push(Machine::StorePair, &[address, read_fixed(inst.b(), R2), read_fixed(inst.c(), R3)]);
+                self.push(
+                    Instruction::StorePair,
+                    &[address, read_fixed(inst.b(), R2), read_fixed(inst.c(), R3)],
+                );
                 self.clobber(R0.unit() | R1.unit());
             }
             _ => {}

@@ -6,9 +6,10 @@ use crate::ir::{FloatCond, Inst, IntCond, Op, Type, Value};
 use crate::machine::{Traits, read, write, write_near};
 use crate::targets::arm32::Arm32;
 use crate::targets::arm32::inst::{
-    Alu, Bitfield, Cond, Data, Flexible, Immediate, Machine, Opcode, Shift, Source,
+    Alu, Bitfield, Cond, Data, Flexible, Immediate, Instruction, Shift, Source,
 };
-use crate::targets::arm32::registers::{CORE, SINGLE, class_of};
+use crate::targets::arm32::opcodes::Opcode;
+use crate::targets::arm32::registers::{CORE, SINGLE, class};
 
 /// One instruction that sets the flags, not yet pushed, and the condition that then says yes.
 #[derive(Clone, Copy)]
@@ -77,10 +78,10 @@ impl Select<'_, Arm32> {
     fn push_test(&mut self, Test { operation, cond }: Test) -> Cond {
         let is_zero_test = operation.op == Alu::Cmp && operation.last.form == Flexible::byte(0);
         if is_zero_test && matches!(cond, Cond::Eq | Cond::Ne | Cond::Mi | Cond::Pl) {
-            self.push(Machine::TestZero, &[read(operation.first)]);
+            self.push(Instruction::TestZero, &[read(operation.first)]);
         } else {
             let (operands, end) = operation.operands();
-            self.push(Machine::Data(operation.data()), &operands[1..end]);
+            self.push(Instruction::Data(operation.data()), &operands[1..end]);
         }
         cond
     }
@@ -171,10 +172,10 @@ impl Select<'_, Arm32> {
         let unordered_is_equal = matches!(cond, FloatCond::Ueq | FloatCond::One);
         if self.function.unsigned(b) == Some(0) {
             let opcode = if is_single { Opcode::CmpZeroS } else { Opcode::CmpZeroD };
-            self.push(Machine::CompareFloats { opcode, unordered_is_equal }, &[read(a)]);
+            self.push(Instruction::CompareFloats { opcode, unordered_is_equal }, &[read(a)]);
         } else {
             let opcode = if is_single { Opcode::CmpS } else { Opcode::CmpD };
-            self.push(Machine::CompareFloats { opcode, unordered_is_equal }, &[read(a), read(b)]);
+            self.push(Instruction::CompareFloats { opcode, unordered_is_equal }, &[read(a), read(b)]);
         }
         // With unordered operands made equal, `Ueq` and `One` are one test too.
         Cond::of_floats(cond).unwrap_or(Cond::Eq.inverse_unless(cond == FloatCond::Ueq))
@@ -204,13 +205,14 @@ impl Select<'_, Arm32> {
     pub(super) fn set_if(&mut self, value: Value, cond: Cond, yes: u32) {
         let [yes, no] =
             [yes, 0].map(|bits| Source::constant(bits).expect("0, 1 and -1 take one instruction"));
-        self.push_with(Machine::Choose { cond, yes, no }, Traits::READS_FLAGS, &[write(value)]);
+        self.push_with(Instruction::Choose { cond, yes, no }, Traits::READS_FLAGS, &[write(value)]);
     }
 
     fn choose(&mut self, value: Value, cond: Cond, yes: Value, no: Value) {
         let source = |value| self.bits_of(value).and_then(Source::constant).unwrap_or(Source::Register);
         let (yes_source, no_source) = (source(yes), source(no));
-        let (inst, result) = (Machine::Choose { cond, yes: yes_source, no: no_source }, write_near(value, 1));
+        let (inst, result) =
+            (Instruction::Choose { cond, yes: yes_source, no: no_source }, write_near(value, 1));
         let mut push = |operands: &[_]| self.push_with(inst, Traits::READS_FLAGS, operands);
         match (yes_source, no_source) {
             (Source::Register, Source::Register) => push(&[result, read(yes), read(no)]),
@@ -231,7 +233,7 @@ impl Select<'_, Arm32> {
     }
 
     pub(super) fn choice(&mut self, value: Value, inst: &Inst) {
-        let (yes, no, class) = (inst.b(), inst.c(), class_of(inst.ty));
+        let (yes, no, class) = (inst.b(), inst.c(), class(inst.ty));
         if let Some((first, second, is_or)) =
             self.short_circuit(inst.a()).filter(|_| class == CORE && self.optimizes())
             && [first, second].iter().all(|&half| self.sole_comparison(half).is_some())
@@ -249,7 +251,7 @@ impl Select<'_, Arm32> {
         if class != CORE {
             let opcode = if class == SINGLE { Opcode::MoveS } else { Opcode::MoveD };
             let operands = [write_near(value, 1), read(yes), read(no)];
-            self.push_with(Machine::ChooseFloat(cond, opcode), Traits::READS_FLAGS, &operands);
+            self.push_with(Instruction::ChooseFloat(cond, opcode), Traits::READS_FLAGS, &operands);
         } else if let Some(operation) = self.predicable(yes) {
             self.compute_if(value, cond, operation, no);
         } else if let Some(operation) = self.predicable(no) {
@@ -279,7 +281,7 @@ impl Select<'_, Arm32> {
                 Last { form: Flexible::Shifted(Shift::Asr, bits), values } => (values[0], bits),
                 _ => (input, 0),
             };
-            return self.push(Machine::Bitfield { op, lowest, width }, &[write(value), read(input)]);
+            return self.push(Instruction::Bitfield { op, lowest, width }, &[write(value), read(input)]);
         }
         let (a, b) = self.constant_second(inst.a(), inst.b());
         let keeps = match inst.op {
@@ -351,14 +353,14 @@ impl Select<'_, Arm32> {
             }
         }
         let cond = self.set_flags(self.condition(value));
-        self.push_with(Machine::Branch(cond), Traits::READS_FLAGS, &[]);
+        self.push_with(Instruction::Branch(cond), Traits::READS_FLAGS, &[]);
     }
 
     fn branch_twice(&mut self, first: Condition, second: Test, is_or: bool) {
         let holds = self.set_flags(first);
         let (first, decided) = if is_or { (holds, 0) } else { (holds.inverse(), 1) };
         let (compare, (operands, end)): (Data, _) = (second.operation.data(), second.operation.operands());
-        let inst = Machine::BranchTwice { first, decided, compare, second: second.cond };
+        let inst = Instruction::BranchTwice { first, decided, compare, second: second.cond };
         self.push_with(inst, Traits::READS_FLAGS, &operands[1..end]);
     }
 }

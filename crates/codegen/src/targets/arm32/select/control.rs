@@ -5,7 +5,7 @@ use crate::ir::{FunctionFlags, Inst, Op, PassingFlags, SymbolId, Type, Value};
 use crate::machine::{Frame, Reg, read, read_fixed, write, write_fixed};
 use crate::support::error;
 use crate::targets::arm32::abi::{ARGUMENT_REGISTERS, STACK_ALIGN};
-use crate::targets::arm32::inst::Machine;
+use crate::targets::arm32::inst::Instruction;
 use crate::targets::arm32::registers::{LR, R0};
 use crate::targets::arm32::{Arm32, Features};
 
@@ -29,20 +29,20 @@ impl Select<'_, Arm32> {
     pub(super) fn call(&mut self, value: Value, call: &Inst) {
         self.pass_arguments(call);
         let symbol = self.pass_callee(call);
-        self.push_call(Machine::Call(symbol), value, call);
+        self.push_call(Instruction::Call(symbol), value, call);
     }
 
     pub(in crate::targets::arm32) fn tail_call(&mut self, call: &Inst) -> bool {
         self.pass_tail_arguments(call);
         let symbol = self.pass_callee(call);
-        self.push_exit(Machine::TailCall(symbol));
+        self.push_exit(Instruction::TailCall(symbol));
         true
     }
 
     pub(super) fn set_jump(&mut self, value: Value, buffer: Value) {
         self.pass(read_fixed(buffer, R0));
         self.pass(write_fixed(value, R0));
-        self.push_set_jump(Machine::SetJump);
+        self.push_set_jump(Instruction::SetJump);
     }
 
     /// The offset from the stack arguments at which argument register `number` is saved.
@@ -50,7 +50,7 @@ impl Select<'_, Arm32> {
         -4 * (ARGUMENT_REGISTERS - number) as i32
     }
 
-    pub(super) fn start_variadic(&mut self, list: Value) {
+    pub(super) fn va_start(&mut self, list: Value) {
         let first = u32::from(self.parameters.integer_registers);
         let offset = Self::saved_argument(first);
         self.state.register_save_area = offset.unsigned_abs().next_multiple_of(STACK_ALIGN);
@@ -90,7 +90,7 @@ impl Select<'_, Arm32> {
             return self.rename(value, address);
         }
         let mut pointer = self.temporary(Type::I32);
-        self.push(Machine::FramePointer, &[write(pointer)]);
+        self.push(Instruction::FramePointer, &[write(pointer)]);
         for _ in 0..levels {
             pointer = self.build_load(Type::I32, pointer);
         }

@@ -5,7 +5,8 @@ use crate::backend::select::Select;
 use crate::ir::{Inst, Op, Type, Value};
 use crate::machine::{read, write, write_tied};
 use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Machine, Opcode};
+use crate::targets::arm32::inst::Instruction;
+use crate::targets::arm32::opcodes::Opcode;
 
 /// The instruction for an arithmetic operation on floats of type `ty`.
 pub(super) fn arithmetic_opcode(op: Op, ty: Type) -> Opcode {
@@ -40,7 +41,7 @@ impl Select<'_, Arm32> {
     pub(super) fn float_arithmetic(&mut self, value: Value, inst: &Inst) {
         if let Some((opcode, product, sum)) = self.float_accumulation(inst) {
             return self.push(
-                Machine::Plain(opcode),
+                Instruction::Plain(opcode),
                 &[write_tied(value, 3), read(product.a()), read(product.b()), read(sum)],
             );
         }
@@ -48,7 +49,7 @@ impl Select<'_, Arm32> {
         match *self.function.operands(inst) {
             [a] => self.unary(opcode, value, a),
             [a, b, sum] => {
-                self.push(Machine::Plain(opcode), &[write_tied(value, 3), read(a), read(b), read(sum)])
+                self.push(Instruction::Plain(opcode), &[write_tied(value, 3), read(a), read(b), read(sum)])
             }
             _ => self.binary(opcode, value, inst.a(), inst.b()),
         }
@@ -60,9 +61,8 @@ impl Select<'_, Arm32> {
             Op::FpExt => self.unary(Opcode::SToD, value, a),
             Op::FpTrunc => self.unary(Opcode::DToS, value, a),
             Op::FromWords => self.binary(Opcode::WordsToD, value, a, inst.b()),
-            Op::ToWords => {
-                self.push(Machine::Plain(Opcode::DToWords), &[write(value), write(extra(value, 1)), read(a)])
-            }
+            Op::ToWords => self
+                .push(Instruction::Plain(Opcode::DToWords), &[write(value), write(extra(value, 1)), read(a)]),
             _ => self.unary(if inst.ty == Type::F32 { Opcode::WordToS } else { Opcode::SToWord }, value, a),
         }
     }

@@ -5,7 +5,8 @@ use crate::backend::select::{Select, run_of_ones};
 use crate::ir::{Flags, Inst, Op, Type, Value};
 use crate::machine::{read, write, write_tied};
 use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Alu, Bitfield, Cond, Flexible, Immediate, Machine, Opcode, Shift};
+use crate::targets::arm32::inst::{Alu, Bitfield, Cond, Flexible, Immediate, Instruction, Shift};
+use crate::targets::arm32::opcodes::Opcode;
 
 /// The addition of `constant`, if one instruction does it.
 #[inline]
@@ -145,7 +146,7 @@ impl Select<'_, Arm32> {
         let opcode = match inst.op {
             Op::Mul if !self.multiplies_by_shifting(&inst) => {
                 self.push(
-                    Machine::Plain(Opcode::Mla),
+                    Instruction::Plain(Opcode::Mla),
                     &[write(value), read(inst.a()), read(inst.b()), read(sum)],
                 );
                 return true;
@@ -202,7 +203,7 @@ impl Select<'_, Arm32> {
         }
         if let Some(product) = self.sole(b, Op::Mul).filter(|product| !self.multiplies_by_shifting(product)) {
             return self.push(
-                Machine::Plain(Opcode::Mls),
+                Instruction::Plain(Opcode::Mls),
                 &[write(value), read(product.a()), read(product.b()), read(a)],
             );
         }
@@ -242,7 +243,7 @@ impl Select<'_, Arm32> {
         let quotient = self.temporary(Type::I32);
         self.binary(opcode, quotient, inst.a(), inst.b());
         self.push(
-            Machine::Plain(Opcode::Mls),
+            Instruction::Plain(Opcode::Mls),
             &[write(value), read(quotient), read(inst.b()), read(inst.a())],
         );
     }
@@ -269,7 +270,7 @@ impl Select<'_, Arm32> {
         match run_of_ones(!bits).filter(|_| op == Op::And) {
             Some((lowest, width)) => {
                 self.push(
-                    Machine::Bitfield { op: Bitfield::Clear, lowest: lowest as u8, width: width as u8 },
+                    Instruction::Bitfield { op: Bitfield::Clear, lowest: lowest as u8, width: width as u8 },
                     &[write_tied(value, 1), read(a)],
                 );
             }
@@ -327,7 +328,7 @@ impl Select<'_, Arm32> {
             }
             _ => {
                 let op = if signed { Bitfield::ExtractSigned } else { Bitfield::Extract };
-                self.push(Machine::Bitfield { op, lowest, width }, &[write(value), read(a)]);
+                self.push(Instruction::Bitfield { op, lowest, width }, &[write(value), read(a)]);
             }
         }
     }
@@ -395,7 +396,7 @@ impl Select<'_, Arm32> {
         let a = inst.a();
         match inst.op {
             Op::Abs => {
-                self.push(Machine::TestZero, &[read(a)]);
+                self.push(Instruction::TestZero, &[read(a)]);
                 self.compute_if(value, Cond::Mi, Operation::new(Alu::Rsb, a, Last::byte(0)), a);
             }
             Op::Ctlz => self.unary(Opcode::Clz, value, a),
@@ -431,7 +432,7 @@ impl Select<'_, Arm32> {
             return self.binary(Opcode::Smmul, high, inst.a(), inst.b());
         }
         let opcode = if signed { Opcode::Smull } else { Opcode::Umull };
-        self.push(Machine::Plain(opcode), &[write(value), write(high), read(inst.a()), read(inst.b())]);
+        self.push(Instruction::Plain(opcode), &[write(value), write(high), read(inst.a()), read(inst.b())]);
     }
 
     /// The multiplication that gives both words, if nothing else uses it.
@@ -450,7 +451,7 @@ impl Select<'_, Arm32> {
                 let opcode = if product.op == Op::SMulWide { Opcode::Smlal } else { Opcode::Umlal };
                 let [a, b, sum_low, sum_high] = [product.a(), product.b(), sum[0], sum[1]].map(read);
                 return self.push(
-                    Machine::Plain(opcode),
+                    Instruction::Plain(opcode),
                     &[write_tied(value, 4), write_tied(high, 5), a, b, sum_low, sum_high],
                 );
             }

@@ -7,8 +7,9 @@ use crate::ir::{Inst, Kind, Op, Type, Value};
 use crate::machine::{read, write};
 use crate::support::error;
 use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Machine, Opcode};
-use crate::targets::arm32::neon::{Lanes, Layout, Neon, Shape, Simd, Vector};
+use crate::targets::arm32::inst::Instruction;
+use crate::targets::arm32::opcodes::Opcode;
+use crate::targets::arm32::opcodes::vector::{Lanes, Layout, Neon, Shape, Simd, Vector};
 
 /// The most operands of any of them.
 const OPERANDS: usize = 7;
@@ -150,7 +151,7 @@ impl Select<'_, Arm32> {
             }
             _ => return None,
         };
-        self.push(Machine::Plain(opcode), &[]);
+        self.push(Instruction::Plain(opcode), &[]);
         Some(())
     }
 

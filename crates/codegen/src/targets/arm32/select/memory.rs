@@ -5,7 +5,7 @@ use super::{Last, Operation};
 use crate::backend::select::{Address, Base, Select, extra};
 use crate::ir::{Flags, Inst, Op, TlsModel, Type, Value};
 use crate::machine::{Operand, Traits, read, read_fixed, write, write_early, write_fixed};
-use crate::targets::arm32::inst::{Addressing, Alu, Location, Machine, SymbolWord, Width};
+use crate::targets::arm32::inst::{Addressing, Alu, Instruction, Location, SymbolWord, Width};
 use crate::targets::arm32::registers::{R0, R1, R2, R3};
 use crate::targets::arm32::{Arm32, Features};
 
@@ -97,7 +97,7 @@ impl Select<'_, Arm32> {
         let (location, [base, index]) = self.locate(access.a(), width.addressing());
         let is_plain = matches!(access.op, Op::Load | Op::Store) && !access.flags.has(Flags::VOLATILE);
         let pairs = width == Width::Word && access.align() >= 4 && is_plain;
-        let inst = Machine::Transfer { width, loads: !data.is_input(), pairs, location };
+        let inst = Instruction::Transfer { width, loads: !data.is_input(), pairs, location };
         match location {
             Location::Slot(..) => self.push(inst, &[data]),
             Location::Offset(_) => self.push(inst, &[data, read(base)]),
@@ -119,7 +119,7 @@ impl Select<'_, Arm32> {
             [read_fixed(inst.b(), R2), read_fixed(inst.c(), R3)]
         };
         let transfer =
-            Machine::Transfer { width: Width::Pair, loads, pairs: false, location: Location::Offset(0) };
+            Instruction::Transfer { width: Width::Pair, loads, pairs: false, location: Location::Offset(0) };
         self.push(transfer, &[low, read(inst.a()), high]);
     }
 
@@ -149,7 +149,7 @@ impl Select<'_, Arm32> {
     pub(in crate::targets::arm32) fn block_copy(&mut self, to: Value, from: Value, bytes: u32, align: u32) {
         let unit = if align < 4 && self.target.features.has(Features::STRICT_ALIGN) { 1 } else { 4 };
         let counter = self.temporary(Type::I32);
-        self.push(Machine::BlockCopy { bytes, unit }, &[write_early(counter), read(to), read(from)]);
+        self.push(Instruction::BlockCopy { bytes, unit }, &[write_early(counter), read(to), read(from)]);
     }
 
     pub(super) fn thread_local(&mut self, value: Value, inst: &Inst) {
@@ -160,15 +160,15 @@ impl Select<'_, Arm32> {
             TlsModel::LocalExec => SymbolWord::LocalTls,
         };
         let (loaded, address) = (self.temporary(Type::I32), self.temporary(Type::I32));
-        self.push(Machine::SymbolWord(word, global.symbol()), &[write(loaded)]);
+        self.push(Instruction::SymbolWord(word, global.symbol()), &[write(loaded)]);
         if word == SymbolWord::DynamicTls {
             let callee = self.function.helper("__tls_get_addr");
             self.pass(read_fixed(loaded, R0));
             self.pass(write_fixed(address, R0));
-            self.push_pending(Machine::Call(Some(callee)), Traits::CALL);
+            self.push_pending(Instruction::Call(Some(callee)), Traits::CALL);
         } else {
             let thread = self.temporary(Type::I32);
-            self.push(Machine::Plain(self.target.thread_pointer()), &[write(thread)]);
+            self.push(Instruction::Plain(self.target.thread_pointer()), &[write(thread)]);
             self.compute(address, Operation::new(Alu::Add, thread, Last::register(loaded)));
         }
         self.add_constant(value, address, global.bits() as i32);

@@ -11,7 +11,8 @@ mod shuffle;
 mod vector;
 
 use super::Arm32;
-use super::inst::{Alu, Cond, Data, Flexible, Immediate, Machine, Opcode, Shift};
+use super::inst::{Alu, Cond, Data, Flexible, Immediate, Instruction, Shift};
+use super::opcodes::Opcode;
 use crate::backend::select::{Select, extra};
 use crate::ir::{Inst, Op, Type, Value};
 use crate::machine::{Operand, Traits, read, read_fixed, write, write_tied};
@@ -85,7 +86,7 @@ impl Operation {
 
 impl Select<'_, Arm32> {
     #[inline]
-    pub(super) fn instruction(&mut self, value: Value, inst: &Inst) {
+    pub(super) fn select(&mut self, value: Value, inst: &Inst) {
         match inst.op {
             _ if inst.ty.is_vector() => self.vector_instruction(value, inst),
             Op::Load => self.load(value, inst),
@@ -111,7 +112,7 @@ impl Select<'_, Arm32> {
             Op::Call => self.call(value, inst),
             Op::Return => {
                 self.pass_results(inst);
-                self.push_exit(Machine::Return);
+                self.push_exit(Instruction::Return);
             }
             _ => self.rare_instruction(value, inst),
         }
@@ -136,22 +137,24 @@ impl Select<'_, Arm32> {
             AtomicLoadPair | AtomicStorePair | CmpXchgPair => self.atomic(value, inst),
             LoadPair | StorePair => self.transfer_pair(value, inst),
             SetJump => self.set_jump(value, inst.a()),
-            LongJump => self.push(Machine::LongJump, &[read_fixed(inst.a(), R0)]),
-            Prefetch => self.push(Machine::Plain(Opcode::Pld), &[read(inst.a())]),
-            Alloca => self.push(Machine::Alloca { align_log2: inst.aux }, &[write(value), read(inst.a())]),
-            StackSave => self.push(Machine::SaveStack, &[write(value)]),
-            StackRestore => self.push(Machine::RestoreStack, &[read(inst.a())]),
-            ThreadPointer => self.push(Machine::Plain(self.target.thread_pointer()), &[write(value)]),
+            LongJump => self.push(Instruction::LongJump, &[read_fixed(inst.a(), R0)]),
+            Prefetch => self.push(Instruction::Plain(Opcode::Pld), &[read(inst.a())]),
+            Alloca => {
+                self.push(Instruction::Alloca { align_log2: inst.aux }, &[write(value), read(inst.a())])
+            }
+            StackSave => self.push(Instruction::SaveStack, &[write(value)]),
+            StackRestore => self.push(Instruction::RestoreStack, &[read(inst.a())]),
+            ThreadPointer => self.push(Instruction::Plain(self.target.thread_pointer()), &[write(value)]),
             ThreadLocal => self.thread_local(value, inst),
             ReturnAddress | FrameAddress => self.frame_record(value, inst),
-            VaStart => self.start_variadic(inst.a()),
-            Trap => self.push(Machine::Plain(Opcode::Trap), &[]),
-            DebugTrap => self.push(Machine::Plain(Opcode::Breakpoint), &[]),
+            VaStart => self.va_start(inst.a()),
+            Trap => self.push(Instruction::Plain(Opcode::Trap), &[]),
+            DebugTrap => self.push(Instruction::Plain(Opcode::Breakpoint), &[]),
             JumpTable => {
                 let entries = self.function.successors(inst.block).len() as u32;
-                self.push(Machine::JumpTable { entries }, &[read(inst.a())]);
+                self.push(Instruction::JumpTable { entries }, &[read(inst.a())]);
             }
-            IndirectJump => self.push(Machine::Plain(Opcode::Bx), &[read(inst.a())]),
+            IndirectJump => self.push(Instruction::Plain(Opcode::Bx), &[read(inst.a())]),
             Intrinsic => self.intrinsic(value, inst),
             ExtractLane => self.extract_lane(value, inst, false),
             Reduce => self.reduction(value, inst),
@@ -217,7 +220,7 @@ impl Select<'_, Arm32> {
         let (mut operands, end) = operation.operands();
         operands[0] = write(value);
         self.push_with(
-            Machine::Data(data),
+            Instruction::Data(data),
             Traits::READS_FLAGS.when(data.op.reads_carry()),
             &operands[..end],
         );
@@ -246,14 +249,14 @@ impl Select<'_, Arm32> {
             end += 1;
         }
         operands[0] = write_tied(value, tied as u8);
-        self.push_with(Machine::Data(operation.data().when(cond)), Traits::READS_FLAGS, &operands[..end]);
+        self.push_with(Instruction::Data(operation.data().when(cond)), Traits::READS_FLAGS, &operands[..end]);
     }
 
     fn unary(&mut self, opcode: Opcode, value: Value, a: Value) {
-        self.push(Machine::Plain(opcode), &[write(value), read(a)]);
+        self.push(Instruction::Plain(opcode), &[write(value), read(a)]);
     }
 
     fn binary(&mut self, opcode: Opcode, value: Value, a: Value, b: Value) {
-        self.push(Machine::Plain(opcode), &[write(value), read(a), read(b)]);
+        self.push(Instruction::Plain(opcode), &[write(value), read(a), read(b)]);
     }
 }

@@ -3,13 +3,14 @@
 //! A shuffle that fits no pattern is a table lookup.
 
 use super::vector::{Part, halves, shape_of, type_of};
-use crate::backend::select::{Picks, Select, Weave};
+use crate::backend::select::{ByteMask, Permute, Select};
 use crate::ir::{Inst, Op, Type, Value};
 use crate::machine::{Operand, read, write, write_tied};
 use crate::support::error;
 use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Addressing, Location, Opcode, Width};
-use crate::targets::arm32::neon::{Lanes, Neon, Shape, Simd, Vector};
+use crate::targets::arm32::inst::{Addressing, Location, Width};
+use crate::targets::arm32::opcodes::Opcode;
+use crate::targets::arm32::opcodes::vector::{Lanes, Neon, Shape, Simd, Vector};
 use crate::targets::arm32::registers::low_class;
 
 /// How far back a shuffle looks for the one that takes the other result of its permutation.
@@ -31,33 +32,33 @@ enum Pattern {
 }
 
 impl Pattern {
-    fn of(picks: &Picks) -> Option<Self> {
-        if let Some(start) = picks.window() {
+    fn of(mask: &ByteMask) -> Option<Self> {
+        if let Some(start) = mask.window() {
             return Some(if start == 0 { Self::First } else { Self::Window(start as u8) });
         }
-        let quad = picks.len == 16;
+        let quad = mask.len == 16;
         let sources =
-            [0, 8].map(|first| picks.each().find(|pick| pick.0 >= first).map_or(0, |pick| pick.1 / 8));
-        if quad && picks.is(8, |half| sources[half as usize]) {
+            [0, 8].map(|first| mask.each().find(|byte| byte.0 >= first).map_or(0, |byte| byte.1 / 8));
+        if quad && mask.is(8, |half| sources[half as usize]) {
             return Some(Self::Halves(sources));
         }
-        (0..3).rev().find_map(|lane| Self::of_lanes(picks, Shape { lane, quad }))
+        (0..3).rev().find_map(|lane| Self::of_lanes(mask, Shape { lane, quad }))
     }
 
-    fn of_lanes(picks: &Picks, shape: Shape) -> Option<Self> {
+    fn of_lanes(mask: &ByteMask, shape: Shape) -> Option<Self> {
         let size = 1 << shape.lane;
-        if let Some(index) = picks.repeated(size) {
+        if let Some(index) = mask.repeated(size) {
             return Some(Self::Repeat(shape, index as u8));
         }
-        if let Some(group) = picks.reversed_group(size) {
+        if let Some(group) = mask.reversed_group(size) {
             let op = [Neon::Rev16, Neon::Rev32, Neon::Rev64].get(group.ilog2() as usize - 1);
             return Some(op.map_or(Self::Reverse(shape), |op| Self::Unary(op.on(shape))));
         }
-        let (weave, second) = picks.weave(size)?;
-        let op = match weave {
-            Weave::Transpose => Neon::Trn,
-            Weave::Zip => Neon::Zip,
-            Weave::Unzip => Neon::Uzp,
+        let (permute, second) = mask.permute(size)?;
+        let op = match permute {
+            Permute::Transpose => Neon::Trn,
+            Permute::Zip => Neon::Zip,
+            Permute::Unzip => Neon::Uzp,
         };
         Some(Self::Permute(op.on(shape), second))
     }
@@ -215,9 +216,9 @@ impl Select<'_, Arm32> {
     }
 
     fn pattern(&self, inst: &Inst) -> Option<(Pattern, [Value; 2])> {
-        let (picks, [a, b]) = self.picks(inst);
-        let swapped = || Some((Pattern::of(&picks.swapped())?, [b, a]));
-        Pattern::of(&picks).map(|pattern| (pattern, [a, b])).or_else(|| (a != b).then(swapped)?)
+        let (mask, [a, b]) = self.byte_mask(inst);
+        let swapped = || Some((Pattern::of(&mask.swapped())?, [b, a]));
+        Pattern::of(&mask).map(|pattern| (pattern, [a, b])).or_else(|| (a != b).then(swapped)?)
     }
 
     fn shuffle(&mut self, value: Value, inst: &Inst) {
@@ -283,10 +284,10 @@ impl Select<'_, Arm32> {
     }
 
     fn look_up(&mut self, value: Value, inst: &Inst) {
-        let (picks, [a, b]) = self.picks(inst);
-        let (shape, in_scratch) = (shape_of(inst.ty).with_lane(0), !picks.is_unary);
+        let (mask, [a, b]) = self.byte_mask(inst);
+        let (shape, in_scratch) = (shape_of(inst.ty).with_lane(0), !mask.is_unary);
         let table_bytes = shape.bytes() << u8::from(in_scratch);
-        let [low, high] = halves(self.wide_constant(type_of(shape), picks.indices()));
+        let [low, high] = halves(self.wide_constant(type_of(shape), mask.indices()));
         if in_scratch {
             self.fill_scratch(&[a, b]);
         }

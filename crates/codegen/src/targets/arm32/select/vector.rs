@@ -8,8 +8,9 @@ use crate::backend::select::Select;
 use crate::ir::{Combine, Flags, FloatCond, Inst, IntCond, Op, Type, Value};
 use crate::machine::{Operand, read, write, write_early, write_near, write_tied};
 use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Field, Machine, Opcode};
-use crate::targets::arm32::neon::{Neon, Shape, Simd, Vector};
+use crate::targets::arm32::inst::Instruction;
+use crate::targets::arm32::opcodes::vector::{Neon, Shape, Simd, Vector};
+use crate::targets::arm32::opcodes::{Field, Opcode};
 use crate::targets::arm32::registers::low_class;
 
 pub(super) fn shape_of(ty: Type) -> Shape {
@@ -78,7 +79,7 @@ impl Select<'_, Arm32> {
     }
 
     pub(super) fn push_vector(&mut self, vector: Vector, operands: &[Operand]) {
-        self.push(Machine::Vector(vector, 0), operands);
+        self.push(Instruction::Vector(vector, 0), operands);
     }
 
     /// Pushes `vector` with a result, its inputs, and the input that the result overwrites.
@@ -94,7 +95,7 @@ impl Select<'_, Arm32> {
             (operands[0], operands[end]) = (write_tied(result.value, end as u8), read(tied));
             end += 1;
         }
-        self.push(Machine::Vector(vector, upper), &operands[..end]);
+        self.push(Instruction::Vector(vector, upper), &operands[..end]);
     }
 
     pub(super) fn simd(&mut self, simd: Simd, value: Value, inputs: &[Part]) {

@@ -2,7 +2,7 @@
 
 use object::elf;
 
-use super::super::Mips;
+use super::super::Mips32;
 use super::super::inst::Callee;
 use super::super::opcodes::Opcode;
 use super::super::registers::{AT, GP, RA, T9};
@@ -11,7 +11,7 @@ use super::{LabelUse, Link};
 use crate::backend::emit::{Emit, Label};
 use crate::machine::Reg;
 
-impl Emit<'_, Mips> {
+impl Emit<'_, Mips32> {
     pub(in super::super) fn branch(&mut self, opcode: Opcode, registers: [Reg; 2], label: Label) {
         let delayed = self.take_for_slot(opcode, opcode.word(registers, 0), FAR_JUMP_SCRATCH);
         self.refer(LabelUse::Branch(opcode, registers).pack(), label);

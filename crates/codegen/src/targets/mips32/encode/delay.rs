@@ -5,7 +5,7 @@
 
 use object::elf::RelocationType;
 
-use super::super::Mips;
+use super::super::Mips32;
 use super::super::opcodes::{Effect, Opcode};
 use super::super::registers::{AT, GP, RA, SP, ZERO, float};
 use super::Link;
@@ -78,7 +78,7 @@ fn dependences(opcode: Opcode, word: u32) -> (Units, Units) {
     (reads | more_reads, (writes | more_writes | releases) & !ZERO.unit())
 }
 
-impl Emit<'_, Mips> {
+impl Emit<'_, Mips32> {
     /// Keeps everything written so far in its place.
     pub(super) fn seal(&mut self) {
         self.state.recent.sealed = self.code.offset();

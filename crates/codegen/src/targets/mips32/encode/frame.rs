@@ -6,7 +6,7 @@
 
 use object::elf;
 
-use super::super::Mips;
+use super::super::Mips32;
 use super::super::abi::{STACK_ALIGN, WORD_BYTES};
 use super::super::opcodes::{Opcode, inserted, shift_by};
 use super::super::registers::{AT, FLOATS, FP, GP, RA, S7, SP, T9, ZERO};
@@ -40,7 +40,7 @@ pub fn size_frame(frame: &mut Frame) {
     frame.saved_bytes = size_of(frame.saved).next_multiple_of(STACK_ALIGN);
 }
 
-impl Emit<'_, Mips> {
+impl Emit<'_, Mips32> {
     /// `_gp_disp` is the distance to the GOT from the first of these, whose address is in `$t9`.
     pub(in super::super) fn compute_global_pointer(&mut self) {
         if self.state.uses_got.get() && !self.header.flags.has(FunctionFlags::NAKED) {
@@ -136,7 +136,7 @@ impl Emit<'_, Mips> {
         self.touch_stack();
     }
 
-    pub(in super::super) fn enter_frame(&mut self) {
+    pub(in super::super) fn prologue(&mut self) {
         let (frame, (first, second)) = (self.frame, self.steps());
         if first != 0 {
             self.add_constant(SP, SP, -first);

@@ -4,7 +4,7 @@ use object::elf;
 
 use super::super::opcodes::Opcode;
 use super::super::registers::{AT, RA, ZERO};
-use super::address::upper_part;
+use super::constant::upper_part;
 use super::{Link, append, text, upper_half};
 use crate::backend::emit::Reference;
 use crate::machine::{Code, Referent, Reg, text};

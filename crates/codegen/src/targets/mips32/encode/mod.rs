@@ -1,6 +1,6 @@
 //! Encoding: the dispatch, and the ways to append one hardware instruction.
 
-mod address;
+mod constant;
 mod control;
 mod delay;
 mod frame;
@@ -11,8 +11,8 @@ pub(super) use delay::Recent;
 pub(super) use frame::size_frame;
 pub(super) use labels::LabelUse;
 
-use super::Mips;
-use super::inst::Inst;
+use super::Mips32;
+use super::inst::Instruction;
 use super::opcodes::Opcode;
 use super::registers::{AT, SP, ZERO};
 use crate::backend::emit::{Emit, Label};
@@ -45,7 +45,7 @@ const fn upper_half(value: i32) -> u16 {
     (value.wrapping_add(0x8000) >> 16) as u16
 }
 
-impl Emit<'_, Mips> {
+impl Emit<'_, Mips32> {
     #[inline]
     fn put(&mut self, opcode: Opcode, word: u32, link: Option<Link>) {
         self.state.recent.note(self.code.offset(), opcode);
@@ -58,11 +58,13 @@ impl Emit<'_, Mips> {
     }
 
     #[inline]
-    pub(super) fn instruction(&mut self, inst: &Inst, operands: &[Operand]) {
+    pub(super) fn encode(&mut self, inst: &Instruction, operands: &[Operand]) {
         let reg = |index: usize| operands[index].reg;
         match *inst {
-            Inst::Plain { opcode, fields, low } => self.op(opcode, fields.registers::<3>(operands), low),
-            Inst::Access { opcode, fields, base, offset } => {
+            Instruction::Plain { opcode, fields, low } => {
+                self.op(opcode, fields.registers::<3>(operands), low)
+            }
+            Instruction::Access { opcode, fields, base, offset } => {
                 let [data, register] = fields.registers(operands);
                 match base {
                     Base::Value(_) => self.op(opcode, [data, register], offset as u16),
@@ -73,12 +75,14 @@ impl Emit<'_, Mips> {
                     Base::Global(symbol) => self.access_global(opcode, data, symbol, offset),
                 }
             }
-            Inst::CopyLoop { load, store, step } => self.copy_loop((load, store), step, [0, 1, 2].map(reg)),
-            Inst::AtomicUpdate { opcode, complements } => {
+            Instruction::CopyLoop { load, store, step } => {
+                self.copy_loop((load, store), step, [0, 1, 2].map(reg))
+            }
+            Instruction::AtomicUpdate { opcode, complements } => {
                 self.atomic_update(opcode, complements, [0, 1, 2].map(reg))
             }
-            Inst::CompareExchange => self.compare_exchange([0, 1, 2, 3].map(reg)),
-            Inst::Branch { opcode, fields } => {
+            Instruction::CompareExchange => self.compare_exchange([0, 1, 2, 3].map(reg)),
+            Instruction::Branch { opcode, fields } => {
                 let (label, inverted) = self.conditional();
                 self.branch(
                     if inverted { opcode.inverse() } else { opcode },
@@ -86,19 +90,19 @@ impl Emit<'_, Mips> {
                     label,
                 );
             }
-            Inst::JumpTable => self.dispatch(reg(0), reg(1)),
-            Inst::IndirectJump => self.transfer(Opcode::Jr, reg(0), None),
-            Inst::Call(callee) => self.call(callee),
-            Inst::TailCall(callee) => self.tail_call(callee),
-            Inst::Return => self.leave(),
-            Inst::ReadReserved(reserved) => self.op(Opcode::Move, [reg(0), reserved], 0),
-            Inst::SetStackPointer => self.op(Opcode::Move, [SP, reg(0)], 0),
-            Inst::Allocate => {
+            Instruction::JumpTable => self.dispatch(reg(0), reg(1)),
+            Instruction::IndirectJump => self.transfer(Opcode::Jr, reg(0), None),
+            Instruction::Call(callee) => self.call(callee),
+            Instruction::TailCall(callee) => self.tail_call(callee),
+            Instruction::Return => self.leave(),
+            Instruction::ReadReserved(reserved) => self.op(Opcode::Move, [reg(0), reserved], 0),
+            Instruction::SetStackPointer => self.op(Opcode::Move, [SP, reg(0)], 0),
+            Instruction::Allocate => {
                 self.lower_stack_by(reg(1));
                 self.add_constant(reg(0), SP, self.frame.outgoing as i32);
             }
-            Inst::ReturnAddress => self.return_address(reg(0)),
-            Inst::ThreadLocal(symbol, model) => self.thread_local(reg(0), symbol, model),
+            Instruction::ReturnAddress => self.return_address(reg(0)),
+            Instruction::ThreadLocal(symbol, model) => self.thread_local(reg(0), symbol, model),
         }
     }
 

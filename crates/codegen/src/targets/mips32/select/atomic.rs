@@ -1,12 +1,12 @@
 //! Atomic operations: plain accesses or `ll`/`sc` loops, between the `sync`s that their ordering needs.
 
 use super::super::opcodes::Opcode;
-use super::super::{Mips, inst};
+use super::super::{Mips32, inst};
 use crate::backend::select::{Condition, Select};
 use crate::ir::{Combine, Flags, Inst, IntCond, Op, Value};
 use crate::machine::{read, write_early};
 
-impl Select<'_, Mips> {
+impl Select<'_, Mips32> {
     pub(super) fn synchronize(&mut self, inst: &Inst, needed: bool) {
         if needed && !inst.flags.has(Flags::SINGLE_THREAD) {
             self.perform(Opcode::Sync, []);
@@ -34,13 +34,13 @@ impl Select<'_, Mips> {
             Combine::Xor => Opcode::Xor,
             other => unreachable!("the legalizer expands `atomicrmw {}`", other.name()),
         };
-        let update = inst::Inst::AtomicUpdate { opcode, complements: inst.combine() == Combine::Nand };
+        let update = inst::Instruction::AtomicUpdate { opcode, complements: inst.combine() == Combine::Nand };
         self.push(update, &[write_early(value), read(inst.a()), read(inst.b())]);
     }
 
     fn compare_exchange(&mut self, value: Value, inst: &Inst) {
         self.push(
-            inst::Inst::CompareExchange,
+            inst::Instruction::CompareExchange,
             &[write_early(value), read(inst.a()), read(inst.b()), read(inst.c())],
         );
         if let Some(succeeded) = self.used_extra(value, 1) {

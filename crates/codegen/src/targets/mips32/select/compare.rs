@@ -1,7 +1,7 @@
 //! Comparisons, and the selects and branches that use them.
 
 use super::super::opcodes::Opcode;
-use super::super::{Mips, inst};
+use super::super::{Mips32, inst};
 use super::float::by_width;
 use super::signed_half;
 use crate::backend::select::{Condition, Select};
@@ -24,7 +24,7 @@ struct Less {
     is_direct: bool,
 }
 
-impl Select<'_, Mips> {
+impl Select<'_, Mips32> {
     /// The operands of an integer comparison, as words.
     #[inline]
     fn comparable(&mut self, cond: IntCond, a: Value, b: Value) -> (Value, Value) {
@@ -259,6 +259,6 @@ impl Select<'_, Mips> {
 
     fn push_branch<const N: usize>(&mut self, opcode: Opcode, sources: [Value; N]) {
         let operands = self.operands(None, sources);
-        self.push(inst::Inst::Branch { opcode, fields: operands.fields }, operands.as_slice());
+        self.push(inst::Instruction::Branch { opcode, fields: operands.fields }, operands.as_slice());
     }
 }

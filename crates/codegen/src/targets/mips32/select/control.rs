@@ -1,11 +1,11 @@
 //! Calls, returns, jump tables and the function's entry.
 
-use super::super::inst::{Callee, Inst};
+use super::super::inst::{Callee, Instruction};
 use super::super::opcodes::{Opcode, shift_by};
 use super::super::registers::{FP, T9, V0};
-use super::super::{Mips, abi};
+use super::super::{Mips32, abi};
 use crate::backend::select::Select;
-use crate::ir::{self, FunctionFlags, Op, Type, Value};
+use crate::ir::{FunctionFlags, Inst, Op, Type, Value};
 use crate::machine::{Frame, read, read_fixed, write};
 use crate::support::error;
 
@@ -14,7 +14,7 @@ const REFUSED_HARDENING: [(FunctionFlags, &str); 2] = [
     (FunctionFlags::SIGN_RETURN, "signed return addresses"),
 ];
 
-impl Select<'_, Mips> {
+impl Select<'_, Mips32> {
     pub(in super::super) fn entry(&mut self) {
         if let Some((_, name)) = REFUSED_HARDENING.iter().find(|(flag, _)| self.header.flags.has(*flag)) {
             self.refuse(error!(Unsupported, "{name} on mips32"));
@@ -49,13 +49,13 @@ impl Select<'_, Mips> {
         (Frame::OUTGOING, offset as i32)
     }
 
-    pub(super) fn start_variadic(&mut self, inst: &ir::Inst) {
+    pub(super) fn va_start(&mut self, inst: &Inst) {
         self.state.reads_variadic_arguments = self.header.flags.has(FunctionFlags::VARIADIC);
         let first = self.slot_address(Frame::INCOMING, abi::end_of_named(self.parameters) as i32);
         self.build_store(inst.a(), first);
     }
 
-    fn pass_callee(&mut self, call: &ir::Inst) -> Callee {
+    fn pass_callee(&mut self, call: &Inst) -> Callee {
         match self.called_symbol(call) {
             Some(symbol) => {
                 self.use_got();
@@ -69,41 +69,41 @@ impl Select<'_, Mips> {
         }
     }
 
-    pub(super) fn call(&mut self, value: Value, call: &ir::Inst) {
+    pub(super) fn call(&mut self, value: Value, call: &Inst) {
         self.pass_arguments(call);
         let callee = self.pass_callee(call);
-        self.push_call(Inst::Call(callee), value, call);
+        self.push_call(Instruction::Call(callee), value, call);
     }
 
-    pub(in super::super) fn tail_call(&mut self, call: &ir::Inst) -> bool {
+    pub(in super::super) fn tail_call(&mut self, call: &Inst) -> bool {
         // The callee may write to a home area, which a `fastcc` function does not get.
         if abi::is_fast(self.own_call_flags()) && !abi::is_fast(self.call_site(call).flags) {
             return false;
         }
         self.pass_tail_arguments(call);
         let callee = self.pass_callee(call);
-        self.push_exit(Inst::TailCall(callee));
+        self.push_exit(Instruction::TailCall(callee));
         true
     }
 
-    pub(super) fn leave(&mut self, ret: &ir::Inst) {
+    pub(super) fn return_results(&mut self, ret: &Inst) {
         self.pass_results(ret);
         if let Some(address) = self.struct_return().filter(|_| ret.span().is_empty()) {
             self.pass(read_fixed(address, V0));
         }
-        self.push_exit(Inst::Return);
+        self.push_exit(Instruction::Return);
     }
 
-    pub(super) fn jump_through_table(&mut self, inst: &ir::Inst) {
+    pub(super) fn jump_through_table(&mut self, inst: &Inst) {
         self.use_got();
         let (offset, entry) = (self.make(Opcode::Sll, [inst.a()], shift_by(2)), self.temporary(Type::I32));
-        self.push(Inst::JumpTable, &[write(entry), read(offset)]);
+        self.push(Instruction::JumpTable, &[write(entry), read(offset)]);
     }
 
-    pub(super) fn frame_information(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn frame_information(&mut self, value: Value, inst: &Inst) {
         match (inst.op, inst.a().0) {
-            (Op::ReturnAddress, 0) => self.push(Inst::ReturnAddress, &[write(value)]),
-            (Op::FrameAddress, 0) => self.push(Inst::ReadReserved(FP), &[write(value)]),
+            (Op::ReturnAddress, 0) => self.push(Instruction::ReturnAddress, &[write(value)]),
+            (Op::FrameAddress, 0) => self.push(Instruction::ReadReserved(FP), &[write(value)]),
             // Frames are not chained, and null stands for one that cannot be found.
             _ => {
                 let null = self.zero();

@@ -1,6 +1,6 @@
 //! Float arithmetic and conversions.
 
-use super::super::Mips;
+use super::super::Mips32;
 use super::super::opcodes::{Opcode, extracted, inserted, shift_by};
 use crate::backend::select::Select;
 use crate::ir::{Flags, Inst, Op, Type, Value};
@@ -12,7 +12,7 @@ pub(super) fn by_width(ty: Type, [single, double]: [Opcode; 2]) -> Opcode {
     if ty == Type::F32 { single } else { double }
 }
 
-impl Select<'_, Mips> {
+impl Select<'_, Mips32> {
     pub(super) fn float_arithmetic(&mut self, value: Value, inst: &Inst) {
         let opcodes = match inst.op {
             Op::FAdd => [Opcode::AddS, Opcode::AddD],

@@ -1,12 +1,12 @@
 //! Integer arithmetic, bit fields and extensions.
 
-use super::super::Mips;
+use super::super::Mips32;
 use super::super::opcodes::{Opcode, extracted, inserted, shift_by};
 use super::signed_half;
 use crate::backend::select::{Select, run_of_ones};
 use crate::ir::{Inst, Op, Type, Value};
 
-impl Select<'_, Mips> {
+impl Select<'_, Mips32> {
     pub(super) fn sum(&mut self, value: Value, a: Value, b: Value) {
         let (a, b) = self.constant_second(a, b);
         match self.immediate(b).and_then(signed_half) {

@@ -1,13 +1,13 @@
 //! Addresses, loads and stores, stack allocation and thread-local variables.
 
-use super::super::Mips;
+use super::super::Mips32;
 use super::super::abi::{HOME_BYTES, STACK_ALIGN, WORD_BYTES};
-use super::super::inst::{Callee, Fields, Inst};
+use super::super::inst::{Callee, Fields, Instruction};
 use super::super::opcodes::{Opcode, inserted, shift_by};
 use super::super::registers::{A0, V0, V1};
 use super::Operands;
 use crate::backend::select::{Address, Base, Select};
-use crate::ir::{self, Op, TlsModel, Type, Value};
+use crate::ir::{Inst, Op, TlsModel, Type, Value};
 use crate::machine::{Operand, Traits, read, read_fixed, write, write_fixed, write_tied};
 
 /// The offsets that an instruction can hold, less room for the last byte of an unaligned word.
@@ -28,7 +28,7 @@ fn accesses(ty: Type) -> (Opcode, Opcode) {
     }
 }
 
-impl Select<'_, Mips> {
+impl Select<'_, Mips32> {
     #[inline]
     fn accepts(&self, address: &Address) -> bool {
         address.index.is_none()
@@ -81,7 +81,7 @@ impl Select<'_, Mips> {
 
     /// The earliest `Index` close by that differs from `index` at most in its displacement, and that
     /// displacement. The fields of one element of an array are such siblings, and can share its address.
-    fn first_sibling(&self, index: &ir::Inst) -> Option<(Value, i32)> {
+    fn first_sibling(&self, index: &Inst) -> Option<(Value, i32)> {
         if !self.optimizes() || self.function[index.b()].uses < 2 || self.function[index.a()].uses < 2 {
             return None;
         }
@@ -93,7 +93,7 @@ impl Select<'_, Mips> {
         Some((sibling, self.function[sibling].displacement()))
     }
 
-    fn scaled(&mut self, index: &ir::Inst) -> Value {
+    fn scaled(&mut self, index: &Inst) -> Value {
         if index.aux == 0 {
             index.b()
         } else {
@@ -101,7 +101,7 @@ impl Select<'_, Mips> {
         }
     }
 
-    pub(super) fn index(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn index(&mut self, value: Value, inst: &Inst) {
         if let Some((sibling, displacement)) = self.first_sibling(inst) {
             return self.displace(value, sibling, inst.displacement().wrapping_sub(displacement));
         }
@@ -129,7 +129,7 @@ impl Select<'_, Mips> {
         if let Some(old) = old {
             operands.tie(old);
         }
-        self.push(Inst::Access { opcode, fields: operands.fields, base, offset }, operands.as_slice());
+        self.push(Instruction::Access { opcode, fields: operands.fields, base, offset }, operands.as_slice());
     }
 
     pub(super) fn load_with(&mut self, value: Value, opcode: Opcode, pointer: Value) {
@@ -137,7 +137,7 @@ impl Select<'_, Mips> {
         self.push_access(opcode, Some(write(value)), place, None);
     }
 
-    pub(super) fn load(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn load(&mut self, value: Value, inst: &Inst) {
         if inst.ty != Type::I32 || inst.align() >= WORD_BYTES.into() {
             return self.load_with(value, accesses(inst.ty).0, inst.a());
         }
@@ -146,7 +146,7 @@ impl Select<'_, Mips> {
         self.push_access(Opcode::Lwr, Some(write(value)), (base, offset), Some(upper));
     }
 
-    pub(super) fn store(&mut self, inst: &ir::Inst) {
+    pub(super) fn store(&mut self, inst: &Inst) {
         let (ty, (base, offset)) = (self.ty(inst.b()), self.locate(inst.a()));
         let data = self.source(inst.b());
         if ty != Type::I32 || inst.align() >= WORD_BYTES.into() {
@@ -156,7 +156,7 @@ impl Select<'_, Mips> {
         self.push_access(Opcode::Swr, data, (base, offset), None);
     }
 
-    pub(super) fn prefetch(&mut self, inst: &ir::Inst) {
+    pub(super) fn prefetch(&mut self, inst: &Inst) {
         let place = self.locate(inst.a());
         self.push_access(
             if inst.b().0 == 0 { Opcode::PrefLoad } else { Opcode::PrefStore },
@@ -171,7 +171,7 @@ impl Select<'_, Mips> {
         let [end, to_rest, from_rest] = [(); 3].map(|()| self.temporary(Type::I32));
         self.displace(end, to, (bytes - bytes % align) as i32);
         let operands = [write_tied(to_rest, 3), write_tied(from_rest, 4), read(end), read(to), read(from)];
-        self.push(Inst::CopyLoop { load, store, step: align as u8 }, &operands);
+        self.push(Instruction::CopyLoop { load, store, step: align as u8 }, &operands);
         for offset in 0..(bytes % align) as i32 {
             let byte = self.temporary(Type::I8);
             self.push_access(Opcode::Lbu, Some(write(byte)), (Base::Value(from_rest), offset), None);
@@ -186,34 +186,34 @@ impl Select<'_, Mips> {
         self.update(value, sum, Opcode::Ins, [], inserted(0, align.ilog2()));
     }
 
-    pub(super) fn allocate(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn allocate(&mut self, value: Value, inst: &Inst) {
         let align = inst.align().clamp(STACK_ALIGN.into(), 1 << 31) as u32;
         let size = self.temporary(Type::I32);
         self.round_down(size, inst.a(), align - 1, STACK_ALIGN);
         if align == STACK_ALIGN {
-            return self.push(Inst::Allocate, &[write(value), read(size)]);
+            return self.push(Instruction::Allocate, &[write(value), read(size)]);
         }
         let start = self.temporary(Type::I32);
-        self.push(Inst::Allocate, &[write(start), read(size)]);
+        self.push(Instruction::Allocate, &[write(start), read(size)]);
         self.round_down(value, start, align - 1, align);
     }
 
     /// Where the hardware lacks the register, the kernel emulates this quickly only for `$v1`.
     pub(super) fn thread_pointer(&mut self, value: Value) {
         self.push(
-            Inst::Plain { opcode: Opcode::ReadTp, fields: Fields(1), low: 0 },
+            Instruction::Plain { opcode: Opcode::ReadTp, fields: Fields(1), low: 0 },
             &[write_fixed(value, V1)],
         );
     }
 
-    pub(super) fn thread_local(&mut self, value: Value, inst: &ir::Inst) {
+    pub(super) fn thread_local(&mut self, value: Value, inst: &Inst) {
         let global = self.inst(inst.a());
         let model = self.tls_model(global.symbol());
         let [key, variable] = [(); 2].map(|()| self.temporary(Type::I32));
         if model != TlsModel::LocalExec {
             self.use_got();
         }
-        self.push(Inst::ThreadLocal(global.symbol(), model), &[write(key)]);
+        self.push(Instruction::ThreadLocal(global.symbol(), model), &[write(key)]);
         if model >= TlsModel::InitialExec {
             let thread = self.temporary(Type::I32);
             self.thread_pointer(thread);
@@ -223,7 +223,7 @@ impl Select<'_, Mips> {
             self.frame.outgoing = self.frame.outgoing.max(HOME_BYTES);
             self.pass(read_fixed(key, A0));
             self.pass(write_fixed(variable, V0));
-            self.push_pending(Inst::Call(Callee::Direct(resolver)), Traits::CALL);
+            self.push_pending(Instruction::Call(Callee::Direct(resolver)), Traits::CALL);
         }
         self.displace(value, variable, global.bits() as i32);
     }

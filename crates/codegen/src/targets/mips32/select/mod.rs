@@ -7,11 +7,11 @@ mod float;
 mod integer;
 mod memory;
 
-use super::Mips;
-use super::inst::{Fields, Inst};
+use super::Mips32;
+use super::inst::{Fields, Instruction};
 use super::opcodes::Opcode;
 use crate::backend::select::Select;
-use crate::ir::{self, Op, Type, Value};
+use crate::ir::{Inst, Op, Type, Value};
 use crate::machine::{Operand, Traits, read, write, write_tied};
 use crate::support::error;
 
@@ -54,8 +54,8 @@ impl Operands {
     }
 }
 
-impl Select<'_, Mips> {
-    pub(super) fn instruction(&mut self, value: Value, inst: &ir::Inst) {
+impl Select<'_, Mips32> {
+    pub(super) fn select(&mut self, value: Value, inst: &Inst) {
         match inst.op {
             Op::Add => self.sum(value, inst.a(), inst.b()),
             Op::Sub => self.subtract(value, inst),
@@ -95,8 +95,8 @@ impl Select<'_, Mips> {
             Op::Store => self.store(inst),
             Op::Prefetch => self.prefetch(inst),
             Op::Alloca => self.allocate(value, inst),
-            Op::StackSave => self.push(Inst::ReadReserved(super::registers::SP), &[write(value)]),
-            Op::StackRestore => self.push(Inst::SetStackPointer, &[read(inst.a())]),
+            Op::StackSave => self.push(Instruction::ReadReserved(super::registers::SP), &[write(value)]),
+            Op::StackRestore => self.push(Instruction::SetStackPointer, &[read(inst.a())]),
             Op::ThreadLocal => self.thread_local(value, inst),
             Op::ThreadPointer => self.thread_pointer(value),
             Op::AtomicLoad | Op::AtomicStore | Op::AtomicRmw | Op::CmpXchg => self.atomic(value, inst),
@@ -104,10 +104,10 @@ impl Select<'_, Mips> {
 
             Op::Branch => self.branch(inst),
             Op::JumpTable => self.jump_through_table(inst),
-            Op::IndirectJump => self.push(Inst::IndirectJump, &[read(inst.a())]),
+            Op::IndirectJump => self.push(Instruction::IndirectJump, &[read(inst.a())]),
             Op::Call => self.call(value, inst),
-            Op::Return => self.leave(inst),
-            Op::VaStart => self.start_variadic(inst),
+            Op::Return => self.return_results(inst),
+            Op::VaStart => self.va_start(inst),
             Op::ReturnAddress | Op::FrameAddress => self.frame_information(value, inst),
             Op::Trap | Op::DebugTrap => self.perform(Opcode::Break, []),
             Op::Intrinsic => {
@@ -162,7 +162,7 @@ impl Select<'_, Mips> {
     fn push_plain(&mut self, opcode: Opcode, operands: &Operands, low: u16) {
         // No edit touches HI, LO or the float condition, so nothing needs `Traits::READS_FLAGS`.
         self.push_with(
-            Inst::Plain { opcode, fields: operands.fields, low },
+            Instruction::Plain { opcode, fields: operands.fields, low },
             Traits::NONE,
             operands.as_slice(),
         );

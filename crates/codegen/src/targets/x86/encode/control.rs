@@ -15,7 +15,7 @@ use crate::machine::{Code, Constraint, Operand, Referent, Reg, text};
 
 /// A use of a label.
 #[derive(Clone, Copy)]
-enum Use {
+enum LabelUse {
     Jump,
     /// A conditional jump, by the number of its condition.
     Branch(u8),
@@ -29,7 +29,7 @@ enum Use {
     FromGot(Reg, Reg),
 }
 
-impl Use {
+impl LabelUse {
     #[inline]
     fn kind(self) -> u64 {
         let [tag, first, second] = match self {
@@ -72,20 +72,20 @@ pub fn write_reference(code: &mut Code, reference: &Reference) {
     // An assembler might find that a long jump just reaches as a short one.
     let forced = || if size != SHORT_JUMP && reference.distance().abs() < 256 { "{disp32} " } else { "" };
     let lea = Opcode::Lea.row().code;
-    match Use::of(reference.kind) {
-        Use::Jump => {
+    match LabelUse::of(reference.kind) {
+        LabelUse::Jump => {
             text!(code, "{}jmp {}", forced(), code.label(target));
             write_jump(code, size, 0xeb, &[0xe9], from_end);
         }
-        Use::Branch(cond) => {
+        LabelUse::Branch(cond) => {
             text!(code, "{}j{} {}", forced(), Cond::NAMES[usize::from(cond)], code.label(target));
             write_jump(code, size, 0x70 + cond, &[0x0f, 0x80 + cond], from_end);
         }
-        Use::TableEntry => {
+        LabelUse::TableEntry => {
             text!(code, ".long {}-{}", code.label(target), code.label(reference.base));
             code.word(target.wrapping_sub(reference.base));
         }
-        Use::Relative(to) => {
+        LabelUse::Relative(to) => {
             text!(code, "leaq {}(%rip), %{}", code.label(target), name(Size::Quad, to));
             code.bytes.extend([
                 REX_W | extension(number(to), 0, 0),
@@ -94,13 +94,13 @@ pub fn write_reference(code: &mut Code, reference: &Reference) {
             ]);
             code.word(from_end);
         }
-        Use::Absolute(to) => {
+        LabelUse::Absolute(to) => {
             text!(code, "movl ${}, %{}", code.label(target), name(Size::Long, to));
             code.byte(0xb8 + number(to));
             code.relocate(elf::R_386_32.0, Referent::Start, target.into());
             code.word(target);
         }
-        Use::FromGot(to, got) => {
+        LabelUse::FromGot(to, got) => {
             text!(
                 code,
                 "leal {}@GOTOFF(%{}), %{}",
@@ -148,7 +148,7 @@ pub fn pad(code: &mut Code, mut bytes: u32) {
 impl Emit<'_, X86> {
     #[inline]
     pub(in super::super) fn jump(&mut self, label: Label) {
-        self.refer(Use::Jump.kind(), label);
+        self.refer(LabelUse::Jump.kind(), label);
     }
 
     #[inline]
@@ -156,7 +156,7 @@ impl Emit<'_, X86> {
         if cond.is_double() {
             self.jump_if_double(cond, label)
         } else {
-            self.refer(Use::Branch(cond as u8).kind(), label)
+            self.refer(LabelUse::Branch(cond as u8).kind(), label)
         }
     }
 
@@ -180,9 +180,9 @@ impl Emit<'_, X86> {
 
     pub(super) fn label_address(&mut self, to: Reg, label: Label, got: Option<Reg>) {
         let form = if self.target.is_64 {
-            Use::Relative(to)
+            LabelUse::Relative(to)
         } else {
-            got.map_or(Use::Absolute(to), |got| Use::FromGot(to, got))
+            got.map_or(LabelUse::Absolute(to), |got| LabelUse::FromGot(to, got))
         };
         self.refer(form.kind(), label);
     }
@@ -190,7 +190,7 @@ impl Emit<'_, X86> {
     pub(super) fn dispatch(&mut self, operands: &[Operand]) {
         let (address, index, third) =
             (operands[0].reg, operands[1].reg, operands.get(2).map(|operand| operand.reg));
-        let table = self.jump_table(Use::TableEntry.kind(), None);
+        let table = self.jump_table(LabelUse::TableEntry.kind(), None);
         self.label_address(address, table, third);
         let entry = Memory::at(address, 0).indexed(index, 2);
         if let Some(distance) = third.filter(|_| self.target.is_64) {
@@ -208,7 +208,7 @@ impl Emit<'_, X86> {
 
     pub(in super::super) fn mark_landing(&mut self, landing: Landing) {
         let is_untracked = landing == Landing::Call && self.header.flags.has(FunctionFlags::UNTRACKED);
-        if landing != Landing::Table && !is_untracked {
+        if landing != Landing::JumpTable && !is_untracked {
             self.bare(if self.target.is_64 { Bare::Endbr64 } else { Bare::Endbr32 });
         }
     }

@@ -26,7 +26,7 @@ struct Mark {
 }
 
 #[derive(Default)]
-pub struct Wrapping {
+pub struct ShrinkWrap {
     /// Where the prologue is, unless it is first.
     pub start: Option<Node>,
     /// For the first blocks; the others are framed.
@@ -35,14 +35,14 @@ pub struct Wrapping {
 }
 
 /// What decides whether code needs the frame.
-pub struct Needs<'a> {
+pub struct FrameUse<'a> {
     pub function: &'a Function,
     pub mir: &'a Mir,
     pub allocation: &'a Allocation,
     pub callee_saved: Units,
 }
 
-impl Needs<'_> {
+impl FrameUse<'_> {
     fn place(&self, value: Value, reg: Reg) -> bool {
         let is_slot_address = || self.mir.is_constant(value) && self.function[value].op == Op::Slot;
         match reg {
@@ -99,7 +99,7 @@ impl Needs<'_> {
     }
 }
 
-impl Wrapping {
+impl ShrinkWrap {
     #[inline]
     pub fn is_unframed(&self, block: usize) -> bool {
         self.start.is_some() && self.mark(block).is_unframed
@@ -117,7 +117,7 @@ impl Wrapping {
         self.marks.get(block).copied().unwrap_or_default()
     }
 
-    pub fn run(&mut self, needs: &Needs) {
+    pub fn run(&mut self, needs: &FrameUse) {
         self.start = None;
         if needs.mir.blocks.len() < 3 || needs.block(0) {
             return;
@@ -133,14 +133,14 @@ impl Wrapping {
         self.start = None;
     }
 
-    fn is_reached_bare(&self, needs: &Needs, block: usize) -> bool {
+    fn is_reached_bare(&self, needs: &FrameUse, block: usize) -> bool {
         let is_bare = |&edge: &u32| {
             self.mark(needs.mir.edges[edge as usize].from as usize).is_bare && !needs.edge(edge as usize)
         };
         needs.mir.predecessors(block).iter().all(is_bare)
     }
 
-    fn find_bare_blocks(&mut self, needs: &Needs) {
+    fn find_bare_blocks(&mut self, needs: &FrameUse) {
         let mir = needs.mir;
         refill(&mut self.marks, mir.blocks.len().min(BARE_BLOCKS), Mark::default());
         for block in 0..self.marks.len() {
@@ -160,13 +160,13 @@ impl Wrapping {
     }
 
     /// Whether a path by this edge, from a bare block, needs the frame.
-    fn is_open(&self, needs: &Needs, edge: usize) -> bool {
+    fn is_open(&self, needs: &FrameUse, edge: usize) -> bool {
         let to = needs.mir.edges[edge].to as usize;
         needs.edge(edge)
             || if self.mark(to).is_bare { self.mark(to).leads_to_frame } else { !needs.is_short_return(to) }
     }
 
-    fn find_candidates(&mut self, needs: &Needs) {
+    fn find_candidates(&mut self, needs: &FrameUse) {
         let mir = needs.mir;
         self.candidates.clear();
         let mut open: Vec<usize> = Vec::new();
@@ -183,7 +183,7 @@ impl Wrapping {
     }
 
     /// Marks what runs without the frame, and returns whether all of it can.
-    fn try_start(&mut self, needs: &Needs) -> bool {
+    fn try_start(&mut self, needs: &FrameUse) -> bool {
         let mir = needs.mir;
         for block in 0..self.marks.len() {
             let is_unframed = |&edge: &u32| {

@@ -9,7 +9,7 @@ const ANY_BYTE: u8 = u8::MAX;
 
 /// Which byte of the two operands each byte of the result is.
 #[derive(Clone, Copy)]
-pub struct Picks {
+pub struct ByteMask {
     pub bytes: [u8; 16],
     /// The bytes of one vector.
     pub len: u32,
@@ -17,9 +17,9 @@ pub struct Picks {
     pub is_unary: bool,
 }
 
-/// The ways to weave two vectors into two others.
+/// The permutations that make two vectors from two others.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Weave {
+pub enum Permute {
     /// The even lanes of both, in turn; or the odd ones.
     Transpose,
     /// The lower halves of both, a lane of each in turn; or the upper ones.
@@ -29,8 +29,8 @@ pub enum Weave {
 }
 
 impl<T: Target> Select<'_, T> {
-    /// The bytes that a `Shuffle` picks, and its operands.
-    pub fn picks(&self, inst: &Inst) -> (Picks, [Value; 2]) {
+    /// The mask of a `Shuffle` in bytes, and its operands.
+    pub fn byte_mask(&self, inst: &Inst) -> (ByteMask, [Value; 2]) {
         let (a, mask) = (inst.a(), self.function.mask(inst));
         let b = if self.function[inst.b()].op == Op::Undef { a } else { inst.b() };
         let (size, len) = (inst.ty.bits() / 8, inst.ty.bytes());
@@ -39,11 +39,11 @@ impl<T: Target> Select<'_, T> {
             None | Some(&Function::ANY_LANE) => ANY_BYTE,
             Some(lane) => ((lane * size + index as u32 % size) % total) as u8,
         });
-        (Picks { bytes, len, is_unary: a == b }, [a, b])
+        (ByteMask { bytes, len, is_unary: a == b }, [a, b])
     }
 }
 
-impl Picks {
+impl ByteMask {
     /// The same shuffle, of two different operands in the other order.
     pub fn swapped(self) -> Self {
         let swap = |byte| if byte == ANY_BYTE { byte } else { byte ^ self.len as u8 };
@@ -86,16 +86,16 @@ impl Picks {
         groups.find(|group| self.is(size, |lane| lane ^ (group / size - 1)))
     }
 
-    /// The weave that it is a result of, and whether the second. With two lanes, that is `Transpose`.
-    pub fn weave(&self, size: u32) -> Option<(Weave, bool)> {
+    /// The permutation that it is a result of, and whether the second. With two lanes, that is `Transpose`.
+    pub fn permute(&self, size: u32) -> Option<(Permute, bool)> {
         let lanes = self.len / size;
-        let weaves = [Weave::Transpose, Weave::Zip, Weave::Unzip].into_iter();
-        weaves.flat_map(|weave| [(weave, false), (weave, true)]).find(|&(weave, second)| {
+        let permutes = [Permute::Transpose, Permute::Zip, Permute::Unzip].into_iter();
+        permutes.flat_map(|permute| [(permute, false), (permute, true)]).find(|&(permute, second)| {
             let part = u32::from(second);
-            self.is(size, |lane| match weave {
-                Weave::Transpose => (lane & !1) + part + lane % 2 * lanes,
-                Weave::Zip => part * lanes / 2 + lane / 2 + lane % 2 * lanes,
-                Weave::Unzip => 2 * lane + part,
+            self.is(size, |lane| match permute {
+                Permute::Transpose => (lane & !1) + part + lane % 2 * lanes,
+                Permute::Zip => part * lanes / 2 + lane / 2 + lane % 2 * lanes,
+                Permute::Unzip => 2 * lane + part,
             })
         })
     }

@@ -2,7 +2,7 @@
 
 use object::elf::{self, RelocationType};
 
-use super::super::Mips;
+use super::super::Mips32;
 use super::super::opcodes::Opcode;
 use super::super::registers::{AT, GP, ZERO};
 use super::{LabelUse, Link, upper_half};
@@ -18,7 +18,7 @@ pub(super) fn upper_part(is_pic: bool, to: Reg, referent: Referent, addend: i32)
     (opcode, opcode.word([to, GP], upper_half(addend)), Link { kind, referent, addend })
 }
 
-impl Emit<'_, Mips> {
+impl Emit<'_, Mips32> {
     /// An instruction whose low half is relocated.
     pub(super) fn linked(
         &mut self,
@@ -80,7 +80,7 @@ impl Emit<'_, Mips> {
     }
 
     #[inline]
-    pub(in super::super) fn constant(&mut self, to: Reg, constant: &Inst) {
+    pub(in super::super) fn materialize(&mut self, to: Reg, constant: &Inst) {
         let bits = constant.bits();
         match (constant.op, constant.ty) {
             (Op::Slot, _) => {

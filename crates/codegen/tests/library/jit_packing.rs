@@ -1,7 +1,7 @@
 //! Many live modules, which share pages and unwind tables.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::time::Duration;
 use std::{env, fs, panic, thread};
 
 use subzero_codegen::builder::{Data, Module, Type};
@@ -115,7 +115,17 @@ fn landing_pads_work_in_packed_modules() {
     assert_eq!(unsafe { *code.address("cleaned").unwrap().cast::<i64>() }, 77);
 }
 
-/// `SUBZERO_MODULES` sets the count. It prints the times, and checks none.
+fn processor_time() -> Duration {
+    // SAFETY: the call fills in a struct of plain numbers.
+    let time = unsafe {
+        let mut time = std::mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time);
+        time
+    };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+/// `SUBZERO_MODULES` sets the count. It prints the processor times, and checks none.
 #[test]
 fn alone_live_modules_take_little_memory_and_few_mappings() {
     if has_passed_alone() {
@@ -127,11 +137,11 @@ fn alone_live_modules_take_little_memory_and_few_mappings() {
     drop(jit.add(&counter(0)).unwrap());
     let (memory_before, mappings_before) = (kibibytes("VmRSS:"), mappings());
     for order in ["oldest first", "newest first", "shuffled"] {
-        let start = Instant::now();
+        let start = processor_time();
         let mut codes: Vec<_> = (0..count).map(|number| jit.add(&counter(number)).unwrap()).collect();
-        let (adding, start) = (start.elapsed(), Instant::now());
+        let (adding, start) = (processor_time() - start, processor_time());
         (0..100).for_each(|_| assert!(panic::catch_unwind(|| panic::resume_unwind(Box::new(()))).is_err()));
-        let unwinding = start.elapsed();
+        let unwinding = processor_time() - start;
         let (memory, mappings) = (kibibytes("VmRSS:") - memory_before, mappings() - mappings_before);
         assert!(
             memory < count * 9 / 10 && mappings < 200 + count / 500,
@@ -143,9 +153,9 @@ fn alone_live_modules_take_little_memory_and_few_mappings() {
             "shuffled" => fastrand::Rng::with_seed(1).shuffle(&mut codes),
             _ => {}
         }
-        let start = Instant::now();
+        let start = processor_time();
         drop(codes);
-        let dropping = start.elapsed();
+        let dropping = processor_time() - start;
         eprintln!(
             "{memory} KiB, {mappings} mappings, adding {adding:.2?}, 100 panics {unwinding:.2?}, \
              dropping {order} {dropping:.2?}"

@@ -68,15 +68,15 @@ impl Unit<'_> {
     }
 
     fn function(&self, id: SymbolId) -> Kind {
-        let Some((result, parameters, is_variadic)) = self.declarations.function_type(id) else {
+        let Some(function) = self.declarations.function_type(id) else {
             return Kind::Code;
         };
         let is_fast = matches!(self.module.symbol(id).definition,
             Definition::Function(index) if self.module.functions[index as usize].flags.has(FunctionFlags::FAST));
         let hasher = &mut DefaultHasher::new();
-        (is_variadic, is_fast, parameters.len()).hash(hasher);
-        self.hash_type(result, hasher);
-        for &(ty, Passing { flags, size, .. }) in parameters {
+        (function.is_variadic, is_fast, function.parameters.len()).hash(hasher);
+        self.hash_type(function.result, hasher);
+        for &(ty, Passing { flags, size, .. }) in function.parameters {
             self.hash_type(ty, hasher);
             let extensions = PassingFlags::ZERO_EXTEND | PassingFlags::SIGN_EXTEND;
             (flags.0 & !extensions.0, flags.has(PassingFlags::BY_VALUE).then_some(size)).hash(hasher);

@@ -17,8 +17,10 @@ unsafe extern "C" {
     fn __cxa_thread_atexit_impl(destructor: Destructor, object: *mut c_void, module: *const c_void) -> c_int;
 }
 
+type Owner = (Weak<Image>, Weak<Shared>);
+
 /// The images that use their handle, by that.
-static OWNERS: Mutex<BTreeMap<usize, (Weak<Image>, Weak<Shared>)>> = Mutex::new(BTreeMap::new());
+static OWNERS: Mutex<BTreeMap<usize, Owner>> = Mutex::new(BTreeMap::new());
 
 struct Pending {
     destructor: Destructor,

@@ -94,12 +94,23 @@ pub struct Declarations {
     pub(super) trap_functions: FxHashMap<Box<[u8]>, SymbolId>,
 }
 
+#[cfg(feature = "jit")]
+pub struct FunctionType<'a> {
+    pub result: Type,
+    pub parameters: &'a [(Type, Passing)],
+    pub is_variadic: bool,
+}
+
 impl Declarations {
-    /// The result and the parameters of a function of the input, and whether it is variadic.
+    /// `None` for a symbol that was added after the input was read.
     #[cfg(feature = "jit")]
-    pub fn function_type(&self, symbol: SymbolId) -> Option<(Type, &[(Type, Passing)], bool)> {
+    pub fn function_type(&self, symbol: SymbolId) -> Option<FunctionType<'_>> {
         let callee = self.callees.get(symbol.index())?;
-        Some((callee.result, self.parameters(symbol), callee.is_variadic))
+        Some(FunctionType {
+            result: callee.result,
+            parameters: self.parameters(symbol),
+            is_variadic: callee.is_variadic,
+        })
     }
 
     #[inline]

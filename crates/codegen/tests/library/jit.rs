@@ -2,7 +2,7 @@
 
 use std::backtrace::Backtrace;
 use std::process::{Command, Output};
-use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::{env, fs, panic, thread};
 
 use subzero_codegen::builder::{Data, FunctionBuilder, Module, Signature, Type, Value};
@@ -207,13 +207,13 @@ fn each_thread_has_its_own_variables() {
 #[test]
 #[cfg(feature = "text")]
 fn destructors_run_when_code_is_freed_and_weak_data_is_shared() {
-    static STATE: AtomicI64 = AtomicI64::new(0);
-    let text = b"@state = external global i64
+    static STATE: AtomicI32 = AtomicI32::new(0);
+    let text = b"@state = external global i32
         @shared = linkonce_odr global i64 0
         @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 65535, ptr @up, ptr null}]
         @llvm.global_dtors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 65535, ptr @down, ptr null}]
-        define internal void @up() { atomicrmw add ptr @state, i64 1 seq_cst  ret void }
-        define internal void @down() { atomicrmw sub ptr @state, i64 1 seq_cst  ret void }";
+        define internal void @up() { atomicrmw add ptr @state, i32 1 seq_cst  ret void }
+        define internal void @down() { atomicrmw sub ptr @state, i32 1 seq_cst  ret void }";
     let jit = Jit::new().unwrap();
     jit.define("state", STATE.as_ptr().cast()).unwrap();
     // SAFETY: the constructor and destructor only count.
@@ -318,7 +318,7 @@ fn signatures_are_compared_between_ir_and_built_modules() {
 
 #[test]
 fn a_function_is_never_bound_to_data() {
-    static OF_HOST: AtomicI64 = AtomicI64::new(0);
+    static OF_HOST: AtomicI32 = AtomicI32::new(0);
     let (jit, mut module, on_heap) = (Jit::new().unwrap(), Module::new(), Box::new(0u8));
     module.define_data("constant", Data::new().zeros(8));
     module.define_data("variable", Data::new().zeros(8).writable());

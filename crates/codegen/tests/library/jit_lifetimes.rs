@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::mpsc::channel;
 use std::{env, ptr, thread};
 
@@ -185,20 +185,20 @@ fn the_destructor_of_a_thread_local_object_keeps_its_module() {
 struct Rounds {
     key: libc::pthread_key_t,
     function: Unary,
-    first_round: i64,
-    round: AtomicI64,
-    last_result: AtomicI64,
+    first_round: i32,
+    round: AtomicI32,
+    last_result: AtomicI32,
 }
 
 impl Rounds {
-    const LAST: i64 = 4;
+    const LAST: i32 = 4;
 
-    fn new(function: Unary, first_round: i64) -> Self {
+    fn new(function: Unary, first_round: i32) -> Self {
         unsafe extern "C" fn destroy(rounds: *mut c_void) {
             // SAFETY: `end_a_thread` stores this, and outlasts the thread.
             let rounds = unsafe { &*rounds.cast::<Rounds>() };
             if rounds.round.fetch_add(1, Ordering::Relaxed) + 1 >= rounds.first_round {
-                rounds.last_result.store((rounds.function)(1), Ordering::Relaxed);
+                rounds.last_result.store((rounds.function)(1) as i32, Ordering::Relaxed);
             }
             rounds.arm();
         }
@@ -214,7 +214,7 @@ impl Rounds {
     }
 
     /// Returns the function's last result.
-    fn end_a_thread(&self, work: impl FnOnce() + Send) -> i64 {
+    fn end_a_thread(&self, work: impl FnOnce() + Send) -> i32 {
         self.round.store(0, Ordering::Relaxed);
         let work = || {
             work();

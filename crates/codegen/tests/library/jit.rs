@@ -64,7 +64,8 @@ pub fn unary(code: &Code, name: &str) -> Unary {
 pub fn access(address: *mut u8) -> String {
     let (maps, number) =
         (fs::read_to_string("/proc/self/maps").unwrap(), |digits| usize::from_str_radix(digits, 16).unwrap());
-    assert!(!maps.contains(" rwx"));
+    // The C library of MIPS makes every stack executable.
+    assert!(cfg!(target_arch = "mips") || !maps.contains(" rwx"));
     let holder = maps.lines().find_map(|line| {
         let (range, rest) = line.split_once(' ')?;
         let (start, end) = range.split_once('-')?;

@@ -157,9 +157,8 @@ impl Module {
         let (mut function, mut cfg, mut verifier) =
             (ir::Function::default(), Cfg::default(), Verifier::default());
         for (index, header) in module.functions.iter().enumerate() {
-            let checked = reader
-                .read(index, &mut function)
-                .and_then(|()| verifier.run(&module, &mut function, &mut cfg));
+            let checked =
+                reader.read(index, &mut function).and_then(|()| verifier.check_input(&function, &mut cfg));
             checked.map_err(|error| reader.locate(error).in_function(module.name(header.symbol)))?;
         }
         Ok(print::Text { module: self, triple: target.triple, pointer: module.types.pointer() }.to_string())

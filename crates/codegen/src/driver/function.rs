@@ -8,6 +8,7 @@ use crate::machine::{Code, Recipe, Settings};
 use crate::passes::expand::{Expander, phis};
 use crate::passes::legalize::Legalizer;
 use crate::passes::optimize::Optimizer;
+use crate::passes::prune::Pruner;
 use crate::support::{Result, Timer, Warning};
 use crate::targets::TargetInfo;
 
@@ -27,6 +28,7 @@ pub struct Translated {
 pub struct Translator {
     cfg: Cfg,
     verifier: Verifier,
+    pruner: Pruner,
     optimizer: Optimizer,
     expander: Expander,
     legalizer: Legalizer,
@@ -47,6 +49,7 @@ impl Translator {
         Ok(Self {
             cfg: Cfg::default(),
             verifier: Verifier::default(),
+            pruner: Pruner::default(),
             optimizer: Optimizer::default(),
             expander: Expander::default(),
             legalizer: Legalizer::default(),
@@ -73,25 +76,31 @@ impl Translator {
             _ => settings,
         };
         let cfg = &mut self.cfg;
-        self.verifier.run(module, function, cfg)?;
-        timer.lap("verify");
-        settings.observe("read", module, function);
+        let mut finish = |stage: &'static str, shown_as: &'static str, function: &Function, cfg: &Cfg| {
+            if cfg!(debug_assertions) || settings.checks_allocation {
+                Verifier::check_pass(stage, function, cfg)?;
+            }
+            timer.lap(stage);
+            settings.observe(shown_as, module, function);
+            Ok(())
+        };
+        self.verifier.check_input(function, cfg)?;
+        self.pruner.run(function, cfg, &self.verifier.repeating_phis);
+        finish("verify", "read", function, cfg)?;
         let legality = self.backend.legality(header.cpu);
         let has_forbidden_calls = checks::has_forbidden_calls(module, function);
         if has_forbidden_calls {
             // Even without optimization, LLVM drops those behind `llvm.is.constant` and `llvm.objectsize`.
-            self.optimizer.fold_branches(function, cfg, self.verifier.dominators());
+            self.optimizer.fold_branches(function, cfg, &mut self.verifier.dominators);
         }
         if settings.recipe == Recipe::O2 {
-            self.optimizer.run(module, function, cfg, self.verifier.dominators(), legality);
-            timer.lap("prepare");
-            settings.observe("prepare", module, function);
+            self.optimizer.run(module, function, cfg, &mut self.verifier.dominators, legality);
+            finish("prepare", "prepare", function, cfg)?;
         }
         out.warnings =
             if has_forbidden_calls { checks::check_calls(module, function, cfg)? } else { Vec::new() };
         self.expander.run(module, function, cfg, legality, settings);
-        timer.lap("lower");
-        settings.observe("lower", module, function);
+        finish("lower", "lower", function, cfg)?;
         if self.legalizer.run(module, function, cfg.order(), legality)? {
             if function.blocks.len() > cfg.block_count() {
                 cfg.compute(function);
@@ -101,8 +110,7 @@ impl Translator {
         if settings.copies_phis_early {
             phis::copy_early(function, cfg);
         }
-        timer.lap("legalize");
-        settings.observe("legalize", module, function);
+        finish("legalize", "legalize", function, cfg)?;
         out.unfinished = self.backend.generate(module, settings, function, cfg, &mut out.code, timer)?;
         (out.excess_growth, out.declaration) = (self.legalizer.excess_growth, function.declaration);
         out.code.frame_bytes -= self.return_address_bytes;

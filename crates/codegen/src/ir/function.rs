@@ -153,6 +153,12 @@ pub struct Location {
     pub column: u32,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Use {
+    pub operand: Value,
+    pub user: Value,
+}
+
 /// A clause of a landing pad. Its values are `Global`s of type information, or a null `Const`.
 #[derive(Clone, Copy, Debug)]
 pub enum Clause<'a> {
@@ -187,8 +193,13 @@ pub struct Function {
     pub locations: Vec<Location>,
     /// Runtime library functions that passes call, which [`SymbolId::helper`] numbers.
     pub helpers: Vec<&'static str>,
-    /// At least the operations that the verifier saw, so that a pass with nothing to do can be skipped.
+    /// At least the operations that it has, so that a pass with nothing to do can be skipped.
     pub ops: OpSet,
+    /// What a reader leaves for the verifier: the uses of values from other blocks, the phis, and the switches,
+    /// invokes and landing pads. Passes do not keep these lists current.
+    pub far_uses: Vec<Use>,
+    pub phi_values: Vec<Value>,
+    pub notable: Vec<Value>,
     /// Whether one of `slots` holds the stack protector's guard.
     pub has_guard: bool,
     /// Data that precedes its first instruction.
@@ -225,6 +236,10 @@ impl Function {
         self.declaration = None;
         self.locations.clear();
         self.helpers.clear();
+        self.ops = OpSet::default();
+        self.far_uses.clear();
+        self.phi_values.clear();
+        self.notable.clear();
         self.has_guard = false;
         self.prefix.clear();
         // Clearing a table takes as long as it is large, so one huge function must not tax all later ones.

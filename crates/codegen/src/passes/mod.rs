@@ -1,5 +1,6 @@
-//! Layer 3: the passes from IR to IR, in the order in which they run.
+//! Layer 3: the passes from IR to IR. They run in the order [`prune`], [`optimize`], [`expand`], [`legalize`].
 
 pub mod expand;
 pub mod legalize;
 pub mod optimize;
+pub mod prune;

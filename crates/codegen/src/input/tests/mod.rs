@@ -34,7 +34,7 @@ fn read_all(input: &[u8]) -> Result<(Module, Vec<Function>)> {
     for (index, header) in module.functions.iter().enumerate() {
         let mut function = Function::default();
         let read = reader.read(index, &mut function);
-        read.and_then(|()| Verifier::default().run(&module, &mut function, &mut Cfg::default()))
+        read.and_then(|()| Verifier::default().check_input(&function, &mut Cfg::default()))
             .map_err(|error| reader.locate(error).in_function(module.name(header.symbol)))?;
         functions.push(function);
     }

@@ -126,6 +126,7 @@ impl Profile {
         editor.begin(advance);
         let next = editor.offset(record, RECORD_BYTES as i32);
         editor.function.lists[back_edge] = next;
+        editor.function[next].uses += 1;
         let has_more = editor.compare(IntCond::Ne, next, end);
         editor.branch(has_more, Edge::to(test), Edge::to(exit));
 

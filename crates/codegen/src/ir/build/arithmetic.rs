@@ -102,7 +102,7 @@ impl Builder<'_> {
         if op == Op::Math {
             return Ok(self.math(Math::Rem, ty, &[a, b], flags));
         }
-        Ok(self.emit(Inst::binary(op, ty, a, b).flags(flags)))
+        Ok(self.emit_with::<2>(Inst::binary(op, ty, a, b).flags(flags)))
     }
 
     /// One of the operations of vector units that LLVM lacks. The caller has checked the types.
@@ -138,7 +138,8 @@ impl Builder<'_> {
         if !applies {
             return Err(not_for(op.name(), ty));
         }
-        Ok(self.emit(Inst::binary(op, Type::I1.with_lanes(ty.lanes()), a, b).aux(cond).flags(flags)))
+        Ok(self
+            .emit_with::<2>(Inst::binary(op, Type::I1.with_lanes(ty.lanes()), a, b).aux(cond).flags(flags)))
     }
 
     #[inline(always)]
@@ -150,15 +151,15 @@ impl Builder<'_> {
         }
         Ok(match cast {
             Cast::PtrToInt => {
-                let word = self.emit(Inst::unary(op, from.as_int(), value));
+                let word = self.retype(value, from.as_int());
                 self.resize(word, to, Cast::ZExt)
             }
             Cast::IntToPtr => {
                 let word = self.resize(value, to.as_int(), Cast::ZExt);
-                self.emit(Inst::unary(op, to, word))
+                self.retype(word, to)
             }
             Cast::Bitcast if from == to => self.copy(value),
-            _ => self.emit(Inst::unary(op, to, value).flags(flags)),
+            _ => self.emit_with::<1>(Inst::unary(op, to, value).flags(flags)),
         })
     }
 

@@ -146,7 +146,7 @@ impl<'a> Builder<'a> {
         self.function.lists.push(call.callee);
         self.function.lists.extend(arguments.iter().copied());
         let list = Span::new(start, self.function.lists.len());
-        Ok(self.emit(Inst::with_span(Op::Call, call.result, site, list)))
+        Ok(self.emit_with_list(Inst::with_span(Op::Call, call.result, site, list)))
     }
 
     /// The attributes of a value of type `ty`, as the IR keeps them.

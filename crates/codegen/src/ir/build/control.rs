@@ -9,6 +9,7 @@ impl Builder<'_> {
     #[inline(always)]
     pub fn phi(&mut self, ty: Type, incoming: &[(Block, Value)]) -> Result<Value> {
         self.check_value_type(ty)?;
+        self.check_head("a phi is not at the head of its block")?;
         let (blocks, start) = (self.function.phi_blocks.len() as u32, self.function.lists.len());
         for &(block, value) in incoming {
             self.expect(value, ty)?;
@@ -16,7 +17,18 @@ impl Builder<'_> {
             self.function.lists.push(value);
         }
         let values = Span::new(start, self.function.lists.len());
-        Ok(self.emit(Inst::with_span(Op::Phi, ty, blocks, values)))
+        let phi = self.emit_with_list(Inst::with_span(Op::Phi, ty, blocks, values));
+        self.function.phi_values.push(phi);
+        Ok(phi)
+    }
+
+    /// Checks that the open block has only phis so far.
+    #[inline(always)]
+    fn check_head(&self, fault: &str) -> Result<()> {
+        match self.function.schedule[self.block_start..].last() {
+            Some(&last) if self.function[last].op != Op::Phi => bail!(Invalid, "{fault}"),
+            _ => Ok(()),
+        }
     }
 
     #[inline(always)]
@@ -27,7 +39,14 @@ impl Builder<'_> {
     /// Ends the open block, with the edges made since the last one ended.
     #[inline(always)]
     fn terminate(&mut self, inst: Inst) -> Result<()> {
-        self.emit(inst);
+        let value = match inst.op {
+            Op::Jump => self.emit_with::<0>(inst),
+            Op::Branch => self.emit_with::<1>(inst),
+            _ => self.emit(inst),
+        };
+        if matches!(inst.op, Op::Switch | Op::Invoke) {
+            self.function.notable.push(value);
+        }
         let (block_end, edges_end) = (self.function.schedule.len(), self.function.edges.len());
         let Some(block) = self.function.blocks.get_mut(self.block.index()) else {
             bail!(Invalid, "an instruction is in no block");
@@ -115,6 +134,7 @@ impl Builder<'_> {
     /// A landing pad. A clause is a filter if it is an array, and else a catch.
     pub fn landing_pad(&mut self, ty: Type, cleanup: bool, clauses: &[Value]) -> Result<Value> {
         self.check_exception("landingpad", ty)?;
+        self.check_head("a landingpad is not the first after its block's phis")?;
         let start = self.function.lists.len();
         for &clause in clauses {
             let inst = self.function[clause];
@@ -133,7 +153,9 @@ impl Builder<'_> {
             }
         }
         let list = Span::new(start, self.function.lists.len());
-        Ok(self.emit(Inst::with_span(Op::LandingPad, ty, 0, list).aux(u8::from(cleanup))))
+        let pad = self.emit(Inst::with_span(Op::LandingPad, ty, 0, list).aux(u8::from(cleanup)));
+        self.function.notable.push(pad);
+        Ok(pad)
     }
 
     pub(super) fn check_type_information(&self, value: Value) -> Result<()> {

@@ -240,10 +240,10 @@ impl Builder<'_> {
                 if ty.kind() != Kind::Ptr || !has_ints(self.ty(mask)) || self.ty(mask).lanes() != ty.lanes() {
                     return None;
                 }
-                let bits = self.emit(Inst::unary(Op::Bitcast, ty.as_int(), address));
+                let bits = self.retype(address, ty.as_int());
                 let mask = self.resize(mask, ty.as_int(), Cast::ZExt);
                 let masked = self.emit(Inst::binary(Op::And, ty.as_int(), bits, mask));
-                Inst::unary(Op::Bitcast, ty, masked)
+                return Some(self.retype(masked, ty));
             }
             (Intrinsic::LoadRelative, &[table, offset]) => {
                 let entry = self.address(Type::I8, table, &[offset]).ok()?;

@@ -71,7 +71,7 @@ impl Builder<'_> {
         {
             let displacement = inst.ty.signed(inst.bits());
             if displacement != 0 && i32::try_from(displacement).is_ok() {
-                return Ok(self.emit(Inst::new(
+                return Ok(self.emit_with::<1>(Inst::new(
                     Op::Offset,
                     self.pointer,
                     [base, Value(0), Value(displacement as u32)],
@@ -108,9 +108,11 @@ impl Builder<'_> {
                 address
             }
             Ok(0) => self.copy(base),
-            Ok(displacement) => {
-                self.emit(Inst::new(Op::Offset, self.pointer, [base, Value(0), Value(displacement as u32)]))
-            }
+            Ok(displacement) => self.emit_with::<1>(Inst::new(
+                Op::Offset,
+                self.pointer,
+                [base, Value(0), Value(displacement as u32)],
+            )),
             Err(_) => {
                 let offset = self.scalar(self.word(), offset as u64);
                 self.indexed(address, offset, 1)
@@ -133,7 +135,7 @@ impl Builder<'_> {
             let factor = self.scalar(word, stride >> shift);
             index = self.emit(Inst::binary(Op::Mul, word, index, factor));
         }
-        self.emit(Inst::binary(Op::Index, self.pointer, base, index).aux(shift as u8))
+        self.emit_with::<2>(Inst::binary(Op::Index, self.pointer, base, index).aux(shift as u8))
     }
 
     #[cold]
@@ -255,7 +257,7 @@ impl Builder<'_> {
             return self.atomic(Inst::unary(Op::AtomicLoad, ty, address), ty, access);
         }
         let align = self.alignment(ty, access.align_log2);
-        Ok(self.emit(Inst::unary(Op::Load, ty, address).aux(align).flags(access.flags)))
+        Ok(self.emit_with::<1>(Inst::unary(Op::Load, ty, address).aux(align).flags(access.flags)))
     }
 
     #[inline(always)]
@@ -268,7 +270,9 @@ impl Builder<'_> {
                 .map(drop);
         }
         let align = self.alignment(ty, access.align_log2);
-        self.emit(Inst::binary(Op::Store, Type::VOID, address, value).aux(align).flags(access.flags));
+        self.emit_with::<2>(
+            Inst::binary(Op::Store, Type::VOID, address, value).aux(align).flags(access.flags),
+        );
         Ok(())
     }
 

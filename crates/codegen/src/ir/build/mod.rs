@@ -1,7 +1,7 @@
 //! The one way into the IR. Every reader declares a module's symbols to a [`ModuleBuilder`], and appends each
 //! function's instructions to a [`Builder`], which checks their types and rewrites what the IR lacks.
 //!
-//! Control flow, dominance and the agreement of phis with edges are left to verification.
+//! Control flow, dominance and the agreement of phis with edges are left to the verifier.
 
 mod arithmetic;
 mod attributes;
@@ -18,6 +18,7 @@ mod narrow_addresses;
 mod requests;
 mod symbols;
 mod types;
+mod uses;
 mod values;
 
 pub use arithmetic::{Cast, Predicate};
@@ -54,7 +55,9 @@ pub struct Builder<'a> {
     edges_start: usize,
     /// The instructions that compute constants, which go before all others.
     prologue: Vec<Value>,
+    /// How many stand-ins are not yet defined, and the instructions that were made while their operand was one.
     undefined: usize,
+    early_users: Vec<Value>,
     /// The address of each symbol, where it has been asked for.
     globals: Vec<Value>,
     shared: FxHashMap<values::Identity, Value>,
@@ -78,6 +81,7 @@ impl<'a> Builder<'a> {
             edges_start: 0,
             prologue: Vec::new(),
             undefined: 0,
+            early_users: Vec::new(),
             globals: Vec::new(),
             shared: FxHashMap::default(),
             lowered: FxHashMap::default(),
@@ -91,6 +95,7 @@ impl<'a> Builder<'a> {
         self.function.reset(index);
         (self.block, self.block_start, self.edges_start, self.undefined) = (Block::NONE, 0, 0, 0);
         self.prologue.clear();
+        self.early_users.clear();
         self.shared.clear();
         self.shared.shrink_to(Self::KEPT_ENTRIES);
         self.lowered.clear();
@@ -109,7 +114,7 @@ impl<'a> Builder<'a> {
         )
     }
 
-    /// Hands the complete body to `function`.
+    /// Hands the complete body to `function`. No type in it is a pointer, no operand is an alias, and uses are counted.
     pub fn finish(&mut self, function: &mut Function) -> Result<()> {
         let body = &mut self.function;
         if body.blocks.is_empty() {
@@ -141,7 +146,8 @@ impl<'a> Builder<'a> {
             }
             body.blocks[0].insts.start = 0;
         }
-        std::mem::swap(body, function);
+        self.settle_values();
+        std::mem::swap(&mut self.function, function);
         Ok(())
     }
 
@@ -185,25 +191,6 @@ impl<'a> Builder<'a> {
         for (_, &address) in self.shared.iter().filter(|(key, _)| key.0 == Op::BlockAddress) {
             body[address].args[0].0 = number(Block(body[address].a().0)).0;
         }
-    }
-
-    /// A stand-in for a value that is defined later.
-    #[inline]
-    pub fn forward(&mut self, ty: Type) -> Result<Value> {
-        self.check_value_type(ty)?;
-        self.undefined += 1;
-        Ok(self.function.add(Inst::unary(Op::Alias, ty, Value::NONE)))
-    }
-
-    /// Says what a stand-in is. No method returns a stand-in as its result, so aliases form no cycle.
-    #[inline]
-    pub fn define(&mut self, stand_in: Value, value: Value) -> Result<()> {
-        if self.ty(stand_in) != self.ty(value) {
-            bail!(Invalid, "a value of type {} was used as {} before", self.ty(value), self.ty(stand_in));
-        }
-        self.function[stand_in].args[0] = value;
-        self.undefined -= 1;
-        Ok(())
     }
 
     /// The place in the schedule of the next instruction.
@@ -255,22 +242,6 @@ impl<'a> Builder<'a> {
     #[inline]
     fn word(&self) -> Type {
         self.pointer.as_int()
-    }
-
-    #[inline(always)]
-    fn emit(&mut self, inst: Inst) -> Value {
-        let value = self.function.add(Inst { block: self.block, ..inst });
-        self.function.schedule.push(value);
-        value
-    }
-
-    /// The result of an instruction that gives its operand unchanged.
-    #[inline]
-    fn copy(&mut self, value: Value) -> Value {
-        match self.function[value] {
-            Inst { op: Op::Alias, ty, .. } => self.emit(Inst::unary(Op::Freeze, ty, value)),
-            _ => value,
-        }
     }
 }
 

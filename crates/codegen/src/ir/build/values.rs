@@ -183,7 +183,7 @@ impl Builder<'_> {
         for (index, &member) in members.iter().enumerate() {
             self.expect(member, member_type(self.types, ty, index as u64)?)?;
         }
-        let floats = |member: Value| self.function[member].op.floats();
+        let floats = |member: Value| self.function[self.function.resolve(member)].op.floats();
         if members.iter().all(|&member| floats(member)) {
             return Ok(self.floating_composite(ty, members));
         }
@@ -214,10 +214,12 @@ impl Builder<'_> {
             return self.scalar(ty, 0);
         }
         let key = Inst::with_bits(Op::Composite, ty, 0, FxBuildHasher.hash_one(members));
+        let resolved = members.iter().map(|&member| self.function.resolve(member));
         match self.shared.get(&identity(&key)) {
-            Some(&known) if self.function.list(&self.function[known]) == members => known,
+            Some(&known) if self.function.list(&self.function[known]).iter().copied().eq(resolved) => known,
             _ => {
                 let span = Span::append(&mut self.function.lists, members.iter().copied());
+                span.range().for_each(|at| self.function.lists[at] = self.resolve(self.function.lists[at]));
                 let value = self.function.add(Inst::with_span(Op::Composite, ty, 0, span));
                 self.shared.insert(identity(&key), value);
                 value
@@ -273,6 +275,7 @@ impl Builder<'_> {
     #[inline(never)]
     pub(super) fn at_entry(&mut self, inst: Inst) -> Value {
         *self.shared.entry(identity(&inst)).or_insert_with(|| {
+            self.function.adjust_uses(&inst, 1);
             let value = self.function.add(Inst { block: Block(0), ..inst });
             self.prologue.push(value);
             value
@@ -290,7 +293,7 @@ impl Builder<'_> {
             let known = *self.shared.entry(identity(&self.function[result])).or_insert(result);
             if known != result {
                 self.function.schedule.pop();
-                self.function.insts.pop();
+                self.function.insts.pop().into_iter().for_each(|twin| self.function.adjust_uses(&twin, -1));
                 return Ok(known);
             }
         }

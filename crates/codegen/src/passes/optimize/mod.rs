@@ -66,7 +66,7 @@ impl Optimizer {
         }
     }
 
-    /// Removes the blocks that constants rule out, in either recipe. It leaves all as the verifier does.
+    /// Removes the blocks that constants rule out, in either recipe. It leaves all as pruning does.
     pub fn fold_branches(&mut self, function: &mut Function, cfg: &mut Cfg, dominators: &mut Dominators) {
         dominators.compute(cfg);
         self.simplify(function, cfg, dominators);

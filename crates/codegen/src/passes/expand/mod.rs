@@ -63,6 +63,11 @@ impl Expander {
     ) {
         let flags = module.functions[function.index].flags;
         let context = Context { module, legality, optimizes: settings.recipe == Recipe::O2, flags };
+        // These two walk the graph, so they come before any new block.
+        if settings.emulates_thread_locals && function.ops.has(Op::ThreadLocal) {
+            thread_locals::emulate(function, cfg);
+        }
+        let needs_protector = protector::is_needed(function, cfg, flags);
         let edges = function.edges.len();
         let mut removed_edges = function.ops.has(Op::IndirectJump);
         let splits_branches = context.optimizes && settings.short_circuit.unwrap_or(true);
@@ -83,10 +88,7 @@ impl Expander {
         if function.ops.has(Op::IndirectJump) {
             indirect::keep_one_jump(function, cfg);
         }
-        if settings.emulates_thread_locals && function.ops.has(Op::ThreadLocal) {
-            thread_locals::emulate(function, cfg);
-        }
-        if protector::is_needed(function, cfg, flags) {
+        if needs_protector {
             protector::insert(context, function, cfg);
         }
         self.find_candidates(context, function);

@@ -5,7 +5,7 @@ use super::emit::{Emitter, Unfinished};
 use super::regalloc::Allocator;
 use super::select::Selection;
 use crate::ir::{Cfg, Cpu, Function, FunctionFlags, Module};
-use crate::machine::{Code, Legality, Selected, Settings};
+use crate::machine::{Code, Legality, Platform, Selected, Settings};
 use crate::support::{Error, Purpose, Random, Result, Timer};
 
 /// The passes that are compiled once for each target.
@@ -31,13 +31,18 @@ pub trait Backend: Send {
 pub struct Generator<T: Target> {
     /// One for each of the module's CPUs.
     targets: Vec<T>,
+    platform: Platform,
     selection: Selection<T>,
     allocator: Allocator,
     emitter: Emitter,
 }
 
 impl<T: Target> Generator<T> {
-    pub fn boxed(module: &Module, new_target: impl Fn(&Cpu) -> Result<T>) -> Result<Box<dyn Backend>> {
+    pub fn boxed(
+        module: &Module,
+        platform: Platform,
+        new_target: impl Fn(&Cpu) -> Result<T>,
+    ) -> Result<Box<dyn Backend>> {
         let blame = |cpu, error: Error| match module.functions.iter().find(|header| header.cpu == cpu) {
             Some(header) => error.in_function(module.name(header.symbol)),
             None => error,
@@ -46,7 +51,7 @@ impl<T: Target> Generator<T> {
             (0..).zip(&module.cpus).map(|(index, cpu)| new_target(cpu).map_err(|error| blame(index, error)));
         let targets = targets.collect::<Result<_>>()?;
         let (selection, allocator, emitter) = Default::default();
-        Ok(Box::new(Self { targets, selection, allocator, emitter }))
+        Ok(Box::new(Self { targets, platform, selection, allocator, emitter }))
     }
 }
 
@@ -70,7 +75,7 @@ impl<T: Target> Backend for Generator<T> {
         code: &mut Code,
         timer: &mut Timer,
     ) -> Result<Option<Box<Unfinished>>> {
-        let Self { selection, allocator, emitter, .. } = self;
+        let Self { platform, selection, allocator, emitter, .. } = self;
         let target = &self.targets[module.functions[function.index].cpu as usize];
         selection.run(target, module, settings, function, cfg)?;
         timer.lap("select");
@@ -91,8 +96,13 @@ impl<T: Target> Backend for Generator<T> {
             settings,
         )?;
         timer.lap("allocate");
-        let unfinished =
-            emitter.run(target, (module, settings, function), selection, &allocator.allocation, code)?;
+        let unfinished = emitter.run(
+            target,
+            (module, platform, settings, function),
+            selection,
+            &allocator.allocation,
+            code,
+        )?;
         timer.lap("emit");
         if let Some(observer) = settings.observer() {
             show(target, module, function, selection, |machine| observer.emitted(machine, code));

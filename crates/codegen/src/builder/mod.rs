@@ -152,7 +152,7 @@ impl Module {
     /// Checks the module, and prints it as LLVM text for the target of `options` or else the host.
     pub fn to_llvm_text(&self, options: &Options) -> Result<String, Error> {
         let options = Options { target: options.target.clone(), ..Options::new() };
-        let Input { module, bodies, target } = Input::read(self, &options, |_| Ok(()))?;
+        let Input { module, bodies, target, .. } = Input::read(self, &options, |_| Ok(()))?;
         let mut reader = bodies.reader(&module);
         let (mut function, mut cfg, mut verifier) =
             (ir::Function::default(), Cfg::default(), Verifier::default());

@@ -4,7 +4,7 @@ use super::checks;
 use crate::backend::Backend;
 use crate::backend::emit::Unfinished;
 use crate::ir::{Cfg, Function, FunctionFlags, Location, Module, Verifier};
-use crate::machine::{Code, Recipe, Settings};
+use crate::machine::{Code, Platform, Recipe, Settings};
 use crate::passes::expand::{Expander, phis};
 use crate::passes::legalize::Legalizer;
 use crate::passes::optimize::Optimizer;
@@ -33,6 +33,7 @@ pub struct Translator {
     expander: Expander,
     legalizer: Legalizer,
     backend: Box<dyn Backend>,
+    platform: Platform,
     return_address_bytes: u32,
     /// The settings of the functions that are forced to `-O2`.
     forced: Option<Settings>,
@@ -41,10 +42,15 @@ pub struct Translator {
 }
 
 impl Translator {
-    /// It serves every module with the same CPUs, under settings that differ at most in their recipe.
-    pub fn new(module: &Module, target: &'static TargetInfo, settings: &Settings) -> Result<Self> {
+    /// It serves every module with the same CPUs and platform, under settings that differ at most in their recipe.
+    pub fn new(
+        module: &Module,
+        target: &'static TargetInfo,
+        platform: Platform,
+        settings: &Settings,
+    ) -> Result<Self> {
         target.features.check_names(settings)?;
-        let mut backend = (target.backend)(module, settings)?;
+        let mut backend = (target.backend)(module, platform, settings)?;
         backend.choose_registers(settings)?;
         Ok(Self {
             cfg: Cfg::default(),
@@ -54,7 +60,8 @@ impl Translator {
             expander: Expander::default(),
             legalizer: Legalizer::default(),
             backend,
-            return_address_bytes: target.format.return_address_bytes(),
+            platform,
+            return_address_bytes: target.architecture.return_address_bytes.into(),
             forced: (!settings.force_o2.is_empty())
                 .then(|| Settings { recipe: Recipe::O2, ..settings.clone() }),
             unoptimized: settings.honor_optnone.then(|| Settings { recipe: Recipe::Om1, ..settings.clone() }),
@@ -99,7 +106,7 @@ impl Translator {
         }
         out.warnings =
             if has_forbidden_calls { checks::check_calls(module, function, cfg)? } else { Vec::new() };
-        self.expander.run(module, function, cfg, legality, settings);
+        self.expander.run(module, function, cfg, legality, &self.platform, settings);
         finish("lower", "lower", function, cfg)?;
         if self.legalizer.run(module, function, cfg.order(), legality)? {
             if function.blocks.len() > cfg.block_count() {

@@ -11,7 +11,7 @@ use super::threads;
 use crate::backend::emit::Unfinished;
 use crate::input::{Bodies, BodyReader};
 use crate::ir::{Function, Module};
-use crate::machine::{Code, FileType};
+use crate::machine::{Code, FileType, Platform};
 use crate::output::{self, Output, Writer, assembler, splice};
 use crate::passes::legalize;
 use crate::support::{Error, Remarks, Result, StackUsage, Timer};
@@ -29,6 +29,7 @@ pub struct Job<'a> {
     pub module: &'a Module,
     pub bodies: &'a dyn Bodies,
     pub target: &'static TargetInfo,
+    pub platform: &'a Platform,
     pub options: &'a Options,
     pub pool: Option<&'a Pool>,
 }
@@ -74,8 +75,9 @@ impl Job<'_> {
     /// Makes the output, unless it is an object that only the system's assembler can make.
     fn write(&self, timer: &mut Timer) -> Result<Option<Output>> {
         // This checks the options, also for a module without functions.
-        Translator::new(self.module, self.target, &self.options.settings)?;
-        let mut writer = output::writer(self.module, self.target.format, &self.options.settings)?;
+        Translator::new(self.module, self.target, *self.platform, &self.options.settings)?;
+        let mut writer =
+            output::writer(self.module, self.target.architecture, *self.platform, &self.options.settings)?;
         timer.lap("plan output");
         let mut remarks = Remarks::default();
         if !self.feed_with_remarks(&mut *writer, &mut remarks, timer)? {
@@ -165,12 +167,8 @@ impl Job<'_> {
         remarks: &mut Remarks,
     ) -> Result<()> {
         let texts = functions.iter().flat_map(|(_, function)| function.texts());
-        let encodings = splice::assemble(
-            &self.target.format.assembler,
-            &self.options.settings,
-            texts,
-            &mut remarks.warnings,
-        )?;
+        let encodings =
+            splice::assemble(self.platform.assembler, &self.options.settings, texts, &mut remarks.warnings)?;
         let mut code = Code::default();
         functions.into_iter().try_for_each(|(index, function)| {
             function.finish(&encodings, &mut code);
@@ -183,7 +181,7 @@ impl Job<'_> {
         let options = self.options.clone().file_type(FileType::Assembly);
         timer.start(options.timing);
         let text = Job { options: &options, ..*self }.write(timer)?.expect("text needs no assembler");
-        let object = assembler::assemble(&self.target.format.assembler, &self.options.settings, text)?;
+        let object = assembler::assemble(self.platform.assembler, &self.options.settings, text)?;
         timer.lap("run assembler");
         Ok(object)
     }
@@ -256,7 +254,8 @@ impl<'a> Worker<'a> {
             match job.pool.and_then(|pool| pool.0.lock().unwrap_or_else(PoisonError::into_inner).pop()) {
                 Some(idle) => idle,
                 None => {
-                    let translator = Translator::new(job.module, job.target, &job.options.settings)?;
+                    let translator =
+                        Translator::new(job.module, job.target, *job.platform, &job.options.settings)?;
                     Box::new(Workspace { translator, function: Function::default() })
                 }
             };

@@ -13,6 +13,7 @@ pub use options::Options;
 
 use crate::input::{Bodies, Source};
 use crate::ir::{Module, ModuleFlags};
+use crate::machine::{Platform, StackGuard};
 use crate::output::Output;
 use crate::support::{Error, Result, Timer};
 use crate::targets::{self, TargetInfo};
@@ -49,6 +50,7 @@ pub(crate) struct Input<'a> {
     pub module: Module,
     pub bodies: Box<dyn Bodies + 'a>,
     pub target: &'static TargetInfo,
+    pub platform: Platform,
 }
 
 impl<'a> Input<'a> {
@@ -70,7 +72,8 @@ impl<'a> Input<'a> {
         let (mut module, mut bodies) = source.read(target.data_layout)?;
         // Only Linux's C libraries keep the stack guard among a thread's data.
         let is_bare = triple.is_some_and(|triple| !triple.contains("-linux") && target.serves(&triple));
-        module.flags |= ModuleFlags::GLOBAL_GUARD.when(is_bare);
+        let is_global = is_bare || module.flags.has(ModuleFlags::GLOBAL_GUARD);
+        let stack_guard = if is_global { StackGuard::Global } else { target.platform.stack_guard };
         if let Some(cpu) = &options.settings.default_cpu {
             module.default_to(cpu);
         }
@@ -78,10 +81,11 @@ impl<'a> Input<'a> {
         if let Some(transform) = options.transformer {
             (module, bodies) = transform((module, bodies), &options.settings)?;
         }
-        Ok(Self { module, bodies, target })
+        Ok(Self { module, bodies, target, platform: Platform { stack_guard, ..target.platform } })
     }
 
     pub fn job(&'a self, options: &'a Options) -> Job<'a> {
-        Job { module: &self.module, bodies: &*self.bodies, target: self.target, options, pool: None }
+        let Self { module, bodies, target, platform } = self;
+        Job { module, bodies: &**bodies, target, platform, options, pool: None }
     }
 }

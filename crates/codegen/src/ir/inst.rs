@@ -328,7 +328,7 @@ operations! {
     /// The address, in this thread, of the `Global` `a`.
     ThreadLocal "threadlocal.address" One Pure,
     ThreadPointer "thread.pointer" Zero Pure,
-    /// The stack protector's guard value, read anew each time, where the target keeps it in the thread's data.
+    /// The stack protector's guard value, read anew each time, at the offset `aux` from the thread pointer.
     StackGuard "stackguard" Zero Writes,
     /// Of the frame `a` levels up.
     ReturnAddress "returnaddress" Zero Pinned,

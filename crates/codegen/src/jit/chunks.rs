@@ -11,9 +11,9 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use super::frame_directory::{self, Directory, Entry};
-use super::layout::{Extent, Layout};
 use super::lock;
 use super::memory::{self, Pages, page_size};
+use crate::output::layout::{Extent, Layout};
 use crate::output::linking::Linking;
 use crate::support::Result;
 

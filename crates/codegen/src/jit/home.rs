@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::chunks::{self, Lease};
-use super::layout::{Layout, loaded};
 use super::memory::{self, Sealed, page_size};
 use super::unwinder;
+use crate::output::catalog::Catalog;
+use crate::output::layout::{Layout, loaded};
 use crate::output::linking::Linking;
-use crate::output::unlinked::Object;
 use crate::support::Result;
 
 /// Pages of its own are quicker to get, so an image is packed only when this many live ones have them.
@@ -29,7 +29,7 @@ enum Room {
 
 impl Home {
     /// Writes the image of `object` to memory, and offers its tables to the unwinder.
-    pub fn new(object: &Object, layout: &mut Layout, linking: &Linking) -> Result<Self> {
+    pub fn new(object: &Catalog, layout: &mut Layout, linking: &Linking) -> Result<Self> {
         let is_packed = WITH_OWN_PAGES.load(Ordering::Relaxed) >= UNPACKED_IMAGES && chunks::is_small(layout);
         let room = if is_packed {
             Room::Packed(chunks::pack(layout, linking)?)
@@ -39,11 +39,11 @@ impl Home {
         let start = room.start();
         let range = |section: usize| {
             let first = start + layout.section_offset(section);
-            first..first + object.sections[section].size as usize
+            first..first + object.sections.list[section].size() as usize
         };
         // An index is for one section of code, and a DWARF table is for all of it.
         let tables = loaded(object).filter_map(|(index, section)| match section.indexed_code {
-            Some(code) => Some((range(index), range(code))),
+            Some(code) => Some((range(index), range(code.index()))),
             None if is_packed || !section.holds_frames() => None,
             None => Some((range(index), start..start + layout.executable.size)),
         });

@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::home::Home;
 use super::kinds::Unit;
-use super::layout::{Binding, Layout};
 use super::names::{Bound, Export};
 use super::structors::Structors;
 use super::thread_exit;
 use super::thread_locals::{Block, Descriptor};
 use crate::ir::Linkage;
+use crate::output::layout::{Binding, Layout};
 use crate::output::linking::Linking;
 use crate::support::Result;
 
@@ -57,8 +57,13 @@ impl Image {
             for symbol in module.functions.iter().map(|header| header.symbol.index()) {
                 let (offset, symbol) = (layout.symbol_offset(symbol).unwrap_or(0), &object.symbols[symbol]);
                 // Writing to a vector cannot fail.
-                let _ =
-                    writeln!(lines, "{:x} {:x} {}", start + offset, symbol.size, symbol.name.escape_ascii());
+                let _ = writeln!(
+                    lines,
+                    "{:x} {:x} {}",
+                    start + offset,
+                    symbol.place.size,
+                    symbol.name.escape_ascii()
+                );
             }
         }
         let names_itself = bound.bindings.iter().any(|binding| matches!(binding, Binding::Image));
@@ -104,7 +109,7 @@ impl Drop for Image {
 
 fn exports(unit: Unit, layout: &Layout, start: usize) -> Box<[Export]> {
     let symbols = unit.object.symbols[..unit.module.symbols.len()].iter().enumerate();
-    let exported = symbols.filter(|(_, symbol)| !symbol.is_local() && symbol.place.is_some());
+    let exported = symbols.filter(|(_, symbol)| !symbol.is_local() && symbol.is_placed());
     let mut exports = Vec::with_capacity(exported.clone().count());
     exports.extend(exported.map(|(index, symbol)| Export {
         own_address: start.wrapping_add(layout.symbol_offset(index).unwrap_or(0)),

@@ -2,11 +2,10 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use object::elf;
-
 use crate::ir::build::Declarations;
 use crate::ir::{Definition, FunctionFlags, Module, Passing, PassingFlags, SymbolId, Type};
-use crate::output::unlinked::Object;
+use crate::output::catalog::{Catalog, SymbolKind};
+use crate::output::sections::SectionFlags;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -28,7 +27,7 @@ const HASHED_MEMBERS: usize = 64;
 #[derive(Clone, Copy)]
 pub struct Unit<'a> {
     pub module: &'a Module,
-    pub object: &'a Object<'a>,
+    pub object: &'a Catalog<'a>,
     pub declarations: &'a Declarations,
     /// The types of a built module's imports are meant. Those of C may be placeholders.
     pub is_built: bool,
@@ -52,17 +51,16 @@ impl Unit<'_> {
         let Some(own) = self.module.symbols.get(index) else {
             return if self.is_built { Kind::Code } else { Kind::Data };
         };
-        let is_executable =
-            |(section, _): (usize, u64)| self.object.sections[section].has(elf::SHF_EXECINSTR);
+        let home = self.object.sections.list.get(symbol.place.section.index());
         match own.definition {
-            _ if symbol.is_thread_local => Kind::ThreadLocal,
+            _ if symbol.kind == SymbolKind::ThreadLocal => Kind::ThreadLocal,
             Definition::External if !own.is_function => Kind::Data,
             Definition::External if !self.is_built => Kind::Code,
             Definition::External | Definition::Function(_) => self.function(SymbolId::new(index)),
             Definition::Alias { target, offset: 0 } if self.module.symbol(target).is_function => {
                 self.function(target)
             }
-            _ if symbol.place.is_some_and(is_executable) => Kind::Code,
+            _ if home.is_some_and(|home| home.flags.has(SectionFlags::EXECUTABLE)) => Kind::Code,
             _ => Kind::Data,
         }
     }

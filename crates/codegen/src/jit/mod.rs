@@ -13,7 +13,6 @@ mod home;
 mod host;
 mod image;
 mod kinds;
-mod layout;
 mod memory;
 mod names;
 mod structors;
@@ -40,8 +39,9 @@ use structors::{Arguments, Structors};
 use crate::driver::{Input, Job, Options, Pool};
 use crate::input::Source;
 use crate::ir::{self, Definition, FunctionFlags, Linkage};
-use crate::machine::{FileType, Recipe, RelocationModel};
-use crate::output::unlinked::Object;
+use crate::machine::{FileType, Recipe, RelocationModel, ThreadLocals};
+use crate::output::catalog::Catalog;
+use crate::output::unlinked;
 use crate::support::{Error, Result, Timer, bail, error};
 use crate::targets::{self, TargetInfo};
 
@@ -80,7 +80,6 @@ impl Jit {
             .function_sections(false)
             .data_sections(false)
             .timing(false);
-        options.settings.emulates_thread_locals = true;
         if options.settings.cpu.is_none() && options.settings.mattr.is_empty() {
             options = options.mattr((target.linking.host_features)());
         }
@@ -172,11 +171,12 @@ impl Jit {
         options: &Options,
         pool: Option<&Pool>,
     ) -> Result<(Arc<Image>, Structors, Claims)> {
-        let input = wrappers::add(Input::read(source, options, adapt)?, |name| lock(&self.0.names).has(name));
+        let input = wrappers::add(read(source, options)?, |name| lock(&self.0.names).has(name));
         let (module, declarations) = (&input.module, input.bodies.declarations());
         // Each built module with a function has the one default CPU, so any workspace serves it.
         let job = Job { pool: pool.filter(|_| !module.functions.is_empty()), ..input.job(options) };
-        let object = Object::new(module, input.target.format, &options.settings, |writer| {
+        let catalog = Catalog::new(module, input.target.architecture, input.platform, &options.settings)?;
+        let object = unlinked(catalog, |writer| {
             if !job.feed(writer, &mut Timer::default())? {
                 bail!(Unsupported, "{}, in the JIT", what_needs_assembler(module));
             }
@@ -272,6 +272,12 @@ fn check_host(host: &TargetInfo, wanted: Option<&str>) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+fn read<'a>(source: &'a dyn Source, options: &Options) -> Result<Input<'a>> {
+    let mut input = Input::read(source, options, adapt)?;
+    input.platform.thread_locals = ThreadLocals::Emulated;
+    Ok(input)
 }
 
 /// Makes a module's code assume nothing about where its shared symbols are, and gives it unwind tables and stack probes.

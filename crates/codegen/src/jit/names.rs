@@ -11,12 +11,12 @@ use super::entries::{Entries, Entry};
 use super::host;
 use super::image::Image;
 use super::kinds::{Kind, Signature, Unit};
-use super::layout::{Binding, loaded};
 use super::thread_exit;
 use super::thread_locals::{self, Block, Descriptor};
 use crate::ir::Linkage;
+use crate::output::catalog::{Catalog, Symbol, SymbolKind};
+use crate::output::layout::{Binding, loaded};
 use crate::output::linking::Linking;
-use crate::output::unlinked::{Object, Symbol};
 use crate::passes::expand::thread_locals::HELPER;
 use crate::support::{Error, Result, bail, error};
 
@@ -96,8 +96,8 @@ impl Names {
         let mut bound = Bound { bindings: Vec::with_capacity(object.symbols.len()), ..Bound::default() };
         let mut claims = Claims::new();
         for (index, symbol) in object.symbols.iter().enumerate() {
-            let (is_own, is_defined) = (index < unit.module.symbols.len(), symbol.place.is_some());
-            let is_shared = if is_defined { is_own && !symbol.is_local() } else { symbol.is_referenced };
+            let (is_own, is_defined) = (index < unit.module.symbols.len(), symbol.is_placed());
+            let is_shared = if is_defined { is_own && !symbol.is_local() } else { symbol.referenced };
             let name = &*symbol.name;
             let binding = match is_shared.then(|| self.meanings.get(name)).flatten() {
                 Some(Meaning::Replaceable(function)) => {
@@ -110,7 +110,7 @@ impl Names {
                 // As with a linker, a program's own definition goes before the host's.
                 Some(Meaning::Host(_)) | None if is_defined => bound.own(object, symbol)?,
                 Some(_) if is_defined && symbol.linkage != Linkage::Weak => return Err(taken(name)),
-                Some(Meaning::Host(_)) if symbol.is_thread_local => {
+                Some(Meaning::Host(_)) if symbol.kind == SymbolKind::ThreadLocal => {
                     return Err(other_kind(name.escape_ascii()));
                 }
                 Some(&Meaning::Host(address)) => of_host(name, unit.kind(index), address)?,
@@ -198,16 +198,17 @@ impl Drop for Names {
 }
 
 impl Bound {
-    fn own(&mut self, object: &Object, symbol: &Symbol) -> Result<Binding> {
-        let Some((index, offset)) = symbol.place.filter(|_| symbol.is_thread_local) else {
+    fn own(&mut self, object: &Catalog, symbol: &Symbol) -> Result<Binding> {
+        if symbol.kind != SymbolKind::ThreadLocal {
             return Ok(Binding::Own);
-        };
+        }
+        let (index, offset) = (symbol.place.section.index(), symbol.place.offset);
         let block = match self.blocks.iter().rfind(|known| known.0 == index) {
             Some(known) => known.1.clone(),
             None => {
-                let section = &object.sections[index];
-                let size = usize::try_from(section.size.max(1)).unwrap_or(usize::MAX);
-                let layout = Layout::from_size_align(size, section.align)
+                let section = &object.sections.list[index];
+                let size = usize::try_from(section.size().max(1)).unwrap_or(usize::MAX);
+                let layout = Layout::from_size_align(size, 1 << section.align_log2)
                     .map_err(|_| error!(Unsupported, "{size} bytes of thread-local data"))?;
                 let block = Arc::new(Block::Own { template: OnceLock::new(), layout });
                 self.blocks.push((index, block.clone()));
@@ -220,7 +221,7 @@ impl Bound {
     /// Binds a symbol that neither the module nor the JIT defines.
     fn outside(
         &mut self,
-        object: &Object,
+        object: &Catalog,
         symbol: &Symbol,
         kind: Kind,
         linking: &Linking,
@@ -233,7 +234,7 @@ impl Bound {
             name if name == HELPER.as_bytes() => {
                 return Ok(Binding::Outside(thread_locals::helper()? as u64));
             }
-            name if Some(name) == linking.table_symbol.map(str::as_bytes) => return Ok(Binding::Table),
+            name if Some(name) == linking.got_symbol.map(str::as_bytes) => return Ok(Binding::Got),
             _ => {}
         }
         if let Some(binding) = end_of_section(object, &symbol.name) {
@@ -244,7 +245,7 @@ impl Bound {
             None if symbol.linkage != Linkage::Weak => {
                 bail!(Invalid, "`{}` is used but defined nowhere", symbol.name.escape_ascii())
             }
-            _ if symbol.is_thread_local => Ok(self.describe(Arc::new(Block::Host(name)), 0)),
+            _ if symbol.kind == SymbolKind::ThreadLocal => Ok(self.describe(Arc::new(Block::Host(name)), 0)),
             Some(address) => of_host(&symbol.name, kind, address),
             None => Ok(Binding::Outside(0)),
         }
@@ -259,12 +260,12 @@ impl Bound {
 }
 
 /// What a linker would make of `__start_NAME` or `__stop_NAME`, if the object has one section of that name.
-fn end_of_section(object: &Object, symbol: &[u8]) -> Option<Binding> {
+fn end_of_section(object: &Catalog, symbol: &[u8]) -> Option<Binding> {
     let stopped = symbol.strip_prefix(b"__stop_");
     let name = stopped.or_else(|| symbol.strip_prefix(b"__start_"))?;
     let mut sections = loaded(object).filter(|(_, section)| section.name == name);
     let (index, section) = sections.next().filter(|_| sections.next().is_none())?;
-    Some(Binding::Section(index, if stopped.is_some() { section.size } else { 0 }))
+    Some(Binding::Section(index, if stopped.is_some() { section.size() } else { 0 }))
 }
 
 fn of_host(name: &[u8], kind: Kind, address: usize) -> Result<Binding> {

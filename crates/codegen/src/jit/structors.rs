@@ -5,9 +5,10 @@ use std::os::unix::ffi::OsStringExt;
 use std::ptr;
 use std::sync::LazyLock;
 
-use super::layout::{Layout, loaded};
 use super::memory;
-use crate::output::unlinked::Object;
+use crate::output::catalog::Catalog;
+use crate::output::layout::{Layout, loaded};
+use crate::output::sections::Class;
 
 type Constructor = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char);
 
@@ -19,17 +20,6 @@ unsafe extern "C" {
 /// The `argc` and `argv` of a program.
 pub type Arguments = (c_int, *mut *mut c_char);
 
-/// A kind of section that lists functions. Its name may end in a dot and a number.
-#[derive(Clone, Copy)]
-struct List {
-    name: &'static str,
-    /// Its words and its numbers both run the other way.
-    is_backwards: bool,
-}
-
-const EARLY: [List; 1] = [List::new(".preinit_array", false)];
-const CONSTRUCTORS: [List; 2] = [List::new(".init_array", false), List::new(".ctors", true)];
-const DESTRUCTORS: [List; 2] = [List::new(".fini_array", false), List::new(".dtors", true)];
 const LAST_PRIORITY: i64 = 65535;
 
 pub struct Structors {
@@ -42,11 +32,10 @@ impl Structors {
     /// # Safety
     ///
     /// The image must be in memory at `start`.
-    pub unsafe fn of(object: &Object, layout: &Layout, start: usize) -> Self {
-        let functions = |lists: &[List]| {
+    pub unsafe fn of(object: &Catalog, layout: &Layout, start: usize) -> Self {
+        let functions = |lists: &[Class]| {
             let sections = loaded(object).filter_map(|(index, section)| {
-                let place = |list: &List| Some((list.priority(&section.name)?, list.is_backwards));
-                let (priority, is_backwards) = lists.iter().find_map(place)?;
+                let (priority, is_backwards) = lists.iter().find_map(|list| rank(list, &section.name))?;
                 // Among equal numbers the linker goes by name.
                 Some((priority, priority != i64::MAX && !is_backwards, index, is_backwards))
             });
@@ -55,7 +44,8 @@ impl Structors {
             for (_, _, index, is_backwards) in sections {
                 let (first, known) = (start + layout.section_offset(index), functions.len());
                 // SAFETY: the caller vouches for it.
-                let bytes = unsafe { memory::bytes(first..first + object.sections[index].size as usize) };
+                let bytes =
+                    unsafe { memory::bytes(first..first + object.sections.list[index].size() as usize) };
                 let words = bytes.as_chunks().0.iter().map(|&word| usize::from_le_bytes(word));
                 // Old programs mark the ends of a list so.
                 functions.extend(words.filter(|word| ![0, usize::MAX].contains(word)));
@@ -65,8 +55,9 @@ impl Structors {
             }
             functions
         };
-        let constructors = [functions(&EARLY), functions(&CONSTRUCTORS)].concat();
-        Self { constructors, destructors: functions(&DESTRUCTORS) }
+        let early = functions(&[Class::EARLY_CONSTRUCTORS]);
+        let constructors = [early, functions(&[Class::CONSTRUCTORS, Class::OLD_CONSTRUCTORS])].concat();
+        Self { constructors, destructors: functions(&[Class::DESTRUCTORS, Class::OLD_DESTRUCTORS]) }
     }
 
     /// Runs the constructors, by default with the arguments of the process. The destructors run when the C library
@@ -89,31 +80,14 @@ impl Structors {
     }
 }
 
-/// Whether a section of this name lists constructors or destructors.
-pub fn is_list(section: &[u8]) -> bool {
-    [&EARLY[..], &CONSTRUCTORS, &DESTRUCTORS]
-        .into_iter()
-        .flatten()
-        .any(|list| list.priority(section).is_some())
-}
-
-impl List {
-    const fn new(name: &'static str, is_backwards: bool) -> Self {
-        Self { name, is_backwards }
-    }
-
-    /// Where a section belongs, if it is of this kind. One without a number comes last.
-    fn priority(self, section: &[u8]) -> Option<i64> {
-        let digits = match section.strip_prefix(self.name.as_bytes())? {
-            [] => &[][..],
-            [b'.', digits @ ..] => digits,
-            _ => return None,
-        };
-        let number = str::from_utf8(digits).ok().and_then(|digits| digits.parse::<u32>().ok()).map(i64::from);
-        Some(
-            number.map_or(i64::MAX, |number| if self.is_backwards { LAST_PRIORITY - number } else { number }),
-        )
-    }
+/// The priority of a section, if it is of the class `list`, and whether its words and its numbers both run the
+/// other way. One without a number comes last.
+fn rank(list: &Class, section: &[u8]) -> Option<(i64, bool)> {
+    let is_backwards = [Class::OLD_CONSTRUCTORS, Class::OLD_DESTRUCTORS].contains(list);
+    let digits = str::from_utf8(list.suffix_in(section)?).ok();
+    let number = digits.and_then(|digits| digits.parse::<u32>().ok()).map(i64::from);
+    let priority = number.map(|number| if is_backwards { LAST_PRIORITY - number } else { number });
+    Some((priority.unwrap_or(i64::MAX), is_backwards))
 }
 
 /// A copy that stays, since a constructor may keep it.

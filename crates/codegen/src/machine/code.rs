@@ -1,5 +1,6 @@
 //! A translated function: what the code generator hands to the outputs. Offsets count from its first byte.
 
+use super::Reloc;
 use crate::ir::{Location, SymbolId};
 use crate::support::Span;
 
@@ -26,8 +27,7 @@ pub struct Literal {
 #[derive(Clone, Copy, Debug)]
 pub struct Relocation {
     pub offset: u32,
-    /// The target's ELF relocation type.
-    pub kind: u32,
+    pub kind: Reloc,
     pub referent: Referent,
     /// Where the ABI has no explicit addends, the encoder has also put this in the instruction.
     pub addend: i64,

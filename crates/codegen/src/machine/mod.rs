@@ -1,4 +1,4 @@
-//! Layer 2: the contracts between the stages, as plain data. Nothing here names a target or a file format's writer.
+//! Layer 2: the contracts between the stages, as plain data. Nothing here runs a target's code or writes a file.
 
 mod asm;
 mod code;
@@ -9,7 +9,9 @@ mod legality;
 mod mir;
 mod observer;
 mod operand;
+mod platform;
 mod registers;
+mod reloc;
 mod settings;
 mod writing;
 
@@ -21,7 +23,9 @@ pub(crate) use legality::*;
 pub(crate) use mir::*;
 pub(crate) use observer::*;
 pub(crate) use operand::*;
+pub(crate) use platform::*;
 pub(crate) use registers::*;
+pub(crate) use reloc::Reloc;
 pub(crate) use settings::Settings;
 pub use settings::{FileType, Recipe, RelocationModel};
 pub(crate) use writing::text;

@@ -78,6 +78,4 @@ pub struct Settings {
     pub block_profile: bool,
     pub checks_allocation: bool,
     pub observer: Option<Arc<dyn super::Observer>>,
-    /// Thread-local variables are found by a call of a helper, not through the system's tables.
-    pub emulates_thread_locals: bool,
 }

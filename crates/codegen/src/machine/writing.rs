@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::machine::{Code, Contents, Hole, Referent, Relocation, Unwind};
+use crate::machine::{Code, Contents, Hole, Referent, Reloc, Relocation, Unwind};
 use crate::support::Span;
 
 /// `text!(code, "format", ...)` lists the instruction whose bytes come next, if text is wanted. Its arguments
@@ -75,7 +75,7 @@ impl Code {
 
     /// Relocates the field whose bytes come next.
     #[inline]
-    pub fn relocate(&mut self, kind: u32, referent: Referent, addend: i64) {
+    pub fn relocate(&mut self, kind: Reloc, referent: Referent, addend: i64) {
         self.relocations.push(Relocation { offset: self.offset(), kind, referent, addend });
     }
 

@@ -5,8 +5,8 @@ use std::os::fd::AsRawFd;
 use std::process::Command;
 use std::{env, fs};
 
-use super::{Assembler, File, Output};
-use crate::machine::Settings;
+use super::{File, Output};
+use crate::machine::{Assembler, Settings};
 use crate::support::{Result, Warning, WarningKind, bail, error};
 
 /// How many lines of the assembler's complaints an error or a warning repeats.

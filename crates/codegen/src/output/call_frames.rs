@@ -2,11 +2,10 @@
 
 use gimli::constants as dw;
 
-use super::CommonFrame;
 use super::exception_table::{FIELD, INDIRECT, RELATIVE};
 use super::stream::{Expression, Leb128, Stream};
 use crate::ir::SymbolId;
-use crate::machine::Unwind;
+use crate::machine::{Architecture, Unwind};
 
 const VERSION: u8 = 1;
 pub const ALIGN_LOG2: u8 = 2;
@@ -14,19 +13,15 @@ pub const ALIGN_LOG2: u8 = 2;
 pub const INLINE_LIMIT: u16 = 64;
 
 /// Writes a common information entry, without its length and its padding.
-pub fn write_common<'a>(
-    out: &mut impl Stream<'a>,
-    common: &CommonFrame,
-    personality: Option<SymbolId>,
-    has_b_key: bool,
-) {
+pub fn write_common<'a>(out: &mut impl Stream<'a>, personality: Option<SymbolId>, has_b_key: bool) {
+    let architecture = out.catalog().architecture;
     let mut bytes = vec![0, 0, 0, 0, VERSION];
     // The letters announce the data: its size, the personality, and the encodings of tables and code.
     bytes.extend(if personality.is_some() { &b"zPLR"[..] } else { b"zR" });
     bytes.extend(if has_b_key { &b"B\0"[..] } else { b"\0" });
-    bytes.unsigned(common.code_alignment.into());
-    bytes.signed(common.data_alignment.into());
-    bytes.push(common.return_address);
+    bytes.unsigned(architecture.code_alignment.into());
+    bytes.signed(data_alignment(architecture).into());
+    bytes.push(architecture.return_address);
     if let Some(routine) = personality {
         bytes.extend([1 + FIELD + 2, INDIRECT]);
         out.bytes(&bytes);
@@ -37,14 +32,23 @@ pub fn write_common<'a>(
     } else {
         bytes.extend([1, RELATIVE]);
     }
-    for &row in common.initial {
-        encode(&mut bytes, common, row);
+    // The rules at a function's first instruction, as the assembler's `.cfi_startproc` assumes them.
+    let pushed = architecture.return_address_bytes.into();
+    encode(&mut bytes, architecture, Unwind::Frame { register: architecture.stack_pointer, offset: pushed });
+    if pushed > 0 {
+        let register = architecture.return_address.into();
+        encode(&mut bytes, architecture, Unwind::Saved { register, offset: -pushed });
     }
     out.bytes(&bytes);
 }
 
-pub fn encode(bytes: &mut Vec<u8>, common: &CommonFrame, row: Unwind) {
-    let factored = |offset: i32| i64::from(offset / i32::from(common.data_alignment));
+/// Divides the offset of every saved register. It is negative, as stacks grow down.
+fn data_alignment(architecture: &Architecture) -> i32 {
+    -i32::from(architecture.address_bytes)
+}
+
+pub fn encode(bytes: &mut Vec<u8>, architecture: &Architecture, row: Unwind) {
+    let factored = |offset: i32| i64::from(offset / data_alignment(architecture));
     match row {
         Unwind::Frame { register, offset } if offset >= 0 => {
             bytes.push(dw::DW_CFA_def_cfa.0);

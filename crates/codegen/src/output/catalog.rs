@@ -2,17 +2,15 @@
 
 use std::borrow::Cow;
 
-use object::elf;
 use rustc_hash::FxHashMap;
 
-use super::Format;
-use super::sections::Sections;
-use crate::ir::{Definition, Linkage, Module, ModuleFlags, Symbol, SymbolId, Visibility};
-use crate::machine::{Literal, Referent, RelocationModel, Settings};
+use super::sections::{SectionId, Sections};
+use crate::ir::{self, Definition, Linkage, Module, ModuleFlags, SymbolId, Visibility};
+use crate::machine::{Architecture, Attributes, Literal, Platform, Referent, RelocationModel, Settings};
 use crate::support::{Result, bail, index_type};
 
 index_type! {
-    /// An entry of [`Catalog::entries`]. The module's symbols come first, and keep their numbers.
+    /// An entry of [`Catalog::symbols`]. The module's symbols come first, and keep their numbers.
     Name
 }
 
@@ -22,21 +20,68 @@ impl From<SymbolId> for Name {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolKind {
+    Untyped,
+    Function,
+    IFunc,
+    Variable,
+    ThreadLocal,
+    Section,
+}
+
+/// Where a symbol is defined. A common symbol has no section, and its alignment as its offset.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub section: SectionId,
+    pub offset: u64,
+    pub size: u64,
+}
+
+impl Place {
+    pub const NOWHERE: Self = Self::start_of(SectionId::NONE);
+
+    pub const fn start_of(section: SectionId) -> Self {
+        Self { section, offset: 0, size: 0 }
+    }
+
+    /// The point this far into it.
+    pub fn at(self, offset: u32) -> Self {
+        Self { offset: self.offset + u64::from(offset), size: 0, ..self }
+    }
+}
+
+/// What a symbol that the module does not have stands for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Synthetic {
+    /// See [`Catalog::own_definition`].
+    Alias(SymbolId),
+    Literal(Literal),
+    /// See [`Catalog::pointer_to`].
+    Pointer(SymbolId),
+}
+
 #[derive(Clone, Debug)]
-pub struct Entry<'a> {
-    pub text: Cow<'a, [u8]>,
-    pub kind: elf::SymbolType,
+pub struct Symbol<'a> {
+    pub name: Cow<'a, [u8]>,
+    pub kind: SymbolKind,
     pub linkage: Linkage,
     pub visibility: Visibility,
     pub defined: bool,
     pub referenced: bool,
+    /// Nowhere in text.
+    pub place: Place,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> Symbol<'a> {
     /// A definition that no other object sees.
-    pub fn local(text: impl Into<Cow<'a, [u8]>>, kind: elf::SymbolType, linkage: Linkage) -> Self {
-        let visibility = Visibility::Default;
-        Self { text: text.into(), kind, linkage, visibility, defined: true, referenced: false }
+    pub fn local(name: impl Into<Cow<'a, [u8]>>, kind: SymbolKind, linkage: Linkage) -> Self {
+        let (name, visibility) = (name.into(), Visibility::Default);
+        Self { name, kind, linkage, visibility, defined: true, referenced: false, place: Place::NOWHERE }
+    }
+
+    pub fn is_placed(&self) -> bool {
+        self.place.section != SectionId::NONE
     }
 
     pub fn is_local(&self) -> bool {
@@ -46,42 +91,38 @@ impl<'a> Entry<'a> {
 
 pub struct Catalog<'a> {
     pub module: &'a Module,
-    pub format: &'static Format,
+    pub architecture: &'static Architecture,
+    pub platform: Platform,
+    pub settings: &'a Settings,
     pub sections: Sections<'a>,
-    /// Constructors and destructors are listed in `.ctors` and `.dtors`.
-    pub uses_ctors: bool,
-    pub entries: Vec<Entry<'a>>,
+    pub symbols: Vec<Symbol<'a>>,
     /// Starts every private name made here, and no name of the module.
-    pub prefix: Cow<'static, str>,
+    pub prefix: String,
     /// In the order of first use.
-    pub literals: Vec<(Name, Literal)>,
-    /// The symbols of [`Catalog::pointer_to`] with what they point to, in the order of first use.
-    pub pointers: Vec<(Name, SymbolId)>,
+    pub synthetics: Vec<(Name, Synthetic)>,
     /// Whether the output may go into a shared library, where a linker lets other objects replace its symbols.
     pub may_be_shared: bool,
-    /// The symbols of [`Catalog::own_definition`] with what they stand for, in the order of first use.
-    pub local_aliases: Vec<(Name, SymbolId)>,
-    by_aliased: FxHashMap<SymbolId, Name>,
-    by_literal: FxHashMap<Literal, Name>,
-    by_pointee: FxHashMap<SymbolId, Name>,
+    by_synthetic: FxHashMap<Synthetic, Name>,
     by_text: FxHashMap<&'static str, Name>,
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(module: &'a Module, format: &'static Format, settings: &Settings) -> Result<Self> {
-        let mut entries = Vec::with_capacity(module.symbols.len() + module.symbols.len() / 4 + 2);
+    pub fn new(
+        module: &'a Module,
+        architecture: &'static Architecture,
+        platform: Platform,
+        settings: &'a Settings,
+    ) -> Result<Self> {
+        let mut symbols = Vec::with_capacity(module.symbols.len() + module.symbols.len() / 4 + 2);
         for (index, symbol) in module.symbols.iter().enumerate() {
             let text = module.string(symbol.name);
             if text.contains(&0) || module.string(symbol.section).contains(&0) {
                 bail!(Invalid, "the name or section of `{}` holds a zero byte", text.escape_ascii());
             }
-            entries.push(Entry {
-                text: text.into(),
-                kind: symbol_kind(module, symbol),
-                linkage: symbol.linkage,
+            symbols.push(Symbol {
                 visibility: symbol.visibility,
                 defined: symbol.definition != Definition::External,
-                referenced: false,
+                ..Symbol::local(text, symbol_kind(module, symbol), symbol.linkage)
             });
             if matches!(symbol.definition, Definition::Alias { .. } | Definition::IFunc { .. }) {
                 check_alias(module, SymbolId::new(index))?;
@@ -89,48 +130,51 @@ impl<'a> Catalog<'a> {
         }
         Ok(Self {
             module,
-            format,
+            architecture,
+            platform,
+            settings,
             sections: Sections::new(module, settings)?,
-            uses_ctors: settings.uses_ctors,
-            entries,
-            prefix: unused_prefix(module),
-            literals: Vec::new(),
-            pointers: Vec::new(),
+            symbols,
+            prefix: unused_prefix(module, platform.private_prefix),
+            synthetics: Vec::new(),
             may_be_shared: settings.relocation_model == RelocationModel::Pic
                 && !module.flags.has(ModuleFlags::EXECUTABLE),
-            local_aliases: Vec::new(),
-            by_aliased: FxHashMap::default(),
-            by_literal: FxHashMap::default(),
-            by_pointee: FxHashMap::default(),
+            by_synthetic: FxHashMap::default(),
             by_text: FxHashMap::default(),
         })
     }
 
-    pub fn entry(&self, name: Name) -> &Entry<'a> {
-        &self.entries[name.index()]
+    pub fn attributes(&self) -> Attributes {
+        (self.architecture.attributes)(self.module, self.settings)
     }
 
-    pub fn add(&mut self, entry: Entry<'a>) -> Name {
-        self.entries.push(entry);
-        Name::new(self.entries.len() - 1)
+    pub fn symbol(&self, name: Name) -> &Symbol<'a> {
+        &self.symbols[name.index()]
+    }
+
+    pub fn add(&mut self, symbol: Symbol<'a>) -> Name {
+        self.symbols.push(symbol);
+        Name::new(self.symbols.len() - 1)
     }
 
     /// Adds a private symbol, whose name tells its `purpose`.
-    pub fn add_private(&mut self, purpose: &str, kind: elf::SymbolType) -> Name {
-        let text = format!("{}{purpose}{}", self.prefix, self.entries.len());
-        self.add(Entry::local(text.into_bytes(), kind, Linkage::Private))
+    pub fn add_private(&mut self, purpose: &str, kind: SymbolKind) -> Name {
+        let text = format!("{}{purpose}{}", self.prefix, self.symbols.len());
+        self.add(Symbol::local(text.into_bytes(), kind, Linkage::Private))
     }
 
     /// The symbol of a referent, or `None` for the function's own start.
     #[inline]
     pub fn resolve(&mut self, referent: Referent) -> Option<Name> {
         match referent {
-            Referent::Symbol(symbol) if self.may_be_shared && !self.format.reaches_globals_through_got => {
+            Referent::Symbol(symbol) if self.may_be_shared && !self.platform.reaches_globals_through_got => {
                 Some(self.own_definition(symbol))
             }
             Referent::Symbol(symbol) => Some(symbol.into()),
             Referent::Named(text) => Some(self.named(text)),
-            Referent::Literal(literal) => Some(self.literal(literal)),
+            Referent::Literal(literal) => Some(self.synthetic(Synthetic::Literal(literal), |all| {
+                all.add_private("literal", SymbolKind::Untyped)
+            })),
             Referent::Start => None,
         }
     }
@@ -138,22 +182,16 @@ impl<'a> Catalog<'a> {
     /// What to name for the distance to `id`. In a shared library a linker refuses the distance to an exported
     /// symbol, so a `dso_local` one gets a private alias.
     pub fn own_definition(&mut self, id: SymbolId) -> Name {
-        let (symbol, kind) = (self.module.symbol(id), self.entry(id.into()).kind);
+        let (symbol, kind) = (self.module.symbol(id), self.symbol(id.into()).kind);
         let needs_alias = self.may_be_shared
             && symbol.dso_local
             && (symbol.linkage, symbol.visibility) == (Linkage::External, Visibility::Default)
-            && matches!(kind, elf::STT_FUNC | elf::STT_OBJECT)
+            && matches!(kind, SymbolKind::Function | SymbolKind::Variable)
             && !self.may_be_discarded(self.module.base_of(id).0);
         if !needs_alias {
             return id.into();
         }
-        if let Some(&name) = self.by_aliased.get(&id) {
-            return name;
-        }
-        let name = self.add_private("local", kind);
-        self.by_aliased.insert(id, name);
-        self.local_aliases.push((name, id));
-        name
+        self.synthetic(Synthetic::Alias(id), |all| all.add_private("local", kind))
     }
 
     /// Whether a linker may keep another object's copy in its place.
@@ -168,46 +206,40 @@ impl<'a> Catalog<'a> {
             return name;
         }
         // The code generator knows only so many names, which bounds these searches.
-        let own = &self.entries[..self.module.symbols.len()];
-        let name = own.iter().position(|entry| *entry.text == *text.as_bytes()).map(Name::new);
+        let own = &self.symbols[..self.module.symbols.len()];
+        let name = own.iter().position(|symbol| *symbol.name == *text.as_bytes()).map(Name::new);
         let name = name.unwrap_or_else(|| {
-            self.add(Entry {
+            self.add(Symbol {
                 defined: false,
-                ..Entry::local(text.as_bytes(), elf::STT_NOTYPE, Linkage::External)
+                ..Symbol::local(text.as_bytes(), SymbolKind::Untyped, Linkage::External)
             })
         });
         self.by_text.insert(text, name);
         name
     }
 
-    fn literal(&mut self, literal: Literal) -> Name {
-        if let Some(&name) = self.by_literal.get(&literal) {
+    /// The one symbol of `meaning`, which `add` makes at first use.
+    fn synthetic(&mut self, meaning: Synthetic, add: impl FnOnce(&mut Self) -> Name) -> Name {
+        if let Some(&name) = self.by_synthetic.get(&meaning) {
             return name;
         }
-        let name = self.add_private("literal", elf::STT_NOTYPE);
-        self.by_literal.insert(literal, name);
-        self.literals.push((name, literal));
+        let name = add(self);
+        self.by_synthetic.insert(meaning, name);
+        self.synthetics.push((name, meaning));
         name
     }
 
     /// A variable that holds the address of `symbol`, through which read-only tables reach it. Unless the
     /// symbol is local, all objects of a program share the variable under its conventional name.
     pub fn pointer_to(&mut self, symbol: SymbolId) -> Name {
-        if let Some(&name) = self.by_pointee.get(&symbol) {
-            return name;
-        }
-        let name = if self.entry(symbol.into()).is_local() {
-            self.add_private("pointer", elf::STT_OBJECT)
-        } else {
-            let text = [b"DW.ref.", self.module.name(symbol)].concat();
-            self.add(Entry {
-                visibility: Visibility::Hidden,
-                ..Entry::local(text, elf::STT_OBJECT, Linkage::Weak)
-            })
-        };
-        self.by_pointee.insert(symbol, name);
-        self.pointers.push((name, symbol));
-        name
+        self.synthetic(Synthetic::Pointer(symbol), |all| {
+            if all.symbol(symbol.into()).is_local() {
+                return all.add_private("pointer", SymbolKind::Variable);
+            }
+            let name = [b"DW.ref.", all.module.name(symbol)].concat();
+            let weak = Symbol::local(name, SymbolKind::Variable, Linkage::Weak);
+            all.add(Symbol { visibility: Visibility::Hidden, ..weak })
+        })
     }
 }
 
@@ -220,23 +252,23 @@ fn check_alias(module: &Module, alias: SymbolId) -> Result<()> {
     Ok(())
 }
 
-fn symbol_kind(module: &Module, symbol: &Symbol) -> elf::SymbolType {
+fn symbol_kind(module: &Module, symbol: &ir::Symbol) -> SymbolKind {
     let target = match symbol.definition {
         Definition::Alias { target, .. } => module.symbol(target),
         _ => symbol,
     };
     match target.definition {
-        _ if target.tls.is_some() => elf::STT_TLS,
-        Definition::IFunc { .. } => elf::STT_GNU_IFUNC,
-        Definition::Function(_) => elf::STT_FUNC,
-        Definition::Variable(_) => elf::STT_OBJECT,
-        _ => elf::STT_NOTYPE,
+        _ if target.tls.is_some() => SymbolKind::ThreadLocal,
+        Definition::IFunc { .. } => SymbolKind::IFunc,
+        Definition::Function(_) => SymbolKind::Function,
+        Definition::Variable(_) => SymbolKind::Variable,
+        _ => SymbolKind::Untyped,
     }
 }
 
-fn unused_prefix(module: &Module) -> Cow<'static, str> {
+fn unused_prefix(module: &Module, private: &str) -> String {
     let names = module.symbols.iter().map(|symbol| module.string(symbol.name));
-    let runs = names.filter_map(|name| name.strip_prefix(b".L"));
+    let runs = names.filter_map(|name| name.strip_prefix(private.as_bytes()));
     let longest = runs.map(|rest| rest.iter().take_while(|&&byte| byte == b'Z').count()).max();
-    longest.map_or(".LZ".into(), |longest| format!(".LZ{}", "Z".repeat(longest)).into())
+    private.to_owned() + &"Z".repeat(longest.unwrap_or(0) + 1)
 }

@@ -1,27 +1,14 @@
-//! All that follows the functions: variables, aliases, constructor lists, literals and notes.
+//! All that follows the functions: variables, aliases, constructor lists and literals.
 
-use object::elf;
-
-use super::catalog::Name;
+use super::catalog::{Name, Synthetic};
+use super::has_relocation;
 use super::sections::{Class, SectionId};
 use super::stream::{Expression, Stream};
-use crate::ir::{DataRelocation, Definition, ModuleFlags, Structor, SymbolId, Variable};
+use crate::ir::{DataRelocation, Definition, Structor, SymbolId, Variable};
+use crate::machine::Reloc;
 use crate::support::{Result, bail};
 
 pub fn write<'a>(out: &mut impl Stream<'a>) -> Result<()> {
-    write_contents(out)?;
-    write_protection_note(out);
-    let module = out.catalog().module;
-    write_strings(out, Class::LIBRARIES, &module.libraries);
-    write_strings(out, Class::unloaded(".GCC.command.line"), &module.command_lines);
-    // Without this empty section, linkers make the stack executable.
-    let stack_note = out.catalog().sections.plain(Class::unloaded(".note.GNU-stack"));
-    out.enter(stack_note, 0);
-    Ok(())
-}
-
-/// All but the notes, which only a linker reads.
-pub fn write_contents<'a>(out: &mut impl Stream<'a>) -> Result<()> {
     let module = out.catalog().module;
     for variable in &module.variables {
         write_variable(out, variable)?;
@@ -32,14 +19,16 @@ pub fn write_contents<'a>(out: &mut impl Stream<'a>) -> Result<()> {
             out.define_alias(Name::new(index), base.into(), offset);
         }
     }
-    for (alias, symbol) in std::mem::take(&mut out.catalog().local_aliases) {
+    let synthetics = std::mem::take(&mut out.catalog().synthetics);
+    for &(alias, meaning) in &synthetics {
+        let Synthetic::Alias(symbol) = meaning else { continue };
         let (base, offset) = module.base_of(symbol);
         out.define_alias(alias, base.into(), offset);
     }
     write_structors(out, &module.constructors, [Class::CONSTRUCTORS, Class::OLD_CONSTRUCTORS]);
     write_structors(out, &module.destructors, [Class::DESTRUCTORS, Class::OLD_DESTRUCTORS]);
-    write_literals(out);
-    write_pointers(out);
+    write_literals(out, &synthetics);
+    write_pointers(out, &synthetics);
     Ok(())
 }
 
@@ -81,7 +70,7 @@ fn initializer<'a>(
     let name = |symbol| catalog.module.name(symbol).escape_ascii();
     let symbol = target.into();
     let Some(minus) = minus else {
-        if catalog.format.absolute.of_size(bytes).is_none() {
+        if !has_relocation(catalog, Reloc::Absolute(bytes)) {
             bail!(
                 Unsupported,
                 "an address of {bytes} bytes in the initializer of `{}`",
@@ -92,8 +81,7 @@ fn initializer<'a>(
     };
     let home = |symbol| catalog.sections.home(symbol);
     let is_constant = home(minus) != SectionId::NONE && home(minus) == home(target);
-    let is_relative =
-        home(minus) == home(variable.symbol) && catalog.format.relative.of_size(bytes).is_some();
+    let is_relative = home(minus) == home(variable.symbol) && has_relocation(catalog, Reloc::Relative(bytes));
     if !matches!(bytes, 1 | 2 | 4 | 8) || !(is_constant || is_relative) {
         let (target, minus, variable) = (name(target), name(minus), name(variable.symbol));
         bail!(
@@ -105,7 +93,7 @@ fn initializer<'a>(
 }
 
 fn write_address<'a>(out: &mut impl Stream<'a>, section: SectionId, label: Option<Name>, target: SymbolId) {
-    let size = out.catalog().format.address_bytes();
+    let size = out.catalog().architecture.address_bytes;
     out.enter(section, size.ilog2() as u8);
     if let Some(label) = label {
         out.define(label, size.into());
@@ -117,7 +105,7 @@ fn write_structors<'a>(out: &mut impl Stream<'a>, structors: &[Structor], [new, 
     const DEFAULT_PRIORITY: u32 = 65535;
     let module = out.catalog().module;
     // The old sections run in the opposite direction, so their order and their priorities are reversed.
-    let is_old = out.catalog().uses_ctors;
+    let is_old = out.catalog().settings.uses_ctors;
     let class = if is_old { old } else { new };
     for index in 0..structors.len() {
         let structor = structors[if is_old { structors.len() - 1 - index } else { index }];
@@ -138,8 +126,9 @@ fn write_structors<'a>(out: &mut impl Stream<'a>, structors: &[Structor], [new, 
     }
 }
 
-fn write_literals<'a>(out: &mut impl Stream<'a>) {
-    for (name, literal) in std::mem::take(&mut out.catalog().literals) {
+fn write_literals<'a>(out: &mut impl Stream<'a>, synthetics: &[(Name, Synthetic)]) {
+    for &(name, meaning) in synthetics {
+        let Synthetic::Literal(literal) = meaning else { continue };
         let section = out.catalog().sections.constants(literal.size);
         out.enter(section, literal.size.ilog2() as u8);
         out.define(name, literal.size.into());
@@ -147,54 +136,19 @@ fn write_literals<'a>(out: &mut impl Stream<'a>) {
     }
 }
 
-fn write_pointers<'a>(out: &mut impl Stream<'a>) {
-    for (name, target) in std::mem::take(&mut out.catalog().pointers) {
+fn write_pointers<'a>(out: &mut impl Stream<'a>, synthetics: &[(Name, Synthetic)]) {
+    for &(name, meaning) in synthetics {
+        let Synthetic::Pointer(target) = meaning else { continue };
         let catalog = out.catalog();
-        let section = if catalog.entry(name).is_local() {
+        let section = if catalog.symbol(name).is_local() {
             // It must not outlive the group that it points into.
             let group = catalog.module.symbol(target).comdat;
             catalog.sections.named(Class::RELOCATED.name.as_bytes().into(), Class::RELOCATED, group)
         } else {
-            let text = catalog.entry(name).text.clone();
+            let text = catalog.symbol(name).name.clone();
             let group = catalog.sections.add_group(text.clone(), name);
             catalog.sections.suffixed(Class::DATA, &text, Some(group))
         };
         write_address(out, section, Some(name), target);
     }
-}
-
-fn write_strings<'a>(out: &mut impl Stream<'a>, class: Class, strings: &[u8]) {
-    if !strings.is_empty() {
-        let sections = &mut out.catalog().sections;
-        let section =
-            sections.plain(Class::new(class.name, class.kind, elf::SHF_MERGE.0 | elf::SHF_STRINGS.0));
-        sections.list[section.index()].entry_size = 1;
-        out.enter(section, 0);
-        out.bytes(strings);
-    }
-}
-
-fn write_protection_note<'a>(out: &mut impl Stream<'a>) {
-    const OWNER: [u8; 4] = *b"GNU\0";
-    const WORD: u32 = 4;
-    let catalog = out.catalog();
-    let Some(property) = &catalog.format.protection else { return };
-    let bit = |flag, bit| if catalog.module.flags.has(flag) { bit } else { 0 };
-    let bits = bit(ModuleFlags::BRANCH_PROTECTION, property.branches)
-        | bit(ModuleFlags::RETURN_PROTECTION, property.returns)
-        | bit(ModuleFlags::GUARDED_STACK, property.guarded_stack);
-    if bits == 0 {
-        return;
-    }
-    let align = catalog.format.address_bytes();
-    let description = [property.kind.0, WORD, bits];
-    let unpadded = WORD * description.len() as u32;
-    let padded = unpadded.next_multiple_of(align.into());
-    let header = [OWNER.len() as u32, padded, elf::NT_GNU_PROPERTY_TYPE_0.0, u32::from_le_bytes(OWNER)];
-
-    let section = catalog.sections.plain(Class::PROPERTIES);
-    out.enter(section, align.ilog2() as u8);
-    out.bytes(header.map(u32::to_le_bytes).as_flattened());
-    out.bytes(description.map(u32::to_le_bytes).as_flattened());
-    out.zeros((padded - unpadded).into());
 }

@@ -94,7 +94,7 @@ impl Unit {
 
     fn write_entries<'a>(&self, out: &mut impl Stream<'a>) {
         let catalog = out.catalog();
-        let (module, address) = (catalog.module, catalog.format.address_bytes());
+        let (module, address) = (catalog.module, catalog.architecture.address_bytes);
         let [entries, abbreviations, lines, ranges] =
             [ENTRIES, ABBREVIATIONS, LINES, RANGES].map(|class| catalog.sections.plain(class));
         let name = |function: &Function| module.name(module.functions[function.index].symbol);
@@ -138,9 +138,8 @@ impl Unit {
     }
 
     fn write_ranges<'a>(&self, out: &mut impl Stream<'a>) {
-        let address = out.catalog().format.address_bytes();
-        let section = out.catalog().sections.plain(RANGES);
-        out.enter(section, 0);
+        let address = out.catalog().architecture.address_bytes;
+        out.enter_plain(RANGES, 0);
         for &Function { index: function, size, .. } in self.functions.iter().filter(|entry| entry.size > 0) {
             out.field(address, Expression::Code { function, offset: 0 });
             out.field(address, Expression::Code { function, offset: size });
@@ -165,7 +164,6 @@ fn write_abbreviations<'a>(out: &mut impl Stream<'a>) {
         bytes.extend([0, 0]);
     }
     bytes.push(0);
-    let section = out.catalog().sections.plain(ABBREVIATIONS);
-    out.enter(section, 0);
+    out.enter_plain(ABBREVIATIONS, 0);
     out.bytes(&bytes);
 }

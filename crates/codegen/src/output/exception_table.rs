@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::catalog::Name;
 use super::stream::{Expression, Leb128, Stream};
 use crate::ir::{FunctionHeader, SymbolId};
-use crate::machine::{Action, Code, Exceptions};
+use crate::machine::{Action, Code, Exceptions, Unwinding};
 use crate::support::{Result, Span, bail};
 
 /// The encoding of pointers to code and to exception tables.
@@ -58,7 +58,7 @@ pub struct ExceptionTable {
 impl ExceptionTable {
     /// Writes the table of `function` at the current place, which must be aligned.
     pub fn write<'a>(&mut self, out: &mut impl Stream<'a>, function: usize, code: &Code) {
-        let is_ehabi = out.catalog().format.unwinding.index_scheme().is_some();
+        let is_ehabi = matches!(out.catalog().platform.unwinding, Unwinding::Ehabi(_));
         let types = &code.exceptions.types;
         self.collect(code, is_ehabi);
 

@@ -1,76 +1,62 @@
 //! What the JIT needs to know about a target. None of it depends on the host, so any host can test it.
 
-use object::elf::RelocationType;
+use crate::machine::Reloc;
 
 /// The room for one stub, and its alignment.
 pub const STUB_BYTES: usize = 16;
 
 pub struct Linking {
-    /// What a relocation needs, given whether its symbol has local linkage.
-    pub need: fn(RelocationType, bool) -> Need,
-    /// Fills in a field of an instruction. The relocations that `Format` lists never come here.
-    pub apply: fn(&mut Site) -> Result<(), Misfit>,
+    /// Fills in a field of an instruction. `Reloc::Absolute` and `Reloc::Relative` never come here.
+    pub apply: fn(&mut Fixup) -> Result<(), RelocError>,
     /// Code for the address `stub` that jumps to the address held at `slot`, and keeps all arguments.
     pub stub: fn(stub: u64, slot: u64) -> [u8; STUB_BYTES],
-    /// The symbol by which code finds the table of slots, if it uses one.
-    pub table_symbol: Option<&'static str>,
+    /// The symbol by which code finds the GOT, if it needs one.
+    pub got_symbol: Option<&'static str>,
     /// Pushes new code through the caches of the running processor, if it cannot be fetched otherwise.
     pub flush_caches: Option<fn(&[u8])>,
     /// The features of the running processor, if it is of this target.
     pub host_features: fn() -> Vec<&'static str>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Need {
-    /// The symbol's address.
-    Address,
-    /// The address of the symbol if it is in this image, and else of a stub that jumps to it.
-    Callee,
-    /// The address of a slot that holds the symbol's address.
-    Slot,
-    /// The address of a slot that holds `symbol + addend`, rounded to the nearest multiple of `1 << bits`.
-    RoundedSlot { bits: u8 },
-}
-
 /// Why a relocation cannot be applied.
-pub enum Misfit {
-    Unknown,
-    OutOfRange,
+pub enum RelocError {
+    Unsupported,
+    Overflow,
 }
 
 /// A relocation, with all addresses known.
-pub struct Site<'a> {
-    pub kind: RelocationType,
+pub struct Fixup<'a> {
+    pub kind: Reloc,
     /// The image from the field on.
     pub bytes: &'a mut [u8],
     /// The address of the field.
     pub place: i64,
-    /// The address that [`Linking::need`] asked for, plus the addend.
+    /// The address of the symbol, or of the stub or GOT entry that leads to it, plus the addend.
     pub value: i64,
-    /// The address of the first slot.
-    pub table: i64,
-    /// Whether the symbol is [`Linking::table_symbol`].
-    pub names_table: bool,
+    /// The address of the GOT.
+    pub got: i64,
+    /// Whether the symbol is [`Linking::got_symbol`].
+    pub names_got: bool,
 }
 
-impl Site<'_> {
+impl Fixup<'_> {
     /// How far the value lies after the field.
     pub fn distance(&self) -> i64 {
         self.value.wrapping_sub(self.place)
     }
 
     /// Puts the low `width` bits of `bits` in the field's word, from bit `lowest` up.
-    pub fn set(&mut self, lowest: u32, width: u32, bits: i64) -> Result<(), Misfit> {
-        let word = self.bytes.first_chunk_mut().ok_or(Misfit::OutOfRange)?;
+    pub fn set(&mut self, lowest: u32, width: u32, bits: i64) -> Result<(), RelocError> {
+        let word = self.bytes.first_chunk_mut().ok_or(RelocError::Overflow)?;
         let mask = u32::MAX >> (u32::BITS - width) << lowest;
         *word = (u32::from_le_bytes(*word) & !mask | (bits as u32) << lowest & mask).to_le_bytes();
         Ok(())
     }
 
-    /// As [`Site::set`], for a signed number that must fit.
-    pub fn set_signed(&mut self, lowest: u32, width: u32, number: i64) -> Result<(), Misfit> {
+    /// As [`Fixup::set`], for a signed number that must fit.
+    pub fn set_signed(&mut self, lowest: u32, width: u32, number: i64) -> Result<(), RelocError> {
         if !matches!(number >> (width - 1), 0 | -1) {
-            return Err(Misfit::OutOfRange);
+            return Err(RelocError::Overflow);
         }
         self.set(lowest, width, number)
     }

@@ -3,15 +3,17 @@
 //! Whatever decides is shared. [`catalog`] names the symbols and [`sections`] places them; [`data`],
 //! [`exception_table`] and [`debug_info`] write to a [`stream::Stream`], which both [`elf`] and [`text`] are.
 //! The two differ in what an assembler does itself: call frame information, line programs, the file.
+//! For the JIT, `layout` links the sections in memory instead.
 
 pub(crate) mod assembler;
 mod call_frames;
-mod catalog;
+pub(crate) mod catalog;
 mod data;
 mod debug_info;
 mod elf;
 pub(crate) mod exception_table;
-mod format;
+#[cfg(feature = "jit")]
+pub(crate) mod layout;
 #[cfg(feature = "jit")]
 pub(crate) mod linking;
 pub(crate) mod sections;
@@ -22,13 +24,13 @@ mod text;
 use std::time::Duration;
 use std::{fmt, io};
 
+use catalog::Catalog;
 #[cfg(feature = "jit")]
 pub(crate) use elf::unlinked;
-pub(crate) use format::*;
 pub(crate) use stream::Leb128;
 
 use crate::ir::{FunctionFlags, FunctionHeader, Module};
-use crate::machine::{Code, FileType, Settings};
+use crate::machine::{Architecture, Code, FileType, ObjectFormat, Platform, Reloc, Settings};
 use crate::support::{Remarks, Result, StackUsage, Warning};
 
 /// Collects a module's translated functions.
@@ -42,15 +44,21 @@ pub(crate) trait Writer: Send {
 
 pub(crate) fn writer<'a>(
     module: &'a Module,
-    format: &'static Format,
-    settings: &Settings,
+    architecture: &'static Architecture,
+    platform: Platform,
+    settings: &'a Settings,
 ) -> Result<Box<dyn Writer + 'a>> {
-    let catalog = catalog::Catalog::new(module, format, settings)?;
-    let attributes = (format.attributes)(module, settings);
-    Ok(match settings.file_type {
-        FileType::Object => Box::new(elf::ObjectWriter::new(catalog, attributes)?),
-        FileType::Assembly => Box::new(text::TextWriter::new(catalog, &attributes)),
+    let catalog = Catalog::new(module, architecture, platform, settings)?;
+    Ok(match (settings.file_type, platform.format) {
+        (FileType::Object, ObjectFormat::Elf) => Box::new(elf::ObjectWriter::new(catalog)?),
+        (FileType::Assembly, ObjectFormat::Elf) => Box::new(text::TextWriter::new(catalog)),
     })
+}
+
+fn has_relocation(catalog: &Catalog, kind: Reloc) -> bool {
+    match catalog.platform.format {
+        ObjectFormat::Elf => elf::numbers::relocation(catalog.architecture.isa, kind).is_some(),
+    }
 }
 
 /// Whether exceptions or debuggers may have to get past this function's frame.

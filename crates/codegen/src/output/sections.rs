@@ -5,47 +5,78 @@
 
 use std::borrow::Cow;
 
-use object::elf::{self, SectionFlags, SectionType};
 use rustc_hash::FxHashMap;
 
 use super::catalog::Name;
 use crate::ir::{Definition, Linkage, Module, Symbol, SymbolId, Variable};
-use crate::machine::Settings;
-use crate::support::{Result, bail, index_type};
+use crate::machine::{Contents, Reloc, Settings};
+use crate::support::{Result, bail, flag_set, index_type};
 
 index_type! {
     /// An entry of [`Sections::list`].
     SectionId
 }
 
-/// What a section is for, which gives its type and flags.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SectionKind {
+    #[default]
+    Bytes,
+    /// It takes no room in a file.
+    Zeros,
+    Note,
+    Constructors,
+    EarlyConstructors,
+    Destructors,
+    UnwindIndex,
+    /// One that only the object format knows, by its number there.
+    Native(u32),
+}
+
+flag_set! {
+    SectionFlags: u16 {
+        LOADED = 0,
+        WRITABLE = 1,
+        EXECUTABLE = 2,
+        PER_THREAD = 3,
+        /// The linker may merge equal entries, or with `STRINGS` equal strings of them.
+        MERGEABLE = 4,
+        STRINGS = 5,
+        /// The linker keeps it even if nothing refers to it.
+        RETAINED = 6,
+        EXCLUDED = 7,
+        /// The linker puts it in the order of [`Section::indexed_code`].
+        ORDERED = 8,
+    }
+}
+
+/// What a section is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Class {
     pub name: &'static str,
-    pub kind: SectionType,
+    pub kind: SectionKind,
     pub flags: SectionFlags,
+    pub entry_size: u8,
 }
 
-const READ: u64 = elf::SHF_ALLOC.0;
-const WRITE: u64 = READ | elf::SHF_WRITE.0;
-const PER_THREAD: u64 = WRITE | elf::SHF_TLS.0;
+const READ: SectionFlags = SectionFlags::LOADED;
+const WRITE: SectionFlags = READ.with(SectionFlags::WRITABLE);
+const PER_THREAD: SectionFlags = WRITE.with(SectionFlags::PER_THREAD);
 
 impl Class {
-    pub const TEXT: Self = Self::new(".text", elf::SHT_PROGBITS, READ | elf::SHF_EXECINSTR.0);
-    pub const READ_ONLY: Self = Self::new(".rodata", elf::SHT_PROGBITS, READ);
-    pub const RELOCATED: Self = Self::new(".data.rel.ro", elf::SHT_PROGBITS, WRITE);
-    pub const DATA: Self = Self::new(".data", elf::SHT_PROGBITS, WRITE);
-    pub const ZEROS: Self = Self::new(".bss", elf::SHT_NOBITS, WRITE);
-    pub const THREAD_DATA: Self = Self::new(".tdata", elf::SHT_PROGBITS, PER_THREAD);
-    pub const THREAD_ZEROS: Self = Self::new(".tbss", elf::SHT_NOBITS, PER_THREAD);
-    pub const CONSTRUCTORS: Self = Self::new(".init_array", elf::SHT_INIT_ARRAY, WRITE);
-    pub const DESTRUCTORS: Self = Self::new(".fini_array", elf::SHT_FINI_ARRAY, WRITE);
-    pub const OLD_CONSTRUCTORS: Self = Self::new(".ctors", elf::SHT_PROGBITS, WRITE);
-    pub const OLD_DESTRUCTORS: Self = Self::new(".dtors", elf::SHT_PROGBITS, WRITE);
-    pub const EXCEPTIONS: Self = Self::new(".gcc_except_table", elf::SHT_PROGBITS, READ);
-    pub const FRAMES: Self = Self::new(".eh_frame", elf::SHT_PROGBITS, READ);
-    pub const LIBRARIES: Self = Self::new(".deplibs", SectionType(0x6fff_4c04), 0);
-    pub const PROPERTIES: Self = Self::new(".note.gnu.property", elf::SHT_NOTE, READ);
+    pub const TEXT: Self = Self::new(".text", SectionKind::Bytes, READ.with(SectionFlags::EXECUTABLE));
+    pub const READ_ONLY: Self = Self::new(".rodata", SectionKind::Bytes, READ);
+    pub const RELOCATED: Self = Self::new(".data.rel.ro", SectionKind::Bytes, WRITE);
+    pub const DATA: Self = Self::new(".data", SectionKind::Bytes, WRITE);
+    pub const ZEROS: Self = Self::new(".bss", SectionKind::Zeros, WRITE);
+    pub const THREAD_DATA: Self = Self::new(".tdata", SectionKind::Bytes, PER_THREAD);
+    pub const THREAD_ZEROS: Self = Self::new(".tbss", SectionKind::Zeros, PER_THREAD);
+    pub const CONSTRUCTORS: Self = Self::new(".init_array", SectionKind::Constructors, WRITE);
+    pub const EARLY_CONSTRUCTORS: Self = Self::new(".preinit_array", SectionKind::EarlyConstructors, WRITE);
+    pub const DESTRUCTORS: Self = Self::new(".fini_array", SectionKind::Destructors, WRITE);
+    pub const OLD_CONSTRUCTORS: Self = Self::new(".ctors", SectionKind::Bytes, WRITE);
+    pub const OLD_DESTRUCTORS: Self = Self::new(".dtors", SectionKind::Bytes, WRITE);
+    pub const EXCEPTIONS: Self = Self::new(".gcc_except_table", SectionKind::Bytes, READ);
+    pub const FRAMES: Self = Self::new(".eh_frame", SectionKind::Bytes, READ);
 
     /// The classes that a section's name implies to assemblers and linkers.
     const BY_NAME: [Self; 9] = [
@@ -56,39 +87,69 @@ impl Class {
         Self::THREAD_ZEROS,
         Self::CONSTRUCTORS,
         Self::DESTRUCTORS,
-        Self::new(".preinit_array", elf::SHT_PREINIT_ARRAY, WRITE),
-        Self::new(".note", elf::SHT_NOTE, 0),
+        Self::EARLY_CONSTRUCTORS,
+        Self::new(".note", SectionKind::Note, SectionFlags::NONE),
     ];
 
-    pub const fn new(name: &'static str, kind: SectionType, flags: u64) -> Self {
-        Self { name, kind, flags: SectionFlags(flags) }
+    pub const fn new(name: &'static str, kind: SectionKind, flags: SectionFlags) -> Self {
+        Self { name, kind, flags, entry_size: 0 }
     }
 
     /// A section that is not loaded.
     pub const fn unloaded(name: &'static str) -> Self {
-        Self::new(name, elf::SHT_PROGBITS, 0)
+        Self::new(name, SectionKind::Bytes, SectionFlags::NONE)
     }
 
-    fn implied_by(name: &[u8]) -> Option<Self> {
-        Self::BY_NAME.into_iter().find(|class| {
-            name.strip_prefix(class.name.as_bytes()).is_some_and(|rest| matches!(rest, [] | [b'.', ..]))
-        })
+    /// What follows the name of this class and a dot in the name of a section, if that is of this class.
+    pub fn suffix_in<'n>(&self, section: &'n [u8]) -> Option<&'n [u8]> {
+        let rest = section.strip_prefix(self.name.as_bytes())?;
+        if rest.is_empty() { Some(rest) } else { rest.strip_prefix(b".") }
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
+pub struct Relocation {
+    pub offset: u32,
+    pub symbol: Name,
+    pub kind: Reloc,
+    pub addend: i64,
+}
+
+/// The writer of text leaves the fields after `group` empty.
+#[derive(Debug, Default)]
 pub struct Section<'a> {
     pub name: Cow<'a, [u8]>,
-    pub kind: SectionType,
+    pub kind: SectionKind,
     pub flags: SectionFlags,
     pub entry_size: u8,
     /// An index into [`Sections::groups`].
     pub group: Option<u32>,
+    pub align_log2: u8,
+    pub bytes: Vec<u8>,
+    /// The size of a section of zeros, which has no `bytes`.
+    pub zeros: u64,
+    pub relocations: Vec<Relocation>,
+    /// The symbol of its start, once one is needed.
+    pub symbol: Option<Name>,
+    /// What the last mapping symbol announced.
+    pub mapped: Option<Contents>,
+    /// The section of code whose index of unwinding instructions this is.
+    pub indexed_code: Option<SectionId>,
 }
 
 impl Section<'_> {
-    pub fn has(&self, flag: SectionFlags) -> bool {
-        self.flags.0 & flag.0 != 0
+    pub fn size(&self) -> u64 {
+        self.bytes.len() as u64 + self.zeros
+    }
+
+    /// Overwrites a little-endian field.
+    pub fn patch(&mut self, offset: usize, size: u8, value: i64) {
+        let size = usize::from(size);
+        self.bytes[offset..offset + size].copy_from_slice(&value.to_le_bytes()[..size]);
+    }
+
+    pub fn holds_frames(&self) -> bool {
+        self.name == Class::FRAMES.name.as_bytes()
     }
 }
 
@@ -141,7 +202,7 @@ impl<'a> Sections<'a> {
         for header in &module.functions {
             let home = sections.place(header.symbol, Class::TEXT, settings.function_sections);
             sections.homes[header.symbol.index()] = home;
-            if sections.get(home).kind == elf::SHT_NOBITS {
+            if sections.get(home).kind == SectionKind::Zeros {
                 bail!(
                     Invalid,
                     "function `{}` is in a section of zeros",
@@ -200,11 +261,18 @@ impl<'a> Sections<'a> {
     /// Finds or makes a section, and adds the flags of `class` to it.
     pub fn named(&mut self, name: Cow<'a, [u8]>, class: Class, group: Option<u32>) -> SectionId {
         let id = *self.by_name.entry((name, group)).or_insert_with_key(|(name, _)| {
-            let Class { kind, flags, .. } = class;
-            self.list.push(Section { name: name.clone(), kind, flags, entry_size: 0, group });
+            let Class { kind, flags, entry_size, .. } = class;
+            self.list.push(Section {
+                name: name.clone(),
+                kind,
+                flags,
+                entry_size,
+                group,
+                ..Section::default()
+            });
             SectionId::new(self.list.len() - 1)
         });
-        self.list[id.index()].flags.0 |= class.flags.0;
+        self.list[id.index()].flags |= class.flags;
         id
     }
 
@@ -221,20 +289,20 @@ impl<'a> Sections<'a> {
         let id = match wanted {
             Shared::Plain(class) => self.named(class.name.as_bytes().into(), class, None),
             Shared::Strings { unit, align_log2 } => {
-                self.mergeable(&format!("str{unit}.{}", 1u64 << align_log2), unit, elf::SHF_STRINGS.0)
+                self.mergeable(&format!("str{unit}.{}", 1u64 << align_log2), unit, SectionFlags::STRINGS)
             }
-            Shared::Constants { size } => self.mergeable(&format!("cst{size}"), size, 0),
+            Shared::Constants { size } => self.mergeable(&format!("cst{size}"), size, SectionFlags::NONE),
         };
         self.shared.push((wanted, id));
         id
     }
 
-    fn mergeable(&mut self, suffix: &str, entry_size: u8, flags: u64) -> SectionId {
+    fn mergeable(&mut self, suffix: &str, entry_size: u8, flags: SectionFlags) -> SectionId {
         let count = self.list.len();
         let id = self.suffixed(Class::READ_ONLY, suffix.as_bytes(), None);
         // If the module has taken the name for something else, the linker must not merge that.
         if let Some(new) = self.list.get_mut(count) {
-            new.flags.0 |= elf::SHF_MERGE.0 | flags;
+            new.flags |= SectionFlags::MERGEABLE | flags;
             new.entry_size = entry_size;
         }
         id
@@ -248,31 +316,24 @@ impl<'a> Sections<'a> {
         {
             group.signature = Some(id.into());
         }
-        if symbol.retained {
-            class.flags.0 |= elf::SHF_GNU_RETAIN.0;
-        }
+        class.flags |= SectionFlags::RETAINED.when(symbol.retained);
         let section = if !symbol.section.is_empty() {
             let name = module.string(symbol.section);
-            let implied = Class::implied_by(name).unwrap_or(Class::READ_ONLY);
-            class = Class::new(class.name, implied.kind, class.flags.0 | implied.flags.0);
-            if symbol.excluded {
-                class.flags = elf::SHF_EXCLUDE;
-            }
+            let implied = Class::BY_NAME.iter().find(|class| class.suffix_in(name).is_some());
+            let Class { kind, flags, .. } = *implied.unwrap_or(&Class::READ_ONLY);
+            class.kind = kind;
+            class.flags = if symbol.excluded { SectionFlags::EXCLUDED } else { class.flags | flags };
             self.named(name.into(), class, symbol.comdat)
         } else if own_section || symbol.retained || symbol.comdat.is_some() {
             self.suffixed(class, module.name(id), symbol.comdat)
         } else {
             self.plain(class)
         };
-        self.stop_merging(section);
+        // Through a clash of names, it may be a mergeable section, and this member is not.
+        let placed = &mut self.list[section.index()];
+        placed.flags = placed.flags.without(SectionFlags::MERGEABLE | SectionFlags::STRINGS);
+        placed.entry_size = 0;
         section
-    }
-
-    /// Called when a section gets a member that is not mergeable, as it can through a clash of names.
-    fn stop_merging(&mut self, id: SectionId) {
-        let section = &mut self.list[id.index()];
-        section.flags.0 &= !(elf::SHF_MERGE.0 | elf::SHF_STRINGS.0);
-        section.entry_size = 0;
     }
 
     fn place_variable(&mut self, variable: &Variable, settings: &Settings) -> Result<SectionId> {
@@ -294,7 +355,7 @@ impl<'a> Sections<'a> {
             (false, false) => Class::DATA,
         };
         let home = self.place(variable.symbol, class, settings.data_sections);
-        if !is_zero && self.get(home).kind == elf::SHT_NOBITS {
+        if !is_zero && self.get(home).kind == SectionKind::Zeros {
             let (name, section) = (self.module.name(variable.symbol), &self.get(home).name);
             bail!(
                 Invalid,

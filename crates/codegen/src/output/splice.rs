@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use object::{Object, ObjectSection};
 
-use crate::machine::Settings;
-use crate::output::Assembler;
+use crate::machine::{Assembler, Settings};
 use crate::support::{Result, Warning, error};
 
 /// The bytes of each text.

@@ -1,7 +1,7 @@
 //! The few operations from which all data and tables are written, whether as bytes or as directives.
 
 use super::catalog::{Catalog, Name};
-use super::sections::SectionId;
+use super::sections::{Class, SectionId};
 
 /// A value that only the assembler or the linker knows.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +40,12 @@ pub trait Stream<'a> {
 
     /// Continues at the end of `section`, after padding it to the alignment.
     fn enter(&mut self, section: SectionId, align_log2: u8);
+
+    /// The same, for the section that has just the name of `class`.
+    fn enter_plain(&mut self, class: Class, align_log2: u8) {
+        let section = self.catalog().sections.plain(class);
+        self.enter(section, align_log2);
+    }
 
     /// Defines a symbol at the current place.
     fn define(&mut self, symbol: Name, size: u64);

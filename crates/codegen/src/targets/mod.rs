@@ -2,8 +2,7 @@
 
 use crate::backend::Backend;
 use crate::ir::Module;
-use crate::machine::Settings;
-use crate::output::Format;
+use crate::machine::{Architecture, Platform, Settings};
 use crate::support::{Result, error};
 
 #[cfg(feature = "aarch64")]
@@ -16,7 +15,7 @@ mod mips32;
 mod x86;
 
 /// Makes one worker's code generator for a module, usually with `Generator::boxed`.
-pub type NewBackend = fn(&Module, &Settings) -> Result<Box<dyn Backend>>;
+pub type NewBackend = fn(&Module, Platform, &Settings) -> Result<Box<dyn Backend>>;
 
 pub struct TargetInfo {
     /// The name that messages use, then other spellings.
@@ -26,7 +25,8 @@ pub struct TargetInfo {
     pub triple: &'static str,
     /// For modules that have none.
     pub data_layout: &'static str,
-    pub format: &'static Format,
+    pub architecture: &'static Architecture,
+    pub platform: Platform,
     pub features: &'static crate::machine::features::Table,
     pub backend: NewBackend,
     #[cfg(feature = "jit")]

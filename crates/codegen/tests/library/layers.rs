@@ -86,3 +86,22 @@ fn each_way_around_the_order_is_seen() {
         assert_eq!(faults(&module, &format!("use {import};")).len(), 1, "{import}");
     }
 }
+
+#[test]
+fn only_its_writer_knows_elf() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    // A group or a glob of the crate's names could hide the module.
+    let names_elf = |file: &PathBuf| {
+        let text = std::fs::read_to_string(file).unwrap();
+        let mut imports = text.split("object::").skip(1).filter_map(|rest| rest.split(';').next());
+        imports.any(|path| {
+            path.starts_with('*')
+                || path.split(|letter: char| !letter.is_alphanumeric()).any(|name| name == "elf")
+        })
+    };
+    let knowing = source_files(&root).into_iter().filter(names_elf);
+    let (inside, outside): (Vec<_>, Vec<_>) =
+        knowing.partition(|file| file.starts_with(root.join("output/elf")));
+    assert!(!inside.is_empty(), "the search finds nothing, even in the writer");
+    assert!(outside.is_empty(), "these name `object::elf`: {outside:?}");
+}

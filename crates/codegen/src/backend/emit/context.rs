@@ -8,7 +8,9 @@ use super::layout::Layout;
 use crate::backend::Target;
 use crate::backend::regalloc::Allocation;
 use crate::ir::{Block, Clearing, Function, FunctionHeader, Module, SymbolId, Value};
-use crate::machine::{Code, Frame, Mir, Operand, Referent, Reg, Settings, Units, Unwind, ValueFlags};
+use crate::machine::{
+    Code, Frame, Mir, Operand, Platform, Referent, Reg, Settings, Units, Unwind, ValueFlags,
+};
 
 /// How control reaches a place other than by a direct branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +33,7 @@ pub(super) struct JumpTable {
 pub struct Emit<'a, T: Target> {
     pub target: &'a T,
     pub module: &'a Module,
+    pub platform: &'a Platform,
     pub settings: &'a Settings,
     pub header: &'a FunctionHeader,
     pub function: &'a Function,

@@ -12,8 +12,8 @@ use crate::backend::select::Selection;
 use crate::backend::{Target, type_information};
 use crate::ir::{Clause, Clearing, Function, FunctionFlags, Module, Op};
 use crate::machine::{
-    Action, Bank, ClassInfo, Code, Contents, FileType, InstKind, MachineInst, Mir, Operand, Recipe, Reg,
-    RegisterFile, Settings, Step, Traits, TryRange, Units, Unwind,
+    Action, Bank, ClassInfo, Code, Contents, FileType, InstKind, MachineInst, Mir, Operand, Platform, Recipe,
+    Reg, RegisterFile, Settings, Step, Traits, TryRange, Units, Unwind,
 };
 use crate::support::{Error, Purpose, Random, Result, Span, bail, refill};
 
@@ -58,7 +58,7 @@ impl Emitter {
     pub fn run<T: Target>(
         &mut self,
         target: &T,
-        (module, settings, function): (&Module, &Settings, &Function),
+        (module, platform, settings, function): (&Module, &Platform, &Settings, &Function),
         selection: &mut Selection<T>,
         allocation: &Allocation,
         code: &mut Code,
@@ -112,6 +112,7 @@ impl Emitter {
         let mut emit = Emit {
             target,
             module,
+            platform,
             settings,
             header,
             function,

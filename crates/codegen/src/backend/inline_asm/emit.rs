@@ -136,6 +136,7 @@ impl<T: Target> Emit<'_, T> {
         for piece in template::pieces(template, is_intel)? {
             match piece {
                 Piece::Text(text) => filled.text.extend_from_slice(text),
+                Piece::PrivatePrefix => filled.text.extend(self.platform.private_prefix.bytes()),
                 Piece::Unique => filled
                     .text
                     .extend(format!("{}0{:07}", self.function.index + 1, self.code.offset()).bytes()),

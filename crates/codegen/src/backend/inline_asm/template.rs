@@ -11,6 +11,7 @@ pub enum Piece<'a> {
     },
     /// A number that no other use of inline assembly in the module has.
     Unique,
+    PrivatePrefix,
 }
 
 /// The pieces of `template`. Of the variants in `$(a$|b$)`, the Intel dialect takes the second.
@@ -31,7 +32,7 @@ pub fn pieces(mut template: &[u8], is_intel: bool) -> Result<Vec<Piece<'_>>> {
                 let inside = &rest[..rest.iter().position(|&byte| byte == b'}').ok_or_else(invalid)?];
                 let piece = match inside.split_at(digits(inside)) {
                     (b"", b":uid") => Piece::Unique,
-                    (b"", b":private") => Piece::Text(b".L"),
+                    (b"", b":private") => Piece::PrivatePrefix,
                     (text, []) => Piece::Operand { number: number(text)?, modifier: None },
                     (text, &[b':', letter]) => {
                         Piece::Operand { number: number(text)?, modifier: Some(letter.into()) }

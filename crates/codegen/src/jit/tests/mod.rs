@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::layout::{Binding, Layout};
-use super::{Input, Object, Options, Recipe, Timer, adapt, targets};
+use super::{Catalog, Options, Recipe, Timer, read, targets, unlinked};
+use crate::output::layout::{Binding, Layout};
 
 /// Far out of the reach of a branch from the loader, and on 64-bit targets out of that of 32 bits.
 const BASES: [u64; 2] = [0x6000_0000, 0x20_0000_0000];
@@ -18,7 +18,7 @@ fn run(folder: &Path, program: &str, arguments: &[&str]) -> String {
 
 fn links_and_runs(target: &str, tools: &str, qemu: &str) {
     let (target, folder) = (targets::find(target).unwrap(), tempfile::tempdir().unwrap());
-    let (folder, base) = (folder.path(), BASES[usize::from(target.format.is_64)]);
+    let (folder, base) = (folder.path(), BASES[usize::from(target.architecture.address_bytes == 8)]);
     std::fs::write(folder.join("loader.c"), include_str!("loader.c")).unwrap();
     run(folder, &format!("{tools}-gcc"), &["-static", "-O1", "loader.c", "-o", "loader"]);
     let host_symbols = run(folder, qemu, &["./loader"]);
@@ -28,21 +28,19 @@ fn links_and_runs(target: &str, tools: &str, qemu: &str) {
     };
 
     for recipe in [Recipe::O2, Recipe::Om1] {
-        let mut options = Options::new().recipe(recipe).target(target.triple);
-        options.settings.emulates_thread_locals = true;
+        let options = Options::new().recipe(recipe).target(target.triple);
         let source = &include_bytes!("image.ll")[..];
-        let input = Input::read(&source, &options, adapt).unwrap();
+        let input = read(&source, &options).unwrap();
         let job = input.job(&options);
-        let object = Object::new(job.module, target.format, &options.settings, |writer| {
-            job.feed(writer, &mut Timer::default()).map(drop)
-        })
-        .unwrap();
-        let bindings = object.symbols.iter().map(|symbol| match symbol.place {
-            Some(_) => Binding::Own,
-            None if target.linking.table_symbol.is_some_and(|table| *symbol.name == *table.as_bytes()) => {
-                Binding::Table
+        let catalog =
+            Catalog::new(job.module, target.architecture, input.platform, &options.settings).unwrap();
+        let object = unlinked(catalog, |writer| job.feed(writer, &mut Timer::default()).map(drop)).unwrap();
+        let bindings = object.symbols.iter().map(|symbol| match symbol.is_placed() {
+            true => Binding::Own,
+            false if target.linking.got_symbol.is_some_and(|table| *symbol.name == *table.as_bytes()) => {
+                Binding::Got
             }
-            None => Binding::Outside(host_address(&symbol.name)),
+            false => Binding::Outside(host_address(&symbol.name)),
         });
         let bindings: Vec<_> = bindings.collect();
         let mut layout = Layout::new(&object, target.linking, &bindings).unwrap();

@@ -7,10 +7,11 @@ use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHead
 use object::write::{StreamingBuffer, WritableBuffer};
 use object::{LittleEndian, elf};
 
-use super::{Buffer, ObjectWriter, Place, Relocation};
+use super::{has_explicit_addends, numbers};
 use crate::ir::{Linkage, Visibility};
-use crate::output::catalog::{Catalog, Entry, Name};
-use crate::output::sections::SectionId;
+use crate::machine::{Architecture, Isa};
+use crate::output::catalog::{Catalog, Symbol, SymbolKind};
+use crate::output::sections::{Relocation, SectionFlags, SectionId};
 use crate::support::{Result, bail};
 
 /// Linkers copy sections to their places, so more alignment in the file would only make it larger.
@@ -34,6 +35,7 @@ enum Contents {
 
 pub struct ObjectFile {
     encoder: Encoder<LittleEndian>,
+    isa: Isa,
     explicit_addends: bool,
     header: Vec<u8>,
     layout: FileHeaderLayout,
@@ -52,7 +54,7 @@ struct Numbering {
 }
 
 impl Numbering {
-    fn new(catalog: &Catalog, buffers: &[Buffer]) -> Self {
+    fn new(catalog: &Catalog) -> Self {
         let sections = &catalog.sections;
         let mut groups = vec![0; sections.groups.len()];
         let mut next = 1;
@@ -62,8 +64,8 @@ impl Numbering {
                 next += 1;
             }
         }
-        let relocated = buffers.iter().filter(|buffer| !buffer.relocations.is_empty()).count();
-        Self { groups, first_section: next, symbols: next + (buffers.len() + relocated) as u32 }
+        let relocated = sections.list.iter().filter(|section| !section.relocations.is_empty()).count();
+        Self { groups, first_section: next, symbols: next + (sections.list.len() + relocated) as u32 }
     }
 
     fn section(&self, id: SectionId) -> u32 {
@@ -86,16 +88,15 @@ struct SymbolTable {
 }
 
 impl SymbolTable {
-    fn new(encoder: Encoder<LittleEndian>, writer: &ObjectWriter, numbering: &Numbering) -> Self {
-        let catalog = &writer.catalog;
+    fn new(encoder: Encoder<LittleEndian>, catalog: &Catalog, numbering: &Numbering) -> Self {
         let mut table = Self {
             encoder,
-            symbols: Vec::with_capacity((catalog.entries.len() + 2) * encoder.sym_size() as usize),
-            names: Vec::with_capacity(catalog.entries.iter().map(|entry| entry.text.len() + 1).sum()),
+            symbols: Vec::with_capacity((catalog.symbols.len() + 2) * encoder.sym_size() as usize),
+            names: Vec::with_capacity(catalog.symbols.iter().map(|entry| entry.name.len() + 1).sum()),
             large_indices: Vec::new(),
             count: 1,
             local_count: 0,
-            indices: vec![0; catalog.entries.len()],
+            indices: vec![0; catalog.symbols.len()],
             signatures: vec![0; numbering.groups.len()],
         };
         table.names.push(0);
@@ -111,9 +112,9 @@ impl SymbolTable {
                 table.signatures[index] = table.add(&group.name, symbol);
             }
         }
-        table.add_entries(writer, numbering, true);
+        table.add_entries(catalog, numbering, true);
         table.local_count = table.count;
-        table.add_entries(writer, numbering, false);
+        table.add_entries(catalog, numbering, false);
         for (index, group) in catalog.sections.groups.iter().enumerate() {
             if let Some(signature) = group.signature {
                 table.signatures[index] = table.indices[signature.index()];
@@ -122,12 +123,11 @@ impl SymbolTable {
         table
     }
 
-    fn add_entries(&mut self, writer: &ObjectWriter, numbering: &Numbering, local: bool) {
-        for (index, entry) in writer.catalog.entries.iter().enumerate() {
+    fn add_entries(&mut self, catalog: &Catalog, numbering: &Numbering, local: bool) {
+        for (index, entry) in catalog.symbols.iter().enumerate() {
             let is_needed = entry.referenced || entry.defined && entry.linkage != Linkage::Private;
             if is_needed && entry.is_local() == local {
-                let place = writer.places.get(index).copied().unwrap_or(Place::NOWHERE);
-                self.indices[index] = self.add(&entry.text, describe(entry, place, numbering));
+                self.indices[index] = self.add(&entry.name, describe(entry, numbering));
             }
         }
     }
@@ -143,8 +143,8 @@ impl SymbolTable {
     }
 }
 
-fn describe(entry: &Entry, place: Place, numbering: &Numbering) -> Sym {
-    let has_section = place.section != SectionId::NONE;
+fn describe(entry: &Symbol, numbering: &Numbering) -> Sym {
+    let (place, has_section) = (entry.place, entry.is_placed());
     let binding = match entry.linkage {
         _ if entry.is_local() => elf::STB_LOCAL,
         Linkage::Weak => elf::STB_WEAK,
@@ -157,13 +157,21 @@ fn describe(entry: &Entry, place: Place, numbering: &Numbering) -> Sym {
         Visibility::Hidden => elf::STV_HIDDEN,
         Visibility::Protected => elf::STV_PROTECTED,
     };
+    let kind = match entry.kind {
+        SymbolKind::Untyped => elf::STT_NOTYPE,
+        SymbolKind::Function => elf::STT_FUNC,
+        SymbolKind::IFunc => elf::STT_GNU_IFUNC,
+        SymbolKind::Variable => elf::STT_OBJECT,
+        SymbolKind::ThreadLocal => elf::STT_TLS,
+        SymbolKind::Section => elf::STT_SECTION,
+    };
     Sym {
         section: has_section.then(|| numbering.section(place.section)),
         st_name: 0,
-        st_info: binding | entry.kind,
+        st_info: binding | kind,
         st_other: elf::SymbolOther(0).with_visibility(visibility),
         st_shndx: if entry.defined { elf::SHN_COMMON } else { elf::SHN_UNDEF },
-        st_value: place.value,
+        st_value: place.offset,
         st_size: place.size,
     }
 }
@@ -180,31 +188,30 @@ fn add_name(table: &mut Vec<u8>, parts: &[&[u8]]) -> u32 {
 }
 
 impl ObjectFile {
-    pub fn new(mut writer: ObjectWriter) -> Result<Self> {
-        let format = writer.catalog.format;
-        let encoder = Encoder::new(LittleEndian, format.is_64, format.machine);
-        writer.buffers.resize_with(writer.catalog.sections.list.len(), Buffer::default);
-        let signatures: Vec<Name> =
-            writer.catalog.sections.groups.iter().filter_map(|group| group.signature).collect();
-        for signature in signatures {
-            writer.catalog.entries[signature.index()].referenced = true;
+    pub fn new(mut catalog: Catalog) -> Result<Self> {
+        let Architecture { isa, address_bytes, .. } = *catalog.architecture;
+        let (machine, flags) = numbers::machine(isa, catalog.settings.relocation_model);
+        let encoder = Encoder::new(LittleEndian, address_bytes == 8, machine);
+        for signature in catalog.sections.groups.iter().filter_map(|group| group.signature) {
+            catalog.symbols[signature.index()].referenced = true;
         }
-        let numbering = Numbering::new(&writer.catalog, &writer.buffers);
-        let mut symbols = SymbolTable::new(encoder, &writer, &numbering);
+        let numbering = Numbering::new(&catalog);
+        let mut symbols = SymbolTable::new(encoder, &catalog, &numbering);
 
         let mut file = Self {
             encoder,
-            explicit_addends: format.explicit_addends,
+            isa,
+            explicit_addends: has_explicit_addends(&catalog),
             header: Vec::new(),
             layout: FileHeaderLayout::default(),
             sections: Vec::new(),
             symbol_indices: std::mem::take(&mut symbols.indices),
         };
         let mut names = vec![0];
-        file.add_groups(&writer.catalog, &numbering, &symbols, &mut names);
-        file.add_sections(&writer.catalog, writer.buffers, &numbering, &mut names);
+        file.add_groups(&catalog, &numbering, &symbols, &mut names);
+        file.add_sections(&mut catalog, &numbering, &mut names);
         file.add_tables(symbols, &numbering, names);
-        file.lay_out(&writer.catalog, writer.attributes.flags)?;
+        file.lay_out(&catalog, machine, flags)?;
         Ok(file)
     }
 
@@ -228,35 +235,30 @@ impl ObjectFile {
         }
     }
 
-    fn add_sections(
-        &mut self,
-        catalog: &Catalog,
-        mut buffers: Vec<Buffer>,
-        numbering: &Numbering,
-        names: &mut Vec<u8>,
-    ) {
+    fn add_sections(&mut self, catalog: &mut Catalog, numbering: &Numbering, names: &mut Vec<u8>) {
         let prefix: &[u8] = if self.explicit_addends { b".rela" } else { b".rel" };
         let mut relocation_sections = Vec::new();
-        for (section, buffer) in catalog.sections.list.iter().zip(&mut buffers) {
+        for section in &mut catalog.sections.list {
             let group = section.group.map(|group| numbering.groups[group as usize]);
-            let prefix = if buffer.relocations.is_empty() { &[] } else { prefix };
+            let prefix = if section.relocations.is_empty() { &[] } else { prefix };
             // The section's name is the tail of that of its relocations.
             let name = add_name(names, &[prefix, &section.name]);
+            let flags = numbers::SECTION_FLAGS.iter().filter(|flag| section.flags.has(flag.0));
             let header = SectionHeader {
                 sh_name: name + prefix.len() as u32,
-                sh_type: section.kind,
-                sh_flags: section.flags,
-                sh_size: buffer.size(),
-                sh_link: buffer.link.map_or(0, |link| numbering.section(link)),
-                sh_addralign: 1 << buffer.align_log2,
+                sh_type: numbers::section_type(section.kind).0,
+                sh_flags: elf::SectionFlags(flags.map(|flag| flag.1.0).sum()),
+                sh_size: section.size(),
+                sh_link: section.indexed_code.map_or(0, |link| numbering.section(link)),
+                sh_addralign: 1 << section.align_log2,
                 sh_entsize: section.entry_size.into(),
                 ..SectionHeader::default()
             };
-            let sh_info = self.add(header, Contents::Bytes(std::mem::take(&mut buffer.bytes)), group);
-            if !buffer.relocations.is_empty() {
+            let sh_info = self.add(header, Contents::Bytes(std::mem::take(&mut section.bytes)), group);
+            if !section.relocations.is_empty() {
                 let header = self.encoder.relocation_section_header(self.explicit_addends);
                 let header = SectionHeader { sh_name: name, sh_link: numbering.symbols, sh_info, ..header };
-                relocation_sections.push((header, std::mem::take(&mut buffer.relocations), group));
+                relocation_sections.push((header, std::mem::take(&mut section.relocations), group));
             }
         }
         for (header, relocations, group) in relocation_sections {
@@ -295,7 +297,7 @@ impl ObjectFile {
         index
     }
 
-    fn lay_out(&mut self, catalog: &Catalog, more_flags: u32) -> Result<()> {
+    fn lay_out(&mut self, catalog: &Catalog, e_machine: elf::Machine, e_flags: elf::FileFlags) -> Result<()> {
         let mut offset = self.encoder.file_header_size();
         for (header, contents) in &mut self.sections {
             header.sh_offset = offset.next_multiple_of(header.sh_addralign.clamp(1, MAX_FILE_ALIGN));
@@ -312,15 +314,15 @@ impl ObjectFile {
         self.layout.e_shoff = offset.next_multiple_of(self.encoder.address_size());
         self.layout.section_num = self.sections.len() as u32 + 1;
 
-        let uses_extensions = catalog.entries.iter().any(|entry| entry.kind == elf::STT_GNU_IFUNC)
-            || catalog.sections.list.iter().any(|section| section.has(elf::SHF_GNU_RETAIN));
+        let uses_extensions = catalog.symbols.iter().any(|entry| entry.kind == SymbolKind::IFunc)
+            || catalog.sections.list.iter().any(|section| section.flags.has(SectionFlags::RETAINED));
         let header = FileHeader {
             os_abi: if uses_extensions { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE },
             abi_version: 0,
             e_type: elf::ET_REL,
-            e_machine: catalog.format.machine,
+            e_machine,
             e_entry: 0,
-            e_flags: elf::FileFlags(catalog.format.flags.0 | more_flags),
+            e_flags,
         };
         if let Err(error) = self.encoder.file_header(&mut self.header, &header, &self.layout) {
             bail!(Internal, "{error}");
@@ -338,8 +340,9 @@ impl ObjectFile {
                 Contents::Bytes(bytes) => out.write_bytes(bytes),
                 Contents::Relocations(relocations) => {
                     for &Relocation { offset, symbol, kind, addend } in relocations {
-                        let (r_sym, r_type) =
-                            (self.symbol_indices[symbol.index()], elf::RelocationType(kind));
+                        let r_sym = self.symbol_indices[symbol.index()];
+                        let r_type =
+                            numbers::relocation(self.isa, kind).expect("the machine has the relocation");
                         let relocation = Rel { r_offset: offset.into(), r_sym, r_type, r_addend: addend };
                         self.encoder.relocation(out, self.explicit_addends, &relocation);
                     }

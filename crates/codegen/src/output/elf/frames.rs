@@ -5,8 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::ObjectWriter;
 use crate::ir::{FunctionFlags, SymbolId};
-use crate::machine::{Code, Unwind};
-use crate::output::CommonFrame;
+use crate::machine::{Code, Reloc, Unwind};
 use crate::output::call_frames::{ALIGN_LOG2, INLINE_LIMIT, encode, write_common};
 use crate::output::exception_table::{self, FIELD};
 use crate::output::sections::Class;
@@ -19,13 +18,7 @@ const FIRST_BYTES: usize = 256;
 pub type CommonFrames = FxHashMap<(Option<SymbolId>, bool), usize>;
 
 impl ObjectWriter<'_> {
-    pub(super) fn write_frame(
-        &mut self,
-        common: &CommonFrame,
-        index: usize,
-        personality: Option<SymbolId>,
-        code: &Code,
-    ) {
+    pub(super) fn write_frame(&mut self, index: usize, personality: Option<SymbolId>, code: &Code) {
         let function = self.function_place(index);
         let table = personality.map(|_| {
             let section = self.catalog.sections.companion(Class::EXCEPTIONS, function.section);
@@ -35,18 +28,17 @@ impl ObjectWriter<'_> {
             table
         });
 
-        let section = self.catalog.sections.plain(Class::FRAMES);
-        self.enter(section, ALIGN_LOG2);
+        self.enter_plain(Class::FRAMES, ALIGN_LOG2);
         let has_b_key = self.catalog.module.functions[index].flags.has(FunctionFlags::SIGN_WITH_B_KEY)
             && code.signs_return();
         let (common_offset, rows) = if self.rows_are_common {
-            (self.write_common_entry(common, personality, has_b_key, &code.unwind), &[][..])
+            (self.write_common_entry(personality, has_b_key, &code.unwind), &[][..])
         } else {
-            (self.shared_common_entry(common, personality, has_b_key), &code.unwind[..])
+            (self.shared_common_entry(personality, has_b_key), &code.unwind[..])
         };
-        let relative = self.catalog.format.relative.word;
+        let relative = Reloc::Relative(FIELD);
         let start = self.begin_entry();
-        let to_common = self.buffer().bytes.len() - common_offset;
+        let to_common = self.section().bytes.len() - common_offset;
         self.bytes(&(to_common as u32).to_le_bytes());
         self.relocated_to(FIELD, relative, function);
         self.bytes(&(function.size as u32).to_le_bytes());
@@ -57,60 +49,50 @@ impl ObjectWriter<'_> {
             }
             None => self.bytes(&[0]),
         }
-        encode_rows(&mut self.buffer().bytes, common, rows);
-        self.end_entry(start);
+        self.end_entry(start, rows);
     }
 
-    fn shared_common_entry(
-        &mut self,
-        common: &CommonFrame,
-        personality: Option<SymbolId>,
-        has_b_key: bool,
-    ) -> usize {
+    fn shared_common_entry(&mut self, personality: Option<SymbolId>, has_b_key: bool) -> usize {
         if let Some(&offset) = self.common_frames.get(&(personality, has_b_key)) {
             return offset;
         }
-        let start = self.write_common_entry(common, personality, has_b_key, &[]);
+        let start = self.write_common_entry(personality, has_b_key, &[]);
         self.common_frames.insert((personality, has_b_key), start);
         start
     }
 
     fn write_common_entry(
         &mut self,
-        common: &CommonFrame,
         personality: Option<SymbolId>,
         has_b_key: bool,
         rows: &[(u32, Unwind)],
     ) -> usize {
-        self.buffer().bytes.reserve(FIRST_BYTES);
+        self.section().bytes.reserve(FIRST_BYTES);
         let start = self.begin_entry();
-        write_common(self, common, personality, has_b_key);
-        encode_rows(&mut self.buffer().bytes, common, rows);
-        self.end_entry(start);
+        write_common(self, personality, has_b_key);
+        self.end_entry(start, rows);
         start
     }
 
     /// Leaves room for the entry's length.
     fn begin_entry(&mut self) -> usize {
-        let start = self.buffer().bytes.len();
+        let start = self.section().bytes.len();
         self.bytes(&[0; FIELD as usize]);
         start
     }
 
-    fn end_entry(&mut self, start: usize) {
-        let buffer = self.buffer();
-        let end = buffer.bytes.len().next_multiple_of(1 << ALIGN_LOG2);
-        buffer.bytes.resize(end, dw::DW_CFA_nop.0);
-        buffer.patch(start, FIELD, (end - start - usize::from(FIELD)) as i64);
-    }
-}
-
-fn encode_rows(bytes: &mut Vec<u8>, common: &CommonFrame, rows: &[(u32, Unwind)]) {
-    let mut reached = 0;
-    for &(offset, row) in rows {
-        advance(bytes, (offset - reached) / u32::from(common.code_alignment));
-        reached = offset;
-        encode(bytes, common, row);
+    /// Adds the rows, the padding and the length.
+    fn end_entry(&mut self, start: usize, rows: &[(u32, Unwind)]) {
+        let (architecture, section) = (self.catalog.architecture, self.section());
+        let mut reached = 0;
+        for &(offset, row) in rows {
+            advance(&mut section.bytes, (offset - reached) / u32::from(architecture.code_alignment));
+            reached = offset;
+            encode(&mut section.bytes, architecture, row);
+        }
+        let end = section.bytes.len().next_multiple_of(1 << ALIGN_LOG2);
+        section.bytes.resize(end, dw::DW_CFA_nop.0);
+        section.patch(start, FIELD, (end - start - usize::from(FIELD)) as i64);
     }
 }
 

@@ -18,17 +18,16 @@ const FIRST_SPECIAL: u8 = OPERAND_COUNTS.len() as u8 + 1;
 
 impl ObjectWriter<'_> {
     pub(super) fn write_lines(&mut self, function: usize, start: Location, code: &Code) {
-        let section = self.catalog.sections.plain(debug_info::LINES);
-        self.enter(section, 0);
-        if self.buffer().bytes.is_empty() {
+        self.enter_plain(debug_info::LINES, 0);
+        if self.section().bytes.is_empty() {
             self.write_line_header();
         }
-        let address = self.catalog.format.address_bytes();
+        let address = self.catalog.architecture.address_bytes;
         self.bytes(&[0, 1 + address, dw::DW_LNE_set_address.0]);
         self.field(address, Expression::Code { function, offset: 0 });
 
-        let buffer = self.buffer();
-        let bytes = &mut buffer.bytes;
+        let section = self.section();
+        let bytes = &mut section.bytes;
         let (mut reached, mut state) = (0, Location { file: 0, line: 1, column: 0 });
         for (offset, location) in debug_info::rows(start, code) {
             if location.file != state.file {
@@ -46,7 +45,7 @@ impl ObjectWriter<'_> {
         bytes.unsigned(code.bytes.len() as u64 - u64::from(reached));
         bytes.extend([0, 1, dw::DW_LNE_end_sequence.0]);
         let length = bytes.len() - usize::from(LENGTH);
-        buffer.patch(0, LENGTH, length as i64);
+        section.patch(0, LENGTH, length as i64);
     }
 
     fn write_line_header(&mut self) {

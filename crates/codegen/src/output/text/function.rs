@@ -4,30 +4,25 @@ use gimli::constants as dw;
 
 use super::{TextWriter, frames, put};
 use crate::ir::{FunctionFlags, Location, SymbolId};
-use crate::machine::{Code, Hole, Referent, Unwind};
-use crate::output::catalog::Name;
+use crate::machine::{Code, Hole, Platform, Referent, Unwind, Unwinding};
+use crate::output::catalog::{Name, SymbolKind};
 use crate::output::exception_table::{self, INDIRECT, RELATIVE};
 use crate::output::sections::Class;
 use crate::output::stream::Stream;
-use crate::output::{Unwinding, debug_info, needs_unwinding};
+use crate::output::{debug_info, needs_unwinding};
 use crate::support::Result;
 
 impl TextWriter<'_> {
     pub(super) fn write_function(&mut self, index: usize, code: &Code) -> Result<()> {
-        let (module, format) = (self.catalog.module, self.catalog.format);
+        let (module, Platform { unwinding, assembler, .. }) = (self.catalog.module, self.catalog.platform);
         let header = &module.functions[index];
         let symbol = Name::from(header.symbol);
         let personality = exception_table::personality(header, code)?;
         let unwinds = needs_unwinding(header, code);
-        let scheme = format.unwinding.index_scheme();
-        let has_frames = unwinds && scheme.is_none();
-        let spelled_out = match &format.unwinding {
-            Unwinding::Dwarf(common) if unwinds && !format.dialect.relative_frames => {
-                Some(common).filter(|_| !frames::has_own_directives(code))
-            }
-            _ => None,
-        };
-        let has_directives = has_frames && spelled_out.is_none();
+        let is_ehabi = matches!(unwinding, Unwinding::Ehabi(_));
+        let has_frames = unwinds && !is_ehabi;
+        let is_spelled_out = has_frames && !assembler.relative_frames && !frames::has_own_directives(code);
+        let has_directives = has_frames && !is_spelled_out;
         let start = debug_info::start_of(code);
 
         self.out.push(b'\n');
@@ -36,9 +31,8 @@ impl TextWriter<'_> {
         self.enter(section, align_log2);
         self.prefix(&code.prefix, align_log2);
         self.declare(symbol);
-        self.write_templates(format.dialect.function_start, symbol);
         put!(self.out, "{}:\n", self.catalog.definition(symbol));
-        if scheme.is_some() {
+        if is_ehabi {
             put!(self.out, "\t.fnstart\n");
         } else if has_directives {
             put!(self.out, "\t.cfi_startproc\n");
@@ -47,23 +41,22 @@ impl TextWriter<'_> {
             }
         }
         let handling = (personality.filter(|_| has_frames))
-            .map(|routine| (routine, self.catalog.add_private("exceptions", object::elf::STT_NOTYPE)));
+            .map(|routine| (routine, self.catalog.add_private("exceptions", SymbolKind::Untyped)));
         if let Some((routine, table)) = handling.filter(|_| has_directives) {
             self.announce_personality(routine, table);
         }
 
-        self.collect_labels(code, start.is_some(), spelled_out.is_some());
+        self.collect_labels(code, start.is_some(), is_spelled_out);
         // Rows that are spelled out elsewhere stay as comments.
-        let row_prefix = if has_directives { "" } else { format.dialect.comment };
+        let row_prefix = if has_directives { "" } else { assembler.comment };
         self.write_body(index, code, (if has_frames { &code.unwind } else { &[] }, row_prefix), start);
 
-        if let Some(scheme) = scheme {
-            (scheme.derive)(&code.unwind, &mut self.unwind_instructions);
+        if let Unwinding::Ehabi(derive) = unwinding {
+            derive(&code.unwind, &mut self.unwind_instructions);
             self.end_index_entry(index, code, unwinds, personality);
         } else if has_directives {
             put!(self.out, "\t.cfi_endproc\n");
         }
-        self.write_templates(format.dialect.function_end, symbol);
         put!(self.out, "\t.size {0}, .-{0}\n", self.catalog.definition(symbol));
         for (&(_, label), &offset) in header.labels.iter().zip(&code.labels) {
             put!(
@@ -73,8 +66,8 @@ impl TextWriter<'_> {
                 self.catalog.label(index, offset)
             );
         }
-        if let Some(common) = spelled_out {
-            self.write_frame(common, index, code, handling);
+        if is_spelled_out {
+            self.write_frame(index, code, handling);
         }
         if let Some((_, table)) = handling {
             let section = self.catalog.sections.companion(Class::EXCEPTIONS, section);
@@ -88,20 +81,9 @@ impl TextWriter<'_> {
         Ok(())
     }
 
-    fn write_templates(&mut self, lines: &[&str], symbol: Name) {
-        for line in lines {
-            match line.split_once("{}") {
-                Some((before, after)) => {
-                    put!(self.out, "\t{before}{}{after}\n", self.catalog.definition(symbol))
-                }
-                None => put!(self.out, "\t{line}\n"),
-            }
-        }
-    }
-
     fn announce_personality(&mut self, routine: SymbolId, table: Name) {
         let pointer = self.catalog.pointer_to(routine);
-        let is_relative = self.catalog.format.dialect.relative_frames;
+        let is_relative = self.catalog.platform.assembler.relative_frames;
         put!(
             self.out,
             "\t.cfi_personality {:#x}, ",

@@ -1,19 +1,19 @@
-//! The writer of text for the GNU assembler.
+//! The writer of text for the GNU assembler, with the directives of ELF.
 
 mod frames;
 mod function;
 mod names;
 
-use object::elf;
 use rustc_hash::FxHashMap;
 
-use super::catalog::{Catalog, Name};
+use super::catalog::{Catalog, Name, SymbolKind};
+use super::elf::{notes, numbers};
 use super::exception_table::ExceptionTable;
-use super::sections::{Class, SectionId};
+use super::sections::{SectionFlags, SectionId};
 use super::stream::{Expression, Stream};
-use super::{Attributes, File, Output, UnwindInstructions, Writer, data, debug_info};
+use super::{File, Output, Writer, data, debug_info};
 use crate::ir::{Linkage, SymbolId, Visibility};
-use crate::machine::Code;
+use crate::machine::{Code, UnwindInstructions};
 use crate::support::{Result, bail};
 
 /// Appends formatted text to a vector of bytes.
@@ -41,11 +41,13 @@ pub struct TextWriter<'a> {
 }
 
 impl<'a> TextWriter<'a> {
-    pub fn new(catalog: Catalog<'a>, attributes: &Attributes) -> Self {
-        let (module, dialect) = (catalog.module, &catalog.format.dialect);
+    pub fn new(catalog: Catalog<'a>) -> Self {
+        let (module, assembler, attributes) =
+            (catalog.module, catalog.platform.assembler, catalog.attributes());
         let mut out = Vec::new();
-        put!(out, "{} Translated by Subzero.\n", dialect.comment);
-        for line in attributes.directives.iter().map(String::as_str).chain(dialect.preamble.iter().copied()) {
+        put!(out, "{} Translated by Subzero.\n", assembler.comment);
+        for line in attributes.directives.iter().map(String::as_str).chain(assembler.preamble.iter().copied())
+        {
             put!(out, "\t{line}\n");
         }
         if !module.source_name.is_empty() && !module.source_name.contains(&0) {
@@ -78,7 +80,7 @@ impl<'a> TextWriter<'a> {
     /// Appends a directive and a symbol's real name, without ending the line.
     fn begin_directive(&mut self, directive: &str, symbol: Name) {
         put!(self.out, "\t{directive} ");
-        names::push_name(&mut self.out, &self.catalog.entry(symbol).text);
+        names::push_name(&mut self.out, &self.catalog.symbol(symbol).name);
     }
 
     fn directive(&mut self, directive: &str, symbol: Name) {
@@ -87,7 +89,7 @@ impl<'a> TextWriter<'a> {
     }
 
     fn put_reference(&mut self, symbol: Name) {
-        self.catalog.entries[symbol.index()].referenced = true;
+        self.catalog.symbols[symbol.index()].referenced = true;
         put!(self.out, "{}", self.catalog.reference(symbol));
     }
 
@@ -98,67 +100,57 @@ impl<'a> TextWriter<'a> {
     }
 
     fn declare_binding(&mut self, symbol: Name) {
-        let entry = self.catalog.entry(symbol);
+        let entry = self.catalog.symbol(symbol);
         match entry.linkage {
             _ if entry.is_local() => {}
             Linkage::Weak | Linkage::Common => self.directive(".weak", symbol),
             // Some targets replace `.globl` with a version that knows no escapes, but none this synonym.
-            _ if entry.text.contains(&b'\n') => self.directive(".xdef", symbol),
+            _ if entry.name.contains(&b'\n') => self.directive(".xdef", symbol),
             _ => self.directive(".globl", symbol),
         }
         self.declare_visibility(symbol);
     }
 
     fn declare_visibility(&mut self, symbol: Name) {
-        match self.catalog.entry(symbol).visibility {
+        match self.catalog.symbol(symbol).visibility {
             Visibility::Default => {}
             Visibility::Hidden => self.directive(".hidden", symbol),
             Visibility::Protected => self.directive(".protected", symbol),
         }
     }
 
+    /// The `@` of `@function` and `@progbits`, unless that would start a comment.
+    fn type_prefix(&self) -> char {
+        if self.catalog.platform.assembler.comment == "@" { '%' } else { '@' }
+    }
+
     /// Writes what precedes a definition.
     fn declare(&mut self, symbol: Name) {
         self.declare_binding(symbol);
-        let kind = match self.catalog.entry(symbol).kind {
-            elf::STT_FUNC => "function",
-            elf::STT_GNU_IFUNC => "gnu_indirect_function",
-            elf::STT_OBJECT | elf::STT_TLS => "object",
+        let kind = match self.catalog.symbol(symbol).kind {
+            SymbolKind::Function => "function",
+            SymbolKind::IFunc => "gnu_indirect_function",
+            SymbolKind::Variable | SymbolKind::ThreadLocal => "object",
             _ => return,
         };
-        let prefix = self.catalog.format.dialect.type_prefix;
+        let prefix = self.type_prefix();
         put!(self.out, "\t.type {}, {prefix}{kind}\n", self.catalog.definition(symbol));
     }
 
     fn switch_to(&mut self, id: SectionId) {
-        let section = self.catalog.sections.get(id);
+        let (section, prefix) = (self.catalog.sections.get(id), self.type_prefix());
         put!(self.out, "\n\t.section ");
         names::push_name(&mut self.out, &section.name);
         self.out.extend(b",\"");
-        for (flag, letter) in [
-            (elf::SHF_ALLOC, b'a'),
-            (elf::SHF_WRITE, b'w'),
-            (elf::SHF_EXECINSTR, b'x'),
-            (elf::SHF_MERGE, b'M'),
-            (elf::SHF_STRINGS, b'S'),
-            (elf::SHF_TLS, b'T'),
-            (elf::SHF_GNU_RETAIN, b'R'),
-            (elf::SHF_EXCLUDE, b'e'),
-        ] {
-            self.out.extend(section.has(flag).then_some(letter));
-        }
+        self.out.extend(
+            numbers::SECTION_FLAGS.iter().filter(|flag| section.flags.has(flag.0)).map(|flag| flag.2),
+        );
         self.out.extend(section.group.map(|_| b'G'));
-        let kind = match section.kind {
-            elf::SHT_NOBITS => "nobits",
-            elf::SHT_NOTE => "note",
-            elf::SHT_INIT_ARRAY => "init_array",
-            elf::SHT_FINI_ARRAY => "fini_array",
-            elf::SHT_PREINIT_ARRAY => "preinit_array",
-            kind if kind == Class::LIBRARIES.kind => "0x6fff4c04",
-            _ => "progbits",
-        };
-        put!(self.out, "\",{}{kind}", self.catalog.format.dialect.type_prefix);
-        if section.has(elf::SHF_MERGE) {
+        match numbers::section_type(section.kind) {
+            (_, Some(word)) => put!(self.out, "\",{prefix}{word}"),
+            (number, None) => put!(self.out, "\",{prefix}{:#x}", number.0),
+        }
+        if section.flags.has(SectionFlags::MERGEABLE) {
             put!(self.out, ",{}", section.entry_size);
         }
         if let Some(group) = section.group.map(|group| &self.catalog.sections.groups[group as usize]) {
@@ -172,15 +164,15 @@ impl<'a> TextWriter<'a> {
 
     /// Declares the undefined symbols that are in use, and connects unusual names to their plain ones.
     fn declare_the_rest(&mut self) -> Result<()> {
-        for symbol in (0..self.catalog.entries.len()).map(Name::new) {
-            let entry = self.catalog.entry(symbol);
+        for symbol in (0..self.catalog.symbols.len()).map(Name::new) {
+            let entry = self.catalog.symbol(symbol);
             let (defined, referenced, linkage) = (entry.defined, entry.referenced, entry.linkage);
             let is_plain = self.catalog.plain(symbol).is_some();
             let is_ordinary = linkage == Linkage::External && entry.visibility == Visibility::Default;
-            if entry.text.contains(&b'\n') && !entry.is_local() {
+            if entry.name.contains(&b'\n') && !entry.is_local() {
                 let is_expressible = if defined { is_ordinary } else { !referenced };
                 if !is_expressible {
-                    let name = entry.text.escape_ascii();
+                    let name = entry.name.escape_ascii();
                     bail!(
                         Unsupported,
                         "a newline in the weak, hidden or undefined name `{name}`, in assembly text"
@@ -193,14 +185,15 @@ impl<'a> TextWriter<'a> {
             if is_plain {
                 continue;
             }
-            let is_common = linkage == Linkage::Common && self.catalog.entry(symbol).kind != elf::STT_TLS;
+            let is_common =
+                linkage == Linkage::Common && self.catalog.symbol(symbol).kind != SymbolKind::ThreadLocal;
             if defined && linkage != Linkage::Private && !is_common {
                 self.begin_directive(".equ", symbol);
                 put!(self.out, ", {}\n", self.catalog.definition(symbol));
             }
             if referenced && self.catalog.needs_reference(symbol) {
                 put!(self.out, "\t.weakref {}, ", self.catalog.reference(symbol));
-                names::push_name(&mut self.out, &self.catalog.entry(symbol).text);
+                names::push_name(&mut self.out, &self.catalog.symbol(symbol).name);
                 self.out.push(b'\n');
             }
         }
@@ -215,6 +208,7 @@ impl Writer for TextWriter<'_> {
 
     fn finish(mut self: Box<Self>) -> Result<Output> {
         data::write(&mut *self)?;
+        notes::write(&mut *self);
         std::mem::take(&mut self.unit).write(&mut *self);
         self.declare_the_rest()?;
         Ok(Output::new(File::Bytes(self.out)))

@@ -31,7 +31,7 @@ impl fmt::Display for Spelling<'_> {
 impl Catalog<'_> {
     /// The name itself, if it needs no quotes.
     pub(super) fn plain(&self, name: Name) -> Option<&str> {
-        plain(&self.entry(name).text)
+        plain(&self.symbol(name).name)
     }
 
     /// The label under which a symbol is defined.
@@ -51,8 +51,8 @@ impl Catalog<'_> {
 
     /// Whether a symbol with an unusual name is reached through a `.weakref`.
     pub(super) fn needs_reference(&self, name: Name) -> bool {
-        let entry = self.entry(name);
-        !entry.is_local() && !entry.text.contains(&b'\n')
+        let entry = self.symbol(name);
+        !entry.is_local() && !entry.name.contains(&b'\n')
     }
 
     pub(super) fn label(&self, function: usize, offset: u32) -> Spelling<'_> {

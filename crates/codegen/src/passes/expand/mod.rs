@@ -13,7 +13,7 @@ pub mod thread_locals;
 mod zero_divisor;
 
 use crate::ir::{Block, Cfg, Editor, Function, FunctionFlags, Inst, Module, ModuleFlags, Op, Type, Value};
-use crate::machine::{Form, Legality, Query, Recipe, Settings};
+use crate::machine::{Form, Legality, Platform, Query, Recipe, Settings, ThreadLocals};
 
 const DIVISIONS: [Op; 4] = [Op::UDiv, Op::SDiv, Op::URem, Op::SRem];
 const BLOCK_OPERATIONS: [Op; 3] = [Op::MemCopy, Op::MemMove, Op::MemSet];
@@ -33,6 +33,7 @@ pub struct Expander {
 struct Context<'a> {
     module: &'a Module,
     legality: &'a dyn Legality,
+    platform: &'a Platform,
     optimizes: bool,
     flags: FunctionFlags,
 }
@@ -59,12 +60,13 @@ impl Expander {
         function: &mut Function,
         cfg: &mut Cfg,
         legality: &dyn Legality,
+        platform: &Platform,
         settings: &Settings,
     ) {
         let flags = module.functions[function.index].flags;
-        let context = Context { module, legality, optimizes: settings.recipe == Recipe::O2, flags };
+        let context = Context { module, legality, platform, optimizes: settings.recipe == Recipe::O2, flags };
         // These two walk the graph, so they come before any new block.
-        if settings.emulates_thread_locals && function.ops.has(Op::ThreadLocal) {
+        if platform.thread_locals == ThreadLocals::Emulated && function.ops.has(Op::ThreadLocal) {
             thread_locals::emulate(function, cfg);
         }
         let needs_protector = protector::is_needed(function, cfg, flags);

@@ -4,8 +4,9 @@
 use super::Context;
 use crate::ir::{
     Block, CallFlags, CallSite, Cfg, Edge, Editor, Exposure, Flags, Function, FunctionFlags, Inst, IntCond,
-    ModuleFlags, Op, Slot, Type, Value,
+    Op, Slot, Type, Value,
 };
+use crate::machine::StackGuard;
 use crate::support::Span;
 
 /// An address that is more displacements than this from its slot counts as taken.
@@ -145,8 +146,8 @@ fn add_failure(editor: &mut Editor, address: Type) -> Block {
 
 fn load_guard(context: Context, editor: &mut Editor) -> Value {
     let ty = context.address();
-    if !context.module.flags.has(ModuleFlags::GLOBAL_GUARD) && context.supports(Op::StackGuard, ty) {
-        return editor.push(Inst::nullary(Op::StackGuard, ty));
+    if let StackGuard::InThread(offset) = context.platform.stack_guard {
+        return editor.push(Inst::nullary(Op::StackGuard, ty).aux(offset));
     }
     let address = runtime_symbol(editor.function, "__stack_chk_guard", ty);
     load_volatile(editor, address)

@@ -3,7 +3,6 @@
 mod abi;
 mod encode;
 mod features;
-mod format;
 mod immediates;
 mod inline_asm;
 mod inst;
@@ -11,6 +10,7 @@ mod inst;
 mod jit;
 mod legality;
 mod opcodes;
+mod platform;
 mod registers;
 mod select;
 
@@ -32,11 +32,14 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     architectures: &["aarch64", "arm64"],
     triple: "aarch64-linux-gnu",
     data_layout: "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128",
-    format: &format::FORMAT,
+    architecture: &platform::ARCHITECTURE,
+    platform: platform::LINUX,
     features: &features::TABLE,
     #[cfg(feature = "jit")]
     linking: &jit::LINKING,
-    backend: |module, settings| Generator::boxed(module, |cpu| AArch64::new(cpu, settings)),
+    backend: |module, platform, settings| {
+        Generator::boxed(module, platform, |cpu| AArch64::new(cpu, settings))
+    },
 }];
 
 pub struct AArch64 {

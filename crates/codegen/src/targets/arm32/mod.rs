@@ -3,13 +3,13 @@
 mod abi;
 mod encode;
 mod features;
-mod format;
 mod inline_asm;
 mod inst;
 #[cfg(feature = "jit")]
 mod jit;
 mod legality;
 mod opcodes;
+mod platform;
 mod registers;
 mod select;
 mod unwind;
@@ -30,12 +30,13 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     architectures: &["arm", "armv7", "armv7a", "armv7l", "armv7hl", "armv7ve", "armv8a", "armv8l"],
     triple: "armv7a-linux-gnueabihf",
     data_layout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
-    format: &format::FORMAT,
+    architecture: &platform::ARCHITECTURE,
+    platform: platform::LINUX,
     features: &features::TABLE,
     #[cfg(feature = "jit")]
     linking: &jit::LINKING,
-    backend: |module, settings| {
-        Generator::boxed(module, |cpu| Ok(Arm32 { features: Features::checked(cpu, settings)? }))
+    backend: |module, platform, settings| {
+        Generator::boxed(module, platform, |cpu| Ok(Arm32 { features: Features::checked(cpu, settings)? }))
     },
 }];
 
@@ -182,6 +183,6 @@ impl Target for Arm32 {
     }
 
     fn pad(code: &mut Code, bytes: u32) {
-        code.bytes.extend(format::NOP.iter().cycle().take(bytes as usize));
+        code.bytes.extend(platform::NOP.iter().cycle().take(bytes as usize));
     }
 }

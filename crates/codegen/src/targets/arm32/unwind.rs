@@ -5,24 +5,11 @@
 //! function, so it describes the state after the prologue: the rows up to the first `Remember`, `Restored`, or
 //! row that shrinks the frame or moves its base back to the stack pointer.
 
-use object::elf;
+use crate::machine::{Unwind, UnwindInstructions};
+use crate::output::Leb128;
 
-use crate::machine::Unwind;
-use crate::output::{IndexScheme, Leb128, UnwindInstructions};
-
-pub const SCHEME: IndexScheme = IndexScheme {
-    index: (".ARM.exidx", elf::SHT_ARM_EXIDX),
-    table: ".ARM.extab",
-    routines: ["__aeabi_unwind_cpp_pr0", "__aeabi_unwind_cpp_pr1"],
-    dependency: elf::R_ARM_NONE,
-    offset_31: elf::R_ARM_PREL31,
-    type_reference: elf::R_ARM_TARGET2,
-    finish: FINISH,
-    derive,
-};
-
-const STACK_POINTER: u16 = 13;
-const LINK_REGISTER: u16 = 14;
+pub const STACK_POINTER: u16 = 13;
+pub const LINK_REGISTER: u16 = 14;
 /// The DWARF number of d0.
 const FIRST_DOUBLE: u16 = 256;
 
@@ -32,7 +19,6 @@ const POP_MASK: u8 = 0x80;
 const LOAD_FROM: u8 = 0x90;
 const POP_FROM_R4: u8 = 0xa0;
 const POP_FROM_R4_AND_LINK: u8 = 0xa8;
-const FINISH: u8 = 0xb0;
 const POP_ARGUMENTS: u8 = 0xb1;
 const ADD_LARGE: u8 = 0xb2;
 const POP_HIGH_DOUBLES: u8 = 0xc8;
@@ -42,7 +28,7 @@ const POP_DOUBLES: u8 = 0xc9;
 const SHORT_STEP: i64 = 0x100;
 const WORD: i64 = 4;
 
-fn derive(rows: &[(u32, Unwind)], UnwindInstructions { bytes, saved }: &mut UnwindInstructions) {
+pub fn derive(rows: &[(u32, Unwind)], UnwindInstructions { bytes, saved }: &mut UnwindInstructions) {
     let (base, frame_size) = read_prologue(rows, saved);
     bytes.clear();
     if base != STACK_POINTER {

@@ -1,20 +1,14 @@
-//! Linking in memory. The table of slots is the code's GOT, and every call goes through it and `$t9`.
-
-use object::elf;
+//! Linking in memory. Every call goes through the GOT and `$t9`.
 
 use super::opcodes::Opcode;
 use super::registers::T9;
-use crate::output::linking::{Linking, Misfit, Need, STUB_BYTES, Site, stub_of_words};
+use crate::machine::Reloc;
+use crate::output::linking::{Fixup, Linking, RelocError, STUB_BYTES, stub_of_words};
 
 pub static LINKING: Linking = Linking {
-    need: |kind, is_local| match kind {
-        elf::R_MIPS_GOT16 if is_local => Need::RoundedSlot { bits: 16 },
-        elf::R_MIPS_GOT16 | elf::R_MIPS_CALL16 => Need::Slot,
-        _ => Need::Address,
-    },
     apply,
     stub,
-    table_symbol: Some("_gp_disp"),
+    got_symbol: Some("_gp_disp"),
     flush_caches: Some(flush_caches),
     host_features: Vec::new,
 };
@@ -27,16 +21,16 @@ fn upper_half(number: i64) -> i64 {
     (number + 0x8000) >> 16
 }
 
-fn apply(site: &mut Site) -> Result<(), Misfit> {
-    let gp = site.table + GP_OFFSET;
-    match site.kind {
-        elf::R_MIPS_JALR => Ok(()),
-        elf::R_MIPS_GOT16 | elf::R_MIPS_CALL16 => site.set_signed(0, 16, site.value - gp),
+fn apply(fixup: &mut Fixup) -> Result<(), RelocError> {
+    let gp = fixup.got + GP_OFFSET;
+    match fixup.kind {
+        Reloc::CallHint => Ok(()),
+        Reloc::GotOrHigh | Reloc::GotCall => fixup.set_signed(0, 16, fixup.value - gp),
         // Both halves count from the first of their two instructions.
-        elf::R_MIPS_HI16 if site.names_table => site.set(0, 16, upper_half(gp - site.place)),
-        elf::R_MIPS_LO16 if site.names_table => site.set(0, 16, gp - (site.place - 4)),
-        elf::R_MIPS_LO16 => site.set(0, 16, site.value),
-        _ => Err(Misfit::Unknown),
+        Reloc::High if fixup.names_got => fixup.set(0, 16, upper_half(gp - fixup.place)),
+        Reloc::Low if fixup.names_got => fixup.set(0, 16, gp - (fixup.place - 4)),
+        Reloc::Low => fixup.set(0, 16, fixup.value),
+        _ => Err(RelocError::Unsupported),
     }
 }
 

@@ -12,13 +12,13 @@
 mod abi;
 mod encode;
 mod features;
-mod format;
 mod inline_asm;
 mod inst;
 #[cfg(feature = "jit")]
 mod jit;
 mod legality;
 mod opcodes;
+mod platform;
 mod registers;
 mod select;
 
@@ -29,8 +29,8 @@ use crate::backend::select::Select;
 use crate::backend::{Backend, Generator, Target};
 use crate::ir::{CallFlags, Cpu, Definition, Inst, Linkage, Module, Op, Passing, SymbolId, Type, Value};
 use crate::machine::{
-    AsmConstraint, AsmOperand, Class, Code, Frame, Operand, Place, Reg, RegisterFile, RelocationModel,
-    Settings, Units, Usage,
+    AsmConstraint, AsmOperand, Class, Code, Frame, Operand, Place, Platform, Reg, RegisterFile,
+    RelocationModel, Settings, Units, Usage,
 };
 use crate::support::{Result, bail};
 use crate::targets::TargetInfo;
@@ -40,14 +40,15 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     architectures: &["mipsel"],
     triple: "mipsel-linux-gnu",
     data_layout: "e-m:m-p:32:32-i8:8:32-i16:16:32-i64:64-n32-S64",
-    format: &format::FORMAT,
+    architecture: &platform::ARCHITECTURE,
+    platform: platform::LINUX,
     features: &features::TABLE,
     #[cfg(feature = "jit")]
     linking: &jit::LINKING,
     backend: new_backend,
 }];
 
-fn new_backend(module: &Module, settings: &Settings) -> Result<Box<dyn Backend>> {
+fn new_backend(module: &Module, platform: Platform, settings: &Settings) -> Result<Box<dyn Backend>> {
     if let Some(symbol) =
         module.symbols.iter().find(|symbol| matches!(symbol.definition, Definition::IFunc { .. }))
     {
@@ -57,7 +58,7 @@ fn new_backend(module: &Module, settings: &Settings) -> Result<Box<dyn Backend>>
             "the ifunc `{name}`: the linker and C library for MIPS have no indirect functions"
         );
     }
-    Generator::boxed(module, |cpu| Mips32::new(cpu, settings))
+    Generator::boxed(module, platform, |cpu| Mips32::new(cpu, settings))
 }
 
 pub struct Mips32 {

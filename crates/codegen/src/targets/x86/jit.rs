@@ -1,27 +1,20 @@
 //! Linking in memory.
 
-use object::elf::{self, RelocationType};
-
-use crate::output::linking::{Linking, Misfit, Need, STUB_BYTES, Site};
+use crate::machine::Reloc;
+use crate::output::linking::{Fixup, Linking, RelocError, STUB_BYTES};
 
 pub static LINKING_64: Linking = Linking {
-    need: need_64,
     apply: apply_64,
     stub: |stub, slot| jump_through(slot.wrapping_sub(stub + JUMP_BYTES as u64) as u32),
-    table_symbol: None,
+    got_symbol: None,
     flush_caches: None,
     host_features: super::features::used_on_host,
 };
 
 pub static LINKING_32: Linking = Linking {
-    need: |kind, _| match kind {
-        elf::R_386_PLT32 => Need::Callee,
-        elf::R_386_GOT32X => Need::Slot,
-        _ => Need::Address,
-    },
     apply: apply_32,
     stub: |_, slot| jump_through(slot as u32),
-    table_symbol: Some("_GLOBAL_OFFSET_TABLE_"),
+    got_symbol: Some("_GLOBAL_OFFSET_TABLE_"),
     flush_caches: None,
     host_features: super::features::used_on_host,
 };
@@ -38,25 +31,19 @@ fn jump_through(displacement: u32) -> [u8; STUB_BYTES] {
     code
 }
 
-fn need_64(kind: RelocationType, _: bool) -> Need {
-    match kind {
-        elf::R_X86_64_PLT32 => Need::Callee,
-        elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX => Need::Slot,
-        _ => Need::Address,
+fn apply_64(fixup: &mut Fixup) -> Result<(), RelocError> {
+    match fixup.kind {
+        Reloc::Call | Reloc::GotRelaxable | Reloc::GotRelaxableRex => {
+            fixup.set_signed(0, 32, fixup.distance())
+        }
+        _ => Err(RelocError::Unsupported),
     }
 }
 
-fn apply_64(site: &mut Site) -> Result<(), Misfit> {
-    match need_64(site.kind, false) {
-        Need::Address => Err(Misfit::Unknown),
-        _ => site.set_signed(0, 32, site.distance()),
-    }
-}
-
-fn apply_32(site: &mut Site) -> Result<(), Misfit> {
-    match site.kind {
-        elf::R_386_PLT32 | elf::R_386_GOTPC => site.set(0, 32, site.distance()),
-        elf::R_386_GOT32X | elf::R_386_GOTOFF => site.set(0, 32, site.value - site.table),
-        _ => Err(Misfit::Unknown),
+fn apply_32(fixup: &mut Fixup) -> Result<(), RelocError> {
+    match fixup.kind {
+        Reloc::Call | Reloc::GotBase => fixup.set(0, 32, fixup.distance()),
+        Reloc::GotRelaxable | Reloc::GotOffset => fixup.set(0, 32, fixup.value - fixup.got),
+        _ => Err(RelocError::Unsupported),
     }
 }

@@ -3,13 +3,13 @@
 mod abi;
 mod encode;
 mod features;
-mod format;
 mod inline_asm;
 mod inst;
 #[cfg(feature = "jit")]
 mod jit;
 mod legality;
 mod opcodes;
+mod platform;
 mod registers;
 mod select;
 
@@ -32,22 +32,28 @@ pub const TARGETS: &[TargetInfo] = &[
         architectures: &["x86_64", "amd64"],
         triple: "x86_64-linux-gnu",
         data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
-        format: &format::FORMAT_64,
+        architecture: &platform::ARCHITECTURE_64,
+        platform: platform::LINUX_64,
         features: &features::TABLE,
         #[cfg(feature = "jit")]
         linking: &jit::LINKING_64,
-        backend: |module, settings| Generator::boxed(module, |cpu| X86::new(true, module, cpu, settings)),
+        backend: |module, platform, settings| {
+            Generator::boxed(module, platform, |cpu| X86::new(true, module, cpu, settings))
+        },
     },
     TargetInfo {
         names: &["x86-32", "x8632", "x86_32", "x86"],
         architectures: &["i686", "i586", "i486", "i386"],
         triple: "i686-linux-gnu",
         data_layout: "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128",
-        format: &format::FORMAT_32,
+        architecture: &platform::ARCHITECTURE_32,
+        platform: platform::LINUX_32,
         features: &features::TABLE,
         #[cfg(feature = "jit")]
         linking: &jit::LINKING_32,
-        backend: |module, settings| Generator::boxed(module, |cpu| X86::new(false, module, cpu, settings)),
+        backend: |module, platform, settings| {
+            Generator::boxed(module, platform, |cpu| X86::new(false, module, cpu, settings))
+        },
     },
 ];
 

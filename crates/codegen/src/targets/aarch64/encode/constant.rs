@@ -1,35 +1,13 @@
 //! Constants and addresses, made in a register.
 
-use object::elf;
-
 use super::super::inst::{Transfer, Word};
 use super::super::opcodes::Opcode;
 use super::super::registers::{SCRATCH, x};
 use super::super::{AArch64, immediates};
-use super::{Fixup, append_relocated};
+use super::append_relocated;
 use crate::backend::emit::Emit;
 use crate::ir::{Block, Inst, Op, SymbolId, TlsModel, Type};
-use crate::machine::{Literal, Referent, Reg, text};
-
-pub const PAGE: Fixup = Fixup(elf::R_AARCH64_ADR_PREL_PG_HI21, "");
-pub const WITHIN_PAGE: Fixup = Fixup(elf::R_AARCH64_ADD_ABS_LO12_NC, ":lo12:");
-const GOT_PAGE: Fixup = Fixup(elf::R_AARCH64_ADR_GOT_PAGE, ":got:");
-const GOT_ENTRY: Fixup = Fixup(elf::R_AARCH64_LD64_GOT_LO12_NC, ":got_lo12:");
-const THREAD_HIGH: Fixup = Fixup(elf::R_AARCH64_TLSLE_ADD_TPREL_HI12, ":tprel_hi12:");
-const THREAD_LOW: Fixup = Fixup(elf::R_AARCH64_TLSLE_ADD_TPREL_LO12_NC, ":tprel_lo12_nc:");
-const THREAD_GOT_PAGE: Fixup = Fixup(elf::R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21, ":gottprel:");
-const THREAD_GOT_ENTRY: Fixup = Fixup(elf::R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC, ":gottprel_lo12:");
-const DESCRIPTOR_PAGE: Fixup = Fixup(elf::R_AARCH64_TLSDESC_ADR_PAGE21, ":tlsdesc:");
-const DESCRIPTOR_ENTRY: Fixup = Fixup(elf::R_AARCH64_TLSDESC_LD64_LO12, ":tlsdesc_lo12:");
-const DESCRIPTOR_ADDRESS: Fixup = Fixup(elf::R_AARCH64_TLSDESC_ADD_LO12, ":tlsdesc_lo12:");
-/// By the log2 of the size of the access.
-const ACCESSES_WITHIN_PAGE: [elf::RelocationType; 5] = [
-    elf::R_AARCH64_LDST8_ABS_LO12_NC,
-    elf::R_AARCH64_LDST16_ABS_LO12_NC,
-    elf::R_AARCH64_LDST32_ABS_LO12_NC,
-    elf::R_AARCH64_LDST64_ABS_LO12_NC,
-    elf::R_AARCH64_LDST128_ABS_LO12_NC,
-];
+use crate::machine::{Literal, Referent, Reg, Reloc, text};
 
 /// A larger offset from a symbol might leave the range that `adrp` reaches.
 pub const MAX_ADDEND: u64 = 1 << 20;
@@ -138,8 +116,8 @@ impl Emit<'_, AArch64> {
 
     /// Loads or stores at a local symbol.
     pub(super) fn access_symbol(&mut self, transfer: Transfer, data: Reg, referent: Referent, offset: i64) {
-        let within_page = Fixup(ACCESSES_WITHIN_PAGE[transfer.size_log2() as usize], ":lo12:");
-        append_relocated(self.code, Word::from(Opcode::Adrp).on([SCRATCH]), PAGE, referent, offset);
+        let within_page = Reloc::LowScaled(transfer.size_log2() as u8);
+        append_relocated(self.code, Word::from(Opcode::Adrp).on([SCRATCH]), Reloc::High, referent, offset);
         append_relocated(
             self.code,
             Opcode::Scaled.with(transfer.0).on([data, SCRATCH]),
@@ -153,12 +131,12 @@ impl Emit<'_, AArch64> {
         let (referent, page) = (self.referent(symbol), Word::from(Opcode::Adrp).on([to]));
         if self.is_local(symbol) {
             let addend = if offset.unsigned_abs() < MAX_ADDEND { offset } else { 0 };
-            append_relocated(self.code, page, PAGE, referent, addend);
-            append_relocated(self.code, Opcode::AddImm.x().on([to, to]), WITHIN_PAGE, referent, addend);
+            append_relocated(self.code, page, Reloc::High, referent, addend);
+            append_relocated(self.code, Opcode::AddImm.x().on([to, to]), Reloc::Low, referent, addend);
             self.add_offset(to, to, offset - addend);
         } else {
-            append_relocated(self.code, page, GOT_PAGE, referent, 0);
-            append_relocated(self.code, load_pointer().on([to, to]), GOT_ENTRY, referent, 0);
+            append_relocated(self.code, page, Reloc::GotPage, referent, 0);
+            append_relocated(self.code, load_pointer().on([to, to]), Reloc::Got, referent, 0);
             self.add_offset(to, to, offset);
         }
     }
@@ -170,18 +148,24 @@ impl Emit<'_, AArch64> {
             TlsModel::LocalExec => {
                 const SHIFTED: u32 = 1 << 22;
                 self.put(self.target.thread_pointer(), [to]);
-                append_relocated(self.code, add.with(SHIFTED), THREAD_HIGH, referent, 0);
-                return append_relocated(self.code, add, THREAD_LOW, referent, 0);
+                append_relocated(self.code, add.with(SHIFTED), Reloc::TlsOffsetHigh, referent, 0);
+                return append_relocated(self.code, add, Reloc::TlsOffset, referent, 0);
             }
             TlsModel::InitialExec => {
-                append_relocated(self.code, page, THREAD_GOT_PAGE, referent, 0);
-                append_relocated(self.code, load_pointer().on([to, to]), THREAD_GOT_ENTRY, referent, 0);
+                append_relocated(self.code, page, Reloc::TlsGotPage, referent, 0);
+                append_relocated(self.code, load_pointer().on([to, to]), Reloc::TlsGot, referent, 0);
             }
             TlsModel::GeneralDynamic | TlsModel::LocalDynamic => {
-                append_relocated(self.code, page, DESCRIPTOR_PAGE, referent, 0);
-                append_relocated(self.code, load_pointer().on([x(1), to]), DESCRIPTOR_ENTRY, referent, 0);
-                append_relocated(self.code, add, DESCRIPTOR_ADDRESS, referent, 0);
-                self.code.relocate(elf::R_AARCH64_TLSDESC_CALL.0, referent, 0);
+                append_relocated(self.code, page, Reloc::TlsDescriptorPage, referent, 0);
+                append_relocated(
+                    self.code,
+                    load_pointer().on([x(1), to]),
+                    Reloc::TlsDescriptorLoad,
+                    referent,
+                    0,
+                );
+                append_relocated(self.code, add, Reloc::TlsDescriptorAdd, referent, 0);
+                self.code.relocate(Reloc::TlsDescriptorCall, referent, 0);
                 text!(self.code, ".tlsdesccall {}", self.code.name(referent));
                 self.put(Opcode::Blr, [x(1)]);
             }

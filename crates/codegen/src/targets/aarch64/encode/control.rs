@@ -1,20 +1,14 @@
 //! Branches of any length, jump tables and calls.
 
-use object::elf;
-
 use super::super::inst::{Callee, Extend, Transfer, Word};
 use super::super::opcodes::Opcode;
 use super::super::registers::{OFFSET_SCRATCH, SAVED_INTEGERS, SCRATCH};
 use super::super::{AArch64, Features};
-use super::constant::{PAGE, WITHIN_PAGE};
 use super::text::Line;
-use super::{Fixup, append, append_relocated};
+use super::{append, append_relocated, operator};
 use crate::backend::emit::{Emit, Label, Reference};
 use crate::ir::{FunctionFlags, Type};
-use crate::machine::{Code, Operand, Referent, Reg, text};
-
-const CALL: Fixup = Fixup(elf::R_AARCH64_CALL26, "");
-const JUMP: Fixup = Fixup(elf::R_AARCH64_JUMP26, "");
+use crate::machine::{Code, Operand, Referent, Reg, Reloc, text};
 
 /// The kind of a reference is an instruction, with the log2 of its reach above it; or else this.
 const TABLE_ENTRY: u64 = u64::MAX;
@@ -77,10 +71,11 @@ fn append_branch(code: &mut Code, word: Word, target: u32) {
 
 /// The text names a label, since inline assembly may make the offset another.
 fn append_far_address(code: &mut Code, to: Reg, target: u32) {
-    let words = [(Word::from(Opcode::Adrp).on([to]), PAGE), (Opcode::AddImm.x().on([to, to]), WITHIN_PAGE)];
-    for (word, Fixup(kind, prefix)) in words {
-        code.relocate(kind.0, Referent::Start, target.into());
-        text!(code, "{}", Line::naming(word, prefix, code.label(target), 0));
+    let words =
+        [(Word::from(Opcode::Adrp).on([to]), Reloc::High), (Opcode::AddImm.x().on([to, to]), Reloc::Low)];
+    for (word, kind) in words {
+        code.relocate(kind, Referent::Start, target.into());
+        text!(code, "{}", Line::naming(word, operator(kind), code.label(target), 0));
         code.word(word.bits);
     }
 }
@@ -116,7 +111,7 @@ impl Emit<'_, AArch64> {
 
     pub(super) fn call(&mut self, callee: Callee, operands: &[Operand]) {
         match callee.symbol.map(|symbol| self.referent(symbol)) {
-            Some(referent) => append_relocated(self.code, Opcode::Bl.into(), CALL, referent, 0),
+            Some(referent) => append_relocated(self.code, Opcode::Bl.into(), Reloc::Call, referent, 0),
             None => self.put(Opcode::Blr, [operands[0].reg]),
         }
         // `longjmp` comes back by an indirect jump.
@@ -132,7 +127,7 @@ impl Emit<'_, AArch64> {
         if let Some(referent) = callee.symbol.map(|symbol| self.referent(symbol)) {
             self.epilogue();
             self.clear_registers(operands, 0);
-            return append_relocated(self.code, Opcode::B.into(), JUMP, referent, 0);
+            return append_relocated(self.code, Opcode::B.into(), Reloc::Jump, referent, 0);
         }
         let mut address = operands[0].reg;
         // The epilogue restores saved registers, and `bti c` accepts jumps only through x16 and x17.

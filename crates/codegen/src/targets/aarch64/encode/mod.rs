@@ -12,19 +12,29 @@ pub use control::{reference_size, write_reference};
 pub use frame::size_frame;
 pub use memory::Accessed;
 
-use object::elf::RelocationType;
-
 use super::inst::{Extend, Instruction, Word};
 use super::opcodes::Opcode;
 use super::registers::{OFFSET_SCRATCH, SP};
 use super::{AArch64, Features, immediates};
 use crate::backend::emit::Emit;
 use crate::ir::Type;
-use crate::machine::{Code, Operand, Referent, Reg, text};
+use crate::machine::{Code, Operand, Referent, Reg, Reloc, text};
 
-/// A relocation type, and what marks it in text.
-#[derive(Clone, Copy)]
-struct Fixup(RelocationType, &'static str);
+/// What marks a relocation in text.
+fn operator(kind: Reloc) -> &'static str {
+    match kind {
+        Reloc::Low | Reloc::LowScaled(_) => ":lo12:",
+        Reloc::GotPage => ":got:",
+        Reloc::Got => ":got_lo12:",
+        Reloc::TlsOffsetHigh => ":tprel_hi12:",
+        Reloc::TlsOffset => ":tprel_lo12_nc:",
+        Reloc::TlsGotPage => ":gottprel:",
+        Reloc::TlsGot => ":gottprel_lo12:",
+        Reloc::TlsDescriptorPage => ":tlsdesc:",
+        Reloc::TlsDescriptorLoad | Reloc::TlsDescriptorAdd => ":tlsdesc_lo12:",
+        _ => "",
+    }
+}
 
 #[inline]
 fn append(code: &mut Code, word: Word) {
@@ -33,15 +43,9 @@ fn append(code: &mut Code, word: Word) {
 }
 
 /// Appends an instruction whose immediate the linker fills in.
-fn append_relocated(
-    code: &mut Code,
-    word: Word,
-    Fixup(kind, prefix): Fixup,
-    referent: Referent,
-    addend: i64,
-) {
-    code.relocate(kind.0, referent, addend);
-    text!(code, "{}", text::Line::naming(word, prefix, code.name(referent), addend));
+fn append_relocated(code: &mut Code, word: Word, kind: Reloc, referent: Referent, addend: i64) {
+    code.relocate(kind, referent, addend);
+    text!(code, "{}", text::Line::naming(word, operator(kind), code.name(referent), addend));
     code.word(word.bits);
 }
 

@@ -1,11 +1,9 @@
 //! Constants and addresses. There are no literal pools, so nothing here depends on a function's size.
 
-use object::elf;
-
 use super::bytes::{ALWAYS, Asm, core};
 use crate::backend::emit::Emit;
 use crate::ir::{Block, Inst, Op, Type};
-use crate::machine::{Contents, Literal, Referent, Reg, RelocationModel, text};
+use crate::machine::{Contents, Literal, Referent, Reg, Reloc, RelocationModel, text};
 use crate::targets::arm32::inst::{Alu, Cond, Immediate, Source, SymbolWord, Width};
 use crate::targets::arm32::opcodes::{Field, Opcode, Position};
 use crate::targets::arm32::registers::{CORE, IP, PC, SINGLE, class};
@@ -42,10 +40,10 @@ impl Asm<'_> {
     /// Loads a word that only a data relocation can make. It lies in line, and a branch skips it.
     pub fn symbol_word(&mut self, word: SymbolWord, to: Reg, referent: Referent) {
         let (kind, operator) = match word {
-            SymbolWord::Address => (elf::R_ARM_GOT_PREL, "GOT_PREL"),
-            SymbolWord::DynamicTls => (elf::R_ARM_TLS_GD32, "TLSGD"),
-            SymbolWord::InitialTls => (elf::R_ARM_TLS_IE32, "GOTTPOFF"),
-            SymbolWord::LocalTls => (elf::R_ARM_TLS_LE32, "TPOFF"),
+            SymbolWord::Address => (Reloc::Got, "GOT_PREL"),
+            SymbolWord::DynamicTls => (Reloc::TlsIndex, "TLSGD"),
+            SymbolWord::InitialTls => (Reloc::TlsGot, "GOTTPOFF"),
+            SymbolWord::LocalTls => (Reloc::TlsOffset, "TPOFF"),
         };
         // A relative word is just where the `pc` of the instruction that adds it points.
         self.access(Width::Word, true, to, PC, if word == SymbolWord::LocalTls { 0 } else { 4 });
@@ -60,7 +58,7 @@ impl Asm<'_> {
         self.near_branch(Cond::Always, 8);
         self.code.switch_to(Contents::Data);
         text!(self.code, ".word {}({operator})", self.code.name(referent));
-        self.code.relocate(kind.0, referent, 0);
+        self.code.relocate(kind, referent, 0);
         self.code.word(0);
         self.code.switch_to(Contents::Instructions);
     }
@@ -105,15 +103,15 @@ impl Emit<'_, Arm32> {
         let is_relative = self.settings.relocation_model != RelocationModel::Static;
         // Each half counts from itself, and the `add` after them reads `pc`.
         let halves = if is_relative {
-            [(elf::R_ARM_MOVW_PREL_NC, 8 + PC_AHEAD), (elf::R_ARM_MOVT_PREL, 4 + PC_AHEAD)]
+            [(Reloc::RelativeLow, 8 + PC_AHEAD), (Reloc::RelativeHigh, 4 + PC_AHEAD)]
         } else {
-            [(elf::R_ARM_MOVW_ABS_NC, 0), (elf::R_ARM_MOVT_ABS, 0)]
+            [(Reloc::Low, 0), (Reloc::High, 0)]
         };
         for (top, (kind, ahead)) in [false, true].into_iter().zip(halves) {
             let (name, half) = if top { ("movt", "upper16") } else { ("movw", "lower16") };
             let (addend, place) = (offset - ahead, if is_relative { "-." } else { "" });
             text!(self.code, "{name} {}, #:{half}:({}{addend:+}{place})", core(to), self.code.name(referent));
-            self.code.relocate(kind.0, referent, addend.into());
+            self.code.relocate(kind, referent, addend.into());
             self.asm().move_half(Cond::Always, top, to, addend as u16);
         }
         if is_relative {

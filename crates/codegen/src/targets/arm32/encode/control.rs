@@ -1,12 +1,10 @@
 //! Branches, calls, and every other use of a label.
 
-use object::elf;
-
 use super::bytes::{ALWAYS, Asm, core};
 use super::constant::PC_AHEAD;
 use crate::backend::emit::{Emit, Label, Reference};
 use crate::ir::{Inst, Op, SymbolId, Type};
-use crate::machine::{Code, Contents, Operand, Reg, text};
+use crate::machine::{Code, Contents, Operand, Reg, Reloc, text};
 use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Width};
 use crate::targets::arm32::opcodes::Opcode;
 use crate::targets::arm32::registers::{CORE, IP, PC};
@@ -159,10 +157,9 @@ impl Emit<'_, Arm32> {
             return self.asm().plain(if links { Opcode::Blx } else { Opcode::Bx }, &[IP]);
         }
         let referent = self.referent(symbol);
-        let (name, kind, link) =
-            if links { ("bl", elf::R_ARM_CALL, LINK) } else { ("b", elf::R_ARM_JUMP24, 0) };
+        let (name, kind, link) = if links { ("bl", Reloc::Call, LINK) } else { ("b", Reloc::Jump, 0) };
         text!(self.code, "{name} {}", self.code.name(referent));
-        self.code.relocate(kind.0, referent, (-PC_AHEAD).into());
+        self.code.relocate(kind, referent, (-PC_AHEAD).into());
         self.code.word(ALWAYS | BRANCH | link | branch_field(0));
     }
 

@@ -1,32 +1,23 @@
 //! Constants and addresses, and accesses at any distance.
 
-use object::elf::{self, RelocationType};
-
 use super::super::Mips32;
 use super::super::opcodes::Opcode;
 use super::super::registers::{AT, GP, ZERO};
 use super::{LabelUse, Link, upper_half};
 use crate::backend::emit::{Emit, Label};
 use crate::ir::{Block, Inst, Op, SymbolId, TlsModel, Type};
-use crate::machine::{Referent, Reg};
+use crate::machine::{Referent, Reg, Reloc};
 
 /// The instruction that puts in `to` all of an address but its signed low half: the upper half of an
-/// absolute one, or a page from the GOT. The next `R_MIPS_LO16` of the same symbol completes its addend.
+/// absolute one, or a page from the GOT. The next `Reloc::Low` of the same symbol completes its addend.
 pub(super) fn upper_part(is_pic: bool, to: Reg, referent: Referent, addend: i32) -> (Opcode, u32, Link) {
-    let (opcode, kind) =
-        if is_pic { (Opcode::Lw, elf::R_MIPS_GOT16) } else { (Opcode::Lui, elf::R_MIPS_HI16) };
+    let (opcode, kind) = if is_pic { (Opcode::Lw, Reloc::GotOrHigh) } else { (Opcode::Lui, Reloc::High) };
     (opcode, opcode.word([to, GP], upper_half(addend)), Link { kind, referent, addend })
 }
 
 impl Emit<'_, Mips32> {
     /// An instruction whose low half is relocated.
-    pub(super) fn linked(
-        &mut self,
-        opcode: Opcode,
-        registers: [Reg; 2],
-        kind: RelocationType,
-        referent: Referent,
-    ) {
+    pub(super) fn linked(&mut self, opcode: Opcode, registers: [Reg; 2], kind: Reloc, referent: Referent) {
         self.put(opcode, opcode.word(registers, 0), Some(Link { kind, referent, addend: 0 }));
     }
 
@@ -108,11 +99,7 @@ impl Emit<'_, Mips32> {
     fn split_address(&mut self, opcode: Opcode, [data, base]: [Reg; 2], referent: Referent, addend: i32) {
         let (first, word, link) = upper_part(self.target.is_pic, base, referent, addend);
         self.put(first, word, Some(link));
-        self.put(
-            opcode,
-            opcode.word([data, base], addend as u16),
-            Some(Link { kind: elf::R_MIPS_LO16, ..link }),
-        );
+        self.put(opcode, opcode.word([data, base], addend as u16), Some(Link { kind: Reloc::Low, ..link }));
     }
 
     pub(super) fn global(&mut self, to: Reg, symbol: SymbolId, offset: i32) {
@@ -120,7 +107,7 @@ impl Emit<'_, Mips32> {
         if self.target.has_split_address(self.module, symbol) {
             return self.split_address(Opcode::Addiu, [to, to], referent, offset);
         }
-        self.linked(Opcode::Lw, [to, GP], elf::R_MIPS_GOT16, referent);
+        self.linked(Opcode::Lw, [to, GP], Reloc::GotOrHigh, referent);
         if offset != 0 {
             self.add_constant(to, to, offset);
         }
@@ -131,7 +118,7 @@ impl Emit<'_, Mips32> {
         if self.target.has_split_address(self.module, symbol) {
             return self.split_address(opcode, [data, AT], referent, offset);
         }
-        self.linked(Opcode::Lw, [AT, GP], elf::R_MIPS_GOT16, referent);
+        self.linked(Opcode::Lw, [AT, GP], Reloc::GotOrHigh, referent);
         self.op(opcode, [data, AT], offset as u16);
     }
 
@@ -139,19 +126,19 @@ impl Emit<'_, Mips32> {
         let referent = self.referent(symbol);
         match model {
             TlsModel::LocalExec => {
-                self.linked(Opcode::Lui, [to, ZERO], elf::R_MIPS_TLS_TPREL_HI16, referent);
-                self.linked(Opcode::Addiu, [to, to], elf::R_MIPS_TLS_TPREL_LO16, referent);
+                self.linked(Opcode::Lui, [to, ZERO], Reloc::TlsOffsetHigh, referent);
+                self.linked(Opcode::Addiu, [to, to], Reloc::TlsOffset, referent);
             }
             TlsModel::InitialExec if self.target.is_pic => {
-                self.linked(Opcode::Lw, [to, GP], elf::R_MIPS_TLS_GOTTPREL, referent);
+                self.linked(Opcode::Lw, [to, GP], Reloc::TlsGot, referent);
             }
             TlsModel::InitialExec => {
                 self.split_address(Opcode::Addiu, [to, to], Referent::Named("__gnu_local_gp"), 0);
-                self.linked(Opcode::Lw, [to, to], elf::R_MIPS_TLS_GOTTPREL, referent);
+                self.linked(Opcode::Lw, [to, to], Reloc::TlsGot, referent);
             }
             // The general model serves local variables too, in fewer instructions than their own.
             TlsModel::LocalDynamic | TlsModel::GeneralDynamic => {
-                self.linked(Opcode::Addiu, [to, GP], elf::R_MIPS_TLS_GD, referent);
+                self.linked(Opcode::Addiu, [to, GP], Reloc::TlsIndex, referent);
             }
         }
     }

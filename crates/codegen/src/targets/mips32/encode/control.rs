@@ -1,7 +1,5 @@
 //! Branches, calls and returns.
 
-use object::elf;
-
 use super::super::Mips32;
 use super::super::inst::Callee;
 use super::super::opcodes::Opcode;
@@ -9,7 +7,7 @@ use super::super::registers::{AT, GP, RA, T9};
 use super::delay::{Delayed, FAR_JUMP_SCRATCH};
 use super::{LabelUse, Link};
 use crate::backend::emit::{Emit, Label};
-use crate::machine::Reg;
+use crate::machine::{Reg, Reloc};
 
 impl Emit<'_, Mips32> {
     pub(in super::super) fn branch(&mut self, opcode: Opcode, registers: [Reg; 2], label: Label) {
@@ -43,16 +41,16 @@ impl Emit<'_, Mips32> {
         let (Callee::Direct(symbol) | Callee::Eager(symbol)) = callee else { return (None, true) };
         let referent = self.referent(symbol);
         if !self.target.is_pic {
-            return (Some(Link { kind: elf::R_MIPS_26, referent, addend: 0 }), false);
+            return (Some(Link { kind: Reloc::Call, referent, addend: 0 }), false);
         }
         if matches!(callee, Callee::Eager(_)) || self.target.has_split_address(self.module, symbol) {
             self.global(T9, symbol, 0);
         } else {
-            self.linked(Opcode::Lw, [T9, GP], elf::R_MIPS_CALL16, referent);
+            self.linked(Opcode::Lw, [T9, GP], Reloc::GotCall, referent);
         }
         let is_near = self.is_local(symbol) && self.module.symbol(symbol).is_function;
         let relaxes = is_near && !self.settings.forbids_relaxation;
-        (relaxes.then_some(Link { kind: elf::R_MIPS_JALR, referent, addend: 0 }), true)
+        (relaxes.then_some(Link { kind: Reloc::CallHint, referent, addend: 0 }), true)
     }
 
     pub(super) fn call(&mut self, callee: Callee) {

@@ -3,8 +3,6 @@
 //! At `-O2` the slot takes the nearest earlier instruction of the same straight run that neither the transfer
 //! nor anything in between depends on. It is cut out of the draft, and appended again after the transfer.
 
-use object::elf::RelocationType;
-
 use super::super::Mips32;
 use super::super::opcodes::{Effect, Opcode};
 use super::super::registers::{AT, GP, RA, SP, ZERO, float};
@@ -161,11 +159,7 @@ impl Emit<'_, Mips32> {
             lines.iter_mut().rev().map(|line| &mut line.0).take_while(is_later).for_each(close_up);
             code.listing.holes.pop_if(|_| own.is_some());
         }
-        own.map(|own| Link {
-            kind: RelocationType(own.kind),
-            referent: own.referent,
-            addend: own.addend as i32,
-        })
+        own.map(|own| Link { kind: own.kind, referent: own.referent, addend: own.addend as i32 })
     }
 
     pub(super) fn fill_slot(&mut self, Delayed(opcode, word, link): Delayed) {

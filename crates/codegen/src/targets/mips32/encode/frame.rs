@@ -4,8 +4,6 @@
 //! and `$s7` to `$s0`. The frame pointer, if there is one, equals the CFA. One `addiu` opens a frame
 //! that it can reach; a larger one is opened in two steps, with the saves in between.
 
-use object::elf;
-
 use super::super::Mips32;
 use super::super::abi::{STACK_ALIGN, WORD_BYTES};
 use super::super::opcodes::{Opcode, inserted, shift_by};
@@ -13,7 +11,7 @@ use super::super::registers::{AT, FLOATS, FP, GP, RA, S7, SP, T9, ZERO};
 use super::LabelUse;
 use crate::backend::emit::Emit;
 use crate::ir::FunctionFlags;
-use crate::machine::{Frame, Referent, Reg, Units, Unwind};
+use crate::machine::{Frame, Referent, Reg, Reloc, Units, Unwind};
 
 const PROBE_INTERVAL: i32 = 4096;
 /// A frame up to this size needs no probe, since its callee touches the stack soon enough.
@@ -45,8 +43,8 @@ impl Emit<'_, Mips32> {
     pub(in super::super) fn compute_global_pointer(&mut self) {
         if self.state.uses_got.get() && !self.header.flags.has(FunctionFlags::NAKED) {
             let distance = Referent::Named("_gp_disp");
-            self.linked(Opcode::Lui, [GP, ZERO], elf::R_MIPS_HI16, distance);
-            self.linked(Opcode::Addiu, [GP, GP], elf::R_MIPS_LO16, distance);
+            self.linked(Opcode::Lui, [GP, ZERO], Reloc::High, distance);
+            self.linked(Opcode::Addiu, [GP, GP], Reloc::Low, distance);
             self.op(Opcode::Addu, [GP, GP, T9], 0);
             self.seal();
         }

@@ -1,13 +1,11 @@
 //! The uses of labels, which are written once the distance is known.
 
-use object::elf;
-
 use super::super::opcodes::Opcode;
 use super::super::registers::{AT, RA, ZERO};
 use super::constant::upper_part;
 use super::{Link, append, text, upper_half};
 use crate::backend::emit::Reference;
-use crate::machine::{Code, Referent, Reg, text};
+use crate::machine::{Code, Referent, Reg, Reloc, text};
 
 /// The distances from a branch that its 16 bits reach.
 const NEAR: std::ops::RangeInclusive<i64> = 4 - (1 << 17)..=1 << 17;
@@ -79,7 +77,7 @@ impl LabelUse {
                 let addend = reference.target as i32;
                 let (opcode, word, link) = upper_part(is_pic, to, Referent::Start, addend);
                 append(code, opcode, word, Some(link));
-                let low = Link { kind: elf::R_MIPS_LO16, ..link };
+                let low = Link { kind: Reloc::Low, ..link };
                 append(code, Opcode::Addiu, Opcode::Addiu.word([to, to], addend as u16), Some(low));
             }
             Self::Entry => {

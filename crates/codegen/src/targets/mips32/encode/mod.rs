@@ -17,13 +17,12 @@ use super::opcodes::Opcode;
 use super::registers::{AT, SP, ZERO};
 use crate::backend::emit::{Emit, Label};
 use crate::backend::select::Base;
-use crate::machine::{Code, Operand, Referent, Reg};
-use object::elf::RelocationType;
+use crate::machine::{Code, Operand, Referent, Reg, Reloc};
 
 /// The relocation of an instruction.
 #[derive(Clone, Copy)]
 struct Link {
-    kind: RelocationType,
+    kind: Reloc,
     referent: Referent,
     addend: i32,
 }
@@ -35,7 +34,7 @@ fn append(code: &mut Code, opcode: Opcode, word: u32, link: Option<Link>) {
         text::list(code, opcode, word, link);
     }
     if let Some(link) = link {
-        code.relocate(link.kind.0, link.referent, link.addend.into());
+        code.relocate(link.kind, link.referent, link.addend.into());
     }
     code.word(word);
 }

@@ -1,11 +1,9 @@
 //! The assembly text of an instruction, read back from its bits.
 
-use object::elf;
-
 use super::super::opcodes::{Opcode, Role, Syntax};
 use super::super::registers::NAMES;
 use super::Link;
-use crate::machine::{Code, Referent};
+use crate::machine::{Code, Referent, Reloc};
 
 /// The registers of an instruction, destination first.
 pub(super) fn registers(opcode: Opcode, word: u32) -> Vec<String> {
@@ -49,20 +47,20 @@ fn relocated(code: &mut Code, link: Link) -> Option<String> {
         (referent, addend) => format!("{}{addend:+}", code.name(referent)),
     };
     let operator = match link.kind {
-        elf::R_MIPS_JALR => {
+        Reloc::CallHint => {
             code.line(&format!(".reloc ., R_MIPS_JALR, {sum}"));
             return None;
         }
-        elf::R_MIPS_26 => return Some(sum),
-        elf::R_MIPS_HI16 => "hi",
-        elf::R_MIPS_LO16 => "lo",
-        elf::R_MIPS_GOT16 => "got",
-        elf::R_MIPS_CALL16 => "call16",
-        elf::R_MIPS_TLS_GD => "tlsgd",
-        elf::R_MIPS_TLS_GOTTPREL => "gottprel",
-        elf::R_MIPS_TLS_TPREL_HI16 => "tprel_hi",
-        elf::R_MIPS_TLS_TPREL_LO16 => "tprel_lo",
-        other => unreachable!("no instruction has relocation {}", other.0),
+        Reloc::Call => return Some(sum),
+        Reloc::High => "hi",
+        Reloc::Low => "lo",
+        Reloc::GotOrHigh => "got",
+        Reloc::GotCall => "call16",
+        Reloc::TlsIndex => "tlsgd",
+        Reloc::TlsGot => "gottprel",
+        Reloc::TlsOffsetHigh => "tprel_hi",
+        Reloc::TlsOffset => "tprel_lo",
+        other => unreachable!("no instruction has relocation {other:?}"),
     };
     Some(format!("%{operator}({sum})"))
 }

@@ -1,7 +1,5 @@
 //! The bytes of one instruction, always in the form that the GNU assembler picks for its text.
 
-use object::elf;
-
 use super::super::X86;
 use super::super::inst::{Operation, Size};
 use super::super::opcodes::{Bare, Opcode};
@@ -9,7 +7,7 @@ use super::super::registers::{INTEGER_NAMES, number};
 use super::fields::{self, ABSENT, Fields, NEW_BYTE, REX, SIB, as_base, as_reg, as_rm, extension, modrm};
 use super::forms::Encoding;
 use crate::backend::emit::Emit;
-use crate::machine::{Referent, Reg, text};
+use crate::machine::{Referent, Reg, Reloc, text};
 
 pub const OPERAND_SIZE: u8 = 0x66;
 const LOCK: u8 = 0xf0;
@@ -17,18 +15,6 @@ const FS: u8 = 0x64;
 const GS: u8 = 0x65;
 pub const REX_W: u8 = 0x48;
 const VEX: u8 = 0xc4;
-
-/// How the linker fills in a displacement.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Link {
-    Absolute,
-    /// From the next instruction on x86-64, and from the GOT on x86-32.
-    Relative,
-    GotEntry,
-    GotThreadOffset,
-    ThreadOffset,
-    TlsIndex,
-}
 
 /// An address, with registers by their numbers.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +25,7 @@ pub struct Memory {
     /// It is relative to the thread's segment.
     pub in_thread: bool,
     pub offset: i32,
-    pub symbol: Option<(Link, Referent)>,
+    pub symbol: Option<(Reloc, Referent)>,
 }
 
 impl Memory {
@@ -56,8 +42,8 @@ impl Memory {
         Self { index: number(index), shift, ..self }
     }
 
-    pub const fn linked(self, link: Link, referent: Referent) -> Self {
-        Self { symbol: Some((link, referent)), ..self }
+    pub const fn linked(self, kind: Reloc, referent: Referent) -> Self {
+        Self { symbol: Some((kind, referent)), ..self }
     }
 }
 
@@ -279,7 +265,9 @@ impl Emit<'_, X86> {
 
     pub(super) fn is_from_next_instruction(&self, memory: &Memory) -> bool {
         self.target.is_64
-            && memory.symbol.is_some_and(|(link, _)| !matches!(link, Link::Absolute | Link::ThreadOffset))
+            && memory
+                .symbol
+                .is_some_and(|(kind, _)| !matches!(kind, Reloc::AbsoluteSigned | Reloc::TlsOffset))
     }
 
     #[inline]
@@ -290,33 +278,23 @@ impl Emit<'_, X86> {
         bytes: usize,
         immediate_bytes: u8,
     ) {
-        let Some((link, referent)) = memory.symbol else {
+        let Some((kind, referent)) = memory.symbol else {
             return self.code.low_bytes(memory.offset as u64, bytes);
         };
-        let (wide, narrow) = match link {
-            Link::Absolute => (elf::R_X86_64_32S, elf::R_386_32),
-            Link::Relative => (elf::R_X86_64_PC32, elf::R_386_GOTOFF),
-            Link::GotEntry if self.settings.forbids_relaxation => (elf::R_X86_64_GOTPCREL, elf::R_386_GOT32),
-            Link::GotEntry if operation.size == Size::Quad => {
-                (elf::R_X86_64_REX_GOTPCRELX, elf::R_386_GOT32X)
-            }
-            Link::GotEntry => (elf::R_X86_64_GOTPCRELX, elf::R_386_GOT32X),
-            Link::GotThreadOffset if memory.base == ABSENT => (elf::R_X86_64_GOTTPOFF, elf::R_386_TLS_IE),
-            Link::GotThreadOffset => (elf::R_X86_64_GOTTPOFF, elf::R_386_TLS_GOTIE),
-            Link::ThreadOffset => (elf::R_X86_64_TPOFF32, elf::R_386_TLS_LE),
-            Link::TlsIndex => (elf::R_X86_64_TLSGD, elf::R_386_TLS_GD),
+        let kind = match kind {
+            Reloc::Got if self.settings.forbids_relaxation => kind,
+            Reloc::Got if self.target.is_64 && operation.size == Size::Quad => Reloc::GotRelaxableRex,
+            Reloc::Got => Reloc::GotRelaxable,
+            Reloc::TlsGot if !self.target.is_64 && memory.base == ABSENT => Reloc::TlsGotAbsolute,
+            _ => kind,
         };
         let to_next = if self.is_from_next_instruction(memory) { 4 + i32::from(immediate_bytes) } else { 0 };
-        self.write_relocated(
-            if self.target.is_64 { wide } else { narrow },
-            referent,
-            memory.offset - to_next,
-        );
+        self.write_relocated(kind, referent, memory.offset - to_next);
     }
 
     /// Writes four bytes for the linker to fill in.
-    pub(super) fn write_relocated(&mut self, kind: elf::RelocationType, referent: Referent, addend: i32) {
-        self.code.relocate(kind.0, referent, addend.into());
+    pub(super) fn write_relocated(&mut self, kind: Reloc, referent: Referent, addend: i32) {
+        self.code.relocate(kind, referent, addend.into());
         self.code.word(if self.target.is_64 { 0 } else { addend as u32 });
     }
 
@@ -404,11 +382,7 @@ impl Emit<'_, X86> {
     pub(super) fn move_address(&mut self, reg: Reg, referent: Referent, offset: i32) {
         text!(self.code, "movl $({}{offset:+}), %{}", self.code.name(referent), name(Size::Long, reg));
         self.write_with_register(0, false, 0xb8, reg);
-        self.write_relocated(
-            if self.target.is_64 { elf::R_X86_64_32 } else { elf::R_386_32 },
-            referent,
-            offset,
-        );
+        self.write_relocated(Reloc::Absolute(4), referent, offset);
     }
 }
 

@@ -1,18 +1,16 @@
 //! Constants and addresses in registers, and the sequences that linkers know by their bytes.
 
-use object::elf;
-
 use super::super::X86;
 use super::super::features::Features;
 use super::super::inst::Size;
 use super::super::opcodes::{Bare, Opcode};
 use super::super::registers::{AX, BX, DI, number};
 use super::super::select::{constant_words, is_near};
-use super::bytes::{Link, Memory, OPERAND_SIZE, REX_W, name};
+use super::bytes::{Memory, OPERAND_SIZE, REX_W, name};
 use super::fields::modrm;
 use crate::backend::emit::Emit;
 use crate::ir::{Block, Inst, Op, SymbolId, Type};
-use crate::machine::{Literal, Referent, Reg, text};
+use crate::machine::{Literal, Referent, Reg, Reloc, text};
 
 impl Emit<'_, X86> {
     pub(in super::super) fn materialize(&mut self, to: Reg, constant: &Inst, keep_flags: bool) {
@@ -52,7 +50,7 @@ impl Emit<'_, X86> {
         let is_direct = self.is_local(symbol) || !(self.target.is_64 || self.target.is_pic);
         let folded = if is_direct && is_near(offset) { offset as i32 } else { 0 };
         if !is_direct {
-            self.access(Opcode::Mov.sized(word), to, &Memory::ZERO.linked(Link::GotEntry, referent));
+            self.access(Opcode::Mov.sized(word), to, &Memory::ZERO.linked(Reloc::Got, referent));
         } else if self.target.is_pic || (self.target.is_64 && folded < 0) {
             self.access(
                 Opcode::Lea.sized(word),
@@ -85,12 +83,12 @@ impl Emit<'_, X86> {
             _ => self.code.bytes.extend([Opcode::AddImmediate.row().code, modrm(3, 0, number(to))]),
         }
         let distance = self.code.offset() - popped_address;
-        self.write_relocated(elf::R_386_GOTPC, Referent::Named("_GLOBAL_OFFSET_TABLE_"), distance as i32);
+        self.write_relocated(Reloc::GotBase, Referent::Named("_GLOBAL_OFFSET_TABLE_"), distance as i32);
     }
 
     /// The general-dynamic sequence, with the padding that lets a linker turn it into a cheaper one.
     pub(super) fn thread_local_call(&mut self, symbol: SymbolId) {
-        let index = Memory::ZERO.linked(Link::TlsIndex, self.referent(symbol));
+        let index = Memory::ZERO.linked(Reloc::TlsIndex, self.referent(symbol));
         if self.target.is_64 {
             self.padding_prefixes(&[OPERAND_SIZE]);
             self.access(Opcode::Lea.sized(Size::Quad), DI, &index);

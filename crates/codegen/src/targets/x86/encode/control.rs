@@ -1,17 +1,15 @@
 //! Branches, calls, returns, and all else that names a label.
 
-use object::elf;
-
 use super::super::X86;
 use super::super::inst::{Callee, Cond, Size};
 use super::super::opcodes::{Bare, Opcode};
 use super::super::registers::{SP, number};
 use super::super::select::x87_store;
-use super::bytes::{Link, Memory, REX_W, name};
+use super::bytes::{Memory, REX_W, name};
 use super::fields::{DISPLACEMENT_ONLY, extension, modrm};
 use crate::backend::emit::{Emit, Label, Landing, Reference};
 use crate::ir::{CallFlags, FunctionFlags};
-use crate::machine::{Code, Constraint, Operand, Referent, Reg, text};
+use crate::machine::{Code, Constraint, Operand, Referent, Reg, Reloc, text};
 
 /// A use of a label.
 #[derive(Clone, Copy)]
@@ -97,7 +95,7 @@ pub fn write_reference(code: &mut Code, reference: &Reference) {
         LabelUse::Absolute(to) => {
             text!(code, "movl ${}, %{}", code.label(target), name(Size::Long, to));
             code.byte(0xb8 + number(to));
-            code.relocate(elf::R_386_32.0, Referent::Start, target.into());
+            code.relocate(Reloc::Absolute(4), Referent::Start, target.into());
             code.word(target);
         }
         LabelUse::FromGot(to, got) => {
@@ -109,7 +107,7 @@ pub fn write_reference(code: &mut Code, reference: &Reference) {
                 name(Size::Long, to)
             );
             code.bytes.extend([lea, modrm(2, number(to), number(got))]);
-            code.relocate(elf::R_386_GOTOFF.0, Referent::Start, target.into());
+            code.relocate(Reloc::GotOffset, Referent::Start, target.into());
             code.word(target);
         }
     }
@@ -218,11 +216,7 @@ impl Emit<'_, X86> {
         let (mnemonic, code) = if is_call { ("call", 0xe8) } else { ("{disp32} jmp", 0xe9) };
         text!(self.code, "{mnemonic} {}{}", self.code.name(referent), if local { "" } else { "@PLT" });
         self.code.byte(code);
-        let kind = match (self.target.is_64, local) {
-            (true, _) => elf::R_X86_64_PLT32,
-            (false, true) => elf::R_386_PC32,
-            (false, false) => elf::R_386_PLT32,
-        };
+        let kind = if local && !self.target.is_64 { Reloc::Relative(4) } else { Reloc::Call };
         self.write_relocated(kind, referent, -4);
     }
 
@@ -233,7 +227,7 @@ impl Emit<'_, X86> {
                 self.transfer(is_call, self.referent(symbol), !self.target.is_pic || self.is_local(symbol))
             }
             Callee::GotEntry(symbol) => {
-                let entry = Memory::ZERO.linked(Link::GotEntry, self.referent(symbol));
+                let entry = Memory::ZERO.linked(Reloc::Got, self.referent(symbol));
                 self.access(if is_call { Opcode::Call } else { Opcode::Jmp }, Reg::NONE, &entry);
             }
             Callee::Memory(rm) => {

@@ -14,7 +14,7 @@ use std::hint::select_unpredictable;
 
 pub(super) use control::{pad, reference_size, write_reference};
 
-use self::bytes::{Link, Location, Memory};
+use self::bytes::{Location, Memory};
 use super::X86;
 use super::features::Features;
 use super::inst::{Cond, Instruction, Operation, Origin, Rm, Size};
@@ -23,7 +23,7 @@ use super::registers::{DOUBLE, INT, SINGLE, SP, VECTOR, number};
 use crate::backend::Target;
 use crate::backend::emit::Emit;
 use crate::ir::{SymbolId, Value};
-use crate::machine::{Class, Operand, Recipe, Referent, Reg};
+use crate::machine::{Class, Operand, Recipe, Referent, Reg, Reloc};
 
 impl Emit<'_, X86> {
     #[inline(always)]
@@ -148,17 +148,22 @@ impl Emit<'_, X86> {
             Origin::Thread => Memory { in_thread: true, ..memory },
             Origin::Symbol => self.near(memory, symbol()),
             Origin::Literal => self.near(memory, self.literal(&self.function[Value(rm.id)])),
-            Origin::GotEntry => memory.linked(Link::GotEntry, symbol()),
-            Origin::GotThreadOffset => memory.linked(Link::GotThreadOffset, symbol()),
-            Origin::ThreadOffset => memory.linked(Link::ThreadOffset, symbol()),
-            Origin::ThreadSymbol => Memory { in_thread: true, ..memory }.linked(Link::ThreadOffset, symbol()),
+            Origin::GotEntry => memory.linked(Reloc::Got, symbol()),
+            Origin::GotThreadOffset => memory.linked(Reloc::TlsGot, symbol()),
+            Origin::ThreadOffset => memory.linked(Reloc::TlsOffset, symbol()),
+            Origin::ThreadSymbol => Memory { in_thread: true, ..memory }.linked(Reloc::TlsOffset, symbol()),
         }
     }
 
     /// `memory` from the address of something that is linked with this code.
     fn near(&self, memory: Memory, referent: Referent) -> Memory {
-        let is_relative = if self.target.is_64 { memory.index == fields::ABSENT } else { self.target.is_pic };
-        memory.linked(if is_relative { Link::Relative } else { Link::Absolute }, referent)
+        let kind = match (self.target.is_64, self.target.is_pic) {
+            (true, _) if memory.index == fields::ABSENT => Reloc::Relative(4),
+            (true, _) => Reloc::AbsoluteSigned,
+            (false, true) => Reloc::GotOffset,
+            (false, false) => Reloc::Absolute(4),
+        };
+        memory.linked(kind, referent)
     }
 
     /// The stack slot of a value.

@@ -4,9 +4,10 @@ use super::super::X86;
 use super::super::inst::{Cond, Operation, Size};
 use super::super::opcodes::{Field, Immediate, Style};
 use super::super::registers::INTEGER_NAMES;
-use super::bytes::{Link, Location, Memory};
+use super::bytes::{Location, Memory};
 use super::fields::ABSENT;
 use crate::backend::emit::Emit;
+use crate::machine::Reloc;
 
 impl Emit<'_, X86> {
     /// Lists the instruction whose bytes come next. `second` is the register of a VEX prefix.
@@ -62,7 +63,7 @@ impl Emit<'_, X86> {
             (None, None) if self.is_from_next_instruction(memory) => "(%rip)".into(),
             (None, None) => String::new(),
         };
-        let Some((link, referent)) = memory.symbol else {
+        let Some((kind, referent)) = memory.symbol else {
             let is_implied = offset == 0 && base != ABSENT;
             return if is_implied {
                 format!("{segment}{registers}")
@@ -70,15 +71,13 @@ impl Emit<'_, X86> {
                 format!("{segment}{offset}{registers}")
             };
         };
-        let modifier = match link {
-            Link::Absolute => "",
-            Link::Relative => by_width("", "@GOTOFF"),
-            Link::GotEntry => by_width("@GOTPCREL", "@GOT"),
-            Link::GotThreadOffset => {
-                by_width("@gottpoff", if base == ABSENT { "@indntpoff" } else { "@gotntpoff" })
-            }
-            Link::ThreadOffset => by_width("@tpoff", "@ntpoff"),
-            Link::TlsIndex => "@tlsgd",
+        let modifier = match kind {
+            Reloc::GotOffset => "@GOTOFF",
+            Reloc::Got => by_width("@GOTPCREL", "@GOT"),
+            Reloc::TlsGot => by_width("@gottpoff", if base == ABSENT { "@indntpoff" } else { "@gotntpoff" }),
+            Reloc::TlsOffset => by_width("@tpoff", "@ntpoff"),
+            Reloc::TlsIndex => "@tlsgd",
+            _ => "",
         };
         let offset = if offset == 0 { String::new() } else { format!("{offset:+}") };
         format!("{segment}{}{modifier}{offset}{registers}", self.code.name(referent))

@@ -115,7 +115,7 @@ impl Select<'_, X86> {
             Op::LongJump => self.long_jump(inst.a()),
             Op::ThreadLocal => self.thread_local(value, inst),
             Op::ThreadPointer => self.load_thread_word(value, 0),
-            Op::StackGuard => self.load_thread_word(value, if self.target.is_64 { 40 } else { 20 }),
+            Op::StackGuard => self.load_thread_word(value, inst.aux.into()),
             Op::ReturnAddress | Op::FrameAddress => self.frame_address(value, inst),
             Op::VaStart => self.va_start(inst.a()),
             Op::VaArg => self.va_arg(value, inst),

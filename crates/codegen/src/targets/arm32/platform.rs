@@ -1,43 +1,29 @@
-//! ELF for the ARM EABI, and the build attributes that describe the code.
-
-use object::elf;
+//! What the outputs need to know about the machine, its platform, and the build attributes of the EABI.
 
 use super::{Features, unwind};
 use crate::ir::{Cpu, Module};
-use crate::machine::Settings;
-use crate::output::{
-    Assembler, AttributeSection, Attributes, DataRelocations, Dialect, Format, MappingSymbols, Unwinding,
-};
+use crate::machine::{Architecture, Assembler, Attributes, Isa, Platform, Settings, Unwinding};
 
 pub const NOP: [u8; 4] = 0xe320_f000_u32.to_le_bytes();
 
-pub static FORMAT: Format = Format {
-    is_64: false,
-    machine: elf::EM_ARM,
-    flags: elf::EF_ARM_EABI_VER5,
-    explicit_addends: false,
-    absolute: DataRelocations {
-        byte: Some(elf::R_ARM_ABS8),
-        half: Some(elf::R_ARM_ABS16),
-        word: Some(elf::R_ARM_ABS32),
-        double: None,
-    },
-    relative: DataRelocations { byte: None, half: None, word: Some(elf::R_ARM_REL32), double: None },
-    reaches_globals_through_got: false,
-    unwinding: Unwinding::Indexed(unwind::SCHEME),
-    mapping_symbols: Some(MappingSymbols { instructions: "$a", data: "$d" }),
-    code_padding: &NOP,
-    protection: None,
+pub static ARCHITECTURE: Architecture = Architecture {
+    isa: Isa::Arm32,
+    address_bytes: 4,
+    nop: &NOP,
+    code_alignment: 4,
+    stack_pointer: unwind::STACK_POINTER,
+    return_address: unwind::LINK_REGISTER as u8,
+    return_address_bytes: 0,
     attributes,
-    dialect: Dialect {
-        comment: "@",
-        type_prefix: '%',
-        relative_frames: true,
-        preamble: &[".syntax unified", ".arm"],
-        function_start: &[],
-        function_end: &[],
-    },
-    assembler: Assembler { program: "arm-linux-gnueabihf-as", flags: &[], without_relaxation: None },
+};
+
+pub const LINUX: Platform =
+    Platform { unwinding: Unwinding::Ehabi(unwind::derive), ..Platform::linux(&ASSEMBLER) };
+
+const ASSEMBLER: Assembler = Assembler {
+    comment: "@",
+    preamble: &[".syntax unified", ".arm"],
+    ..Assembler::gnu("arm-linux-gnueabihf-as")
 };
 
 /// The tags of the "aeabi" attributes.
@@ -119,15 +105,7 @@ fn attributes(module: &Module, settings: &Settings) -> Attributes {
     tags.extend(
         implied.iter().chain(&stated).filter(|pair| pair.1 != 0).flat_map(|&(tag, value)| [tag, value]),
     );
-    let section = AttributeSection {
-        name: ".ARM.attributes",
-        kind: elf::SHT_ARM_ATTRIBUTES,
-        flags: elf::SectionFlags(0),
-        align_log2: 0,
-        entry_size: 0,
-        bytes: attribute_section(&tags),
-    };
-    Attributes { flags: 0, sections: vec![section], directives }
+    Attributes { bytes: attribute_section(&tags), directives }
 }
 
 /// A version byte and one vendor's part, which holds the file's `tags`. Each length counts its own header.

@@ -1,16 +1,15 @@
 //! Links one object into an image, for any address and any target.
 //!
-//! An image has two parts. The first holds the code, the stubs, the slots and all constant sections, and is
+//! An image has two parts. The first holds the code, the stubs, the GOT and all constant sections, and is
 //! made executable once it is written. The second lies in later pages and stays writable. Whatever lies
-//! outside the image is reached through a slot, or a stub that jumps through one, so it may be at any distance.
+//! outside the image is reached through a slot of the GOT, or a stub that jumps through one, so it may be at any distance.
 
-use object::elf::{self, RelocationType};
 use rustc_hash::FxHashMap;
 
-use super::structors;
-use crate::output::linking::{Linking, Misfit, Need, STUB_BYTES, Site};
-use crate::output::sections::Class;
-use crate::output::unlinked::{Object, Relocation, Section};
+use super::catalog::Catalog;
+use super::linking::{Fixup, Linking, RelocError, STUB_BYTES};
+use super::sections::{Class, Relocation, Section, SectionFlags};
+use crate::machine::Reloc::*;
 use crate::support::{Result, bail, error};
 
 /// An empty entry ends the unwind tables.
@@ -26,8 +25,8 @@ pub enum Binding {
     Image,
     /// At an offset in one of the object's sections.
     Section(usize, u64),
-    /// At the first slot.
-    Table,
+    /// At the GOT.
+    Got,
 }
 
 /// What a slot holds: `symbol + addend`, rounded to the nearest multiple of `1 << bits`.
@@ -72,7 +71,7 @@ impl Extent {
 }
 
 pub struct Layout<'a> {
-    object: &'a Object<'a>,
+    object: &'a Catalog<'a>,
     linking: &'static Linking,
     bindings: &'a [Binding],
     /// The offset of each section that is loaded.
@@ -89,12 +88,12 @@ pub struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(object: &'a Object, linking: &'static Linking, bindings: &'a [Binding]) -> Result<Self> {
+    pub fn new(object: &'a Catalog, linking: &'static Linking, bindings: &'a [Binding]) -> Result<Self> {
         let mut layout = Self {
             object,
             linking,
             bindings,
-            sections: vec![0; object.sections.len()],
+            sections: vec![0; object.sections.list.len()],
             slots: FxHashMap::default(),
             stubs: FxHashMap::default(),
             first_stub: 0,
@@ -104,7 +103,7 @@ impl<'a> Layout<'a> {
             writable_offset: 0,
         };
         for (_, section) in loaded(object) {
-            if section.has(elf::SHF_WRITE) && section.has(elf::SHF_EXECINSTR) {
+            if section.flags.has(SectionFlags::WRITABLE) && is_code(section) {
                 bail!(
                     Unsupported,
                     "the section `{}`, both writable and executable",
@@ -114,12 +113,10 @@ impl<'a> Layout<'a> {
             section.relocations.iter().for_each(|relocation| layout.provide_for(relocation));
         }
         let (mut executable, mut writable) = (Extent::EMPTY, Extent::EMPTY);
-        layout.place_sections(&mut executable, |section| section.has(elf::SHF_EXECINSTR))?;
+        layout.place_sections(&mut executable, is_code)?;
         layout.first_stub = executable.reserve((layout.stubs.len() * STUB_BYTES) as u64, STUB_BYTES)?;
         layout.first_slot = executable.reserve((layout.slots.len() * layout.word()) as u64, layout.word())?;
-        layout.place_sections(&mut executable, |section| {
-            !section.has(elf::SHF_EXECINSTR) && !stays_writable(section)
-        })?;
+        layout.place_sections(&mut executable, |section| !is_code(section) && !stays_writable(section))?;
         executable.size = executable.size.max(1);
         layout.place_sections(&mut writable, stays_writable)?;
         (layout.executable, layout.writable) = (executable, writable);
@@ -129,16 +126,21 @@ impl<'a> Layout<'a> {
     }
 
     fn word(&self) -> usize {
-        self.object.format.address_bytes().into()
+        self.object.architecture.address_bytes.into()
     }
 
     fn route(&self, relocation: &Relocation) -> Route {
         let symbol = relocation.symbol.index();
-        match (self.linking.need)(RelocationType(relocation.kind), self.object.symbols[symbol].is_local()) {
-            Need::Callee if matches!(self.bindings[symbol], Binding::Outside(_)) => Route::Stub,
-            Need::Address | Need::Callee => Route::Direct,
-            Need::Slot => Route::Slot(Slot::of(symbol)),
-            Need::RoundedSlot { bits } => Route::Slot(Slot { symbol, addend: relocation.addend, bits }),
+        let is_outside = || matches!(self.bindings[symbol], Binding::Outside(_));
+        match relocation.kind {
+            Call | Jump | Relative31 if is_outside() => Route::Stub,
+            GotOrHigh if self.object.symbols[symbol].is_local() => {
+                Route::Slot(Slot { symbol, addend: relocation.addend, bits: 16 })
+            }
+            Got | GotPage | GotRelaxable | GotRelaxableRex | GotCall | GotOrHigh | TypeInfo => {
+                Route::Slot(Slot::of(symbol))
+            }
+            _ => Route::Direct,
         }
     }
 
@@ -157,8 +159,8 @@ impl<'a> Layout<'a> {
 
     fn place_sections(&mut self, part: &mut Extent, is_wanted: impl Fn(&Section) -> bool) -> Result<()> {
         for (index, section) in loaded(self.object).filter(|(_, section)| is_wanted(section)) {
-            let size = section.size + if section.holds_frames() { END_OF_FRAMES } else { 0 };
-            self.sections[index] = part.reserve(size, section.align)?;
+            let size = section.size() + if section.holds_frames() { END_OF_FRAMES } else { 0 };
+            self.sections[index] = part.reserve(size, 1 << section.align_log2)?;
         }
         Ok(())
     }
@@ -184,8 +186,8 @@ impl<'a> Layout<'a> {
 
     /// Where the object's own definition of a symbol lies in the image.
     pub fn symbol_offset(&self, symbol: usize) -> Option<usize> {
-        let (section, offset) = self.object.symbols[symbol].place?;
-        Some(self.sections[section].wrapping_add(offset as usize))
+        let place = self.object.symbols[symbol].place;
+        Some(self.sections.get(place.section.index())?.wrapping_add(place.offset as usize))
     }
 
     /// The address by which the code knows a symbol.
@@ -195,7 +197,7 @@ impl<'a> Layout<'a> {
             Binding::Outside(address) => address,
             Binding::Image => base,
             Binding::Section(section, offset) => base + self.sections[section] as u64 + offset,
-            Binding::Table => base + self.first_slot as u64,
+            Binding::Got => base + self.first_slot as u64,
         }
     }
 
@@ -243,54 +245,55 @@ impl<'a> Layout<'a> {
             Route::Stub => (base + self.stub_offset(symbol) as u64, addend),
             Route::Slot(slot) => (base + self.slot_offset(slot) as u64, addend - slot.addend),
         };
-        let mut site = Site {
-            kind: RelocationType(relocation.kind),
+        let mut fixup = Fixup {
+            kind: relocation.kind,
             bytes,
             place: (base + offset as u64) as i64,
             value: (target as i64).wrapping_add(addend),
-            table: (base + self.first_slot as u64) as i64,
-            names_table: matches!(self.bindings[symbol], Binding::Table),
+            got: (base + self.first_slot as u64) as i64,
+            names_got: matches!(self.bindings[symbol], Binding::Got),
         };
-        let outcome = self.relocate_data(&mut site).unwrap_or_else(|| (self.linking.apply)(&mut site));
+        let outcome = match fixup.kind {
+            Absolute(size) => self.fill(fixup.value, false, &mut fixup.bytes[..size.into()]),
+            Relative(size) => self.fill(fixup.distance(), true, &mut fixup.bytes[..size.into()]),
+            _ => (self.linking.apply)(&mut fixup),
+        };
         let name = self.object.symbols[symbol].name.escape_ascii();
-        outcome.map_err(|misfit| match misfit {
-            Misfit::Unknown => {
-                error!(Unsupported, "relocation type {} of `{name}` in the JIT", relocation.kind)
+        outcome.map_err(|cause| match cause {
+            RelocError::Unsupported => {
+                error!(Unsupported, "the relocation {:?} of `{name}` in the JIT", relocation.kind)
             }
-            Misfit::OutOfRange => {
+            RelocError::Overflow => {
                 error!(Unsupported, "a reference to `{name}` that is too short to reach it")
             }
         })
     }
 
-    /// Applies the relocation if it is one that fills a whole field with an address or a distance.
-    fn relocate_data(&self, site: &mut Site) -> Option<Result<(), Misfit>> {
-        let format = self.object.format;
-        let (size, number, is_signed) = [4, 8, 2, 1].into_iter().find_map(|size| match Some(site.kind) {
-            kind if kind == format.relative.of_size(size) => Some((size, site.distance(), true)),
-            kind if kind == format.absolute.of_size(size) => Some((size, site.value, false)),
-            _ => None,
-        })?;
-        let (size, bits) = (usize::from(size), 8 * u32::from(size));
-        if size < self.word()
-            && if is_signed { !matches!(number >> (bits - 1), 0 | -1) } else { number >> bits != 0 }
-        {
-            return Some(Err(Misfit::OutOfRange));
+    /// Fills a whole field with an address or a distance.
+    fn fill(&self, number: i64, is_signed: bool, field: &mut [u8]) -> Result<(), RelocError> {
+        let bits = 8 * field.len();
+        let fits = || if is_signed { matches!(number >> (bits - 1), 0 | -1) } else { number >> bits == 0 };
+        if field.len() < self.word() && !fits() {
+            return Err(RelocError::Overflow);
         }
-        site.bytes[..size].copy_from_slice(&number.to_le_bytes()[..size]);
-        Some(Ok(()))
+        field.copy_from_slice(&number.to_le_bytes()[..field.len()]);
+        Ok(())
     }
+}
+
+fn is_code(section: &Section) -> bool {
+    section.flags.has(SectionFlags::EXECUTABLE)
 }
 
 /// As with a linker, the names tell which sections only the loader writes.
 fn stays_writable(section: &Section) -> bool {
-    let rest = || section.name.strip_prefix(Class::RELOCATED.name.as_bytes());
-    section.has(elf::SHF_WRITE)
-        && !matches!(rest(), Some([] | [b'.', ..]))
-        && !structors::is_list(&section.name)
+    let old_lists = [Class::OLD_CONSTRUCTORS, Class::OLD_DESTRUCTORS];
+    let lists = [Class::EARLY_CONSTRUCTORS, Class::CONSTRUCTORS, Class::DESTRUCTORS];
+    let mut sealed = old_lists.iter().chain(&lists).chain([&Class::RELOCATED]);
+    section.flags.has(SectionFlags::WRITABLE) && sealed.all(|class| class.suffix_in(&section.name).is_none())
 }
 
 /// The sections that belong in memory, with their numbers.
-pub fn loaded<'a>(object: &'a Object) -> impl Iterator<Item = (usize, &'a Section<'a>)> {
-    object.sections.iter().enumerate().filter(|(_, section)| section.has(elf::SHF_ALLOC))
+pub fn loaded<'a>(object: &'a Catalog) -> impl Iterator<Item = (usize, &'a Section<'a>)> {
+    object.sections.list.iter().enumerate().filter(|(_, section)| section.flags.has(SectionFlags::LOADED))
 }

@@ -1,0 +1,139 @@
+//! Where code runs, as two records: what the system and its tools decide, and what the processor does.
+
+use super::{Settings, Unwind};
+use crate::ir::Module;
+
+/// What a system and its tools decide. No selector reads it.
+#[derive(Clone, Copy, Debug)]
+pub struct Platform {
+    pub format: ObjectFormat,
+    pub unwinding: Unwinding,
+    pub thread_locals: ThreadLocals,
+    pub stack_guard: StackGuard,
+    /// What starts the names that an assembler keeps out of the symbol table.
+    pub private_prefix: &'static str,
+    /// Position-independent code finds even a `dso_local` symbol in the GOT, unless it has local linkage.
+    pub reaches_globals_through_got: bool,
+    pub assembler: &'static Assembler,
+}
+
+impl Platform {
+    /// What Linux is on most machines.
+    pub const fn linux(assembler: &'static Assembler) -> Self {
+        Self {
+            format: ObjectFormat::Elf,
+            unwinding: Unwinding::Dwarf,
+            thread_locals: ThreadLocals::Native,
+            stack_guard: StackGuard::Global,
+            private_prefix: ".L",
+            reaches_globals_through_got: false,
+            assembler,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ObjectFormat {
+    Elf,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Unwinding {
+    /// `.eh_frame`. Pointers to code and to exception tables are 4 bytes and relative; those to
+    /// personality routines and type information are also indirect. That suits every relocation model.
+    Dwarf,
+    /// The tables of ARM's Exception Handling ABI. The function turns the rows of `Code::unwind` into unwinding
+    /// instructions, which hold for a whole function.
+    Ehabi(fn(&[(u32, Unwind)], &mut UnwindInstructions)),
+}
+
+/// The result of the function of [`Unwinding::Ehabi`], and its buffer.
+#[derive(Default)]
+pub struct UnwindInstructions {
+    pub bytes: Vec<u8>,
+    /// Offsets from the canonical frame address, with the register saved there.
+    pub saved: Vec<(i64, u16)>,
+}
+
+/// How code finds a thread-local variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ThreadLocals {
+    /// From the thread pointer and the loader's tables, as its `TlsModel` says.
+    Native,
+    /// By a call of a helper.
+    Emulated,
+}
+
+/// Where the stack protector finds its guard.
+#[derive(Clone, Copy, Debug)]
+pub enum StackGuard {
+    /// In `__stack_chk_guard`.
+    Global,
+    /// At this offset from the thread pointer.
+    InThread(u8),
+}
+
+/// How to run the GNU assembler, and how its syntax differs between targets.
+#[derive(Debug)]
+pub struct Assembler {
+    /// Debian's name for it, such as `x86_64-linux-gnu-as`.
+    pub program: &'static str,
+    pub flags: &'static [&'static str],
+    /// What keeps it from choosing relocations that the linker may relax, where the text does not name them.
+    pub without_relaxation: Option<&'static str>,
+    /// What starts a comment.
+    pub comment: &'static str,
+    /// Whether the `.cfi` directives can make relative pointers. If not, the text spells `.eh_frame` out.
+    pub relative_frames: bool,
+    /// Lines that follow `Attributes::directives`, without indentation.
+    pub preamble: &'static [&'static str],
+}
+
+impl Assembler {
+    pub const fn gnu(program: &'static str) -> Self {
+        Self {
+            program,
+            flags: &[],
+            without_relaxation: None,
+            comment: "#",
+            relative_frames: true,
+            preamble: &[],
+        }
+    }
+}
+
+/// What the outputs need to know about a machine, on any platform. Every machine is little-endian.
+#[derive(Debug)]
+pub struct Architecture {
+    pub isa: Isa,
+    pub address_bytes: u8,
+    /// One instruction, repeated to fill the gaps between functions.
+    pub nop: &'static [u8],
+    /// Divides the offset of every row of DWARF frames.
+    pub code_alignment: u8,
+    /// The DWARF numbers of the stack pointer and the return address.
+    pub stack_pointer: u16,
+    pub return_address: u8,
+    /// The bytes that a call instruction pushes.
+    pub return_address_bytes: u8,
+    /// What the module's processors (`Module::cpus`, `Settings::cpu`, `Settings::mattr`) add to the output.
+    pub attributes: fn(&Module, &Settings) -> Attributes,
+}
+
+/// An instruction set, by which the writer of an object format finds its numbers.
+#[derive(Clone, Copy, Debug)]
+pub enum Isa {
+    X86_64,
+    X86_32,
+    Arm32,
+    Mips32,
+    AArch64,
+}
+
+/// The same facts twice: as bytes for an object, and as the directives from which an assembler makes them.
+#[derive(Debug, Default)]
+pub struct Attributes {
+    pub bytes: Vec<u8>,
+    /// The first lines of the text, without indentation.
+    pub directives: Vec<String>,
+}

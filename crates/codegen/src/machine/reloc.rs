@@ -1,0 +1,61 @@
+//! What a linker does to a field, in words that no object format owns.
+
+/// A kind of relocation. Machines share a kind where it means the same, though their fields differ. The *value* is
+/// the symbol's address plus the addend, and the *place* is the address of the field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reloc {
+    /// Changes nothing, but makes the linker include the symbol.
+    Dependency,
+    /// The value, in a field of this many bytes.
+    Absolute(u8),
+    /// The value, in 4 bytes that the processor extends with their sign.
+    AbsoluteSigned,
+    /// The value less the place, in a field of this many bytes.
+    Relative(u8),
+    /// The same, in the low 31 bits of a word.
+    Relative31,
+    /// The target of a call or jump, for which the linker may put in a stub.
+    Call,
+    Jump,
+    /// Names the target of an indirect call, which the linker may make direct.
+    CallHint,
+    /// The parts of a value that two instructions put together. On AArch64 the high one counts pages from the place.
+    High,
+    Low,
+    /// The low part, as the offset of an access with this log2 of its size.
+    LowScaled(u8),
+    /// The parts of the value less the place.
+    RelativeHigh,
+    RelativeLow,
+    /// The symbol's entry in the global offset table. Here and below, a `Page` is the high part that goes with it.
+    Got,
+    GotPage,
+    /// The same, in an instruction that the linker may rewrite to do without the entry.
+    GotRelaxable,
+    GotRelaxableRex,
+    /// An entry that is only called, so that it may be bound lazily.
+    GotCall,
+    /// An entry with the address of a global symbol, or with the [`Reloc::High`] part of a local value.
+    GotOrHigh,
+    /// The value less the table's address.
+    GotOffset,
+    /// The table's address less the place.
+    GotBase,
+    /// Type information in an exception table, in the way that the EHABI leaves to the platform.
+    TypeInfo,
+    /// The table's entries that are the argument of `__tls_get_addr`.
+    TlsIndex,
+    /// The table's entry with the symbol's offset from the thread pointer.
+    TlsGot,
+    TlsGotPage,
+    /// That entry's own address, for code that has no register for the table.
+    TlsGotAbsolute,
+    /// The offset from the thread pointer, or its low part.
+    TlsOffset,
+    TlsOffsetHigh,
+    /// The four instructions that call a thread-local's descriptor.
+    TlsDescriptorPage,
+    TlsDescriptorLoad,
+    TlsDescriptorAdd,
+    TlsDescriptorCall,
+}

@@ -11,7 +11,7 @@ const MIN_INPUT_BYTES: u64 = 128 << 10;
 pub fn prepare_for(input_bytes: u64) {
     if input_bytes >= MIN_INPUT_BYTES {
         #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
-        glibc::prepare_heap();
+        glibc::prepare_heap(input_bytes as usize);
     }
 }
 
@@ -20,47 +20,80 @@ pub fn prepare_for(input_bytes: u64) {
 mod glibc {
     use std::alloc::{GlobalAlloc, Layout, System};
     use std::hint::black_box;
+    use std::ptr::null_mut;
 
     const PAGE: usize = 4 << 10;
     const HUGE_PAGE: usize = 2 << 20;
-    /// The highest threshold that glibc accepts for giving a block a mapping of its own.
-    const LARGEST_IN_HEAP: usize = 32 << 20;
     /// A block with its own mapping grows without being copied, and leaves no hole.
     const MAPPED: usize = 2 * HUGE_PAGE;
+    /// How much of the heap gets huge pages. A module that is one function needs many times its size.
+    const HEAP_PER_INPUT_BYTE: usize = 8;
+    const LEAST_HEAP: usize = 30 << 20;
+    const MOST_HEAP: usize = 128 << 20;
 
     #[global_allocator]
     static ALLOCATOR: Advising = Advising;
 
-    /// The system's allocator, with huge pages for large blocks.
+    /// The system's allocator, and mappings of huge pages for large blocks.
     struct Advising;
 
+    /// The size of the mapping of a large block. Linux aligns only one of whole huge pages to them.
     #[inline]
-    fn advised(block: *mut u8, size: usize) -> *mut u8 {
-        if size >= MAPPED && !block.is_null() {
-            // Advice for only a part would split the block's mapping, which could then not grow in place.
-            let lead = block.addr() % PAGE;
-            // SAFETY: these are the pages that the block lies in, and the advice changes no contents.
-            unsafe { libc::madvise(block.wrapping_sub(lead).cast(), lead + size, libc::MADV_HUGEPAGE) };
-        }
-        block
+    fn mapping(size: usize, align: usize) -> Option<usize> {
+        (size >= MAPPED && align <= PAGE).then(|| size.next_multiple_of(HUGE_PAGE))
     }
 
-    // SAFETY: every block comes from `System`, under the caller's own promises.
+    fn advise(block: *mut u8, size: usize) {
+        let lead = block.addr() % PAGE;
+        // SAFETY: the advice changes no contents.
+        unsafe { libc::madvise(block.wrapping_sub(lead).cast(), lead + size, libc::MADV_HUGEPAGE) };
+    }
+
+    fn map(size: usize) -> *mut u8 {
+        let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: the kernel picks pages that are not in use.
+        let block = unsafe { libc::mmap(null_mut(), size, access, kind, -1, 0) };
+        if block == libc::MAP_FAILED {
+            return null_mut();
+        }
+        advise(block.cast(), size);
+        block.cast()
+    }
+
+    // SAFETY: the layout of a block tells whether it is a mapping, which starts as zeros, or comes from `System`
+    // under the caller's own promises.
     unsafe impl GlobalAlloc for Advising {
         unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-            advised(unsafe { System.alloc(layout) }, layout.size())
+            mapping(layout.size(), layout.align()).map_or_else(|| unsafe { System.alloc(layout) }, map)
         }
 
         unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-            advised(unsafe { System.alloc_zeroed(layout) }, layout.size())
+            mapping(layout.size(), layout.align()).map_or_else(|| unsafe { System.alloc_zeroed(layout) }, map)
         }
 
         unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-            advised(unsafe { System.realloc(block, layout, size) }, size)
+            match (mapping(layout.size(), layout.align()), mapping(size, layout.align())) {
+                (None, None) => unsafe { System.realloc(block, layout, size) },
+                (Some(old), Some(new)) => {
+                    let moved = unsafe { libc::mremap(block.cast(), old, new, libc::MREMAP_MAYMOVE) };
+                    if moved == libc::MAP_FAILED { null_mut() } else { moved.cast() }
+                }
+                _ => unsafe {
+                    let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+                    if !moved.is_null() {
+                        moved.copy_from_nonoverlapping(block, size.min(layout.size()));
+                        self.dealloc(block, layout);
+                    }
+                    moved
+                },
+            }
         }
 
         unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-            unsafe { System.dealloc(block, layout) }
+            match mapping(layout.size(), layout.align()) {
+                Some(size) => drop(unsafe { libc::munmap(block.cast(), size) }),
+                None => unsafe { System.dealloc(block, layout) },
+            }
         }
     }
 
@@ -69,17 +102,17 @@ mod glibc {
         unsafe { libc::mallopt(parameter, value as libc::c_int) };
     }
 
-    pub fn prepare_heap() {
+    pub fn prepare_heap(input_bytes: usize) {
         static PREPARED: std::sync::Once = std::sync::Once::new();
         PREPARED.call_once(|| {
-            set(libc::M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
+            set(libc::M_MMAP_MAX, 0);
             set(libc::M_TRIM_THRESHOLD, i32::MAX as usize);
-            // This grows the heap, and advises it, without touching it.
-            let mut region = black_box(Vec::<u8>::with_capacity(LARGEST_IN_HEAP - HUGE_PAGE));
-            // Keep the part before the first huge page, and give the rest back for the next blocks.
-            region.shrink_to(region.as_ptr().addr().wrapping_neg() % HUGE_PAGE);
-            std::mem::forget(black_box(region));
-            set(libc::M_MMAP_THRESHOLD, MAPPED);
+            let size = input_bytes.saturating_mul(HEAP_PER_INPUT_BYTE).clamp(LEAST_HEAP, MOST_HEAP);
+            // SAFETY: nothing uses the block. It grows the heap without touching it.
+            let region = black_box(unsafe { libc::malloc(size) });
+            advise(region.cast(), size);
+            // SAFETY: as above. This keeps the part before the first huge page, and gives the rest back.
+            black_box(unsafe { libc::realloc(region, region.addr().wrapping_neg() % HUGE_PAGE) });
         });
     }
 }

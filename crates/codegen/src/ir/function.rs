@@ -204,7 +204,8 @@ pub struct Function {
     pub has_guard: bool,
     /// Data that precedes its first instruction.
     pub prefix: Vec<u8>,
-    constants: FxHashMap<(Type, u64), Value>,
+    /// By type and the halves of the bits, which need no padding.
+    constants: FxHashMap<(Type, u32, u32), Value>,
 }
 
 impl Function {
@@ -258,7 +259,7 @@ impl Function {
     #[inline(never)]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let bits = bits & ty.mask();
-        *self.constants.entry((ty, bits)).or_insert_with(|| {
+        *self.constants.entry((ty, bits as u32, (bits >> 32) as u32)).or_insert_with(|| {
             self.insts.push(Inst::with_bits(Op::Const, ty, 0, bits));
             Value::new(self.insts.len() - 1)
         })

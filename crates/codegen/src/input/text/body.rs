@@ -10,7 +10,7 @@ use super::names::{Table, defined_twice, undefined};
 use super::{Header, Scope, explain, metadata};
 use crate::input::BodyReader;
 use crate::ir::build::{Builder, ConstantId, Constants, GlobalMetadata};
-use crate::ir::{Block, Function, Location, Module, Passing, Type, Value};
+use crate::ir::{Block, Function, Location, Module, Passing, Span, Type, Value};
 use crate::support::{Error, Result, error};
 
 #[derive(Clone, Copy)]
@@ -23,26 +23,26 @@ enum Local {
 }
 
 /// The names of a function.
-struct Locals<'t> {
-    table: Table<'t, Local>,
+struct Locals {
+    table: Table<Local>,
     /// The number of the next value or block without a name.
     next_number: u64,
-    /// Values that were used before their definitions, with the first use of those that still lack one.
-    stand_ins: Vec<(Value, Option<Token<'t>>)>,
+    /// Values that were used before their definitions, with where those that still lack one are first used.
+    stand_ins: Vec<(Value, Option<u32>)>,
     /// Blocks in the order of their first mentions, which is how instructions name them until the end. Each
-    /// has its true number once it is defined.
-    blocks: Vec<(Block, Token<'t>)>,
+    /// has its true number once it is defined, and the position of that mention.
+    blocks: Vec<(Block, u32)>,
 }
 
-impl<'t> Locals<'t> {
+impl Locals {
     #[inline]
-    fn mention(&mut self, name: Token<'t>) -> Result<Block> {
+    fn mention(&mut self, name: Token) -> Result<Block> {
         match self.table.get(&name) {
             Some(&Local::Block(mention)) => Ok(mention),
             Some(_) => Err(name.error(format_args!("`%{}` is not a label", name.text.escape_ascii()))),
             None => {
                 let mention = Block::new(self.blocks.len());
-                self.blocks.push((Block::NONE, name));
+                self.blocks.push((Block::NONE, name.start as u32));
                 self.table.insert(&name, Local::Block(mention));
                 Ok(mention)
             }
@@ -51,7 +51,7 @@ impl<'t> Locals<'t> {
 
     /// Defines a name, or else the next number. It gives what that meant before.
     #[inline]
-    fn insert(&mut self, name: Option<&Token<'t>>, meaning: Local) -> Option<Local> {
+    fn insert(&mut self, name: Option<&Token>, meaning: Local) -> Option<Local> {
         match name.map_or(Some(self.next_number), Token::number) {
             Some(number) => {
                 self.next_number = number.saturating_add(1);
@@ -75,11 +75,11 @@ pub struct Body<'t> {
     pub scope: Scope<'t>,
     pub builder: Builder<'t>,
     pub lexer: Lexer<'t>,
-    locals: Locals<'t>,
+    locals: Locals,
     constants: Constants<'t>,
     /// The name of the function, then each instruction with the first value that it made.
     name: Range<usize>,
-    spans: Vec<(Value, Range<usize>)>,
+    spans: Vec<(Value, Span)>,
     scope_files: FxHashMap<usize, Option<u32>>,
     /// The position of the last debug location, and its meaning.
     location: (usize, Option<Location>),
@@ -98,7 +98,7 @@ impl BodyReader for Body<'_> {
 
     fn locate(&self, error: Error) -> Error {
         let made_before = error.value().map_or(0, |value| self.spans.partition_point(|span| span.0 <= value));
-        error.with_span(self.spans[..made_before].last().map_or(&self.name, |span| &span.1).clone())
+        error.with_span(self.spans[..made_before].last().map_or(self.name.clone(), |span| span.1.range()))
     }
 }
 
@@ -174,8 +174,8 @@ impl<'t> Body<'t> {
 
         let Locals { stand_ins, blocks, .. } = &self.locals;
         let missing_block = blocks.iter().find(|block| block.0 == Block::NONE).map(|block| block.1);
-        if let Some(name) = stand_ins.iter().find_map(|stand_in| stand_in.1).or(missing_block) {
-            return Err(undefined(&name, '%'));
+        if let Some(position) = stand_ins.iter().find_map(|stand_in| stand_in.1).or(missing_block) {
+            return Err(undefined(&self.lexer.at(position as usize).token, '%'));
         }
         self.builder.renumber_mentions(|mention| blocks[mention.index()].0);
         self.builder.finish(function)
@@ -199,7 +199,7 @@ impl<'t> Body<'t> {
         let (block, first) = (self.builder.add_block(), self.lexer.token);
         let label = (first.kind == Kind::Label).then(|| self.lexer.take());
         let mention = Block::new(self.locals.blocks.len());
-        self.locals.blocks.push((block, first));
+        self.locals.blocks.push((block, first.start as u32));
         match self.locals.insert(label.as_ref(), Local::Block(mention)) {
             None => {}
             Some(Local::Block(earlier)) if self.locals.blocks[earlier.index()].0 == Block::NONE => {
@@ -214,7 +214,7 @@ impl<'t> Body<'t> {
             let done = self.statement(block);
             let span = start..self.lexer.last_end.max(start + 1).min(self.header.text.len());
             done.map_err(|error| error.with_span(span.clone()))?;
-            self.spans.push((first_value, span));
+            self.spans.push((first_value, Span::new(span.start, span.end)));
         }
         Ok(())
     }
@@ -315,7 +315,7 @@ impl<'t> Body<'t> {
             None => {
                 let stand_in = self.builder.forward(ty)?;
                 self.locals.table.insert(&name, Local::Ahead(self.locals.stand_ins.len() as u32));
-                self.locals.stand_ins.push((stand_in, Some(name)));
+                self.locals.stand_ins.push((stand_in, Some(name.start as u32)));
                 stand_in
             }
         };

@@ -17,7 +17,7 @@ use crate::support::{ErrorKind, Result, bail};
 
 pub struct Globals<'t> {
     pub builder: ModuleBuilder,
-    pub names: Names<'t>,
+    pub names: Names,
     /// It starts with the address of each global.
     pub constants: Constants<'static>,
     pub functions: Vec<FunctionText<'t>>,
@@ -38,7 +38,7 @@ struct Signature<'t> {
 }
 
 impl<'t> Globals<'t> {
-    pub fn new(builder: ModuleBuilder, names: Names<'t>) -> Self {
+    pub fn new(builder: ModuleBuilder, names: Names) -> Self {
         let (constants, functions, labels, label_numbers) = Default::default();
         Self { builder, names, constants, functions, labels, label_numbers }
     }

@@ -11,7 +11,7 @@ use crate::support::Result;
 
 pub struct Metadata<'t> {
     text: &'t [u8],
-    nodes: Table<'t, usize>,
+    nodes: Table<usize>,
     /// Indices into `Module::files`, by the positions of their nodes. Empty without debug information.
     files: FxHashMap<usize, u32>,
 }
@@ -49,7 +49,7 @@ impl<'t> Metadata<'t> {
     /// Reads the module's flags, lists and source files into `builder`.
     pub fn new(
         text: &'t [u8],
-        nodes: Table<'t, usize>,
+        nodes: Table<usize>,
         files: &[usize],
         lists: &[(GlobalMetadata, usize)],
         builder: &mut ModuleBuilder,

@@ -16,6 +16,7 @@ mod names;
 mod numbers;
 mod outline;
 mod types;
+mod words;
 
 use std::ops::Range;
 
@@ -46,11 +47,11 @@ fn explain(text: &[u8], error: Error) -> Error {
 }
 
 /// What the header names.
-struct Names<'t> {
-    types: Table<'t, Result<Type>>,
-    globals: Table<'t, ConstantId>,
-    comdats: Table<'t, u32>,
-    groups: Table<'t, FunctionAttributes>,
+struct Names {
+    types: Table<Result<Type>>,
+    globals: Table<ConstantId>,
+    comdats: Table<u32>,
+    groups: Table<FunctionAttributes>,
 }
 
 /// What it takes to read a type or a constant.
@@ -58,7 +59,7 @@ struct Names<'t> {
 struct Scope<'a> {
     types: &'a Types,
     interner: &'a Interner,
-    names: &'a Names<'a>,
+    names: &'a Names,
 }
 
 struct FunctionText<'t> {
@@ -74,7 +75,7 @@ struct FunctionText<'t> {
 
 struct Header<'t> {
     text: &'t [u8],
-    names: Names<'t>,
+    names: Names,
     constants: Constants<'static>,
     declarations: Declarations,
     metadata: Metadata<'t>,

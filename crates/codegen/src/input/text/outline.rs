@@ -76,7 +76,7 @@ pub struct Outline<'t> {
     /// All but the metadata.
     pub entities: Vec<Entity<'t>>,
     /// Where the definition of each node starts.
-    pub metadata: Table<'t, usize>,
+    pub metadata: Table<usize>,
     /// Those of the nodes that describe source files.
     pub files: Vec<usize>,
     /// The named lists that ask for something, and where each starts.

@@ -192,7 +192,7 @@ pub fn define_types<'t>(
     text: &'t [u8],
     outline: &Outline<'t>,
     builder: &mut ModuleBuilder,
-    names: &mut Names<'t>,
+    names: &mut Names,
 ) -> Result<()> {
     let named = || outline.entities.iter().filter(|entity| entity.kind == EntityKind::Type);
     let mut definitions = Table::new(text.len());
@@ -225,8 +225,8 @@ pub fn define_types<'t>(
 struct Definer<'a, 't> {
     builder: &'a mut ModuleBuilder,
     text: &'t [u8],
-    definitions: &'a Table<'t, &'a Entity<'t>>,
-    types: &'a mut Table<'t, Result<Type>>,
+    definitions: &'a Table<&'a Entity<'t>>,
+    types: &'a mut Table<Result<Type>>,
     may_point_back: bool,
 }
 

@@ -82,7 +82,9 @@ pub struct MachineBlock {
 pub struct MachineEdge {
     pub from: u32,
     pub to: u32,
-    /// Where its value for each phi of `to` starts in [`Mir::arguments`]; `Value::NONE` if undefined.
+    /// The phis of `to`. That block may lie far away, and many passes need nothing else of it.
+    pub phis: Span,
+    /// Where its value for each of them starts in [`Mir::arguments`]; `Value::NONE` if undefined.
     pub arguments: u32,
     pub frequency: f32,
 }
@@ -171,6 +173,7 @@ pub struct Mir {
     /// Indices into `edges`.
     pub incoming: Vec<u32>,
     pub phis: Vec<Value>,
+    /// In the order of `incoming`.
     pub arguments: Vec<Value>,
     /// Empty at `-Om1`.
     pub loops: Vec<Loop>,
@@ -198,7 +201,13 @@ impl Mir {
     /// What `edge` gives the phis of its target.
     #[inline]
     pub fn arguments(&self, edge: &MachineEdge) -> &[Value] {
-        &self.arguments[edge.arguments as usize..][..self.blocks[edge.to as usize].phis.len()]
+        &self.arguments[edge.arguments as usize..][..edge.phis.len()]
+    }
+
+    /// The phis of the target of `edge`.
+    #[inline]
+    pub fn phis_after(&self, edge: &MachineEdge) -> &[Value] {
+        &self.phis[edge.phis.range()]
     }
 
     #[inline]

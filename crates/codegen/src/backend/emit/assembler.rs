@@ -64,6 +64,10 @@ pub struct Assembler {
     splices: Vec<Vec<u8>>,
     labels: Vec<Position>,
     parts: Vec<Part>,
+    /// For each part, where its label is: in the draft, and then in the final code. Labels are scattered, and
+    /// the reads of them overlap only in loops of their own.
+    targets: Vec<Option<Position>>,
+    offsets: Vec<u32>,
     /// For each count of parts, how far that many move what follows them.
     growth: Vec<i32>,
     single_pass: bool,
@@ -147,10 +151,10 @@ impl Assembler {
     /// Sizes each part for the present layout, but no lower than `least` says. Returns whether any grew.
     #[inline]
     fn resize<T: Target>(&mut self, least: impl Fn(&Part) -> u32) -> bool {
-        let (labels, growths) = (&self.labels[..], &mut self.growth[..=self.parts.len()]);
+        let growths = &mut self.growth[..=self.parts.len()];
         let (mut growth, mut old_growth, mut grew) = (0, 0, false);
-        for (index, part) in self.parts.iter_mut().enumerate() {
-            if let Some(target) = labels.get(part.label.index()) {
+        for (index, (part, target)) in self.parts.iter_mut().zip(&self.targets).enumerate() {
+            if let Some(target) = target {
                 // Earlier labels have moved in this round already; later ones have not.
                 let own = if target.at <= part.at { growth } else { old_growth };
                 let distance = target.at.wrapping_sub(part.at) as i32 + growths[target.parts as usize] - own;
@@ -167,6 +171,8 @@ impl Assembler {
     }
 
     fn size_parts<T: Target>(&mut self) {
+        self.targets.clear();
+        self.targets.extend(self.parts.iter().map(|part| self.labels.get(part.label.index()).copied()));
         if !self.single_pass {
             self.assume::<T>(0);
             // The first round also finds the padding.
@@ -183,9 +189,12 @@ impl Assembler {
     pub fn finish<T: Target>(&mut self, draft: &mut Code, code: &mut Code) {
         self.size_parts::<T>();
         self.place_labels(draft, code);
+        let moved = |target: Position| target.at.wrapping_add_signed(self.growth[target.parts as usize]);
+        self.offsets.clear();
+        self.offsets.extend(self.targets.iter().map(|target| target.map_or(0, moved)));
         let (mut copied, end) = (Copied::default(), draft.offset());
         draft.bytes.extend_from_slice(&[0; CHUNK]);
-        for part in &self.parts {
+        for (part, &target) in self.parts.iter().zip(&self.offsets) {
             copied.copy_up_to(part.at, draft, code);
             copied.bytes += 1;
             if part.label == Label::NONE {
@@ -195,7 +204,7 @@ impl Assembler {
                 code.bytes.extend_from_slice(&self.splices[part.kind as usize]);
             } else {
                 let base = if part.base == Label::NONE { 0 } else { self.offset(part.base) };
-                let (offset, target) = (code.offset(), self.offset(part.label));
+                let offset = code.offset();
                 T::write_reference(
                     code,
                     &Reference { kind: part.kind, size: part.size, offset, target, base },

@@ -188,7 +188,7 @@ impl<T: Target> Select<'_, T> {
     fn mention_constant_arguments(&mut self) {
         for edge in self.mir.blocks[self.block].successors.range() {
             let edge = self.mir.edges[edge];
-            for index in (edge.arguments as usize..).take(self.mir.blocks[edge.to as usize].phis.len()) {
+            for index in (edge.arguments as usize..).take(edge.phis.len()) {
                 if self.mir.arguments[index] != Value::NONE {
                     self.mir.arguments[index] = self.mention(self.mir.arguments[index]);
                 }

@@ -12,7 +12,7 @@ pub struct GraphBuilder {
     estimator: Estimator,
     order: Vec<Block>,
     with_phis: Vec<u32>,
-    /// For each edge into the current block, the block that its phis name.
+    /// For each entry of `Mir::incoming`, the block that its phis name.
     origins: Vec<Block>,
     /// For each IR block, what the current phi takes from it.
     incoming: Vec<Value>,
@@ -62,7 +62,8 @@ impl GraphBuilder {
             }
         }));
         mir.incoming.resize(incoming, 0);
-        add_edges(function, mir);
+        self.origins.resize(incoming, Block::NONE);
+        add_edges(function, mir, &mut self.origins);
         self.add_arguments(function, mir);
         if optimizes {
             self.block_order.find_runs(mir);
@@ -81,43 +82,47 @@ impl GraphBuilder {
             let edges = &mir.incoming[block.predecessors.range()];
             let (start, count) = (mir.arguments.len(), block.phis.len());
             mir.arguments.resize(start + edges.len() * count, Value::NONE);
-            self.origins.clear();
-            self.origins.extend((start..).step_by(count).zip(edges).map(|(arguments, &edge)| {
+            for (arguments, &edge) in (start..).step_by(count).zip(edges) {
                 let edge = &mut mir.edges[edge as usize];
-                edge.arguments = arguments as u32;
-                function[mir.blocks[edge.from as usize].source].origin
-            }));
+                (edge.phis, edge.arguments) = (block.phis, arguments as u32);
+            }
             let (arguments, incoming) = (&mut mir.arguments[start..], &mut self.incoming[..]);
             for (index, &phi) in mir.phis[block.phis.range()].iter().enumerate() {
                 for (from, value) in function.incoming(&function[phi]) {
                     incoming[from.index()] = value;
                 }
-                for (rank, origin) in self.origins.iter().enumerate() {
-                    let value = incoming[origin.index()];
-                    // Even an undefined i1 must be 0 or 1.
-                    if function[value].op != Op::Undef || function.ty(value) == Type::I1 {
-                        arguments[rank * count + index] = value;
-                    }
+                for (rank, origin) in self.origins[block.predecessors.range()].iter().enumerate() {
+                    arguments[rank * count + index] = incoming[origin.index()];
                 }
+            }
+        }
+        // In a loop of their own, these scattered reads overlap.
+        for argument in &mut mir.arguments {
+            // Even an undefined i1 must be 0 or 1.
+            if function[*argument].op == Op::Undef && function.ty(*argument) != Type::I1 {
+                *argument = Value::NONE;
             }
         }
     }
 }
 
-fn add_edges(function: &Function, mir: &mut Mir) {
+fn add_edges(function: &Function, mir: &mut Mir, origins: &mut [Block]) {
     mir.edge_of.resize(function.edges.len(), 0);
     // There is one for each predecessor of each block.
-    mir.edges.resize(mir.incoming.len(), MachineEdge { from: 0, to: 0, arguments: 0, frequency: 1.0 });
+    let plain = MachineEdge { from: 0, to: 0, phis: Span::default(), arguments: 0, frequency: 1.0 };
+    mir.edges.resize(mir.incoming.len(), plain);
     let (blocks, edges, incoming) = (&mut mir.blocks[..], &mut mir.edges[..], &mut mir.incoming[..]);
     let (numbers, mut count) = (&mir.numbers[..], 0);
     for from in 0..blocks.len() {
-        let (start, own) = (count, function[blocks[from].source].successors.range());
+        let source = &function[blocks[from].source];
+        let (start, own) = (count, source.successors.range());
         for (edge, number) in function.edges[own.clone()].iter().zip(&mut mir.edge_of[own]) {
             let to = numbers[edge.to.index()];
             let list = &mut blocks[to as usize].predecessors;
             if list.is_empty() || incoming[list.end as usize - 1] < start {
                 incoming[list.end as usize] = count;
-                edges[count as usize] = MachineEdge { from: from as u32, to, arguments: 0, frequency: 1.0 };
+                edges[count as usize] = MachineEdge { from: from as u32, to, ..plain };
+                origins[list.end as usize] = source.origin;
                 list.end += 1;
                 count += 1;
             }

@@ -18,8 +18,9 @@ enum Local {
     Value(Value),
     /// An index into `Locals::stand_ins`.
     Ahead(u32),
-    /// An index into `Locals::blocks`.
+    /// An index into `Locals::blocks`, for a block that is defined and for one that is not yet.
     Block(Block),
+    BlockAhead(Block),
 }
 
 /// The names of a function.
@@ -38,12 +39,12 @@ impl Locals {
     #[inline]
     fn mention(&mut self, name: Token) -> Result<Block> {
         match self.table.get(&name) {
-            Some(&Local::Block(mention)) => Ok(mention),
+            Some(&(Local::Block(mention) | Local::BlockAhead(mention))) => Ok(mention),
             Some(_) => Err(name.error(format_args!("`%{}` is not a label", name.text.escape_ascii()))),
             None => {
                 let mention = Block::new(self.blocks.len());
                 self.blocks.push((Block::NONE, name.start as u32));
-                self.table.insert(&name, Local::Block(mention));
+                self.table.insert(&name, Local::BlockAhead(mention));
                 Ok(mention)
             }
         }
@@ -202,9 +203,7 @@ impl<'t> Body<'t> {
         self.locals.blocks.push((block, first.start as u32));
         match self.locals.insert(label.as_ref(), Local::Block(mention)) {
             None => {}
-            Some(Local::Block(earlier)) if self.locals.blocks[earlier.index()].0 == Block::NONE => {
-                self.locals.blocks[earlier.index()].0 = block;
-            }
+            Some(Local::BlockAhead(earlier)) => self.locals.blocks[earlier.index()].0 = block,
             Some(_) => return Err(self.clash(label.as_ref())),
         }
         self.builder.start_block(block);
@@ -309,7 +308,7 @@ impl<'t> Body<'t> {
         let value = match self.locals.table.get(&name) {
             Some(&Local::Value(value)) => value,
             Some(&Local::Ahead(index)) => self.locals.stand_ins[index as usize].0,
-            Some(Local::Block(_)) => {
+            Some(Local::Block(_) | Local::BlockAhead(_)) => {
                 return Err(name.error(format_args!("`%{}` is a label", name.text.escape_ascii())));
             }
             None => {

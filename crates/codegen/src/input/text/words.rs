@@ -7,18 +7,42 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::ir::{Span, refill};
+use crate::ir::refill;
 
 const NONE: u32 = u32::MAX;
 const LEAST_BUCKETS: usize = 64;
 const NO_DIGIT: usize = 10;
 
+/// The length of a stem and the bytes at its ends. For most stems that is all, and saves a look elsewhere.
+#[derive(PartialEq, Eq)]
+struct Ends {
+    len: usize,
+    bytes: [u64; 2],
+}
+
+impl Ends {
+    #[inline]
+    fn of(stem: &[u8]) -> Self {
+        let bytes = match stem.first_chunk().zip(stem.last_chunk()) {
+            Some((first, last)) => [*first, *last].map(u64::from_le_bytes),
+            None => [stem.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0],
+        };
+        Self { len: stem.len(), bytes }
+    }
+
+    #[inline]
+    fn is_complete(&self) -> bool {
+        self.len <= size_of_val(&self.bytes)
+    }
+}
+
 struct Entry<T> {
     hash: u32,
     /// The next in its bucket.
     next: u32,
-    /// A span of `Words::letters`.
-    stem: Span,
+    ends: Ends,
+    /// Where the stem starts in `Words::letters`, if its ends leave some of it out.
+    start: u32,
     /// By the digit that follows the stem.
     meanings: [Option<T>; NO_DIGIT + 1],
 }
@@ -59,9 +83,12 @@ impl<T> Words<T> {
     #[inline]
     fn position(&self, stem: &[u8], hash: u32) -> Option<usize> {
         let mut at = *self.buckets.get(hash as usize & self.buckets.len().wrapping_sub(1))?;
+        let ends = Ends::of(stem);
         loop {
             let entry = self.entries.get(at as usize)?;
-            if entry.hash == hash && self.letters[entry.stem.range()] == *stem {
+            if entry.ends == ends
+                && (ends.is_complete() || self.letters[entry.start as usize..].starts_with(stem))
+            {
                 return Some(at as usize);
             }
             at = entry.next;
@@ -87,8 +114,11 @@ impl<T> Words<T> {
         if 2 * self.entries.len() >= self.buckets.len() {
             self.grow();
         }
-        let (at, stem) = (self.entries.len(), Span::append(&mut self.letters, stem.iter().copied()));
-        self.entries.push(Entry { hash, next: NONE, stem, meanings: [const { None }; _] });
+        let (at, ends, start) = (self.entries.len(), Ends::of(stem), self.letters.len() as u32);
+        if !ends.is_complete() {
+            self.letters.extend_from_slice(stem);
+        }
+        self.entries.push(Entry { hash, next: NONE, ends, start, meanings: [const { None }; _] });
         self.link(at);
         at
     }

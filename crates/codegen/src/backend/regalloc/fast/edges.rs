@@ -34,7 +34,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
         // A jump with more than one edge stands for an earlier instruction that takes the others.
         let exits_early = last.kind == InstKind::Jump && block.successors.len() > 1;
         for (index, edge) in (block.successors.start..).zip(&mir.edges[block.successors.range()]) {
-            if !mir.blocks[edge.to as usize].phis.is_empty() {
+            if !edge.phis.is_empty() {
                 let start = self.allocation.edits.len();
                 self.give_phis(edge, passes_registers && (!exits_early || index == block.successors.start));
                 self.allocation.edges[index as usize] = Span::new(start, self.allocation.edits.len());
@@ -89,7 +89,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
     /// Lists the stores of an edge. No register is in use at its end, so any can serve in passing.
     fn give_phis(&mut self, edge: &MachineEdge, passes_registers: bool) {
         let mir = self.mir;
-        let (phis, arguments) = (mir.phis(edge.to as usize), mir.arguments(edge));
+        let (phis, arguments) = (mir.phis_after(edge), mir.arguments(edge));
         let start = self.allocation.edits.len();
         let mut in_registers = passes_registers;
         let mut has_constants = false;
@@ -131,7 +131,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
     /// Gives the phis their arguments from slots. Those that are phis of the same block go aside first.
     #[inline(never)]
     fn copy_slots(&mut self, edge: &MachineEdge, barred: Units) {
-        let phis = self.mir.phis(edge.to as usize);
+        let phis = self.mir.phis_after(edge);
         self.fast.overwritten.resize(self.fast.overwritten.len().max(self.values.len()), false);
         phis.iter().for_each(|phi| self.fast.overwritten[phi.index()] = true);
         for goes_aside in [true, false] {

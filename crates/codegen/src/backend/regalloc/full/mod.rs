@@ -61,8 +61,13 @@ impl<'a> Context<'a> {
     /// The value that stands for the slot of `value`.
     #[inline]
     fn slot_owner(&self, value: Value) -> Value {
-        let web = self.intervals.get(value.index()).and_then(|own| self.webs.of.get(own.track as usize));
-        web.map_or(value, |web| self.liveness.tracked[web.leader as usize].value)
+        self.web_leader(value).map_or(value, |leader| self.liveness.tracked[leader as usize].value)
+    }
+
+    /// Every phi has one.
+    #[inline]
+    fn web_leader(&self, value: Value) -> Option<u32> {
+        Some(self.webs.of.get(self.intervals.get(value.index())?.track as usize)?.leader)
     }
 }
 

@@ -59,12 +59,12 @@ impl Resolver {
                 edits.store(cx, value, reg);
             }
         }
-        for (&phi, &argument) in mir.phis(block).iter().zip(mir.arguments(edge)) {
+        for (&phi, &argument) in mir.phis_after(edge).iter().zip(mir.arguments(edge)) {
             if argument == Value::NONE || cx.interval(phi).end == 0 {
                 continue;
             }
             let (to, from) = (assignment.defined_in[phi.index()], locations[argument.index()]);
-            if to == Reg::NONE && cx.slot_owner(phi) == cx.slot_owner(argument) {
+            if to == Reg::NONE && cx.web_leader(phi) == cx.web_leader(argument) {
                 if from != Reg::NONE && dirty & from.unit() != 0 {
                     edits.store(cx, argument, from);
                 }

@@ -66,14 +66,14 @@ impl Webs {
         refill(&mut self.nodes, liveness.tracked.len(), (NONE, false));
         self.links.clear();
         self.seeds.clear();
+        let mut arguments = mir.arguments.iter();
         for (number, block) in mir.blocks.iter().enumerate().filter(|(_, block)| !block.phis.is_empty()) {
             let hotness = u64::from(!block.frequency.to_bits()) << 32;
             self.seeds
                 .extend(mir.phis(number).iter().map(|phi| hotness | u64::from(intervals[phi.index()].track)));
             // Links are followed newest first, and so back edges before the others.
-            for &edge in mir.predecessors(number) {
-                for (phi, &argument) in mir.phis(number).iter().zip(mir.arguments(&mir.edges[edge as usize]))
-                {
+            for _ in mir.predecessors(number) {
+                for (phi, &argument) in mir.phis(number).iter().zip(&mut arguments) {
                     if argument == Value::NONE {
                         continue;
                     }

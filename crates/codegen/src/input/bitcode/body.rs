@@ -42,6 +42,8 @@ pub struct Body<'a> {
     /// The scope of the last debug location, and the files of all so far.
     scope: (u64, Option<u32>),
     scope_files: FxHashMap<u64, Option<u32>>,
+    /// By the positions of their nodes, which many branches may share.
+    weights: FxHashMap<usize, Vec<u32>>,
     location: Option<Location>,
     node: Record,
     pub list: Vec<Value>,
@@ -76,6 +78,7 @@ impl<'a> Reader<'a> {
             bundle: None,
             scope: (0, None),
             scope_files: FxHashMap::default(),
+            weights: FxHashMap::default(),
             location: None,
             node: Record::default(),
             list: Vec::new(),
@@ -139,6 +142,9 @@ impl Body<'_> {
         self.terminators.clear();
         self.start = 0;
         (self.instructions, self.bundle, self.location, self.scope) = (0, None, None, (0, None));
+        if !self.weights.is_empty() {
+            self.weights = FxHashMap::default();
+        }
         if !self.scope_files.is_empty() {
             self.scope_files = FxHashMap::default();
         }
@@ -347,17 +353,18 @@ impl Body<'_> {
             return Ok(());
         };
         let view = View { module: &self.bitcode.metadata, function: &self.metadata };
-        let references = view.tuple(id, &mut self.node)?.to_vec();
-        if references.first().is_some_and(|&name| view.string(name) == b"branch_weights") {
-            let mut weights = Vec::new();
-            for reference in references {
-                weights.extend(
-                    view.integer(reference, &mut self.node, &self.values.constants)?
-                        .map(|weight| weight as u32),
-                );
+        let Some(position) = view.position(id) else { return Ok(()) };
+        if !self.weights.contains_key(&position) {
+            let (references, mut weights) = (view.tuple(id, &mut self.node)?.to_vec(), Vec::new());
+            if references.first().is_some_and(|&name| view.string(name) == b"branch_weights") {
+                for reference in references {
+                    let weight = view.integer(reference, &mut self.node, &self.values.constants)?;
+                    weights.extend(weight.map(|weight| weight as u32));
+                }
             }
-            self.builder.set_weights(block, &weights);
+            self.weights.insert(position, weights);
         }
+        self.builder.set_weights(block, &self.weights[&position]);
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! The module block, without the bodies of its functions.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::Attributes;
 use super::codes::{self, bit, block, metadata, module as code};
@@ -296,7 +296,8 @@ impl<'a> Reader<'a> {
         let mut none = Metadata::default();
         none.reset(&self.metadata);
         let view = View { module: &self.metadata, function: &none };
-        for &flag in &self.named.flags {
+        let mut seen = FxHashSet::default();
+        for &flag in self.named.flags.iter().filter(|&flag| seen.insert(flag)) {
             if let &[_, key, value] = view.tuple(flag, record)? {
                 let number = view.integer(value, record, &self.constants)?;
                 self.builder.add_flag(view.string(key), number, view.string(value))?;

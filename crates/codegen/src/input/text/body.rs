@@ -1,5 +1,6 @@
 //! A function's body: its blocks, the names of its values, and the metadata after each instruction.
 
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -82,6 +83,8 @@ pub struct Body<'t> {
     name: Range<usize>,
     spans: Vec<(Value, Span)>,
     scope_files: FxHashMap<usize, Option<u32>>,
+    /// By the positions of their nodes, which many branches may share.
+    weights: FxHashMap<usize, Vec<u32>>,
     /// The position of the last debug location, and its meaning.
     location: (usize, Option<Location>),
     pub list: Vec<Value>,
@@ -124,6 +127,7 @@ impl<'t> Body<'t> {
             name: 0..0,
             spans: Vec::new(),
             scope_files: FxHashMap::default(),
+            weights: FxHashMap::default(),
             location: (0, None),
             list: Vec::new(),
             pairs: Vec::new(),
@@ -240,14 +244,22 @@ impl<'t> Body<'t> {
             let kind = self.lexer.expect_kind(Kind::Metadata, "metadata")?;
             match kind.text {
                 b"dbg" if self.header.metadata.has_debug_information() => self.locate_from(start)?,
-                b"prof" if self.builder.open_block() == Block::NONE => {
-                    self.builder.set_weights(block, &self.header.metadata.weights(self.lexer)?);
-                }
+                b"prof" if self.builder.open_block() == Block::NONE => self.weigh(block)?,
                 b"dbg" | b"tbaa" => {}
                 name => drop(GlobalMetadata::named(name)?),
             }
             metadata::skip(&mut self.lexer)?;
         }
+        Ok(())
+    }
+
+    /// Gives the branch weights that are next to the edges of `block`.
+    fn weigh(&mut self, block: Block) -> Result<()> {
+        let weights = match self.weights.entry(self.header.metadata.target(self.lexer)?) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(entry) => entry.insert(self.header.metadata.weights(self.lexer)?),
+        };
+        self.builder.set_weights(block, weights);
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! Metadata. A node is known by its position, and read only when something is asked of it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexer::{Kind, Lexer};
 use super::names::Table;
@@ -93,11 +93,14 @@ impl<'t> Metadata<'t> {
         !self.files.is_empty()
     }
 
+    /// The nodes that `name` lists, each once.
     fn named(&self, name: &'static str) -> Result<Vec<Lexer<'t>>> {
-        match self.nodes.get(&Lexer::new(name.as_bytes(), 0).token) {
-            Some(&position) => self.tuple(Lexer::new(self.text, position)),
-            None => Ok(Vec::new()),
-        }
+        let Some(&position) = self.nodes.get(&Lexer::new(name.as_bytes(), 0).token) else {
+            return Ok(Vec::new());
+        };
+        let (mut nodes, mut seen) = (self.tuple(Lexer::new(self.text, position))?, FxHashSet::default());
+        nodes.retain(|node| node.token.number().is_none_or(|number| seen.insert(number)));
+        Ok(nodes)
     }
 
     /// The position of the node that is spelled or named at `lexer`.

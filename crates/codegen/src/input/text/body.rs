@@ -11,8 +11,8 @@ use super::names::{Table, defined_twice, undefined};
 use super::{Header, Scope, explain, metadata};
 use crate::input::BodyReader;
 use crate::ir::build::{Builder, ConstantId, Constants, GlobalMetadata};
-use crate::ir::{Block, Function, Location, Module, Passing, Span, Type, Value};
-use crate::support::{Error, Result, error};
+use crate::ir::{Block, Function, Location, Module, Passing, Type, Value};
+use crate::support::{Error, Result, Span, error};
 
 #[derive(Clone, Copy)]
 enum Local {

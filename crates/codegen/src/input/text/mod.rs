@@ -15,6 +15,7 @@ mod metadata;
 mod names;
 mod numbers;
 mod outline;
+mod series;
 mod types;
 mod words;
 

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::lexer::Token;
+use super::series::Series;
 use super::words::Words;
 use crate::support::{Error, Result};
 
@@ -11,6 +12,8 @@ pub struct Table<T> {
     dense: Vec<Option<T>>,
     dense_limit: u64,
     sparse: FxHashMap<u64, T>,
+    series: Series<T>,
+    /// The words that `series` does not cover.
     words: Words<T>,
 }
 
@@ -22,7 +25,19 @@ impl<T> Table<T> {
     /// A table for the names in so many bytes of text.
     pub fn new(text_len: usize) -> Self {
         let dense_limit = (text_len / Self::LEAST_ENTRY_BYTES) as u64;
-        Self { dense: Vec::new(), dense_limit, sparse: FxHashMap::default(), words: Words::new() }
+        Self {
+            dense: Vec::new(),
+            dense_limit,
+            sparse: FxHashMap::default(),
+            series: Self::series(text_len),
+            words: Words::new(),
+        }
+    }
+
+    fn series(text_len: usize) -> Series<T> {
+        /// With less text, all names stay in the caches anyway.
+        const LEAST_BYTES: usize = 1 << 20;
+        Series::new(if text_len < LEAST_BYTES { 0 } else { text_len / Self::LEAST_ENTRY_BYTES })
     }
 
     pub fn reset(&mut self, text_len: usize) {
@@ -30,6 +45,7 @@ impl<T> Table<T> {
         self.dense_limit = (text_len / Self::LEAST_ENTRY_BYTES) as u64;
         self.sparse.clear();
         self.sparse.shrink_to(Self::KEPT_ENTRIES);
+        self.series = Self::series(text_len);
         self.words.clear();
     }
 
@@ -38,7 +54,10 @@ impl<T> Table<T> {
         match name.number() {
             Some(number) if number < self.dense_limit => self.dense.get(number as usize)?.as_ref(),
             Some(number) => self.sparse.get(&number),
-            None => self.words.get(&name.bytes()),
+            None => {
+                let word = name.bytes();
+                self.series.get(&word).map_or_else(|| self.words.get(&word), Option::as_ref)
+            }
         }
     }
 
@@ -52,7 +71,13 @@ impl<T> Table<T> {
     pub fn insert(&mut self, name: &Token, meaning: T) -> Option<T> {
         match name.number() {
             Some(number) => self.insert_number(number, meaning),
-            None => self.words.insert(&name.bytes(), meaning),
+            None => {
+                let word = name.bytes();
+                match self.series.entry(&word) {
+                    Some(entry) => entry.replace(meaning),
+                    None => self.words.insert(&word, meaning),
+                }
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::ir::refill;
+use crate::support::refill;
 
 const NONE: u32 = u32::MAX;
 const LEAST_BUCKETS: usize = 64;

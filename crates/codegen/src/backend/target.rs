@@ -2,9 +2,10 @@
 
 use crate::backend::emit::{Emit, Reference};
 use crate::backend::select::Select;
-use crate::ir::{CallFlags, Function, Inst, Passing, Type, Value};
+use crate::ir::{Function, Inst, Type, Value};
 use crate::machine::{
-    AsmConstraint, AsmOperand, Class, Code, Frame, Legality, Operand, Place, Reg, RegisterFile, Units, Usage,
+    AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Legality, Operand, Part, Place, Reg,
+    RegisterFile, Units, Usage,
 };
 
 /// A machine, with one set of features.
@@ -27,9 +28,6 @@ pub trait Target: Legality + Send + Sized + 'static {
     /// The class of a legal type.
     fn class(&self, ty: Type) -> Class;
 
-    /// The alignment of the stack pointer at calls.
-    fn stack_align(&self) -> u32;
-
     /// The log2 of the alignment for what may be the memory of C's `alloca`, given the one that the IR states.
     fn alloca_align_log2(stated: u8) -> u8 {
         stated
@@ -38,15 +36,13 @@ pub trait Target: Legality + Send + Sized + 'static {
     // The calling convention.
 
     /// Appends the place of each argument of a call, or each parameter of a definition.
-    fn place_arguments(
-        &self,
-        arguments: &[(Type, Passing)],
-        flags: CallFlags,
-        places: &mut Vec<Place>,
-    ) -> Usage;
+    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage;
 
     /// Appends the place of each part of a result: a register, a slot or words in registers.
-    fn place_results(&self, parts: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>);
+    fn place_results(&self, convention: &Convention, parts: &[Part], places: &mut Vec<Place>) {
+        let mut usage = Usage::default();
+        places.extend(parts.iter().filter_map(|&(ty, _)| usage.take_register(&convention.results, ty)));
+    }
 
     /// The register of word number `index` of a [`Place::Words`].
     fn word_register(first: Reg, index: u32) -> Reg {

@@ -10,9 +10,6 @@ use crate::ir::build::{
 use crate::ir::{self, DataLayout, FunctionFlags, Passing, PassingFlags, SymbolId, TlsModel};
 use crate::support::{Result, Span, bail};
 
-/// LLVM's number of the C calling convention.
-const C_CONVENTION: u64 = 0;
-
 impl Module {
     /// The header of the module on a target with this `layout`, and its bodies.
     pub(super) fn header(&self, layout: DataLayout) -> Result<(ir::Module, Recorded<'_>)> {
@@ -118,7 +115,7 @@ fn add_function(
         result: signature.result.on(pointer),
         parameters,
         variadic: signature.is_variadic,
-        convention: C_CONVENTION,
+        convention: crate::ir::CallConv::C as u64,
         attributes: &attributes,
         result_passing: passing(signature.result),
         passings: &passings,

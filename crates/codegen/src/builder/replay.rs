@@ -6,7 +6,7 @@ use super::record::{Body, Builtin, Mode, NONE, Operation, Record};
 use super::{Module, Type};
 use crate::input::{Bodies, BodyReader};
 use crate::ir::build::{Access, Builder, Call, Declarations, align_log2};
-use crate::ir::{self, Block, CallFlags, Flags, Function, Ordering, Passing, SymbolId, Value};
+use crate::ir::{self, Block, CallConv, CallFlags, Flags, Function, Ordering, Passing, SymbolId, Value};
 use crate::support::{Error, Result, Span, bail, error};
 
 /// About the bytes of bitcode that one instruction takes, which is how work is measured.
@@ -267,6 +267,7 @@ impl Replay<'_> {
             self.passings.push(passing(ty));
         }
         let call = Call {
+            convention: CallConv::C,
             callee,
             result: signature.result.on(self.pointer),
             named,

@@ -95,6 +95,7 @@ impl Translator {
         self.pruner.run(function, cfg, &self.verifier.repeating_phis);
         finish("verify", "read", function, cfg)?;
         let legality = self.backend.legality(header.cpu);
+        legality.conventions().check(header, function)?;
         let has_forbidden_calls = checks::has_forbidden_calls(module, function);
         if has_forbidden_calls {
             // Even without optimization, LLVM drops those behind `llvm.is.constant` and `llvm.objectsize`.

@@ -8,7 +8,7 @@ use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 
-use super::{Inst, Op, OpSet, Operands, SymbolId, Type, Value};
+use super::{CallConv, Inst, Op, OpSet, Operands, SymbolId, Type, Value};
 use crate::support::{Span, flag_set, index_type};
 
 index_type! {
@@ -112,8 +112,6 @@ flag_set! {
         RETURNS_TWICE = 4,
         COLD = 5,
         NO_UNWIND = 6,
-        /// It is `fastcc`.
-        FAST = 7,
         NO_RETURN = 8,
         /// It stays a call, whatever the callee's name.
         NO_BUILTIN = 9,
@@ -132,6 +130,7 @@ flag_set! {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CallSite {
+    pub convention: CallConv,
     pub flags: CallFlags,
     /// Where the `Passing` of each argument starts in [`Function::passings`].
     pub passings: u32,

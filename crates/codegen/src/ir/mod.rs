@@ -2,6 +2,7 @@
 
 pub(crate) mod build;
 mod cfg;
+mod convention;
 mod dominators;
 mod edit;
 mod function;
@@ -14,6 +15,7 @@ mod uses;
 mod verify;
 
 pub(crate) use cfg::*;
+pub(crate) use convention::CallConv;
 pub(crate) use dominators::*;
 pub(crate) use edit::*;
 pub(crate) use function::*;

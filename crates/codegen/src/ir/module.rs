@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Block, Passing, Type, Types};
+use super::{Block, CallConv, Passing, Type, Types};
 use crate::support::{Span, flag_set, index_type};
 
 index_type! {
@@ -105,8 +105,6 @@ pub struct Symbol {
 flag_set! {
     FunctionFlags: u32 {
         VARIADIC = 0,
-        /// It is `fastcc`.
-        FAST = 1,
         NO_UNWIND = 2,
         UNWIND_TABLE = 3,
         COLD = 4,
@@ -199,6 +197,7 @@ impl Cpu {
 #[derive(Clone, Debug, Default)]
 pub struct FunctionHeader {
     pub symbol: SymbolId,
+    pub convention: CallConv,
     pub flags: FunctionFlags,
     pub result: Type,
     pub result_passing: Passing,

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::ir::build::Declarations;
-use crate::ir::{Definition, FunctionFlags, Module, Passing, PassingFlags, SymbolId, Type};
+use crate::ir::{CallConv, Definition, Module, Passing, PassingFlags, SymbolId, Type};
 use crate::output::catalog::{Catalog, SymbolKind};
 use crate::output::sections::SectionFlags;
 
@@ -70,7 +70,7 @@ impl Unit<'_> {
             return Kind::Code;
         };
         let is_fast = matches!(self.module.symbol(id).definition,
-            Definition::Function(index) if self.module.functions[index as usize].flags.has(FunctionFlags::FAST));
+            Definition::Function(index) if self.module.functions[index as usize].convention == CallConv::Fast);
         let hasher = &mut DefaultHasher::new();
         (function.is_variadic, is_fast, function.parameters.len()).hash(hasher);
         self.hash_type(function.result, hasher);

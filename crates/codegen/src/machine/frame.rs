@@ -10,7 +10,7 @@
 //! above the new one.
 
 use crate::ir::{Exposure, Function, FunctionFlags, FunctionHeader, Slot};
-use crate::machine::{Reg, RegisterFile, Units};
+use crate::machine::{Convention, Reg, RegisterFile, Units};
 use crate::support::{Result, bail};
 
 /// So that every offset, with an address's own added, fits 32 bits.
@@ -22,6 +22,9 @@ pub struct Frame {
     /// stack's alignment if the frame is dynamic.
     pub outgoing: u32,
     pub has_calls: bool,
+    /// The units that its calls destroy.
+    pub call_clobbers: Units,
+    pub stack_align: u32,
     /// The stack pointer moves within the body.
     pub is_dynamic: bool,
     /// A tail call stores its arguments over the function's own.
@@ -41,11 +44,10 @@ pub struct Frame {
     pub saved_bytes: u32,
     /// The target's: how far below the CFA the frame pointer points.
     pub pointer_depth: u32,
-    /// The target's: how many bytes below the stack pointer a function without calls may use.
-    pub red_zone: u32,
     /// How far the prologue lowers the stack pointer below the saved registers.
     pub adjustment: u32,
 
+    red_zone: u32,
     locals_base: (Reg, i32),
     incoming_base: (Reg, i32),
     outgoing_base: (Reg, i32),
@@ -60,12 +62,12 @@ impl Frame {
     /// As a slot: the stack arguments of calls.
     pub const OUTGOING: u32 = u32::MAX - 1;
 
-    pub fn reset(&mut self) {
-        *self = Self { slots: std::mem::take(&mut self.slots), ..Self::default() };
+    pub fn reset(&mut self, &Convention { stack_align, red_zone, .. }: &Convention) {
+        *self = Self { stack_align, red_zone, slots: std::mem::take(&mut self.slots), ..Self::default() };
     }
 
     /// During selection: whether the frame may turn out to be realigned.
-    pub fn may_realign(&mut self, header: &FunctionHeader, function: &Function, stack_align: u32) -> bool {
+    pub fn may_realign(&mut self, header: &FunctionHeader, function: &Function) -> bool {
         *self.may_realign.get_or_insert_with(|| {
             // Selection makes slots for copies of arguments.
             let passings = function.passings.iter().chain(function.params.iter().map(|param| &param.1));
@@ -74,12 +76,12 @@ impl Frame {
                 .map(|passing| passing.align_log2)
                 .chain(slots)
                 .fold(header.stack_align_log2, u8::max);
-            u32::from(strictest) > stack_align.ilog2() || header.flags.has(FunctionFlags::REALIGN_STACK)
+            u32::from(strictest) > self.stack_align.ilog2() || header.flags.has(FunctionFlags::REALIGN_STACK)
         })
     }
 
     /// Decides which registers the frame keeps for itself, before allocation.
-    pub fn choose_pointers(&mut self, header: &FunctionHeader, function: &Function, stack_align: u32) {
+    pub fn choose_pointers(&mut self, header: &FunctionHeader, function: &Function) {
         let align = 1
             << function
                 .slots
@@ -87,11 +89,11 @@ impl Frame {
                 .map(|slot| slot.align_log2)
                 .fold(header.stack_align_log2, u8::max)
                 .min(30);
-        if align > stack_align || header.flags.has(FunctionFlags::REALIGN_STACK) {
-            self.realignment = align.max(stack_align);
+        if align > self.stack_align || header.flags.has(FunctionFlags::REALIGN_STACK) {
+            self.realignment = align.max(self.stack_align);
         }
         if self.is_dynamic {
-            self.outgoing = self.outgoing.next_multiple_of(stack_align);
+            self.outgoing = self.outgoing.next_multiple_of(self.stack_align);
         }
         self.has_base_pointer = self.is_dynamic && self.realignment != 0;
         self.has_frame_pointer |= self.is_dynamic
@@ -107,29 +109,32 @@ impl Frame {
             | unit(registers.base_pointer, self.has_base_pointer)
     }
 
-    /// Places everything, once it is known which units are `written` and how large the spills are.
+    /// Places everything, once it is known which callee-saved units are `written` and how large the spills are.
     /// `size_saved` is the target's part.
     pub fn lay_out(
         &mut self,
-        (registers, stack_align): (&RegisterFile, u32),
+        registers: &RegisterFile,
         (header, function): (&FunctionHeader, &Function),
         written: Units,
         spill_bytes: u32,
         size_saved: impl FnOnce(&mut Self),
     ) -> Result<()> {
         self.spills =
-            if spill_bytes == 0 { self.outgoing } else { self.outgoing.next_multiple_of(stack_align) };
+            if spill_bytes == 0 { self.outgoing } else { self.outgoing.next_multiple_of(self.stack_align) };
         let end = self.place_slots(function, u64::from(self.spills) + u64::from(spill_bytes));
         if end > MAX_BYTES {
             bail!(Unsupported, "a stack frame of {end} bytes; the limit is {MAX_BYTES}");
         }
         self.locals = end as u32;
-        self.saved = (written & registers.callee_saved) | self.reserved(registers);
+        self.saved = written | self.reserved(registers);
         size_saved(self);
 
         let needs_alignment = self.has_calls || self.is_dynamic || self.locals > 0;
-        let total =
-            (self.saved_bytes + self.locals).next_multiple_of(if needs_alignment { stack_align } else { 1 });
+        let total = (self.saved_bytes + self.locals).next_multiple_of(if needs_alignment {
+            self.stack_align
+        } else {
+            1
+        });
         let below = total - self.saved_bytes;
         let is_leaf = !self.has_calls && !self.is_dynamic && self.realignment == 0;
         let in_red_zone = is_leaf && below <= self.red_zone && !header.flags.has(FunctionFlags::NO_RED_ZONE);
@@ -171,8 +176,10 @@ impl Frame {
     }
 
     /// The most bytes below the CFA that the function uses, in the red zone too, before any dynamic `alloca`.
-    pub fn size(&self, stack_align: u32) -> u32 {
-        self.saved_bytes + self.adjustment.max(self.locals) + self.realignment.saturating_sub(stack_align)
+    pub fn size(&self) -> u32 {
+        self.saved_bytes
+            + self.adjustment.max(self.locals)
+            + self.realignment.saturating_sub(self.stack_align)
     }
 
     /// How far from the frame pointer the prologue leaves the stack pointer, before any realignment.

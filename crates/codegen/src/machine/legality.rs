@@ -65,12 +65,15 @@
 //! parts of its operands, and its further results are `Extra`s. A `LandingPad` gives the exception, and the
 //! selector as an `Extra`. Instructions may stand between an invoked call and its terminator.
 
-use crate::ir::{CallFlags, Combine, FloatCond, Math, Op, Type};
+use super::{Convention, Conventions};
+use crate::ir::{Combine, FloatCond, Math, Op, Type};
 use crate::support::flag_set;
 
 /// A target with one set of CPU features. Answers are remembered for as long as [`Self::machine`] is the same.
 pub trait Legality {
     fn machine(&self) -> Machine;
+
+    fn conventions(&self) -> &'static Conventions;
 
     /// Whether registers hold `ty`, which is half, bfloat, x86_fp80, fp128, or a vector of 64 or 128 bits.
     /// A float that is not held travels as an integer. A target that holds one vector of some size must hold
@@ -115,8 +118,10 @@ pub trait Legality {
     }
 
     /// Whether a result of type `whole`, with these parts, comes back in registers. This is not asked of a
-    /// single scalar of a register type. Only `VARIADIC` and `FAST` are set in `flags`.
-    fn returns_in_registers(&self, whole: Type, parts: &[Type], flags: CallFlags) -> bool;
+    /// single scalar of a register type.
+    fn returns_in_registers(&self, _whole: Type, parts: &[Type], convention: &Convention) -> bool {
+        convention.has_registers_for(parts)
+    }
 
     /// What to call for the function that libgcc, libm or libatomic calls `name`, such as `__moddi3`,
     /// `__floatdidf` or `__addtf3`.

@@ -6,13 +6,13 @@
 //! Condition flags may live from one instruction to the next within a block: the allocator's moves, spills
 //! and reloads keep them, and so do its constants before an instruction marked `READS_FLAGS`.
 
-use super::{AsmArgument, AsmUse, Class, Operand, Staged, Units};
+use super::{AsmArgument, AsmUse, Class, Operand, Preserved, Staged, Units};
 use crate::ir::{Block, SymbolId, Value};
 use crate::support::{Span, flag_set};
 
 flag_set! {
     Traits: u8 {
-        /// Destroys every register that calls do not preserve, after it has read its inputs.
+        /// Destroys every register that [`Mir::preserved_by`] leaves out, after it has read its inputs.
         CALL = 0,
         /// Operands 1 and 2 may change places. Each keeps its constraint.
         COMMUTES = 1,
@@ -185,9 +185,21 @@ pub struct Mir {
     pub selectors: rustc_hash::FxHashMap<Option<SymbolId>, u32>,
     /// A call may return again, so a stack slot must never hold a second value.
     pub returns_twice: bool,
+    /// The units that the function must restore if it writes them.
+    pub callee_saved: Units,
+    /// What a call by the C convention preserves.
+    pub preserved: Preserved,
+    /// The calls that preserve anything else, by rising payload.
+    pub unusual_calls: Vec<(u32, Preserved)>,
 }
 
 impl Mir {
+    #[inline]
+    pub fn preserved_by(&self, call: &MachineInst) -> Preserved {
+        let found = self.unusual_calls.binary_search_by_key(&call.payload, |entry| entry.0);
+        found.map_or(self.preserved, |index| self.unusual_calls[index].1)
+    }
+
     #[inline]
     pub fn operands(&self, inst: &MachineInst) -> &[Operand] {
         &self.operands[inst.operands.range()]

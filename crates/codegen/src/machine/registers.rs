@@ -35,6 +35,16 @@ impl Reg {
         Self(set.trailing_zeros() as u8)
     }
 
+    /// `N` registers from this one on, `step` units apart.
+    pub const fn run<const N: usize>(self, step: u8) -> [Self; N] {
+        let (mut run, mut index) = ([self; N], 0);
+        while index < N {
+            run[index].0 += step * index as u8;
+            index += 1;
+        }
+        run
+    }
+
     /// The members of `set`, lowest first.
     #[inline]
     pub fn each(mut set: Units) -> impl Iterator<Item = Self> {
@@ -81,8 +91,6 @@ pub struct ClassInfo {
     pub width: u8,
     /// The size of a stack slot for it, and so the least that a move, spill or reload must keep.
     pub bytes: u8,
-    /// The units in which a whole value of this class survives a call.
-    pub preserved: Units,
 }
 
 /// [`ClassInfo::types`] for vectors: the usual ones of 64 or of 128 bits, and any more.
@@ -105,8 +113,8 @@ pub struct RegisterFile {
     pub classes: &'static [ClassInfo],
     /// Every name that a filter or an assembly clobber may use, with the units that it overlaps.
     pub names: &'static [(&'static str, Units)],
-    /// The units that a function must restore if it writes them.
-    pub callee_saved: Units,
+    /// The unit in which a call leaves the return address, if any. A function restores it if it writes it.
+    pub link: Units,
     pub stack_pointer: Reg,
     /// Withheld from allocation when [`Frame::has_frame_pointer`](crate::machine::Frame) is set.
     pub frame_pointer: Reg,

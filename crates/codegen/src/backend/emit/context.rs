@@ -199,6 +199,11 @@ impl<T: Target> Emit<'_, T> {
         Reg::each(live.fold(units, |units, operand| units & !operand.reg.unit()))
     }
 
+    /// Whether the function may leave anything in `reg`.
+    pub fn is_volatile(&self, reg: Reg) -> bool {
+        self.mir.callee_saved & reg.unit() == 0
+    }
+
     /// Whether the prologue is in effect.
     pub fn is_framed(&self) -> bool {
         self.framed

@@ -65,9 +65,9 @@ impl Emitter {
     ) -> Result<Option<Box<Unfinished>>> {
         let Selection { mir, payloads, state, frame, .. } = selection;
         let header = &module.functions[function.index];
-        let (machine, written) =
-            ((target.registers(), target.stack_align()), allocation.written & !target.fixed_registers());
-        frame.lay_out(machine, (header, function), written, allocation.spill_bytes, |frame| {
+        let written =
+            (allocation.written | frame.call_clobbers) & mir.callee_saved & !target.fixed_registers();
+        frame.lay_out(target.registers(), (header, function), written, allocation.spill_bytes, |frame| {
             target.size_frame(state, frame)
         })?;
         let mut cleared = 0;
@@ -88,12 +88,7 @@ impl Emitter {
                 .flags
                 .has(FunctionFlags::NAKED | FunctionFlags::SIGN_LEAF_RETURN | FunctionFlags::VARIADIC)
         {
-            self.layout.shrink_wrap.run(&FrameUse {
-                function,
-                mir,
-                allocation,
-                callee_saved: target.registers().callee_saved,
-            });
+            self.layout.shrink_wrap.run(&FrameUse { function, mir, allocation });
         }
         self.layout.run(function, mir, allocation, optimizes, has_labels);
         if settings.reorder_blocks {
@@ -147,7 +142,7 @@ impl Emitter {
             self.describe_exceptions(function, mir);
         }
         code.reset(wants_text);
-        code.frame_bytes = frame.size(target.stack_align());
+        code.frame_bytes = frame.size();
         code.has_dynamic_frame = frame.is_dynamic;
         if self.assembler.awaits_splices() && !self.draft.needs_assembler {
             return Ok(Some(Box::new(Unfinished::new::<T>(&self.assembler, &self.draft))));
@@ -199,7 +194,7 @@ fn cleared_units(clearing: Clearing, registers: &RegisterFile, mir: &Mir, alloca
     let is_wanted =
         |class: &&ClassInfo| class.bank == Bank::Integer || !clearing.has(Clearing::ONLY_INTEGERS);
     let members = registers.classes.iter().filter(is_wanted).fold(0, |all, class| all | class.members);
-    units & members & !registers.callee_saved
+    units & members & !mir.callee_saved
 }
 
 impl<T: Target> Emit<'_, T> {

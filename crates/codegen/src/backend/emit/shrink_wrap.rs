@@ -6,7 +6,7 @@
 
 use crate::backend::regalloc::{Allocation, Edit};
 use crate::ir::{Function, Op, Value};
-use crate::machine::{InstKind, MachineBlock, Mir, Reg, Traits, Units};
+use crate::machine::{InstKind, MachineBlock, Mir, Reg, Traits};
 use crate::support::refill;
 
 use super::layout::Node;
@@ -39,7 +39,6 @@ pub struct FrameUse<'a> {
     pub function: &'a Function,
     pub mir: &'a Mir,
     pub allocation: &'a Allocation,
-    pub callee_saved: Units,
 }
 
 impl FrameUse<'_> {
@@ -47,7 +46,7 @@ impl FrameUse<'_> {
         let is_slot_address = || self.mir.is_constant(value) && self.function[value].op == Op::Slot;
         match reg {
             Reg::NONE => !self.mir.is_constant(value) || is_slot_address(),
-            _ => self.callee_saved & reg.unit() != 0,
+            _ => self.mir.callee_saved & reg.unit() != 0,
         }
     }
 

@@ -28,7 +28,7 @@ fn stage(registers: &RegisterFile, pointer: Reg) -> i32 {
 
 impl<T: Target> Select<'_, T> {
     fn may_realign(&mut self) -> bool {
-        self.frame.may_realign(self.header, self.function, self.target.stack_align())
+        self.frame.may_realign(self.header, self.function)
     }
 
     fn may_be_dynamic(&self) -> bool {

@@ -424,7 +424,7 @@ impl<T: Target> Select<'_, T> {
             // The slot of a parameter is among the incoming arguments.
             if !self.stays_in_reach(draft.borrowed, Frame::INCOMING) {
                 let bytes = first.ty.bytes().next_power_of_two();
-                let slot = self.new_slot(bytes, bytes.min(self.target.stack_align()));
+                let slot = self.new_slot(bytes, bytes.min(self.frame.stack_align));
                 let address = self.slot_address(slot, 0);
                 self.build_store(address, parts[0]);
                 return self.add_memory(draft, entry, address);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::machine::{Bank, Class, ClassInfo, Reg, RegisterFile, Settings, Units};
+use crate::machine::{Bank, Class, ClassInfo, Mir, Preserved, Reg, RegisterFile, Settings, Units};
 use crate::support::{Error, Random, Result, error};
 
 #[derive(Clone, Copy, Default)]
@@ -13,6 +13,7 @@ pub struct Available {
     pub reserve: Units,
     /// The members that a function need not save.
     pub volatile: Units,
+    /// The units that usual calls preserve. It guides choices; each call says what it really does.
     pub preserved: Units,
     pub width: u8,
     /// The units of a register, shifted down to unit 0.
@@ -48,7 +49,7 @@ pub struct Classes {
     file: Option<&'static RegisterFile>,
     filtered: [Available; Class::LIMIT],
     current: [Available; Class::LIMIT],
-    withheld: Option<Units>,
+    withheld: Option<(Units, Units, Preserved)>,
     pub callee_saved: Units,
     /// The units of the landing pad registers.
     pub exception: Units,
@@ -76,11 +77,11 @@ impl Classes {
             return Ok(());
         }
         for (info, available) in file.classes.iter().zip(&mut self.filtered) {
-            let ClassInfo { members, preserved, width, bytes, bank, .. } = *info;
+            let ClassInfo { members, width, bytes, bank, .. } = *info;
             let (ones, pressure, reserve) =
                 ((1 << width) - 1, i64::from(width) << (32 * bank as u32), members);
             *available =
-                Available { members, reserve, volatile: 0, preserved, width, ones, pressure, bytes, bank };
+                Available { members, reserve, volatile: 0, preserved: 0, width, ones, pressure, bytes, bank };
             let used = named_units(file, &settings.reg_use, info)?;
             if members & !available.avoiding(used) != 0 {
                 available.members &= !available.avoiding(used);
@@ -90,23 +91,25 @@ impl Classes {
                 available.reserve = available.members;
             }
         }
-        self.callee_saved = file.callee_saved;
         self.has_aliases = file.classes.iter().any(|class| class.width > 1);
         self.exception = file.exception[0].unit() | file.exception[1].unit();
         (self.file, self.withheld) = (Some(file), None);
         Ok(())
     }
 
-    pub fn withhold(&mut self, units: Units) {
-        if self.withheld.replace(units) == Some(units) {
+    pub fn withhold(&mut self, units: Units, mir: &Mir) {
+        let key = (units, mir.callee_saved, mir.preserved);
+        if self.withheld.replace(key) == Some(key) {
             return;
         }
+        self.callee_saved = mir.callee_saved;
         let mut banks = [0; 2];
         for (current, filtered) in self.current.iter_mut().zip(&self.filtered) {
             *current = Available {
                 members: filtered.members & !units,
                 reserve: filtered.reserve & !units,
                 volatile: filtered.members & !units & filtered.avoiding(self.callee_saved),
+                preserved: mir.preserved.keeping(filtered.bytes),
                 ..*filtered
             };
             banks[current.bank as usize] |= current.members * Units::from(current.ones);

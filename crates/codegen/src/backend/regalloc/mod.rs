@@ -36,7 +36,7 @@ impl Allocator {
     /// Allocates every register that was chosen, except `reserved`.
     pub fn run(&mut self, mir: &mut Mir, reserved: Units, settings: &Settings) -> Result<()> {
         let Self { allocation, classes, fast, full } = self;
-        classes.withhold(reserved);
+        classes.withhold(reserved, mir);
         allocation.allocatable = classes.allocatable;
         let outcome = match settings.recipe {
             Recipe::O2 => full.run(mir, classes, allocation),

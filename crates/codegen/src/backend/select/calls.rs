@@ -6,9 +6,10 @@
 
 use super::Select;
 use crate::backend::Target;
-use crate::ir::{CallFlags, CallSite, FunctionFlags, Inst, Op, Passing, PassingFlags, Type, Value};
+use crate::ir::{CallFlags, CallSite, Inst, Op, Passing, PassingFlags, Type, Value};
 use crate::machine::{
-    Form, Frame, Operand, Place, Query, Reg, Traits, Usage, read_fixed, read_slot, write_fixed, write_slot,
+    Convention, Form, Frame, Operand, Place, Preserved, Query, Reg, Traits, Units, Usage, read_fixed,
+    read_slot, write_fixed, write_slot,
 };
 use crate::support::error;
 
@@ -24,16 +25,19 @@ impl<T: Target> Select<'_, T> {
         self.function.list(call)[0]
     }
 
-    /// The flags that a call of the current function has.
-    pub fn own_call_flags(&self) -> CallFlags {
-        let flags = self.header.flags;
-        CallFlags::VARIADIC.when(flags.has(FunctionFlags::VARIADIC))
-            | CallFlags::FAST.when(flags.has(FunctionFlags::FAST))
+    /// How each argument of `call` is passed.
+    pub fn passings(&self, call: &Inst) -> &[Passing] {
+        &self.function.passings[self.call_site(call).passings as usize..][..call.span().len() - 1]
+    }
+
+    #[inline]
+    pub fn convention_of(&self, call: &Inst) -> &'static Convention {
+        self.target.conventions().of_call(&self.call_site(call))
     }
 
     /// Fills `scratch.signature` and `scratch.places` for the arguments of `call`.
     pub(super) fn place_arguments(&mut self, call: &Inst) -> Usage {
-        let site = self.call_site(call);
+        let (site, convention) = (self.call_site(call), self.convention_of(call));
         let (function, scratch) = (&*self.function, &mut *self.scratch);
         let passings = &function.passings[site.passings as usize..];
         scratch.signature.clear();
@@ -41,7 +45,7 @@ impl<T: Target> Select<'_, T> {
             .signature
             .extend(function.list(call)[1..].iter().zip(passings).map(|(&v, &p)| (function.ty(v), p)));
         scratch.places.clear();
-        self.target.place_arguments(&scratch.signature, site.flags, &mut scratch.places)
+        self.target.place_arguments(convention, &scratch.signature, &mut scratch.places)
     }
 
     /// Stores the stack arguments of `call`, and makes the others operands of the coming instruction.
@@ -58,11 +62,8 @@ impl<T: Target> Select<'_, T> {
         // A by-value source may lie among the arguments that are about to be overwritten.
         let staged =
             self.scratch.signature.iter().any(|(_, passing)| passing.flags.has(PassingFlags::BY_VALUE));
-        let area = if staged {
-            self.new_slot(usage.stack_bytes, self.target.stack_align())
-        } else {
-            Frame::INCOMING
-        };
+        let area =
+            if staged { self.new_slot(usage.stack_bytes, self.frame.stack_align) } else { Frame::INCOMING };
         self.pass_all(call.span().start as usize + 1, area);
         if staged {
             let (to, from) = (self.slot_address(Frame::INCOMING, 0), self.slot_address(area, 0));
@@ -75,13 +76,35 @@ impl<T: Target> Select<'_, T> {
 
     /// Makes the parts of a `Return`'s result operands of the coming instruction.
     pub fn pass_results(&mut self, ret: &Inst) {
-        let (flags, passing) = (self.own_call_flags(), self.header.result_passing);
+        let passing = self.header.result_passing;
         let (function, scratch) = (&*self.function, &mut *self.scratch);
         scratch.signature.clear();
         scratch.signature.extend(function.list(ret).iter().map(|&part| (function.ty(part), passing)));
         scratch.places.clear();
-        self.target.place_results(&scratch.signature, flags, &mut scratch.places);
+        self.target.place_results(self.convention, &scratch.signature, &mut scratch.places);
         self.pass_all(ret.span().start as usize, Frame::OUTGOING);
+        if ret.span().is_empty()
+            && let (Some(reg), Some(address)) = (self.convention.returned_address, self.struct_return())
+        {
+            self.pass(read_fixed(address, reg));
+        }
+        // The epilogue must not restore a register that holds a result.
+        if self.convention.preserved != self.mir.preserved {
+            self.mir.callee_saved &= !self.result_units();
+        }
+    }
+
+    /// The registers among `scratch.places`.
+    fn result_units(&self) -> Units {
+        let classes = self.target.registers().classes;
+        self.scratch.places.iter().zip(&self.scratch.signature).fold(0, |units, (&place, &(ty, _))| {
+            match place {
+                Place::Reg(reg) => {
+                    units | reg.through(Reg(reg.0 + classes[self.target.class(ty).index()].width - 1))
+                }
+                _ => units,
+            }
+        })
     }
 
     /// Adds an operand to the coming call or return. Operands keep the order in which they are passed.
@@ -214,12 +237,16 @@ impl<T: Target> Select<'_, T> {
 
     /// Adds the call `value`, with the operands passed so far and then one for each result.
     pub fn push_call(&mut self, inst: T::Instruction, value: Value, call: &Inst) {
-        let site = self.call_site(call);
-        self.frame.has_calls = true;
+        let (site, convention) = (self.call_site(call), self.convention_of(call));
+        let mut preserved = convention.preserved;
         if call.ty != Type::VOID {
-            self.receive_results(value, call, site);
+            self.receive_results(value, call, site, convention);
         }
-        self.push_pending(inst, Traits::CALL | Traits::SIDE_EXIT.when(site.flags.has(CallFlags::INVOKE)));
+        if preserved != self.mir.preserved {
+            preserved.units &= if call.ty == Type::VOID { Units::MAX } else { !self.result_units() };
+            self.mir.unusual_calls.push((self.payloads.len() as u32, preserved));
+        }
+        self.push_preserving(inst, Traits::SIDE_EXIT.when(site.flags.has(CallFlags::INVOKE)), preserved);
         for index in 0..self.scratch.conversions.len() {
             let (result, place, incoming) = self.scratch.conversions[index];
             self.convert_incoming(result, place, incoming, Passing::default());
@@ -227,7 +254,19 @@ impl<T: Target> Select<'_, T> {
         self.scratch.conversions.clear();
     }
 
-    fn receive_results(&mut self, value: Value, call: &Inst, site: CallSite) {
+    /// Adds a call of the selector's own, by the C convention, with the operands passed so far.
+    pub fn push_helper_call(&mut self, inst: T::Instruction) {
+        self.push_preserving(inst, Traits::NONE, self.mir.preserved);
+    }
+
+    #[inline]
+    fn push_preserving(&mut self, inst: T::Instruction, traits: Traits, preserved: Preserved) {
+        self.frame.has_calls = true;
+        self.frame.call_clobbers |= !preserved.keeping(self.convention.preserved.bytes);
+        self.push_pending(inst, traits | Traits::CALL);
+    }
+
+    fn receive_results(&mut self, value: Value, call: &Inst, site: CallSite, convention: &Convention) {
         let (function, scratch) = (&*self.function, &mut *self.scratch);
         scratch.signature.clear();
         scratch.signature.push((call.ty, site.result));
@@ -237,7 +276,7 @@ impl<T: Target> Select<'_, T> {
             scratch.signature.iter_mut().zip(passings).for_each(|(part, &passing)| part.1 = passing);
         }
         scratch.places.clear();
-        self.target.place_results(&scratch.signature, site.flags, &mut scratch.places);
+        self.target.place_results(convention, &scratch.signature, &mut scratch.places);
         for index in 0..self.scratch.places.len() {
             let (result, place) = (Value(value.0 + index as u32), self.scratch.places[index]);
             match place {
@@ -310,7 +349,7 @@ impl<T: Target> Select<'_, T> {
     /// pointers, so no value may stay in another register, and the function saves them all.
     pub fn push_set_jump(&mut self, inst: T::Instruction) {
         self.frame.has_frame_pointer = true;
-        self.push_pending(inst, Traits::CALL);
+        self.push_helper_call(inst);
         let classes = self.target.registers().classes.iter();
         let all = classes.fold(0, |units, class| units | (class.members * ((1 << class.width) - 1)));
         self.clobber(all & !self.target.fixed_registers());
@@ -324,7 +363,6 @@ impl<T: Target> Select<'_, T> {
     /// Adds an instruction with the operands passed so far.
     pub fn push_pending(&mut self, inst: T::Instruction, traits: Traits) {
         let mut operands = std::mem::take(&mut self.scratch.pending);
-        self.frame.has_calls |= traits.has(Traits::CALL);
         self.push_with(inst, traits | Traits::DEMANDING, &operands);
         operands.clear();
         self.scratch.pending = operands;

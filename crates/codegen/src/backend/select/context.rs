@@ -2,12 +2,12 @@
 
 use crate::backend::Target;
 use crate::ir::{
-    Definition, Flags, Function, FunctionHeader, Inst, Linkage, Module, ModuleFlags, Op, Passing, SymbolId,
-    TlsModel, Type, Value,
+    Definition, Flags, Function, FunctionHeader, Inst, Linkage, Module, ModuleFlags, Op, SymbolId, TlsModel,
+    Type, Value,
 };
 use crate::machine::{
-    Class, Frame, InstKind, MachineInst, Mir, Operand, Place, Recipe, RelocationModel, Settings, Traits,
-    Units, Usage, ValueFlags, ValueInfo,
+    Class, Convention, Frame, InstKind, MachineInst, Mir, Operand, Part, Place, Recipe, RelocationModel,
+    Settings, Traits, Units, Usage, ValueFlags, ValueInfo,
 };
 use crate::support::{Error, Span, error};
 
@@ -18,7 +18,7 @@ const FOLDING_REACH: usize = 12;
 #[derive(Default)]
 pub struct Scratch {
     pub(super) graph: super::graph::GraphBuilder,
-    pub(super) signature: Vec<(Type, Passing)>,
+    pub(super) signature: Vec<Part>,
     pub(super) places: Vec<Place>,
     pub(super) parameter_places: Vec<Place>,
     /// The operands of the call or return that is being put together.
@@ -46,6 +46,8 @@ pub struct Select<'a, T: Target> {
     pub function: &'a mut Function,
     pub state: &'a mut T::State,
     pub frame: &'a mut Frame,
+    /// The function's own.
+    pub convention: &'static Convention,
     /// The registers and stack that the function's named parameters take.
     pub parameters: Usage,
     pub(super) mir: &'a mut Mir,
@@ -117,7 +119,6 @@ impl<T: Target> Select<'_, T> {
     #[inline(always)]
     pub fn push_with(&mut self, inst: T::Instruction, traits: Traits, operands: &[Operand]) {
         self.payloads.push(inst);
-        let traits = traits | Traits::DEMANDING.when(traits.has(Traits::CALL));
         self.append(InstKind::Target, self.payloads.len() as u32 - 1, traits, operands);
     }
 

@@ -62,7 +62,11 @@ impl<T: Target> Selection<T> {
         mir.returns_twice = function.returns_twice();
         payloads.clear();
         *state = T::State::default();
-        frame.reset();
+        let convention = target.conventions().of_function(header);
+        mir.callee_saved = convention.preserved.units | target.registers().link;
+        mir.preserved = target.conventions().c.preserved;
+        mir.unusual_calls.clear();
+        frame.reset(convention);
         for &index in &function.byte_slots {
             let slot = &mut function.slots[index as usize];
             slot.align_log2 = T::alloca_align_log2(slot.align_log2);
@@ -75,6 +79,7 @@ impl<T: Target> Selection<T> {
             function,
             state,
             frame,
+            convention,
             parameters: Usage::default(),
             mir,
             payloads,
@@ -89,7 +94,7 @@ impl<T: Target> Selection<T> {
         };
         select.select_function()?;
         select.check_fixed_registers()?;
-        frame.choose_pointers(header, function, target.stack_align());
+        frame.choose_pointers(header, function);
         Ok(())
     }
 }

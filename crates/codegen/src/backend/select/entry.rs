@@ -8,7 +8,6 @@ use crate::support::error;
 
 impl<T: Target> Select<'_, T> {
     pub(super) fn place_parameters(&mut self) {
-        let flags = self.own_call_flags();
         let (function, scratch) = (&*self.function, &mut *self.scratch);
         scratch.signature.clear();
         scratch
@@ -17,7 +16,7 @@ impl<T: Target> Select<'_, T> {
         scratch.parameter_places.clear();
         scratch.live_ins.clear();
         self.parameters =
-            self.target.place_arguments(&scratch.signature, flags, &mut scratch.parameter_places);
+            self.target.place_arguments(self.convention, &scratch.signature, &mut scratch.parameter_places);
         // A by-value parameter on the stack is an address in the frame, which every user can fold.
         for index in 0..self.function.params.len() {
             let (param, passing) = self.function.params[index];
@@ -110,6 +109,11 @@ impl<T: Target> Select<'_, T> {
             self.refuse(error!(Unsupported, "a `musttail` call that forwards variadic arguments"));
             return false;
         }
+        // The callee must keep what this function's caller expects, and may write to a home area.
+        let (own, callee) = (self.convention, self.convention_of(&call));
+        if own.preserved != callee.preserved || own.home_bytes < callee.home_bytes {
+            return false;
+        }
         let source = std::mem::replace(&mut self.source, value);
         let selected = (forced || self.may_jump(value, &call, ret)) && T::select_tail_call(self, &call);
         self.source = source;
@@ -135,7 +139,9 @@ impl<T: Target> Select<'_, T> {
             return false;
         }
         self.place_arguments(call);
-        self.scratch.places.iter().all(|place| matches!(place, Place::Reg(_)))
+        // The epilogue restores callee-saved registers before the jump.
+        let restored = self.convention.preserved.units;
+        self.scratch.places.iter().all(|place| matches!(place, Place::Reg(reg) if reg.unit() & restored == 0))
             && !self
                 .scratch
                 .signature

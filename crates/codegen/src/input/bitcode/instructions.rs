@@ -3,8 +3,8 @@
 use super::body::Body;
 use super::codes::{self, bit, inst};
 use crate::input::bitstream::{Operands, damaged, signed};
-use crate::ir::build::{Access, Call, convention_flags, refuse_bundle};
-use crate::ir::{Block, CallFlags, Combine, Flags, Ordering, Type, Value};
+use crate::ir::build::{Access, Call, refuse_bundle};
+use crate::ir::{Block, CallConv, CallFlags, Combine, Flags, Ordering, Type, Value};
 use crate::support::{Result, bail};
 
 /// The bits of a call's convention that hold its number.
@@ -176,10 +176,8 @@ impl Body<'_> {
         let [attributes, bits] = operands.take_array()?;
         let fast_math =
             if bit(bits, HAS_FAST_MATH) { codes::fast_math(operands.take()?) } else { Flags::NONE };
-        let flags = convention_flags(bits >> 1 & CONVENTION_MASK)?
-            | CallFlags::TAIL.when(bit(bits, TAIL))
-            | CallFlags::MUST_TAIL.when(bit(bits, MUST_TAIL));
-        self.any_call(attributes, flags, fast_math, operands)
+        let flags = CallFlags::TAIL.when(bit(bits, TAIL)) | CallFlags::MUST_TAIL.when(bit(bits, MUST_TAIL));
+        self.any_call(attributes, bits >> 1, flags, fast_math, operands)
     }
 
     /// What all kinds of call end in: the signature, the callee and the arguments.
@@ -187,6 +185,7 @@ impl Body<'_> {
     fn any_call(
         &mut self,
         attributes: u64,
+        convention: u64,
         flags: CallFlags,
         fast_math: Flags,
         mut operands: Operands,
@@ -214,6 +213,7 @@ impl Body<'_> {
             }
         }
         let call = Call {
+            convention: CallConv::from_number(convention & CONVENTION_MASK)?,
             callee,
             result: signature.result,
             named: signature.parameters.len(),
@@ -252,15 +252,14 @@ impl Body<'_> {
             }
             inst::INVOKE => {
                 let [attributes, bits, normal, unwind] = operands.take_array()?;
-                let flags = convention_flags(bits & CONVENTION_MASK)? | CallFlags::INVOKE;
-                self.any_call(attributes, flags, Flags::NONE, operands)?;
+                self.any_call(attributes, bits, CallFlags::INVOKE, Flags::NONE, operands)?;
                 self.builder.end_invoke(block(normal), block(unwind))?;
             }
             inst::CALL_BRANCH => {
                 let [attributes, _, next, count] = operands.take_array()?;
                 let targets: Vec<_> =
                     [next].iter().chain(operands.take_slice(count)?).copied().map(block).collect();
-                self.any_call(attributes, CallFlags::NONE, Flags::NONE, operands)?;
+                self.any_call(attributes, CallConv::C as u64, CallFlags::NONE, Flags::NONE, operands)?;
                 self.builder.end_asm_goto(&targets)?;
             }
             inst::RESUME => {

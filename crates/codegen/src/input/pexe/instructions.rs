@@ -5,7 +5,9 @@ use super::body::Body;
 use super::codes::inst;
 use crate::input::bitstream::{damaged, signed};
 use crate::ir::build::{Access, Call, Cast, Predicate};
-use crate::ir::{Block, CallFlags, Flags, FloatCond, IntCond, Kind, Op, Passing, SymbolId, Type, Value};
+use crate::ir::{
+    Block, CallConv, CallFlags, Flags, FloatCond, IntCond, Kind, Op, Passing, SymbolId, Type, Value,
+};
 use crate::support::{Error, Result, bail};
 
 /// The alignment of an `alloca` that gives none suits every type.
@@ -222,6 +224,7 @@ impl Body<'_> {
     /// Calls with the arguments in `list`.
     pub fn call(&mut self, callee: Value, result: Type, flags: CallFlags) -> Result<Value> {
         let call = Call {
+            convention: CallConv::C,
             callee,
             result,
             named: self.list.len(),

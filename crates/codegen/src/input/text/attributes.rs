@@ -3,8 +3,8 @@
 use super::Scope;
 use super::keywords::opcode;
 use super::lexer::{Kind, Lexer, decimal};
-use crate::ir::Passing;
-use crate::ir::build::{CONVENTIONS, FunctionAttributes, ValueAttributes};
+use crate::ir::build::{FunctionAttributes, ValueAttributes};
+use crate::ir::{CallConv, Passing};
 use crate::support::{Result, bail};
 
 /// Whether `word`, after the type of an argument, starts its value.
@@ -32,8 +32,8 @@ impl Lexer<'_> {
         if !word.ends_with(b"cc") && !word.ends_with(b"_pcs") && !word.ends_with(b"_kernel") {
             return Ok(0);
         }
-        match self.eat_as(|word| CONVENTIONS.iter().find(|known| known.1.as_bytes() == word)) {
-            Some(known) => Ok(known.0),
+        match self.eat_as(|word| CallConv::ALL.iter().find(|known| known.name().as_bytes() == word)) {
+            Some(&known) => Ok(known as u64),
             None => bail!(Unsupported, "the calling convention `{}`", word.escape_ascii()),
         }
     }

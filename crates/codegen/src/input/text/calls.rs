@@ -4,8 +4,8 @@ use super::body::Body;
 use super::constants::inline_asm;
 use super::keywords::opcode;
 use super::lexer::Kind;
-use crate::ir::build::{Call, FunctionAttributes, convention_flags, refuse_bundle};
-use crate::ir::{CallFlags, Type, Value};
+use crate::ir::build::{Call, FunctionAttributes, refuse_bundle};
+use crate::ir::{CallConv, CallFlags, Type, Value};
 use crate::support::{Result, bail};
 
 impl Body<'_> {
@@ -28,7 +28,7 @@ impl Body<'_> {
 
     pub fn call(&mut self, mut flags: CallFlags) -> Result<Option<Value>> {
         let fast_math = self.lexer.flags();
-        flags |= convention_flags(self.lexer.convention()?)?;
+        let convention = CallConv::from_number(self.lexer.convention()?)?;
         let result_passing = self.lexer.result_attributes(self.scope)?;
         self.lexer.address_space()?;
         let (result, variadic) = self.lexer.call_type(self.scope, &mut self.types)?;
@@ -55,7 +55,8 @@ impl Body<'_> {
             }
         }
         let named = if variadic.is_some() { self.types.len() } else { self.list.len() };
-        let call = Call { callee, result, named, flags, fast_math, result_passing, passings: &self.passings };
+        let passings = &self.passings;
+        let call = Call { callee, result, named, convention, flags, fast_math, result_passing, passings };
         let value = self.builder.call_with(&call, &attributes, &self.list)?;
         Ok((result != Type::VOID).then_some(value))
     }

@@ -1,4 +1,4 @@
-//! What readers collect of attributes, calling conventions and metadata. [`requests`] says what each one means.
+//! What readers collect of attributes and metadata. [`requests`] says what each one means.
 
 use super::limits::MAX_STACK_OBJECT_BYTES;
 use super::requests::{self, refuse};
@@ -175,48 +175,6 @@ impl FunctionAttributes {
             };
         }
         Ok(())
-    }
-}
-
-/// The names of calling conventions, by their numbers.
-pub const CONVENTIONS: &[(u64, &str)] = &[
-    (0, "ccc"),
-    (8, "fastcc"),
-    (9, "coldcc"),
-    (10, "ghccc"),
-    (13, "anyregcc"),
-    (14, "preserve_mostcc"),
-    (15, "preserve_allcc"),
-    (16, "swiftcc"),
-    (17, "cxx_fast_tlscc"),
-    (18, "tailcc"),
-    (20, "swifttailcc"),
-    (21, "preserve_nonecc"),
-    (64, "x86_stdcallcc"),
-    (65, "x86_fastcallcc"),
-    (66, "arm_apcscc"),
-    (67, "arm_aapcscc"),
-    (68, "arm_aapcs_vfpcc"),
-    (70, "x86_thiscallcc"),
-    (78, "x86_64_sysvcc"),
-    (79, "win64cc"),
-    (80, "x86_vectorcallcc"),
-    (83, "x86_intrcc"),
-    (92, "x86_regcallcc"),
-    (97, "aarch64_vector_pcs"),
-];
-
-/// The flags of a call by calling convention `number`.
-#[inline]
-pub fn convention_flags(number: u64) -> Result<CallFlags> {
-    match number {
-        // The last two are the C conventions of the only targets that have them.
-        0 | 68 | 78 => Ok(CallFlags::NONE),
-        8 => Ok(CallFlags::FAST),
-        _ => match CONVENTIONS.iter().find(|known| known.0 == number) {
-            Some((_, name)) => bail!(Unsupported, "the calling convention `{name}`"),
-            None => bail!(Unsupported, "the calling convention `cc {number}`"),
-        },
     }
 }
 

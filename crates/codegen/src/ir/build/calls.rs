@@ -5,7 +5,8 @@ use super::limits::{MAX_BY_VALUE_ALIGN_LOG2, MAX_PARAMETERS};
 use super::symbols::Callee;
 use super::{Builder, FunctionAttributes};
 use crate::ir::{
-    CallFlags, CallSite, Flags, FunctionFlags, Inst, Op, Passing, PassingFlags, SymbolId, Type, Value,
+    CallConv, CallFlags, CallSite, Flags, FunctionFlags, Inst, Op, Passing, PassingFlags, SymbolId, Type,
+    Value,
 };
 use crate::support::{Result, Span, bail};
 
@@ -16,6 +17,7 @@ pub struct Call<'a> {
     pub result: Type,
     /// How many of the arguments are named in the signature.
     pub named: usize,
+    pub convention: CallConv,
     pub flags: CallFlags,
     pub fast_math: Flags,
     pub result_passing: Passing,
@@ -141,7 +143,12 @@ impl<'a> Builder<'a> {
         check_chains(chains)?;
         let site = self.function.calls.len() as u32;
         let result = self.checked_passing(call.result, result)?;
-        self.function.calls.push(CallSite { flags, passings: passings as u32, result });
+        self.function.calls.push(CallSite {
+            convention: call.convention,
+            flags,
+            passings: passings as u32,
+            result,
+        });
         let start = self.function.lists.len();
         self.function.lists.push(call.callee);
         self.function.lists.extend(arguments.iter().copied());

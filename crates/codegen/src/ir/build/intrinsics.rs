@@ -4,7 +4,9 @@ use super::arithmetic::{has_floats, has_ints};
 use super::intrinsic_names::Intrinsic;
 use super::types::{align_log2, member_count, member_type};
 use super::{Access, Builder, Call, Cast, Predicate};
-use crate::ir::{CallFlags, Combine, Flags, Function, Inst, IntCond, Kind, Math, Op, SymbolId, Type, Value};
+use crate::ir::{
+    CallConv, CallFlags, Combine, Flags, Function, Inst, IntCond, Kind, Math, Op, SymbolId, Type, Value,
+};
 use crate::support::{Result, Span, bail, error};
 
 /// The operands of an instruction with up to three.
@@ -61,6 +63,7 @@ impl Builder<'_> {
         };
         let (flags, fast_math, result_passing) = (CallFlags::NONE, Flags::NONE, Default::default());
         let call = Call {
+            convention: CallConv::C,
             callee: Value::NONE,
             result,
             named: arguments.len(),

@@ -22,10 +22,7 @@ mod uses;
 mod values;
 
 pub use arithmetic::{Cast, Predicate};
-pub use attributes::{
-    CONVENTIONS, FunctionAttributes, GlobalMetadata, ValueAttributes, check_placement, convention_flags,
-    refuse_bundle,
-};
+pub use attributes::{FunctionAttributes, GlobalMetadata, ValueAttributes, check_placement, refuse_bundle};
 pub use calls::Call;
 pub use constants::{ConstantId, Constants, Form, Operator};
 pub use intrinsic_names::Intrinsic;

@@ -6,7 +6,7 @@ use std::io::Write;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::attributes::{FunctionAttributes, GlobalMetadata, convention_flags};
+use super::attributes::{FunctionAttributes, GlobalMetadata};
 use super::constants::{ConstantId, Constants, Place, Sum};
 use super::initializer::Flattener;
 use super::intrinsic_names::Intrinsic;
@@ -14,8 +14,9 @@ use super::limits::{MAX_IMPLIED_NAME_BYTES, MAX_PARAMETERS};
 use super::requests;
 use super::types::{Interner, is_sized};
 use crate::ir::{
-    Block, CallFlags, Comdat, Cpu, DataLayout, Definition, FunctionFlags, FunctionHeader, Linkage, Module,
-    ModuleFlags, Passing, SourceFile, Structor, Symbol, SymbolId, TlsModel, Type, Variable, Visibility,
+    Block, CallConv, CallFlags, Comdat, Cpu, DataLayout, Definition, FunctionFlags, FunctionHeader, Linkage,
+    Module, ModuleFlags, Passing, SourceFile, Structor, Symbol, SymbolId, TlsModel, Type, Variable,
+    Visibility,
 };
 use crate::support::{Error, Result, Span, bail, error};
 
@@ -356,7 +357,6 @@ impl ModuleBuilder {
             return Ok(symbol);
         }
         function.attributes.check()?;
-        let is_fast = convention_flags(function.convention)?.has(CallFlags::FAST);
         let cpu = if function.attributes.flags.has(FunctionFlags::NO_IMPLICIT_FLOAT) {
             self.cpu(&Cpu { no_implicit_float: true, ..function.attributes.cpu.clone() })
         } else {
@@ -364,9 +364,8 @@ impl ModuleBuilder {
         };
         self.module.functions.push(FunctionHeader {
             symbol,
-            flags: function.attributes.flags
-                | FunctionFlags::VARIADIC.when(function.variadic)
-                | FunctionFlags::FAST.when(is_fast),
+            convention: CallConv::from_number(function.convention)?,
+            flags: function.attributes.flags | FunctionFlags::VARIADIC.when(function.variadic),
             result: function.result,
             result_passing,
             cpu,

@@ -4,10 +4,8 @@ use super::memory::Place;
 use super::rules::travels_as_is;
 use super::vector::REGISTER_BITS;
 use super::{Repr, Rewriter};
-use crate::ir::{
-    CallFlags, CallSite, FunctionFlags, Inst, Kind, Op, Passing, PassingFlags, Shape, Type, Value,
-};
-use crate::machine::{HelperConvention, VectorPassing};
+use crate::ir::{CallFlags, CallSite, Inst, Kind, Op, Passing, PassingFlags, Shape, Type, Value};
+use crate::machine::{Convention, HelperConvention, VectorPassing};
 use crate::support::{Result, Span};
 
 /// One step from a type toward the registers in which it crosses a call.
@@ -265,7 +263,7 @@ impl Rewriter<'_> {
         }));
     }
 
-    fn returns_in_memory(&mut self, ty: Type, flags: CallFlags) -> bool {
+    fn returns_in_memory(&mut self, ty: Type, convention: &Convention) -> bool {
         if self.rules.passes(ty) {
             return false;
         }
@@ -274,9 +272,8 @@ impl Rewriter<'_> {
         }
         self.buffers.part_types.clear();
         self.flatten_type(ty, Crossing::inward(Passing::default()));
-        let flags = CallFlags(flags.0 & (CallFlags::VARIADIC | CallFlags::FAST).0);
         let parts = &self.buffers.part_types;
-        !parts.is_empty() && !self.target.returns_in_registers(ty, parts, flags)
+        !parts.is_empty() && !self.target.returns_in_registers(ty, parts, convention)
     }
 
     fn result_type(&self) -> Type {
@@ -295,14 +292,12 @@ impl Rewriter<'_> {
         if self.is_signature_legal() {
             return Ok(());
         }
-        let flags = self.module.functions[self.f.index].flags;
-        let flags = CallFlags::VARIADIC.when(flags.has(FunctionFlags::VARIADIC))
-            | CallFlags::FAST.when(flags.has(FunctionFlags::FAST));
+        let convention = self.target.conventions().of_function(&self.module.functions[self.f.index]);
         std::mem::swap(&mut self.f.params, &mut self.buffers.params);
         self.f.params.clear();
         self.check_size(self.result_type())?;
         self.check_room_for(self.buffers.params.iter().map(|param| param.0))?;
-        if self.returns_in_memory(self.result_type(), flags) {
+        if self.returns_in_memory(self.result_type(), convention) {
             self.result_address = Some(self.add_param(self.pointer, STRUCT_RETURN));
         }
         for index in 0..self.buffers.params.len() {
@@ -370,7 +365,7 @@ impl Rewriter<'_> {
         let crossing = Crossing::inward(site.result);
         let is_asm = self.f[self.item(inst.span(), 0)].op == Op::InlineAsm;
         let is_jump = site.flags.has(CallFlags::MUST_TAIL);
-        if !is_asm && self.returns_in_memory(inst.ty, site.flags) {
+        if !is_asm && self.returns_in_memory(inst.ty, self.target.conventions().of_call(&site)) {
             let types = &self.module.types;
             let own = self.result_address.filter(|_| is_jump);
             let address =
@@ -431,7 +426,7 @@ impl Rewriter<'_> {
             index.checked_sub(1).map_or(callee, |index| this.item(arguments, index))
         });
         let passings = Span::append(&mut self.f.passings, (0..count).map(|_| Passing::default())).start;
-        self.f.calls.push(CallSite { flags, passings, result: Passing::default() });
+        self.f.calls.push(CallSite { flags, passings, ..CallSite::default() });
         Inst::with_span(Op::Call, result, self.f.calls.len() as u32 - 1, operands)
     }
 

@@ -1,11 +1,11 @@
 //! Which types and optional operations this target selects.
 
-use super::abi::ARGUMENT_REGISTERS;
+use super::abi;
 use super::inst::Cond;
 use super::select::{math_opcodes, reduction_opcodes};
 use super::{AArch64, Features};
-use crate::ir::{CallFlags, Combine, Kind, Math, Op, Type};
-use crate::machine::{Form, Legality, Machine, Query, VectorPassing};
+use crate::ir::{Combine, Kind, Math, Op, Type};
+use crate::machine::{Conventions, Form, Legality, Machine, Query, VectorPassing};
 
 fn is_word(ty: Type) -> bool {
     ty == Type::I32 || ty == Type::I64
@@ -28,6 +28,11 @@ impl Legality for AArch64 {
             vector_passing: VectorPassing::Promote,
             passes_half_in_f32: false,
         }
+    }
+
+    #[inline]
+    fn conventions(&self) -> &'static Conventions {
+        &abi::CONVENTIONS
     }
 
     fn holds(&self, ty: Type) -> bool {
@@ -59,11 +64,6 @@ impl Legality for AArch64 {
 
     fn pads_single_lanes(&self) -> bool {
         true
-    }
-
-    fn returns_in_registers(&self, _: Type, parts: &[Type], _: CallFlags) -> bool {
-        let integers = parts.iter().filter(|part| part.is_int()).count();
-        integers.max(parts.len() - integers) <= ARGUMENT_REGISTERS.into()
     }
 }
 

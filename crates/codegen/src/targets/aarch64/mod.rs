@@ -17,9 +17,10 @@ mod select;
 use crate::backend::emit::{Emit, Label, Landing, Reference};
 use crate::backend::select::Select;
 use crate::backend::{Generator, Target};
-use crate::ir::{CallFlags, Cpu, Inst, Passing, Type, Value};
+use crate::ir::{Cpu, Inst, Type, Value};
 use crate::machine::{
-    AsmConstraint, AsmOperand, Class, Code, Frame, Operand, Place, Reg, RegisterFile, Settings, Units, Usage,
+    AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Operand, Part, Place, Reg, RegisterFile,
+    Settings, Units, Usage,
 };
 use crate::support::Result;
 use crate::targets::TargetInfo;
@@ -78,7 +79,7 @@ impl AArch64 {
 #[derive(Default)]
 pub struct State {
     /// For integers, then for floats; made by the first `va_start`.
-    save_areas: Option<[abi::SaveArea; 2]>,
+    save_areas: Option<[select::varargs::SaveArea; 2]>,
     last_access: Option<encode::Accessed>,
 }
 
@@ -105,16 +106,8 @@ impl Target for AArch64 {
         registers::class(ty)
     }
 
-    fn stack_align(&self) -> u32 {
-        abi::STACK_ALIGN
-    }
-
-    fn place_arguments(&self, arguments: &[(Type, Passing)], _: CallFlags, places: &mut Vec<Place>) -> Usage {
-        abi::place_arguments(arguments, places)
-    }
-
-    fn place_results(&self, parts: &[(Type, Passing)], _: CallFlags, places: &mut Vec<Place>) {
-        abi::place_results(parts, places);
+    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
+        abi::place_arguments(convention, arguments, places)
     }
 
     fn rematerializes(_: &Select<Self>, _: &Inst) -> bool {
@@ -127,15 +120,11 @@ impl Target for AArch64 {
     }
 
     fn select_tail_call(select: &mut Select<Self>, call: &Inst) -> bool {
-        select.tail_call(call);
-        true
+        select.tail_call(call)
     }
 
     fn select_entry(select: &mut Select<Self>) {
-        select.save_variadic_registers();
-        if !select.target.has_floats() {
-            select.refuse_types("fp-armv8", |ty| !ty.is_int());
-        }
+        select.entry();
     }
 
     fn select_block_copy(select: &mut Select<Self>, to: Value, from: Value, bytes: u32, align: u32) {

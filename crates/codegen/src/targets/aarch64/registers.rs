@@ -17,8 +17,6 @@ pub const fn number(reg: Reg) -> u32 {
     reg.0 as u32 % 32
 }
 
-pub const STRUCT_RETURN: Reg = x(8);
-pub const STATIC_CHAIN: Reg = x(15);
 /// Holds a value within the sequence that one machine instruction becomes.
 pub const SCRATCH: Reg = x(16);
 /// A second one, which any offset that is too large for its instruction destroys.
@@ -30,9 +28,7 @@ pub const SP: Reg = x(31);
 /// Whether number 31 means this or the stack pointer depends on the field.
 pub const ZR: Reg = x(31);
 
-pub const SAVED_INTEGERS: Units = x(19).through(FP);
-/// Calls keep only their low 64 bits.
-pub const SAVED_FLOATS: Units = v(8).through(v(15));
+pub const FLOATS: Units = v(0).through(v(31));
 
 pub const W: Class = Class(0);
 pub const X: Class = Class(1);
@@ -44,12 +40,12 @@ pub const LOW_VECTORS: Class = Class(5);
 
 /// x18 is left to the platform.
 const fn integers(types: &'static [Type], bytes: u8) -> ClassInfo {
-    let members = x(0).through(x(15)) | SAVED_INTEGERS;
-    ClassInfo { types, bank: Bank::Integer, members, width: 1, bytes, preserved: SAVED_INTEGERS }
+    let members = x(0).through(x(15)) | x(19).through(FP);
+    ClassInfo { types, bank: Bank::Integer, members, width: 1, bytes }
 }
 
-const fn floats(types: &'static [Type], bytes: u8, preserved: Units) -> ClassInfo {
-    ClassInfo { types, bank: Bank::Float, members: v(0).through(v(31)), width: 1, bytes, preserved }
+const fn floats(types: &'static [Type], bytes: u8) -> ClassInfo {
+    ClassInfo { types, bank: Bank::Float, members: FLOATS, width: 1, bytes }
 }
 
 const QUADWORDS: &[Type] = vector_types!(128, Type::F128);
@@ -72,13 +68,13 @@ pub static FILE: RegisterFile = RegisterFile {
     classes: &[
         integers(&[Type::I32, Type::I16, Type::I8, Type::I1], 4),
         integers(&[Type::I64], 8),
-        floats(&[Type::F32, Type::F16], 4, SAVED_FLOATS),
-        floats(vector_types!(64), 8, SAVED_FLOATS),
-        floats(QUADWORDS, 16, 0),
-        ClassInfo { members: v(0).through(v(15)), ..floats(QUADWORDS, 16, 0) },
+        floats(&[Type::F32, Type::F16], 4),
+        floats(vector_types!(64), 8),
+        floats(QUADWORDS, 16),
+        ClassInfo { members: v(0).through(v(15)), ..floats(QUADWORDS, 16) },
     ],
     names: names!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30),
-    callee_saved: SAVED_INTEGERS | LR.unit() | SAVED_FLOATS,
+    link: LR.unit(),
     stack_pointer: SP,
     frame_pointer: FP,
     base_pointer: BASE_POINTER,

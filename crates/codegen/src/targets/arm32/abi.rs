@@ -5,31 +5,54 @@
 //! registers, even for its named parameters and its result. A homogeneous aggregate takes one run of registers or
 //! none. Each part of any other argument, such as a vector of more than 128 bits, is placed by itself.
 
-use super::registers::S0;
-use crate::ir::{CallFlags, Passing, PassingFlags, Type};
-use crate::machine::{Place, Reg, Usage};
+use super::registers::{PRESERVED_CORE, R0, S0};
+use crate::ir::{CallConv, Passing, PassingFlags, Type};
+use crate::machine::{Convention, Conventions, Part, Place, Preserved, Reg, Sequences, Units, Usage};
 
 pub const STACK_ALIGN: u32 = 8;
-pub const ARGUMENT_REGISTERS: u32 = 4;
+
+const CORE: Sequences = Sequences::new(&R0.run::<4>(1), &[]);
+const CORE_AND_VFP: Sequences = Sequences::new(CORE.integers, &S0.run::<16>(1));
+/// d8 to d15.
+const PRESERVED_FLOATS: Units = 0xffff << 32;
+
+const AAPCS: Convention = Convention {
+    arguments: CORE,
+    results: CORE,
+    preserved: Preserved::whole(PRESERVED_CORE | PRESERVED_FLOATS),
+    stack_align: STACK_ALIGN,
+    ..Convention::BASE
+};
+
+const AAPCS_VFP: Convention =
+    Convention { arguments: CORE_AND_VFP, results: CORE_AND_VFP, variadic: Some(&AAPCS), ..AAPCS };
+
+pub static CONVENTIONS: Conventions = Conventions {
+    c: &AAPCS_VFP,
+    others: &[(CallConv::Fast, &AAPCS_VFP), (CallConv::ArmAapcsVfp, &AAPCS_VFP)],
+};
 
 /// What is left for the next argument.
-struct Cursor {
+struct Cursor<'a> {
+    registers: &'a Sequences,
     next_core: u32,
-    /// A bit for each of s0 to s15.
+    /// A bit for each single float register.
     free_floats: u32,
-    stack: u32,
-    is_variadic: bool,
+    stack: Usage,
 }
 
-impl Cursor {
-    fn new(flags: CallFlags) -> Self {
-        Self { next_core: 0, free_floats: 0xffff, stack: 0, is_variadic: flags.has(CallFlags::VARIADIC) }
+impl<'a> Cursor<'a> {
+    fn new(registers: &'a Sequences) -> Self {
+        Self {
+            registers,
+            next_core: 0,
+            free_floats: (1 << registers.floats.len()) - 1,
+            stack: Usage::default(),
+        }
     }
 
-    fn take_stack(&mut self, bytes: u32, align: u32) -> u32 {
-        let offset = self.stack.checked_next_multiple_of(align).unwrap_or(u32::MAX);
-        self.stack = offset.saturating_add(bytes);
-        offset
+    fn core_count(&self) -> u32 {
+        self.registers.integers.len() as u32
     }
 
     /// The first of `count` consecutive registers of `width` units each. After a failure none is free.
@@ -38,18 +61,18 @@ impl Cursor {
         let run = (1 << (width * count).min(17)) - 1;
         let first = (0..16).step_by(width as usize).find(|first| self.free_floats >> first & run == run);
         self.free_floats &= first.map_or(0, |first| !(run << first));
-        first.map(|first| Reg(S0.0 + first as u8))
+        first.map(|first| self.registers.floats[first as usize])
     }
 
     fn align_core(&mut self, align: u32) {
-        self.next_core = self.next_core.next_multiple_of(align / 4).min(ARGUMENT_REGISTERS);
+        self.next_core = self.next_core.next_multiple_of(align / 4).min(self.core_count());
     }
 
     /// An aggregate is split between registers and stack only if nothing is on the stack yet.
     fn start_aggregate(&mut self, words: u32, align: u32) {
         self.align_core(align);
-        if self.stack != 0 && self.next_core + words > ARGUMENT_REGISTERS {
-            self.next_core = ARGUMENT_REGISTERS;
+        if self.stack.stack_bytes != 0 && self.next_core + words > self.core_count() {
+            self.next_core = self.core_count();
         }
     }
 
@@ -58,33 +81,33 @@ impl Cursor {
         if align > 4 {
             self.align_core(align);
         }
-        if self.next_core == ARGUMENT_REGISTERS {
-            return Place::Stack(self.take_stack(4, align));
+        if self.next_core == self.core_count() {
+            return Place::Stack(self.stack.take_stack(4, align));
         }
         self.next_core += 1;
-        Place::Reg(Reg(self.next_core as u8 - 1))
+        Place::Reg(self.registers.integers[self.next_core as usize - 1])
     }
 
     /// Bytes in as many core registers as are left, and the rest on the stack.
     fn words(&mut self, words: u32, align: u32) -> Place {
         self.align_core(align);
-        let (first, count) = (self.next_core, words.min(ARGUMENT_REGISTERS - self.next_core));
+        let (first, count) = (self.next_core, words.min(self.core_count() - self.next_core));
         self.next_core += count;
         if count == 0 {
-            return Place::Stack(self.take_stack(words.saturating_mul(4), align));
+            return Place::Stack(self.stack.take_stack(words.saturating_mul(4), align));
         }
-        let rest = self.take_stack((words - count).saturating_mul(4), 4);
-        Place::Words { first: Reg(first as u8), count: count as u8, rest }
+        let rest = self.stack.take_stack((words - count).saturating_mul(4), 4);
+        Place::Words { first: self.registers.integers[first as usize], count: count as u8, rest }
     }
 
     /// `core_align` is that of the vector whose first lane it is, which counts only in a variadic call.
     fn float(&mut self, ty: Type, core_align: u32) -> Place {
         let (words, align) = (ty.bytes() / 4, ty.bytes().min(STACK_ALIGN));
-        if self.is_variadic {
+        if self.registers.floats.is_empty() {
             return self.words(words, align.max(core_align));
         }
         self.take_floats(words, 1)
-            .map_or_else(|| Place::Stack(self.take_stack(ty.bytes(), align)), Place::Reg)
+            .map_or_else(|| Place::Stack(self.stack.take_stack(ty.bytes(), align)), Place::Reg)
     }
 
     fn homogeneous(&mut self, ty: Type, passing: Passing, places: &mut Vec<Place>) {
@@ -93,7 +116,7 @@ impl Cursor {
             return places.extend((0..count).map(|index| Place::Reg(Reg(first.0 + (index * width) as u8))));
         }
         let align = 1 << passing.stack_align.checked_sub(1).unwrap_or(passing.align_log2).min(3);
-        let start = self.take_stack(count * ty.bytes(), align.clamp(4, STACK_ALIGN));
+        let start = self.stack.take_stack(count * ty.bytes(), align.clamp(4, STACK_ALIGN));
         places.extend((0..count).map(|index| Place::Stack(start.saturating_add(index * ty.bytes()))));
     }
 
@@ -102,16 +125,16 @@ impl Cursor {
     }
 }
 
-pub fn place_arguments(arguments: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) -> Usage {
-    let mut cursor = Cursor::new(flags);
+pub fn place_arguments(convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
+    let mut cursor = Cursor::new(&convention.arguments);
     let mut rest = arguments;
     while let Some(&(ty, passing)) = rest.first() {
         let has = |flag| passing.flags.has(flag);
         let align = if has(PassingFlags::LOWEST) && passing.align_log2 > 2 { 8 } else { 4 };
-        if has(PassingFlags::FIRST) && !cursor.is_variadic {
+        if has(PassingFlags::FIRST) && !cursor.registers.floats.is_empty() {
             let (whole, after) = rest.split_at(rest.len().min(passing.size as usize));
             // Without NEON, the parts of a vector are its lanes.
-            let is_alike = |part: &(Type, Passing)| !part.0.is_int() && part.0.bytes() == ty.bytes();
+            let is_alike = |part: &Part| !part.0.is_int() && part.0.bytes() == ty.bytes();
             if has(PassingFlags::HOMOGENEOUS) && whole.iter().all(is_alike) {
                 cursor.homogeneous(ty, passing, places);
                 rest = after;
@@ -134,18 +157,18 @@ pub fn place_arguments(arguments: &[(Type, Passing)], flags: CallFlags, places: 
         });
         rest = &rest[1..];
     }
-    Usage { stack_bytes: cursor.stack, integer_registers: cursor.next_core as u8, float_registers: 0 }
+    Usage { integer_registers: cursor.next_core as u8, ..cursor.stack }
 }
 
-pub fn place_results(parts: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) {
-    let mut cursor = Cursor::new(flags);
+pub fn place_results(convention: &Convention, parts: &[Part], places: &mut Vec<Place>) {
+    let mut cursor = Cursor::new(&convention.results);
     places.extend(parts.iter().map(|&(ty, _)| cursor.result(ty)));
 }
 
-pub fn returns_in_registers(parts: &[Type], flags: CallFlags) -> bool {
-    let mut cursor = Cursor::new(flags);
+pub fn returns_in_registers(convention: &Convention, parts: &[Type]) -> bool {
+    let mut cursor = Cursor::new(&convention.results);
     parts.iter().all(|&ty| {
         cursor.result(ty);
-        cursor.stack == 0
+        cursor.stack.stack_bytes == 0
     })
 }

@@ -1,8 +1,10 @@
 //! The optional operations that ARM32 selects, and the run-time helpers of its EABI.
 
 use super::{Arm32, Features, abi};
-use crate::ir::{CallFlags, Combine, FloatCond, Math, Op, Type};
-use crate::machine::{Form, Helper, HelperConvention, Legality, Machine, Query, VectorPassing};
+use crate::ir::{Combine, FloatCond, Math, Op, Type};
+use crate::machine::{
+    Convention, Conventions, Form, Helper, HelperConvention, Legality, Machine, Query, VectorPassing,
+};
 
 impl Legality for Arm32 {
     fn machine(&self) -> Machine {
@@ -16,6 +18,11 @@ impl Legality for Arm32 {
             vector_passing: VectorPassing::Promote,
             passes_half_in_f32: true,
         }
+    }
+
+    #[inline]
+    fn conventions(&self) -> &'static Conventions {
+        &abi::CONVENTIONS
     }
 
     fn holds(&self, ty: Type) -> bool {
@@ -39,8 +46,8 @@ impl Legality for Arm32 {
         }
     }
 
-    fn returns_in_registers(&self, _whole: Type, parts: &[Type], flags: CallFlags) -> bool {
-        abi::returns_in_registers(parts, flags)
+    fn returns_in_registers(&self, _whole: Type, parts: &[Type], convention: &Convention) -> bool {
+        abi::returns_in_registers(convention, parts)
     }
 
     fn shifts_saturate(&self) -> bool {

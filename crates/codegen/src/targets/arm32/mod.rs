@@ -19,9 +19,10 @@ use features::Features;
 use crate::backend::emit::{Emit, Label, Reference};
 use crate::backend::select::Select;
 use crate::backend::{Generator, Target};
-use crate::ir::{CallFlags, Inst, Passing, Type, Value};
+use crate::ir::{Inst, Type, Value};
 use crate::machine::{
-    AsmConstraint, AsmOperand, Class, Code, Frame, Operand, Place, Reg, RegisterFile, Units, Usage,
+    AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Operand, Part, Place, Reg, RegisterFile,
+    Units, Usage,
 };
 use crate::targets::TargetInfo;
 
@@ -89,21 +90,12 @@ impl Target for Arm32 {
         registers::class(ty)
     }
 
-    fn stack_align(&self) -> u32 {
-        abi::STACK_ALIGN
+    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
+        abi::place_arguments(convention, arguments, places)
     }
 
-    fn place_arguments(
-        &self,
-        arguments: &[(Type, Passing)],
-        flags: CallFlags,
-        places: &mut Vec<Place>,
-    ) -> Usage {
-        abi::place_arguments(arguments, flags, places)
-    }
-
-    fn place_results(&self, parts: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) {
-        abi::place_results(parts, flags, places);
+    fn place_results(&self, convention: &Convention, parts: &[Part], places: &mut Vec<Place>) {
+        abi::place_results(convention, parts, places);
     }
 
     fn rematerializes(_: &Select<Self>, _: &Inst) -> bool {

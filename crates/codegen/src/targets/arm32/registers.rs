@@ -29,8 +29,6 @@ pub const LOW_DOUBLE: Class = Class(4);
 const LOW_QUAD: Class = Class(5);
 
 pub const PRESERVED_CORE: Units = Reg(4).through(FP);
-/// d8 to d15.
-pub const PRESERVED_FLOAT: Units = 0xffff << 32;
 const LOW_FLOATS: Units = 0xffff_ffff << S0.0;
 const ALL_FLOATS: Units = Units::MAX << S0.0;
 const EVERY_SECOND: Units = 0x5555_5555_5555_5555;
@@ -55,7 +53,7 @@ const DOUBLE_TYPES: &[Type] = vector_types!(64, Type::I64.with_lanes(1));
 const QUAD_TYPES: &[Type] = vector_types!(128);
 
 const fn float_class(types: &'static [Type], members: Units, width: u8) -> ClassInfo {
-    ClassInfo { types, bank: Bank::Float, members, width, bytes: 4 * width, preserved: PRESERVED_FLOAT }
+    ClassInfo { types, bank: Bank::Float, members, width, bytes: 4 * width }
 }
 
 const fn classes(floats: Units) -> [ClassInfo; 6] {
@@ -66,7 +64,6 @@ const fn classes(floats: Units) -> [ClassInfo; 6] {
             members: R0.through(FP) | LR.unit(),
             width: 1,
             bytes: 4,
-            preserved: PRESERVED_CORE,
         },
         float_class(&[Type::F32], LOW_FLOATS, 1),
         float_class(DOUBLE_TYPES, floats & EVERY_SECOND, 2),
@@ -80,7 +77,7 @@ const fn file(classes: &'static [ClassInfo]) -> RegisterFile {
     RegisterFile {
         classes,
         names: NAMES,
-        callee_saved: PRESERVED_CORE | LR.unit() | PRESERVED_FLOAT,
+        link: LR.unit(),
         stack_pointer: SP,
         frame_pointer: FP,
         base_pointer: BASE_POINTER,

@@ -1,8 +1,8 @@
 //! The optional operations that MIPS32 has. There is no vector unit, so every vector is scalarized.
 
 use super::{Mips32, abi};
-use crate::ir::{CallFlags, Combine, Op, Type};
-use crate::machine::{Form, Legality, Machine, Query, VectorPassing};
+use crate::ir::{Combine, Op, Type};
+use crate::machine::{Convention, Conventions, Form, Legality, Machine, Query, VectorPassing};
 
 impl Legality for Mips32 {
     fn machine(&self) -> Machine {
@@ -16,6 +16,11 @@ impl Legality for Mips32 {
             vector_passing: VectorPassing::Words,
             passes_half_in_f32: false,
         }
+    }
+
+    #[inline]
+    fn conventions(&self) -> &'static Conventions {
+        &abi::CONVENTIONS
     }
 
     fn holds(&self, _: Type) -> bool {
@@ -45,7 +50,7 @@ impl Legality for Mips32 {
         false
     }
 
-    fn returns_in_registers(&self, whole: Type, parts: &[Type], _: CallFlags) -> bool {
-        abi::returns_in_registers(whole, parts)
+    fn returns_in_registers(&self, whole: Type, parts: &[Type], convention: &Convention) -> bool {
+        !(whole.is_vector() && whole.scalar().is_float()) && convention.has_registers_for(parts)
     }
 }

@@ -27,10 +27,10 @@ use std::cell::Cell;
 use crate::backend::emit::{Emit, Label, Reference};
 use crate::backend::select::Select;
 use crate::backend::{Backend, Generator, Target};
-use crate::ir::{CallFlags, Cpu, Definition, Inst, Linkage, Module, Op, Passing, SymbolId, Type, Value};
+use crate::ir::{Cpu, Definition, Inst, Linkage, Module, Op, SymbolId, Type, Value};
 use crate::machine::{
-    AsmConstraint, AsmOperand, Class, Code, Frame, Operand, Place, Platform, Reg, RegisterFile,
-    RelocationModel, Settings, Units, Usage,
+    AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Operand, Part, Place, Platform, Reg,
+    RegisterFile, RelocationModel, Settings, Units, Usage,
 };
 use crate::support::{Result, bail};
 use crate::targets::TargetInfo;
@@ -109,30 +109,13 @@ impl Target for Mips32 {
         }
     }
 
-    fn stack_align(&self) -> u32 {
-        abi::STACK_ALIGN
-    }
-
     /// The memory must suit any type. Clang states 8 bytes, but aligns a type that is marked `aligned` to 16.
     fn alloca_align_log2(stated: u8) -> u8 {
         if stated == 3 { 4 } else { stated }
     }
 
-    fn place_arguments(
-        &self,
-        arguments: &[(Type, Passing)],
-        flags: CallFlags,
-        places: &mut Vec<Place>,
-    ) -> Usage {
-        if abi::is_fast(flags) {
-            abi::place_fast(arguments, places)
-        } else {
-            abi::place_o32(arguments, flags, places)
-        }
-    }
-
-    fn place_results(&self, parts: &[(Type, Passing)], _: CallFlags, places: &mut Vec<Place>) {
-        abi::place_results(parts, places);
+    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
+        abi::place_arguments(convention, arguments, places)
     }
 
     #[inline]

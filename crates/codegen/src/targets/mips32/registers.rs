@@ -28,11 +28,9 @@ pub const DOUBLE: Class = Class(2);
 /// `$v0` to `$t9`, and `$fp`.
 pub const INTEGERS: Units = 0x03ff_fffc | FP.unit();
 pub const FLOATS: Units = 0x5555_5555 << 32;
-/// `$s0` to `$s7`, `$fp`, and `$f20` to `$f30`.
-const CALLEE_SAVED: Units = 0x00ff_0000 | FP.unit() | 0x5550_0000 << 32;
 
 const fn class(types: &'static [Type], bank: Bank, members: Units, bytes: u8) -> ClassInfo {
-    ClassInfo { types, bank, members, width: 1, bytes, preserved: members & CALLEE_SAVED }
+    ClassInfo { types, bank, members, width: 1, bytes }
 }
 
 #[rustfmt::skip]
@@ -61,8 +59,7 @@ pub static FILE: RegisterFile = RegisterFile {
         class(&[Type::F64], Bank::Float, FLOATS, 8),
     ],
     names: &NAMED_UNITS,
-    // Inline assembly may clobber `$ra`.
-    callee_saved: CALLEE_SAVED | RA.unit(),
+    link: RA.unit(),
     stack_pointer: SP,
     frame_pointer: FP,
     base_pointer: S7,

@@ -1,11 +1,13 @@
 //! What the selector takes, beyond what every target must.
 
-use super::X86;
 use super::features::Features;
 use super::opcodes::Opcode;
 use super::select::{float_predicate, plan_shuffle, runs_in_halves};
-use crate::ir::{CallFlags, Combine, IntCond, Math, Op, Passing, Type};
-use crate::machine::{Form, Helper, HelperConvention, Legality, Machine, Query, VectorPassing};
+use super::{X86, abi};
+use crate::ir::{Combine, IntCond, Math, Op, Passing, Type};
+use crate::machine::{
+    Convention, Conventions, Form, Helper, HelperConvention, Legality, Machine, Query, VectorPassing,
+};
 
 impl Legality for X86 {
     #[inline]
@@ -20,6 +22,11 @@ impl Legality for X86 {
             vector_passing: VectorPassing::Widen,
             passes_half_in_f32: false,
         }
+    }
+
+    #[inline]
+    fn conventions(&self) -> &'static Conventions {
+        if self.is_64 { &abi::CONVENTIONS_64 } else { &abi::CONVENTIONS_32 }
     }
 
     fn holds(&self, ty: Type) -> bool {
@@ -85,8 +92,8 @@ impl Legality for X86 {
         matches!(ty.bits(), 16 | 64) || self.has(Features::SSE41) || !self.has(Features::SSE2)
     }
 
-    fn returns_in_registers(&self, whole: Type, parts: &[Type], flags: CallFlags) -> bool {
-        let mut places = self.result_places(parts.iter().map(|&ty| (ty, Passing::default())), flags);
+    fn returns_in_registers(&self, whole: Type, parts: &[Type], convention: &Convention) -> bool {
+        let mut places = self.result_places(convention, parts.iter().map(|&ty| (ty, Passing::default())));
         (self.is_64 || whole != Type::F128) && places.all(|place| place.is_some())
     }
 }

@@ -12,16 +12,18 @@ mod opcodes;
 mod platform;
 mod registers;
 mod select;
+#[cfg(test)]
+mod tests;
 
 use self::features::Features;
 use self::inst::{Instruction, Size};
 use crate::backend::emit::{Emit, Label, Landing, Reference};
 use crate::backend::select::Select;
 use crate::backend::{Generator, Target};
-use crate::ir::{CallFlags, Cpu, Inst, Module, Passing, Type, Value};
+use crate::ir::{Cpu, Inst, Module, Type, Value};
 use crate::machine::{
-    AsmConstraint, AsmOperand, Class, Code, Frame, Operand, Place, Reg, RegisterFile, RelocationModel,
-    Settings, Units, Usage,
+    AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Operand, Part, Place, Reg, RegisterFile,
+    RelocationModel, Settings, Units, Usage,
 };
 use crate::support::Result;
 use crate::targets::TargetInfo;
@@ -56,9 +58,6 @@ pub const TARGETS: &[TargetInfo] = &[
         },
     },
 ];
-
-const STACK_ALIGN: u32 = 16;
-const RED_ZONE: u32 = 128;
 
 pub struct X86 {
     is_64: bool,
@@ -171,25 +170,12 @@ impl Target for X86 {
         }
     }
 
-    fn stack_align(&self) -> u32 {
-        STACK_ALIGN
+    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
+        abi::place_arguments(self, convention, arguments, places)
     }
 
-    fn place_arguments(
-        &self,
-        arguments: &[(Type, Passing)],
-        flags: CallFlags,
-        places: &mut Vec<Place>,
-    ) -> Usage {
-        if self.is_64 {
-            abi::place_arguments_64(arguments, self.float_arguments_64(), places)
-        } else {
-            abi::place_arguments_32(arguments, flags, self.has(Features::SSE2), places)
-        }
-    }
-
-    fn place_results(&self, parts: &[(Type, Passing)], flags: CallFlags, places: &mut Vec<Place>) {
-        places.extend(self.result_places(parts.iter().copied(), flags).flatten());
+    fn place_results(&self, convention: &Convention, parts: &[Part], places: &mut Vec<Place>) {
+        places.extend(self.result_places(convention, parts.iter().copied()).flatten());
     }
 
     #[inline]
@@ -217,7 +203,6 @@ impl Target for X86 {
     fn size_frame(&self, _state: &State, frame: &mut Frame) {
         frame.saved_bytes = self.word_bytes() * (1 + frame.saved.count_ones());
         frame.pointer_depth = 2 * self.word_bytes();
-        frame.red_zone = if self.is_64 { RED_ZONE } else { 0 };
     }
 
     fn prologue(emit: &mut Emit<Self>) {

@@ -58,7 +58,7 @@ pub const BYTE: Class = Class(4);
 /// On x86-64 only: the same four, whose second byte has a name too. No value has this class.
 pub const HIGH_BYTE: Class = Class(5);
 
-const fn set(regs: &[Reg]) -> Units {
+pub const fn set(regs: &[Reg]) -> Units {
     match regs {
         [] => 0,
         [first, rest @ ..] => first.unit() | set(rest),
@@ -67,17 +67,15 @@ const fn set(regs: &[Reg]) -> Units {
 
 const INTEGERS_64: Units = SP.unit() - 1;
 const INTEGERS_32: Units = set(&[AX, CX, DX, SI, DI, BX, BP]);
-const SAVED_64: Units = set(&[BX, BP, R12, R13, R14, R15]);
-const SAVED_32: Units = set(&[SI, DI, BX, BP]);
 const XMM_64: Units = 0xffff << xmm(0).0;
 const XMM_32: Units = 0xff << xmm(0).0;
 
-const fn integers(types: &'static [Type], members: Units, bytes: u8, preserved: Units) -> ClassInfo {
-    ClassInfo { types, bank: Bank::Integer, members, width: 1, bytes, preserved }
+const fn integers(types: &'static [Type], members: Units, bytes: u8) -> ClassInfo {
+    ClassInfo { types, bank: Bank::Integer, members, width: 1, bytes }
 }
 
 const fn floats(types: &'static [Type], members: Units, bytes: u8) -> ClassInfo {
-    ClassInfo { types, bank: Bank::Float, members, width: 1, bytes, preserved: 0 }
+    ClassInfo { types, bank: Bank::Float, members, width: 1, bytes }
 }
 
 const VECTOR_TYPES: &[Type] = vector_types!(128);
@@ -88,12 +86,12 @@ macro_rules! names {
 
 pub static FILE_64: RegisterFile = RegisterFile {
     classes: &[
-        integers(&[Type::I32, Type::I16, Type::I8, Type::I1], INTEGERS_64, 4, SAVED_64),
+        integers(&[Type::I32, Type::I16, Type::I8, Type::I1], INTEGERS_64, 4),
         floats(&[Type::F32], XMM_64, 4),
         floats(&[Type::F64], XMM_64, 8),
         floats(VECTOR_TYPES, XMM_64, 16),
-        integers(&[Type::I64], INTEGERS_64, 8, SAVED_64),
-        integers(&[Type::I8], set(&[AX, CX, DX, BX]), 8, BX.unit()),
+        integers(&[Type::I64], INTEGERS_64, 8),
+        integers(&[Type::I8], set(&[AX, CX, DX, BX]), 8),
     ],
     names: names! {
         AX => "rax" "eax" "ax" "al" "ah", CX => "rcx" "ecx" "cx" "cl" "ch",
@@ -109,7 +107,7 @@ pub static FILE_64: RegisterFile = RegisterFile {
         xmm(8) => "xmm8" "ymm8", xmm(9) => "xmm9" "ymm9", xmm(10) => "xmm10" "ymm10", xmm(11) => "xmm11" "ymm11",
         xmm(12) => "xmm12" "ymm12", xmm(13) => "xmm13" "ymm13", xmm(14) => "xmm14" "ymm14", xmm(15) => "xmm15" "ymm15",
     },
-    callee_saved: SAVED_64,
+    link: 0,
     stack_pointer: SP,
     frame_pointer: BP,
     // Not rbx, which `cmpxchg16b` and `cpuid` need.
@@ -119,11 +117,11 @@ pub static FILE_64: RegisterFile = RegisterFile {
 
 pub static FILE_32: RegisterFile = RegisterFile {
     classes: &[
-        integers(&[Type::I32, Type::I16, Type::I1], INTEGERS_32, 4, SAVED_32),
+        integers(&[Type::I32, Type::I16, Type::I1], INTEGERS_32, 4),
         floats(&[Type::F32], XMM_32, 4),
         floats(&[Type::F64], XMM_32, 8),
         floats(VECTOR_TYPES, XMM_32, 16),
-        integers(&[Type::I8], set(&[AX, CX, DX, BX]), 4, BX.unit()),
+        integers(&[Type::I8], set(&[AX, CX, DX, BX]), 4),
     ],
     names: names! {
         AX => "eax" "ax" "al" "ah", CX => "ecx" "cx" "cl" "ch",
@@ -132,7 +130,7 @@ pub static FILE_32: RegisterFile = RegisterFile {
         xmm(0) => "xmm0" "ymm0", xmm(1) => "xmm1" "ymm1", xmm(2) => "xmm2" "ymm2", xmm(3) => "xmm3" "ymm3",
         xmm(4) => "xmm4" "ymm4", xmm(5) => "xmm5" "ymm5", xmm(6) => "xmm6" "ymm6", xmm(7) => "xmm7" "ymm7",
     },
-    callee_saved: SAVED_32,
+    link: 0,
     stack_pointer: SP,
     frame_pointer: BP,
     base_pointer: SI,

@@ -13,7 +13,9 @@ use state::{Cell, State};
 use super::allocation::{Allocation, Edit};
 use super::classes::{Available, Classes};
 use crate::ir::Value;
-use crate::machine::{Class, Constraint, MachineInst, Mir, Operand, Reg, Traits, Units, ValueFlags};
+use crate::machine::{
+    Class, Constraint, MachineInst, Mir, Operand, Preserved, Reg, Traits, Units, ValueFlags,
+};
 use crate::support::{Result, bail};
 
 /// Where a phi is at the start of its block, unless nothing reads it.
@@ -92,10 +94,11 @@ impl Checker<'_> {
         Reg::each(units).for_each(|unit| self.state.set(Cell::Unit(unit.0), Vec::new()));
     }
 
-    fn forget_unpreserved(&mut self) {
+    fn forget_unpreserved(&mut self, call: Preserved) {
         for unit in Reg::each(Units::MAX) {
             let parts = self.state.get(Cell::Unit(unit.0)).iter().copied();
-            let preserved = parts.filter(|&(value, _)| self.class(value).preserved & unit.unit() != 0);
+            let preserved =
+                parts.filter(|&(value, _)| call.keeping(self.class(value).bytes) & unit.unit() != 0);
             self.state.set(Cell::Unit(unit.0), preserved.collect());
         }
     }
@@ -144,7 +147,7 @@ impl Checker<'_> {
             }
             self.destroy(self.mir.clobbers[inst.clobbers as usize]);
             if inst.traits.has(Traits::CALL) {
-                self.forget_unpreserved();
+                self.forget_unpreserved(self.mir.preserved_by(inst));
             }
             let before_outputs = (inst.traits.has(Traits::SIDE_EXIT) && inst.traits.has(Traits::CALL))
                 .then(|| self.state.clone());
@@ -249,16 +252,9 @@ mod tests {
     use crate::support::Span;
 
     static TWO_REGISTERS: RegisterFile = RegisterFile {
-        classes: &[ClassInfo {
-            types: &[Type::I32],
-            bank: Bank::Integer,
-            members: 0b11,
-            width: 1,
-            bytes: 4,
-            preserved: 0,
-        }],
+        classes: &[ClassInfo { types: &[Type::I32], bank: Bank::Integer, members: 0b11, width: 1, bytes: 4 }],
         names: &[],
-        callee_saved: 0,
+        link: 0,
         stack_pointer: Reg(2),
         frame_pointer: Reg(3),
         base_pointer: Reg(4),

@@ -2,7 +2,7 @@
 
 use super::super::inst::{Callee, Extend, Transfer, Word};
 use super::super::opcodes::Opcode;
-use super::super::registers::{OFFSET_SCRATCH, SAVED_INTEGERS, SCRATCH};
+use super::super::registers::{OFFSET_SCRATCH, SCRATCH};
 use super::super::{AArch64, Features};
 use super::text::Line;
 use super::{append, append_relocated, operator};
@@ -131,7 +131,7 @@ impl Emit<'_, AArch64> {
         }
         let mut address = operands[0].reg;
         // The epilogue restores saved registers, and `bti c` accepts jumps only through x16 and x17.
-        if address.unit() & SAVED_INTEGERS != 0 || self.marks_targets() {
+        if !self.is_volatile(address) || self.marks_targets() {
             self.put(Opcode::Mov.x(), [SCRATCH, address]);
             address = SCRATCH;
         }

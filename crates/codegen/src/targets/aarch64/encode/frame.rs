@@ -3,12 +3,9 @@
 //! Registers are saved in pairs, from the lowest address up: the frame record (x29 and x30), the other
 //! integers, then floats. The first store moves the stack pointer past all of them.
 
-use super::super::abi::STACK_ALIGN;
 use super::super::inst::{Cond, Extend, Transfer, Word};
 use super::super::opcodes::Opcode;
-use super::super::registers::{
-    BASE_POINTER, FP, LR, OFFSET_SCRATCH, SAVED_FLOATS, SCRATCH, SP, ZR, dwarf, v, x,
-};
+use super::super::registers::{BASE_POINTER, FLOATS, FP, LR, OFFSET_SCRATCH, SCRATCH, SP, ZR, dwarf, v, x};
 use super::super::{AArch64, immediates};
 use crate::backend::emit::Emit;
 use crate::ir::{Clearing, FunctionFlags, Inst, Op, Type};
@@ -36,7 +33,7 @@ impl Save {
 /// Each save takes 16 bytes, even of one register.
 fn saves(saved: Units) -> impl Iterator<Item = Save> {
     let record = FP.unit() | LR.unit();
-    let (mut integers, mut floats) = (saved & !SAVED_FLOATS, saved & SAVED_FLOATS);
+    let (mut integers, mut floats) = (saved & !FLOATS, saved & FLOATS);
     (0..).step_by(16).map_while(move |offset| {
         let left = if integers != 0 { &mut integers } else { &mut floats };
         let mut registers = Reg::each(if *left & record == record { record } else { *left });
@@ -71,7 +68,7 @@ impl Emit<'_, AArch64> {
 
     /// Stores or loads `save`. The lowest one also moves the stack pointer past them all.
     fn transfer_saved(&mut self, save: Save, is_load: bool) {
-        let ty = if save.first.unit() & SAVED_FLOATS == 0 { Type::I64 } else { Type::F64 };
+        let ty = if save.first.unit() & FLOATS == 0 { Type::I64 } else { Type::F64 };
         let transfer = if is_load { Transfer::load(ty) } else { Transfer::store(ty) };
         let bytes = self.frame.saved_bytes as i32;
         let (pair, single, offset) = match (save.offset, is_load) {
@@ -134,7 +131,7 @@ impl Emit<'_, AArch64> {
         let frame = self.frame;
         let offset = (frame.saved_bytes + frame.adjustment) as i32;
         self.add_offset(SCRATCH, SP, -i64::from(frame.adjustment));
-        self.align_down(SCRATCH, SCRATCH, frame.realignment.max(STACK_ALIGN).into());
+        self.align_down(SCRATCH, SCRATCH, frame.realignment.max(self.frame.stack_align).into());
         if !frame.has_frame_pointer {
             self.code.unwind(Unwind::Frame { register: dwarf(SCRATCH), offset });
         }
@@ -206,7 +203,7 @@ impl Emit<'_, AArch64> {
         let outgoing = i64::from(self.frame.outgoing);
         self.add_offset(SCRATCH, SP, outgoing);
         self.put(Opcode::Sub.x(), [SCRATCH, SCRATCH, bytes]);
-        self.align_down(to, SCRATCH, u64::from(STACK_ALIGN).max(1 << align_log2));
+        self.align_down(to, SCRATCH, u64::from(self.frame.stack_align).max(1 << align_log2));
         self.add_offset(SCRATCH, to, -outgoing);
         self.lower_stack_to_scratch();
     }

@@ -1,12 +1,12 @@
 //! Returns, indirect jumps, traps, the stack pointer and thread-local addresses.
 
 use super::super::AArch64;
-use super::super::inst::{Instruction, Word};
+use super::super::inst::{Callee, Instruction, Word};
 use super::super::opcodes::{Fields, Opcode};
 use super::super::registers::{SP, number, x};
 use crate::backend::select::Select;
-use crate::ir::{Inst, Op, TlsModel, Value};
-use crate::machine::{Traits, read, write, write_fixed};
+use crate::ir::{CallFlags, Inst, Op, TlsModel, Value};
+use crate::machine::{read, write, write_fixed};
 
 /// The codes of `brk` that debuggers and the kernel know.
 const TRAP: u32 = 1;
@@ -50,13 +50,41 @@ impl Select<'_, AArch64> {
         }
     }
 
+    fn pass_callee(&mut self, call: &Inst) -> Callee {
+        let symbol = self.called_symbol(call).filter(|&symbol| !self.avoids_plt(call, symbol));
+        if symbol.is_none() {
+            self.pass(read(self.callee(call)));
+        }
+        Callee { symbol, returns_twice: self.call_site(call).flags.has(CallFlags::RETURNS_TWICE) }
+    }
+
+    pub(super) fn call(&mut self, value: Value, call: &Inst) {
+        let callee = self.pass_callee(call);
+        self.pass_arguments(call);
+        self.push_call(Instruction::Call(callee), value, call);
+    }
+
+    pub(in super::super) fn tail_call(&mut self, call: &Inst) -> bool {
+        let callee = self.pass_callee(call);
+        self.pass_tail_arguments(call);
+        self.push_exit(Instruction::TailCall(callee));
+        true
+    }
+
+    pub(in super::super) fn entry(&mut self) {
+        self.save_variadic_registers();
+        if !self.target.has_floats() {
+            self.refuse_types("fp-armv8", |ty| !ty.is_int());
+        }
+    }
+
     fn thread_local(&mut self, value: Value, global: &Inst) {
         let (symbol, offset) = (global.symbol(), global.bits() as i64);
         let model = self.tls_model(symbol);
         let start = if offset == 0 { value } else { self.temporary(global.ty) };
         if model < TlsModel::InitialExec {
             self.pass(write_fixed(start, x(0)));
-            self.push_pending(Instruction::ThreadLocal(symbol, model), Traits::CALL);
+            self.push_helper_call(Instruction::ThreadLocal(symbol, model));
             // The linker expects the descriptor's function there.
             self.clobber(x(1).unit() & self.target.features.reserved());
         } else {

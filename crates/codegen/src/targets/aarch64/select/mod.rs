@@ -9,6 +9,7 @@ mod integer;
 mod intrinsic;
 mod memory;
 mod shuffle;
+pub(super) mod varargs;
 mod vector;
 mod widening;
 

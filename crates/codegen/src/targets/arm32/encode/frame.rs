@@ -11,9 +11,7 @@ use crate::machine::{Frame, Reg, Units, Unwind, text};
 use crate::targets::arm32::abi::STACK_ALIGN;
 use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Immediate, Shift, Width};
 use crate::targets::arm32::opcodes::Opcode;
-use crate::targets::arm32::registers::{
-    BASE_POINTER, CORE, FP, IP, LR, PC, PRESERVED_CORE, PRESERVED_FLOAT, SP,
-};
+use crate::targets::arm32::registers::{BASE_POINTER, CORE, FP, IP, LR, PC, PRESERVED_CORE, SP};
 use crate::targets::arm32::{Arm32, State};
 
 const CORE_UNITS: Units = 0xffff;
@@ -23,7 +21,7 @@ const DWARF_D0: u16 = 256;
 
 /// The first of the saved d registers and their count, since `vpush` takes a run.
 fn saved_doubles(saved: Units) -> (u32, u32) {
-    let floats = saved & PRESERVED_FLOAT;
+    let floats = saved & !CORE_UNITS;
     floats.checked_ilog2().map_or((0, 0), |last| {
         let first = double_number(Reg::first(floats));
         (first, double_number(Reg(last as u8)) + 1 - first)

@@ -4,7 +4,6 @@ use crate::backend::select::Select;
 use crate::ir::{FunctionFlags, Inst, Op, PassingFlags, SymbolId, Type, Value};
 use crate::machine::{Frame, Reg, read, read_fixed, write, write_fixed};
 use crate::support::error;
-use crate::targets::arm32::abi::{ARGUMENT_REGISTERS, STACK_ALIGN};
 use crate::targets::arm32::inst::Instruction;
 use crate::targets::arm32::registers::{LR, R0};
 use crate::targets::arm32::{Arm32, Features};
@@ -15,8 +14,7 @@ const DEEPEST_FRAME: u32 = 1024;
 impl Select<'_, Arm32> {
     /// The symbol to branch to; or else the callee becomes the last input.
     fn pass_callee(&mut self, call: &Inst) -> Option<SymbolId> {
-        let passings = &self.function.passings[self.call_site(call).passings as usize..];
-        if passings.iter().take(call.span().len() - 1).any(|passing| passing.flags.has(PassingFlags::NEST)) {
+        if self.passings(call).iter().any(|passing| passing.flags.has(PassingFlags::NEST)) {
             self.refuse(error!(Unsupported, "a `nest` argument"));
         }
         let symbol = self.called_symbol(call);
@@ -46,14 +44,13 @@ impl Select<'_, Arm32> {
     }
 
     /// The offset from the stack arguments at which argument register `number` is saved.
-    fn saved_argument(number: u32) -> i32 {
-        -4 * (ARGUMENT_REGISTERS - number) as i32
+    fn saved_argument(&self, number: u8) -> i32 {
+        4 * (i32::from(number) - self.convention.arguments.integers.len() as i32)
     }
 
     pub(super) fn va_start(&mut self, list: Value) {
-        let first = u32::from(self.parameters.integer_registers);
-        let offset = Self::saved_argument(first);
-        self.state.register_save_area = offset.unsigned_abs().next_multiple_of(STACK_ALIGN);
+        let offset = self.saved_argument(self.parameters.integer_registers);
+        self.state.register_save_area = offset.unsigned_abs().next_multiple_of(self.frame.stack_align);
         let next = self.slot_address(Frame::INCOMING, offset + self.parameters.stack_bytes as i32);
         self.build_store(list, next);
     }
@@ -71,9 +68,9 @@ impl Select<'_, Arm32> {
             self.refuse_types("vfp2", |ty| ty == Type::F64);
         }
         if self.state.register_save_area != 0 {
-            for number in self.parameters.integer_registers..ARGUMENT_REGISTERS as u8 {
+            for number in self.parameters.integer_registers..self.convention.arguments.integers.len() as u8 {
                 let argument = self.incoming_register(Reg(number), Type::I32);
-                let address = self.slot_address(Frame::INCOMING, Self::saved_argument(number.into()));
+                let address = self.slot_address(Frame::INCOMING, self.saved_argument(number));
                 self.build_store(address, argument);
             }
         }

@@ -4,7 +4,7 @@ use super::vector::shape_of;
 use super::{Last, Operation};
 use crate::backend::select::{Address, Base, Select, extra};
 use crate::ir::{Flags, Inst, Op, TlsModel, Type, Value};
-use crate::machine::{Operand, Traits, read, read_fixed, write, write_early, write_fixed};
+use crate::machine::{Operand, read, read_fixed, write, write_early, write_fixed};
 use crate::targets::arm32::inst::{Addressing, Alu, Instruction, Location, SymbolWord, Width};
 use crate::targets::arm32::registers::{R0, R1, R2, R3};
 use crate::targets::arm32::{Arm32, Features};
@@ -165,7 +165,7 @@ impl Select<'_, Arm32> {
             let callee = self.function.helper("__tls_get_addr");
             self.pass(read_fixed(loaded, R0));
             self.pass(write_fixed(address, R0));
-            self.push_pending(Instruction::Call(Some(callee)), Traits::CALL);
+            self.push_helper_call(Instruction::Call(Some(callee)));
         } else {
             let thread = self.temporary(Type::I32);
             self.push(Instruction::Plain(self.target.thread_pointer()), &[write(thread)]);

@@ -2,7 +2,7 @@
 
 use super::super::inst::{Callee, Instruction};
 use super::super::opcodes::{Opcode, shift_by};
-use super::super::registers::{FP, T9, V0};
+use super::super::registers::{FP, T9};
 use super::super::{Mips32, abi};
 use crate::backend::select::Select;
 use crate::ir::{FunctionFlags, Inst, Op, Type, Value};
@@ -59,7 +59,7 @@ impl Select<'_, Mips32> {
         match self.called_symbol(call) {
             Some(symbol) => {
                 self.use_got();
-                let is_fast = abi::is_fast(self.call_site(call).flags);
+                let is_fast = self.convention_of(call).home_bytes == 0;
                 if is_fast { Callee::Eager(symbol) } else { Callee::Direct(symbol) }
             }
             None => {
@@ -76,10 +76,6 @@ impl Select<'_, Mips32> {
     }
 
     pub(in super::super) fn tail_call(&mut self, call: &Inst) -> bool {
-        // The callee may write to a home area, which a `fastcc` function does not get.
-        if abi::is_fast(self.own_call_flags()) && !abi::is_fast(self.call_site(call).flags) {
-            return false;
-        }
         self.pass_tail_arguments(call);
         let callee = self.pass_callee(call);
         self.push_exit(Instruction::TailCall(callee));
@@ -88,9 +84,6 @@ impl Select<'_, Mips32> {
 
     pub(super) fn return_results(&mut self, ret: &Inst) {
         self.pass_results(ret);
-        if let Some(address) = self.struct_return().filter(|_| ret.span().is_empty()) {
-            self.pass(read_fixed(address, V0));
-        }
         self.push_exit(Instruction::Return);
     }
 

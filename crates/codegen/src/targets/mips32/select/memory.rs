@@ -8,7 +8,7 @@ use super::super::registers::{A0, V0, V1};
 use super::Operands;
 use crate::backend::select::{Address, Base, Select};
 use crate::ir::{Inst, Op, TlsModel, Type, Value};
-use crate::machine::{Operand, Traits, read, read_fixed, write, write_fixed, write_tied};
+use crate::machine::{Operand, read, read_fixed, write, write_fixed, write_tied};
 
 /// The offsets that an instruction can hold, less room for the last byte of an unaligned word.
 const REACH: std::ops::Range<i32> = i16::MIN as i32..i16::MAX as i32 - 2;
@@ -223,7 +223,7 @@ impl Select<'_, Mips32> {
             self.frame.outgoing = self.frame.outgoing.max(HOME_BYTES);
             self.pass(read_fixed(key, A0));
             self.pass(write_fixed(variable, V0));
-            self.push_pending(Instruction::Call(Callee::Direct(resolver)), Traits::CALL);
+            self.push_helper_call(Instruction::Call(Callee::Direct(resolver)));
         }
         self.displace(value, variable, global.bits() as i32);
     }

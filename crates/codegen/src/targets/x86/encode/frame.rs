@@ -143,7 +143,8 @@ impl Emit<'_, X86> {
         if frame.is_dynamic || frame.realignment != 0 {
             self.load_address(SP, BP, frame.pointer_depth as i32 - depth as i32);
         } else if frame.adjustment != 0 {
-            if frame.adjustment == word && operands.iter().all(|operand| operand.reg != CX) {
+            let is_free = || self.is_volatile(CX) && operands.iter().all(|operand| operand.reg != CX);
+            if frame.adjustment == word && is_free() {
                 self.pop(CX);
             } else {
                 self.move_stack(Opcode::AddImmediate, frame.adjustment);

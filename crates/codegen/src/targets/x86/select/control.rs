@@ -1,6 +1,5 @@
 //! Branches, calls, returns, and the start of a function.
 
-use super::super::STACK_ALIGN;
 use super::super::inst::Callee;
 use super::super::registers::{AX, BX, CX, DX, R11};
 use super::*;
@@ -41,16 +40,12 @@ impl Select<'_, X86> {
         self.push(Instruction::LongJump, &[read_fixed(buffer, DX)]);
     }
 
-    fn passings(&self, call: &Inst) -> &[Passing] {
-        &self.function.passings[self.call_site(call).passings as usize..][..call.span().len() - 1]
-    }
-
     fn popped_by_callee(&self, call: &Inst) -> u8 {
-        self.target.popped_bytes(self.passings(call).first().copied(), self.call_site(call).flags)
+        self.convention_of(call).popped_bytes(self.passings(call).first())
     }
 
     fn popped_on_return(&self) -> u8 {
-        self.target.popped_bytes(self.function.params.first().map(|param| param.1), self.own_call_flags())
+        self.convention.popped_bytes(self.function.params.first().map(|param| &param.1))
     }
 
     /// A variadic callee learns from `al` how many xmm registers to save.
@@ -100,8 +95,10 @@ impl Select<'_, X86> {
     /// A by-value argument may ask for more alignment than the stack has.
     fn align_copied_arguments(&mut self, call: &Inst) {
         let copies = self.passings(call).iter().filter(|passing| passing.flags.has(PassingFlags::BY_VALUE));
-        if let Some(align) =
-            copies.map(|passing| 1 << passing.align_log2).max().filter(|&align| align > STACK_ALIGN)
+        if let Some(align) = copies
+            .map(|passing| 1 << passing.align_log2)
+            .max()
+            .filter(|&align| align > self.frame.stack_align)
         {
             self.new_slot(0, align);
         }
@@ -116,9 +113,7 @@ impl Select<'_, X86> {
         if self.popped_by_callee(call) != self.popped_on_return() || (symbol.is_none() && spare.is_none()) {
             return false;
         }
-        // The two conventions of x86-32 return floats in different places.
-        if !self.target.is_64
-            && flags.has(CallFlags::FAST) != self.own_call_flags().has(CallFlags::FAST)
+        if self.convention_of(call).results.floats != self.convention.results.floats
             && self.header.result != Type::VOID
             && !self.header.result.is_int()
         {
@@ -138,27 +133,28 @@ impl Select<'_, X86> {
 
     /// A register that holds no argument of `call`, and that the epilogue does not restore.
     fn spare_register(&self, call: &Inst) -> Option<Reg> {
-        let flags = self.call_site(call).flags;
+        let convention = self.convention_of(call);
         let count = |flag| self.passings(call).iter().filter(|passing| passing.flags.has(flag)).count();
-        if self.target.is_64 {
-            return Some(if flags.has(CallFlags::VARIADIC) { R11 } else { AX });
-        }
-        let has_chain = count(PassingFlags::NEST) != 0;
-        match count(PassingFlags::IN_REGISTER) {
-            _ if flags.has(CallFlags::FAST) => (!has_chain).then_some(AX),
-            0 | 1 => Some(DX),
-            2 if !has_chain => Some(CX),
-            _ => None,
-        }
+        let requested = convention.in_register.map_or(&[][..], |registers| registers.integers);
+        let taken = (convention
+            .arguments
+            .integers
+            .iter()
+            .chain(requested.iter().take(count(PassingFlags::IN_REGISTER))))
+        .chain(convention.nest.iter().filter(|_| count(PassingFlags::NEST) != 0))
+        .fold(self.convention.preserved.units, |taken, reg| taken | reg.unit());
+        let choices: &[Reg] = match self.target.is_64 {
+            true if self.call_site(call).flags.has(CallFlags::VARIADIC) => &[R11],
+            true => &[AX, R11],
+            false => &[DX, CX, AX],
+        };
+        choices.iter().copied().find(|reg| reg.unit() & taken == 0)
     }
 
     pub(super) fn return_results(&mut self, ret: &Inst) {
         self.check_float_results(|select| select.function.list(ret).to_vec());
         if self.function.list(ret).iter().all(|&part| self.ty(part).is_int()) || !self.push_x87_results(ret) {
             self.pass_results(ret);
-        }
-        if let Some(address) = self.struct_return().filter(|_| ret.span().is_empty()) {
-            self.pass(read_fixed(address, AX));
         }
         self.push_exit(Instruction::Return { popped: self.popped_on_return() });
     }
@@ -167,7 +163,7 @@ impl Select<'_, X86> {
     fn push_x87_results(&mut self, ret: &Inst) -> bool {
         let parts = self.function.list(ret);
         let signature = parts.iter().map(|&part| (self.ty(part), self.header.result_passing));
-        let places = self.target.result_places(signature, self.own_call_flags());
+        let places = self.target.result_places(self.convention, signature);
         let mut on_x87 =
             parts.iter().zip(places).filter(|&(_, place)| place == Some(Place::Slot)).map(|(&part, _)| part);
         let pushed = [on_x87.next(), on_x87.next()];

@@ -1,6 +1,5 @@
 //! Loads and stores, the stack, and thread-local storage.
 
-use super::super::STACK_ALIGN;
 use super::super::registers::{AX, BP, BX, SP};
 use super::*;
 use crate::ir::{Flags, TlsModel};
@@ -160,7 +159,7 @@ impl Select<'_, X86> {
                 self.refuse(error!(Unsupported, "an `alloca` aligned to {} bytes", inst.align()))
             }
             Op::Alloca => {
-                let align = STACK_ALIGN.max(inst.align() as u32);
+                let align = self.frame.stack_align.max(inst.align() as u32);
                 self.push(Instruction::Allocate { align }, &[write_tied(value, 1), read(inst.a())]);
             }
             Op::StackSave => self.put(
@@ -226,7 +225,7 @@ impl Select<'_, X86> {
                     self.pass(read_fixed(base, BX));
                 }
                 self.pass(write_fixed(start, AX));
-                self.push_pending(Instruction::ThreadLocalCall(symbol), Traits::CALL);
+                self.push_helper_call(Instruction::ThreadLocalCall(symbol));
             }
         }
         if start != value {

@@ -1,9 +1,12 @@
 //! Variadic functions. On x86-32 a `va_list` is a pointer, and on x86-64 it has the fields below.
 
-use super::super::abi::{FLOAT_ARGUMENTS_64, INTEGER_ARGUMENTS_64};
+use super::super::abi::SYSTEM_V_64;
 use super::super::registers::{AX, xmm};
 use super::*;
-use crate::machine::Frame;
+use crate::machine::{Frame, Reg};
+
+const INTEGER_ARGUMENTS: &[Reg] = SYSTEM_V_64.arguments.integers;
+const FLOAT_ARGUMENTS: u8 = SYSTEM_V_64.arguments.floats.len() as u8;
 
 /// How far into the save area the next integer is.
 const NEXT_INTEGER: i32 = 0;
@@ -17,19 +20,23 @@ const fn integer_offset(index: usize) -> i32 {
 }
 
 const fn float_offset(index: u8) -> i32 {
-    integer_offset(INTEGER_ARGUMENTS_64.len()) + 16 * index as i32
+    integer_offset(INTEGER_ARGUMENTS.len()) + 16 * index as i32
 }
 
 impl Select<'_, X86> {
+    fn float_arguments(&self) -> u8 {
+        if self.target.has(Features::SSE) { FLOAT_ARGUMENTS } else { 0 }
+    }
+
     pub(super) fn va_start(&mut self, list: Value) {
         let (list, named) = (self.memory(list), self.parameters);
         let on_stack = self.slot_address(Frame::INCOMING, named.stack_bytes as i32);
         if !self.target.is_64 {
             return self.store_at(list, on_stack);
         }
-        let xmm_count = self.target.float_arguments_64();
+        let xmm_count = self.float_arguments();
         // Without SSE all floats are on the stack, as if they had used up their registers.
-        let next_float = if xmm_count == 0 { FLOAT_ARGUMENTS_64 } else { named.float_registers };
+        let next_float = if xmm_count == 0 { FLOAT_ARGUMENTS } else { named.float_registers };
         let area = self.state.save_area.unwrap_or_else(|| self.new_slot(float_offset(xmm_count) as u32, 16));
         self.state.save_area = Some(area);
         let area = self.slot_address(area, 0);
@@ -47,12 +54,12 @@ impl Select<'_, X86> {
     /// much as asking.
     pub(super) fn save_variadic_registers(&mut self, area: u32) {
         for (index, reg) in
-            INTEGER_ARGUMENTS_64.into_iter().enumerate().skip(self.parameters.integer_registers.into())
+            INTEGER_ARGUMENTS.iter().copied().enumerate().skip(self.parameters.integer_registers.into())
         {
             let value = self.incoming_register(reg, Type::I64);
             self.store_at(Source::at(Origin::Slot, area, integer_offset(index)), value);
         }
-        let unnamed = self.parameters.float_registers..self.target.float_arguments_64();
+        let unnamed = self.parameters.float_registers..self.float_arguments();
         if self.target.has(Features::NO_IMPLICIT_FLOAT) && !unnamed.is_empty() {
             let offset = float_offset(unnamed.start);
             for (reg, ty) in
@@ -72,7 +79,7 @@ impl Select<'_, X86> {
     /// An integer or a double, on x86-64.
     pub(super) fn va_arg(&mut self, value: Value, inst: &Inst) {
         let (field, step, end) = match inst.ty {
-            Type::F64 => (NEXT_FLOAT, 16, float_offset(FLOAT_ARGUMENTS_64)),
+            Type::F64 => (NEXT_FLOAT, 16, float_offset(FLOAT_ARGUMENTS)),
             _ => (NEXT_INTEGER, 8, float_offset(0)),
         };
         let (list, quad) = (self.memory(inst.a()), Size::Quad);

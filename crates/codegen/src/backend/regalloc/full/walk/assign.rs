@@ -334,8 +334,8 @@ impl Walker<'_> {
         }
         for reg in Reg::each(self.firsts & self.occupied) {
             let value = self.holders[reg.index()];
-            let (units, preserved) = (self.units(value, reg), self.class(value).preserved);
-            let destroyed = overwritten | claims.fixed_outputs | if is_call { !preserved } else { 0 };
+            let units = self.units(value, reg);
+            let destroyed = overwritten | claims.fixed_outputs | self.destroyed_by_call(inst, value);
             let must_move = units & flexible != 0 && units & (overwritten | claims.barred) != 0;
             if units & dying == 0 && units & destroyed != 0 {
                 self.move_or_spill(value, barred | destroyed, is_call);
@@ -351,6 +351,16 @@ impl Walker<'_> {
         }
         self.edits.written |= clobbers;
         Claims { edits: self.edits.list.len(), ..claims }
+    }
+
+    /// The units in which `value` would not survive `inst`, if that is a call.
+    #[inline]
+    fn destroyed_by_call(&self, inst: &MachineInst, value: Value) -> Units {
+        if inst.traits.has(Traits::CALL) {
+            !self.cx.mir.preserved_by(inst).keeping(self.class(value).bytes)
+        } else {
+            0
+        }
     }
 
     /// Moves `value` to a register outside `barred` if that is worth it, or else spills it.
@@ -381,7 +391,7 @@ impl Walker<'_> {
             if self.edits.list.len() == claims.edits { 0 } else { self.occupied & !claims.outputs };
         for reg in Reg::each(self.firsts & suspects) {
             let value = self.holders[reg.index()];
-            let destroyed = claims.fixed_outputs | if is_call { !self.class(value).preserved } else { 0 };
+            let destroyed = claims.fixed_outputs | self.destroyed_by_call(inst, value);
             if self.units(value, reg) & destroyed != 0 {
                 self.spill(value);
             }

@@ -2,21 +2,17 @@
 //! code. It prints the table of `docs/performance.md`, and redraws that page's chart.
 
 mod chart;
-mod programs;
+#[path = "../support/mod.rs"]
+mod support;
 
 use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
 
-use programs::PROGRAMS;
-
-type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+use support::{LLC, Outcome, PROGRAMS, SUBZERO, best_seconds, run};
 
 const ROUNDS: usize = 5;
 /// `llc -O2` is so slow that noise matters little.
 const SLOW_ROUNDS: usize = 1;
-const SUBZERO: &str = env!("CARGO_BIN_EXE_subzero");
-const LLC: [&str; 4] = ["llc-22", "-relocation-model=pic", "-disable-verify", "-filetype=obj"];
 
 struct Generator {
     name: &'static str,
@@ -39,24 +35,6 @@ struct Figures {
     run_seconds: f64,
     text_bytes: f64,
     printed: String,
-}
-
-/// What a command prints, on both streams.
-fn run(command: &mut Command) -> Outcome<String> {
-    let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
-    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    if output.status.success() {
-        Ok(printed)
-    } else {
-        Err(format!("{command:?}: {}\n{printed}", output.status).into())
-    }
-}
-
-fn best_seconds(command: &mut Command, rounds: usize) -> Outcome<f64> {
-    (0..rounds).try_fold(f64::MAX, |best, _| {
-        let start = Instant::now();
-        run(command).map(|_| best.min(start.elapsed().as_secs_f64()))
-    })
 }
 
 fn measure(generator: &Generator, module: &Path) -> Outcome<Figures> {
@@ -87,8 +65,7 @@ fn main() -> Outcome {
     );
     let mut means = [[1.0; 3]; GENERATORS.len()];
     for program in &PROGRAMS {
-        let module =
-            program.module(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("beside_llc").join(program.name))?;
+        let module = program.module(&["-O2"])?;
         let all =
             GENERATORS.iter().map(|generator| measure(generator, &module)).collect::<Outcome<Vec<_>>>()?;
         for ((generator, figures), means) in GENERATORS.iter().zip(&all).zip(&mut means) {

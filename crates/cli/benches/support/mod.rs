@@ -1,10 +1,35 @@
-//! The programs: third-party sources from crates.io and Debian, each joined with a driver into one module.
+//! What the benchmarks share. Their programs are third-party sources from crates.io and Debian, each joined with a
+//! driver into one module.
+
+#![allow(dead_code, reason = "each benchmark uses a part")]
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 
-use crate::{Outcome, run};
+pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+pub const SUBZERO: &str = env!("CARGO_BIN_EXE_subzero");
+pub const LLC: [&str; 4] = ["llc-22", "-relocation-model=pic", "-disable-verify", "-filetype=obj"];
+
+/// What a command prints, on both streams.
+pub fn run(command: &mut Command) -> Outcome<String> {
+    let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    if output.status.success() {
+        Ok(printed)
+    } else {
+        Err(format!("{command:?}: {}\n{printed}", output.status).into())
+    }
+}
+
+pub fn best_seconds(command: &mut Command, rounds: usize) -> Outcome<f64> {
+    (0..rounds).try_fold(f64::MAX, |best, _| {
+        let start = Instant::now();
+        run(command).map(|_| best.min(start.elapsed().as_secs_f64()))
+    })
+}
 
 pub struct Program {
     pub name: &'static str,
@@ -80,15 +105,16 @@ impl Program {
         Ok(folder.join("vendor").join(package).join(self.root))
     }
 
-    /// The program as clang's `-O2` leaves it. It is kept in `folder` for the next run.
-    pub fn module(&self, folder: &Path) -> Outcome<PathBuf> {
-        let module = folder.join("module.bc");
+    /// The program as clang leaves it with these flags. It is kept for the next run.
+    pub fn module(&self, flags: &[&str]) -> Outcome<PathBuf> {
+        let folder = &Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs").join(self.name);
+        let module = folder.join(format!("module{}.bc", flags.concat()));
         if module.exists() {
             return Ok(module);
         }
         fs::create_dir_all(folder)?;
         let root = self.fetch(folder)?;
-        let driver = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/beside_llc/drivers").join(self.name);
+        let driver = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/support/drivers").join(self.name);
         let mut files: Vec<_> = ["c", "cpp"]
             .map(|kind| driver.with_extension(kind))
             .into_iter()
@@ -101,7 +127,7 @@ impl Program {
         for (index, file) in files.iter().enumerate() {
             let part = folder.join(format!("{index}.bc"));
             let mut clang = Command::new("clang-22");
-            clang.args(["-O2", "-w", "-ffp-contract=off", "-emit-llvm", "-c"]).args(self.flags);
+            clang.args(flags).args(["-w", "-ffp-contract=off", "-emit-llvm", "-c"]).args(self.flags);
             run(clang.arg("-I").arg(&root).arg(file).arg("-o").arg(&part))?;
             link.arg(part);
         }

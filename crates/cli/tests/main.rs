@@ -19,6 +19,7 @@ mod pexes;
 mod requests;
 mod shapes;
 mod spellings;
+mod stages;
 mod support;
 mod support_page;
 mod verification;
@@ -46,6 +47,7 @@ fn main() -> std::process::ExitCode {
         requests::tests,
         shapes::tests,
         spellings::tests,
+        stages::tests,
         verification::tests,
         support_page::tests,
     ];

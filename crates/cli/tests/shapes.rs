@@ -1,12 +1,11 @@
 //! The shape of the code: `shapes/TARGET/NAME.ll` must translate to the instructions in `NAME.s` beside it.
-//! With `SUBZERO_BLESS=1`, the tests write those files instead of checking them.
+//! All targets share `shapes/om1.ll`, and each has its own `om1.s`.
 
-use std::fs;
 use std::path::Path;
 
 use libtest_mimic::Trial;
 
-use crate::support::{Directives, Outcome, TARGETS, Workspace, ensure_same, files_in, fixture, test};
+use crate::support::{Directives, Outcome, TARGETS, Workspace, ensure_expected, files_in, fixture, test};
 
 /// The directives that put bytes among the instructions.
 const DATA_DIRECTIVES: [&str; 8] =
@@ -15,26 +14,26 @@ const DATA_DIRECTIVES: [&str; 8] =
 pub fn tests() -> Vec<Trial> {
     let mut tests = Vec::new();
     for target in &TARGETS {
+        let unoptimized = Path::new(&fixture("shapes/om1.ll")).to_owned();
+        let expectation = fixture(&format!("shapes/{}/om1.s", target.name));
+        tests.push(test(format!("shape/{}/om1", target.name), target, move |here| {
+            check(here, &unoptimized, Path::new(&expectation))
+        }));
         for file in files_in(fixture(&format!("shapes/{}", target.name)), &["ll"]) {
             let name = format!("shape/{}/{}", target.name, file.file_stem().unwrap_or_default().display());
-            tests.push(test(name, target, move |here| check(here, &file)));
+            tests.push(test(name, target, move |here| check(here, &file, &file.with_extension("s"))));
         }
     }
     tests
 }
 
-fn check(here: &Workspace, file: &Path) -> Outcome {
+fn check(here: &Workspace, file: &Path, expectation: &Path) -> Outcome {
     let directives = Directives::read(file);
     let flags: Vec<_> = directives.subzero.iter().map(String::as_str).collect();
     here.translate(&file.to_string_lossy(), "actual.s", &flags)?;
     let actual = instructions(&here.read_text("actual.s")?);
 
-    let expectation = file.with_extension("s");
-    if std::env::var_os("SUBZERO_BLESS").is_some() {
-        return Ok(fs::write(expectation, actual)?);
-    }
-    let expected = fs::read_to_string(&expectation).unwrap_or_default();
-    ensure_same([&expectation.to_string_lossy(), "actual; SUBZERO_BLESS=1 accepts it"], &expected, &actual)
+    ensure_expected(expectation, &actual)
 }
 
 /// The labels and instructions of the functions. Labels are renumbered, so that a change in the size of one

@@ -96,6 +96,15 @@ pub fn ensure_same(names: [&str; 2], expected: &str, actual: &str) -> Outcome {
     Ok(())
 }
 
+/// Compares `actual` with a file; with `SUBZERO_BLESS` set, writes the file.
+pub fn ensure_expected(file: &Path, actual: &str) -> Outcome {
+    if std::env::var_os("SUBZERO_BLESS").is_some() {
+        return Ok(std::fs::write(file, actual)?);
+    }
+    let expected = std::fs::read_to_string(file).unwrap_or_default();
+    ensure_same([&file.to_string_lossy(), "actual; SUBZERO_BLESS=1 accepts it"], &expected, actual)
+}
+
 pub fn ensure_contains(text: &str, part: &str) -> Outcome {
     ensure!(text.contains(part), "expected `{part}` in:\n{text}");
     Ok(())

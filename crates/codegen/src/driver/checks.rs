@@ -19,7 +19,7 @@ pub fn check_calls(module: &Module, function: &Function, cfg: &Cfg) -> Result<Ve
     let mut warnings = Vec::new();
     for &value in cfg.order().iter().flat_map(|&block| function.insts_of(block)) {
         let call = &function[value];
-        if call.op != Op::Call || !function.calls[call.a().index()].flags.has(CallFlags::FORBIDDEN) {
+        if call.op != Op::Call || !function.calls[call.site()].flags.has(CallFlags::FORBIDDEN) {
             continue;
         }
         let callee = &function[function.list(call)[0]];

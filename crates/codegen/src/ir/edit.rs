@@ -1,6 +1,6 @@
 //! Rewrites blocks. A block is scheduled anew at the end of the schedule, so no other block moves.
 
-use super::{Block, Edge, Function, Inst, IntCond, Op, Operands, Type, Value};
+use super::{Block, CallFlags, CallSite, Edge, Function, Inst, IntCond, Op, Operands, Passing, Type, Value};
 use crate::support::Span;
 
 /// The weights of the two sides of a branch that nearly always goes one way.
@@ -149,7 +149,7 @@ impl<'a> Editor<'a> {
     #[inline(never)]
     pub fn compare(&mut self, cond: IntCond, a: Value, b: Value) -> Value {
         let ty = Type::I1.with_lanes(self.function.ty(a).lanes());
-        self.push(Inst::binary(Op::ICmp, ty, a, b).aux(cond as u8))
+        self.push(Inst::icmp(cond, ty, a, b))
     }
 
     #[inline(never)]
@@ -176,7 +176,7 @@ impl<'a> Editor<'a> {
         if bytes == 0 {
             return address;
         }
-        self.push(Inst::new(Op::Offset, self.function.ty(address), [address, Value(0), Value(bytes as u32)]))
+        self.push(Inst::offset(self.function.ty(address), address, bytes))
     }
 
     pub fn phi(&mut self, ty: Type, entries: &[(Block, Value)]) -> Value {
@@ -191,6 +191,14 @@ impl Function {
         let blocks = Span::append(&mut self.phi_blocks, entries.iter().map(|entry| entry.0));
         let values = Span::append(&mut self.lists, entries.iter().map(|entry| entry.1));
         Inst::with_span(Op::Phi, ty, blocks.start, values)
+    }
+
+    /// A call of `operands[0]` with these ways to pass the others, yet to be added.
+    pub fn call(&mut self, ty: Type, flags: CallFlags, operands: &[Value], passings: &[Passing]) -> Inst {
+        let passings = Span::append(&mut self.passings, passings.iter().copied()).start;
+        self.calls.push(CallSite { flags, passings, ..CallSite::default() });
+        let list = Span::append(&mut self.lists, operands.iter().copied());
+        Inst::with_span(Op::Call, ty, self.calls.len() as u32 - 1, list)
     }
 
     /// Adds `change` to the use counts of the operands of `inst`.

@@ -1,6 +1,6 @@
 //! Instructions: their operations, operands and flags.
 
-use super::{Block, SymbolId, Type};
+use super::{Block, Type};
 use crate::support::{Span, flag_set, index_type};
 
 index_type! {
@@ -21,7 +21,8 @@ impl From<Value> for u32 {
 }
 
 /// One record serves every operation. [`Op`] says what `args` and `aux` hold; `a`, `b` and `c` there are the
-/// three `args`. A *list* is the span `b..c` of [`Function::lists`](super::Function::lists).
+/// three `args`. A *list* is the span `b..c` of [`Function::lists`](super::Function::lists). Passes read
+/// operands by their roles, through the [views](super::views).
 #[derive(Clone, Copy, Debug)]
 pub struct Inst {
     pub op: Op,
@@ -138,7 +139,6 @@ operations! {
     Shl "shl" Two Pure,
     LShr "lshr" Two Pure,
     AShr "ashr" Two Pure,
-    /// `aux` is an [`IntCond`].
     ICmp "icmp" Two Pure,
     /// The scalar address `a + c`, where `c` is a signed 32-bit displacement.
     Offset "offset" One Pure,
@@ -203,7 +203,6 @@ operations! {
     Sqrt "sqrt" One Pure,
     /// `a * b + c`, fused or not.
     FMulAdd "fmuladd" Three Pure,
-    /// `aux` is a [`FloatCond`].
     FCmp "fcmp" Two Pure,
     /// The [`Math`] function in `aux`, of its list.
     Math "math" List Pure,
@@ -228,9 +227,7 @@ operations! {
     ExtractValue "extractvalue" One Pure,
     /// Aggregate `a` with `b` as its member `c`: one level only.
     InsertValue "insertvalue" Two Pure,
-    /// Lane `b` of vector `a`.
     ExtractLane "extractelement" Two Pure,
-    /// Vector `a` with `b` in lane `c`.
     InsertLane "insertelement" Three Pure,
     /// Lanes of `a` and `b`. `c` is where the mask starts in `Function::masks`.
     Shuffle "shufflevector" Two Pure,
@@ -286,7 +283,6 @@ operations! {
 
     /// From address `a`. `aux` is the log2 of the alignment, as in all the memory operations below.
     Load "load" One Pinned,
-    /// Value `b` to address `a`.
     Store "store" Two Writes,
     /// A volatile `Load` of a double word by one instruction; the high word is an `Extra`.
     LoadPair "load.pair" One Writes,
@@ -335,7 +331,6 @@ operations! {
     /// Of the frame `a` levels up.
     FrameAddress "frameaddress" Zero Pinned,
     VaStart "va_start" One Writes,
-    /// To `a` from `b`.
     VaCopy "va_copy" Two Writes,
     VaArg "va_arg" One Writes,
     /// With 1 in `aux`, the instruction tells that UBSan's check number `a` failed.
@@ -539,6 +534,19 @@ impl IntCond {
     pub const fn is_equality(self) -> bool {
         matches!(self, Self::Eq | Self::Ne)
     }
+
+    /// Whether the constants `a` and `b`, of at most 64 bits, meet it.
+    pub fn holds(self, ty: Type, a: u64, b: u64) -> bool {
+        let order = if self.is_signed() { ty.signed(a).cmp(&ty.signed(b)) } else { a.cmp(&b) };
+        match self {
+            Self::Eq => order.is_eq(),
+            Self::Ne => order.is_ne(),
+            Self::Ugt | Self::Sgt => order.is_gt(),
+            Self::Uge | Self::Sge => order.is_ge(),
+            Self::Ult | Self::Slt => order.is_lt(),
+            Self::Ule | Self::Sle => order.is_le(),
+        }
+    }
 }
 
 byte_enum! {
@@ -638,17 +646,17 @@ impl Inst {
     }
 
     #[inline]
-    pub const fn a(&self) -> Value {
+    pub(super) const fn a(&self) -> Value {
         self.args[0]
     }
 
     #[inline]
-    pub const fn b(&self) -> Value {
+    pub(super) const fn b(&self) -> Value {
         self.args[1]
     }
 
     #[inline]
-    pub const fn c(&self) -> Value {
+    pub(super) const fn c(&self) -> Value {
         self.args[2]
     }
 
@@ -662,36 +670,6 @@ impl Inst {
     #[inline]
     pub const fn span(&self) -> Span {
         Span { start: self.args[1].0, end: self.args[2].0 }
-    }
-
-    #[inline]
-    pub const fn symbol(&self) -> SymbolId {
-        SymbolId(self.args[0].0)
-    }
-
-    /// The displacement of an `Offset` or `Index`.
-    #[inline]
-    pub const fn displacement(&self) -> i32 {
-        self.args[2].0 as i32
-    }
-
-    #[inline]
-    pub const fn int_cond(&self) -> IntCond {
-        IntCond::ALL[self.aux as usize]
-    }
-
-    #[inline]
-    pub const fn float_cond(&self) -> FloatCond {
-        FloatCond::ALL[self.aux as usize]
-    }
-
-    pub const fn math(&self) -> Math {
-        Math::ALL[self.aux as usize]
-    }
-
-    /// The operator of an `AtomicRmw` or a reduction.
-    pub const fn combine(&self) -> Combine {
-        Combine::ALL[if matches!(self.op, Op::AtomicRmw) { self.args[2].index() } else { self.aux as usize }]
     }
 
     pub const fn ordering(&self) -> Ordering {

@@ -13,6 +13,7 @@ mod print;
 mod types;
 mod uses;
 mod verify;
+mod views;
 
 pub(crate) use cfg::*;
 pub(crate) use convention::CallConv;
@@ -24,3 +25,4 @@ pub(crate) use module::*;
 pub(crate) use types::*;
 pub(crate) use uses::*;
 pub(crate) use verify::*;
+pub(crate) use views::*;

@@ -169,7 +169,7 @@ impl Emitter {
                             types.iter().copied().map(selector),
                         )),
                     }));
-                    if pad.aux == 1 && exceptions.actions.len() > start {
+                    if pad.is_cleanup() && exceptions.actions.len() > start {
                         exceptions.actions.push(Action::Cleanup);
                     }
                 }

@@ -62,7 +62,7 @@ impl FrameUse<'_> {
 
     fn points_into_frame(&self, value: Value) -> bool {
         let bases = std::iter::successors(Some(&self.function[value]), |inst| {
-            matches!(inst.op, Op::Offset | Op::Index | Op::Add).then(|| &self.function[inst.a()])
+            matches!(inst.op, Op::Offset | Op::Index | Op::Add).then(|| &self.function[inst.input()])
         });
         bases.take(ADDRESS_DEPTH).any(|inst| inst.op == Op::Slot)
     }

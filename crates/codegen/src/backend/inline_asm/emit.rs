@@ -3,7 +3,7 @@
 use super::template::{self, Piece};
 use crate::backend::Target;
 use crate::backend::emit::{Emit, Label, Landing};
-use crate::ir::{Block, FunctionFlags, Op};
+use crate::ir::{FunctionFlags, Op};
 use crate::machine::{AsmArgument, AsmOperand, AsmUse, Hole, Operand, Reg, Staged};
 use crate::support::{Result, Span, bail, error};
 
@@ -181,7 +181,7 @@ impl<T: Target> Emit<'_, T> {
             AsmArgument::Pointer(operand) => memory((operands[operand as usize].reg, 0), 0),
             AsmArgument::Spilled(operand) => memory(self.spill_slot(operands[operand as usize].value), 0),
             AsmArgument::Frame(slot) => {
-                let (base, offset) = self.slot(self.function[slot].a().0);
+                let (base, offset) = self.slot(self.function[slot].slot());
                 memory((stand_in.unwrap_or(base), offset), self.function[slot].bits() as i32)
             }
             AsmArgument::Label(successor) => name(Hole::Label(exits[successor as usize - 1].0), 0),
@@ -190,7 +190,7 @@ impl<T: Target> Emit<'_, T> {
                     name(Hole::Name(self.referent(inst.symbol())), inst.bits() as i64)
                 }
                 inst if inst.op == Op::BlockAddress => {
-                    name(Hole::Label(self.block_address(Block(inst.a().0)).0), 0)
+                    name(Hole::Label(self.block_address(inst.label()).0), 0)
                 }
                 inst => AsmOperand::Integer(if inst.ty.bits() == 1 {
                     inst.bits() as i64

@@ -82,7 +82,7 @@ impl<T: Target> Select<'_, T> {
     pub(super) fn load_staged_outputs(&mut self, staged: &[Staged]) {
         for Staged { operand, .. } in staged.iter().filter(|staged| !staged.operand.is_input()) {
             let (ty, address) = (self.ty(operand.value), self.stage_address(operand.reg));
-            self.define(operand.value, Inst::unary(Op::Load, ty, address).aux(ty.bytes().ilog2() as u8));
+            self.define(operand.value, Inst::load(ty, address, ty.bytes().ilog2() as u8));
         }
     }
 

@@ -53,7 +53,7 @@ fn unsupported(entry: &Entry, ty: Type) -> Error {
 
 impl<T: Target> Select<'_, T> {
     pub(crate) fn select_assembly(&mut self, value: Value, call: &Inst) -> Result<()> {
-        let (site, index) = (self.call_site(call), self.inst(self.callee(call)).a().0);
+        let (site, index) = (self.call_site(call), self.inst(self.callee(call)).asm());
         let asm = self.function.asms[index as usize].clone();
         let entries = constraints::parse(&asm.constraints)
             .ok_or_else(|| error!(Invalid, "the inline assembly constraints `{}`", asm.constraints))?;
@@ -345,7 +345,7 @@ impl<T: Target> Select<'_, T> {
             );
         }
         let source = self.inst(address);
-        if T::ASM_TAKES_OFFSETS && source.op == Op::Slot && self.stays_in_reach(draft.borrowed, source.a().0)
+        if T::ASM_TAKES_OFFSETS && source.op == Op::Slot && self.stays_in_reach(draft.borrowed, source.slot())
         {
             return Ok(AsmArgument::Frame(address));
         }

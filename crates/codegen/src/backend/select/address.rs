@@ -68,23 +68,23 @@ impl<T: Target> Select<'_, T> {
     #[inline(always)]
     fn absorb_base(&self, address: Address, base: Value) -> Option<Address> {
         let inst = &self.function[base];
-        let inner = Base::Value(inst.a());
+        let inner = Base::Value(inst.inputs()[0]);
         match inst.op {
-            Op::Slot => address.moved(Base::Slot(inst.a().0), inst.bits() as i64),
+            Op::Slot => address.moved(Base::Slot(inst.slot()), inst.bits() as i64),
             Op::Global => address.moved(Base::Global(inst.symbol()), inst.bits() as i64),
             // Where the sum is computed anyway, reading its operand as well would only keep that alive.
-            Op::Offset if !self.is_used(base) || self.function[inst.a()].op == Op::Slot => {
+            Op::Offset if !self.is_used(base) || self.function[inst.base()].op == Op::Slot => {
                 address.moved(inner, inst.displacement().into())
             }
             Op::Index if address.index.is_none() && self.pays_to_absorb(base, inst) => {
-                Address { index: Some(inst.b()), shift: inst.aux, ..address }
+                Address { index: Some(inst.index()), shift: inst.scale(), ..address }
                     .moved(inner, inst.displacement().into())
             }
-            Op::Add if self.pays_to_absorb(base, inst) => match self.function.signed(inst.b()) {
+            Op::Add if self.pays_to_absorb(base, inst) => match self.function.signed(inst.rhs()) {
                 Some(constant) => address.moved(inner, constant),
                 None => address.index.is_none().then_some(Address {
                     base: inner,
-                    index: Some(inst.b()),
+                    index: Some(inst.rhs()),
                     ..address
                 }),
             },
@@ -99,8 +99,8 @@ impl<T: Target> Select<'_, T> {
         if !(adds || inst.op == Op::Shl) || !self.pays_to_absorb(index, inst) {
             return None;
         }
-        let constant = self.function.signed(inst.b())?;
-        let inner = Address { index: Some(inst.a()), ..address };
+        let constant = self.function.signed(inst.rhs())?;
+        let inner = Address { index: Some(inst.lhs()), ..address };
         if adds {
             inner.moved(address.base, constant.checked_mul(1i64.checked_shl(address.shift.into())?)?)
         } else {
@@ -114,14 +114,13 @@ impl<T: Target> Select<'_, T> {
         let index = self.inst(value);
         let is_neighbour = |other: &Value| {
             let other = &self.function[*other];
-            (other.op, other.a(), other.b(), other.aux) == (Op::Index, index.a(), index.b(), index.aux)
-                && other.displacement().abs_diff(index.displacement()) < NEIGHBOURLY_BYTES
+            other.has_sum_of(index) && other.displacement().abs_diff(index.displacement()) < NEIGHBOURLY_BYTES
         };
         let reach = if self.optimizes() { NEIGHBOURLY_REACH } else { 0 };
         match self.earlier().take(reach).filter(is_neighbour).last().filter(|&first| first != value) {
             Some(first) => (first, index.displacement() - self.inst(first).displacement()),
             None => {
-                let sum = Inst::binary(Op::Index, index.ty, index.a(), index.b()).aux(index.aux);
+                let sum = Inst::indexed(index.ty, index.base(), index.index(), index.scale());
                 (self.build(sum), index.displacement())
             }
         }

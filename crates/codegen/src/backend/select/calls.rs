@@ -18,7 +18,7 @@ const UNROLLED_COPIES: u32 = 16;
 
 impl<T: Target> Select<'_, T> {
     pub fn call_site(&self, call: &Inst) -> CallSite {
-        self.function.calls[call.a().index()]
+        self.function.calls[call.site()]
     }
 
     pub fn callee(&self, call: &Inst) -> Value {
@@ -214,7 +214,7 @@ impl<T: Target> Select<'_, T> {
         let inst = self.inst(address);
         match inst.op {
             _ if offset == 0 => address,
-            Op::Slot => self.slot_address(inst.a().0, inst.bits() as i32 + offset as i32),
+            Op::Slot => self.slot_address(inst.slot(), inst.bits() as i32 + offset as i32),
             _ => self.build(Inst::new(Op::Offset, inst.ty, [address, Value(0), Value(offset)])),
         }
     }

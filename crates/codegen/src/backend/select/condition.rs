@@ -32,14 +32,16 @@ impl<T: Target> Select<'_, T> {
     pub fn condition(&self, mut value: Value) -> Condition {
         let mut wanted = true;
         let mut inst = &self.function[value];
-        if inst.op == Op::Xor && self.function.unsigned(inst.b()) == Some(1) {
-            (value, wanted) = (inst.a(), false);
+        if inst.op == Op::Xor && self.function.unsigned(inst.rhs()) == Some(1) {
+            (value, wanted) = (inst.lhs(), false);
             inst = &self.function[value];
         }
         let repeats = match inst.op {
             // A comparison that was hoisted out of a loop stays there, unless it is as cheap as a test.
             Op::ICmp => {
-                self.is_here(inst) || self.function[inst.b()].op == Op::Const || self.is_no_hotter_than(inst)
+                self.is_here(inst)
+                    || self.function[inst.rhs()].op == Op::Const
+                    || self.is_no_hotter_than(inst)
             }
             Op::FCmp | Op::ICmpPair => self.is_here(inst) || (inst.uses == 1 && self.is_no_hotter_than(inst)),
             _ => false,
@@ -56,14 +58,14 @@ impl<T: Target> Select<'_, T> {
     pub fn comparison(&self, inst: &Inst) -> Condition {
         debug_assert_eq!(inst.ty, Type::I1);
         match inst.op {
-            Op::FCmp => Condition::Float(inst.float_cond(), inst.a(), inst.b()),
+            Op::FCmp => Condition::Float(inst.float_cond(), inst.lhs(), inst.rhs()),
             Op::ICmpPair => {
                 Condition::Pair(inst.int_cond(), std::array::from_fn(|i| self.function.list(inst)[i]))
             }
-            _ if self.function[inst.a()].op == Op::Const => {
-                Condition::Int(inst.int_cond().swapped(), inst.b(), inst.a())
+            _ if self.function[inst.lhs()].op == Op::Const => {
+                Condition::Int(inst.int_cond().swapped(), inst.rhs(), inst.lhs())
             }
-            _ => Condition::Int(inst.int_cond(), inst.a(), inst.b()),
+            _ => Condition::Int(inst.int_cond(), inst.lhs(), inst.rhs()),
         }
     }
 }

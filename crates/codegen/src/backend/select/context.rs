@@ -236,7 +236,7 @@ impl<T: Target> Select<'_, T> {
         let (class, mut flags) = (self.target.class(inst.ty), ValueFlags::REQUIRED);
         match inst.op {
             Op::Param => {}
-            Op::Extra => self.require(inst.a()),
+            Op::Extra => self.require(inst.owner()),
             _ if T::rematerializes(self, inst) => {
                 flags |= ValueFlags::CONSTANT;
                 self.mir.constants.push(value);
@@ -309,12 +309,12 @@ impl<T: Target> Select<'_, T> {
     /// A constant of 128 bits.
     pub fn wide_constant(&mut self, ty: Type, words: [u64; 2]) -> Value {
         let span = Span::append(&mut self.function.words, words);
-        self.add(Inst::with_span(Op::WideConst, ty, 0, span))
+        self.add(Inst::listing(Op::WideConst, ty, span))
     }
 
     /// The address of a symbol of the module.
     pub fn symbol_address(&mut self, symbol: SymbolId) -> Value {
-        self.add(Inst::with_bits(Op::Global, self.word(), symbol.0, 0))
+        self.add(Inst::global(self.word(), symbol))
     }
 
     /// The address `offset` bytes into a slot, or into [`Frame::INCOMING`] or [`Frame::OUTGOING`].

@@ -272,19 +272,19 @@ impl<T: Target> Select<'_, T> {
     #[inline(never)]
     fn select_inst(&mut self, value: Value, inst: &Inst) {
         match inst.op {
-            Op::Freeze if self.function[inst.a()].op == Op::Undef => {
+            Op::Freeze if self.function[inst.input()].op == Op::Undef => {
                 let zero = self.constant(inst.ty, 0);
                 self.rename(value, zero);
             }
             Op::Freeze if inst.is_copy() => {
-                self.append(InstKind::Marker, 0, Traits::NONE, &[write_tied(value, 1), read(inst.a())]);
+                self.append(InstKind::Marker, 0, Traits::NONE, &[write_tied(value, 1), read(inst.input())]);
             }
-            Op::Freeze => self.rename(value, inst.a()),
-            Op::Bitcast if self.target.class(inst.ty) == self.target.class(self.ty(inst.a())) => {
-                self.rename(value, inst.a());
+            Op::Freeze => self.rename(value, inst.input()),
+            Op::Bitcast if self.target.class(inst.ty) == self.target.class(self.ty(inst.input())) => {
+                self.rename(value, inst.input());
             }
             Op::TypeId => {
-                let selector = self.catch_type(inst.a());
+                let selector = self.catch_type(inst.input());
                 let selector = self.constant(inst.ty, selector.into());
                 self.rename(value, selector);
             }
@@ -296,13 +296,13 @@ impl<T: Target> Select<'_, T> {
             }
             Op::Alloca => {
                 self.frame.is_dynamic = true;
-                T::select(self, value, &inst.aux(T::alloca_align_log2(inst.aux)));
+                T::select(self, value, &inst.aux(T::alloca_align_log2(inst.align_log2())));
             }
             Op::StackRestore => {
                 self.frame.is_dynamic = true;
                 T::select(self, value, inst);
             }
-            Op::FrameAddress | Op::ReturnAddress if inst.op == Op::FrameAddress || inst.a().0 > 0 => {
+            Op::FrameAddress | Op::ReturnAddress if inst.op == Op::FrameAddress || inst.levels() > 0 => {
                 self.frame.has_frame_pointer = true;
                 T::select(self, value, inst);
             }

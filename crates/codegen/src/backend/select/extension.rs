@@ -28,7 +28,7 @@ impl<T: Target> Select<'_, T> {
         let inst = &self.function[value];
         match inst.op {
             Op::Const | Op::Load | Op::ZExt => true,
-            Op::And if self.function[inst.b()].op == Op::Const => true,
+            Op::And if self.function[inst.rhs()].op == Op::Const => true,
             _ => inst.ty == Type::I1 || self.arrives_with(value, PassingFlags::ZERO_EXTEND),
         }
     }

@@ -77,7 +77,7 @@ impl Estimator {
         for (number, block) in mir.blocks.iter().enumerate().rev() {
             let calls_cold = || {
                 let mut insts = function.insts_of(block.source).iter().map(|&value| &function[value]);
-                insts.any(|inst| inst.op == Op::Call && is_cold(&function.calls[inst.a().index()]))
+                insts.any(|inst| inst.op == Op::Call && is_cold(&function.calls[inst.site()]))
             };
             let leads_to_failure = match mir.successors(number) {
                 [] => function.terminator(block.source).op == Op::Unreachable,
@@ -164,9 +164,9 @@ impl Estimator {
 /// The successor of a two-way branch that is taken for one particular value, or for a negative one.
 fn special_side(function: &Function, block: &crate::machine::MachineBlock) -> Option<usize> {
     let branch = function.terminator(block.source);
-    let compare =
-        (branch.op == Op::Branch).then(|| &function[branch.a()]).filter(|inst| inst.op == Op::ICmp)?;
-    match (compare.int_cond(), function.signed(compare.b())) {
+    let condition = (branch.op == Op::Branch).then(|| &function[branch.condition()]);
+    let compare = condition.filter(|inst| inst.op == Op::ICmp)?;
+    match (compare.int_cond(), function.signed(compare.rhs())) {
         (IntCond::Eq, _) | (IntCond::Slt, Some(0 | 1)) => Some(0),
         (IntCond::Ne, _) | (IntCond::Sgt, Some(0 | -1)) => Some(1),
         _ => None,

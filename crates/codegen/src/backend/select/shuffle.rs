@@ -31,8 +31,8 @@ pub enum Permute {
 impl<T: Target> Select<'_, T> {
     /// The mask of a `Shuffle` in bytes, and its operands.
     pub fn byte_mask(&self, inst: &Inst) -> (ByteMask, [Value; 2]) {
-        let (a, mask) = (inst.a(), self.function.mask(inst));
-        let b = if self.function[inst.b()].op == Op::Undef { a } else { inst.b() };
+        let (a, mask) = (inst.lhs(), self.function.mask(inst));
+        let b = if self.function[inst.rhs()].op == Op::Undef { a } else { inst.rhs() };
         let (size, len) = (inst.ty.bits() / 8, inst.ty.bytes());
         let total = if a == b { len } else { 2 * len };
         let bytes = std::array::from_fn(|index| match mask.get(index / size as usize) {

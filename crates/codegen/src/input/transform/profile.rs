@@ -2,9 +2,9 @@
 
 use crate::input::BodyReader;
 use crate::ir::{
-    Block, CallFlags, CallSite, Combine, Definition, Edge, Editor, Function, FunctionFlags, FunctionHeader,
-    Inst, IntCond, Linkage, Module, Op, Ordering, Passing, PassingFlags, Structor, Symbol, SymbolId, Type,
-    Value, Variable,
+    Block, CallFlags, Combine, Definition, Edge, Editor, Function, FunctionFlags, FunctionHeader, Inst,
+    IntCond, Linkage, Module, Op, Ordering, Passing, PassingFlags, Structor, Symbol, SymbolId, Type, Value,
+    Variable,
 };
 use crate::support::{Result, Span, bail};
 
@@ -131,20 +131,18 @@ impl Profile {
         editor.branch(has_more, Edge::to(test), Edge::to(exit));
 
         editor.begin(exit);
-        editor.terminate(Inst::with_span(Op::Return, Type::VOID, 0, Span::default()), []);
+        editor.terminate(Inst::listing(Op::Return, Type::VOID, Span::default()), []);
     }
 
     fn print(&self, editor: &mut Editor, format: Value, fields: [Value; 3]) {
         let callee = editor.function.helper(PRINT);
         let named = [self.global(editor, callee, 0), editor.constant(Type::I32, STANDARD_ERROR), format];
-        let function = &mut *editor.function;
-        let (site, passings) = (function.calls.len() as u32, function.passings.len() as u32);
-        let flags = CallFlags::VARIADIC | CallFlags::NO_UNWIND;
-        function.calls.push(CallSite { flags, passings, ..CallSite::default() });
-        function.passings.extend([Passing::default(); 2]);
-        function.passings.extend([Passing { flags: PassingFlags::VARIADIC, ..Passing::default() }; 3]);
-        let list = Span::append(&mut function.lists, named.into_iter().chain(fields));
-        editor.push(Inst::with_span(Op::Call, Type::VOID, site, list));
+        let [plain, variadic] =
+            [PassingFlags::NONE, PassingFlags::VARIADIC].map(|flags| Passing { flags, ..Passing::default() });
+        let (flags, operands) = (CallFlags::VARIADIC | CallFlags::NO_UNWIND, [named, fields].concat());
+        let call =
+            editor.function.call(Type::VOID, flags, &operands, &[plain, plain, variadic, variadic, variadic]);
+        editor.push(call);
     }
 
     fn global(&self, editor: &mut Editor, symbol: SymbolId, offset: u64) -> Value {
@@ -154,7 +152,7 @@ impl Profile {
 
 fn load(editor: &mut Editor, ty: Type, record: Value, offset: i32) -> Value {
     let address = editor.offset(record, offset);
-    editor.push(Inst::unary(Op::Load, ty, address).aux(ty.bytes().ilog2() as u8))
+    editor.push(Inst::load(ty, address, ty.bytes().ilog2() as u8))
 }
 
 fn add_symbol(module: &mut Module, name: &str, symbol: Symbol) -> SymbolId {

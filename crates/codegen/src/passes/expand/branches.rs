@@ -1,6 +1,6 @@
 //! Reshapes the ends of blocks for selection.
 
-use crate::ir::{Block, CallFlags, Cfg, Edge, Editor, Function, Inst, Op, Type, Value};
+use crate::ir::{Block, CallFlags, Cfg, Edge, Editor, Function, Inst, Junction, Op, Type, Value};
 use crate::support::Span;
 
 /// How many instructions before a branch may move behind its first half.
@@ -12,27 +12,10 @@ pub struct ShortCircuits {
     pending: Vec<Block>,
 }
 
-struct Junction {
-    first: Value,
-    second: Value,
-    is_and: bool,
-}
-
-fn junction(function: &Function, value: Value, block: Block) -> Option<Junction> {
-    let inst = &function[value];
-    let (second, is_and) = match inst.op {
-        Op::And | Op::Or => (inst.b(), inst.op == Op::And),
-        Op::Select if function.unsigned(inst.c()) == Some(0) => (inst.b(), true),
-        Op::Select if function.unsigned(inst.b()) == Some(1) => (inst.c(), false),
-        _ => return None,
-    };
-    (inst.uses == 1 && inst.block == block).then_some(Junction { first: inst.a(), second, is_and })
-}
-
 impl ShortCircuits {
     #[inline]
     pub fn split(&mut self, function: &mut Function, block: Block) {
-        if !matches!(function[function.terminator(block).a()].op, Op::And | Op::Or | Op::Select) {
+        if !matches!(function[function.terminator(block).condition()].op, Op::And | Op::Or | Op::Select) {
             return;
         }
         self.pending.push(block);
@@ -45,8 +28,10 @@ impl ShortCircuits {
     fn split_block(&mut self, function: &mut Function, block: Block) {
         let branch = function.terminator(block);
         if branch.op == Op::Branch
-            && let Some(junction) = junction(function, branch.a(), block)
-            && function.insts_of(block).iter().rev().take(REACH).any(|&value| value == branch.a())
+            && let joined = &function[branch.condition()]
+            && let Some(junction) = function.junction(joined)
+            && (joined.uses == 1 && joined.block == block)
+            && function.insts_of(block).iter().rev().take(REACH).any(|&value| value == branch.condition())
         {
             self.pending.extend([block, split_branch(function, block, &junction)]);
         }
@@ -57,13 +42,13 @@ impl ShortCircuits {
 fn split_branch(function: &mut Function, block: Block, junction: &Junction) -> Block {
     let (span, edges) = (function[block].insts, function[block].successors);
     let branch = function.schedule[span.end as usize - 1];
-    let joined = function[branch].a();
+    let joined = function[branch].condition();
     let mut editor = Editor::new(function);
     editor.location = editor.function[branch].location;
     editor.begin(block);
     let later = editor.sibling();
     let function = &mut *editor.function;
-    function[branch].args[0] = junction.first;
+    function[branch] = function[branch].with_inputs([junction.first]);
     function[joined] = Inst::nullary(Op::Undef, Type::I1);
 
     // Going backwards, an instruction moves if those that moved have taken all of its uses away.
@@ -120,7 +105,7 @@ pub fn expose_tail_calls(function: &mut Function, cfg: &Cfg, block: Block) -> bo
         (&[phi, _], &[result]) if phi == result && function[phi].op == Op::Phi => {
             let inst = function[phi];
             for index in 0..inst.span().len() {
-                let from = function.phi_blocks[inst.a().index() + index];
+                let from = function.phi_blocks[inst.first_block() + index];
                 changed |= return_after_call(function, from, block, Some(function.list(&inst)[index]));
             }
         }
@@ -134,11 +119,11 @@ fn return_after_call(function: &mut Function, block: Block, exit: Block, result:
     let is_tail_call = function[jump].op == Op::Jump
         && function.successors(block)[0].to == exit
         && function[call].op == Op::Call
-        && function.calls[function[call].a().index()].flags.has(CallFlags::TAIL)
+        && function.calls[function[call].site()].flags.has(CallFlags::TAIL)
         && result.is_none_or(|result| result == call);
     if is_tail_call {
         let results = Span::append(&mut function.lists, result);
-        function.redefine(jump, Inst::with_span(Op::Return, Type::VOID, 0, results));
+        function.redefine(jump, Inst::listing(Op::Return, Type::VOID, results));
         function[block].successors = Span::default();
     }
     is_tail_call

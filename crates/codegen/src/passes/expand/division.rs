@@ -21,7 +21,7 @@ struct Division {
 impl Division {
     fn of(function: &Function, inst: &Inst) -> Self {
         let signed = matches!(inst.op, Op::SDiv | Op::SRem);
-        Self { dividend: function.resolve(inst.a()), divisor: function.resolve(inst.b()), signed }
+        Self { dividend: function.resolve(inst.lhs()), divisor: function.resolve(inst.rhs()), signed }
     }
 }
 

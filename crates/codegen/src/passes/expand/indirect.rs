@@ -21,7 +21,7 @@ fn compare_addresses(function: &mut Function, block: Block) {
     let mut editor = Editor::new(function);
     let jump = editor.reopen(block);
     editor.function.adjust_uses(&jump, -1);
-    let ty = editor.function.ty(jump.a());
+    let ty = editor.function.ty(jump.input());
     editor.function.ops.insert(Op::BlockAddress);
     for index in edges.range() {
         let (to, later) = (editor.function.edges[index].to, edges.end as usize - index - 1);
@@ -29,7 +29,7 @@ fn compare_addresses(function: &mut Function, block: Block) {
             return editor.jump(to);
         }
         let address = editor.function.add(Inst::with_bits(Op::BlockAddress, ty, to.0, 0));
-        let (hits, next) = (editor.compare(IntCond::Eq, jump.a(), address), editor.sibling());
+        let (hits, next) = (editor.compare(IntCond::Eq, jump.input(), address), editor.sibling());
         editor.branch(hits, Edge::weighted(to, 1), Edge::weighted(next, later as u64));
         editor.begin(next);
     }

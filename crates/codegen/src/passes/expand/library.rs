@@ -35,7 +35,7 @@ pub fn recognize(module: &Module, function: &Function, call: &Inst) -> Option<Ro
     if callee.op != Op::Global
         || callee.symbol().as_helper().is_some()
         || module.symbol(callee.symbol()).definition != Definition::External
-        || function.calls[call.a().index()].flags.has(KEPT_CALLS)
+        || function.calls[call.site()].flags.has(KEPT_CALLS)
         || module.functions[function.index].flags.has(FunctionFlags::NO_BUILTINS)
     {
         return None;
@@ -64,8 +64,8 @@ fn is_only_tested(function: &Function, value: Value, rest: Span) -> bool {
     function[value].uses == 1
         && next.op == Op::ICmp
         && next.int_cond().is_equality()
-        && next.a() == value
-        && function.unsigned(next.b()) == Some(0)
+        && next.lhs() == value
+        && function.unsigned(next.rhs()) == Some(0)
 }
 
 fn differs(context: Context, editor: &mut Editor, call: &Inst, rest: Span, value: Value) -> Option<Value> {
@@ -87,7 +87,7 @@ fn differs(context: Context, editor: &mut Editor, call: &Inst, rest: Span, value
         // The test takes the differences as they are, and the call is left without users.
         let test = editor.function.schedule[rest.start as usize];
         let zero = editor.constant(widest, 0);
-        editor.function[test].args = [differences, zero, Value(0)];
+        editor.function[test] = editor.function[test].with_inputs([differences, zero]);
         return Some(editor.constant(call.ty, 0));
     }
     let differs = editor.compare_with(IntCond::Ne, differences, 0);
@@ -101,7 +101,7 @@ fn square_root(editor: &mut Editor, call: &Inst) -> Value {
     let slow = editor.function.add_block();
     let root = editor.push(Inst::unary(Op::Sqrt, call.ty, operand));
     let zero = editor.constant(call.ty, 0);
-    let is_negative = editor.push(Inst::binary(Op::FCmp, Type::I1, operand, zero).aux(FloatCond::Olt as u8));
+    let is_negative = editor.push(Inst::fcmp(FloatCond::Olt, Type::I1, operand, zero));
     editor.branch(is_negative, Edge::unlikely(slow), Edge::likely(after));
     editor.begin(slow);
     let reported = editor.push(*call);

@@ -19,12 +19,12 @@ pub struct Piece {
 impl Piece {
     pub fn load(self, editor: &mut Editor, base: Value, flags: Flags) -> Value {
         let address = editor.offset(base, self.offset as i32);
-        editor.push(Inst::unary(Op::Load, self.ty, address).aux(self.align_log2).flags(flags))
+        editor.push(Inst::load(self.ty, address, self.align_log2).flags(flags))
     }
 
     fn store(self, editor: &mut Editor, base: Value, value: Value, flags: Flags) {
         let address = editor.offset(base, self.offset as i32);
-        editor.push(Inst::binary(Op::Store, Type::VOID, address, value).aux(self.align_log2).flags(flags));
+        editor.push(Inst::store(address, value, self.align_log2).flags(flags));
     }
 }
 
@@ -76,20 +76,20 @@ impl Tiling {
 }
 
 pub fn may_expand(function: &Function, inst: &Inst) -> bool {
-    inst.flags.has(Flags::INLINE) || function[inst.c()].op == Op::Const
+    inst.flags.has(Flags::INLINE) || function[inst.length()].op == Op::Const
 }
 
 /// Returns whether it replaced the `MemCopy`, `MemMove` or `MemSet`.
 pub(super) fn expand(context: Context, editor: &mut Editor, inst: &Inst) -> bool {
     let flags = Flags::VOLATILE.when(inst.flags.has(Flags::VOLATILE));
     let tiling = Tiling {
-        align_log2: inst.aux,
-        uses_vectors: (inst.op != Op::MemSet || editor.function[inst.b()].op == Op::Const)
+        align_log2: inst.align_log2(),
+        uses_vectors: (inst.op != Op::MemSet || editor.function[inst.source()].op == Op::Const)
             && !context.flags.has(FunctionFlags::NO_IMPLICIT_FLOAT),
         may_overlap: flags == Flags::NONE,
     };
     let mut buffer = [Piece::default(); MAX_PIECES];
-    let size = editor.function.unsigned(inst.c());
+    let size = editor.function.unsigned(inst.length());
     match size.and_then(|size| tiling.cover(context, size, &mut buffer[..piece_limit(context, inst)])) {
         Some(pieces) if inst.op == Op::MemSet => fill(editor, inst, pieces, flags),
         Some(pieces) => copy(editor, inst, pieces, flags),
@@ -114,10 +114,10 @@ fn copy(editor: &mut Editor, inst: &Inst, pieces: &[Piece], flags: Flags) {
     let mut loaded = [Value::NONE; MAX_PIECES];
     for batch in pieces.chunks(if inst.op == Op::MemMove { MAX_PIECES } else { COPY_BATCH }) {
         for (piece, value) in batch.iter().zip(&mut loaded) {
-            *value = piece.load(editor, inst.b(), flags);
+            *value = piece.load(editor, inst.source(), flags);
         }
         for (piece, &value) in batch.iter().zip(&loaded) {
-            piece.store(editor, inst.a(), value, flags);
+            piece.store(editor, inst.address(), value, flags);
         }
     }
 }
@@ -126,29 +126,29 @@ fn fill(editor: &mut Editor, inst: &Inst, pieces: &[Piece], flags: Flags) {
     const EVERY_BYTE: u64 = 0x0101_0101_0101_0101;
     let mut pattern = None;
     for piece in pieces {
-        let value = match (editor.function.unsigned(inst.b()), pattern) {
+        let value = match (editor.function.unsigned(inst.source()), pattern) {
             (_, Some(value)) if editor.function.ty(value) == piece.ty => value,
             (Some(0), _) => editor.function.constant(piece.ty, 0),
             (Some(byte), _) => editor.constant(piece.ty, byte * EVERY_BYTE),
             // No piece is wider than the one before it.
             (None, Some(wider)) => editor.resize(wider, piece.ty, false),
-            (None, None) if piece.ty == Type::I8 => inst.b(),
+            (None, None) if piece.ty == Type::I8 => inst.source(),
             (None, None) => {
-                let byte = editor.resize(inst.b(), piece.ty, false);
+                let byte = editor.resize(inst.source(), piece.ty, false);
                 editor.with_constant(Op::Mul, byte, EVERY_BYTE)
             }
         };
         pattern = Some(value);
-        piece.store(editor, inst.a(), value, flags);
+        piece.store(editor, inst.address(), value, flags);
     }
 }
 
 /// For what must not become a call, however long it is.
 fn byte_loop(editor: &mut Editor, inst: &Inst, flags: Flags) {
-    let ty = editor.function.ty(inst.a());
+    let ty = editor.function.ty(inst.address());
     let (before, after) = (editor.function[editor.block()].origin, editor.heir());
     let body = editor.function.add_block();
-    let length = editor.resize(inst.c(), ty, false);
+    let length = editor.resize(inst.length(), ty, false);
     let zero = editor.constant(ty, 0);
     let is_empty = editor.compare(IntCond::Eq, length, zero);
     editor.branch(is_empty, Edge::to(after), Edge::to(body));
@@ -156,12 +156,12 @@ fn byte_loop(editor: &mut Editor, inst: &Inst, flags: Flags) {
     editor.begin(body);
     let index = editor.phi(ty, &[(before, zero), (body, zero)]);
     let byte = Piece { ty: Type::I8, ..Piece::default() };
-    let mut value = inst.b();
+    let mut value = inst.source();
     if inst.op == Op::MemCopy {
-        let source = editor.binary(Op::Index, inst.b(), index);
+        let source = editor.binary(Op::Index, inst.source(), index);
         value = byte.load(editor, source, flags);
     }
-    let destination = editor.binary(Op::Index, inst.a(), index);
+    let destination = editor.binary(Op::Index, inst.address(), index);
     byte.store(editor, destination, value, flags);
     let next = editor.with_constant(Op::Add, index, 1);
     let from_body = editor.function[index].span().end as usize - 1;

@@ -142,7 +142,7 @@ impl Expander {
             let result = match inst.op {
                 Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
                     if context.module.flags.has(ModuleFlags::PEXE) {
-                        zero_divisor::trap(&mut editor, inst.b());
+                        zero_divisor::trap(&mut editor, inst.rhs());
                     }
                     division::expand(context, &mut editor, &mut self.quotients, value, rest)
                 }

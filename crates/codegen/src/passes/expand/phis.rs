@@ -55,7 +55,7 @@ fn schedule(function: &mut Function, block: Block, outgoing: impl Iterator<Item 
     let mut editor = Editor::new(function);
     editor.begin(block);
     for &copy in former_phis {
-        editor.keep(editor.function[copy].a());
+        editor.keep(editor.function[copy].input());
     }
     let leading = pad.iter().chain(former_phis).chain(body).copied();
     leading.chain(outgoing).chain([terminator[0]]).for_each(|value| editor.keep(value));

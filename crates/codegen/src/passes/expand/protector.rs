@@ -3,11 +3,10 @@
 
 use super::Context;
 use crate::ir::{
-    Block, CallFlags, CallSite, Cfg, Edge, Editor, Exposure, Flags, Function, FunctionFlags, Inst, IntCond,
-    Op, Slot, Type, Value,
+    Block, CallFlags, Cfg, Edge, Editor, Exposure, Flags, Function, FunctionFlags, Inst, IntCond, Op, Slot,
+    Type, Value,
 };
 use crate::machine::StackGuard;
-use crate::support::Span;
 
 /// An address that is more displacements than this from its slot counts as taken.
 const MAX_DISPLACEMENTS: usize = 8;
@@ -39,7 +38,7 @@ fn find_taken_addresses(function: &mut Function, cfg: &Cfg) {
             };
             let is_safe = match (inst.op, position) {
                 (Op::Load, 0) => fits(inst.ty),
-                (Op::Store, 0) => fits(function.ty(inst.b())),
+                (Op::Store, 0) => fits(function.ty(inst.stored())),
                 (Op::Offset, 0) => depth < MAX_DISPLACEMENTS,
                 _ => false,
             };
@@ -57,8 +56,8 @@ fn place_in_slot(function: &Function, mut address: Value) -> Option<(usize, i64,
     for depth in 0..=MAX_DISPLACEMENTS {
         let inst = &function[address];
         match inst.op {
-            Op::Slot => return Some((inst.a().index(), offset + i64::from(inst.bits() as i32), depth)),
-            Op::Offset => (address, offset) = (inst.a(), offset + i64::from(inst.displacement())),
+            Op::Slot => return Some((inst.slot() as usize, offset + i64::from(inst.bits() as i32), depth)),
+            Op::Offset => (address, offset) = (inst.base(), offset + i64::from(inst.displacement())),
             _ => break,
         }
     }
@@ -77,7 +76,7 @@ pub(super) fn insert(context: Context, function: &mut Function, cfg: &Cfg) {
     let mut editor = Editor::new(function);
     let entry = editor.begin(Block(0));
     let guard = load_guard(context, &mut editor);
-    editor.push(Inst::binary(Op::Store, Type::VOID, slot, guard).aux(align_log2).flags(Flags::VOLATILE));
+    editor.push(Inst::store(slot, guard, align_log2).flags(Flags::VOLATILE));
     editor.function.schedule.extend_from_within(entry.range());
     editor.end();
 
@@ -93,7 +92,7 @@ pub(super) fn insert(context: Context, function: &mut Function, cfg: &Cfg) {
 /// If `block` leaves the frame by a return or an exception: how many of its last instructions follow the check.
 fn exit_len(function: &Function, block: Block) -> Option<usize> {
     let flags = |value: Value| match &function[value] {
-        call @ Inst { op: Op::Call, .. } => function.calls[call.a().index()].flags,
+        call @ Inst { op: Op::Call, .. } => function.calls[call.site()].flags,
         _ => CallFlags::NONE,
     };
     let throws =
@@ -131,15 +130,8 @@ fn add_failure(editor: &mut Editor, address: Type) -> Block {
     let block = editor.function.add_block();
     editor.begin(block);
     let callee = runtime_symbol(editor.function, "__stack_chk_fail", address);
-    let function = &mut *editor.function;
-    let list = Span::append(&mut function.lists, [callee]);
-    let (site, passings) = (function.calls.len() as u32, function.passings.len() as u32);
-    function.calls.push(CallSite {
-        flags: CallFlags::COLD | CallFlags::NO_UNWIND,
-        passings,
-        ..CallSite::default()
-    });
-    editor.push(Inst::with_span(Op::Call, Type::VOID, site, list));
+    let call = editor.function.call(Type::VOID, CallFlags::COLD | CallFlags::NO_UNWIND, &[callee], &[]);
+    editor.push(call);
     editor.terminate(Inst::nullary(Op::Unreachable, Type::VOID), []);
     block
 }
@@ -155,10 +147,10 @@ fn load_guard(context: Context, editor: &mut Editor) -> Value {
 
 fn load_volatile(editor: &mut Editor, address: Value) -> Value {
     let ty = editor.function.ty(address);
-    editor.push(Inst::unary(Op::Load, ty, address).aux(ty.bytes().ilog2() as u8).flags(Flags::VOLATILE))
+    editor.push(Inst::load(ty, address, ty.bytes().ilog2() as u8).flags(Flags::VOLATILE))
 }
 
 fn runtime_symbol(function: &mut Function, name: &'static str, ty: Type) -> Value {
     let symbol = function.helper(name);
-    function.add(Inst::with_bits(Op::Global, ty, symbol.0, 0))
+    function.add(Inst::global(ty, symbol))
 }

@@ -77,13 +77,13 @@ impl Switches {
         let mut editor = Editor::new(function);
         let switch = editor.reopen(block);
         editor.function.adjust_uses(&switch, -1);
-        let ty = editor.function.ty(switch.a());
+        let ty = editor.function.ty(switch.input());
         if ty.bits() > 64 {
             return compare_each(&mut editor, &switch, edges);
         }
         // Narrow values are zero-extended once, rather than at each comparison.
         let held = if ty.bits() <= 32 { Type::I32 } else { Type::I64 };
-        let (low, high) = bounds(editor.function, switch.a(), held);
+        let (low, high) = bounds(editor.function, switch.input(), held);
         let never_defaults =
             editor.function.insts_of(default.to).first().map(|&first| editor.function[first].op)
                 == Some(Op::Unreachable);
@@ -93,7 +93,7 @@ impl Switches {
         if self.ranges.is_empty() {
             return editor.jump(default.to);
         }
-        self.subject = editor.resize(switch.a(), held, false);
+        self.subject = editor.resize(switch.input(), held, false);
         self.find_clusters(context.flags);
         let total = self.weight_of(Span::new(0, self.clusters.len())) + default_weight;
         self.weight_shift = (u64::BITS - total.leading_zeros()).saturating_sub(u32::BITS - 1);
@@ -400,8 +400,8 @@ impl Switches {
 fn bounds(function: &Function, value: Value, held: Type) -> (i64, i64) {
     let inst = &function[value];
     let mask = match inst.op {
-        Op::ZExt => function.ty(inst.a()).mask(),
-        Op::And => function.unsigned(inst.b()).unwrap_or(inst.ty.mask()),
+        Op::ZExt => function.ty(inst.input()).mask(),
+        Op::And => function.unsigned(inst.rhs()).unwrap_or(inst.ty.mask()),
         _ => inst.ty.mask(),
     };
     let greatest = held.mask() >> 1;
@@ -415,7 +415,7 @@ fn compare_each(editor: &mut Editor, switch: &Inst, edges: Span) {
     let mut remaining: u64 = editor.function.edges[edges.range()].iter().map(weight_of).sum();
     for (case, edge) in switch.span().range().zip(edges.range().skip(1)) {
         let (case, edge) = (editor.function.lists[case], editor.function.edges[edge]);
-        let (hits, next) = (editor.compare(IntCond::Eq, switch.a(), case), editor.sibling());
+        let (hits, next) = (editor.compare(IntCond::Eq, switch.input(), case), editor.sibling());
         remaining -= weight_of(&edge);
         editor.branch(hits, Edge::weighted(edge.to, weight_of(&edge)), Edge::weighted(next, remaining));
         editor.begin(next);

@@ -43,7 +43,7 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn legalize_atomic(&mut self, inst: Inst) -> Value {
-        let ty = if inst.op == Op::AtomicLoad { inst.ty } else { self.ty(inst.b()) };
+        let ty = if inst.op == Op::AtomicLoad { inst.ty } else { self.ty(inst.stored()) };
         if ty.is_aggregate() || ty.total_bits() > Type::MAX_BITS / 2 {
             return self.refuse(inst);
         }
@@ -54,13 +54,13 @@ impl Rewriter<'_> {
                 self.atomic_value(ty, bits)
             }
             Op::AtomicStore => {
-                let bits = self.atomic_bits(inst.b());
-                self.atomic_store(Inst { args: [inst.a(), bits, Value(0)], ..inst });
+                let bits = self.atomic_bits(inst.stored());
+                self.atomic_store(inst.with_inputs([inst.address(), bits]));
                 Value::NONE
             }
             _ if inst.combine() == Combine::Exchange && ty != int => {
-                let bits = self.atomic_bits(inst.b());
-                let old = self.emit(Inst { ty: int, args: [inst.a(), bits, inst.c()], ..inst });
+                let bits = self.atomic_bits(inst.stored());
+                let old = self.emit(Inst { ty: int, ..inst.with_inputs([inst.address(), bits]) });
                 self.atomic_value(ty, old)
             }
             _ => self.try_other_update(inst).unwrap_or_else(|| self.update_by_loop(inst)),
@@ -85,7 +85,7 @@ impl Rewriter<'_> {
     }
 
     fn atomic_store(&mut self, inst: Inst) {
-        let (address, value) = (inst.a(), inst.b());
+        let (address, value) = (inst.address(), inst.stored());
         let ty = self.ty(value);
         if !self.is_lock_free(&inst, ty) {
             let source = self.spill(value);
@@ -94,14 +94,10 @@ impl Rewriter<'_> {
             self.push(inst);
         } else if self.has(Op::AtomicStorePair, self.word) {
             let [low, high] = self.words(value);
-            self.push(Inst { op: Op::AtomicStorePair, args: [address, low, high], ..inst });
+            self.push(Inst { op: Op::AtomicStorePair, ..inst.with_inputs([address, low, high]) });
         } else {
-            self.update_by_loop(Inst {
-                op: Op::AtomicRmw,
-                ty,
-                args: [address, value, Value(Combine::Exchange as u32)],
-                ..inst
-            });
+            let exchange = inst.with_inputs([address, value, Value(Combine::Exchange as u32)]);
+            self.update_by_loop(Inst { op: Op::AtomicRmw, ty, ..exchange });
         }
     }
 
@@ -112,8 +108,8 @@ impl Rewriter<'_> {
             return None;
         }
         if inst.combine() == Combine::Sub && self.supports(Query { aux: Combine::Add as u8, ..asked }) {
-            let negated = self.negate(inst.b());
-            return Some(self.push(Inst { args: [inst.a(), negated, Value(Combine::Add as u32)], ..inst }));
+            let negated = self.negate(inst.stored());
+            return Some(self.push(inst.with_inputs([inst.address(), negated, Value(Combine::Add as u32)])));
         }
         None
     }
@@ -128,7 +124,7 @@ impl Rewriter<'_> {
         let [expected] = open.variables;
         let bits = field.as_ref().map_or(expected, |field| self.read_field(field, expected));
         let old = self.atomic_value(ty, bits);
-        let new = self.combine(inst.combine(), old, inst.b(), Flags::NONE);
+        let new = self.combine(inst.combine(), old, inst.stored(), Flags::NONE);
         let mut new = self.atomic_bits(new);
         if let Some(field) = &field {
             let others = self.binary(Op::And, expected, field.others);
@@ -143,33 +139,26 @@ impl Rewriter<'_> {
 
     /// The old value and the success of a `CmpXchg` with the address, alignment and ordering of `inst`.
     pub(super) fn compare_exchange(&mut self, inst: Inst, expected: Value, new: Value) -> (Value, Value) {
-        let (ty, address) = (self.ty(expected), inst.a());
+        let (ty, address) = (self.ty(expected), inst.address());
         let (expected, new) = (self.atomic_bits(expected), self.atomic_bits(new));
         let int = self.ty(expected);
         let (old, done) = if !self.is_lock_free(&inst, int) {
             let (seen, new) = (self.spill(expected), self.spill(new));
-            let done = self.call_libatomic(
-                "__atomic_compare_exchange",
-                Type::I1,
-                &inst,
-                int,
-                &[seen.address, new.address],
-            );
+            let buffers = [seen.address, new.address];
+            let done = self.call_libatomic("__atomic_compare_exchange", Type::I1, &inst, int, &buffers);
             (self.load(int, seen), done)
         } else if let Some(field) = self.field_of(&inst, int) {
             self.compare_exchange_field(inst, &field, expected, new)
         } else if self.rules.holds(int) {
-            let old = self.push_with_extras(
-                Inst { op: Op::CmpXchg, ty: int, args: [address, expected, new], ..inst },
-                &[Type::I1],
-            );
+            let exchange = Inst { op: Op::CmpXchg, ty: int, ..inst.with_inputs([address, expected, new]) };
+            let old = self.push_with_extras(exchange, &[Type::I1]);
             (old, Value(old.0 + 1))
         } else {
             let ([expected_low, expected_high], [new_low, new_high]) =
                 (self.words(expected), self.words(new));
             let operands = self.list(&[address, expected_low, expected_high, new_low, new_high]);
             let pair =
-                Inst::with_span(Op::CmpXchgPair, self.word, 0, operands).aux(inst.aux).flags(inst.flags);
+                Inst::listing(Op::CmpXchgPair, self.word, operands).aux(inst.align_log2()).flags(inst.flags);
             let low = self.push_with_extras(pair, &[self.word, Type::I1]);
             (self.double_word_result(low), Value(low.0 + 2))
         };
@@ -203,8 +192,8 @@ impl Rewriter<'_> {
         if ty.bits() >= 32 || !self.is_lock_free(inst, ty) || self.has(Op::CmpXchg, ty) {
             return None;
         }
-        let address = self.with_constant(Op::And, inst.a(), !3u64);
-        let byte = self.with_constant(Op::And, inst.a(), 3u32);
+        let address = self.with_constant(Op::And, inst.address(), !3u64);
+        let byte = self.with_constant(Op::And, inst.address(), 3u32);
         let byte = self.cast(Op::Trunc, Type::I32, byte);
         let (shift, ones) = (self.with_constant(Op::Shl, byte, 3u32), self.constant(Type::I32, ty.mask()));
         let inside = self.binary(Op::Shl, ones, shift);
@@ -245,7 +234,7 @@ impl Rewriter<'_> {
         let order =
             self.constant(Type::I32, if inst.ordering() == Ordering::Relaxed { 0 } else { SEQUENTIAL });
         let mut arguments = [order; 6];
-        arguments[..2].copy_from_slice(&[self.constant(self.word, ty.bytes().into()), inst.a()]);
+        arguments[..2].copy_from_slice(&[self.constant(self.word, ty.bytes().into()), inst.address()]);
         arguments[2..][..buffers.len()].copy_from_slice(buffers);
         self.call_helper(name, result, &arguments[..2 + 2 * buffers.len()])
     }

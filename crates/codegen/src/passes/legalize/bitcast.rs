@@ -104,7 +104,7 @@ impl Rewriter<'_> {
         } else if let Some(bits) = self.try_emit(Inst::unary(Op::Bitcast, int, a)) {
             bits
         } else if source.op == Op::FromWords {
-            self.composite_of(int, &source.args[..2])
+            self.composite_of(int, &[source.lhs(), source.rhs()])
         } else if int == self.double_word() && self.converts(Op::ToWords, self.word, source.ty) {
             let low = self.push_with_extras(Inst::unary(Op::ToWords, self.word, a), &[self.word]);
             self.double_word_result(low)
@@ -128,7 +128,7 @@ impl Rewriter<'_> {
 
     fn through_memory(&mut self, ty: Type, a: Value) -> Value {
         let address = self.scratch(Scratch::Bitcast, ty.bytes().next_power_of_two());
-        self.emit(Inst::binary(Op::Store, Type::VOID, address, a).aux(SCRATCH_ALIGN_LOG2));
-        self.emit(Inst::unary(Op::Load, ty, address).aux(SCRATCH_ALIGN_LOG2))
+        self.emit(Inst::store(address, a, SCRATCH_ALIGN_LOG2));
+        self.emit(Inst::load(ty, address, SCRATCH_ALIGN_LOG2))
     }
 }

@@ -48,18 +48,19 @@ impl Rewriter<'_> {
         }
         let mask = |inst: &Inst| if inst.op == Op::Shuffle { self.f.mask(inst) } else { &[] };
         let detail = mask(&inst).first().map_or(inst.op as usize, |&pick| usize::from(pick as u8));
-        let entry = (inst.a().index() + 3 * inst.b().index() + 7 * detail) % self.recent.len();
-        let key = |inst: &Inst| (inst.op, inst.a(), inst.b(), inst.aux, inst.flags, inst.ty);
+        let [first, second, third] = inst.inputs();
+        let entry = (first.index() + 3 * second.index() + 7 * detail) % self.recent.len();
+        let key = |inst: &Inst| (inst.op, inst.inputs()[0], inst.inputs()[1], inst.aux, inst.flags, inst.ty);
         let is_same = |known: &Inst| {
             key(known) == key(&inst)
-                && if inst.op == Op::Shuffle { mask(known) == mask(&inst) } else { known.c() == inst.c() }
+                && if inst.op == Op::Shuffle {
+                    mask(known) == mask(&inst)
+                } else {
+                    known.inputs()[2] == third
+                }
         };
-        if !self
-            .f
-            .insts
-            .get(self.recent[entry].index())
-            .is_some_and(|known| is_same(known) && known.block == self.block)
-        {
+        let known = self.f.insts.get(self.recent[entry].index());
+        if !known.is_some_and(|known| is_same(known) && known.block == self.block) {
             self.recent[entry] = self.push(inst);
         }
         self.recent[entry]
@@ -159,19 +160,20 @@ impl Rewriter<'_> {
         ty: Type,
         change: &mut dyn FnMut(&mut Self, Value) -> Value,
     ) -> Inst {
-        let mut args = inst.args;
+        let old = inst.inputs();
+        let mut new = old;
         if inst.op.operands() == Operands::List {
-            let old = inst.span();
-            let new = self.collect(old.len() as u32, |this, index| change(this, this.item(old, index)));
-            args = Inst::with_span(inst.op, ty, inst.a().0, new).args;
+            let list = inst.span();
+            let list = self.collect(list.len() as u32, |this, index| change(this, this.item(list, index)));
+            new = [old[0], Value(list.start), Value(list.end)];
         } else {
             for index in 0..inst.op.operands() as usize {
                 // A rotate must stay one.
-                let repeats = index > 0 && inst.args[index] == inst.args[index - 1];
-                args[index] = if repeats { args[index - 1] } else { change(self, inst.args[index]) };
+                let repeats = index > 0 && old[index] == old[index - 1];
+                new[index] = if repeats { new[index - 1] } else { change(self, old[index]) };
             }
         }
-        Inst { ty, args, ..inst }
+        Inst { ty, ..inst.with_inputs(new) }
     }
 
     #[inline(never)]
@@ -199,7 +201,7 @@ impl Rewriter<'_> {
         }
         let words = (0..bits.div_ceil(64)).map(|index| word(index) & Type::int(bits - index * 64).mask());
         let words = Span::append(&mut self.f.words, words);
-        let scalar = self.f.add(Inst::with_span(Op::WideConst, ty.scalar(), 0, words));
+        let scalar = self.f.add(Inst::listing(Op::WideConst, ty.scalar(), words));
         self.splat(ty, scalar)
     }
 
@@ -285,7 +287,7 @@ impl Rewriter<'_> {
 
     #[inline(never)]
     pub(super) fn icmp(&mut self, cond: IntCond, a: Value, b: Value) -> Value {
-        self.emit(Inst::binary(Op::ICmp, Type::I1.with_lanes(self.ty(a).lanes()), a, b).aux(cond as u8))
+        self.emit(Inst::icmp(cond, Type::I1.with_lanes(self.ty(a).lanes()), a, b))
     }
 
     #[inline(never)]
@@ -296,7 +298,7 @@ impl Rewriter<'_> {
 
     #[inline(never)]
     pub(super) fn fcmp(&mut self, cond: FloatCond, a: Value, b: Value) -> Value {
-        self.emit(Inst::binary(Op::FCmp, Type::I1.with_lanes(self.ty(a).lanes()), a, b).aux(cond as u8))
+        self.emit(Inst::fcmp(cond, Type::I1.with_lanes(self.ty(a).lanes()), a, b))
     }
 
     /// A conversion, or nothing if `a` is a `ty` already.
@@ -331,7 +333,7 @@ impl Rewriter<'_> {
         }
         let math = |this: &mut Self, math: Math| {
             let operands = this.list(&[a, b]);
-            this.emit(Inst::with_span(Op::Math, ty, 0, operands).aux(math as u8).flags(flags))
+            this.emit(Inst::listing(Op::Math, ty, operands).aux(math as u8).flags(flags))
         };
         match how {
             Combine::FMax => math(self, Math::MaxNum),
@@ -374,9 +376,8 @@ impl Rewriter<'_> {
         // The exit takes over the edges and the origin, and leaves its own as the origin of what comes before.
         self.f[exit] = self.f[self.block];
         self.f[self.block].origin = exit;
-        self.f[self.block].successors = Span::append(&mut self.f.edges, [Edge { to: header, weight: 0 }]);
-        self.f[header].successors =
-            Span::append(&mut self.f.edges, [header, exit].map(|to| Edge { to, weight: 0 }));
+        self.f[self.block].successors = Span::append(&mut self.f.edges, [Edge::to(header)]);
+        self.f[header].successors = Span::append(&mut self.f.edges, [header, exit].map(Edge::to));
         self.push(Inst::nullary(Op::Jump, Type::VOID));
         self.end_block();
         self.start_block(header);
@@ -407,7 +408,7 @@ impl Rewriter<'_> {
     pub(super) fn scratch(&mut self, kind: Scratch, size: u32) -> Value {
         let address = self.scratch[kind as usize].unwrap_or_else(|| self.new_slot(0, SCRATCH_ALIGN_LOG2));
         self.scratch[kind as usize] = Some(address);
-        let index = self.f[address].a().index();
+        let index = self.f[address].slot() as usize;
         self.f.slots[index].size = self.f.slots[index].size.max(size.into());
         address
     }

@@ -347,7 +347,7 @@ impl Rewriter<'_> {
                 self.flatten_all(inst.span(), |this, _| this.module.functions[this.f.index].result_passing)
             }
         };
-        self.push(Inst::with_span(Op::Return, Type::VOID, 0, parts))
+        self.push(Inst::listing(Op::Return, Type::VOID, parts))
     }
 
     /// Schedules `inst` with a result for each of `part_types`.
@@ -361,7 +361,7 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn legalize_call(&mut self, inst: Inst) -> Value {
-        let site = self.f.calls[inst.a().index()];
+        let site = self.f.calls[inst.site()];
         let crossing = Crossing::inward(site.result);
         let is_asm = self.f[self.item(inst.span(), 0)].op == Op::InlineAsm;
         let is_jump = site.flags.has(CallFlags::MUST_TAIL);
@@ -420,7 +420,7 @@ impl Rewriter<'_> {
     /// An unflattened call of a function that the module need not declare.
     fn runtime_call(&mut self, name: &'static str, result: Type, arguments: Span, flags: CallFlags) -> Inst {
         let symbol = self.f.helper(name);
-        let callee = self.f.add(Inst::with_bits(Op::Global, self.pointer, symbol.0, 0));
+        let callee = self.f.add(Inst::global(self.pointer, symbol));
         let count = arguments.len() as u32;
         let operands = self.collect(count + 1, |this, index| {
             index.checked_sub(1).map_or(callee, |index| this.item(arguments, index))
@@ -444,7 +444,7 @@ impl Rewriter<'_> {
             self.ask_for_registers(call, words.into());
         }
         if helper.convention == HelperConvention::SecondResult {
-            let first = self.push_call(call, self.f.calls[call.a().index()], None, &[result, result]);
+            let first = self.push_call(call, self.f.calls[call.site()], None, &[result, result]);
             let mut second = Value(first.0 + self.buffers.part_types.len() as u32 / 2);
             return self.assemble(result, Crossing::inward(Passing::default()), &mut second);
         }
@@ -456,7 +456,7 @@ impl Rewriter<'_> {
     /// library, so the first points to a `jmp_buf` in the frame.
     pub(super) fn jump_by_library(&mut self, inst: Inst) -> Value {
         const JMP_BUF_BYTES: u64 = 512;
-        let buffer = self.pointer_place(inst.a());
+        let buffer = self.pointer_place(inst.address());
         if inst.op == Op::LongJump {
             let arguments = [self.load(self.pointer, buffer), self.constant(Type::I32, 1)];
             return self.call_helper("_longjmp", Type::VOID, &arguments);
@@ -470,7 +470,7 @@ impl Rewriter<'_> {
 
     /// Marks the integer arguments of `call` as `inreg`, up to the first that the remaining `words` do not hold.
     fn ask_for_registers(&mut self, call: Inst, mut words: u32) {
-        let passings = self.f.calls[call.a().index()].passings;
+        let passings = self.f.calls[call.site()].passings;
         for index in 1..call.span().len() as u32 {
             let ty = self.ty(self.item(call.span(), index));
             if (ty.is_int() || self.is_soft(ty)) && ty.bits() <= self.double_word().bits() {
@@ -501,8 +501,8 @@ impl Rewriter<'_> {
         let operands = self.flatten_all(inst.span(), |_, _| Passing::default());
         self.buffers.part_types.clear();
         self.flatten_type(inst.ty, crossing);
-        let mut first =
-            self.push_with_parts(Inst::with_span(inst.op, inst.ty, inst.a().0, operands).flags(inst.flags));
+        let mut first = self
+            .push_with_parts(Inst::with_span(inst.op, inst.ty, inst.symbol().0, operands).flags(inst.flags));
         self.assemble(inst.ty, crossing, &mut first)
     }
 
@@ -516,13 +516,13 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn legalize_resume(&mut self, inst: Inst) -> Value {
-        let ty = self.ty(inst.a());
+        let ty = self.ty(inst.input());
         if self.part_count(ty) == 0 || self.part_type(ty, 0) != self.pointer {
             return self.refuse(inst);
         }
         let personality = self.module.functions[self.f.index].personality;
         let name = self.target.resume(personality.map_or(&[], |symbol| self.module.name(symbol)));
-        let exception = self.collect(1, |this, _| this.part(inst.a(), 0));
+        let exception = self.collect(1, |this, _| this.part(inst.input(), 0));
         let call = self.runtime_call(name, Type::VOID, exception, CallFlags::COLD);
         self.emit(call);
         self.push(Inst::nullary(Op::Unreachable, Type::VOID))

@@ -7,7 +7,7 @@ use crate::ir::{Flags, FloatCond, Inst, IntCond, Op, Type, Value};
 
 impl Rewriter<'_> {
     pub(super) fn legalize_float_resize(&mut self, inst: Inst) -> Value {
-        let (to, a) = (inst.ty, inst.a());
+        let (to, a) = (inst.ty, inst.input());
         let from = self.ty(a);
         if from.bits() == 16 && to != Type::F32 {
             let single = self.cast(Op::FpExt, Type::F32, a);
@@ -33,7 +33,7 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn legalize_float_to_int(&mut self, inst: Inst) -> Value {
-        let (to, a, signed) = (inst.ty, inst.a(), inst.op == Op::FpToSi);
+        let (to, a, signed) = (inst.ty, inst.input(), inst.op == Op::FpToSi);
         let from = self.ty(a);
         if from.bits() == 16 {
             let single = self.cast(Op::FpExt, Type::F32, a);
@@ -102,7 +102,7 @@ impl Rewriter<'_> {
 
     /// On scalars or vectors.
     pub(super) fn expand_saturating_conversion(&mut self, inst: Inst) -> Value {
-        let (to, mut a, signed) = (inst.ty, inst.a(), inst.op == Op::FpToSiSat);
+        let (to, mut a, signed) = (inst.ty, inst.input(), inst.op == Op::FpToSiSat);
         if self.ty(a).bits() == 16 {
             a = self.cast(Op::FpExt, Type::F32.with_lanes(to.lanes()), a);
         }
@@ -127,7 +127,7 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn legalize_int_to_float(&mut self, inst: Inst) -> Value {
-        let (to, a, signed) = (inst.ty, inst.a(), inst.op == Op::SiToFp);
+        let (to, a, signed) = (inst.ty, inst.input(), inst.op == Op::SiToFp);
         let from = self.ty(a);
         if to == Type::F16 {
             // What f32 would round is too large for a half anyway.

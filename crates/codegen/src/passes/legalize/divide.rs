@@ -7,7 +7,7 @@ use crate::ir::{Inst, IntCond, Op, Type, Value};
 impl Rewriter<'_> {
     /// `inst` is of i32, or of whole words.
     pub(super) fn legalize_division(&mut self, inst: Inst) -> Value {
-        let (op, ty, [a, b, _]) = (inst.op, inst.ty, inst.args);
+        let (op, ty, [a, b, _]) = (inst.op, inst.ty, inst.inputs());
         let signed = matches!(op, Op::SDiv | Op::SRem);
         let remainder = matches!(op, Op::URem | Op::SRem);
         // One more bit keeps the smallest value divided by -1 from trapping.

@@ -53,10 +53,10 @@ impl Rewriter<'_> {
         }
         match inst.op {
             Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => {
-                self.call_helper(arithmetic_helper(inst.op, ty), ty, &inst.args[..2])
+                self.call_helper(arithmetic_helper(inst.op, ty), ty, &[inst.lhs(), inst.rhs()])
             }
-            Op::Sqrt => self.call_helper(square_root_helper(ty, long_double), ty, &[inst.a()]),
-            Op::FCmp => self.compare_by_helper(inst.float_cond(), inst.a(), inst.b()),
+            Op::Sqrt => self.call_helper(square_root_helper(ty, long_double), ty, &[inst.input()]),
+            Op::FCmp => self.compare_by_helper(inst.float_cond(), inst.lhs(), inst.rhs()),
             Op::Math => self.expand_math(inst).unwrap_or_else(|| self.call_math(inst, ty)),
             _ => self.refuse(inst),
         }
@@ -64,7 +64,7 @@ impl Rewriter<'_> {
 
     /// The rules that suit scalars and vectors alike.
     pub(super) fn expand_float(&mut self, inst: Inst) -> Option<Value> {
-        let (ty, [a, b, c]) = (inst.ty, inst.args);
+        let (ty, [a, b, c]) = (inst.ty, inst.inputs());
         Some(match inst.op {
             Op::FNeg | Op::FAbs | Op::CopySign => {
                 let (bits, sign) = (self.as_int(a), self.sign_bit(ty.as_int()));
@@ -93,11 +93,9 @@ impl Rewriter<'_> {
 
     /// Does an `FCmp`, whose result is an i1 or a legal mask, by the conditions that the target has.
     pub(super) fn compare_floats(&mut self, inst: Inst) -> Option<Value> {
-        let (cond, [a, b, _]) = (inst.float_cond(), inst.args);
+        let (cond, [a, b, _]) = (inst.float_cond(), inst.inputs());
         let direct = |this: &mut Self, cond: FloatCond, a, b| {
-            let compare = |cond: FloatCond, a, b| {
-                Inst::binary(Op::FCmp, inst.ty, a, b).aux(cond as u8).flags(inst.flags)
-            };
+            let compare = |cond: FloatCond, a, b| Inst::fcmp(cond, inst.ty, a, b).flags(inst.flags);
             this.try_emit(compare(cond, a, b)).or_else(|| this.try_emit(compare(cond.swapped(), b, a)))
         };
         let in_two = |this: &mut Self, cond| {
@@ -286,7 +284,7 @@ impl Rewriter<'_> {
         if math == Math::SinCos {
             let operands = self.list(&[a]);
             let [sine, cosine] = [Math::Sin, Math::Cos]
-                .map(|math| self.emit(Inst::with_span(Op::Math, ty, 0, operands).aux(math as u8)));
+                .map(|math| self.emit(Inst::listing(Op::Math, ty, operands).aux(math as u8)));
             return (sine, cosine);
         }
         let wide = if ty.bits() == 16 { Type::F32 } else { ty };
@@ -297,7 +295,7 @@ impl Rewriter<'_> {
         let (a, address) =
             (self.cast(Op::FpExt, wide, a), self.new_slot(self.module.types.size(stored), align_log2));
         let first = self.call_helper(name, wide, &[a, address]);
-        let loaded = self.emit(Inst::unary(Op::Load, stored, address).aux(align_log2));
+        let loaded = self.emit(Inst::load(stored, address, align_log2));
         let second = if stored.is_int() {
             self.resize(second, loaded, true)
         } else {

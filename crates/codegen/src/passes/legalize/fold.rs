@@ -12,7 +12,7 @@ impl Rewriter<'_> {
     /// A value that exists already, or a constant, that equals `inst`.
     #[inline]
     pub(super) fn fold(&mut self, inst: &Inst) -> Option<Value> {
-        let [a, b, c] = inst.args;
+        let [a, b, c] = inst.inputs();
         match inst.op {
             Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => {
                 self.fold_binary(inst.op, inst.ty, a, b)
@@ -47,7 +47,7 @@ impl Rewriter<'_> {
     /// Operand `index` of `inst`, past any alias.
     #[inline]
     pub(super) fn operand(&self, inst: &Inst, index: usize) -> Value {
-        self.f.resolve(inst.args[index])
+        self.f.resolve(inst.inputs()[index])
     }
 
     fn fold_binary(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Option<Value> {
@@ -88,7 +88,7 @@ impl Rewriter<'_> {
         match source.op {
             Op::Const if op != Op::SExt || source.bits() == 0 => Some(self.f.constant(ty, source.bits())),
             Op::Const if ty.bits() <= 64 => Some(self.f.constant(ty, source.ty.signed(source.bits()) as u64)),
-            Op::ZExt | Op::SExt | Op::Trunc if self.ty(source.a()) == ty => {
+            Op::ZExt | Op::SExt | Op::Trunc if self.ty(source.input()) == ty => {
                 let original = self.operand(&source, 0);
                 let needed = match op {
                     Op::Trunc => 0,
@@ -105,7 +105,7 @@ impl Rewriter<'_> {
         let source = self.f[a];
         match source.op {
             _ if source.ty == ty => Some(a),
-            Op::Bitcast if self.ty(source.a()) == ty => Some(self.operand(&source, 0)),
+            Op::Bitcast if self.ty(source.input()) == ty => Some(self.operand(&source, 0)),
             Op::Undef => Some(self.undef(ty)),
             Op::Const if source.bits() == 0 => Some(self.zero(ty)),
             Op::Const | Op::WideConst if !ty.is_vector() => Some(if ty.bits() <= 64 {
@@ -131,15 +131,7 @@ impl Rewriter<'_> {
             (Some(0), None) if matches!(cond, Ugt | Ule) => return Some(cond == Ule),
             _ => return None,
         };
-        let order = if cond.is_signed() { ty.signed(x).cmp(&ty.signed(y)) } else { x.cmp(&y) };
-        Some(match cond {
-            Eq => order.is_eq(),
-            Ne => order.is_ne(),
-            Ugt | Sgt => order.is_gt(),
-            Uge | Sge => order.is_ge(),
-            Ult | Slt => order.is_lt(),
-            Ule | Sle => order.is_le(),
-        })
+        Some(cond.holds(ty, x, y))
     }
 
     /// How many low bits of an integer, or of each lane, may be set.

@@ -10,8 +10,8 @@ impl Rewriter<'_> {
     pub(super) fn legalize_integer(&mut self, inst: Inst) -> Value {
         let ty = self.ty(self.f.operands(&inst)[0]);
         let result = match (inst.op, self.repr(ty)) {
-            (Op::Trunc, _) => Some(self.truncate(inst.ty, inst.a())),
-            (Op::ZExt | Op::SExt, _) => Some(self.extend(inst.ty, inst.a(), inst.op == Op::SExt)),
+            (Op::Trunc, _) => Some(self.truncate(inst.ty, inst.input())),
+            (Op::ZExt | Op::SExt, _) => Some(self.extend(inst.ty, inst.input(), inst.op == Op::SExt)),
             (_, Repr::Widened(container)) => self.promote(inst, container),
             (_, Repr::Limbs(_)) => self.legalize_limbs(inst),
             _ if ty == Type::I1 => self.expand_boolean(inst).or_else(|| self.promote(inst, Type::I32)),
@@ -85,7 +85,7 @@ impl Rewriter<'_> {
                 let container = self.part(a, 0);
                 self.resize(ty, container, false)
             }
-            _ if source.op == Op::Trunc && self.ty(source.a()) == ty => self.operand(&source, 0),
+            _ if source.op == Op::Trunc && self.ty(source.input()) == ty => self.operand(&source, 0),
             _ => self.resize(ty, a, false),
         }
     }
@@ -97,17 +97,17 @@ impl Rewriter<'_> {
             Op::Mul | Op::UMin | Op::SMax => Op::And,
             Op::UMax | Op::SMin | Op::UAddSat | Op::SAddSat => Op::Or,
             Op::ICmp if inst.int_cond().is_equality() => {
-                let differ = self.binary(Op::Xor, inst.a(), inst.b());
+                let differ = self.binary(Op::Xor, inst.lhs(), inst.rhs());
                 return Some(if inst.int_cond() == IntCond::Ne { differ } else { self.not(differ) });
             }
             _ => return None,
         };
-        Some(self.binary(op, inst.a(), inst.b()))
+        Some(self.binary(op, inst.lhs(), inst.rhs()))
     }
 
     /// Does `inst` in the wider type `wide`, unless it is better expanded in its own.
     pub(super) fn promote(&mut self, inst: Inst, wide: Type) -> Option<Value> {
-        let (op, [a, b, _]) = (inst.op, inst.args);
+        let (op, [a, b, _]) = (inst.op, inst.inputs());
         let signed = match op {
             Op::ICmp => inst.int_cond().is_signed(),
             _ => matches!(
@@ -188,7 +188,7 @@ impl Rewriter<'_> {
 
     /// Does `inst` by simpler operations of its own scalar or vector type.
     pub(super) fn expand_integer(&mut self, inst: Inst) -> Option<Value> {
-        let (ty, [a, b, _]) = (inst.ty, inst.args);
+        let (ty, [a, b, _]) = (inst.ty, inst.inputs());
         Some(match inst.op {
             Op::SMin | Op::SMax | Op::UMin | Op::UMax => {
                 let cond = if matches!(inst.op, Op::SMin | Op::SMax) { IntCond::Slt } else { IntCond::Ult };
@@ -300,7 +300,7 @@ impl Rewriter<'_> {
     }
 
     fn expand_zero_count(&mut self, inst: Inst) -> Value {
-        let (ty, a) = (inst.ty, inst.a());
+        let (ty, a) = (inst.ty, inst.input());
         let width = self.constant(ty, ty.bits().into());
         if let Some(count) = self.try_emit(inst.flags(Flags::NON_ZERO)) {
             let is_zero = self.icmp_with(IntCond::Eq, a, 0);
@@ -333,7 +333,7 @@ impl Rewriter<'_> {
     }
 
     fn expand_funnel_shift(&mut self, inst: Inst) -> Value {
-        let (ty, [high, low, count]) = (inst.ty, inst.args);
+        let (ty, [high, low, count]) = (inst.ty, inst.inputs());
         let (bits, left) = (ty.bits(), inst.op == Op::Fshl);
         let opposite = if left { Op::Fshr } else { Op::Fshl };
         let constant = if bits == 1 { Some(0) } else { uniform_constant(self.f, count) };

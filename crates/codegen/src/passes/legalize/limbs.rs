@@ -13,7 +13,7 @@ const MAX_UNROLLED_LIMBS: u32 = 16;
 impl Rewriter<'_> {
     /// Gives `None` for what the rules for all integers do as well.
     pub(super) fn legalize_limbs(&mut self, inst: Inst) -> Option<Value> {
-        let (op, ty, [a, b, c]) = (inst.op, inst.ty, inst.args);
+        let (op, ty, [a, b, c]) = (inst.op, inst.ty, inst.inputs());
         Some(match op {
             Op::And | Op::Or | Op::Xor => self.map_parts(ty, |this, index| {
                 let (a, b) = (this.part(a, index), this.part(b, index));
@@ -60,7 +60,7 @@ impl Rewriter<'_> {
 
     fn pair_operands(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Inst {
         let ([a_low, a_high], [b_low, b_high]) = (self.words(a), self.words(b));
-        Inst::with_span(op, ty, 0, self.list(&[a_low, a_high, b_low, b_high]))
+        Inst::listing(op, ty, self.list(&[a_low, a_high, b_low, b_high]))
     }
 
     fn add_limbs(&mut self, op: Op, a: Value, b: Value) -> Value {
@@ -303,7 +303,7 @@ impl Rewriter<'_> {
     }
 
     fn count_zeros_in_limbs(&mut self, inst: Inst) -> Value {
-        let limbs = self.parts(inst.a());
+        let limbs = self.parts(inst.input());
         let last = limbs.len() as u32 - 1;
         // From the far end, so that the nearest limb that is not zero has the last word.
         let mut total = None;

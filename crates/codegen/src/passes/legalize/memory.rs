@@ -15,8 +15,8 @@ impl Place {
     /// That of a memory operation.
     pub fn of(inst: &Inst) -> Self {
         Self {
-            address: inst.a(),
-            align_log2: inst.aux,
+            address: inst.address(),
+            align_log2: inst.align_log2(),
             flags: Flags::VOLATILE.when(inst.flags.has(Flags::VOLATILE)),
         }
     }
@@ -39,27 +39,24 @@ impl Rewriter<'_> {
             return place;
         }
         let source = self.f[place.address];
-        let displacement =
-            |base: i32| i32::try_from(offset).ok()?.checked_add(base).map(|sum| Value(sum as u32));
+        let displacement = |base: i32| i32::try_from(offset).ok()?.checked_add(base);
         let address = match source.op {
             Op::Offset if let Some(sum) = displacement(source.displacement()) => {
-                self.push(Inst { args: [source.a(), source.b(), sum], ..source })
+                self.push(source.with_displacement(sum))
             }
-            _ if let Some(sum) = displacement(0) => {
-                self.push(Inst::new(Op::Offset, source.ty, [place.address, Value(0), sum]))
-            }
+            _ if let Some(sum) = displacement(0) => self.push(Inst::offset(source.ty, place.address, sum)),
             _ => self.with_constant(Op::Add, place.address, offset),
         };
         Place { address, align_log2: place.align_log2.min(offset.trailing_zeros() as u8), ..place }
     }
 
     pub(super) fn load(&mut self, ty: Type, place: Place) -> Value {
-        self.emit(place.access(Op::Load, ty, Value(0), Value(0)))
+        self.emit(Inst::load(ty, place.address, place.align_log2).flags(place.flags))
     }
 
     pub(super) fn store(&mut self, place: Place, value: Value) {
         if self.f[value].op != Op::Undef || place.flags.has(Flags::VOLATILE) {
-            self.emit(place.access(Op::Store, Type::VOID, value, Value(0)));
+            self.emit(Inst::store(place.address, value, place.align_log2).flags(place.flags));
         }
     }
 
@@ -141,7 +138,7 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn legalize_store(&mut self, inst: Inst) -> Value {
-        let (value, place, word) = (inst.b(), Place::of(&inst), self.word);
+        let (value, place, word) = (inst.stored(), Place::of(&inst), self.word);
         let ty = self.ty(value);
         match self.repr(ty) {
             _ if self.is_zero(value) && self.has_many_parts(ty) && place.flags == Flags::NONE => {
@@ -177,11 +174,8 @@ impl Rewriter<'_> {
                         indices.next();
                         continue;
                     }
-                    let piece = self.cast(
-                        Op::Trunc,
-                        Type::int(word.bits().min(ty.bits() - index * word.bits())),
-                        limb,
-                    );
+                    let piece_type = Type::int(word.bits().min(ty.bits() - index * word.bits()));
+                    let piece = self.cast(Op::Trunc, piece_type, limb);
                     self.store_at(place, index * word.bytes(), piece);
                 }
             }
@@ -219,9 +213,9 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn legalize_bulk_memory(&mut self, inst: Inst) -> Value {
-        let [to, from, len] = inst.args;
+        let [to, from, len] = inst.inputs();
         let len = self.resize(self.pointer, len, false);
-        if self.is_zero(len) || self.try_emit(Inst { args: [to, from, len], ..inst }).is_some() {
+        if self.is_zero(len) || self.try_emit(inst.with_inputs([to, from, len])).is_some() {
             return Value::NONE;
         }
         if inst.flags.has(Flags::INLINE) && inst.op != Op::MemMove {
@@ -239,8 +233,9 @@ impl Rewriter<'_> {
     fn fill_by_loop(&mut self, inst: Inst, len: Value) -> Value {
         // The loop runs at least once, so with no byte to move it works on a spare one.
         let (spare, is_empty) = (self.new_slot(1, 0), self.icmp_with(IntCond::Eq, len, 0));
-        let to = self.select(is_empty, spare, inst.a());
-        let from = if inst.op == Op::MemCopy { self.select(is_empty, spare, inst.b()) } else { inst.b() };
+        let to = self.select(is_empty, spare, inst.address());
+        let from =
+            if inst.op == Op::MemCopy { self.select(is_empty, spare, inst.source()) } else { inst.source() };
         let zero = self.zero(self.pointer);
         let open = self.start_loop([zero]);
         let [index] = open.variables;
@@ -267,8 +262,9 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn legalize_va_copy(&mut self, inst: Inst) -> Value {
-        let list = self.load(Type::int(8 * self.rules.machine().va_list_bytes), self.pointer_place(inst.b()));
-        self.store(self.pointer_place(inst.a()), list);
+        let list =
+            self.load(Type::int(8 * self.rules.machine().va_list_bytes), self.pointer_place(inst.source()));
+        self.store(self.pointer_place(inst.address()), list);
         Value::NONE
     }
 
@@ -282,7 +278,7 @@ impl Rewriter<'_> {
             let word = self.emit(Inst { ty: self.word, ..inst });
             return self.cast(Op::Trunc, ty, word);
         }
-        let list = self.pointer_place(inst.a());
+        let list = self.pointer_place(inst.address());
         let align = types.align(ty).min(machine.va_arg_align).max(slot);
         let mut address = self.load(self.pointer, list);
         if align > slot {

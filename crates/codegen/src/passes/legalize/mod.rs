@@ -52,9 +52,9 @@ pub struct Legalizer {
 
 #[derive(Default)]
 struct Buffers {
-    doubtful: Vec<Value>,
+    candidates: Vec<Value>,
     /// For each block, whether any of those is in it.
-    has_doubts: Vec<bool>,
+    has_candidates: Vec<bool>,
     /// The blocks that are rewritten. It is appended to the function's own schedule at the end.
     schedule: Vec<Value>,
     /// Phis that were split, and their operands, which may not have been visited yet.
@@ -128,7 +128,7 @@ impl Legalizer {
             visited_members: 0,
             error: None,
         };
-        let changes = rewriter.find_doubts() | !rewriter.is_signature_legal();
+        let changes = rewriter.find_candidates() | !rewriter.is_signature_legal();
         self.excess_growth = if changes { rewriter.rewrite(order)? } else { 0 };
         debug_assert!(changes || order.iter().all(|&block| rewriter.is_legal(block)));
         Ok(changes)
@@ -152,15 +152,15 @@ impl Buffers {
 }
 
 impl Rewriter<'_> {
-    /// Leaves in `doubtful` all that may need rewriting, and returns whether any of it does.
+    /// Leaves in `candidates` all that may need rewriting, and returns whether any of it does.
     #[inline(never)]
-    fn find_doubts(&mut self) -> bool {
-        let (f, rules, doubtful) = (&*self.f, &mut *self.rules, &mut self.buffers.doubtful);
-        rules.list_doubtful(f, doubtful);
+    fn find_candidates(&mut self) -> bool {
+        let (f, rules, candidates) = (&*self.f, &mut *self.rules, &mut self.buffers.candidates);
+        rules.list_candidates(f, candidates);
         // The schedule also holds what earlier passes have replaced.
-        doubtful
+        candidates
             .retain(|&value| f[value].block.index() < f.blocks.len() && !rules.is_plain_call(f, &f[value]));
-        doubtful.iter().any(|&value| !rules.examine(f, &f[value], self.module, self.target))
+        candidates.iter().any(|&value| !rules.examine(f, &f[value], self.module, self.target))
     }
 
     fn is_legal(&mut self, block: Block) -> bool {
@@ -171,13 +171,13 @@ impl Rewriter<'_> {
     #[inline(never)]
     fn rewrite(&mut self, order: &[Block]) -> Result<usize> {
         self.buffers.clear();
-        refill(&mut self.buffers.has_doubts, self.f.blocks.len(), false);
-        for &value in &self.buffers.doubtful {
-            self.buffers.has_doubts[self.f[value].block.index()] = true;
+        refill(&mut self.buffers.has_candidates, self.f.blocks.len(), false);
+        for &value in &self.buffers.candidates {
+            self.buffers.has_candidates[self.f[value].block.index()] = true;
         }
         self.grant_room();
         for (rank, &block) in order.iter().enumerate() {
-            if rank != 0 && !self.buffers.has_doubts[block.index()] {
+            if rank != 0 && !self.buffers.has_candidates[block.index()] {
                 debug_assert!(self.is_legal(block));
                 continue;
             }
@@ -276,15 +276,15 @@ impl Rewriter<'_> {
     fn legalize(&mut self, inst: Inst) -> Value {
         match inst.op {
             Op::Phi => {
-                let phi = self.open_phi(inst.ty, inst.a().0);
+                let phi = self.open_phi(inst.ty, inst.first_block() as u32);
                 self.buffers.open_phis.push((phi, inst.span()));
                 phi
             }
-            Op::Freeze => self.freeze(inst.a()),
+            Op::Freeze => self.freeze(inst.input()),
             Op::Select => self.select_parts(inst),
-            Op::ExtractValue => self.part(inst.a(), inst.b().0),
-            Op::InsertValue => self.replace_part(inst.a(), inst.c().0, inst.b()),
-            Op::Bitcast => self.legalize_bitcast(inst.a(), inst.ty),
+            Op::ExtractValue => self.part(inst.aggregate(), inst.member()),
+            Op::InsertValue => self.replace_part(inst.aggregate(), inst.member(), inst.inserted()),
+            Op::Bitcast => self.legalize_bitcast(inst.input(), inst.ty),
             Op::Load => self.legalize_load(inst),
             Op::Store => self.legalize_store(inst),
             Op::MemCopy | Op::MemMove | Op::MemSet => self.legalize_bulk_memory(inst),
@@ -328,7 +328,7 @@ impl Rewriter<'_> {
     }
 
     fn select_parts(&mut self, inst: Inst) -> Value {
-        let [condition, a, b] = inst.args;
+        let [condition, a, b] = inst.inputs();
         let by_parts = match self.repr(inst.ty) {
             Repr::Register | Repr::Chunks(_) | Repr::Mask => false,
             _ => !self.ty(condition).is_vector(),
@@ -352,7 +352,7 @@ impl Rewriter<'_> {
                     let part = this.item(inst.span(), index);
                     this.freeze(part)
                 });
-                self.f.add(Inst::with_span(Op::Composite, inst.ty, 0, parts).aux(inst.aux))
+                self.f.add(Inst::listing(Op::Composite, inst.ty, parts).aux(inst.aux))
             }
             Op::InsertValue => self.map_parts(inst.ty, |this, index| {
                 let part = this.part(value, index);

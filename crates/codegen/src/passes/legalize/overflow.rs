@@ -24,7 +24,7 @@ pub fn has_two_results(inst: &Inst) -> bool {
 
 impl Rewriter<'_> {
     pub(super) fn two_results(&mut self, inst: Inst) -> (Value, Value) {
-        let [a, b, c] = inst.args;
+        let [a, b, c] = inst.inputs();
         match inst.op {
             Op::CmpXchg => self.compare_exchange(inst, b, c),
             Op::Math => {

@@ -1,6 +1,6 @@
 //! Values that no register holds. Each is an unscheduled `Composite` that lists its parts, which may have parts
 //! in turn, or else a constant whose parts are made on demand. One of many parts may also be an unscheduled
-//! `InsertValue`: its `a` with the [patches](super::patches) whose root is `c`.
+//! `InsertValue`: its aggregate with some [patches](super::patches).
 
 use super::Rewriter;
 use super::patches::Patches;
@@ -119,7 +119,8 @@ impl Rewriter<'_> {
             (_, Repr::Mask) => self.mask_as(value, mask_carrier(inst.ty).bits()),
             (Op::Composite, _) => self.item(inst.span(), index),
             (Op::InsertValue, _) => {
-                self.buffers.patches.get(inst.c().0, index).unwrap_or_else(|| self.part(inst.a(), index))
+                let patched = self.buffers.patches.get(inst.patches(), index);
+                patched.unwrap_or_else(|| self.part(inst.aggregate(), index))
             }
             (Op::Const | Op::WideConst, Repr::Limbs(_)) => {
                 let start = index * self.word.bits();
@@ -150,7 +151,7 @@ impl Rewriter<'_> {
         match self.repr(ty) {
             Repr::Register => self.item(parts, 0),
             Repr::Mask => self.mask_from(self.item(parts, 0)),
-            _ => self.f.add(Inst::with_span(Op::Composite, ty, 0, parts)),
+            _ => self.f.add(Inst::listing(Op::Composite, ty, parts)),
         }
     }
 
@@ -172,8 +173,9 @@ impl Rewriter<'_> {
         if self.part_count(inst.ty) <= FEW_PARTS {
             return self.map_parts(inst.ty, |this, at| if at == index { part } else { this.part(whole, at) });
         }
+        let is_patched = inst.op == Op::InsertValue;
         let (base, root) =
-            if inst.op == Op::InsertValue { (inst.a(), inst.c().0) } else { (whole, Patches::EMPTY) };
+            if is_patched { (inst.aggregate(), inst.patches()) } else { (whole, Patches::EMPTY) };
         let root = self.buffers.patches.with(root, index, part);
         self.f.add(Inst::new(Op::InsertValue, inst.ty, [base, part, Value(root)]))
     }
@@ -221,9 +223,9 @@ impl Rewriter<'_> {
         let inst = self.f[phi];
         if inst.op == Op::Phi {
             // Passes edit the blocks of a phi in place, so each needs its own.
-            let (shared, blocks) = (inst.a().index(), self.f.phi_blocks.len() as u32);
+            let (shared, blocks) = (inst.first_block(), self.f.phi_blocks.len() as u32);
             self.f.phi_blocks.extend_from_within(shared..shared + operands.len());
-            self.f[phi].args = Inst::with_span(Op::Phi, inst.ty, blocks, operands).args;
+            self.f[phi] = self.f[phi].with_inputs([blocks, operands.start, operands.end].map(Value));
             return;
         }
         for index in 0..self.part_count(inst.ty) {

@@ -247,15 +247,15 @@ impl Rules {
 
     /// Lists all in the schedule that their verdicts do not allow, without a branch on any.
     #[inline(never)]
-    pub fn list_doubtful(&self, f: &Function, doubtful: &mut Vec<Value>) {
-        doubtful.clone_from(&f.schedule);
-        let (insts, values) = (&f.insts[..], &mut doubtful[..]);
+    pub fn list_candidates(&self, f: &Function, candidates: &mut Vec<Value>) {
+        candidates.clone_from(&f.schedule);
+        let (insts, values) = (&f.insts[..], &mut candidates[..]);
         let mut count = 0;
         for &value in &f.schedule {
             values[count] = value;
             count += usize::from(!self.verdicts.allow(insts, &insts[value.index()]));
         }
-        doubtful.truncate(count);
+        candidates.truncate(count);
     }
 
     /// How many of `values`, from the first on, are legal.
@@ -300,7 +300,7 @@ impl Rules {
                 false
             }
             Op::Call => {
-                let site = &f.calls[inst.a().index()];
+                let site = &f.calls[inst.site()];
                 let mut arguments = operands[1..].iter().zip(&f.passings[site.passings as usize..]);
                 travels_as_is(inst.ty, site.result, true)
                     && arguments.all(|(&argument, &passing)| travels_as_is(f.ty(argument), passing, false))
@@ -316,20 +316,20 @@ impl Rules {
                 let lane = &f[f.resolve(operands[operands.len() - 1])];
                 lane.op == Op::Const
                     && lane.ty == Type::I32
-                    && lane.bits() < u64::from(f.ty(inst.a()).lanes())
+                    && lane.bits() < u64::from(f.ty(inst.vector()).lanes())
             }
             // The rules for vectors look for a cheaper product first.
             Op::Mul if inst.ty.is_vector() => false,
             Op::Shuffle => is_canonical_shuffle(f, inst) && target.shuffles(inst.ty, f.mask(inst)),
             Op::Shl | Op::LShr | Op::AShr
-                if inst.ty.is_vector() && uniform_constant(f, inst.b()).is_some() =>
+                if inst.ty.is_vector() && uniform_constant(f, inst.rhs()).is_some() =>
             {
                 let op = super::vector::shift_of_all(inst.op);
                 let all = Query { op, form: Form::CONSTANT, ..query(f, inst) };
                 !self.supports(all, target) && self.supports(query(f, inst), target)
             }
             Op::MemCopy | Op::MemMove | Op::MemSet => {
-                f.ty(inst.c()) == f.ty(inst.a()) && self.supports(query(f, inst), target)
+                f.ty(inst.inputs()[2]) == f.ty(inst.inputs()[0]) && self.supports(query(f, inst), target)
             }
             Op::AtomicLoad | Op::AtomicStore | Op::AtomicRmw | Op::CmpXchg => {
                 let query = query(f, inst);
@@ -377,7 +377,7 @@ pub fn query(f: &Function, inst: &Inst) -> Query {
     let first = f.operands(inst).first().map_or(inst.ty, |&operand| f.ty(operand));
     let (ty, from) = match inst.op {
         Op::Store | Op::StoreLow | Op::AtomicStore | Op::AtomicRmw | Op::CmpXchg => {
-            (f.ty(inst.b()), f.ty(inst.b()))
+            (f.ty(inst.inputs()[1]), f.ty(inst.inputs()[1]))
         }
         Op::Load | Op::LoadLow | Op::AtomicLoad | Op::VaArg => (inst.ty, inst.ty),
         Op::ICmp | Op::FCmp | Op::IsFpClass => (first, first),
@@ -385,16 +385,17 @@ pub fn query(f: &Function, inst: &Inst) -> Query {
     };
     let aux = match inst.op {
         Op::ICmp | Op::FCmp | Op::Math | Op::Reduce | Op::Load | Op::Store => inst.aux,
-        Op::AtomicRmw | Op::LoadLow | Op::StoreLow => inst.c().0 as u8,
+        Op::AtomicRmw => inst.combine() as u8,
+        Op::LoadLow | Op::StoreLow => inst.low_bytes() as u8,
         _ => 0,
     };
     let is_constant = |count| f[f.resolve(count)].op == Op::Const;
     let form = match inst.op {
         Op::Fshl | Op::Fshr => {
-            Form::ROTATE.when(f.resolve(inst.a()) == f.resolve(inst.b()))
-                | Form::CONSTANT.when(!ty.is_vector() && is_constant(inst.c()))
+            Form::ROTATE.when(f.resolve(inst.high()) == f.resolve(inst.low()))
+                | Form::CONSTANT.when(!ty.is_vector() && is_constant(inst.count()))
         }
-        Op::ShlAll | Op::LShrAll | Op::AShrAll => Form::CONSTANT.when(is_constant(inst.b())),
+        Op::ShlAll | Op::LShrAll | Op::AShrAll => Form::CONSTANT.when(is_constant(inst.rhs())),
         Op::AtomicRmw => Form::UNUSED.when(inst.uses == 0),
         Op::Ctlz | Op::Cttz => Form::NON_ZERO.when(inst.flags.has(Flags::NON_ZERO)),
         _ => Form::FAST.when(ty.is_vector() && inst.flags.has(Flags::FAST)),

@@ -1,7 +1,6 @@
 //! Tidies the control flow of unoptimized code. Throughout, each block is its own origin, and each phi has
 //! exactly one entry for each predecessor.
 
-use super::fold::holds;
 use super::loops::has_back_edge;
 use super::simplify::chosen_edge;
 use crate::ir::{Block, Cfg, Editor, Function, Inst, Op, Type, Value};
@@ -129,7 +128,7 @@ pub fn thread_jumps(function: &mut Function, cfg: &Cfg) -> bool {
         }
         let inst = function[phi];
         for index in 0..inst.span().len() {
-            let from = function.phi_blocks[inst.a().index() + index];
+            let from = function.phi_blocks[inst.first_block() + index];
             let value = function.lists[inst.span().start as usize + index];
             changed |= thread_edge(function, from, block, value, test).is_some();
         }
@@ -147,15 +146,15 @@ fn branching_phi(function: &Function, block: Block) -> Option<(Value, Option<Ins
     let test = (operand != phi).then(|| function[operand]);
     let is_simple = |test: Inst| {
         let is_decidable = matches!(test.op, Op::Trunc | Op::ZExt)
-            || (test.op == Op::ICmp && function[test.b()].op == Op::Const);
-        is_decidable && test.a() == phi && test.uses == 1
+            || (test.op == Op::ICmp && function[test.rhs()].op == Op::Const);
+        is_decidable && test.input() == phi && test.uses == 1
     };
     let is_candidate = function[phi].op == Op::Phi
         && function[phi].uses == 1
         && function.ty(phi).is_int()
         && function.ty(phi).bits() <= 64
         && matches!(terminator.op, Op::Branch | Op::Switch)
-        && terminator.a() == operand
+        && terminator.input() == operand
         && function.successors(block).len() <= MAX_THREADED_CASES
         && test.is_none_or(is_simple);
     is_candidate.then_some((phi, test))
@@ -189,7 +188,7 @@ fn thread_edge(
     };
     let operand = match test {
         Some(test) if test.op == Op::ICmp => {
-            holds(test.int_cond(), function.ty(value), bits, function[test.b()].bits()).into()
+            test.int_cond().holds(function.ty(value), bits, function[test.rhs()].bits()).into()
         }
         Some(test) => bits & test.ty.mask(),
         None => bits,
@@ -222,11 +221,11 @@ fn copy_entries(function: &mut Function, block: Block, old: Block, new: Block) {
         let inst = function[phi];
         let Some((_, value)) = function.incoming(&inst).find(|entry| entry.0 == old) else { continue };
         let (blocks, values) = (function.phi_blocks.len(), function.lists.len());
-        function.phi_blocks.extend_from_within(inst.a().index()..inst.a().index() + inst.span().len());
+        function.phi_blocks.extend_from_within(inst.first_block()..inst.first_block() + inst.span().len());
         function.lists.extend_from_within(inst.span().range());
         function.phi_blocks.push(new);
         function.lists.push(value);
         function[value].uses += 1;
-        function[phi].args = [blocks, values, function.lists.len()].map(Value::new);
+        function[phi] = inst.with_inputs([blocks, values, function.lists.len()].map(Value::new));
     }
 }

@@ -46,10 +46,10 @@ impl Increment {
         let inst = &function[next];
         let step = match inst.op {
             Op::Offset => inst.displacement().into(),
-            Op::Add if inst.ty.is_int() && inst.ty.bits() <= 64 => function.signed(inst.b())?,
+            Op::Add if inst.ty.is_int() && inst.ty.bits() <= 64 => function.signed(inst.rhs())?,
             _ => return None,
         };
-        (inst.a() == phi).then_some(Self { phi, next, step })
+        (inst.input() == phi).then_some(Self { phi, next, step })
     }
 
     fn place(self, function: &mut Function) -> Option<()> {
@@ -63,7 +63,7 @@ impl Increment {
         let from =
             last - function.insts_of(block).iter().rev().take(REACH).position(|&value| value == self.next)?;
         // The branch does its comparison itself, so that is as good as last.
-        let (test, mut end) = (terminator.a(), last);
+        let (test, mut end) = (terminator.inputs()[0], last);
         if terminator.op == Op::Branch
             && function[test].op == Op::ICmp
             && function[test].uses == 1
@@ -74,7 +74,7 @@ impl Increment {
             function.schedule[last - back..last].rotate_left(1);
             self.rebase_test(function, test);
             // What is compared stays right before that, since it may leave the flags that the branch needs.
-            let compared = function[test].a();
+            let compared = function[test].lhs();
             end -= 1 + usize::from(
                 compared != self.next
                     && function[compared].op == Op::Add
@@ -93,27 +93,23 @@ impl Increment {
 
     fn rebase_test(self, function: &mut Function, test: Value) {
         let inst = function[test];
-        if inst.a() == self.phi
+        if inst.lhs() == self.phi
             && inst.int_cond().is_equality()
-            && let Some(bound) = function.signed(inst.b())
+            && let Some(bound) = function.signed(inst.rhs())
         {
             let bound = function.constant(function.ty(self.phi), bound.wrapping_add(self.step) as u64);
-            self.rebase(function, test, Inst { args: [self.next, bound, Value(0)], ..inst });
+            self.rebase(function, test, inst.with_inputs([self.next, bound]));
         }
     }
 
     fn rebase_offset(self, function: &mut Function, value: Value) {
         let inst = function[value];
         if matches!(inst.op, Op::Offset | Op::Index)
-            && inst.a() == self.phi
+            && inst.base() == self.phi
             && let Some(Ok(displacement)) =
                 i64::from(inst.displacement()).checked_sub(self.step).map(i32::try_from)
         {
-            self.rebase(
-                function,
-                value,
-                Inst { args: [self.next, inst.b(), Value(displacement as u32)], ..inst },
-            );
+            self.rebase(function, value, inst.with_inputs([self.next]).with_displacement(displacement));
         }
     }
 

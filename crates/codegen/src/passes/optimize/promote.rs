@@ -184,12 +184,8 @@ impl Promoter {
                 let blocks = Span::append(&mut function.phi_blocks, predecessors.iter().copied());
                 let values =
                     Span::append(&mut function.lists, std::iter::repeat_n(Value::NONE, predecessors.len()));
-                function.add(Inst::with_span(
-                    Op::Phi,
-                    slots.variables[variable as usize].ty,
-                    blocks.start,
-                    values,
-                ));
+                let ty = slots.variables[variable as usize].ty;
+                function.add(Inst::with_span(Op::Phi, ty, blocks.start, values));
                 function.ops.insert(Op::Phi);
             }
             place.phis = Span::new(first, function.insts.len());
@@ -255,7 +251,7 @@ impl Promoter {
                 let loaded = extract(editor, variable, whole, access);
                 editor.function.replace(value, loaded);
             } else {
-                let stored = editor.function.resolve(inst.b());
+                let stored = editor.function.resolve(inst.stored());
                 let whole = if variable.is_packed {
                     let before = self.current(editor.function, access.variable, slots);
                     insert(editor, before, stored, access)
@@ -316,7 +312,7 @@ fn insert(editor: &mut Editor, whole: Value, part: Value, access: &Access) -> Va
         ..=64 => editor.constant(ty, others as u64),
         _ => {
             let words = Span::append(&mut editor.function.words, [others as u64, (others >> 64) as u64]);
-            editor.function.add(Inst::with_span(Op::WideConst, ty, 0, words))
+            editor.function.add(Inst::listing(Op::WideConst, ty, words))
         }
     };
     let rest = editor.binary(Op::And, whole, others);

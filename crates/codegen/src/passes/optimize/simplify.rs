@@ -88,7 +88,7 @@ impl Simplifier {
                 self.change_memory();
             }
             if inst.op == Op::Store && !inst.flags.has(Flags::VOLATILE) {
-                self.remember(inst.a(), inst.b(), inst.block);
+                self.remember(inst.address(), inst.stored(), inst.block);
             }
             return None;
         }
@@ -116,15 +116,15 @@ impl Simplifier {
 
     fn load(&mut self, function: &Function, dominators: &Dominators, value: Value) -> Option<Value> {
         let load = &function[value];
-        let known = self.contents[load.a().index() % MEMORY_ENTRIES];
+        let known = self.contents[load.address().index() % MEMORY_ENTRIES];
         if known.version == self.version
-            && known.address == load.a()
+            && known.address == load.address()
             && function.ty(known.value) == load.ty
             && dominators.dominates(known.block, load.block)
         {
             return Some(known.value);
         }
-        self.remember(load.a(), value, load.block);
+        self.remember(load.address(), value, load.block);
         None
     }
 
@@ -134,8 +134,9 @@ impl Simplifier {
         if !(inst.op.is_pure() || matches!(inst.op, Op::UDiv | Op::SDiv | Op::URem | Op::SRem)) {
             return None;
         }
-        let index = hash([inst.op as u32 | u32::from(inst.aux) << 8, inst.a().0, inst.b().0, inst.c().0])
-            & (self.computed.len() - 1);
+        let [a, b, c] = inst.inputs();
+        let index =
+            hash([inst.op as u32 | u32::from(inst.aux) << 8, a.0, b.0, c.0]) & (self.computed.len() - 1);
         let earlier = self.computed[index];
         if let Some(other) = function.insts.get_mut(earlier.index())
             && (other.op, other.aux, other.ty, other.args) == (inst.op, inst.aux, inst.ty, inst.args)
@@ -173,7 +174,7 @@ fn only_value(function: &Function, dominators: &Dominators, phi: Value) -> Optio
 pub fn chosen_edge(function: &Function, terminator: &Inst, bits: u64) -> Option<usize> {
     match terminator.op {
         Op::Branch => Some(usize::from(bits == 0)),
-        Op::Switch if function.ty(terminator.a()).bits() <= 64 => {
+        Op::Switch if function.ty(terminator.input()).bits() <= 64 => {
             let case = function.list(terminator).iter().position(|&case| function[case].bits() == bits);
             Some(case.map_or(0, |case| case + 1))
         }
@@ -187,7 +188,7 @@ fn fold_terminator(function: &mut Function, block: Block) -> bool {
     let chosen = match (terminator.op, function.successors(block)) {
         (Op::Branch, [taken, other]) if taken.to == other.to => Some(0),
         (Op::Branch | Op::Switch, _) => {
-            function.unsigned(terminator.a()).and_then(|bits| chosen_edge(function, &terminator, bits))
+            function.unsigned(terminator.input()).and_then(|bits| chosen_edge(function, &terminator, bits))
         }
         _ => None,
     };

@@ -79,8 +79,8 @@ pub struct Slots {
 fn locate(function: &Function, address: Value) -> Option<(usize, i64)> {
     let inst = &function[address];
     let (base, offset) =
-        if inst.op == Op::Offset { (&function[inst.a()], inst.displacement()) } else { (inst, 0) };
-    (base.op == Op::Slot).then(|| (base.a().index(), (base.bits() as i64).wrapping_add(offset.into())))
+        if inst.op == Op::Offset { (&function[inst.base()], inst.displacement()) } else { (inst, 0) };
+    (base.op == Op::Slot).then(|| (base.slot() as usize, (base.bits() as i64).wrapping_add(offset.into())))
 }
 
 /// As [`locate`], if `size` bytes from there are all in the slot, and that is a small one.
@@ -112,7 +112,7 @@ impl Slots {
     /// Whether the address of a slot is stored in a variable.
     pub fn hold_addresses(&self, function: &Function) -> bool {
         let mut accesses = self.accesses.iter().map(|access| &function[access.inst]);
-        accesses.any(|inst| inst.op == Op::Store && locate(function, inst.b()).is_some())
+        accesses.any(|inst| inst.op == Op::Store && locate(function, inst.stored()).is_some())
     }
 
     /// Gives back the memory of the slots that have become variables entirely.
@@ -130,7 +130,7 @@ impl Slots {
         refill(&mut self.usages, function.slots.len(), Usage::default());
         for inst in function.lists.iter().filter_map(|value| function.insts.get(value.index())) {
             if inst.op == Op::Slot {
-                self.usages[inst.a().index()].escapes = 1;
+                self.usages[inst.slot() as usize].escapes = 1;
             }
         }
         function
@@ -145,7 +145,7 @@ impl Slots {
         self.accesses.clear();
         self.transfers.clear();
         for inst in function.insts.iter().filter(|inst| inst.op == Op::Slot) {
-            self.usages[inst.a().index()].escapes += i64::from(inst.uses);
+            self.usages[inst.slot() as usize].escapes += i64::from(inst.uses);
         }
         for &block in cfg.order() {
             for at in function[block].insts.range() {
@@ -154,7 +154,7 @@ impl Slots {
                 match inst.op {
                     Op::Offset => self.note_offset(function, value),
                     Op::Load => self.note_access(types, function, value, inst.ty),
-                    Op::Store => self.note_access(types, function, value, function.ty(inst.b())),
+                    Op::Store => self.note_access(types, function, value, function.ty(inst.stored())),
                     Op::MemCopy | Op::MemMove | Op::MemSet => self.note_transfer(function, value),
                     _ => {}
                 }
@@ -166,13 +166,13 @@ impl Slots {
     #[inline]
     fn note_offset(&mut self, function: &mut Function, value: Value) {
         let inst = function[value];
-        let Some((slot, _)) = locate(function, inst.a()) else { return };
-        let inner = function[inst.a()];
+        let Some((slot, _)) = locate(function, inst.base()) else { return };
+        let inner = function[inst.base()];
         if inner.op == Op::Offset {
             let Some(sum) = inner.displacement().checked_add(inst.displacement()) else { return };
-            function[value].args = [inner.a(), Value(0), Value(sum as u32)];
-            function[inst.a()].uses -= 1;
-            function[inner.a()].uses += 1;
+            function[value] = inst.with_inputs([inner.base()]).with_displacement(sum);
+            function[inst.base()].uses -= 1;
+            function[inner.base()].uses += 1;
         }
         self.usages[slot].escapes += i64::from(inst.uses) - 1;
     }
@@ -181,7 +181,7 @@ impl Slots {
     fn note_access(&mut self, types: &Types, function: &Function, value: Value, ty: Type) {
         let inst = &function[value];
         let size = if ty.is_aggregate() { types.size(ty) } else { ty.bytes().into() };
-        let Some((slot, offset)) = locate_within(function, inst.a(), size) else { return };
+        let Some((slot, offset)) = locate_within(function, inst.address(), size) else { return };
         if inst.flags.has(Flags::VOLATILE) {
             return;
         }
@@ -216,7 +216,7 @@ impl Slots {
                 self.blocks.push(inst.block);
             }
             if let [Some(to), Some(from)] = ends {
-                let size = function[inst.c()].bits() as u32;
+                let size = function[inst.length()].bits() as u32;
                 self.share_fields(from, to, size);
                 self.share_fields(to, from, size);
             }
@@ -255,7 +255,7 @@ impl Slots {
 
     fn split_transfer(&self, editor: &mut Editor, inst: &Inst, word_bytes: u32) {
         const EVERY_BYTE: u64 = 0x0101_0101_0101_0101;
-        let size = editor.function[inst.c()].bits() as u32;
+        let size = editor.function[inst.length()].bits() as u32;
         let ends = self.private_ends(editor.function, inst);
         let limits =
             ends.iter().flatten().fold(0, |all, &(slot, at)| all | self.usages[slot].field_limits() >> at);
@@ -271,18 +271,18 @@ impl Slots {
             }
             let ty = Type::int(8 * width);
             let value = if inst.op == Op::MemSet {
-                editor.constant(ty, editor.function[inst.b()].bits() * EVERY_BYTE)
+                editor.constant(ty, editor.function[inst.source()].bits() * EVERY_BYTE)
             } else {
-                let address = editor.offset(inst.b(), done as i32);
-                editor.push(Inst::unary(Op::Load, ty, address).aux(inst.aux.min(done.trailing_zeros() as u8)))
+                let address = editor.offset(inst.source(), done as i32);
+                editor.push(Inst::load(ty, address, inst.align_log2().min(done.trailing_zeros() as u8)))
             };
             stores[count] = (done, value);
             (done, count) = (done + width, count + 1);
         }
         for &(offset, value) in &stores[..count] {
-            let address = editor.offset(inst.a(), offset as i32);
-            let align_log2 = inst.aux.min(offset.trailing_zeros() as u8);
-            editor.push(Inst::binary(Op::Store, Type::VOID, address, value).aux(align_log2));
+            let address = editor.offset(inst.address(), offset as i32);
+            let align_log2 = inst.align_log2().min(offset.trailing_zeros() as u8);
+            editor.push(Inst::store(address, value, align_log2));
         }
     }
 
@@ -347,11 +347,11 @@ impl Variable {
 
 /// Where in slots a copy or fill of constant size writes, and where it reads.
 fn transfer_ends(function: &Function, inst: &Inst) -> [Option<(usize, u32)>; 2] {
-    let size = function.unsigned(inst.c()).unwrap_or(0);
+    let size = function.unsigned(inst.length()).unwrap_or(0);
     let end = |address| locate_within(function, address, size);
     match inst.op {
         _ if inst.flags.has(Flags::VOLATILE) => [None; 2],
-        Op::MemSet => [end(inst.a()).filter(|_| function[inst.b()].op == Op::Const), None],
-        _ => [end(inst.a()), end(inst.b())],
+        Op::MemSet => [end(inst.address()).filter(|_| function[inst.source()].op == Op::Const), None],
+        _ => [end(inst.address()), end(inst.source())],
     }
 }

@@ -86,22 +86,22 @@ impl Reducer {
     fn visit(&mut self, function: &mut Function, legality: &dyn Legality, value: Value) -> Option<()> {
         let inst = function[value];
         let linear = |operand| self.linear.iter().find(|known| known.0 == operand).map(|known| known.1);
-        let constant = || function.signed(inst.b()).filter(|_| inst.ty.is_int() && inst.ty.bits() <= 64);
+        let constant = || function.signed(inst.rhs()).filter(|_| inst.ty.is_int() && inst.ty.bits() <= 64);
         let power = |log2: i64| 2i64.checked_pow(log2.try_into().ok()?);
         let found = match inst.op {
             Op::Phi if self.counters.len() < MAX_COUNTERS => {
                 self.counters.push(Increment::of(function, value, entry_from(function, value, self.body)?)?);
                 Linear { counter: self.counters.len() - 1, scale: 1, offset: 0 }
             }
-            Op::Add => constant().and_then(|addend| linear(inst.a())?.plus(addend))?,
+            Op::Add => constant().and_then(|addend| linear(inst.lhs())?.plus(addend))?,
             Op::Or if inst.flags.has(Flags::DISJOINT) => {
-                constant().and_then(|addend| linear(inst.a())?.plus(addend))?
+                constant().and_then(|addend| linear(inst.lhs())?.plus(addend))?
             }
-            Op::Mul => constant().and_then(|factor| linear(inst.a())?.times(factor))?,
-            Op::Shl => constant().and_then(|count| linear(inst.a())?.times(power(count)?))?,
-            Op::Index if function[inst.a()].block != self.body => {
-                let address =
-                    linear(inst.b())?.times(power(inst.aux.into())?)?.plus(inst.displacement().into())?;
+            Op::Mul => constant().and_then(|factor| linear(inst.lhs())?.times(factor))?,
+            Op::Shl => constant().and_then(|count| linear(inst.lhs())?.times(power(count)?))?,
+            Op::Index if function[inst.base()].block != self.body => {
+                let scaled = linear(inst.index())?.times(power(inst.scale().into())?)?;
+                let address = scaled.plus(inst.displacement().into())?;
                 let is_free = address.scale > 0
                     && address.scale.count_ones() == 1
                     && legality.scales_index(address.scale.ilog2());
@@ -114,19 +114,18 @@ impl Reducer {
 
     fn use_pointer(&mut self, function: &mut Function, value: Value, address: Linear) -> Option<()> {
         let inst = function[value];
-        let key = (inst.a(), address.counter, address.scale);
+        let key = (inst.base(), address.counter, address.scale);
         let phi = match self
             .pointers
             .iter()
             .find(|pointer| (pointer.base, pointer.counter, pointer.scale) == key)
         {
             Some(pointer) => pointer.increment.phi,
-            None if self.pointers.len() < MAX_POINTERS => self.add_pointer(function, inst.a(), address)?,
+            None if self.pointers.len() < MAX_POINTERS => self.add_pointer(function, inst.base(), address)?,
             None => return None,
         };
         function.adjust_uses(&inst, -1);
-        function
-            .redefine(value, Inst::new(Op::Offset, inst.ty, [phi, Value(0), Value(address.offset as u32)]));
+        function.redefine(value, Inst::offset(inst.ty, phi, address.offset as i32));
         function[phi].uses += 1;
         Some(())
     }
@@ -145,7 +144,7 @@ impl Reducer {
         let next = function.add(Inst::nullary(Op::Undef, ty));
         let phi = function.phi(ty, &[(self.entry, start), (self.body, next)]);
         let phi = function.add(Inst { uses: 1, ..phi });
-        function[next] = Inst { uses: 1, ..Inst::new(Op::Offset, ty, [phi, Value(0), Value(step as u32)]) };
+        function[next] = Inst { uses: 1, ..Inst::offset(ty, phi, step as i32) };
         function[start].uses += 1;
         function.ops.insert(Op::Offset);
         self.pointers.push(Pointer {
@@ -188,17 +187,17 @@ impl Reducer {
 
     /// Makes the exit test use another counter, where that leaves the present one without a purpose.
     fn retire_counter(&self, function: &mut Function) -> Option<()> {
-        let test = function.terminator(self.body).a();
+        let test = function.terminator(self.body).inputs()[0];
         let inst = function[test];
         if inst.op != Op::ICmp
             || !inst.int_cond().is_equality()
             || inst.uses != 1
-            || function[inst.b()].block == self.body
+            || function[inst.rhs()].block == self.body
         {
             return None;
         }
-        let index = self.counters.iter().position(|counter| counter.next == inst.a())?;
-        let (old, ty) = (self.counters[index], function.ty(inst.a()));
+        let index = self.counters.iter().position(|counter| counter.next == inst.lhs())?;
+        let (old, ty) = (self.counters[index], function.ty(inst.lhs()));
         if function[old.phi].uses != 1 || function[old.next].uses != 2 {
             return None;
         }
@@ -226,13 +225,13 @@ impl Reducer {
             [entry_from(function, old.phi, self.entry)?, entry_from(function, new.phi, self.entry)?];
         let end = self.before_loop(function, |editor| {
             let distance = match editor.function.unsigned(old_first) {
-                Some(0) => inst.b(),
-                _ => editor.binary(Op::Sub, inst.b(), old_first),
+                Some(0) => inst.rhs(),
+                _ => editor.binary(Op::Sub, inst.rhs(), old_first),
             };
             scaled_sum(editor, new_first, distance, ratio)
         });
         function.adjust_uses(&inst, -1);
-        function[test].args = [new.next, end, Value(0)];
+        function[test] = function[test].with_inputs([new.next, end]);
         function.adjust_uses(&{ function[test] }, 1);
         discard(function, old.next);
         discard(function, old.phi);
@@ -249,7 +248,7 @@ impl Reducer {
         let mut insts = function.insts_of(self.body).iter().map(|&value| &function[value]);
         insts.any(|inst| {
             let is_made = inst.op == Op::Store || (inst.op == Op::Load && inst.uses > 0);
-            is_made && function[inst.a()].op == Op::Offset && function[inst.a()].a() == pointer
+            is_made && function[inst.address()].op == Op::Offset && function[inst.address()].base() == pointer
         })
     }
 }

@@ -59,7 +59,7 @@ impl Rewriter<'_> {
 
     /// An operation on a held type that is not legal as it is.
     fn in_one_register(&mut self, inst: Inst) -> Option<Value> {
-        let (ty, [a, b, _]) = (inst.ty, inst.args);
+        let (ty, [a, b, _]) = (inst.ty, inst.inputs());
         if !self.has(Op::Add, ty.as_int()) || !self.has(Op::And, ty.as_int()) {
             return self.supports(query(self.f, &inst)).then(|| self.push(inst));
         }
@@ -100,20 +100,20 @@ impl Rewriter<'_> {
     /// Moves the bytes of a register by one shuffle, if the target has it.
     fn permute_bytes(&mut self, a: Value, pick: impl Fn(u32) -> u32) -> Option<Value> {
         let ty = self.ty(a);
-        let picks: [u32; MAX_LANES] = std::array::from_fn(|byte| pick(byte as u32));
+        let indices: [u32; MAX_LANES] = std::array::from_fn(|byte| pick(byte as u32));
         let bytes = self.bitcast(regrouped(ty, 8), a);
         let rest = self.undef(regrouped(ty, 8));
-        let moved = self.try_shuffle(bytes, rest, &picks[..ty.bytes() as usize])?;
+        let moved = self.try_shuffle(bytes, rest, &indices[..ty.bytes() as usize])?;
         Some(self.bitcast(ty, moved))
     }
 
     fn rotate_by_bytes(&mut self, inst: Inst) -> Option<Value> {
         let size = inst.ty.bits() / 8;
-        let count =
-            uniform_constant(self.f, inst.c()).filter(|count| count % 8 == 0 && inst.a() == inst.b())?;
+        let count = uniform_constant(self.f, inst.count())
+            .filter(|count| count % 8 == 0 && inst.high() == inst.low())?;
         let bytes = (count / 8 % u64::from(size)) as u32;
         let down = if inst.op == Op::Fshr { bytes } else { size - bytes };
-        self.permute_bytes(inst.a(), |byte| byte - byte % size + (byte + down) % size)
+        self.permute_bytes(inst.high(), |byte| byte - byte % size + (byte + down) % size)
     }
 
     /// The scalar that every lane of a register is known to hold.
@@ -182,11 +182,8 @@ impl Rewriter<'_> {
             let pairs = self.bitcast(regrouped(ty, 16), a);
             let shifted = self.with_constant(op, pairs, count);
             let shifted = self.bitcast(ty, shifted);
-            Some(self.with_constant(
-                Op::And,
-                shifted,
-                if op == Op::Shl { u8::MAX << count } else { u8::MAX >> count },
-            ))
+            let kept_bits = if op == Op::Shl { u8::MAX << count } else { u8::MAX >> count };
+            Some(self.with_constant(Op::And, shifted, kept_bits))
         } else {
             None
         }

@@ -94,9 +94,9 @@ impl Rewriter<'_> {
         let zero = self.zero(from);
         let upper = if signed { self.compare_integers(IntCond::Slt, chunk, zero)? } else { zero };
         let start = if high { lanes / 2 } else { 0 };
-        let picks: [u32; MAX_LANES] =
+        let indices: [u32; MAX_LANES] =
             std::array::from_fn(|index| start + index as u32 / 2 + index as u32 % 2 * lanes);
-        let interleaved = self.try_shuffle(chunk, upper, &picks[..lanes as usize])?;
+        let interleaved = self.try_shuffle(chunk, upper, &indices[..lanes as usize])?;
         let extended = self.bitcast(to, interleaved);
         self.buffers.vector_sources.insert(extended, Inst::unary(of_half, to, chunk));
         Some(extended)
@@ -135,9 +135,9 @@ impl Rewriter<'_> {
         }
         let outer = self.source(a);
         let constant =
-            |this: &Self, inst: &Inst| uniform_constant(this.f, inst.b()).map(|bits| inst.ty.signed(bits));
+            |this: &Self, inst: &Inst| uniform_constant(this.f, inst.rhs()).map(|bits| inst.ty.signed(bits));
         match outer.op {
-            Op::ZExt | Op::SExt if self.ty(outer.a()).bits() <= to.bits() => {
+            Op::ZExt | Op::SExt if self.ty(outer.input()).bits() <= to.bits() => {
                 Some(self.resize(to, self.operand(&outer, 0), outer.op == Op::SExt))
             }
             Op::SMin | Op::SMax | Op::UMin => {
@@ -157,7 +157,7 @@ impl Rewriter<'_> {
                 self.truncate_average(to, self.operand(&outer, 0))
             }
             Op::LShr | Op::AShr if outer.ty.bits() == 2 * to.bits() => {
-                let rest = uniform_constant(self.f, outer.b())?.checked_sub(to.bits().into())?;
+                let rest = uniform_constant(self.f, outer.rhs())?.checked_sub(to.bits().into())?;
                 let product =
                     Some(self.source(self.operand(&outer, 0))).filter(|product| product.op == Op::Mul)?;
                 let factors = [0, 1].map(|index| self.operand(&product, index));
@@ -211,12 +211,12 @@ impl Rewriter<'_> {
         if from.total_bits() <= REGISTER_BITS {
             let (chunk, narrow) = (self.chunk(a, 0), chunk_type(to));
             let step = from.bits() / to.bits();
-            let picks: [u32; MAX_LANES] =
+            let indices: [u32; MAX_LANES] =
                 std::array::from_fn(
                     |index| if (index as u32) < to.lanes() { index as u32 * step } else { ANY_LANE },
                 );
             let (chunk, rest) = (self.bitcast(narrow, chunk), self.undef(narrow));
-            if let Some(gathered) = self.try_shuffle(chunk, rest, &picks[..narrow.lanes() as usize]) {
+            if let Some(gathered) = self.try_shuffle(chunk, rest, &indices[..narrow.lanes() as usize]) {
                 return Some(self.map_chunks(to, |_, _| gathered));
             }
         }
@@ -232,11 +232,8 @@ impl Rewriter<'_> {
 
     pub(super) fn packs(&mut self, to: Type, from: Type, signed: bool) -> bool {
         (to.bits().ilog2()..from.bits().ilog2()).map(|log| 1 << log).all(|bits| {
-            self.converts(
-                Self::packing_step(to, bits, signed),
-                chunk_type(Type::int(bits)),
-                chunk_type(Type::int(2 * bits)),
-            )
+            let step = Self::packing_step(to, bits, signed);
+            self.converts(step, chunk_type(Type::int(bits)), chunk_type(Type::int(2 * bits)))
         })
     }
 
@@ -284,7 +281,7 @@ impl Rewriter<'_> {
 
     /// Conversions among floats, and between floats and integers.
     pub(super) fn convert_vector(&mut self, inst: Inst) -> Option<Value> {
-        let (op, to, a) = (inst.op, inst.ty, inst.a());
+        let (op, to, a) = (inst.op, inst.ty, inst.input());
         let from = self.ty(a);
         if !self.is_native(to) || !self.is_native(from) {
             return None;
@@ -357,7 +354,7 @@ impl Rewriter<'_> {
     }
 
     fn convert_directly(&mut self, inst: Inst) -> Option<Value> {
-        let (to, a) = (inst.ty, inst.a());
+        let (to, a) = (inst.ty, inst.input());
         let (result, operand) = self.conversion_types(query(self.f, &inst))?;
         let lanes = result.lanes().min(operand.lanes());
         let convert = |this: &mut Self, start: u32| {
@@ -365,7 +362,7 @@ impl Rewriter<'_> {
             let piece = this.shuffle(operand, a, a, &|_, index| {
                 if start + index < end { start + index } else { ANY_LANE }
             });
-            this.push(Inst { ty: result, args: [piece, Value(0), Value(0)], ..inst })
+            this.push(Inst { ty: result, ..inst.with_inputs([piece]) })
         };
         let full = chunk_type(to);
         Some(self.map_chunks(to, |this, index| {

@@ -1,7 +1,7 @@
 //! Vectors in registers: their constants, single lanes, halves, bitcasts, loads and stores.
 
 use super::ANY_LANE;
-use super::picks::Picks;
+use super::shuffle_mask::Mask;
 use crate::ir::{Function, Inst, Op, Type, Value};
 use crate::passes::legalize::build::sublist;
 use crate::passes::legalize::memory::Place;
@@ -54,7 +54,7 @@ impl Rewriter<'_> {
         *self.buffers.vector_constants.entry((ty, bits)).or_insert_with(|| {
             let words = (0..ty.total_bits() / 64).map(|word| (bits >> (64 * word)) as u64);
             let words = Span::append(&mut self.f.words, words);
-            self.f.add(Inst::with_span(Op::WideConst, ty, 0, words))
+            self.f.add(Inst::listing(Op::WideConst, ty, words))
         })
     }
 
@@ -260,7 +260,7 @@ impl Rewriter<'_> {
         let half = lanes.len().next_power_of_two() as u32 / 2;
         let low = self.fill_by_interleaving(ty, sublist(lanes, 0, half))?;
         let high = self.fill_by_interleaving(ty, sublist(lanes, half, half))?;
-        self.try_shuffle(low, high, Picks::interleaving(ty.lanes(), half, false).picks())
+        self.try_shuffle(low, high, Mask::interleaving(ty.lanes(), half, false).indices())
     }
 
     /// Registers of type `ty` that hold `lanes`.
@@ -298,7 +298,7 @@ impl Rewriter<'_> {
             && !self.target.inserts_cheaply(ty)
             && let Some(filled) = self.fill_by_interleaving(ty, lanes)
         {
-            self.buffers.vector_sources.insert(filled, Inst::with_span(Op::Composite, ty, 0, lanes));
+            self.buffers.vector_sources.insert(filled, Inst::listing(Op::Composite, ty, lanes));
             return filled;
         } else {
             self.undef(ty)

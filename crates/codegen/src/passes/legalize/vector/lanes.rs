@@ -168,14 +168,11 @@ impl Rewriter<'_> {
     fn lane_place(&mut self, ty: Type, whole: Value, index: Value) -> Place {
         let bytes = ty.scalar().bytes();
         let index = self.resize(self.pointer, index, false);
-        let index = self.with_constant(
-            if ty.lanes().is_power_of_two() { Op::And } else { Op::UMin },
-            index,
-            ty.lanes() - 1,
-        );
+        let clamp = if ty.lanes().is_power_of_two() { Op::And } else { Op::UMin };
+        let index = self.with_constant(clamp, index, ty.lanes() - 1);
         let scale = (bytes.trailing_zeros() as u8).min(SCRATCH_ALIGN_LOG2);
         let index = self.with_constant(Op::Mul, index, bytes >> scale);
-        let address = self.push(Inst::binary(Op::Index, self.pointer, whole, index).aux(scale));
+        let address = self.push(Inst::indexed(self.pointer, whole, index, scale));
         Place::at(address, scale)
     }
 
@@ -183,7 +180,7 @@ impl Rewriter<'_> {
     pub(super) fn access_under_mask(&mut self, inst: Inst) -> Value {
         let is_load = inst.op == Op::MaskedLoad;
         let (addresses, mask, values) =
-            if is_load { (inst.a(), inst.b(), inst.c()) } else { (inst.a(), inst.c(), inst.b()) };
+            (inst.address(), inst.lane_mask(), if is_load { inst.passthrough() } else { inst.stored() });
         let (ty, scatters) = (self.ty(values), self.ty(addresses).is_vector());
         if !scatters && !ty.bits().is_multiple_of(8) {
             return self.refuse(inst);
@@ -196,7 +193,7 @@ impl Rewriter<'_> {
                 return value;
             }
             let place = if scatters {
-                Place::at(this.lane(addresses, index), inst.aux)
+                Place::at(this.lane(addresses, index), inst.align_log2())
             } else {
                 this.advance(Place::of(&inst), index * bytes)
             };

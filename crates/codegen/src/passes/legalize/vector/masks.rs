@@ -26,12 +26,12 @@ impl Rewriter<'_> {
         let ty = Type::I1.with_lanes(self.ty(natural).lanes());
         let carrier = self.resize_mask(natural, mask_carrier(ty).bits());
         let forms = self.list(&[carrier, natural]);
-        self.f.add(Inst::with_span(Op::Composite, ty, 0, forms).aux(COMPUTED))
+        self.f.add(Inst::listing(Op::Composite, ty, forms).aux(COMPUTED))
     }
 
     pub(super) fn mask_of(&mut self, ty: Type, lanes: Span) -> Value {
         if (0..ty.lanes()).all(|index| matches!(self.f[self.item(lanes, index)].op, Op::Const | Op::Undef)) {
-            return self.f.add(Inst::with_span(Op::Composite, ty, 0, lanes));
+            return self.f.add(Inst::listing(Op::Composite, ty, lanes));
         }
         let carrier = self.spread_lanes(mask_carrier(ty), lanes);
         self.mask_from(carrier)
@@ -136,14 +136,14 @@ impl Rewriter<'_> {
         if !matches!(inst.op, Op::And | Op::Or | Op::Xor) {
             return self.expand_boolean(inst);
         }
-        let bits = self.mask_width(inst.a(), inst.b());
-        let (a, b) = (self.mask_as(inst.a(), bits), self.mask_as(inst.b(), bits));
+        let bits = self.mask_width(inst.lhs(), inst.rhs());
+        let (a, b) = (self.mask_as(inst.lhs(), bits), self.mask_as(inst.rhs(), bits));
         let result = self.binary(inst.op, a, b);
         Some(self.mask_from(result))
     }
 
     pub(super) fn compare_vectors(&mut self, inst: Inst) -> Option<Value> {
-        let from = self.ty(inst.a());
+        let from = self.ty(inst.input());
         if self.repr(from) == Repr::Mask {
             return self.expand_boolean(inst);
         }
@@ -151,7 +151,7 @@ impl Rewriter<'_> {
             return None;
         }
         let natural = self.register_by_register(inst, from.as_int(), |this, compare| match inst.op {
-            Op::ICmp => this.compare_integers(compare.int_cond(), compare.a(), compare.b()),
+            Op::ICmp => this.compare_integers(compare.int_cond(), compare.lhs(), compare.rhs()),
             _ => this.compare_floats(compare),
         })?;
         Some(self.mask_from(natural))
@@ -169,7 +169,7 @@ impl Rewriter<'_> {
         use IntCond::*;
         let ty = self.ty(a);
         if self.compares(cond, ty) {
-            let compare = |cond: IntCond, a, b| Inst::binary(Op::ICmp, ty, a, b).aux(cond as u8);
+            let compare = |cond: IntCond, a, b| Inst::icmp(cond, ty, a, b);
             return self
                 .try_emit(compare(cond, a, b))
                 .or_else(|| self.try_emit(compare(cond.swapped(), b, a)));
@@ -214,7 +214,7 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn select_vectors(&mut self, inst: Inst) -> Option<Value> {
-        let (ty, [condition, a, b]) = (inst.ty, inst.args);
+        let (ty, [condition, a, b]) = (inst.ty, inst.inputs());
         if self.repr(ty) == Repr::Mask {
             let bits = self.mask_width(a, if self.ty(condition).is_vector() { condition } else { b });
             let (a, b) = (self.mask_as(a, bits), self.mask_as(b, bits));
@@ -236,8 +236,8 @@ impl Rewriter<'_> {
             }
             _ => return None,
         };
-        self.register_by_register(Inst { args: [mask, a, b], ..inst }, ty, |this, select| {
-            this.blend(select.a(), select.b(), select.c())
+        self.register_by_register(inst.with_inputs([mask, a, b]), ty, |this, select| {
+            this.blend(select.condition(), select.if_true(), select.if_false())
         })
     }
 

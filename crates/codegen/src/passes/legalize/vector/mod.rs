@@ -10,9 +10,9 @@ mod casts;
 mod chunks;
 mod lanes;
 mod masks;
-mod picks;
 mod reduce;
 mod shuffle;
+mod shuffle_mask;
 
 pub use arithmetic::shift_of_all;
 pub use chunks::{REGISTER_BITS, chunk_type, constant_lanes, uniform_constant};
@@ -28,7 +28,7 @@ const ANY_LANE: u32 = Function::ANY_LANE;
 impl Rewriter<'_> {
     pub(super) fn legalize_vector(&mut self, inst: Inst) -> Value {
         let first_new = self.f.insts.len();
-        let [a, b, c] = inst.args;
+        let [a, b, c] = inst.inputs();
         let result = match inst.op {
             Op::ExtractLane => self.extract_any_lane(a, b),
             Op::InsertLane => self.insert_any_lane(a, b, c),
@@ -68,17 +68,17 @@ impl Rewriter<'_> {
         match inst.op {
             Op::ICmp | Op::FCmp => self.compare_vectors(inst),
             Op::Select => self.select_vectors(inst),
-            Op::ZExt | Op::SExt => self.extend_vector(inst.ty, inst.a(), inst.op == Op::SExt),
-            Op::Trunc => self.truncate_vector(inst.ty, inst.a(), inst.flags),
+            Op::ZExt | Op::SExt => self.extend_vector(inst.ty, inst.input(), inst.op == Op::SExt),
+            Op::Trunc => self.truncate_vector(inst.ty, inst.input(), inst.flags),
             Op::FpExt | Op::FpTrunc | Op::FpToSi | Op::FpToUi | Op::SiToFp | Op::UiToFp => {
                 self.convert_vector(inst)
             }
             Op::FpToSiSat | Op::FpToUiSat => {
-                let (to, from) = (chunk_type(inst.ty), chunk_type(self.ty(inst.a())));
+                let (to, from) = (chunk_type(inst.ty), chunk_type(self.ty(inst.input())));
                 self.converts(Op::FpToSi, to, from).then(|| self.expand_saturating_conversion(inst))
             }
             Op::SCmp | Op::UCmp if self.is_native(inst.ty) => self.expand_integer(inst),
-            Op::IsFpClass if self.is_native(self.ty(inst.a())) => self.expand_float(inst),
+            Op::IsFpClass if self.is_native(self.ty(inst.input())) => self.expand_float(inst),
             _ if self.repr(inst.ty) == Repr::Mask => self.combine_masks(inst),
             _ => self.chunk_by_chunk(inst),
         }
@@ -86,7 +86,7 @@ impl Rewriter<'_> {
 
     /// The operations that vector units offer beyond LLVM's, by LLVM's.
     fn expand_unit_operation(&mut self, inst: Inst) -> Option<Value> {
-        let (op, ty, [a, b, c]) = (inst.op, inst.ty, inst.args);
+        let (op, ty, [a, b, c]) = (inst.op, inst.ty, inst.inputs());
         let signed = matches!(
             op,
             Op::SExtLow | Op::SExtHigh | Op::SMulHigh | Op::SMulEven | Op::SMulLong | Op::MulAddPairs

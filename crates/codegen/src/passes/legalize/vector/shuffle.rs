@@ -6,7 +6,7 @@
 
 use super::arithmetic::regrouped;
 use super::chunks::MAX_LANES;
-use super::picks::Picks;
+use super::shuffle_mask::Mask;
 use super::{ANY_LANE, REGISTER_BITS, chunk_type};
 use crate::ir::{Function, Inst, Kind, Op, Type, Value};
 use crate::passes::legalize::{Repr, Rewriter};
@@ -14,15 +14,15 @@ use crate::support::Span;
 
 /// Whether a shuffle has the form in which targets see it.
 pub fn is_canonical_shuffle(f: &Function, inst: &Inst) -> bool {
-    let mask = Picks::of(f.mask(inst));
-    f.ty(inst.a()) == inst.ty && mask.uses(0) && mask.uses(1) != (f[f.resolve(inst.b())].op == Op::Undef)
+    let mask = Mask::of(f.mask(inst));
+    f.ty(inst.lhs()) == inst.ty && mask.uses(0) && mask.uses(1) != (f[f.resolve(inst.rhs())].op == Op::Undef)
 }
 
 /// A shuffle that the target accepts, in place of another.
 #[derive(Clone, Copy)]
 struct Accepted {
     ty: Type,
-    mask: Picks,
+    mask: Mask,
     exchanges: bool,
 }
 
@@ -53,7 +53,7 @@ impl Rewriter<'_> {
         }
         if self.rules.holds(ty) && self.rules.holds(from) {
             if ty == from {
-                return self.shuffle_registers(a, b, Picks::new(ty.lanes(), |index| pick(self, index)));
+                return self.shuffle_registers(a, b, Mask::new(ty.lanes(), |index| pick(self, index)));
             } else if ty.lanes() < from.lanes() && follows(self, ty.lanes()) {
                 return self.half(a, true);
             } else if ty.lanes() > from.lanes() && follows(self, 0) && pick(self, from.lanes()) != ANY_LANE {
@@ -63,24 +63,24 @@ impl Rewriter<'_> {
         let lanes = chunk_type(ty).lanes();
         let mut previous: Option<([u32; MAX_LANES], Value)> = None;
         self.map_chunks(ty, |this, chunk| {
-            let picks = Picks::new(lanes, |index| {
+            let wanted = Mask::new(lanes, |index| {
                 Some(chunk * lanes + index)
                     .filter(|&index| index < ty.lanes())
                     .map_or(ANY_LANE, |index| pick(this, index))
             });
-            let repeated = previous.filter(|(those, _)| *those == picks.picks);
-            let gathered = repeated.map_or_else(|| this.gather_chunk(a, b, picks), |(_, gathered)| gathered);
-            previous = Some((picks.picks, gathered));
+            let repeated = previous.filter(|(those, _)| *those == wanted.indices);
+            let gathered = repeated.map_or_else(|| this.gather_chunk(a, b, wanted), |(_, gathered)| gathered);
+            previous = Some((wanted.indices, gathered));
             gathered
         })
     }
 
-    /// One chunk, whose `picks` count through all of `a` and `b`.
-    fn gather_chunk(&mut self, a: Value, b: Value, picks: Picks) -> Value {
-        let (from, lanes) = (self.ty(a), picks.lanes);
+    /// One chunk, whose `wanted` count through all of `a` and `b`.
+    fn gather_chunk(&mut self, a: Value, b: Value, wanted: Mask) -> Value {
+        let (from, lanes) = (self.ty(a), wanted.lanes);
         let (mut places, mut sources, mut count) = ([(a, 0); MAX_LANES], [a; MAX_LANES], 0);
-        let mut renumbered = picks;
-        for (index, pick) in picks.defined() {
+        let mut renumbered = wanted;
+        for (index, pick) in wanted.defined() {
             let lane = pick % from.lanes();
             let place = (if pick < from.lanes() { a } else { b }, lane / lanes);
             let source = places[..count].iter().position(|&known| known == place).unwrap_or(count);
@@ -88,36 +88,36 @@ impl Rewriter<'_> {
                 (places[source], sources[source]) = (place, self.chunk(place.0, place.1));
                 count += 1;
             }
-            renumbered.picks[index as usize] = source as u32 * lanes + lane % lanes;
+            renumbered.indices[index as usize] = source as u32 * lanes + lane % lanes;
         }
         if count == 0 { self.undef(chunk_type(from)) } else { self.gather(&sources[..count], renumbered) }
     }
 
-    /// The shuffle of two registers that `picks` is, if it takes from no more.
-    fn between_two(sources: &[Value], picks: Picks) -> Option<(Value, Value, Picks)> {
-        let (used, lanes) = (picks.sources(), picks.lanes);
+    /// The shuffle of two registers that `wanted` is, if it takes from no more.
+    fn between_two(sources: &[Value], wanted: Mask) -> Option<(Value, Value, Mask)> {
+        let (used, lanes) = (wanted.sources(), wanted.lanes);
         let (first, last) = (used.trailing_zeros() % u32::BITS, used.max(1).ilog2());
-        let mask = picks.map(|_, pick| pick % lanes + if pick / lanes == first { 0 } else { lanes });
+        let mask = wanted.map(|_, pick| pick % lanes + if pick / lanes == first { 0 } else { lanes });
         (used.count_ones() <= 2).then(|| (sources[first as usize], sources[last as usize], mask))
     }
 
-    /// Whether `picks` takes one legal shuffle at most.
-    fn is_direct(&self, sources: &[Value], picks: Picks) -> bool {
-        Self::between_two(sources, picks).is_some_and(|(a, _, mask)| self.permutes(self.ty(a), mask))
+    /// Whether `wanted` takes one legal shuffle at most.
+    fn is_direct(&self, sources: &[Value], wanted: Mask) -> bool {
+        Self::between_two(sources, wanted).is_some_and(|(a, _, mask)| self.permutes(self.ty(a), mask))
     }
 
-    /// A register with the lanes that `picks` takes from `sources`.
-    fn gather(&mut self, sources: &[Value], picks: Picks) -> Value {
-        if let Some((a, b, mask)) = Self::between_two(sources, picks) {
+    /// A register with the lanes that `wanted` takes from `sources`.
+    fn gather(&mut self, sources: &[Value], wanted: Mask) -> Value {
+        if let Some((a, b, mask)) = Self::between_two(sources, wanted) {
             return self.shuffle_registers(a, b, mask);
         }
-        let (lanes, last) = (picks.lanes, picks.sources().ilog2());
-        let merge = picks.map(|index, pick| if pick / lanes == last { lanes + pick % lanes } else { index });
-        let rest = picks.filter(|pick| pick / lanes != last);
+        let (lanes, last) = (wanted.lanes, wanted.sources().ilog2());
+        let merge = wanted.map(|index, pick| if pick / lanes == last { lanes + pick % lanes } else { index });
+        let rest = wanted.filter(|pick| pick / lanes != last);
         let is_short = self.is_direct(sources, rest) && self.permutes(self.ty(sources[0]), merge);
         if !is_short
             && let Some(gathered) =
-                self.interleave_directly(sources, picks).or_else(|| self.interleave_halves(sources, picks))
+                self.interleave_directly(sources, wanted).or_else(|| self.interleave_halves(sources, wanted))
         {
             return gathered;
         }
@@ -125,38 +125,38 @@ impl Rewriter<'_> {
         self.shuffle_registers(rest, sources[last as usize], merge)
     }
 
-    /// The legal interleavings, by falling width, and the two shuffles that each needs before it to give `picks`.
-    fn interleavings(&self, ty: Type, picks: Picks, high: bool) -> impl Iterator<Item = (Picks, [Picks; 2])> {
-        (0..picks.lanes.ilog2()).rev().filter_map(move |log| {
-            let merge = Picks::interleaving(picks.lanes, 1 << log, high);
-            let parts = picks.before(&merge).filter(|parts| parts.iter().all(|part| part.sources() != 0))?;
+    /// The legal interleavings, by falling width, and the two shuffles that each needs before it to give `wanted`.
+    fn interleavings(&self, ty: Type, wanted: Mask, high: bool) -> impl Iterator<Item = (Mask, [Mask; 2])> {
+        (0..wanted.lanes.ilog2()).rev().filter_map(move |log| {
+            let merge = Mask::interleaving(wanted.lanes, 1 << log, high);
+            let parts = wanted.before(&merge).filter(|parts| parts.iter().all(|part| part.sources() != 0))?;
             self.permutes(ty, merge).then_some((merge, parts))
         })
     }
 
-    fn interleave(&mut self, sources: &[Value], (merge, parts): (Picks, [Picks; 2])) -> Option<Value> {
+    fn interleave(&mut self, sources: &[Value], (merge, parts): (Mask, [Mask; 2])) -> Option<Value> {
         let [a, b] = parts.map(|part| self.gather(sources, part));
-        self.try_shuffle(a, b, merge.picks())
+        self.try_shuffle(a, b, merge.indices())
     }
 
     /// Three legal shuffles at most. This finds the usual transpositions.
-    fn interleave_directly(&mut self, sources: &[Value], picks: Picks) -> Option<Value> {
+    fn interleave_directly(&mut self, sources: &[Value], wanted: Mask) -> Option<Value> {
         let mut all =
-            [false, true].into_iter().flat_map(|high| self.interleavings(self.ty(sources[0]), picks, high));
+            [false, true].into_iter().flat_map(|high| self.interleavings(self.ty(sources[0]), wanted, high));
         let found = all.find(|(_, parts)| parts.iter().all(|&part| self.is_direct(sources, part)));
         drop(all);
         self.interleave(sources, found?)
     }
 
     /// Interleaves two shuffles with fewer lanes, and with as few sources as can be.
-    fn interleave_halves(&mut self, sources: &[Value], picks: Picks) -> Option<Value> {
+    fn interleave_halves(&mut self, sources: &[Value], wanted: Mask) -> Option<Value> {
         let most_sources =
-            |(_, parts): &(Picks, [Picks; 2])| parts.iter().map(|part| part.sources().count_ones()).max();
-        let found = self.interleavings(self.ty(sources[0]), picks, false).min_by_key(most_sources)?;
+            |(_, parts): &(Mask, [Mask; 2])| parts.iter().map(|part| part.sources().count_ones()).max();
+        let found = self.interleavings(self.ty(sources[0]), wanted, false).min_by_key(most_sources)?;
         self.interleave(sources, found)
     }
 
-    fn shuffle_registers(&mut self, a: Value, b: Value, mask: Picks) -> Value {
+    fn shuffle_registers(&mut self, a: Value, b: Value, mask: Mask) -> Value {
         let (ty, lanes) = (self.ty(a), mask.lanes);
         let operands = [a, b];
         let mask = mask.map(|_, pick| match operands[(pick / lanes) as usize] {
@@ -177,7 +177,7 @@ impl Rewriter<'_> {
         {
             return self.splat(ty, scalar);
         }
-        self.try_shuffle(a, b, mask.picks())
+        self.try_shuffle(a, b, mask.indices())
             .or_else(|| self.shuffle_by_packing(a, b, mask))
             .or_else(|| self.interleave_directly(&operands, mask))
             .or_else(|| self.shuffle_in_two_steps(a, b, mask))
@@ -190,7 +190,7 @@ impl Rewriter<'_> {
     }
 
     /// The form in which the target accepts a shuffle of `ty` that uses its first operand.
-    fn accepted(&self, ty: Type, mask: Picks) -> Option<Accepted> {
+    fn accepted(&self, ty: Type, mask: Mask) -> Option<Accepted> {
         let (widest, bits) = mask.widest(ty, 64);
         let widths = std::iter::successors(Some((widest, bits)), |&(mask, bits)| {
             (bits > 8).then(|| (mask.narrowed(), bits / 2))
@@ -205,33 +205,33 @@ impl Rewriter<'_> {
                     mask: if exchanges { mask.exchanged() } else { mask },
                     exchanges,
                 });
-                forms.find(|form| self.target.shuffles(ty, form.mask.picks()))
+                forms.find(|form| self.target.shuffles(ty, form.mask.indices()))
             })
         })
     }
 
     /// A shuffle of two registers by one legal `Shuffle`. It must use `a`.
-    pub(super) fn try_shuffle(&mut self, a: Value, b: Value, picks: &[u32]) -> Option<Value> {
-        let (ty, mask) = (self.ty(a), Picks::of(picks));
+    pub(super) fn try_shuffle(&mut self, a: Value, b: Value, wanted: &[u32]) -> Option<Value> {
+        let (ty, mask) = (self.ty(a), Mask::of(wanted));
         let form = self.accepted(ty, mask)?;
         let (a, b) = if form.exchanges { (b, a) } else { (a, b) };
         let a = self.bitcast(form.ty, a);
         let b = if mask.uses(1) { self.bitcast(form.ty, b) } else { self.undef(form.ty) };
         // With its gaps filled, an interleaving can serve several results.
-        let whole = [false, true].map(|high| Picks::interleaving(form.mask.lanes, 1, high));
-        let is_same = |whole: &Picks| {
+        let whole = [false, true].map(|high| Mask::interleaving(form.mask.lanes, 1, high));
+        let is_same = |whole: &Mask| {
             mask.uses(1)
-                && form.mask.follows(|index| whole.picks[index as usize])
-                && self.target.shuffles(form.ty, whole.picks())
+                && form.mask.follows(|index| whole.indices[index as usize])
+                && self.target.shuffles(form.ty, whole.indices())
         };
-        let picks = whole.into_iter().find(is_same).unwrap_or(form.mask);
-        let start = Span::append(&mut self.f.masks, picks.picks().iter().copied()).start;
+        let wanted = whole.into_iter().find(is_same).unwrap_or(form.mask);
+        let start = Span::append(&mut self.f.masks, wanted.indices().iter().copied()).start;
         let shuffled = self.push_once(Inst::new(Op::Shuffle, form.ty, [a, b, Value(start)]));
         Some(self.bitcast(ty, shuffled))
     }
 
     /// Every second, or fourth, lane of both operands is a truncation of wider lanes.
-    fn shuffle_by_packing(&mut self, a: Value, b: Value, mask: Picks) -> Option<Value> {
+    fn shuffle_by_packing(&mut self, a: Value, b: Value, mask: Mask) -> Option<Value> {
         let ty = self.ty(a);
         let (mask, bits) = mask.widest(ty, 32);
         let (step, first) = [2, 4]
@@ -254,12 +254,12 @@ impl Rewriter<'_> {
         Some(self.bitcast(ty, packed))
     }
 
-    fn permutes(&self, ty: Type, mask: Picks) -> bool {
+    fn permutes(&self, ty: Type, mask: Mask) -> bool {
         mask.follows(|index| index) || self.accepted(ty, mask).is_some()
     }
 
     /// Permutes each operand, then interleaves or blends them.
-    fn shuffle_in_two_steps(&mut self, a: Value, b: Value, mask: Picks) -> Option<Value> {
+    fn shuffle_in_two_steps(&mut self, a: Value, b: Value, mask: Mask) -> Option<Value> {
         let ty = self.ty(a);
         if !mask.uses(1) {
             return None;
@@ -273,7 +273,7 @@ impl Rewriter<'_> {
             mask.map(|index, pick| side(pick) + index / 2),
             mask.map(|index, pick| side(pick) + index % (lanes / 2).max(1)),
         ];
-        let permutations = |merge: &Picks| {
+        let permutations = |merge: &Mask| {
             let [first, second] = mask.before(merge)?;
             Some([first.only(0), second.only(1)])
                 .filter(|both| both.iter().all(|&each| self.permutes(form, each)))
@@ -284,7 +284,7 @@ impl Rewriter<'_> {
         let (merge, [first, second]) = by_shuffle.or_else(|| Some((merges[0], permutations(&merges[0])?)))?;
         let (a, b) = (self.bitcast(form, a), self.bitcast(form, b));
         let (a, b) = (self.shuffle_registers(a, a, first), self.shuffle_registers(b, b, second));
-        let merged = self.try_shuffle(a, b, merge.picks()).or_else(|| {
+        let merged = self.try_shuffle(a, b, merge.indices()).or_else(|| {
             let from_a = merge
                 .defined()
                 .filter(|&(_, pick)| pick < lanes)
@@ -295,7 +295,7 @@ impl Rewriter<'_> {
         Some(self.bitcast(ty, merged))
     }
 
-    fn shuffle_by_lanes(&mut self, a: Value, b: Value, mask: Picks) -> Value {
+    fn shuffle_by_lanes(&mut self, a: Value, b: Value, mask: Mask) -> Value {
         let ty = self.ty(a);
         let (mask, bits) = mask.widest(ty, self.word.bits());
         let form = if bits == ty.bits() { ty } else { regrouped(ty, bits) };

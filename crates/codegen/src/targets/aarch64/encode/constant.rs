@@ -6,7 +6,7 @@ use super::super::registers::{SCRATCH, x};
 use super::super::{AArch64, immediates};
 use super::append_relocated;
 use crate::backend::emit::Emit;
-use crate::ir::{Block, Inst, Op, SymbolId, TlsModel, Type};
+use crate::ir::{Inst, Op, SymbolId, TlsModel, Type};
 use crate::machine::{Literal, Referent, Reg, Reloc, text};
 
 /// A larger offset from a symbol might leave the range that `adrp` reaches.
@@ -56,9 +56,9 @@ impl Emit<'_, AArch64> {
                 self.vector_constant(to, ty, [word(0), word(1)]);
             }
             Op::Global => self.symbol_address(to, constant.symbol(), bits as i64),
-            Op::BlockAddress => self.label_address(to, self.block_address(Block(constant.a().0))),
+            Op::BlockAddress => self.label_address(to, self.block_address(constant.label())),
             Op::Slot => {
-                let (base, offset) = self.slot(constant.a().0);
+                let (base, offset) = self.slot(constant.slot());
                 self.add_offset(to, base, i64::from(offset).wrapping_add(bits as i64));
             }
             _ if ty == Type::I1 => self.integer(to, 0),

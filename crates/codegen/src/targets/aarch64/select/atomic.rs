@@ -9,14 +9,14 @@ use crate::machine::{read, write, write_early};
 
 impl Select<'_, AArch64> {
     pub(super) fn atomic(&mut self, value: Value, inst: &Inst) {
-        let (address, ordering) = (inst.a(), inst.ordering());
+        let ([address, ..], ordering) = (inst.inputs(), inst.ordering());
         let plain = Inst { flags: Flags::VOLATILE, ..*inst };
         match inst.op {
             Op::AtomicLoad if ordering == Ordering::Relaxed => self.load(value, &plain),
             Op::AtomicStore if ordering == Ordering::Relaxed => self.store(&plain),
             Op::AtomicLoad => self.compute(value, Opcode::Ldar.accessing(inst.ty), [address]),
             Op::AtomicStore => {
-                self.op(Opcode::Stlr.accessing(self.ty(inst.b())), &[read(inst.b()), read(address)])
+                self.op(Opcode::Stlr.accessing(self.ty(inst.stored())), &[read(inst.stored()), read(address)])
             }
             Op::AtomicRmw => self.read_modify_write(value, inst),
             Op::CmpXchg => self.compare_exchange(value, inst),
@@ -32,7 +32,7 @@ impl Select<'_, AArch64> {
         let (loads, is_sequential) = (inst.op == Op::AtomicLoadPair, ordering == Ordering::Sequential);
         if loads && is_sequential {
             // This waits for earlier store-releases.
-            self.computed(Type::I64, Opcode::Ldar.accessing(Type::I64), [inst.a()]);
+            self.computed(Type::I64, Opcode::Ldar.accessing(Type::I64), [inst.address()]);
         } else if !loads && ordering.releases() {
             self.op(Opcode::DmbIsh, &[]);
         }
@@ -45,14 +45,14 @@ impl Select<'_, AArch64> {
     }
 
     fn read_modify_write(&mut self, value: Value, inst: &Inst) {
-        let (ty, combine, ordering, operand) = (inst.ty, inst.combine(), inst.ordering(), inst.b());
+        let (ty, combine, ordering, operand) = (inst.ty, inst.combine(), inst.ordering(), inst.stored());
         if combine == Combine::Nand || !self.target.features.has(Features::LSE) {
             let operand = match combine {
                 Combine::SMax | Combine::SMin => self.extended(operand, true),
                 Combine::UMax | Combine::UMin => self.extended(operand, false),
                 _ => operand,
             };
-            let operands = [write_early(value), read(inst.a()), read(operand)];
+            let operands = [write_early(value), read(inst.address()), read(operand)];
             return self.push(Instruction::Atomic(combine, Exclusive { ty, ordering }), &operands);
         }
         let (opcode, operand) = match combine {
@@ -68,11 +68,11 @@ impl Select<'_, AArch64> {
             _ => (Opcode::Swp, operand),
         };
         let order = u32::from(ordering.acquires()) << 23 | u32::from(ordering.releases()) << 22;
-        self.op(opcode.accessing(ty).with(order), &[read(operand), write(value), read(inst.a())]);
+        self.op(opcode.accessing(ty).with(order), &[read(operand), write(value), read(inst.address())]);
     }
 
     fn compare_exchange(&mut self, value: Value, inst: &Inst) {
-        let (ty, ordering, [address, expected, new]) = (inst.ty, inst.ordering(), inst.args);
+        let (ty, ordering, [address, expected, new]) = (inst.ty, inst.ordering(), inst.inputs());
         let exchanged = self.used_extra(value, 1);
         if self.target.features.has(Features::LSE) {
             let opcode = match (ordering.acquires(), ordering.releases()) {

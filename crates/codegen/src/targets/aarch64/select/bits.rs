@@ -25,7 +25,7 @@ impl Select<'_, AArch64> {
             Add | Sub | Mul | UDiv | SDiv | URem | SRem | And | Or | Xor | Shl | LShr | AShr | Load
             | Select => true,
             ICmp | FCmp | SExt | SMin | SMax | UMin | UMax | Abs | Ctlz | Cttz | Bswap | Fshl | Fshr => true,
-            ZExt => !self.is_zero_extended(inst.a()) || self.clears_upper_word(inst.a()),
+            ZExt => !self.is_zero_extended(inst.input()) || self.clears_upper_word(inst.input()),
             _ => false,
         }
     }
@@ -33,18 +33,19 @@ impl Select<'_, AArch64> {
     /// Whether the register of the operand of a `ZExt` holds its result.
     #[inline]
     pub(super) fn is_widened_already(&self, extension: &Inst) -> bool {
-        let source = extension.a();
+        let source = extension.input();
         self.is_zero_extended(source) && (extension.ty != Type::I64 || self.clears_upper_word(source))
     }
 
     /// The bottom `width` bits of `value`, traced through a truncation and a right shift. Any that the
     /// field lacks are zero.
     fn low_bits(&self, value: Value, width: u32) -> Field {
-        let whole = self.sole(value, Op::Trunc).filter(|cut| cut.ty != Type::I1).map_or(value, |cut| cut.a());
+        let whole =
+            self.sole(value, Op::Trunc).filter(|cut| cut.ty != Type::I1).map_or(value, |cut| cut.input());
         if let Some(shift) = self.sole(whole, Op::LShr)
             && let Some(lowest) = self.shift_count(&shift)
         {
-            return Field { source: shift.a(), lowest, width: width.min(shift.ty.bits() - lowest) };
+            return Field { source: shift.lhs(), lowest, width: width.min(shift.ty.bits() - lowest) };
         }
         Field { source: value, lowest: 0, width }
     }
@@ -52,9 +53,9 @@ impl Select<'_, AArch64> {
     /// `value` as a field with zeros above it, if it takes an instruction to make it so.
     fn masked(&self, value: Value) -> Option<Field> {
         if let Some(and) = self.sole(value, Op::And) {
-            return Some(self.low_bits(and.a(), immediates::low_ones(self.function.unsigned(and.b())?)?));
+            return Some(self.low_bits(and.lhs(), immediates::low_ones(self.function.unsigned(and.rhs())?)?));
         }
-        let source = self.sole(value, Op::ZExt)?.a();
+        let source = self.sole(value, Op::ZExt)?.input();
         Some(self.low_bits(source, self.ty(source).bits()))
     }
 
@@ -70,22 +71,22 @@ impl Select<'_, AArch64> {
 
     pub(super) fn truncate(&mut self, value: Value, inst: &Inst) {
         if inst.ty == Type::I1 {
-            self.extract(value, self.low_bits(inst.a(), 1));
+            self.extract(value, self.low_bits(inst.input(), 1));
         } else {
-            self.rename(value, inst.a());
+            self.rename(value, inst.input());
         }
     }
 
     pub(super) fn zero_extend(&mut self, value: Value, inst: &Inst) {
         if self.is_widened_already(inst) {
-            self.rename(value, inst.a());
+            self.rename(value, inst.input());
         } else {
-            self.extract(value, self.low_bits(inst.a(), self.ty(inst.a()).bits()));
+            self.extract(value, self.low_bits(inst.input(), self.ty(inst.input()).bits()));
         }
     }
 
     pub(super) fn sign_extend(&mut self, value: Value, inst: &Inst) {
-        let (ty, source, from) = (inst.ty, inst.a(), self.ty(inst.a()));
+        let (ty, source, from) = (inst.ty, inst.input(), self.ty(inst.input()));
         if from == Type::I1 && self.sole(source, Op::ICmp).is_some() {
             let word = Opcode::Csetm.sized(ty).when(self.test(source).inverse());
             return self.op_with_zeros(word, Traits::READS_FLAGS, &[write(value)]);
@@ -105,22 +106,22 @@ impl Select<'_, AArch64> {
     /// What `value` is the complement of, if nothing else needs it.
     pub(super) fn complemented(&self, value: Value) -> Option<Value> {
         let not = self.sole(value, Op::Xor)?;
-        (not.ty != Type::I1 && self.function.signed(not.b()) == Some(-1)).then_some(not.a())
+        (not.ty != Type::I1 && self.function.signed(not.rhs()) == Some(-1)).then_some(not.lhs())
     }
 
     /// `value` as the last operand of a logical instruction, and its bits in the word.
     #[inline]
     pub(super) fn logical_operand(&self, value: Value) -> (Value, u32) {
-        if let Some(rotate) = self.sole(value, Op::Fshl).filter(|rotate| rotate.a() == rotate.b())
-            && let Some(count) = self.function.unsigned(rotate.c())
+        if let Some(rotate) = self.sole(value, Op::Fshl).filter(|rotate| rotate.high() == rotate.low())
+            && let Some(count) = self.function.unsigned(rotate.count())
         {
-            return (rotate.a(), Shift::Ror.bits((count as u32).wrapping_neg() % rotate.ty.bits()));
+            return (rotate.high(), Shift::Ror.bits((count as u32).wrapping_neg() % rotate.ty.bits()));
         }
         self.folded_shift(value).map_or((value, 0), |(source, shift, count)| (source, shift.bits(count)))
     }
 
     pub(super) fn logical(&mut self, value: Value, inst: &Inst) {
-        let (ty, (a, b)) = (inst.ty, self.constant_second(inst.a(), inst.b()));
+        let (ty, (a, b)) = (inst.ty, self.constant_second(inst.lhs(), inst.rhs()));
         if let Some(constant) = self.function.unsigned(b) {
             return self.logical_with_constant(value, inst, (a, b), constant);
         }
@@ -180,7 +181,7 @@ impl Select<'_, AArch64> {
     /// Selects `kept | placed` as one instruction, if the first clears just the field that the second fills.
     fn insert(&mut self, value: Value, kept: Value, placed: Value) -> bool {
         let Some(and) = self.sole(kept, Op::And) else { return false };
-        let Some(hole) = self.function.unsigned(and.b()).map(|mask| !mask & and.ty.mask()) else {
+        let Some(hole) = self.function.unsigned(and.rhs()).map(|mask| !mask & and.ty.mask()) else {
             return false;
         };
         let (unshifted, position) = match self.folded_shift(placed) {
@@ -195,7 +196,7 @@ impl Select<'_, AArch64> {
             (_, 0) => Opcode::Bfi.inserting(and.ty, position, field.width),
             _ => return false,
         };
-        self.update(value, and.a(), word, [field.source]);
+        self.update(value, and.lhs(), word, [field.source]);
         true
     }
 
@@ -204,32 +205,32 @@ impl Select<'_, AArch64> {
         let read = u64::from(register_bits(ty) - 1);
         loop {
             if let Some(difference) = self.sole(count, Op::Sub)
-                && self.function.unsigned(difference.a()).is_some_and(|minuend| minuend & read == 0)
+                && self.function.unsigned(difference.lhs()).is_some_and(|minuend| minuend & read == 0)
             {
-                return self.computed(Type::I32, Opcode::Neg, [difference.b()]);
+                return self.computed(Type::I32, Opcode::Neg, [difference.rhs()]);
             }
             let inst = &self.function[count];
             let keeps_them = match inst.op {
-                Op::ZExt => self.ty(inst.a()) != Type::I1,
-                Op::And => self.function.unsigned(inst.b()).is_some_and(|mask| mask & read == read),
+                Op::ZExt => self.ty(inst.input()) != Type::I1,
+                Op::And => self.function.unsigned(inst.rhs()).is_some_and(|mask| mask & read == read),
                 _ => false,
             };
             if !keeps_them || !self.pays_to_absorb(count, inst) || inst.uses > 1 {
                 return count;
             }
-            count = inst.a();
+            count = inst.input();
         }
     }
 
     pub(super) fn shift(&mut self, value: Value, inst: &Inst) {
-        let (ty, a) = (inst.ty, inst.a());
+        let (ty, a) = (inst.ty, inst.input());
         let Some(count) = self.shift_count(inst) else {
             let (opcode, source) = match inst.op {
                 Op::Shl => (Opcode::Lsl, a),
                 Op::LShr => (Opcode::Lsr, self.extended(a, false)),
                 _ => (Opcode::Asr, self.extended(a, true)),
             };
-            let count = self.shift_amount(inst.b(), ty);
+            let count = self.shift_amount(inst.rhs(), ty);
             return self.compute(value, opcode.sized(ty), [source, count]);
         };
         let rest = ty.bits() - count;
@@ -262,21 +263,21 @@ impl Select<'_, AArch64> {
 
     pub(super) fn funnel_shift(&mut self, value: Value, inst: &Inst) {
         let (ty, is_left) = (inst.ty, inst.op == Op::Fshl);
-        if let Some(count) = self.function.unsigned(inst.c()).map(|count| count as u32 % ty.bits()) {
+        if let Some(count) = self.function.unsigned(inst.count()).map(|count| count as u32 % ty.bits()) {
             let (low, lowest) = match (is_left, count) {
-                (true, 0) => (inst.a(), 0),
-                (true, _) => (inst.b(), ty.bits() - count),
-                (false, _) => (inst.b(), count),
+                (true, 0) => (inst.high(), 0),
+                (true, _) => (inst.low(), ty.bits() - count),
+                (false, _) => (inst.low(), count),
             };
-            return self.compute(value, Opcode::Extr.bit_field(ty, 0, lowest), [inst.a(), low]);
+            return self.compute(value, Opcode::Extr.bit_field(ty, 0, lowest), [inst.high(), low]);
         }
-        let count = self.shift_amount(inst.c(), ty);
+        let count = self.shift_amount(inst.count(), ty);
         let count = if is_left { self.computed(Type::I32, Opcode::Neg, [count]) } else { count };
-        self.compute(value, Opcode::Ror.sized(ty), [inst.a(), count]);
+        self.compute(value, Opcode::Ror.sized(ty), [inst.high(), count]);
     }
 
     pub(super) fn rearrange_bits(&mut self, value: Value, inst: &Inst) {
-        let (ty, a) = (inst.ty, inst.a());
+        let (ty, a) = (inst.ty, inst.input());
         let (opcode, source) = match inst.op {
             Op::Ctlz => (Opcode::Clz, a),
             Op::Cttz => (Opcode::Clz, self.computed(ty, Opcode::Rbit.sized(ty), [a])),

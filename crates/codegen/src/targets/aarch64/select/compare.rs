@@ -7,7 +7,7 @@ use super::super::opcodes::Opcode;
 use super::super::{AArch64, immediates};
 use super::integer::{CMP, Term};
 use crate::backend::select::{Condition, Select};
-use crate::ir::{FloatCond, Inst, IntCond, Op, Type, Value};
+use crate::ir::{FloatCond, Inst, IntCond, Junction, Op, Type, Value};
 use crate::machine::{Traits, read, write};
 use crate::support::error;
 
@@ -45,7 +45,7 @@ impl Select<'_, AArch64> {
 
     /// A value whose lowest bit is the i1 `value`.
     fn bit_holder(&self, value: Value) -> Value {
-        self.sole(value, Op::Trunc).map_or(value, |cut| cut.a())
+        self.sole(value, Op::Trunc).map_or(value, |cut| cut.input())
     }
 
     fn float_condition(&mut self, cond: FloatCond) -> Cond {
@@ -58,9 +58,9 @@ impl Select<'_, AArch64> {
     /// Gets an i1 that is no plain comparison into the flags, if that is cheaper than making it.
     fn flags_behind(&mut self, value: Value, depth: u32) -> Option<Cond> {
         let inst = self.inst(value);
-        if inst.op == Op::Extra && self.follows(inst.a()) {
-            let cond = Cond::of_overflow(self.inst(inst.a()).op)?;
-            self.require(inst.a());
+        if inst.op == Op::Extra && self.follows(inst.owner()) {
+            let cond = Cond::of_overflow(self.inst(inst.owner()).op)?;
+            self.require(inst.owner());
             return Some(cond);
         }
         (inst.uses == 1 && self.is_here(&inst) && self.optimizes()).then(|| self.chain(&inst, depth))?
@@ -68,13 +68,7 @@ impl Select<'_, AArch64> {
 
     /// Selects an `and` or `or` of conditions as a conditional comparison, if one of them is a comparison.
     pub(super) fn chain(&mut self, inst: &Inst, depth: u32) -> Option<Cond> {
-        let (needs_both, a, b) = match inst.op {
-            Op::And => (true, inst.a(), inst.b()),
-            Op::Or => (false, inst.a(), inst.b()),
-            Op::Select if self.is_zero(inst.c()) => (true, inst.a(), inst.b()),
-            Op::Select if self.function.unsigned(inst.b()) == Some(1) => (false, inst.a(), inst.c()),
-            _ => return None,
-        };
+        let Junction { first: a, second: b, is_and: needs_both } = self.function.junction(inst)?;
         // A test of bits has no conditional form, so it does better as the first.
         let fitness = |condition| match condition {
             Condition::Int(_, a, b) if self.is_zero(b) && self.sole(a, Op::And).is_some() => 1,
@@ -139,10 +133,10 @@ impl Select<'_, AArch64> {
             }
             return is_narrow;
         };
-        match self.function.unsigned(and.b()) {
-            Some(mask) if immediates::logical(mask, ty).is_some() => self.test_mask(ty, and.a(), mask),
-            _ if self.is_zero_extended(and.a()) || self.is_zero_extended(and.b()) => {
-                self.op(Opcode::Tst.sized(ty), &[read(and.a()), read(and.b())]);
+        match self.function.unsigned(and.rhs()) {
+            Some(mask) if immediates::logical(mask, ty).is_some() => self.test_mask(ty, and.lhs(), mask),
+            _ if self.is_zero_extended(and.lhs()) || self.is_zero_extended(and.rhs()) => {
+                self.op(Opcode::Tst.sized(ty), &[read(and.lhs()), read(and.rhs())]);
             }
             _ => self.test_mask(ty, a, ty.mask()),
         }
@@ -187,11 +181,8 @@ impl Select<'_, AArch64> {
             self.op_with_zeros(word, Traits::READS_FLAGS, &[read(x_high), read(y_high)]);
         } else {
             let nowhere = self.constant(Type::I64, 0);
-            self.op_with_zeros(
-                Opcode::Sbcs.x(),
-                Traits::READS_FLAGS,
-                &[write(nowhere), read(x_high), read(y_high)],
-            );
+            let operands = [write(nowhere), read(x_high), read(y_high)];
+            self.op_with_zeros(Opcode::Sbcs.x(), Traits::READS_FLAGS, &operands);
         }
         Cond::of_integers(cond)
     }
@@ -213,8 +204,8 @@ impl Select<'_, AArch64> {
             (IntCond::Sge, 0) | (IntCond::Sgt, -1) => Some((a, self.ty(a).bits() - 1, false)),
             (IntCond::Eq | IntCond::Ne, 0) => {
                 let and = self.matching(a, Op::And).filter(|and| self.pays_to_absorb(a, and))?;
-                let mask = self.function.unsigned(and.b()).filter(|mask| mask.is_power_of_two())?;
-                Some((and.a(), mask.ilog2(), cond == IntCond::Ne))
+                let mask = self.function.unsigned(and.rhs()).filter(|mask| mask.is_power_of_two())?;
+                Some((and.lhs(), mask.ilog2(), cond == IntCond::Ne))
             }
             _ => None,
         }
@@ -258,21 +249,21 @@ impl Select<'_, AArch64> {
             Op::Const if inst.bits() == 1 => Some((Opcode::Csinc, self.constant(inst.ty, 0))),
             Op::Const if inst.bits() == inst.ty.mask() => Some((Opcode::Csinv, self.constant(inst.ty, 0))),
             _ if inst.uses != 1 || !self.is_here(&inst) => None,
-            Op::Add if self.function.unsigned(inst.b()) == Some(1) => Some((Opcode::Csinc, inst.a())),
-            Op::Sub if self.is_zero(inst.a()) => Some((Opcode::Csneg, inst.b())),
+            Op::Add if self.function.unsigned(inst.rhs()) == Some(1) => Some((Opcode::Csinc, inst.lhs())),
+            Op::Sub if self.is_zero(inst.lhs()) => Some((Opcode::Csneg, inst.rhs())),
             _ => self.complemented(value).map(|source| (Opcode::Csinv, source)),
         }
     }
 
     pub(super) fn choose(&mut self, value: Value, inst: &Inst) {
-        let (ty, yes, no) = (inst.ty, inst.b(), inst.c());
-        if self.ty(inst.a()).is_vector() {
-            return self.update(value, inst.a(), Opcode::Bsl.lanes(ty), [yes, no]);
+        let (ty, yes, no) = (inst.ty, inst.if_true(), inst.if_false());
+        if self.ty(inst.condition()).is_vector() {
+            return self.update(value, inst.condition(), Opcode::Bsl.lanes(ty), [yes, no]);
         }
         if let Some(cond) = (ty == Type::I1 && self.optimizes()).then(|| self.chain(inst, 0)).flatten() {
             return self.set_if(value, cond);
         }
-        let cond = self.test(inst.a());
+        let cond = self.test(inst.condition());
         if ty.total_bits() == 128 {
             let (mask, lanes) = (self.temporary(Type::I64), Type::I64.with_lanes(2));
             self.op_with_zeros(Opcode::Csetm.x().when(cond.inverse()), Traits::READS_FLAGS, &[write(mask)]);
@@ -281,29 +272,23 @@ impl Select<'_, AArch64> {
         }
         if !ty.is_int() {
             let word = Opcode::Fcsel.float(Type::float(ty.total_bits().max(32))).when(cond);
-            return self.push_with(
-                Instruction::Plain(word),
-                Traits::READS_FLAGS,
-                &[write(value), read(yes), read(no)],
-            );
+            let operands = [write(value), read(yes), read(no)];
+            return self.push_with(Instruction::Plain(word), Traits::READS_FLAGS, &operands);
         }
         let (opcode, cond, first, second) = match (self.modified_choice(no), self.modified_choice(yes)) {
             (Some((opcode, source)), _) => (opcode, cond, yes, source),
             (None, Some((opcode, source))) => (opcode, cond.inverse(), no, source),
             (None, None) => (Opcode::Csel, cond, yes, no),
         };
-        self.op_with_zeros(
-            opcode.sized(ty).when(cond),
-            Traits::READS_FLAGS,
-            &[write(value), read(first), read(second)],
-        );
+        let operands = [write(value), read(first), read(second)];
+        self.op_with_zeros(opcode.sized(ty).when(cond), Traits::READS_FLAGS, &operands);
     }
 
     pub(super) fn extreme(&mut self, value: Value, inst: &Inst) {
         let (a, b) = if inst.op == Op::Abs {
-            (inst.a(), self.constant(inst.ty, 0))
+            (inst.input(), self.constant(inst.ty, 0))
         } else {
-            self.constant_second(inst.a(), inst.b())
+            self.constant_second(inst.lhs(), inst.rhs())
         };
         let cond = match inst.op {
             Op::SMin => IntCond::Slt,

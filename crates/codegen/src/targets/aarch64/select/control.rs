@@ -15,7 +15,7 @@ const BREAKPOINT: u32 = 0xf000;
 
 impl Select<'_, AArch64> {
     pub(super) fn control(&mut self, value: Value, inst: &Inst) {
-        let a = inst.a();
+        let [a, ..] = inst.inputs();
         match inst.op {
             Op::Return => {
                 self.pass_results(inst);
@@ -26,10 +26,14 @@ impl Select<'_, AArch64> {
                 self.push(Instruction::JumpTable(extend), &[read(index)]);
             }
             Op::IndirectJump => self.op(Opcode::Br, &[read(a)]),
-            Op::Trap if inst.aux == 1 => self.op(Opcode::Brk.with((FAILED_CHECK | a.0) << 5), &[]),
+            Op::Trap if let Some(check) = inst.failed_check() => {
+                self.op(Opcode::Brk.with((FAILED_CHECK | check) << 5), &[])
+            }
             Op::Trap => self.op(Opcode::Brk.with(TRAP << 5), &[]),
             Op::DebugTrap => self.op(Opcode::Brk.with(BREAKPOINT << 5), &[]),
-            Op::Alloca => self.push(Instruction::Alloca { align_log2: inst.aux }, &[write(value), read(a)]),
+            Op::Alloca => {
+                self.push(Instruction::Alloca { align_log2: inst.align_log2() }, &[write(value), read(a)])
+            }
             Op::StackSave => {
                 self.compute(value, Opcode::MovSp.with(number(SP) << Fields::position(b'n')), [])
             }
@@ -43,7 +47,7 @@ impl Select<'_, AArch64> {
             Op::ThreadPointer => self.compute(value, self.target.thread_pointer(), []),
             Op::VaStart => self.va_start(a),
             _ => {
-                let (for_write, locality) = (inst.b().0 & 1, inst.c().0.min(3));
+                let (for_write, locality) = (u32::from(inst.is_for_write()), inst.locality().min(3));
                 let cache = if locality == 0 { 1 } else { (3 - locality) << 1 };
                 self.op(Opcode::Prfm.with(for_write << 4 | cache), &[read(a)]);
             }

@@ -28,7 +28,7 @@ pub fn math_opcodes(math: Math) -> Option<(Opcode, Opcode)> {
 
 impl Select<'_, AArch64> {
     pub(super) fn float(&mut self, value: Value, inst: &Inst) {
-        let (ty, a, b) = (inst.ty, inst.a(), inst.b());
+        let (ty, [a, b, _]) = (inst.ty, inst.inputs());
         match inst.op {
             Op::FAdd => self.compute(value, Opcode::Fadd.float(ty), [a, b]),
             Op::FSub => self.compute(value, Opcode::Fsub.float(ty), [a, b]),
@@ -37,7 +37,7 @@ impl Select<'_, AArch64> {
             Op::FNeg => self.compute(value, Opcode::Fneg.float(ty), [a]),
             Op::FAbs => self.compute(value, Opcode::Fabs.float(ty), [a]),
             Op::Sqrt => self.compute(value, Opcode::Fsqrt.float(ty), [a]),
-            Op::FMulAdd => self.fused_multiply_add(value, ty, inst.args),
+            Op::FMulAdd => self.fused_multiply_add(value, ty, inst.inputs()),
             Op::Math => self.math(value, inst),
             Op::FpExt | Op::FpTrunc => {
                 self.compute(value, Opcode::Fcvt.float(self.ty(a)).with(float_type_bits(ty) << 15), [a]);
@@ -64,19 +64,20 @@ impl Select<'_, AArch64> {
 
     fn round_to_integer(&mut self, value: Value, inst: &Inst, signed: bool) {
         use Opcode::*;
-        let rounding = self.sole(inst.a(), Op::Math).map(|math| (math.math(), self.function.list(&math)[0]));
+        let rounding =
+            self.sole(inst.input(), Op::Math).map(|math| (math.math(), self.function.list(&math)[0]));
         let (opcodes, source) = match rounding {
             Some((Math::Floor, source)) => ([Fcvtmu, Fcvtms], source),
             Some((Math::Ceil, source)) => ([Fcvtpu, Fcvtps], source),
             Some((Math::Round, source)) => ([Fcvtau, Fcvtas], source),
-            _ => ([Fcvtzu, Fcvtzs], inst.a()),
+            _ => ([Fcvtzu, Fcvtzs], inst.input()),
         };
         self.compute(value, opcodes[usize::from(signed)].converting(inst.ty, self.ty(source)), [source]);
     }
 
     /// `value`, or what it is the negation of, and which.
     pub(super) fn unnegated(&self, value: Value) -> (Value, bool) {
-        self.sole(value, Op::FNeg).map_or((value, false), |negation| (negation.a(), true))
+        self.sole(value, Op::FNeg).map_or((value, false), |negation| (negation.input(), true))
     }
 
     fn fused_multiply_add(&mut self, value: Value, ty: Type, operands: [Value; 3]) {
@@ -108,7 +109,7 @@ impl Select<'_, AArch64> {
     }
 
     pub(super) fn bitcast(&mut self, value: Value, inst: &Inst) {
-        let (ty, a) = (inst.ty, inst.a());
+        let (ty, a) = (inst.ty, inst.input());
         let carrier = Type::float(ty.total_bits().max(32));
         match (self.ty(a).is_int(), ty.is_int()) {
             (true, false) => {

@@ -58,7 +58,7 @@ impl Select<'_, AArch64> {
     /// The constant count of a shift, if it is in range.
     #[inline]
     pub(super) fn shift_count(&self, shift: &Inst) -> Option<u32> {
-        self.function.unsigned(shift.b()).filter(|&count| count < shift.ty.bits().into()).map(|n| n as u32)
+        self.function.unsigned(shift.rhs()).filter(|&count| count < shift.ty.bits().into()).map(|n| n as u32)
     }
 
     /// `value` as a shifted register, if it is a shift that nothing else needs.
@@ -67,11 +67,11 @@ impl Select<'_, AArch64> {
         let inst = &self.function[value];
         let shift = match inst.op {
             Op::Shl => Shift::Lsl,
-            Op::LShr if self.is_zero_extended(inst.a()) => Shift::Lsr,
-            Op::AShr if self.is_sign_extended(inst.a()) => Shift::Asr,
+            Op::LShr if self.is_zero_extended(inst.input()) => Shift::Lsr,
+            Op::AShr if self.is_sign_extended(inst.input()) => Shift::Asr,
             _ => return None,
         };
-        Some((inst.a(), shift, self.shift_count(inst).filter(|_| inst.uses == 1 && self.is_here(inst))?))
+        Some((inst.input(), shift, self.shift_count(inst).filter(|_| inst.uses == 1 && self.is_here(inst))?))
     }
 
     /// `value` as an extended register, if it is an extension that would take an instruction.
@@ -79,9 +79,9 @@ impl Select<'_, AArch64> {
     pub(super) fn folded_extension(&self, value: Value) -> Option<(Value, Type, bool)> {
         let inst = &self.function[value];
         let from = match inst.op {
-            Op::ZExt if !self.is_widened_already(inst) => self.ty(inst.a()),
-            Op::SExt if self.sole(inst.a(), Op::Load).is_none() => self.ty(inst.a()),
-            Op::And => match self.function.unsigned(inst.b())? {
+            Op::ZExt if !self.is_widened_already(inst) => self.ty(inst.input()),
+            Op::SExt if self.sole(inst.input(), Op::Load).is_none() => self.ty(inst.input()),
+            Op::And => match self.function.unsigned(inst.rhs())? {
                 0xff => Type::I8,
                 0xffff => Type::I16,
                 0xffff_ffff => Type::I32,
@@ -90,9 +90,9 @@ impl Select<'_, AArch64> {
             _ => return None,
         };
         // `and` of a shift is one instruction as it is.
-        let is_field = inst.op == Op::And && self.sole(inst.a(), Op::LShr).is_some();
+        let is_field = inst.op == Op::And && self.sole(inst.input(), Op::LShr).is_some();
         let folds = from != Type::I1 && !is_field && self.pays_to_absorb(value, inst);
-        folds.then_some((inst.a(), from, inst.op == Op::SExt))
+        folds.then_some((inst.input(), from, inst.op == Op::SExt))
     }
 
     /// `value << shift`, as the last operand.
@@ -128,7 +128,7 @@ impl Select<'_, AArch64> {
         if let Some(slot) = self.matching(a, Op::Slot)
             && let Ok(offset) = i32::try_from((slot.bits() as i64).wrapping_add(constant))
         {
-            let address = self.slot_address(slot.a().0, offset);
+            let address = self.slot_address(slot.slot(), offset);
             return self.rename(value, address);
         }
         let high = constant - constant % 4096;
@@ -144,7 +144,7 @@ impl Select<'_, AArch64> {
 
     pub(super) fn add_or_subtract(&mut self, value: Value, inst: &Inst) {
         let (ty, adds) = (inst.ty, inst.op == Op::Add);
-        let (a, b) = if adds { self.constant_second(inst.a(), inst.b()) } else { (inst.a(), inst.b()) };
+        let (a, b) = if adds { self.constant_second(inst.lhs(), inst.rhs()) } else { inst.pair() };
         if let Some(constant) = self.function.signed(b) {
             return self.add_constant(value, ty, a, if adds { constant } else { constant.wrapping_neg() });
         }
@@ -176,30 +176,31 @@ impl Select<'_, AArch64> {
                 (Some((true, factors)), false) => (Opcode::Smsubl, factors),
                 (Some((false, factors)), true) => (Opcode::Umaddl, factors),
                 (Some((false, factors)), false) => (Opcode::Umsubl, factors),
-                (None, true) => (Opcode::Madd, [product.a(), product.b()]),
-                (None, false) => (Opcode::Msub, [product.a(), product.b()]),
+                (None, true) => (Opcode::Madd, [product.lhs(), product.rhs()]),
+                (None, false) => (Opcode::Msub, [product.lhs(), product.rhs()]),
             };
             self.compute(value, opcode.sized(product.ty), [x, y, a]);
             return true;
         }
-        let Some(bit) = self.sole(b, Op::ZExt).filter(|bit| adds && self.sole(bit.a(), Op::ICmp).is_some())
+        let Some(bit) =
+            self.sole(b, Op::ZExt).filter(|bit| adds && self.sole(bit.input(), Op::ICmp).is_some())
         else {
             return false;
         };
-        let increment = Opcode::Csinc.sized(bit.ty).when(self.test(bit.a()).inverse());
+        let increment = Opcode::Csinc.sized(bit.ty).when(self.test(bit.input()).inverse());
         self.push_with(Instruction::Plain(increment), Traits::READS_FLAGS, &[write(value), read(a), read(a)]);
         true
     }
 
     pub(super) fn index(&mut self, value: Value, inst: &Inst) {
         let sum = if inst.displacement() == 0 { value } else { self.temporary(inst.ty) };
-        if inst.aux != 0
-            || self.sole(inst.b(), Op::Mul).is_none()
-            || !self.accumulate(sum, inst.a(), inst.b(), true)
+        if inst.scale() != 0
+            || self.sole(inst.index(), Op::Mul).is_none()
+            || !self.accumulate(sum, inst.base(), inst.index(), true)
         {
-            let term =
-                if inst.aux == 0 { self.term(inst.b()) } else { self.scaled_term(inst.b(), inst.aux.into()) };
-            self.arithmetic(sum, inst.ty, &ADD, inst.a(), term);
+            let (index, scale) = (inst.index(), inst.scale());
+            let term = if scale == 0 { self.term(index) } else { self.scaled_term(index, scale.into()) };
+            self.arithmetic(sum, inst.ty, &ADD, inst.base(), term);
         }
         if sum != value {
             self.add_constant(value, inst.ty, sum, inst.displacement().into());
@@ -208,7 +209,7 @@ impl Select<'_, AArch64> {
 
     /// The factors of a 64-bit product that both have 32 bits, and whether they are signed.
     fn long_factors(&self, product: &Inst) -> Option<(bool, [Value; 2])> {
-        let (a, b) = self.constant_second(product.a(), product.b());
+        let (a, b) = self.constant_second(product.lhs(), product.rhs());
         let (a, _, signed) =
             self.folded_extension(a).filter(|a| a.1 == Type::I32 && product.ty == Type::I64)?;
         let b = match self.function.signed(b) {
@@ -220,25 +221,22 @@ impl Select<'_, AArch64> {
     }
 
     pub(super) fn multiply(&mut self, value: Value, inst: &Inst) {
-        let (ty, (a, b)) = (inst.ty, self.constant_second(inst.a(), inst.b()));
+        let (ty, (a, b)) = (inst.ty, self.constant_second(inst.lhs(), inst.rhs()));
         match (self.function.unsigned(b), self.long_factors(inst)) {
             (_, Some((signed, factors))) => {
                 self.compute(value, if signed { Opcode::Smull } else { Opcode::Umull }, factors);
             }
             (Some(factor), _) if factor.is_power_of_two() => self.shift_left(value, ty, a, factor.ilog2()),
             (Some(factor), _) if factor > 0 && (factor - 1).is_power_of_two() => {
-                self.compute(
-                    value,
-                    Opcode::Add.sized(ty).with(Shift::Lsl.bits((factor - 1).ilog2())),
-                    [a, a],
-                );
+                let add_shifted = Opcode::Add.sized(ty).with(Shift::Lsl.bits((factor - 1).ilog2()));
+                self.compute(value, add_shifted, [a, a]);
             }
             _ => self.compute(value, Opcode::Mul.sized(ty), [a, b]),
         }
     }
 
     pub(super) fn divide(&mut self, value: Value, inst: &Inst) {
-        let (ty, a, b) = (inst.ty, inst.a(), inst.b());
+        let (ty, a, b) = (inst.ty, inst.lhs(), inst.rhs());
         let word = if matches!(inst.op, Op::SDiv | Op::SRem) { Opcode::Sdiv } else { Opcode::Udiv }.sized(ty);
         if matches!(inst.op, Op::SDiv | Op::UDiv) {
             return self.compute(value, word, [a, b]);
@@ -252,7 +250,7 @@ impl Select<'_, AArch64> {
     }
 
     pub(super) fn multiply_wide(&mut self, value: Value, inst: &Inst) {
-        let (signed, factors) = (inst.op == Op::SMulWide, [inst.a(), inst.b()]);
+        let (signed, factors) = (inst.op == Op::SMulWide, [inst.lhs(), inst.rhs()]);
         if let Some(high) = self.used_extra(value, 1) {
             if inst.ty == Type::I64 {
                 self.compute(high, if signed { Opcode::Smulh } else { Opcode::Umulh }, factors);
@@ -270,7 +268,7 @@ impl Select<'_, AArch64> {
     /// It leaves the flags for a branch or select just after it.
     pub(super) fn overflowing(&mut self, value: Value, inst: &Inst) {
         let forms = if matches!(inst.op, Op::SAddOverflow | Op::UAddOverflow) { &ADDS } else { &SUBS };
-        self.arithmetic(value, inst.ty, forms, inst.a(), self.term(inst.b()));
+        self.arithmetic(value, inst.ty, forms, inst.lhs(), self.term(inst.rhs()));
         if let (Some(overflowed), Some(cond)) = (self.used_extra(value, 1), Cond::of_overflow(inst.op)) {
             self.set_if(overflowed, cond);
         }
@@ -282,11 +280,8 @@ impl Select<'_, AArch64> {
             if inst.op == Op::AddPair { (&ADDS, Opcode::Adc) } else { (&SUBS, Opcode::Sbc) };
         self.arithmetic(value, Type::I64, forms, x_low, self.term(y_low));
         if let Some(high) = self.used_extra(value, 1) {
-            self.op_with_zeros(
-                with_carry.x(),
-                Traits::READS_FLAGS,
-                &[write(high), read(x_high), read(y_high)],
-            );
+            let operands = [write(high), read(x_high), read(y_high)];
+            self.op_with_zeros(with_carry.x(), Traits::READS_FLAGS, &operands);
         }
     }
 

@@ -127,12 +127,8 @@ impl Select<'_, AArch64> {
         let all_vectors = ty.is_vector() && arguments.iter().all(|&argument| self.ty(argument).is_vector());
         match (name, arguments) {
             ("sdot" | "udot", &[sum, a, b]) if all_vectors && ty.bits() == 32 => {
-                self.update(
-                    value,
-                    sum,
-                    if name == "sdot" { Opcode::Sdot } else { Opcode::Udot }.lanes(ty),
-                    [a, b],
-                );
+                let word = if name == "sdot" { Opcode::Sdot } else { Opcode::Udot }.lanes(ty);
+                self.update(value, sum, word, [a, b]);
             }
             ("vcvthf2fp", &[a]) if all_vectors => self.compute(value, Opcode::FcvtlHalves, [a]),
             ("vcvtfp2hf", &[a]) if all_vectors => self.compute(value, Opcode::FcvtnSingles, [a]),

@@ -17,7 +17,7 @@ impl Select<'_, AArch64> {
 
     #[inline]
     pub(super) fn store(&mut self, inst: &Inst) {
-        let (data, ty) = (inst.b(), self.ty(inst.b()));
+        let (data, ty) = (inst.stored(), self.ty(inst.stored()));
         match self.function.unsigned(data).filter(|_| ty.is_float() && ty.bits() <= 64) {
             // The bits of a float constant are more easily made in an integer register.
             Some(bits) => {
@@ -31,11 +31,11 @@ impl Select<'_, AArch64> {
     /// `ldp` or `stp` of a double word.
     pub(super) fn transfer_pair(&mut self, value: Value, inst: &Inst) {
         let (transfer, [low, high]) = match inst.ty {
-            Type::VOID => (Transfer::store(Type::I64), [inst.b(), inst.c()].map(read)),
+            Type::VOID => (Transfer::store(Type::I64), inst.stored_words().map(read)),
             _ => (Transfer::load(Type::I64), [value, extra(value, 1)].map(write)),
         };
         let word = transfer.pair(Opcode::Pair, 0).expect("a pair of words takes the offset 0");
-        self.op(word, &[low, high, read(inst.a())]);
+        self.op(word, &[low, high, read(inst.address())]);
     }
 
     pub(in super::super) fn store_at(&mut self, address: Value, offset: i32, data: Value) {
@@ -79,7 +79,7 @@ impl Select<'_, AArch64> {
     /// Loads or stores `data` at the address of the memory operation `inst`.
     #[inline]
     pub(super) fn transfer(&mut self, transfer: Transfer, data: Operand, inst: &Inst) {
-        let mut address = self.address(inst.a(), |address| self.is_addressable(address, transfer));
+        let mut address = self.address(inst.address(), |address| self.is_addressable(address, transfer));
         if let (Base::Value(base), None) = (address.base, address.index)
             && let Some(index) = self.matching(base, Op::Index).filter(|index| index.displacement() != 0)
             && self.pays_to_absorb(base, &index)

@@ -67,7 +67,7 @@ fn copy_lane(ty: Type, to: u32, from: u32) -> Word {
 
 impl Select<'_, AArch64> {
     pub(super) fn move_lanes(&mut self, value: Value, inst: &Inst) {
-        let (ty, a, b) = (inst.ty, inst.a(), inst.b());
+        let (ty, [a, b, _]) = (inst.ty, inst.inputs());
         match inst.op {
             Op::Splat => self.splat(value, ty, a),
             Op::ExtractLane => self.extract_lane(value, a, self.lane_index(b)),
@@ -86,14 +86,15 @@ impl Select<'_, AArch64> {
     /// The vector and lane that hold the scalar `value`, unless it is only in an integer register.
     fn lane_holding(&self, value: Value, ty: Type) -> Option<(Value, u32)> {
         match self.sole(value, Op::ExtractLane).filter(|lane| lane.ty == ty.scalar()) {
-            Some(lane) => Some((lane.a(), self.lane_index(lane.b()))),
+            Some(lane) => Some((lane.vector(), self.lane_index(lane.lane()))),
             None => (ty.kind() != Kind::Int).then_some((value, 0)),
         }
     }
 
     fn splat(&mut self, value: Value, ty: Type, a: Value) {
         if let Some(load) = self.foldable_load(a).filter(|load| load.ty == ty.scalar() && !self.is_used(a)) {
-            return self.compute(value, Opcode::Ld1r.with(quad_bit(ty) | size_log2(ty) << 10), [load.a()]);
+            let word = Opcode::Ld1r.with(quad_bit(ty) | size_log2(ty) << 10);
+            return self.compute(value, word, [load.address()]);
         }
         match self.lane_holding(a, ty) {
             Some((vector, lane)) => {
@@ -113,7 +114,8 @@ impl Select<'_, AArch64> {
     }
 
     fn insert_lane(&mut self, value: Value, inst: &Inst) {
-        let (ty, vector, scalar, lane) = (inst.ty, inst.a(), inst.b(), self.lane_index(inst.c()));
+        let (ty, vector, scalar, lane) =
+            (inst.ty, inst.vector(), inst.inserted(), self.lane_index(inst.lane()));
         if self.function[vector].op == Op::Undef {
             return self.splat(value, ty, scalar);
         }

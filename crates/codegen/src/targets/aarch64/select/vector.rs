@@ -64,7 +64,7 @@ pub fn recut(ty: Type, lane: Type) -> Type {
 
 impl Select<'_, AArch64> {
     pub(super) fn vector(&mut self, value: Value, inst: &Inst) {
-        let (ty, a, b) = (inst.ty, inst.a(), inst.b());
+        let (ty, [a, b, _]) = (inst.ty, inst.inputs());
         if let Some(word) = direct_opcode(inst.op).map(|opcode| opcode.lanes(ty)) {
             let count = 1 + inst.op.operands() as usize;
             return self.op(word, &[write(value), read(a), read(b)][..count]);
@@ -76,7 +76,7 @@ impl Select<'_, AArch64> {
             Op::ShlAll | Op::LShrAll | Op::AShrAll => self.shift_all(value, inst),
             Op::ICmp => self.compare_lanes(value, inst.int_cond(), a, b),
             Op::FCmp => self.compare_float_lanes(value, inst.float_cond(), a, b),
-            Op::FMulAdd => self.multiply_add_lanes(value, ty, inst.args),
+            Op::FMulAdd => self.multiply_add_lanes(value, ty, inst.inputs()),
             Op::Math => match (math_opcodes(inst.math()), inst.span().len()) {
                 (Some((_, opcode)), 1) => self.compute::<1>(value, opcode.lanes(ty), self.listed(inst)),
                 (Some((_, opcode)), 2) => self.compute::<2>(value, opcode.lanes(ty), self.listed(inst)),
@@ -94,8 +94,10 @@ impl Select<'_, AArch64> {
             }
             Op::Reduce => self.reduce(value, ty, inst.combine(), a),
             Op::SignMask => self.sign_mask(value, a),
-            Op::LoadLow => self.transfer(Transfer::load(Type::float(8 * inst.c().0)), write(value), inst),
-            Op::StoreLow => self.transfer(Transfer::store(Type::float(8 * inst.c().0)), read(b), inst),
+            Op::LoadLow => {
+                self.transfer(Transfer::load(Type::float(8 * inst.low_bytes())), write(value), inst)
+            }
+            Op::StoreLow => self.transfer(Transfer::store(Type::float(8 * inst.low_bytes())), read(b), inst),
             Op::Shuffle
             | Op::Splat
             | Op::ExtractLane
@@ -138,11 +140,11 @@ impl Select<'_, AArch64> {
     }
 
     fn complemented_lanes(&self, value: Value) -> Option<Value> {
-        self.sole(value, Op::Xor).filter(|not| self.is_all_ones(not.b())).map(|not| not.a())
+        self.sole(value, Op::Xor).filter(|not| self.is_all_ones(not.rhs())).map(|not| not.lhs())
     }
 
     fn logical_lanes(&mut self, value: Value, inst: &Inst) {
-        let (a, b) = (inst.a(), inst.b());
+        let (a, b) = inst.pair();
         let (plain, complementing) = match inst.op {
             Op::And => (Opcode::VAnd, Opcode::VBic),
             Op::Or => (Opcode::VOrr, Opcode::VOrn),
@@ -158,7 +160,7 @@ impl Select<'_, AArch64> {
     }
 
     fn add_lanes(&mut self, value: Value, inst: &Inst) {
-        let (ty, a, b, adds) = (inst.ty, inst.a(), inst.b(), inst.op == Op::Add);
+        let (ty, a, b, adds) = (inst.ty, inst.lhs(), inst.rhs(), inst.op == Op::Add);
         if !adds && self.is_zero(a) {
             return self.compute(value, Opcode::VNeg.lanes(ty), [b]);
         }
@@ -177,12 +179,12 @@ impl Select<'_, AArch64> {
             _ if term.uses != 1 || !self.is_here(&term) => return false,
             Op::Mul => {
                 let word = if adds { Opcode::Mla } else { Opcode::Mls }.lanes(term.ty);
-                self.update(value, a, word, [term.a(), term.b()]);
+                self.update(value, a, word, [term.lhs(), term.rhs()]);
             }
             Op::LShrAll | Op::AShrAll if adds => {
-                let Some(count) = self.function.unsigned(term.b()) else { return false };
+                let Some(count) = self.function.unsigned(term.rhs()) else { return false };
                 let opcode = if term.op == Op::AShrAll { Opcode::Ssra } else { Opcode::Usra };
-                self.update(value, a, opcode.shift_right(term.ty, count as u32), [term.a()]);
+                self.update(value, a, opcode.shift_right(term.ty, count as u32), [term.lhs()]);
             }
             _ => return false,
         }
@@ -196,8 +198,8 @@ impl Select<'_, AArch64> {
     }
 
     fn shift_all(&mut self, value: Value, inst: &Inst) {
-        let (ty, a) = (inst.ty, inst.a());
-        if let Some(count) = self.function.unsigned(inst.b()).map(|count| count as u32) {
+        let (ty, a) = (inst.ty, inst.input());
+        if let Some(count) = self.function.unsigned(inst.rhs()).map(|count| count as u32) {
             let word = match inst.op {
                 Op::ShlAll => Opcode::Shl.shift_left(ty, count),
                 Op::LShrAll => Opcode::Ushr.shift_right(ty, count),
@@ -206,7 +208,7 @@ impl Select<'_, AArch64> {
             return self.compute(value, word, [a]);
         }
         // Only the lowest byte of each count matters.
-        let counts = self.build(Inst::unary(Op::Splat, recut(ty, Type::I8), inst.b()));
+        let counts = self.build(Inst::unary(Op::Splat, recut(ty, Type::I8), inst.rhs()));
         match inst.op {
             Op::ShlAll => self.compute(value, Opcode::Ushl.lanes(ty), [a, counts]),
             op => self.shift_lanes_right(value, ty, a, counts, op == Op::AShrAll),
@@ -224,7 +226,7 @@ impl Select<'_, AArch64> {
             IntCond::Ugt | IntCond::Ult => (Opcode::Cmhi, None),
             IntCond::Uge | IntCond::Ule => (Opcode::Cmhs, None),
             IntCond::Ne if self.is_zero(b) => {
-                let inputs = self.sole(a, Op::And).map_or([a, a], |and| [and.a(), and.b()]);
+                let inputs = self.sole(a, Op::And).map_or([a, a], |and| [and.lhs(), and.rhs()]);
                 return self.compute(value, Opcode::Cmtst.lanes(ty), inputs);
             }
             IntCond::Ne => {

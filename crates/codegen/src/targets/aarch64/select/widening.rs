@@ -30,8 +30,9 @@ impl Select<'_, AArch64> {
             Op::ZExtHigh => (false, true),
             _ => return None,
         };
-        let doubles = inst.ty.total_bits() == 128 && inst.ty.bits() == 2 * self.ty(inst.a()).bits();
-        (doubles && self.pays_to_absorb(value, inst)).then_some(Widened { source: inst.a(), signed, upper })
+        let doubles = inst.ty.total_bits() == 128 && inst.ty.bits() == 2 * self.ty(inst.input()).bits();
+        let widened = Widened { source: inst.input(), signed, upper };
+        (doubles && self.pays_to_absorb(value, inst)).then_some(widened)
     }
 
     /// `b`, and the source of `a`, if the two are widened alike.
@@ -43,10 +44,10 @@ impl Select<'_, AArch64> {
     /// `value` as a product of narrow lanes.
     fn long_product(&self, product: &Inst) -> Option<(Value, Widened)> {
         match product.op {
-            Op::Mul => self.widened_alike(product.a(), product.b()),
+            Op::Mul => self.widened_alike(product.lhs(), product.rhs()),
             Op::SMulLong | Op::UMulLong => Some((
-                product.a(),
-                Widened { source: product.b(), signed: product.op == Op::SMulLong, upper: false },
+                product.lhs(),
+                Widened { source: product.rhs(), signed: product.op == Op::SMulLong, upper: false },
             )),
             _ => None,
         }
@@ -68,16 +69,13 @@ impl Select<'_, AArch64> {
             (None, Some(b)) => ([[Usubw, Ssubw], [Uaddw, Saddw]], a, b),
             (None, None) => return false,
         };
-        self.compute(
-            value,
-            opcodes[usize::from(adds)][usize::from(b.signed)].half(narrow, b.upper),
-            [a, b.source],
-        );
+        let word = opcodes[usize::from(adds)][usize::from(b.signed)].half(narrow, b.upper);
+        self.compute(value, word, [a, b.source]);
         true
     }
 
     pub(super) fn change_width(&mut self, value: Value, inst: &Inst) {
-        let (ty, a, b) = (inst.ty, inst.a(), inst.b());
+        let (ty, [a, b, _]) = (inst.ty, inst.inputs());
         match inst.op {
             Op::SExt | Op::SExtLow | Op::SExtHigh => self.extend_lanes(value, inst, Opcode::Sshll),
             Op::ZExt | Op::ZExtLow | Op::ZExtHigh => self.extend_lanes(value, inst, Opcode::Ushll),
@@ -125,7 +123,7 @@ impl Select<'_, AArch64> {
     }
 
     fn extend_lanes(&mut self, value: Value, inst: &Inst, opcode: Opcode) {
-        let (mut source, from) = (inst.a(), self.ty(inst.a()));
+        let (mut source, from) = (inst.input(), self.ty(inst.input()));
         let mut half = 0;
         if matches!(inst.op, Op::SExtHigh | Op::ZExtHigh) {
             if from.total_bits() == 128 {
@@ -136,11 +134,8 @@ impl Select<'_, AArch64> {
         }
         let mut bits = from.bits();
         while 2 * bits < inst.ty.bits() {
-            source = self.computed(
-                recut(inst.ty, Type::int(2 * bits)),
-                opcode.shift_left(Type::int(bits), 0),
-                [source],
-            );
+            let doubled = recut(inst.ty, Type::int(2 * bits));
+            source = self.computed(doubled, opcode.shift_left(Type::int(bits), 0), [source]);
             bits *= 2;
         }
         self.compute(value, opcode.shift_left(Type::int(bits), 0).with(half), [source]);
@@ -149,9 +144,10 @@ impl Select<'_, AArch64> {
     /// Sets the low half of `value`.
     fn truncate_lanes(&mut self, value: Value, ty: Type, a: Value) {
         if let Some(shift) = self.sole(a, Op::LShrAll).or_else(|| self.sole(a, Op::AShrAll))
-            && let Some(count) = self.function.unsigned(shift.b()).filter(|&count| count <= ty.bits().into())
+            && let Some(count) =
+                self.function.unsigned(shift.rhs()).filter(|&count| count <= ty.bits().into())
         {
-            return self.compute(value, Opcode::Shrn.shift_right(ty.scalar(), count as u32), [shift.a()]);
+            return self.compute(value, Opcode::Shrn.shift_right(ty.scalar(), count as u32), [shift.lhs()]);
         }
         self.compute(value, Opcode::Xtn.half(ty, false), [a]);
     }

@@ -2,7 +2,7 @@
 
 use super::bytes::{ALWAYS, Asm, core};
 use crate::backend::emit::Emit;
-use crate::ir::{Block, Inst, Op, Type};
+use crate::ir::{Inst, Op, Type};
 use crate::machine::{Contents, Literal, Referent, Reg, Reloc, RelocationModel, text};
 use crate::targets::arm32::inst::{Alu, Cond, Immediate, Source, SymbolWord, Width};
 use crate::targets::arm32::opcodes::{Field, Opcode, Position};
@@ -77,7 +77,7 @@ impl Emit<'_, Arm32> {
             }
             Op::Const => self.float_constant(to, constant.ty, constant.bits()),
             Op::Slot => {
-                let (base, offset) = self.slot(constant.a().0);
+                let (base, offset) = self.slot(constant.slot());
                 self.asm().add_constant(to, base, offset.wrapping_add(constant.bits() as i32));
             }
             Op::Global => {
@@ -91,7 +91,7 @@ impl Emit<'_, Arm32> {
                 }
                 self.asm().add_constant(to, to, offset - addend);
             }
-            Op::BlockAddress => self.label_address(to, self.block_address(Block(constant.a().0))),
+            Op::BlockAddress => self.label_address(to, self.block_address(constant.label())),
             Op::Undef if constant.ty == Type::I1 => {
                 self.asm().with_immediate(Alu::Mov, to, to, Immediate::byte(0))
             }

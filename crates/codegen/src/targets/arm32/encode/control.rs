@@ -3,7 +3,7 @@
 use super::bytes::{ALWAYS, Asm, core};
 use super::constant::PC_AHEAD;
 use crate::backend::emit::{Emit, Label, Reference};
-use crate::ir::{Inst, Op, SymbolId, Type};
+use crate::ir::{Inst, SymbolId, Type};
 use crate::machine::{Code, Contents, Operand, Reg, Reloc, text};
 use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Width};
 use crate::targets::arm32::opcodes::Opcode;
@@ -153,7 +153,7 @@ impl Emit<'_, Arm32> {
     /// The linker turns `bl` into `blx`, and gives `b` a veneer, if the callee is Thumb code.
     fn branch_to_symbol(&mut self, symbol: SymbolId, links: bool) {
         if self.target.features.has(Features::LONG_CALLS) {
-            self.materialize(IP, &Inst::with_bits(Op::Global, Type::I32, symbol.0, 0));
+            self.materialize(IP, &Inst::global(Type::I32, symbol));
             return self.asm().plain(if links { Opcode::Blx } else { Opcode::Bx }, &[IP]);
         }
         let referent = self.referent(symbol);

@@ -30,23 +30,23 @@ impl Select<'_, Arm32> {
     }
 
     fn atomic_access(&mut self, value: Value, inst: &Inst) {
-        let (address, bytes) = (read(inst.a()), inst.ty.bytes() as u8);
+        let (address, bytes) = (read(inst.inputs()[0]), inst.ty.bytes() as u8);
         match inst.op {
             Op::AtomicLoad => self.load(value, inst),
             Op::AtomicStore => self.store(inst),
             Op::AtomicRmw => {
                 let operand = match inst.combine() {
-                    Combine::SMax | Combine::SMin => self.extended(inst.b(), true),
-                    Combine::UMax | Combine::UMin => self.extended(inst.b(), false),
-                    _ => inst.b(),
+                    Combine::SMax | Combine::SMin => self.extended(inst.stored(), true),
+                    Combine::UMax | Combine::UMin => self.extended(inst.stored(), false),
+                    _ => inst.stored(),
                 };
                 let operands =
                     [write_early(value), write_early(self.temporary(Type::I32)), address, read(operand)];
                 self.push(Instruction::Update { combine: inst.combine(), bytes }, &operands);
             }
             Op::CmpXchg => {
-                let operands =
-                    [write_early(value), address, read(self.extended(inst.b(), false)), read(inst.c())];
+                let expected = self.extended(inst.expected(), false);
+                let operands = [write_early(value), address, read(expected), read(inst.desired())];
                 self.push(Instruction::CompareExchange { bytes }, &operands);
                 self.report_success(extra(value, 1));
             }
@@ -72,10 +72,8 @@ impl Select<'_, Arm32> {
                 );
             }
             Op::AtomicStorePair => {
-                self.push(
-                    Instruction::StorePair,
-                    &[address, read_fixed(inst.b(), R2), read_fixed(inst.c(), R3)],
-                );
+                let [low, high] = inst.stored_words();
+                self.push(Instruction::StorePair, &[address, read_fixed(low, R2), read_fixed(high, R3)]);
                 self.clobber(R0.unit() | R1.unit());
             }
             _ => {}

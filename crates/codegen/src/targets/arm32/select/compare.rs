@@ -90,12 +90,12 @@ impl Select<'_, Arm32> {
         let inst = self.inst(value);
         let test = match inst.op {
             Op::Trunc if self.dissolves(value, &inst) => {
-                Test::new(Alu::Tst, inst.a(), Last::byte(1), Cond::Ne)
+                Test::new(Alu::Tst, inst.input(), Last::byte(1), Cond::Ne)
             }
             Op::And if self.sole(value, Op::And).is_some() && self.logic_operands(&inst).is_none() => {
-                Test::new(Alu::Tst, inst.a(), self.flexible(inst.b()), Cond::Ne)
+                Test::new(Alu::Tst, inst.lhs(), self.flexible(inst.rhs()), Cond::Ne)
             }
-            Op::Extra => self.overflow_again(&self.inst(inst.a())).unwrap_or(Test::zero(value, Cond::Ne)),
+            Op::Extra => self.overflow_again(&self.inst(inst.owner())).unwrap_or(Test::zero(value, Cond::Ne)),
             _ => Test::zero(value, Cond::Ne),
         };
         Test { cond: test.cond.inverse_unless(wanted), ..test }
@@ -105,7 +105,7 @@ impl Select<'_, Arm32> {
     fn overflow_again(&self, inst: &Inst) -> Option<Test> {
         let cond = Cond::of_overflow(inst.op).filter(|_| self.is_here(inst))?;
         let op = if matches!(inst.op, Op::SAddOverflow | Op::UAddOverflow) { Alu::Cmn } else { Alu::Cmp };
-        Some(Test::new(op, inst.a(), self.flexible(inst.b()), cond))
+        Some(Test::new(op, inst.lhs(), self.flexible(inst.rhs()), cond))
     }
 
     /// Pushes only what extends the operands.
@@ -154,14 +154,15 @@ impl Select<'_, Arm32> {
     fn zero_test(&mut self, a: Value, cond: Cond) -> Option<Test> {
         let inst = self.inst(a);
         if inst.op == Op::And && inst.uses == 1 && self.dissolves(a, &inst) && self.is_zero_extended(a) {
-            let Operation { op, first, last } = self.either_way(Alu::Tst, Alu::Tst, inst.a(), inst.b());
+            let Operation { op, first, last } = self.either_way(Alu::Tst, Alu::Tst, inst.lhs(), inst.rhs());
             // A mask that needs a register may do without one as `bic` or `ubfx`.
-            if !(last.is_register() && self.bits_of(inst.b()).is_some()) {
+            if !(last.is_register() && self.bits_of(inst.rhs()).is_some()) {
                 return Some(Test::new(op, first, last, cond));
             }
         }
         if inst.op == Op::Xor && inst.ty == Type::I32 && inst.uses == 1 && self.is_here(&inst) {
-            return Some(Test { operation: self.either_way(Alu::Teq, Alu::Teq, inst.a(), inst.b()), cond });
+            let operation = self.either_way(Alu::Teq, Alu::Teq, inst.lhs(), inst.rhs());
+            return Some(Test { operation, cond });
         }
         (inst.ty == Type::I8 && !self.is_zero_extended(a))
             .then(|| Test::new(Alu::Tst, a, Last::byte(0xff), cond))
@@ -233,9 +234,9 @@ impl Select<'_, Arm32> {
     }
 
     pub(super) fn choice(&mut self, value: Value, inst: &Inst) {
-        let (yes, no, class) = (inst.b(), inst.c(), class(inst.ty));
+        let (yes, no, class) = (inst.if_true(), inst.if_false(), class(inst.ty));
         if let Some((first, second, is_or)) =
-            self.short_circuit(inst.a()).filter(|_| class == CORE && self.optimizes())
+            self.short_circuit(inst.condition()).filter(|_| class == CORE && self.optimizes())
             && [first, second].iter().all(|&half| self.sole_comparison(half).is_some())
         {
             let (cond, partial) = (self.set_flags(self.condition(first)), self.temporary(inst.ty));
@@ -247,7 +248,7 @@ impl Select<'_, Arm32> {
                 self.choose(value, cond, partial, no)
             };
         }
-        let cond = self.set_flags(self.condition(inst.a()));
+        let cond = self.set_flags(self.condition(inst.condition()));
         if class != CORE {
             let opcode = if class == SINGLE { Opcode::MoveS } else { Opcode::MoveD };
             let operands = [write_near(value, 1), read(yes), read(no)];
@@ -263,14 +264,14 @@ impl Select<'_, Arm32> {
 
     /// What a minimum of a maximum, or the reverse, clamps to the range of a narrower integer, and how.
     fn saturation(&self, inst: &Inst) -> Option<(Value, Bitfield, u8)> {
-        let inner = self.sole(inst.a(), if inst.op == Op::SMax { Op::SMin } else { Op::SMax })?;
-        let (own, other) = (self.bits_of(inst.b())?, self.bits_of(inner.b())?);
+        let inner = self.sole(inst.lhs(), if inst.op == Op::SMax { Op::SMin } else { Op::SMax })?;
+        let (own, other) = (self.bits_of(inst.rhs())?, self.bits_of(inner.rhs())?);
         let (low, high) = if inst.op == Op::SMax { (own, other) } else { (other, own) };
         let bits = high.checked_add(1).filter(|limit| limit.is_power_of_two())?.ilog2() as u8;
         match inst.op {
             Op::UMax => None,
-            _ if low == 0 => Some((inner.a(), Bitfield::Saturate, bits)),
-            Op::SMin | Op::SMax if low == !high => Some((inner.a(), Bitfield::SaturateSigned, bits + 1)),
+            _ if low == 0 => Some((inner.input(), Bitfield::Saturate, bits)),
+            Op::SMin | Op::SMax if low == !high => Some((inner.input(), Bitfield::SaturateSigned, bits + 1)),
             _ => None,
         }
     }
@@ -283,7 +284,7 @@ impl Select<'_, Arm32> {
             };
             return self.push(Instruction::Bitfield { op, lowest, width }, &[write(value), read(input)]);
         }
-        let (a, b) = self.constant_second(inst.a(), inst.b());
+        let (a, b) = self.constant_second(inst.lhs(), inst.rhs());
         let keeps = match inst.op {
             Op::SMin => IntCond::Slt,
             Op::SMax => IntCond::Sgt,
@@ -307,8 +308,8 @@ impl Select<'_, Arm32> {
 
     /// For the "and" or "or" of two i1s of which one is a sole comparison: the other, and that comparison.
     fn logic_operands(&self, inst: &Inst) -> Option<(Value, Condition)> {
-        (self.sole_comparison(inst.b()).map(|condition| (inst.a(), condition)))
-            .or_else(|| self.sole_comparison(inst.a()).map(|condition| (inst.b(), condition)))
+        (self.sole_comparison(inst.rhs()).map(|condition| (inst.lhs(), condition)))
+            .or_else(|| self.sole_comparison(inst.lhs()).map(|condition| (inst.rhs(), condition)))
     }
 
     pub(super) fn logic_of_conditions(&mut self, value: Value, inst: &Inst) -> bool {
@@ -330,12 +331,7 @@ impl Select<'_, Arm32> {
     /// The two halves of a sole "and" or "or" of i1s, and whether it is an "or".
     fn short_circuit(&self, value: Value) -> Option<(Value, Value, bool)> {
         let inst = &self.function[value];
-        let halves = match inst.op {
-            Op::And | Op::Or => (inst.a(), inst.b(), inst.op == Op::Or),
-            Op::Select if self.bits_of(inst.c()) == Some(0) => (inst.a(), inst.b(), false),
-            Op::Select if self.bits_of(inst.b()) == Some(1) => (inst.a(), inst.c(), true),
-            _ => return None,
-        };
+        let halves = self.function.junction(inst).map(|both| (both.first, both.second, !both.is_and))?;
         (inst.uses == 1 && self.is_here(inst)).then_some(halves)
     }
 

@@ -78,7 +78,7 @@ impl Select<'_, Arm32> {
 
     /// A frame pointer points to the caller's, which has the return address above it.
     pub(super) fn frame_record(&mut self, value: Value, inst: &Inst) {
-        let levels = inst.a().0;
+        let levels = inst.levels();
         if levels > DEEPEST_FRAME {
             return self.refuse(error!(Unsupported, "`{}` of a frame {levels} levels up", inst.op.name()));
         }

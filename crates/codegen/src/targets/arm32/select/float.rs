@@ -29,10 +29,11 @@ impl Select<'_, Arm32> {
     fn float_accumulation(&self, inst: &Inst) -> Option<(Opcode, Inst, Value)> {
         let with = |term, sum| Some((self.sole(term, Op::FMul)?, sum));
         let ((product, sum), [single, double]) = match inst.op {
-            Op::FAdd => {
-                (with(inst.b(), inst.a()).or_else(|| with(inst.a(), inst.b()))?, [Opcode::MlaS, Opcode::MlaD])
-            }
-            Op::FSub => (with(inst.b(), inst.a())?, [Opcode::MlsS, Opcode::MlsD]),
+            Op::FAdd => (
+                with(inst.rhs(), inst.lhs()).or_else(|| with(inst.lhs(), inst.rhs()))?,
+                [Opcode::MlaS, Opcode::MlaD],
+            ),
+            Op::FSub => (with(inst.rhs(), inst.lhs())?, [Opcode::MlsS, Opcode::MlsD]),
             _ => return None,
         };
         Some((if inst.ty == Type::F32 { single } else { double }, product, sum))
@@ -42,7 +43,7 @@ impl Select<'_, Arm32> {
         if let Some((opcode, product, sum)) = self.float_accumulation(inst) {
             return self.push(
                 Instruction::Plain(opcode),
-                &[write_tied(value, 3), read(product.a()), read(product.b()), read(sum)],
+                &[write_tied(value, 3), read(product.lhs()), read(product.rhs()), read(sum)],
             );
         }
         let opcode = arithmetic_opcode(inst.op, inst.ty);
@@ -51,16 +52,16 @@ impl Select<'_, Arm32> {
             [a, b, sum] => {
                 self.push(Instruction::Plain(opcode), &[write_tied(value, 3), read(a), read(b), read(sum)])
             }
-            _ => self.binary(opcode, value, inst.a(), inst.b()),
+            _ => self.binary(opcode, value, inst.lhs(), inst.rhs()),
         }
     }
 
     pub(super) fn float_cast(&mut self, value: Value, inst: &Inst) {
-        let a = inst.a();
+        let a = inst.input();
         match inst.op {
             Op::FpExt => self.unary(Opcode::SToD, value, a),
             Op::FpTrunc => self.unary(Opcode::DToS, value, a),
-            Op::FromWords => self.binary(Opcode::WordsToD, value, a, inst.b()),
+            Op::FromWords => self.binary(Opcode::WordsToD, value, a, inst.rhs()),
             Op::ToWords => self
                 .push(Instruction::Plain(Opcode::DToWords), &[write(value), write(extra(value, 1)), read(a)]),
             _ => self.unary(if inst.ty == Type::F32 { Opcode::WordToS } else { Opcode::SToWord }, value, a),
@@ -69,7 +70,7 @@ impl Select<'_, Arm32> {
 
     /// The integer passes through a float register. Conversions to it saturate, and take NaN to 0.
     pub(super) fn float_conversion(&mut self, value: Value, inst: &Inst) {
-        let (a, integer) = (inst.a(), self.temporary(Type::F32));
+        let (a, integer) = (inst.input(), self.temporary(Type::F32));
         let (float, [single, double]) = match inst.op {
             Op::SiToFp => (inst.ty, [Opcode::SignedToS, Opcode::SignedToD]),
             Op::UiToFp => (inst.ty, [Opcode::UnsignedToS, Opcode::UnsignedToD]),

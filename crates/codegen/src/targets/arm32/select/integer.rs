@@ -22,10 +22,10 @@ impl Select<'_, Arm32> {
     #[inline]
     pub(super) fn operation(&self, inst: &Inst) -> Option<Operation> {
         if inst.op == Op::Offset {
-            return adding(inst.a(), inst.displacement());
+            return adding(inst.base(), inst.displacement());
         }
         let (a, b) =
-            if inst.op == Op::Sub { (inst.a(), inst.b()) } else { self.constant_second(inst.a(), inst.b()) };
+            if inst.op == Op::Sub { inst.pair() } else { self.constant_second(inst.lhs(), inst.rhs()) };
         let Some(bits) = self.bits_of(b) else {
             return Some(match inst.op {
                 Op::Add => self.either_way(Alu::Add, Alu::Add, a, b),
@@ -55,7 +55,7 @@ impl Select<'_, Arm32> {
                 // The mask may clear all that an extension would.
                 let short = self
                     .sole(a, Op::ZExt)
-                    .map(|extension| extension.a())
+                    .map(|extension| extension.input())
                     .filter(|&short| u64::from(bits) <= self.ty(short).mask());
                 with(Alu::And, bits)
                     .map(|and| Operation { first: short.unwrap_or(a), ..and })
@@ -68,13 +68,13 @@ impl Select<'_, Arm32> {
     #[inline]
     fn inverted(&self, value: Value) -> Option<Value> {
         let inst = self.matching(value, Op::Xor)?;
-        (self.bits_of(inst.b()) == Some(u32::MAX) && self.dissolves(value, &inst)).then_some(inst.a())
+        (self.bits_of(inst.rhs()) == Some(u32::MAX) && self.dissolves(value, &inst)).then_some(inst.lhs())
     }
 
     pub(super) fn add_constant(&mut self, value: Value, a: Value, constant: i32) {
         let base = self.inst(a);
         if base.op == Op::Slot {
-            let address = self.slot_address(base.a().0, constant.wrapping_add(base.bits() as i32));
+            let address = self.slot_address(base.slot(), constant.wrapping_add(base.bits() as i32));
             return self.rename(value, address);
         }
         if constant == 0 {
@@ -99,34 +99,32 @@ impl Select<'_, Arm32> {
     pub(super) fn index(&mut self, value: Value, inst: &Inst) {
         if inst.displacement() != 0 {
             // A slot's address takes any displacement for free.
-            let (base, sum) = (
-                self.temporary(Type::I32),
-                Inst::binary(Op::Index, inst.ty, inst.a(), inst.b()).aux(inst.aux),
-            );
-            if self.function[inst.a()].op == Op::Slot {
-                self.add_constant(base, inst.a(), inst.displacement());
-                return self.index(value, &Inst { args: [base, inst.b(), Value(0)], ..sum });
+            let (base, sum) =
+                (self.temporary(Type::I32), Inst::indexed(inst.ty, inst.base(), inst.index(), inst.scale()));
+            if self.function[inst.base()].op == Op::Slot {
+                self.add_constant(base, inst.base(), inst.displacement());
+                return self.index(value, &sum.with_inputs([base, inst.index()]));
             }
             self.index(base, &sum);
             return self.add_constant(value, base, inst.displacement());
         }
-        if inst.aux == 0 {
+        if inst.scale() == 0 {
             return self.addition(value, inst);
         }
-        let (index, shift) = match self.flexible(inst.b()) {
+        let (index, shift) = match self.flexible(inst.index()) {
             Last { form: Flexible::Shifted(Shift::Lsl, bits), values } => {
-                (values[0], inst.aux.saturating_add(bits))
+                (values[0], inst.scale().saturating_add(bits))
             }
-            _ => (inst.b(), inst.aux),
+            _ => (inst.index(), inst.scale()),
         };
         if shift >= 32 {
-            return self.rename(value, inst.a());
+            return self.rename(value, inst.base());
         }
-        self.compute(value, Operation::new(Alu::Add, inst.a(), Last::shifted(index, Shift::Lsl, shift)));
+        self.compute(value, Operation::new(Alu::Add, inst.base(), Last::shifted(index, Shift::Lsl, shift)));
     }
 
     pub(super) fn addition(&mut self, value: Value, inst: &Inst) {
-        let (a, b) = self.constant_second(inst.a(), inst.b());
+        let (a, b) = self.constant_second(inst.lhs(), inst.rhs());
         if let Some(constant) = self.function.signed(b) {
             return self.add_constant(value, a, constant as i32);
         }
@@ -142,54 +140,50 @@ impl Select<'_, Arm32> {
         if inst.uses != 1 || !self.is_here(&inst) {
             return false;
         }
-        let from = || self.ty(inst.a());
+        let from = || self.ty(inst.input());
         let opcode = match inst.op {
             Op::Mul if !self.multiplies_by_shifting(&inst) => {
                 self.push(
                     Instruction::Plain(Opcode::Mla),
-                    &[write(value), read(inst.a()), read(inst.b()), read(sum)],
+                    &[write(value), read(inst.lhs()), read(inst.rhs()), read(sum)],
                 );
                 return true;
             }
             Op::Select => return self.add_if(value, sum, &inst),
             Op::ZExt | Op::SExt if from() == Type::I1 => return self.count_if(value, sum, &inst, Alu::Add),
-            Op::ZExt | Op::SExt if self.function[inst.a()].op == Op::Load => return false,
-            Op::ZExt if self.is_zero_extended(inst.a()) => return false,
+            Op::ZExt | Op::SExt if self.function[inst.input()].op == Op::Load => return false,
+            Op::ZExt if self.is_zero_extended(inst.input()) => return false,
             Op::ZExt if from() == Type::I8 => Opcode::Uxtab,
             Op::ZExt => Opcode::Uxtah,
             Op::SExt if from() == Type::I8 => Opcode::Sxtab,
             Op::SExt => Opcode::Sxtah,
-            Op::And if self.function[inst.a()].op == Op::LShr => return false,
-            Op::And if self.bits_of(inst.b()) == Some(0xff) => Opcode::Uxtab,
-            Op::And if self.bits_of(inst.b()) == Some(0xffff) => Opcode::Uxtah,
+            Op::And if self.function[inst.input()].op == Op::LShr => return false,
+            Op::And if self.bits_of(inst.rhs()) == Some(0xff) => Opcode::Uxtab,
+            Op::And if self.bits_of(inst.rhs()) == Some(0xffff) => Opcode::Uxtah,
             _ => return false,
         };
-        self.binary(opcode, value, sum, inst.a());
+        self.binary(opcode, value, sum, inst.input());
         true
     }
 
     /// Adds a `choice` of which one side is 0.
     fn add_if(&mut self, value: Value, sum: Value, choice: &Inst) -> bool {
-        let condition = self.condition(choice.a());
-        let (term, condition) = match (self.bits_of(choice.b()), self.bits_of(choice.c())) {
-            (_, Some(0)) => (choice.b(), condition),
-            (Some(0), _) => (choice.c(), condition.inverse()),
+        let condition = self.condition(choice.condition());
+        let (term, condition) = match (self.bits_of(choice.if_true()), self.bits_of(choice.if_false())) {
+            (_, Some(0)) => (choice.if_true(), condition),
+            (Some(0), _) => (choice.if_false(), condition.inverse()),
             _ => return false,
         };
         let constant = self.function.signed(term).and_then(|constant| adding(sum, constant as i32));
         let cond = self.set_flags(condition);
-        self.compute_if(
-            value,
-            cond,
-            constant.unwrap_or(Operation::new(Alu::Add, sum, Last::register(term))),
-            sum,
-        );
+        let addition = constant.unwrap_or(Operation::new(Alu::Add, sum, Last::register(term)));
+        self.compute_if(value, cond, addition, sum);
         true
     }
 
     /// Adds or subtracts the `extension` of a comparison.
     fn count_if(&mut self, value: Value, sum: Value, extension: &Inst, op: Alu) -> bool {
-        let Some(condition) = self.sole_comparison(extension.a()) else { return false };
+        let Some(condition) = self.sole_comparison(extension.input()) else { return false };
         let op = if (op == Alu::Add) == (extension.op == Op::ZExt) { Alu::Add } else { Alu::Sub };
         let cond = self.set_flags(condition);
         self.compute_if(value, cond, Operation::new(op, sum, Last::byte(1)), sum);
@@ -197,17 +191,17 @@ impl Select<'_, Arm32> {
     }
 
     pub(super) fn subtraction(&mut self, value: Value, inst: &Inst) {
-        let (a, b) = (inst.a(), inst.b());
+        let (a, b) = inst.pair();
         if let Some(constant) = self.function.signed(b) {
             return self.add_constant(value, a, (constant as i32).wrapping_neg());
         }
         if let Some(product) = self.sole(b, Op::Mul).filter(|product| !self.multiplies_by_shifting(product)) {
             return self.push(
                 Instruction::Plain(Opcode::Mls),
-                &[write(value), read(product.a()), read(product.b()), read(a)],
+                &[write(value), read(product.lhs()), read(product.rhs()), read(a)],
             );
         }
-        let flag = self.sole(b, Op::ZExt).filter(|extension| self.ty(extension.a()) == Type::I1);
+        let flag = self.sole(b, Op::ZExt).filter(|extension| self.ty(extension.input()) == Type::I1);
         if !flag.is_some_and(|extension| self.count_if(value, a, &extension, Alu::Sub)) {
             self.compute(value, self.either_way(Alu::Sub, Alu::Rsb, a, b));
         }
@@ -224,11 +218,12 @@ impl Select<'_, Arm32> {
     }
 
     fn multiplies_by_shifting(&self, product: &Inst) -> bool {
-        self.bits_of(product.b()).is_some_and(|factor| Self::shifting_product(product.a(), factor).is_some())
+        self.bits_of(product.rhs())
+            .is_some_and(|factor| Self::shifting_product(product.lhs(), factor).is_some())
     }
 
     pub(super) fn multiplication(&mut self, value: Value, inst: &Inst) {
-        let (a, b) = self.constant_second(inst.a(), inst.b());
+        let (a, b) = self.constant_second(inst.lhs(), inst.rhs());
         match self.bits_of(b).and_then(|factor| Self::shifting_product(a, factor)) {
             Some(operation) => self.compute(value, operation),
             None => self.binary(Opcode::Mul, value, a, b),
@@ -238,13 +233,13 @@ impl Select<'_, Arm32> {
     pub(super) fn division(&mut self, value: Value, inst: &Inst) {
         let opcode = if matches!(inst.op, Op::SDiv | Op::SRem) { Opcode::Sdiv } else { Opcode::Udiv };
         if matches!(inst.op, Op::SDiv | Op::UDiv) {
-            return self.binary(opcode, value, inst.a(), inst.b());
+            return self.binary(opcode, value, inst.lhs(), inst.rhs());
         }
         let quotient = self.temporary(Type::I32);
-        self.binary(opcode, quotient, inst.a(), inst.b());
+        self.binary(opcode, quotient, inst.lhs(), inst.rhs());
         self.push(
             Instruction::Plain(Opcode::Mls),
-            &[write(value), read(quotient), read(inst.b()), read(inst.a())],
+            &[write(value), read(quotient), read(inst.rhs()), read(inst.lhs())],
         );
     }
 
@@ -252,7 +247,7 @@ impl Select<'_, Arm32> {
         if inst.ty == Type::I1 && self.logic_of_conditions(value, inst) {
             return;
         }
-        let (a, b) = self.constant_second(inst.a(), inst.b());
+        let (a, b) = self.constant_second(inst.lhs(), inst.rhs());
         let constant = self.bits_of(b);
         if let (Op::And, Some(mask)) = (inst.op, constant)
             && mask.wrapping_add(1).is_power_of_two()
@@ -293,17 +288,17 @@ impl Select<'_, Arm32> {
     /// The value and the position from which a right shift takes the low `width` bits of `value`.
     fn shifted_field(&self, mut value: Value, width: u8) -> Option<(Value, u8)> {
         if let Some(truncation) = self.sole(value, Op::Trunc) {
-            value = truncation.a();
+            value = truncation.input();
         }
         let inst = &self.function[value];
-        let count = matches!(inst.op, Op::LShr | Op::AShr).then(|| self.bits_of(inst.b()))??;
+        let count = matches!(inst.op, Op::LShr | Op::AShr).then(|| self.bits_of(inst.rhs()))??;
         (count.saturating_add(width.into()) <= inst.ty.bits() && self.dissolves(value, inst))
-            .then_some((inst.a(), count as u8))
+            .then_some((inst.input(), count as u8))
     }
 
     /// The load that gives `value`, if it may as well load just `width` bits.
     fn narrowable_load(&self, value: Value, width: u8) -> Option<Inst> {
-        let loaded = self.sole(value, Op::Trunc).map_or(value, |truncation| truncation.a());
+        let loaded = self.sole(value, Op::Trunc).map_or(value, |truncation| truncation.input());
         matches!(width, 8 | 16).then(|| self.foldable_load(loaded))?
     }
 
@@ -334,7 +329,7 @@ impl Select<'_, Arm32> {
     }
 
     pub(super) fn extension(&mut self, value: Value, inst: &Inst) {
-        let (a, signed) = (inst.a(), inst.op == Op::SExt);
+        let (a, signed) = (inst.input(), inst.op == Op::SExt);
         let from = self.ty(a);
         if if signed { self.is_sign_extended(a) } else { self.is_zero_extended(a) } {
             self.rename(value, a);
@@ -355,22 +350,20 @@ impl Select<'_, Arm32> {
 
     /// A count in a register needs no extension, since only its low byte matters.
     pub(super) fn shift(&mut self, value: Value, inst: &Inst) {
-        let (a, bits, signed) = (inst.a(), inst.ty.bits(), inst.op == Op::AShr);
-        let Some(count) = self.bits_of(inst.b()) else {
+        let (a, bits, signed) = (inst.lhs(), inst.ty.bits(), inst.op == Op::AShr);
+        let Some(count) = self.bits_of(inst.rhs()) else {
             let (shift, a) = match inst.op {
                 Op::Shl => (Shift::Lsl, a),
                 _ => (if signed { Shift::Asr } else { Shift::Lsr }, self.extended(a, signed)),
             };
-            return self.compute(
-                value,
-                Operation::moving(Alu::Mov, Last { form: Flexible::ShiftedBy(shift), values: [a, inst.b()] }),
-            );
+            let shifted = Last { form: Flexible::ShiftedBy(shift), values: [a, inst.rhs()] };
+            return self.compute(value, Operation::moving(Alu::Mov, shifted));
         };
         let (count, bits) = ((count % bits) as u8, bits as u8);
         if inst.op == Op::Shl || count == 0 {
             return self.compute(value, Operation::moving(Alu::Mov, Last::shifted(a, Shift::Lsl, count)));
         }
-        let raised = self.sole(a, Op::Shl).and_then(|left| Some((left.a(), self.bits_of(left.b())?)));
+        let raised = self.sole(a, Op::Shl).and_then(|left| Some((left.lhs(), self.bits_of(left.rhs())?)));
         match raised.filter(|&(_, left)| left <= count.into()) {
             Some((inner, left)) => self.field(value, inner, count - left as u8, bits - count, signed),
             None => self.field(value, a, count, bits - count, signed),
@@ -378,7 +371,7 @@ impl Select<'_, Arm32> {
     }
 
     pub(super) fn rotation(&mut self, value: Value, inst: &Inst) {
-        let (a, count, left) = (inst.a(), inst.c(), inst.op == Op::Fshl);
+        let (a, count, left) = (inst.high(), inst.count(), inst.op == Op::Fshl);
         let last = match self.bits_of(count) {
             Some(bits) => {
                 Last::shifted(a, Shift::Ror, (if left { bits.wrapping_neg() } else { bits } % 32) as u8)
@@ -393,7 +386,7 @@ impl Select<'_, Arm32> {
     }
 
     pub(super) fn bit_operation(&mut self, value: Value, inst: &Inst) {
-        let a = inst.a();
+        let a = inst.input();
         match inst.op {
             Op::Abs => {
                 self.push(Instruction::TestZero, &[read(a)]);
@@ -406,8 +399,8 @@ impl Select<'_, Arm32> {
             }
             Op::BitReverse => self.unary(Opcode::Rbit, value, a),
             Op::Bswap => self.unary(if inst.ty == Type::I16 { Opcode::Rev16 } else { Opcode::Rev }, value, a),
-            Op::SAddSat => self.binary(Opcode::Qadd, value, a, inst.b()),
-            _ => self.binary(Opcode::Qsub, value, a, inst.b()),
+            Op::SAddSat => self.binary(Opcode::Qadd, value, a, inst.rhs()),
+            _ => self.binary(Opcode::Qsub, value, a, inst.rhs()),
         }
     }
 
@@ -415,9 +408,9 @@ impl Select<'_, Arm32> {
         let adds = matches!(inst.op, Op::SAddOverflow | Op::UAddOverflow);
         let overflows = Cond::of_overflow(inst.op).expect("it adds or subtracts");
         let operation = if adds {
-            self.either_way(Alu::Add, Alu::Add, inst.a(), inst.b())
+            self.either_way(Alu::Add, Alu::Add, inst.lhs(), inst.rhs())
         } else {
-            self.either_way(Alu::Sub, Alu::Rsb, inst.a(), inst.b())
+            self.either_way(Alu::Sub, Alu::Rsb, inst.lhs(), inst.rhs())
         };
         if !self.is_used(extra(value, 1)) {
             return self.compute(value, operation);
@@ -429,10 +422,11 @@ impl Select<'_, Arm32> {
     pub(super) fn wide_product(&mut self, value: Value, inst: &Inst) {
         let (high, signed) = (extra(value, 1), inst.op == Op::SMulWide);
         if signed && !self.is_used(value) {
-            return self.binary(Opcode::Smmul, high, inst.a(), inst.b());
+            return self.binary(Opcode::Smmul, high, inst.lhs(), inst.rhs());
         }
         let opcode = if signed { Opcode::Smull } else { Opcode::Umull };
-        self.push(Instruction::Plain(opcode), &[write(value), write(high), read(inst.a()), read(inst.b())]);
+        let (a, b) = inst.pair();
+        self.push(Instruction::Plain(opcode), &[write(value), write(high), read(a), read(b)]);
     }
 
     /// The multiplication that gives both words, if nothing else uses it.
@@ -449,7 +443,7 @@ impl Select<'_, Arm32> {
         for ((low, upper), sum) in [((x_low, x_high), [y_low, y_high]), ((y_low, y_high), [x_low, x_high])] {
             if let Some(product) = self.sole_product(low, upper).filter(|_| adds && sum[0] != sum[1]) {
                 let opcode = if product.op == Op::SMulWide { Opcode::Smlal } else { Opcode::Umlal };
-                let [a, b, sum_low, sum_high] = [product.a(), product.b(), sum[0], sum[1]].map(read);
+                let [a, b, sum_low, sum_high] = [product.lhs(), product.rhs(), sum[0], sum[1]].map(read);
                 return self.push(
                     Instruction::Plain(opcode),
                     &[write_tied(value, 4), write_tied(high, 5), a, b, sum_low, sum_high],

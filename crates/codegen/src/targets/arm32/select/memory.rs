@@ -62,8 +62,8 @@ impl Select<'_, Arm32> {
             return (base, offset);
         }
         let rest = match inst.op {
-            Op::Offset => inst.a(),
-            _ => self.build(Inst::binary(Op::Index, inst.ty, inst.a(), inst.b()).aux(inst.aux)),
+            Op::Offset => inst.base(),
+            _ => self.build(Inst::indexed(inst.ty, inst.base(), inst.index(), inst.scale())),
         };
         (rest, offset.wrapping_add(inst.displacement()))
     }
@@ -94,7 +94,7 @@ impl Select<'_, Arm32> {
 
     #[inline]
     pub(super) fn transfer(&mut self, width: Width, data: Operand, access: &Inst) {
-        let (location, [base, index]) = self.locate(access.a(), width.addressing());
+        let (location, [base, index]) = self.locate(access.address(), width.addressing());
         let is_plain = matches!(access.op, Op::Load | Op::Store) && !access.flags.has(Flags::VOLATILE);
         let pairs = width == Width::Word && access.align() >= 4 && is_plain;
         let inst = Instruction::Transfer { width, loads: !data.is_input(), pairs, location };
@@ -116,11 +116,11 @@ impl Select<'_, Arm32> {
         let [low, high] = if loads {
             [write_fixed(value, R0), write_fixed(extra(value, 1), R1)]
         } else {
-            [read_fixed(inst.b(), R2), read_fixed(inst.c(), R3)]
+            [read_fixed(inst.stored_words()[0], R2), read_fixed(inst.stored_words()[1], R3)]
         };
         let transfer =
             Instruction::Transfer { width: Width::Pair, loads, pairs: false, location: Location::Offset(0) };
-        self.push(transfer, &[low, read(inst.a()), high]);
+        self.push(transfer, &[low, read(inst.address()), high]);
     }
 
     /// Loads only the first 8 or 16 `bits` of what `load` does, extended.
@@ -136,7 +136,7 @@ impl Select<'_, Arm32> {
 
     #[inline]
     pub(super) fn store(&mut self, inst: &Inst) {
-        let mut stored = inst.b();
+        let mut stored = inst.stored();
         if self.ty(stored).is_vector() {
             return self.transfer_vector(shape_of(self.ty(stored)), read(stored), inst);
         }
@@ -153,7 +153,7 @@ impl Select<'_, Arm32> {
     }
 
     pub(super) fn thread_local(&mut self, value: Value, inst: &Inst) {
-        let global = self.inst(inst.a());
+        let global = self.inst(inst.input());
         let word = match self.tls_model(global.symbol()) {
             TlsModel::GeneralDynamic | TlsModel::LocalDynamic => SymbolWord::DynamicTls,
             TlsModel::InitialExec => SymbolWord::InitialTls,

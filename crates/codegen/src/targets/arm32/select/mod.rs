@@ -91,7 +91,7 @@ impl Select<'_, Arm32> {
             _ if inst.ty.is_vector() => self.vector_instruction(value, inst),
             Op::Load => self.load(value, inst),
             Op::Store => self.store(inst),
-            Op::Offset => self.add_constant(value, inst.a(), inst.displacement()),
+            Op::Offset => self.add_constant(value, inst.base(), inst.displacement()),
             Op::Index => self.index(value, inst),
             Op::Add => self.addition(value, inst),
             Op::Sub => self.subtraction(value, inst),
@@ -100,15 +100,15 @@ impl Select<'_, Arm32> {
             Op::Shl | Op::LShr | Op::AShr => self.shift(value, inst),
             Op::ZExt | Op::SExt => self.extension(value, inst),
             Op::Trunc if inst.ty == Type::I1 => {
-                self.compute(value, Operation::new(Alu::And, inst.a(), Last::byte(1)))
+                self.compute(value, Operation::new(Alu::And, inst.input(), Last::byte(1)))
             }
-            Op::Trunc => self.rename(value, inst.a()),
+            Op::Trunc => self.rename(value, inst.input()),
             Op::ICmp | Op::FCmp | Op::ICmpPair => {
                 let cond = self.set_flags(self.comparison(inst));
                 self.set_if(value, cond, 1);
             }
             Op::Select => self.choice(value, inst),
-            Op::Branch => self.branch(inst.a()),
+            Op::Branch => self.branch(inst.condition()),
             Op::Call => self.call(value, inst),
             Op::Return => {
                 self.pass_results(inst);
@@ -136,25 +136,26 @@ impl Select<'_, Arm32> {
             AtomicLoad | AtomicStore | AtomicRmw | CmpXchg | Fence => self.atomic(value, inst),
             AtomicLoadPair | AtomicStorePair | CmpXchgPair => self.atomic(value, inst),
             LoadPair | StorePair => self.transfer_pair(value, inst),
-            SetJump => self.set_jump(value, inst.a()),
-            LongJump => self.push(Instruction::LongJump, &[read_fixed(inst.a(), R0)]),
-            Prefetch => self.push(Instruction::Plain(Opcode::Pld), &[read(inst.a())]),
-            Alloca => {
-                self.push(Instruction::Alloca { align_log2: inst.aux }, &[write(value), read(inst.a())])
-            }
+            SetJump => self.set_jump(value, inst.address()),
+            LongJump => self.push(Instruction::LongJump, &[read_fixed(inst.address(), R0)]),
+            Prefetch => self.push(Instruction::Plain(Opcode::Pld), &[read(inst.address())]),
+            Alloca => self.push(
+                Instruction::Alloca { align_log2: inst.align_log2() },
+                &[write(value), read(inst.input())],
+            ),
             StackSave => self.push(Instruction::SaveStack, &[write(value)]),
-            StackRestore => self.push(Instruction::RestoreStack, &[read(inst.a())]),
+            StackRestore => self.push(Instruction::RestoreStack, &[read(inst.input())]),
             ThreadPointer => self.push(Instruction::Plain(self.target.thread_pointer()), &[write(value)]),
             ThreadLocal => self.thread_local(value, inst),
             ReturnAddress | FrameAddress => self.frame_record(value, inst),
-            VaStart => self.va_start(inst.a()),
+            VaStart => self.va_start(inst.address()),
             Trap => self.push(Instruction::Plain(Opcode::Trap), &[]),
             DebugTrap => self.push(Instruction::Plain(Opcode::Breakpoint), &[]),
             JumpTable => {
                 let entries = self.function.successors(inst.block).len() as u32;
-                self.push(Instruction::JumpTable { entries }, &[read(inst.a())]);
+                self.push(Instruction::JumpTable { entries }, &[read(inst.input())]);
             }
-            IndirectJump => self.push(Instruction::Plain(Opcode::Bx), &[read(inst.a())]),
+            IndirectJump => self.push(Instruction::Plain(Opcode::Bx), &[read(inst.input())]),
             Intrinsic => self.intrinsic(value, inst),
             ExtractLane => self.extract_lane(value, inst, false),
             Reduce => self.reduction(value, inst),
@@ -189,14 +190,14 @@ impl Select<'_, Arm32> {
             Op::Fshl | Op::Fshr => Shift::Ror,
             _ => return Last::register(value),
         };
-        let count = if shift == Shift::Ror { inst.c() } else { inst.b() };
+        let count = if shift == Shift::Ror { inst.count() } else { inst.rhs() };
         match self.bits_of(count) {
             Some(bits) if self.dissolves(value, inst) => {
                 let bits = if inst.op == Op::Fshl { bits.wrapping_neg() } else { bits };
-                Last::shifted(inst.a(), shift, (bits % 32) as u8)
+                Last::shifted(inst.input(), shift, (bits % 32) as u8)
             }
             None if inst.op != Op::Fshl && self.sole(value, inst.op).is_some() => {
-                Last { form: Flexible::ShiftedBy(shift), values: [inst.a(), count] }
+                Last { form: Flexible::ShiftedBy(shift), values: [inst.input(), count] }
             }
             _ => Last::register(value),
         }
@@ -219,11 +220,8 @@ impl Select<'_, Arm32> {
     fn push_operation(&mut self, value: Value, data: Data, operation: Operation) {
         let (mut operands, end) = operation.operands();
         operands[0] = write(value);
-        self.push_with(
-            Instruction::Data(data),
-            Traits::READS_FLAGS.when(data.op.reads_carry()),
-            &operands[..end],
-        );
+        let traits = Traits::READS_FLAGS.when(data.op.reads_carry());
+        self.push_with(Instruction::Data(data), traits, &operands[..end]);
     }
 
     #[inline]

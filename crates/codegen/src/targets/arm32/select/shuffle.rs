@@ -66,14 +66,14 @@ impl Pattern {
 
 impl Select<'_, Arm32> {
     pub(super) fn vector_movement(&mut self, value: Value, inst: &Inst) {
-        let (shape, a) = (shape_of(inst.ty), inst.a());
+        let (shape, [a, ..]) = (shape_of(inst.ty), inst.inputs());
         match inst.op {
             Op::Load => self.transfer_vector(shape, write(value), inst),
             Op::LoadLow => self.load_low(value, inst),
             Op::LowHalf | Op::HighHalf => {
                 self.take_double(value, Part { value: a, upper: inst.op == Op::HighHalf })
             }
-            Op::Concat => self.concat(value, [a, inst.b()].map(|half| self.part(half))),
+            Op::Concat => self.concat(value, [a, inst.rhs()].map(|half| self.part(half))),
             Op::Splat => self.splat(value, shape, a),
             Op::InsertLane => self.insert_lane(value, inst),
             Op::Shuffle => self.shuffle(value, inst),
@@ -87,7 +87,7 @@ impl Select<'_, Arm32> {
         if !shape.quad && access.align() >= 4 {
             return self.transfer(Width::Double, data, access);
         }
-        self.transfer_lanes(shape.with_lane(0), Lanes::All, data, access.a(), None);
+        self.transfer_lanes(shape.with_lane(0), Lanes::All, data, access.address(), None);
     }
 
     /// A load of one lane takes the other lanes from `rest`.
@@ -113,11 +113,11 @@ impl Select<'_, Arm32> {
     }
 
     fn load_low(&mut self, value: Value, inst: &Inst) {
-        let shape = Shape { lane: inst.c().0.ilog2() as u8, ..shape_of(inst.ty) };
+        let shape = Shape { lane: inst.low_bytes().ilog2() as u8, ..shape_of(inst.ty) };
         let double = type_of(Shape { lane: 0, quad: false });
         if shape.lane < 3 {
             let zero = self.constant(inst.ty, 0);
-            return self.transfer_lanes(shape, Lanes::One(0), write(value), inst.a(), Some(zero));
+            return self.transfer_lanes(shape, Lanes::One(0), write(value), inst.address(), Some(zero));
         }
         let low = self.build(Inst { op: Op::Load, ty: double, ..*inst });
         let zero = self.constant(double, 0);
@@ -125,21 +125,17 @@ impl Select<'_, Arm32> {
     }
 
     pub(super) fn store_low(&mut self, inst: &Inst) {
-        let shape = Shape { lane: inst.c().0.ilog2() as u8, quad: false };
+        let shape = Shape { lane: inst.low_bytes().ilog2() as u8, quad: false };
         if shape.lane < 3 {
-            self.transfer_lanes(shape, Lanes::One(0), read(inst.b()), inst.a(), None);
+            self.transfer_lanes(shape, Lanes::One(0), read(inst.stored()), inst.address(), None);
         } else {
-            self.transfer_vector(shape, read(inst.b()), inst);
+            self.transfer_vector(shape, read(inst.stored()), inst);
         }
     }
 
     pub(super) fn take_double(&mut self, value: Value, part: Part) {
-        self.push_parts(
-            Vector::MovePart { opcode: Opcode::MoveD, to: 0, from: 0 },
-            value.into(),
-            &[part],
-            None,
-        );
+        let move_part = Vector::MovePart { opcode: Opcode::MoveD, to: 0, from: 0 };
+        self.push_parts(move_part, value.into(), &[part], None);
     }
 
     fn concat(&mut self, value: Value, [low, high]: [Part; 2]) {
@@ -155,7 +151,7 @@ impl Select<'_, Arm32> {
             .foldable_load(scalar)
             .filter(|load| load.ty.bits() == shape.lane_bits().into() && shape.lane < 3)
         {
-            self.transfer_lanes(shape, Lanes::Repeated, write(value), load.a(), None);
+            self.transfer_lanes(shape, Lanes::Repeated, write(value), load.address(), None);
         } else if ty == Type::F64 {
             if shape.quad { self.concat(value, [scalar.into(); 2]) } else { self.rename(value, scalar) }
         } else {
@@ -171,7 +167,8 @@ impl Select<'_, Arm32> {
     /// The scalar that was just put in lane `index` of `vector`.
     fn inserted(&self, vector: Value, shape: Shape, index: u8) -> Option<Value> {
         let insertion = self.sole(vector, Op::InsertLane)?;
-        (shape_of(insertion.ty) == shape && self.lane_number(insertion.c()) == index).then_some(insertion.b())
+        (shape_of(insertion.ty) == shape && self.lane_number(insertion.lane()) == index)
+            .then_some(insertion.inserted())
     }
 
     fn lane_number(&self, constant: Value) -> u8 {
@@ -179,12 +176,12 @@ impl Select<'_, Arm32> {
     }
 
     pub(super) fn extract_lane(&mut self, value: Value, inst: &Inst, signed: bool) {
-        let (mut vector, mut index) = (inst.a(), self.lane_number(inst.b()));
+        let (mut vector, mut index) = (inst.vector(), self.lane_number(inst.lane()));
         let (shape, lanes) = (shape_of(self.ty(vector)), self.ty(vector).lanes() as u8);
         if let Some(halves) =
             self.matching(self.uncast(vector), Op::Concat).filter(|concat| self.is_here(concat))
         {
-            (vector, index) = (halves.args[usize::from(index / (lanes / 2))], index % (lanes / 2));
+            (vector, index) = (halves.inputs()[usize::from(index / (lanes / 2))], index % (lanes / 2));
         }
         let ty = self.ty(vector);
         let (part, source) = match inst.ty {
@@ -200,9 +197,9 @@ impl Select<'_, Arm32> {
 
     fn insert_lane(&mut self, value: Value, inst: &Inst) {
         let (shape, vector, scalar, index) =
-            (shape_of(inst.ty), inst.a(), inst.b(), self.lane_number(inst.c()));
+            (shape_of(inst.ty), inst.vector(), inst.inserted(), self.lane_number(inst.lane()));
         if let Some(load) = self.foldable_load(scalar).filter(|load| load.ty.is_int()) {
-            return self.transfer_lanes(shape, Lanes::One(index), write(value), load.a(), Some(vector));
+            return self.transfer_lanes(shape, Lanes::One(index), write(value), load.address(), Some(vector));
         }
         let (part, rest) = match inst.ty.scalar() {
             Type::F32 => (

@@ -42,7 +42,7 @@ pub(super) fn halves(value: Value) -> [Part; 2] {
 impl Select<'_, Arm32> {
     pub(super) fn vector_instruction(&mut self, value: Value, inst: &Inst) {
         use Op::*;
-        let (shape, a) = (shape_of(inst.ty), inst.a());
+        let (shape, [a, ..]) = (shape_of(inst.ty), inst.inputs());
         let (op, unsigned) = match inst.op {
             Add | Sub => return self.vector_sum(value, inst),
             Mul | SMulLong | UMulLong => {
@@ -54,7 +54,7 @@ impl Select<'_, Arm32> {
             Shl | LShr | AShr | ShlAll | LShrAll | AShrAll => return self.vector_shift(value, inst),
             ICmp => return self.vector_comparison(value, inst),
             FCmp => return self.vector_float_comparison(value, inst),
-            Select => return self.blend(value, inst.args),
+            Select => return self.blend(value, inst.inputs()),
             Ctpop => return self.population(value, a, shape),
             Bswap => {
                 let op = [Neon::Rev16, Neon::Rev32, Neon::Rev64][usize::from(shape.lane) - 1];
@@ -112,16 +112,17 @@ impl Select<'_, Arm32> {
     /// `simd` of the first operands of `inst`.
     fn simd_of(&mut self, simd: Simd, value: Value, inst: &Inst) {
         match simd.op.row().layout.quads(simd.shape.quad).len() {
-            2 => self.simd(simd, value, &[self.part(inst.a())]),
-            _ => self.simd(simd, value, &[self.part(inst.a()), self.part(inst.b())]),
+            2 => self.simd(simd, value, &[self.part(inst.input())]),
+            _ => self.simd(simd, value, &[self.part(inst.input()), self.part(inst.inputs()[1])]),
         }
     }
 
     /// `value`, past any casts between vectors.
     pub(super) fn uncast(&self, mut value: Value) -> Value {
-        while let Some(cast) = self.matching(value, Op::Bitcast).filter(|cast| self.ty(cast.a()).is_vector())
+        while let Some(cast) =
+            self.matching(value, Op::Bitcast).filter(|cast| self.ty(cast.input()).is_vector())
         {
-            value = cast.a();
+            value = cast.input();
         }
         value
     }
@@ -131,7 +132,7 @@ impl Select<'_, Arm32> {
         let inst = &self.function[self.uncast(value)];
         match inst.op {
             Op::LowHalf | Op::HighHalf if self.is_here(inst) => {
-                Part { value: inst.a(), upper: inst.op == Op::HighHalf }
+                Part { value: inst.input(), upper: inst.op == Op::HighHalf }
             }
             _ => value.into(),
         }
@@ -142,7 +143,7 @@ impl Select<'_, Arm32> {
         let inst = &self.function[self.uncast(value)];
         let word = match inst.op {
             Op::Const => inst.bits(),
-            Op::Splat if inst.ty.bits() == u32::from(bits) => return self.function.signed(inst.a()),
+            Op::Splat if inst.ty.bits() == u32::from(bits) => return self.function.signed(inst.input()),
             Op::WideConst => {
                 let (&first, rest) = self.function.words[inst.span().range()].split_first()?;
                 rest.iter().all(|&other| other == first).then_some(first)?
@@ -162,16 +163,16 @@ impl Select<'_, Arm32> {
             Op::ZExtHigh | Op::SExtHigh => (true, inst.op == Op::ZExtHigh),
             _ => return None,
         };
-        let doubles = inst.ty.bytes() == 16 && inst.ty.bits() == 2 * self.ty(inst.a()).bits();
-        let part = if upper { Part { value: inst.a(), upper } } else { self.part(inst.a()) };
+        let doubles = inst.ty.bytes() == 16 && inst.ty.bits() == 2 * self.ty(inst.input()).bits();
+        let part = if upper { Part { value: inst.input(), upper } } else { self.part(inst.input()) };
         (doubles && self.is_here(inst)).then_some((part, unsigned))
     }
 
     fn vector_product(&self, inst: &Inst) -> (Simd, [Part; 2]) {
         let shape = shape_of(inst.ty);
         let long = |unsigned| Neon::Mull.on(shape.with_lane(shape.lane - 1)).unsigned(unsigned);
-        let factors = [self.part(inst.a()), self.part(inst.b())];
-        match (inst.op, self.short_lanes(inst.a()), self.short_lanes(inst.b())) {
+        let factors = [self.part(inst.lhs()), self.part(inst.rhs())];
+        match (inst.op, self.short_lanes(inst.lhs()), self.short_lanes(inst.rhs())) {
             (Op::Mul, Some((a, unsigned)), Some((b, other))) if unsigned == other => (long(unsigned), [a, b]),
             (Op::Mul, ..) => (Neon::Mul.on(shape), factors),
             _ => (long(inst.op == Op::UMulLong), factors),
@@ -191,9 +192,9 @@ impl Select<'_, Arm32> {
                 self.push_parts(Vector::Simd(simd), value.into(), &factors, Some(sum));
             }
             Op::LShrAll | Op::AShrAll if adds => {
-                let Some(count) = self.bits_of(inst.b()) else { return false };
+                let Some(count) = self.bits_of(inst.rhs()) else { return false };
                 let simd = Neon::Sra.on(shape_of(inst.ty)).unsigned(inst.op == Op::LShrAll).by(count as u8);
-                self.push_parts(Vector::Simd(simd), value.into(), &[self.part(inst.a())], Some(sum));
+                self.push_parts(Vector::Simd(simd), value.into(), &[self.part(inst.input())], Some(sum));
             }
             _ => return false,
         }
@@ -201,7 +202,7 @@ impl Select<'_, Arm32> {
     }
 
     fn vector_sum(&mut self, value: Value, inst: &Inst) {
-        let (shape, adds, a, b) = (shape_of(inst.ty), inst.op == Op::Add, inst.a(), inst.b());
+        let (shape, adds, a, b) = (shape_of(inst.ty), inst.op == Op::Add, inst.lhs(), inst.rhs());
         if self.vector_accumulation(value, a, b, adds)
             || (adds && self.vector_accumulation(value, b, a, adds))
         {
@@ -229,7 +230,7 @@ impl Select<'_, Arm32> {
             Neon::Mull.on(shape).unsigned(inst.op == Op::UMulHigh),
             Neon::Shrn.on(shape).by(shape.lane_bits()),
         );
-        let ([a_low, a_high], [b_low, b_high]) = (halves(inst.a()), halves(inst.b()));
+        let ([a_low, a_high], [b_low, b_high]) = (halves(inst.lhs()), halves(inst.rhs()));
         let low = self.simd_temporary(multiply, &[a_low, b_low]);
         if !shape.quad {
             return self.simd(narrow, value, &[low.into()]);
@@ -250,11 +251,11 @@ impl Select<'_, Arm32> {
 
     /// The `x` of a sole `!x`.
     fn complemented(&self, value: Value) -> Option<Value> {
-        self.sole(value, Op::Xor).filter(|xor| self.uniform(xor.b(), 8) == Some(-1)).map(|xor| xor.a())
+        self.sole(value, Op::Xor).filter(|xor| self.uniform(xor.rhs(), 8) == Some(-1)).map(|xor| xor.lhs())
     }
 
     fn vector_logic(&mut self, value: Value, inst: &Inst) {
-        let (shape, a, b) = (shape_of(inst.ty), inst.a(), inst.b());
+        let (shape, a, b) = (shape_of(inst.ty), inst.lhs(), inst.rhs());
         let (plain, inverting) = match inst.op {
             Op::And => (Neon::And, Neon::Bic),
             Op::Or => (Neon::Orr, Neon::Orn),
@@ -269,19 +270,17 @@ impl Select<'_, Arm32> {
 
     /// A shift by a register goes left, unless its count is negative. Only the low byte of each count matters.
     fn vector_shift(&mut self, value: Value, inst: &Inst) {
-        let (shape, a) = (shape_of(inst.ty), inst.a());
+        let (shape, [a, ..]) = (shape_of(inst.ty), inst.inputs());
         let (left, unsigned) =
             (matches!(inst.op, Op::Shl | Op::ShlAll), !matches!(inst.op, Op::AShr | Op::AShrAll));
-        let (mut counts, bytes) = (inst.b(), shape.with_lane(0));
+        let (mut counts, bytes) = (inst.rhs(), shape.with_lane(0));
         if !self.ty(counts).is_vector() {
             if let Some(count) = self.bits_of(counts).map(|count| count as u8) {
                 return match self.short_lanes(a).filter(|_| left && count < shape.lane_bits() / 2) {
                     Some((short, unsigned)) => {
-                        self.simd(
-                            Neon::Shll.on(shape.with_lane(shape.lane - 1)).unsigned(unsigned).by(count),
-                            value,
-                            &[short],
-                        );
+                        let widening =
+                            Neon::Shll.on(shape.with_lane(shape.lane - 1)).unsigned(unsigned).by(count);
+                        self.simd(widening, value, &[short]);
                     }
                     None => self.simd_of(
                         if left { Neon::Shl } else { Neon::Shr }.on(shape).unsigned(unsigned).by(count),
@@ -310,10 +309,10 @@ impl Select<'_, Arm32> {
 
     fn vector_comparison(&mut self, value: Value, inst: &Inst) {
         use IntCond::*;
-        let (shape, cond, a, b) = (shape_of(inst.ty), inst.int_cond(), inst.a(), inst.b());
+        let (shape, cond, a, b) = (shape_of(inst.ty), inst.int_cond(), inst.lhs(), inst.rhs());
         let (op, inputs): (_, &[Value]) = match (cond, self.uniform(b, 8) == Some(0)) {
             (Ne, true) => {
-                let tested = self.sole(a, Op::And).map_or([a, a], |and| [and.a(), and.b()]);
+                let tested = self.sole(a, Op::And).map_or([a, a], |and| [and.lhs(), and.rhs()]);
                 return self.mask(value, Neon::Tst.on(shape), &tested, false);
             }
             (Eq, true) => (Neon::CeqZero, &[a]),
@@ -333,7 +332,7 @@ impl Select<'_, Arm32> {
     /// Only with the fast-math flags, so no lane is a NaN.
     fn vector_float_comparison(&mut self, value: Value, inst: &Inst) {
         use FloatCond::*;
-        let (cond, a, b) = (inst.float_cond(), inst.a(), inst.b());
+        let (cond, a, b) = (inst.float_cond(), inst.lhs(), inst.rhs());
         let (op, inputs) = match cond {
             Ogt | Ugt => (Neon::CgtF, [a, b]),
             Oge | Uge => (Neon::CgeF, [a, b]),
@@ -360,10 +359,10 @@ impl Select<'_, Arm32> {
     }
 
     fn lengthen(&mut self, value: Value, inst: &Inst) {
-        let (from, to) = (shape_of(self.ty(inst.a())), shape_of(inst.ty));
+        let (from, to) = (shape_of(self.ty(inst.input())), shape_of(inst.ty));
         let unsigned = matches!(inst.op, Op::ZExt | Op::ZExtLow | Op::ZExtHigh);
         let upper = matches!(inst.op, Op::ZExtHigh | Op::SExtHigh);
-        let mut part = if from.quad { Part { value: inst.a(), upper } } else { self.part(inst.a()) };
+        let mut part = if from.quad { Part { value: inst.input(), upper } } else { self.part(inst.input()) };
         for lane in from.lane..to.lane {
             part =
                 self.simd_temporary(Neon::Shll.on(from.with_lane(lane)).unsigned(unsigned), &[part]).into();
@@ -375,7 +374,7 @@ impl Select<'_, Arm32> {
     fn narrowing(&self, op: Op, shape: Shape, a: Value) -> (Vector, [Part; 1]) {
         let shift = self.sole(a, Op::LShrAll).or_else(|| self.sole(a, Op::AShrAll));
         let count = shift
-            .and_then(|shift| self.bits_of(shift.b()))
+            .and_then(|shift| self.bits_of(shift.rhs()))
             .filter(|&count| count <= shape.lane_bits().into());
         let (plain, shifting, shift_keeps_meaning) = match op {
             Op::SNarrowSat => (Neon::QmovnS, Neon::Qshrn, self.function[a].op == Op::AShrAll),
@@ -383,26 +382,26 @@ impl Select<'_, Arm32> {
             _ => (Neon::Movn, Neon::Shrn, true),
         };
         match shift.zip(count).filter(|_| shift_keeps_meaning) {
-            Some((shift, count)) => (Vector::Simd(shifting.on(shape).by(count as u8)), [shift.a().into()]),
+            Some((shift, count)) => (Vector::Simd(shifting.on(shape).by(count as u8)), [shift.lhs().into()]),
             None => (Vector::Simd(plain.on(shape)), [a.into()]),
         }
     }
 
     fn narrow(&mut self, value: Value, inst: &Inst) {
-        let (shape, mut a) = (shape_of(inst.ty), inst.a());
+        let (shape, mut a) = (shape_of(inst.ty), inst.input());
         if shape.quad {
-            let [low, high] = [a, inst.b()].map(|half| self.narrowing(inst.op, shape, half));
+            let [low, high] = [a, inst.rhs()].map(|half| self.narrowing(inst.op, shape, half));
             return self.by_halves(value, [(low.0, &low.1), (high.0, &high.1)]);
         }
         if inst.op != Op::Trunc {
-            a = self.build(Inst::binary(Op::Concat, type_of(Shape { lane: 0, quad: true }), a, inst.b()));
+            a = self.build(Inst::binary(Op::Concat, type_of(Shape { lane: 0, quad: true }), a, inst.rhs()));
         }
         let (vector, input) = self.narrowing(inst.op, shape, a);
         self.push_parts(vector, value.into(), &input, None);
     }
 
     pub(super) fn reduction(&mut self, value: Value, inst: &Inst) {
-        let (whole, combine) = (shape_of(self.ty(inst.a())), inst.combine());
+        let (whole, combine) = (shape_of(self.ty(inst.input())), inst.combine());
         let (shape, unsigned) =
             (Shape { quad: false, ..whole }, matches!(combine, Combine::UMin | Combine::UMax));
         let (across, pairwise) = match combine {
@@ -410,7 +409,7 @@ impl Select<'_, Arm32> {
             Combine::SMin | Combine::UMin => (Neon::Min, Neon::Pmin),
             _ => (Neon::Max, Neon::Pmax),
         };
-        let mut rest = inst.a();
+        let mut rest = inst.input();
         if whole.quad {
             rest = self.simd_temporary(across.on(shape).unsigned(unsigned), &halves(rest));
         }
@@ -422,9 +421,9 @@ impl Select<'_, Arm32> {
 
     /// Runs a VFP instruction on each lane that both the result and the operands have.
     fn lanewise(&mut self, opcode: Opcode, value: Value, inst: &Inst) {
-        let (fields, from) = (opcode.row().fields, self.ty(inst.a()));
+        let (fields, from) = (opcode.row().fields, self.ty(inst.input()));
         let result = if from.bits() == inst.ty.bits() { write(value) } else { write_early(value) };
-        let mut operands = [result, read(inst.a()), read(inst.b())];
+        let mut operands = [result, read(inst.input()), read(inst.inputs()[1])];
         for (operand, field) in operands.iter_mut().zip(fields) {
             if matches!(field, Field::S(_)) {
                 *operand = operand.within(low_class(self.ty(operand.value)));
@@ -462,7 +461,7 @@ impl Select<'_, Arm32> {
             Op::FpToSi | Op::FpToSiSat => (Neon::ToSigned, Opcode::DToSigned),
             _ => (Neon::ToUnsigned, Opcode::DToUnsigned),
         };
-        if inst.ty.bits() == self.ty(inst.a()).bits() {
+        if inst.ty.bits() == self.ty(inst.input()).bits() {
             self.simd_of(singles.on(shape_of(inst.ty)), value, inst);
         } else {
             self.lanewise(doubles, value, inst);

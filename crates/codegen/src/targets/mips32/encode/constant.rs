@@ -5,7 +5,7 @@ use super::super::opcodes::Opcode;
 use super::super::registers::{AT, GP, ZERO};
 use super::{LabelUse, Link, upper_half};
 use crate::backend::emit::{Emit, Label};
-use crate::ir::{Block, Inst, Op, SymbolId, TlsModel, Type};
+use crate::ir::{Inst, Op, SymbolId, TlsModel, Type};
 use crate::machine::{Referent, Reg, Reloc};
 
 /// The instruction that puts in `to` all of an address but its signed low half: the upper half of an
@@ -75,11 +75,11 @@ impl Emit<'_, Mips32> {
         let bits = constant.bits();
         match (constant.op, constant.ty) {
             (Op::Slot, _) => {
-                let (base, start) = self.slot(constant.a().0);
+                let (base, start) = self.slot(constant.slot());
                 self.add_constant(to, base, start.wrapping_add(bits as i32));
             }
             (Op::Global, _) => self.global(to, constant.symbol(), bits as i32),
-            (Op::BlockAddress, _) => self.label_address(to, self.block_address(Block(constant.a().0))),
+            (Op::BlockAddress, _) => self.label_address(to, self.block_address(constant.label())),
             (Op::Undef, Type::I1) => self.integer(to, 0),
             (Op::Undef, _) => {}
             (_, Type::F32) => self.float_word(Opcode::Mtc1, to, bits as u32),

@@ -35,16 +35,16 @@ impl Select<'_, Mips32> {
             other => unreachable!("the legalizer expands `atomicrmw {}`", other.name()),
         };
         let update = inst::Instruction::AtomicUpdate { opcode, complements: inst.combine() == Combine::Nand };
-        self.push(update, &[write_early(value), read(inst.a()), read(inst.b())]);
+        self.push(update, &[write_early(value), read(inst.address()), read(inst.stored())]);
     }
 
     fn compare_exchange(&mut self, value: Value, inst: &Inst) {
         self.push(
             inst::Instruction::CompareExchange,
-            &[write_early(value), read(inst.a()), read(inst.b()), read(inst.c())],
+            &[write_early(value), read(inst.address()), read(inst.expected()), read(inst.desired())],
         );
         if let Some(succeeded) = self.used_extra(value, 1) {
-            self.compute_condition(succeeded, Condition::Int(IntCond::Eq, value, inst.b()));
+            self.compute_condition(succeeded, Condition::Int(IntCond::Eq, value, inst.expected()));
         }
     }
 }

@@ -188,8 +188,9 @@ impl Select<'_, Mips32> {
     }
 
     pub(super) fn choose(&mut self, value: Value, inst: &Inst) {
-        let (mut moved, mut kept) = (inst.b(), inst.c());
-        let mut condition = self.shared_condition(inst.a(), |cond, b| cond.is_equality() && self.is_zero(b));
+        let (mut moved, mut kept) = (inst.if_true(), inst.if_false());
+        let mut condition =
+            self.shared_condition(inst.condition(), |cond, b| cond.is_equality() && self.is_zero(b));
         if self.cost_of_overwriting(moved) < self.cost_of_overwriting(kept) {
             (moved, kept, condition) = (kept, moved, condition.inverse());
         }
@@ -224,8 +225,9 @@ impl Select<'_, Mips32> {
     }
 
     pub(super) fn branch(&mut self, inst: &Inst) {
-        let condition = self
-            .shared_condition(inst.a(), |cond, b| cond.is_equality() || self.sign_branch(cond, b).is_some());
+        let condition = self.shared_condition(inst.condition(), |cond, b| {
+            cond.is_equality() || self.sign_branch(cond, b).is_some()
+        });
         if let Condition::Int(cond, a, b) = condition {
             if cond.is_equality() {
                 let (a, b) = self.comparable(cond, a, b);

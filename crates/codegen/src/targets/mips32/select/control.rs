@@ -52,7 +52,7 @@ impl Select<'_, Mips32> {
     pub(super) fn va_start(&mut self, inst: &Inst) {
         self.state.reads_variadic_arguments = self.header.flags.has(FunctionFlags::VARIADIC);
         let first = self.slot_address(Frame::INCOMING, abi::end_of_named(self.parameters) as i32);
-        self.build_store(inst.a(), first);
+        self.build_store(inst.address(), first);
     }
 
     fn pass_callee(&mut self, call: &Inst) -> Callee {
@@ -89,12 +89,13 @@ impl Select<'_, Mips32> {
 
     pub(super) fn jump_through_table(&mut self, inst: &Inst) {
         self.use_got();
-        let (offset, entry) = (self.make(Opcode::Sll, [inst.a()], shift_by(2)), self.temporary(Type::I32));
+        let (offset, entry) =
+            (self.make(Opcode::Sll, [inst.input()], shift_by(2)), self.temporary(Type::I32));
         self.push(Instruction::JumpTable, &[write(entry), read(offset)]);
     }
 
     pub(super) fn frame_information(&mut self, value: Value, inst: &Inst) {
-        match (inst.op, inst.a().0) {
+        match (inst.op, inst.levels()) {
             (Op::ReturnAddress, 0) => self.push(Instruction::ReturnAddress, &[write(value)]),
             (Op::FrameAddress, 0) => self.push(Instruction::ReadReserved(FP), &[write(value)]),
             // Frames are not chained, and null stands for one that cannot be found.

@@ -20,7 +20,7 @@ impl Select<'_, Mips32> {
             Op::FMul => [Opcode::MulS, Opcode::MulD],
             _ => [Opcode::DivS, Opcode::DivD],
         };
-        self.set(value, by_width(inst.ty, opcodes), [inst.a(), inst.b()], 0);
+        self.set(value, by_width(inst.ty, opcodes), [inst.lhs(), inst.rhs()], 0);
     }
 
     /// The hardware's `neg` and `abs` are arithmetic, and do not keep a NaN's bits.
@@ -28,9 +28,9 @@ impl Select<'_, Mips32> {
         if inst.flags.has(Flags::NO_NANS) && inst.op != Op::CopySign {
             let opcodes =
                 if inst.op == Op::FNeg { [Opcode::NegS, Opcode::NegD] } else { [Opcode::AbsS, Opcode::AbsD] };
-            return self.set(value, by_width(inst.ty, opcodes), [inst.a()], 0);
+            return self.set(value, by_width(inst.ty, opcodes), [inst.input()], 0);
         }
-        let (old, new) = (self.top_word(inst.a()), self.temporary(Type::I32));
+        let (old, new) = (self.top_word(inst.input()), self.temporary(Type::I32));
         match inst.op {
             Op::FAbs => self.set(new, Opcode::Ext, [old], extracted(0, SIGN_BIT)),
             Op::FNeg => {
@@ -38,14 +38,14 @@ impl Select<'_, Mips32> {
                 self.set(new, Opcode::Xor, [old, sign], 0);
             }
             _ => {
-                let other = self.top_word(inst.b());
+                let other = self.top_word(inst.rhs());
                 let sign = self.make(Opcode::Srl, [other], shift_by(SIGN_BIT));
                 self.update(new, old, Opcode::Ins, [sign], inserted(SIGN_BIT, 1));
             }
         }
         match inst.ty {
             Type::F32 => self.set(value, Opcode::Mtc1, [new], 0),
-            _ => self.update(value, inst.a(), Opcode::Mthc1, [new], 0),
+            _ => self.update(value, inst.input(), Opcode::Mthc1, [new], 0),
         }
     }
 
@@ -55,13 +55,14 @@ impl Select<'_, Mips32> {
 
     pub(super) fn integer_to_float(&mut self, value: Value, inst: &Inst) {
         let moved = self.temporary(Type::F32);
-        self.set(moved, Opcode::Mtc1, [inst.a()], 0);
+        self.set(moved, Opcode::Mtc1, [inst.input()], 0);
         self.set(value, by_width(inst.ty, [Opcode::CvtSW, Opcode::CvtDW]), [moved], 0);
     }
 
     pub(super) fn float_to_integer(&mut self, value: Value, inst: &Inst) {
         let converted = self.temporary(Type::F32);
-        self.set(converted, by_width(self.ty(inst.a()), [Opcode::TruncWS, Opcode::TruncWD]), [inst.a()], 0);
+        let opcode = by_width(self.ty(inst.input()), [Opcode::TruncWS, Opcode::TruncWD]);
+        self.set(converted, opcode, [inst.input()], 0);
         self.set(value, Opcode::Mfc1, [converted], 0);
     }
 

@@ -20,7 +20,7 @@ impl Select<'_, Mips32> {
         let inst = self.inst(base);
         match signed_half(by) {
             _ if inst.op == Op::Slot => {
-                let address = self.slot_address(inst.a().0, by.wrapping_add(inst.bits() as i32));
+                let address = self.slot_address(inst.slot(), by.wrapping_add(inst.bits() as i32));
                 self.rename(value, address);
             }
             Some(0) => self.rename(value, base),
@@ -33,14 +33,14 @@ impl Select<'_, Mips32> {
     }
 
     pub(super) fn subtract(&mut self, value: Value, inst: &Inst) {
-        match self.immediate(inst.b()).and_then(|constant| signed_half(constant.wrapping_neg())) {
-            Some(low) => self.set(value, Opcode::Addiu, [inst.a()], low),
-            None => self.set(value, Opcode::Subu, [inst.a(), inst.b()], 0),
+        match self.immediate(inst.rhs()).and_then(|constant| signed_half(constant.wrapping_neg())) {
+            Some(low) => self.set(value, Opcode::Addiu, [inst.lhs()], low),
+            None => self.set(value, Opcode::Subu, [inst.lhs(), inst.rhs()], 0),
         }
     }
 
     pub(super) fn multiply(&mut self, value: Value, inst: &Inst) {
-        let (a, b) = self.constant_second(inst.a(), inst.b());
+        let (a, b) = self.constant_second(inst.lhs(), inst.rhs());
         let factor = self.immediate(b).unwrap_or(0) as u32;
         let (combine, power) = match factor {
             0 => return self.set(value, Opcode::Mul, [a, b], 0),
@@ -58,7 +58,7 @@ impl Select<'_, Mips32> {
     pub(super) fn multiply_wide(&mut self, value: Value, inst: &Inst) {
         self.perform(
             if inst.op == Op::SMulWide { Opcode::Mult } else { Opcode::Multu },
-            [inst.a(), inst.b()],
+            [inst.lhs(), inst.rhs()],
         );
         if self.is_used(value) {
             self.set(value, Opcode::Mflo, [], 0);
@@ -75,15 +75,15 @@ impl Select<'_, Mips32> {
             Op::UDiv => (Opcode::Divu, Opcode::Mflo, Op::URem),
             _ => (Opcode::Divu, Opcode::Mfhi, Op::UDiv),
         };
-        let is_partner = |other: &Inst| other.op == partner && (other.a(), other.b()) == (inst.a(), inst.b());
+        let is_partner = |other: &Inst| other.op == partner && other.pair() == inst.pair();
         let previous = self.earlier().next();
         if let Some(previous) = previous.filter(|&previous| is_partner(&self.function[previous])) {
             self.require(previous);
         } else {
-            self.perform(opcode, [inst.a(), inst.b()]);
+            self.perform(opcode, [inst.lhs(), inst.rhs()]);
             // The hardware ignores a zero divisor, but programs for this system expect the signal.
-            if self.immediate(inst.b()).is_none_or(|divisor| divisor == 0) {
-                self.perform(Opcode::TrapZero, [inst.b()]);
+            if self.immediate(inst.rhs()).is_none_or(|divisor| divisor == 0) {
+                self.perform(Opcode::TrapZero, [inst.rhs()]);
             }
         }
         self.set(value, result, [], 0);
@@ -105,7 +105,7 @@ impl Select<'_, Mips32> {
     }
 
     pub(super) fn bitwise(&mut self, value: Value, inst: &Inst) {
-        let (a, b) = self.constant_second(inst.a(), inst.b());
+        let (a, b) = self.constant_second(inst.lhs(), inst.rhs());
         let (by_register, by_constant) = match inst.op {
             Op::And => (Opcode::And, Opcode::Andi),
             Op::Or => (Opcode::Or, Opcode::Ori),
@@ -118,8 +118,8 @@ impl Select<'_, Mips32> {
             (Op::And, _) if self.mask_field(value, a, constant) => {}
             (_, Ok(low)) => self.set(value, by_constant, [a], low),
             (Op::Xor, _) if constant == u32::MAX => match self.sole(a, Op::Or) {
-                Some(or) if self.immediate(or.b()).is_none() => {
-                    self.set(value, Opcode::Nor, [or.a(), or.b()], 0)
+                Some(or) if self.immediate(or.rhs()).is_none() => {
+                    self.set(value, Opcode::Nor, [or.lhs(), or.rhs()], 0)
                 }
                 _ => self.set(value, Opcode::Nor, [a], 0),
             },
@@ -132,12 +132,12 @@ impl Select<'_, Mips32> {
         let is_short = mask <= u16::MAX.into();
         if let Some((0, size)) = run_of_ones(mask) {
             // A truncation keeps the bits that the mask wants.
-            let wide = self.matching(source, Op::Trunc).map_or(source, |trunc| trunc.a());
+            let wide = self.matching(source, Op::Trunc).map_or(source, |trunc| trunc.input());
             let shift = self.sole(wide, Op::LShr).or_else(|| self.sole(wide, Op::AShr));
-            let field = shift.and_then(|shift| Some((shift, self.function.unsigned(shift.b())?)));
+            let field = shift.and_then(|shift| Some((shift, self.function.unsigned(shift.rhs())?)));
             match field.filter(|(shift, position)| position + u64::from(size) <= shift.ty.bits().into()) {
                 Some((shift, position)) => {
-                    self.set(value, Opcode::Ext, [shift.a()], extracted(position as u32, size))
+                    self.set(value, Opcode::Ext, [shift.lhs()], extracted(position as u32, size))
                 }
                 None if is_short => return false,
                 None => self.set(value, Opcode::Ext, [source], extracted(0, size)),
@@ -162,29 +162,26 @@ impl Select<'_, Mips32> {
             Op::LShr => (Opcode::Srlv, Opcode::Srl),
             _ => (Opcode::Srav, Opcode::Sra),
         };
-        let (bits, count) = (inst.ty.bits(), self.function.unsigned(inst.b()).map(|count| count as u32));
+        let (bits, count) = (inst.ty.bits(), self.function.unsigned(inst.rhs()).map(|count| count as u32));
         match (inst.op, count) {
             (Op::LShr, Some(count)) if bits < 32 && count < bits => {
-                return self.set(value, Opcode::Ext, [inst.a()], extracted(count, bits - count));
+                return self.set(value, Opcode::Ext, [inst.lhs()], extracted(count, bits - count));
             }
             (Op::AShr, Some(count @ (16 | 24))) if bits == 32 => {
-                if let Some(left) = self.matching(inst.a(), Op::Shl)
-                    && self.function.unsigned(left.b()) == Some(count.into())
+                if let Some(left) = self.matching(inst.lhs(), Op::Shl)
+                    && self.function.unsigned(left.rhs()) == Some(count.into())
                 {
-                    return self.set(
-                        value,
-                        if count == 16 { Opcode::Seh } else { Opcode::Seb },
-                        [left.a()],
-                        0,
-                    );
+                    let extend = if count == 16 { Opcode::Seh } else { Opcode::Seb };
+                    return self.set(value, extend, [left.lhs()], 0);
                 }
             }
             _ => {}
         }
-        let source = if inst.op == Op::Shl { inst.a() } else { self.extended(inst.a(), inst.op == Op::AShr) };
+        let source =
+            if inst.op == Op::Shl { inst.lhs() } else { self.extended(inst.lhs(), inst.op == Op::AShr) };
         match count {
             Some(count) => self.set(value, by_constant, [source], shift_by(count)),
-            None => self.set(value, by_register, [source, self.shift_count(inst.b())], 0),
+            None => self.set(value, by_register, [source, self.shift_count(inst.rhs())], 0),
         }
     }
 
@@ -192,32 +189,32 @@ impl Select<'_, Mips32> {
     fn shift_count(&self, count: Value) -> Value {
         let inst = &self.function[count];
         let keeps_low_bits = match inst.op {
-            Op::And => self.function.unsigned(inst.b()).is_some_and(|mask| mask & 31 == 31),
-            Op::ZExt => self.ty(inst.a()) != Type::I1,
+            Op::And => self.function.unsigned(inst.rhs()).is_some_and(|mask| mask & 31 == 31),
+            Op::ZExt => self.ty(inst.input()) != Type::I1,
             _ => false,
         };
-        if keeps_low_bits && inst.uses == 1 { inst.a() } else { count }
+        if keeps_low_bits && inst.uses == 1 { inst.input() } else { count }
     }
 
     pub(super) fn rotate(&mut self, value: Value, inst: &Inst) {
         let leftwards = inst.op == Op::Fshl;
-        if let Some(count) = self.immediate(inst.c()) {
+        if let Some(count) = self.immediate(inst.count()) {
             let count = if leftwards { count.wrapping_neg() } else { count };
-            return self.set(value, Opcode::Rotr, [inst.a()], shift_by(count as u32));
+            return self.set(value, Opcode::Rotr, [inst.high()], shift_by(count as u32));
         }
-        let mut count = self.shift_count(inst.c());
+        let mut count = self.shift_count(inst.count());
         if leftwards {
             let zero = self.zero();
             count = self.make(Opcode::Subu, [zero, count], 0);
         }
-        self.set(value, Opcode::Rotrv, [inst.a(), count], 0);
+        self.set(value, Opcode::Rotrv, [inst.high(), count], 0);
     }
 
     pub(super) fn swap_bytes(&mut self, value: Value, inst: &Inst) {
         if inst.ty == Type::I16 {
-            return self.set(value, Opcode::Wsbh, [inst.a()], 0);
+            return self.set(value, Opcode::Wsbh, [inst.input()], 0);
         }
-        let halves = self.make(Opcode::Wsbh, [inst.a()], 0);
+        let halves = self.make(Opcode::Wsbh, [inst.input()], 0);
         self.set(value, Opcode::Rotr, [halves], shift_by(16));
     }
 
@@ -225,7 +222,7 @@ impl Select<'_, Mips32> {
         let (inst, mask) = (self.inst(source), self.ty(source).mask() as u32);
         // An `ext` does a narrow shift by a constant.
         let is_field = inst.op == Op::LShr
-            && self.function.unsigned(inst.b()).is_some_and(|n| n < inst.ty.bits().into());
+            && self.function.unsigned(inst.rhs()).is_some_and(|n| n < inst.ty.bits().into());
         if is_field || self.is_zero_extended(source) {
             self.rename(value, source);
         } else if !self.mask_field(value, source, mask) {
@@ -245,7 +242,7 @@ impl Select<'_, Mips32> {
         if self.is_sign_extended(source) {
             self.rename(value, source);
         } else if let Some(inst) = self.foldable_load(source) {
-            self.load_with(value, load, inst.a());
+            self.load_with(value, load, inst.address());
         } else {
             self.set(value, extend, [source], 0);
         }

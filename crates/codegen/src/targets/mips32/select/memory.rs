@@ -74,7 +74,7 @@ impl Select<'_, Mips32> {
             && self.sole(base, Op::Index).is_some()
         {
             let scaled = self.scaled(&index);
-            return (Base::Value(self.make(Opcode::Addu, [index.a(), scaled], 0)), total);
+            return (Base::Value(self.make(Opcode::Addu, [index.base(), scaled], 0)), total);
         }
         (Base::Value(base), offset)
     }
@@ -82,22 +82,23 @@ impl Select<'_, Mips32> {
     /// The earliest `Index` close by that differs from `index` at most in its displacement, and that
     /// displacement. The fields of one element of an array are such siblings, and can share its address.
     fn first_sibling(&self, index: &Inst) -> Option<(Value, i32)> {
-        if !self.optimizes() || self.function[index.b()].uses < 2 || self.function[index.a()].uses < 2 {
+        if !self.optimizes() || self.function[index.index()].uses < 2 || self.function[index.base()].uses < 2
+        {
             return None;
         }
         let is_sibling = |&value: &Value| {
             let other = &self.function[value];
-            other.op == Op::Index && (other.a(), other.b(), other.aux) == (index.a(), index.b(), index.aux)
+            other.has_sum_of(*index)
         };
         let sibling = self.earlier().take(SIBLING_REACH).filter(is_sibling).last()?;
         Some((sibling, self.function[sibling].displacement()))
     }
 
     fn scaled(&mut self, index: &Inst) -> Value {
-        if index.aux == 0 {
-            index.b()
+        if index.scale() == 0 {
+            index.index()
         } else {
-            self.make(Opcode::Sll, [index.b()], shift_by(index.aux.into()))
+            self.make(Opcode::Sll, [index.index()], shift_by(index.scale().into()))
         }
     }
 
@@ -107,9 +108,9 @@ impl Select<'_, Mips32> {
         }
         let scaled = self.scaled(inst);
         if inst.displacement() == 0 {
-            return self.sum(value, inst.a(), scaled);
+            return self.sum(value, inst.base(), scaled);
         }
-        let sum = self.make(Opcode::Addu, [inst.a(), scaled], 0);
+        let sum = self.make(Opcode::Addu, [inst.base(), scaled], 0);
         self.displace(value, sum, inst.displacement());
     }
 
@@ -139,16 +140,16 @@ impl Select<'_, Mips32> {
 
     pub(super) fn load(&mut self, value: Value, inst: &Inst) {
         if inst.ty != Type::I32 || inst.align() >= WORD_BYTES.into() {
-            return self.load_with(value, accesses(inst.ty).0, inst.a());
+            return self.load_with(value, accesses(inst.ty).0, inst.address());
         }
-        let ((base, offset), upper) = (self.locate(inst.a()), self.temporary(Type::I32));
+        let ((base, offset), upper) = (self.locate(inst.address()), self.temporary(Type::I32));
         self.push_access(Opcode::Lwl, Some(write(upper)), (base, offset.wrapping_add(3)), None);
         self.push_access(Opcode::Lwr, Some(write(value)), (base, offset), Some(upper));
     }
 
     pub(super) fn store(&mut self, inst: &Inst) {
-        let (ty, (base, offset)) = (self.ty(inst.b()), self.locate(inst.a()));
-        let data = self.source(inst.b());
+        let (ty, (base, offset)) = (self.ty(inst.stored()), self.locate(inst.address()));
+        let data = self.source(inst.stored());
         if ty != Type::I32 || inst.align() >= WORD_BYTES.into() {
             return self.push_access(accesses(ty).1, data, (base, offset), None);
         }
@@ -157,13 +158,9 @@ impl Select<'_, Mips32> {
     }
 
     pub(super) fn prefetch(&mut self, inst: &Inst) {
-        let place = self.locate(inst.a());
-        self.push_access(
-            if inst.b().0 == 0 { Opcode::PrefLoad } else { Opcode::PrefStore },
-            None,
-            place,
-            None,
-        );
+        let place = self.locate(inst.address());
+        let opcode = if inst.is_for_write() { Opcode::PrefStore } else { Opcode::PrefLoad };
+        self.push_access(opcode, None, place, None);
     }
 
     pub(in super::super) fn block_copy(&mut self, to: Value, from: Value, bytes: u32, align: u32) {
@@ -189,7 +186,7 @@ impl Select<'_, Mips32> {
     pub(super) fn allocate(&mut self, value: Value, inst: &Inst) {
         let align = inst.align().clamp(STACK_ALIGN.into(), 1 << 31) as u32;
         let size = self.temporary(Type::I32);
-        self.round_down(size, inst.a(), align - 1, STACK_ALIGN);
+        self.round_down(size, inst.input(), align - 1, STACK_ALIGN);
         if align == STACK_ALIGN {
             return self.push(Instruction::Allocate, &[write(value), read(size)]);
         }
@@ -207,7 +204,7 @@ impl Select<'_, Mips32> {
     }
 
     pub(super) fn thread_local(&mut self, value: Value, inst: &Inst) {
-        let global = self.inst(inst.a());
+        let global = self.inst(inst.input());
         let model = self.tls_model(global.symbol());
         let [key, variable] = [(); 2].map(|()| self.temporary(Type::I32));
         if model != TlsModel::LocalExec {

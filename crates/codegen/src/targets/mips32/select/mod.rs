@@ -57,7 +57,7 @@ impl Operands {
 impl Select<'_, Mips32> {
     pub(super) fn select(&mut self, value: Value, inst: &Inst) {
         match inst.op {
-            Op::Add => self.sum(value, inst.a(), inst.b()),
+            Op::Add => self.sum(value, inst.lhs(), inst.rhs()),
             Op::Sub => self.subtract(value, inst),
             Op::Mul => self.multiply(value, inst),
             Op::And | Op::Or | Op::Xor => self.bitwise(value, inst),
@@ -66,37 +66,37 @@ impl Select<'_, Mips32> {
             Op::UDiv | Op::SDiv | Op::URem | Op::SRem => self.divide(value, inst),
             Op::SMulWide | Op::UMulWide => self.multiply_wide(value, inst),
             Op::AddPair | Op::SubPair => self.pair_arithmetic(value, inst),
-            Op::Ctlz => self.set(value, Opcode::Clz, [inst.a()], 0),
+            Op::Ctlz => self.set(value, Opcode::Clz, [inst.input()], 0),
             Op::Bswap => self.swap_bytes(value, inst),
-            Op::Trunc if inst.ty == Type::I1 => self.set(value, Opcode::Andi, [inst.a()], 1),
-            Op::Trunc => self.rename(value, inst.a()),
-            Op::ZExt => self.zero_extend(value, inst.a()),
-            Op::SExt => self.sign_extend(value, inst.a()),
+            Op::Trunc if inst.ty == Type::I1 => self.set(value, Opcode::Andi, [inst.input()], 1),
+            Op::Trunc => self.rename(value, inst.input()),
+            Op::ZExt => self.zero_extend(value, inst.input()),
+            Op::SExt => self.sign_extend(value, inst.input()),
             Op::ICmp | Op::FCmp | Op::ICmpPair => self.compute_condition(value, self.comparison(inst)),
             Op::Select => self.choose(value, inst),
 
             Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => self.float_arithmetic(value, inst),
             Op::FNeg | Op::FAbs | Op::CopySign => self.change_sign(value, inst),
             Op::Sqrt => {
-                self.set(value, float::by_width(inst.ty, [Opcode::SqrtS, Opcode::SqrtD]), [inst.a()], 0)
+                self.set(value, float::by_width(inst.ty, [Opcode::SqrtS, Opcode::SqrtD]), [inst.input()], 0)
             }
-            Op::FpExt => self.set(value, Opcode::CvtDS, [inst.a()], 0),
-            Op::FpTrunc => self.set(value, Opcode::CvtSD, [inst.a()], 0),
+            Op::FpExt => self.set(value, Opcode::CvtDS, [inst.input()], 0),
+            Op::FpTrunc => self.set(value, Opcode::CvtSD, [inst.input()], 0),
             Op::SiToFp => self.integer_to_float(value, inst),
             Op::FpToSi => self.float_to_integer(value, inst),
-            Op::Bitcast if inst.ty.is_float() => self.set(value, Opcode::Mtc1, [inst.a()], 0),
-            Op::Bitcast => self.float_word(value, inst.a(), 0),
-            Op::FromWords => self.join_words(value, inst.a(), inst.b()),
-            Op::ToWords => self.split_words(value, inst.a()),
+            Op::Bitcast if inst.ty.is_float() => self.set(value, Opcode::Mtc1, [inst.input()], 0),
+            Op::Bitcast => self.float_word(value, inst.input(), 0),
+            Op::FromWords => self.join_words(value, inst.lhs(), inst.rhs()),
+            Op::ToWords => self.split_words(value, inst.input()),
 
-            Op::Offset => self.displace(value, inst.a(), inst.displacement()),
+            Op::Offset => self.displace(value, inst.base(), inst.displacement()),
             Op::Index => self.index(value, inst),
             Op::Load => self.load(value, inst),
             Op::Store => self.store(inst),
             Op::Prefetch => self.prefetch(inst),
             Op::Alloca => self.allocate(value, inst),
             Op::StackSave => self.push(Instruction::ReadReserved(super::registers::SP), &[write(value)]),
-            Op::StackRestore => self.push(Instruction::SetStackPointer, &[read(inst.a())]),
+            Op::StackRestore => self.push(Instruction::SetStackPointer, &[read(inst.input())]),
             Op::ThreadLocal => self.thread_local(value, inst),
             Op::ThreadPointer => self.thread_pointer(value),
             Op::AtomicLoad | Op::AtomicStore | Op::AtomicRmw | Op::CmpXchg => self.atomic(value, inst),
@@ -104,7 +104,7 @@ impl Select<'_, Mips32> {
 
             Op::Branch => self.branch(inst),
             Op::JumpTable => self.jump_through_table(inst),
-            Op::IndirectJump => self.push(Instruction::IndirectJump, &[read(inst.a())]),
+            Op::IndirectJump => self.push(Instruction::IndirectJump, &[read(inst.input())]),
             Op::Call => self.call(value, inst),
             Op::Return => self.return_results(inst),
             Op::VaStart => self.va_start(inst),
@@ -161,11 +161,8 @@ impl Select<'_, Mips32> {
     #[inline]
     fn push_plain(&mut self, opcode: Opcode, operands: &Operands, low: u16) {
         // No edit touches HI, LO or the float condition, so nothing needs `Traits::READS_FLAGS`.
-        self.push_with(
-            Instruction::Plain { opcode, fields: operands.fields, low },
-            Traits::NONE,
-            operands.as_slice(),
-        );
+        let instruction = Instruction::Plain { opcode, fields: operands.fields, low };
+        self.push_with(instruction, Traits::NONE, operands.as_slice());
     }
 
     /// Defines `value` by one instruction.

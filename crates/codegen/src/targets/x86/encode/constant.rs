@@ -9,7 +9,7 @@ use super::super::select::{constant_words, is_near};
 use super::bytes::{Memory, OPERAND_SIZE, REX_W, name};
 use super::fields::modrm;
 use crate::backend::emit::Emit;
-use crate::ir::{Block, Inst, Op, SymbolId, Type};
+use crate::ir::{Inst, Op, SymbolId, Type};
 use crate::machine::{Literal, Referent, Reg, Reloc, text};
 
 impl Emit<'_, X86> {
@@ -17,11 +17,11 @@ impl Emit<'_, X86> {
         match constant.op {
             Op::Undef if constant.ty != Type::I1 => {}
             Op::Slot => {
-                let (base, offset) = self.slot(constant.a().0);
+                let (base, offset) = self.slot(constant.slot());
                 self.load_address(to, base, offset.wrapping_add(constant.bits() as i32));
             }
             Op::Global => self.global_address(to, constant.symbol(), constant.bits() as i64),
-            Op::BlockAddress => self.label_address(to, self.block_address(Block(constant.a().0)), None),
+            Op::BlockAddress => self.label_address(to, self.block_address(constant.label()), None),
             _ => match constant_words(self.function, constant) {
                 [0, _] if constant.ty.is_int() && !keep_flags => self.on(Opcode::Xor, to),
                 [bits, _] if constant.ty.is_int() => self.move_immediate(to, bits),

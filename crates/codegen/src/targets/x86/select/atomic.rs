@@ -10,17 +10,17 @@ fn is_sequential(inst: &Inst) -> bool {
 
 impl Select<'_, X86> {
     pub(super) fn atomic_store(&mut self, inst: &Inst) {
-        let (ty, memory) = (self.ty(inst.b()), self.memory(inst.a()));
+        let (ty, memory) = (self.ty(inst.stored()), self.memory(inst.address()));
         if is_sequential(inst) {
             let old = self.temporary(ty);
-            self.combine(Opcode::Xchg.sized(Size::exact(ty)), old, inst.b(), memory);
+            self.combine(Opcode::Xchg.sized(Size::exact(ty)), old, inst.stored(), memory);
         } else {
-            self.store_at(memory, inst.b());
+            self.store_at(memory, inst.stored());
         }
     }
 
     pub(super) fn atomic_update(&mut self, value: Value, inst: &Inst) {
-        let (size, operand, memory) = (Size::exact(inst.ty), inst.b(), self.memory(inst.a()));
+        let (size, operand, memory) = (Size::exact(inst.ty), inst.stored(), self.memory(inst.address()));
         let [by_register, by_immediate] = match inst.combine() {
             Combine::Exchange => return self.combine(Opcode::Xchg.sized(size), value, operand, memory),
             Combine::Add if self.is_used(value) => {
@@ -50,9 +50,9 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn compare_exchange(&mut self, value: Value, inst: &Inst) {
-        let (size, memory) = (Size::exact(inst.ty), self.memory(inst.a()));
-        let operands =
-            [self.addressable(read(inst.c()), size), write_fixed(value, AX), read_fixed(inst.b(), AX)];
+        let (size, memory) = (Size::exact(inst.ty), self.memory(inst.address()));
+        let desired = self.addressable(read(inst.desired()), size);
+        let operands = [desired, write_fixed(value, AX), read_fixed(inst.expected(), AX)];
         self.put(Opcode::Cmpxchg.sized(size).locked(), &operands, memory);
         self.keep_outcome(extra(value, 1), inst.op);
     }
@@ -84,7 +84,7 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn atomic_load_pair(&mut self, value: Value, inst: &Inst) {
-        let ((ty, load, _), memory) = (self.pair_transfers(), self.memory(inst.a()));
+        let ((ty, load, _), memory) = (self.pair_transfers(), self.memory(inst.address()));
         if !self.target.has(Features::SSE2) {
             let whole = self.scratch();
             self.move_float(Type::F64, whole, memory);
@@ -97,12 +97,12 @@ impl Select<'_, X86> {
 
     pub(super) fn atomic_store_pair(&mut self, inst: &Inst) {
         let (ty, _, store) = self.pair_transfers();
-        let (whole, memory) = (self.temporary(ty), self.memory(inst.a()));
+        let (whole, memory) = (self.temporary(ty), self.memory(inst.address()));
         if self.target.has(Features::SSE2) {
-            self.join_words(whole, inst.b(), inst.c());
+            self.join_words(whole, inst.stored_words()[0], inst.stored_words()[1]);
             self.put(store, &[read(whole)], memory);
         } else {
-            let words = self.pair_in_memory(inst.b(), inst.c());
+            let words = self.pair_in_memory(inst.stored_words()[0], inst.stored_words()[1]);
             self.move_float(Type::F64, memory, words);
         }
         self.fence(inst);

@@ -11,14 +11,16 @@ impl Select<'_, X86> {
         for _ in 0..3 {
             let inst = &self.function[count];
             let is_idle = match inst.op {
-                Op::ZExt => self.ty(inst.a()) != Type::I1,
-                Op::And => self.function.unsigned(inst.b()).is_some_and(|mask| mask & read_bits == read_bits),
+                Op::ZExt => self.ty(inst.input()) != Type::I1,
+                Op::And => {
+                    self.function.unsigned(inst.rhs()).is_some_and(|mask| mask & read_bits == read_bits)
+                }
                 _ => false,
             };
             if !is_idle || !self.pays_to_absorb(count, inst) {
                 break;
             }
-            count = inst.a();
+            count = inst.input();
         }
         count
     }
@@ -47,38 +49,35 @@ impl Select<'_, X86> {
     /// mask. A shorter shift down then saves the shift up.
     #[inline]
     fn bit_field(&self, value: Value, count: i32) -> Option<(Value, i32, i32)> {
-        let and = self.sole(self.sole(value, Op::ZExt).map_or(value, |extend| extend.a()), Op::And)?;
-        let shift = self.sole(and.a(), Op::LShr).filter(|shift| shift.ty.bits() >= 32)?;
-        let (position, mask) = (self.immediate(shift.b())?, self.immediate(and.b())?);
+        let and = self.sole(self.sole(value, Op::ZExt).map_or(value, |extend| extend.input()), Op::And)?;
+        let shift = self.sole(and.lhs(), Op::LShr).filter(|shift| shift.ty.bits() >= 32)?;
+        let (position, mask) = (self.immediate(shift.rhs())?, self.immediate(and.rhs())?);
         let fits = mask > 0
             && mask.leading_zeros() as i32 > count
             && (count + 1..shift.ty.bits() as i32).contains(&position);
-        fits.then_some((shift.a(), position, mask))
+        fits.then_some((shift.lhs(), position, mask))
     }
 
     fn shift_by_cl(&mut self, opcode: Opcode, value: Value, size: Size, a: Value, count: Value) {
-        self.put(
-            opcode.sized(size),
-            &[write_tied(value, 2), read_fixed(count, CX)],
-            self.addressable(read(a), size),
-        );
+        let shifted = self.addressable(read(a), size);
+        self.put(opcode.sized(size), &[write_tied(value, 2), read_fixed(count, CX)], shifted);
     }
 
     pub(super) fn shift(&mut self, value: Value, inst: &Inst) {
         let size = Size::full(inst.ty);
         let (a, [constant, by_cl, by_any]) = match inst.op {
-            Op::Shl => (inst.a(), [Opcode::Shl, Opcode::ShlByCl, Opcode::Shlx]),
-            Op::LShr => (self.extended(inst.a(), false), [Opcode::Shr, Opcode::ShrByCl, Opcode::Shrx]),
-            _ => (self.extended(inst.a(), true), [Opcode::Sar, Opcode::SarByCl, Opcode::Sarx]),
+            Op::Shl => (inst.lhs(), [Opcode::Shl, Opcode::ShlByCl, Opcode::Shlx]),
+            Op::LShr => (self.extended(inst.lhs(), false), [Opcode::Shr, Opcode::ShrByCl, Opcode::Shrx]),
+            _ => (self.extended(inst.lhs(), true), [Opcode::Sar, Opcode::SarByCl, Opcode::Sarx]),
         };
-        if let Some(count) = self.function.unsigned(inst.b()) {
+        if let Some(count) = self.function.unsigned(inst.rhs()) {
             let count = (count % u64::from(size.bits())) as i32;
             return match inst.op {
                 Op::Shl => self.shift_left_by(value, size, a, count),
                 _ => self.shift_by(constant, value, size, a, count),
             };
         }
-        let count = self.shift_count(inst.b(), size);
+        let count = self.shift_count(inst.rhs(), size);
         if self.target.has(Features::BMI2) {
             let source = self.source(a);
             self.put_vex(by_any.sized(size), value, count, source);
@@ -90,11 +89,13 @@ impl Select<'_, X86> {
     pub(super) fn funnel_shift(&mut self, value: Value, inst: &Inst) {
         let size = Size::exact(inst.ty);
         let (kept, entering, [rotate, rotate_by_cl, double, double_by_cl]) = match inst.op {
-            Op::Fshl => (inst.a(), inst.b(), [Opcode::Rol, Opcode::RolByCl, Opcode::Shld, Opcode::ShldByCl]),
-            _ => (inst.b(), inst.a(), [Opcode::Ror, Opcode::RorByCl, Opcode::Shrd, Opcode::ShrdByCl]),
+            Op::Fshl => {
+                (inst.high(), inst.low(), [Opcode::Rol, Opcode::RolByCl, Opcode::Shld, Opcode::ShldByCl])
+            }
+            _ => (inst.low(), inst.high(), [Opcode::Ror, Opcode::RorByCl, Opcode::Shrd, Opcode::ShrdByCl]),
         };
-        let count = self.shift_count(inst.c(), size);
-        match self.function.unsigned(inst.c()).map(|count| (count % u64::from(size.bits())) as i32) {
+        let count = self.shift_count(inst.count(), size);
+        match self.function.unsigned(inst.count()).map(|count| (count % u64::from(size.bits())) as i32) {
             Some(count) if kept == entering || count == 0 => self.shift_by(rotate, value, size, kept, count),
             Some(count) => {
                 self.put(double.sized(size).with(count), &[read(entering), write_tied(value, 2)], read(kept))
@@ -118,11 +119,11 @@ impl Select<'_, X86> {
         };
         // These wait for the old contents of their destination, which is harmless if that is the input.
         if let Some(opcode) = direct {
-            return self.put(opcode.sized(size), &[write_near(value, 1)], read(inst.a()));
+            return self.put(opcode.sized(size), &[write_near(value, 1)], read(inst.input()));
         }
         let (mut position, top) = (self.temporary(ty), size.bits() - 1);
         let scan = if inst.op == Op::Cttz { Opcode::Bsf } else { Opcode::Bsr };
-        self.put(scan.sized(size), &[write_near(position, 1)], read(inst.a()));
+        self.put(scan.sized(size), &[write_near(position, 1)], read(inst.input()));
         if inst.op == Op::Cttz {
             let width = self.constant(ty, size.bits().into());
             return self.move_if(Cond::Equal, Size::Long, value, width, position);
@@ -137,8 +138,8 @@ impl Select<'_, X86> {
 
     pub(super) fn swap_bytes(&mut self, value: Value, inst: &Inst) {
         match Size::exact(inst.ty) {
-            Size::Word => self.modify(Opcode::Rol.sized(Size::Word).with(8), value, inst.a()),
-            size => self.push(Instruction::ByteSwap(size), &[write_tied(value, 1), read(inst.a())]),
+            Size::Word => self.modify(Opcode::Rol.sized(Size::Word).with(8), value, inst.input()),
+            size => self.push(Instruction::ByteSwap(size), &[write_tied(value, 1), read(inst.input())]),
         }
     }
 }

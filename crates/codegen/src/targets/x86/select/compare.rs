@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::ir::FloatCond;
+use crate::ir::Junction;
 
 /// The test of the flags that gives the i1 result of an operation that has one.
 fn outcome(op: Op) -> Option<Cond> {
@@ -85,7 +86,7 @@ impl Select<'_, X86> {
     /// Makes the zero and sign flags describe `value`.
     fn test_zero(&mut self, value: Value, size: Size) {
         if let Some(load) = self.folded_load(value) {
-            let memory = self.memory(load.a());
+            let memory = self.memory(load.address());
             self.put(Opcode::CmpImmediate.sized(Size::exact(load.ty)), &[], memory);
         } else {
             self.push(Instruction::TestZero(size), &[self.addressable(read_any(value), size)]);
@@ -108,7 +109,7 @@ impl Select<'_, X86> {
 
     /// The test that holds if the operands of an `And` have a bit in common.
     fn test_common_bits(&mut self, and: &Inst) -> Cond {
-        let ((a, b), size) = (self.commuted(and.a(), and.b()), Size::exact(and.ty));
+        let ((a, b), size) = (self.commuted(and.lhs(), and.rhs()), Size::exact(and.ty));
         if size >= Size::Long
             && let Some((bits, position)) = self.single_bit(a, b).or_else(|| self.single_bit(b, a))
         {
@@ -139,8 +140,8 @@ impl Select<'_, X86> {
     fn single_bit(&self, a: Value, b: Value) -> Option<(Value, Value)> {
         let is_one = |value| self.function.unsigned(value) == Some(1);
         let (bits, position) = match (self.sole(a, Op::Shl), self.sole(a, Op::LShr)) {
-            (Some(left), _) if is_one(left.a()) => (b, left.b()),
-            (_, Some(right)) if is_one(b) => (right.a(), right.b()),
+            (Some(left), _) if is_one(left.lhs()) => (b, left.rhs()),
+            (_, Some(right)) if is_one(b) => right.pair(),
             _ => return None,
         };
         (self.function[position].op != Op::Const).then_some((bits, position))
@@ -151,7 +152,7 @@ impl Select<'_, X86> {
         let byte_test = Opcode::TestImmediate.sized(Size::Byte).with((mask >> (8 * byte)) as i8 as i32);
         match self.folded_load(value) {
             Some(load) if mask.trailing_zeros() >= 8 * byte => {
-                let memory = self.memory(load.a()).displaced(byte as i32);
+                let memory = self.memory(load.address()).displaced(byte as i32);
                 self.put(byte_test, &[], memory);
             }
             _ if byte == 0 => self.push(Instruction::TestLowBits(mask as u8), &[read_any(value)]),
@@ -167,14 +168,14 @@ impl Select<'_, X86> {
         let inst = self.inst(value);
         match inst.op {
             Op::Extra
-                if self.flags_last_from(inst.a())
-                    && let Some(cond) = outcome(self.function[inst.a()].op) =>
+                if self.flags_last_from(inst.owner())
+                    && let Some(cond) = outcome(self.function[inst.owner()].op) =>
             {
-                self.require(inst.a());
+                self.require(inst.owner());
                 cond
             }
             Op::Trunc if self.pays_to_absorb(value, &inst) => {
-                self.test_mask(inst.a(), 1);
+                self.test_mask(inst.input(), 1);
                 Cond::NotEqual
             }
             _ => self.test_nonzero(value),
@@ -186,7 +187,7 @@ impl Select<'_, X86> {
         let current = self.current();
         let is_folded = |other: Value| {
             let inst = &self.function[other];
-            inst.op == Op::Xor && inst.uses == 1 && current.a() == other && !self.is_used(other)
+            inst.op == Op::Xor && inst.uses == 1 && current.inputs()[0] == other && !self.is_used(other)
         };
         self.earlier().find(|&other| !is_folded(other)) == Some(value)
     }
@@ -249,11 +250,8 @@ impl Select<'_, X86> {
 
     pub(super) fn set_from_flags(&mut self, value: Value, cond: Cond) {
         if !cond.is_double() {
-            return self.push_with(
-                Instruction::Set(cond),
-                Traits::READS_FLAGS,
-                &[self.addressable(write(value), Size::Byte)],
-            );
+            let operands = [self.addressable(write(value), Size::Byte)];
+            return self.push_with(Instruction::Set(cond), Traits::READS_FLAGS, &operands);
         }
         let (equal, ordered) = (self.temporary(Type::I1), self.temporary(Type::I1));
         let both = cond == Cond::EqualAndOrdered;
@@ -275,11 +273,8 @@ impl Select<'_, X86> {
                 // A value with other users may have to survive.
                 let overwrites_chosen = self.function[otherwise].uses > 1 && self.function[chosen].uses <= 1;
                 let near = write_near(value, if overwrites_chosen { 2 } else { 1 });
-                self.push_with(
-                    Instruction::Choose(size, cond),
-                    Traits::READS_FLAGS,
-                    &[near, read_any(otherwise), read_any(chosen)],
-                );
+                let operands = [near, read_any(otherwise), read_any(chosen)];
+                self.push_with(Instruction::Choose(size, cond), Traits::READS_FLAGS, &operands);
             }
         }
     }
@@ -302,38 +297,29 @@ impl Select<'_, X86> {
             return;
         }
         let cond = self.flags(condition);
-        self.push_with(
-            Instruction::ChooseFloat(cond),
-            Traits::READS_FLAGS,
-            &[write_near(value, 1), read(otherwise), read(chosen)],
-        );
+        let operands = [write_near(value, 1), read(otherwise), read(chosen)];
+        self.push_with(Instruction::ChooseFloat(cond), Traits::READS_FLAGS, &operands);
     }
 
     /// Selects a choice by both or either of two comparisons as two choices, if it is one.
     pub(super) fn choose_twice(&mut self, value: Value, inst: &Inst) -> bool {
-        let [condition, chosen, otherwise] = inst.args;
+        let [condition, chosen, otherwise] = inst.inputs();
         let logic = self.inst(condition);
-        let is = |operand, bit| self.function.unsigned(operand) == Some(bit);
-        let (needs_both, second) = match logic.op {
-            _ if logic.uses != 1 || !self.is_here(&logic) => return false,
-            Op::And | Op::Or => (logic.op == Op::And, logic.b()),
-            Op::Select if is(logic.c(), 0) => (true, logic.b()),
-            Op::Select if is(logic.b(), 1) => (false, logic.c()),
-            _ => return false,
-        };
-        if [logic.a(), second].iter().any(|&compare| self.sole(compare, Op::ICmp).is_none()) {
+        let junction = self.function.junction(&logic).filter(|_| logic.uses == 1 && self.is_here(&logic));
+        let Some(Junction { first, second, is_and }) = junction else { return false };
+        if [first, second].iter().any(|&compare| self.sole(compare, Op::ICmp).is_none()) {
             return false;
         }
         let partly = self.temporary(inst.ty);
         self.choose(partly, inst.ty, self.condition(second), chosen, otherwise);
-        let (chosen, otherwise) = if needs_both { (partly, otherwise) } else { (chosen, partly) };
-        self.choose(value, inst.ty, self.condition(logic.a()), chosen, otherwise);
+        let (chosen, otherwise) = if is_and { (partly, otherwise) } else { (chosen, partly) };
+        self.choose(value, inst.ty, self.condition(first), chosen, otherwise);
         true
     }
 
     /// A minimum or maximum: the first operand if it relates so to the second.
     pub(super) fn extreme(&mut self, value: Value, inst: &Inst, cond: IntCond) {
-        let (a, b) = self.commuted(inst.a(), inst.b());
+        let (a, b) = self.commuted(inst.lhs(), inst.rhs());
         let size = Size::exact(inst.ty);
         // Both are read twice, so neither may be a folded load.
         match self.immediate(b).filter(|_| size != Size::Word) {

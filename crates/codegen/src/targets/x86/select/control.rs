@@ -9,7 +9,7 @@ use crate::machine::{Place, Reg, Usage, write_early};
 impl Select<'_, X86> {
     #[inline]
     pub(super) fn branch(&mut self, inst: &Inst) {
-        let cond = self.flags(self.condition(inst.a()));
+        let cond = self.flags(self.condition(inst.condition()));
         self.push_with(Instruction::Branch(cond), Traits::READS_FLAGS, &[]);
     }
 

@@ -8,11 +8,11 @@ const EXTENSION_DEPTH: usize = 3;
 
 impl Select<'_, X86> {
     pub(super) fn truncate(&mut self, value: Value, inst: &Inst) {
-        let is_boolean = inst.flags.has(Flags::NO_UNSIGNED_WRAP) && self.is_zero_extended(inst.a());
+        let is_boolean = inst.flags.has(Flags::NO_UNSIGNED_WRAP) && self.is_zero_extended(inst.input());
         if inst.ty == Type::I1 && !is_boolean {
-            self.modify(Opcode::AndImmediate.with(1), value, inst.a());
+            self.modify(Opcode::AndImmediate.with(1), value, inst.input());
         } else {
-            self.rename(value, inst.a());
+            self.rename(value, inst.input());
         }
     }
 
@@ -22,7 +22,7 @@ impl Select<'_, X86> {
         for _ in 0..EXTENSION_DEPTH {
             let inst = &self.function[value];
             match inst.op {
-                ZExt if self.is_zero_extended(inst.a()) => value = inst.a(),
+                ZExt if self.is_zero_extended(inst.input()) => value = inst.input(),
                 Load | ZExt | SExt | ICmp | FCmp | Select | Add | Sub | Mul | And | Or | Xor | Shl | LShr
                 | AShr => return true,
                 UDiv | SDiv | URem | SRem | SMin | SMax | UMin | UMax | Abs | Ctlz | Cttz | Ctpop
@@ -35,7 +35,7 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn zero_extend(&mut self, value: Value, inst: &Inst) {
-        let (a, from) = (inst.a(), self.ty(inst.a()));
+        let (a, from) = (inst.input(), self.ty(inst.input()));
         let is_extended = self.is_zero_extended(a);
         if is_extended && (inst.ty != Type::I64 || self.clears_upper_half(a)) {
             return self.rename(value, a);
@@ -49,23 +49,20 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn sign_extend(&mut self, value: Value, inst: &Inst) {
-        let (from, size) = (self.ty(inst.a()), Size::full(inst.ty));
+        let (from, size) = (self.ty(inst.input()), Size::full(inst.ty));
         if from == Type::I1 {
-            let bit = self.build(Inst::unary(Op::ZExt, inst.ty, inst.a()));
+            let bit = self.build(Inst::unary(Op::ZExt, inst.ty, inst.input()));
             return self.modify(Opcode::Neg.sized(size), value, bit);
         }
         let from = Size::exact(from);
-        let source = self.exact_source(inst.a(), from);
-        self.put(
-            [Opcode::Movsb, Opcode::Movsw, Opcode::Movsl][from as usize].sized(size),
-            &[write(value)],
-            source,
-        );
+        let source = self.exact_source(inst.input(), from);
+        let extend = [Opcode::Movsb, Opcode::Movsw, Opcode::Movsl][from as usize].sized(size);
+        self.put(extend, &[write(value)], source);
     }
 
     /// Between an integer and a float.
     pub(super) fn bitcast(&mut self, value: Value, inst: &Inst) {
-        let (a, is_quad) = (inst.a(), inst.ty.total_bits() == 64);
+        let (a, is_quad) = (inst.input(), inst.ty.total_bits() == 64);
         if inst.ty.is_int() == self.ty(a).is_int() {
             return self.rename(value, a);
         }
@@ -116,7 +113,7 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn convert(&mut self, value: Value, inst: &Inst) {
-        let (a, from, to) = (inst.a(), self.ty(inst.a()), inst.ty);
+        let (a, from, to) = (inst.input(), self.ty(inst.input()), inst.ty);
         let operation = match inst.op {
             Op::FpToSi if self.target.uses_x87_for(from) => return self.x87_to_integer(value, inst),
             _ if self.target.uses_x87_for(from) || self.target.uses_x87_for(to) => {

@@ -32,7 +32,7 @@ fn by_width(ty: Type, single: Opcode, double: Opcode) -> Opcode {
 
 impl Select<'_, X86> {
     pub(super) fn float_arithmetic(&mut self, value: Value, inst: &Inst) {
-        let (ty, a, b) = (inst.ty, inst.a(), inst.b());
+        let (ty, [a, b, _]) = (inst.ty, inst.inputs());
         let (opcode, (a, b)) = match inst.op {
             Op::FAdd => (by_width(ty, Opcode::Addss, Opcode::Addsd), self.commuted(a, b)),
             Op::FMul => (by_width(ty, Opcode::Mulss, Opcode::Mulsd), self.commuted(a, b)),
@@ -55,12 +55,12 @@ impl Select<'_, X86> {
     pub(super) fn change_sign(&mut self, value: Value, inst: &Inst) {
         let mask = self.sign_mask(inst.ty, inst.op != Op::FNeg);
         match inst.op {
-            Op::FNeg => self.combine(Opcode::Xorps, value, inst.a(), mask),
-            Op::FAbs => self.combine(Opcode::Andps, value, inst.a(), mask),
+            Op::FNeg => self.combine(Opcode::Xorps, value, inst.input(), mask),
+            Op::FAbs => self.combine(Opcode::Andps, value, inst.input(), mask),
             _ => {
-                let magnitude = self.combined(Opcode::Andps, inst.a(), mask);
+                let magnitude = self.combined(Opcode::Andps, inst.input(), mask);
                 let mask = self.sign_mask(inst.ty, false);
-                let sign = self.combined(Opcode::Andps, inst.b(), mask);
+                let sign = self.combined(Opcode::Andps, inst.rhs(), mask);
                 self.combine_registers(Opcode::Orps, value, magnitude, sign);
             }
         }

@@ -28,11 +28,8 @@ impl Select<'_, X86> {
                 self.push(Instruction::SumImmediate(size, offset), &[write_near(value, 1), read(base)]);
             }
             Address { base: Base::Value(base), index: Some(index), shift: 0, offset: 0 } => {
-                self.push_with(
-                    Instruction::Sum(size),
-                    Traits::COMMUTES,
-                    &[write_near(value, 1), read(base), read_any(index)],
-                );
+                let operands = [write_near(value, 1), read(base), read_any(index)];
+                self.push_with(Instruction::Sum(size), Traits::COMMUTES, &operands);
             }
             _ => {
                 let source = self.at(address);
@@ -43,33 +40,27 @@ impl Select<'_, X86> {
 
     #[inline]
     pub(super) fn offset(&mut self, value: Value, inst: &Inst) {
-        self.compute_address(
-            value,
-            inst.ty,
-            Address { offset: inst.displacement(), ..Address::of(inst.a()) },
-        );
+        let address = Address { offset: inst.displacement(), ..Address::of(inst.base()) };
+        self.compute_address(value, inst.ty, address);
     }
 
     pub(super) fn index(&mut self, value: Value, inst: &Inst) {
-        let (mut index, mut shift, offset) = (inst.b(), inst.aux, inst.displacement());
+        let (mut index, mut shift, offset) = (inst.index(), inst.scale(), inst.displacement());
         if shift > 3 {
             let scaled = self.temporary(inst.ty);
             self.shift_left_by(scaled, Size::full(inst.ty), index, shift.into());
             (index, shift) = (scaled, 0);
         }
         if shift == 0 && offset == 0 {
-            return self.sum(value, inst.ty, inst.a(), index);
+            return self.sum(value, inst.ty, inst.base(), index);
         }
-        self.compute_address(
-            value,
-            inst.ty,
-            Address { base: Base::Value(inst.a()), index: Some(index), shift, offset },
-        );
+        let address = Address { base: Base::Value(inst.base()), index: Some(index), shift, offset };
+        self.compute_address(value, inst.ty, address);
     }
 
     #[inline]
     pub(super) fn add_integers(&mut self, value: Value, inst: &Inst) {
-        self.sum(value, inst.ty, inst.a(), inst.b());
+        self.sum(value, inst.ty, inst.lhs(), inst.rhs());
     }
 
     fn sum(&mut self, value: Value, ty: Type, a: Value, b: Value) {
@@ -77,22 +68,18 @@ impl Select<'_, X86> {
         if let Some(offset) = self.immediate(b) {
             return self.compute_address(value, ty, Address { offset, ..Address::of(a) });
         }
-        if let Some(negation) = self.sole(b, Op::Sub).filter(|sub| self.function.unsigned(sub.a()) == Some(0))
+        if let Some(negation) =
+            self.sole(b, Op::Sub).filter(|sub| self.function.unsigned(sub.lhs()) == Some(0))
         {
-            return self.arithmetic(
-                [Opcode::Sub, Opcode::SubImmediate],
-                Size::full(ty),
-                value,
-                a,
-                negation.b(),
-            );
+            let opcodes = [Opcode::Sub, Opcode::SubImmediate];
+            return self.arithmetic(opcodes, Size::full(ty), value, a, negation.rhs());
         }
         let (base, index) = if self.is_scaled(a) { (b, a) } else { (a, b) };
         if !self.is_scaled(index)
             && ty.bits() >= 32
             && let Some(load) = self.folded_load(b)
         {
-            let memory = self.memory(load.a());
+            let memory = self.memory(load.address());
             return self.combine(Opcode::Add.sized(Size::full(ty)), value, a, memory);
         }
         self.compute_address(value, ty, Address { index: Some(index), ..Address::of(base) });
@@ -102,11 +89,11 @@ impl Select<'_, X86> {
     #[inline]
     fn is_scaled(&self, value: Value) -> bool {
         self.sole(value, Op::Shl)
-            .is_some_and(|shift| matches!(self.function.unsigned(shift.b()), Some(1..=3)))
+            .is_some_and(|shift| matches!(self.function.unsigned(shift.rhs()), Some(1..=3)))
     }
 
     pub(super) fn subtract(&mut self, value: Value, inst: &Inst) {
-        let (a, b, size) = (inst.a(), inst.b(), Size::full(inst.ty));
+        let (a, b, size) = (inst.lhs(), inst.rhs(), Size::full(inst.ty));
         if let Some(offset) = self.immediate(b).and_then(i32::checked_neg) {
             self.compute_address(value, inst.ty, Address { offset, ..Address::of(a) });
         } else if self.function.unsigned(a) == Some(0) {
@@ -117,7 +104,7 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn multiply(&mut self, value: Value, inst: &Inst) {
-        let ((a, b), size) = (self.commuted(inst.a(), inst.b()), Size::full(inst.ty));
+        let ((a, b), size) = (self.commuted(inst.lhs(), inst.rhs()), Size::full(inst.ty));
         let Some(factor) = self.immediate(b) else {
             let source = self.source(b);
             return self.combine(Opcode::Imul.sized(size), value, a, source);
@@ -139,7 +126,7 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn and(&mut self, value: Value, inst: &Inst) {
-        let ((a, b), size) = (self.commuted(inst.a(), inst.b()), Size::full(inst.ty));
+        let ((a, b), size) = (self.commuted(inst.lhs(), inst.rhs()), Size::full(inst.ty));
         if let Some(mask) = self.function.unsigned(b) {
             return self.mask(value, a, b, mask);
         }
@@ -156,12 +143,13 @@ impl Select<'_, X86> {
 
     /// An instruction that does an `And` with `mask` from another operand, and that operand.
     fn masking_instruction(&self, mask: Value, size: Size) -> Option<(Opcode, Value)> {
-        let with_all_ones =
-            |op| self.sole(mask, op).filter(|inst| self.immediate(inst.b()) == Some(-1)).map(|inst| inst.a());
+        let with_all_ones = |op| {
+            self.sole(mask, op).filter(|inst| self.immediate(inst.rhs()) == Some(-1)).map(|inst| inst.lhs())
+        };
         let count_of = |value: Option<Value>, shifted| {
             self.sole(value?, Op::Shl)
-                .filter(|shift| self.immediate(shift.a()) == Some(shifted))
-                .map(|shift| shift.b())
+                .filter(|shift| self.immediate(shift.lhs()) == Some(shifted))
+                .map(|shift| shift.rhs())
         };
         let inverted = with_all_ones(Op::Xor);
         match count_of(inverted, -1).or_else(|| count_of(with_all_ones(Op::Add), 1)) {
@@ -180,11 +168,8 @@ impl Select<'_, X86> {
             0xffff_ffff => (Opcode::Mov, Size::Long),
             0..0xffff_ffff => return self.modify(Opcode::AndImmediate.with(mask as i32), value, a),
             _ if self.immediate(constant).is_none() && mask.count_zeros() == 1 => {
-                return self.modify(
-                    Opcode::BtrImmediate.sized(Size::Quad).with(mask.trailing_ones() as i32),
-                    value,
-                    a,
-                );
+                let clear_bit = Opcode::BtrImmediate.sized(Size::Quad).with(mask.trailing_ones() as i32);
+                return self.modify(clear_bit, value, a);
             }
             _ => return self.arithmetic([Opcode::And, Opcode::AndImmediate], Size::Quad, value, a, constant),
         };
@@ -194,7 +179,7 @@ impl Select<'_, X86> {
 
     /// `Or` and `Xor`.
     pub(super) fn or(&mut self, value: Value, inst: &Inst) {
-        let ((a, b), size) = (self.commuted(inst.a(), inst.b()), Size::full(inst.ty));
+        let ((a, b), size) = (self.commuted(inst.lhs(), inst.rhs()), Size::full(inst.ty));
         let (opcodes, single_bit) = match inst.op {
             Op::Or if inst.flags.has(Flags::DISJOINT) && inst.ty != Type::I1 => {
                 return self.sum(value, inst.ty, a, b);
@@ -212,7 +197,7 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn divide(&mut self, value: Value, inst: &Inst) {
-        let (a, b, size) = (inst.a(), inst.b(), Size::full(inst.ty));
+        let (a, b, size) = (inst.lhs(), inst.rhs(), Size::full(inst.ty));
         let other = match self.state.shared_division.take_if(|(earlier, _)| *earlier == value) {
             Some((_, later)) => later,
             None if self.share_division(value, inst) => return,
@@ -243,7 +228,7 @@ impl Select<'_, X86> {
             _ => Op::SDiv,
         };
         let is_partner = |&other: &Value| {
-            self.function[other].op == counterpart && self.function[other].args[..2] == inst.args[..2]
+            self.function[other].op == counterpart && self.function[other].pair() == inst.pair()
         };
         let partner = self.earlier().take(DIVISION_REACH).find(is_partner);
         let Some(partner) = partner.filter(|_| self.state.shared_division.is_none()) else { return false };
@@ -254,15 +239,12 @@ impl Select<'_, X86> {
 
     pub(super) fn multiply_wide(&mut self, inst: &Inst, low: Value, high: Value) {
         let opcode = if inst.op == Op::SMulWide { Opcode::ImulWide } else { Opcode::MulWide };
-        let (a, b) = self.commuted(inst.a(), inst.b());
+        let (a, b) = self.commuted(inst.lhs(), inst.rhs());
         // A constant is made in the accumulator, which saves copying the other operand there.
         let (a, b) = if self.function[b].op == Op::Const { (b, a) } else { (a, b) };
         let source = self.source(b);
-        self.put(
-            opcode.sized(Size::full(inst.ty)),
-            &[write_fixed(low, AX), write_fixed(high, DX), read_fixed(a, AX)],
-            source,
-        );
+        let operands = [write_fixed(low, AX), write_fixed(high, DX), read_fixed(a, AX)];
+        self.put(opcode.sized(Size::full(inst.ty)), &operands, source);
     }
 
     pub(super) fn pair_arithmetic(&mut self, value: Value, inst: &Inst) {
@@ -281,10 +263,10 @@ impl Select<'_, X86> {
     pub(super) fn checked_sum(&mut self, value: Value, inst: &Inst) {
         let size = Size::exact(inst.ty);
         if matches!(inst.op, Op::SAddOverflow | Op::UAddOverflow) {
-            let (a, b) = self.commuted(inst.a(), inst.b());
+            let (a, b) = self.commuted(inst.lhs(), inst.rhs());
             self.arithmetic([Opcode::Add, Opcode::AddImmediate], size, value, a, b);
         } else {
-            self.arithmetic([Opcode::Sub, Opcode::SubImmediate], size, value, inst.a(), inst.b());
+            self.arithmetic([Opcode::Sub, Opcode::SubImmediate], size, value, inst.lhs(), inst.rhs());
         }
         self.keep_outcome(extra(value, 1), inst.op);
     }
@@ -294,7 +276,7 @@ impl Select<'_, X86> {
             let high = self.temporary(inst.ty);
             self.multiply_wide(inst, value, high);
         } else {
-            let ((a, b), size) = (self.commuted(inst.a(), inst.b()), Size::full(inst.ty));
+            let ((a, b), size) = (self.commuted(inst.lhs(), inst.rhs()), Size::full(inst.ty));
             match self.immediate(b) {
                 Some(factor) => {
                     self.put(Opcode::ImulImmediate.sized(size).with(factor), &[write(value)], read_any(a))
@@ -307,7 +289,7 @@ impl Select<'_, X86> {
 
     pub(super) fn absolute(&mut self, value: Value, inst: &Inst) {
         let size = Size::full(inst.ty);
-        let negated = self.modified(Opcode::Neg.sized(size), inst.a());
-        self.move_if(Cond::Sign, size, value, inst.a(), negated);
+        let negated = self.modified(Opcode::Neg.sized(size), inst.input());
+        self.move_if(Cond::Sign, size, value, inst.input(), negated);
     }
 }

@@ -310,11 +310,8 @@ impl Select<'_, X86> {
                 self.set_from_flags(value, cond);
             }
             (Form::FindTerminated, &[a, b], _) if gives_integer => {
-                self.put(
-                    self.with_immediate(Opcode::Pcmpistri, rest)?,
-                    &[read(a), write_fixed(value, CX)],
-                    read_any(b),
-                );
+                let compare = self.with_immediate(Opcode::Pcmpistri, rest)?;
+                self.put(compare, &[read(a), write_fixed(value, CX)], read_any(b));
             }
             (Form::FindCounted, &[a], &[a_count, b, b_count, mode])
                 if gives_integer && self.ty(b).is_vector() =>

@@ -4,7 +4,7 @@ use super::*;
 
 impl Select<'_, X86> {
     pub(super) fn extract_lane(&mut self, value: Value, inst: &Inst) {
-        let (vector, lane, bits) = (inst.a(), self.function[inst.b()].bits() as i32, inst.ty.bits());
+        let (vector, lane, bits) = (inst.vector(), self.function[inst.lane()].bits() as i32, inst.ty.bits());
         let has_sse41 = self.target.has(Features::SSE41);
         let to_front = Opcode::Pshufd.with(if bits == 64 { 0xee } else { lane * 0x55 });
         match (inst.ty.is_int(), bits) {
@@ -36,7 +36,8 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn insert_lane(&mut self, value: Value, inst: &Inst) {
-        let (vector, scalar, lane) = (inst.a(), inst.b(), self.function[inst.c()].bits() as i32);
+        let (vector, scalar, lane) =
+            (inst.vector(), inst.inserted(), self.function[inst.lane()].bits() as i32);
         let (ty, has_sse41) = (self.ty(scalar), self.target.has(Features::SSE41));
         let is_first = lane == 0 && self.function[vector].op == Op::Undef;
         if ty.bits() >= 32
@@ -91,11 +92,11 @@ impl Select<'_, X86> {
         let (mut scalars, mut insertion) = ([Value::NONE; 4], *last);
         for remaining in (0..last.ty.lanes()).rev() {
             let scalar = scalars
-                .get_mut(self.function[insertion.c()].bits() as usize)
+                .get_mut(self.function[insertion.lane()].bits() as usize)
                 .filter(|known| **known == Value::NONE)?;
-            *scalar = insertion.b();
+            *scalar = insertion.inserted();
             if remaining > 0 {
-                insertion = self.sole(insertion.a(), Op::InsertLane)?;
+                insertion = self.sole(insertion.vector(), Op::InsertLane)?;
             }
         }
         Some(scalars)
@@ -124,10 +125,10 @@ impl Select<'_, X86> {
     /// Without SSE4.1, a byte goes in with its neighbour: the one inserted just before, or else the old one.
     fn insert_byte(&mut self, value: Value, mut vector: Value, scalar: Value, lane: i32) {
         let is_high = lane % 2 == 1;
-        let is_neighbour = |earlier: &Inst| self.function[earlier.c()].bits() as i32 == lane ^ 1;
+        let is_neighbour = |earlier: &Inst| self.function[earlier.lane()].bits() as i32 == lane ^ 1;
         let kept = if let Some(earlier) = self.sole(vector, Op::InsertLane).filter(is_neighbour) {
-            vector = earlier.a();
-            self.placed_byte(earlier.b(), !is_high)
+            vector = earlier.vector();
+            self.placed_byte(earlier.inserted(), !is_high)
         } else {
             let pair = self.computed(Opcode::Pextrw.with(lane / 2), Type::I32, read(vector));
             self.modified(Opcode::AndImmediate.with(if is_high { 0xff } else { 0xff00 }), pair)

@@ -21,7 +21,7 @@ impl X86 {
 impl Select<'_, X86> {
     #[inline]
     pub(super) fn load(&mut self, value: Value, inst: &Inst) {
-        let memory = self.memory(inst.a());
+        let memory = self.memory(inst.address());
         self.load_from(value, inst.ty, memory);
     }
 
@@ -48,16 +48,16 @@ impl Select<'_, X86> {
 
     #[inline]
     pub(super) fn store(&mut self, inst: &Inst) {
-        let stored = self.inst(inst.b());
+        let stored = self.inst(inst.stored());
         if stored.ty.is_int()
             && stored.uses == 1
             && !inst.flags.has(Flags::VOLATILE)
-            && self.update(inst.a(), &stored)
+            && self.update(inst.address(), &stored)
         {
             return;
         }
-        let memory = self.memory(inst.a());
-        self.store_at(memory, inst.b());
+        let memory = self.memory(inst.address());
+        self.store_at(memory, inst.stored());
     }
 
     #[inline]
@@ -71,11 +71,8 @@ impl Select<'_, X86> {
         }
         let opcode = match ty {
             _ if ty.is_int() => {
-                return self.put_inline(
-                    Opcode::MovStore.sized(size),
-                    &[self.addressable(read(value), size)],
-                    memory,
-                );
+                let operands = [self.addressable(read(value), size)];
+                return self.put_inline(Opcode::MovStore.sized(size), &operands, memory);
             }
             Type::F32 | Type::F64 if self.target.uses_x87_for(ty) => return self.store_float(memory, value),
             Type::F32 => Opcode::MovssStore,
@@ -98,7 +95,7 @@ impl Select<'_, X86> {
     fn update(&mut self, address: Value, change: &Inst) -> bool {
         let [by_register, by_immediate] = match change.op {
             Op::Add | Op::Offset => [Opcode::AddStore, Opcode::AddImmediate],
-            Op::Index if change.aux == 0 && change.displacement() == 0 => {
+            Op::Index if change.scale() == 0 && change.displacement() == 0 => {
                 [Opcode::AddStore, Opcode::AddImmediate]
             }
             Op::Sub => [Opcode::SubStore, Opcode::SubImmediate],
@@ -107,12 +104,13 @@ impl Select<'_, X86> {
             Op::Xor => [Opcode::XorStore, Opcode::XorImmediate],
             _ => return false,
         };
-        let is_old = |value: Value| self.function[value].a() == address && self.folded_load(value).is_some();
+        let is_old =
+            |value: Value| self.function[value].inputs()[0] == address && self.folded_load(value).is_some();
         let (operand, constant) = match change.op {
-            Op::Offset if is_old(change.a()) => (Value::NONE, Some(change.displacement())),
+            Op::Offset if is_old(change.base()) => (Value::NONE, Some(change.displacement())),
             Op::Offset => return false,
-            _ if is_old(change.a()) => (change.b(), self.immediate(change.b())),
-            _ if change.op != Op::Sub && is_old(change.b()) => (change.a(), self.immediate(change.a())),
+            _ if is_old(change.lhs()) => (change.rhs(), self.immediate(change.rhs())),
+            _ if change.op != Op::Sub && is_old(change.rhs()) => (change.lhs(), self.immediate(change.lhs())),
             _ => return false,
         };
         let (size, memory) = (Size::exact(change.ty), self.memory(address));
@@ -149,8 +147,8 @@ impl Select<'_, X86> {
             return;
         }
         let by_locality = [Opcode::Prefetchnta, Opcode::Prefetcht2, Opcode::Prefetcht1, Opcode::Prefetcht0];
-        let memory = self.memory(inst.a());
-        self.put(by_locality[inst.c().index().min(3)], &[], memory);
+        let memory = self.memory(inst.address());
+        self.put(by_locality[inst.locality().min(3) as usize], &[], memory);
     }
 
     pub(super) fn move_stack(&mut self, value: Value, inst: &Inst) {
@@ -160,21 +158,21 @@ impl Select<'_, X86> {
             }
             Op::Alloca => {
                 let align = self.frame.stack_align.max(inst.align() as u32);
-                self.push(Instruction::Allocate { align }, &[write_tied(value, 1), read(inst.a())]);
+                self.push(Instruction::Allocate { align }, &[write_tied(value, 1), read(inst.input())]);
             }
             Op::StackSave => self.put(
                 Opcode::Lea.sized(self.target.word()),
                 &[write(value)],
                 Source::at(Origin::Reserved, SP.0.into(), 0),
             ),
-            _ => self.push(Instruction::SetStackPointer, &[read(inst.a())]),
+            _ => self.push(Instruction::SetStackPointer, &[read(inst.input())]),
         }
     }
 
     /// `FrameAddress` and `ReturnAddress`. Each frame starts with the caller's, below its return address.
     pub(super) fn frame_address(&mut self, value: Value, inst: &Inst) {
         const MOST_LEVELS: u32 = 1024;
-        let (levels, word, bytes) = (inst.a().0, self.target.word(), self.target.word_bytes() as i32);
+        let (levels, word, bytes) = (inst.levels(), self.target.word(), self.target.word_bytes() as i32);
         if levels > MOST_LEVELS {
             return self.refuse(error!(Unsupported, "`{}` of {levels} frames up", inst.op.name()));
         }
@@ -194,25 +192,19 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn load_thread_word(&mut self, value: Value, offset: i32) {
-        self.put(
-            Opcode::Mov.sized(self.target.word()),
-            &[write(value)],
-            Source::at(Origin::Thread, 0, offset),
-        );
+        let in_thread = Source::at(Origin::Thread, 0, offset);
+        self.put(Opcode::Mov.sized(self.target.word()), &[write(value)], in_thread);
     }
 
     pub(super) fn thread_local(&mut self, value: Value, inst: &Inst) {
-        let (global, word) = (self.inst(inst.a()), self.target.word());
+        let (global, word) = (self.inst(inst.input()), self.target.word());
         let symbol = global.symbol();
         let start = if global.bits() == 0 { value } else { self.temporary(inst.ty) };
         match self.tls_model(symbol) {
             TlsModel::LocalExec => {
                 let thread = self.build(Inst::nullary(Op::ThreadPointer, inst.ty));
-                self.put(
-                    Opcode::Lea.sized(word),
-                    &[write(start)],
-                    Source::at(Origin::ThreadOffset, symbol.0, 0).with_base(thread),
-                );
+                let address = Source::at(Origin::ThreadOffset, symbol.0, 0).with_base(thread);
+                self.put(Opcode::Lea.sized(word), &[write(start)], address);
             }
             TlsModel::InitialExec => {
                 let thread = self.build(Inst::nullary(Op::ThreadPointer, inst.ty));

@@ -54,7 +54,7 @@ impl Select<'_, X86> {
             Op::InsertLane => self.insert_lane(value, inst),
             Op::Bitcast => self.bitcast(value, inst),
             Op::StoreLow => self.store_low(inst),
-            Op::SignMask => self.sign_bits(value, inst.a()),
+            Op::SignMask => self.sign_bits(value, inst.input()),
             _ if is_vector => self.vector(value, inst),
 
             Op::Offset => self.offset(value, inst),
@@ -79,7 +79,9 @@ impl Select<'_, X86> {
 
             Op::ICmp | Op::FCmp | Op::ICmpPair => self.set(value, self.comparison(inst)),
             Op::Select if inst.ty.is_int() && self.choose_twice(value, inst) => {}
-            Op::Select => self.choose(value, inst.ty, self.condition(inst.a()), inst.b(), inst.c()),
+            Op::Select => {
+                self.choose(value, inst.ty, self.condition(inst.condition()), inst.if_true(), inst.if_false())
+            }
             Op::SMin => self.extreme(value, inst, IntCond::Slt),
             Op::SMax => self.extreme(value, inst, IntCond::Sgt),
             Op::UMin => self.extreme(value, inst, IntCond::Ult),
@@ -91,8 +93,8 @@ impl Select<'_, X86> {
             Op::FpExt | Op::FpTrunc | Op::SiToFp | Op::FpToSi => self.convert(value, inst),
             Op::SiToFpPair => self.x87_from_pair(value, inst),
             Op::FpToSiPair => self.x87_to_integer(value, inst),
-            Op::FromWords => self.join_words(value, inst.a(), inst.b()),
-            Op::ToWords => self.split_words(value, inst.a()),
+            Op::FromWords => self.join_words(value, inst.lhs(), inst.rhs()),
+            Op::ToWords => self.split_words(value, inst.input()),
             Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt | Op::FNeg | Op::FAbs
                 if self.target.uses_x87_for(inst.ty) =>
             {
@@ -111,22 +113,24 @@ impl Select<'_, X86> {
             Op::Fence => self.fence(inst),
             Op::Prefetch => self.prefetch(inst),
             Op::Alloca | Op::StackSave | Op::StackRestore => self.move_stack(value, inst),
-            Op::SetJump => self.set_jump(value, inst.a()),
-            Op::LongJump => self.long_jump(inst.a()),
+            Op::SetJump => self.set_jump(value, inst.address()),
+            Op::LongJump => self.long_jump(inst.address()),
             Op::ThreadLocal => self.thread_local(value, inst),
             Op::ThreadPointer => self.load_thread_word(value, 0),
             Op::StackGuard => self.load_thread_word(value, inst.aux.into()),
             Op::ReturnAddress | Op::FrameAddress => self.frame_address(value, inst),
-            Op::VaStart => self.va_start(inst.a()),
+            Op::VaStart => self.va_start(inst.address()),
             Op::VaArg => self.va_arg(value, inst),
-            Op::Trap if inst.aux == 1 => self.push(Instruction::FailedCheck(inst.a().0 as u8), &[]),
+            Op::Trap if let Some(check) = inst.failed_check() => {
+                self.push(Instruction::FailedCheck(check as u8), &[])
+            }
             Op::Trap => self.bare(Bare::Ud2),
             Op::DebugTrap => self.bare(Bare::Int3),
 
             Op::Branch => self.branch(inst),
-            Op::JumpTable => self.jump_table(inst.a()),
+            Op::JumpTable => self.jump_table(inst.input()),
             Op::IndirectJump => {
-                let address = self.source(inst.a());
+                let address = self.source(inst.input());
                 self.put(Opcode::Jmp, &[], address);
             }
             Op::Return => self.return_results(inst),

@@ -3,7 +3,7 @@
 use super::super::registers::BYTE;
 use super::*;
 use crate::backend::select::{Address, Base};
-use crate::ir::{Block, Function, SymbolId, TlsModel};
+use crate::ir::{Function, SymbolId, TlsModel};
 use crate::machine::Operand;
 
 /// An `r/m` field with its registers.
@@ -129,12 +129,8 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn put_vex(&mut self, operation: Operation, value: Value, in_prefix: Value, source: Source) {
-        self.put_as(
-            Instruction::Vex(operation, source.rm),
-            Traits::NONE,
-            &[write(value), read(in_prefix)],
-            source,
-        );
+        let instruction = Instruction::Vex(operation, source.rm);
+        self.put_as(instruction, Traits::NONE, &[write(value), read(in_prefix)], source);
     }
 
     /// `value = a`, changed by an operation with no other register.
@@ -219,7 +215,7 @@ impl Select<'_, X86> {
     #[inline]
     pub(super) fn source(&mut self, value: Value) -> Source {
         match self.folded_load(value) {
-            Some(load) if load.ty.bits() >= 32 => self.memory(load.a()),
+            Some(load) if load.ty.bits() >= 32 => self.memory(load.address()),
             _ => read_any(value).into(),
         }
     }
@@ -228,7 +224,7 @@ impl Select<'_, X86> {
     #[inline]
     pub(super) fn exact_source(&mut self, value: Value, size: Size) -> Source {
         match self.folded_load(value) {
-            Some(load) => self.memory(load.a()),
+            Some(load) => self.memory(load.address()),
             None => self.addressable(read_any(value), size).into(),
         }
     }
@@ -302,12 +298,12 @@ impl Select<'_, X86> {
         // The two most frequent forms, which the general way would only find later.
         let (mut inst, mut base, mut offset) = (&self.function[value], value, 0);
         if inst.op == Op::Offset && !self.is_used(value) && is_near(inst.displacement().into()) {
-            (base, offset) = (inst.a(), inst.displacement());
+            (base, offset) = (inst.base(), inst.displacement());
             inst = &self.function[base];
         }
         match inst.op {
             Op::Param | Op::Phi | Op::Load | Op::Call => Source::based(base, offset),
-            Op::Slot if inst.bits() == 0 => Source::at(Origin::Slot, inst.a().0, offset),
+            Op::Slot if inst.bits() == 0 => Source::at(Origin::Slot, inst.slot(), offset),
             _ => self.any_memory(value),
         }
     }
@@ -317,7 +313,7 @@ impl Select<'_, X86> {
         let address = self.address(value, |address| self.accepts(address));
         if let Base::Value(base) = address.base
             && let Some(local) = self.matching(base, Op::ThreadLocal)
-            && let Some(source) = self.in_thread(&self.inst(local.a()), address)
+            && let Some(source) = self.in_thread(&self.inst(local.input()), address)
         {
             return source;
         }
@@ -366,7 +362,7 @@ impl Select<'_, X86> {
             Op::Global => self.global_address(value, inst),
             Op::BlockAddress => {
                 let base = self.got_base();
-                self.push(Instruction::BlockAddress(Block(inst.a().0)), &[write(value), read(base)]);
+                self.push(Instruction::BlockAddress(inst.label()), &[write(value), read(base)]);
             }
             _ => {
                 let constant = self.add(*inst);
@@ -379,16 +375,12 @@ impl Select<'_, X86> {
     fn global_address(&mut self, value: Value, inst: &Inst) {
         let (symbol, offset, word) = (inst.symbol(), inst.bits() as i64, self.target.word());
         if self.target.is_64 || !self.target.is_pic {
-            let start = self.add(Inst::with_bits(Op::Global, inst.ty, symbol.0, 0));
+            let start = self.add(Inst::global(inst.ty, symbol));
             let offset = self.constant(inst.ty, offset as u64);
             // The allocator's constants keep the flags only for an instruction that says it reads them.
             let source = Source::based(start, 0).with_index(offset, 0);
-            return self.put_as(
-                Instruction::Plain(Opcode::Lea.sized(word), source.rm),
-                Traits::READS_FLAGS,
-                &[write(value)],
-                source,
-            );
+            let lea = Instruction::Plain(Opcode::Lea.sized(word), source.rm);
+            return self.put_as(lea, Traits::READS_FLAGS, &[write(value)], source);
         }
         if self.is_local(symbol) {
             let source = self.linked(Origin::Symbol, symbol.0, offset as i32);

@@ -131,9 +131,9 @@ fn plan_bytes(features: Features, mask: &[u32], is_binary: bool) -> Option<Plan>
 
 impl Select<'_, X86> {
     pub(super) fn shuffle(&mut self, value: Value, inst: &Inst) {
-        let a = inst.a();
+        let a = inst.input();
         let is_binary = self.function.mask(inst).iter().any(|&pick| pick != ANY && pick >= inst.ty.lanes());
-        let b = if is_binary { inst.b() } else { a };
+        let b = if is_binary { inst.rhs() } else { a };
         match plan_shuffle(self.target.features, inst.ty, self.function.mask(inst)) {
             None => self.unselectable(inst),
             Some(Plan::Permute(steps)) => self.permute(value, a, steps),
@@ -185,6 +185,6 @@ impl Select<'_, X86> {
             );
         let control = u128::from_le_bytes(control);
         let control = self.wide_constant(shuffle.ty, [control as u64, (control >> 64) as u64]);
-        self.combine_vectors(Opcode::Pshufb, value, shuffle.args[operand as usize], control);
+        self.combine_vectors(Opcode::Pshufb, value, shuffle.inputs()[operand as usize], control);
     }
 }

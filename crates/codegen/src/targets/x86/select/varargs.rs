@@ -40,11 +40,8 @@ impl Select<'_, X86> {
         let area = self.state.save_area.unwrap_or_else(|| self.new_slot(float_offset(xmm_count) as u32, 16));
         self.state.save_area = Some(area);
         let area = self.slot_address(area, 0);
-        self.put(
-            Opcode::MovImmediate.with(integer_offset(named.integer_registers.into())),
-            &[],
-            list.displaced(NEXT_INTEGER),
-        );
+        let store_offset = Opcode::MovImmediate.with(integer_offset(named.integer_registers.into()));
+        self.put(store_offset, &[], list.displaced(NEXT_INTEGER));
         self.put(Opcode::MovImmediate.with(float_offset(next_float)), &[], list.displaced(NEXT_FLOAT));
         self.store_at(list.displaced(NEXT_ON_STACK), on_stack);
         self.store_at(list.displaced(SAVE_AREA), area);
@@ -82,7 +79,7 @@ impl Select<'_, X86> {
             Type::F64 => (NEXT_FLOAT, 16, float_offset(FLOAT_ARGUMENTS)),
             _ => (NEXT_INTEGER, 8, float_offset(0)),
         };
-        let (list, quad) = (self.memory(inst.a()), Size::Quad);
+        let (list, quad) = (self.memory(inst.address()), Size::Quad);
         let offset = self.computed(Opcode::Mov, Type::I64, list.displaced(field));
         let on_stack = self.computed(Opcode::Mov.sized(quad), Type::I64, list.displaced(NEXT_ON_STACK));
         let saved = self.combined(Opcode::Add.sized(quad), offset, list.displaced(SAVE_AREA));

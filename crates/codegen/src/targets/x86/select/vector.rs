@@ -25,7 +25,9 @@ impl Select<'_, X86> {
         let inst = self.inst(value);
         match inst.op {
             Op::WideConst => self.literal(value),
-            Op::Load if inst.align() >= 16 && self.folded_load(value).is_some() => self.memory(inst.a()),
+            Op::Load if inst.align() >= 16 && self.folded_load(value).is_some() => {
+                self.memory(inst.address())
+            }
             _ => read_any(value).into(),
         }
     }
@@ -52,7 +54,7 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn vector(&mut self, value: Value, inst: &Inst) {
-        let (ty, [a, b, _]) = (inst.ty, inst.args);
+        let (ty, [a, b, _]) = (inst.ty, inst.inputs());
         match inst.op {
             Op::Shuffle => return self.shuffle(value, inst),
             Op::Splat => return self.splat(value, ty, a),
@@ -60,7 +62,7 @@ impl Select<'_, X86> {
             Op::FCmp => return self.compare_float_vectors(value, inst),
             Op::FNeg | Op::FAbs | Op::CopySign => return self.change_sign(value, inst),
             Op::Select if self.ty(a) == Type::I1 => {
-                return self.choose(value, ty, self.condition(a), b, inst.c());
+                return self.choose(value, ty, self.condition(a), b, inst.if_false());
             }
             Op::Select => return self.choose_lanes(value, inst),
             Op::And
@@ -92,15 +94,16 @@ impl Select<'_, X86> {
     fn and_not(&self, a: Value, b: Value) -> Option<(Value, Value)> {
         [(a, b), (b, a)].into_iter().find_map(|(operand, other)| {
             let xor = self.sole(operand, Op::Xor)?;
-            (constant_words(self.function, &self.inst(xor.b())) == [u64::MAX; 2]).then_some((xor.a(), other))
+            (constant_words(self.function, &self.inst(xor.rhs())) == [u64::MAX; 2])
+                .then_some((xor.lhs(), other))
         })
     }
 
     /// A vector, for an operation that reads its first `bytes` at any alignment.
     fn low_source(&mut self, value: Value, bytes: u32) -> Source {
-        let covers = |load: &Inst| load.c().0 >= bytes && !load.flags.has(Flags::VOLATILE);
+        let covers = |load: &Inst| load.low_bytes() >= bytes && !load.flags.has(Flags::VOLATILE);
         match self.sole(value, Op::LoadLow).filter(covers).filter(|_| self.memory_unchanged_since(value)) {
-            Some(load) => self.memory(load.a()),
+            Some(load) => self.memory(load.address()),
             None => self.exact_source(value, Size::Long),
         }
     }
@@ -123,7 +126,7 @@ impl Select<'_, X86> {
             (Op::SExtLow, _) => (Opcode::Punpcklwd, Opcode::PsradImmediate),
             _ => (Opcode::Punpckhwd, Opcode::PsradImmediate),
         };
-        let doubled = self.combined(interleave, inst.a(), read(inst.a()));
+        let doubled = self.combined(interleave, inst.input(), read(inst.input()));
         self.modify(shift.with(inst.ty.bits() as i32 / 2), value, doubled);
     }
 
@@ -143,16 +146,13 @@ impl Select<'_, X86> {
         if ty.bits() <= 16 {
             first = self.computed(Opcode::Pshuflw.with(0), ty, read(first));
         }
-        self.put(
-            Opcode::Pshufd.with(if ty.bits() == 64 { 0b01_00_01_00 } else { 0 }),
-            &[write(value)],
-            read(first),
-        );
+        let repeat = Opcode::Pshufd.with(if ty.bits() == 64 { 0b01_00_01_00 } else { 0 });
+        self.put(repeat, &[write(value)], read(first));
     }
 
     fn load_low(&mut self, value: Value, inst: &Inst) {
-        let memory = self.memory(inst.a());
-        match inst.c().0 {
+        let memory = self.memory(inst.address());
+        match inst.low_bytes() {
             2 => {
                 let bits = self.computed(Opcode::Movzw, Type::I32, memory);
                 self.move_to_xmm(value, bits, false);
@@ -163,8 +163,8 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn store_low(&mut self, inst: &Inst) {
-        let (memory, vector) = (self.memory(inst.a()), inst.b());
-        match inst.c().0 {
+        let (memory, vector) = (self.memory(inst.address()), inst.stored());
+        match inst.low_bytes() {
             2 => {
                 let bits = self.temporary(Type::I16);
                 self.move_from_xmm(bits, vector, false);
@@ -189,15 +189,15 @@ impl Select<'_, X86> {
         let Some((predicate, swapped)) = float_predicate(inst.float_cond()) else {
             return self.unselectable(inst);
         };
-        let (a, b) = if swapped { (inst.b(), inst.a()) } else { (inst.a(), inst.b()) };
+        let (a, b) = if swapped { (inst.rhs(), inst.lhs()) } else { inst.pair() };
         let opcode = if inst.ty.bits() == 32 { Opcode::Cmpps } else { Opcode::Cmppd };
         self.combine_vectors(opcode.with(predicate), value, a, b);
     }
 
     fn choose_lanes(&mut self, value: Value, inst: &Inst) {
-        let [mask, chosen, otherwise] = inst.args;
+        let [mask, chosen, otherwise] = inst.inputs();
         let compare =
-            self.matching(mask, Op::FCmp).map(|compare| (compare.float_cond(), compare.a(), compare.b()));
+            self.matching(mask, Op::FCmp).map(|compare| (compare.float_cond(), compare.lhs(), compare.rhs()));
         if let Some((is_minimum, first, second)) =
             compare.and_then(|compare| extreme_of(compare, chosen, otherwise))
         {

@@ -37,13 +37,13 @@ impl Select<'_, X86> {
     /// `ExtractLane` and `InsertLane`.
     pub(super) fn lane_through_memory(&mut self, value: Value, inst: &Inst) {
         let whole = self.scratch();
-        let lane = if inst.op == Op::ExtractLane { inst.b() } else { inst.c() };
-        let offset = self.function[lane].bits() as u32 * self.ty(inst.a()).scalar().bytes();
-        self.store_at(whole, inst.a());
+        let lane = inst.lane();
+        let offset = self.function[lane].bits() as u32 * self.ty(inst.vector()).scalar().bytes();
+        self.store_at(whole, inst.vector());
         if inst.op == Op::ExtractLane {
             return self.load_from(value, inst.ty, whole.displaced(offset as i32));
         }
-        self.store_at(whole.displaced(offset as i32), inst.b());
+        self.store_at(whole.displaced(offset as i32), inst.inserted());
         self.load_from(value, inst.ty, whole);
     }
 

@@ -45,7 +45,7 @@ impl Select<'_, X86> {
                 return self.bare(Bare::Fldz);
             }
             Const | WideConst => self.literal(value),
-            Load if self.folded_load(value).is_some() => self.memory(inst.a()),
+            Load if self.folded_load(value).is_some() => self.memory(inst.address()),
             FAdd | FSub | FMul | FDiv | Sqrt | FNeg | FAbs | FpExt | SiToFp
                 // A narrower result must be rounded by a store, unless it is exact.
                 if (inst.ty == Type::F80 || inst.op == FpExt && self.target.uses_x87_for(inst.ty))
@@ -62,9 +62,9 @@ impl Select<'_, X86> {
 
     /// Pushes the result of `inst`, not yet rounded to a narrower type.
     fn x87_compute(&mut self, inst: &Inst, depth: u8) {
-        self.x87_push_within(inst.a(), depth);
+        self.x87_push_within(inst.input(), depth);
         if matches!(inst.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv) {
-            self.x87_push_within(inst.b(), depth);
+            self.x87_push_within(inst.rhs(), depth);
         }
         self.bare(match inst.op {
             Op::FAdd => Bare::Faddp,
@@ -102,7 +102,7 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn x87_from_pair(&mut self, value: Value, inst: &Inst) {
-        let whole = self.pair_in_memory(inst.a(), inst.b());
+        let whole = self.pair_in_memory(inst.lhs(), inst.rhs());
         self.put(Opcode::Fildll, &[], whole);
         self.x87_pop(value, inst.ty);
     }
@@ -124,7 +124,7 @@ impl Select<'_, X86> {
     pub(super) fn x87_to_integer(&mut self, value: Value, inst: &Inst) {
         let (is_pair, result) = (inst.op == Op::FpToSiPair, self.scratch());
         let is_quad = is_pair || inst.ty == Type::I64;
-        self.x87_push(inst.a());
+        self.x87_push(inst.input());
         if self.target.has(Features::SSE3) {
             self.put(if is_quad { Opcode::Fisttpll } else { Opcode::Fisttpl }, &[], result);
         } else {

@@ -6,37 +6,37 @@ use crate::ir::Type;
 
 /// For each lane of a register, the lane that it takes, counting through a row of registers of its type.
 #[derive(Clone, Copy)]
-pub struct Picks {
-    pub picks: [u32; MAX_LANES],
+pub struct Mask {
+    pub indices: [u32; MAX_LANES],
     pub lanes: u32,
 }
 
-impl Picks {
+impl Mask {
     pub fn new(lanes: u32, pick: impl Fn(u32) -> u32) -> Self {
         Self {
-            picks: std::array::from_fn(
+            indices: std::array::from_fn(
                 |index| if index < lanes as usize { pick(index as u32) } else { ANY_LANE },
             ),
             lanes,
         }
     }
 
-    pub fn of(picks: &[u32]) -> Self {
-        Self::new(picks.len() as u32, |index| picks[index as usize])
+    pub fn of(indices: &[u32]) -> Self {
+        Self::new(indices.len() as u32, |index| indices[index as usize])
     }
 
-    pub fn picks(&self) -> &[u32] {
-        &self.picks[..self.lanes as usize]
+    pub fn indices(&self) -> &[u32] {
+        &self.indices[..self.lanes as usize]
     }
 
     /// Each lane that matters, and what it picks.
     pub fn defined(&self) -> impl Iterator<Item = (u32, u32)> {
-        (0..).zip(self.picks().iter().copied()).filter(|&(_, pick)| pick != ANY_LANE)
+        (0..).zip(self.indices().iter().copied()).filter(|&(_, pick)| pick != ANY_LANE)
     }
 
-    /// Changes the picks that matter, given their lanes.
+    /// Changes the indices that matter, given their lanes.
     pub fn map(&self, change: impl Fn(u32, u32) -> u32) -> Self {
-        Self::new(self.lanes, |index| match self.picks[index as usize] {
+        Self::new(self.lanes, |index| match self.indices[index as usize] {
             ANY_LANE => ANY_LANE,
             pick => change(index, pick),
         })
@@ -56,7 +56,7 @@ impl Picks {
         self.defined().fold(0, |sources, (_, pick)| sources | 1 << (pick / self.lanes))
     }
 
-    /// The picks that pass a test.
+    /// The indices that pass a test.
     pub fn filter(&self, test: impl Fn(u32) -> bool) -> Self {
         self.map(|_, pick| if test(pick) { pick } else { ANY_LANE })
     }
@@ -73,8 +73,8 @@ impl Picks {
     pub fn before(&self, merge: &Self) -> Option<[Self; 2]> {
         let mut both = [Self::new(self.lanes, |_| ANY_LANE); 2];
         for (index, pick) in self.defined() {
-            let from = merge.picks[index as usize];
-            let entry = &mut both[(from / self.lanes) as usize].picks[(from % self.lanes) as usize];
+            let from = merge.indices[index as usize];
+            let entry = &mut both[(from / self.lanes) as usize].indices[(from % self.lanes) as usize];
             if *entry != ANY_LANE && *entry != pick {
                 return None;
             }
@@ -83,7 +83,7 @@ impl Picks {
         Some(both)
     }
 
-    /// The picks from one operand, as if it were the only one.
+    /// The indices from one operand, as if it were the only one.
     pub fn only(&self, operand: u32) -> Self {
         self.map(|_, pick| if pick / self.lanes == operand { pick % self.lanes } else { ANY_LANE })
     }
@@ -96,7 +96,7 @@ impl Picks {
     pub fn widened(&self) -> Option<Self> {
         let mut wide = Self::new(self.lanes / 2, |_| ANY_LANE);
         for (index, pick) in self.defined() {
-            let entry = &mut wide.picks[index as usize / 2];
+            let entry = &mut wide.indices[index as usize / 2];
             if pick % 2 != index % 2 || *entry != ANY_LANE && *entry != pick / 2 {
                 return None;
             }
@@ -106,7 +106,7 @@ impl Picks {
     }
 
     pub fn narrowed(&self) -> Self {
-        Self::new(2 * self.lanes, |index| match self.picks[index as usize / 2] {
+        Self::new(2 * self.lanes, |index| match self.indices[index as usize / 2] {
             ANY_LANE => ANY_LANE,
             pick => 2 * pick + index % 2,
         })

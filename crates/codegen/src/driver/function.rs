@@ -99,10 +99,10 @@ impl Translator {
         let has_forbidden_calls = checks::has_forbidden_calls(module, function);
         if has_forbidden_calls {
             // Even without optimization, LLVM drops those behind `llvm.is.constant` and `llvm.objectsize`.
-            self.optimizer.fold_branches(function, cfg, &mut self.verifier.dominators);
+            self.optimizer.fold_branches(function, cfg);
         }
         if settings.recipe == Recipe::O2 {
-            self.optimizer.run(module, function, cfg, &mut self.verifier.dominators, legality);
+            self.optimizer.run(module, function, cfg, legality);
             finish("prepare", "prepare", function, cfg)?;
         }
         out.warnings =

@@ -25,9 +25,10 @@ impl Source {
 
 #[derive(Default)]
 pub struct Verifier {
-    /// Those of the input last checked, if it has more than one reachable block.
-    pub dominators: Dominators,
-    /// The phis of that input that name a predecessor more than once.
+    /// They are computed only once a question needs them, which in unoptimized IR is rare.
+    dominators: Dominators,
+    has_dominators: bool,
+    /// The phis of the input last checked that name a predecessor more than once.
     pub repeating_phis: Vec<Value>,
     sources: Vec<Source>,
     /// For each block that ends in an invoke, its normal successor if the edge to it dominates that block.
@@ -41,9 +42,7 @@ impl Verifier {
     pub fn check_input(&mut self, function: &Function, cfg: &mut Cfg) -> Result<()> {
         check_edges(function)?;
         cfg.compute(function);
-        if cfg.order().len() > 1 {
-            self.dominators.compute(cfg);
-        }
+        self.has_dominators = false;
         let has_invokes = function.ops.has(Op::Invoke);
         refill(&mut self.continuations, if has_invokes { function.blocks.len() } else { 0 }, Block::NONE);
         for &value in function.notable.iter().filter(|&&value| cfg.is_reachable(function[value].block)) {
@@ -86,12 +85,24 @@ impl Verifier {
 
     /// Whether a `definition` in another block is available throughout `block`.
     #[inline(always)]
-    fn reaches(&self, function: &Function, cfg: &Cfg, definition: &Inst, block: Block) -> bool {
+    fn reaches(&mut self, function: &Function, cfg: &Cfg, definition: &Inst, block: Block) -> bool {
         let mut start = definition.block;
         if !self.continuations.is_empty() && is_invoked(function, definition) {
             start = self.continuations[start.index()];
         }
-        cfg.order().len() > 1 && start != Block::NONE && self.dominators.dominates(start, block)
+        start != Block::NONE && self.dominates(cfg, start, block)
+    }
+
+    #[inline(always)]
+    fn dominates(&mut self, cfg: &Cfg, above: Block, block: Block) -> bool {
+        if !self.has_dominators {
+            if above == Block(0) || above == block || cfg.predecessors(block) == [above] {
+                return true;
+            }
+            self.dominators.compute(cfg);
+            self.has_dominators = true;
+        }
+        self.dominators.dominates(above, block)
     }
 
     #[inline(never)]
@@ -104,7 +115,7 @@ impl Verifier {
         if ops.find(|&op| op != Op::Phi) != Some(Op::LandingPad) {
             return Err(invalid("an invoke unwinds to a block without a landingpad", invoke));
         }
-        let enters_by_edge = |&from: &Block| from == block || self.dominators.dominates(normal.to, from);
+        let enters_by_edge = |&from: &Block| from == block || self.dominates(cfg, normal.to, from);
         if cfg.predecessors(normal.to).iter().all(enters_by_edge) {
             self.continuations[block.index()] = normal.to;
         }

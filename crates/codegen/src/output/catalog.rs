@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::sections::{SectionId, Sections};
 use crate::ir::{self, Definition, Linkage, Module, ModuleFlags, SymbolId, Visibility};
 use crate::machine::{Architecture, Attributes, Literal, Platform, Referent, RelocationModel, Settings};
-use crate::support::{Result, bail, index_type};
+use crate::support::{Result, bail, has_zero_byte, index_type};
 
 index_type! {
     /// An entry of [`Catalog::symbols`]. The module's symbols come first, and keep their numbers.
@@ -116,7 +116,7 @@ impl<'a> Catalog<'a> {
         let mut symbols = Vec::with_capacity(module.symbols.len() + module.symbols.len() / 4 + 2);
         for (index, symbol) in module.symbols.iter().enumerate() {
             let text = module.string(symbol.name);
-            if text.contains(&0) || module.string(symbol.section).contains(&0) {
+            if has_zero_byte(text) || has_zero_byte(module.string(symbol.section)) {
                 bail!(Invalid, "the name or section of `{}` holds a zero byte", text.escape_ascii());
             }
             symbols.push(Symbol {

@@ -78,7 +78,10 @@ pub trait Leb128 {
 impl Leb128 for Vec<u8> {
     #[inline]
     fn unsigned(&mut self, value: u64) {
-        self.extend_from_slice(gimli::leb128::write::Leb128::unsigned(value).bytes());
+        match value {
+            ..0x80 => self.push(value as u8),
+            _ => self.extend_from_slice(gimli::leb128::write::Leb128::unsigned(value).bytes()),
+        }
     }
 
     #[inline]

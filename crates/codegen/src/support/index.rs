@@ -129,3 +129,8 @@ pub fn sort_by_number<T: Clone>(items: &mut [T], key: impl Fn(&T) -> u64) {
     let old = items.to_vec();
     items.iter_mut().zip(order).for_each(|(item, (_, index))| *item = old[index].clone());
 }
+
+/// As `contains(&0)`, but with no early exit, so that the compiler uses vectors. Names are long, and never have one.
+pub fn has_zero_byte(bytes: &[u8]) -> bool {
+    bytes.iter().fold(false, |found, &byte| found | (byte == 0))
+}

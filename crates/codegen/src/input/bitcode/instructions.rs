@@ -115,6 +115,14 @@ impl Body<'_> {
         Ok(())
     }
 
+    #[inline(never)]
+    pub fn ret(&mut self, mut operands: Operands) -> Result<()> {
+        let value = if operands.0.is_empty() { None } else { Some(self.operand(&mut operands)?) };
+        self.builder.ret(value)?;
+        self.next_block();
+        Ok(())
+    }
+
     /// Appends the instruction of any record.
     #[inline(always)]
     pub fn instruction(&mut self, code: u32, mut operands: Operands) -> Result<()> {
@@ -128,7 +136,8 @@ impl Body<'_> {
             inst::BRANCH => return self.branch(operands),
             inst::PHI => return self.phi(operands),
             inst::CALL => return self.call(operands),
-            inst::RETURN | inst::SWITCH | inst::UNREACHABLE | inst::INDIRECT_BRANCH => {
+            inst::RETURN => return self.ret(operands),
+            inst::SWITCH | inst::UNREACHABLE | inst::INDIRECT_BRANCH => {
                 return self.terminator(code, operands);
             }
             inst::INVOKE | inst::CALL_BRANCH | inst::RESUME => return self.terminator(code, operands),
@@ -230,10 +239,6 @@ impl Body<'_> {
     fn terminator(&mut self, code: u32, mut operands: Operands) -> Result<()> {
         let types = &self.bitcode.types;
         match code {
-            inst::RETURN => {
-                let value = if operands.0.is_empty() { None } else { Some(self.operand(&mut operands)?) };
-                self.builder.ret(value)?;
-            }
             inst::SWITCH => {
                 let ty = types.get(operands.take()?)?;
                 let (value, default) = (self.operand_of(ty, &mut operands)?, operands.take()?);
@@ -303,7 +308,8 @@ impl Body<'_> {
         }
     }
 
-    fn alloca(&mut self, mut operands: Operands) -> Result<Value> {
+    #[inline(never)]
+    pub fn alloca(&mut self, mut operands: Operands) -> Result<Value> {
         const IN_ALLOCA: u32 = 5;
         const SWIFT_ERROR: u32 = 7;
         let [ty, count_type, count, bits] = operands.take_array()?;

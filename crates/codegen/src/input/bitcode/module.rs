@@ -28,7 +28,12 @@ pub fn read_target(container: &Container) -> Result<Target> {
     let info = BlockInfo::default();
     let mut block = Block::enter(container.data, container.module, &info);
     let (mut target, mut record) = (Target::default(), Record::default());
-    while block.next_record(&mut record)? {
+    loop {
+        // C++ has thousands of these, and they come first.
+        while block.skip_plain(|code| code == code::COMDAT).is_some() {}
+        if !block.next_record(&mut record)? {
+            break;
+        }
         let string = || String::from_utf8_lossy(&text(record.operands())).into_owned();
         match record.code() {
             code::TRIPLE => target.triple = string(),

@@ -23,6 +23,8 @@ pub enum Shape {
     Cast,
     Jump,
     Branch,
+    Return,
+    ReturnNothing,
     Location,
     DebugValue,
     SetType,
@@ -43,6 +45,8 @@ const INSTRUCTIONS: &[Pattern<Shape>] = &[
     (Shape::Cast, inst::CAST, &[NUMBER, Fixed, Fixed, Fixed]),
     (Shape::Location, inst::LOCATION, &[NUMBER, Variable(8), NUMBER, NUMBER, Fixed, NUMBER, Variable(3)]),
     (Shape::DebugValue, inst::DEBUG_VALUE, &[Variable(7), Variable(7), Variable(7), NUMBER]),
+    (Shape::ReturnNothing, inst::RETURN, &[]),
+    (Shape::Return, inst::RETURN, &[NUMBER]),
     (Shape::Jump, inst::BRANCH, &[NUMBER]),
     (Shape::Branch, inst::BRANCH, &[NUMBER, NUMBER, NUMBER]),
 ];
@@ -88,6 +92,11 @@ impl Body<'_> {
                             self.begin_instruction();
                             self.phi(Operands(record.operands()))?;
                         }
+                        inst::ALLOCA => {
+                            self.begin_instruction();
+                            let address = self.alloca(Operands(record.operands()))?;
+                            self.define(address)?;
+                        }
                         _ => self.record(record)?,
                     }
                 }
@@ -102,9 +111,14 @@ impl Body<'_> {
                         (flags, ty, 2) => {
                             decode!(address: flags, ty, bits.variable::<6>(), bits.variable::<6>())
                         }
+                        (flags, ty, 3) => {
+                            decode!(address: flags, ty, bits.variable::<6>(), bits.variable::<6>(), bits.variable::<6>())
+                        }
                         _ => return Ok(()),
                     }
                 }
+                Shape::Return => decode!(ret: bits.variable::<6>()),
+                Shape::ReturnNothing => decode!(ret:),
                 Shape::Binary => {
                     decode!(binary: bits.variable::<6>(), bits.variable::<6>(), bits.fixed(widths[0]), bits.fixed(widths[1]))
                 }

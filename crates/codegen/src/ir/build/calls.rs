@@ -127,8 +127,10 @@ impl<'a> Builder<'a> {
             |index| Passing { flags: PassingFlags::VARIADIC.when(index >= named), ..Passing::default() };
         self.function.passings.extend((0..arguments.len()).map(plain));
         let mut chains = 0;
-        for (index, &argument) in arguments.iter().enumerate().take(call.passings.len().max(parameters.len()))
-        {
+        // Most have only an `align`, which matters to none but intrinsics and copies.
+        let is_special = |passing: &Passing| Passing { align_log2: 0, ..*passing } != Passing::default();
+        let specials = call.passings.iter().rposition(is_special).map_or(0, |last| last + 1);
+        for (index, &argument) in arguments.iter().enumerate().take(specials.max(parameters.len())) {
             let ty = self.ty(argument);
             let mut passing = call.passings.get(index).copied().unwrap_or_default();
             if let Some(&(_, declared)) = parameters.get(index).filter(|parameter| parameter.0 == ty) {

@@ -18,7 +18,7 @@ use crate::ir::{
     Module, ModuleFlags, Passing, SourceFile, Structor, Symbol, SymbolId, TlsModel, Type, Variable,
     Visibility,
 };
-use crate::support::{Error, Result, Span, bail, error};
+use crate::support::{Error, Result, Span, bail, error, has_zero_byte};
 
 const DEFAULT_BUFFER_BYTES: u32 = 8;
 
@@ -433,7 +433,7 @@ impl ModuleBuilder {
 
     fn add_string(&mut self, prefix: &[u8], text: &[u8]) -> Result<Span> {
         self.spend_on_names(text.len())?;
-        if text.contains(&0) {
+        if has_zero_byte(text) {
             bail!(Invalid, "the name `{}` contains a zero byte", text.escape_ascii());
         }
         let start = self.module.strings.len();

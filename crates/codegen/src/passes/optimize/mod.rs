@@ -24,6 +24,7 @@ const MAX_ROUNDS: usize = 3;
 /// The buffers of the passes.
 #[derive(Default)]
 pub struct Optimizer {
+    dominators: Dominators,
     slots: slots::Slots,
     promoter: promote::Promoter,
     dead_code: dead::DeadCode,
@@ -36,26 +37,18 @@ pub struct Optimizer {
 
 impl Optimizer {
     /// Improves a function just verified, each of whose blocks is its own origin. It keeps `cfg` and the use
-    /// counts current, but not `dominators`.
-    pub fn run(
-        &mut self,
-        module: &Module,
-        function: &mut Function,
-        cfg: &mut Cfg,
-        dominators: &mut Dominators,
-        legality: &dyn Legality,
-    ) {
+    /// counts current.
+    pub fn run(&mut self, module: &Module, function: &mut Function, cfg: &mut Cfg, legality: &dyn Legality) {
         // After a second return from a call, only memory still holds the variables.
         if !function.slots.is_empty()
             && !function.returns_twice()
             && self.slots.find(&module.types, function, cfg)
         {
             let held_addresses = self.slots.hold_addresses(function);
-            self.optimize(function, cfg, dominators);
+            self.optimize(function, cfg);
             // A slot whose address was only kept in a variable is private now.
             if held_addresses && self.slots.find(&module.types, function, cfg) {
-                dominators.compute(cfg);
-                self.optimize(function, cfg, dominators);
+                self.optimize(function, cfg);
             }
         }
         if function.ops.has(Op::Phi) {
@@ -67,34 +60,31 @@ impl Optimizer {
     }
 
     /// Removes the blocks that constants rule out, in either recipe. It leaves all as pruning does.
-    pub fn fold_branches(&mut self, function: &mut Function, cfg: &mut Cfg, dominators: &mut Dominators) {
-        dominators.compute(cfg);
-        self.simplify(function, cfg, dominators);
-        dominators.compute(cfg);
+    pub fn fold_branches(&mut self, function: &mut Function, cfg: &mut Cfg) {
+        self.dominators.compute(cfg);
+        self.simplify(function, cfg);
     }
 
-    fn optimize(&mut self, function: &mut Function, cfg: &mut Cfg, dominators: &mut Dominators) {
-        if cfg.order().len() == 1 {
-            dominators.compute(cfg);
-        }
-        if self.promoter.run(function, cfg, dominators, &self.slots) {
+    fn optimize(&mut self, function: &mut Function, cfg: &mut Cfg) {
+        self.dominators.compute(cfg);
+        if self.promoter.run(function, cfg, &self.dominators, &self.slots) {
             self.slots.release(function);
         }
-        self.simplify(function, cfg, dominators);
+        self.simplify(function, cfg);
         if cfg.order().len() > 1 {
             self.tidy_flow(function, cfg);
         }
         if cfg.order().iter().any(|&block| loops::has_back_edge(cfg, block)) {
-            dominators.compute(cfg);
-            self.loops.compute(cfg, dominators);
-            self.hoister.run(function, cfg, dominators, &self.loops);
+            self.dominators.compute(cfg);
+            self.loops.compute(cfg, &self.dominators);
+            self.hoister.run(function, cfg, &self.dominators, &self.loops);
         }
     }
 
-    fn simplify(&mut self, function: &mut Function, cfg: &mut Cfg, dominators: &mut Dominators) {
+    fn simplify(&mut self, function: &mut Function, cfg: &mut Cfg) {
         self.dead_code.remove(function, cfg);
         for round in 1..=MAX_ROUNDS {
-            let removed_edges = self.simplifier.run(function, cfg, dominators);
+            let removed_edges = self.simplifier.run(function, cfg, &self.dominators);
             if removed_edges {
                 self.flow.refresh(function, cfg);
             }
@@ -102,7 +92,7 @@ impl Optimizer {
             if !removed_edges || round == MAX_ROUNDS {
                 break;
             }
-            dominators.compute(cfg);
+            self.dominators.compute(cfg);
         }
     }
 

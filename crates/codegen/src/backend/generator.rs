@@ -34,7 +34,7 @@ pub struct Generator<T: Target> {
     platform: Platform,
     selection: Selection<T>,
     allocator: Allocator,
-    emitter: Emitter,
+    emitter: Emitter<T::LabelUse>,
 }
 
 impl<T: Target> Generator<T> {

@@ -1,6 +1,6 @@
-//! What a target is: the one trait that it implements.
+//! What a target is: the traits that it implements.
 
-use crate::backend::emit::{Emit, Reference};
+use crate::backend::emit::{Emit, Label, LabelUse, Landing};
 use crate::backend::select::Select;
 use crate::ir::{Function, Inst, Type, Value};
 use crate::machine::{
@@ -11,10 +11,11 @@ use crate::machine::{
 /// A machine, with one set of features.
 ///
 /// A target writes its selector as methods of `Select<'_, Self>` and its encoder as methods of
-/// `Emit<'_, Self>`; most functions here only forward to those.
-pub trait Target: Legality + Send + Sized + 'static {
+/// `Emit<'_, Self>`; [`forward_to_methods`] writes the functions here that only call those.
+pub trait Target: Legality + Abi + AsmDialect + Send + Sized + 'static {
     /// What a machine instruction does. Its values are not here, but in its operands. Keep it small.
     type Instruction: Copy + Send + std::fmt::Debug;
+    type LabelUse: LabelUse;
     /// What the target remembers during one function, from selection to emission.
     type State: Default + Send;
 
@@ -31,22 +32,6 @@ pub trait Target: Legality + Send + Sized + 'static {
     /// The log2 of the alignment for what may be the memory of C's `alloca`, given the one that the IR states.
     fn alloca_align_log2(stated: u8) -> u8 {
         stated
-    }
-
-    // The calling convention.
-
-    /// Appends the place of each argument of a call, or each parameter of a definition.
-    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage;
-
-    /// Appends the place of each part of a result: a register, a slot or words in registers.
-    fn place_results(&self, convention: &Convention, parts: &[Part], places: &mut Vec<Place>) {
-        let mut usage = Usage::default();
-        places.extend(parts.iter().filter_map(|&(ty, _)| usage.take_register(&convention.results, ty)));
-    }
-
-    /// The register of word number `index` of a [`Place::Words`].
-    fn word_register(first: Reg, index: u32) -> Reg {
-        Reg(first.0 + index as u8)
     }
 
     // Selection.
@@ -100,17 +85,85 @@ pub trait Target: Legality + Send + Sized + 'static {
     /// Makes a constant that [`Target::rematerializes`]. It may change the flags unless `keep_flags`.
     fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &Inst, keep_flags: bool);
 
-    fn jump(emit: &mut Emit<Self>, label: crate::backend::emit::Label);
+    fn jump(emit: &mut Emit<Self>, label: Label);
 
     /// Marks where an indirect jump, a jump table or the unwinder lands, or the function's start
     /// (`Landing::Call`), in a function with `MARK_BRANCH_TARGETS`.
-    fn mark_landing(_emit: &mut Emit<Self>, _landing: crate::backend::emit::Landing) {}
+    fn mark_landing(_emit: &mut Emit<Self>, _landing: Landing) {}
 
     /// Whether each exit clears what [`Emit::cleared`] says.
     const CLEARS_REGISTERS: bool = false;
 
-    // Inline assembly. A target without these takes only empty templates.
+    /// Pushes an input of inline assembly that is [`AsmConstraint::Stacked`].
+    fn asm_push(_select: &mut Select<Self>, _value: Value) {}
 
+    /// Pops that stack, into `value` if there is one.
+    fn asm_pop(_select: &mut Select<Self>, _value: Option<Value>) {}
+
+    /// The log2 of the alignment of functions, and of the tops of hot loops, at `-O2`.
+    const PREFERRED_ALIGN: (u8, u8);
+    /// Whether the processor can run the padding before a loop.
+    fn aligns_loops(&self) -> bool {
+        true
+    }
+    /// The log2 of the alignment that every instruction needs.
+    const INSTRUCTION_ALIGN: u8;
+
+    /// Appends `bytes` bytes that do nothing when run, without text.
+    fn pad(code: &mut Code, bytes: u32);
+}
+
+/// Within an `impl Target`: the functions that are methods of the target's selector and encoder.
+macro_rules! forward_to_methods {
+    () => {
+        #[inline]
+        fn select(select: &mut Select<Self>, value: Value, inst: &Inst) {
+            select.select(value, inst);
+        }
+
+        fn select_tail_call(select: &mut Select<Self>, call: &Inst) -> bool {
+            select.tail_call(call)
+        }
+
+        fn select_entry(select: &mut Select<Self>) {
+            select.entry();
+        }
+
+        fn select_block_copy(select: &mut Select<Self>, to: Value, from: Value, bytes: u32, align: u32) {
+            select.block_copy(to, from, bytes, align);
+        }
+
+        fn prologue(emit: &mut Emit<Self>) {
+            emit.prologue();
+        }
+
+        #[inline(always)]
+        fn encode(emit: &mut Emit<Self>, inst: &Self::Instruction, operands: &[Operand]) {
+            emit.encode(inst, operands);
+        }
+    };
+}
+pub(crate) use forward_to_methods;
+
+/// How a machine applies a [`Convention`].
+pub trait Abi {
+    /// Appends the place of each argument of a call, or each parameter of a definition.
+    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage;
+
+    /// Appends the place of each part of a result: a register, a slot or words in registers.
+    fn place_results(&self, convention: &Convention, parts: &[Part], places: &mut Vec<Place>) {
+        let mut usage = Usage::default();
+        places.extend(parts.iter().filter_map(|&(ty, _)| usage.take_register(&convention.results, ty)));
+    }
+
+    /// The register of word number `index` of a [`Place::Words`].
+    fn word_register(first: Reg, index: u32) -> Reg {
+        Reg(first.0 + index as u8)
+    }
+}
+
+/// The constraints and syntax of inline assembly. With the defaults, a target takes only empty templates.
+pub trait AsmDialect {
     /// What starts a comment anywhere in a line.
     const ASM_COMMENT: &str = "#";
     /// Whether an instruction has the same bytes whatever directives precede it.
@@ -141,35 +194,10 @@ pub trait Target: Legality + Send + Sized + 'static {
         None
     }
 
-    /// Pushes an input that is [`AsmConstraint::Stacked`].
-    fn asm_push(_select: &mut Select<Self>, _value: Value) {}
-
-    /// Pops that stack, into `value` if there is one.
-    fn asm_pop(_select: &mut Select<Self>, _value: Option<Value>) {}
-
     /// The directives before and after a template.
     fn asm_context(_is_intel: bool) -> [&'static str; 2] {
         ["", ""]
     }
-
-    /// The log2 of the alignment of functions, and of the tops of hot loops, at `-O2`.
-    const PREFERRED_ALIGN: (u8, u8);
-    /// Whether the processor can run the padding before a loop.
-    fn aligns_loops(&self) -> bool {
-        true
-    }
-    /// The log2 of the alignment that every instruction needs.
-    const INSTRUCTION_ALIGN: u8;
-
-    /// The bytes that a [`Reference`] of this kind needs, when its label is `distance` bytes after its own
-    /// first byte. It is at least 1, and never falls as the distance grows either way.
-    fn reference_size(kind: u64, distance: i64) -> u32;
-
-    /// Appends exactly `reference.size` bytes, and their text.
-    fn write_reference(code: &mut Code, reference: &Reference);
-
-    /// Appends `bytes` bytes that do nothing when run, without text.
-    fn pad(code: &mut Code, bytes: u32);
 }
 
 /// The type information that a floating value names in a landing pad.

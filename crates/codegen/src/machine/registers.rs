@@ -123,3 +123,9 @@ pub struct RegisterFile {
     /// Where the unwinder puts the exception and its selector.
     pub exception: [Reg; 2],
 }
+
+impl RegisterFile {
+    pub fn named(&self, name: &str) -> Option<Units> {
+        self.names.iter().find(|known| known.0 == name).map(|known| known.1)
+    }
+}

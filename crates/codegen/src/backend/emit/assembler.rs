@@ -22,11 +22,19 @@ index_type! {
     Label
 }
 
-/// A branch, or any other use of a label, at its final place. Offsets count from the function's start.
+/// A branch, or any other use of a label, whose size depends on the distance. The default is never written.
+pub trait LabelUse: Copy + Default + Send + 'static {
+    /// The bytes that it needs when its label is `distance` bytes after its own first byte. It is at least 1, and
+    /// never falls as the distance grows either way.
+    fn size(self, distance: i64) -> u32;
+
+    /// Appends exactly `reference.size` bytes, and their text.
+    fn write(self, code: &mut Code, reference: &Reference);
+}
+
+/// The final place of a [`LabelUse`]. Offsets count from the function's start.
 #[derive(Clone, Copy, Debug)]
 pub struct Reference {
-    /// What the target gave [`Emit::refer`](super::Emit::refer).
-    pub kind: u64,
     pub size: u32,
     pub offset: u32,
     pub target: u32,
@@ -41,14 +49,14 @@ impl Reference {
 }
 
 #[derive(Clone, Copy)]
-struct Part {
+struct Part<L> {
     /// Where its placeholder is in the draft.
     at: u32,
     size: u32,
-    /// `Label::NONE` for padding, whose `kind` is the alignment; or `SPLICE`, with an index as its `kind`.
+    /// `Label::NONE` for padding, whose `base` is the alignment; or `SPLICE`, with an index as its `base`.
     label: Label,
     base: Label,
-    kind: u64,
+    kind: L,
 }
 
 /// A place in the draft, and the number of parts before it.
@@ -59,11 +67,11 @@ struct Position {
 }
 
 #[derive(Clone, Default)]
-pub struct Assembler {
+pub struct Assembler<L> {
     /// The text of each piece of inline assembly, until its bytes take its place.
     splices: Vec<Vec<u8>>,
     labels: Vec<Position>,
-    parts: Vec<Part>,
+    parts: Vec<Part<L>>,
     /// For each part, where its label is: in the draft, and then in the final code. Labels are scattered, and
     /// the reads of them overlap only in loops of their own.
     targets: Vec<Option<Position>>,
@@ -75,7 +83,7 @@ pub struct Assembler {
     barrier: u32,
 }
 
-impl Assembler {
+impl<L: LabelUse> Assembler<L> {
     /// Starts a function with `labels` unbound labels.
     pub fn reset(&mut self, labels: usize, single_pass: bool) {
         crate::support::refill(&mut self.labels, labels, Position { at: 0, parts: 0 });
@@ -96,18 +104,18 @@ impl Assembler {
     }
 
     #[inline]
-    pub fn refer(&mut self, kind: u64, label: Label, base: Label, draft: &mut Code) {
+    pub fn refer(&mut self, kind: L, label: Label, base: Label, draft: &mut Code) {
         self.parts.push(Part { at: draft.offset(), size: 0, label, base, kind });
         draft.byte(0);
         self.barrier = draft.offset();
     }
 
     pub fn align(&mut self, log2: u8, draft: &mut Code) {
-        self.refer(1 << log2, Label::NONE, Label::NONE, draft);
+        self.refer(L::default(), Label::NONE, Label(1 << log2), draft);
     }
 
     pub fn splice(&mut self, text: Vec<u8>, draft: &mut Code) {
-        self.refer(self.splices.len() as u64, SPLICE, Label::NONE, draft);
+        self.refer(L::default(), SPLICE, Label::new(self.splices.len()), draft);
         self.splices.push(text);
     }
 
@@ -133,15 +141,15 @@ impl Assembler {
 
     /// Gives each part the size that it has at this distance from its label, and padding its largest or none.
     #[inline]
-    fn assume<T: Target>(&mut self, distance: i64) {
+    fn assume(&mut self, distance: i64) {
         let mut growth = 0;
         self.growth.clear();
         self.growth.push(0);
         self.growth.extend(self.parts.iter_mut().map(|part| {
             part.size = match part.label {
-                Label::NONE => (part.kind as u32 - 1) * u32::from(distance != 0),
-                SPLICE => self.splices[part.kind as usize].len() as u32,
-                _ => T::reference_size(part.kind, distance),
+                Label::NONE => (part.base.0 - 1) * u32::from(distance != 0),
+                SPLICE => self.splices[part.base.index()].len() as u32,
+                _ => part.kind.size(distance),
             };
             growth += part.size as i32 - 1;
             growth
@@ -150,7 +158,7 @@ impl Assembler {
 
     /// Sizes each part for the present layout, but no lower than `least` says. Returns whether any grew.
     #[inline]
-    fn resize<T: Target>(&mut self, least: impl Fn(&Part) -> u32) -> bool {
+    fn resize(&mut self, least: impl Fn(&Part<L>) -> u32) -> bool {
         let growths = &mut self.growth[..=self.parts.len()];
         let (mut growth, mut old_growth, mut grew) = (0, 0, false);
         for (index, (part, target)) in self.parts.iter_mut().zip(&self.targets).enumerate() {
@@ -158,11 +166,11 @@ impl Assembler {
                 // Earlier labels have moved in this round already; later ones have not.
                 let own = if target.at <= part.at { growth } else { old_growth };
                 let distance = target.at.wrapping_sub(part.at) as i32 + growths[target.parts as usize] - own;
-                let size = T::reference_size(part.kind, distance.into()).max(least(part));
+                let size = part.kind.size(distance.into()).max(least(part));
                 grew |= size > part.size;
                 part.size = size;
             } else if part.label == Label::NONE {
-                part.size = part.at.wrapping_add_signed(growth).wrapping_neg() & (part.kind as u32 - 1);
+                part.size = part.at.wrapping_add_signed(growth).wrapping_neg() & (part.base.0 - 1);
             }
             growth += part.size as i32 - 1;
             old_growth = std::mem::replace(&mut growths[index + 1], growth);
@@ -170,24 +178,24 @@ impl Assembler {
         grew
     }
 
-    fn size_parts<T: Target>(&mut self) {
+    fn size_parts(&mut self) {
         self.targets.clear();
         self.targets.extend(self.parts.iter().map(|part| self.labels.get(part.label.index()).copied()));
         if !self.single_pass {
-            self.assume::<T>(0);
+            self.assume(0);
             // The first round also finds the padding.
-            self.resize::<T>(|part| part.size);
-            if (0..ROUNDS).any(|_| !self.resize::<T>(|part| part.size)) {
+            self.resize(|part| part.size);
+            if (0..ROUNDS).any(|_| !self.resize(|part| part.size)) {
                 return;
             }
         }
-        self.assume::<T>(FAR);
-        self.resize::<T>(|_| 0);
+        self.assume(FAR);
+        self.resize(|_| 0);
     }
 
     /// Writes the final form of `draft` to `code`. Where that has offsets of labels, the draft has their numbers.
     pub fn finish<T: Target>(&mut self, draft: &mut Code, code: &mut Code) {
-        self.size_parts::<T>();
+        self.size_parts();
         self.place_labels(draft, code);
         let moved = |target: Position| target.at.wrapping_add_signed(self.growth[target.parts as usize]);
         self.offsets.clear();
@@ -198,17 +206,14 @@ impl Assembler {
             copied.copy_up_to(part.at, draft, code);
             copied.bytes += 1;
             if part.label == Label::NONE {
-                crate::machine::text!(code, ".p2align {}", part.kind.ilog2());
+                crate::machine::text!(code, ".p2align {}", part.base.0.ilog2());
                 T::pad(code, part.size);
             } else if part.label == SPLICE {
-                code.bytes.extend_from_slice(&self.splices[part.kind as usize]);
+                code.bytes.extend_from_slice(&self.splices[part.base.index()]);
             } else {
                 let base = if part.base == Label::NONE { 0 } else { self.offset(part.base) };
                 let offset = code.offset();
-                T::write_reference(
-                    code,
-                    &Reference { kind: part.kind, size: part.size, offset, target, base },
-                );
+                part.kind.write(code, &Reference { size: part.size, offset, target, base });
                 debug_assert_eq!(code.offset(), offset + part.size);
             }
         }
@@ -249,28 +254,30 @@ impl Assembler {
 }
 
 /// A function that lacks only the bytes of its inline assembly.
-#[derive(Clone)]
 pub struct Unfinished {
-    assembler: Assembler,
-    draft: Code,
-    finish: fn(&mut Assembler, &mut Code, &mut Code),
+    texts: Vec<Vec<u8>>,
+    finish: Box<Finish>,
 }
 
+/// Takes the bytes of each text.
+type Finish = dyn FnOnce(Vec<Vec<u8>>, &mut Code) + Send;
+
 impl Unfinished {
-    pub(super) fn new<T: Target>(assembler: &Assembler, draft: &Code) -> Self {
-        Self { assembler: assembler.clone(), draft: draft.clone(), finish: Assembler::finish::<T> }
+    pub(super) fn new<T: Target>(assembler: &Assembler<T::LabelUse>, draft: &Code) -> Self {
+        let (mut assembler, mut draft) = (assembler.clone(), draft.clone());
+        let texts = std::mem::take(&mut assembler.splices);
+        let finish =
+            move |splices, code: &mut Code| Assembler { splices, ..assembler }.finish::<T>(&mut draft, code);
+        Self { texts, finish: Box::new(finish) }
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
-        self.assembler.splices.iter().map(Vec::as_slice)
+        self.texts.iter().map(Vec::as_slice)
     }
 
-    pub fn finish(mut self, encodings: &BTreeMap<Vec<u8>, Vec<u8>>, code: &mut Code) {
-        for splice in &mut self.assembler.splices {
-            *splice = encodings[splice].clone();
-        }
+    pub fn finish(self, encodings: &BTreeMap<Vec<u8>, Vec<u8>>, code: &mut Code) {
         code.reset(false);
-        (self.finish)(&mut self.assembler, &mut self.draft, code);
+        (self.finish)(self.texts.iter().map(|text| encodings[text].clone()).collect(), code);
     }
 }
 

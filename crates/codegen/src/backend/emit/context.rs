@@ -23,10 +23,10 @@ pub enum Landing {
 
 /// A jump table that is written after the function's last instruction.
 #[derive(Clone, Copy)]
-pub(super) struct JumpTable {
+pub(super) struct JumpTable<L> {
     pub label: Label,
     pub base: Label,
-    pub kind: u64,
+    pub kind: L,
     pub block: Block,
 }
 
@@ -45,8 +45,8 @@ pub struct Emit<'a, T: Target> {
     pub(super) mir: &'a Mir,
     pub(super) allocation: &'a Allocation,
     pub(super) layout: &'a Layout,
-    pub(super) assembler: &'a mut Assembler,
-    pub(super) tables: &'a mut Vec<JumpTable>,
+    pub(super) assembler: &'a mut Assembler<T::LabelUse>,
+    pub(super) tables: &'a mut Vec<JumpTable<T::LabelUse>>,
     /// What `header.clearing` covers, arguments or not.
     pub(super) cleared: Units,
     /// The machine block whose instructions are being encoded.
@@ -112,14 +112,14 @@ impl<T: Target> Emit<'_, T> {
     }
 
     /// Adds a branch to `label`, or any other use of it, which [`Target::write_reference`] writes once its
-    /// distance is known. `kind` is the target's to define.
+    /// distance is known.
     #[inline]
-    pub fn refer(&mut self, kind: u64, label: Label) {
+    pub fn refer(&mut self, kind: T::LabelUse, label: Label) {
         self.assembler.refer(kind, label, Label::NONE, self.code);
     }
 
     /// As [`Emit::refer`], for what depends on a second label too.
-    pub fn refer_from(&mut self, kind: u64, label: Label, base: Label) {
+    pub fn refer_from(&mut self, kind: T::LabelUse, label: Label, base: Label) {
         self.assembler.refer(kind, label, base, self.code);
     }
 
@@ -173,7 +173,7 @@ impl<T: Target> Emit<'_, T> {
 
     /// For the instruction of a `JumpTable`: the label of its table, which is put after the code. Entry `i` is
     /// a reference of `kind` to successor `i`, whose base is `base`, or else the table itself.
-    pub fn jump_table(&mut self, kind: u64, base: Option<Label>) -> Label {
+    pub fn jump_table(&mut self, kind: T::LabelUse, base: Option<Label>) -> Label {
         let block = self.mir.blocks[self.block].source;
         // A dispatch that is copied into its predecessors shares its table.
         if let Some(table) = self.tables.last().filter(|table| table.block == block && base.is_none()) {

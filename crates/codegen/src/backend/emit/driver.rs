@@ -6,7 +6,7 @@ use super::assembler::{Assembler, Unfinished};
 use super::context::JumpTable;
 use super::layout::{Layout, Node};
 use super::shrink_wrap::FrameUse;
-use super::{Emit, Label, Landing};
+use super::{Emit, Label, LabelUse, Landing};
 use crate::backend::regalloc::{Allocation, Edit};
 use crate::backend::select::Selection;
 use crate::backend::{Target, type_information};
@@ -31,11 +31,11 @@ struct Invoke {
 }
 
 #[derive(Default)]
-pub struct Emitter {
+pub struct Emitter<L> {
     draft: Code,
-    assembler: Assembler,
+    assembler: Assembler<L>,
     layout: Layout,
-    tables: Vec<JumpTable>,
+    tables: Vec<JumpTable<L>>,
     notes: Notes,
 }
 
@@ -53,9 +53,9 @@ struct Notes {
     error: Option<Error>,
 }
 
-impl Emitter {
+impl<L: LabelUse> Emitter<L> {
     /// Fills `code`, unless that must wait for the bytes of inline assembly.
-    pub fn run<T: Target>(
+    pub fn run<T: Target<LabelUse = L>>(
         &mut self,
         target: &T,
         (module, platform, settings, function): (&Module, &Platform, &Settings, &Function),

@@ -26,6 +26,16 @@ impl Condition {
     }
 }
 
+/// If `x cond constant` asks only for the sign of `x`: whether it holds when `x` is negative.
+#[inline]
+pub fn sign_test(cond: IntCond, constant: i64) -> Option<bool> {
+    match (cond, constant) {
+        (IntCond::Slt, 0) | (IntCond::Sle, -1) => Some(true),
+        (IntCond::Sge, 0) | (IntCond::Sgt, -1) => Some(false),
+        _ => None,
+    }
+}
+
 impl<T: Target> Select<'_, T> {
     /// What makes the scalar i1 `value` true.
     #[inline]

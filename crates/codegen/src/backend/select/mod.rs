@@ -20,7 +20,7 @@ mod order;
 mod shuffle;
 
 pub(crate) use address::{Address, Base};
-pub(crate) use condition::Condition;
+pub(crate) use condition::{Condition, sign_test};
 pub(crate) use context::{Scratch, Select, is_local};
 pub(crate) use driver::Selection;
 pub(crate) use flags::Cond;

@@ -1,6 +1,8 @@
 //! The calling convention, AAPCS64, as LLVM applies it to flattened arguments.
 
+use super::AArch64;
 use super::registers::{FP, v, x};
+use crate::backend::Abi;
 use crate::ir::{CallConv, PassingFlags, Type};
 use crate::machine::{Convention, Conventions, Part, Place, Preserved, Sequences, Usage};
 
@@ -40,21 +42,28 @@ fn place_block(convention: &Convention, usage: &mut Usage, members: &[Part], pla
     }
 }
 
-pub fn place_arguments(convention: &Convention, mut arguments: &[Part], places: &mut Vec<Place>) -> Usage {
-    let mut usage = Usage::default();
-    while let Some(&(ty, passing)) = arguments.first() {
-        if let Some(count) = block_length(arguments) {
-            place_block(convention, &mut usage, &arguments[..count], places);
-            arguments = &arguments[count..];
-            continue;
+impl Abi for AArch64 {
+    fn place_arguments(
+        &self,
+        convention: &Convention,
+        mut arguments: &[Part],
+        places: &mut Vec<Place>,
+    ) -> Usage {
+        let mut usage = Usage::default();
+        while let Some(&(ty, passing)) = arguments.first() {
+            if let Some(count) = block_length(arguments) {
+                place_block(convention, &mut usage, &arguments[..count], places);
+                arguments = &arguments[count..];
+                continue;
+            }
+            let starts_pair = passing.flags.has(PassingFlags::LOWEST) && ty == Type::I64;
+            if starts_pair {
+                usage.integer_registers = usage.integer_registers.next_multiple_of(2);
+            }
+            let align = |natural| if starts_pair { 16 } else { natural };
+            places.push(convention.place(&mut usage, &convention.arguments, (ty, passing), align));
+            arguments = &arguments[1..];
         }
-        let starts_pair = passing.flags.has(PassingFlags::LOWEST) && ty == Type::I64;
-        if starts_pair {
-            usage.integer_registers = usage.integer_registers.next_multiple_of(2);
-        }
-        let align = |natural| if starts_pair { 16 } else { natural };
-        places.push(convention.place(&mut usage, &convention.arguments, (ty, passing), align));
-        arguments = &arguments[1..];
+        usage
     }
-    usage
 }

@@ -16,7 +16,7 @@ mod select;
 
 use crate::backend::emit::{Emit, Label, Landing, Reference};
 use crate::backend::select::Select;
-use crate::backend::{Generator, Target};
+use crate::backend::{Generator, Target, forward_to_methods};
 use crate::ir::{Cpu, Inst, Type, Value};
 use crate::machine::{
     AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Operand, Part, Place, Reg, RegisterFile,
@@ -85,13 +85,14 @@ pub struct State {
 
 impl Target for AArch64 {
     type Instruction = Instruction;
+    type LabelUse = encode::LabelUse;
     type State = State;
+
+    forward_to_methods!();
 
     const PREFERRED_ALIGN: (u8, u8) = (2, 2);
     const CLEARS_REGISTERS: bool = true;
     const INSTRUCTION_ALIGN: u8 = 2;
-    const ASM_COMMENT: &str = "//";
-    const ASM_TAKES_OFFSETS: bool = false;
 
     fn registers(&self) -> &'static RegisterFile {
         &registers::FILE
@@ -106,42 +107,12 @@ impl Target for AArch64 {
         registers::class(ty)
     }
 
-    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
-        abi::place_arguments(convention, arguments, places)
-    }
-
     fn rematerializes(_: &Select<Self>, _: &Inst) -> bool {
         true
     }
 
-    #[inline]
-    fn select(select: &mut Select<Self>, value: Value, inst: &Inst) {
-        select.select(value, inst);
-    }
-
-    fn select_tail_call(select: &mut Select<Self>, call: &Inst) -> bool {
-        select.tail_call(call)
-    }
-
-    fn select_entry(select: &mut Select<Self>) {
-        select.entry();
-    }
-
-    fn select_block_copy(select: &mut Select<Self>, to: Value, from: Value, bytes: u32, align: u32) {
-        select.block_copy(to, from, bytes, align);
-    }
-
     fn size_frame(&self, _: &State, frame: &mut Frame) {
         encode::size_frame(frame);
-    }
-
-    fn prologue(emit: &mut Emit<Self>) {
-        emit.prologue();
-    }
-
-    #[inline]
-    fn encode(emit: &mut Emit<Self>, inst: &Instruction, operands: &[Operand]) {
-        emit.encode(inst, operands);
     }
 
     fn copy(emit: &mut Emit<Self>, class: Class, to: Reg, from: Reg) {
@@ -166,27 +137,6 @@ impl Target for AArch64 {
 
     fn mark_landing(emit: &mut Emit<Self>, landing: Landing) {
         emit.put(if landing == Landing::Call { Opcode::BtiC } else { Opcode::BtiJ }, []);
-    }
-
-    fn asm_constraint(&self, code: &str, ty: Type, _: usize) -> Option<AsmConstraint> {
-        inline_asm::constraint(code, ty)
-    }
-
-    fn asm_admits(&self, code: &str, value: i64) -> bool {
-        inline_asm::admits(code, value)
-    }
-
-    fn asm_operand(&self, operand: AsmOperand, modifier: Option<char>, _: bool) -> Option<String> {
-        inline_asm::operand(operand, modifier)
-    }
-
-    #[inline]
-    fn reference_size(kind: u64, distance: i64) -> u32 {
-        encode::reference_size(kind, distance)
-    }
-
-    fn write_reference(code: &mut Code, reference: &Reference) {
-        encode::write_reference(code, reference);
     }
 
     fn pad(code: &mut Code, bytes: u32) {

@@ -3,7 +3,7 @@
 //! Rows are grouped by the syntax of their operands. In a syntax, `<Rd>` and its like are registers: the
 //! capital says how to print one, and `d`, `n`, `m` or `a` names its field. A machine instruction's operands
 //! fill those fields in the order of the syntax. Every other `<name>` is read back from the finished word;
-//! `encode/syntax.rs` defines them all.
+//! `encode/text.rs` defines them all.
 
 /// How the types of a vector or float instruction reach its word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

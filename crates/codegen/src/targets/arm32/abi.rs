@@ -5,7 +5,9 @@
 //! registers, even for its named parameters and its result. A homogeneous aggregate takes one run of registers or
 //! none. Each part of any other argument, such as a vector of more than 128 bits, is placed by itself.
 
+use super::Arm32;
 use super::registers::{PRESERVED_CORE, R0, S0};
+use crate::backend::Abi;
 use crate::ir::{CallConv, Passing, PassingFlags, Type};
 use crate::machine::{Convention, Conventions, Part, Place, Preserved, Reg, Sequences, Units, Usage};
 
@@ -125,50 +127,52 @@ impl<'a> Cursor<'a> {
     }
 }
 
-pub fn place_arguments(convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
-    let mut cursor = Cursor::new(&convention.arguments);
-    let mut rest = arguments;
-    while let Some(&(ty, passing)) = rest.first() {
-        let has = |flag| passing.flags.has(flag);
-        let align = if has(PassingFlags::LOWEST) && passing.align_log2 > 2 { 8 } else { 4 };
-        if has(PassingFlags::FIRST) && !cursor.registers.floats.is_empty() {
-            let (whole, after) = rest.split_at(rest.len().min(passing.size as usize));
-            // Without NEON, the parts of a vector are its lanes.
-            let is_alike = |part: &Part| !part.0.is_int() && part.0.bytes() == ty.bytes();
-            if has(PassingFlags::HOMOGENEOUS) && whole.iter().all(is_alike) {
-                cursor.homogeneous(ty, passing, places);
-                rest = after;
-                continue;
-            }
-            if has(PassingFlags::INTEGER_ARRAY | PassingFlags::HOMOGENEOUS)
-                && whole.iter().all(|part| part.0.is_int())
-            {
-                cursor.start_aggregate(passing.size, align);
-            }
-        }
-        places.push(if has(PassingFlags::BY_VALUE) {
-            let (words, align) = (passing.size.div_ceil(4), 1 << passing.align_log2.max(2));
-            cursor.start_aggregate(words, align);
-            cursor.words(words, align)
-        } else if ty.is_int() {
-            cursor.word(align)
-        } else {
-            cursor.float(ty, align)
-        });
-        rest = &rest[1..];
-    }
-    Usage { integer_registers: cursor.next_core as u8, ..cursor.stack }
-}
-
-pub fn place_results(convention: &Convention, parts: &[Part], places: &mut Vec<Place>) {
-    let mut cursor = Cursor::new(&convention.results);
-    places.extend(parts.iter().map(|&(ty, _)| cursor.result(ty)));
-}
-
 pub fn returns_in_registers(convention: &Convention, parts: &[Type]) -> bool {
     let mut cursor = Cursor::new(&convention.results);
     parts.iter().all(|&ty| {
         cursor.result(ty);
         cursor.stack.stack_bytes == 0
     })
+}
+
+impl Abi for Arm32 {
+    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
+        let mut cursor = Cursor::new(&convention.arguments);
+        let mut rest = arguments;
+        while let Some(&(ty, passing)) = rest.first() {
+            let has = |flag| passing.flags.has(flag);
+            let align = if has(PassingFlags::LOWEST) && passing.align_log2 > 2 { 8 } else { 4 };
+            if has(PassingFlags::FIRST) && !cursor.registers.floats.is_empty() {
+                let (whole, after) = rest.split_at(rest.len().min(passing.size as usize));
+                // Without NEON, the parts of a vector are its lanes.
+                let is_alike = |part: &Part| !part.0.is_int() && part.0.bytes() == ty.bytes();
+                if has(PassingFlags::HOMOGENEOUS) && whole.iter().all(is_alike) {
+                    cursor.homogeneous(ty, passing, places);
+                    rest = after;
+                    continue;
+                }
+                if has(PassingFlags::INTEGER_ARRAY | PassingFlags::HOMOGENEOUS)
+                    && whole.iter().all(|part| part.0.is_int())
+                {
+                    cursor.start_aggregate(passing.size, align);
+                }
+            }
+            places.push(if has(PassingFlags::BY_VALUE) {
+                let (words, align) = (passing.size.div_ceil(4), 1 << passing.align_log2.max(2));
+                cursor.start_aggregate(words, align);
+                cursor.words(words, align)
+            } else if ty.is_int() {
+                cursor.word(align)
+            } else {
+                cursor.float(ty, align)
+            });
+            rest = &rest[1..];
+        }
+        Usage { integer_registers: cursor.next_core as u8, ..cursor.stack }
+    }
+
+    fn place_results(&self, convention: &Convention, parts: &[Part], places: &mut Vec<Place>) {
+        let mut cursor = Cursor::new(&convention.results);
+        places.extend(parts.iter().map(|&(ty, _)| cursor.result(ty)));
+    }
 }

@@ -18,7 +18,7 @@ use features::Features;
 
 use crate::backend::emit::{Emit, Label, Reference};
 use crate::backend::select::Select;
-use crate::backend::{Generator, Target};
+use crate::backend::{Generator, Target, forward_to_methods};
 use crate::ir::{Inst, Type, Value};
 use crate::machine::{
     AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Operand, Part, Place, Reg, RegisterFile,
@@ -69,13 +69,13 @@ pub struct State {
 
 impl Target for Arm32 {
     type Instruction = inst::Instruction;
+    type LabelUse = encode::LabelUse;
     type State = State;
+
+    forward_to_methods!();
 
     const PREFERRED_ALIGN: (u8, u8) = (2, 2);
     const INSTRUCTION_ALIGN: u8 = 2;
-    const ASM_COMMENT: &str = "@";
-    const ASM_TAKES_OFFSETS: bool = false;
-    const ASM_PAIRS: &[Reg] = inline_asm::PAIRS;
 
     fn registers(&self) -> &'static RegisterFile {
         if self.features.has(Features::D32) { &registers::FILE_D32 } else { &registers::FILE_D16 }
@@ -90,46 +90,12 @@ impl Target for Arm32 {
         registers::class(ty)
     }
 
-    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
-        abi::place_arguments(convention, arguments, places)
-    }
-
-    fn place_results(&self, convention: &Convention, parts: &[Part], places: &mut Vec<Place>) {
-        abi::place_results(convention, parts, places);
-    }
-
     fn rematerializes(_: &Select<Self>, _: &Inst) -> bool {
         true
     }
 
-    #[inline]
-    fn select(select: &mut Select<Self>, value: Value, inst: &Inst) {
-        select.select(value, inst);
-    }
-
-    fn select_tail_call(select: &mut Select<Self>, call: &Inst) -> bool {
-        select.tail_call(call)
-    }
-
-    fn select_entry(select: &mut Select<Self>) {
-        select.entry();
-    }
-
-    fn select_block_copy(select: &mut Select<Self>, to: Value, from: Value, bytes: u32, align: u32) {
-        select.block_copy(to, from, bytes, align);
-    }
-
     fn size_frame(&self, state: &State, frame: &mut Frame) {
         encode::size_frame(state, frame, self.fixed_registers());
-    }
-
-    fn prologue(emit: &mut Emit<Self>) {
-        emit.prologue();
-    }
-
-    #[inline]
-    fn encode(emit: &mut Emit<Self>, inst: &Self::Instruction, operands: &[Operand]) {
-        emit.encode(inst, operands);
     }
 
     #[inline]
@@ -151,27 +117,6 @@ impl Target for Arm32 {
 
     fn jump(emit: &mut Emit<Self>, label: Label) {
         emit.branch(inst::Cond::Always, label);
-    }
-
-    fn asm_constraint(&self, code: &str, ty: Type, part: usize) -> Option<AsmConstraint> {
-        inline_asm::constraint(self.registers(), code, ty, part)
-    }
-
-    fn asm_clobber(&self, name: &str) -> Option<Units> {
-        inline_asm::is_free_clobber(name).then_some(0)
-    }
-
-    fn asm_operand(&self, operand: AsmOperand, modifier: Option<char>, _is_intel: bool) -> Option<String> {
-        inline_asm::operand(operand, modifier)
-    }
-
-    #[inline]
-    fn reference_size(kind: u64, distance: i64) -> u32 {
-        encode::reference_size(kind, distance)
-    }
-
-    fn write_reference(code: &mut Code, reference: &Reference) {
-        encode::write_reference(code, reference);
     }
 
     fn pad(code: &mut Code, bytes: u32) {

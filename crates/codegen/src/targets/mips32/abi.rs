@@ -4,7 +4,9 @@
 //! reserved but travel in `$a0` to `$a3`; up to two leading floats of a call that is not variadic travel in
 //! `$f12` and `$f14` instead. `fastcc` is LLVM's: more registers, and no home area.
 
+use super::Mips32;
 use super::registers::{A0, A1, FP, V0, V1, float};
+use crate::backend::Abi;
 use crate::ir::{CallConv, Passing, PassingFlags, Type};
 use crate::machine::{Convention, Conventions, Part, Place, Preserved, Reg, Sequences, Usage};
 
@@ -67,17 +69,6 @@ fn next_offset(end: u32, ty: Type, passing: Passing) -> u32 {
     end.next_multiple_of(align)
 }
 
-pub fn place_arguments(convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
-    if convention.home_bytes != 0 {
-        return place_as_struct(convention, arguments, places);
-    }
-    let (mut usage, align) = (Usage::default(), |natural: u32| natural.min(STACK_ALIGN));
-    places.extend(
-        arguments.iter().map(|&part| convention.place(&mut usage, &convention.arguments, part, align)),
-    );
-    usage
-}
-
 fn place_as_struct(convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
     let Convention { home_bytes, arguments: Sequences { integers, floats: leading, .. }, .. } = *convention;
     let (mut end, mut floats) = (0u32, 0);
@@ -108,4 +99,17 @@ fn place_as_struct(convention: &Convention, arguments: &[Part], places: &mut Vec
 pub fn end_of_named(usage: Usage) -> u32 {
     let in_registers = u32::from(usage.integer_registers) * WORD_BYTES;
     if in_registers < HOME_BYTES { in_registers } else { usage.stack_bytes }
+}
+
+impl Abi for Mips32 {
+    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
+        if convention.home_bytes != 0 {
+            return place_as_struct(convention, arguments, places);
+        }
+        let (mut usage, align) = (Usage::default(), |natural: u32| natural.min(STACK_ALIGN));
+        places.extend(
+            arguments.iter().map(|&part| convention.place(&mut usage, &convention.arguments, part, align)),
+        );
+        usage
+    }
 }

@@ -26,7 +26,7 @@ use std::cell::Cell;
 
 use crate::backend::emit::{Emit, Label, Reference};
 use crate::backend::select::Select;
-use crate::backend::{Backend, Generator, Target};
+use crate::backend::{Backend, Generator, Target, forward_to_methods};
 use crate::ir::{Cpu, Definition, Inst, Linkage, Module, Op, SymbolId, Type, Value};
 use crate::machine::{
     AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Operand, Part, Place, Platform, Reg,
@@ -91,7 +91,10 @@ pub struct State {
 
 impl Target for Mips32 {
     type Instruction = inst::Instruction;
+    type LabelUse = encode::LabelUse;
     type State = State;
+
+    forward_to_methods!();
 
     const PREFERRED_ALIGN: (u8, u8) = (2, 2);
     const INSTRUCTION_ALIGN: u8 = 2;
@@ -114,33 +117,12 @@ impl Target for Mips32 {
         if stated == 3 { 4 } else { stated }
     }
 
-    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
-        abi::place_arguments(convention, arguments, places)
-    }
-
     #[inline]
     fn rematerializes(select: &Select<Self>, constant: &Inst) -> bool {
         if matches!(constant.op, Op::Global | Op::BlockAddress) {
             select.use_got();
         }
         true
-    }
-
-    #[inline]
-    fn select(select: &mut Select<Self>, value: Value, inst: &Inst) {
-        select.select(value, inst);
-    }
-
-    fn select_tail_call(select: &mut Select<Self>, call: &Inst) -> bool {
-        select.tail_call(call)
-    }
-
-    fn select_entry(select: &mut Select<Self>) {
-        select.entry();
-    }
-
-    fn select_block_copy(select: &mut Select<Self>, to: Value, from: Value, bytes: u32, align: u32) {
-        select.block_copy(to, from, bytes, align);
     }
 
     fn size_frame(&self, _: &State, frame: &mut Frame) {
@@ -153,15 +135,6 @@ impl Target for Mips32 {
 
     fn begin_landing_pad(emit: &mut Emit<Self>) {
         emit.reload_global_pointer();
-    }
-
-    fn prologue(emit: &mut Emit<Self>) {
-        emit.prologue();
-    }
-
-    #[inline]
-    fn encode(emit: &mut Emit<Self>, inst: &Self::Instruction, operands: &[Operand]) {
-        emit.encode(inst, operands);
     }
 
     #[inline]
@@ -186,35 +159,6 @@ impl Target for Mips32 {
 
     fn jump(emit: &mut Emit<Self>, label: Label) {
         emit.branch(opcodes::Opcode::B, [registers::ZERO; 2], label);
-    }
-
-    fn asm_constraint(&self, code: &str, ty: Type, part: usize) -> Option<AsmConstraint> {
-        inline_asm::constraint(code, ty, part)
-    }
-
-    fn asm_admits(&self, code: &str, value: i64) -> bool {
-        inline_asm::admits(code, value)
-    }
-
-    fn asm_clobber(&self, name: &str) -> Option<Units> {
-        inline_asm::clobber(name)
-    }
-
-    fn asm_operand(&self, operand: AsmOperand, modifier: Option<char>, _: bool) -> Option<String> {
-        inline_asm::operand(operand, modifier)
-    }
-
-    fn asm_context(_: bool) -> [&'static str; 2] {
-        inline_asm::CONTEXT
-    }
-
-    #[inline]
-    fn reference_size(kind: u64, distance: i64) -> u32 {
-        encode::LabelUse::unpack(kind).size(distance)
-    }
-
-    fn write_reference(code: &mut Code, reference: &Reference) {
-        encode::LabelUse::unpack(reference.kind).write(code, reference);
     }
 
     fn pad(code: &mut Code, bytes: u32) {

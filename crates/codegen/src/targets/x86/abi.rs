@@ -3,6 +3,7 @@
 use super::X86;
 use super::features::Features;
 use super::registers::{AX, BP, BX, CX, DI, DX, R8, R9, R10, R12, R13, R14, R15, SI, set, xmm};
+use crate::backend::Abi;
 use crate::ir::{CallConv, Passing, PassingFlags, Type};
 use crate::machine::{Convention, Conventions, Part, Place, Preserved, Reg, Sequences, Usage};
 
@@ -79,47 +80,6 @@ fn starts_128_bits(ty: Type, passing: Passing) -> bool {
         && passing.align_log2 == 4
 }
 
-#[inline]
-pub fn place_arguments(
-    target: &X86,
-    convention: &Convention,
-    arguments: &[Part],
-    places: &mut Vec<Place>,
-) -> Usage {
-    let mut usage = Usage::default();
-    // Most calls have nothing but these.
-    let unusual = PassingFlags::BY_VALUE
-        | PassingFlags::NEST
-        | PassingFlags::STRUCT_RETURN
-        | PassingFlags::IN_REGISTER
-        | PassingFlags::LOWEST;
-    let is_ordinary = |&&(ty, passing): &&Part| ty.is_int() && !passing.flags.has(unusual);
-    for (_, &reg) in arguments.iter().take_while(is_ordinary).zip(convention.arguments.integers) {
-        places.push(Place::Reg(reg));
-        usage.integer_registers += 1;
-    }
-    let mut rest_on_stack = false;
-    for &(ty, passing) in &arguments[usize::from(usage.integer_registers)..] {
-        let (is_wide, follows_on_stack) = (starts_128_bits(ty, passing), rest_on_stack);
-        let is_last_pair = usize::from(usage.integer_registers) + 2 > convention.arguments.integers.len();
-        rest_on_stack = target.is_64 && is_wide && is_last_pair;
-        let asks_register = passing.flags.has(PassingFlags::IN_REGISTER);
-        let registers = match &convention.in_register {
-            _ if rest_on_stack || follows_on_stack || !target.passes_in_register(ty, asks_register) => {
-                &Sequences::NONE
-            }
-            Some(registers) if asks_register => registers,
-            _ => &convention.arguments,
-        };
-        places.push(convention.place(&mut usage, registers, (ty, passing), |natural| match ty {
-            _ if is_wide => 16,
-            Type::F80 | Type::F128 if !target.is_64 => 4,
-            _ => natural,
-        }));
-    }
-    usage
-}
-
 impl X86 {
     /// Whether an argument of this type may take a register at all.
     #[inline]
@@ -168,5 +128,51 @@ impl X86 {
                 (on_x87 <= X87_RESULTS && self.has(Features::X87)).then_some(Place::Slot)
             })
         })
+    }
+}
+
+impl Abi for X86 {
+    #[inline]
+    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
+        let mut usage = Usage::default();
+        // Most calls have nothing but these.
+        let unusual = PassingFlags::BY_VALUE
+            | PassingFlags::NEST
+            | PassingFlags::STRUCT_RETURN
+            | PassingFlags::IN_REGISTER
+            | PassingFlags::LOWEST;
+        let is_ordinary = |&&(ty, passing): &&Part| ty.is_int() && !passing.flags.has(unusual);
+        for (_, &reg) in arguments.iter().take_while(is_ordinary).zip(convention.arguments.integers) {
+            places.push(Place::Reg(reg));
+            usage.integer_registers += 1;
+        }
+        let mut rest_on_stack = false;
+        for &(ty, passing) in &arguments[usize::from(usage.integer_registers)..] {
+            let (is_wide, follows_on_stack) = (starts_128_bits(ty, passing), rest_on_stack);
+            let is_last_pair = usize::from(usage.integer_registers) + 2 > convention.arguments.integers.len();
+            rest_on_stack = self.is_64 && is_wide && is_last_pair;
+            let asks_register = passing.flags.has(PassingFlags::IN_REGISTER);
+            let registers = match &convention.in_register {
+                _ if rest_on_stack || follows_on_stack || !self.passes_in_register(ty, asks_register) => {
+                    &Sequences::NONE
+                }
+                Some(registers) if asks_register => registers,
+                _ => &convention.arguments,
+            };
+            places.push(convention.place(&mut usage, registers, (ty, passing), |natural| match ty {
+                _ if is_wide => 16,
+                Type::F80 | Type::F128 if !self.is_64 => 4,
+                _ => natural,
+            }));
+        }
+        usage
+    }
+
+    fn place_results(&self, convention: &Convention, parts: &[Part], places: &mut Vec<Place>) {
+        places.extend(self.result_places(convention, parts.iter().copied()).flatten());
+    }
+
+    fn word_register(first: Reg, index: u32) -> Reg {
+        INTEGER_RESULTS[INTEGER_RESULTS.iter().take_while(|&&reg| reg != first).count() + index as usize]
     }
 }

@@ -6,7 +6,7 @@ use super::inst::Size;
 use super::registers::{
     AX, BX, BYTE, CX, DI, DX, HIGH_BYTE, INT, INTEGER_NAMES, SI, SP, VECTOR, number, xmm,
 };
-use crate::backend::Target;
+use crate::backend::{AsmDialect, Target};
 use crate::ir::Type;
 use crate::machine::{AsmConstraint, AsmOperand, Class, Reg, Units};
 
@@ -20,21 +20,6 @@ const FLAG_OUTPUTS: &[(&str, &str)] = flag_outputs! {
     "na" "nae" "nb" "nbe" "nc" "ne" "ng" "nge" "nl" "nle" "no" "np" "ns" "nz"
 };
 
-/// Whether `value` is in the range of a constraint for immediates.
-pub fn admits(code: &str, value: i64) -> bool {
-    match code {
-        "I" => (0..32).contains(&value),
-        "J" => (0..64).contains(&value),
-        "K" => i8::try_from(value).is_ok(),
-        "L" => matches!(value, 0xff | 0xffff | 0xffff_ffff),
-        "M" => (0..4).contains(&value),
-        "N" => u8::try_from(value).is_ok(),
-        "O" => (0..128).contains(&value),
-        "Z" => u32::try_from(value).is_ok(),
-        _ => true,
-    }
-}
-
 fn x87_depth(name: &str) -> Option<u8> {
     match name.strip_prefix("st")?.trim_matches(['(', ')']) {
         "" => Some(0),
@@ -43,15 +28,36 @@ fn x87_depth(name: &str) -> Option<u8> {
 }
 
 impl X86 {
-    fn named(&self, name: &str) -> Option<Units> {
-        self.registers().names.iter().find(|known| known.0 == name).map(|known| known.1)
-    }
-
     fn byte_class(&self) -> Class {
         if self.is_64 { INT } else { BYTE }
     }
 
-    pub(super) fn constraint(&self, code: &str, ty: Type, part: usize) -> Option<AsmConstraint> {
+    fn register_name(&self, reg: Reg, ty: Type, modifier: Option<char>) -> Option<String> {
+        let index = usize::from(number(reg));
+        if reg >= xmm(0) {
+            let width = [(None, 'x'), (Some('x'), 'x'), (Some('t'), 'y'), (Some('g'), 'z')]
+                .into_iter()
+                .find(|row| row.0 == modifier)?
+                .1;
+            return Some(format!("{width}mm{index}"));
+        }
+        let size = match modifier {
+            None => Size::exact(ty),
+            Some('h') => return ["ah", "ch", "dh", "bh"].get(index).map(|&name| name.into()),
+            Some('b') => Size::Byte,
+            Some('w') => Size::Word,
+            Some('k') => Size::Long,
+            Some('q') => self.word(),
+            Some(_) => return None,
+        };
+        Some(INTEGER_NAMES[size as usize][index].into())
+    }
+}
+
+impl AsmDialect for X86 {
+    const SPLICES_ASM: bool = true;
+
+    fn asm_constraint(&self, code: &str, ty: Type, part: usize) -> Option<AsmConstraint> {
         let fixed = |reg: Reg| (part == 0).then_some(AsmConstraint::Fixed(reg));
         if let Some(name) = code.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
             if let Some(cond) = name.strip_prefix("@cc") {
@@ -67,7 +73,7 @@ impl X86 {
                     && (reg < xmm(0) || self.has(Features::SSE))
                     && !(name.len() == 2 && name.ends_with('h'))
             };
-            return self.named(name).map(Reg::first).filter(is_usable).and_then(fixed);
+            return self.registers().named(name).map(Reg::first).filter(is_usable).and_then(fixed);
         }
         let integers = if ty.total_bits() > 32 { self.class(Type::int(self.word().bits())) } else { INT };
         let class = match code.trim_start_matches('^') {
@@ -103,11 +109,25 @@ impl X86 {
         Some(AsmConstraint::Class(class))
     }
 
-    pub(super) fn clobber(&self, name: &str) -> Option<Units> {
+    fn asm_admits(&self, code: &str, value: i64) -> bool {
+        match code {
+            "I" => (0..32).contains(&value),
+            "J" => (0..64).contains(&value),
+            "K" => i8::try_from(value).is_ok(),
+            "L" => matches!(value, 0xff | 0xffff | 0xffff_ffff),
+            "M" => (0..4).contains(&value),
+            "N" => u8::try_from(value).is_ok(),
+            "O" => (0..128).contains(&value),
+            "Z" => u32::try_from(value).is_ok(),
+            _ => true,
+        }
+    }
+
+    fn asm_clobber(&self, name: &str) -> Option<Units> {
         if let Some(index) =
             name.strip_prefix("zmm").or_else(|| name.strip_prefix("ymm")).or_else(|| name.strip_prefix("xmm"))
         {
-            return Some(self.named(&format!("xmm{index}")).unwrap_or(0));
+            return Some(self.registers().named(&format!("xmm{index}")).unwrap_or(0));
         }
         // The x87 stack is empty between operations, and the other registers are never used.
         let is_numbered =
@@ -118,12 +138,7 @@ impl X86 {
         is_unused.then_some(0)
     }
 
-    pub(super) fn operand_text(
-        &self,
-        operand: AsmOperand,
-        modifier: Option<char>,
-        is_intel: bool,
-    ) -> Option<String> {
+    fn asm_operand(&self, operand: AsmOperand, modifier: Option<char>, is_intel: bool) -> Option<String> {
         let (percent, dollar) = if is_intel { ("", "") } else { ("%", "$") };
         let memory = |base: Reg, offset: i32| {
             let base = INTEGER_NAMES[self.word() as usize][usize::from(number(base))];
@@ -158,24 +173,7 @@ impl X86 {
         })
     }
 
-    fn register_name(&self, reg: Reg, ty: Type, modifier: Option<char>) -> Option<String> {
-        let index = usize::from(number(reg));
-        if reg >= xmm(0) {
-            let width = [(None, 'x'), (Some('x'), 'x'), (Some('t'), 'y'), (Some('g'), 'z')]
-                .into_iter()
-                .find(|row| row.0 == modifier)?
-                .1;
-            return Some(format!("{width}mm{index}"));
-        }
-        let size = match modifier {
-            None => Size::exact(ty),
-            Some('h') => return ["ah", "ch", "dh", "bh"].get(index).map(|&name| name.into()),
-            Some('b') => Size::Byte,
-            Some('w') => Size::Word,
-            Some('k') => Size::Long,
-            Some('q') => self.word(),
-            Some(_) => return None,
-        };
-        Some(INTEGER_NAMES[size as usize][index].into())
+    fn asm_context(is_intel: bool) -> [&'static str; 2] {
+        if is_intel { [".intel_syntax noprefix", ".att_syntax"] } else { ["", ""] }
     }
 }

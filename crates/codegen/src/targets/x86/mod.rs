@@ -19,7 +19,7 @@ use self::features::Features;
 use self::inst::{Instruction, Size};
 use crate::backend::emit::{Emit, Label, Landing, Reference};
 use crate::backend::select::Select;
-use crate::backend::{Generator, Target};
+use crate::backend::{Generator, Target, forward_to_methods};
 use crate::ir::{Cpu, Inst, Module, Type, Value};
 use crate::machine::{
     AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Operand, Part, Place, Reg, RegisterFile,
@@ -133,12 +133,14 @@ pub struct State {
 
 impl Target for X86 {
     type Instruction = Instruction;
+    type LabelUse = encode::LabelUse;
     type State = State;
+
+    forward_to_methods!();
 
     const PREFERRED_ALIGN: (u8, u8) = (4, 4);
     const INSTRUCTION_ALIGN: u8 = 0;
     const CLEARS_REGISTERS: bool = true;
-    const SPLICES_ASM: bool = true;
 
     #[inline]
     fn registers(&self) -> &'static RegisterFile {
@@ -154,11 +156,6 @@ impl Target for X86 {
         self.is_64 || self.has(Features::SSE2)
     }
 
-    fn word_register(first: Reg, index: u32) -> Reg {
-        abi::INTEGER_RESULTS
-            [abi::INTEGER_RESULTS.iter().take_while(|&&reg| reg != first).count() + index as usize]
-    }
-
     #[inline(always)]
     fn class(&self, ty: Type) -> Class {
         match ty {
@@ -170,48 +167,14 @@ impl Target for X86 {
         }
     }
 
-    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
-        abi::place_arguments(self, convention, arguments, places)
-    }
-
-    fn place_results(&self, convention: &Convention, parts: &[Part], places: &mut Vec<Place>) {
-        places.extend(self.result_places(convention, parts.iter().copied()).flatten());
-    }
-
     #[inline]
     fn rematerializes(select: &Select<Self>, constant: &Inst) -> bool {
         select.rematerializes(constant)
     }
 
-    #[inline]
-    fn select(select: &mut Select<Self>, value: Value, inst: &Inst) {
-        select.select(value, inst);
-    }
-
-    fn select_tail_call(select: &mut Select<Self>, call: &Inst) -> bool {
-        select.tail_call(call)
-    }
-
-    fn select_entry(select: &mut Select<Self>) {
-        select.entry();
-    }
-
-    fn select_block_copy(select: &mut Select<Self>, to: Value, from: Value, bytes: u32, _align: u32) {
-        select.block_copy(to, from, bytes);
-    }
-
     fn size_frame(&self, _state: &State, frame: &mut Frame) {
         frame.saved_bytes = self.word_bytes() * (1 + frame.saved.count_ones());
         frame.pointer_depth = 2 * self.word_bytes();
-    }
-
-    fn prologue(emit: &mut Emit<Self>) {
-        emit.prologue();
-    }
-
-    #[inline(always)]
-    fn encode(emit: &mut Emit<Self>, inst: &Instruction, operands: &[Operand]) {
-        emit.encode(inst, operands);
     }
 
     #[inline(always)]
@@ -243,22 +206,6 @@ impl Target for X86 {
         emit.mark_landing(landing);
     }
 
-    fn asm_constraint(&self, code: &str, ty: Type, part: usize) -> Option<AsmConstraint> {
-        self.constraint(code, ty, part)
-    }
-
-    fn asm_admits(&self, code: &str, value: i64) -> bool {
-        inline_asm::admits(code, value)
-    }
-
-    fn asm_clobber(&self, name: &str) -> Option<Units> {
-        self.clobber(name)
-    }
-
-    fn asm_operand(&self, operand: AsmOperand, modifier: Option<char>, is_intel: bool) -> Option<String> {
-        self.operand_text(operand, modifier, is_intel)
-    }
-
     fn asm_push(select: &mut Select<Self>, value: Value) {
         select.x87_push(value);
     }
@@ -268,20 +215,6 @@ impl Target for X86 {
             Some(value) => select.x87_pop(value, select.ty(value)),
             None => select.push(Instruction::Bare(opcodes::Bare::Fpop), &[]),
         }
-    }
-
-    fn asm_context(is_intel: bool) -> [&'static str; 2] {
-        if is_intel { [".intel_syntax noprefix", ".att_syntax"] } else { ["", ""] }
-    }
-
-    #[inline]
-    fn reference_size(kind: u64, distance: i64) -> u32 {
-        encode::reference_size(kind, distance)
-    }
-
-    #[inline]
-    fn write_reference(code: &mut Code, reference: &Reference) {
-        encode::write_reference(code, reference);
     }
 
     fn pad(code: &mut Code, bytes: u32) {

@@ -6,59 +6,58 @@ use super::super::registers::{OFFSET_SCRATCH, SCRATCH};
 use super::super::{AArch64, Features};
 use super::text::Line;
 use super::{append, append_relocated, operator};
-use crate::backend::emit::{Emit, Label, Reference};
+use crate::backend::emit::{self, Emit, Label, Reference};
 use crate::ir::{FunctionFlags, Type};
 use crate::machine::{Code, Operand, Referent, Reg, Reloc, text};
 
-/// The kind of a reference is an instruction, with the log2 of its reach above it; or else this.
-const TABLE_ENTRY: u64 = u64::MAX;
 const JUMP_REACH_LOG2: u32 = 27;
 
-fn pack(word: Word) -> u64 {
-    let reach_log2: u64 = match word.opcode {
-        Opcode::B => JUMP_REACH_LOG2.into(),
-        Opcode::Tbz | Opcode::Tbnz => 15,
-        _ => 20,
-    };
-    reach_log2 << 48 | (word.opcode as u64) << 32 | u64::from(word.bits)
+#[derive(Clone, Copy, Default)]
+pub enum LabelUse {
+    Branch {
+        word: Word,
+        reach_log2: u8,
+    },
+    #[default]
+    TableEntry,
 }
 
-#[inline]
-pub fn reference_size(kind: u64, distance: i64) -> u32 {
-    let reach_log2 = (kind >> 48) as u32 % 64;
-    match distance.unsigned_abs() {
-        distance if distance < 1 << reach_log2 => 4,
-        distance if distance + 4 < 1 << JUMP_REACH_LOG2 => 8,
-        _ => 16,
+impl emit::LabelUse for LabelUse {
+    #[inline]
+    fn size(self, distance: i64) -> u32 {
+        let Self::Branch { reach_log2, .. } = self else { return 4 };
+        match distance.unsigned_abs() {
+            distance if distance < 1 << reach_log2 => 4,
+            distance if distance + 4 < 1 << JUMP_REACH_LOG2 => 8,
+            _ => 16,
+        }
     }
-}
 
-pub fn write_reference(code: &mut Code, reference: &Reference) {
-    let target = reference.target;
-    if reference.kind == TABLE_ENTRY {
-        text!(code, ".word {}-{}", code.label(target), code.label(reference.base));
-        return code.word(target.wrapping_sub(reference.base));
-    }
-    let word =
-        Word { opcode: Opcode::ALL[(reference.kind >> 32) as u16 as usize], bits: reference.kind as u32 };
-    if reference.size == 4 {
-        return append_branch(code, word, target);
-    }
-    let end = reference.offset + reference.size;
-    if !matches!(word.opcode, Opcode::Adr | Opcode::B) {
-        append(code, word.inverse().over(reference.size as i32 / 4));
-    }
-    if word.opcode == Opcode::Adr {
-        append_far_address(code, Reg(word.bits as u8 % 32), target);
-    } else if reference.size == 8 {
-        append_branch(code, Opcode::B.into(), target);
-    } else {
-        append_far_address(code, SCRATCH, target);
-        // Unlike `br`, this needs no `bti` where it lands.
-        append(code, Word::from(Opcode::RetTo).on([SCRATCH]));
-    }
-    while code.offset() < end {
-        append(code, Opcode::Nop.into());
+    fn write(self, code: &mut Code, reference: &Reference) {
+        let target = reference.target;
+        let Self::Branch { word, .. } = self else {
+            text!(code, ".word {}-{}", code.label(target), code.label(reference.base));
+            return code.word(target.wrapping_sub(reference.base));
+        };
+        if reference.size == 4 {
+            return append_branch(code, word, target);
+        }
+        let end = reference.offset + reference.size;
+        if !matches!(word.opcode, Opcode::Adr | Opcode::B) {
+            append(code, word.inverse().over(reference.size as i32 / 4));
+        }
+        if word.opcode == Opcode::Adr {
+            append_far_address(code, Reg(word.bits as u8 % 32), target);
+        } else if reference.size == 8 {
+            append_branch(code, Opcode::B.into(), target);
+        } else {
+            append_far_address(code, SCRATCH, target);
+            // Unlike `br`, this needs no `bti` where it lands.
+            append(code, Word::from(Opcode::RetTo).on([SCRATCH]));
+        }
+        while code.offset() < end {
+            append(code, Opcode::Nop.into());
+        }
     }
 }
 
@@ -83,7 +82,12 @@ fn append_far_address(code: &mut Code, to: Reg, target: u32) {
 impl Emit<'_, AArch64> {
     #[inline]
     pub fn branch(&mut self, word: Word, label: Label) {
-        self.refer(pack(word), label);
+        let reach_log2 = match word.opcode {
+            Opcode::B => JUMP_REACH_LOG2 as u8,
+            Opcode::Tbz | Opcode::Tbnz => 15,
+            _ => 20,
+        };
+        self.refer(LabelUse::Branch { word, reach_log2 }, label);
     }
 
     pub(super) fn label_address(&mut self, to: Reg, label: Label) {
@@ -97,7 +101,7 @@ impl Emit<'_, AArch64> {
     }
 
     pub(super) fn jump_through_table(&mut self, index: Reg, extend: Extend) {
-        let table = self.jump_table(TABLE_ENTRY, None);
+        let table = self.jump_table(LabelUse::TableEntry, None);
         self.label_address(SCRATCH, table);
         let entry = Transfer::signed_load(Type::I32, Type::I64).indexed(extend, true);
         self.put(entry, [OFFSET_SCRATCH, SCRATCH, index]);

@@ -8,7 +8,7 @@ mod memory;
 mod text;
 
 pub use constant::MAX_ADDEND;
-pub use control::{reference_size, write_reference};
+pub use control::LabelUse;
 pub use frame::size_frame;
 pub use memory::Accessed;
 

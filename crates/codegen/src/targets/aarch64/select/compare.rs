@@ -6,7 +6,7 @@ use super::super::inst::{Cond, Extend, Instruction, Word};
 use super::super::opcodes::Opcode;
 use super::super::{AArch64, immediates};
 use super::integer::{CMP, Term};
-use crate::backend::select::{Condition, Select};
+use crate::backend::select::{Condition, Select, sign_test};
 use crate::ir::{FloatCond, Inst, IntCond, Junction, Op, Type, Value};
 use crate::machine::{Traits, read, write};
 use crate::support::error;
@@ -200,14 +200,12 @@ impl Select<'_, AArch64> {
     /// A value and its bit, and whether that is set when the condition holds, if it tests only one.
     fn tested_bit(&self, cond: IntCond, a: Value, constant: i64) -> Option<(Value, u32, bool)> {
         match (cond, constant) {
-            (IntCond::Slt, 0) | (IntCond::Sle, -1) => Some((a, self.ty(a).bits() - 1, true)),
-            (IntCond::Sge, 0) | (IntCond::Sgt, -1) => Some((a, self.ty(a).bits() - 1, false)),
             (IntCond::Eq | IntCond::Ne, 0) => {
                 let and = self.matching(a, Op::And).filter(|and| self.pays_to_absorb(a, and))?;
                 let mask = self.function.unsigned(and.rhs()).filter(|mask| mask.is_power_of_two())?;
                 Some((and.lhs(), mask.ilog2(), cond == IntCond::Ne))
             }
-            _ => None,
+            _ => sign_test(cond, constant).map(|is_negative| (a, self.ty(a).bits() - 1, is_negative)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::bytes::{ALWAYS, Asm, core};
 use super::constant::PC_AHEAD;
-use crate::backend::emit::{Emit, Label, Reference};
+use crate::backend::emit::{self, Emit, Label, Reference};
 use crate::ir::{Inst, SymbolId, Type};
 use crate::machine::{Code, Contents, Operand, Reg, Reloc, text};
 use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Width};
@@ -17,65 +17,53 @@ const BRANCH_REACH: u64 = (1 << 25) - 16;
 const ADDRESS_REACH: u64 = 1020;
 
 /// The kind of a [`Reference`].
-#[derive(Clone, Copy)]
-enum LabelUse {
+#[derive(Clone, Copy, Default)]
+pub enum LabelUse {
     Branch(Cond),
     Address(Reg),
+    #[default]
     TableEntry,
 }
 
-impl LabelUse {
+impl emit::LabelUse for LabelUse {
     #[inline]
-    fn pack(self) -> u64 {
-        match self {
-            Self::Branch(cond) => cond as u64,
-            Self::Address(reg) => 1 << 8 | u64::from(reg.0),
-            Self::TableEntry => 2 << 8,
-        }
+    fn size(self, distance: i64) -> u32 {
+        let reach = match self {
+            Self::Branch(_) => BRANCH_REACH,
+            Self::Address(_) => ADDRESS_REACH,
+            Self::TableEntry => u64::MAX,
+        };
+        if (distance - i64::from(PC_AHEAD)).unsigned_abs() <= reach { 4 } else { 12 }
     }
 
-    #[inline]
-    fn unpack(kind: u64) -> Self {
-        match kind >> 8 {
-            0 => Self::Branch(Cond::ALL[kind as usize]),
-            1 => Self::Address(Reg(kind as u8)),
-            _ => Self::TableEntry,
-        }
-    }
-}
-
-#[inline]
-pub fn reference_size(kind: u64, distance: i64) -> u32 {
-    let reach = match kind >> 8 {
-        0 => BRANCH_REACH,
-        1 => ADDRESS_REACH,
-        _ => u64::MAX,
-    };
-    if (distance - i64::from(PC_AHEAD)).unsigned_abs() <= reach { 4 } else { 12 }
-}
-
-pub fn write_reference(code: &mut Code, reference: &Reference) {
-    let mut asm = Asm { code };
-    let distance = reference.distance() as i32;
-    match (LabelUse::unpack(reference.kind), reference.size) {
-        (LabelUse::Branch(cond), 4) => {
-            text!(asm.code, "b{} {}", cond.suffix(), asm.code.label(reference.target));
-            asm.near_branch(cond, distance);
-        }
-        (LabelUse::Branch(cond), _) => asm.far_label(cond, PC, IP, reference),
-        (LabelUse::Address(to), 4) => {
-            text!(asm.code, "adr {}, {}", core(to), asm.code.label(reference.target));
-            let listed = std::mem::take(&mut asm.code.listing.enabled);
-            match distance - PC_AHEAD {
-                0 => asm.data(Data::new(Alu::Add, Flexible::byte(0)), [to, PC, PC, PC]),
-                offset => asm.add_constant(to, PC, offset),
+    fn write(self, code: &mut Code, reference: &Reference) {
+        let mut asm = Asm { code };
+        let distance = reference.distance() as i32;
+        match (self, reference.size) {
+            (Self::Branch(cond), 4) => {
+                text!(asm.code, "b{} {}", cond.suffix(), asm.code.label(reference.target));
+                asm.near_branch(cond, distance);
             }
-            asm.code.listing.enabled = listed;
-        }
-        (LabelUse::Address(to), _) => asm.far_label(Cond::Always, to, to, reference),
-        (LabelUse::TableEntry, _) => {
-            text!(asm.code, ".word {}-{}", asm.code.label(reference.target), asm.code.label(reference.base));
-            asm.code.word(reference.target.wrapping_sub(reference.base));
+            (Self::Branch(cond), _) => asm.far_label(cond, PC, IP, reference),
+            (Self::Address(to), 4) => {
+                text!(asm.code, "adr {}, {}", core(to), asm.code.label(reference.target));
+                let listed = std::mem::take(&mut asm.code.listing.enabled);
+                match distance - PC_AHEAD {
+                    0 => asm.data(Data::new(Alu::Add, Flexible::byte(0)), [to, PC, PC, PC]),
+                    offset => asm.add_constant(to, PC, offset),
+                }
+                asm.code.listing.enabled = listed;
+            }
+            (Self::Address(to), _) => asm.far_label(Cond::Always, to, to, reference),
+            (Self::TableEntry, _) => {
+                text!(
+                    asm.code,
+                    ".word {}-{}",
+                    asm.code.label(reference.target),
+                    asm.code.label(reference.base)
+                );
+                asm.code.word(reference.target.wrapping_sub(reference.base));
+            }
         }
     }
 }
@@ -115,7 +103,7 @@ fn last_input(operands: &[Operand]) -> Reg {
 impl Emit<'_, Arm32> {
     #[inline]
     pub(in crate::targets::arm32) fn branch(&mut self, cond: Cond, label: Label) {
-        self.refer(LabelUse::Branch(cond).pack(), label);
+        self.refer(LabelUse::Branch(cond), label);
     }
 
     pub(super) fn label_here(&mut self) -> Label {
@@ -125,7 +113,7 @@ impl Emit<'_, Arm32> {
     }
 
     pub(super) fn label_address(&mut self, to: Reg, label: Label) {
-        self.refer(LabelUse::Address(to).pack(), label);
+        self.refer(LabelUse::Address(to), label);
     }
 
     #[inline]
@@ -142,7 +130,7 @@ impl Emit<'_, Arm32> {
         let origin = self.new_label();
         self.code.switch_to(Contents::Data);
         for entry in 0..entries as usize {
-            self.refer_from(LabelUse::TableEntry.pack(), self.successor(entry), origin);
+            self.refer_from(LabelUse::TableEntry, self.successor(entry), origin);
             if entry == 0 {
                 self.bind(origin);
             }

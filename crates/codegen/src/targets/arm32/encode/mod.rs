@@ -12,7 +12,7 @@ mod vector;
 
 use bytes::Asm;
 pub use bytes::core;
-pub use control::{reference_size, write_reference};
+pub use control::LabelUse;
 pub use flags::KnownFlags;
 pub use frame::size_frame;
 

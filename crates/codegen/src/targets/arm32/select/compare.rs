@@ -1,7 +1,7 @@
 //! Comparisons, and what uses their flags: branches, selects and conditional arithmetic.
 
 use super::{Last, Operation};
-use crate::backend::select::{Condition, Select};
+use crate::backend::select::{Condition, Select, sign_test};
 use crate::ir::{FloatCond, Inst, IntCond, Op, Type, Value};
 use crate::machine::{Traits, read, write, write_near};
 use crate::targets::arm32::Arm32;
@@ -138,9 +138,7 @@ impl Select<'_, Arm32> {
         let bits = self.ty(a).bits();
         let is_negative = match (cond, constant) {
             (IntCond::Eq | IntCond::Ne, 0) => return self.zero_test(a, Cond::of_integers(cond)),
-            (IntCond::Slt, 0) | (IntCond::Sle, -1) => true,
-            (IntCond::Sge, 0) | (IntCond::Sgt, -1) => false,
-            _ => return None,
+            _ => sign_test(cond, constant)?,
         };
         Some(if bits == 32 {
             Test::zero(a, if is_negative { Cond::Mi } else { Cond::Pl })

@@ -92,7 +92,7 @@ impl Emit<'_, Mips32> {
     }
 
     pub(super) fn label_address(&mut self, to: Reg, label: Label) {
-        self.refer(LabelUse::Address { to, is_pic: self.target.is_pic }.pack(), label);
+        self.refer(LabelUse::Address { to, is_pic: self.target.is_pic }, label);
     }
 
     /// Puts the upper part of an address in `base`, and has `opcode` add the rest.

@@ -12,7 +12,7 @@ use crate::machine::{Reg, Reloc};
 impl Emit<'_, Mips32> {
     pub(in super::super) fn branch(&mut self, opcode: Opcode, registers: [Reg; 2], label: Label) {
         let delayed = self.take_for_slot(opcode, opcode.word(registers, 0), FAR_JUMP_SCRATCH);
-        self.refer(LabelUse::Branch(opcode, registers).pack(), label);
+        self.refer(LabelUse::Branch(opcode, registers), label);
         self.fill_slot(delayed);
     }
 
@@ -25,7 +25,7 @@ impl Emit<'_, Mips32> {
     }
 
     pub(super) fn dispatch(&mut self, entry: Reg, offset: Reg) {
-        let table = self.jump_table(LabelUse::Entry.pack(), None);
+        let table = self.jump_table(LabelUse::TableEntry, None);
         self.label_address(AT, table);
         self.op(Opcode::Addu, [entry, AT, offset], 0);
         self.op(Opcode::Lw, [entry, entry], 0);

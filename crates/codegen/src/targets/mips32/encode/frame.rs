@@ -105,7 +105,7 @@ impl Emit<'_, Mips32> {
             self.base_frame_on(AT, depth + looped);
             let top = self.loop_top();
             self.add_constant(SP, SP, -PROBE_INTERVAL);
-            self.refer(LabelUse::Branch(Opcode::Bne, [SP, AT]).pack(), top);
+            self.refer(LabelUse::Branch(Opcode::Bne, [SP, AT]), top);
             self.touch_stack();
             self.base_frame_on(SP, depth + looped);
         }
@@ -125,7 +125,7 @@ impl Emit<'_, Mips32> {
         let top = self.loop_top();
         self.touch_stack();
         self.add_constant(SP, SP, -PROBE_INTERVAL);
-        self.refer(LabelUse::Branch(Opcode::Bne, [AT, ZERO]).pack(), top);
+        self.refer(LabelUse::Branch(Opcode::Bne, [AT, ZERO]), top);
         self.add_constant(AT, AT, -1);
         // The loop has gone one page further than it touched.
         self.add_constant(SP, SP, PROBE_INTERVAL);

@@ -4,14 +4,14 @@ use super::super::opcodes::Opcode;
 use super::super::registers::{AT, RA, ZERO};
 use super::constant::upper_part;
 use super::{Link, append, text, upper_half};
-use crate::backend::emit::Reference;
+use crate::backend::emit::{self, Reference};
 use crate::machine::{Code, Referent, Reg, Reloc, text};
 
 /// The distances from a branch that its 16 bits reach.
 const NEAR: std::ops::RangeInclusive<i64> = 4 - (1 << 17)..=1 << 17;
 const FAR_JUMP_WORDS: u16 = 7;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub enum LabelUse {
     /// Its delay slot follows it in the draft. Since it may become a far jump, that slot keeps off `$at`,
     /// HI and LO.
@@ -21,41 +21,23 @@ pub enum LabelUse {
         is_pic: bool,
     },
     /// An entry of a jump table: the distance from the table.
-    Entry,
+    #[default]
+    TableEntry,
 }
 
-impl LabelUse {
+impl emit::LabelUse for LabelUse {
     #[inline]
-    pub(super) fn pack(self) -> u64 {
-        let bytes = match self {
-            Self::Branch(opcode, [a, b]) => [0, opcode as u8, a.0, b.0],
-            Self::Address { to, is_pic } => [1, to.0, is_pic.into(), 0],
-            Self::Entry => [2, 0, 0, 0],
-        };
-        u32::from_le_bytes(bytes).into()
-    }
-
-    #[inline]
-    pub fn unpack(kind: u64) -> Self {
-        match (kind as u32).to_le_bytes() {
-            [0, opcode, a, b] => Self::Branch(Opcode::ALL[usize::from(opcode)], [Reg(a), Reg(b)]),
-            [1, to, is_pic, _] => Self::Address { to: Reg(to), is_pic: is_pic != 0 },
-            _ => Self::Entry,
-        }
-    }
-
-    #[inline]
-    pub fn size(self, distance: i64) -> u32 {
+    fn size(self, distance: i64) -> u32 {
         match self {
             Self::Branch(opcode, _) if !NEAR.contains(&distance) => {
                 4 * (u32::from(FAR_JUMP_WORDS) + u32::from(opcode != Opcode::B))
             }
-            Self::Branch(..) | Self::Entry => 4,
+            Self::Branch(..) | Self::TableEntry => 4,
             Self::Address { .. } => 8,
         }
     }
 
-    pub fn write(self, code: &mut Code, reference: &Reference) {
+    fn write(self, code: &mut Code, reference: &Reference) {
         match self {
             Self::Branch(opcode, registers) if reference.size == 4 => {
                 let word = opcode.word(registers, (reference.distance() / 4 - 1) as u16);
@@ -80,7 +62,7 @@ impl LabelUse {
                 let low = Link { kind: Reloc::Low, ..link };
                 append(code, Opcode::Addiu, Opcode::Addiu.word([to, to], addend as u16), Some(low));
             }
-            Self::Entry => {
+            Self::TableEntry => {
                 text!(code, ".word {}-{}", code.label(reference.target), code.label(reference.base));
                 code.word(reference.target.wrapping_sub(reference.base));
             }

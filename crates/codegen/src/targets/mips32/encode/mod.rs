@@ -116,7 +116,7 @@ impl Emit<'_, Mips32> {
         self.op(load, [AT, from], 0);
         self.op(store, [AT, to], 0);
         self.op(Opcode::Addiu, [to, to], step.into());
-        self.refer(LabelUse::Branch(Opcode::Bne, [to, end]).pack(), top);
+        self.refer(LabelUse::Branch(Opcode::Bne, [to, end]), top);
         self.op(Opcode::Addiu, [from, from], step.into());
         self.seal();
     }

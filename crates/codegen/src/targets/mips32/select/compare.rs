@@ -4,7 +4,7 @@ use super::super::opcodes::Opcode;
 use super::super::{Mips32, inst};
 use super::float::by_width;
 use super::signed_half;
-use crate::backend::select::{Condition, Select};
+use crate::backend::select::{Condition, Select, sign_test};
 use crate::ir::{FloatCond, Inst, IntCond, Op, Type, Value};
 
 /// Where a condition is once it has been computed. It holds if that is nonzero and the flag is `true`, or if
@@ -251,11 +251,11 @@ impl Select<'_, Mips32> {
     /// The branch that compares with `b` by testing a register against zero.
     fn sign_branch(&self, cond: IntCond, b: Value) -> Option<Opcode> {
         match (cond, self.immediate(b)?) {
-            (IntCond::Slt, 0) | (IntCond::Sle, -1) => Some(Opcode::Bltz),
-            (IntCond::Sge, 0) | (IntCond::Sgt, -1) => Some(Opcode::Bgez),
             (IntCond::Sle, 0) | (IntCond::Slt, 1) => Some(Opcode::Blez),
             (IntCond::Sgt, 0) | (IntCond::Sge, 1) => Some(Opcode::Bgtz),
-            _ => None,
+            (_, constant) => {
+                Some(if sign_test(cond, constant.into())? { Opcode::Bltz } else { Opcode::Bgez })
+            }
         }
     }
 

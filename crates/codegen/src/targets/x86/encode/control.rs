@@ -7,17 +7,18 @@ use super::super::registers::{SP, number};
 use super::super::select::x87_store;
 use super::bytes::{Memory, REX_W, name};
 use super::fields::{DISPLACEMENT_ONLY, extension, modrm};
-use crate::backend::emit::{Emit, Label, Landing, Reference};
+use crate::backend::emit::{self, Emit, Label, Landing, Reference};
 use crate::ir::{CallFlags, FunctionFlags};
 use crate::machine::{Code, Constraint, Operand, Referent, Reg, Reloc, text};
 
 /// A use of a label.
-#[derive(Clone, Copy)]
-enum LabelUse {
+#[derive(Clone, Copy, Default)]
+pub enum LabelUse {
     Jump,
     /// A conditional jump, by the number of its condition.
     Branch(u8),
     /// The label's distance from the table.
+    #[default]
     TableEntry,
     /// Its address into a register, on x86-64.
     Relative(Reg),
@@ -27,88 +28,70 @@ enum LabelUse {
     FromGot(Reg, Reg),
 }
 
-impl LabelUse {
-    #[inline]
-    fn kind(self) -> u64 {
-        let [tag, first, second] = match self {
-            Self::Jump => [0, 0, 0],
-            Self::Branch(cond) => [1, cond, 0],
-            Self::TableEntry => [2, 0, 0],
-            Self::Relative(to) => [3, to.0, 0],
-            Self::Absolute(to) => [4, to.0, 0],
-            Self::FromGot(to, got) => [5, to.0, got.0],
-        };
-        u32::from_le_bytes([tag, first, second, 0]).into()
-    }
-
-    #[inline]
-    fn of(kind: u64) -> Self {
-        let [tag, first, second, ..] = kind.to_le_bytes();
-        match tag {
-            0 => Self::Jump,
-            1 => Self::Branch(first),
-            2 => Self::TableEntry,
-            3 => Self::Relative(Reg(first)),
-            4 => Self::Absolute(Reg(first)),
-            _ => Self::FromGot(Reg(first), Reg(second)),
-        }
-    }
-}
-
 const SHORT_JUMP: u32 = 2;
 
-#[inline]
-pub fn reference_size(kind: u64, distance: i64) -> u32 {
-    // By the tag of the use, in a table, because the next one is hard to predict.
-    const SIZES: [[u8; 2]; 8] = [[5, 2], [6, 2], [4, 4], [7, 7], [5, 5], [6, 6], [0, 0], [0, 0]];
-    SIZES[kind as usize % 8][usize::from(i8::try_from(distance - i64::from(SHORT_JUMP)).is_ok())].into()
-}
+impl emit::LabelUse for LabelUse {
+    #[inline]
+    fn size(self, distance: i64) -> u32 {
+        // In a table, because the next use is hard to predict.
+        const SIZES: [[u8; 2]; 6] = [[5, 2], [6, 2], [4, 4], [7, 7], [5, 5], [6, 6]];
+        let row = match self {
+            Self::Jump => 0,
+            Self::Branch(_) => 1,
+            Self::TableEntry => 2,
+            Self::Relative(_) => 3,
+            Self::Absolute(_) => 4,
+            Self::FromGot(..) => 5,
+        };
+        SIZES[row][usize::from(i8::try_from(distance - i64::from(SHORT_JUMP)).is_ok())].into()
+    }
 
-pub fn write_reference(code: &mut Code, reference: &Reference) {
-    let Reference { size, target, .. } = *reference;
-    let from_end = (reference.distance() - i64::from(size)) as u32;
-    // An assembler might find that a long jump just reaches as a short one.
-    let forced = || if size != SHORT_JUMP && reference.distance().abs() < 256 { "{disp32} " } else { "" };
-    let lea = Opcode::Lea.row().code;
-    match LabelUse::of(reference.kind) {
-        LabelUse::Jump => {
-            text!(code, "{}jmp {}", forced(), code.label(target));
-            write_jump(code, size, 0xeb, &[0xe9], from_end);
-        }
-        LabelUse::Branch(cond) => {
-            text!(code, "{}j{} {}", forced(), Cond::NAMES[usize::from(cond)], code.label(target));
-            write_jump(code, size, 0x70 + cond, &[0x0f, 0x80 + cond], from_end);
-        }
-        LabelUse::TableEntry => {
-            text!(code, ".long {}-{}", code.label(target), code.label(reference.base));
-            code.word(target.wrapping_sub(reference.base));
-        }
-        LabelUse::Relative(to) => {
-            text!(code, "leaq {}(%rip), %{}", code.label(target), name(Size::Quad, to));
-            code.bytes.extend([
-                REX_W | extension(number(to), 0, 0),
-                lea,
-                modrm(0, number(to), DISPLACEMENT_ONLY),
-            ]);
-            code.word(from_end);
-        }
-        LabelUse::Absolute(to) => {
-            text!(code, "movl ${}, %{}", code.label(target), name(Size::Long, to));
-            code.byte(0xb8 + number(to));
-            code.relocate(Reloc::Absolute(4), Referent::Start, target.into());
-            code.word(target);
-        }
-        LabelUse::FromGot(to, got) => {
-            text!(
-                code,
-                "leal {}@GOTOFF(%{}), %{}",
-                code.label(target),
-                name(Size::Long, got),
-                name(Size::Long, to)
-            );
-            code.bytes.extend([lea, modrm(2, number(to), number(got))]);
-            code.relocate(Reloc::GotOffset, Referent::Start, target.into());
-            code.word(target);
+    fn write(self, code: &mut Code, reference: &Reference) {
+        let Reference { size, target, .. } = *reference;
+        let from_end = (reference.distance() - i64::from(size)) as u32;
+        // An assembler might find that a long jump just reaches as a short one.
+        let forced = || if size != SHORT_JUMP && reference.distance().abs() < 256 { "{disp32} " } else { "" };
+        let lea = Opcode::Lea.row().code;
+        match self {
+            Self::Jump => {
+                text!(code, "{}jmp {}", forced(), code.label(target));
+                write_jump(code, size, 0xeb, &[0xe9], from_end);
+            }
+            Self::Branch(cond) => {
+                text!(code, "{}j{} {}", forced(), Cond::NAMES[usize::from(cond)], code.label(target));
+                write_jump(code, size, 0x70 + cond, &[0x0f, 0x80 + cond], from_end);
+            }
+            Self::TableEntry => {
+                text!(code, ".long {}-{}", code.label(target), code.label(reference.base));
+                code.word(target.wrapping_sub(reference.base));
+            }
+            Self::Relative(to) => {
+                text!(code, "leaq {}(%rip), %{}", code.label(target), name(Size::Quad, to));
+                code.bytes.extend([
+                    REX_W | extension(number(to), 0, 0),
+                    lea,
+                    modrm(0, number(to), DISPLACEMENT_ONLY),
+                ]);
+                code.word(from_end);
+            }
+            Self::Absolute(to) => {
+                text!(code, "movl ${}, %{}", code.label(target), name(Size::Long, to));
+                code.byte(0xb8 + number(to));
+                code.relocate(Reloc::Absolute(4), Referent::Start, target.into());
+                code.word(target);
+            }
+            Self::FromGot(to, got) => {
+                text!(
+                    code,
+                    "leal {}@GOTOFF(%{}), %{}",
+                    code.label(target),
+                    name(Size::Long, got),
+                    name(Size::Long, to)
+                );
+                code.bytes.extend([lea, modrm(2, number(to), number(got))]);
+                code.relocate(Reloc::GotOffset, Referent::Start, target.into());
+                code.word(target);
+            }
         }
     }
 }
@@ -146,7 +129,7 @@ pub fn pad(code: &mut Code, mut bytes: u32) {
 impl Emit<'_, X86> {
     #[inline]
     pub(in super::super) fn jump(&mut self, label: Label) {
-        self.refer(LabelUse::Jump.kind(), label);
+        self.refer(LabelUse::Jump, label);
     }
 
     #[inline]
@@ -154,7 +137,7 @@ impl Emit<'_, X86> {
         if cond.is_double() {
             self.jump_if_double(cond, label)
         } else {
-            self.refer(LabelUse::Branch(cond as u8).kind(), label)
+            self.refer(LabelUse::Branch(cond as u8), label)
         }
     }
 
@@ -182,13 +165,13 @@ impl Emit<'_, X86> {
         } else {
             got.map_or(LabelUse::Absolute(to), |got| LabelUse::FromGot(to, got))
         };
-        self.refer(form.kind(), label);
+        self.refer(form, label);
     }
 
     pub(super) fn dispatch(&mut self, operands: &[Operand]) {
         let (address, index, third) =
             (operands[0].reg, operands[1].reg, operands.get(2).map(|operand| operand.reg));
-        let table = self.jump_table(LabelUse::TableEntry.kind(), None);
+        let table = self.jump_table(LabelUse::TableEntry, None);
         self.label_address(address, table, third);
         let entry = Memory::at(address, 0).indexed(index, 2);
         if let Some(distance) = third.filter(|_| self.target.is_64) {

@@ -12,7 +12,7 @@ mod text;
 
 use std::hint::select_unpredictable;
 
-pub(super) use control::{pad, reference_size, write_reference};
+pub(super) use control::{LabelUse, pad};
 
 use self::bytes::{Location, Memory};
 use super::X86;

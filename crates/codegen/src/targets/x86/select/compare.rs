@@ -1,6 +1,7 @@
 //! Comparisons, and their users other than branches.
 
 use super::*;
+use crate::backend::select::sign_test;
 use crate::ir::FloatCond;
 use crate::ir::Junction;
 
@@ -55,13 +56,12 @@ impl Select<'_, X86> {
             self.put_inline(Opcode::Cmp.sized(size), &[self.addressable(read(a), size)], source);
             return Cond::of(cond);
         };
-        match (cond, constant) {
-            (IntCond::Eq | IntCond::Ne, 0) => return self.test_nonzero(a).when(cond == IntCond::Ne),
-            (IntCond::Slt, 0) | (IntCond::Sgt, -1) => {
-                self.test_zero(a, size);
-                return Cond::Sign.when(cond == IntCond::Slt);
-            }
-            _ => {}
+        if cond.is_equality() && constant == 0 {
+            return self.test_nonzero(a).when(cond == IntCond::Ne);
+        }
+        if let (IntCond::Slt | IntCond::Sgt, Some(is_negative)) = (cond, sign_test(cond, constant.into())) {
+            self.test_zero(a, size);
+            return Cond::Sign.when(is_negative);
         }
         let source = self.exact_source(a, size);
         let is_zero_test =

@@ -124,7 +124,7 @@ impl Select<'_, X86> {
         true
     }
 
-    pub(in super::super) fn block_copy(&mut self, to: Value, from: Value, bytes: u32) {
+    pub(in super::super) fn block_copy(&mut self, to: Value, from: Value, bytes: u32, _align: u32) {
         const UNROLLED_STEPS: u32 = 16;
         let ty = self.target.copying_type();
         if bytes > UNROLLED_STEPS * ty.bytes() {

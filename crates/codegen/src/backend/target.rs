@@ -39,7 +39,9 @@ pub trait Target: Legality + Abi + AsmDialect + Send + Sized + 'static {
     /// Whether [`Target::materialize`] can make this floating value (a `Const`, `WideConst`, `Undef`, `Global`,
     /// `BlockAddress` or `Slot`) with no register but its destination and reserved ones. Any other is given
     /// to [`Target::select`] afresh before each instruction that reads it, which must keep the flags.
-    fn rematerializes(select: &Select<Self>, constant: &Inst) -> bool;
+    fn rematerializes(_select: &Select<Self>, _constant: &Inst) -> bool {
+        true
+    }
 
     /// Selects `inst`, which defines `value`. Shared code handles phis, `Freeze`, `Jump`, `Invoke`, `AsmGoto`,
     /// `Unreachable`, `LandingPad`, `TypeId`, calls of inline assembly, and a `Bitcast` within one class.
@@ -140,6 +142,11 @@ macro_rules! forward_to_methods {
         #[inline(always)]
         fn encode(emit: &mut Emit<Self>, inst: &Self::Instruction, operands: &[Operand]) {
             emit.encode(inst, operands);
+        }
+
+        #[inline]
+        fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &Inst, keep_flags: bool) {
+            emit.materialize(to, constant, keep_flags);
         }
     };
 }

@@ -55,7 +55,7 @@ impl Selected<'_> {
     }
 
     pub(super) fn register_name(&self, units: Units) -> &'static str {
-        self.registers.names.iter().find(|named| named.1 == units).map_or("?", |named| named.0)
+        self.registers.name_of(units)
     }
 
     /// The register that holds `value`, or its stack slot.

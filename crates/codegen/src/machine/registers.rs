@@ -125,6 +125,10 @@ pub struct RegisterFile {
 }
 
 impl RegisterFile {
+    pub fn name_of(&self, units: Units) -> &'static str {
+        self.names.iter().find(|known| known.1 == units).map_or("?", |known| known.0)
+    }
+
     pub fn named(&self, name: &str) -> Option<Units> {
         self.names.iter().find(|known| known.0 == name).map(|known| known.1)
     }

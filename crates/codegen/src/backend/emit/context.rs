@@ -7,7 +7,7 @@ use super::assembler::Assembler;
 use super::layout::Layout;
 use crate::backend::Target;
 use crate::backend::regalloc::Allocation;
-use crate::ir::{Block, Clearing, Function, FunctionHeader, Module, SymbolId, Value};
+use crate::ir::{Block, Clearing, Function, FunctionFlags, FunctionHeader, Module, SymbolId, Value};
 use crate::machine::{
     Code, Frame, Mir, Operand, Platform, Referent, Reg, Settings, Units, Unwind, ValueFlags,
 };
@@ -197,6 +197,37 @@ impl<T: Target> Emit<'_, T> {
         let units = units & !self.target.fixed_registers();
         let live = operands.iter().filter(|operand| operand.reg != Reg::NONE);
         Reg::each(live.fold(units, |units, operand| units & !operand.reg.unit()))
+    }
+
+    /// A new label, bound to this place.
+    pub fn label_here(&mut self) -> Label {
+        let label = self.new_label();
+        self.bind(label);
+        label
+    }
+
+    /// Whether indirect branches must land on marked instructions.
+    pub fn marks_targets(&self) -> bool {
+        self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS)
+    }
+
+    /// Whether the function must touch each page by which it lowers the stack pointer.
+    pub fn probes(&self) -> bool {
+        self.header.flags.has(FunctionFlags::PROBE_STACK)
+    }
+
+    /// Unless the frame pointer gives the CFA, that is now `depth` above the stack pointer.
+    pub fn note_depth(&mut self, depth: i32) {
+        if !self.frame.has_frame_pointer {
+            self.code.unwind(Unwind::FrameOffset(depth));
+        }
+    }
+
+    /// As [`Emit::note_depth`], from the register with this DWARF number.
+    pub fn base_frame_on(&mut self, register: u16, offset: i32) {
+        if !self.frame.has_frame_pointer {
+            self.code.unwind(Unwind::Frame { register, offset });
+        }
     }
 
     /// Whether the function may leave anything in `reg`.

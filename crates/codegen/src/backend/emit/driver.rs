@@ -207,7 +207,7 @@ impl<T: Target> Emit<'_, T> {
             || self.settings.max_nops != 0;
         self.observe(Step::Prologue, &[]);
         T::begin_function(self);
-        if self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS) {
+        if self.marks_targets() {
             self.find_landings(&mut notes.landings);
             T::mark_landing(self, Landing::Call);
         }
@@ -328,8 +328,7 @@ impl<T: Target> Emit<'_, T> {
             if random.below(100) < self.settings.nop_percentage.into() {
                 self.nop();
                 // An encoder that revises its last instructions does not look back past a label.
-                let barrier = self.new_label();
-                self.bind(barrier);
+                self.label_here();
             }
         }
     }

@@ -59,7 +59,7 @@ impl<T: Target> Emit<'_, T> {
             T::jump(self, end);
             for (detour, exit) in detours.into_iter().zip(exits) {
                 self.bind(detour);
-                if self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS) {
+                if self.marks_targets() {
                     T::mark_landing(self, Landing::Jump);
                 }
                 self.reclaim_pointers(borrowed, &[]);
@@ -120,8 +120,7 @@ impl<T: Target> Emit<'_, T> {
         let bytes = &mut self.code.bytes;
         bytes.resize(bytes.len() + STATEMENT_BYTES * statements.len().max(1), 0);
         // An encoder that revises its last instructions does not look back past a label.
-        let barrier = self.new_label();
-        self.bind(barrier);
+        self.label_here();
         Ok(())
     }
 

@@ -82,11 +82,10 @@ impl<T: Target> Select<'_, T> {
             return Err(mismatch());
         }
         let (mut clobbers, mut labels) = (0, 0);
-        let names = self.target.registers().names;
         for name in
             entries.iter().flat_map(|entry| &entry.codes).filter_map(|code| constraints::register_name(code))
         {
-            draft.named |= names.iter().find(|known| known.0 == name).map_or(0, |known| known.1);
+            draft.named |= self.target.registers().named(name).unwrap_or(0);
         }
         let mut taken = 0;
         for (entry, parts) in entries.iter().zip(&given) {
@@ -185,8 +184,7 @@ impl<T: Target> Select<'_, T> {
 
     fn clobbered_units(&self, entry: &Entry, is_empty: bool) -> Result<Units> {
         let name = entry.codes.first().copied().and_then(constraints::register_name).unwrap_or_default();
-        let known =
-            self.target.registers().names.iter().find(|(known, _)| *known == name).map(|&(_, units)| units);
+        let known = self.target.registers().named(name);
         let is_harmless = is_empty || ["memory", "cc"].contains(&name);
         (self.target.asm_clobber(name).or(known).or(is_harmless.then_some(0)))
             .ok_or_else(|| error!(Unsupported, "the inline assembly clobber `{name}`"))

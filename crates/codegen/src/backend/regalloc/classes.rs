@@ -147,7 +147,7 @@ fn named_units(file: &RegisterFile, filter: &[String], class: &ClassInfo) -> Res
     for entry in filter {
         let (class_word, register) =
             entry.split_once(':').map_or((None, entry.as_str()), |(class, rest)| (Some(class), rest));
-        let Some(&(_, named)) = file.names.iter().find(|(name, _)| *name == register) else {
+        let Some(named) = file.named(register) else {
             let names: Vec<_> = file.names.iter().map(|(name, _)| *name).collect();
             let names = names.join(", ");
             return Err(error!(Options, "unknown register `{register}`; the registers are {names}"));

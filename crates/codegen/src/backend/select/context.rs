@@ -93,6 +93,13 @@ impl<T: Target> Select<'_, T> {
         self.error.get_or_insert(error.at(self.source));
     }
 
+    /// Fails the function for an instruction that the selector lacks.
+    #[cold]
+    pub fn refuse_operation(&mut self, inst: &Inst) {
+        let target = self.target.machine().name;
+        self.refuse(error!(Unsupported, "`{}` of type {} on {target}", inst.op.name(), inst.ty));
+    }
+
     /// The first value with such a type that an operand names so far.
     pub fn first_used(&self, is_wanted: fn(Type) -> bool) -> Option<Value> {
         (0..self.function.insts.len())

@@ -143,13 +143,7 @@ impl<T: Target> Select<'_, T> {
             });
             if needed & fixed != 0 {
                 let unit = Reg::first(needed & fixed).unit();
-                let name = self
-                    .target
-                    .registers()
-                    .names
-                    .iter()
-                    .find(|name| name.1 == unit)
-                    .map_or("", |name| name.0);
+                let name = self.target.registers().name_of(unit);
                 return Err(error!(
                     Unsupported,
                     "a call, parameter or result that needs the reserved register `{name}`"

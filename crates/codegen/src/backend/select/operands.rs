@@ -2,7 +2,7 @@
 
 use super::Select;
 use crate::backend::Target;
-use crate::ir::{CallFlags, Inst, ModuleFlags, Op, SymbolId, Value};
+use crate::ir::{CallFlags, Inst, ModuleFlags, Op, SymbolId, Type, Value};
 
 /// The lowest bit and the width of `mask`, if its set bits are neighbours.
 pub fn run_of_ones(mask: u32) -> Option<(u32, u32)> {
@@ -21,6 +21,16 @@ impl<T: Target> Select<'_, T> {
     #[inline]
     pub fn constant_second(&self, a: Value, b: Value) -> (Value, Value) {
         if self.function[a].op == Op::Const { (b, a) } else { (a, b) }
+    }
+
+    /// Whether `inst` has the bits `read` of its first operand, so that a shift's count can skip it.
+    #[inline]
+    pub fn keeps_low_bits(&self, inst: &Inst, read: u64) -> bool {
+        match inst.op {
+            Op::ZExt => self.ty(inst.input()) != Type::I1,
+            Op::And => self.function.unsigned(inst.rhs()).is_some_and(|mask| mask & read == read),
+            _ => false,
+        }
     }
 
     /// [`extra`], if the instruction has it and anything reads it.

@@ -5,7 +5,7 @@ use super::immediates;
 use super::registers::{self, FILE, OFFSET_SCRATCH, SCRATCH, SP, number, v};
 use crate::backend::AsmDialect;
 use crate::ir::Type;
-use crate::machine::{AsmConstraint, AsmOperand, Reg, Units};
+use crate::machine::{AsmConstraint, AsmOperand, Reg};
 
 macro_rules! flag_outputs {
     ($($cond:literal)*) => { [$((concat!("@cc", $cond), concat!("cset ${0:w}, ", $cond)),)*] };

@@ -14,14 +14,11 @@ mod platform;
 mod registers;
 mod select;
 
-use crate::backend::emit::{Emit, Label, Landing, Reference};
+use crate::backend::emit::{Emit, Label, Landing};
 use crate::backend::select::Select;
 use crate::backend::{Generator, Target, forward_to_methods};
 use crate::ir::{Cpu, Inst, Type, Value};
-use crate::machine::{
-    AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Operand, Part, Place, Reg, RegisterFile,
-    Settings, Units, Usage,
-};
+use crate::machine::{Class, Code, Frame, Operand, Reg, RegisterFile, Settings, Units};
 use crate::support::Result;
 use crate::targets::TargetInfo;
 use features::Features;
@@ -107,10 +104,6 @@ impl Target for AArch64 {
         registers::class(ty)
     }
 
-    fn rematerializes(_: &Select<Self>, _: &Inst) -> bool {
-        true
-    }
-
     fn size_frame(&self, _: &State, frame: &mut Frame) {
         encode::size_frame(frame);
     }
@@ -125,10 +118,6 @@ impl Target for AArch64 {
 
     fn spill(emit: &mut Emit<Self>, class: Class, from: Reg, base: Reg, offset: i32) {
         emit.access_or_pair(Transfer::store(registers::filling(class)), from, base, offset);
-    }
-
-    fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &Inst, _: bool) {
-        emit.materialize(to, constant);
     }
 
     fn jump(emit: &mut Emit<Self>, label: Label) {

@@ -16,14 +16,11 @@ mod unwind;
 
 use features::Features;
 
-use crate::backend::emit::{Emit, Label, Reference};
+use crate::backend::emit::{Emit, Label};
 use crate::backend::select::Select;
 use crate::backend::{Generator, Target, forward_to_methods};
 use crate::ir::{Inst, Type, Value};
-use crate::machine::{
-    AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Operand, Part, Place, Reg, RegisterFile,
-    Units, Usage,
-};
+use crate::machine::{Class, Code, Frame, Operand, Reg, RegisterFile, Units};
 use crate::targets::TargetInfo;
 
 pub const TARGETS: &[TargetInfo] = &[TargetInfo {
@@ -90,10 +87,6 @@ impl Target for Arm32 {
         registers::class(ty)
     }
 
-    fn rematerializes(_: &Select<Self>, _: &Inst) -> bool {
-        true
-    }
-
     fn size_frame(&self, state: &State, frame: &mut Frame) {
         encode::size_frame(state, frame, self.fixed_registers());
     }
@@ -109,10 +102,6 @@ impl Target for Arm32 {
 
     fn spill(emit: &mut Emit<Self>, class: Class, from: Reg, base: Reg, offset: i32) {
         emit.transfer_class(class, false, from, base, offset);
-    }
-
-    fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &Inst, _keep_flags: bool) {
-        emit.materialize(to, constant);
     }
 
     fn jump(emit: &mut Emit<Self>, label: Label) {

@@ -24,14 +24,11 @@ mod select;
 
 use std::cell::Cell;
 
-use crate::backend::emit::{Emit, Label, Reference};
+use crate::backend::emit::{Emit, Label};
 use crate::backend::select::Select;
 use crate::backend::{Backend, Generator, Target, forward_to_methods};
 use crate::ir::{Cpu, Definition, Inst, Linkage, Module, Op, SymbolId, Type, Value};
-use crate::machine::{
-    AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Operand, Part, Place, Platform, Reg,
-    RegisterFile, RelocationModel, Settings, Units, Usage,
-};
+use crate::machine::{Class, Code, Frame, Operand, Platform, Reg, RegisterFile, RelocationModel, Settings};
 use crate::support::{Result, bail};
 use crate::targets::TargetInfo;
 
@@ -150,11 +147,6 @@ impl Target for Mips32 {
     #[inline]
     fn spill(emit: &mut Emit<Self>, class: Class, from: Reg, base: Reg, offset: i32) {
         emit.access(registers::transfers(class).store, from, base, offset);
-    }
-
-    #[inline]
-    fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &Inst, _: bool) {
-        emit.materialize(to, constant);
     }
 
     fn jump(emit: &mut Emit<Self>, label: Label) {

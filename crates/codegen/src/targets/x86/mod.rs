@@ -17,14 +17,11 @@ mod tests;
 
 use self::features::Features;
 use self::inst::{Instruction, Size};
-use crate::backend::emit::{Emit, Label, Landing, Reference};
+use crate::backend::emit::{Emit, Label, Landing};
 use crate::backend::select::Select;
 use crate::backend::{Generator, Target, forward_to_methods};
 use crate::ir::{Cpu, Inst, Module, Type, Value};
-use crate::machine::{
-    AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Operand, Part, Place, Reg, RegisterFile,
-    RelocationModel, Settings, Units, Usage,
-};
+use crate::machine::{Class, Code, Frame, Operand, Reg, RegisterFile, RelocationModel, Settings, Units};
 use crate::support::Result;
 use crate::targets::TargetInfo;
 
@@ -190,11 +187,6 @@ impl Target for X86 {
     #[inline(always)]
     fn spill(emit: &mut Emit<Self>, class: Class, from: Reg, base: Reg, offset: i32) {
         emit.spill(class, from, base, offset);
-    }
-
-    #[inline(never)]
-    fn materialize(emit: &mut Emit<Self>, to: Reg, constant: &Inst, keep_flags: bool) {
-        emit.materialize(to, constant, keep_flags);
     }
 
     #[inline]

@@ -44,7 +44,7 @@ fn move_immediate(pattern: u64) -> Option<Word> {
 }
 
 impl Emit<'_, AArch64> {
-    pub fn materialize(&mut self, to: Reg, constant: &Inst) {
+    pub fn materialize(&mut self, to: Reg, constant: &Inst, _keep_flags: bool) {
         let (ty, bits) = (constant.ty, constant.bits());
         match constant.op {
             Op::Const if ty.is_int() => self.integer(to, bits),

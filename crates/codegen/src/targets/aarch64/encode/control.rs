@@ -109,10 +109,6 @@ impl Emit<'_, AArch64> {
         self.put(Opcode::Br, [SCRATCH]);
     }
 
-    fn marks_targets(&self) -> bool {
-        self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS)
-    }
-
     pub(super) fn call(&mut self, callee: Callee, operands: &[Operand]) {
         match callee.symbol.map(|symbol| self.referent(symbol)) {
             Some(referent) => append_relocated(self.code, Opcode::Bl.into(), Reloc::Call, referent, 0),

@@ -62,10 +62,6 @@ impl Emit<'_, AArch64> {
         self.header.flags.has(FunctionFlags::SIGN_WITH_B_KEY)
     }
 
-    fn probes(&self) -> bool {
-        self.header.flags.has(FunctionFlags::PROBE_STACK)
-    }
-
     /// Stores or loads `save`. The lowest one also moves the stack pointer past them all.
     fn transfer_saved(&mut self, save: Save, is_load: bool) {
         let ty = if save.first.unit() & FLOATS == 0 { Type::I64 } else { Type::F64 };
@@ -121,9 +117,7 @@ impl Emit<'_, AArch64> {
         for step in [change - change % 4096, change % 4096].into_iter().filter(|&step| step != 0) {
             self.add_offset(SP, SP, step.into());
             depth -= step;
-            if !self.frame.has_frame_pointer {
-                self.code.unwind(Unwind::FrameOffset(depth));
-            }
+            self.note_depth(depth);
         }
     }
 
@@ -132,13 +126,9 @@ impl Emit<'_, AArch64> {
         let offset = (frame.saved_bytes + frame.adjustment) as i32;
         self.add_offset(SCRATCH, SP, -i64::from(frame.adjustment));
         self.align_down(SCRATCH, SCRATCH, frame.realignment.max(self.frame.stack_align).into());
-        if !frame.has_frame_pointer {
-            self.code.unwind(Unwind::Frame { register: dwarf(SCRATCH), offset });
-        }
+        self.base_frame_on(dwarf(SCRATCH), offset);
         self.lower_stack_to_scratch();
-        if !frame.has_frame_pointer {
-            self.code.unwind(Unwind::Frame { register: dwarf(SP), offset });
-        }
+        self.base_frame_on(dwarf(SP), offset);
     }
 
     fn align_down(&mut self, to: Reg, from: Reg, align: u64) {
@@ -194,7 +184,11 @@ impl Emit<'_, AArch64> {
         }
         let arguments = x(0).through(x(8)) | v(0).through(v(7));
         for reg in self.cleared(operands, arguments, SCRATCH.through(OFFSET_SCRATCH) & !kept) {
-            self.materialize(reg, &Inst::nullary(Op::Const, if reg < v(0) { Type::I64 } else { Type::F64 }));
+            self.materialize(
+                reg,
+                &Inst::nullary(Op::Const, if reg < v(0) { Type::I64 } else { Type::F64 }),
+                true,
+            );
         }
     }
 

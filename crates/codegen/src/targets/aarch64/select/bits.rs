@@ -210,12 +210,7 @@ impl Select<'_, AArch64> {
                 return self.computed(Type::I32, Opcode::Neg, [difference.rhs()]);
             }
             let inst = &self.function[count];
-            let keeps_them = match inst.op {
-                Op::ZExt => self.ty(inst.input()) != Type::I1,
-                Op::And => self.function.unsigned(inst.rhs()).is_some_and(|mask| mask & read == read),
-                _ => false,
-            };
-            if !keeps_them || !self.pays_to_absorb(count, inst) || inst.uses > 1 {
+            if !self.keeps_low_bits(inst, read) || !self.pays_to_absorb(count, inst) || inst.uses > 1 {
                 return count;
             }
             count = inst.input();

@@ -22,7 +22,6 @@ use super::registers::{ZR, number};
 use crate::backend::select::Select;
 use crate::ir::{Inst, Op, Type, Value};
 use crate::machine::{Operand, Traits, read, write, write_tied};
-use crate::support::error;
 
 /// The most registers that one word names.
 const MAX_OPERANDS: usize = 4;
@@ -66,11 +65,6 @@ impl Select<'_, AArch64> {
             }
             _ => self.float(value, inst),
         }
-    }
-
-    #[cold]
-    fn refuse_operation(&mut self, inst: &Inst) {
-        self.refuse(error!(Unsupported, "`{}` of type {} on aarch64", inst.op.name(), inst.ty));
     }
 
     #[inline]

@@ -1,13 +1,13 @@
 //! Loops of exclusive loads and stores. Each is one machine instruction, so that no spill comes between.
 
+use super::super::Arm32;
+use super::super::inst::{Alu, Cond, Data, Flexible, Source};
+use super::super::opcodes::Opcode;
+use super::super::registers::{CORE, IP, R0, R1};
 use super::Regs;
 use crate::backend::emit::{Emit, Label};
 use crate::ir::Combine;
 use crate::machine::Reg;
-use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Source};
-use crate::targets::arm32::opcodes::Opcode;
-use crate::targets::arm32::registers::{CORE, IP, R0, R1};
 
 /// The exclusive load and store.
 fn exclusive(bytes: u8) -> (Opcode, Opcode) {

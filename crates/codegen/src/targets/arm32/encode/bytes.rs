@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Write};
 
+use super::super::inst::{Alu, Bitfield, Cond, Data, Flexible, Immediate, Shift, Source};
+use super::super::opcodes::{Field, Opcode, Position};
+use super::super::registers::{CORE, DOUBLE, LOW_DOUBLE, S0, SINGLE};
 use super::Regs;
 use crate::machine::{Class, Code, Reg, text};
-use crate::targets::arm32::inst::{Alu, Bitfield, Cond, Data, Flexible, Immediate, Shift, Source};
-use crate::targets::arm32::opcodes::{Field, Opcode, Position};
-use crate::targets::arm32::registers::{CORE, DOUBLE, LOW_DOUBLE, S0, SINGLE};
 
 pub const SETS_FLAGS: u32 = 1 << 20;
 pub const ALWAYS: u32 = Cond::Always.bits();

@@ -1,13 +1,13 @@
 //! Constants and addresses. There are no literal pools, so nothing here depends on a function's size.
 
+use super::super::inst::{Alu, Cond, Immediate, Source, SymbolWord, Width};
+use super::super::opcodes::{Field, Opcode, Position};
+use super::super::registers::{CORE, IP, PC, SINGLE, class};
+use super::super::{Arm32, Features};
 use super::bytes::{ALWAYS, Asm, core};
 use crate::backend::emit::Emit;
 use crate::ir::{Inst, Op, Type};
 use crate::machine::{Contents, Literal, Referent, Reg, Reloc, RelocationModel, text};
-use crate::targets::arm32::inst::{Alu, Cond, Immediate, Source, SymbolWord, Width};
-use crate::targets::arm32::opcodes::{Field, Opcode, Position};
-use crate::targets::arm32::registers::{CORE, IP, PC, SINGLE, class};
-use crate::targets::arm32::{Arm32, Features};
 
 /// How far ahead of an instruction the `pc` that it reads is.
 pub const PC_AHEAD: i32 = 8;
@@ -66,7 +66,7 @@ impl Asm<'_> {
 
 impl Emit<'_, Arm32> {
     #[inline]
-    pub(in crate::targets::arm32) fn materialize(&mut self, to: Reg, constant: &Inst) {
+    pub(in super::super) fn materialize(&mut self, to: Reg, constant: &Inst, _keep_flags: bool) {
         match constant.op {
             Op::Const if class(constant.ty) == CORE => self.asm().integer(to, constant.bits() as u32),
             Op::Const if constant.ty.is_vector() => self.vector_constant(to, constant.ty, [0; 2]),

@@ -1,14 +1,14 @@
 //! Branches, calls, and every other use of a label.
 
+use super::super::inst::{Alu, Cond, Data, Flexible, Width};
+use super::super::opcodes::Opcode;
+use super::super::registers::{CORE, IP, PC};
+use super::super::{Arm32, Features};
 use super::bytes::{ALWAYS, Asm, core};
 use super::constant::PC_AHEAD;
 use crate::backend::emit::{self, Emit, Label, Reference};
 use crate::ir::{Inst, SymbolId, Type};
 use crate::machine::{Code, Contents, Operand, Reg, Reloc, text};
-use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Width};
-use crate::targets::arm32::opcodes::Opcode;
-use crate::targets::arm32::registers::{CORE, IP, PC};
-use crate::targets::arm32::{Arm32, Features};
 
 const BRANCH: u32 = 0x0a00_0000;
 const LINK: u32 = 1 << 24;
@@ -102,14 +102,8 @@ fn last_input(operands: &[Operand]) -> Reg {
 
 impl Emit<'_, Arm32> {
     #[inline]
-    pub(in crate::targets::arm32) fn branch(&mut self, cond: Cond, label: Label) {
+    pub(in super::super) fn branch(&mut self, cond: Cond, label: Label) {
         self.refer(LabelUse::Branch(cond), label);
-    }
-
-    pub(super) fn label_here(&mut self) -> Label {
-        let label = self.new_label();
-        self.bind(label);
-        label
     }
 
     pub(super) fn label_address(&mut self, to: Reg, label: Label) {
@@ -141,7 +135,7 @@ impl Emit<'_, Arm32> {
     /// The linker turns `bl` into `blx`, and gives `b` a veneer, if the callee is Thumb code.
     fn branch_to_symbol(&mut self, symbol: SymbolId, links: bool) {
         if self.target.features.has(Features::LONG_CALLS) {
-            self.materialize(IP, &Inst::global(Type::I32, symbol));
+            self.materialize(IP, &Inst::global(Type::I32, symbol), true);
             return self.asm().plain(if links { Opcode::Blx } else { Opcode::Bx }, &[IP]);
         }
         let referent = self.referent(symbol);

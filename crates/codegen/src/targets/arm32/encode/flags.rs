@@ -1,14 +1,14 @@
 //! Leaves out comparisons whose result the flags hold already, or that an earlier instruction can make.
 
+use super::super::Arm32;
+use super::super::inst::{Alu, Cond, Data, Flexible};
+use super::super::opcodes::Opcode;
+use super::super::registers::IP;
 use super::{Regs, bytes};
 use crate::backend::emit::Emit;
 use crate::ir::Value;
 use crate::machine::Operand;
 use crate::support::Span;
-use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible};
-use crate::targets::arm32::opcodes::Opcode;
-use crate::targets::arm32::registers::IP;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Test {

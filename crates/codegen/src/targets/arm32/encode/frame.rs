@@ -3,16 +3,15 @@
 //! Below the stack arguments come the variadic register arguments, the saved core registers and the saved d
 //! registers. The frame pointer points to its own saved value, which has the return address above it.
 
+use super::super::abi::STACK_ALIGN;
+use super::super::inst::{Alu, Cond, Data, Flexible, Immediate, Shift, Width};
+use super::super::opcodes::Opcode;
+use super::super::registers::{BASE_POINTER, CORE, FP, IP, LR, PC, PRESERVED_CORE, SP};
+use super::super::{Arm32, State};
 use super::KnownFlags;
 use super::bytes::{ALWAYS, Asm, at, core, double_number};
 use crate::backend::emit::Emit;
-use crate::ir::FunctionFlags;
 use crate::machine::{Frame, Reg, Units, Unwind, text};
-use crate::targets::arm32::abi::STACK_ALIGN;
-use crate::targets::arm32::inst::{Alu, Cond, Data, Flexible, Immediate, Shift, Width};
-use crate::targets::arm32::opcodes::Opcode;
-use crate::targets::arm32::registers::{BASE_POINTER, CORE, FP, IP, LR, PC, PRESERVED_CORE, SP};
-use crate::targets::arm32::{Arm32, State};
 
 const CORE_UNITS: Units = 0xffff;
 const PAGE: i32 = 4096;
@@ -76,7 +75,7 @@ impl Asm<'_> {
 }
 
 impl Emit<'_, Arm32> {
-    pub(in crate::targets::arm32) fn prologue(&mut self) {
+    pub(in super::super) fn prologue(&mut self) {
         let frame = self.frame;
         self.state.flags = KnownFlags::default();
         let mut depth = self.state.register_save_area as i32;
@@ -112,16 +111,9 @@ impl Emit<'_, Arm32> {
         }
     }
 
-    fn note_depth(&mut self, depth: i32) {
-        if !self.frame.has_frame_pointer {
-            self.code.unwind(Unwind::FrameOffset(depth));
-        }
-    }
-
     fn reserve_locals(&mut self, depth: i32) {
         let (bytes, align) = (self.frame.adjustment as i32, self.frame.realignment);
-        let probes =
-            self.header.flags.has(FunctionFlags::PROBE_STACK) && bytes as u32 + align >= PAGE as u32 / 4;
+        let probes = self.probes() && bytes as u32 + align >= PAGE as u32 / 4;
         if align == 0 && !probes {
             self.asm().add_constant(SP, SP, -bytes);
         } else {
@@ -161,7 +153,7 @@ impl Emit<'_, Arm32> {
         self.asm().add_constant(memory, memory, outgoing);
         self.asm().align_down(memory, STACK_ALIGN.max(1 << align_log2.min(31)));
         self.asm().add_constant(IP, memory, -outgoing);
-        self.lower_stack(self.header.flags.has(FunctionFlags::PROBE_STACK));
+        self.lower_stack(self.probes());
     }
 
     /// Undoes the prologue, without touching `ip`. The unwind tables of the EHABI do not describe this.

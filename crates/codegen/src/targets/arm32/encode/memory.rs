@@ -1,13 +1,13 @@
 //! Loads and stores, at offsets of any size.
 
+use super::super::Arm32;
+use super::super::inst::{Addressing, Alu, Cond, Data, Flexible, Location, Width};
+use super::super::opcodes::{Field, Position};
+use super::super::registers::{CORE, DOUBLE, IP, LOW_DOUBLE, SINGLE};
 use super::Regs;
 use super::bytes::{ALWAYS, Asm, at, core};
 use crate::backend::emit::Emit;
 use crate::machine::{Class, Reg, text};
-use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Addressing, Alu, Cond, Data, Flexible, Location, Width};
-use crate::targets::arm32::opcodes::{Field, Position};
-use crate::targets::arm32::registers::{CORE, DOUBLE, IP, LOW_DOUBLE, SINGLE};
 
 /// The offset is added, not subtracted.
 const UP: u32 = 1 << 23;
@@ -135,7 +135,7 @@ impl Emit<'_, Arm32> {
     }
 
     /// Spills or reloads a register.
-    pub(in crate::targets::arm32) fn transfer_class(
+    pub(in super::super) fn transfer_class(
         &mut self,
         class: Class,
         loads: bool,

@@ -1,12 +1,12 @@
 //! `__builtin_setjmp` and `__builtin_longjmp`, with LLVM's buffer.
 
+use super::super::Arm32;
+use super::super::inst::{Cond, Width};
+use super::super::opcodes::Opcode;
+use super::super::registers::{BASE_POINTER, CORE, FP, IP, R0, SP};
 use crate::backend::Target;
 use crate::backend::emit::Emit;
 use crate::machine::Reg;
-use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Cond, Width};
-use crate::targets::arm32::opcodes::Opcode;
-use crate::targets::arm32::registers::{BASE_POINTER, CORE, FP, IP, R0, SP};
 
 /// The words of the buffer, with the address to resume at in `ip`. The buffer may lie in a frame that a jump
 /// leaves, so the stack pointer must be last.

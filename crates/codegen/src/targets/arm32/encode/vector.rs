@@ -2,17 +2,17 @@
 
 use std::fmt;
 
+use super::super::Arm32;
+use super::super::inst::Width;
+use super::super::opcodes::vector::{Lanes, Layout, Neon, Shape, Simd, Typing, Vector};
+use super::super::opcodes::{Field, Position};
+use super::super::registers::{DOUBLE, IP, QUAD, SCRATCH_VECTOR};
 use super::Regs;
 use super::bytes::{ALWAYS, Asm, at, core, double_number, operand_list};
 use super::constant::float_immediate;
 use crate::backend::emit::Emit;
 use crate::ir::Type;
 use crate::machine::{Literal, Referent, Reg, text};
-use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::Width;
-use crate::targets::arm32::opcodes::vector::{Lanes, Layout, Neon, Shape, Simd, Typing, Vector};
-use crate::targets::arm32::opcodes::{Field, Position};
-use crate::targets::arm32::registers::{DOUBLE, IP, QUAD, SCRATCH_VECTOR};
 
 const QUAD_FORM: u32 = 1 << 6;
 const LOADS: u32 = 1 << 21;

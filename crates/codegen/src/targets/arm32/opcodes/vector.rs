@@ -1,7 +1,7 @@
 //! The instructions of the vector unit, NEON, and the table from which their bytes and text come.
 
+use super::super::inst::Location;
 use super::Opcode;
-use crate::targets::arm32::inst::Location;
 
 /// The registers and the immediate of an instruction. A *long* lane is twice as wide as the instruction's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

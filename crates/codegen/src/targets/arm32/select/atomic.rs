@@ -1,13 +1,13 @@
 //! Atomic operations: a plain access or an exclusive loop, between the barriers that its ordering needs.
 
+use super::super::Arm32;
+use super::super::inst::{Cond, Instruction};
+use super::super::opcodes::Opcode;
+use super::super::registers::{R0, R1, R2, R3};
 use super::extra;
 use crate::backend::select::Select;
 use crate::ir::{Combine, Flags, Inst, Op, Ordering, Type, Value};
 use crate::machine::{read, read_fixed, write_early, write_fixed, write_fixed_early};
-use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Cond, Instruction};
-use crate::targets::arm32::opcodes::Opcode;
-use crate::targets::arm32::registers::{R0, R1, R2, R3};
 
 impl Select<'_, Arm32> {
     pub(super) fn atomic(&mut self, value: Value, inst: &Inst) {

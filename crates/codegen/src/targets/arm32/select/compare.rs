@@ -1,15 +1,13 @@
 //! Comparisons, and what uses their flags: branches, selects and conditional arithmetic.
 
+use super::super::Arm32;
+use super::super::inst::{Alu, Bitfield, Cond, Data, Flexible, Immediate, Instruction, Shift, Source};
+use super::super::opcodes::Opcode;
+use super::super::registers::{CORE, SINGLE, class};
 use super::{Last, Operation};
 use crate::backend::select::{Condition, Select, sign_test};
 use crate::ir::{FloatCond, Inst, IntCond, Op, Type, Value};
 use crate::machine::{Traits, read, write, write_near};
-use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{
-    Alu, Bitfield, Cond, Data, Flexible, Immediate, Instruction, Shift, Source,
-};
-use crate::targets::arm32::opcodes::Opcode;
-use crate::targets::arm32::registers::{CORE, SINGLE, class};
 
 /// One instruction that sets the flags, not yet pushed, and the condition that then says yes.
 #[derive(Clone, Copy)]
@@ -89,7 +87,7 @@ impl Select<'_, Arm32> {
     fn bit_test(&mut self, value: Value, wanted: bool) -> Test {
         let inst = self.inst(value);
         let test = match inst.op {
-            Op::Trunc if self.dissolves(value, &inst) => {
+            Op::Trunc if self.pays_to_absorb(value, &inst) => {
                 Test::new(Alu::Tst, inst.input(), Last::byte(1), Cond::Ne)
             }
             Op::And if self.sole(value, Op::And).is_some() && self.logic_operands(&inst).is_none() => {
@@ -151,7 +149,7 @@ impl Select<'_, Arm32> {
     #[inline]
     fn zero_test(&mut self, a: Value, cond: Cond) -> Option<Test> {
         let inst = self.inst(a);
-        if inst.op == Op::And && inst.uses == 1 && self.dissolves(a, &inst) && self.is_zero_extended(a) {
+        if inst.op == Op::And && inst.uses == 1 && self.pays_to_absorb(a, &inst) && self.is_zero_extended(a) {
             let Operation { op, first, last } = self.either_way(Alu::Tst, Alu::Tst, inst.lhs(), inst.rhs());
             // A mask that needs a register may do without one as `bic` or `ubfx`.
             if !(last.is_register() && self.bits_of(inst.rhs()).is_some()) {

@@ -1,12 +1,12 @@
 //! Calls, and what looks at the function's own frame.
 
+use super::super::inst::Instruction;
+use super::super::registers::{LR, R0};
+use super::super::{Arm32, Features};
 use crate::backend::select::Select;
 use crate::ir::{FunctionFlags, Inst, Op, PassingFlags, SymbolId, Type, Value};
 use crate::machine::{Frame, Reg, read, read_fixed, write, write_fixed};
 use crate::support::error;
-use crate::targets::arm32::inst::Instruction;
-use crate::targets::arm32::registers::{LR, R0};
-use crate::targets::arm32::{Arm32, Features};
 
 /// Each frame that is walked takes an instruction.
 const DEEPEST_FRAME: u32 = 1024;
@@ -30,7 +30,7 @@ impl Select<'_, Arm32> {
         self.push_call(Instruction::Call(symbol), value, call);
     }
 
-    pub(in crate::targets::arm32) fn tail_call(&mut self, call: &Inst) -> bool {
+    pub(in super::super) fn tail_call(&mut self, call: &Inst) -> bool {
         self.pass_tail_arguments(call);
         let symbol = self.pass_callee(call);
         self.push_exit(Instruction::TailCall(symbol));
@@ -55,7 +55,7 @@ impl Select<'_, Arm32> {
         self.build_store(list, next);
     }
 
-    pub(in crate::targets::arm32) fn entry(&mut self) {
+    pub(in super::super) fn entry(&mut self) {
         if self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS | FunctionFlags::SIGN_RETURN) {
             self.refuse(error!(Unsupported, "branch protection on arm32"));
         }

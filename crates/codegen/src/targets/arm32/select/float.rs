@@ -1,12 +1,12 @@
 //! Scalar floats, in the VFP unit.
 
+use super::super::Arm32;
+use super::super::inst::Instruction;
+use super::super::opcodes::Opcode;
 use super::extra;
 use crate::backend::select::Select;
 use crate::ir::{Inst, Op, Type, Value};
 use crate::machine::{read, write, write_tied};
-use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::Instruction;
-use crate::targets::arm32::opcodes::Opcode;
 
 /// The instruction for an arithmetic operation on floats of type `ty`.
 pub(super) fn arithmetic_opcode(op: Op, ty: Type) -> Opcode {

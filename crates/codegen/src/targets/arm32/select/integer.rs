@@ -1,12 +1,12 @@
 //! Integer arithmetic, logic, shifts and extensions.
 
+use super::super::Arm32;
+use super::super::inst::{Alu, Bitfield, Cond, Flexible, Immediate, Instruction, Shift};
+use super::super::opcodes::Opcode;
 use super::{Last, Operation, extra};
 use crate::backend::select::{Select, run_of_ones};
 use crate::ir::{Flags, Inst, Op, Type, Value};
 use crate::machine::{read, write, write_tied};
-use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Alu, Bitfield, Cond, Flexible, Immediate, Instruction, Shift};
-use crate::targets::arm32::opcodes::Opcode;
 
 /// The addition of `constant`, if one instruction does it.
 #[inline]
@@ -68,7 +68,7 @@ impl Select<'_, Arm32> {
     #[inline]
     fn inverted(&self, value: Value) -> Option<Value> {
         let inst = self.matching(value, Op::Xor)?;
-        (self.bits_of(inst.rhs()) == Some(u32::MAX) && self.dissolves(value, &inst)).then_some(inst.lhs())
+        (self.bits_of(inst.rhs()) == Some(u32::MAX) && self.pays_to_absorb(value, &inst)).then_some(inst.lhs())
     }
 
     pub(super) fn add_constant(&mut self, value: Value, a: Value, constant: i32) {
@@ -292,7 +292,7 @@ impl Select<'_, Arm32> {
         }
         let inst = &self.function[value];
         let count = matches!(inst.op, Op::LShr | Op::AShr).then(|| self.bits_of(inst.rhs()))??;
-        (count.saturating_add(width.into()) <= inst.ty.bits() && self.dissolves(value, inst))
+        (count.saturating_add(width.into()) <= inst.ty.bits() && self.pays_to_absorb(value, inst))
             .then_some((inst.input(), count as u8))
     }
 

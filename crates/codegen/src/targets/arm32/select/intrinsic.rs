@@ -1,15 +1,15 @@
 //! The intrinsics `llvm.arm.*`: those behind `arm_neon.h` on ARMv7, and barriers and hints.
 
+use super::super::Arm32;
+use super::super::inst::Instruction;
+use super::super::opcodes::Opcode;
+use super::super::opcodes::vector::{Lanes, Layout, Neon, Shape, Simd, Vector};
 use super::extra;
 use super::vector::{Part, shape_of};
 use crate::backend::select::Select;
 use crate::ir::{Inst, Kind, Op, Type, Value};
 use crate::machine::{read, write};
 use crate::support::error;
-use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::Instruction;
-use crate::targets::arm32::opcodes::Opcode;
-use crate::targets::arm32::opcodes::vector::{Lanes, Layout, Neon, Shape, Simd, Vector};
 
 /// The most operands of any of them.
 const OPERANDS: usize = 7;

@@ -1,13 +1,13 @@
 //! Loads, stores and the addresses of thread-local variables.
 
+use super::super::inst::{Addressing, Alu, Instruction, Location, SymbolWord, Width};
+use super::super::registers::{R0, R1, R2, R3};
+use super::super::{Arm32, Features};
 use super::vector::shape_of;
 use super::{Last, Operation};
 use crate::backend::select::{Address, Base, Select, extra};
 use crate::ir::{Flags, Inst, Op, TlsModel, Type, Value};
 use crate::machine::{Operand, read, read_fixed, write, write_early, write_fixed};
-use crate::targets::arm32::inst::{Addressing, Alu, Instruction, Location, SymbolWord, Width};
-use crate::targets::arm32::registers::{R0, R1, R2, R3};
-use crate::targets::arm32::{Arm32, Features};
 
 fn width_of(ty: Type) -> Width {
     match ty {
@@ -146,7 +146,7 @@ impl Select<'_, Arm32> {
         self.transfer(width_of(self.ty(stored)), read(stored), inst);
     }
 
-    pub(in crate::targets::arm32) fn block_copy(&mut self, to: Value, from: Value, bytes: u32, align: u32) {
+    pub(in super::super) fn block_copy(&mut self, to: Value, from: Value, bytes: u32, align: u32) {
         let unit = if align < 4 && self.target.features.has(Features::STRICT_ALIGN) { 1 } else { 4 };
         let counter = self.temporary(Type::I32);
         self.push(Instruction::BlockCopy { bytes, unit }, &[write_early(counter), read(to), read(from)]);

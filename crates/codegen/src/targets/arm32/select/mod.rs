@@ -13,11 +13,11 @@ mod vector;
 use super::Arm32;
 use super::inst::{Alu, Cond, Data, Flexible, Immediate, Instruction, Shift};
 use super::opcodes::Opcode;
+use super::registers::R0;
 use crate::backend::select::{Select, extra};
 use crate::ir::{Inst, Op, Type, Value};
 use crate::machine::{Operand, Traits, read, read_fixed, write, write_tied};
 use crate::support::error;
-use crate::targets::arm32::registers::R0;
 
 /// A [`Flexible`] input with its values.
 #[derive(Clone, Copy)]
@@ -170,12 +170,6 @@ impl Select<'_, Arm32> {
         self.function.unsigned(value).map(|bits| bits as u32)
     }
 
-    /// Whether `value` is best computed anew by each user that can do so for free.
-    #[inline]
-    fn dissolves(&self, value: Value, inst: &Inst) -> bool {
-        !self.is_used(value) && (self.is_here(inst) || (inst.uses == 1 && self.is_no_hotter_than(inst)))
-    }
-
     /// `value` as a flexible input. The upper bits of a narrow one may be anything.
     #[inline]
     fn flexible(&self, value: Value) -> Last {
@@ -192,7 +186,7 @@ impl Select<'_, Arm32> {
         };
         let count = if shift == Shift::Ror { inst.count() } else { inst.rhs() };
         match self.bits_of(count) {
-            Some(bits) if self.dissolves(value, inst) => {
+            Some(bits) if self.pays_to_absorb(value, inst) => {
                 let bits = if inst.op == Op::Fshl { bits.wrapping_neg() } else { bits };
                 Last::shifted(inst.input(), shift, (bits % 32) as u8)
             }

@@ -2,16 +2,16 @@
 //!
 //! A shuffle that fits no pattern is a table lookup.
 
+use super::super::Arm32;
+use super::super::inst::{Addressing, Location, Width};
+use super::super::opcodes::Opcode;
+use super::super::opcodes::vector::{Lanes, Neon, Shape, Simd, Vector};
+use super::super::registers::low_class;
 use super::vector::{Part, halves, shape_of, type_of};
 use crate::backend::select::{ByteMask, Permute, Select};
 use crate::ir::{Inst, Op, Type, Value};
 use crate::machine::{Operand, read, write, write_tied};
 use crate::support::error;
-use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::{Addressing, Location, Width};
-use crate::targets::arm32::opcodes::Opcode;
-use crate::targets::arm32::opcodes::vector::{Lanes, Neon, Shape, Simd, Vector};
-use crate::targets::arm32::registers::low_class;
 
 /// How far back a shuffle looks for the one that takes the other result of its permutation.
 const PARTNER_REACH: usize = 6;

@@ -3,15 +3,15 @@
 //! NEON flushes denormal floats to zero, so without the fast-math flags each lane goes through the VFP unit,
 //! which sees the lanes of q0 to q7 as its own registers.
 
+use super::super::Arm32;
+use super::super::inst::Instruction;
+use super::super::opcodes::vector::{Neon, Shape, Simd, Vector};
+use super::super::opcodes::{Field, Opcode};
+use super::super::registers::low_class;
 use super::float::arithmetic_opcode;
 use crate::backend::select::Select;
 use crate::ir::{Combine, Flags, FloatCond, Inst, IntCond, Op, Type, Value};
 use crate::machine::{Operand, read, write, write_early, write_near, write_tied};
-use crate::targets::arm32::Arm32;
-use crate::targets::arm32::inst::Instruction;
-use crate::targets::arm32::opcodes::vector::{Neon, Shape, Simd, Vector};
-use crate::targets::arm32::opcodes::{Field, Opcode};
-use crate::targets::arm32::registers::low_class;
 
 pub(super) fn shape_of(ty: Type) -> Shape {
     Shape { lane: (ty.bits() / 8).max(1).ilog2() as u8, quad: ty.bytes() == 16 }

@@ -71,7 +71,7 @@ impl Emit<'_, Mips32> {
     }
 
     #[inline]
-    pub(in super::super) fn materialize(&mut self, to: Reg, constant: &Inst) {
+    pub(in super::super) fn materialize(&mut self, to: Reg, constant: &Inst, _keep_flags: bool) {
         let bits = constant.bits();
         match (constant.op, constant.ty) {
             (Op::Slot, _) => {

@@ -64,7 +64,7 @@ impl Emit<'_, Mips32> {
         self.exit(if is_indirect { Opcode::Jr } else { Opcode::J }, T9, link);
     }
 
-    pub(super) fn leave(&mut self) {
+    pub(super) fn return_to_caller(&mut self) {
         if self.state.global_pointer_home.is_some() {
             self.drop_unused_global_pointer();
         }

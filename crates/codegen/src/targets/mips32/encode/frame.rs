@@ -79,20 +79,12 @@ impl Emit<'_, Mips32> {
     }
 
     fn probes_frame(&self) -> bool {
-        self.header.flags.has(FunctionFlags::PROBE_STACK)
-            && self.frame.adjustment + self.frame.realignment > MAX_UNPROBED
+        self.probes() && self.frame.adjustment + self.frame.realignment > MAX_UNPROBED
     }
 
     fn touch_stack(&mut self) {
         self.op(Opcode::Lw, [ZERO, SP], 0);
         self.seal();
-    }
-
-    /// Unless the frame pointer gives the CFA, it is now `offset` above `base`.
-    fn base_frame_on(&mut self, base: Reg, offset: i32) {
-        if !self.frame.has_frame_pointer {
-            self.code.unwind(Unwind::Frame { register: base.0.into(), offset });
-        }
     }
 
     /// Lowers a stack pointer that is `depth` below the CFA, and touches each page on the way.
@@ -102,27 +94,27 @@ impl Emit<'_, Mips32> {
         self.touch_stack();
         if looped != 0 {
             self.add_constant(AT, SP, -looped);
-            self.base_frame_on(AT, depth + looped);
-            let top = self.loop_top();
+            self.base_frame_on(AT.0.into(), depth + looped);
+            let top = self.label_here();
             self.add_constant(SP, SP, -PROBE_INTERVAL);
             self.refer(LabelUse::Branch(Opcode::Bne, [SP, AT]), top);
             self.touch_stack();
-            self.base_frame_on(SP, depth + looped);
+            self.base_frame_on(SP.0.into(), depth + looped);
         }
         if rest != 0 {
             self.add_constant(SP, SP, -rest);
-            self.base_frame_on(SP, depth + bytes);
+            self.base_frame_on(SP.0.into(), depth + bytes);
             self.touch_stack();
         }
     }
 
     /// Touches each page on the way, if the function asks for that.
     pub(super) fn lower_stack_by(&mut self, size: Reg) {
-        if !self.header.flags.has(FunctionFlags::PROBE_STACK) {
+        if !self.probes() {
             return self.op(Opcode::Subu, [SP, SP, size], 0);
         }
         self.op(Opcode::Srl, [AT, size], shift_by(PROBE_INTERVAL.ilog2()));
-        let top = self.loop_top();
+        let top = self.label_here();
         self.touch_stack();
         self.add_constant(SP, SP, -PROBE_INTERVAL);
         self.refer(LabelUse::Branch(Opcode::Bne, [AT, ZERO]), top);
@@ -166,9 +158,7 @@ impl Emit<'_, Mips32> {
             }
         } else if second != 0 {
             self.add_constant(SP, SP, -second);
-            if !frame.has_frame_pointer {
-                self.code.unwind(Unwind::FrameOffset(first + second));
-            }
+            self.note_depth(first + second);
         }
         if frame.realignment != 0 {
             self.op(Opcode::Ins, [SP], inserted(0, frame.realignment.ilog2()));

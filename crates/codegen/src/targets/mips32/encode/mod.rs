@@ -93,7 +93,7 @@ impl Emit<'_, Mips32> {
             Instruction::IndirectJump => self.transfer(Opcode::Jr, reg(0), None),
             Instruction::Call(callee) => self.call(callee),
             Instruction::TailCall(callee) => self.tail_call(callee),
-            Instruction::Return => self.leave(),
+            Instruction::Return => self.return_to_caller(),
             Instruction::ReadReserved(reserved) => self.op(Opcode::Move, [reg(0), reserved], 0),
             Instruction::SetStackPointer => self.op(Opcode::Move, [SP, reg(0)], 0),
             Instruction::Allocate => {
@@ -105,14 +105,8 @@ impl Emit<'_, Mips32> {
         }
     }
 
-    fn loop_top(&mut self) -> Label {
-        let top = self.new_label();
-        self.bind(top);
-        top
-    }
-
     fn copy_loop(&mut self, (load, store): (Opcode, Opcode), step: u8, [to, from, end]: [Reg; 3]) {
-        let top = self.loop_top();
+        let top = self.label_here();
         self.op(load, [AT, from], 0);
         self.op(store, [AT, to], 0);
         self.op(Opcode::Addiu, [to, to], step.into());
@@ -122,7 +116,7 @@ impl Emit<'_, Mips32> {
     }
 
     fn atomic_update(&mut self, opcode: Opcode, complements: bool, [old, address, operand]: [Reg; 3]) {
-        let top = self.loop_top();
+        let top = self.label_here();
         self.op(Opcode::Ll, [old, address], 0);
         self.op(opcode, if opcode == Opcode::Move { [AT, operand, ZERO] } else { [AT, old, operand] }, 0);
         if complements {
@@ -132,7 +126,7 @@ impl Emit<'_, Mips32> {
     }
 
     fn compare_exchange(&mut self, [old, address, expected, new]: [Reg; 4]) {
-        let (top, done) = (self.loop_top(), self.new_label());
+        let (top, done) = (self.label_here(), self.new_label());
         self.op(Opcode::Ll, [old, address], 0);
         self.branch(Opcode::Bne, [old, expected], done);
         self.op(Opcode::Move, [AT, new], 0);

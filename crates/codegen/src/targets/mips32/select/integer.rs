@@ -188,12 +188,7 @@ impl Select<'_, Mips32> {
     /// A value with the low five bits of `count`, which are all that a shift reads.
     fn shift_count(&self, count: Value) -> Value {
         let inst = &self.function[count];
-        let keeps_low_bits = match inst.op {
-            Op::And => self.function.unsigned(inst.rhs()).is_some_and(|mask| mask & 31 == 31),
-            Op::ZExt => self.ty(inst.input()) != Type::I1,
-            _ => false,
-        };
-        if keeps_low_bits && inst.uses == 1 { inst.input() } else { count }
+        if self.keeps_low_bits(inst, 31) && inst.uses == 1 { inst.input() } else { count }
     }
 
     pub(super) fn rotate(&mut self, value: Value, inst: &Inst) {

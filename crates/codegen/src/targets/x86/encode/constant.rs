@@ -13,6 +13,7 @@ use crate::ir::{Inst, Op, SymbolId, Type};
 use crate::machine::{Literal, Referent, Reg, Reloc, text};
 
 impl Emit<'_, X86> {
+    #[inline(never)]
     pub(in super::super) fn materialize(&mut self, to: Reg, constant: &Inst, keep_flags: bool) {
         match constant.op {
             Op::Undef if constant.ty != Type::I1 => {}

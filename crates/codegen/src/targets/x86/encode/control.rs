@@ -181,7 +181,7 @@ impl Emit<'_, X86> {
             self.access(Opcode::Add, address, &entry);
         }
         // The table is read-only and its index is in range, so its targets need no marks.
-        if self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS) {
+        if self.marks_targets() {
             self.bare(Bare::Notrack);
         }
         self.on(Opcode::Jmp, address);
@@ -228,7 +228,7 @@ impl Emit<'_, X86> {
     }
 
     pub(super) fn call(&mut self, callee: Callee, popped: u8, flags: CallFlags, operands: &[Operand]) {
-        let marks = self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS);
+        let marks = self.marks_targets();
         if marks && flags.has(CallFlags::UNTRACKED) && !matches!(callee, Callee::Symbol(_)) {
             self.bare(Bare::Notrack);
         }

@@ -10,7 +10,7 @@ use super::super::registers::{AX, BP, CX, DX, R9, SP, dwarf, xmm};
 use super::bytes::Memory;
 use crate::backend::Target;
 use crate::backend::emit::Emit;
-use crate::ir::{Clearing, FunctionFlags, Type};
+use crate::ir::{Clearing, Type};
 use crate::machine::{Operand, Reg, Units, Unwind};
 
 /// The least size of the guard below a stack.
@@ -28,21 +28,10 @@ impl Emit<'_, X86> {
         self.frame.saved & !if self.frame.has_frame_pointer { BP.unit() } else { 0 }
     }
 
-    fn probes(&self) -> bool {
-        self.header.flags.has(FunctionFlags::PROBE_STACK)
-    }
-
-    /// Notes that the stack pointer is `depth` bytes below the canonical frame address.
-    fn note_depth(&mut self, depth: u32) {
-        if !self.frame.has_frame_pointer {
-            self.code.unwind(Unwind::FrameOffset(depth as i32));
-        }
-    }
-
     /// Notes that the stack pointer is `bytes` below its place in the body.
     pub(super) fn note_stack_below_frame(&mut self, bytes: i32) {
         if self.is_framed() {
-            self.note_depth((self.frame.saved_bytes + self.frame.adjustment).wrapping_add_signed(bytes));
+            self.note_depth((self.frame.saved_bytes + self.frame.adjustment) as i32 + bytes);
         } else {
             self.code.unwind(Unwind::FrameOffset(self.target.word_bytes() as i32 + bytes));
         }
@@ -70,7 +59,7 @@ impl Emit<'_, X86> {
         for reg in Reg::each(self.pushed()) {
             depth += word;
             self.push(reg);
-            self.note_depth(depth);
+            self.note_depth(depth as i32);
             self.code.unwind(Unwind::Saved { register: self.dwarf(reg), offset: -(depth as i32) });
         }
         if self.probes() && frame.adjustment + frame.realignment >= PAGE {
@@ -95,7 +84,7 @@ impl Emit<'_, X86> {
             _ if bytes == self.target.word_bytes() => self.push(AX),
             _ => self.move_stack(Opcode::SubImmediate, bytes),
         }
-        self.note_depth(depth + bytes);
+        self.note_depth((depth + bytes) as i32);
     }
 
     fn lower_by_pages(&mut self, depth: u32, bytes: u32) {
@@ -149,7 +138,7 @@ impl Emit<'_, X86> {
             } else {
                 self.move_stack(Opcode::AddImmediate, frame.adjustment);
             }
-            self.note_depth(depth);
+            self.note_depth(depth as i32);
         }
         let mut pushed = self.pushed();
         while pushed != 0 {
@@ -157,7 +146,7 @@ impl Emit<'_, X86> {
             pushed &= !last.unit();
             depth -= word;
             self.pop(last);
-            self.note_depth(depth);
+            self.note_depth(depth as i32);
         }
         if frame.has_frame_pointer {
             self.pop(BP);

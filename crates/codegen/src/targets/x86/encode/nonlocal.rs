@@ -44,7 +44,7 @@ impl Emit<'_, X86> {
         self.on(Opcode::Xor, AX);
         self.jump(done);
         self.bind(again);
-        if self.header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS) {
+        if self.marks_targets() {
             self.mark_landing(Landing::Jump);
         }
         if self.frame.has_base_pointer {

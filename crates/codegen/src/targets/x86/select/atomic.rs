@@ -33,13 +33,13 @@ impl Select<'_, X86> {
                 };
                 return self.combine(Opcode::Xadd.sized(size).locked(), value, negated, memory);
             }
-            _ if self.is_used(value) => return self.unselectable(inst),
+            _ if self.is_used(value) => return self.refuse_operation(inst),
             Combine::Add => [Opcode::AddStore, Opcode::AddImmediate],
             Combine::Sub => [Opcode::SubStore, Opcode::SubImmediate],
             Combine::And => [Opcode::AndStore, Opcode::AndImmediate],
             Combine::Or => [Opcode::OrStore, Opcode::OrImmediate],
             Combine::Xor => [Opcode::XorStore, Opcode::XorImmediate],
-            _ => return self.unselectable(inst),
+            _ => return self.refuse_operation(inst),
         };
         match self.immediate(operand) {
             Some(constant) => self.put(by_immediate.sized(size).with(constant).locked(), &[], memory),

@@ -10,14 +10,7 @@ impl Select<'_, X86> {
         let read_bits = u64::from(size.max(Size::Long).bits() - 1);
         for _ in 0..3 {
             let inst = &self.function[count];
-            let is_idle = match inst.op {
-                Op::ZExt => self.ty(inst.input()) != Type::I1,
-                Op::And => {
-                    self.function.unsigned(inst.rhs()).is_some_and(|mask| mask & read_bits == read_bits)
-                }
-                _ => false,
-            };
-            if !is_idle || !self.pays_to_absorb(count, inst) {
+            if !self.keeps_low_bits(inst, read_bits) || !self.pays_to_absorb(count, inst) {
                 break;
             }
             count = inst.input();

@@ -134,12 +134,7 @@ impl Select<'_, X86> {
                 self.put(Opcode::Jmp, &[], address);
             }
             Op::Return => self.return_results(inst),
-            _ => self.unselectable(inst),
+            _ => self.refuse_operation(inst),
         }
-    }
-
-    #[cold]
-    fn unselectable(&mut self, inst: &Inst) {
-        self.refuse(error!(Unsupported, "`{}` of type {} on x86", inst.op.name(), inst.ty));
     }
 }

@@ -135,7 +135,7 @@ impl Select<'_, X86> {
         let is_binary = self.function.mask(inst).iter().any(|&pick| pick != ANY && pick >= inst.ty.lanes());
         let b = if is_binary { inst.rhs() } else { a };
         match plan_shuffle(self.target.features, inst.ty, self.function.mask(inst)) {
-            None => self.unselectable(inst),
+            None => self.refuse_operation(inst),
             Some(Plan::Permute(steps)) => self.permute(value, a, steps),
             Some(Plan::Modify(operation)) => self.modify(operation, value, a),
             // From memory, `movss` would clear the other lanes.

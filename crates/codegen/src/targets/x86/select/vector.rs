@@ -73,10 +73,10 @@ impl Select<'_, X86> {
             }
             _ => {}
         }
-        let Some(&first) = self.function.operands(inst).first() else { return self.unselectable(inst) };
+        let Some(&first) = self.function.operands(inst).first() else { return self.refuse_operation(inst) };
         match (inst.op, self.target.vector_opcode(inst.op, ty, self.ty(first), inst.aux)) {
             (Op::SExtLow | Op::SExtHigh, None) => self.extend_signs(value, inst),
-            (_, None) => self.unselectable(inst),
+            (_, None) => self.refuse_operation(inst),
             (Op::ShlAll | Op::LShrAll | Op::AShrAll, Some(shift)) => self.shift_lanes(shift, value, a, b),
             (Op::SExtLow | Op::ZExtLow, Some(opcode)) => {
                 let source = self.low_source(a, ty.lanes() * self.ty(a).bits() / 8);
@@ -187,7 +187,7 @@ impl Select<'_, X86> {
 
     fn compare_float_vectors(&mut self, value: Value, inst: &Inst) {
         let Some((predicate, swapped)) = float_predicate(inst.float_cond()) else {
-            return self.unselectable(inst);
+            return self.refuse_operation(inst);
         };
         let (a, b) = if swapped { (inst.rhs(), inst.lhs()) } else { inst.pair() };
         let opcode = if inst.ty.bits() == 32 { Opcode::Cmpps } else { Opcode::Cmppd };

@@ -3,7 +3,7 @@
 use super::template::{self, Piece};
 use crate::backend::Target;
 use crate::backend::emit::{Emit, Label, Landing};
-use crate::ir::{FunctionFlags, Op};
+use crate::ir::Op;
 use crate::machine::{AsmArgument, AsmOperand, AsmUse, Hole, Operand, Reg, Staged};
 use crate::support::{Result, Span, bail, error};
 

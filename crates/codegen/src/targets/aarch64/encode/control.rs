@@ -7,7 +7,7 @@ use super::super::{AArch64, Features};
 use super::text::Line;
 use super::{append, append_relocated, operator};
 use crate::backend::emit::{self, Emit, Label, Reference};
-use crate::ir::{FunctionFlags, Type};
+use crate::ir::Type;
 use crate::machine::{Code, Operand, Referent, Reg, Reloc, text};
 
 const JUMP_REACH_LOG2: u32 = 27;

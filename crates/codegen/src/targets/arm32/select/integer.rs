@@ -68,7 +68,8 @@ impl Select<'_, Arm32> {
     #[inline]
     fn inverted(&self, value: Value) -> Option<Value> {
         let inst = self.matching(value, Op::Xor)?;
-        (self.bits_of(inst.rhs()) == Some(u32::MAX) && self.pays_to_absorb(value, &inst)).then_some(inst.lhs())
+        (self.bits_of(inst.rhs()) == Some(u32::MAX) && self.pays_to_absorb(value, &inst))
+            .then_some(inst.lhs())
     }
 
     pub(super) fn add_constant(&mut self, value: Value, a: Value, constant: i32) {

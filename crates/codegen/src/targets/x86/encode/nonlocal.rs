@@ -7,7 +7,7 @@ use super::super::registers::{AX, BP, BX, CX, DX, SP};
 use super::bytes::Memory;
 use crate::backend::Target;
 use crate::backend::emit::{Emit, Landing};
-use crate::ir::{FunctionFlags, ModuleFlags};
+use crate::ir::ModuleFlags;
 use crate::machine::Reg;
 
 /// The words of the buffer, in order.

@@ -148,7 +148,7 @@ impl Switches {
         let mut done = 0;
         for index in 0..self.runs.len() {
             let run = self.runs[index].0;
-            if run.len() >= MIN_TABLE_RANGES && !self.suits_bits(run) {
+            if run.len() >= MIN_TABLE_RANGES && !self.suits_bit_test(run) {
                 self.add_sparse_clusters(Span { start: done, end: run.start });
                 self.add_cluster(Method::Table, run);
                 done = run.end;
@@ -183,7 +183,7 @@ impl Switches {
     fn add_sparse_clusters(&mut self, mut rest: Span) {
         while !rest.is_empty() {
             let run = Span::new(rest.start as usize, rest.start as usize + self.bit_test_reach(rest).0);
-            let (method, run) = match self.suits_bits(run) {
+            let (method, run) = match self.suits_bit_test(run) {
                 true => (Method::Bits, run),
                 false => (Method::Compare, Span { end: rest.start + 1, ..rest }),
             };
@@ -211,7 +211,7 @@ impl Switches {
         (covered.count(), targets.iter().filter(|&&target| target != Block::NONE).count())
     }
 
-    fn suits_bits(&self, run: Span) -> bool {
+    fn suits_bit_test(&self, run: Span) -> bool {
         let (covered, targets) = self.bit_test_reach(run);
         let comparisons =
             self.ranges[run.range()].iter().map(|range| 1 + usize::from(range.low != range.high));
@@ -234,7 +234,7 @@ impl Switches {
     fn search(&mut self, editor: &mut Editor, search: Search) {
         let clusters = &self.clusters[search.clusters.range()];
         if clusters.len() <= MAX_TESTS_IN_TURN {
-            return self.test_in_turn(editor, search);
+            return self.search_linearly(editor, search);
         }
         let middle = clusters[0].before + self.weight_of(search.clusters) / 2;
         let lower = clusters.partition_point(|cluster| cluster.before + cluster.weight / 2 < middle);
@@ -252,7 +252,7 @@ impl Switches {
     fn defer(&mut self, editor: &mut Editor, search: Search) -> Edge {
         let first = self.clusters[search.clusters.start as usize];
         let weight = self.weight_of(search.clusters);
-        if search.clusters.len() == 1 && first.method == Method::Compare && self.is_certain(&first, &search) {
+        if search.clusters.len() == 1 && first.method == Method::Compare && self.is_implied(&first, &search) {
             return self.edge(self.ranges[first.ranges.start as usize].to, weight);
         }
         let block = editor.sibling();
@@ -261,11 +261,11 @@ impl Switches {
     }
 
     /// Whether a value that no other cluster has taken must be within the limits of this one.
-    fn is_certain(&self, cluster: &Cluster, search: &Search) -> bool {
+    fn is_implied(&self, cluster: &Cluster, search: &Search) -> bool {
         self.default == Block::NONE || self.limits(cluster) == (search.low, search.high)
     }
 
-    fn test_in_turn(&mut self, editor: &mut Editor, mut search: Search) {
+    fn search_linearly(&mut self, editor: &mut Editor, mut search: Search) {
         let mut remaining = self.weight_of(search.clusters);
         sort_by_number(&mut self.clusters[search.clusters.range()], |cluster| !cluster.weight);
         for index in search.clusters.range() {
@@ -273,7 +273,7 @@ impl Switches {
             let (low, high) = self.limits(&cluster);
             let is_last = index + 1 == search.clusters.end as usize;
             remaining -= cluster.weight;
-            let miss = (!(is_last && self.is_certain(&cluster, &search))).then(|| {
+            let miss = (!(is_last && self.is_implied(&cluster, &search))).then(|| {
                 let to = if is_last { self.default } else { editor.sibling() };
                 // A table or bit test reaches the default through its holes as well.
                 search.default_weight >>= u32::from(cluster.method != Method::Compare);

@@ -296,7 +296,7 @@ impl Rewriter<'_> {
         std::mem::swap(&mut self.f.params, &mut self.buffers.params);
         self.f.params.clear();
         self.check_size(self.result_type())?;
-        self.check_room_for(self.buffers.params.iter().map(|param| param.0))?;
+        self.check_budget_for(self.buffers.params.iter().map(|param| param.0))?;
         if self.returns_in_memory(self.result_type(), convention) {
             self.result_address = Some(self.add_param(self.pointer, STRUCT_RETURN));
         }

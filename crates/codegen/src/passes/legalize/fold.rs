@@ -156,13 +156,13 @@ impl Rewriter<'_> {
 
     /// The instruction that says most about `value`: a shuffle may stand in for an extension, say.
     #[inline]
-    fn telling_definition(&self, value: Value) -> Inst {
+    fn definition(&self, value: Value) -> Inst {
         let inst = self.f[value];
         if inst.ty.is_vector() && inst.op != Op::Composite { self.source(value) } else { inst }
     }
 
     fn unsigned_bound(&self, value: Value, depth: u32) -> u32 {
-        let inst = &self.telling_definition(value);
+        let inst = &self.definition(value);
         let width = inst.ty.bits();
         let of = |index| self.unsigned_bound(self.operand(inst, index), depth - 1);
         let length = |bits: u64| u64::BITS - bits.leading_zeros();
@@ -201,7 +201,7 @@ impl Rewriter<'_> {
     }
 
     fn signed_bound(&self, value: Value, depth: u32) -> u32 {
-        let inst = &self.telling_definition(value);
+        let inst = &self.definition(value);
         let width = inst.ty.bits();
         let of = |index| self.signed_bound(self.operand(inst, index), depth - 1);
         let length = |bits: u64| {

@@ -40,7 +40,7 @@ impl Rewriter<'_> {
     }
 
     /// Starts to measure growth. Only instructions earn room, and constants do not.
-    pub(super) fn grant_room(&mut self) {
+    pub(super) fn start_budget(&mut self) {
         let earned = self.f.schedule.len().saturating_mul(FREE_GROWTH_FACTOR);
         self.free_size = self.size().saturating_add(earned).min(MAX_FUNCTION_VALUES);
     }
@@ -52,7 +52,7 @@ impl Rewriter<'_> {
     }
 
     /// Refuses a list of parameters or operands that is too large to take apart, before any of it is.
-    pub(super) fn check_room_for(&self, values: impl Iterator<Item = Value>) -> Result<()> {
+    pub(super) fn check_budget_for(&self, values: impl Iterator<Item = Value>) -> Result<()> {
         let members: u64 = values.map(|value| self.module.types.extent(self.ty(value)).members).sum();
         let members = usize::try_from(members).unwrap_or(usize::MAX);
         check_growth(self.size().saturating_add(members).saturating_sub(self.free_size))

@@ -236,14 +236,14 @@ impl Rewriter<'_> {
             Op::SAddSat | Op::SSubSat => {
                 let op = if inst.op == Op::SAddSat { Op::SAddOverflow } else { Op::SSubOverflow };
                 let (wrapped, overflows) = self.overflowing(op, a, b);
-                let limit = self.limit_toward(a);
+                let limit = self.saturated(a);
                 self.select(overflows, limit, wrapped)
             }
             Op::SShlSat | Op::UShlSat => {
                 let signed = inst.op == Op::SShlSat;
                 let shifted = self.binary(Op::Shl, a, b);
                 let back = self.binary(if signed { Op::AShr } else { Op::LShr }, shifted, b);
-                let limit = if signed { self.limit_toward(a) } else { self.all_ones(ty) };
+                let limit = if signed { self.saturated(a) } else { self.all_ones(ty) };
                 let fits = self.icmp(IntCond::Eq, back, a);
                 self.select(fits, shifted, limit)
             }
@@ -252,7 +252,7 @@ impl Rewriter<'_> {
     }
 
     /// The smallest signed value if `a` is negative, else the largest.
-    fn limit_toward(&mut self, a: Value) -> Value {
+    fn saturated(&mut self, a: Value) -> Value {
         let ty = self.ty(a);
         let (sign, largest) = (self.sign_of(a), self.bit_range(ty, 0..ty.bits() - 1));
         self.binary(Op::Xor, sign, largest)

@@ -175,7 +175,7 @@ impl Rewriter<'_> {
         for &value in &self.buffers.candidates {
             self.buffers.has_candidates[self.f[value].block.index()] = true;
         }
-        self.grant_room();
+        self.start_budget();
         for (rank, &block) in order.iter().enumerate() {
             if rank != 0 && !self.buffers.has_candidates[block.index()] {
                 debug_assert!(self.is_legal(block));
@@ -209,7 +209,7 @@ impl Rewriter<'_> {
         }
         for index in 0..self.buffers.open_phis.len() {
             let (phi, operands) = self.buffers.open_phis[index];
-            self.check_room_for(self.f.lists[operands.range()].iter().copied())?;
+            self.check_budget_for(self.f.lists[operands.range()].iter().copied())?;
             self.close_phi(phi, operands);
         }
         self.f.schedule.extend_from_slice(&self.buffers.schedule);
@@ -234,7 +234,7 @@ impl Rewriter<'_> {
             }
         }
         if inst.op.operands() == Operands::List {
-            self.check_room_for(self.f.list(&inst).iter().copied())?;
+            self.check_budget_for(self.f.list(&inst).iter().copied())?;
         }
         let result = if overflow::has_two_results(&inst) {
             let (first, second) = self.two_results(inst);

@@ -11,7 +11,7 @@ const MAX_LOOP_INSTS: usize = 200;
 const MAX_LEVELS: usize = 3;
 
 #[derive(Clone, Copy, Default)]
-struct Body {
+struct LoopSummary {
     insts: usize,
     writes: bool,
 }
@@ -19,7 +19,7 @@ struct Body {
 #[derive(Default)]
 pub struct Hoister {
     /// For each header, all that its loop has, with the inner ones.
-    bodies: Vec<Body>,
+    bodies: Vec<LoopSummary>,
     moved: Vec<(Block, Value)>,
 }
 
@@ -32,7 +32,7 @@ impl Hoister {
             for at in function[block].insts.range() {
                 let value = function.schedule[at];
                 for _ in 0..MAX_LEVELS {
-                    let Some(outside) = self.way_out(function, cfg, dominators, loops, &function[value])
+                    let Some(outside) = self.preheader(function, cfg, dominators, loops, &function[value])
                     else {
                         break;
                     };
@@ -59,7 +59,7 @@ impl Hoister {
     }
 
     fn measure(&mut self, function: &Function, cfg: &Cfg, loops: &Loops) {
-        refill(&mut self.bodies, function.blocks.len(), Body::default());
+        refill(&mut self.bodies, function.blocks.len(), LoopSummary::default());
         for &block in cfg.order().iter().rev().filter(|&&block| loops.depth(block) > 0) {
             let (header, insts) = (loops.header(block), function.insts_of(block));
             let body = &mut self.bodies[header.index()];
@@ -78,7 +78,7 @@ impl Hoister {
 
     /// The block before the loop of `inst`, if it may and should move there.
     #[inline]
-    fn way_out(
+    fn preheader(
         &self,
         function: &Function,
         cfg: &Cfg,

@@ -42,18 +42,18 @@ impl Links {
 }
 
 #[derive(Clone, Copy)]
-struct Life {
+struct VariableInfo {
     /// The list of the blocks that store it.
     stores: u32,
     /// The block of a first store that dominates all other accesses, or else [`Block::NONE`].
-    birth: Block,
+    def_block: Block,
     is_accessed: bool,
     crosses_blocks: bool,
     current: Value,
 }
 
 #[derive(Clone, Copy)]
-struct Place {
+struct BlockInfo {
     /// The lists of its frontier's blocks, and of the variables that need a phi here.
     frontier: u32,
     merged: u32,
@@ -66,8 +66,8 @@ struct Place {
 
 #[derive(Default)]
 pub struct Promoter {
-    lives: Vec<Life>,
-    places: Vec<Place>,
+    variables: Vec<VariableInfo>,
+    blocks: Vec<BlockInfo>,
     links: Links,
     pending: Vec<Block>,
     /// The values that stores have overwritten, each with the block of the store and the variable.
@@ -83,16 +83,16 @@ impl Promoter {
         dominators: &Dominators,
         slots: &Slots,
     ) -> bool {
-        let place = Place {
+        let place = BlockInfo {
             frontier: END,
             merged: END,
             last_merged: END,
             accesses: Span::default(),
             phis: Span::default(),
         };
-        refill(&mut self.places, function.blocks.len(), place);
+        refill(&mut self.blocks, function.blocks.len(), place);
         self.links.0.clear();
-        self.trace_lives(function, dominators, slots);
+        self.find_definitions(function, dominators, slots);
         let mut budget = FREE_WORK + WORK_PER_INST * function.insts.len();
         let placed = self
             .find_frontiers(cfg, dominators, &mut budget)
@@ -104,30 +104,30 @@ impl Promoter {
         placed.is_some()
     }
 
-    fn trace_lives(&mut self, function: &Function, dominators: &Dominators, slots: &Slots) {
-        let life = Life {
+    fn find_definitions(&mut self, function: &Function, dominators: &Dominators, slots: &Slots) {
+        let info = VariableInfo {
             stores: END,
-            birth: Block::NONE,
+            def_block: Block::NONE,
             is_accessed: false,
             crosses_blocks: false,
             current: Value::NONE,
         };
-        refill(&mut self.lives, slots.variables.len(), life);
+        refill(&mut self.variables, slots.variables.len(), info);
         for (index, access) in (0..).zip(&slots.accesses) {
             let Inst { op, block, .. } = function[access.inst];
-            let span = &mut self.places[block.index()].accesses;
+            let span = &mut self.blocks[block.index()].accesses;
             *span = Span { start: if span.is_empty() { index } else { span.start }, end: index + 1 };
-            let life = &mut self.lives[access.variable as usize];
+            let info = &mut self.variables[access.variable as usize];
             let reads = op == Op::Load || slots.variables[access.variable as usize].is_packed;
-            if !std::mem::replace(&mut life.is_accessed, true) && !reads {
-                life.birth = block;
-            } else if life.birth != Block::NONE && !dominators.dominates(life.birth, block) {
-                life.birth = Block::NONE;
+            if !std::mem::replace(&mut info.is_accessed, true) && !reads {
+                info.def_block = block;
+            } else if info.def_block != Block::NONE && !dominators.dominates(info.def_block, block) {
+                info.def_block = Block::NONE;
             }
-            if self.links.first(life.stores) != Some(block.0) {
-                life.crosses_blocks |= reads;
+            if self.links.first(info.stores) != Some(block.0) {
+                info.crosses_blocks |= reads;
                 if op == Op::Store {
-                    self.links.prepend(&mut life.stores, block.0);
+                    self.links.prepend(&mut info.stores, block.0);
                 }
             }
         }
@@ -138,7 +138,7 @@ impl Promoter {
             for &predecessor in cfg.predecessors(join) {
                 let mut block = predecessor;
                 while block != dominators.parent(join) {
-                    let frontier = &mut self.places[block.index()].frontier;
+                    let frontier = &mut self.blocks[block.index()].frontier;
                     if self.links.first(*frontier) == Some(join.0) {
                         break;
                     }
@@ -152,17 +152,17 @@ impl Promoter {
     }
 
     fn place_phis(&mut self, cfg: &Cfg, dominators: &Dominators, budget: &mut usize) -> Option<()> {
-        for (variable, life) in (0..).zip(&self.lives).filter(|(_, life)| life.crosses_blocks) {
-            let mut stores = life.stores;
+        for (variable, info) in (0..).zip(&self.variables).filter(|(_, info)| info.crosses_blocks) {
+            let mut stores = info.stores;
             self.pending.clear();
             self.pending.extend(std::iter::from_fn(|| self.links.pop(&mut stores).map(Block)));
             while let Some(block) = self.pending.pop() {
-                let mut frontier = self.places[block.index()].frontier;
+                let mut frontier = self.blocks[block.index()].frontier;
                 while let Some(join) = self.links.pop(&mut frontier).map(Block) {
                     *budget = budget.checked_sub(1)?;
-                    let place = &mut self.places[join.index()];
-                    let may_live = life.birth == Block::NONE
-                        || (join != life.birth && dominators.dominates(life.birth, join));
+                    let place = &mut self.blocks[join.index()];
+                    let may_live = info.def_block == Block::NONE
+                        || (join != info.def_block && dominators.dominates(info.def_block, join));
                     if may_live && std::mem::replace(&mut place.last_merged, variable) != variable {
                         *budget = budget.checked_sub(cfg.predecessors(join).len())?;
                         self.links.prepend(&mut place.merged, variable);
@@ -177,7 +177,7 @@ impl Promoter {
     /// Makes the phis without scheduling them. Their entries are in the order of the predecessors.
     fn make_phis(&mut self, function: &mut Function, cfg: &Cfg, slots: &Slots) {
         for &block in cfg.order() {
-            let place = &mut self.places[block.index()];
+            let place = &mut self.blocks[block.index()];
             let (first, mut merged, predecessors) =
                 (function.insts.len(), place.merged, cfg.predecessors(block));
             while let Some(variable) = self.links.pop(&mut merged) {
@@ -204,12 +204,12 @@ impl Promoter {
             while let Some((_, variable, value)) =
                 self.shadowed.pop_if(|entry| !dominators.dominates(entry.0, block))
             {
-                self.lives[variable as usize].current = value;
+                self.variables[variable as usize].current = value;
             }
             self.rename_block(&mut editor, block, slots);
             for edge in editor.function[block].successors.range() {
                 let successor = editor.function.edges[edge].to;
-                let Place { mut merged, phis, .. } = self.places[successor.index()];
+                let BlockInfo { mut merged, phis, .. } = self.blocks[successor.index()];
                 if phis.is_empty() {
                     continue;
                 }
@@ -227,7 +227,7 @@ impl Promoter {
     }
 
     fn rename_block(&mut self, editor: &mut Editor, block: Block, slots: &Slots) {
-        let Place { mut merged, phis, accesses, .. } = self.places[block.index()];
+        let BlockInfo { mut merged, phis, accesses, .. } = self.blocks[block.index()];
         if phis.is_empty() && accesses.is_empty() {
             return;
         }
@@ -266,14 +266,14 @@ impl Promoter {
 
     #[inline]
     fn assign(&mut self, block: Block, variable: u32, value: Value) {
-        let before = std::mem::replace(&mut self.lives[variable as usize].current, value);
+        let before = std::mem::replace(&mut self.variables[variable as usize].current, value);
         self.shadowed.push((block, variable, before));
     }
 
     #[inline]
     fn current(&mut self, function: &mut Function, variable: u32, slots: &Slots) -> Value {
         let (current, variable) =
-            (&mut self.lives[variable as usize].current, &slots.variables[variable as usize]);
+            (&mut self.variables[variable as usize].current, &slots.variables[variable as usize]);
         if *current == Value::NONE {
             // The parts of a packed variable that are defined must not be mixed with an undefined rest.
             *current = match variable.is_packed {

@@ -14,7 +14,7 @@ const MEMORY_ENTRIES: usize = 64;
 const UNVISITED: u32 = 0;
 
 #[derive(Clone, Copy, Default)]
-struct Content {
+struct AvailableLoad {
     version: u32,
     address: Value,
     value: Value,
@@ -24,7 +24,7 @@ struct Content {
 #[derive(Default)]
 pub struct Simplifier {
     computed: Vec<Value>,
-    contents: Vec<Content>,
+    loads: Vec<AvailableLoad>,
     /// The version of memory at the end of each block.
     versions: Vec<u32>,
     version: u32,
@@ -41,7 +41,7 @@ impl Simplifier {
     /// Returns whether it removed edges. It leaves aliases, and use counts that are only estimates.
     pub fn run(&mut self, function: &mut Function, cfg: &Cfg, dominators: &Dominators) -> bool {
         refill(&mut self.computed, function.insts.len().next_power_of_two(), Value::NONE);
-        refill(&mut self.contents, MEMORY_ENTRIES, Content::default());
+        refill(&mut self.loads, MEMORY_ENTRIES, AvailableLoad::default());
         refill(&mut self.versions, function.blocks.len(), UNVISITED);
         self.last_version = UNVISITED;
         let mut removed_edges = false;
@@ -110,13 +110,13 @@ impl Simplifier {
     }
 
     fn remember(&mut self, address: Value, value: Value, block: Block) {
-        self.contents[address.index() % MEMORY_ENTRIES] =
-            Content { version: self.version, address, value, block };
+        self.loads[address.index() % MEMORY_ENTRIES] =
+            AvailableLoad { version: self.version, address, value, block };
     }
 
     fn load(&mut self, function: &Function, dominators: &Dominators, value: Value) -> Option<Value> {
         let load = &function[value];
-        let known = self.contents[load.address().index() % MEMORY_ENTRIES];
+        let known = self.loads[load.address().index() % MEMORY_ENTRIES];
         if known.version == self.version
             && known.address == load.address()
             && function.ty(known.value) == load.ty

@@ -315,7 +315,7 @@ impl Slots {
                 access.variable += starts.count_ones() - 1;
                 access.offset -= starts.ilog2() as u8;
             }
-            self.variables[access.variable as usize].admit(access);
+            self.variables[access.variable as usize].add_access(access);
             true
         });
         for variable in self.variables.iter_mut().filter(|variable| variable.is_packed) {
@@ -328,7 +328,7 @@ impl Slots {
 }
 
 impl Variable {
-    fn admit(&mut self, access: &Access) {
+    fn add_access(&mut self, access: &Access) {
         let fills_bytes = |ty: Type| !ty.is_aggregate() && ty.total_bits().is_multiple_of(8);
         self.is_scalar &= fills_bytes(access.ty) || access.ty.is_int();
         if u32::from(access.size) != self.size {

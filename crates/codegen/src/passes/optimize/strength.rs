@@ -125,7 +125,7 @@ impl Reducer {
             None => return None,
         };
         function.adjust_uses(&inst, -1);
-        function.redefine(value, Inst::offset(inst.ty, phi, address.offset as i32));
+        function.redefine(value, Inst::offset(inst.ty, phi, address.offset));
         function[phi].uses += 1;
         Some(())
     }
@@ -144,7 +144,7 @@ impl Reducer {
         let next = function.add(Inst::nullary(Op::Undef, ty));
         let phi = function.phi(ty, &[(self.entry, start), (self.body, next)]);
         let phi = function.add(Inst { uses: 1, ..phi });
-        function[next] = Inst { uses: 1, ..Inst::offset(ty, phi, step as i32) };
+        function[next] = Inst { uses: 1, ..Inst::offset(ty, phi, step) };
         function[start].uses += 1;
         function.ops.insert(Op::Offset);
         self.pointers.push(Pointer {

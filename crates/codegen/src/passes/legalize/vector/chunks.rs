@@ -1,7 +1,7 @@
 //! Vectors in registers: their constants, single lanes, halves, bitcasts, loads and stores.
 
 use super::ANY_LANE;
-use super::shuffle_mask::Mask;
+use super::shuffle_mask::ShuffleMask;
 use crate::ir::{Function, Inst, Op, Type, Value};
 use crate::passes::legalize::build::sublist;
 use crate::passes::legalize::memory::Place;
@@ -260,7 +260,7 @@ impl Rewriter<'_> {
         let half = lanes.len().next_power_of_two() as u32 / 2;
         let low = self.fill_by_interleaving(ty, sublist(lanes, 0, half))?;
         let high = self.fill_by_interleaving(ty, sublist(lanes, half, half))?;
-        self.try_shuffle(low, high, Mask::interleaving(ty.lanes(), half, false).indices())
+        self.try_shuffle(low, high, ShuffleMask::interleaving(ty.lanes(), half, false).indices())
     }
 
     /// Registers of type `ty` that hold `lanes`.

@@ -11,7 +11,7 @@ impl Rewriter<'_> {
         if self.repr(self.ty(vector)) == Repr::Mask {
             return self.reduce_mask(how, vector);
         }
-        while self.halves_well(how, self.ty(vector), flags) {
+        while self.reduces_by_halves(how, self.ty(vector), flags) {
             let ty = self.ty(vector);
             if let Some(result) =
                 self.try_emit(Inst::unary(Op::Reduce, ty.scalar(), vector).aux(how as u8).flags(flags))
@@ -30,7 +30,7 @@ impl Rewriter<'_> {
         self.combine_lanes(how, first, vector, 1, flags)
     }
 
-    fn halves_well(&mut self, how: Combine, ty: Type, flags: Flags) -> bool {
+    fn reduces_by_halves(&mut self, how: Combine, ty: Type, flags: Flags) -> bool {
         if !self.is_native(ty) || !ty.lanes().is_multiple_of(2) {
             return false;
         }

@@ -6,7 +6,7 @@
 
 use super::arithmetic::regrouped;
 use super::chunks::MAX_LANES;
-use super::shuffle_mask::Mask;
+use super::shuffle_mask::ShuffleMask;
 use super::{ANY_LANE, REGISTER_BITS, chunk_type};
 use crate::ir::{Function, Inst, Kind, Op, Type, Value};
 use crate::passes::legalize::{Repr, Rewriter};
@@ -14,15 +14,18 @@ use crate::support::Span;
 
 /// Whether a shuffle has the form in which targets see it.
 pub fn is_canonical_shuffle(f: &Function, inst: &Inst) -> bool {
-    let mask = Mask::of(f.mask(inst));
+    let mask = ShuffleMask::of(f.mask(inst));
     f.ty(inst.lhs()) == inst.ty && mask.uses(0) && mask.uses(1) != (f[f.resolve(inst.rhs())].op == Op::Undef)
 }
+
+/// An interleaving, and the two shuffles that come before it.
+type Interleaving = (ShuffleMask, [ShuffleMask; 2]);
 
 /// A shuffle that the target accepts, in place of another.
 #[derive(Clone, Copy)]
 struct Accepted {
     ty: Type,
-    mask: Mask,
+    mask: ShuffleMask,
     exchanges: bool,
 }
 
@@ -53,7 +56,7 @@ impl Rewriter<'_> {
         }
         if self.rules.holds(ty) && self.rules.holds(from) {
             if ty == from {
-                return self.shuffle_registers(a, b, Mask::new(ty.lanes(), |index| pick(self, index)));
+                return self.shuffle_registers(a, b, ShuffleMask::new(ty.lanes(), |index| pick(self, index)));
             } else if ty.lanes() < from.lanes() && follows(self, ty.lanes()) {
                 return self.half(a, true);
             } else if ty.lanes() > from.lanes() && follows(self, 0) && pick(self, from.lanes()) != ANY_LANE {
@@ -63,7 +66,7 @@ impl Rewriter<'_> {
         let lanes = chunk_type(ty).lanes();
         let mut previous: Option<([u32; MAX_LANES], Value)> = None;
         self.map_chunks(ty, |this, chunk| {
-            let wanted = Mask::new(lanes, |index| {
+            let wanted = ShuffleMask::new(lanes, |index| {
                 Some(chunk * lanes + index)
                     .filter(|&index| index < ty.lanes())
                     .map_or(ANY_LANE, |index| pick(this, index))
@@ -76,7 +79,7 @@ impl Rewriter<'_> {
     }
 
     /// One chunk, whose `wanted` count through all of `a` and `b`.
-    fn gather_chunk(&mut self, a: Value, b: Value, wanted: Mask) -> Value {
+    fn gather_chunk(&mut self, a: Value, b: Value, wanted: ShuffleMask) -> Value {
         let (from, lanes) = (self.ty(a), wanted.lanes);
         let (mut places, mut sources, mut count) = ([(a, 0); MAX_LANES], [a; MAX_LANES], 0);
         let mut renumbered = wanted;
@@ -94,7 +97,7 @@ impl Rewriter<'_> {
     }
 
     /// The shuffle of two registers that `wanted` is, if it takes from no more.
-    fn between_two(sources: &[Value], wanted: Mask) -> Option<(Value, Value, Mask)> {
+    fn between_two(sources: &[Value], wanted: ShuffleMask) -> Option<(Value, Value, ShuffleMask)> {
         let (used, lanes) = (wanted.sources(), wanted.lanes);
         let (first, last) = (used.trailing_zeros() % u32::BITS, used.max(1).ilog2());
         let mask = wanted.map(|_, pick| pick % lanes + if pick / lanes == first { 0 } else { lanes });
@@ -102,12 +105,12 @@ impl Rewriter<'_> {
     }
 
     /// Whether `wanted` takes one legal shuffle at most.
-    fn is_direct(&self, sources: &[Value], wanted: Mask) -> bool {
+    fn is_direct(&self, sources: &[Value], wanted: ShuffleMask) -> bool {
         Self::between_two(sources, wanted).is_some_and(|(a, _, mask)| self.permutes(self.ty(a), mask))
     }
 
     /// A register with the lanes that `wanted` takes from `sources`.
-    fn gather(&mut self, sources: &[Value], wanted: Mask) -> Value {
+    fn gather(&mut self, sources: &[Value], wanted: ShuffleMask) -> Value {
         if let Some((a, b, mask)) = Self::between_two(sources, wanted) {
             return self.shuffle_registers(a, b, mask);
         }
@@ -126,21 +129,21 @@ impl Rewriter<'_> {
     }
 
     /// The legal interleavings, by falling width, and the two shuffles that each needs before it to give `wanted`.
-    fn interleavings(&self, ty: Type, wanted: Mask, high: bool) -> impl Iterator<Item = (Mask, [Mask; 2])> {
+    fn interleavings(&self, ty: Type, wanted: ShuffleMask, high: bool) -> impl Iterator<Item = Interleaving> {
         (0..wanted.lanes.ilog2()).rev().filter_map(move |log| {
-            let merge = Mask::interleaving(wanted.lanes, 1 << log, high);
+            let merge = ShuffleMask::interleaving(wanted.lanes, 1 << log, high);
             let parts = wanted.before(&merge).filter(|parts| parts.iter().all(|part| part.sources() != 0))?;
             self.permutes(ty, merge).then_some((merge, parts))
         })
     }
 
-    fn interleave(&mut self, sources: &[Value], (merge, parts): (Mask, [Mask; 2])) -> Option<Value> {
+    fn interleave(&mut self, sources: &[Value], (merge, parts): Interleaving) -> Option<Value> {
         let [a, b] = parts.map(|part| self.gather(sources, part));
         self.try_shuffle(a, b, merge.indices())
     }
 
     /// Three legal shuffles at most. This finds the usual transpositions.
-    fn interleave_directly(&mut self, sources: &[Value], wanted: Mask) -> Option<Value> {
+    fn interleave_directly(&mut self, sources: &[Value], wanted: ShuffleMask) -> Option<Value> {
         let mut all =
             [false, true].into_iter().flat_map(|high| self.interleavings(self.ty(sources[0]), wanted, high));
         let found = all.find(|(_, parts)| parts.iter().all(|&part| self.is_direct(sources, part)));
@@ -149,14 +152,14 @@ impl Rewriter<'_> {
     }
 
     /// Interleaves two shuffles with fewer lanes, and with as few sources as can be.
-    fn interleave_halves(&mut self, sources: &[Value], wanted: Mask) -> Option<Value> {
+    fn interleave_halves(&mut self, sources: &[Value], wanted: ShuffleMask) -> Option<Value> {
         let most_sources =
-            |(_, parts): &(Mask, [Mask; 2])| parts.iter().map(|part| part.sources().count_ones()).max();
+            |(_, parts): &Interleaving| parts.iter().map(|part| part.sources().count_ones()).max();
         let found = self.interleavings(self.ty(sources[0]), wanted, false).min_by_key(most_sources)?;
         self.interleave(sources, found)
     }
 
-    fn shuffle_registers(&mut self, a: Value, b: Value, mask: Mask) -> Value {
+    fn shuffle_registers(&mut self, a: Value, b: Value, mask: ShuffleMask) -> Value {
         let (ty, lanes) = (self.ty(a), mask.lanes);
         let operands = [a, b];
         let mask = mask.map(|_, pick| match operands[(pick / lanes) as usize] {
@@ -190,7 +193,7 @@ impl Rewriter<'_> {
     }
 
     /// The form in which the target accepts a shuffle of `ty` that uses its first operand.
-    fn accepted(&self, ty: Type, mask: Mask) -> Option<Accepted> {
+    fn accepted(&self, ty: Type, mask: ShuffleMask) -> Option<Accepted> {
         let (widest, bits) = mask.widest(ty, 64);
         let widths = std::iter::successors(Some((widest, bits)), |&(mask, bits)| {
             (bits > 8).then(|| (mask.narrowed(), bits / 2))
@@ -212,14 +215,14 @@ impl Rewriter<'_> {
 
     /// A shuffle of two registers by one legal `Shuffle`. It must use `a`.
     pub(super) fn try_shuffle(&mut self, a: Value, b: Value, wanted: &[u32]) -> Option<Value> {
-        let (ty, mask) = (self.ty(a), Mask::of(wanted));
+        let (ty, mask) = (self.ty(a), ShuffleMask::of(wanted));
         let form = self.accepted(ty, mask)?;
         let (a, b) = if form.exchanges { (b, a) } else { (a, b) };
         let a = self.bitcast(form.ty, a);
         let b = if mask.uses(1) { self.bitcast(form.ty, b) } else { self.undef(form.ty) };
         // With its gaps filled, an interleaving can serve several results.
-        let whole = [false, true].map(|high| Mask::interleaving(form.mask.lanes, 1, high));
-        let is_same = |whole: &Mask| {
+        let whole = [false, true].map(|high| ShuffleMask::interleaving(form.mask.lanes, 1, high));
+        let is_same = |whole: &ShuffleMask| {
             mask.uses(1)
                 && form.mask.follows(|index| whole.indices[index as usize])
                 && self.target.shuffles(form.ty, whole.indices())
@@ -231,7 +234,7 @@ impl Rewriter<'_> {
     }
 
     /// Every second, or fourth, lane of both operands is a truncation of wider lanes.
-    fn shuffle_by_packing(&mut self, a: Value, b: Value, mask: Mask) -> Option<Value> {
+    fn shuffle_by_packing(&mut self, a: Value, b: Value, mask: ShuffleMask) -> Option<Value> {
         let ty = self.ty(a);
         let (mask, bits) = mask.widest(ty, 32);
         let (step, first) = [2, 4]
@@ -254,12 +257,12 @@ impl Rewriter<'_> {
         Some(self.bitcast(ty, packed))
     }
 
-    fn permutes(&self, ty: Type, mask: Mask) -> bool {
+    fn permutes(&self, ty: Type, mask: ShuffleMask) -> bool {
         mask.follows(|index| index) || self.accepted(ty, mask).is_some()
     }
 
     /// Permutes each operand, then interleaves or blends them.
-    fn shuffle_in_two_steps(&mut self, a: Value, b: Value, mask: Mask) -> Option<Value> {
+    fn shuffle_in_two_steps(&mut self, a: Value, b: Value, mask: ShuffleMask) -> Option<Value> {
         let ty = self.ty(a);
         if !mask.uses(1) {
             return None;
@@ -273,7 +276,7 @@ impl Rewriter<'_> {
             mask.map(|index, pick| side(pick) + index / 2),
             mask.map(|index, pick| side(pick) + index % (lanes / 2).max(1)),
         ];
-        let permutations = |merge: &Mask| {
+        let permutations = |merge: &ShuffleMask| {
             let [first, second] = mask.before(merge)?;
             Some([first.only(0), second.only(1)])
                 .filter(|both| both.iter().all(|&each| self.permutes(form, each)))
@@ -295,7 +298,7 @@ impl Rewriter<'_> {
         Some(self.bitcast(ty, merged))
     }
 
-    fn shuffle_by_lanes(&mut self, a: Value, b: Value, mask: Mask) -> Value {
+    fn shuffle_by_lanes(&mut self, a: Value, b: Value, mask: ShuffleMask) -> Value {
         let ty = self.ty(a);
         let (mask, bits) = mask.widest(ty, self.word.bits());
         let form = if bits == ty.bits() { ty } else { regrouped(ty, bits) };

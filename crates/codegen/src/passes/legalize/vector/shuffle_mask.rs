@@ -6,12 +6,12 @@ use crate::ir::Type;
 
 /// For each lane of a register, the lane that it takes, counting through a row of registers of its type.
 #[derive(Clone, Copy)]
-pub struct Mask {
+pub struct ShuffleMask {
     pub indices: [u32; MAX_LANES],
     pub lanes: u32,
 }
 
-impl Mask {
+impl ShuffleMask {
     pub fn new(lanes: u32, pick: impl Fn(u32) -> u32) -> Self {
         Self {
             indices: std::array::from_fn(

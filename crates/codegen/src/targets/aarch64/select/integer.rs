@@ -67,8 +67,8 @@ impl Select<'_, AArch64> {
         let inst = &self.function[value];
         let shift = match inst.op {
             Op::Shl => Shift::Lsl,
-            Op::LShr if self.is_zero_extended(inst.input()) => Shift::Lsr,
-            Op::AShr if self.is_sign_extended(inst.input()) => Shift::Asr,
+            Op::LShr if self.is_zero_extended(inst.lhs()) => Shift::Lsr,
+            Op::AShr if self.is_sign_extended(inst.lhs()) => Shift::Asr,
             _ => return None,
         };
         Some((inst.input(), shift, self.shift_count(inst).filter(|_| inst.uses == 1 && self.is_here(inst))?))
@@ -90,7 +90,7 @@ impl Select<'_, AArch64> {
             _ => return None,
         };
         // `and` of a shift is one instruction as it is.
-        let is_field = inst.op == Op::And && self.sole(inst.input(), Op::LShr).is_some();
+        let is_field = inst.op == Op::And && self.sole(inst.lhs(), Op::LShr).is_some();
         let folds = from != Type::I1 && !is_field && self.pays_to_absorb(value, inst);
         folds.then_some((inst.input(), from, inst.op == Op::SExt))
     }

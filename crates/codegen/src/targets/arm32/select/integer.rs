@@ -158,7 +158,7 @@ impl Select<'_, Arm32> {
             Op::ZExt => Opcode::Uxtah,
             Op::SExt if from() == Type::I8 => Opcode::Sxtab,
             Op::SExt => Opcode::Sxtah,
-            Op::And if self.function[inst.input()].op == Op::LShr => return false,
+            Op::And if self.function[inst.lhs()].op == Op::LShr => return false,
             Op::And if self.bits_of(inst.rhs()) == Some(0xff) => Opcode::Uxtab,
             Op::And if self.bits_of(inst.rhs()) == Some(0xffff) => Opcode::Uxtah,
             _ => return false,

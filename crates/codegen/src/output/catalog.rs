@@ -51,7 +51,7 @@ impl Place {
     }
 }
 
-/// What a symbol that the module does not have stands for.
+/// The meaning of a symbol that the output adds to those of the module.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Synthetic {
     /// See [`Catalog::own_definition`].
@@ -69,7 +69,7 @@ pub struct Symbol<'a> {
     pub visibility: Visibility,
     pub defined: bool,
     pub referenced: bool,
-    /// Nowhere in text.
+    /// The writer of text leaves it [`Place::NOWHERE`].
     pub place: Place,
 }
 

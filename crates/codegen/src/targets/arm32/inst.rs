@@ -6,6 +6,7 @@ use super::opcodes::Opcode;
 use super::opcodes::vector::Vector;
 pub(super) use crate::backend::select::Cond;
 use crate::ir::{Combine, SymbolId};
+use crate::machine::Reloc;
 
 impl Cond {
     /// Its field in every instruction.
@@ -263,19 +264,6 @@ pub enum Bitfield {
     SaturateSigned,
 }
 
-/// What a word among the instructions says about a symbol.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SymbolWord {
-    /// Its address, from the GOT.
-    Address,
-    /// The argument of `__tls_get_addr`.
-    DynamicTls,
-    /// Its offset from the thread pointer, from the GOT.
-    InitialTls,
-    /// Its offset from the thread pointer.
-    LocalTls,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub enum Instruction {
     Data(Data),
@@ -312,7 +300,8 @@ pub enum Instruction {
         bytes: u32,
         unit: u8,
     },
-    SymbolWord(SymbolWord, SymbolId),
+    /// Loads what a relocated word among the instructions says about a symbol.
+    SymbolWord(Reloc, SymbolId),
     /// Bit N of the number says that operand N stands for the second half of its q register.
     Vector(Vector, u8),
 

@@ -1,6 +1,6 @@
 //! Constants and addresses. There are no literal pools, so nothing here depends on a function's size.
 
-use super::super::inst::{Alu, Cond, Immediate, Source, SymbolWord, Width};
+use super::super::inst::{Alu, Cond, Immediate, Source, Width};
 use super::super::opcodes::{Field, Opcode, Position};
 use super::super::registers::{CORE, IP, PC, SINGLE, class};
 use super::super::{Arm32, Features};
@@ -38,21 +38,20 @@ impl Asm<'_> {
     }
 
     /// Loads a word that only a data relocation can make. It lies in line, and a branch skips it.
-    pub fn symbol_word(&mut self, word: SymbolWord, to: Reg, referent: Referent) {
-        let (kind, operator) = match word {
-            SymbolWord::Address => (Reloc::Got, "GOT_PREL"),
-            SymbolWord::DynamicTls => (Reloc::TlsIndex, "TLSGD"),
-            SymbolWord::InitialTls => (Reloc::TlsGot, "GOTTPOFF"),
-            SymbolWord::LocalTls => (Reloc::TlsOffset, "TPOFF"),
+    pub fn symbol_word(&mut self, kind: Reloc, to: Reg, referent: Referent) {
+        let operator = match kind {
+            Reloc::Got => "GOT_PREL",
+            Reloc::TlsIndex => "TLSGD",
+            Reloc::TlsGot => "GOTTPOFF",
+            Reloc::TlsOffset => "TPOFF",
+            _ => unreachable!("no word has relocation {kind:?}"),
         };
         // A relative word is just where the `pc` of the instruction that adds it points.
-        self.access(Width::Word, true, to, PC, if word == SymbolWord::LocalTls { 0 } else { 4 });
-        match word {
-            SymbolWord::Address | SymbolWord::InitialTls => {
-                self.access_indexed(Width::Word, true, [to, PC, to], 0)
-            }
-            SymbolWord::DynamicTls => self.with_registers(Alu::Add, to, PC, to),
-            SymbolWord::LocalTls => {}
+        self.access(Width::Word, true, to, PC, if kind == Reloc::TlsOffset { 0 } else { 4 });
+        match kind {
+            Reloc::Got | Reloc::TlsGot => self.access_indexed(Width::Word, true, [to, PC, to], 0),
+            Reloc::TlsIndex => self.with_registers(Alu::Add, to, PC, to),
+            _ => {}
         }
         text!(self.code, "b .+8");
         self.near_branch(Cond::Always, 8);
@@ -87,7 +86,7 @@ impl Emit<'_, Arm32> {
                     addend = if offset.unsigned_abs() < ADDEND_REACH { offset } else { 0 };
                     self.local_address(to, referent, addend);
                 } else {
-                    self.asm().symbol_word(SymbolWord::Address, to, referent);
+                    self.asm().symbol_word(Reloc::Got, to, referent);
                 }
                 self.asm().add_constant(to, to, offset - addend);
             }

@@ -1,13 +1,13 @@
 //! Loads, stores and the addresses of thread-local variables.
 
-use super::super::inst::{Addressing, Alu, Instruction, Location, SymbolWord, Width};
+use super::super::inst::{Addressing, Alu, Instruction, Location, Width};
 use super::super::registers::{R0, R1, R2, R3};
 use super::super::{Arm32, Features};
 use super::vector::shape_of;
 use super::{Last, Operation};
 use crate::backend::select::{Address, Base, Select, extra};
 use crate::ir::{Flags, Inst, Op, TlsModel, Type, Value};
-use crate::machine::{Operand, read, read_fixed, write, write_early, write_fixed};
+use crate::machine::{Operand, Reloc, read, read_fixed, write, write_early, write_fixed};
 
 fn width_of(ty: Type) -> Width {
     match ty {
@@ -155,13 +155,13 @@ impl Select<'_, Arm32> {
     pub(super) fn thread_local(&mut self, value: Value, inst: &Inst) {
         let global = self.inst(inst.input());
         let word = match self.tls_model(global.symbol()) {
-            TlsModel::GeneralDynamic | TlsModel::LocalDynamic => SymbolWord::DynamicTls,
-            TlsModel::InitialExec => SymbolWord::InitialTls,
-            TlsModel::LocalExec => SymbolWord::LocalTls,
+            TlsModel::GeneralDynamic | TlsModel::LocalDynamic => Reloc::TlsIndex,
+            TlsModel::InitialExec => Reloc::TlsGot,
+            TlsModel::LocalExec => Reloc::TlsOffset,
         };
         let (loaded, address) = (self.temporary(Type::I32), self.temporary(Type::I32));
         self.push(Instruction::SymbolWord(word, global.symbol()), &[write(loaded)]);
-        if word == SymbolWord::DynamicTls {
+        if word == Reloc::TlsIndex {
             let callee = self.function.helper("__tls_get_addr");
             self.pass(read_fixed(loaded, R0));
             self.pass(write_fixed(address, R0));

@@ -159,11 +159,14 @@ impl Abi for X86 {
                 Some(registers) if asks_register => registers,
                 _ => &convention.arguments,
             };
-            places.push(convention.place(&mut usage, registers, (ty, passing), |natural| match ty {
+            let place = convention.place(&mut usage, registers, (ty, passing), |natural| match ty {
                 _ if is_wide => 16,
                 Type::F80 | Type::F128 if !self.is_64 => 4,
                 _ => natural,
-            }));
+            });
+            // `nest` and the third `inreg` word both ask for ecx. As in LLVM, the later goes on the stack.
+            let is_taken = place == Place::Reg(CX) && places.contains(&place);
+            places.push(if is_taken { Place::Stack(usage.take_stack(4, 4)) } else { place });
         }
         usage
     }

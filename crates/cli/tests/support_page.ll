@@ -334,6 +334,27 @@ define i32 @main() {
   ret i32 %code
 }
 
+;; Trampolines
+define ptr @f(ptr nest %chain) {
+  ret ptr %chain
+}
+define i32 @main() {
+  %room = alloca [32 x i8], align 8
+  call void @llvm.init.trampoline(ptr %room, ptr @f, ptr @main)
+  %callee = call ptr @llvm.adjust.trampoline(ptr %room)
+  %r = call ptr %callee()
+  %wrong = icmp ne ptr %r, @main
+  %code = zext i1 %wrong to i32
+  ret i32 %code
+}
+
+;; Address spaces with pointers of the usual size
+@cell = addrspace(1) global i32 0
+define i32 @main() {
+  %r = load i32, ptr addrspace(10) addrspacecast (ptr addrspace(1) @cell to ptr addrspace(10))
+  ret i32 %r
+}
+
 ;; `musttail` that forwards variadic arguments
 declare void @g(ptr, ...)
 define void @f(ptr %p, ...) {
@@ -362,9 +383,10 @@ define void @f(ppc_fp128 %a) {
   ret void
 }
 
-;; Address spaces other than 0
-define i32 @f(ptr addrspace(256) %p) {
-  %r = load i32, ptr addrspace(256) %p
+;; Address spaces with pointers of another size
+target datalayout = "p270:16:16"
+define i32 @f(ptr addrspace(270) %p) {
+  %r = load i32, ptr addrspace(270) %p
   ret i32 %r
 }
 

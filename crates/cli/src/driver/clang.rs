@@ -10,7 +10,7 @@ use crate::report::Failure;
 
 const VARIABLE: &str = "SUBZERO_CLANG";
 /// The versions whose bitcode Subzero reads.
-const VERSIONS: RangeInclusive<u32> = 14..=22;
+const VERSIONS: RangeInclusive<u32> = 14..=23;
 
 /// The clang that the variable names, or else the newest one on the search path that Subzero can read.
 pub fn find() -> Result<PathBuf, Failure> {
@@ -28,7 +28,7 @@ pub fn find() -> Result<PathBuf, Failure> {
     readable.max_by_key(|&(version, _)| version).map(|(_, path)| path).ok_or_else(|| {
         let (oldest, newest) = VERSIONS.into_inner();
         Failure::new(format!(
-            "found no clang {oldest} to {newest} on the PATH; install one (on Debian: apt install clang-{newest}), \
+            "found no clang {oldest} to {newest} on the PATH; install one (on Debian: apt install clang-22), \
              or name it in {VARIABLE}"
         ))
     })

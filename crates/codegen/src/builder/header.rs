@@ -46,7 +46,7 @@ impl Module {
         for ty in self.paired.iter().map(|ty| ty.on(pointer)).filter(|ty| ty.without_pointers().is_int()) {
             header.structure(&[ty, ir::Type::I1], false)?;
         }
-        let (module, declarations) = header.finish(&constants).map_err(|(_, error)| error)?;
+        let (module, declarations) = header.finish(&mut constants).map_err(|(_, error)| error)?;
         Ok((module, Recorded { module: self, declarations, bodies }))
     }
 

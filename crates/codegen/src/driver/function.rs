@@ -3,7 +3,7 @@
 use super::checks;
 use crate::backend::Backend;
 use crate::backend::emit::Unfinished;
-use crate::ir::{Cfg, Function, FunctionFlags, Location, Module, Verifier};
+use crate::ir::{Cfg, Function, FunctionFlags, Location, Module, Op, Verifier};
 use crate::machine::{Code, Platform, Recipe, Settings};
 use crate::passes::expand::{Expander, phis};
 use crate::passes::legalize::Legalizer;
@@ -109,6 +109,7 @@ impl Translator {
             if has_forbidden_calls { checks::check_calls(module, function, cfg)? } else { Vec::new() };
         self.expander.run(module, function, cfg, legality, &self.platform, settings);
         finish("lower", "lower", function, cfg)?;
+        let executes_stack = function.ops.has(Op::InitTrampoline);
         if self.legalizer.run(module, function, cfg.order(), legality)? {
             if function.blocks.len() > cfg.block_count() {
                 cfg.compute(function);
@@ -121,6 +122,7 @@ impl Translator {
         finish("legalize", "legalize", function, cfg)?;
         out.unfinished = self.backend.generate(module, settings, function, cfg, &mut out.code, timer)?;
         (out.excess_growth, out.declaration) = (self.legalizer.excess_growth, function.declaration);
+        out.code.executes_stack = executes_stack;
         out.code.frame_bytes -= self.return_address_bytes;
         out.warnings.extend(checks::check_frame(module, header, out.code.frame_bytes));
         Ok(())

@@ -18,7 +18,7 @@ use crate::ir::{Module, ModuleFlags};
 use crate::machine::{Platform, StackGuard};
 use crate::output::Output;
 use crate::support::{Error, Result, Timer};
-use crate::targets::{self, TargetInfo};
+use crate::targets::{self, TargetInfo, Triple};
 
 /// Translates LLVM IR, as bitcode or text, to an object file or assembly text.
 ///
@@ -65,7 +65,7 @@ impl<'a> Input<'a> {
         let named = options.target.as_deref().map(targets::find).transpose()?;
         let triple = match (&options.target, named) {
             (Some(triple), Some(target)) if !target.names.contains(&triple.as_str()) => Some(triple.clone()),
-            _ => source.triple()?,
+            _ => source.triple()?.filter(|triple| !Triple(triple).is_blank()),
         };
         let target = match named {
             Some(target) => target,
@@ -73,7 +73,7 @@ impl<'a> Input<'a> {
         };
         let (mut module, mut bodies) = source.read(target.data_layout)?;
         // Only Linux's C libraries keep the stack guard among a thread's data.
-        let is_bare = triple.is_some_and(|triple| !triple.contains("-linux") && target.serves(&triple));
+        let is_bare = triple.is_some_and(|triple| !Triple(&triple).is_linux() && target.serves(&triple));
         let is_global = is_bare || module.flags.has(ModuleFlags::GLOBAL_GUARD);
         let stack_guard = if is_global { StackGuard::Global } else { target.platform.stack_guard };
         if let Some(cpu) = &options.settings.default_cpu {

@@ -111,7 +111,7 @@ struct Version(Option<u32>);
 
 impl Version {
     const OLDEST: u32 = 14;
-    const NEWEST: u32 = 22;
+    const NEWEST: u32 = 23;
 
     /// The number that follows `prefix` in `text`.
     fn after(prefix: &[u8], text: &[u8]) -> Self {

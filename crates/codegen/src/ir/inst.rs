@@ -159,6 +159,9 @@ operations! {
     Ctpop "ctpop" One Pure,
     Bswap "bswap" One Pure,
     BitReverse "bitreverse" One Pure,
+    DepositBits "pdep" Two Pure,
+    ExtractBits "pext" Two Pure,
+    CarrylessMul "clmul" Two Pure,
     Fshl "fshl" Three Pure,
     Fshr "fshr" Three Pure,
     SAddSat "sadd.sat" Two Pure,
@@ -324,12 +327,18 @@ operations! {
     /// The address, in this thread, of the `Global` `a`.
     ThreadLocal "threadlocal.address" One Pure,
     ThreadPointer "thread.pointer" Zero Pure,
+    /// The address at offset `a` in the [`Segment`](super::Segment) in `aux`. Only one access uses it.
+    InSegment "in.segment" One Pinned,
     /// The stack protector's guard value, read anew each time, at the offset `aux` from the thread pointer.
     StackGuard "stackguard" Zero Writes,
     /// Of the frame `a` levels up.
     ReturnAddress "returnaddress" Zero Pinned,
     /// Of the frame `a` levels up.
     FrameAddress "frameaddress" Zero Pinned,
+    /// Writes code at `a` that calls function `b` with `c` as its `nest` argument.
+    InitTrampoline "init.trampoline" Three Writes,
+    /// Readies the code from `a` up to `b` to be run.
+    ClearCache "clear_cache" Two Writes,
     VaStart "va_start" One Writes,
     VaCopy "va_copy" Two Writes,
     VaArg "va_arg" One Writes,
@@ -574,7 +583,8 @@ byte_enum! {
         Exchange "xchg", Add "add", Sub "sub", And "and", Nand "nand", Or "or", Xor "xor",
         SMax "max", SMin "min", UMax "umax", UMin "umin", FAdd "fadd", FSub "fsub", FMax "fmax", FMin "fmin",
         UIncWrap "uinc_wrap", UDecWrap "udec_wrap", USubCond "usub_cond", USubSat "usub_sat",
-        FMaximum "fmaximum", FMinimum "fminimum", Mul "mul", FMul "fmul",
+        FMaximum "fmaximum", FMinimum "fminimum", FMaximumNum "fmaximumnum", FMinimumNum "fminimumnum",
+        Mul "mul", FMul "fmul",
     }
 }
 

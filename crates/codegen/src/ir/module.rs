@@ -67,6 +67,8 @@ pub enum Definition {
         target: SymbolId,
         offset: i64,
     },
+    /// An alias of a fixed address. Unless it is weak, code and data hold that number and not the symbol.
+    Absolute(u64),
     IFunc {
         resolver: SymbolId,
     },
@@ -210,6 +212,8 @@ pub struct FunctionHeader {
     pub buffer_bytes: u32,
     /// A frame of more bytes is worth a warning.
     pub frame_limit: Option<u32>,
+    /// It may have landing pads. If its personality is no symbol, no exception arrives at them.
+    pub has_personality: bool,
     pub personality: Option<SymbolId>,
     /// Its `Definition::Label` symbols.
     pub labels: Vec<(Block, SymbolId)>,

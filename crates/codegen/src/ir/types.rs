@@ -15,16 +15,36 @@ pub struct Type(u32);
 /// What a type, or each lane of a vector, is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// Also that of [`Type::OPAQUE`].
     Void,
     Int,
-    /// Exists for validation only: verification turns every pointer into the integer of its width.
-    Ptr,
     /// IEEE 16, 32, 64 or 128 bits, or the 80 bits of x87.
     Float,
     BFloat,
     Aggregate,
-    /// Labels, metadata and tokens, which have no run-time value.
-    Opaque,
+    /// Exists only while a function is read, after which every pointer is the integer of its width. The two numbers
+    /// after this one's are pointers too, into a [`Segment`].
+    Ptr,
+}
+
+/// The address spaces 256 and 257, whose pointers are offsets from a base on the processors that have one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Segment {
+    Gs,
+    Fs,
+}
+
+impl Segment {
+    pub const ALL: [Self; 2] = [Self::Gs, Self::Fs];
+    const FIRST_SPACE: u64 = 256;
+
+    pub fn of_space(space: u64) -> Option<Self> {
+        Self::ALL.into_iter().find(|segment| segment.space() == space)
+    }
+
+    pub const fn space(self) -> u64 {
+        Self::FIRST_SPACE + self as u64
+    }
 }
 
 impl Type {
@@ -38,7 +58,8 @@ impl Type {
     const MAX_LANE_BITS: u32 = 1 << Self::MAX_BITS.ilog2();
 
     pub const VOID: Self = Self(0);
-    pub const OPAQUE: Self = Self(Kind::Opaque as u32);
+    /// Labels, metadata and tokens, which have no run-time value.
+    pub const OPAQUE: Self = Self(Kind::Void as u32 | 1 << 3);
     pub const I1: Self = Self::int(1);
     pub const I8: Self = Self::int(8);
     pub const I16: Self = Self::int(16);
@@ -86,12 +107,27 @@ impl Type {
         match self.0 & 7 {
             0 => Kind::Void,
             1 => Kind::Int,
-            2 => Kind::Ptr,
-            3 => Kind::Float,
-            4 => Kind::BFloat,
-            5 => Kind::Aggregate,
-            _ => Kind::Opaque,
+            2 => Kind::Float,
+            3 => Kind::BFloat,
+            4 => Kind::Aggregate,
+            _ => Kind::Ptr,
         }
+    }
+
+    /// The pointer of this one's shape into `segment`.
+    pub const fn in_segment(self, segment: Segment) -> Self {
+        Self(self.0 & !7 | (Kind::Ptr as u32 + 1 + segment as u32))
+    }
+
+    /// The segment that a pointer, or each lane, points into.
+    pub fn segment(self) -> Option<Segment> {
+        Segment::ALL.into_iter().find(|&segment| self == self.in_segment(segment))
+    }
+
+    /// Whether this is a scalar pointer.
+    #[inline]
+    pub const fn is_pointer(self) -> bool {
+        matches!(self.kind(), Kind::Ptr) && self.lanes() == 0
     }
 
     /// The width of a scalar, or of one lane.
@@ -169,7 +205,7 @@ impl Type {
     /// This type with integers in place of pointers. The fields of an aggregate need the same call.
     #[inline]
     pub const fn without_pointers(self) -> Self {
-        Self(self.0 - (self.0 & 7 == Kind::Ptr as u32) as u32)
+        if self.0 & 7 >= Kind::Ptr as u32 { self.as_int() } else { self }
     }
 
     /// The integer scalar or vector of the same shape.
@@ -186,7 +222,11 @@ impl fmt::Display for Type {
         }
         f.write_str(match (self.kind(), self.bits()) {
             (Kind::Int, bits) => return write!(f, "i{bits}"),
-            (Kind::Void, _) => "void",
+            (Kind::Void, 0) => "void",
+            (Kind::Void, _) => "token",
+            _ if let Some(segment) = self.segment() => {
+                return write!(f, "ptr addrspace({})", segment.space());
+            }
             (Kind::Ptr, _) => "ptr",
             (Kind::Float, 16) => "half",
             (Kind::Float, 32) => "float",
@@ -195,7 +235,6 @@ impl fmt::Display for Type {
             (Kind::Float, _) => "fp128",
             (Kind::BFloat, _) => "bfloat",
             (Kind::Aggregate, _) => "{...}",
-            (Kind::Opaque, _) => "token",
         })
     }
 }
@@ -252,6 +291,8 @@ pub struct Extent {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct DataLayout {
     pub pointer_bits: u32,
+    /// The address spaces whose pointers are not laid out as plain ones, in rising order.
+    pub unusual_spaces: Vec<u64>,
     /// `(bits, alignment)` by rising width. Other widths take the next wider entry, or the last.
     pub ints: Vec<(u32, u32)>,
     /// `(bits, alignment)`. Other widths are aligned naturally.
@@ -321,7 +362,7 @@ impl Types {
         };
         match ty.kind() {
             Kind::Aggregate => self.aggregate(ty).align,
-            Kind::Void | Kind::Opaque => 1,
+            Kind::Void => 1,
             _ if ty.is_vector() => listed(&self.layout.vectors),
             Kind::Ptr => ty.bytes(),
             Kind::Int => {

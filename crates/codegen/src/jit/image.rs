@@ -109,7 +109,7 @@ impl Drop for Image {
 
 fn exports(unit: Unit, layout: &Layout, start: usize) -> Box<[Export]> {
     let symbols = unit.object.symbols[..unit.module.symbols.len()].iter().enumerate();
-    let exported = symbols.filter(|(_, symbol)| !symbol.is_local() && symbol.is_placed());
+    let exported = symbols.filter(|(_, symbol)| !symbol.is_local() && symbol.has_address());
     let mut exports = Vec::with_capacity(exported.clone().count());
     exports.extend(exported.map(|(index, symbol)| Export {
         own_address: start.wrapping_add(layout.symbol_offset(index).unwrap_or(0)),

@@ -96,7 +96,7 @@ impl Names {
         let mut bound = Bound { bindings: Vec::with_capacity(object.symbols.len()), ..Bound::default() };
         let mut claims = Claims::new();
         for (index, symbol) in object.symbols.iter().enumerate() {
-            let (is_own, is_defined) = (index < unit.module.symbols.len(), symbol.is_placed());
+            let (is_own, is_defined) = (index < unit.module.symbols.len(), symbol.has_address());
             let is_shared = if is_defined { is_own && !symbol.is_local() } else { symbol.referenced };
             let name = &*symbol.name;
             let binding = match is_shared.then(|| self.meanings.get(name)).flatten() {
@@ -199,8 +199,10 @@ impl Drop for Names {
 
 impl Bound {
     fn own(&mut self, object: &Catalog, symbol: &Symbol) -> Result<Binding> {
-        if symbol.kind != SymbolKind::ThreadLocal {
-            return Ok(Binding::Own);
+        match symbol.kind {
+            SymbolKind::ThreadLocal => {}
+            SymbolKind::Absolute => return Ok(Binding::Outside(symbol.place.offset)),
+            _ => return Ok(Binding::Own),
         }
         let (index, offset) = (symbol.place.section.index(), symbol.place.offset);
         let block = match self.blocks.iter().rfind(|known| known.0 == index) {

@@ -139,6 +139,8 @@ pub struct Code {
     /// The most bytes of stack that it uses, a return address included, before any dynamic `alloca`.
     pub frame_bytes: u32,
     pub has_dynamic_frame: bool,
+    /// It writes a trampoline, so the stack must be executable.
+    pub executes_stack: bool,
 }
 
 impl Code {

@@ -86,7 +86,7 @@ pub struct Usage {
 }
 
 impl Conventions {
-    fn row(&self, name: CallConv) -> Option<&'static Convention> {
+    pub fn row(&self, name: CallConv) -> Option<&'static Convention> {
         if name == CallConv::C {
             Some(self.c)
         } else {

@@ -65,6 +65,7 @@
 //! parts of its operands, and its further results are `Extra`s. A `LandingPad` gives the exception, and the
 //! selector as an `Extra`. Instructions may stand between an invoked call and its terminator.
 
+use super::Reg;
 use super::{Convention, Conventions};
 use crate::ir::{Combine, FloatCond, Math, Op, Type};
 use crate::support::flag_set;
@@ -139,6 +140,16 @@ pub trait Legality {
         "_Unwind_Resume"
     }
 
+    /// The code that puts a value in the register `chain` and jumps to a function, if the target has trampolines.
+    fn trampoline(&self, _chain: Reg) -> Option<Trampoline> {
+        None
+    }
+
+    /// Whether the processor runs newly written code as it is, with no cache to clear.
+    fn sees_written_code(&self) -> bool {
+        false
+    }
+
     /// With `VectorPassing::Promote`: whether a vector of one short lane gains lanes to cross a call, rather than
     /// travelling as a scalar.
     fn pads_single_lanes(&self) -> bool {
@@ -181,6 +192,16 @@ pub enum VectorPassing {
     Promote,
     /// Its bits are packed into integer words.
     Words,
+}
+
+/// Code with two fields of a word each. It is no longer than LLVM's, for which front ends make room.
+#[derive(Clone, Copy, Debug)]
+pub struct Trampoline {
+    pub code: &'static [u8],
+    pub chain_at: u32,
+    pub function_at: u32,
+    /// The function's address counts from the end of the code.
+    pub is_relative: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -28,6 +28,8 @@ pub enum SymbolKind {
     Variable,
     ThreadLocal,
     Section,
+    /// A fixed address, which is the offset of its place.
+    Absolute,
 }
 
 /// Where a symbol is defined. A common symbol has no section, and its alignment as its offset.
@@ -84,6 +86,11 @@ impl<'a> Symbol<'a> {
         self.place.section != SectionId::NONE
     }
 
+    #[cfg(feature = "jit")]
+    pub fn has_address(&self) -> bool {
+        self.is_placed() || self.kind == SymbolKind::Absolute
+    }
+
     pub fn is_local(&self) -> bool {
         self.defined && matches!(self.linkage, Linkage::Internal | Linkage::Private)
     }
@@ -102,6 +109,8 @@ pub struct Catalog<'a> {
     pub synthetics: Vec<(Name, Synthetic)>,
     /// Whether the output may go into a shared library, where a linker lets other objects replace its symbols.
     pub may_be_shared: bool,
+    /// Some function needs the stack to be executable.
+    pub executes_stack: bool,
     by_synthetic: FxHashMap<Synthetic, Name>,
     by_text: FxHashMap<&'static str, Name>,
 }
@@ -139,6 +148,7 @@ impl<'a> Catalog<'a> {
             synthetics: Vec::new(),
             may_be_shared: settings.relocation_model == RelocationModel::Pic
                 && !module.flags.has(ModuleFlags::EXECUTABLE),
+            executes_stack: false,
             by_synthetic: FxHashMap::default(),
             by_text: FxHashMap::default(),
         })
@@ -262,6 +272,7 @@ fn symbol_kind(module: &Module, symbol: &ir::Symbol) -> SymbolKind {
         Definition::IFunc { .. } => SymbolKind::IFunc,
         Definition::Function(_) => SymbolKind::Function,
         Definition::Variable(_) => SymbolKind::Variable,
+        Definition::Absolute(_) => SymbolKind::Absolute,
         _ => SymbolKind::Untyped,
     }
 }

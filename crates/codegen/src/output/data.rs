@@ -17,6 +17,8 @@ pub fn write<'a>(out: &mut impl Stream<'a>) -> Result<()> {
         if matches!(symbol.definition, Definition::Alias { .. } | Definition::IFunc { .. }) {
             let (base, offset) = module.base_of(SymbolId::new(index));
             out.define_alias(Name::new(index), base.into(), offset);
+        } else if let Definition::Absolute(address) = symbol.definition {
+            out.define_absolute(Name::new(index), address);
         }
     }
     let synthetics = std::mem::take(&mut out.catalog().synthetics);

@@ -11,7 +11,7 @@ use super::catalog::Name;
 use super::stream::{Expression, Leb128, Stream};
 use crate::ir::{FunctionHeader, SymbolId};
 use crate::machine::{Action, Code, Exceptions, Unwinding};
-use crate::support::{Result, Span, bail};
+use crate::support::Span;
 
 /// The encoding of pointers to code and to exception tables.
 pub const RELATIVE: u8 = dw::DW_EH_PE_pcrel.0 | dw::DW_EH_PE_sdata4.0;
@@ -23,14 +23,8 @@ pub const FIELD: u8 = 4;
 pub const ALIGN_LOG2: u8 = 2;
 
 /// The function's personality routine, if it has any work to do.
-pub fn personality(header: &FunctionHeader, code: &Code) -> Result<Option<SymbolId>> {
-    if code.exceptions.ranges.is_empty() {
-        return Ok(None);
-    }
-    if header.personality.is_none() {
-        bail!(Invalid, "a function with a landing pad needs a personality");
-    }
-    Ok(header.personality)
+pub fn personality(header: &FunctionHeader, code: &Code) -> Option<SymbolId> {
+    header.personality.filter(|_| !code.exceptions.ranges.is_empty())
 }
 
 struct CallSite {

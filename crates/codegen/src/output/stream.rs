@@ -53,6 +53,8 @@ pub trait Stream<'a> {
     /// Defines a symbol relative to one that is already defined.
     fn define_alias(&mut self, symbol: Name, base: Name, offset: i64);
 
+    fn define_absolute(&mut self, symbol: Name, address: u64);
+
     fn define_common(&mut self, symbol: Name, size: u64, align_log2: u8);
 
     fn bytes(&mut self, bytes: &[u8]);

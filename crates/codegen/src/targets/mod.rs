@@ -11,8 +11,11 @@ mod aarch64;
 mod arm32;
 #[cfg(feature = "mips32")]
 mod mips32;
+mod triple;
 #[cfg(feature = "x86")]
 mod x86;
+
+pub use triple::Triple;
 
 /// Makes one worker's code generator for a module, usually with `Generator::boxed`.
 pub type NewBackend = fn(&Module, Platform, &Settings) -> Result<Box<dyn Backend>>;
@@ -20,7 +23,7 @@ pub type NewBackend = fn(&Module, Platform, &Settings) -> Result<Box<dyn Backend
 pub struct TargetInfo {
     /// The name that messages use, then other spellings.
     pub names: &'static [&'static str],
-    /// The first words of the triples that it serves. A final `*` matches any rest.
+    /// The first words of the triples that it serves.
     pub architectures: &'static [&'static str],
     pub triple: &'static str,
     /// For modules that have none.
@@ -51,19 +54,8 @@ fn all() -> impl Iterator<Item = &'static TargetInfo> {
 impl TargetInfo {
     /// Whether a triple has this target's architecture, and no other system or ABI than its own.
     pub fn serves(&self, triple: &str) -> bool {
-        let mut words = triple.split('-');
-        let architecture = words.next().unwrap_or_default();
-        let own_abi = self.triple.rsplit('-').next().unwrap_or_default().trim_start_matches("gnu");
-        let is_named = |pattern: &&str| match pattern.strip_suffix('*') {
-            Some(prefix) => architecture.starts_with(prefix),
-            None => architecture == *pattern,
-        };
-        self.architectures.iter().any(is_named)
-            && words.all(|word| {
-                let abi = word.trim_start_matches("gnu").trim_start_matches("musl");
-                abi == own_abi
-                    || ["linux", "unknown", "pc", "none", "elf", "redhat", "suse", "alpine"].contains(&word)
-            })
+        let triple = Triple(triple);
+        self.architectures.contains(&triple.architecture()) && triple.suits(Triple(self.triple).abi())
     }
 }
 

@@ -28,7 +28,7 @@ pub struct Values<'a> {
 
 pub struct Body<'a> {
     pub bitcode: &'a Bitcode<'a>,
-    module: &'a Module,
+    pub module: &'a Module,
     pub builder: Builder<'a>,
     values: Values<'a>,
     metadata: Metadata<'a>,

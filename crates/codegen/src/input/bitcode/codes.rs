@@ -35,6 +35,8 @@ pub mod module {
     pub const SOURCE_NAME: u32 = 16;
     pub const HASH: u32 = 17;
     pub const IFUNC: u32 = 18;
+    pub const ASSEMBLY_PROPERTY: u32 = 19;
+    pub const GUIDS: u32 = 20;
 }
 
 pub mod ty {
@@ -63,6 +65,7 @@ pub mod ty {
     pub const X86_AMX: u32 = 24;
     pub const POINTER: u32 = 25;
     pub const TARGET: u32 = 26;
+    pub const BYTE: u32 = 27;
 }
 
 pub mod constant {
@@ -95,6 +98,8 @@ pub mod constant {
     pub const INLINE_ASM: u32 = 30;
     pub const INRANGE_GEP: u32 = 31;
     pub const GEP: u32 = 32;
+    pub const BYTE: u32 = 35;
+    pub const WIDE_BYTE: u32 = 36;
 }
 
 pub mod inst {
@@ -217,7 +222,7 @@ pub fn cast(code: u64, bits: u64) -> Result<(Cast, Flags)> {
         Some(&(cast @ (Cast::ZExt | Cast::UiToFp), ..)) => (cast, Flags::NON_NEGATIVE.when(bit(bits, 0))),
         Some(&(cast, ..)) => (cast, Flags::NONE),
         None if code == POINTER_TO_ADDRESS => (Cast::PtrToInt, Flags::NONE),
-        None if code == ADDRESS_SPACE_CAST => bail!(Unsupported, "`addrspacecast`"),
+        None if code == ADDRESS_SPACE_CAST => (Cast::Bitcast, Flags::NONE),
         None => bail!(Invalid, "there is no cast {code}"),
     })
 }

@@ -35,7 +35,7 @@ pub fn read_constants(
                 continue;
             }
             (constant::NULL, _) => Form::Bits(0),
-            (constant::INTEGER, &[bits]) if ty.kind() == Kind::Int && ty.bits() <= 64 => {
+            (constant::INTEGER | constant::BYTE, &[bits]) if ty.kind() == Kind::Int && ty.bits() <= 64 => {
                 Form::Bits(signed(bits) & ty.mask())
             }
             (code, operands) => Reader { table, types, pool, ty }.form(code, operands)?,
@@ -57,15 +57,19 @@ impl Reader<'_, '_> {
         let is_float = matches!(ty.kind(), Kind::Float | Kind::BFloat);
         Ok(match (code, operands) {
             (constant::UNDEF | constant::POISON, _) => Form::Undef,
-            (constant::WIDE_INTEGER, _) if ty.is_int() => {
-                let words: Vec<_> = operands.iter().map(|&word| signed(word)).collect();
-                self.pool.wide(ty.bits(), &words)?
+            (constant::INTEGER | constant::BYTE, &[bits]) if ty.kind() == Kind::Int => {
+                let mut words = vec![(signed(bits) as i64 >> 63) as u64; ty.bits().div_ceil(64) as usize];
+                words[0] = signed(bits);
+                self.wide(&words)?
+            }
+            (constant::WIDE_INTEGER | constant::WIDE_BYTE, [_, ..]) if ty.kind() == Kind::Int => {
+                self.wide(&operands.iter().map(|&word| signed(word)).collect::<Vec<_>>())?
             }
             (constant::FLOAT, &[bits]) if is_float && ty.bits() <= 64 => Form::Bits(bits & ty.mask()),
-            (constant::FLOAT, &[top, low]) if ty == Type::F80 => {
-                self.pool.wide(ty.bits(), &[top << 16 | low & 0xffff, top >> 48])?
+            (constant::FLOAT, &[top, low]) if ty.scalar() == Type::F80 => {
+                self.wide(&[top << 16 | low & 0xffff, top >> 48])?
             }
-            (constant::FLOAT, [_, _]) if ty == Type::F128 => self.pool.wide(ty.bits(), operands)?,
+            (constant::FLOAT, [_, _]) if ty.scalar() == Type::F128 => self.wide(operands)?,
             (constant::AGGREGATE, _) => Form::Members(self.ids(operands.iter())),
             (constant::STRING | constant::C_STRING | constant::DATA, _) => self.data(code, operands)?,
             (constant::BLOCK_ADDRESS, &[_, function, block]) => {
@@ -100,6 +104,21 @@ impl Reader<'_, '_> {
             }
             _ => bail!(Unsupported, "the constant record {code} of {} operands, for {ty}", operands.len()),
         })
+    }
+
+    /// A scalar of `words`, or a vector that has it in every lane.
+    fn wide(&mut self, words: &[u64]) -> Result<Form> {
+        let (ty, start) = (self.ty, self.pool.bytes.len());
+        if words[1..].iter().all(|&word| word == 0) || ty.bits() <= 64 {
+            return Ok(Form::Bits(words[0] & ty.mask()));
+        }
+        if ty.is_vector() && !ty.bits().is_multiple_of(8) {
+            bail!(Unsupported, "a constant of type {ty} with the same large number in every lane");
+        }
+        for _ in 0..ty.lanes().max(1) {
+            self.pool.wide(ty.bits(), words)?;
+        }
+        self.pool.bytes_from(start)
     }
 
     fn ids<'i>(&mut self, ids: impl Iterator<Item = &'i u64>) -> Span {

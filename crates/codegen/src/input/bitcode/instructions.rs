@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::codes::{self, bit, inst};
 use crate::input::bitstream::{Operands, damaged, signed};
-use crate::ir::build::{Access, Call, refuse_bundle};
+use crate::ir::build::{Access, Call, check_plain_space, refuse_bundle};
 use crate::ir::{Block, CallConv, CallFlags, Combine, Flags, Ordering, Type, Value};
 use crate::support::{Result, bail};
 
@@ -313,9 +313,10 @@ impl Body<'_> {
         const IN_ALLOCA: u32 = 5;
         const SWIFT_ERROR: u32 = 7;
         let [ty, count_type, count, bits] = operands.take_array()?;
-        if bit(bits, IN_ALLOCA) || bit(bits, SWIFT_ERROR) || operands.optional() != 0 {
-            bail!(Unsupported, "an `alloca` with `inalloca`, `swifterror` or an address space");
+        if bit(bits, IN_ALLOCA) || bit(bits, SWIFT_ERROR) {
+            bail!(Unsupported, "an `alloca` with `inalloca` or `swifterror`");
         }
+        check_plain_space(&self.module.types, operands.optional())?;
         // The alignment has five low bits, and three more above the flags.
         let align = codes::alignment(bits & 0x1f | (bits >> 8 & 7) << 5)?;
         let count = self.value(count as usize, self.bitcode.types.get(count_type)?)?;
@@ -366,19 +367,19 @@ impl Body<'_> {
         }
         let value = self.operand(&mut operands)?;
         if code == inst::ATOMIC_RMW {
-            let [op, volatile, order, scope, align] = operands.take_array()?;
-            let Some(&combine) = Combine::ALL.get(op as usize) else {
+            const BY_LANE: u64 = 1 << 5;
+            let ([op, volatile, order, scope], align) = (operands.take_array()?, operands.optional());
+            let Some(&combine) = Combine::ALL.get((op & !BY_LANE) as usize) else {
                 bail!(Unsupported, "the `atomicrmw` operator {op}")
             };
-            return self.builder.atomic_rmw(
-                combine,
-                address,
-                value,
-                atomic(access(align, volatile)?, [order, scope])?,
-            );
+            let access = atomic(access(align, volatile)?, [order, scope])?;
+            return match op & BY_LANE {
+                0 => self.builder.atomic_rmw(combine, address, value, access),
+                _ => self.builder.atomic_rmw_by_lane(combine, address, value, access),
+            };
         }
         let new = self.operand_of(self.builder.ty(value), &mut operands)?;
-        let [volatile, order, scope, failure, _weak, align] = operands.take_array()?;
+        let ([volatile, order, scope, failure, _weak], align) = (operands.take_array()?, operands.optional());
         let access = atomic(access(align, volatile)?, [order, scope])?;
         self.builder.compare_exchange([address, value, new], access, ordering(failure)?)
     }

@@ -1,4 +1,4 @@
-//! LLVM's bitcode, of versions 14 to 22.
+//! LLVM's bitcode, of versions 14 to 23.
 //!
 //! The header is read first, stepping over each function's block by its length. Workers then decode the bodies
 //! straight into the IR.

@@ -12,7 +12,7 @@ use super::{Bitcode, Container};
 use crate::input::bitstream::{BLOCK_INFO, Block, BlockInfo, Entry, Extent, Operands, Record, damaged, text};
 use crate::ir::build::{
     ConstantId, Constants, Form, FunctionDeclaration, Global, InputLinkage, ModuleBuilder, check_placement,
-    module_layout,
+    check_plain_space, module_layout, pointer_type,
 };
 use crate::ir::{Module, SymbolId, TlsModel, Visibility};
 use crate::support::{Result, bail};
@@ -109,7 +109,7 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
         info,
         types,
         attributes,
-        constants,
+        mut constants,
         metadata,
         kinds,
         bundle_tags,
@@ -117,7 +117,7 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
         files,
         ..
     } = reader;
-    let (module, declarations) = builder.finish(&constants).map_err(|(_, error)| error)?;
+    let (module, declarations) = builder.finish(&mut constants).map_err(|(_, error)| error)?;
     let version = container.version;
     Ok((
         module,
@@ -183,6 +183,13 @@ impl<'a> Reader<'a> {
             code::VARIABLE | code::FUNCTION | code::ALIAS | code::IFUNC => {
                 let mut operands = Operands(operands);
                 let name = self.name(&mut operands)?;
+                let space = match code {
+                    code::VARIABLE => operands.0.get(1).map(|flags| flags >> 2),
+                    code::FUNCTION => operands.0.get(16).copied(),
+                    _ => operands.0.get(1).copied(),
+                };
+                let ty = pointer_type(&self.builder.module.types, space.unwrap_or(0))
+                    .map_err(|error| error.in_global(name))?;
                 let symbol = match code {
                     code::VARIABLE => self.variable(name, operands).map_err(|error| error.in_global(name))?,
                     code::FUNCTION => {
@@ -190,10 +197,12 @@ impl<'a> Reader<'a> {
                     }
                     _ => self.alias(name, code, operands).map_err(|error| error.in_global(name))?,
                 };
-                self.constants.add(self.builder.module.types.pointer(), Form::Symbol(symbol));
+                self.constants.add(ty, Form::Symbol(symbol));
             }
             code::VERSION | code::TRIPLE | code::DATA_LAYOUT => {}
-            code::COLLECTOR | code::SYMBOL_TABLE_OFFSET | code::HASH => {}
+            code::COLLECTOR | code::SYMBOL_TABLE_OFFSET | code::HASH | code::GUIDS => {}
+            // The processor of module-level assembly, which is taken to be the module's.
+            code::ASSEMBLY_PROPERTY => {}
             // It might define a value, and then all later numbers would be misread.
             _ => bail!(Unsupported, "the module record {code}"),
         }
@@ -222,7 +231,6 @@ impl<'a> Reader<'a> {
         let [_, partition, sanitizers] = operands.optional_array();
         const MEMORY_TAGS: u32 = 2;
         check_placement(partition != 0, bit(sanitizers, MEMORY_TAGS))?;
-        check_address_space(flags >> 2)?;
         self.attributes.function(self.attributes.list(attributes)?).check()?;
         let global = Global {
             tls: tls_model(tls),
@@ -245,11 +253,12 @@ impl<'a> Reader<'a> {
         let [gc, unnamed_addr, prologue, _, comdat, prefix, personality, dso_local, space, _, partition] =
             operands.optional_array();
         check_placement(partition != 0, false)?;
-        check_address_space(space)?;
+        check_plain_space(&self.builder.module.types, space)?;
+        let preferred_align = codes::alignment(operands.optional())?;
         let global = Global {
             section: section_name(&self.sections, section)?,
             comdat: index(comdat),
-            align_log2: codes::alignment(align)?,
+            align_log2: codes::alignment(align)?.max(preferred_align),
             ..global(name, [linkage, visibility, unnamed_addr, dso_local])?
         };
         let (list, has_body) = (self.attributes.list(attributes)?, is_declaration == 0);
@@ -282,9 +291,8 @@ impl<'a> Reader<'a> {
     }
 
     fn alias(&mut self, name: &[u8], code: u32, mut operands: Operands) -> Result<SymbolId> {
-        let [ty, space, target, linkage, visibility] = operands.take_array()?;
+        let [ty, _, target, linkage, visibility] = operands.take_array()?;
         let target = ConstantId(target as u32);
-        check_address_space(space)?;
         if code == code::IFUNC {
             return self
                 .builder
@@ -387,13 +395,6 @@ fn section_name(sections: &[Vec<u8>], code: u64) -> Result<&[u8]> {
     sections.get(index as usize).map(Vec::as_slice).ok_or_else(|| damaged("a section is not defined"))
 }
 
-fn check_address_space(space: u64) -> Result<()> {
-    if space != 0 {
-        bail!(Unsupported, "the address space {space}");
-    }
-    Ok(())
-}
-
 fn tls_model(code: u64) -> Option<TlsModel> {
     match code {
         0 => None,
@@ -406,12 +407,13 @@ fn tls_model(code: u64) -> Option<TlsModel> {
 
 fn global(name: &[u8], [linkage, visibility, unnamed_addr, dso_local]: [u64; 4]) -> Result<Global<'_>> {
     let linkage = match linkage {
-        0 => InputLinkage::External,
+        // Of several numbers, all but the first are from earlier versions of the format.
+        0 | 5 | 6 | 15 => InputLinkage::External,
         2 => InputLinkage::Appending,
         3 => InputLinkage::Internal,
         7 => InputLinkage::ExternWeak,
         8 => InputLinkage::Common,
-        9 => InputLinkage::Private,
+        9 | 13 | 14 => InputLinkage::Private,
         12 => InputLinkage::AvailableExternally,
         16..=19 => InputLinkage::Weak,
         _ => bail!(Unsupported, "the linkage {linkage}"),

@@ -4,7 +4,7 @@ use super::codes::ty;
 use crate::input::bitstream::{Block, Record, damaged};
 use crate::ir::Type;
 use crate::ir::build::limits::MAX_NESTING;
-use crate::ir::build::{ModuleBuilder, int_type, vector_type};
+use crate::ir::build::{ModuleBuilder, int_type, pointer_type, vector_type};
 use crate::support::{Error, ErrorKind, Result, Span, bail, error};
 
 #[derive(Clone, Debug, Default)]
@@ -118,9 +118,11 @@ impl Resolver<'_> {
             (ty::FP128, _) => Type::F128,
             (ty::X86_MMX, _) => Type::I64.with_lanes(1),
             (ty::LABEL | ty::METADATA | ty::TOKEN, _) => Type::OPAQUE,
-            (ty::INTEGER, &[bits]) => int_type(bits)?,
-            (ty::POINTER, [0]) | (ty::TYPED_POINTER, [_] | [_, 0]) => self.builder.module.types.pointer(),
-            (ty::POINTER | ty::TYPED_POINTER, [.., space]) => bail!(Unsupported, "the address space {space}"),
+            (ty::INTEGER | ty::BYTE, &[bits]) => int_type(bits)?,
+            (ty::TYPED_POINTER, [_]) => self.builder.module.types.pointer(),
+            (ty::POINTER, &[space]) | (ty::TYPED_POINTER, &[_, space]) => {
+                pointer_type(&self.builder.module.types, space)?
+            }
             (ty::VECTOR, &[lanes, lane] | &[lanes, lane, 0]) => {
                 vector_type(self.member(lane, depth)?, lanes)?
             }

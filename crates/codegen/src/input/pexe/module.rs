@@ -148,7 +148,7 @@ pub fn read<'a>(data: &'a [u8], extent: Extent, layout: &str) -> Result<(Module,
     if let Some(extent) = variables {
         variables::read(Block::enter(data, extent, &info), record, &mut builder, &mut names, &functions)?;
     }
-    let (module, declarations) = builder.finish(&Constants::default()).map_err(|(_, error)| error)?;
+    let (module, declarations) = builder.finish(&mut Constants::default()).map_err(|(_, error)| error)?;
     let (instruction_shortcuts, constant_shortcuts) =
         (shortcuts::of_functions(&info), shortcuts::of_constants(&info));
     Ok((

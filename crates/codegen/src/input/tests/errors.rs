@@ -22,7 +22,7 @@ fn invalid_instructions_are_pointed_at() {
         ("%a = add i32 1, 1\nret void", "`%a` is defined twice", "%a"),
         ("%x = fadd i32 %a, %a\nret void", "`fadd` does not apply to i32", "%x = fadd i32 %a, %a"),
         ("%x = zext i32 %a to i8\nret void", "no `zext` from i32 to i8", "%x = zext i32 %a to i8"),
-        ("%x = fadd float 0.1, 0.5\nret void", "expected a value of type float", "0.1"),
+        ("%x = fadd float 1.0e39, 0.5\nret void", "expected a value of type float", "1.0e39"),
         ("%x = ad i32 1, 1\nret void", "expected an instruction", "ad"),
         ("%x = add i32 1, 1", "expected a terminator", "}"),
         ("ret i32 %a", "the function returns void", "ret i32 %a"),
@@ -61,7 +61,10 @@ fn invalid_globals_are_named() {
 #[test]
 fn what_we_lack_is_refused_in_both_forms() {
     for (text, words) in [
-        ("define void @f(ptr addrspace(1) %p) { ret void }", "address space 1"),
+        (
+            "target datalayout = \"p1:32:32\"\ndefine void @f(ptr addrspace(1) %p) { ret void }",
+            "address space 1",
+        ),
         ("define void @f(ptr %p) { load <vscale x 4 x i32>, ptr %p\nret void }", "scalable vector"),
         ("define void @f(ptr %p) { load ppc_fp128, ptr %p\nret void }", "ppc_fp128"),
         ("define swiftcc void @f() { ret void }", "swiftcc"),
@@ -126,5 +129,5 @@ fn other_kinds_of_file_are_recognized() {
 #[test]
 fn an_error_in_newer_input_names_both_versions() {
     let text = "define void @f() { novelty }\n!llvm.ident = !{!0}\n!0 = !{!\"clang version 31.0.1\"}";
-    assert_says(&refusal(text), "from LLVM 31, and Subzero reads LLVM 14 to 22");
+    assert_says(&refusal(text), "from LLVM 31, and Subzero reads LLVM 14 to 23");
 }

@@ -194,3 +194,69 @@ fn damaged_text_is_refused_with_a_span_inside_it() {
     });
     assert!(refused.count() > TRIES / 2);
 }
+
+#[test]
+fn every_spelling_of_a_constant_has_llvms_bits() {
+    for (spelling, bits) in [
+        ("i16-1", 0xffff_u128),
+        ("b128 -5", 5u128.wrapping_neg()),
+        ("<2x i8> <i8 1, i8-2>", 0xfe01),
+        ("[2x b8] c\"ab\"", 0x6261),
+        ("i8 trunc (i16 258to i8)", 2),
+        ("<2 x ptr> splat (ptr null)", 0),
+        ("float-1.5", 0xbfc0_0000),
+        ("float 0.1", 0x3dcc_cccd),
+        ("float 1.401300e-45", 1),
+        ("float 0x1.8p3", 0x4140_0000),
+        ("float f0x3F800001", 0x3f80_0001),
+        ("float 0x3FF0000020000000", 0x3f80_0001),
+        ("float +inf", 0x7f80_0000),
+        ("float -qnan", 0xffc0_0000),
+        ("float +nan(0x1)", 0x7fc0_0001),
+        ("float -snan(0x1)", 0xff80_0001),
+        ("double -0x1.0p-1074", 0x8000_0000_0000_0001),
+        ("half 0.1", 0x2e66),
+        ("bfloat 0.1", 0x3dcd),
+        ("x86_fp80 0.1", 0x3ffb_cccc_cccc_cccc_cccd),
+        ("x86_fp80 -inf", 0xffff_8000_0000_0000_0000),
+        ("x86_fp80 +qnan", 0x7fff_c000_0000_0000_0000),
+        ("x86_fp80 0xK3FFF8", 0x3fff_0000_0000_0000_0008),
+        ("fp128 0.1", 0x3ffb_9999_9999_9999_9999_9999_9999_999a),
+        ("fp128 0xL12", 0x12 << 64),
+        ("fp128 0xL00000000000000013", 3 << 64 | 1),
+        ("fp128 f0x3FFF0000000000000000000000000123", 0x3fff << 112 | 0x123),
+    ] {
+        let text = format!("@a = global {spelling}");
+        let mut data = read_all(text.as_bytes()).unwrap_or_else(|error| panic!("{spelling}: {error}")).0.data;
+        data.resize(16, 0);
+        assert_eq!(data, bits.to_le_bytes(), "{spelling}");
+    }
+}
+
+#[test]
+fn unusual_text_means_what_its_bitcode_does() {
+    let text = r#"
+        @"" = global i8 1
+        @"" = addrspace(256) global ptr @0
+        @2 = global ptr addrspace(256) @1
+        @wide = global <2 x i128> splat (i128 -2)
+        @fixed = alias i8, inttoptr (i64 4096 to ptr)
+        define i8 @f(i8 %"") personality i8 1 {
+          %"" = load i8, ptr addrspace(256) @1
+          ret i8 %2
+        }"#;
+    assert_eq!(describe(text.as_bytes()), describe(&assemble(22, text)));
+    let typed = "%t = type { %t addrspace(10)* }
+        define %t addrspace(10)* @f(%t addrspace(11)* %p) {
+          %q = getelementptr %t, %t addrspace(11)* %p, i64 1, i32 0
+          %r = load %t addrspace(10)*, %t addrspace(10)* addrspace(11)* %q
+          ret %t addrspace(10)* %r
+        }";
+    assert_eq!(describe(typed.as_bytes()), describe(&assemble(14, typed)));
+}
+
+/// Debian 12 lacks LLVM 23, so its bitcode is kept beside the text, which says how to make it.
+#[test]
+fn llvm_23_agrees_in_both_forms() {
+    assert_eq!(describe(include_bytes!("llvm_23.ll")), describe(include_bytes!("llvm_23.bc")));
+}

@@ -10,7 +10,7 @@ use crate::support::{Result, bail};
 /// Whether `word`, after the type of an argument, starts its value.
 fn starts_value(word: &[u8]) -> bool {
     match word {
-        [] | [b'0'..=b'9' | b'-' | b'+', ..] | [b'u' | b's', b'0', b'x', ..] => true,
+        [] | [b'0'..=b'9' | b'-' | b'+', ..] | [b'u' | b's' | b'f', b'0', b'x', ..] => true,
         b"noundef" | b"nonnull" | b"align" => false,
         b"true" | b"false" | b"null" | b"none" | b"undef" | b"poison" | b"zeroinitializer" | b"c"
         | b"splat" => true,

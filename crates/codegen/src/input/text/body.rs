@@ -54,7 +54,7 @@ impl Locals {
     /// Defines a name, or else the next number. It gives what that meant before.
     #[inline]
     fn insert(&mut self, name: Option<&Token>, meaning: Local) -> Option<Local> {
-        match name.map_or(Some(self.next_number), Token::number) {
+        match name.filter(|name| !name.is_nameless()).map_or(Some(self.next_number), Token::number) {
             Some(number) => {
                 self.next_number = number.saturating_add(1);
                 self.table.insert_number(number, meaning)

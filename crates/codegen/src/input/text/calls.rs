@@ -30,7 +30,7 @@ impl Body<'_> {
         let fast_math = self.lexer.flags();
         let convention = CallConv::from_number(self.lexer.convention()?)?;
         let result_passing = self.lexer.result_attributes(self.scope)?;
-        self.lexer.address_space()?;
+        self.lexer.plain_space(self.scope.types)?;
         let (result, variadic) = self.lexer.call_type(self.scope, &mut self.types)?;
         let callee = match self.lexer.eat_word("asm") {
             true => self.builder.inline_asm(inline_asm(&mut self.lexer)?),

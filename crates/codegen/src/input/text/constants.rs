@@ -31,8 +31,10 @@ impl<'t> ConstantParser<'_, '_, 't> {
         }
         let form = match lexer.token.kind {
             Kind::Global if ty == self.scope.types.pointer() => return self.global(lexer),
+            Kind::Global if ty.is_pointer() => self.cast_global(lexer)?,
             Kind::Word => match self.simple(lexer.token.text, ty) {
                 Some(form) => form.inspect(|_| lexer.bump())?,
+                None if ty.is_int() && lexer.shorten_word() => return self.constant(lexer, ty, depth),
                 None => self.compound(lexer, ty, depth + 1)?,
             },
             Kind::Punctuation(b'[' | b'{' | b'<') if ty.is_aggregate() || ty.is_vector() => {
@@ -51,17 +53,28 @@ impl<'t> ConstantParser<'_, '_, 't> {
     #[inline]
     fn simple(&mut self, word: &[u8], ty: Type) -> Option<Result<Form>> {
         Some(Ok(match word {
-            b"null" if ty == self.scope.types.pointer() => Form::Bits(0),
+            b"null" if ty.is_pointer() => Form::Bits(0),
             b"true" | b"false" if ty == Type::I1 => Form::Bits(u64::from(word == b"true")),
             b"zeroinitializer" => Form::Bits(0),
             b"undef" | b"poison" => Form::Undef,
             _ if ty.is_int() => return numbers::integer(word, ty, self.pool),
-            _ if ty.is_float() || ty == Type::BF16 => match numbers::float(word, ty)? {
-                bits if ty.bits() <= 64 => Form::Bits(bits as u64),
-                bits => return Some(self.pool.wide(ty.bits(), &[bits as u64, (bits >> 64) as u64])),
-            },
+            _ if ty.is_float() || ty == Type::BF16 => return Some(self.float(numbers::float(word, ty)?, ty)),
             _ => return None,
         }))
+    }
+
+    fn float(&mut self, bits: u128, ty: Type) -> Result<Form> {
+        if ty.bits() <= 64 {
+            Ok(Form::Bits(bits as u64))
+        } else {
+            self.pool.wide(ty.bits(), &[bits as u64, (bits >> 64) as u64])
+        }
+    }
+
+    /// The address of a global, as a pointer of any type.
+    fn cast_global(&mut self, lexer: &mut Lexer) -> Result<Form> {
+        let global = self.global(lexer)?;
+        Ok(Form::Expression(Operator::Cast(Cast::Bitcast), Span::append(&mut self.pool.operands, [global])))
     }
 
     fn members(&mut self, lexer: &mut Lexer<'t>, depth: u32) -> Result<Form> {
@@ -103,14 +116,14 @@ impl<'t> ConstantParser<'_, '_, 't> {
                 let block = (self.labels)(function, lexer.expect_kind(Kind::Local, "a label")?)?;
                 lexer.expect(b')').map(|()| Form::Label(function, block))
             }
-            b"dso_local_equivalent" | b"no_cfi" => {
-                let global = self.global(lexer)?;
-                Ok(Form::Expression(
-                    Operator::Cast(Cast::Bitcast),
-                    Span::append(&mut self.pool.operands, [global]),
-                ))
+            b"+nan" | b"-nan" | b"+snan" | b"-snan" if ty.is_float() || ty == Type::BF16 => {
+                lexer.expect(b'(')?;
+                let bits = lexer.eat_as(|payload| numbers::nan(word, payload, ty));
+                let bits = bits.ok_or_else(|| lexer.expected("the payload of a NaN"))?;
+                lexer.expect(b')').and_then(|()| self.float(bits, ty))
             }
-            b"ptrauth" | b"addrspacecast" => bail!(Unsupported, "`{}`", word.escape_ascii()),
+            b"dso_local_equivalent" | b"no_cfi" => self.cast_global(lexer),
+            b"ptrauth" => bail!(Unsupported, "`ptrauth`"),
             _ => match opcode(word) {
                 Some(opcode) => {
                     self.expression(lexer, opcode, ty, depth)?.ok_or_else(|| not_of_type(&before, ty))

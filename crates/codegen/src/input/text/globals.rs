@@ -24,6 +24,9 @@ pub struct Globals<'t> {
     /// The blocks that initializers name. Until their functions are read, their numbers are indices into this.
     pub labels: Vec<Token<'t>>,
     label_numbers: FxHashMap<(ConstantId, &'t [u8]), Block>,
+    /// The number of the next global without a name, and how many globals are defined so far.
+    next_number: u64,
+    defined: usize,
 }
 
 /// A function's result and parameters.
@@ -40,7 +43,7 @@ struct Signature<'t> {
 impl<'t> Globals<'t> {
     pub fn new(builder: ModuleBuilder, names: Names) -> Self {
         let (constants, functions, labels, label_numbers) = Default::default();
-        Self { builder, names, constants, functions, labels, label_numbers }
+        Self { builder, names, constants, functions, labels, label_numbers, next_number: 0, defined: 0 }
     }
 
     fn scope(&self) -> Scope<'_> {
@@ -57,6 +60,13 @@ impl<'t> Globals<'t> {
         match entity.kind {
             EntityKind::Global | EntityKind::Function if entity.name.kind == Kind::Global => {
                 let id = self.constants.add(self.builder.module.types.pointer(), Form::Missing);
+                if entity.name.is_nameless() {
+                    self.names.globals.insert_number(self.next_number, id);
+                    self.next_number = self.next_number.saturating_add(1);
+                    return Ok(());
+                }
+                self.next_number =
+                    entity.name.number().map_or(self.next_number, |number| number.saturating_add(1));
                 return self.names.globals.define(&entity.name, '@', id);
             }
             EntityKind::Global | EntityKind::Function => bail!(Invalid, "this function has no name"),
@@ -84,9 +94,17 @@ impl<'t> Globals<'t> {
             }
             EntityKind::Assembly => {
                 lexer.expect_word("asm")?;
-                let mut line = lexer.string()?.into_owned();
-                line.push(b'\n');
-                self.builder.add_assembly(&line);
+                if lexer.is(b'(') {
+                    lexer.skip_group()?;
+                }
+                loop {
+                    let mut line = lexer.string()?.into_owned();
+                    line.push(b'\n');
+                    self.builder.add_assembly(&line);
+                    if lexer.token.kind != Kind::String {
+                        break;
+                    }
+                }
             }
             EntityKind::Target => bail!(Invalid, "the target must be given before any definition"),
             EntityKind::Type | EntityKind::Metadata | EntityKind::Ignored => return Ok(()),
@@ -119,8 +137,8 @@ impl<'t> Globals<'t> {
             EntityKind::Global => self.variable(entity, &name, &mut lexer)?,
             _ => return Ok(()),
         };
-        let id = *self.names.globals.find(&entity.name, '@')?;
-        self.constants.entries[id.index()].form = Form::Symbol(symbol);
+        self.constants.entries[self.defined].form = Form::Symbol(symbol);
+        self.defined += 1;
         Ok(())
     }
 
@@ -202,7 +220,9 @@ impl<'t> Globals<'t> {
         if lexer.eat_word("section") {
             *section = lexer.string()?;
         } else if lexer.eat_word("align") {
-            global.align_log2 = Some(align_log2(lexer.number()?)?);
+            global.align_log2 = global.align_log2.max(Some(align_log2(lexer.number()?)?));
+        } else if lexer.eat_word("prefalign") {
+            global.align_log2 = global.align_log2.max(Some(align_log2(lexer.bracketed_number()?)?));
         } else if lexer.eat_word("comdat") {
             let mut comdat = *name;
             if lexer.eat(b'(') {
@@ -244,7 +264,7 @@ impl<'t> Globals<'t> {
         }
         let (mut personality, mut subprogram, mut sanitized) = (None, None, None);
         loop {
-            lexer.address_space()?;
+            lexer.plain_space(&self.builder.module.types)?;
             if lexer.token.kind == Kind::Metadata && is_wanted {
                 if lexer.token.text == b"dbg" {
                     subprogram = Some(lexer.token.end);

@@ -222,7 +222,7 @@ impl<'t> Body<'t> {
         while self.more() {
             match self.lexer.word() {
                 b"align" => align = Some(self.align()?),
-                b"addrspace" => self.lexer.address_space()?,
+                b"addrspace" => self.lexer.plain_space(self.scope.types)?,
                 _ => count = Some(self.typed()?),
             }
         }
@@ -278,11 +278,14 @@ impl<'t> Body<'t> {
     }
 
     fn atomic_rmw(&mut self) -> Result<Value> {
-        let access = self.volatile();
+        let (access, is_by_lane) = (self.volatile(), self.lexer.eat_word("elementwise"));
         let combine =
             self.lexer.eat_as(|word| Combine::ALL.iter().find(|combine| combine.name().as_bytes() == word));
         let combine = *combine.ok_or_else(|| self.lexer.expected("an operator"))?;
         let (address, value, access) = (self.typed()?, self.next_typed()?, self.access(access, true)?);
+        if is_by_lane {
+            return self.builder.atomic_rmw_by_lane(combine, address, value, access);
+        }
         self.builder.atomic_rmw(combine, address, value, access)
     }
 }

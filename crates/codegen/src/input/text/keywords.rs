@@ -97,9 +97,8 @@ pub fn opcode(word: &[u8]) -> Option<Opcode> {
         b"resume" => Resume,
         b"unreachable" => Unreachable,
         b"ptrtoaddr" => Cast(self::Cast::PtrToInt),
-        b"addrspacecast" | b"catchswitch" | b"catchpad" | b"catchret" | b"cleanuppad" | b"cleanupret" => {
-            Refused
-        }
+        b"addrspacecast" => Cast(self::Cast::Bitcast),
+        b"catchswitch" | b"catchpad" | b"catchret" | b"cleanuppad" | b"cleanupret" => Refused,
         _ => Cast(self::Cast::ALL.iter().find(|cast| cast.1.as_bytes() == word)?.0),
     })
 }

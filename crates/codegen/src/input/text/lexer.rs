@@ -50,6 +50,12 @@ impl<'t> Token<'t> {
         if self.quoted && self.text.contains(&b'\\') { unescape(self.text).into() } else { self.text.into() }
     }
 
+    /// Whether it is `""`, which leaves something to be numbered.
+    #[inline]
+    pub fn is_nameless(&self) -> bool {
+        self.quoted && self.text.is_empty()
+    }
+
     /// The value of its text, if that is all decimal digits.
     #[inline]
     pub fn number(&self) -> Option<u64> {
@@ -318,7 +324,28 @@ impl<'t> Lexer<'t> {
 
     #[inline]
     pub fn number(&mut self) -> Result<u64> {
-        self.eat_as(decimal).ok_or_else(|| self.expected("a number"))
+        let number = self.eat_as(decimal).or_else(|| self.shorten_word().then(|| self.eat_as(decimal))?);
+        number.ok_or_else(|| self.expected("a number"))
+    }
+
+    /// Cuts the current word where LLVM sees two that lack a space, as in `2x`, `i16-1` or `float-1.0`, and tells
+    /// whether it did. This is tried only once the whole word has made no sense.
+    #[cold]
+    pub fn shorten_word(&mut self) -> bool {
+        let word = self.word();
+        let run = |from: usize, test: fn(&u8) -> bool| {
+            from + word[from..].iter().take_while(|&byte| test(byte)).count()
+        };
+        let len = match word {
+            [b'i' | b'b' | b'-', b'0'..=b'9', ..] | [b'0'..=b'9', ..] => run(1, u8::is_ascii_digit),
+            _ => run(0, |&byte| byte.is_ascii_alphanumeric() || byte == b'_'),
+        };
+        let is_float = matches!(word, [b'0', b'x', _, ..]) || word.get(len) == Some(&b'.');
+        let is_cut = 0 < len && len < word.len() && !is_float;
+        if is_cut {
+            (self.token.text, self.token.end) = (&word[..len], self.token.start + len);
+        }
+        is_cut
     }
 
     /// A number in parentheses.

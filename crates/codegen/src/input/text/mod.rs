@@ -1,4 +1,4 @@
-//! LLVM's text, of versions 14 to 22.
+//! LLVM's text, of versions 14 to 23.
 //!
 //! The header takes three passes: the [outline], then the types, then the globals. Workers parse the bodies,
 //! and only look things up in the header.
@@ -111,13 +111,13 @@ fn read_header<'t>(text: &'t [u8], default_layout: &str) -> Result<(Module, Head
         globals.define(entity, lexer(entity)).map_err(|error| error.with_span(entity.name.span()))?;
     }
 
-    let Globals { mut builder, names, constants, functions, labels, .. } = globals;
+    let Globals { mut builder, names, mut constants, functions, labels, .. } = globals;
     let groups = outline.entities.iter().filter(|entity| entity.kind == EntityKind::Attributes);
     for group in groups.filter_map(|entity| names.groups.get(&lexer(entity).at(entity.name.end).token)) {
         builder.prepare_for_calls(group)?;
     }
     let metadata = Metadata::new(text, outline.metadata, &outline.files, &outline.lists, &mut builder)?;
-    let (module, declarations) = builder.finish(&constants).map_err(|(symbol, error)| {
+    let (module, declarations) = builder.finish(&mut constants).map_err(|(symbol, error)| {
         let defines = |entity: &&Entity| {
             entity.name.kind == lexer::Kind::Global
                 && names.globals.get(&entity.name).is_some_and(|&id| constants.is_symbol(id, symbol))

@@ -1,7 +1,7 @@
 //! The spellings of integers and floats.
 
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
-use rustc_apfloat::{Float, FloatConvert};
+use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
 use super::lexer::decimal;
 use crate::ir::Type;
@@ -59,34 +59,77 @@ fn long_integer(word: &[u8], negative: bool, len: usize) -> Option<Vec<u64>> {
     Some(words)
 }
 
-/// The bits of the float of type `ty` that `word` spells exactly, if any.
+/// Calls a function that is generic over the format of the float type `$ty`.
+macro_rules! in_format {
+    ($ty:expr, $function:ident($($argument:expr),*)) => {
+        match $ty {
+            Type::F16 => $function::<Half>($($argument),*),
+            Type::BF16 => $function::<BFloat>($($argument),*),
+            Type::F32 => $function::<Single>($($argument),*),
+            Type::F64 => $function::<Double>($($argument),*),
+            Type::F80 => $function::<X87DoubleExtended>($($argument),*),
+            _ => $function::<Quad>($($argument),*),
+        }
+    };
+}
+
+/// The bits of the float of type `ty` that `word` spells, if any. Decimals are rounded to that type.
 pub fn float(word: &[u8], ty: Type) -> Option<u128> {
-    let hex = |digits: &[u8], most: usize| {
-        let is_plain = digits.len() <= most && digits.iter().all(u8::is_ascii_hexdigit);
-        u128::from_str_radix(str::from_utf8(digits).ok().filter(|_| is_plain)?, 16).ok()
-    };
-    let double = match (word, ty) {
-        ([b'0', b'x', b'H', digits @ ..], Type::F16) | ([b'0', b'x', b'R', digits @ ..], Type::BF16) => {
-            return hex(digits, 4);
+    let whole = |digits| hex(digits).filter(|bits| bits.unbounded_shr(ty.bits()) == 0);
+    let part =
+        |digits: &[u8]| if digits.is_empty() { Some(0) } else { hex(digits).filter(|_| digits.len() <= 16) };
+    match (word, ty) {
+        ([b'0', b'x', b'H', digits @ ..], Type::F16)
+        | ([b'0', b'x', b'R', digits @ ..], Type::BF16)
+        | ([b'f', b'0', b'x', digits @ ..], _) => whole(digits),
+        ([b'0', b'x', b'K', digits @ ..], Type::F80) => {
+            let (exponent, significand) = digits.split_at(digits.len().min(4));
+            Some(hex(exponent)? << 64 | part(significand)?)
         }
-        ([b'0', b'x', b'K', digits @ ..], Type::F80) if digits.len() == 20 => return hex(digits, 20),
-        // The low half is written first.
-        ([b'0', b'x', b'L', digits @ ..], Type::F128) if digits.len() == 32 => {
-            return Some(hex(digits, 32)?.rotate_left(64));
+        // The low half is written first, unless there are too few digits for it.
+        ([b'0', b'x', b'L', digits @ ..], Type::F128) if !digits.is_empty() => {
+            let (low, high) = digits.split_at_checked(16).unwrap_or((&[], digits));
+            Some(part(high)? << 64 | part(low)?)
         }
-        ([b'0', b'x', digits @ ..], _) => hex(digits, 16)?,
-        _ if word.contains(&b'.') => u128::from(str::from_utf8(word).ok()?.parse::<f64>().ok()?.to_bits()),
-        _ => return None,
-    };
-    let double = Double::from_bits(double);
-    match ty {
-        Type::F16 => converted::<Half>(double),
-        Type::BF16 => converted::<BFloat>(double),
-        Type::F32 => converted::<Single>(double),
-        Type::F80 => converted::<X87DoubleExtended>(double),
-        Type::F128 => converted::<Quad>(double),
-        _ => Some(double.to_bits()),
+        ([b'+' | b'-', b'q', b'n', b'a', b'n'], _) => nan(word, b"0x0", ty),
+        (b"+inf" | b"-inf", _) => in_format!(ty, rounded(word)),
+        _ if word.contains(&b'.') => match (ty, word.contains(&b'x')) {
+            (Type::F64, false) => Some(str::from_utf8(word).ok()?.parse::<f64>().ok()?.to_bits().into()),
+            _ => in_format!(ty, rounded(word)),
+        },
+        ([b'0', b'x', digits @ ..], _) => {
+            let bits = hex(digits).filter(|bits| bits >> 64 == 0)?;
+            if ty == Type::F64 { Some(bits) } else { in_format!(ty, converted(Double::from_bits(bits))) }
+        }
+        _ => None,
     }
+}
+
+/// The bits of a NaN, whose `name` has its sign and says whether it signals.
+pub fn nan(name: &[u8], payload: &[u8], ty: Type) -> Option<u128> {
+    fn bits<T: Float>(name: &[u8], payload: u128) -> u128 {
+        let nan = if name[1] == b's' { T::snan(Some(payload)) } else { T::qnan(Some(payload)) };
+        (if name[0] == b'-' { -nan } else { nan }).to_bits()
+    }
+    let payload = hex(payload.strip_prefix(b"0x")?)?;
+    Some(in_format!(ty, bits(name, payload)))
+}
+
+fn hex(digits: &[u8]) -> Option<u128> {
+    u128::from_str_radix(
+        str::from_utf8(digits).ok().filter(|_| digits.iter().all(u8::is_ascii_hexdigit))?,
+        16,
+    )
+    .ok()
+}
+
+/// An infinity, or a decimal or C's hexadecimal that does not overflow.
+fn rounded<T: Float>(word: &[u8]) -> Option<u128> {
+    /// Conversion takes quadratic time. This is more than any fp128 takes in full.
+    const MOST_DIGITS: usize = 20_000;
+    let text = str::from_utf8(word).ok().filter(|text| text.len() <= MOST_DIGITS)?;
+    let parsed = T::from_str_r(text.strip_prefix('+').unwrap_or(text), Round::NearestTiesToEven).ok()?;
+    (!parsed.status.contains(Status::OVERFLOW)).then(|| parsed.value.to_bits())
 }
 
 fn converted<T: Float>(double: Double) -> Option<u128>

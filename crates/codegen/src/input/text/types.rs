@@ -4,13 +4,13 @@ use super::lexer::{Kind, Lexer, Token, decimal};
 use super::names::Table;
 use super::outline::{Entity, EntityKind, Outline};
 use super::{Names, Scope};
-use crate::ir::Type;
 use crate::ir::build::limits::MAX_NESTING;
-use crate::ir::build::{ModuleBuilder, int_type, vector_type};
+use crate::ir::build::{ModuleBuilder, check_plain_space, int_type, pointer_type, vector_type};
+use crate::ir::{Type, Types};
 use crate::support::{ErrorKind, Result, bail};
 
 pub trait TypeSource {
-    fn pointer(&self) -> Type;
+    fn types(&self) -> &Types;
     fn named(&mut self, name: &Token, depth: u32) -> Result<Type>;
     fn structure(&mut self, members: &[Type], packed: bool) -> Result<Type>;
     fn array(&mut self, element: Type, len: u64) -> Result<Type>;
@@ -23,8 +23,8 @@ pub trait TypeSource {
 
 impl TypeSource for Scope<'_> {
     #[inline]
-    fn pointer(&self) -> Type {
-        self.types.pointer()
+    fn types(&self) -> &Types {
+        self.types
     }
 
     fn named(&mut self, name: &Token, _depth: u32) -> Result<Type> {
@@ -55,8 +55,8 @@ impl Lexer<'_> {
     ) -> Result<(Type, Option<bool>)> {
         let mut result = self.base_type(&mut scope, 0)?;
         loop {
-            if self.pointer_suffix()? {
-                result = scope.pointer();
+            if let Some(pointer) = self.pointer_suffix(scope.types)? {
+                result = pointer;
             } else if self.eat(b'(') {
                 let mut variadic = false;
                 parameters.clear();
@@ -67,7 +67,7 @@ impl Lexer<'_> {
                     }
                     Ok(())
                 })?;
-                if !self.is(b'*') {
+                if !self.is(b'*') && self.word() != b"addrspace" {
                     return Ok((result, Some(variadic)));
                 }
             } else {
@@ -84,8 +84,8 @@ impl Lexer<'_> {
             self.base_type(source, depth)?
         };
         loop {
-            if self.pointer_suffix()? {
-                ty = source.pointer();
+            if let Some(pointer) = self.pointer_suffix(source.types())? {
+                ty = pointer;
             } else if self.is(b'(') {
                 self.skip_group()?;
                 ty = Type::OPAQUE;
@@ -103,36 +103,44 @@ impl Lexer<'_> {
             Kind::Punctuation(b'[' | b'{') => ahead.skip_group()?,
             _ => return Ok(false),
         }
-        let is_pointee = ahead.is(b'*') || ahead.is(b'(');
+        let is_pointee = ahead.is(b'*') || ahead.is(b'(') || ahead.word() == b"addrspace";
         if is_pointee {
             *self = ahead;
         }
         Ok(is_pointee)
     }
 
+    /// The pointer that an address space, a star or both make of the type before them.
     #[inline]
-    fn pointer_suffix(&mut self) -> Result<bool> {
-        self.address_space()?;
-        Ok(self.eat(b'*'))
+    fn pointer_suffix(&mut self, types: &Types) -> Result<Option<Type>> {
+        if self.word() != b"addrspace" {
+            return Ok(self.eat(b'*').then(|| types.pointer()));
+        }
+        let space = self.address_space()?;
+        self.eat(b'*');
+        pointer_type(types, space).map(Some)
     }
 
-    /// An optional `addrspace(0)`.
+    /// The number in an optional `addrspace(...)`. One that is named after a part of the data layout is plain.
     #[inline]
-    pub fn address_space(&mut self) -> Result<()> {
-        if self.eat_word("addrspace") {
-            let space = self.bracketed_number()?;
-            if space != 0 {
-                bail!(Unsupported, "the address space {space}");
-            }
+    pub fn address_space(&mut self) -> Result<u64> {
+        if !self.eat_word("addrspace") {
+            return Ok(0);
         }
-        Ok(())
+        if self.peek_byte() == Some(b'"') { self.skip_group().map(|()| 0) } else { self.bracketed_number() }
+    }
+
+    /// The optional address space of code or of an `alloca`.
+    #[inline]
+    pub fn plain_space(&mut self, types: &Types) -> Result<()> {
+        check_plain_space(types, self.address_space()?)
     }
 
     #[inline]
     fn base_type(&mut self, source: &mut impl TypeSource, depth: u32) -> Result<Type> {
         let ty = match self.word() {
-            b"ptr" => source.pointer(),
-            [b'i', digits @ ..] if let Some(bits) = decimal(digits) => int_type(bits)?,
+            b"ptr" => source.types().pointer(),
+            [b'i' | b'b', digits @ ..] if let Some(bits) = decimal(digits) => int_type(bits)?,
             b"void" => Type::VOID,
             b"double" => Type::F64,
             b"float" => Type::F32,
@@ -145,6 +153,7 @@ impl Lexer<'_> {
             word @ (b"ppc_fp128" | b"x86_amx") => bail!(Unsupported, "the type `{}`", word.escape_ascii()),
             b"target" => bail!(Unsupported, "a target extension type"),
             _ if self.token.kind == Kind::Local => return source.named(&self.take(), depth),
+            [_, ..] if self.shorten_word() => return self.base_type(source, depth),
             _ => return self.compound_type(source, depth + 1),
         };
         self.bump();
@@ -248,8 +257,8 @@ impl Definer<'_, '_> {
 }
 
 impl TypeSource for Definer<'_, '_> {
-    fn pointer(&self) -> Type {
-        self.builder.module.types.pointer()
+    fn types(&self) -> &Types {
+        &self.builder.module.types
     }
 
     fn named(&mut self, name: &Token, depth: u32) -> Result<Type> {

@@ -55,12 +55,8 @@ impl Cast {
             Self::FpExt => same_shape && has_floats(from) && has_floats(to) && from.bits() < to.bits(),
             Self::PtrToInt => same_shape && is_pointer(from) && has_ints(to),
             Self::IntToPtr => same_shape && has_ints(from) && is_pointer(to),
-            Self::Bitcast => {
-                is_primitive(from)
-                    && is_primitive(to)
-                    && is_pointer(from) == is_pointer(to)
-                    && from.total_bits() == to.total_bits()
-            }
+            // It also stands for `addrspacecast`. Byte types, which are integers here, may be cast to pointers.
+            Self::Bitcast => is_primitive(from) && is_primitive(to) && from.total_bits() == to.total_bits(),
         }
     }
 }
@@ -108,6 +104,11 @@ impl Builder<'_> {
     /// One of the operations of vector units that LLVM lacks. The caller has checked the types.
     pub fn unit_operation(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Value {
         self.emit(Inst::binary(op, ty, a, b))
+    }
+
+    /// An operation on two values of its result's type, which the caller has checked.
+    pub(super) fn operation(&mut self, op: Op, a: Value, b: Value) -> Value {
+        self.emit(Inst::binary(op, self.ty(a), a, b))
     }
 
     pub(super) fn math(&mut self, math: Math, ty: Type, operands: &[Value], flags: Flags) -> Value {
@@ -159,6 +160,7 @@ impl Builder<'_> {
                 self.retype(word, to)
             }
             Cast::Bitcast if from == to => self.copy(value),
+            Cast::Bitcast if from.without_pointers() == to.without_pointers() => self.retype(value, to),
             _ => self.emit_with::<1>(Inst::unary(op, to, value).flags(flags)),
         })
     }

@@ -121,6 +121,9 @@ impl<'a> Builder<'a> {
                 parameters = if callee.has_passings { self.declarations.parameters(symbol) } else { &[] };
             }
         }
+        if self.function[call.callee].op == Op::InlineAsm {
+            self.check_asm_operands(call, arguments)?;
+        }
         let passings = self.function.passings.len();
         let named = call.named.min(arguments.len());
         let plain =
@@ -156,6 +159,19 @@ impl<'a> Builder<'a> {
         self.function.lists.extend(arguments.iter().copied());
         let list = Span::new(start, self.function.lists.len());
         Ok(self.emit_with_list(Inst::with_span(Op::Call, call.result, site, list)))
+    }
+
+    #[cold]
+    fn check_asm_operands(&self, call: &Call, arguments: &[Value]) -> Result<()> {
+        let mut in_memory = arguments.iter().zip(call.passings).filter(|(_, passing)| passing.size != 0);
+        match in_memory.find_map(|(&argument, _)| self.ty(argument).segment()) {
+            Some(segment) => bail!(
+                Unsupported,
+                "a memory operand of inline assembly in the address space {}",
+                segment.space()
+            ),
+            None => Ok(()),
+        }
     }
 
     /// The attributes of a value of type `ty`, as the IR keeps them.

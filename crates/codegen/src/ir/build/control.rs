@@ -177,7 +177,7 @@ impl Builder<'_> {
     }
 
     fn check_personality(&self, operation: &str) -> Result<()> {
-        if self.header().personality.is_none() {
+        if !self.header().has_personality {
             bail!(Invalid, "`{operation}` needs a function with a personality");
         }
         Ok(())

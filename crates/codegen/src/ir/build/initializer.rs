@@ -4,7 +4,7 @@ use super::constants::{Constant, ConstantId, Constants, Form, Place, Sum};
 use super::limits::{MAX_IMPLIED_DATA_BYTES, MAX_IMPLIED_MEMBERS, MAX_MEMBER_REUSE};
 use super::types::{element_type, member_count, member_type};
 use super::{ModuleBuilder, mismatch};
-use crate::ir::{DataRelocation, Field, SymbolId, Type};
+use crate::ir::{DataRelocation, Field, Linkage, SymbolId, Type};
 use crate::support::{Result, Span, bail};
 
 /// Flattens the initializers of a module, one variable after another.
@@ -36,6 +36,9 @@ impl<'a> Flattener<'a> {
         let variable = &mut module.variables[index];
         variable.bytes = Span::new(self.start, module.data.len());
         variable.relocations = Span::new(first_relocation, module.relocations.len());
+        if module.symbols[variable.symbol.index()].linkage == Linkage::Common && !variable.bytes.is_empty() {
+            bail!(Invalid, "a common variable must be zero");
+        }
         let unit =
             element_type(&module.types, ty).filter(|unit| matches!(*unit, Type::I8 | Type::I16 | Type::I32));
         if let Some(unit) = unit.filter(|_| ty.is_aggregate() && variable.relocations.is_empty()) {

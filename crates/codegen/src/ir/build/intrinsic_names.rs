@@ -1,5 +1,6 @@
 //! What the name of an intrinsic means.
 
+use super::fixed_point::FixedPoint;
 use crate::ir::{Combine, Math, Op};
 
 /// A family of intrinsics with one kind of signature.
@@ -19,6 +20,7 @@ pub enum Intrinsic {
     IntWithPoison(Op),
     ThreeWay(Op),
     Overflow(Op),
+    FixedPoint(FixedPoint),
     Math(Math),
     Saturate(Op),
     IsFpClass,
@@ -27,6 +29,12 @@ pub enum Intrinsic {
     Reduce(Combine),
     /// The number of the first lane that is not zero.
     FirstLane,
+    /// The last lane that a mask picks, or a given value.
+    LastActive,
+    /// A division in the lanes of a mask.
+    MaskedDivision(Op),
+    /// The sum of a vector and the pieces of a longer one.
+    PartialSum,
     /// The lanes 0, 1, 2 and so on.
     Steps,
     /// Which lanes, counted from a base, are below a limit.
@@ -55,6 +63,10 @@ pub enum Intrinsic {
     LoadRelative,
     SetJump,
     LongJump,
+    /// An atomic update, then a test of the new contents, which the operation gives.
+    UpdateAndTest(Combine, Op),
+    /// An atomic update of one bit.
+    UpdateBit(Combine),
     /// It is for the target to accept or refuse.
     Other,
 }
@@ -68,10 +80,11 @@ impl Intrinsic {
         use Intrinsic::*;
         let name = without_types(name.strip_prefix(b"llvm.")?);
         let by_name = |ops: &[Op]| ops.iter().copied().find(|op| op.name().as_bytes() == name);
-        let families: [Family; 13] = [
+        let families: [Family; 14] = [
             (&[Op::Ctpop, Op::Bswap, Op::BitReverse], |op| Int(op, 1)),
             (&[Op::SMin, Op::SMax, Op::UMin, Op::UMax, Op::SShlSat, Op::UShlSat], |op| Int(op, 2)),
             (&[Op::SAddSat, Op::UAddSat, Op::SSubSat, Op::USubSat], |op| Int(op, 2)),
+            (&[Op::DepositBits, Op::ExtractBits, Op::CarrylessMul], |op| Int(op, 2)),
             (&[Op::Fshl, Op::Fshr], |op| Int(op, 3)),
             (&[Op::Abs, Op::Ctlz, Op::Cttz], IntWithPoison),
             (&[Op::SCmp, Op::UCmp], ThreeWay),
@@ -108,6 +121,12 @@ impl Intrinsic {
             b"vector.extract" | b"experimental.vector.extract" => ExtractVector,
             b"vector.insert" | b"experimental.vector.insert" => InsertVector,
             b"experimental.cttz.elts" => FirstLane,
+            b"experimental.vector.extract.last.active" => LastActive,
+            b"masked.udiv" => MaskedDivision(Op::UDiv),
+            b"masked.sdiv" => MaskedDivision(Op::SDiv),
+            b"masked.urem" => MaskedDivision(Op::URem),
+            b"masked.srem" => MaskedDivision(Op::SRem),
+            b"vector.partial.reduce.add" | b"experimental.vector.partial.reduce.add" => PartialSum,
             b"stepvector" | b"experimental.stepvector" => Steps,
             b"get.active.lane.mask" => ActiveLanes,
             b"memcpy.inline" => Memory(Op::MemCopy, true),
@@ -119,6 +138,9 @@ impl Intrinsic {
             b"debugtrap" => Effect(Op::DebugTrap, 0),
             b"ubsantrap" => CheckTrap,
             b"stackrestore" => Effect(Op::StackRestore, 1),
+            b"init.trampoline" => Effect(Op::InitTrampoline, 3),
+            b"adjust.trampoline" => Identity,
+            b"clear_cache" => Effect(Op::ClearCache, 2),
             b"va_start" => Effect(Op::VaStart, 1),
             b"va_copy" => Effect(Op::VaCopy, 2),
             b"threadlocal.address" => ThreadLocal,
@@ -129,6 +151,15 @@ impl Intrinsic {
             b"load.relative" => LoadRelative,
             b"eh.sjlj.setjmp" => SetJump,
             b"eh.sjlj.longjmp" => LongJump,
+            b"x86.atomic.add.cc" => UpdateAndTest(Combine::Add, Op::Add),
+            b"x86.atomic.sub.cc" => UpdateAndTest(Combine::Sub, Op::Sub),
+            b"x86.atomic.and.cc" => UpdateAndTest(Combine::And, Op::And),
+            b"x86.atomic.or.cc" => UpdateAndTest(Combine::Or, Op::Or),
+            b"x86.atomic.xor.cc" => UpdateAndTest(Combine::Xor, Op::Xor),
+            b"x86.atomic.bts" | b"x86.atomic.bts.rm" => UpdateBit(Combine::Or),
+            b"x86.atomic.btr" | b"x86.atomic.btr.rm" => UpdateBit(Combine::And),
+            b"x86.atomic.btc" | b"x86.atomic.btc.rm" => UpdateBit(Combine::Xor),
+            _ if let Some(kind) = self::FixedPoint::named(name) => FixedPoint(kind),
             _ => Reduce(reduction(name.strip_prefix(b"vector.reduce.")?)?),
         })
     }
@@ -152,7 +183,7 @@ fn reduction(name: &[u8]) -> Option<Combine> {
 /// `name` without the types that end it, such as `.p0.i64`.
 fn without_types(name: &[u8]) -> &[u8] {
     let starts_type = |rest: &[u8]| match rest {
-        [b'.', b'i' | b'f' | b'p' | b'v' | b'a', digit, ..] => digit.is_ascii_digit(),
+        [b'.', b'i' | b'b' | b'f' | b'p' | b'v' | b'a', digit, ..] => digit.is_ascii_digit(),
         _ => [&b".bf16"[..], b".s_", b".sl_"].iter().any(|start| rest.starts_with(start)),
     };
     &name[..(0..name.len()).find(|&at| starts_type(&name[at..])).unwrap_or(name.len())]

@@ -31,6 +31,21 @@ impl Builder<'_> {
         if call.flags.has(CallFlags::INVOKE) {
             bail!(Unsupported, "an `invoke` of `{name}`");
         }
+        if !matches!(
+            intrinsic,
+            Intrinsic::Memory(..)
+                | Intrinsic::Identity
+                | Intrinsic::IsConstant
+                | Intrinsic::ObjectSize
+                | Intrinsic::PointerMask
+        ) && let Some(segment) = arguments.iter().find_map(|&argument| self.ty(argument).segment())
+        {
+            bail!(
+                Unsupported,
+                "a call of `{name}` with a pointer into the address space {}",
+                segment.space()
+            );
+        }
         let value = match intrinsic {
             Intrinsic::Hint if call.result == Type::VOID => return Ok(Value::NONE),
             Intrinsic::Hint => Some(self.undef(call.result)?),
@@ -111,7 +126,9 @@ impl Builder<'_> {
                     Op::MemSet => (Type::I8, alignment_of(call, 0)),
                     _ => (pointer, alignment_of(call, 0).min(alignment_of(call, 1))),
                 };
-                if self.ty(to) != pointer || self.ty(from) != source || !self.ty(len).is_int() {
+                let to = self.accessed(to).ok()?;
+                let from = if op == Op::MemSet { from } else { self.accessed(from).ok()? };
+                if self.ty(from) != source || !self.ty(len).is_int() {
                     return None;
                 }
                 let flags = Flags::VOLATILE.when(self.immediate(volatile)? != 0) | Flags::INLINE.when(inline);
@@ -145,6 +162,11 @@ impl Builder<'_> {
             (Intrinsic::SetJump, &[buffer]) if first == self.pointer && ty == Type::I32 => {
                 Inst::unary(Op::SetJump, ty, buffer)
             }
+            (Intrinsic::UpdateAndTest(combine, op), _) => {
+                return self.update_and_test(combine, op, arguments);
+            }
+            (Intrinsic::UpdateBit(combine), _) => return self.update_bit(combine, ty, arguments),
+            (Intrinsic::FixedPoint(kind), _) => return self.fixed_point(kind, ty, arguments),
             (Intrinsic::Allow, _) => return Some(self.scalar(Type::I1, 1)),
             (Intrinsic::Int(Op::Bswap, _), _) if !ty.bits().is_multiple_of(16) => return None,
             (Intrinsic::Int(op, count), _) if has_ints(ty) && self.all_are(arguments, count, ty) => {
@@ -196,7 +218,12 @@ impl Builder<'_> {
                 let unknown = if self.immediate(minimum)? != 0 { 0 } else { u64::MAX };
                 return Some(self.scalar(ty, unknown));
             }
-            _ if ty.is_vector() || matches!(intrinsic, Intrinsic::Reduce(_) | Intrinsic::FirstLane) => {
+            _ if ty.is_vector()
+                || matches!(
+                    intrinsic,
+                    Intrinsic::Reduce(_) | Intrinsic::FirstLane | Intrinsic::LastActive
+                ) =>
+            {
                 return self.on_vectors(intrinsic, call, arguments);
             }
             _ => return self.on_pointers(intrinsic, arguments),
@@ -290,6 +317,28 @@ impl Builder<'_> {
                 let bits = self.emit(Inst::unary(Op::Bitcast, Type::int(vector.lanes()), mask));
                 let count = self.emit(Inst::unary(Op::Cttz, self.ty(bits), bits));
                 return Some(self.resize(count, ty, Cast::ZExt));
+            }
+            (Intrinsic::LastActive, &[vector, mask, otherwise])
+                if self.ty(vector).is_vector() && self.ty(mask).is_vector() =>
+            {
+                let numbers = Type::I32.with_lanes(self.ty(vector).lanes());
+                let (steps, zero) = (self.steps(numbers)?, self.scalar(numbers, 0));
+                let active = self.select(mask, steps, zero, Flags::NONE).ok()?;
+                let last = self.apply(Intrinsic::Reduce(Combine::UMax), Type::I32, &[active])?;
+                let any = self.apply(Intrinsic::Reduce(Combine::Or), Type::I1, &[mask])?;
+                let lane = self.extract_lane(vector, last).ok()?;
+                return self.select(any, lane, otherwise, Flags::NONE).ok();
+            }
+            (Intrinsic::MaskedDivision(op), &[dividend, divisor, mask]) if has_ints(ty) => {
+                let one = self.splat(ty, 1);
+                let divisor = self.select(mask, divisor, one, Flags::NONE).ok()?;
+                return self.binary(op, dividend, divisor, Flags::NONE).ok();
+            }
+            (Intrinsic::PartialSum, &[start, long]) => {
+                return (0..self.ty(long).lanes()).step_by(ty.lanes() as usize).try_fold(start, |sum, at| {
+                    let piece = self.pick(long, long, at..at + ty.lanes())?;
+                    self.binary(Op::Add, sum, piece, Flags::NONE).ok()
+                });
             }
             (Intrinsic::Steps, []) => return self.steps(ty),
             (Intrinsic::ActiveLanes, &[base, limit])

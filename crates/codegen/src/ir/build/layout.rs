@@ -1,6 +1,8 @@
 //! LLVM's data layout strings.
 
-use crate::ir::DataLayout;
+use std::collections::BTreeMap;
+
+use crate::ir::{DataLayout, Segment};
 use crate::support::{Result, bail, error};
 
 /// The layout of a module that gives `text`, which may be empty, for a target whose own layout is `native`.
@@ -26,10 +28,12 @@ pub fn module_layout(text: &str, native: &str) -> Result<DataLayout> {
 pub fn parse_layout(text: &str) -> Result<DataLayout> {
     let mut layout = DataLayout {
         pointer_bits: 64,
+        unusual_spaces: Vec::new(),
         ints: vec![(1, 1), (8, 1), (16, 2), (32, 4), (64, 4)],
         floats: Vec::new(),
         vectors: Vec::new(),
     };
+    let mut spaces = BTreeMap::new();
     for part in text.split('-').filter(|part| !part.is_empty()) {
         let invalid = || error!(Invalid, "`{part}` in the data layout is malformed");
         let refused = || error!(Unsupported, "`{part}` in the data layout");
@@ -40,7 +44,9 @@ pub fn parse_layout(text: &str) -> Result<DataLayout> {
         };
         match letter {
             "E" => bail!(Unsupported, "a big-endian data layout"),
-            "A" | "P" | "G" if rest != "0" => return Err(refused()),
+            "A" | "P" | "G" if rest.parse().ok().and_then(Segment::of_space).is_some() => {
+                return Err(refused());
+            }
             "p" if rest.starts_with(':') || rest.starts_with("0:") => {
                 let [_, bits, align, ref more @ ..] = numbers()?[..] else { return Err(invalid()) };
                 let index_bits = more.get(1).copied().unwrap_or(bits);
@@ -48,6 +54,17 @@ pub fn parse_layout(text: &str) -> Result<DataLayout> {
                     return Err(refused());
                 }
                 layout.pointer_bits = bits;
+            }
+            "p" => {
+                // Letters before the number say that its pointers are not integers, which only binds the optimizer.
+                let fields =
+                    rest.trim_start_matches(char::is_alphabetic).split(':').map(|field| field.parse().ok());
+                let [Some(space), Some(bits), Some(align), ref more @ ..] =
+                    fields.collect::<Vec<Option<u64>>>()[..]
+                else {
+                    return Err(invalid());
+                };
+                spaces.insert(space, [bits, align, more.get(1).copied().flatten().unwrap_or(bits)]);
             }
             "a" if numbers()?.get(1).is_some_and(|&align| align > 8) => return Err(refused()),
             "i" | "f" | "v" => {
@@ -66,9 +83,11 @@ pub fn parse_layout(text: &str) -> Result<DataLayout> {
                 table.retain(|entry| entry.0 != bits);
                 table.insert(table.partition_point(|entry| entry.0 < bits), (bits, align / 8));
             }
-            "e" | "m" | "n" | "s" | "S" | "F" | "p" | "a" | "A" | "P" | "G" => {}
+            "e" | "m" | "n" | "s" | "S" | "F" | "a" | "A" | "P" | "G" => {}
             _ => return Err(invalid()),
         }
     }
+    spaces.retain(|_, widths| *widths != [layout.pointer_bits.into(); 3]);
+    layout.unusual_spaces.extend(spaces.into_keys());
     Ok(layout)
 }

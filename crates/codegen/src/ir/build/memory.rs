@@ -4,7 +4,7 @@ use super::arithmetic::{has_floats, has_ints};
 use super::limits::MAX_STACK_OBJECT_BYTES;
 use super::types::is_sized;
 use super::values::is_primitive;
-use super::{Builder, Cast, not_for};
+use super::{Builder, Cast, mismatch, not_for};
 use crate::ir::{
     Block, Combine, Exposure, Flags, FunctionFlags, Inst, Kind, Op, Ordering, Shape, Slot, Type, Types, Value,
 };
@@ -87,7 +87,7 @@ impl Builder<'_> {
             return Err(not_for("getelementptr", source));
         }
         if self.ty(base) != self.pointer || indices.iter().any(|&index| !self.ty(index).is_int()) {
-            return self.vector_address(source, base, indices);
+            return self.unusual_address(source, base, indices);
         }
         let (mut ty, mut address, mut offset) = (source, base, 0u64);
         for (position, &index) in indices.iter().enumerate() {
@@ -139,6 +139,28 @@ impl Builder<'_> {
     }
 
     #[cold]
+    fn unusual_address(&mut self, source: Type, base: Value, indices: &[Value]) -> Result<Value> {
+        let Some(segment) = self.ty(base).segment() else {
+            return self.vector_address(source, base, indices);
+        };
+        let offset = self.retype(base, self.pointer.with_lanes(self.ty(base).lanes()));
+        let sum = self.address(source, offset, indices)?;
+        Ok(self.retype(sum, self.ty(sum).in_segment(segment)))
+    }
+
+    /// The plain address for one access through `pointer`.
+    #[inline(always)]
+    pub(super) fn accessed(&mut self, pointer: Value) -> Result<Value> {
+        if self.ty(pointer) == self.pointer { Ok(pointer) } else { self.in_segment(pointer) }
+    }
+
+    #[cold]
+    fn in_segment(&mut self, pointer: Value) -> Result<Value> {
+        let ty = self.ty(pointer);
+        let segment = ty.segment().filter(|_| ty.is_pointer()).ok_or_else(|| mismatch(self.pointer, ty))?;
+        Ok(self.emit(Inst::unary(Op::InSegment, self.pointer, pointer).aux(segment as u8)))
+    }
+
     fn vector_address(&mut self, source: Type, base: Value, indices: &[Value]) -> Result<Value> {
         if self.ty(base).kind() != Kind::Ptr {
             bail!(Invalid, "the base of `getelementptr` is {}, not a pointer", self.ty(base));
@@ -251,7 +273,7 @@ impl Builder<'_> {
 
     #[inline(always)]
     pub fn load(&mut self, ty: Type, address: Value, access: Access) -> Result<Value> {
-        self.expect(address, self.pointer)?;
+        let address = self.accessed(address)?;
         self.check_value_type(ty)?;
         if access.ordering.is_some() {
             return self.atomic(Inst::unary(Op::AtomicLoad, ty, address), ty, access);
@@ -262,7 +284,7 @@ impl Builder<'_> {
 
     #[inline(always)]
     pub fn store(&mut self, address: Value, value: Value, access: Access) -> Result<()> {
-        self.expect(address, self.pointer)?;
+        let address = self.accessed(address)?;
         let ty = self.ty(value);
         if access.ordering.is_some() {
             return self
@@ -285,10 +307,10 @@ impl Builder<'_> {
     ) -> Result<Value> {
         use Combine::*;
         let ty = self.ty(value);
-        self.expect(address, self.pointer)?;
+        let address = self.accessed(address)?;
         let applies = match combine {
             Exchange => true,
-            FAdd | FSub | FMax | FMin | FMaximum | FMinimum => has_floats(ty),
+            FAdd | FSub | FMax | FMin | FMaximum | FMinimum | FMaximumNum | FMinimumNum => has_floats(ty),
             Mul | FMul => false,
             _ => ty.is_int(),
         };
@@ -298,15 +320,40 @@ impl Builder<'_> {
         self.atomic(Inst::new(Op::AtomicRmw, ty, [address, value, Value(combine as u32)]), ty, access)
     }
 
+    /// `atomicrmw elementwise`, which is atomic in each lane by itself.
+    pub fn atomic_rmw_by_lane(
+        &mut self,
+        combine: Combine,
+        address: Value,
+        vector: Value,
+        access: Access,
+    ) -> Result<Value> {
+        let ty = self.ty(vector);
+        if !ty.is_vector() {
+            return Err(not_for("atomicrmw elementwise", ty));
+        }
+        self.check_size()?;
+        let (align_log2, mut old) =
+            (access.align_log2.map(|whole| whole.min(ty.scalar().bytes().ilog2() as u8)), vector);
+        for lane in 0..ty.lanes() {
+            let lane = self.scalar(Type::I32, lane.into());
+            let (place, operand) =
+                (self.address(ty.scalar(), address, &[lane])?, self.extract_lane(vector, lane)?);
+            let before = self.atomic_rmw(combine, place, operand, Access { align_log2, ..access })?;
+            old = self.insert_lane(old, before, lane)?;
+        }
+        Ok(old)
+    }
+
     /// `cmpxchg` with the operands address, expected and new. `failure` is the ordering when it fails.
     pub fn compare_exchange(
         &mut self,
-        operands: [Value; 3],
+        mut operands: [Value; 3],
         access: Access,
         failure: Ordering,
     ) -> Result<Value> {
         let ty = self.ty(operands[1]);
-        self.expect(operands[0], self.pointer)?;
+        operands[0] = self.accessed(operands[0])?;
         self.expect(operands[2], ty)?;
         if !ty.without_pointers().is_int() {
             return Err(not_for("cmpxchg", ty));

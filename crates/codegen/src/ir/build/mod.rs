@@ -8,11 +8,13 @@ mod attributes;
 mod calls;
 mod constants;
 mod control;
+mod fixed_point;
 mod initializer;
 mod intrinsic_names;
 mod intrinsics;
 mod layout;
 pub mod limits;
+mod lowered;
 mod memory;
 mod narrow_addresses;
 mod requests;
@@ -30,7 +32,10 @@ pub use layout::{module_layout, parse_layout};
 pub use memory::Access;
 use rustc_hash::FxHashMap;
 pub use symbols::{Declarations, FunctionDeclaration, Global, InputLinkage, ModuleBuilder};
-pub use types::{Interner, align_log2, check_value_size, element_type, int_type, vector_type};
+pub use types::{
+    Interner, align_log2, check_plain_space, check_value_size, element_type, int_type, pointer_type,
+    vector_type,
+};
 
 use super::{Block, Function, FunctionHeader, Inst, Location, Module, Op, PassingFlags, Type, Types, Value};
 use crate::support::{Error, Result, bail, error};

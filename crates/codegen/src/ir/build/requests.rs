@@ -276,6 +276,7 @@ requests! {
         /// With `global`, the guard is `__stack_chk_guard` on x86 too. Other places are refused.
         b"stack-protector-guard" => match text {
             b"global" => m.module.flags |= ModuleFlags::GLOBAL_GUARD,
+            b"" if number.is_none() => {}
             _ => refuse("module flag", name)?,
         },
         /// On x86-32, runtime functions take so many arguments in registers.

@@ -7,7 +7,7 @@ use std::io::Write;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::attributes::{FunctionAttributes, GlobalMetadata};
-use super::constants::{ConstantId, Constants, Place, Sum};
+use super::constants::{ConstantId, Constants, Form, Place, Sum};
 use super::initializer::Flattener;
 use super::intrinsic_names::Intrinsic;
 use super::limits::{MAX_IMPLIED_NAME_BYTES, MAX_PARAMETERS};
@@ -373,6 +373,7 @@ impl ModuleBuilder {
             clearing: function.attributes.clearing,
             buffer_bytes: function.attributes.buffer_bytes.unwrap_or(DEFAULT_BUFFER_BYTES),
             frame_limit: function.attributes.frame_limit,
+            has_personality: function.personality.is_some(),
             ..FunctionHeader::default()
         });
         self.uses.extend(function.personality.map(|id| (symbol, Use::Personality { function: index }, id)));
@@ -521,8 +522,19 @@ impl ModuleBuilder {
     }
 
     /// Settles all that refers to `constants`. An error comes with the symbol at fault.
-    pub fn finish(mut self, constants: &Constants) -> Result<(Module, Declarations), (SymbolId, Error)> {
+    pub fn finish(mut self, constants: &mut Constants) -> Result<(Module, Declarations), (SymbolId, Error)> {
         let uses = std::mem::take(&mut self.uses);
+        for &(symbol, used_as, id) in &uses {
+            self.settle(symbol, used_as, constants, id).map_err(|error| self.blame(symbol, error))?;
+        }
+        let mut has_absolute = false;
+        for &(symbol, ..) in uses.iter().filter(|(_, used_as, _)| matches!(used_as, Use::Aliasee)) {
+            self.shorten_aliases(symbol).map_err(|error| self.blame(symbol, error))?;
+            has_absolute |= matches!(self.module.symbol(symbol).definition, Definition::Absolute(_));
+        }
+        if has_absolute {
+            self.fold_absolute_aliases(constants);
+        }
         let mut flattener = Flattener::new(&mut self, constants);
         let initialized = uses.iter().try_for_each(|&(symbol, used_as, id)| match used_as {
             Use::Initializer { variable, ty } => {
@@ -531,14 +543,20 @@ impl ModuleBuilder {
             _ => Ok(()),
         });
         initialized.map_err(|(symbol, error)| self.blame(symbol, error))?;
-        for &(symbol, used_as, id) in &uses {
-            self.settle(symbol, used_as, constants, id).map_err(|error| self.blame(symbol, error))?;
-        }
-        for &(symbol, ..) in uses.iter().filter(|(_, used_as, _)| matches!(used_as, Use::Aliasee)) {
-            self.shorten_aliases(symbol).map_err(|error| self.blame(symbol, error))?;
-        }
         self.apply_defaults()?;
         Ok((self.module, self.declarations))
+    }
+
+    fn fold_absolute_aliases(&self, constants: &mut Constants) {
+        for entry in &mut constants.entries {
+            if let Form::Symbol(id) = entry.form
+                && let &Symbol { definition: Definition::Absolute(address), linkage, .. } =
+                    self.module.symbol(id)
+                && linkage != Linkage::Weak
+            {
+                entry.form = Form::Bits(address);
+            }
+        }
     }
 
     fn apply_defaults(&mut self) -> Result<(), (SymbolId, Error)> {
@@ -570,18 +588,14 @@ impl ModuleBuilder {
         constants: &Constants,
         id: ConstantId,
     ) -> Result<()> {
-        let Module { types, symbols, functions, constructors, destructors, variables, .. } = &mut self.module;
+        let Module { types, symbols, functions, constructors, destructors, .. } = &mut self.module;
         let named =
             |id| constants.symbol(types, id).ok_or_else(|| error!(Invalid, "expected the name of a global"));
         match used_as {
-            Use::Initializer { variable, .. } => {
-                if symbols[symbol.index()].linkage == Linkage::Common
-                    && !variables[variable as usize].bytes.is_empty()
-                {
-                    bail!(Invalid, "a common variable must be zero");
-                }
+            Use::Initializer { .. } => {}
+            Use::Personality { function } => {
+                functions[function as usize].personality = constants.symbol(types, id)
             }
-            Use::Personality { function } => functions[function as usize].personality = Some(named(id)?),
             Use::Resolver => {
                 let resolver = named(id)?;
                 if !matches!(symbols[resolver.index()].definition, Definition::Function(_)) {
@@ -590,13 +604,13 @@ impl ModuleBuilder {
                 symbols[symbol.index()].definition = Definition::IFunc { resolver };
             }
             Use::Aliasee => {
-                let Some(Sum { plus: Some(Place::Symbol(target)), minus: None, offset }) =
-                    constants.fold(types, id)
-                else {
-                    bail!(Unsupported, "an alias of anything but a global and an offset");
+                symbols[symbol.index()].definition = match constants.fold(types, id) {
+                    Some(Sum { plus: Some(Place::Symbol(target)), minus: None, offset }) => {
+                        Definition::Alias { target, offset: types.pointer().signed(offset) }
+                    }
+                    Some(sum) if let Some(address) = sum.number() => Definition::Absolute(address),
+                    _ => bail!(Unsupported, "an alias of anything but a number, or a global and an offset"),
                 };
-                symbols[symbol.index()].definition =
-                    Definition::Alias { target, offset: types.pointer().signed(offset) };
             }
             Use::Used => {
                 for &member in constants.members(id)? {
@@ -637,7 +651,12 @@ impl ModuleBuilder {
         let mut total = 0i64;
         for &(alias, offset) in chain.iter().rev() {
             total = total.wrapping_add(offset);
-            symbols[alias.index()].definition = Definition::Alias { target: last, offset: total };
+            symbols[alias.index()].definition = match symbols[last.index()].definition {
+                Definition::Absolute(address) => Definition::Absolute(
+                    address.wrapping_add_signed(total) & self.module.types.pointer().mask(),
+                ),
+                _ => Definition::Alias { target: last, offset: total },
+            };
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::limits::{MAX_ALIGN_LOG2, MAX_NESTING, MAX_TYPE_BYTES, MAX_VALUE_MEMBERS, MAX_VALUE_NESTING};
-use crate::ir::{Aggregate, Extent, Field, Kind, Shape, Type, Types};
+use crate::ir::{Aggregate, Extent, Field, Kind, Segment, Shape, Type, Types};
 use crate::support::{Result, Span, bail, error};
 
 pub fn int_type(bits: u64) -> Result<Type> {
@@ -15,13 +15,29 @@ pub fn int_type(bits: u64) -> Result<Type> {
 }
 
 pub fn vector_type(lane: Type, lanes: u64) -> Result<Type> {
-    if lanes == 0 || lane.is_vector() || matches!(lane.kind(), Kind::Void | Kind::Aggregate | Kind::Opaque) {
+    if lanes == 0 || lane.is_vector() || matches!(lane.kind(), Kind::Void | Kind::Aggregate) {
         bail!(Invalid, "there is no vector of {lanes} x {lane}");
     }
     if lanes > u64::from(Type::MAX_LANES) {
         bail!(Unsupported, "<{lanes} x {lane}>: a vector has at most {} lanes", Type::MAX_LANES);
     }
     Ok(lane.with_lanes(lanes as u32))
+}
+
+/// The pointer into an address space. All but the segments are the same memory, and have the same type.
+pub fn pointer_type(types: &Types, space: u64) -> Result<Type> {
+    if types.layout.unusual_spaces.binary_search(&space).is_ok() {
+        bail!(Unsupported, "the address space {space}, whose pointers have a layout of their own");
+    }
+    Ok(Segment::of_space(space).map_or(types.pointer(), |segment| types.pointer().in_segment(segment)))
+}
+
+/// Refuses an address space that cannot hold code or the stack.
+pub fn check_plain_space(types: &Types, space: u64) -> Result<()> {
+    if space != 0 && pointer_type(types, space)? != types.pointer() {
+        bail!(Unsupported, "code or an `alloca` in the address space {space}");
+    }
+    Ok(())
 }
 
 /// The log2 of an alignment in bytes.
@@ -37,7 +53,7 @@ pub fn align_log2(bytes: u64) -> Result<u8> {
 pub fn is_sized(types: &Types, ty: Type) -> bool {
     match ty.kind() {
         Kind::Aggregate => !matches!(types.aggregate(ty).shape, Shape::Unsized),
-        Kind::Void | Kind::Opaque => false,
+        Kind::Void => false,
         _ => true,
     }
 }
@@ -201,7 +217,7 @@ impl Interner {
 fn measure(types: &Types, members: &[Type], times: u64) -> Result<Extent> {
     let mut whole = Extent { depth: 1, ..Extent::default() };
     for &member in members {
-        if matches!(member.kind(), Kind::Void | Kind::Opaque) {
+        if member.kind() == Kind::Void {
             bail!(Invalid, "{member} cannot be a member of a struct or array");
         }
         let inner = types.extent(member);

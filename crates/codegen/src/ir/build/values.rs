@@ -82,7 +82,7 @@ impl Builder<'_> {
             Constant { ty, form: Form::Bits(bits) } if ty.lanes() == 0 && is_primitive(ty) => {
                 Ok(self.scalar(ty, bits))
             }
-            Constant { form: Form::Symbol(symbol), .. } => Ok(self.global(symbol)),
+            Constant { ty, form: Form::Symbol(symbol) } if ty == self.pointer => Ok(self.global(symbol)),
             _ => self.compound_constant(constants, id, depth),
         }
     }
@@ -102,7 +102,10 @@ impl Builder<'_> {
         };
         let value = match form {
             Form::Missing => bail!(Invalid, "a constant refers to a value that is not constant"),
-            Form::Symbol(symbol) => self.global(symbol),
+            Form::Symbol(symbol) => {
+                let address = self.global(symbol);
+                self.floating(Inst::unary(Op::Alias, ty, address))
+            }
             Form::Bits(0) => self.scalar(ty, 0),
             Form::Bits(bits) => self.splat(ty, bits),
             Form::Undef => self.undef(ty)?,

@@ -158,7 +158,7 @@ fn describe(entry: &Symbol, numbering: &Numbering) -> Sym {
         Visibility::Protected => elf::STV_PROTECTED,
     };
     let kind = match entry.kind {
-        SymbolKind::Untyped => elf::STT_NOTYPE,
+        SymbolKind::Untyped | SymbolKind::Absolute => elf::STT_NOTYPE,
         SymbolKind::Function => elf::STT_FUNC,
         SymbolKind::IFunc => elf::STT_GNU_IFUNC,
         SymbolKind::Variable => elf::STT_OBJECT,
@@ -170,7 +170,11 @@ fn describe(entry: &Symbol, numbering: &Numbering) -> Sym {
         st_name: 0,
         st_info: binding | kind,
         st_other: elf::SymbolOther(0).with_visibility(visibility),
-        st_shndx: if entry.defined { elf::SHN_COMMON } else { elf::SHN_UNDEF },
+        st_shndx: match entry.kind {
+            SymbolKind::Absolute => elf::SHN_ABS,
+            _ if entry.defined => elf::SHN_COMMON,
+            _ => elf::SHN_UNDEF,
+        },
         st_value: place.offset,
         st_size: place.size,
     }

@@ -51,6 +51,9 @@ pub fn unlinked(catalog: Catalog, feed: impl FnOnce(&mut dyn Writer) -> Result<(
     let mut writer = ObjectWriter::new(catalog)?;
     (writer.catalog.may_be_shared, writer.rows_are_common) = (false, true);
     feed(&mut writer)?;
+    if writer.catalog.executes_stack {
+        bail!(Unsupported, "a trampoline in the JIT, which cannot make the stack executable");
+    }
     data::write(&mut writer)?;
     writer.resolve_differences()?;
     Ok(writer.catalog)
@@ -215,7 +218,8 @@ impl Writer for ObjectWriter<'_> {
     fn function(&mut self, index: usize, code: &Code) -> Result<()> {
         let header = &self.catalog.module.functions[index];
         self.append_code(index, code)?;
-        let personality = exception_table::personality(header, code)?;
+        let personality = exception_table::personality(header, code);
+        self.catalog.executes_stack |= code.executes_stack;
         match self.catalog.platform.unwinding {
             Unwinding::Dwarf if needs_unwinding(header, code) => self.write_frame(index, personality, code),
             Unwinding::Dwarf => {}
@@ -268,6 +272,10 @@ impl<'a> Stream<'a> for ObjectWriter<'a> {
         let Place { section, offset: start, size } = self.catalog.symbol(base).place;
         let size = size.saturating_sub(offset as u64);
         self.set_place(symbol, Place { section, offset: start.wrapping_add_signed(offset), size });
+    }
+
+    fn define_absolute(&mut self, symbol: Name, address: u64) {
+        self.set_place(symbol, Place { offset: address, ..Place::NOWHERE });
     }
 
     fn define_common(&mut self, symbol: Name, size: u64, align_log2: u8) {

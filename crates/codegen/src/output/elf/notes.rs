@@ -21,8 +21,9 @@ pub fn write<'a>(out: &mut impl Stream<'a>) {
             write_section(out, Class { flags, entry_size: 1, ..class }, 0, strings);
         }
     }
-    // Without this empty section, linkers make the stack executable.
-    write_section(out, Class::unloaded(".note.GNU-stack"), 0, &[]);
+    // This empty section has the permission that the stack needs. Without it, linkers make that executable.
+    let flags = SectionFlags::EXECUTABLE.when(out.catalog().executes_stack);
+    write_section(out, Class { flags, ..Class::unloaded(".note.GNU-stack") }, 0, &[]);
 }
 
 /// Writes those that an assembler makes from directives.

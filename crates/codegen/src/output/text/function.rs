@@ -17,7 +17,8 @@ impl TextWriter<'_> {
         let (module, Platform { unwinding, assembler, .. }) = (self.catalog.module, self.catalog.platform);
         let header = &module.functions[index];
         let symbol = Name::from(header.symbol);
-        let personality = exception_table::personality(header, code)?;
+        let personality = exception_table::personality(header, code);
+        self.catalog.executes_stack |= code.executes_stack;
         let unwinds = needs_unwinding(header, code);
         let is_ehabi = matches!(unwinding, Unwinding::Ehabi(_));
         let has_frames = unwinds && !is_ehabi;

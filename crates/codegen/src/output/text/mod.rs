@@ -242,6 +242,11 @@ impl<'a> Stream<'a> for TextWriter<'a> {
         self.out.push(b'\n');
     }
 
+    fn define_absolute(&mut self, symbol: Name, address: u64) {
+        self.declare(symbol);
+        put!(self.out, "\t.set {}, {address}\n", self.catalog.definition(symbol));
+    }
+
     fn define_common(&mut self, symbol: Name, size: u64, align_log2: u8) {
         self.declare_visibility(symbol);
         self.begin_directive(".comm", symbol);

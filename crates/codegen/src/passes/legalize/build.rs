@@ -340,6 +340,8 @@ impl Rewriter<'_> {
             Combine::FMin => math(self, Math::MinNum),
             Combine::FMaximum => math(self, Math::Maximum),
             Combine::FMinimum => math(self, Math::Minimum),
+            Combine::FMaximumNum => math(self, Math::MaximumNum),
+            Combine::FMinimumNum => math(self, Math::MinimumNum),
             Combine::Nand => {
                 let both = self.binary(Op::And, a, b);
                 self.not(both)

@@ -27,6 +27,8 @@ mod parts;
 mod patches;
 mod rules;
 mod runtime;
+mod set_bits;
+mod trampoline;
 mod vector;
 
 use rustc_hash::FxHashMap;
@@ -281,6 +283,7 @@ impl Rewriter<'_> {
                 phi
             }
             Op::Freeze => self.freeze(inst.input()),
+            Op::InSegment => inst.input(),
             Op::Select => self.select_parts(inst),
             Op::ExtractValue => self.part(inst.aggregate(), inst.member()),
             Op::InsertValue => self.replace_part(inst.aggregate(), inst.member(), inst.inserted()),
@@ -293,6 +296,11 @@ impl Rewriter<'_> {
             Op::AtomicLoad | Op::AtomicStore | Op::AtomicRmw => self.legalize_atomic(inst),
             Op::Call => self.legalize_call(inst),
             Op::SetJump | Op::LongJump => self.jump_by_library(inst),
+            Op::InitTrampoline => self.write_trampoline(inst),
+            Op::ClearCache => self.clear_cache(inst.lhs(), inst.rhs()),
+            Op::DepositBits | Op::ExtractBits | Op::CarrylessMul if inst.ty.is_int() => {
+                self.for_each_set_bit(inst)
+            }
             Op::Intrinsic => self.legalize_intrinsic(inst),
             Op::Return => self.legalize_return(inst),
             Op::LandingPad => self.legalize_landing_pad(inst),

@@ -2,10 +2,11 @@
 
 use super::abi;
 use super::inst::Cond;
+use super::registers::x;
 use super::select::{math_opcodes, reduction_opcodes};
 use super::{AArch64, Features};
 use crate::ir::{Combine, Kind, Math, Op, Type};
-use crate::machine::{Conventions, Form, Legality, Machine, Query, VectorPassing};
+use crate::machine::{Conventions, Form, Legality, Machine, Query, Reg, Trampoline, VectorPassing};
 
 fn is_word(ty: Type) -> bool {
     ty == Type::I32 || ty == Type::I64
@@ -41,6 +42,12 @@ impl Legality for AArch64 {
         } else {
             ty != Type::F80
         }
+    }
+
+    fn trampoline(&self, chain: Reg) -> Option<Trampoline> {
+        // ldr x15, chain; ldr x17, function; br x17
+        let code = b"\x8f\0\0\x58\xb1\0\0\x58\x20\x02\x1f\xd6\0\0\0\0----------------";
+        (chain == x(15)).then_some(Trampoline { code, chain_at: 16, function_at: 24, is_relative: false })
     }
 
     fn supports(&self, query: Query) -> bool {

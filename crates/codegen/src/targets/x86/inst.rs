@@ -132,8 +132,8 @@ pub enum Origin {
     Slot,
     /// The reserved register `id`.
     Reserved,
-    /// The thread pointer.
-    Thread,
+    /// The base of the [`Segment`](crate::ir::Segment) numbered `id`.
+    Segment,
     /// Symbol `id`. In position-independent 32-bit code the base of this and the rest is the GOT.
     Symbol,
     /// The pooled copy of the constant value `id`.

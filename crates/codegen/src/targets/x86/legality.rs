@@ -2,11 +2,13 @@
 
 use super::features::Features;
 use super::opcodes::Opcode;
+use super::registers::{AX, CX, R10};
 use super::select::{float_predicate, plan_shuffle, runs_in_halves};
 use super::{X86, abi};
 use crate::ir::{Combine, IntCond, Math, Op, Passing, Type};
 use crate::machine::{
-    Convention, Conventions, Form, Helper, HelperConvention, Legality, Machine, Query, VectorPassing,
+    Convention, Conventions, Form, Helper, HelperConvention, Legality, Machine, Query, Reg, Trampoline,
+    VectorPassing,
 };
 
 impl Legality for X86 {
@@ -51,7 +53,7 @@ impl Legality for X86 {
 
     fn supports(&self, query: Query) -> bool {
         match query.op {
-            Op::Load | Op::Store | Op::StackGuard => true,
+            Op::Load | Op::Store | Op::StackGuard | Op::InSegment => true,
             Op::SetJump | Op::LongJump => true,
             _ if query.ty.is_vector() || query.from.is_vector() => {
                 [query.ty, query.from].iter().all(|&ty| !ty.is_vector() || self.holds(ty))
@@ -74,6 +76,22 @@ impl Legality for X86 {
                 HelperConvention::InRegisters(self.register_parameters)
             },
         }
+    }
+
+    fn trampoline(&self, chain: Reg) -> Option<Trampoline> {
+        let (code, chain_at, function_at): (&[u8], _, _) = match chain {
+            // movabs $function, %r11; movabs $chain, %r10; jmp *%r11
+            R10 => (b"\x49\xbb--------\x49\xba--------\x41\xff\xe3", 12, 2),
+            // mov $chain, %eax or %ecx; jmp function
+            AX if !self.is_64 => (b"\xb8----\xe9----", 1, 6),
+            CX if !self.is_64 => (b"\xb9----\xe9----", 1, 6),
+            _ => return None,
+        };
+        Some(Trampoline { code, chain_at, function_at, is_relative: !self.is_64 })
+    }
+
+    fn sees_written_code(&self) -> bool {
+        true
     }
 
     fn shares_divisions(&self) -> bool {
@@ -109,6 +127,7 @@ impl X86 {
             Op::SMin | Op::SMax | Op::UMin | Op::UMax | Op::CmpXchg => true,
             Op::AddPair | Op::SubPair | Op::ICmpPair => true,
             Op::Ctpop => bits >= 32 && self.has(Features::POPCNT),
+            Op::DepositBits | Op::ExtractBits => bits >= 32 && self.has(Features::BMI2),
             Op::Bswap => bits >= 16,
             Op::Fshl | Op::Fshr => bits >= 32 || query.form.has(Form::ROTATE),
             Op::AtomicRmw => match query.combine() {

@@ -42,7 +42,7 @@ pub const TARGETS: &[TargetInfo] = &[
     },
     TargetInfo {
         names: &["x86-32", "x8632", "x86_32", "x86"],
-        architectures: &["i686", "i586", "i486", "i386"],
+        architectures: &["i386", "i486", "i586", "i686", "i786", "i886", "i986"],
         triple: "i686-linux-gnu",
         data_layout: "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128",
         architecture: &platform::ARCHITECTURE_32,

@@ -7,6 +7,7 @@ use super::super::registers::{INTEGER_NAMES, number};
 use super::fields::{self, ABSENT, Fields, NEW_BYTE, REX, SIB, as_base, as_reg, as_rm, extension, modrm};
 use super::forms::Encoding;
 use crate::backend::emit::Emit;
+use crate::ir::Segment;
 use crate::machine::{Referent, Reg, Reloc, text};
 
 pub const OPERAND_SIZE: u8 = 0x66;
@@ -22,15 +23,14 @@ pub struct Memory {
     pub base: u8,
     pub index: u8,
     pub shift: u8,
-    /// It is relative to the thread's segment.
-    pub in_thread: bool,
+    pub segment: Option<Segment>,
     pub offset: i32,
     pub symbol: Option<(Reloc, Referent)>,
 }
 
 impl Memory {
     pub const ZERO: Self =
-        Self { base: ABSENT, index: ABSENT, shift: 0, in_thread: false, offset: 0, symbol: None };
+        Self { base: ABSENT, index: ABSENT, shift: 0, segment: None, offset: 0, symbol: None };
 
     #[inline]
     pub const fn at(base: Reg, offset: i32) -> Self {
@@ -232,8 +232,8 @@ impl Emit<'_, X86> {
 
     #[inline]
     fn write_segment(&mut self, memory: &Memory) {
-        if memory.in_thread {
-            self.code.byte(if self.target.is_64 { FS } else { GS });
+        if let Some(segment) = memory.segment {
+            self.code.byte(if segment == Segment::Fs { FS } else { GS });
         }
     }
 

@@ -22,7 +22,7 @@ use super::opcodes::Opcode;
 use super::registers::{DOUBLE, INT, SINGLE, SP, VECTOR, number};
 use crate::backend::Target;
 use crate::backend::emit::Emit;
-use crate::ir::{SymbolId, Value};
+use crate::ir::{Segment, SymbolId, Value};
 use crate::machine::{Class, Operand, Recipe, Referent, Reg, Reloc};
 
 impl Emit<'_, X86> {
@@ -145,13 +145,14 @@ impl Emit<'_, X86> {
                 Memory { base: number(base), offset: offset.wrapping_add(rm.offset), ..memory }
             }
             Origin::Reserved => Memory { base: number(Reg(rm.id as u8)), ..memory },
-            Origin::Thread => Memory { in_thread: true, ..memory },
+            Origin::Segment => Memory { segment: Some(Segment::ALL[rm.id as usize]), ..memory },
             Origin::Symbol => self.near(memory, symbol()),
             Origin::Literal => self.near(memory, self.literal(&self.function[Value(rm.id)])),
             Origin::GotEntry => memory.linked(Reloc::Got, symbol()),
             Origin::GotThreadOffset => memory.linked(Reloc::TlsGot, symbol()),
             Origin::ThreadOffset => memory.linked(Reloc::TlsOffset, symbol()),
-            Origin::ThreadSymbol => Memory { in_thread: true, ..memory }.linked(Reloc::TlsOffset, symbol()),
+            Origin::ThreadSymbol => Memory { segment: Some(self.target.thread_segment()), ..memory }
+                .linked(Reloc::TlsOffset, symbol()),
         }
     }
 

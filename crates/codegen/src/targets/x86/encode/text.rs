@@ -7,6 +7,7 @@ use super::super::registers::INTEGER_NAMES;
 use super::bytes::{Location, Memory};
 use super::fields::ABSENT;
 use crate::backend::emit::Emit;
+use crate::ir::Segment;
 use crate::machine::Reloc;
 
 impl Emit<'_, X86> {
@@ -54,7 +55,8 @@ impl Emit<'_, X86> {
     fn memory_text(&mut self, memory: &Memory) -> String {
         let Memory { base, index, shift, offset, .. } = *memory;
         let by_width = |wide, narrow| if self.target.is_64 { wide } else { narrow };
-        let segment = if memory.in_thread { by_width("%fs:", "%gs:") } else { "" };
+        let segment =
+            memory.segment.map_or("", |segment| if segment == Segment::Fs { "%fs:" } else { "%gs:" });
         let names = INTEGER_NAMES[self.target.word() as usize];
         let registers = match (names.get(usize::from(base)), names.get(usize::from(index))) {
             (Some(base), Some(index)) => format!("(%{base},%{index},{})", 1 << shift),

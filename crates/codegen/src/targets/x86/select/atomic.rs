@@ -2,6 +2,7 @@
 
 use super::super::registers::{AX, BX, CX, DX, SP};
 use super::*;
+use crate::backend::select::Address;
 use crate::ir::{Combine, Flags, Ordering};
 
 fn is_sequential(inst: &Inst) -> bool {
@@ -70,7 +71,11 @@ impl Select<'_, X86> {
             read_fixed(new_high, CX),
         ];
         // x86-32 may have only one register left for the address.
-        self.put(opcode.sized(self.target.word()).locked(), &operands, Source::based(address, 0));
+        let memory = match self.function[address].op {
+            Op::InSegment => self.in_segment(address, Address::of(address)),
+            _ => Source::based(address, 0),
+        };
+        self.put(opcode.sized(self.target.word()).locked(), &operands, memory);
         self.keep_outcome(extra(value, 2), inst.op);
     }
 

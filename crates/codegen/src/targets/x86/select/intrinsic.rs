@@ -146,7 +146,7 @@ fn comparison_form(stem: &str) -> Option<Form> {
 fn form(name: &[u8]) -> Option<Form> {
     use Form::{Binary, FirstLane, OnMemory, ToInteger, Unary, Vex};
     use Opcode::*;
-    let (stem, is_long) = stem(name)?;
+    let (stem, is_long) = if name == b"llvm.readcyclecounter" { ("rdtsc", false) } else { stem(name)? };
     Some(match stem {
         _ if let Some(form) = lane_form(stem) => form,
         "pmovmskb" | "movmsk.ps" | "movmsk.pd" => Form::SignBits,

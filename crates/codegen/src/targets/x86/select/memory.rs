@@ -2,10 +2,15 @@
 
 use super::super::registers::{AX, BP, BX, SP};
 use super::*;
-use crate::ir::{Flags, TlsModel};
+use crate::ir::{Flags, Segment, TlsModel};
 use crate::machine::{Frame, write_early, write_slot};
 
 impl X86 {
+    /// The segment whose base is the thread pointer.
+    pub(in super::super) fn thread_segment(&self) -> Segment {
+        if self.is_64 { Segment::Fs } else { Segment::Gs }
+    }
+
     /// The load of a float or vector into an xmm register. For a short or an x87 float, it reads too much.
     #[inline]
     pub(in super::super) fn float_load(&self, ty: Type) -> Opcode {
@@ -192,8 +197,11 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn load_thread_word(&mut self, value: Value, offset: i32) {
-        let in_thread = Source::at(Origin::Thread, 0, offset);
-        self.put(Opcode::Mov.sized(self.target.word()), &[write(value)], in_thread);
+        self.put(
+            Opcode::Mov.sized(self.target.word()),
+            &[write(value)],
+            Source::at(Origin::Segment, self.target.thread_segment() as u32, offset),
+        );
     }
 
     pub(super) fn thread_local(&mut self, value: Value, inst: &Inst) {

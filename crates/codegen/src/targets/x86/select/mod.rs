@@ -75,6 +75,11 @@ impl Select<'_, X86> {
             Op::Shl | Op::LShr | Op::AShr => self.shift(value, inst),
             Op::Fshl | Op::Fshr => self.funnel_shift(value, inst),
             Op::Ctlz | Op::Cttz | Op::Ctpop => self.count_bits(value, inst),
+            Op::DepositBits | Op::ExtractBits => {
+                let opcode = if inst.op == Op::DepositBits { Opcode::Pdep } else { Opcode::Pext };
+                let mask = self.source(inst.rhs());
+                self.put_vex(opcode.sized(Size::full(inst.ty)), value, inst.lhs(), mask);
+            }
             Op::Bswap => self.swap_bytes(value, inst),
 
             Op::ICmp | Op::FCmp | Op::ICmpPair => self.set(value, self.comparison(inst)),
@@ -116,6 +121,9 @@ impl Select<'_, X86> {
             Op::SetJump => self.set_jump(value, inst.address()),
             Op::LongJump => self.long_jump(inst.address()),
             Op::ThreadLocal => self.thread_local(value, inst),
+            Op::InSegment => {
+                self.refuse(error!(Unsupported, "an access to a segment that needs a loop or a call"))
+            }
             Op::ThreadPointer => self.load_thread_word(value, 0),
             Op::StackGuard => self.load_thread_word(value, inst.aux.into()),
             Op::ReturnAddress | Op::FrameAddress => self.frame_address(value, inst),

@@ -317,7 +317,24 @@ impl Select<'_, X86> {
         {
             return source;
         }
-        self.at(address)
+        match address.base {
+            Base::Value(base) if self.function[base].op == Op::InSegment => self.in_segment(base, address),
+            _ => self.at(address),
+        }
+    }
+
+    /// `address`, whose base is the `InSegment` `base`.
+    #[cold]
+    pub(super) fn in_segment(&self, base: Value, address: Address) -> Source {
+        let inst = &self.function[base];
+        let at = |offset| Source::at(Origin::Segment, inst.aux.into(), offset);
+        let source = match self.immediate(inst.input()) {
+            Some(start) if is_near(start.into()) && is_near(address.offset.into()) => {
+                at(start + address.offset)
+            }
+            _ => at(address.offset).with_base(inst.input()),
+        };
+        address.index.map_or(source, |index| source.with_index(index, address.shift))
     }
 
     fn in_thread(&self, global: &Inst, address: Address) -> Option<Source> {

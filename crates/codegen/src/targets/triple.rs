@@ -1,0 +1,120 @@
+//! Target triples: an architecture, then a vendor, a system and an environment. Any of those three may be left out, and
+//! the last two may end in a version.
+
+/// How the systems, environments and object formats that LLVM knows begin. They tell such a name from a vendor's.
+#[rustfmt::skip]
+const NO_VENDORS: &[&str] = &[
+    "aix", "amdhsa", "amdpal", "android", "bridgeos", "cheriotrtos", "code16", "coff", "coreclr", "cuda", "cygnus", "cygwin",
+    "darwin", "dragonfly", "driverkit", "eabi", "elfiamcu", "emscripten", "freebsd", "fuchsia", "gnu", "goff", "haiku",
+    "hermit", "hurd", "ios", "itanium", "kfreebsd", "liteos", "lv2", "macabi", "macho", "macos", "managarm", "mesa3d",
+    "mingw", "mlibc", "msvc", "musl", "nacl", "netbsd", "nvcl", "ohos", "openbsd", "pauthtest", "ps4", "ps5", "rtems",
+    "serenity", "shadermodel", "simulator", "solaris", "spirv", "tvos", "uefi", "visionos", "vulkan", "wasi", "wasm",
+    "watchos", "win32", "windows", "xcoff", "xros", "zos",
+];
+
+#[derive(Clone, Copy)]
+pub struct Triple<'a>(pub &'a str);
+
+impl<'a> Triple<'a> {
+    pub fn architecture(self) -> &'a str {
+        self.0.split('-').next().unwrap_or_default()
+    }
+
+    /// Whether it says nothing, as `unknown-unknown-unknown` does.
+    pub fn is_blank(self) -> bool {
+        self.0.split('-').all(|word| matches!(word, "" | "unknown"))
+    }
+
+    pub fn is_linux(self) -> bool {
+        self.platform().any(is_linux)
+    }
+
+    /// What its environment adds to the name of a C library, such as `eabihf`.
+    pub fn abi(self) -> &'a str {
+        self.platform().last().map_or("", without_library)
+    }
+
+    /// Whether it names no system but Linux, no format but ELF, and no ABI but `abi`.
+    pub fn suits(self, abi: &str) -> bool {
+        self.platform().all(|word| {
+            // The width of `time_t` is the front end's concern.
+            let rest = without_library(word).strip_prefix(abi).map(|rest| rest.trim_start_matches("t64"));
+            is_linux(word) || matches!(word, "" | "unknown" | "none" | "elf") || rest.is_some_and(is_version)
+        })
+    }
+
+    /// The words after the architecture and any vendor.
+    fn platform(self) -> impl Iterator<Item = &'a str> {
+        let words = self.0.split('-').skip(1);
+        let mut ahead = words.clone();
+        let (first, second) = (ahead.next().unwrap_or_default(), ahead.next().unwrap_or_default());
+        let is_other = is_linux(first) || NO_VENDORS.iter().any(|start| first.starts_with(start));
+        words.skip(usize::from(is_linux(second) || !is_other))
+    }
+}
+
+fn is_linux(word: &str) -> bool {
+    word.strip_prefix("linux").is_some_and(is_version)
+}
+
+/// An empty one counts.
+fn is_version(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+}
+
+fn without_library(environment: &str) -> &str {
+    environment.trim_start_matches("gnu").trim_start_matches("musl")
+}
+
+#[cfg(all(test, feature = "default"))]
+mod tests {
+    use super::Triple;
+    use crate::targets::find;
+
+    #[test]
+    fn vendors_versions_and_missing_parts_are_taken() {
+        for (triple, target, is_linux) in [
+            ("x86_64-unknown-linux7.3.0-gnu2.36.0", "x86-64", true),
+            ("x86_64-conda-linux-gnu", "x86-64", true),
+            ("x86_64-ioscorp-linux-musl", "x86-64", true),
+            ("x86_64--linux", "x86-64", true),
+            ("x86_64-linux5.10", "x86-64", true),
+            ("x86_64-linuxfoundation-none", "x86-64", false),
+            ("x86_64-acme", "x86-64", false),
+            ("amd64--", "x86-64", false),
+            ("i686-pc-linux-gnut64", "x86-32", true),
+            ("i786-unknown-none-elf", "x86-32", false),
+            ("armv7a-poky-linux4.19-gnueabihft64", "arm32", true),
+            ("arm-unknown-linux5.10.0-musleabihf1.2", "arm32", true),
+            ("armv7-none-eabihf", "arm32", false),
+            ("mipsel-mti-linux-gnu", "mips32", true),
+            ("aarch64-amazon-linux", "aarch64", true),
+        ] {
+            assert_eq!(
+                (find(triple).unwrap().names[0], Triple(triple).is_linux()),
+                (target, is_linux),
+                "{triple}"
+            );
+        }
+    }
+
+    #[test]
+    fn other_systems_and_abis_are_refused_by_name() {
+        for triple in [
+            "x86_64-apple-macosx14.0.0",
+            "x86_64-freebsd14",
+            "x86_64-unknown-redox",
+            "x86_64-acme-linux-gnux32",
+            "x86_64-gnux32",
+            "x86_64-unknown-linux-gnu-macho",
+            "aarch64-linux-android21",
+            "aarch64-unknown-linux-gnu_ilp32",
+            "armv7a-unknown-linux-gnueabi2.31",
+            "arm-eabi",
+            "mipsel-unknown-linux-muslsf",
+            "riscv64-unknown-linux-gnu",
+        ] {
+            assert!(find(triple).err().is_some_and(|error| error.to_string().contains(triple)), "{triple}");
+        }
+    }
+}

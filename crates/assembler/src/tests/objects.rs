@@ -115,7 +115,8 @@ fn their_facts<Elf: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> Facts {
     for symbol in file.symbols().filter(|symbol| is_listed(symbol.name().unwrap())) {
         let (raw, value): (_, u64) = (symbol.elf_symbol(), symbol.elf_symbol().st_value(endian).into());
         let place = match symbol.section() {
-            SymbolSection::Section(section) => format!("{}+{value}", name_of(section)),
+            SymbolSection::Section(section) if name_of(section) == ".group" => continue,
+ SymbolSection::Section(section) => format!("{}+{value}", name_of(section)),
             SymbolSection::Absolute => format!("={}", value as u32),
             SymbolSection::Common => format!("common {value}"),
             _ => "undefined".into(),

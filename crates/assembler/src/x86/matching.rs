@@ -67,6 +67,9 @@ pub fn choose(
 impl Instance<'_> {
     /// The size that a suffix of the mnemonic would give.
     pub fn suffix_size(&self) -> u8 {
+        if self.row.form.scale == b'x' {
+            return if self.row.form.has("xy") && self.row.variant == Variant::Vex { self.scale } else { 0 };
+        }
         let first = |places: &[u8]| {
             let sizes = self.row.patterns().filter_map(|pattern| match pattern {
                 Pattern::Coded(place, size) if places.contains(&place) => Some(bytes(size, self.scale)),

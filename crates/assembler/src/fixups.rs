@@ -110,6 +110,13 @@ impl Assembler<'_> {
                 is_local && self.position_of(symbol).is_some(),
             ),
         };
+        let is_thread_local = match self.machine {
+            Machine::AArch64 => kind.is_some_and(aarch64::is_thread_local),
+            _ => value.modifier.is_some_and(x86::Modifier::is_thread_local),
+        };
+        if is_thread_local {
+            self.symbols[symbol].kind = Some(elf::STT_TLS);
+        }
         section.relocations.push(Relocation {
             offset: offset as u32,
             size,

@@ -36,6 +36,8 @@ mod x86;
 
 use std::io;
 
+use object::elf;
+
 pub use error::{Error, ErrorKind};
 use error::{Result, bail};
 pub use output::*;
@@ -136,7 +138,13 @@ impl<'a> Assembler<'a> {
         let mut sections = self.join_sections()?;
         self.apply_fixups(&mut sections)?;
         self.add_template_rules(&mut sections);
-        let symbols = self.export_symbols()?;
+        let mut symbols = self.export_symbols()?;
+        for symbol in &mut symbols {
+            if matches!(symbol.definition, Definition::At { section, .. } if sections[section].flags.0 & elf::SHF_TLS.0 != 0)
+            {
+                symbol.kind = Some(elf::STT_TLS);
+            }
+        }
         let (templates, versions, warnings) = (self.templates, self.symbols.versions, self.warnings);
         Ok(Object { sections, templates, symbols, versions, warnings })
     }

@@ -124,10 +124,7 @@ impl Symbols {
     pub fn define_weakref(&mut self, alias: &[u8], target: &[u8]) -> Result<()> {
         let (alias, target) = (self.named(alias), self.named(target));
         self[target].is_behind_weakref = true;
-        self.define(alias, Meaning::Equal(Value::symbol(target)))?;
-        // It stays known by its name, but the object does not have it.
-        self[alias].name.clear();
-        Ok(())
+        self.define(alias, Meaning::Equal(Value::symbol(target)))
     }
 
     /// Must be called when symbols may have moved or been defined.

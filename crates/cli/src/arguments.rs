@@ -354,6 +354,7 @@ impl Generation {
             .reg_use(items(&self.reg_use))
             .reg_exclude(items(&self.reg_exclude))
             .reg_reserve(self.reg_reserve)
+            .allow_gnu_assembler(true)
             .check_allocation(self.check_allocation);
         if let Some(architecture) = self.march {
             options = options.target(architecture.triple(self.target.as_deref()));

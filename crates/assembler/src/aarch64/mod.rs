@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use operands::Operand;
 pub use operands::dwarf_number;
-pub use relocations::{distance_bits, is_relative, relocation};
+pub use relocations::{distance_bits, is_relative, is_thread_local, relocation};
 
 use crate::error::{Result, bail, error};
 use crate::expression::Value;

@@ -59,6 +59,10 @@ pub fn relocation(field: Field) -> Option<RelocationType> {
     Some(by_size[field.size().ilog2() as usize - 1])
 }
 
+pub fn is_thread_local(kind: RelocationType) -> bool {
+    kind.0 >= R_AARCH64_TLSGD_ADR_PREL21.0
+}
+
 pub fn is_relative(kind: RelocationType) -> bool {
     distance_bits(kind, 0).is_some()
 }

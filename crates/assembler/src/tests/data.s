@@ -54,7 +54,7 @@ end:
     .section .init_array, "aw"
     .dc.a outside
     .section "odd name", "awT", %nobits
-    .zero 24
+own: .zero 24
 
     .data 1
     .byte 11

@@ -64,7 +64,7 @@ fn our_facts(mut object: Object, machine: Machine) -> Facts {
         };
         let (binding, visibility) =
             (symbol.binding.unwrap_or(default).0, symbol.visibility.map_or(0, |it| it.0));
-        let kind = symbol.kind.filter(|_| place != "undefined").map_or(0, |kind| kind.0);
+        let kind = symbol.kind.map_or(0, |kind| kind.0);
         facts.insert(format!(
             "{}: {place} {binding} {visibility} {kind} {}",
             text(&symbol.name),
@@ -116,12 +116,12 @@ fn their_facts<Elf: FileHeader<Endian = Endianness>>(bytes: &[u8]) -> Facts {
         let (raw, value): (_, u64) = (symbol.elf_symbol(), symbol.elf_symbol().st_value(endian).into());
         let place = match symbol.section() {
             SymbolSection::Section(section) if name_of(section) == ".group" => continue,
- SymbolSection::Section(section) => format!("{}+{value}", name_of(section)),
+            SymbolSection::Section(section) => format!("{}+{value}", name_of(section)),
             SymbolSection::Absolute => format!("={}", value as u32),
             SymbolSection::Common => format!("common {value}"),
             _ => "undefined".into(),
         };
-        let kind = if symbol.is_undefined() { 0 } else { raw.st_type().0 };
+        let kind = raw.st_type().0;
         let (binding, visibility) = (raw.st_bind().0, raw.st_visibility().0);
         facts.insert(format!(
             "{}: {place} {binding} {visibility} {kind} {}",

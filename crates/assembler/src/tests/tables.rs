@@ -30,7 +30,7 @@ fn compare(machine: Machine, preamble: &str, forms: &[(String, Vec<String>)]) {
             errors.map(|line| line.split(':').nth(1).unwrap().parse().unwrap()).collect();
         // The GNU assembler also checks that operands make sense together, such as the registers of a gather.
         assert!(lines.len() < taken.len() / 50, "{complaints}");
-        for line in &lines { eprintln!("REFUSED {}", taken[line-2].1); }
+
         lines.iter().rev().for_each(|line| _ = taken.remove(line - 2));
     }
     let file = gnu::assemble(machine, &text(&taken)).unwrap();

@@ -67,7 +67,9 @@ pub fn choose(
 impl Instance<'_> {
     /// The size that a suffix of the mnemonic would give.
     pub fn suffix_size(&self) -> u8 {
-        if self.row.form.scale == b'x' {
+        let is_vector =
+            self.row.patterns().any(|pattern| matches!(pattern, Pattern::Coded(b'V' | b'U' | b'P', _)));
+        if is_vector && self.row.form.scale != b'y' {
             return if self.row.form.has("xy") && self.row.variant == Variant::Vex { self.scale } else { 0 };
         }
         let first = |places: &[u8]| {

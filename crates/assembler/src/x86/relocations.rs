@@ -35,6 +35,13 @@ impl Modifier {
     pub const GOTPCREL: Self = Self(1);
     pub const GOT: Self = Self(2);
 
+    /// This and all later rows are for thread-locals.
+    const TLSGD: Self = Self(5);
+
+    pub fn is_thread_local(self) -> bool {
+        self.0 >= Self::TLSGD.0
+    }
+
     pub fn named(name: &str) -> Option<Self> {
         MODIFIERS.iter().position(|row| row.0 == name).map(|index| Self(index as u8))
     }

@@ -1,11 +1,11 @@
 //! Selection, allocation and emission for one target, behind a trait that names none.
 
 use super::Target;
-use super::emit::{Emitter, Unfinished};
+use super::emit::Emitter;
 use super::regalloc::Allocator;
 use super::select::Selection;
 use crate::ir::{Cfg, Cpu, Function, FunctionFlags, Module};
-use crate::machine::{Code, Legality, Platform, Selected, Settings};
+use crate::machine::{Code, Legality, Platform, Selected, Settings, Unfinished};
 use crate::support::{Error, Purpose, Random, Result, Timer};
 
 /// The passes that are compiled once for each target.

@@ -2,9 +2,8 @@
 
 use super::checks;
 use crate::backend::Backend;
-use crate::backend::emit::Unfinished;
 use crate::ir::{Cfg, Function, FunctionFlags, Location, Module, Op, Verifier};
-use crate::machine::{Code, Platform, Recipe, Settings};
+use crate::machine::{Code, Platform, Recipe, Settings, Unfinished};
 use crate::passes::expand::{Expander, phis};
 use crate::passes::legalize::Legalizer;
 use crate::passes::optimize::Optimizer;

@@ -8,13 +8,12 @@ use std::sync::{Mutex, PoisonError};
 use super::function::{Translated, Translator};
 use super::options::{Options, Progress};
 use super::threads;
-use crate::backend::emit::Unfinished;
 use crate::input::{Bodies, BodyReader};
 use crate::ir::{Function, Module};
-use crate::machine::{Code, FileType, Platform};
-use crate::output::{self, Output, Writer, assembler, splice};
+use crate::machine::{FileType, Platform, Unfinished};
+use crate::output::{self, Interruption, Output, Writer, assembler};
 use crate::passes::legalize;
-use crate::support::{Error, Remarks, Result, StackUsage, Timer};
+use crate::support::{Error, Remarks, Result, StackUsage, Timer, error};
 use crate::targets::TargetInfo;
 
 /// A batch ends once its bodies have this many bytes: enough work to outweigh taking the lock.
@@ -55,42 +54,34 @@ struct Batch {
     timer: Timer,
 }
 
-/// Why the functions were not all written.
-enum Interruption {
-    Failed(Error),
-    NeedsAssembler,
-}
-
 impl Job<'_> {
     /// Makes the file that the options ask for.
     pub fn output(&self, mut timer: Timer) -> Result<Output> {
-        let mut output = match self.write(&mut timer)? {
-            Some(output) => output,
-            None => self.assemble(&mut timer)?,
+        let mut output = match self.write(&mut timer) {
+            Ok(output) => output,
+            Err(Interruption::Failed(error)) => return Err(error),
+            Err(Interruption::NeedsAssembler(reason)) => self.assemble(reason, &mut timer)?,
         };
         output.timings = timer.stages;
         Ok(output)
     }
 
-    /// Makes the output, unless it is an object that only the system's assembler can make.
-    fn write(&self, timer: &mut Timer) -> Result<Option<Output>> {
+    fn write(&self, timer: &mut Timer) -> Result<Output, Interruption> {
         // This checks the options, also for a module without functions.
         Translator::new(self.module, self.target, *self.platform, &self.options.settings)?;
         let mut writer =
             output::writer(self.module, self.target.architecture, *self.platform, &self.options.settings)?;
         timer.lap("plan output");
         let mut remarks = Remarks::default();
-        if !self.feed_with_remarks(&mut *writer, &mut remarks, timer)? {
-            return Ok(None);
-        }
+        self.feed_with_remarks(&mut *writer, &mut remarks, timer)?;
         let mut output = writer.finish()?;
         output.remarks = remarks;
         timer.lap("write data");
-        Ok(Some(output))
+        Ok(output)
     }
 
-    /// Gives `writer` every function. Returns false if only the system's assembler can make the object.
-    pub fn feed(&self, writer: &mut dyn Writer, timer: &mut Timer) -> Result<bool> {
+    /// Gives `writer` every function, and the module's assembly.
+    pub fn feed(&self, writer: &mut dyn Writer, timer: &mut Timer) -> Result<(), Interruption> {
         self.feed_with_remarks(writer, &mut Remarks::default(), timer)
     }
 
@@ -99,11 +90,17 @@ impl Job<'_> {
         writer: &mut dyn Writer,
         remarks: &mut Remarks,
         timer: &mut Timer,
-    ) -> Result<bool> {
-        let needs_assembler =
-            self.options.settings.always_assemble || !self.module.assembly.trim_ascii().is_empty();
-        if self.options.settings.file_type == FileType::Object && needs_assembler {
-            return Ok(false);
+    ) -> Result<(), Interruption> {
+        let is_object = self.options.settings.file_type == FileType::Object;
+        let has_assembly = is_object && !self.module.assembly.trim_ascii().is_empty();
+        if is_object && self.options.settings.always_assemble {
+            return Err(Interruption::NeedsAssembler(error!(Options, "a flag asks for it")));
+        }
+        if has_assembly && self.platform.assembler.built_in.is_none() {
+            return Err(Interruption::NeedsAssembler(error!(
+                Unsupported,
+                "module-level assembly on this target"
+            )));
         }
         let (batches, total_bytes) = self.batches();
         let (mut outcome, mut unfinished, mut excess_growth) = (Ok(()), Vec::new(), 0);
@@ -133,18 +130,14 @@ impl Job<'_> {
                 idle.lock().unwrap_or_else(PoisonError::into_inner).push(workspace);
             }
         });
-        match outcome {
-            Ok(()) => {}
-            Err(Interruption::Failed(error)) => return Err(error),
-            Err(Interruption::NeedsAssembler) => return Ok(false),
-        }
+        outcome?;
 
         timer.start(self.options.timing);
-        if !unfinished.is_empty() {
-            self.splice(&mut *writer, unfinished, remarks)?;
-            timer.lap("run assembler");
+        if has_assembly || !unfinished.is_empty() {
+            writer.assembly(unfinished, &mut remarks.warnings)?;
+            timer.lap("assemble");
         }
-        Ok(true)
+        Ok(())
     }
 
     fn stack_usage(&self, index: usize, done: &Translated) -> StackUsage {
@@ -159,29 +152,17 @@ impl Job<'_> {
         }
     }
 
-    /// Writes the functions that were waiting for the bytes of their inline assembly.
-    fn splice(
-        &self,
-        writer: &mut dyn Writer,
-        functions: Vec<(usize, Box<Unfinished>)>,
-        remarks: &mut Remarks,
-    ) -> Result<()> {
-        let texts = functions.iter().flat_map(|(_, function)| function.texts());
-        let encodings =
-            splice::assemble(self.platform.assembler, &self.options.settings, texts, &mut remarks.warnings)?;
-        let mut code = Code::default();
-        functions.into_iter().try_for_each(|(index, function)| {
-            function.finish(&encodings, &mut code);
-            writer.function(index, &code)
-        })
-    }
-
-    /// Makes the object by way of text.
-    fn assemble(&self, timer: &mut Timer) -> Result<Output> {
+    /// Has the GNU assembler make the object from text, for `reason`.
+    fn assemble(&self, reason: Error, timer: &mut Timer) -> Result<Output> {
+        let settings = &self.options.settings;
+        if !settings.may_run_assembler && !settings.always_assemble {
+            return Err(assembler::not_allowed(reason));
+        }
         let options = self.options.clone().file_type(FileType::Assembly);
         timer.start(options.timing);
-        let text = Job { options: &options, ..*self }.write(timer)?.expect("text needs no assembler");
-        let object = assembler::assemble(self.platform.assembler, &self.options.settings, text)?;
+        let text = Job { options: &options, ..*self }.write(timer).map_err(Interruption::into_error)?;
+        let object = assembler::assemble(self.platform.assembler, settings, text)
+            .map_err(|error| assembler::with_reason(error, &reason))?;
         timer.lap("run assembler");
         Ok(object)
     }
@@ -231,7 +212,8 @@ impl Job<'_> {
                 continue;
             }
             if done.code.needs_assembler && self.options.settings.file_type == FileType::Object {
-                return Err(Interruption::NeedsAssembler);
+                let reason = error!(Unsupported, "inline assembly on this target");
+                return Err(Interruption::NeedsAssembler(failed(index, reason).into_error()));
             }
             writer.function(index, &done.code).map_err(|error| failed(index, error))?;
         }

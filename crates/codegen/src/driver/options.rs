@@ -144,7 +144,19 @@ impl Options {
         Self { settings: Settings { trap_unreachable, ..self.settings }, ..self }
     }
 
-    /// Gives these flags to the GNU assembler, if it runs.
+    /// Lets Subzero start the GNU assembler, for assembly that its own does not take. That program reads any file
+    /// which the assembly names, so this implies [`allow_assembly_files`](Self::allow_assembly_files).
+    pub fn allow_gnu_assembler(self, may_run_assembler: bool) -> Self {
+        Self { settings: Settings { may_run_assembler, ..self.settings }, ..self }
+    }
+
+    /// Lets assembly read files, with `.incbin` and `.include`.
+    pub fn allow_assembly_files(self, may_read_files: bool) -> Self {
+        Self { settings: Settings { may_read_files, ..self.settings }, ..self }
+    }
+
+    /// Gives the assembler these flags of the GNU assembler. The built-in one knows `-I`, `--fatal-warnings` and
+    /// `--no-warn`.
     pub fn assembler_flags(self, flags: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         Self {
             settings: Settings {
@@ -155,7 +167,7 @@ impl Options {
         }
     }
 
-    /// Has the GNU assembler make the object even of a module without inline assembly.
+    /// Has the GNU assembler make the object even of a module without inline assembly. It needs no other leave.
     pub fn always_assemble(self, always_assemble: bool) -> Self {
         Self { settings: Settings { always_assemble, ..self.settings }, ..self }
     }

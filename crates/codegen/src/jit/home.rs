@@ -30,7 +30,9 @@ enum Room {
 impl Home {
     /// Writes the image of `object` to memory, and offers its tables to the unwinder.
     pub fn new(object: &Catalog, layout: &mut Layout, linking: &Linking) -> Result<Self> {
-        let is_packed = WITH_OWN_PAGES.load(Ordering::Relaxed) >= UNPACKED_IMAGES && chunks::is_small(layout);
+        let is_packed = WITH_OWN_PAGES.load(Ordering::Relaxed) >= UNPACKED_IMAGES && chunks::is_small(layout)
+            // The frames of assembly do not have the one size that a chunk's directory needs.
+            && !loaded(object).any(|(_, section)| section.has_assembly && section.holds_frames());
         let room = if is_packed {
             Room::Packed(chunks::pack(layout, linking)?)
         } else {

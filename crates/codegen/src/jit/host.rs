@@ -1,6 +1,6 @@
 //! The symbols of the running process, and of the runtime libraries that compiled code takes for granted.
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, CString, c_int, c_void};
 use std::sync::OnceLock;
 
 /// Each is loaded when a name is first missing from all before it, and stays.
@@ -11,8 +11,17 @@ static RUNTIMES: [(&CStr, OnceLock<usize>); 4] = [
     (c"libatomic.so.1", OnceLock::new()),
 ];
 
-/// The address of a symbol; in this thread, if it is thread-local.
+/// The address of a symbol, whose name may end in `@` and a version; in this thread, if it is thread-local.
 pub fn find(name: &CStr) -> Option<usize> {
+    let (name, version) = match name.to_bytes() {
+        // The resolvers that clang writes use these, which libgcc shares only under their version.
+        name @ (b"__cpu_model" | b"__cpu_indicator_init") => (name, Some(c"GCC_4.8.0")),
+        bytes => match bytes.iter().position(|&byte| byte == b'@') {
+            Some(at) => (&bytes[..at], Some(&name[at + 1..])),
+            None => (bytes, None),
+        },
+    };
+    let name = CString::new(name).ok()?;
     let runtimes = RUNTIMES.iter().filter_map(|(file, handle)| {
         // SAFETY: these libraries belong to the system, and are fit to load at any time.
         let open = || unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_LOCAL) as usize };
@@ -20,7 +29,12 @@ pub fn find(name: &CStr) -> Option<usize> {
     });
     let libraries = [libc::RTLD_DEFAULT].into_iter().chain(runtimes);
     // SAFETY: each handle is valid, as none is ever closed.
-    let mut addresses = libraries.map(|library| unsafe { libc::dlsym(library, name.as_ptr()) as usize });
+    let mut addresses = libraries.map(|library| unsafe {
+        match version {
+            Some(version) => libc::dlvsym(library, name.as_ptr(), version.as_ptr()) as usize,
+            None => libc::dlsym(library, name.as_ptr()) as usize,
+        }
+    });
     addresses.find(|&address| address != 0)
 }
 

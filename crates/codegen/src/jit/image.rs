@@ -108,7 +108,7 @@ impl Drop for Image {
 }
 
 fn exports(unit: Unit, layout: &Layout, start: usize) -> Box<[Export]> {
-    let symbols = unit.object.symbols[..unit.module.symbols.len()].iter().enumerate();
+    let symbols = unit.object.symbols.iter().enumerate().filter(|(index, _)| unit.is_own(*index));
     let exported = symbols.filter(|(_, symbol)| !symbol.is_local() && symbol.has_address());
     let mut exports = Vec::with_capacity(exported.clone().count());
     exports.extend(exported.map(|(index, symbol)| Export {

@@ -44,23 +44,34 @@ impl Kind {
 }
 
 impl Unit<'_> {
+    /// Whether the module or its assembly has named a symbol of the object, and not the code generator.
+    pub fn is_own(&self, index: usize) -> bool {
+        index < self.module.symbols.len() || self.object.symbols[index].is_assembled
+    }
+
     /// What the module defines a symbol of its object as, or imports it as.
     pub fn kind(&self, index: usize) -> Kind {
         let symbol = &self.object.symbols[index];
+        let home = self.object.sections.list.get(symbol.place.section.index());
+        let is_code = home.is_some_and(|home| home.flags.has(SectionFlags::EXECUTABLE));
+        if symbol.kind == SymbolKind::ThreadLocal {
+            return Kind::ThreadLocal;
+        }
+        if symbol.is_assembled {
+            return if is_code { Kind::Code } else { Kind::Data };
+        }
         // The passes add symbols. For a built module those are all functions.
         let Some(own) = self.module.symbols.get(index) else {
             return if self.is_built { Kind::Code } else { Kind::Data };
         };
-        let home = self.object.sections.list.get(symbol.place.section.index());
         match own.definition {
-            _ if symbol.kind == SymbolKind::ThreadLocal => Kind::ThreadLocal,
             Definition::External if !own.is_function => Kind::Data,
             Definition::External if !self.is_built => Kind::Code,
             Definition::External | Definition::Function(_) => self.function(SymbolId::new(index)),
             Definition::Alias { target, offset: 0 } if self.module.symbol(target).is_function => {
                 self.function(target)
             }
-            _ if home.is_some_and(|home| home.flags.has(SectionFlags::EXECUTABLE)) => Kind::Code,
+            _ if is_code => Kind::Code,
             _ => Kind::Data,
         }
     }

@@ -41,7 +41,7 @@ use crate::input::Source;
 use crate::ir::{self, Definition, FunctionFlags, Linkage};
 use crate::machine::{FileType, Recipe, RelocationModel, ThreadLocals};
 use crate::output::catalog::Catalog;
-use crate::output::unlinked;
+use crate::output::{Interruption, unlinked};
 use crate::support::{Error, Result, Timer, bail, error};
 use crate::targets::{self, TargetInfo};
 
@@ -116,12 +116,13 @@ impl Jit {
         Ok(())
     }
 
-    /// Adds a module of LLVM bitcode or text, and runs its constructors, which get the arguments of the process.
+    /// Adds a module of LLVM bitcode or text, and runs the resolvers of its ifuncs, and its constructors, which get
+    /// the arguments of the process.
     /// Its destructors and `atexit` handlers run when it is freed, or else when the process exits.
     ///
     /// # Safety
     ///
-    /// The module's constructors and destructors must be safe to run at those times.
+    /// The module's resolvers, constructors and destructors must be safe to run at those times.
     pub unsafe fn add_ir(&self, input: &[u8]) -> Result<Code, Error> {
         // SAFETY: the caller vouches for it.
         unsafe { self.start(input, None) }
@@ -177,10 +178,12 @@ impl Jit {
         let job = Job { pool: pool.filter(|_| !module.functions.is_empty()), ..input.job(options) };
         let catalog = Catalog::new(module, input.target.architecture, input.platform, &options.settings)?;
         let object = unlinked(catalog, |writer| {
-            if !job.feed(writer, &mut Timer::default())? {
-                bail!(Unsupported, "{}, in the JIT", what_needs_assembler(module));
-            }
-            Ok(())
+            job.feed(writer, &mut Timer::default()).map_err(|interruption| match interruption {
+                Interruption::Failed(error) => error,
+                Interruption::NeedsAssembler(reason) => {
+                    reason.with_note(format_args!("the JIT cannot give a whole module to the GNU assembler"))
+                }
+            })
         })?;
         self.load(Unit { module, object: &object, declarations, is_built: pool.is_some() })
     }
@@ -285,19 +288,13 @@ fn adapt(module: &mut ir::Module) -> Result<()> {
     if module.flags.has(ir::ModuleFlags::PEXE) {
         bail!(Unsupported, "a pexe in the JIT, whose memory may lie above 4 GiB");
     }
-    // The headers of libstdc++ name a symbol so, only to have the linker check its version.
+    // The headers of libstdc++ name a symbol so, only to have the linker check its version. That should
+    // need no assembler, which some targets lack.
     let is_idle = |line: &[u8]| matches!(line.trim_ascii(), b"" | b".globl _ZSt21ios_base_library_initv");
     if module.assembly.split(|&byte| byte == b'\n').all(is_idle) {
         module.assembly.clear();
     }
     for symbol in &mut module.symbols {
-        if matches!(symbol.definition, Definition::IFunc { .. }) {
-            bail!(
-                Unsupported,
-                "the ifunc `{}` in the JIT",
-                module.strings[symbol.name.range()].escape_ascii()
-            );
-        }
         if symbol.linkage == Linkage::Common {
             symbol.linkage = Linkage::Weak;
         }
@@ -314,14 +311,6 @@ fn adapt(module: &mut ir::Module) -> Result<()> {
     let flags = FunctionFlags::UNWIND_TABLE | FunctionFlags::PROBE_STACK;
     module.functions.iter_mut().for_each(|header| header.flags |= flags);
     Ok(())
-}
-
-fn what_needs_assembler(module: &ir::Module) -> &'static str {
-    if module.assembly.is_empty() {
-        "inline assembly that cannot be assembled by itself"
-    } else {
-        "module-level assembly"
-    }
 }
 
 /// No change under these locks can be left half done, so a panic elsewhere does not spoil them.

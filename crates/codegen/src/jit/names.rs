@@ -96,7 +96,7 @@ impl Names {
         let mut bound = Bound { bindings: Vec::with_capacity(object.symbols.len()), ..Bound::default() };
         let mut claims = Claims::new();
         for (index, symbol) in object.symbols.iter().enumerate() {
-            let (is_own, is_defined) = (index < unit.module.symbols.len(), symbol.has_address());
+            let (is_own, is_defined) = (unit.is_own(index), symbol.has_address());
             let is_shared = if is_defined { is_own && !symbol.is_local() } else { symbol.referenced };
             let name = &*symbol.name;
             let binding = match is_shared.then(|| self.meanings.get(name)).flatten() {

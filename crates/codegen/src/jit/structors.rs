@@ -1,6 +1,6 @@
 //! The constructors and destructors of an image, in the order that the GNU linker and the C library give them.
 
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{CString, c_char, c_int, c_ulong, c_void};
 use std::os::unix::ffi::OsStringExt;
 use std::ptr;
 use std::sync::LazyLock;
@@ -11,6 +11,8 @@ use crate::output::layout::{Layout, loaded};
 use crate::output::sections::Class;
 
 type Constructor = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char);
+
+type Resolver = unsafe extern "C" fn(c_ulong, *const [c_ulong; 3]) -> usize;
 
 unsafe extern "C" {
     static environ: *mut *mut c_char;
@@ -23,6 +25,8 @@ pub type Arguments = (c_int, *mut *mut c_char);
 const LAST_PRIORITY: i64 = 65535;
 
 pub struct Structors {
+    /// The slots of the ifuncs, each with its resolver.
+    resolvers: Vec<(usize, usize)>,
     constructors: Vec<usize>,
     /// They run from last to first.
     pub destructors: Vec<usize>,
@@ -57,18 +61,27 @@ impl Structors {
         };
         let early = functions(&[Class::EARLY_CONSTRUCTORS]);
         let constructors = [early, functions(&[Class::CONSTRUCTORS, Class::OLD_CONSTRUCTORS])].concat();
-        Self { constructors, destructors: functions(&[Class::DESTRUCTORS, Class::OLD_DESTRUCTORS]) }
+        let resolvers =
+            layout.resolvers().into_iter().map(|(slot, resolver)| (start + slot, start + resolver));
+        Self {
+            resolvers: resolvers.collect(),
+            constructors,
+            destructors: functions(&[Class::DESTRUCTORS, Class::OLD_DESTRUCTORS]),
+        }
     }
 
-    /// Runs the constructors, by default with the arguments of the process. The destructors run when the C library
+    /// Runs the resolvers of ifuncs, and the constructors, by default with the arguments of the process. The destructors run when the C library
     /// finalizes `handle`, or at exit.
     ///
     /// # Safety
     ///
-    /// Both must be safe to run.
+    /// All must be safe to run.
     pub unsafe fn run(&self, handle: usize, arguments: Option<Arguments>) {
         // SAFETY: the caller vouches for the functions.
         unsafe {
+            for &(slot, resolver) in &self.resolvers {
+                *(slot as *mut usize) = resolve(std::mem::transmute::<usize, Resolver>(resolver));
+            }
             for &destructor in &self.destructors {
                 __cxa_atexit(destructor as *const c_void, ptr::null(), handle as *const c_void);
             }
@@ -77,6 +90,20 @@ impl Structors {
                 std::mem::transmute::<usize, Constructor>(constructor)(count, words, environ);
             }
         }
+    }
+}
+
+/// Calls a resolver as glibc does. On AArch64 a bit of the first argument announces the second.
+///
+/// # Safety
+///
+/// It must be safe to run.
+unsafe fn resolve(resolver: Resolver) -> usize {
+    let has_more = if cfg!(target_arch = "aarch64") { 1 << (c_ulong::BITS - 2) } else { 0 };
+    // SAFETY: `getauxval` takes any number, and the caller vouches for the rest.
+    unsafe {
+        let [first, second] = [libc::AT_HWCAP, libc::AT_HWCAP2].map(|entry| libc::getauxval(entry));
+        resolver(first | has_more, &[size_of::<[c_ulong; 3]>() as c_ulong, first, second])
     }
 }
 

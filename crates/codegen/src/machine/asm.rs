@@ -1,6 +1,7 @@
 //! The operands of inline assembly, as selection, emission and the targets know them.
 
 use super::{Class, Operand, Reg, Units};
+use super::{Code, Hole};
 use crate::ir::{Type, Value};
 use crate::support::Span;
 
@@ -85,3 +86,38 @@ pub struct Staged {
     pub position: u8,
     pub operand: Operand,
 }
+
+/// A use of inline assembly, with its operands filled in.
+#[derive(Clone)]
+pub struct Template {
+    /// A NUL byte stands for the next hole. A label there has its number, not yet its offset.
+    pub text: Vec<u8>,
+    pub holes: Vec<Hole>,
+    /// It is instructions on registers and numbers, whose bytes are the same anywhere.
+    pub is_self_contained: bool,
+}
+
+/// What the assembler has made of a template.
+#[derive(Clone, Default)]
+pub struct Splice {
+    pub bytes: Vec<u8>,
+    pub align_log2: u8,
+}
+
+/// Where a template has ended up in its function.
+pub struct Landed {
+    pub offset: u32,
+    /// How many of the function's unwind rows precede it.
+    pub rows_before: usize,
+    /// The offset of each hole that is a label.
+    pub labels: Vec<u32>,
+}
+
+/// A function that lacks only the bytes of its templates.
+pub struct Unfinished {
+    pub templates: Vec<Template>,
+    pub finish: Box<Finish>,
+}
+
+/// Writes the function's code.
+type Finish = dyn FnOnce(Vec<Splice>, &mut Code) -> Vec<Landed> + Send;

@@ -54,6 +54,8 @@ pub enum Unwind {
     Recall,
     /// The return address changes between signed and unsigned.
     ToggleReturnSigning,
+    /// One byte of a DWARF instruction that inline assembly gives.
+    Byte(u8),
 }
 
 /// A stretch of code from which an exception goes to a landing pad. Elsewhere it passes through.

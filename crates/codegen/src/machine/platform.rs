@@ -76,6 +76,8 @@ pub enum StackGuard {
 /// How to run the GNU assembler, and how its syntax differs between targets.
 #[derive(Debug)]
 pub struct Assembler {
+    /// The machine as the built-in assembler knows it, if that can stand in.
+    pub built_in: Option<subzero_assembler::Machine>,
     /// Debian's name for it, such as `x86_64-linux-gnu-as`.
     pub program: &'static str,
     pub flags: &'static [&'static str],
@@ -92,6 +94,7 @@ pub struct Assembler {
 impl Assembler {
     pub const fn gnu(program: &'static str) -> Self {
         Self {
+            built_in: None,
             program,
             flags: &[],
             without_relaxation: None,

@@ -17,6 +17,12 @@ pub enum Reloc {
     /// The target of a call or jump, for which the linker may put in a stub.
     Call,
     Jump,
+    /// The value less the place, in the short field of a conditional jump, of one that tests a bit, of a load, and of an
+    /// instruction that computes an address.
+    ConditionalJump,
+    TestJump,
+    NearLoad,
+    NearAddress,
     /// Names the target of an indirect call, which the linker may make direct.
     CallHint,
     /// The parts of a value that two instructions put together. On AArch64 the high one counts pages from the place.
@@ -58,4 +64,6 @@ pub enum Reloc {
     TlsDescriptorLoad,
     TlsDescriptorAdd,
     TlsDescriptorCall,
+    /// One that only assembly asks for, by its number in the object format.
+    Native(u16),
 }

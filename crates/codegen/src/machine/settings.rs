@@ -59,6 +59,8 @@ pub struct Settings {
     pub forbids_relaxation: bool,
     pub assembler_flags: Vec<OsString>,
     pub always_assemble: bool,
+    pub may_run_assembler: bool,
+    pub may_read_files: bool,
     pub stack_usage: bool,
     pub honor_optnone: bool,
     pub trap_unreachable: bool,

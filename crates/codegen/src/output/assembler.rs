@@ -1,4 +1,4 @@
-//! The system's assembler, which makes the object of a module that holds assembly text of its own.
+//! The GNU assembler, which makes the object of a module whose assembly the built-in one does not take.
 
 use std::io::{self, ErrorKind, Read, Seek};
 use std::os::fd::AsRawFd;
@@ -7,10 +7,24 @@ use std::{env, fs};
 
 use super::{File, Output};
 use crate::machine::{Assembler, Settings};
-use crate::support::{Result, Warning, WarningKind, bail, error};
+use crate::support::{Error, Result, Warning, WarningKind, bail, error};
 
 /// How many lines of the assembler's complaints an error or a warning repeats.
 const MAX_COMPLAINTS: usize = 10;
+
+/// The error when the options keep it from running for `reason`.
+pub fn not_allowed(reason: Error) -> Error {
+    reason.with_note(format_args!("`Options::allow_gnu_assembler` would let the GNU assembler try"))
+}
+
+/// If it could not run, tells why it was to.
+pub fn with_reason(error: Error, reason: &Error) -> Error {
+    if error.kind() == crate::support::ErrorKind::System {
+        error.with_note(format_args!("{reason}"))
+    } else {
+        error
+    }
+}
 
 /// Turns `text` into an object.
 pub fn assemble(assembler: &Assembler, settings: &Settings, mut text: Output) -> Result<Output> {
@@ -42,8 +56,7 @@ pub fn run(
     let result = match command.stdin(source).output() {
         Err(cause) if cause.kind() == ErrorKind::NotFound => {
             let package = program.trim_end_matches("-as").replace('_', "-");
-            let needer = if settings.always_assemble { "a flag" } else { "inline assembly" };
-            bail!(System, "{needer} needs the assembler `{program}`; install the package binutils-{package}");
+            bail!(System, "the assembler `{program}` is needed; install the package binutils-{package}");
         }
         result => result.map_err(|cause| error!(System, "cannot run `{program}`: {cause}"))?,
     };

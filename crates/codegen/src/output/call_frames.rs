@@ -48,7 +48,7 @@ fn data_alignment(architecture: &Architecture) -> i32 {
 }
 
 pub fn encode(bytes: &mut Vec<u8>, architecture: &Architecture, row: Unwind) {
-    let factored = |offset: i32| i64::from(offset / data_alignment(architecture));
+    let factored = |offset: i32| i64::from(offset) / i64::from(data_alignment(architecture));
     match row {
         Unwind::Frame { register, offset } if offset >= 0 => {
             bytes.push(dw::DW_CFA_def_cfa.0);
@@ -86,6 +86,7 @@ pub fn encode(bytes: &mut Vec<u8>, architecture: &Architecture, row: Unwind) {
         }
         Unwind::Remember => bytes.push(dw::DW_CFA_remember_state.0),
         Unwind::Recall => bytes.push(dw::DW_CFA_restore_state.0),
+        Unwind::Byte(byte) => bytes.push(byte),
         Unwind::ToggleReturnSigning => bytes.push(dw::DW_CFA_AARCH64_negate_ra_state.0),
     }
 }

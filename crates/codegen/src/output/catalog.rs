@@ -28,7 +28,7 @@ pub enum SymbolKind {
     Variable,
     ThreadLocal,
     Section,
-    /// A fixed address, which is the offset of its place.
+    /// A fixed address or a number, which is the offset of its place.
     Absolute,
 }
 
@@ -71,6 +71,8 @@ pub struct Symbol<'a> {
     pub visibility: Visibility,
     pub defined: bool,
     pub referenced: bool,
+    /// The module's assembly defines it.
+    pub is_assembled: bool,
     /// The writer of text leaves it [`Place::NOWHERE`].
     pub place: Place,
 }
@@ -79,7 +81,16 @@ impl<'a> Symbol<'a> {
     /// A definition that no other object sees.
     pub fn local(name: impl Into<Cow<'a, [u8]>>, kind: SymbolKind, linkage: Linkage) -> Self {
         let (name, visibility) = (name.into(), Visibility::Default);
-        Self { name, kind, linkage, visibility, defined: true, referenced: false, place: Place::NOWHERE }
+        Self {
+            name,
+            kind,
+            linkage,
+            visibility,
+            defined: true,
+            referenced: false,
+            is_assembled: false,
+            place: Place::NOWHERE,
+        }
     }
 
     pub fn is_placed(&self) -> bool {

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::catalog::Catalog;
+use super::catalog::{Catalog, Place, SymbolKind};
 use super::linking::{Fixup, Linking, RelocError, STUB_BYTES};
 use super::sections::{Class, Relocation, Section, SectionFlags};
 use crate::machine::Reloc::*;
@@ -79,6 +79,10 @@ pub struct Layout<'a> {
     /// The number of each slot, and of each symbol's stub.
     slots: FxHashMap<Slot, usize>,
     stubs: FxHashMap<usize, usize>,
+    /// The number of each resolver of ifuncs, by its place. Its stub is their address, and jumps through a writable slot.
+    resolvers: FxHashMap<(usize, u64), usize>,
+    first_ifunc_stub: usize,
+    first_ifunc_slot: usize,
     first_stub: usize,
     first_slot: usize,
     /// It is never empty, so that its address tells the image from others.
@@ -96,6 +100,9 @@ impl<'a> Layout<'a> {
             sections: vec![0; object.sections.list.len()],
             slots: FxHashMap::default(),
             stubs: FxHashMap::default(),
+            resolvers: FxHashMap::default(),
+            first_ifunc_stub: 0,
+            first_ifunc_slot: 0,
             first_stub: 0,
             first_slot: 0,
             executable: Extent::EMPTY,
@@ -112,9 +119,21 @@ impl<'a> Layout<'a> {
             }
             section.relocations.iter().for_each(|relocation| layout.provide_for(relocation));
         }
+        for symbol in
+            object.symbols.iter().filter(|symbol| symbol.kind == SymbolKind::IFunc && symbol.is_placed())
+        {
+            let next = layout.resolvers.len();
+            layout.resolvers.entry((symbol.place.section.index(), symbol.place.offset)).or_insert(next);
+        }
         let (mut executable, mut writable) = (Extent::EMPTY, Extent::EMPTY);
         layout.place_sections(&mut executable, is_code)?;
         layout.first_stub = executable.reserve((layout.stubs.len() * STUB_BYTES) as u64, STUB_BYTES)?;
+        if !layout.resolvers.is_empty() {
+            layout.first_ifunc_stub =
+                executable.reserve((layout.resolvers.len() * STUB_BYTES) as u64, STUB_BYTES)?;
+            layout.first_ifunc_slot =
+                writable.reserve((layout.resolvers.len() * layout.word()) as u64, layout.word())?;
+        }
         layout.first_slot = executable.reserve((layout.slots.len() * layout.word()) as u64, layout.word())?;
         layout.place_sections(&mut executable, |section| !is_code(section) && !stays_writable(section))?;
         executable.size = executable.size.max(1);
@@ -133,7 +152,7 @@ impl<'a> Layout<'a> {
         let symbol = relocation.symbol.index();
         let is_outside = || matches!(self.bindings[symbol], Binding::Outside(_));
         match relocation.kind {
-            Call | Jump | Relative31 if is_outside() => Route::Stub,
+            Call | Jump | ConditionalJump | TestJump | Relative31 if is_outside() => Route::Stub,
             GotOrHigh if self.object.symbols[symbol].is_local() => {
                 Route::Slot(Slot { symbol, addend: relocation.addend, bits: 16 })
             }
@@ -168,6 +187,7 @@ impl<'a> Layout<'a> {
     /// Settles the offset of the writable part in the image. It must be called once, before any offset is used.
     pub fn put_writable_part_at(&mut self, offset: usize) {
         self.writable_offset = offset;
+        self.first_ifunc_slot += offset;
         for (index, _) in loaded(self.object).filter(|(_, section)| stays_writable(section)) {
             self.sections[index] += offset;
         }
@@ -186,8 +206,25 @@ impl<'a> Layout<'a> {
 
     /// Where the object's own definition of a symbol lies in the image.
     pub fn symbol_offset(&self, symbol: usize) -> Option<usize> {
-        let place = self.object.symbols[symbol].place;
-        Some(self.sections.get(place.section.index())?.wrapping_add(place.offset as usize))
+        let Place { section, offset, .. } = self.object.symbols[symbol].place;
+        let start = self.sections.get(section.index())?;
+        if self.object.symbols[symbol].kind == SymbolKind::IFunc {
+            return Some(self.first_ifunc_stub + self.resolvers[&(section.index(), offset)] * STUB_BYTES);
+        }
+        Some(start.wrapping_add(offset as usize))
+    }
+
+    /// The offset of each slot that a resolver's result belongs in, and of that resolver, in the order of the symbols.
+    pub fn resolvers(&self) -> Vec<(usize, usize)> {
+        let offsets = self.resolvers.iter().map(|(&(section, offset), &number)| {
+            (
+                self.first_ifunc_slot + number * self.word(),
+                self.sections[section].wrapping_add(offset as usize),
+            )
+        });
+        let mut offsets = Vec::from_iter(offsets);
+        offsets.sort_unstable();
+        offsets
     }
 
     /// The address by which the code knows a symbol.
@@ -220,6 +257,11 @@ impl<'a> Layout<'a> {
         }
         for &symbol in self.stubs.keys() {
             let (stub, slot) = (self.stub_offset(symbol), self.slot_offset(Slot::of(symbol)));
+            put(stub, &(self.linking.stub)(base + stub as u64, base + slot as u64));
+        }
+        for number in 0..self.resolvers.len() {
+            let (stub, slot) =
+                (self.first_ifunc_stub + number * STUB_BYTES, self.first_ifunc_slot + number * self.word());
             put(stub, &(self.linking.stub)(base + stub as u64, base + slot as u64));
         }
         for (index, section) in loaded(self.object) {

@@ -17,7 +17,7 @@ pub(crate) mod layout;
 #[cfg(feature = "jit")]
 pub(crate) mod linking;
 pub(crate) mod sections;
-pub(crate) mod splice;
+mod splice;
 mod stream;
 mod text;
 
@@ -30,13 +30,44 @@ pub(crate) use elf::unlinked;
 pub(crate) use stream::Leb128;
 
 use crate::ir::{FunctionFlags, FunctionHeader, Module};
-use crate::machine::{Architecture, Code, FileType, ObjectFormat, Platform, Reloc, Settings};
-use crate::support::{Remarks, Result, StackUsage, Warning};
+use crate::machine::{Architecture, Code, FileType, ObjectFormat, Platform, Reloc, Settings, Unfinished};
+use crate::support::{Error, Remarks, Result, StackUsage, Warning};
+
+/// Why an output was not completed.
+#[derive(Debug)]
+pub(crate) enum Interruption {
+    Failed(Error),
+    /// The GNU assembler may still make the object, from the whole module as text.
+    NeedsAssembler(Error),
+}
+
+impl Interruption {
+    pub fn into_error(self) -> Error {
+        let (Self::Failed(error) | Self::NeedsAssembler(error)) = self;
+        error
+    }
+}
+
+impl From<Error> for Interruption {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
 
 /// Collects a module's translated functions.
 pub(crate) trait Writer: Send {
     /// Appends function `index`. Every function comes once, in an order that depends only on the input.
     fn function(&mut self, index: usize, code: &Code) -> Result<()>;
+
+    /// Adds the module's assembly, and after all other functions those that have waited for their templates. Text holds
+    /// both as they are, and so has nothing left to add.
+    fn assembly(
+        &mut self,
+        _: Vec<(usize, Box<Unfinished>)>,
+        _: &mut Vec<Warning>,
+    ) -> Result<(), Interruption> {
+        Ok(())
+    }
 
     /// Adds the module's data and tables.
     fn finish(self: Box<Self>) -> Result<Output>;

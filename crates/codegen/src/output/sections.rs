@@ -133,6 +133,8 @@ pub struct Section<'a> {
     pub symbol: Option<Name>,
     /// What the last mapping symbol announced.
     pub mapped: Option<Contents>,
+    /// Some of its contents come from assembly.
+    pub has_assembly: bool,
     /// The section of code whose index of unwinding instructions this is.
     pub indexed_code: Option<SectionId>,
 }

@@ -1,37 +1,37 @@
-//! Assembles all the self-contained templates of a module in one run of the system's assembler.
+//! Has the GNU assembler encode all the self-contained templates of a module in one run.
 
-use std::collections::BTreeMap;
+use std::io::Write;
 
 use object::{Object, ObjectSection};
 
 use crate::machine::{Assembler, Settings};
 use crate::support::{Result, Warning, error};
 
-/// The bytes of each text.
-pub fn assemble<'a>(
+/// Turns each text into `.byte` directives.
+pub fn replace_with_bytes(
     assembler: &Assembler,
     settings: &Settings,
-    texts: impl Iterator<Item = &'a [u8]>,
+    texts: Vec<&mut Vec<u8>>,
     warnings: &mut Vec<Warning>,
-) -> Result<BTreeMap<Vec<u8>, Vec<u8>>> {
-    let mut encodings: BTreeMap<Vec<u8>, Vec<u8>> = texts.map(|text| (text.to_vec(), Vec::new())).collect();
-    let mut source = Vec::new();
-    for text in encodings.keys() {
-        source.extend([b".long 2f - 1f\n1:\n", &text[..], b"\n2:\n"].concat());
-    }
-    let object = crate::output::assembler::run(assembler, settings, warnings, |mut file| {
-        std::io::Write::write_all(&mut file, &source)
-    })?;
+) -> Result<()> {
+    let source: Vec<u8> =
+        texts.iter().flat_map(|text| [b".long 2f - 1f\n1:\n", &text[..], b"\n2:\n"].concat()).collect();
+    let object =
+        crate::output::assembler::run(assembler, settings, warnings, |mut file| file.write_all(&source))?;
     let split = || {
         let file = object::File::parse(&object[..]).ok()?;
         let section =
             file.section_by_name(".text").filter(|section| section.relocations().next().is_none())?;
         let mut rest = section.data().ok()?;
-        for bytes in encodings.values_mut() {
+        for text in texts {
             let length = u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?);
-            *bytes = rest.split_off(..length as usize)?.to_vec();
+            *text = rest
+                .split_off(..length as usize)?
+                .iter()
+                .flat_map(|byte| format!(".byte {byte}\n").into_bytes())
+                .collect();
         }
-        Some(encodings)
+        Some(())
     };
     split().ok_or_else(|| {
         error!(System, "`{}` made an unexpected object of the inline assembly", assembler.program)

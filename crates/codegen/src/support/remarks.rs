@@ -10,7 +10,7 @@ pub enum WarningKind {
     Call,
     /// A frame is larger than the function's attribute `warn-stack-size` allows.
     FrameSize,
-    /// The GNU assembler has warned.
+    /// An assembler has warned.
     Assembler,
 }
 

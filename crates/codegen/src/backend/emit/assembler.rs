@@ -4,10 +4,8 @@
 //! smallest size and grow until all reach; or, in a single pass, start at their largest and shrink once. The draft is
 //! copied to its final form around them.
 
-use std::collections::BTreeMap;
-
 use crate::backend::Target;
-use crate::machine::{Code, Hole};
+use crate::machine::{Code, Hole, Landed, Splice, Template, Unfinished};
 use crate::support::{Span, index_type};
 
 /// A stretch of the draft of up to this many bytes is copied as a block of this size, which needs no call.
@@ -68,7 +66,9 @@ struct Position {
 
 #[derive(Clone, Default)]
 pub struct Assembler<L> {
-    /// The text of each piece of inline assembly, until its bytes take its place.
+    /// Each template of inline assembly, with its part and the number of unwind rows before it.
+    templates: Vec<(Template, usize, usize)>,
+    /// Their bytes, once the assembler has made them.
     splices: Vec<Vec<u8>>,
     labels: Vec<Position>,
     parts: Vec<Part<L>>,
@@ -88,7 +88,7 @@ impl<L: LabelUse> Assembler<L> {
     pub fn reset(&mut self, labels: usize, single_pass: bool) {
         crate::support::refill(&mut self.labels, labels, Position { at: 0, parts: 0 });
         self.parts.clear();
-        self.splices.clear();
+        self.templates.clear();
         (self.barrier, self.single_pass) = (0, single_pass);
     }
 
@@ -114,13 +114,15 @@ impl<L: LabelUse> Assembler<L> {
         self.refer(L::default(), Label::NONE, Label(1 << log2), draft);
     }
 
-    pub fn splice(&mut self, text: Vec<u8>, draft: &mut Code) {
-        self.refer(L::default(), SPLICE, Label::new(self.splices.len()), draft);
-        self.splices.push(text);
+    pub fn splice(&mut self, template: Template, draft: &mut Code) {
+        // The template may turn out to need more.
+        self.align(0, draft);
+        self.refer(L::default(), SPLICE, Label::new(self.templates.len()), draft);
+        self.templates.push((template, self.parts.len() - 1, draft.unwind.len()));
     }
 
     pub fn awaits_splices(&self) -> bool {
-        !self.splices.is_empty()
+        !self.templates.is_empty()
     }
 
     pub fn barrier(&self) -> u32 {
@@ -253,32 +255,32 @@ impl<L: LabelUse> Assembler<L> {
     }
 }
 
-/// A function that lacks only the bytes of its inline assembly.
-pub struct Unfinished {
-    texts: Vec<Vec<u8>>,
-    finish: Box<Finish>,
-}
-
-/// Takes the bytes of each text.
-type Finish = dyn FnOnce(Vec<Vec<u8>>, &mut Code) + Send;
-
-impl Unfinished {
-    pub(super) fn new<T: Target>(assembler: &Assembler<T::LabelUse>, draft: &Code) -> Self {
-        let (mut assembler, mut draft) = (assembler.clone(), draft.clone());
-        let texts = std::mem::take(&mut assembler.splices);
-        let finish =
-            move |splices, code: &mut Code| Assembler { splices, ..assembler }.finish::<T>(&mut draft, code);
-        Self { texts, finish: Box::new(finish) }
-    }
-
-    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
-        self.texts.iter().map(Vec::as_slice)
-    }
-
-    pub fn finish(self, encodings: &BTreeMap<Vec<u8>, Vec<u8>>, code: &mut Code) {
+/// Keeps a function until its templates are assembled.
+pub(super) fn postpone<T: Target>(assembler: &Assembler<T::LabelUse>, draft: &Code) -> Unfinished {
+    let (mut assembler, mut draft) = (assembler.clone(), draft.clone());
+    let templates = assembler.templates.iter().map(|entry| entry.0.clone()).collect();
+    let finish = move |splices: Vec<Splice>, code: &mut Code| {
+        for (&(_, part, _), Splice { bytes, align_log2 }) in assembler.templates.iter().zip(splices) {
+            assembler.parts[part - 1].base = Label(1 << align_log2);
+            draft.align_log2 = draft.align_log2.max(align_log2);
+            assembler.splices.push(bytes);
+        }
         code.reset(false);
-        (self.finish)(self.texts.iter().map(|text| encodings[text].clone()).collect(), code);
-    }
+        assembler.finish::<T>(&mut draft, code);
+        let landed = |&(ref template, part, rows_before): &(Template, usize, usize)| {
+            let labels = template.holes.iter().filter_map(|hole| match *hole {
+                Hole::Label(label) => Some(assembler.offset(Label(label))),
+                Hole::Name(_) => None,
+            });
+            Landed {
+                offset: assembler.moved(assembler.parts[part].at, part),
+                rows_before,
+                labels: labels.collect(),
+            }
+        };
+        assembler.templates.iter().map(landed).collect()
+    };
+    Unfinished { templates, finish: Box::new(finish) }
 }
 
 /// How much of each table of the draft is in the final code.

@@ -9,7 +9,7 @@ use crate::backend::Target;
 use crate::backend::regalloc::Allocation;
 use crate::ir::{Block, Clearing, Function, FunctionFlags, FunctionHeader, Module, SymbolId, Value};
 use crate::machine::{
-    Code, Frame, Mir, Operand, Platform, Referent, Reg, Settings, Units, Unwind, ValueFlags,
+    Code, Frame, Mir, Operand, Platform, Referent, Reg, Settings, Template, Units, Unwind, ValueFlags,
 };
 
 /// How control reaches a place other than by a direct branch.
@@ -129,9 +129,9 @@ impl<T: Target> Emit<'_, T> {
         self.assembler.align(log2, self.code);
     }
 
-    /// Leaves room for the bytes that the system's assembler makes of `text`.
-    pub fn splice(&mut self, text: Vec<u8>) {
-        self.assembler.splice(text, self.code);
+    /// Leaves room for the bytes that the assembler makes of `template`.
+    pub fn splice(&mut self, template: Template) {
+        self.assembler.splice(template, self.code);
     }
 
     /// The offset in the draft from which on there is no label or reference: so the encoder may take back

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::assembler::{Assembler, Unfinished};
+use super::assembler::{Assembler, postpone};
 use super::context::JumpTable;
 use super::layout::{Layout, Node};
 use super::shrink_wrap::FrameUse;
@@ -13,7 +13,7 @@ use crate::backend::{Target, type_information};
 use crate::ir::{Clause, Clearing, Function, FunctionFlags, Module, Op};
 use crate::machine::{
     Action, Bank, ClassInfo, Code, Contents, FileType, InstKind, MachineInst, Mir, Operand, Platform, Recipe,
-    Reg, RegisterFile, Settings, Step, Traits, TryRange, Units, Unwind,
+    Reg, RegisterFile, Settings, Step, Traits, TryRange, Unfinished, Units, Unwind,
 };
 use crate::support::{Error, Purpose, Random, Result, Span, bail, refill};
 
@@ -144,8 +144,8 @@ impl<L: LabelUse> Emitter<L> {
         code.reset(wants_text);
         code.frame_bytes = frame.size();
         code.has_dynamic_frame = frame.is_dynamic;
-        if self.assembler.awaits_splices() && !self.draft.needs_assembler {
-            return Ok(Some(Box::new(Unfinished::new::<T>(&self.assembler, &self.draft))));
+        if self.assembler.awaits_splices() {
+            return Ok(Some(Box::new(postpone::<T>(&self.assembler, &self.draft))));
         }
         self.assembler.finish::<T>(&mut self.draft, code);
         Ok(None)

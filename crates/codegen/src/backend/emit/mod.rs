@@ -6,6 +6,6 @@ mod driver;
 mod layout;
 mod shrink_wrap;
 
-pub(crate) use assembler::{Label, LabelUse, Reference, Unfinished};
+pub(crate) use assembler::{Label, LabelUse, Reference};
 pub(crate) use context::{Emit, Landing};
 pub(crate) use driver::Emitter;

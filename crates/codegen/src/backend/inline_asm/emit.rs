@@ -4,7 +4,7 @@ use super::template::{self, Piece};
 use crate::backend::Target;
 use crate::backend::emit::{Emit, Label, Landing};
 use crate::ir::Op;
-use crate::machine::{AsmArgument, AsmOperand, AsmUse, Hole, Operand, Reg, Staged};
+use crate::machine::{AsmArgument, AsmOperand, AsmUse, Hole, Operand, Reg, Staged, Template};
 use crate::support::{Result, Span, bail, error};
 
 /// Branches over a template must reach, so each statement is taken to be this long.
@@ -104,11 +104,10 @@ impl<T: Target> Emit<'_, T> {
         let [before, after] = T::asm_context(asm.intel_dialect);
         let text = [before.as_bytes(), b"\n", &body.text, b"\n", after.as_bytes(), &flags.text].concat();
         let statements = template::statements(&[body.text, flags.text].concat(), T::ASM_COMMENT);
-        if T::SPLICES_ASM
-            && !self.code.listing.enabled
-            && template::is_self_contained(&statements, self.target.registers())
-        {
-            self.splice(text);
+        if self.platform.assembler.built_in.is_some() && !self.code.listing.enabled {
+            let is_self_contained =
+                T::SPLICES_ASM && template::is_self_contained(&statements, self.target.registers());
+            self.splice(Template { text, holes: body.holes, is_self_contained });
             return Ok(());
         }
         let (offset, listing) = (self.code.offset(), &mut self.code.listing);

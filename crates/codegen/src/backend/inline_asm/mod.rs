@@ -1,8 +1,8 @@
 //! Inline assembly: from constraints and a template to operands and text.
 //!
 //! Selection turns the constraints into the operands of one machine instruction, and emission fills in the
-//! template. A template that is empty, or only aligns, needs no assembler. Plain instructions can be
-//! assembled apart and spliced in. Anything else sends the whole module through the assembler.
+//! template. A template that is empty, or only aligns, needs no assembler. The bytes of any other are spliced in
+//! once the built-in assembler has made them. Where there is none, the whole module goes through the GNU assembler.
 
 mod constraints;
 mod emit;

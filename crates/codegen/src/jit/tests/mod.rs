@@ -34,7 +34,10 @@ fn links_and_runs(target: &str, tools: &str, qemu: &str) {
         let job = input.job(&options);
         let catalog =
             Catalog::new(job.module, target.architecture, input.platform, &options.settings).unwrap();
-        let object = unlinked(catalog, |writer| job.feed(writer, &mut Timer::default()).map(drop)).unwrap();
+        let object = unlinked(catalog, |writer| {
+            job.feed(writer, &mut Timer::default()).map_err(crate::output::Interruption::into_error)
+        })
+        .unwrap();
         let bindings = object.symbols.iter().map(|symbol| match symbol.is_placed() {
             true => Binding::Own,
             false if target.linking.got_symbol.is_some_and(|table| *symbol.name == *table.as_bytes()) => {

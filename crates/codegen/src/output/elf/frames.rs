@@ -31,7 +31,7 @@ impl ObjectWriter<'_> {
         self.enter_plain(Class::FRAMES, ALIGN_LOG2);
         let has_b_key = self.catalog.module.functions[index].flags.has(FunctionFlags::SIGN_WITH_B_KEY)
             && code.signs_return();
-        let (common_offset, rows) = if self.rows_are_common {
+        let (common_offset, rows) = if self.is_for_jit {
             (self.write_common_entry(personality, has_b_key, &code.unwind), &[][..])
         } else {
             (self.shared_common_entry(personality, has_b_key), &code.unwind[..])

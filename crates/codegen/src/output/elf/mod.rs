@@ -1,9 +1,11 @@
 //! The ELF object writer. Each function's bytes and relocations are appended as they arrive, against the
 //! catalog's numbers; [`file`] renumbers and lays out the file at the end.
 
+mod assembly;
 mod file;
 mod frames;
 mod lines;
+mod merge;
 pub(super) mod notes;
 pub(super) mod numbers;
 mod unwind_index;
@@ -14,10 +16,10 @@ use super::catalog::{Catalog, Name, Place, Symbol, SymbolKind};
 use super::exception_table::{self, ExceptionTable};
 use super::sections::{Relocation, Section, SectionFlags, SectionId, SectionKind};
 use super::stream::{Expression, Stream};
-use super::{File, Output, Writer, data, debug_info, needs_unwinding};
+use super::{File, Interruption, Output, Writer, data, debug_info, needs_unwinding};
 use crate::ir::Linkage;
-use crate::machine::{self, Code, Contents, Isa, Reloc, UnwindInstructions, Unwinding};
-use crate::support::{Result, bail};
+use crate::machine::{self, Code, Contents, Isa, Reloc, Unfinished, UnwindInstructions, Unwinding};
+use crate::support::{Result, Warning, bail};
 
 /// The most bytes of variables and alignment that an object may hold, not counting sections of zeros.
 const MAX_DATA: u64 = 1 << 29;
@@ -37,8 +39,10 @@ pub struct ObjectWriter<'a> {
     current: SectionId,
     differences: Vec<Difference>,
     common_frames: frames::CommonFrames,
-    /// Each function has a common entry of its own with its rows, so that the JIT can keep entries of one size.
-    rows_are_common: bool,
+    pending: merge::Pending,
+    /// No linker follows. Each function then has a common entry of its own with its rows, so that the JIT can keep
+    /// entries of one size.
+    is_for_jit: bool,
     unwind_instructions: UnwindInstructions,
     exception_table: ExceptionTable,
     unit: debug_info::Unit,
@@ -49,12 +53,13 @@ pub struct ObjectWriter<'a> {
 #[cfg(feature = "jit")]
 pub fn unlinked(catalog: Catalog, feed: impl FnOnce(&mut dyn Writer) -> Result<()>) -> Result<Catalog> {
     let mut writer = ObjectWriter::new(catalog)?;
-    (writer.catalog.may_be_shared, writer.rows_are_common) = (false, true);
+    (writer.catalog.may_be_shared, writer.is_for_jit) = (false, true);
     feed(&mut writer)?;
     if writer.catalog.executes_stack {
         bail!(Unsupported, "a trampoline in the JIT, which cannot make the stack executable");
     }
     data::write(&mut writer)?;
+    writer.finish_assembly()?;
     writer.resolve_differences()?;
     Ok(writer.catalog)
 }
@@ -72,7 +77,8 @@ impl<'a> ObjectWriter<'a> {
             current: SectionId::NONE,
             differences: Vec::new(),
             common_frames: frames::CommonFrames::default(),
-            rows_are_common: false,
+            pending: merge::Pending::default(),
+            is_for_jit: false,
             unwind_instructions: UnwindInstructions::default(),
             exception_table: ExceptionTable::default(),
             unit: debug_info::Unit::default(),
@@ -192,6 +198,10 @@ impl<'a> ObjectWriter<'a> {
         {
             self.current = section;
             let (to, from) = (self.catalog.symbol(symbol).place, self.catalog.symbol(minus).place);
+            if from.section == SectionId::NONE || ![to.section, section].contains(&from.section) {
+                let [to, from] = [symbol, minus].map(|name| self.catalog.symbol(name).name.escape_ascii());
+                bail!(Invalid, "no relocation can express the difference of `{to}` and `{from}`");
+            }
             let addend = addend.wrapping_sub(from.offset as i64);
             if to.section != from.section {
                 self.relocate(
@@ -235,9 +245,23 @@ impl Writer for ObjectWriter<'_> {
         Ok(())
     }
 
+    fn assembly(
+        &mut self,
+        functions: Vec<(usize, Box<Unfinished>)>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<(), Interruption> {
+        // Only the readers make assembly, so a program without them links no assembler.
+        if cfg!(any(feature = "bitcode", feature = "text")) {
+            self.write_assembly(functions, warnings)
+        } else {
+            Ok(())
+        }
+    }
+
     fn finish(mut self: Box<Self>) -> Result<Output> {
         data::write(&mut *self)?;
         notes::write(&mut *self);
+        self.finish_assembly()?;
         self.resolve_differences()?;
         std::mem::take(&mut self.unit).write(&mut *self);
         notes::write_attributes(&mut *self);

@@ -22,6 +22,9 @@ pub fn machine(isa: Isa, model: RelocationModel) -> (Machine, FileFlags) {
 /// The number of a relocation, if the machine has it.
 #[inline]
 pub fn relocation(isa: Isa, kind: Reloc) -> Option<RelocationType> {
+    if let Native(number) = kind {
+        return Some(RelocationType(number.into()));
+    }
     match isa {
         Isa::X86_64 => x86_64(kind),
         Isa::X86_32 => x86_32(kind),
@@ -29,6 +32,16 @@ pub fn relocation(isa: Isa, kind: Reloc) -> Option<RelocationType> {
         Isa::Mips32 => mips32(kind),
         Isa::AArch64 => aarch64(kind),
     }
+}
+
+/// The kind that has a number, for the assembler's relocations. It tells apart those that the JIT can apply.
+pub fn kind_of(isa: Isa, number: RelocationType) -> Reloc {
+    let sized = [1, 2, 4, 8].into_iter().flat_map(|bytes| [Absolute(bytes), Relative(bytes)]);
+    let jumps = [Call, Jump, ConditionalJump, TestJump];
+    let addresses = [AbsoluteSigned, NearLoad, NearAddress, High, Low];
+    let of_got = [Got, GotPage, GotRelaxable, GotRelaxableRex, GotOffset, GotBase];
+    let mut kinds = sized.chain(jumps).chain(addresses).chain(of_got).chain((0..=4).map(LowScaled));
+    kinds.find(|&kind| relocation(isa, kind) == Some(number)).unwrap_or(Native(number.0 as u16))
 }
 
 /// The entry for a field of `bytes`, in a list for 1, 2, 4 and 8 bytes that may end early.
@@ -119,6 +132,10 @@ fn aarch64(kind: Reloc) -> Option<RelocationType> {
         }
         Call => R_AARCH64_CALL26,
         Jump => R_AARCH64_JUMP26,
+        ConditionalJump => R_AARCH64_CONDBR19,
+        TestJump => R_AARCH64_TSTBR14,
+        NearLoad => R_AARCH64_LD_PREL_LO19,
+        NearAddress => R_AARCH64_ADR_PREL_LO21,
         High => R_AARCH64_ADR_PREL_PG_HI21,
         Low => R_AARCH64_ADD_ABS_LO12_NC,
         LowScaled(0) => R_AARCH64_LDST8_ABS_LO12_NC,
@@ -165,4 +182,11 @@ pub fn section_type(kind: SectionKind) -> (SectionType, Option<&'static str>) {
         SectionKind::UnwindIndex => (SHT_ARM_EXIDX, None),
         SectionKind::Native(number) => (SectionType(number), None),
     }
+}
+
+/// The reverse of [`section_type`].
+pub fn section_kind(number: SectionType) -> SectionKind {
+    use SectionKind::*;
+    let mut kinds = [Bytes, Zeros, Note, Constructors, EarlyConstructors, Destructors].into_iter();
+    kinds.find(|&kind| section_type(kind).0 == number).unwrap_or(Native(number.0))
 }

@@ -194,6 +194,7 @@ impl TextWriter<'_> {
             Unwind::Restored(register) => put!(self.out, "\t.cfi_restore {register}\n"),
             Unwind::Remember => put!(self.out, "\t.cfi_remember_state\n"),
             Unwind::Recall => put!(self.out, "\t.cfi_restore_state\n"),
+            Unwind::Byte(byte) => put!(self.out, "\t.cfi_escape {byte}\n"),
             Unwind::ToggleReturnSigning => put!(self.out, "\t.cfi_negate_ra_state\n"),
         }
     }

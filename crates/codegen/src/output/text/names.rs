@@ -35,7 +35,7 @@ impl Catalog<'_> {
     }
 
     /// The label under which a symbol is defined.
-    pub(super) fn definition(&self, name: Name) -> Spelling<'_> {
+    pub(in crate::output) fn definition(&self, name: Name) -> Spelling<'_> {
         self.plain(name).map_or(Spelling::StandIn { prefix: &self.prefix, name }, Spelling::Plain)
     }
 

@@ -13,6 +13,12 @@ const WITHIN_PAGE: i64 = (1 << PAGE_BITS) - 1;
 fn apply(fixup: &mut Fixup) -> Result<(), RelocError> {
     let scale = match fixup.kind {
         Reloc::Call | Reloc::Jump => return fixup.set_signed(0, 26, fixup.distance() >> 2),
+        Reloc::ConditionalJump | Reloc::NearLoad => return fixup.set_signed(5, 19, fixup.distance() >> 2),
+        Reloc::TestJump => return fixup.set_signed(5, 14, fixup.distance() >> 2),
+        Reloc::NearAddress => {
+            fixup.set(29, 2, fixup.distance())?;
+            return fixup.set_signed(5, 19, fixup.distance() >> 2);
+        }
         Reloc::High | Reloc::GotPage => {
             let pages = (fixup.value >> PAGE_BITS) - (fixup.place >> PAGE_BITS);
             fixup.set(29, 2, pages)?;

@@ -1,5 +1,7 @@
 //! What the outputs need to know about the machine, and its platform.
 
+use subzero_assembler::Machine;
+
 use crate::machine::{Architecture, Assembler, Attributes, Isa, Platform};
 
 pub static ARCHITECTURE: Architecture = Architecture {
@@ -14,6 +16,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
 };
 
 pub const LINUX: Platform = Platform::linux(&Assembler {
+    built_in: Some(Machine::AArch64),
     comment: "//",
     // It admits every instruction that some function may use, and leaves no trace in an object.
     preamble: &[".arch armv8.5-a+crypto+dotprod"],

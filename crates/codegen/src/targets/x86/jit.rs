@@ -33,7 +33,7 @@ fn jump_through(displacement: u32) -> [u8; STUB_BYTES] {
 
 fn apply_64(fixup: &mut Fixup) -> Result<(), RelocError> {
     match fixup.kind {
-        Reloc::Call | Reloc::GotRelaxable | Reloc::GotRelaxableRex => {
+        Reloc::Call | Reloc::Got | Reloc::GotRelaxable | Reloc::GotRelaxableRex => {
             fixup.set_signed(0, 32, fixup.distance())
         }
         _ => Err(RelocError::Unsupported),
@@ -43,7 +43,7 @@ fn apply_64(fixup: &mut Fixup) -> Result<(), RelocError> {
 fn apply_32(fixup: &mut Fixup) -> Result<(), RelocError> {
     match fixup.kind {
         Reloc::Call | Reloc::GotBase => fixup.set(0, 32, fixup.distance()),
-        Reloc::GotRelaxable | Reloc::GotOffset => fixup.set(0, 32, fixup.value - fixup.got),
+        Reloc::Got | Reloc::GotRelaxable | Reloc::GotOffset => fixup.set(0, 32, fixup.value - fixup.got),
         _ => Err(RelocError::Unsupported),
     }
 }

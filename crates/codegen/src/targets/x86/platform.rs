@@ -1,5 +1,7 @@
 //! What the outputs need to know about both widths, and their platforms.
 
+use subzero_assembler::Machine;
+
 use super::registers::{SP, dwarf};
 use crate::machine::{Architecture, Assembler, Attributes, Isa, Platform, StackGuard};
 
@@ -24,8 +26,10 @@ pub const LINUX_64: Platform = Platform { stack_guard: StackGuard::InThread(40),
 pub const LINUX_32: Platform = Platform { stack_guard: StackGuard::InThread(20), ..Platform::linux(&AS_32) };
 
 const AS_64: Assembler = Assembler {
+    built_in: Some(Machine::X86_64),
     flags: &["--64"],
     without_relaxation: Some("-mrelax-relocations=no"),
     ..Assembler::gnu("x86_64-linux-gnu-as")
 };
-const AS_32: Assembler = Assembler { program: "i686-linux-gnu-as", flags: &["--32"], ..AS_64 };
+const AS_32: Assembler =
+    Assembler { built_in: Some(Machine::X86_32), program: "i686-linux-gnu-as", flags: &["--32"], ..AS_64 };

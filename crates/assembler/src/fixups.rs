@@ -7,7 +7,7 @@ use crate::expression::Value;
 use crate::sections::Position;
 use crate::{Assembler, Machine, Relocation, Section, aarch64, x86};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
     /// This many bytes, signed or not.
     Absolute(u8),
@@ -81,13 +81,14 @@ impl Assembler<'_> {
             self.symbols[id].is_local() && self.symbols[id].kind != Some(elf::STT_GNU_IFUNC)
         });
         let is_direct = value.modifier.is_none_or(|modifier| modifier == x86::Modifier::PLT);
-        let distance = self.distance_to(value, position).filter(|_| is_local && is_direct);
+        let is_distance = match field {
+            Field::Absolute(_) | Field::Signed => false,
+            Field::Relative(_) | Field::Branch => is_direct,
+            Field::Chosen(kind) => self.machine == Machine::AArch64 && aarch64::is_relative(kind),
+        };
         let known = match field {
             Field::Absolute(_) | Field::Signed => value.constant(),
-            Field::Relative(_) | Field::Branch => distance,
-            Field::Chosen(kind) => {
-                distance.filter(|_| self.machine == Machine::AArch64 && aarch64::is_relative(kind))
-            }
+            _ => self.distance_to(value, position).filter(|_| is_local && is_distance),
         };
         let bytes = &mut section.bytes[offset as usize..][..size.into()];
         if let Some(number) = known {
@@ -124,8 +125,17 @@ impl Assembler<'_> {
             symbol: symbol.0 as usize,
             addend: value.number,
             minus: value.minus.map(|minus| minus.0 as usize),
+            distance_field: is_distance.then_some(field),
         });
         Ok(())
+    }
+}
+
+impl Relocation {
+    /// Fills in the field, given how far after it the symbol has come to lie. Returns false, and leaves `bytes`, if the
+    /// field does not hold a distance or cannot hold this one.
+    pub fn fill_distance(&self, bytes: &mut [u8], distance: i64) -> bool {
+        self.distance_field.and_then(|field| fill(bytes, field, distance.wrapping_add(self.addend))).is_some()
     }
 }
 
@@ -135,6 +145,6 @@ fn fill(bytes: &mut [u8], field: Field, number: i64) -> Option<()> {
         *word = (u32::from_le_bytes(*word) | aarch64::distance_bits(kind, number)?).to_le_bytes();
         return Some(());
     }
-    bytes.copy_from_slice(&number.to_le_bytes()[..bytes.len()]);
-    fits(number, field.size(), matches!(field, Field::Absolute(_))).then_some(())
+    fits(number, field.size(), matches!(field, Field::Absolute(_)))
+        .then(|| bytes.copy_from_slice(&number.to_le_bytes()[..bytes.len()]))
 }

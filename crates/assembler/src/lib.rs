@@ -42,6 +42,7 @@ pub use error::{Error, ErrorKind};
 use error::{Result, bail};
 pub use output::*;
 use scanner::Scanner;
+pub use source::respell_comments;
 
 /// An instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -168,6 +169,9 @@ impl<'a> Assembler<'a> {
         }
         if line.is_done() {
             return Ok(());
+        }
+        if line.starts_with("{") && self.machine != Machine::AArch64 {
+            return self.x86_instruction(String::new(), &mut line).and_then(|()| line.end());
         }
         let name = line.name()?;
         if !line.starts_with("==") && line.eat(b'=') {

@@ -95,7 +95,7 @@ impl Assembler<'_> {
 
     /// Passes over a statement in a branch that is not taken.
     pub(crate) fn skip(&mut self, mut line: Scanner) -> Result<()> {
-        let name = lowercase(line.word());
+        let name = line.lowercase_word();
         if name.starts_with(".if") {
             self.macros.conditions.push(Branch::Done);
         } else if matches!(&*name, ".else" | ".elseif" | ".endif") {

@@ -2,6 +2,8 @@
 
 use object::elf::{RelocationType, SectionFlags, SectionType, SymbolBind, SymbolType, SymbolVisibility};
 
+use crate::fixups::Field;
+
 /// Sections and symbols, which name each other by their indices here.
 #[derive(Debug)]
 pub struct Object {
@@ -56,6 +58,7 @@ pub struct Relocation {
     pub addend: i64,
     /// A symbol to subtract, which only the caller can place. The kind is then an absolute one.
     pub minus: Option<usize>,
+    pub(crate) distance_field: Option<Field>,
 }
 
 /// A symbol, with only those attributes that a directive has given it.

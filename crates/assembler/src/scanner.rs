@@ -65,6 +65,10 @@ impl<'t> Scanner<'t> {
         self.take_while(is_in_word)
     }
 
+    pub fn lowercase_word(&mut self) -> String {
+        String::from_utf8_lossy(self.word()).to_ascii_lowercase()
+    }
+
     /// Takes the next word if `meaning` makes something of it in lower case.
     pub fn keyword<T>(&mut self, meaning: impl FnOnce(&str) -> Option<T>) -> Option<T> {
         let (mut after, mut buffer) = (*self, [0; 32]);

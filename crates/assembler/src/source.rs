@@ -80,9 +80,7 @@ fn cut(text: &[u8], machine: Machine, statement: &mut Vec<u8>) -> Result<usize> 
             [] => return Ok(text.len()),
             [b'\n' | b';', after @ ..] => return Ok(text.len() - after.len()),
             [b'/', b'*', after @ ..] => {
-                let Some(end) = after.windows(2).position(|pair| pair == b"*/") else {
-                    bail!("a comment has no end")
-                };
+                let Some(end) = comment_end(after) else { bail!("a comment has no end") };
                 statement.push(b' ');
                 rest = &after[end + 2..];
                 continue;
@@ -90,19 +88,50 @@ fn cut(text: &[u8], machine: Machine, statement: &mut Vec<u8>) -> Result<usize> 
             [b'/', b'/', ..] => 0,
             // On AArch64 it also marks an immediate.
             [b'#', ..] if is_blank || machine != Machine::AArch64 => 0,
-            [b'"', ..] => string_length(rest),
-            [b'\'', b'\\', _, b'\'', ..] => 4,
-            [b'\'', b'\\', _, ..] | [b'\'', _, b'\'', ..] => 3,
-            [b'\'', next, ..] if *next != b'\n' => 2,
-            _ => 1,
+            _ => token_length(rest),
         };
         if length == 0 {
-            rest = &rest[rest.iter().take_while(|&&byte| byte != b'\n').count()..];
+            rest = &rest[line_length(rest)..];
             continue;
         }
         is_blank &= rest[0].is_ascii_whitespace();
         statement.extend_from_slice(&rest[..length]);
         rest = &rest[length..];
+    }
+}
+
+/// Spells the `//` comments of `text` with `#`, for the GNU assembler on the targets where it knows only that.
+pub fn respell_comments(text: &mut [u8]) {
+    let mut rest = text;
+    while !rest.is_empty() {
+        let length = match &*rest {
+            [b'/', b'*', after @ ..] => comment_end(after).map_or(rest.len(), |end| end + 4),
+            [b'/', b'/', ..] | [b'#', ..] => {
+                rest[0] = b'#';
+                line_length(rest)
+            }
+            _ => token_length(rest),
+        };
+        rest = &mut rest[length..];
+    }
+}
+
+fn comment_end(text: &[u8]) -> Option<usize> {
+    text.windows(2).position(|pair| pair == b"*/")
+}
+
+fn line_length(text: &[u8]) -> usize {
+    text.iter().take_while(|&&byte| byte != b'\n').count()
+}
+
+/// The bytes of the string or character that `text` starts with, or else 1.
+fn token_length(text: &[u8]) -> usize {
+    match text {
+        [b'"', ..] => string_length(text),
+        [b'\'', b'\\', _, b'\'', ..] => 4,
+        [b'\'', b'\\', _, ..] | [b'\'', _, b'\'', ..] => 3,
+        [b'\'', next, ..] if *next != b'\n' => 2,
+        _ => 1,
     }
 }
 

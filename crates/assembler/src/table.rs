@@ -6,7 +6,7 @@
 
 /// Calls `add` with each mnemonic, its number, and what `parse` has made of each of its forms.
 pub fn read<F>(table: &'static str, parse: impl Fn(&'static str) -> F, mut add: impl FnMut(&str, u32, &F)) {
-    let mut lists: Vec<(&str, Vec<(String, u32)>)> = Vec::new();
+    let mut lists = Vec::new();
     let (mut names, mut is_continued) = (Vec::new(), false);
     for line in table.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         if line.starts_with(' ') && !is_continued {
@@ -22,13 +22,17 @@ pub fn read<F>(table: &'static str, parse: impl Fn(&'static str) -> F, mut add: 
         for word in words {
             let (name, digits) = word.split_once(':').unwrap_or((word, "0"));
             let number = u32::from_str_radix(digits, 16).expect("the table has a hexadecimal number");
-            match name.contains('<').then(|| lists.iter().find(|list| name.contains(list.0))).flatten() {
-                Some((key, list)) => {
-                    names.extend(list.iter().map(|item| (name.replace(key, &item.0), number + item.1)))
-                }
-                None => names.push((name.to_owned(), number)),
-            }
+            spell_out(name, number, &lists, &mut names);
         }
         lists.extend(list.map(|key| (key, std::mem::take(&mut names))));
+    }
+}
+
+fn spell_out(name: &str, number: u32, lists: &[(&str, Vec<(String, u32)>)], names: &mut Vec<(String, u32)>) {
+    match name.contains('<').then(|| lists.iter().find(|list| name.contains(list.0))).flatten() {
+        Some((key, list)) => {
+            list.iter().for_each(|item| spell_out(&name.replace(key, &item.0), number + item.1, lists, names))
+        }
+        None => names.push((name.to_owned(), number)),
     }
 }

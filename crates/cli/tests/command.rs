@@ -13,7 +13,8 @@ use crate::support::{
 
 const MAIN: &str = "define i32 @main() {\n  ret i32 0\n}\n";
 const MISTYPED: &str = "define i32 @wrong(i64 %a) {\n  %sum = add i32 %a, 1\n  ret i32 %sum\n}\n";
-const ASSEMBLY: &str = "module asm \".globl marker\"\nmodule asm \"marker: nop\"\n";
+/// Only the GNU assembler knows this directive.
+const ASSEMBLY: &str = "module asm \".nolist\"\n";
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 
 pub fn tests() -> Vec<Trial> {
@@ -260,10 +261,9 @@ fn a_missing_assembler_is_named(here: &Workspace) -> Outcome {
     here.write("plain.ll", MAIN)?;
     shell(here, "PATH=$PWD $0 plain.ll")?.clean()?;
     here.write("assembly.ll", ASSEMBLY)?;
-    ensure_contains(
-        &shell(here, "PATH=$PWD $0 assembly.ll")?.expect_code(1)?.stderr,
-        "install the package binutils",
-    )
+    let message = shell(here, "PATH=$PWD $0 assembly.ll")?.expect_code(1)?.stderr;
+    ensure_contains(&message, "install the package binutils")?;
+    ensure_contains(&message, "an unknown directive, in `.nolist`")
 }
 
 fn a_failed_write_to_standard_output_is_an_error(here: &Workspace) -> Outcome {
@@ -335,8 +335,8 @@ fn the_assembler_is_heard(here: &Workspace) -> Outcome {
 
 fn warnings_come_in_the_order_of_the_input(here: &Workspace) -> Outcome {
     let module = many_functions(&[]).replacen("(double)", "(double) \"dontcall-warn\"=\"why\"", 1);
-    // With assembly, the functions are translated twice.
-    let late_assembly = "define void @last() {\n  call void asm \".pushsection .data\\0a.popsection\", \"\"()\n  ret void\n}\n";
+    // For the GNU assembler, the functions are translated twice.
+    let late_assembly = "define void @last() {\n  call void asm \".nolist\", \"\"()\n  ret void\n}\n";
     for (threads, end) in [("0", ""), ("8", ""), ("8", late_assembly)] {
         here.write("many.ll", format!("{module}{end}"))?;
         let warnings = shell(here, &format!("$0 many.ll --threads {threads}"))?.expect_code(0)?.stderr;

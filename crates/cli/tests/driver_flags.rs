@@ -197,9 +197,7 @@ fn passes_flags_to_the_assembler(here: &Workspace) -> Outcome {
 
 fn lists_stack_usage(here: &Workspace) -> Outcome {
     // The assembly takes the module on its longest way: as text from clang, and through the assembler.
-    for (flags, assembly) in
-        [("-O0", ""), ("-O2", ""), ("-O2 -g", ""), ("-O2", "asm(\".warning \\\"\\\"\");")]
-    {
+    for (flags, assembly) in [("-O0", ""), ("-O2", ""), ("-O2 -g", ""), ("-O2", "asm(\".nolist\");")] {
         here.write("input.c", format!("{FRAMES}{assembly}"))?;
         compile(here, &format!("{flags} -fstack-usage -Wa,--no-warn"))?.clean()?;
         let has_lines = here.tool("readelf", &["--sections", "input.o"])?.contains(".debug_line");

@@ -7,7 +7,9 @@ use crate::support::{
     ensure_same, fixture, on_host, test,
 };
 
-const PROGRAMS: [&str; 7] = [
+const PROGRAMS: [&str; 9] = [
+    "assembly_directives.cpp",
+    "ifunc.c",
     "classes.cpp",
     "control.c",
     "exceptions.cpp",
@@ -96,8 +98,7 @@ fn refuses_what_cannot_run(here: &Workspace) -> Outcome {
     for (text, complaint) in [
         ("define i32 @other() {\n ret i32 0\n}", "`main`"),
         ("target triple = \"mipsel-linux-gnu\"", "cannot run on this host"),
-        ("module asm \"nop\"", "module-level assembly"),
-        ("@f = ifunc void (), ptr @r\ndefine ptr @r() {\n ret ptr null\n}", "the ifunc `f`"),
+        ("module asm \".nolist\"", "an unknown directive"),
         ("@huge = global [4000000000 x i8] zeroinitializer", "2 GiB"),
     ] {
         here.write("input.ll", text)?;

@@ -35,6 +35,11 @@ impl Matcher<'_> {
                 &[Close { writes_back: false }, Integer { number: number @ ..31, is_64: true }],
             ) => self.set(16, 0x80 | number),
             ("[unscaled]", Some((Mode::Offset, offset)), _) => self.set(12, signed(offset, 9)?),
+            ("[tag]" | "[tags]", Some((mode, offset)), _) => {
+                require(offset % 16 == 0 && (pattern == "[tags]" || mode == Mode::Offset))?;
+                self.set(10, if pattern == "[tags]" { [2, 3, 1][mode as usize] } else { 0 });
+                self.set(12, signed(offset / 16, 9)?)
+            }
             ("[pair]" | "[streaming]", Some((mode, offset)), _) => {
                 let size = 2 + if self.word & IS_VECTOR != 0 { self.word >> 30 } else { self.word >> 31 };
                 require(offset % (1 << size) == 0 && (pattern == "[pair]" || mode == Mode::Offset))?;

@@ -5,7 +5,7 @@ use object::elf::{self, RelocationType};
 use super::forms::{NAMES, Width};
 use super::matching::{Matcher, require};
 use super::operands::{LSL, MSL, Operand};
-use super::relocations::{MODIFIERS, Use, distance_bits};
+use super::relocations::{MODIFIERS, Use, distance_bits, signed};
 use crate::expression::Value;
 
 const LABELS: [(&str, RelocationType); 6] = [
@@ -28,6 +28,9 @@ impl Matcher<'_> {
             "0.0" => return require(self.float()?.to_bits() == 0),
             "width" => return require(self.number()? == bits.into()),
             "u3" | "u4" | "u7" | "u5" | "u16" => self.below(1 << kind[1..].parse::<u32>().ok()?)?,
+            "s6" => signed(self.number()?, 6)?,
+            "quarters" => self.below(360).filter(|degrees| degrees.is_multiple_of(90))? / 90,
+            "odd" => self.below(360).filter(|degrees| degrees % 180 == 90)? / 180,
             "amount" => self.below(bits)?,
             "top" => bits - 1,
             "bit" => self.below(bits).map(|bit| bit >> 5 << 31 | (bit & 31) << 19)?,

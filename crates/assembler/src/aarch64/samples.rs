@@ -123,6 +123,8 @@ impl Sampler<'_> {
             "0" | "0.0" => format!("#{pattern}"),
             "width" => format!("#{bits}"),
             "u3" | "u4" | "u5" | "u7" => self.below(1 << digit),
+            "s6" => format!("#{}", self.random.i32(-32..32)),
+            "quarters" | "odd" => self.pick(&["#0", "#90", "180", "#270"]),
             "u16" => self.below(1 << 16),
             "amount" | "bit" | "lsl" | "left" => self.below(bits),
             "right" => format!("#{}", self.random.u32(1..=bits)),
@@ -172,7 +174,9 @@ impl Sampler<'_> {
             "[]" => self.pick(&["]", ", #0]"]),
             "[post]" => self.pick(&["]", "], x9", &post]),
             "[unscaled]" => self.pick(&["]", ", #-256]", ", 255]"]),
-            "[pair]" | "[streaming]" => self.pick(&["]", ", #-256]", ", #48]!", "], #-32", ", 16]"]),
+            "[pair]" | "[streaming]" | "[tag]" | "[tags]" => {
+                self.pick(&["]", ", #-256]", ", #48]!", "], #-32", ", 16]"])
+            }
             _ => self.pick(&[
                 "]",
                 ", #4080]",

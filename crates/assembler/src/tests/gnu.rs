@@ -10,7 +10,9 @@ pub fn assemble(machine: Machine, text: &str) -> Result<Vec<u8>, String> {
     let (program, flag) = match machine {
         Machine::X86_64 => ("x86_64-linux-gnu-as", "--64"),
         Machine::X86_32 => ("x86_64-linux-gnu-as", "--32"),
-        Machine::AArch64 => ("aarch64-linux-gnu-as", "-march=armv8.7-a+crypto+sha3+fp16+memtag+rng+sve"),
+        Machine::AArch64 => {
+            ("aarch64-linux-gnu-as", "-march=armv8.7-a+crypto+sha3+fp16+fp16fml+sm4+memtag+rng+tme+sme")
+        }
     };
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.s"), text).unwrap();

@@ -178,6 +178,9 @@ fn templates_share_symbols_and_have_sections_of_their_own() {
 fn x86_takes_the_comments_of_llvm() {
     let object = assemble(Machine::X86_64, "// isn't; code\n nop // nor is this").unwrap();
     assert_eq!(object.sections[0].bytes, [0x90]);
+    let mut text = *b"nop // \"\n.ascii \"//\" /* // */ // b";
+    crate::respell_comments(&mut text);
+    assert_eq!(&text, b"nop #/ \"\n.ascii \"//\" /* // */ #/ b");
 }
 
 #[test]

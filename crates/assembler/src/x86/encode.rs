@@ -3,6 +3,7 @@
 use object::elf;
 
 use super::Modifier;
+use super::evex::Decorations;
 use super::forms::{Pattern, Row, Variant, bytes};
 use super::operands::{Memory, Operand};
 use super::registers::{BP, Class, Register, SEGMENTS, SP};
@@ -110,20 +111,21 @@ pub struct Instance<'i> {
     pub row: &'static Row,
     pub scale: u8,
     pub operands: &'i [Operand],
+    pub decorations: Decorations,
     pub machine: Machine,
     pub is_intel: bool,
 }
 
 impl Instance<'_> {
     /// The operand that has one of these places.
-    fn at(&self, places: &[u8]) -> Option<Operand> {
+    pub fn at(&self, places: &[u8]) -> Option<Operand> {
         let mut pairs = self.row.patterns().zip(self.operands);
         pairs
             .find(|pair| matches!(pair.0, Pattern::Coded(place, _) if places.contains(&place)))
             .map(|pair| *pair.1)
     }
 
-    fn number_at(&self, places: &[u8]) -> Option<u8> {
+    pub fn number_at(&self, places: &[u8]) -> Option<u8> {
         if let Operand::Register(register) = self.at(places)? { Some(register.number) } else { None }
     }
 
@@ -138,28 +140,34 @@ impl Instance<'_> {
             }
             opcode => (0, opcode),
         };
-        let (register, other) =
-            (self.number_at(b"GFVPSCD").unwrap_or(self.row.digit()), self.at(b"ERFMWUQNK"));
+        let register = self.number_at(b"GFVPSCD").unwrap_or(self.row.digit());
+        let unused =
+            form.has("modrm").then_some(Operand::Register(Register { class: Class::Tile, number: 0 }));
+        let other = self.at(b"ERFMWUQNK").or(unused);
         let (base, index) = match other {
             Some(Operand::Register(register)) => (Some(register), None),
             Some(Operand::Memory(memory)) => (memory.base, memory.index),
             _ => (None, None),
         };
-        let high = |register: Option<Register>| register.map_or(0, |register| register.number >> 3);
+        let high = |register: Option<Register>| register.map_or(0, |register| register.number >> 3 & 1);
         let is_wide = form.has("w") || self.scale == 8 && b"vy".contains(&form.scale);
         let extensions =
-            u8::from(is_wide) << 3 | register >> 3 << 2 | high(index) << 1 | high(base) | in_opcode >> 3;
+            u8::from(is_wide) << 3 | (register & 8) >> 1 | high(index) << 1 | high(base) | in_opcode >> 3;
         if let Some(Operand::Memory(memory)) = self.at(b"EMWQKOX") {
             self.add_address_prefixes(memory, &mut prefixes)?;
         }
 
         let mut encoding = Encoding::default();
-        if variant == Variant::Vex {
+        if self.row.is_vex_or_evex() {
             if prefixes.operand | prefixes.repeat | prefixes.lock | prefixes.rex != 0 {
                 bail!("the instruction takes no such prefix");
             }
             encoding.bytes.extend(prefixes.bytes());
-            self.write_vex(&mut encoding.bytes, prefix, opcode, extensions);
+            if variant == Variant::Vex {
+                self.write_vex(&mut encoding.bytes, prefix, opcode, extensions);
+            } else {
+                self.write_evex(&mut encoding.bytes, register, extensions);
+            }
         } else {
             match prefix {
                 0 => {}
@@ -208,19 +216,23 @@ impl Instance<'_> {
         Ok(encoding)
     }
 
+    /// The length of the longest vector.
+    pub fn vector_bytes(&self) -> u8 {
+        let width = |pattern| if let Pattern::Coded(_, size) = pattern { bytes(size, self.scale) } else { 0 };
+        self.row.patterns().map(width).fold(self.scale, u8::max)
+    }
+
     fn write_vex(&self, out: &mut Vec<u8>, prefix: u8, opcode: &[u8], extensions: u8) {
         let map = match opcode {
             [_, 0x38, _] => 2,
             [_, 0x3a, _] => 3,
             _ => 1,
         };
-        let is_long = self.scale == 32
-            || self.row.form.has("l")
-            || self.row.patterns().any(|pattern| matches!(pattern, Pattern::Coded(_, b'u')));
+        let is_long = self.vector_bytes() == 32 || self.row.form.has("l");
         let implied =
             [0, OPERAND_SIZE, 0xf3, 0xf2].iter().position(|&known| known == prefix).unwrap_or(0) as u8;
         let last = (!self.number_at(b"HB").unwrap_or(0) & 15) << 3 | u8::from(is_long) << 2 | implied;
-        if map == 1 && extensions & !4 == 0 {
+        if map == 1 && extensions & !4 == 0 && !self.decorations.wants_long_vex {
             out.extend([0xc5, (!extensions & 4) << 5 | last]);
         } else {
             out.extend([0xc4, (!extensions & 7) << 5 | map, (extensions & REX_W) << 4 | last]);
@@ -277,13 +289,22 @@ impl Instance<'_> {
             displacement.number = (number as i32).into();
         }
         let base = base.filter(|_| !is_relative).map(|base| base.number & 7);
+        let unit = i64::from(self.displacement_unit());
         let mode = match (base, displacement.constant()) {
             (None, _) => 0,
             (Some(base), Some(0)) if base != BP => 0,
-            (_, Some(-128..=127)) => 1,
+            (_, Some(number)) if number % unit == 0 && fits(number / unit, 1, false) => {
+                displacement.number /= unit;
+                1
+            }
             _ => 2,
         };
-        let has_sib = index.is_some() || base == Some(SP) || is_64 && base.is_none() && !is_relative;
+        let needs_sib = self.row.form.has("sib");
+        if needs_sib && is_relative {
+            bail!("a bad address");
+        }
+        let has_sib =
+            needs_sib || index.is_some() || base == Some(SP) || is_64 && base.is_none() && !is_relative;
         out.bytes.push(mode << 6 | register << 3 | if has_sib { ESCAPE } else { base.unwrap_or(NO_BASE) });
         if has_sib {
             let index = index.map_or(ESCAPE << 3, |index| scale_log2 << 6 | (index.number & 7) << 3);

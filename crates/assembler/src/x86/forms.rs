@@ -1,4 +1,4 @@
-//! Reads `instructions.txt`, whose first lines explain the notation.
+//! Reads `instructions.txt` and `evex.txt`, whose first lines explain the notation.
 
 use std::sync::{Arc, LazyLock};
 
@@ -21,6 +21,7 @@ pub enum Pattern {
 pub enum Variant {
     Legacy,
     Vex,
+    Evex,
     Mmx,
 }
 
@@ -42,12 +43,22 @@ pub struct Row {
     number: u32,
 }
 
-pub static ROWS: LazyLock<FxHashMap<String, Vec<Row>>> = LazyLock::new(|| {
+pub type Table = LazyLock<FxHashMap<String, Vec<Row>>>;
+
+pub static ROWS: Table = LazyLock::new(|| {
+    read(concat!(include_str!("spellings.txt"), include_str!("instructions.txt")), Variant::Legacy)
+});
+
+/// Few texts need it, and the others do not pay for reading it.
+pub static EVEX_ROWS: Table =
+    LazyLock::new(|| read(concat!(include_str!("spellings.txt"), include_str!("evex.txt")), Variant::Evex));
+
+fn read(text: &'static str, usual: Variant) -> FxHashMap<String, Vec<Row>> {
     let mut rows = FxHashMap::<String, Vec<Row>>::default();
-    table::read(include_str!("instructions.txt"), parse, |name, number, form| {
+    table::read(text, parse, |name, number, form| {
         let mut add =
             |name, variant| rows.entry(name).or_default().push(Row { form: form.clone(), variant, number });
-        add(name.to_owned(), if form.has("vex") { Variant::Vex } else { Variant::Legacy });
+        add(name.to_owned(), if form.has("vex") { Variant::Vex } else { usual });
         if form.has("avx") {
             add(["v", name].concat(), Variant::Vex);
         }
@@ -56,7 +67,7 @@ pub static ROWS: LazyLock<FxHashMap<String, Vec<Row>>> = LazyLock::new(|| {
         }
     });
     rows
-});
+}
 
 fn parse(line: &'static str) -> Arc<Form> {
     let (operands, encoding) = line.split_once('=').expect("a form has an encoding");
@@ -72,7 +83,7 @@ fn parse(line: &'static str) -> Arc<Form> {
     let of_operands =
         operands.iter().map(|pattern| if let Pattern::Coded(_, size) = *pattern { size } else { 0 });
     let of_flags = flags.iter().filter_map(|flag| flag.strip_prefix("size-")?.bytes().next());
-    let scale = of_flags.chain(of_operands.filter(|size| b"vypnx".contains(size))).next().unwrap_or(0);
+    let scale = of_flags.chain(of_operands.filter(|size| b"vypnxl".contains(size))).next().unwrap_or(0);
     Arc::new(Form { operands, scale, opcode, flags })
 }
 
@@ -83,9 +94,19 @@ impl Form {
 }
 
 impl Row {
+    pub fn is_vex_or_evex(&self) -> bool {
+        matches!(self.variant, Variant::Vex | Variant::Evex)
+    }
+
+    /// The bytes of a lane of an EVEX form.
+    pub fn lane(&self) -> u8 {
+        let is_wide = self.opcode() >> 16 & 1;
+        if self.form.has("half") { 2 } else { (if self.form.has("narrow") { 1 } else { 4 }) << is_wide }
+    }
+
     pub fn patterns(&self) -> impl DoubleEndedIterator<Item = Pattern> {
         let is_present =
-            |pattern: &Pattern| self.variant == Variant::Vex || !matches!(pattern, Pattern::Coded(b'H', _));
+            |pattern: &Pattern| self.is_vex_or_evex() || !matches!(pattern, Pattern::Coded(b'H', _));
         self.form.operands.iter().copied().filter(is_present)
     }
 
@@ -106,6 +127,10 @@ impl Row {
             (b'y' | b'n', false) => &[4],
             (b'p', true) => &[8, 2],
             (b'n', true) => &[8],
+            (b'l', _) if self.lane() == 4 => &[4],
+            (b'l', _) => &[8],
+            (b'x', _) if self.form.has("wide") => &[32, 64],
+            (b'x', _) if self.variant == Variant::Evex => &[16, 32, 64],
             (b'x', _) if self.variant == Variant::Vex => &[16, 32],
             (b'x', _) if self.variant == Variant::Mmx => &[8],
             (b'x', _) => &[16],
@@ -136,7 +161,8 @@ impl Row {
 
     /// The immediate that the mnemonic stands for.
     pub fn immediate(&self) -> Option<u8> {
-        self.form.has("in").then_some(self.number as u8)
+        let implied = self.form.has("implied").then_some((self.number >> 20) as u8);
+        implied.or(self.form.has("in").then_some(self.number as u8))
     }
 }
 
@@ -150,7 +176,8 @@ pub fn bytes(size: u8, scale: u8) -> u8 {
         b't' => 10,
         b'o' => 16,
         b'u' => 32,
-        b'v' | b'y' | b'p' | b'n' | b'x' => scale,
+        b'g' => 64,
+        b'v' | b'y' | b'p' | b'n' | b'x' | b'l' => scale,
         b'z' => scale.min(4),
         b'h' => scale / 2,
         b'f' => scale / 4,

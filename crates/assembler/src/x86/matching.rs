@@ -2,7 +2,8 @@
 
 use super::Syntax;
 use super::encode::{Encoding, Instance, Prefixes};
-use super::forms::{Pattern, ROWS, Row, Variant, bytes};
+use super::evex::Decorations;
+use super::forms::{EVEX_ROWS, Pattern, ROWS, Row, Variant, bytes};
 use super::operands::{Memory, Operand};
 use super::registers::{Class, DI, Register, SI};
 use crate::Machine;
@@ -10,16 +11,19 @@ use crate::error::{Result, bail};
 use crate::fixups::fits;
 
 /// The forms that a mnemonic may stand for: as it is, and then with a suffix that gives a size in bytes.
+/// Those with EVEX come last.
 pub fn readings(mnemonic: &str, takes_d: bool) -> impl Iterator<Item = (&'static [Row], Option<u8>)> {
     let suffixes: &[(&str, u8)] = match mnemonic.as_bytes() {
         [b'f', b'i', ..] => &[("s", 2), ("l", 4), ("ll", 8), ("q", 8)],
         [b'f', ..] => &[("s", 4), ("l", 8), ("t", 10), ("w", 2)],
         _ if takes_d => &[("b", 1), ("w", 2), ("l", 4), ("d", 4), ("q", 8)],
-        _ => &[("b", 1), ("w", 2), ("l", 4), ("q", 8), ("x", 16), ("y", 32)],
+        _ => &[("b", 1), ("w", 2), ("l", 4), ("q", 8), ("x", 16), ("y", 32), ("z", 64)],
     };
     let stems =
         suffixes.iter().filter_map(move |&(suffix, size)| Some((mnemonic.strip_suffix(suffix)?, Some(size))));
-    [(mnemonic, None)].into_iter().chain(stems).filter_map(|(stem, size)| Some((&ROWS.get(stem)?[..], size)))
+    let stems = [(mnemonic, None)].into_iter().chain(stems);
+    let tables = [&ROWS].into_iter().chain(mnemonic.starts_with('v').then_some(&EVEX_ROWS));
+    tables.flat_map(move |table| stems.clone().filter_map(|(stem, size)| Some((&table.get(stem)?[..], size))))
 }
 
 /// The shortest encoding of a statement, whose operands are in the order of the text.
@@ -27,6 +31,7 @@ pub fn choose(
     mnemonic: &str,
     written: &[Operand],
     prefixes: Prefixes,
+    decorations: Decorations,
     machine: Machine,
     Syntax { is_intel }: Syntax,
 ) -> Result<Option<Encoding>> {
@@ -38,7 +43,7 @@ pub fn choose(
         {
             let operands = if is_intel || row.form.has("same-order") { written } else { &reversed };
             for &scale in row.scales(machine) {
-                let instance = Instance { row, scale, operands, machine, is_intel };
+                let instance = Instance { row, scale, operands, decorations, machine, is_intel };
                 if suffix.map_or(row.form.has("suffixed"), |size| size != instance.suffix_size())
                     || !instance.matches()
                 {
@@ -67,10 +72,12 @@ pub fn choose(
 impl Instance<'_> {
     /// The size that a suffix of the mnemonic would give.
     pub fn suffix_size(&self) -> u8 {
-        let is_vector =
-            self.row.patterns().any(|pattern| matches!(pattern, Pattern::Coded(b'V' | b'U' | b'P', _)));
+        let is_vector = self.row.patterns().any(|pattern| {
+            matches!(pattern, Pattern::Coded(b'V' | b'U' | b'P', _) | Pattern::Coded(_, b'k' | b'x'))
+        });
         if is_vector && self.row.form.scale != b'y' {
-            return if self.row.form.has("xy") && self.row.variant == Variant::Vex { self.scale } else { 0 };
+            let has_suffix = self.row.form.has("xyz") || self.row.form.has("xy") && self.scale < 64;
+            return if has_suffix && self.row.is_vex_or_evex() { self.scale } else { 0 };
         }
         let first = |places: &[u8]| {
             let sizes = self.row.patterns().filter_map(|pattern| match pattern {
@@ -123,16 +130,19 @@ impl Instance<'_> {
         };
         let is_nop =
             self.row.form.has("nop") && self.machine == Machine::X86_64 && self.operands.iter().all(is_eax);
-        self.row.patterns().zip(self.operands).all(takes) && !is_nop
+        self.row.patterns().zip(self.operands).all(takes) && !is_nop && self.takes_decorations()
     }
 
     fn takes_register(&self, place: u8, size: u8, Register { class, number }: Register) -> bool {
         let width = bytes(size, self.scale);
         let is_integer = match size {
             b'r' => matches!(class, Class::Integer(4 | 8)),
+            b'k' => class == Class::Mask,
+            b'm' => class == Class::Tile,
             _ => class == Class::Integer(width) || (class, width) == (Class::HighByte, 1),
         };
         match place {
+            _ if number >= 16 && self.row.variant != Variant::Evex => false,
             b'E' | b'G' | b'R' | b'F' | b'B' | b'Z' => is_integer,
             b'A' => is_integer && number == 0,
             b'V' | b'W' | b'U' if self.row.variant == Variant::Mmx => class == Class::Mmx,
@@ -148,12 +158,16 @@ impl Instance<'_> {
 
     fn takes_memory(&self, place: u8, size: u8, memory: Memory) -> bool {
         let (width, form) = (bytes(size, self.scale), &self.row.form);
-        let index_width = memory
-            .index
-            .and_then(|index| if let Class::Vector(width) = index.class { Some(width) } else { None });
+        let vector_index = memory.index.filter(|index| matches!(index.class, Class::Vector(_)));
         if place == b'K' {
-            return index_width == Some(width.max(16));
+            return memory.broadcast.is_none()
+                && vector_index.is_some_and(|index| self.takes_register(b'V', size, index));
         }
+        let width = match memory.broadcast {
+            None => width,
+            Some(count) if form.has("b") && [0, width / self.row.lane()].contains(&count) => self.row.lane(),
+            Some(_) => return false,
+        };
         let is_at = |number| {
             let base = Register { class: Class::Integer(self.machine.address_bytes()), number };
             memory.base == Some(base) && memory.index.is_none() && memory.displacement.constant() == Some(0)
@@ -166,7 +180,7 @@ impl Instance<'_> {
             b'Y' => is_at(DI) && memory.segment.is_none_or(|segment| segment == 0),
             _ => false,
         };
-        is_right && index_width.is_none() && (width == 0 || memory.size.is_none_or(|size| size == width))
+        is_right && vector_index.is_none() && (width == 0 || memory.size.is_none_or(|size| size == width))
     }
 
     fn takes_number(&self, size: u8, number: i64) -> bool {

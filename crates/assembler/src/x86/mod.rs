@@ -4,6 +4,7 @@
 //! encoding wins.
 
 mod encode;
+mod evex;
 mod forms;
 mod matching;
 mod operands;
@@ -17,6 +18,7 @@ pub use registers::{dwarf_number, starts_with_register};
 pub use relocations::{Modifier, relocation};
 
 use encode::Prefixes;
+use evex::Decorations;
 
 use crate::error::{Result, bail};
 use crate::scanner::Scanner;
@@ -49,16 +51,22 @@ impl Assembler<'_> {
         Ok(true)
     }
 
+    /// `mnemonic` is empty if the statement starts with a brace.
     pub(crate) fn x86_instruction(&mut self, mut mnemonic: String, line: &mut Scanner) -> Result<()> {
-        let mut prefixes = Prefixes::default();
+        let (mut prefixes, mut decorations) = (Prefixes::default(), Decorations::default());
+        if mnemonic.is_empty() && line.eat(b'{') {
+            decorations.read_prefix(line)?;
+            mnemonic = line.lowercase_word();
+        }
         while prefixes.add(&mnemonic, self.machine)? {
             if line.is_done() {
                 return self.sections.append(&prefixes.bytes().collect::<Vec<_>>());
             }
-            mnemonic = String::from_utf8_lossy(line.word()).to_ascii_lowercase();
+            mnemonic = line.lowercase_word();
         }
-        let operands = self.x86_operands(line)?;
-        let Some(encoding) = matching::choose(&mnemonic, &operands, prefixes, self.machine, self.syntax)?
+        let operands = self.x86_operands(line, &mut decorations)?;
+        let Some(encoding) =
+            matching::choose(&mnemonic, &operands, prefixes, decorations, self.machine, self.syntax)?
         else {
             if is_mnemonic(&mnemonic) {
                 bail!("no known form of the instruction takes these operands");

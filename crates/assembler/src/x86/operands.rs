@@ -1,5 +1,6 @@
 //! Reads operands, in both syntaxes.
 
+use super::evex::Decorations;
 use super::registers::{Class, Register, SP, starts_with_register};
 use crate::Assembler;
 use crate::error::{Result, bail, error};
@@ -9,7 +10,7 @@ use crate::symbols::Meaning;
 
 const MAX_OPERANDS: usize = 4;
 
-pub const SIZES: [(&str, u8); 10] = [
+pub const SIZES: [(&str, u8); 11] = [
     ("byte", 1),
     ("word", 2),
     ("dword", 4),
@@ -20,6 +21,7 @@ pub const SIZES: [(&str, u8); 10] = [
     ("xmmword", 16),
     ("oword", 16),
     ("ymmword", 32),
+    ("zmmword", 64),
 ];
 
 #[derive(Clone, Copy)]
@@ -38,21 +40,37 @@ pub struct Memory {
     pub displacement: Value,
     /// What Intel syntax says before `ptr`.
     pub size: Option<u8>,
+    /// It is one lane, for this many; or for all, if this is 0.
+    pub broadcast: Option<u8>,
     /// It is only an expression, which to a branch is the target itself.
     pub is_bare: bool,
 }
 
 impl Assembler<'_> {
     /// The operands, in the order of the text.
-    pub(super) fn x86_operands(&mut self, line: &mut Scanner) -> Result<Vec<Operand>> {
+    pub(super) fn x86_operands(
+        &mut self,
+        line: &mut Scanner,
+        decorations: &mut Decorations,
+    ) -> Result<Vec<Operand>> {
         let (mut operands, mut has_more) = (Vec::new(), !line.is_done());
         while has_more && operands.len() < MAX_OPERANDS {
+            if line.eat(b'{') {
+                decorations.read_rounding(line)?;
+                has_more = line.eat(b',');
+                continue;
+            }
             let mut operand =
                 if self.syntax.is_intel { self.intel_operand(line)? } else { self.att_operand(line)? };
             if let Operand::Immediate(value) | Operand::Memory(Memory { displacement: value, .. }) =
                 &mut operand
             {
                 *value = self.known(*value)?.map_or(*value, Value::number);
+            }
+            while line.eat(b'{') {
+                let is_destination =
+                    if self.syntax.is_intel { operands.is_empty() } else { !line.rest().contains(&b',') };
+                decorations.read(line, &mut operand, is_destination, self.machine)?;
             }
             operands.push(operand);
             has_more = line.eat(b',');
@@ -137,8 +155,10 @@ impl Assembler<'_> {
         line.eat_word("short");
         let mut memory = Memory { segment: self.segment(line)?, ..Memory::default() };
         let mut after = *line;
-        if let Some(size) = after.one_of(&SIZES).filter(|_| after.eat_word("ptr")) {
-            (memory.size, *line) = (Some(size), after);
+        if let Some(size) = after.one_of(&SIZES)
+            && let Some(broadcast) = after.one_of(&[("ptr", None), ("bcst", Some(0))])
+        {
+            (memory.size, memory.broadcast, *line) = (Some(size), broadcast, after);
             memory.segment = memory.segment.or(self.segment(line)?);
         }
         if memory.size.or(memory.segment).is_none()

@@ -9,8 +9,10 @@ pub enum Class {
     Integer(u8),
     /// `ah`, `ch`, `dh` and `bh`, with the numbers 4 to 7.
     HighByte,
-    /// An `xmm` or `ymm` register, of this many bytes.
+    /// An `xmm`, `ymm` or `zmm` register, of this many bytes.
     Vector(u8),
+    Mask,
+    Tile,
     Mmx,
     Float,
     Segment,
@@ -35,13 +37,16 @@ pub const BYTES: [&str; 8] = ["al", "cl", "dl", "bl", "spl", "bpl", "sil", "dil"
 pub const SEGMENTS: [&str; 6] = ["es", "cs", "ss", "ds", "fs", "gs"];
 
 /// Each prefix and suffix around a number, and the range of that number.
-const NUMBERED: [(&str, &str, Class, std::ops::Range<u8>); 11] = [
+const NUMBERED: [(&str, &str, Class, std::ops::Range<u8>); 14] = [
     ("r", "", Class::Integer(8), 8..16),
     ("r", "d", Class::Integer(4), 8..16),
     ("r", "w", Class::Integer(2), 8..16),
     ("r", "b", Class::Integer(1), 8..16),
-    ("xmm", "", Class::Vector(16), 0..16),
-    ("ymm", "", Class::Vector(32), 0..16),
+    ("xmm", "", Class::Vector(16), 0..32),
+    ("ymm", "", Class::Vector(32), 0..32),
+    ("zmm", "", Class::Vector(64), 0..32),
+    ("k", "", Class::Mask, 0..8),
+    ("tmm", "", Class::Tile, 0..8),
     ("mm", "", Class::Mmx, 0..8),
     ("cr", "", Class::Control, 0..16),
     ("dr", "", Class::Debug, 0..8),
@@ -95,7 +100,7 @@ pub fn dwarf_number(name: &str, machine: Machine) -> Option<u16> {
         (Class::Integer(4), Machine::X86_32) => number,
         (Class::InstructionPointer, _) => 16,
         (Class::Vector(16), Machine::X86_32) => 21 + number,
-        (Class::Vector(16), _) => 17 + number,
+        (Class::Vector(16), _) if number < 16 => 17 + number,
         _ => return None,
     }))
 }

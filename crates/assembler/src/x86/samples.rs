@@ -1,7 +1,8 @@
 //! Statements that use each form of the table, for the tests.
 
 use super::encode::Instance;
-use super::forms::{Pattern, ROWS, Row, Variant, bytes};
+use super::evex::{Decorations, ROUNDINGS};
+use super::forms::{EVEX_ROWS, Pattern, ROWS, Row, Variant, bytes};
 use super::matching::readings;
 use super::operands::SIZES;
 use super::registers::{BYTES, Class, Register, SEGMENTS, WORDS};
@@ -11,7 +12,7 @@ use fastrand::Rng;
 /// For each form at each size, its name and some statements.
 pub fn statements(machine: Machine, is_intel: bool) -> Vec<(String, Vec<String>)> {
     let (mut all, mut random) = (Vec::new(), Rng::with_seed(1));
-    let mut mnemonics = Vec::from_iter(ROWS.iter());
+    let mut mnemonics = Vec::from_iter(ROWS.iter().chain(EVEX_ROWS.iter()));
     mnemonics.sort_by_key(|entry| entry.0);
     for (mnemonic, rows) in mnemonics {
         for row in rows.iter().filter(|row| row.exists(machine, is_intel)) {
@@ -22,8 +23,15 @@ pub fn statements(machine: Machine, is_intel: bool) -> Vec<(String, Vec<String>)
                 continue;
             }
             for &scale in row.scales(machine) {
-                let mut sampler = Sampler { row, scale, machine, is_intel, random: &mut random };
-                let count = if row.form.operands.is_empty() { 2 } else { 8 };
+                let mut sampler =
+                    Sampler { row, scale, machine, is_intel, random: &mut random, used: Vec::new() };
+                let count = if row.form.operands.is_empty() {
+                    2
+                } else if row.variant == Variant::Evex {
+                    4
+                } else {
+                    8
+                };
                 let statements = (0..count).map(|turn| sampler.statement(mnemonic, turn % 2 == 0)).collect();
                 all.push((format!("{mnemonic} {:?} {:?} at {scale}", row.form, row.variant), statements));
             }
@@ -38,30 +46,66 @@ struct Sampler<'s> {
     machine: Machine,
     is_intel: bool,
     random: &'s mut Rng,
+    /// The vector registers of the statement. Some instructions with EVEX need distinct ones.
+    used: Vec<u8>,
 }
 
 impl Sampler<'_> {
     fn statement(&mut self, mnemonic: &str, has_suffix: bool) -> String {
         let Self { row, scale, machine, is_intel, .. } = *self;
+        self.used.clear();
         let mut operands: Vec<String> = row.patterns().map(|pattern| self.operand(pattern)).collect();
+        let instance =
+            Instance { row, scale, operands: &[], decorations: Decorations::default(), machine, is_intel };
+        if row.variant == Variant::Evex {
+            self.decorate(&instance, &mut operands);
+        }
         if !is_intel && !row.form.has("same-order") {
             operands.reverse();
         }
-        let size = Instance { row, scale, operands: &[], machine, is_intel }.suffix_size();
+        let size = instance.suffix_size();
         let suffixes = if is_intel {
             ["b", "w", "d", "q"].as_slice()
         } else {
-            &["b", "w", "l", "q", "s", "t", "x", "y"]
+            &["b", "w", "l", "q", "s", "t", "x", "y", "z"]
         };
         let gives_size = |name: &String| {
-            readings(name, is_intel)
-                .any(|reading| std::ptr::eq(reading.0, &ROWS[mnemonic][..]) && reading.1 == Some(size))
+            readings(name, is_intel).any(|reading| {
+                reading.0.iter().any(|other| std::ptr::eq(other, row)) && reading.1 == Some(size)
+            })
         };
         let suffixed = suffixes.iter().map(|suffix| format!("{mnemonic}{suffix}")).find(gives_size);
         let suffixed =
             suffixed.filter(|_| has_suffix && (!is_intel || operands.is_empty() || row.form.scale == b'p'));
         let star = if row.form.has("indirect") && !is_intel { "*" } else { "" };
-        format!("{} {star}{}", suffixed.as_deref().unwrap_or(mnemonic), operands.join(", "))
+        let prefix = match row.variant {
+            Variant::Evex if has_suffix => "{evex} ",
+            Variant::Vex if row.form.has("asked") => "{vex} ",
+            _ => "",
+        };
+        format!("{prefix}{} {star}{}", suffixed.as_deref().unwrap_or(mnemonic), operands.join(", "))
+    }
+
+    /// Adds a mask and a rounding to operands in Intel's order.
+    fn decorate(&mut self, instance: &Instance, operands: &mut Vec<String>) {
+        let (form, patterns) = (&self.row.form, Vec::from_iter(self.row.patterns()));
+        let is_register = |text: &String| !text.contains(['(', '[']) && text.contains(char::is_alphabetic);
+        let is_gather = patterns.iter().any(|pattern| matches!(pattern, Pattern::Coded(b'K', _)));
+        let count = patterns.iter().take_while(|pattern| !matches!(pattern, Pattern::Coded(b'I', _))).count();
+        let may_round = instance.has_room_for_rounding() && operands[..count].iter().all(is_register);
+        if is_gather || !form.has("plain") && self.random.bool() {
+            let zeroes =
+                !is_gather && operands[0].contains("mm") && is_register(&operands[0]) && self.random.bool();
+            let number = self.random.u8(1..8);
+            let mask = self.name(Register { class: Class::Mask, number });
+            operands[0] += &format!("{{{mask}}}{}", if zeroes { "{z}" } else { "" });
+        }
+        if may_round && (form.has("er") || form.has("sae")) && self.random.bool() {
+            let rounding =
+                if form.has("er") { format!("{}-", self.pick(&ROUNDINGS).0) } else { String::new() };
+            let is_of_integer = matches!(patterns[count - 1], Pattern::Coded(b'E', _));
+            operands.insert(count - usize::from(is_of_integer), format!("{{{rounding}sae}}"));
+        }
     }
 
     fn name(&self, Register { class, number }: Register) -> String {
@@ -71,7 +115,9 @@ impl Sampler<'_> {
             (Class::Integer(1), _) => BYTES[usize::from(number)].into(),
             (Class::Integer(size), _) => format!("{}{word}", ["", "", "e", "r"][size.ilog2() as usize]),
             (Class::HighByte, _) => format!("{}h", &WORDS[usize::from(number & 3)][..1]),
-            (Class::Vector(size), _) => format!("{}mm{number}", if size == 32 { 'y' } else { 'x' }),
+            (Class::Vector(size), _) => format!("{}mm{number}", ['x', 'y', 'z'][usize::from(size / 32)]),
+            (Class::Mask, _) => format!("k{}", number & 7),
+            (Class::Tile, _) => format!("tmm{}", number & 7),
             (Class::Mmx, _) => format!("mm{}", number & 7),
             (Class::Float, _) => format!("st({})", number & 7),
             (Class::Segment, _) => SEGMENTS[usize::from(number % 6)].into(),
@@ -83,7 +129,15 @@ impl Sampler<'_> {
     }
 
     fn register(&mut self, class: Class) -> String {
-        let number = self.random.u8(..if self.machine == Machine::X86_64 { 16 } else { 8 });
+        let has_more = self.row.variant == Variant::Evex && matches!(class, Class::Vector(_));
+        let number =
+            self.random.u8(..if self.machine == Machine::X86_64 { 16 << u8::from(has_more) } else { 8 });
+        if has_more {
+            if self.used.contains(&number) {
+                return self.register(class);
+            }
+            self.used.push(number);
+        }
         let is_high = class == Class::Integer(1) && self.machine == Machine::X86_32 && number >= 4;
         self.name(Register { class: if is_high { Class::HighByte } else { class }, number })
     }
@@ -109,6 +163,11 @@ impl Sampler<'_> {
                 let bits = if size == b's' { 7 } else { 8 * u32::from(width) - 1 };
                 return format!("{dollar}{}", self.random.i64(..) >> (63 - bits));
             }
+            _ if size == b'k' => Class::Mask,
+            _ if size == b'm' => Class::Tile,
+            b'W' if self.row.form.has("b") && self.random.u8(..4) == 0 => {
+                return format!("{}{{1to{}}}", self.memory(place, self.row.lane()), width / self.row.lane());
+            }
             b'J' => return ".".into(),
             b'M' | b'K' | b'O' | b'X' | b'Y' => return self.memory(place, width),
             b'E' | b'W' | b'Q' if self.random.bool() => return self.memory(place, width),
@@ -128,7 +187,7 @@ impl Sampler<'_> {
     fn memory(&mut self, place: u8, width: u8) -> String {
         let class = Class::Integer(self.machine.address_bytes());
         let (mut base, mut index) = (self.register(class), self.register(class));
-        let (mut offset, scale) = (self.pick(&[0, 0, 1, -128, 128, -70000]), self.pick(&[1, 2, 4, 8]));
+        let (mut offset, scale) = (self.pick(&[0, 1, 64, -128, 128, 1024, -70000]), self.pick(&[1, 2, 4, 8]));
         match (place, self.random.u8(..8)) {
             (b'K', _) => index = self.register(Class::Vector(width.max(16))),
             (b'X' | b'Y', _) => {

@@ -38,6 +38,10 @@ impl Target {
         self.architecture == std::env::consts::ARCH
     }
 
+    pub fn has_built_in_assembler(&self) -> bool {
+        !["arm32", "mips32"].contains(&self.name)
+    }
+
     /// The target's own `gcc`, `as`, `objdump` and so on.
     pub fn tool(&self, name: &str) -> String {
         format!("{}-{name}", self.tools)

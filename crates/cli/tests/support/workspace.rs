@@ -149,7 +149,9 @@ impl Workspace {
             file_type,
             "--check-allocation",
         ];
-        self.run(SUBZERO, &[&common, flags].concat()).map(drop)
+        // Where Subzero has an assembler of its own, it must find no other.
+        let hidden: &[&str] = if self.target.has_built_in_assembler() { &["PATH=/nowhere"] } else { &[] };
+        self.run("env", &[hidden, &[SUBZERO], &common, flags].concat()).map(drop)
     }
 
     /// Makes an object by way of text and the GNU assembler. The text stays beside it, as `*.s`.

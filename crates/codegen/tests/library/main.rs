@@ -3,6 +3,8 @@
 #![cfg(all(feature = "builder", feature = "jit"))]
 #![expect(unsafe_code, reason = "it calls generated code")]
 
+#[cfg(feature = "text")]
+mod assembly;
 mod jit;
 #[cfg(feature = "text")]
 mod jit_lifetimes;

@@ -102,6 +102,9 @@ impl<T: Target> Emit<'_, T> {
             return Ok(());
         }
         let [before, after] = T::asm_context(asm.intel_dialect);
+        if T::ASM_COMMENT == "#" {
+            subzero_assembler::respell_comments(&mut body.text);
+        }
         let text = [before.as_bytes(), b"\n", &body.text, b"\n", after.as_bytes(), &flags.text].concat();
         let statements = template::statements(&[body.text, flags.text].concat(), T::ASM_COMMENT);
         if self.platform.assembler.built_in.is_some() && !self.code.listing.enabled {

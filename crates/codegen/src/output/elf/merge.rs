@@ -68,7 +68,8 @@ impl ObjectWriter<'_> {
             .extend(object.versions.into_iter().map(|(symbol, text)| (symbols[symbol], text)));
         for (section, place) in object.sections.iter().zip(places) {
             self.current = place.section;
-            for &built_in::Relocation { offset, size, kind, symbol, addend, minus } in &section.relocations {
+            for relocation in &section.relocations {
+                let &built_in::Relocation { offset, size, kind, symbol, addend, minus, .. } = relocation;
                 let (offset, symbol) = (place.offset as usize + offset as usize, symbols[symbol]);
                 if let Some(minus) = minus.map(|minus| symbols[minus]) {
                     self.differences.push(Difference {
@@ -80,6 +81,18 @@ impl ObjectWriter<'_> {
                         minus,
                     });
                     continue;
+                }
+                // Such as a template's jump to a label of its function.
+                let target = self.catalog.symbol(symbol);
+                if target.is_local()
+                    && target.kind != SymbolKind::IFunc
+                    && target.place.section == place.section
+                {
+                    let distance = target.place.offset.wrapping_sub(offset as u64) as i64;
+                    if relocation.fill_distance(&mut self.section().bytes[offset..][..size.into()], distance)
+                    {
+                        continue;
+                    }
                 }
                 let kind = match numbers::kind_of(self.catalog.architecture.isa, kind) {
                     Reloc::GotRelaxable | Reloc::GotRelaxableRex

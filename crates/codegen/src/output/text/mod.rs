@@ -62,7 +62,11 @@ impl<'a> TextWriter<'a> {
         }
         if !module.assembly.is_empty() {
             put!(out, "\t.text\n");
+            let start = out.len();
             out.extend(&module.assembly);
+            if catalog.platform.assembler.comment == "#" {
+                subzero_assembler::respell_comments(&mut out[start..]);
+            }
             out.push(b'\n');
         }
         Self {

@@ -2,6 +2,7 @@
 
 mod bisection;
 mod command;
+mod conventions;
 mod differential;
 mod driver;
 mod driver_flags;
@@ -31,6 +32,7 @@ fn main() -> std::process::ExitCode {
     let areas = [
         bisection::tests,
         command::tests,
+        conventions::tests,
         differential::tests,
         driver::tests,
         driver_flags::tests,

@@ -355,15 +355,8 @@ define i32 @main() {
   ret i32 %r
 }
 
-;; `musttail` that forwards variadic arguments
-declare void @g(ptr, ...)
-define void @f(ptr %p, ...) {
-  musttail call void (ptr, ...) @g(ptr %p, ...)
-  ret void
-}
-
-;; Other calling conventions, such as `preserve_mostcc`
-define preserve_mostcc void @f() {
+;; Other calling conventions, such as `x86_regcallcc`
+define x86_regcallcc void @f() {
   ret void
 }
 

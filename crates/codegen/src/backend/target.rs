@@ -163,6 +163,11 @@ pub trait Abi {
         places.extend(parts.iter().filter_map(|&(ty, _)| usage.take_register(&convention.results, ty)));
     }
 
+    /// Whether the float registers that conventions name exist.
+    fn has_float_registers(&self) -> bool {
+        true
+    }
+
     /// The register of word number `index` of a [`Place::Words`].
     fn word_register(first: Reg, index: u32) -> Reg {
         Reg(first.0 + index as u8)

@@ -5,8 +5,6 @@ mod checks;
 mod function;
 mod job;
 mod options;
-#[cfg(all(test, feature = "x86", feature = "text", target_arch = "x86_64"))]
-mod tests;
 mod threads;
 
 pub(crate) use function::Translated;

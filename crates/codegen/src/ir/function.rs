@@ -86,7 +86,17 @@ flag_set! {
         HOMOGENEOUS = 13,
         /// With `FIRST`: the whole is an array of integers.
         INTEGER_ARRAY = 14,
+        /// One of Swift's special arguments, whose [`SwiftRole`] is in `Passing::size`.
+        SWIFT = 15,
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SwiftRole {
+    Context,
+    /// It points to a word that the callee may replace.
+    Error,
+    Async,
 }
 
 /// How an argument or result travels, beyond its type.
@@ -99,6 +109,12 @@ pub struct Passing {
     pub stack_align: u8,
     /// The bytes that a `BY_VALUE` argument or an operand of inline assembly points to, or a count of parts.
     pub size: u32,
+}
+
+impl Passing {
+    pub fn is_swift(self, role: SwiftRole) -> bool {
+        self.flags.has(PassingFlags::SWIFT) && self.size == role as u32
+    }
 }
 
 flag_set! {

@@ -3,14 +3,14 @@
 //! | Part | Size |
 //! |---|---|
 //! | stack arguments from the caller, from the canonical frame address (CFA) up | |
-//! | the return address, saved registers, and whatever else the target keeps there | `saved_bytes` |
+//! | the return address, `headroom`, saved registers, and whatever else the target keeps there | `saved_bytes` |
 //! | padding, the stack guard, slots, spills, and last the stack arguments of calls | `adjustment` |
 //!
 //! A dynamic `alloca` moves the stack pointer further down, and its memory starts [`Frame::outgoing`] bytes
 //! above the new one.
 
 use crate::ir::{Exposure, Function, FunctionFlags, FunctionHeader, Slot};
-use crate::machine::{Convention, Reg, RegisterFile, Units};
+use crate::machine::{Convention, Preserved, Reg, RegisterFile, Units};
 use crate::support::{Result, bail};
 
 /// So that every offset, with an address's own added, fits 32 bits.
@@ -29,6 +29,13 @@ pub struct Frame {
     pub is_dynamic: bool,
     /// A tail call stores its arguments over the function's own.
     pub overwrites_incoming: bool,
+    /// The bytes of stack arguments that the function takes off when it returns.
+    pub popped: u32,
+    /// The bytes that extend the stack arguments downwards: for a tail call that passes more, or for variadic
+    /// registers. The target counts them among `saved_bytes`.
+    pub headroom: u32,
+    /// An exception may arrive with another stack pointer, so landing pads take it from the frame pointer.
+    pub resets_at_landing_pads: bool,
     pub has_frame_pointer: bool,
     /// The alignment that the prologue forces on the stack pointer after `adjustment`, or 0. Such a frame has
     /// a frame pointer, from which the epilogue restores the stack pointer, as in a dynamic one.
@@ -38,6 +45,8 @@ pub struct Frame {
 
     /// The callee-saved units that the function writes, the frame and base pointers included.
     pub saved: Units,
+    /// What the function's convention preserves.
+    pub preserved: Preserved,
     /// The bytes of slots, spills and stack arguments.
     pub locals: u32,
     /// The target's: how far below the CFA the saved registers end.
@@ -62,8 +71,14 @@ impl Frame {
     /// As a slot: the stack arguments of calls.
     pub const OUTGOING: u32 = u32::MAX - 1;
 
-    pub fn reset(&mut self, &Convention { stack_align, red_zone, .. }: &Convention) {
-        *self = Self { stack_align, red_zone, slots: std::mem::take(&mut self.slots), ..Self::default() };
+    pub fn reset(&mut self, &Convention { stack_align, red_zone, preserved, .. }: &Convention) {
+        *self = Self {
+            stack_align,
+            red_zone,
+            preserved,
+            slots: std::mem::take(&mut self.slots),
+            ..Self::default()
+        };
     }
 
     /// During selection: whether the frame may turn out to be realigned.

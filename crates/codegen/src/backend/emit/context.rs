@@ -243,10 +243,17 @@ impl<T: Target> Emit<'_, T> {
     /// For an instruction that leaves the function: whether it must undo the prologue first. The unwind rows
     /// that it adds while doing so last only to the end of the block.
     pub fn leave_frame(&mut self) -> bool {
-        if self.framed && !self.code.unwind.is_empty() && !self.rows_suspended && self.next != Label::NONE {
+        if self.framed && !self.code.unwind.is_empty() {
+            self.suspend_rows();
+        }
+        self.framed
+    }
+
+    /// Makes the unwind rows that follow last only to the end of the block.
+    pub fn suspend_rows(&mut self) {
+        if !self.rows_suspended && self.next != Label::NONE {
             self.code.unwind(Unwind::Remember);
             self.rows_suspended = true;
         }
-        self.framed
     }
 }

@@ -83,6 +83,7 @@ impl<L: LabelUse> Emitter<L> {
         let has_frame = frame.saved != 0 || frame.adjustment != 0;
         if optimizes
             && has_frame
+            && frame.headroom == 0
             && !settings.reorder_blocks
             && !header
                 .flags

@@ -72,6 +72,7 @@ impl FrameUse<'_> {
         let machine_needs = |inst: &crate::machine::MachineInst| {
             inst.traits.has(Traits::CALL)
                 || inst.kind == InstKind::Assembly
+                || self.mir.clobbers[usize::from(inst.clobbers)] & self.mir.callee_saved != 0
                 || self
                     .mir
                     .operands(inst)

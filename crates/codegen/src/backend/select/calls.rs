@@ -6,9 +6,9 @@
 
 use super::Select;
 use crate::backend::Target;
-use crate::ir::{CallFlags, CallSite, Inst, Op, Passing, PassingFlags, Type, Value};
+use crate::ir::{CallConv, CallFlags, CallSite, Inst, Op, Passing, PassingFlags, Type, Value};
 use crate::machine::{
-    Convention, Form, Frame, Operand, Place, Preserved, Query, Reg, Traits, Units, Usage, read_fixed,
+    Bank, Convention, Form, Frame, Operand, Place, Preserved, Query, Reg, Traits, Units, Usage, read_fixed,
     read_slot, write_fixed, write_slot,
 };
 use crate::support::error;
@@ -45,7 +45,22 @@ impl<T: Target> Select<'_, T> {
             .signature
             .extend(function.list(call)[1..].iter().zip(passings).map(|(&v, &p)| (function.ty(v), p)));
         scratch.places.clear();
-        self.target.place_arguments(convention, &scratch.signature, &mut scratch.places)
+        let usage = self.target.place_arguments(convention, &scratch.signature, &mut scratch.places);
+        self.settle(usage, convention, site.convention)
+    }
+
+    /// Completes the `usage` of `scratch.signature`.
+    #[inline]
+    pub(super) fn settle(&mut self, usage: Usage, convention: &Convention, name: CallConv) -> Usage {
+        if usage.stack_bytes != 0 && convention.only_registers {
+            self.refuse(error!(Unsupported, "an argument for which `{}` has no register", name.name()));
+        }
+        convention.settle(usage, &self.scratch.signature)
+    }
+
+    /// Where the arguments of the call at hand go.
+    pub fn argument_places(&self) -> &[Place] {
+        &self.scratch.places
     }
 
     /// Stores the stack arguments of `call`, and makes the others operands of the coming instruction.
@@ -53,24 +68,6 @@ impl<T: Target> Select<'_, T> {
         let usage = self.place_arguments(call);
         self.frame.outgoing = self.frame.outgoing.max(usage.stack_bytes);
         self.pass_all(call.span().start as usize + 1, Frame::OUTGOING);
-        usage
-    }
-
-    /// As [`Select::pass_arguments`], for a call that takes this function's place.
-    pub fn pass_tail_arguments(&mut self, call: &Inst) -> Usage {
-        let usage = self.place_arguments(call);
-        // A by-value source may lie among the arguments that are about to be overwritten.
-        let staged =
-            self.scratch.signature.iter().any(|(_, passing)| passing.flags.has(PassingFlags::BY_VALUE));
-        let area =
-            if staged { self.new_slot(usage.stack_bytes, self.frame.stack_align) } else { Frame::INCOMING };
-        self.pass_all(call.span().start as usize + 1, area);
-        if staged {
-            let (to, from) = (self.slot_address(Frame::INCOMING, 0), self.slot_address(area, 0));
-            self.copy_bytes(to, from, usage.stack_bytes, self.word().bytes());
-        }
-        self.frame.overwrites_incoming |=
-            self.scratch.places.iter().any(|place| !matches!(place, Place::Reg(_)));
         usage
     }
 
@@ -88,10 +85,18 @@ impl<T: Target> Select<'_, T> {
         {
             self.pass(read_fixed(address, reg));
         }
+        if let Some((address, reg)) = self.scratch.own_in_out {
+            self.pass_word_at(address, reg);
+        }
         // The epilogue must not restore a register that holds a result.
         if self.convention.preserved != self.mir.preserved {
             self.mir.callee_saved &= !self.result_units();
         }
+    }
+
+    pub(super) fn pass_word_at(&mut self, address: Value, reg: Reg) {
+        let word = self.build_load(self.word(), address);
+        self.pass(read_fixed(word, reg));
     }
 
     /// The registers among `scratch.places`.
@@ -113,7 +118,7 @@ impl<T: Target> Select<'_, T> {
         self.scratch.pending.push(operand);
     }
 
-    fn pass_all(&mut self, first: usize, area: u32) {
+    pub(super) fn pass_all(&mut self, first: usize, area: u32) {
         for index in 0..self.scratch.places.len() {
             let (mut value, passing) = (self.function.lists[first + index], self.scratch.signature[index].1);
             if passing.flags.has(PassingFlags::ZERO_EXTEND | PassingFlags::SIGN_EXTEND)
@@ -135,8 +140,37 @@ impl<T: Target> Select<'_, T> {
                 Place::Words { first, count, rest } => {
                     self.pass_bytes(value, passing, (first, count), area, rest)
                 }
+                Place::Reference { reg, offset } => self.pass_reference(value, passing, reg, (area, offset)),
+                Place::InOut(reg) => {
+                    self.pass_word_at(value, reg);
+                    self.scratch.in_out = Some((value, reg));
+                }
             }
         }
+    }
+
+    #[cold]
+    fn pass_reference(&mut self, value: Value, passing: Passing, reg: Reg, (area, offset): (u32, u32)) {
+        let (ty, align) = (self.ty(value), 1 << passing.align_log2);
+        let address = if !passing.flags.has(PassingFlags::BY_VALUE) {
+            let size = ty.bytes().next_power_of_two();
+            let slot = self.new_slot(size, size);
+            let copy = self.slot_address(slot, 0);
+            self.build_store(copy, value);
+            copy
+        } else if self.scratch.is_tail_call {
+            value
+        } else {
+            let slot = self.new_slot(passing.size, align.max(self.frame.stack_align));
+            let copy = self.slot_address(slot, 0);
+            self.copy_bytes(copy, value, passing.size, align);
+            copy
+        };
+        if reg != Reg::NONE {
+            return self.pass(read_fixed(address, reg));
+        }
+        let place = self.slot_address(area, offset as i32);
+        self.build_store(place, address);
     }
 
     /// An extension whose type says so too, since a stack argument is stored by its type.
@@ -196,7 +230,7 @@ impl<T: Target> Select<'_, T> {
             && (count == 1 || self.target.supports(query))
     }
 
-    fn pass_float_bits(&mut self, float: Value, first: Reg, count: u8) {
+    pub fn pass_float_bits(&mut self, float: Value, first: Reg, count: u8) {
         let word = self.word();
         let low = self.temporary(word);
         if count == 2 {
@@ -238,20 +272,64 @@ impl<T: Target> Select<'_, T> {
     /// Adds the call `value`, with the operands passed so far and then one for each result.
     pub fn push_call(&mut self, inst: T::Instruction, value: Value, call: &Inst) {
         let (site, convention) = (self.call_site(call), self.convention_of(call));
-        let mut preserved = convention.preserved;
         if call.ty != Type::VOID {
             self.receive_results(value, call, site, convention);
         }
-        if preserved != self.mir.preserved {
-            preserved.units &= if call.ty == Type::VOID { Units::MAX } else { !self.result_units() };
-            self.mir.unusual_calls.push((self.payloads.len() as u32, preserved));
+        let traits = Traits::SIDE_EXIT.when(site.flags.has(CallFlags::INVOKE));
+        if site.convention == CallConv::C && self.scratch.in_out.is_none() {
+            self.push_preserving(inst, traits, self.mir.preserved);
+        } else {
+            self.push_unusual_call(inst, traits, call);
         }
-        self.push_preserving(inst, Traits::SIDE_EXIT.when(site.flags.has(CallFlags::INVOKE)), preserved);
         for index in 0..self.scratch.conversions.len() {
             let (result, place, incoming) = self.scratch.conversions[index];
             self.convert_incoming(result, place, incoming, Passing::default());
         }
         self.scratch.conversions.clear();
+    }
+
+    #[inline(never)]
+    fn push_unusual_call(&mut self, inst: T::Instruction, traits: Traits, call: &Inst) {
+        let (flags, convention) = (self.call_site(call).flags, self.convention_of(call));
+        let (mut preserved, usual) = (convention.preserved, self.mir.preserved);
+        if call.ty != Type::VOID && preserved != usual {
+            preserved.units &= !self.result_units();
+        }
+        // The unwinder restores only what the C convention preserves.
+        if flags.has(CallFlags::INVOKE) {
+            preserved =
+                Preserved { units: preserved.units & usual.units, bytes: preserved.bytes.min(usual.bytes) };
+        }
+        // After the callee's tail calls, the unwinder has no means to find the stack pointer of this call.
+        if convention.resizes_arguments() && !flags.has(CallFlags::NO_UNWIND) {
+            self.frame.has_frame_pointer = true;
+            self.frame.resets_at_landing_pads |= flags.has(CallFlags::INVOKE);
+        }
+        let in_out = self.scratch.in_out.take().map(|(address, reg)| {
+            let word = self.temporary(self.word());
+            self.pass(write_fixed(word, reg));
+            preserved.units &= !reg.unit();
+            (address, word)
+        });
+        if preserved != usual {
+            self.mir.unusual_calls.push((self.payloads.len() as u32, preserved));
+        }
+        self.push_preserving(inst, traits, preserved);
+        if let Some((address, word)) = in_out {
+            self.build_store(address, word);
+        }
+    }
+
+    /// The units in which all that this function must preserve survives a call that has `preserved`.
+    #[inline]
+    pub(super) fn surviving(&self, preserved: Preserved) -> Units {
+        if self.convention.preserved.bytes <= preserved.bytes {
+            return preserved.units;
+        }
+        let classes = self.target.registers().classes.iter();
+        let floats =
+            classes.filter(|class| class.bank == Bank::Float).fold(0, |all, class| all | class.members);
+        preserved.units & !floats
     }
 
     /// Adds a call of the selector's own, by the C convention, with the operands passed so far.
@@ -262,7 +340,7 @@ impl<T: Target> Select<'_, T> {
     #[inline]
     fn push_preserving(&mut self, inst: T::Instruction, traits: Traits, preserved: Preserved) {
         self.frame.has_calls = true;
-        self.frame.call_clobbers |= !preserved.keeping(self.convention.preserved.bytes);
+        self.frame.call_clobbers |= !self.surviving(preserved);
         self.push_pending(inst, traits | Traits::CALL);
     }
 
@@ -305,7 +383,7 @@ impl<T: Target> Select<'_, T> {
                     operands.push(write_fixed(self.temporary(self.word()), T::word_register(first, index)));
                 }
             }
-            Place::Stack(_) | Place::Slot => {}
+            _ => {}
         }
         incoming
     }

@@ -6,7 +6,7 @@ use crate::ir::{
     Type, Value,
 };
 use crate::machine::{
-    Class, Convention, Frame, InstKind, MachineInst, Mir, Operand, Part, Place, Recipe, RelocationModel,
+    Class, Convention, Frame, InstKind, MachineInst, Mir, Operand, Part, Place, Recipe, Reg, RelocationModel,
     Settings, Traits, Units, Usage, ValueFlags, ValueInfo,
 };
 use crate::support::{Error, Span, error};
@@ -25,6 +25,11 @@ pub struct Scratch {
     pub(super) pending: Vec<Operand>,
     /// What the function's first instruction defines.
     pub(super) live_ins: Vec<Operand>,
+    /// The address and register of a [`Place::InOut`]: of the call that is being put together, and of the function.
+    pub(super) in_out: Option<(Value, Reg)>,
+    pub(super) own_in_out: Option<(Value, Reg)>,
+    /// Whether the call that is being put together takes the function's place.
+    pub(super) is_tail_call: bool,
 
     /// Results that come back in another form than their own, and where.
     pub(super) conversions: Vec<(Value, Place, Value)>,

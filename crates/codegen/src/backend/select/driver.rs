@@ -7,7 +7,7 @@ use crate::machine::{
     Class, Frame, InstKind, MachineInst, Mir, Recipe, Reg, Settings, Traits, Usage, ValueFlags, ValueInfo,
     read, write_fixed, write_tied,
 };
-use crate::support::{Result, Span, error, refill};
+use crate::support::{Result, Span, bail, error, refill};
 
 /// For each operation, whether shared code has a say before the target.
 const IS_SHARED: [bool; Op::ALL.len()] = {
@@ -94,8 +94,8 @@ impl<T: Target> Selection<T> {
         };
         select.select_function()?;
         select.check_fixed_registers()?;
-        frame.choose_pointers(header, function);
-        Ok(())
+        select.frame.choose_pointers(header, select.function);
+        select.check_frame_registers()
     }
 }
 
@@ -150,6 +150,30 @@ impl<T: Target> Select<'_, T> {
                 )
                 .at(inst.source));
             }
+        }
+        Ok(())
+    }
+
+    /// Fails if a calling convention takes or destroys a register that the frame needs.
+    fn check_frame_registers(&self) -> Result<()> {
+        let (mir, frame, registers) = (&*self.mir, &*self.frame, self.target.registers());
+        if frame.resets_at_landing_pads && (frame.is_dynamic || frame.realignment != 0) {
+            bail!(Unsupported, "an `invoke` in `tailcc` or `swifttailcc` from a realigned or dynamic frame");
+        }
+        if mir.unusual_calls.is_empty() && self.convention.preserved == mir.preserved {
+            return Ok(());
+        }
+        let insts = mir.insts.iter().filter(|inst| inst.kind != InstKind::Assembly);
+        let named = insts.flat_map(|inst| mir.operands(inst)).filter(|operand| operand.reg != Reg::NONE);
+        let destroyed = mir.unusual_calls.iter().fold(0, |units, call| units | !call.1.units);
+        let lost =
+            named.fold(destroyed, |units, operand| units | operand.reg.unit()) & frame.reserved(registers);
+        if lost != 0 {
+            let name = registers.name_of(Reg::first(lost).unit());
+            bail!(
+                Unsupported,
+                "a calling convention that takes `{name}` from a frame that needs it as a pointer"
+            );
         }
         Ok(())
     }

@@ -1,10 +1,9 @@
-//! A function's two ends: its parameters, and a call that may take the place of its return.
+//! A function's parameters.
 
 use super::Select;
 use crate::backend::Target;
-use crate::ir::{CallFlags, FunctionFlags, Inst, Op, PassingFlags, Type, Value};
+use crate::ir::{Inst, Op, Passing, PassingFlags, Type, Value};
 use crate::machine::{Frame, InstKind, Place, Reg, Traits, ValueFlags, write_fixed, write_slot};
-use crate::support::error;
 
 impl<T: Target> Select<'_, T> {
     pub(super) fn place_parameters(&mut self) {
@@ -15,17 +14,28 @@ impl<T: Target> Select<'_, T> {
             .extend(function.params.iter().map(|&(param, passing)| (function.ty(param), passing)));
         scratch.parameter_places.clear();
         scratch.live_ins.clear();
-        self.parameters =
+        (scratch.in_out, scratch.own_in_out) = (None, None);
+        let usage =
             self.target.place_arguments(self.convention, &scratch.signature, &mut scratch.parameter_places);
-        // A by-value parameter on the stack is an address in the frame, which every user can fold.
+        self.parameters = self.settle(usage, self.convention, self.header.convention);
+        self.frame.popped = self.parameters.popped;
+        // These parameters are addresses in the frame, which every user can fold.
         for index in 0..self.function.params.len() {
             let (param, passing) = self.function.params[index];
-            if let (Place::Stack(offset), true) =
-                (self.scratch.parameter_places[index], passing.flags.has(PassingFlags::BY_VALUE))
-            {
-                let inst = Inst::with_bits(Op::Slot, self.ty(param), Frame::INCOMING, offset.into());
-                self.function[param] = Inst { uses: self.function[param].uses, ..inst };
-            }
+            let (slot, offset) = match self.scratch.parameter_places[index] {
+                Place::Stack(offset) if passing.flags.has(PassingFlags::BY_VALUE) => {
+                    (Frame::INCOMING, offset)
+                }
+                Place::InOut(reg) => {
+                    self.scratch.own_in_out = Some((param, reg));
+                    self.mir.callee_saved &= !reg.unit();
+                    self.frame.preserved.units &= !reg.unit();
+                    (self.new_slot(self.word().bytes(), self.word().bytes()), 0)
+                }
+                _ => continue,
+            };
+            let inst = Inst::with_bits(Op::Slot, self.ty(param), slot, offset.into());
+            self.function[param] = Inst { uses: self.function[param].uses, ..inst };
         }
     }
 
@@ -47,6 +57,10 @@ impl<T: Target> Select<'_, T> {
 
     /// Defines the parameters that do not arrive in a register of their own, and notes those that do.
     pub(super) fn convert_parameters(&mut self) {
+        if let Some((address, reg)) = self.scratch.own_in_out {
+            let word = self.incoming_register(reg, self.word());
+            self.build_store(address, word);
+        }
         for index in 0..self.function.params.len() {
             let ((param, passing), place) =
                 (self.function.params[index], self.scratch.parameter_places[index]);
@@ -57,6 +71,7 @@ impl<T: Target> Select<'_, T> {
             match place {
                 Place::Reg(reg) if ty != Type::I1 => self.scratch.live_ins.push(write_fixed(param, reg)),
                 Place::Stack(offset) => self.load_parameter(param, offset),
+                Place::Reference { reg, offset } => self.receive_reference(param, passing, reg, offset),
                 _ => {
                     let mut live_ins = std::mem::take(&mut self.scratch.live_ins);
                     let incoming = self.receive_raw(place, &mut live_ins);
@@ -65,6 +80,21 @@ impl<T: Target> Select<'_, T> {
                 }
             }
         }
+    }
+
+    #[cold]
+    fn receive_reference(&mut self, param: Value, passing: Passing, reg: Reg, offset: u32) {
+        let address = if reg == Reg::NONE {
+            let place = self.slot_address(Frame::INCOMING, offset as i32);
+            self.build_load(self.word(), place)
+        } else {
+            self.incoming_register(reg, self.word())
+        };
+        if passing.flags.has(PassingFlags::BY_VALUE) {
+            return self.rename(param, address);
+        }
+        let ty = self.ty(param);
+        self.define(param, self.access(Inst::unary(Op::Load, ty, address), ty));
     }
 
     fn load_parameter(&mut self, param: Value, offset: u32) {
@@ -89,64 +119,5 @@ impl<T: Target> Select<'_, T> {
         let live_ins = std::mem::take(&mut self.scratch.live_ins);
         self.append(InstKind::Marker, 0, Traits::NONE, &live_ins);
         self.scratch.live_ins = live_ins;
-    }
-
-    /// Selects the call before `ret` as a jump, if it may be one, and says whether it did.
-    pub(super) fn select_tail_call(&mut self, ret: &Inst) -> bool {
-        let Some(value) = self.earlier().next().filter(|&value| self.function[value].op == Op::Call) else {
-            return false;
-        };
-        let call = self.inst(value);
-        let flags = self.call_site(&call).flags;
-        let forced = flags.has(CallFlags::MUST_TAIL);
-        let wanted = flags.has(CallFlags::TAIL)
-            && self.optimizes()
-            && !self.header.flags.has(FunctionFlags::NO_TAIL_CALLS);
-        if !(forced || wanted) || self.function[self.callee(&call)].op == Op::InlineAsm {
-            return false;
-        }
-        if forced && flags.has(CallFlags::VARIADIC) {
-            self.refuse(error!(Unsupported, "a `musttail` call that forwards variadic arguments"));
-            return false;
-        }
-        // The callee must keep what this function's caller expects, and may write to a home area.
-        let (own, callee) = (self.convention, self.convention_of(&call));
-        if own.preserved != callee.preserved || own.home_bytes < callee.home_bytes {
-            return false;
-        }
-        let source = std::mem::replace(&mut self.source, value);
-        let selected = (forced || self.may_jump(value, &call, ret)) && T::select_tail_call(self, &call);
-        self.source = source;
-        selected
-    }
-
-    fn may_jump(&mut self, value: Value, call: &Inst, ret: &Inst) -> bool {
-        let (site, results) = (self.call_site(call), self.function.list(ret));
-        let extension = PassingFlags::ZERO_EXTEND | PassingFlags::SIGN_EXTEND;
-        let parts = usize::from(call.ty != Type::VOID) + self.function.extras(value).count();
-        let own_flags = self.header.result_passing.flags;
-        let same_results = results.len() <= parts
-            && results.iter().zip(value.0..).all(|(result, own)| result.0 == own)
-            && (results.is_empty() || own_flags.0 & extension.0 & !site.result.flags.0 == 0);
-        let same_convention = (site.flags.has(CallFlags::VARIADIC)
-            == self.header.flags.has(FunctionFlags::VARIADIC)
-            && site.result.flags.has(PassingFlags::IN_REGISTER) == own_flags.has(PassingFlags::IN_REGISTER))
-            || results.iter().all(|&result| self.ty(result).is_int());
-        // An ignored float may have to be popped from a register stack.
-        let leaves_nothing =
-            (results.len()..parts).all(|part| self.ty(Value(value.0 + part as u32)).is_int());
-        if !(same_results && same_convention && leaves_nothing) || self.struct_return().is_some() {
-            return false;
-        }
-        self.place_arguments(call);
-        // The epilogue restores callee-saved registers before the jump.
-        let restored = self.convention.preserved.units;
-        self.scratch.places.iter().all(|place| matches!(place, Place::Reg(reg) if reg.unit() & restored == 0))
-            && !self
-                .scratch
-                .signature
-                .iter()
-                .any(|(_, passing)| passing.flags.has(PassingFlags::STRUCT_RETURN))
-            && !self.mir.returns_twice
     }
 }

@@ -18,6 +18,7 @@ mod graph;
 mod operands;
 mod order;
 mod shuffle;
+mod tail_calls;
 
 pub(crate) use address::{Address, Base};
 pub(crate) use condition::{Condition, sign_test};

@@ -50,7 +50,7 @@ impl<T: Target> Select<'_, T> {
     pub fn avoids_plt(&self, call: &Inst, symbol: SymbolId) -> bool {
         let is_asked = match symbol.as_helper() {
             Some(_) => self.module.flags.has(ModuleFlags::NO_PLT),
-            None => self.call_site(call).flags.has(CallFlags::NO_PLT),
+            None => self.call_site(call).flags.has(CallFlags::NO_PLT) || self.convention_of(call).avoids_plt,
         };
         is_asked && !self.is_local(symbol)
     }

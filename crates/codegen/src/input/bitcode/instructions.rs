@@ -311,10 +311,9 @@ impl Body<'_> {
     #[inline(never)]
     pub fn alloca(&mut self, mut operands: Operands) -> Result<Value> {
         const IN_ALLOCA: u32 = 5;
-        const SWIFT_ERROR: u32 = 7;
         let [ty, count_type, count, bits] = operands.take_array()?;
-        if bit(bits, IN_ALLOCA) || bit(bits, SWIFT_ERROR) {
-            bail!(Unsupported, "an `alloca` with `inalloca` or `swifterror`");
+        if bit(bits, IN_ALLOCA) {
+            bail!(Unsupported, "an `alloca` with `inalloca`");
         }
         check_plain_space(&self.module.types, operands.optional())?;
         // The alignment has five low bits, and three more above the flags.

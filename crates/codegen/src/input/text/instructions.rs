@@ -215,9 +215,10 @@ impl<'t> Body<'t> {
     }
 
     fn alloca(&mut self) -> Result<Value> {
-        if let word @ (b"inalloca" | b"swifterror") = self.lexer.word() {
-            bail!(Unsupported, "an `alloca` with `{}`", word.escape_ascii());
+        if self.lexer.word() == b"inalloca" {
+            bail!(Unsupported, "an `alloca` with `inalloca`");
         }
+        self.lexer.eat_word("swifterror");
         let (ty, mut count, mut align) = (self.ty()?, None, None);
         while self.more() {
             match self.lexer.word() {

@@ -3,7 +3,9 @@
 use super::limits::MAX_STACK_OBJECT_BYTES;
 use super::requests::{self, refuse};
 use super::types::is_sized;
-use crate::ir::{CallFlags, Clearing, Cpu, Forbidden, FunctionFlags, Passing, PassingFlags, Type, Types};
+use crate::ir::{
+    CallFlags, Clearing, Cpu, Forbidden, FunctionFlags, Passing, PassingFlags, SwiftRole, Type, Types,
+};
 use crate::support::{Error, Result, bail, error};
 
 /// The attributes of a parameter, an argument or a result.
@@ -22,6 +24,11 @@ impl ValueAttributes {
 
     pub(super) fn align(&mut self, log2: u8) {
         (self.passing.align_log2, self.has_align) = (log2, true);
+    }
+
+    pub(super) fn set_swift_role(&mut self, role: SwiftRole) {
+        self.passing.flags |= PassingFlags::SWIFT;
+        self.passing.size = role as u32;
     }
 
     /// Adds `elementtype(ty)`: what an operand of inline assembly points to.

@@ -5,8 +5,7 @@ use super::limits::{MAX_BY_VALUE_ALIGN_LOG2, MAX_PARAMETERS};
 use super::symbols::Callee;
 use super::{Builder, FunctionAttributes};
 use crate::ir::{
-    CallConv, CallFlags, CallSite, Flags, FunctionFlags, Inst, Op, Passing, PassingFlags, SymbolId, Type,
-    Value,
+    CallConv, CallFlags, CallSite, Flags, Inst, Op, Passing, PassingFlags, SymbolId, Type, Value,
 };
 use crate::support::{Result, Span, bail};
 
@@ -103,9 +102,6 @@ impl<'a> Builder<'a> {
         if arguments.len() > MAX_PARAMETERS {
             bail!(Unsupported, "a call with more than {MAX_PARAMETERS} arguments");
         }
-        if call.flags.has(CallFlags::MUST_TAIL) && self.header().flags.has(FunctionFlags::VARIADIC) {
-            bail!(Unsupported, "a `musttail` call that passes on variadic arguments");
-        }
         let (mut flags, mut result, mut parameters) = (call.flags, call.result_passing, &[][..]);
         if let Some((symbol, callee)) = self.declared(call.callee) {
             if let Some(intrinsic) = callee.intrinsic {
@@ -129,7 +125,7 @@ impl<'a> Builder<'a> {
         let plain =
             |index| Passing { flags: PassingFlags::VARIADIC.when(index >= named), ..Passing::default() };
         self.function.passings.extend((0..arguments.len()).map(plain));
-        let mut chains = 0;
+        let mut roles = PassingFlags::NONE;
         // Most have only an `align`, which matters to none but intrinsics and copies.
         let is_special = |passing: &Passing| Passing { align_log2: 0, ..*passing } != Passing::default();
         let specials = call.passings.iter().rposition(is_special).map_or(0, |last| last + 1);
@@ -137,15 +133,18 @@ impl<'a> Builder<'a> {
             let ty = self.ty(argument);
             let mut passing = call.passings.get(index).copied().unwrap_or_default();
             if let Some(&(_, declared)) = parameters.get(index).filter(|parameter| parameter.0 == ty) {
-                let details = if passing.flags.has(PassingFlags::BY_VALUE) { passing } else { declared };
+                let has_details = passing.flags.has(PassingFlags::BY_VALUE | PassingFlags::SWIFT);
+                let details = if has_details { passing } else { declared };
                 let stack_align = passing.stack_align.max(declared.stack_align);
                 passing = Passing { flags: passing.flags | declared.flags, stack_align, ..details };
             }
             passing.flags |= PassingFlags::VARIADIC.when(index >= named);
             self.function.passings[passings + index] = self.checked_passing(ty, passing)?;
-            chains += usize::from(passing.flags.has(PassingFlags::NEST));
+            roles |= passing.flags;
         }
-        check_chains(chains)?;
+        if roles.has(PassingFlags::NEST | PassingFlags::SWIFT) {
+            check_roles(self.function.passings[passings..].iter().copied())?;
+        }
         let site = self.function.calls.len() as u32;
         let result = self.checked_passing(call.result, result)?;
         self.function.calls.push(CallSite {
@@ -179,7 +178,16 @@ impl<'a> Builder<'a> {
     pub(super) fn checked_passing(&self, ty: Type, passing: Passing) -> Result<Passing> {
         const OF_POINTERS: PassingFlags =
             PassingFlags::BY_VALUE.with(PassingFlags::STRUCT_RETURN).with(PassingFlags::NEST);
-        if !passing.flags.has(OF_POINTERS) {
+        if !passing.flags.has(OF_POINTERS.with(PassingFlags::SWIFT)) {
+            return Ok(Passing { align_log2: 0, ..passing });
+        }
+        if passing.flags.has(PassingFlags::SWIFT) {
+            if passing.flags.has(OF_POINTERS) || ty.without_pointers() != self.word() {
+                bail!(
+                    Unsupported,
+                    "`swiftself`, `swifterror` or `swiftasync` on anything but a plain pointer"
+                );
+            }
             return Ok(Passing { align_log2: 0, ..passing });
         }
         if ty != self.pointer {
@@ -199,11 +207,17 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// There is one register for `nest`.
-#[inline(always)]
-pub(super) fn check_chains(count: usize) -> Result<()> {
-    if count > 1 {
-        bail!(Invalid, "more than one argument is `nest`");
+/// There is one register for each special role.
+#[inline]
+pub(super) fn check_roles(passings: impl Iterator<Item = Passing>) -> Result<()> {
+    let mut seen = [false; 4];
+    for passing in passings.filter(|passing| passing.flags.has(PassingFlags::NEST | PassingFlags::SWIFT)) {
+        let role = if passing.flags.has(PassingFlags::NEST) { 3 } else { passing.size as usize };
+        match ["swiftself", "swifterror", "swiftasync", "nest"].get(role) {
+            Some(_) if !std::mem::replace(&mut seen[role], true) => {}
+            Some(name) => bail!(Invalid, "more than one argument is `{name}`"),
+            None => bail!(Invalid, "`elementtype` does not apply to Swift's special arguments"),
+        }
     }
     Ok(())
 }

@@ -37,7 +37,7 @@ pub use types::{
     vector_type,
 };
 
-use super::{Block, Function, FunctionHeader, Inst, Location, Module, Op, PassingFlags, Type, Types, Value};
+use super::{Block, Function, FunctionHeader, Inst, Location, Module, Op, Type, Types, Value};
 use crate::support::{Error, Result, bail, error};
 
 /// Builds one function after another, in buffers that it keeps.
@@ -111,9 +111,7 @@ impl<'a> Builder<'a> {
             let passing = self.checked_passing(ty, passing)?;
             self.function.params.push((value, passing));
         }
-        calls::check_chains(
-            self.function.params.iter().filter(|param| param.1.flags.has(PassingFlags::NEST)).count(),
-        )
+        calls::check_roles(self.function.params.iter().map(|param| param.1))
     }
 
     /// Hands the complete body to `function`. No type in it is a pointer, no operand is an alias, and uses are counted.

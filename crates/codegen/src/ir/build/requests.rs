@@ -7,7 +7,7 @@
 use super::attributes::{Argument, FunctionAttributes, GlobalMetadata, ValueAttributes};
 use super::symbols::ModuleBuilder;
 use super::types::align_log2;
-use crate::ir::{CallFlags, FunctionFlags, ModuleFlags, PassingFlags};
+use crate::ir::{CallFlags, FunctionFlags, ModuleFlags, PassingFlags, SwiftRole};
 use crate::support::{Result, bail};
 
 /// Declares the function that carries out a request and says whether it knows the name, and the rows of its table.
@@ -223,6 +223,12 @@ requests! {
         b"sret" => v.passing.flags |= PassingFlags::STRUCT_RETURN,
         /// It travels in the register of the static chain.
         b"nest" => v.passing.flags |= PassingFlags::NEST,
+        /// It travels in the register of Swift's context, where the target has one.
+        b"swiftself" => v.set_swift_role(SwiftRole::Context),
+        /// The word that it points to travels in a register and comes back there, where the target has one for that.
+        b"swifterror" => v.set_swift_role(SwiftRole::Error),
+        /// It travels in the register of Swift's asynchronous context, where the target has one.
+        b"swiftasync" => v.set_swift_role(SwiftRole::Async),
         /// The callee gets a copy of what it points to.
         b"byval" => bail!(Invalid, "`byval` lacks its type"),
         /// The type of what an operand of inline assembly points to.
@@ -240,8 +246,8 @@ requests! {
             | b"returned" | b"writable" | b"writeonly",
     }
     refused {
-        /// Arguments of Windows's and Swift's conventions.
-        b"inalloca" | b"preallocated" | b"swiftasync" | b"swifterror" | b"swiftself" => refuse("attribute", name)?,
+        /// Arguments of the conventions of 32-bit Windows.
+        b"inalloca" | b"preallocated" => refuse("attribute", name)?,
     }
 }
 

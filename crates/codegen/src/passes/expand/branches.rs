@@ -1,6 +1,9 @@
 //! Reshapes the ends of blocks for selection.
 
-use crate::ir::{Block, CallFlags, Cfg, Edge, Editor, Function, Inst, Junction, Op, Type, Value};
+use crate::ir::{
+    Block, CallConv, CallFlags, Cfg, Edge, Editor, Function, FunctionHeader, Inst, Junction, Op, Passing,
+    PassingFlags, SwiftRole, Type, Value,
+};
 use crate::support::Span;
 
 /// How many instructions before a branch may move behind its first half.
@@ -127,4 +130,48 @@ fn return_after_call(function: &mut Function, block: Block, exit: Block, result:
         function[block].successors = Span::default();
     }
     is_tail_call
+}
+
+/// Makes each `tail` call in tail position a `musttail` one, for a function whose convention guarantees that. Returns
+/// whether an edge is gone.
+#[cold]
+pub fn guarantee_tail_calls(function: &mut Function, cfg: &Cfg, header: &FunctionHeader) -> bool {
+    let mut changed = false;
+    for &block in cfg.order() {
+        changed |= function.terminator(block).op == Op::Return && expose_tail_calls(function, cfg, block);
+    }
+    // As in LLVM, there is no guarantee for a special argument in a register that must be restored.
+    let is_in_the_way = |passing: &Passing| {
+        passing.is_swift(SwiftRole::Error)
+            || (passing.flags.has(PassingFlags::SWIFT) && header.convention != CallConv::SwiftTail)
+    };
+    let extension =
+        |passing: Passing| passing.flags.0 & (PassingFlags::ZERO_EXTEND | PassingFlags::SIGN_EXTEND).0;
+    for &block in cfg.order() {
+        let &[.., call, end] = function.insts_of(block) else { continue };
+        let inst = function[call];
+        if inst.op != Op::Call || function[function.list(&inst)[0]].op == Op::InlineAsm {
+            continue;
+        }
+        let returns_it = match function[end].op {
+            Op::Return => {
+                function.list(&function[end]).iter().all(|&own| own == call || function[own].op == Op::Undef)
+            }
+            op => op == Op::Unreachable,
+        };
+        let site = function.calls[inst.site()];
+        let is_ignored = header.result == Type::VOID && inst.ty.is_int() && inst.ty.bits() <= 64;
+        if returns_it
+            && site.flags.has(CallFlags::TAIL)
+            && site.convention == header.convention
+            && (inst.ty == header.result.without_pointers() || is_ignored)
+            && extension(header.result_passing) & !extension(site.result) == 0
+            && !function.passings[site.passings as usize..][..inst.span().len() - 1].iter().any(is_in_the_way)
+        {
+            function.calls[inst.site()].flags |= CallFlags::MUST_TAIL;
+            let results = Span::append(&mut function.lists, (header.result != Type::VOID).then_some(call));
+            function.redefine(end, Inst::listing(Op::Return, Type::VOID, results));
+        }
+    }
+    changed
 }

@@ -12,7 +12,9 @@ mod switch;
 pub mod thread_locals;
 mod zero_divisor;
 
-use crate::ir::{Block, Cfg, Editor, Function, FunctionFlags, Inst, Module, ModuleFlags, Op, Type, Value};
+use crate::ir::{
+    Block, CallConv, Cfg, Editor, Function, FunctionFlags, Inst, Module, ModuleFlags, Op, Type, Value,
+};
 use crate::machine::{Form, Legality, Platform, Query, Recipe, Settings, ThreadLocals};
 
 const DIVISIONS: [Op; 4] = [Op::UDiv, Op::SDiv, Op::URem, Op::SRem];
@@ -63,11 +65,21 @@ impl Expander {
         platform: &Platform,
         settings: &Settings,
     ) {
-        let flags = module.functions[function.index].flags;
+        let header = &module.functions[function.index];
+        let flags = header.flags;
         let context = Context { module, legality, platform, optimizes: settings.recipe == Recipe::O2, flags };
         // These two walk the graph, so they come before any new block.
         if platform.thread_locals == ThreadLocals::Emulated && function.ops.has(Op::ThreadLocal) {
             thread_locals::emulate(function, cfg);
+        }
+        if header.convention != CallConv::C
+            && legality.conventions().of_function(header).guarantees_tail_calls
+            && !flags.has(FunctionFlags::NO_TAIL_CALLS)
+        {
+            if branches::guarantee_tail_calls(function, cfg, header) {
+                cfg.compute(function);
+            }
+            function.count_uses(cfg);
         }
         let needs_protector = protector::is_needed(function, cfg, flags);
         let edges = function.edges.len();

@@ -1,5 +1,6 @@
 //! Loads and stores of any type and alignment, which touch exactly the stored bytes; bulk memory; `va_list`s.
 
+use super::rules::has_pointer_va_list;
 use super::{Repr, Rewriter};
 use crate::ir::{Flags, Inst, IntCond, Op, Type, Value};
 
@@ -261,9 +262,13 @@ impl Rewriter<'_> {
         Place::at(address, self.pointer.bytes().ilog2() as u8)
     }
 
+    fn va_list_bytes(&self) -> u32 {
+        let is_pointer = has_pointer_va_list(self.f, self.module, self.target);
+        if is_pointer { self.pointer.bytes() } else { self.rules.machine().va_list_bytes }
+    }
+
     pub(super) fn legalize_va_copy(&mut self, inst: Inst) -> Value {
-        let list =
-            self.load(Type::int(8 * self.rules.machine().va_list_bytes), self.pointer_place(inst.source()));
+        let list = self.load(Type::int(8 * self.va_list_bytes()), self.pointer_place(inst.source()));
         self.store(self.pointer_place(inst.address()), list);
         Value::NONE
     }
@@ -271,7 +276,7 @@ impl Rewriter<'_> {
     pub(super) fn legalize_va_arg(&mut self, inst: Inst) -> Value {
         let (ty, machine, types) = (inst.ty, *self.rules.machine(), &self.module.types);
         let slot = self.word.bytes();
-        if machine.va_list_bytes != self.pointer.bytes() {
+        if self.va_list_bytes() != self.pointer.bytes() {
             if !ty.is_int() || ty.bits() >= self.word.bits() {
                 return self.refuse(inst);
             }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::vector::{REGISTER_BITS, is_canonical_shuffle, uniform_constant};
 use crate::ir::{Flags, FloatCond, Function, Inst, Module, Op, Passing, PassingFlags, Type, Value};
-use crate::machine::{Form, Legality, Machine, Query};
+use crate::machine::{Form, Legality, Machine, Order, Query};
 
 /// The types that the quick table knows. A type's place here is its *class*; all others share the last class.
 const COMMON: [Type; 8] =
@@ -310,6 +310,7 @@ impl Rules {
                 operands.iter().all(|&result| travels_as_is(f.ty(result), passing, false))
             }
             Op::Load | Op::Store => self.supports(query(f, inst), target),
+            Op::VaArg if has_pointer_va_list(f, module, target) => false,
             // The rules for vectors look for a better way to fill the whole register.
             Op::InsertLane if !target.inserts_cheaply(inst.ty) => false,
             Op::ExtractLane | Op::InsertLane => {
@@ -359,6 +360,11 @@ fn is_optional(query: Query) -> bool {
         Op::Select => true,
         _ => query.ty != Type::I1 && query.from != Type::I1,
     }
+}
+
+/// Whether the function's convention makes a `va_list` a pointer, whatever it is on the machine.
+pub fn has_pointer_va_list(f: &Function, module: &Module, target: &dyn Legality) -> bool {
+    target.conventions().of_function(&module.functions[f.index]).order != Order::ByBank
 }
 
 /// Whether a value of a register type needs no conversion to cross a call.

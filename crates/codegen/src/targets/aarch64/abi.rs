@@ -1,10 +1,12 @@
-//! The calling convention, AAPCS64, as LLVM applies it to flattened arguments.
+//! The calling conventions: AAPCS64 as LLVM applies it to flattened arguments, and LLVM's variations on it.
 
 use super::AArch64;
 use super::registers::{FP, v, x};
 use crate::backend::Abi;
 use crate::ir::{CallConv, PassingFlags, Type};
-use crate::machine::{Convention, Conventions, Part, Place, Preserved, Sequences, Usage};
+use crate::machine::{
+    Convention, Conventions, Order, Part, Place, Preserved, Reg, Sequences, Units, Usage, Variadic,
+};
 
 const REGISTERS: Sequences = Sequences::new(&x(0).run::<8>(1), &v(0).run::<8>(1));
 
@@ -13,12 +15,78 @@ const AAPCS64: Convention = Convention {
     results: REGISTERS,
     struct_return: Some(x(8)),
     nest: Some(x(15)),
+    swift: [Some(x(20)), Some(x(21)), Some(x(22))],
     preserved: Preserved { units: x(19).through(FP) | v(8).through(v(15)), bytes: 8 },
     slot_bytes: 8,
     ..Convention::BASE
 };
 
-pub static CONVENTIONS: Conventions = Conventions { c: &AAPCS64, others: &[(CallConv::Fast, &AAPCS64)] };
+const fn also_preserving(units: Units, bytes: u8) -> Convention {
+    Convention {
+        preserved: Preserved { units: AAPCS64.preserved.units | units, bytes },
+        avoids_plt: true,
+        ..AAPCS64
+    }
+}
+
+/// Windows keeps a pointer of its own in x18.
+const WINDOWS_FIXED: Convention = Convention { avoids_plt: false, ..also_preserving(x(18).unit(), 8) };
+const WINDOWS: Convention = Convention {
+    variadic: Variadic::Other(&Convention { order: Order::AsIntegers, ..WINDOWS_FIXED }),
+    ..WINDOWS_FIXED
+};
+
+const PRESERVE_NONE_VARIADIC: Convention = Convention { preserved: Preserved::whole(FP.unit()), ..AAPCS64 };
+const PRESERVE_NONE: Convention = Convention {
+    choices: Some(preserve_none),
+    arguments: Sequences { integers: &[], ..REGISTERS },
+    swift: [None; 3],
+    avoids_plt: true,
+    variadic: Variadic::Other(&PRESERVE_NONE_VARIADIC),
+    ..PRESERVE_NONE_VARIADIC
+};
+
+fn preserve_none((ty, passing): Part) -> &'static [Reg] {
+    #[rustfmt::skip]
+    const INTEGERS: &[Reg] = &[
+        x(20), x(21), x(22), x(23), x(24), x(25), x(26), x(27), x(28), x(0), x(1), x(2), x(3), x(4), x(5), x(6), x(7),
+        x(10), x(11), x(12), x(13), x(14), x(9), x(15),
+    ];
+    match ty {
+        _ if !ty.is_int() => &[],
+        // LLVM leaves narrow integers to the rules of C.
+        _ if ty.bits() < 32 && !passing.flags.has(PassingFlags::MEMBER | PassingFlags::SPLIT) => {
+            REGISTERS.integers
+        }
+        _ => INTEGERS,
+    }
+}
+
+fn haskell((ty, _): Part) -> &'static [Reg] {
+    match ty.total_bits() {
+        _ if ty.is_int() => const { &x(19).run::<10>(1) },
+        32 => const { &v(8).run::<4>(1) },
+        64 => const { &v(12).run::<4>(1) },
+        128 => const { &v(4).run::<2>(1) },
+        _ => &[],
+    }
+}
+
+pub static CONVENTIONS: Conventions = Conventions {
+    c: &AAPCS64,
+    others: &[
+        (CallConv::Fast, &AAPCS64),
+        (CallConv::Swift, &AAPCS64),
+        (CallConv::SwiftTail, &AAPCS64.with_tail_calls(0).destroying(x(20).unit() | x(22).unit())),
+        (CallConv::Tail, &AAPCS64.with_tail_calls(0)),
+        (CallConv::Ghc, &AAPCS64.for_haskell(haskell)),
+        (CallConv::PreserveMost, &also_preserving(x(9).through(x(15)), 8)),
+        (CallConv::PreserveAll, &also_preserving(x(9).through(x(15)) | v(8).through(v(31)), 16)),
+        (CallConv::PreserveNone, &PRESERVE_NONE),
+        (CallConv::AArch64Vector, &also_preserving(v(8).through(v(23)), 16)),
+        (CallConv::Win64, &WINDOWS),
+    ],
+};
 
 /// The number of parts of the array that starts `arguments`, if they need consecutive registers.
 fn block_length(arguments: &[Part]) -> Option<usize> {
@@ -42,28 +110,53 @@ fn place_block(convention: &Convention, usage: &mut Usage, members: &[Part], pla
     }
 }
 
-impl Abi for AArch64 {
-    fn place_arguments(
-        &self,
-        convention: &Convention,
-        mut arguments: &[Part],
-        places: &mut Vec<Place>,
-    ) -> Usage {
-        let mut usage = Usage::default();
-        while let Some(&(ty, passing)) = arguments.first() {
-            if let Some(count) = block_length(arguments) {
-                place_block(convention, &mut usage, &arguments[..count], places);
-                arguments = &arguments[count..];
-                continue;
-            }
-            let starts_pair = passing.flags.has(PassingFlags::LOWEST) && ty == Type::I64;
-            if starts_pair {
-                usage.integer_registers = usage.integer_registers.next_multiple_of(2);
-            }
-            let align = |natural| if starts_pair { 16 } else { natural };
-            places.push(convention.place(&mut usage, &convention.arguments, (ty, passing), align));
-            arguments = &arguments[1..];
+/// Places floats where integers of their size would go.
+#[cold]
+fn place_as_integers(convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
+    let as_integer = |ty: Type| if ty.is_float() && ty.bits() <= 64 { ty.as_int() } else { ty };
+    let integers: Vec<_> = arguments.iter().map(|&(ty, passing)| (as_integer(ty), passing)).collect();
+    let usage = place_by_bank(convention, &integers, places);
+    for (place, &(ty, _)) in places.iter_mut().zip(arguments) {
+        if let (Place::Reg(first), true) = (*place, as_integer(ty) != ty) {
+            *place = Place::Words { first, count: 1, rest: 0 };
         }
-        usage
     }
+    usage
+}
+
+impl Abi for AArch64 {
+    fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
+        match convention.order {
+            Order::AsIntegers => place_as_integers(convention, arguments, places),
+            _ => place_by_bank(convention, arguments, places),
+        }
+    }
+
+    fn has_float_registers(&self) -> bool {
+        self.has_floats()
+    }
+}
+
+fn place_by_bank(convention: &Convention, mut arguments: &[Part], places: &mut Vec<Place>) -> Usage {
+    let (mut usage, mut taken) = (Usage::default(), 0);
+    while let Some(&(ty, passing)) = arguments.first() {
+        if let Some(place) = convention.choose(&mut taken, (ty, passing), 1) {
+            places.push(place);
+            arguments = &arguments[1..];
+            continue;
+        }
+        if let Some(count) = block_length(arguments) {
+            place_block(convention, &mut usage, &arguments[..count], places);
+            arguments = &arguments[count..];
+            continue;
+        }
+        let starts_pair = passing.flags.has(PassingFlags::LOWEST) && ty == Type::I64;
+        if starts_pair {
+            usage.integer_registers = usage.integer_registers.next_multiple_of(2);
+        }
+        let align = |natural| if starts_pair { 16 } else { natural };
+        places.push(convention.place(&mut usage, &convention.arguments, (ty, passing), align));
+        arguments = &arguments[1..];
+    }
+    usage
 }

@@ -15,8 +15,10 @@ pub enum Instruction {
     Branch(Word),
     /// `[index]`.
     JumpTable(Extend),
-    Call(Callee),
-    TailCall(Callee),
+    /// With the bytes that the callee pops.
+    Call(Callee, u32),
+    /// With the growth of the stack arguments.
+    TailCall(Callee, i32),
     Return,
     /// `[result, bytes]`.
     Alloca {

@@ -124,6 +124,12 @@ impl Target for AArch64 {
         emit.branch(Opcode::B.into(), label);
     }
 
+    fn begin_landing_pad(emit: &mut Emit<Self>) {
+        if emit.frame.resets_at_landing_pads {
+            emit.add_offset(registers::SP, registers::FP, emit.frame.bottom().into());
+        }
+    }
+
     fn mark_landing(emit: &mut Emit<Self>, landing: Landing) {
         emit.put(if landing == Landing::Call { Opcode::BtiC } else { Opcode::BtiJ }, []);
     }

@@ -191,6 +191,7 @@ opcodes! {
         DmbIsh "dmb ish" 0xd503_3bbf, DmbIshld "dmb ishld" 0xd503_39bf,
         BtiC "bti c" 0xd503_245f, BtiJ "bti j" 0xd503_249f,
         Pacibsp "pacibsp" 0xd503_237f, Autibsp "autibsp" 0xd503_23ff,
+        Autia1716 "autia1716" 0xd503_219f, Autib1716 "autib1716" 0xd503_21df,
         Paciasp "paciasp" 0xd503_233f, Autiasp "autiasp" 0xd503_23bf, Xpaclri "xpaclri" 0xd503_20ff,
     }
 

@@ -9,7 +9,9 @@ use super::Arm32;
 use super::registers::{PRESERVED_CORE, R0, S0};
 use crate::backend::Abi;
 use crate::ir::{CallConv, Passing, PassingFlags, Type};
-use crate::machine::{Convention, Conventions, Part, Place, Preserved, Reg, Sequences, Units, Usage};
+use crate::machine::{
+    Convention, Conventions, Part, Place, Preserved, Reg, Sequences, Units, Usage, Variadic,
+};
 
 pub const STACK_ALIGN: u32 = 8;
 
@@ -18,20 +20,43 @@ const CORE_AND_VFP: Sequences = Sequences::new(CORE.integers, &S0.run::<16>(1));
 /// d8 to d15.
 const PRESERVED_FLOATS: Units = 0xffff << 32;
 
+const SWIFT_CONTEXT: Reg = Reg(10);
+
 const AAPCS: Convention = Convention {
     arguments: CORE,
     results: CORE,
+    swift: [Some(SWIFT_CONTEXT), Some(Reg(8)), None],
     preserved: Preserved::whole(PRESERVED_CORE | PRESERVED_FLOATS),
     stack_align: STACK_ALIGN,
     ..Convention::BASE
 };
 
 const AAPCS_VFP: Convention =
-    Convention { arguments: CORE_AND_VFP, results: CORE_AND_VFP, variadic: Some(&AAPCS), ..AAPCS };
+    Convention { arguments: CORE_AND_VFP, results: CORE_AND_VFP, variadic: Variadic::Other(&AAPCS), ..AAPCS };
+
+fn haskell((ty, _): Part) -> &'static [Reg] {
+    const S16: Reg = Reg(S0.0 + 16);
+    match ty.bytes() {
+        _ if ty.is_int() => const { &Reg(4).run::<8>(1) },
+        4 => const { &S16.run::<8>(1) },
+        8 => const { &S16.run::<4>(2) },
+        _ => const { &S16.run::<2>(4) },
+    }
+}
 
 pub static CONVENTIONS: Conventions = Conventions {
     c: &AAPCS_VFP,
-    others: &[(CallConv::Fast, &AAPCS_VFP), (CallConv::ArmAapcsVfp, &AAPCS_VFP)],
+    others: &[
+        (CallConv::Fast, &AAPCS_VFP),
+        (CallConv::ArmAapcsVfp, &AAPCS_VFP),
+        (CallConv::ArmAapcs, &AAPCS),
+        (CallConv::Swift, &AAPCS_VFP),
+        (CallConv::SwiftTail, &AAPCS_VFP.with_tail_calls(0).destroying(SWIFT_CONTEXT.unit())),
+        (CallConv::Tail, &AAPCS_VFP.with_tail_calls(0)),
+        (CallConv::Ghc, &AAPCS.for_haskell(haskell)),
+        (CallConv::PreserveMost, &AAPCS),
+        (CallConv::PreserveAll, &AAPCS),
+    ],
 };
 
 /// What is left for the next argument.
@@ -138,8 +163,14 @@ pub fn returns_in_registers(convention: &Convention, parts: &[Type]) -> bool {
 impl Abi for Arm32 {
     fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
         let mut cursor = Cursor::new(&convention.arguments);
-        let mut rest = arguments;
+        let (mut rest, mut taken) = (arguments, 0);
         while let Some(&(ty, passing)) = rest.first() {
+            let chosen = convention.choose(&mut taken, (ty, passing), ty.bytes().div_ceil(4));
+            if let Some(place) = chosen.or_else(|| convention.special_place(passing)) {
+                places.push(place);
+                rest = &rest[1..];
+                continue;
+            }
             let has = |flag| passing.flags.has(flag);
             let align = if has(PassingFlags::LOWEST) && passing.align_log2 > 2 { 8 } else { 4 };
             if has(PassingFlags::FIRST) && !cursor.registers.floats.is_empty() {

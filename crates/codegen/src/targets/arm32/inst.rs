@@ -343,7 +343,13 @@ pub enum Instruction {
         entries: u32,
     },
     /// Of a symbol, or else of the last input.
-    Call(Option<SymbolId>),
-    TailCall(Option<SymbolId>),
+    Call {
+        symbol: Option<SymbolId>,
+        popped: u32,
+    },
+    TailCall {
+        symbol: Option<SymbolId>,
+        growth: i32,
+    },
     Return,
 }

@@ -55,8 +55,6 @@ impl Arm32 {
 
 #[derive(Default)]
 pub struct State {
-    /// The bytes just below the stack arguments that hold variadic arguments from registers.
-    register_save_area: u32,
     flags: encode::KnownFlags,
     /// The addresses of the symbols that were accessed last, at the place of each symbol's low bits.
     symbol_addresses: [Option<Value>; 8],
@@ -87,8 +85,12 @@ impl Target for Arm32 {
         registers::class(ty)
     }
 
-    fn size_frame(&self, state: &State, frame: &mut Frame) {
-        encode::size_frame(state, frame, self.fixed_registers());
+    fn size_frame(&self, _: &State, frame: &mut Frame) {
+        encode::size_frame(frame, self.fixed_registers());
+    }
+
+    fn begin_landing_pad(emit: &mut Emit<Self>) {
+        emit.begin_landing_pad();
     }
 
     #[inline]

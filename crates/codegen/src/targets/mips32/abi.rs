@@ -8,7 +8,7 @@ use super::Mips32;
 use super::registers::{A0, A1, FP, V0, V1, float};
 use crate::backend::Abi;
 use crate::ir::{CallConv, Passing, PassingFlags, Type};
-use crate::machine::{Convention, Conventions, Part, Place, Preserved, Reg, Sequences, Usage};
+use crate::machine::{Convention, Conventions, Part, Place, Preserved, Reg, Sequences, Usage, Variadic};
 
 pub const STACK_ALIGN: u32 = 8;
 pub const WORD_BYTES: u32 = 4;
@@ -27,7 +27,7 @@ const O32_VARIADIC: Convention = Convention {
 
 const O32: Convention = Convention {
     arguments: Sequences::new(O32_VARIADIC.arguments.integers, &[float(12), float(14)]),
-    variadic: Some(&O32_VARIADIC),
+    variadic: Variadic::Other(&O32_VARIADIC),
     ..O32_VARIADIC
 };
 
@@ -92,6 +92,7 @@ fn place_as_struct(convention: &Convention, arguments: &[Part], places: &mut Vec
         stack_bytes: end.max(home_bytes),
         integer_registers: (end.min(home_bytes) / WORD_BYTES) as u8,
         float_registers: floats as u8,
+        popped: 0,
     }
 }
 

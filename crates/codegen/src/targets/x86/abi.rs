@@ -1,74 +1,12 @@
-//! Where arguments and results travel: the System V conventions, and `fastcc` as LLVM has it.
+//! Where arguments and results travel, in any of the [conventions](super::conventions).
 
 use super::X86;
+use super::conventions::{INTEGER_RESULTS, XMM_2, XMM_3};
 use super::features::Features;
-use super::registers::{AX, BP, BX, CX, DI, DX, R8, R9, R10, R12, R13, R14, R15, SI, set, xmm};
+use super::registers::CX;
 use crate::backend::Abi;
-use crate::ir::{CallConv, Passing, PassingFlags, Type};
-use crate::machine::{Convention, Conventions, Part, Place, Preserved, Reg, Sequences, Usage};
-
-pub const INTEGER_RESULTS: [Reg; 3] = [AX, DX, CX];
-const XMM_2: &[Reg] = &xmm(0).run::<2>(1);
-const XMM_3: &[Reg] = &xmm(0).run::<3>(1);
-const XMM_4: &[Reg] = &xmm(0).run::<4>(1);
-
-pub const SYSTEM_V_64: Convention = Convention {
-    arguments: Sequences::new(&[DI, SI, DX, CX, R8, R9], &xmm(0).run::<8>(1)),
-    results: Sequences { integers: &INTEGER_RESULTS, floats: XMM_2, vectors: XMM_4 },
-    returned_address: Some(AX),
-    nest: Some(R10),
-    preserved: Preserved::whole(set(&[BX, BP, R12, R13, R14, R15])),
-    slot_bytes: 8,
-    red_zone: 128,
-    ..Convention::BASE
-};
-
-const VARIADIC_32: Convention = Convention {
-    results: Sequences { integers: &INTEGER_RESULTS, floats: &[], vectors: XMM_4 },
-    returned_address: Some(AX),
-    nest: Some(CX),
-    preserved: Preserved::whole(set(&[SI, DI, BX, BP])),
-    pops_struct_return: true,
-    double_align: 4,
-    ..Convention::BASE
-};
-
-const SYSTEM_V_32: Convention = Convention {
-    arguments: Sequences { vectors: XMM_3, ..Sequences::NONE },
-    in_register: Some(Sequences::new(&[AX, DX, CX], XMM_3)),
-    variadic: Some(&VARIADIC_32),
-    ..VARIADIC_32
-};
-
-const FAST_VARIADIC_32: Convention = Convention {
-    arguments: Sequences::new(&[CX, DX], &[]),
-    results: Sequences { floats: XMM_3, ..VARIADIC_32.results },
-    nest: Some(AX),
-    pops_struct_return: false,
-    double_align: 8,
-    ..VARIADIC_32
-};
-
-const FAST_32: Convention = Convention {
-    arguments: Sequences::new(&[CX, DX], XMM_3),
-    variadic: Some(&FAST_VARIADIC_32),
-    ..FAST_VARIADIC_32
-};
-
-pub static CONVENTIONS_64: Conventions = Conventions {
-    c: &SYSTEM_V_64,
-    others: &[
-        (CallConv::Fast, &SYSTEM_V_64),
-        (CallConv::X86_64SysV, &SYSTEM_V_64),
-        #[cfg(test)]
-        (CallConv::PreserveMost, &super::tests::PRESERVE_MOST),
-        #[cfg(test)]
-        (CallConv::PreserveNone, &super::tests::PRESERVE_NONE),
-    ],
-};
-
-pub static CONVENTIONS_32: Conventions =
-    Conventions { c: &SYSTEM_V_32, others: &[(CallConv::Fast, &FAST_32)] };
+use crate::ir::{Passing, PassingFlags, Type};
+use crate::machine::{Convention, Order, Part, Place, Reg, Sequences, Usage};
 
 /// Whether this part starts an i128 or fp128, which stays in one piece and is aligned on the stack.
 fn starts_128_bits(ty: Type, passing: Passing) -> bool {
@@ -90,6 +28,36 @@ impl X86 {
             Type::F32 | Type::F64 => self.has(Features::SSE2),
             _ => ty.is_vector() || (ty == Type::F16 && asks_register),
         }
+    }
+
+    #[cold]
+    fn place_by_position(
+        &self,
+        convention: &Convention,
+        arguments: &[Part],
+        places: &mut Vec<Place>,
+    ) -> Usage {
+        let Sequences { integers, floats, .. } = convention.arguments;
+        let mut usage = Usage::default();
+        places.extend(arguments.iter().map(|&(ty, passing)| {
+            convention.special_place(passing).unwrap_or_else(|| {
+                let offset = usage.take_stack(convention.slot_bytes, convention.slot_bytes);
+                let position = (offset / convention.slot_bytes) as usize;
+                let reg = integers.get(position).copied().unwrap_or(Reg::NONE);
+                match ty {
+                    _ if ty.is_vector() || ty.bits() > 64 || passing.flags.has(PassingFlags::BY_VALUE) => {
+                        Place::Reference { reg, offset }
+                    }
+                    _ if reg == Reg::NONE => Place::Stack(offset),
+                    _ if ty.is_int() => Place::Reg(reg),
+                    _ if self.has(Features::SSE) => Place::Reg(floats[position]),
+                    _ => Place::Words { first: reg, count: 1, rest: 0 },
+                }
+            })
+        }));
+        let used = (usage.stack_bytes.min(convention.home_bytes) / convention.slot_bytes) as u8;
+        let stack_bytes = usage.stack_bytes.max(convention.home_bytes);
+        Usage { stack_bytes, integer_registers: used, float_registers: used, ..usage }
     }
 
     /// The place of each part of a result, if there is one left for it. A slot stands for the x87 stack.
@@ -120,7 +88,11 @@ impl X86 {
                     return Some(Place::Words { first: registers[0], count, rest: 0 });
                 }
                 Type::F32 | Type::F64 => &[],
-                Type::F128 => return usage.take_register(&Sequences::new(&[], XMM_2), ty),
+                // The third register of `fastcc` is only for singles and doubles.
+                Type::F128 if results.floats == XMM_3 => {
+                    return usage.take_register(&Sequences::new(&[], XMM_2), ty);
+                }
+                Type::F128 => return usage.take_register(results, ty),
                 _ => return usage.take_register(&Sequences::new(&[], results.vectors), ty),
             };
             usage.take_register(&Sequences::new(&[], floats), ty).or_else(|| {
@@ -134,10 +106,14 @@ impl X86 {
 impl Abi for X86 {
     #[inline]
     fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
+        if convention.order == Order::ByPosition {
+            return self.place_by_position(convention, arguments, places);
+        }
         let mut usage = Usage::default();
         // Most calls have nothing but these.
         let unusual = PassingFlags::BY_VALUE
             | PassingFlags::NEST
+            | PassingFlags::SWIFT
             | PassingFlags::STRUCT_RETURN
             | PassingFlags::IN_REGISTER
             | PassingFlags::LOWEST;
@@ -146,8 +122,15 @@ impl Abi for X86 {
             places.push(Place::Reg(reg));
             usage.integer_registers += 1;
         }
-        let mut rest_on_stack = false;
+        let (mut rest_on_stack, mut taken) = (false, 0);
         for &(ty, passing) in &arguments[usize::from(usage.integer_registers)..] {
+            if convention.choices.is_some()
+                && self.passes_in_register(ty, false)
+                && let Some(place) = convention.choose(&mut taken, (ty, passing), 1)
+            {
+                places.push(place);
+                continue;
+            }
             let (is_wide, follows_on_stack) = (starts_128_bits(ty, passing), rest_on_stack);
             let is_last_pair = usize::from(usage.integer_registers) + 2 > convention.arguments.integers.len();
             rest_on_stack = self.is_64 && is_wide && is_last_pair;
@@ -175,7 +158,14 @@ impl Abi for X86 {
         places.extend(self.result_places(convention, parts.iter().copied()).flatten());
     }
 
+    fn has_float_registers(&self) -> bool {
+        self.has(Features::SSE)
+    }
+
     fn word_register(first: Reg, index: u32) -> Reg {
+        if index == 0 {
+            return first;
+        }
         INTEGER_RESULTS[INTEGER_RESULTS.iter().take_while(|&&reg| reg != first).count() + index as usize]
     }
 }

@@ -291,11 +291,12 @@ pub enum Instruction {
     /// Inputs, then results. Those in stack slots come from the x87 stack.
     Call {
         callee: Callee,
-        popped: u8,
+        popped: u32,
         flags: CallFlags,
     },
-    TailCall(Callee),
-    Return {
-        popped: u8,
+    TailCall {
+        callee: Callee,
+        growth: i32,
     },
+    Return,
 }

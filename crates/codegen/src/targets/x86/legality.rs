@@ -4,7 +4,7 @@ use super::features::Features;
 use super::opcodes::Opcode;
 use super::registers::{AX, CX, R10};
 use super::select::{float_predicate, plan_shuffle, runs_in_halves};
-use super::{X86, abi};
+use super::{X86, conventions};
 use crate::ir::{Combine, IntCond, Math, Op, Passing, Type};
 use crate::machine::{
     Convention, Conventions, Form, Helper, HelperConvention, Legality, Machine, Query, Reg, Trampoline,
@@ -28,7 +28,7 @@ impl Legality for X86 {
 
     #[inline]
     fn conventions(&self) -> &'static Conventions {
-        if self.is_64 { &abi::CONVENTIONS_64 } else { &abi::CONVENTIONS_32 }
+        if self.is_64 { &conventions::CONVENTIONS_64 } else { &conventions::CONVENTIONS_32 }
     }
 
     fn holds(&self, ty: Type) -> bool {

@@ -1,6 +1,7 @@
 //! x86-64 and x86-32, for Linux: one target at two widths.
 
 mod abi;
+mod conventions;
 mod encode;
 mod features;
 mod inline_asm;
@@ -12,8 +13,6 @@ mod opcodes;
 mod platform;
 mod registers;
 mod select;
-#[cfg(test)]
-mod tests;
 
 use self::features::Features;
 use self::inst::{Instruction, Size};
@@ -170,8 +169,7 @@ impl Target for X86 {
     }
 
     fn size_frame(&self, _state: &State, frame: &mut Frame) {
-        frame.saved_bytes = self.word_bytes() * (1 + frame.saved.count_ones());
-        frame.pointer_depth = 2 * self.word_bytes();
+        encode::size_frame(self, frame);
     }
 
     #[inline(always)]
@@ -192,6 +190,10 @@ impl Target for X86 {
     #[inline]
     fn jump(emit: &mut Emit<Self>, label: Label) {
         emit.jump(label);
+    }
+
+    fn begin_landing_pad(emit: &mut Emit<Self>) {
+        emit.begin_landing_pad();
     }
 
     fn mark_landing(emit: &mut Emit<Self>, landing: Landing) {

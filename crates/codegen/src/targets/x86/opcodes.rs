@@ -295,6 +295,8 @@ opcodes! {
     Ldmxcsr = memory("ldmxcsr", 0x0f_ae, 2);
     Stmxcsr = memory("stmxcsr", 0x0f_ae, 3);
     Call = row("call", 0xff, Field::Digit(2), Field::Pointer).and(Style::JUMPS);
+    Push = row("push", 0xff, Field::Digit(6), Field::Pointer);
+    Pop = row("pop", 0x8f, Field::Digit(0), Field::Pointer);
     Jmp = row("jmp", 0xff, Field::Digit(4), Field::Pointer).and(Style::JUMPS);
 
     Flds = memory("flds", 0xd9, 0);
@@ -568,7 +570,6 @@ bare_opcodes! {
     Cltd = "cltd" 0x99;
     Cqto = "cqto" 0x48 0x99;
     Ret = "ret" 0xc3;
-    RetPopping = "ret $4" 0xc2 4 0;
     CallNext = "call .+5" 0xe8 0 0 0 0;
     Ud2 = "ud2" 0x0f 0x0b;
     Int3 = "int3" 0xcc;

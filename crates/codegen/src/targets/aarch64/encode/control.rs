@@ -109,7 +109,7 @@ impl Emit<'_, AArch64> {
         self.put(Opcode::Br, [SCRATCH]);
     }
 
-    pub(super) fn call(&mut self, callee: Callee, operands: &[Operand]) {
+    pub(super) fn call(&mut self, callee: Callee, popped: u32, operands: &[Operand]) {
         match callee.symbol.map(|symbol| self.referent(symbol)) {
             Some(referent) => append_relocated(self.code, Opcode::Bl.into(), Reloc::Call, referent, 0),
             None => self.put(Opcode::Blr, [operands[0].reg]),
@@ -121,11 +121,14 @@ impl Emit<'_, AArch64> {
         {
             self.put(Opcode::BtiJ, []);
         }
+        if popped != 0 {
+            self.undo_popping(popped as i32);
+        }
     }
 
-    pub(super) fn tail_call(&mut self, callee: Callee, operands: &[Operand]) {
+    pub(super) fn tail_call(&mut self, callee: Callee, growth: i32, operands: &[Operand]) {
         if let Some(referent) = callee.symbol.map(|symbol| self.referent(symbol)) {
-            self.epilogue();
+            self.epilogue(growth);
             self.clear_registers(operands, 0);
             return append_relocated(self.code, Opcode::B.into(), Reloc::Jump, referent, 0);
         }
@@ -135,7 +138,7 @@ impl Emit<'_, AArch64> {
             self.put(Opcode::Mov.x(), [SCRATCH, address]);
             address = SCRATCH;
         }
-        self.epilogue();
+        self.epilogue(growth);
         self.clear_registers(operands, address.unit());
         self.put(Opcode::Br, [address]);
     }

@@ -1,7 +1,8 @@
 //! Prologues, epilogues, and whatever else moves the stack pointer or walks the frames.
 //!
 //! Registers are saved in pairs, from the lowest address up: the frame record (x29 and x30), the other
-//! integers, then floats. The first store moves the stack pointer past all of them.
+//! integers, then floats. Any headroom is above them. The first store moves the stack pointer past all of
+//! that, if it reaches.
 
 use super::super::inst::{Cond, Extend, Transfer, Word};
 use super::super::opcodes::Opcode;
@@ -21,6 +22,7 @@ const MAX_UNPROBED: u32 = 1024;
 struct Save {
     first: Reg,
     second: Option<Reg>,
+    ty: Type,
     offset: i32,
 }
 
@@ -30,15 +32,20 @@ impl Save {
     }
 }
 
-/// Each save takes 16 bytes, even of one register.
-fn saves(saved: Units) -> impl Iterator<Item = Save> {
+/// The most that a store of one register moves the stack pointer by.
+const MAX_INDEXED: u32 = 240;
+
+/// Each save takes the room of two registers.
+fn saves(frame: &Frame) -> impl Iterator<Item = Save> + use<> {
     let record = FP.unit() | LR.unit();
-    let (mut integers, mut floats) = (saved & !FLOATS, saved & FLOATS);
-    (0..).step_by(16).map_while(move |offset| {
-        let left = if integers != 0 { &mut integers } else { &mut floats };
+    let (mut integers, mut floats) = (frame.saved & !FLOATS, frame.saved & FLOATS);
+    let (float, mut end) = (if frame.preserved.bytes > 8 { Type::F128 } else { Type::F64 }, 0);
+    std::iter::from_fn(move || {
+        let (left, ty) = if integers != 0 { (&mut integers, Type::I64) } else { (&mut floats, float) };
         let mut registers = Reg::each(if *left & record == record { record } else { *left });
-        let save = Save { first: registers.next()?, second: registers.next(), offset };
+        let save = Save { first: registers.next()?, second: registers.next(), ty, offset: end };
         save.registers().for_each(|reg| *left &= !reg.unit());
+        end += 2 * ty.bytes() as i32;
         Some(save)
     })
 }
@@ -47,7 +54,7 @@ pub fn size_frame(frame: &mut Frame) {
     if frame.has_calls || frame.has_frame_pointer {
         frame.saved |= LR.unit();
     }
-    frame.saved_bytes = 16 * saves(frame.saved).count() as u32;
+    frame.saved_bytes = frame.headroom + saves(frame).map(|save| 2 * save.ty.bytes()).sum::<u32>();
     frame.pointer_depth = frame.saved_bytes;
 }
 
@@ -62,12 +69,16 @@ impl Emit<'_, AArch64> {
         self.header.flags.has(FunctionFlags::SIGN_WITH_B_KEY)
     }
 
-    /// Stores or loads `save`. The lowest one also moves the stack pointer past them all.
+    /// Whether the transfer of the lowest save also moves the stack pointer past them all.
+    fn indexes_saves(&self) -> bool {
+        self.frame.headroom == 0 && self.frame.saved_bytes <= MAX_INDEXED
+    }
+
     fn transfer_saved(&mut self, save: Save, is_load: bool) {
-        let ty = if save.first.unit() & FLOATS == 0 { Type::I64 } else { Type::F64 };
-        let transfer = if is_load { Transfer::load(ty) } else { Transfer::store(ty) };
+        let transfer = if is_load { Transfer::load(save.ty) } else { Transfer::store(save.ty) };
         let bytes = self.frame.saved_bytes as i32;
         let (pair, single, offset) = match (save.offset, is_load) {
+            _ if !self.indexes_saves() => (Opcode::Pair, None, save.offset),
             (0, false) => (Opcode::PairPreIndexed, Some(Opcode::PreIndexed), -bytes),
             (0, true) => (Opcode::PairPostIndexed, Some(Opcode::PostIndexed), bytes),
             _ => (Opcode::Pair, None, save.offset),
@@ -85,9 +96,12 @@ impl Emit<'_, AArch64> {
             self.put(if self.signs_with_b_key() { Opcode::Pacibsp } else { Opcode::Paciasp }, []);
             self.code.unwind(Unwind::ToggleReturnSigning);
         }
-        for save in saves(frame.saved) {
+        if !self.indexes_saves() {
+            self.lower_past_saves();
+        }
+        for save in saves(frame) {
             self.transfer_saved(save, false);
-            if save.offset == 0 {
+            if save.offset == 0 && self.indexes_saves() {
                 self.code.unwind(Unwind::FrameOffset(bytes));
             }
         }
@@ -95,8 +109,8 @@ impl Emit<'_, AArch64> {
             self.add_offset(FP, SP, 0);
             self.code.unwind(Unwind::Frame { register: dwarf(FP), offset: bytes });
         }
-        for save in saves(frame.saved) {
-            for (reg, offset) in save.registers().zip([0, 8]) {
+        for save in saves(frame) {
+            for (reg, offset) in save.registers().zip([0, save.ty.bytes() as i32]) {
                 self.code
                     .unwind(Unwind::Saved { register: dwarf(reg), offset: save.offset + offset - bytes });
             }
@@ -109,6 +123,27 @@ impl Emit<'_, AArch64> {
         if frame.has_base_pointer {
             self.add_offset(BASE_POINTER, SP, 0);
         }
+    }
+
+    #[cold]
+    fn lower_past_saves(&mut self) {
+        let (mut depth, bytes) = (0, self.frame.saved_bytes);
+        while depth < bytes {
+            let step = (bytes - depth).min(if self.probes() { MAX_UNPROBED } else { u32::MAX });
+            depth += step;
+            self.add_offset(SP, SP, -i64::from(step));
+            self.code.unwind(Unwind::FrameOffset(depth as i32));
+            if self.probes() {
+                self.access(Transfer::load(Type::I64), ZR, SP, 0);
+            }
+        }
+    }
+
+    /// Lowers the stack pointer again, after a callee has taken off `popped` bytes.
+    pub(super) fn undo_popping(&mut self, popped: i32) {
+        let depth = (self.frame.saved_bytes + self.frame.adjustment) as i32 - popped;
+        self.note_depth(depth);
+        self.adjust_stack(depth, -popped);
     }
 
     /// Adds `change` to a stack pointer that is `depth` below the canonical frame address.
@@ -152,28 +187,63 @@ impl Emit<'_, AArch64> {
         self.access(Transfer::load(Type::I64), ZR, SP, 0);
     }
 
-    /// It keeps `SCRATCH`, which may hold the address of a tail call.
-    pub(super) fn epilogue(&mut self) {
-        if !self.leave_frame() {
-            return;
+    /// Leaves the stack pointer `growth` bytes below where it was on entry. It keeps `SCRATCH`, which may hold the
+    /// address of a tail call.
+    pub(super) fn epilogue(&mut self, growth: i32) {
+        let mut depth = 0;
+        if self.leave_frame() {
+            depth = self.restore_registers();
+            if self.signs_return() {
+                depth = self.authenticate(depth, growth > 0);
+            }
         }
+        if depth != growth {
+            self.add_offset(SP, SP, (depth - growth).into());
+        }
+        if depth != 0 {
+            self.code.unwind(Unwind::FrameOffset(0));
+        }
+    }
+
+    /// Returns how far the stack pointer still is below the canonical frame address.
+    fn restore_registers(&mut self) -> i32 {
         let (frame, bytes) = (self.frame, self.frame.saved_bytes as i32);
         if frame.is_dynamic || frame.realignment != 0 {
             self.add_offset(SP, FP, 0);
         } else {
             self.adjust_stack(bytes + frame.adjustment as i32, frame.adjustment as i32);
         }
-        let mut all = saves(frame.saved);
+        let (mut all, depth) = (saves(frame), if self.indexes_saves() { 0 } else { bytes });
         if let Some(lowest) = all.next() {
             all.for_each(|save| self.transfer_saved(save, true));
             self.transfer_saved(lowest, true);
-            self.code.unwind(Unwind::Frame { register: dwarf(SP), offset: 0 });
+            self.code.unwind(Unwind::Frame { register: dwarf(SP), offset: depth });
             Reg::each(frame.saved).for_each(|reg| self.code.unwind(Unwind::Restored(dwarf(reg))));
         }
-        if self.signs_return() {
-            self.put(if self.signs_with_b_key() { Opcode::Autibsp } else { Opcode::Autiasp }, []);
-            self.code.unwind(Unwind::ToggleReturnSigning);
+        depth
+    }
+
+    /// The return address was signed with the stack pointer on entry, which is `depth` above the present one. Returns
+    /// what is left of that.
+    fn authenticate(&mut self, mut depth: i32, has_arguments_between: bool) -> i32 {
+        let has_b_key = self.signs_with_b_key();
+        if has_arguments_between {
+            // This form takes x17 and x16, so `SCRATCH` waits in x30.
+            self.put(Opcode::Mov.x(), [OFFSET_SCRATCH, LR]);
+            self.put(Opcode::Mov.x(), [LR, SCRATCH]);
+            self.add_offset(SCRATCH, SP, depth.into());
+            self.put(if has_b_key { Opcode::Autib1716 } else { Opcode::Autia1716 }, []);
+            self.put(Opcode::Mov.x(), [SCRATCH, LR]);
+            self.put(Opcode::Mov.x(), [LR, OFFSET_SCRATCH]);
+        } else {
+            if depth != 0 {
+                self.add_offset(SP, SP, std::mem::take(&mut depth).into());
+                self.code.unwind(Unwind::FrameOffset(0));
+            }
+            self.put(if has_b_key { Opcode::Autibsp } else { Opcode::Autiasp }, []);
         }
+        self.code.unwind(Unwind::ToggleReturnSigning);
+        depth
     }
 
     /// Does what `zero-call-used-regs` asks for, before an exit with these operands that keeps `kept` too.

@@ -64,10 +64,10 @@ impl Emit<'_, AArch64> {
             Instruction::Access(access) => self.memory(access, operands),
             Instruction::Branch(word) => self.conditional_branch(word.on(registers)),
             Instruction::JumpTable(extend) => self.jump_through_table(reg(0), extend),
-            Instruction::Call(callee) => self.call(callee, operands),
-            Instruction::TailCall(callee) => self.tail_call(callee, operands),
+            Instruction::Call(callee, popped) => self.call(callee, popped, operands),
+            Instruction::TailCall(callee, growth) => self.tail_call(callee, growth, operands),
             Instruction::Return => {
-                self.epilogue();
+                self.epilogue(-(self.frame.popped as i32));
                 self.clear_registers(operands, 0);
                 self.put(Opcode::Ret, []);
             }
@@ -98,7 +98,7 @@ impl Emit<'_, AArch64> {
     }
 
     /// Sets `to` to `from + offset`. Either may be the stack pointer, and the flags are kept.
-    fn add_offset(&mut self, to: Reg, mut from: Reg, offset: i64) {
+    pub(super) fn add_offset(&mut self, to: Reg, mut from: Reg, offset: i64) {
         let magnitude = offset.unsigned_abs();
         if magnitude >= 1 << 24 {
             self.integer(OFFSET_SCRATCH, offset as u64);

@@ -64,14 +64,14 @@ impl Select<'_, AArch64> {
 
     pub(super) fn call(&mut self, value: Value, call: &Inst) {
         let callee = self.pass_callee(call);
-        self.pass_arguments(call);
-        self.push_call(Instruction::Call(callee), value, call);
+        let usage = self.pass_arguments(call);
+        self.push_call(Instruction::Call(callee, usage.popped), value, call);
     }
 
     pub(in super::super) fn tail_call(&mut self, call: &Inst) -> bool {
         let callee = self.pass_callee(call);
-        self.pass_tail_arguments(call);
-        self.push_exit(Instruction::TailCall(callee));
+        let usage = self.pass_tail_arguments(call);
+        self.push_exit(Instruction::TailCall(callee, self.growth(usage)));
         true
     }
 

@@ -4,12 +4,14 @@ use super::super::AArch64;
 use super::super::registers::{v, x};
 use crate::backend::select::Select;
 use crate::ir::{Type, Value};
-use crate::machine::{Frame, Usage};
+use crate::machine::{Frame, Order, Usage};
 
 /// Where a variadic function keeps the argument registers of one bank that its parameters leave.
 #[derive(Clone, Copy)]
 pub struct SaveArea {
     slot: u32,
+    /// Where it starts in that.
+    start: i32,
     ty: Type,
     first: u8,
     end: u8,
@@ -17,21 +19,24 @@ pub struct SaveArea {
 
 impl SaveArea {
     fn offset(self, register: u8) -> i32 {
-        i32::from(register - self.first) * self.ty.bytes() as i32
+        self.start + i32::from(register - self.first) * self.ty.bytes() as i32
     }
 }
 
 impl Select<'_, AArch64> {
     fn save_area(&mut self, ty: Type, first: u8, end: u8) -> SaveArea {
         let slot = self.new_slot(u32::from(end - first) * ty.bytes(), ty.bytes());
-        SaveArea { slot, ty, first, end }
+        SaveArea { slot, start: 0, ty, first, end }
     }
 
     /// Fills a `va_list`: the next stack argument, the end of each save area, and the negative offset of
     /// the next register in each.
     pub(super) fn va_start(&mut self, list: Value) {
-        let Usage { stack_bytes, integer_registers, float_registers } = self.parameters;
+        let Usage { stack_bytes, integer_registers, float_registers, .. } = self.parameters;
         let registers = self.convention.arguments;
+        if self.convention.order == Order::AsIntegers {
+            return self.start_pointer_list(list);
+        }
         let floats_end =
             if self.target.has_floats() { registers.floats.len() as u8 } else { float_registers };
         let areas = self.state.save_areas.unwrap_or_else(|| {
@@ -46,6 +51,19 @@ impl Select<'_, AArch64> {
         for (field, offset) in [stack, integers, floats, offsets].into_iter().zip((0..).step_by(8)) {
             self.store_at(list, offset, field);
         }
+    }
+
+    /// Windows's `va_list` is a pointer, so the integers are saved right below the stack arguments.
+    fn start_pointer_list(&mut self, list: Value) {
+        let (first, end) =
+            (self.parameters.integer_registers, self.convention.arguments.integers.len() as u8);
+        let bytes = 8 * u32::from(end - first);
+        let area = SaveArea { slot: Frame::INCOMING, start: -(bytes as i32), ty: Type::I64, first, end };
+        self.state.save_areas = Some([area, SaveArea { first: end, ..area }]);
+        self.frame.headroom = bytes.next_multiple_of(self.frame.stack_align);
+        let offset = if bytes == 0 { self.parameters.stack_bytes as i32 } else { area.start };
+        let next = self.slot_address(Frame::INCOMING, offset);
+        self.store_at(list, 0, next);
     }
 
     pub(super) fn save_variadic_registers(&mut self) {

@@ -2,7 +2,7 @@
 
 use super::super::inst::{Alu, Cond, Data, Flexible, Width};
 use super::super::opcodes::Opcode;
-use super::super::registers::{CORE, IP, PC};
+use super::super::registers::{CORE, IP, PC, SP};
 use super::super::{Arm32, Features};
 use super::bytes::{ALWAYS, Asm, core};
 use super::constant::PC_AHEAD;
@@ -145,16 +145,17 @@ impl Emit<'_, Arm32> {
         self.code.word(ALWAYS | BRANCH | link | branch_field(0));
     }
 
-    pub(super) fn call(&mut self, symbol: Option<SymbolId>, operands: &[Operand]) {
+    pub(super) fn call(&mut self, symbol: Option<SymbolId>, popped: u32, operands: &[Operand]) {
         match symbol {
             Some(symbol) => self.branch_to_symbol(symbol, true),
             None => self.asm().plain(Opcode::Blx, &[last_input(operands)]),
         }
+        self.asm().add_constant(SP, SP, -(popped as i32));
     }
 
-    pub(super) fn tail_call(&mut self, symbol: Option<SymbolId>, operands: &[Operand]) {
+    pub(super) fn tail_call(&mut self, symbol: Option<SymbolId>, growth: i32, operands: &[Operand]) {
         if let Some(symbol) = symbol {
-            self.epilogue(false);
+            self.epilogue(false, growth);
             return self.branch_to_symbol(symbol, false);
         }
         let mut callee = last_input(operands);
@@ -162,7 +163,7 @@ impl Emit<'_, Arm32> {
             self.asm().copy(CORE, IP, callee);
             callee = IP;
         }
-        self.epilogue(false);
+        self.epilogue(false, growth);
         self.asm().plain(Opcode::Bx, &[callee]);
     }
 }

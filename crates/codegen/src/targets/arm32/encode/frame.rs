@@ -1,13 +1,13 @@
 //! The prologue, the epilogue and `alloca`.
 //!
-//! Below the stack arguments come the variadic register arguments, the saved core registers and the saved d
+//! Below the stack arguments come the headroom, which holds any variadic register arguments, the saved core registers and the saved d
 //! registers. The frame pointer points to its own saved value, which has the return address above it.
 
+use super::super::Arm32;
 use super::super::abi::STACK_ALIGN;
 use super::super::inst::{Alu, Cond, Data, Flexible, Immediate, Shift, Width};
 use super::super::opcodes::Opcode;
 use super::super::registers::{BASE_POINTER, CORE, FP, IP, LR, PC, PRESERVED_CORE, SP};
-use super::super::{Arm32, State};
 use super::KnownFlags;
 use super::bytes::{ALWAYS, Asm, at, core, double_number};
 use crate::backend::emit::Emit;
@@ -27,20 +27,20 @@ fn saved_doubles(saved: Units) -> (u32, u32) {
     })
 }
 
-pub fn size_frame(state: &State, frame: &mut Frame, fixed: Units) {
+pub fn size_frame(frame: &mut Frame, fixed: Units) {
     // Popping the return address with the others saves an instruction.
     if frame.has_calls || frame.saved & CORE_UNITS != 0 {
         frame.saved |= LR.unit();
     }
     // So does aligning the stack with one more register.
-    let spare = PRESERVED_CORE & !frame.saved & !fixed;
+    let spare = PRESERVED_CORE & frame.preserved.units & !frame.saved & !fixed;
     let is_odd = (frame.saved & CORE_UNITS).count_ones() % 2 == 1;
     if is_odd && frame.has_calls && frame.locals == 0 && spare != 0 {
         frame.saved |= Reg::first(spare).unit();
     }
     let core_bytes = 4 * (frame.saved & CORE_UNITS).count_ones();
-    frame.saved_bytes = state.register_save_area + core_bytes + 8 * saved_doubles(frame.saved).1;
-    frame.pointer_depth = state.register_save_area + 8;
+    frame.saved_bytes = frame.headroom + core_bytes + 8 * saved_doubles(frame.saved).1;
+    frame.pointer_depth = frame.headroom + 8;
 }
 
 impl Asm<'_> {
@@ -78,7 +78,7 @@ impl Emit<'_, Arm32> {
     pub(in super::super) fn prologue(&mut self) {
         let frame = self.frame;
         self.state.flags = KnownFlags::default();
-        let mut depth = self.state.register_save_area as i32;
+        let mut depth = frame.headroom as i32;
         if depth != 0 {
             self.asm().add_constant(SP, SP, -depth);
             self.code.unwind(Unwind::FrameOffset(depth));
@@ -108,6 +108,14 @@ impl Emit<'_, Arm32> {
         self.reserve_locals(depth);
         if frame.has_base_pointer {
             self.asm().copy(CORE, BASE_POINTER, SP);
+        }
+    }
+
+    pub(in super::super) fn begin_landing_pad(&mut self) {
+        if self.frame.resets_at_landing_pads {
+            let bottom = self.frame.bottom();
+            self.asm().add_constant(IP, FP, bottom);
+            self.asm().copy(CORE, SP, IP);
         }
     }
 
@@ -156,9 +164,10 @@ impl Emit<'_, Arm32> {
         self.lower_stack(self.probes());
     }
 
-    /// Undoes the prologue, without touching `ip`. The unwind tables of the EHABI do not describe this.
-    pub(super) fn epilogue(&mut self, mut returns: bool) {
-        let frame = self.frame;
+    /// Undoes the prologue, without touching `ip`, and leaves `sp` `growth` bytes lower than it was on entry. The unwind
+    /// tables of the EHABI do not describe this.
+    pub(super) fn epilogue(&mut self, mut returns: bool, growth: i32) {
+        let (frame, mut rest) = (self.frame, -growth);
         if self.leave_frame() {
             if frame.is_dynamic || frame.realignment != 0 {
                 self.asm().add_constant(SP, FP, frame.pointer_depth as i32 - frame.saved_bytes as i32);
@@ -169,15 +178,16 @@ impl Emit<'_, Arm32> {
             if count != 0 {
                 self.asm().stack_doubles(true, first, count);
             }
-            let (mut saved, save_area) = (frame.saved & CORE_UNITS, self.state.register_save_area);
+            let mut saved = frame.saved & CORE_UNITS;
+            rest += frame.headroom as i32;
             if saved != 0 {
-                if returns && save_area == 0 {
+                if returns && rest == 0 {
                     (saved, returns) = (saved & !LR.unit() | PC.unit(), false);
                 }
                 self.asm().stack_core(true, saved);
             }
-            self.asm().add_constant(SP, SP, save_area as i32);
         }
+        self.asm().add_constant(SP, SP, rest);
         if returns {
             self.asm().plain(Opcode::Bx, &[LR]);
         }

@@ -95,9 +95,9 @@ impl Emit<'_, Arm32> {
             Instruction::SetJump => self.set_jump(),
             Instruction::LongJump => self.long_jump(),
             Instruction::JumpTable { entries } => self.jump_through_table(a, entries),
-            Instruction::Call(symbol) => self.call(symbol, operands),
-            Instruction::TailCall(symbol) => self.tail_call(symbol, operands),
-            Instruction::Return => self.epilogue(true),
+            Instruction::Call { symbol, popped } => self.call(symbol, popped, operands),
+            Instruction::TailCall { symbol, growth } => self.tail_call(symbol, growth, operands),
+            Instruction::Return => self.epilogue(true, -(self.frame.popped as i32)),
             _ => unreachable!("the common instructions are encoded by the caller"),
         }
     }

@@ -25,15 +25,15 @@ impl Select<'_, Arm32> {
     }
 
     pub(super) fn call(&mut self, value: Value, call: &Inst) {
-        self.pass_arguments(call);
+        let popped = self.pass_arguments(call).popped;
         let symbol = self.pass_callee(call);
-        self.push_call(Instruction::Call(symbol), value, call);
+        self.push_call(Instruction::Call { symbol, popped }, value, call);
     }
 
     pub(in super::super) fn tail_call(&mut self, call: &Inst) -> bool {
-        self.pass_tail_arguments(call);
+        let usage = self.pass_tail_arguments(call);
         let symbol = self.pass_callee(call);
-        self.push_exit(Instruction::TailCall(symbol));
+        self.push_exit(Instruction::TailCall { symbol, growth: self.growth(usage) });
         true
     }
 
@@ -50,7 +50,7 @@ impl Select<'_, Arm32> {
 
     pub(super) fn va_start(&mut self, list: Value) {
         let offset = self.saved_argument(self.parameters.integer_registers);
-        self.state.register_save_area = offset.unsigned_abs().next_multiple_of(self.frame.stack_align);
+        self.frame.headroom = offset.unsigned_abs().next_multiple_of(self.frame.stack_align);
         let next = self.slot_address(Frame::INCOMING, offset + self.parameters.stack_bytes as i32);
         self.build_store(list, next);
     }
@@ -67,7 +67,7 @@ impl Select<'_, Arm32> {
         } else if !self.target.features.has(Features::VFP2) {
             self.refuse_types("vfp2", |ty| ty == Type::F64);
         }
-        if self.state.register_save_area != 0 {
+        if self.frame.headroom != 0 && self.header.flags.has(FunctionFlags::VARIADIC) {
             for number in self.parameters.integer_registers..self.convention.arguments.integers.len() as u8 {
                 let argument = self.incoming_register(Reg(number), Type::I32);
                 let address = self.slot_address(Frame::INCOMING, self.saved_argument(number));

@@ -165,7 +165,7 @@ impl Select<'_, Arm32> {
             let callee = self.function.helper("__tls_get_addr");
             self.pass(read_fixed(loaded, R0));
             self.pass(write_fixed(address, R0));
-            self.push_helper_call(Instruction::Call(Some(callee)));
+            self.push_helper_call(Instruction::Call { symbol: Some(callee), popped: 0 });
         } else {
             let thread = self.temporary(Type::I32);
             self.push(Instruction::Plain(self.target.thread_pointer()), &[write(thread)]);

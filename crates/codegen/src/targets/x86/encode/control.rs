@@ -3,7 +3,7 @@
 use super::super::X86;
 use super::super::inst::{Callee, Cond, Size};
 use super::super::opcodes::{Bare, Opcode};
-use super::super::registers::{SP, number};
+use super::super::registers::number;
 use super::super::select::x87_store;
 use super::bytes::{Memory, REX_W, name};
 use super::fields::{DISPLACEMENT_ONLY, extension, modrm};
@@ -227,7 +227,7 @@ impl Emit<'_, X86> {
         }
     }
 
-    pub(super) fn call(&mut self, callee: Callee, popped: u8, flags: CallFlags, operands: &[Operand]) {
+    pub(super) fn call(&mut self, callee: Callee, popped: u32, flags: CallFlags, operands: &[Operand]) {
         let marks = self.marks_targets();
         if marks && flags.has(CallFlags::UNTRACKED) && !matches!(callee, Callee::Symbol(_)) {
             self.bare(Bare::Notrack);
@@ -238,8 +238,8 @@ impl Emit<'_, X86> {
             self.mark_landing(Landing::Jump);
         }
         if popped != 0 {
-            self.note_stack_below_frame(-i32::from(popped));
-            self.on(Opcode::SubImmediate.with(popped.into()), SP);
+            self.note_stack_below_frame(-(popped as i32));
+            self.move_stack(Opcode::SubImmediate, popped);
             self.note_stack_below_frame(0);
         }
         for result in operands.iter().filter(|operand| operand.constraint == Constraint::WriteSlot) {
@@ -247,16 +247,27 @@ impl Emit<'_, X86> {
         }
     }
 
-    pub(super) fn tail_call(&mut self, callee: Callee, operands: &[Operand]) {
+    pub(super) fn tail_call(&mut self, callee: Callee, growth: i32, operands: &[Operand]) {
         self.epilogue(operands);
+        self.move_return_address(growth);
         self.clear_registers(operands);
         self.go_to(false, callee, operands);
     }
 
-    pub(super) fn return_to_caller(&mut self, popped: u8, operands: &[Operand]) {
+    pub(super) fn return_to_caller(&mut self, operands: &[Operand]) {
         self.epilogue(operands);
         self.clear_registers(operands);
-        self.bare(if popped == 0 { Bare::Ret } else { Bare::RetPopping });
+        match u16::try_from(self.frame.popped) {
+            Ok(popped @ 1..) => {
+                self.release_headroom();
+                text!(self.code, "ret ${popped}");
+                self.code.low_bytes(0xc2 | u64::from(popped) << 8, 3);
+            }
+            _ => {
+                self.move_return_address(-(self.frame.popped as i32));
+                self.bare(Bare::Ret);
+            }
+        }
     }
 
     /// The kernel and debuggers read the number from the displacement of a `ud1`.

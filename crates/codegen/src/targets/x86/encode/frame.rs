@@ -1,31 +1,49 @@
 //! The prologue, the epilogue and all else that moves the stack pointer.
 //!
-//! The return address is on top, then any frame pointer, then the other saved registers by rising unit.
+//! The return address is on top. Any headroom follows, and ends in a copy of the return address, since a tail call's
+//! arguments overwrite the first. Then come any frame pointer, the other saved integers by rising unit, and the saved
+//! vectors.
 
 use super::super::X86;
+use super::super::conventions::VECTORS;
 use super::super::features::Features;
 use super::super::inst::Cond;
 use super::super::opcodes::{Bare, Opcode};
-use super::super::registers::{AX, BP, CX, DX, R9, SP, dwarf, xmm};
+use super::super::registers::{AX, BP, CX, DX, R9, SP, dwarf, number, xmm};
 use super::bytes::Memory;
 use crate::backend::Target;
 use crate::backend::emit::Emit;
 use crate::ir::{Clearing, Type};
-use crate::machine::{Operand, Reg, Units, Unwind};
+use crate::machine::{Frame, Operand, Reg, Units, Unwind};
 
 /// The least size of the guard below a stack.
 const PAGE: u32 = 4096;
 /// A frame of more pages is probed in a loop.
 const UNROLLED_PAGES: u32 = 8;
 
+const SAVED_VECTOR_BYTES: u32 = 16;
+
+pub fn size_frame(target: &X86, frame: &mut Frame) {
+    // What stands in for the xmm registers lies in the frame.
+    if !target.has(Features::SSE) {
+        frame.saved &= !VECTORS;
+    }
+    let (word, vectors) = (target.word_bytes(), (frame.saved & VECTORS).count_ones());
+    frame.saved_bytes = frame.headroom + word * (1 + (frame.saved & !VECTORS).count_ones());
+    if vectors != 0 {
+        frame.saved_bytes = frame.saved_bytes.next_multiple_of(16) + SAVED_VECTOR_BYTES * vectors;
+    }
+    frame.pointer_depth = frame.headroom + 2 * word;
+}
+
 impl Emit<'_, X86> {
     fn dwarf(&self, reg: Reg) -> u16 {
         dwarf(reg, self.target.is_64)
     }
 
-    /// The saved registers other than a frame pointer.
+    /// The saved integers other than a frame pointer.
     fn pushed(&self) -> Units {
-        self.frame.saved & !if self.frame.has_frame_pointer { BP.unit() } else { 0 }
+        self.frame.saved & !VECTORS & !if self.frame.has_frame_pointer { BP.unit() } else { 0 }
     }
 
     /// Notes that the stack pointer is `bytes` below its place in the body.
@@ -37,7 +55,7 @@ impl Emit<'_, X86> {
         }
     }
 
-    fn move_stack(&mut self, opcode: Opcode, bytes: u32) {
+    pub(super) fn move_stack(&mut self, opcode: Opcode, bytes: u32) {
         self.on(opcode.sized(self.target.word()).with(bytes as i32), SP);
     }
 
@@ -47,7 +65,10 @@ impl Emit<'_, X86> {
 
     pub(in super::super) fn prologue(&mut self) {
         let (frame, word) = (self.frame, self.target.word_bytes());
-        let mut depth = word;
+        let mut depth = word + frame.headroom;
+        if frame.headroom != 0 {
+            self.reserve_headroom();
+        }
         if frame.has_frame_pointer {
             depth += word;
             self.push(BP);
@@ -62,19 +83,99 @@ impl Emit<'_, X86> {
             self.note_depth(depth as i32);
             self.code.unwind(Unwind::Saved { register: self.dwarf(reg), offset: -(depth as i32) });
         }
-        if self.probes() && frame.adjustment + frame.realignment >= PAGE {
-            self.lower_by_pages(depth, frame.adjustment + frame.realignment);
+        let rest = frame.saved_bytes - depth + frame.adjustment;
+        if self.probes() && rest + frame.realignment >= PAGE {
+            self.lower_by_pages(depth, rest + frame.realignment);
             if frame.realignment != 0 {
                 self.move_stack(Opcode::AddImmediate, frame.realignment);
             }
         } else {
-            self.lower_stack(depth, frame.adjustment);
+            self.lower_stack(depth, rest);
         }
         if frame.realignment != 0 {
             self.move_stack(Opcode::AndImmediate, frame.realignment.wrapping_neg());
         }
         if frame.has_base_pointer {
             self.load_address(self.target.registers().base_pointer, SP, 0);
+        }
+        if frame.saved & VECTORS != 0 {
+            self.transfer_vectors(Opcode::MovupsStore);
+        }
+    }
+
+    /// Stores or loads the saved vectors, in a complete frame.
+    #[cold]
+    fn transfer_vectors(&mut self, opcode: Opcode) {
+        const DWARF_XMM0: u16 = 17;
+        let (base, top) = self.slot(Frame::INCOMING);
+        let offsets = (-(self.frame.saved_bytes as i32)..).step_by(SAVED_VECTOR_BYTES as usize);
+        for (reg, offset) in Reg::each(self.frame.saved & VECTORS).zip(offsets) {
+            self.access(opcode, reg, &Memory::at(base, top + offset));
+            let register = DWARF_XMM0 + u16::from(number(reg));
+            let is_load = opcode == Opcode::Movups;
+            self.code.unwind(if is_load {
+                Unwind::Restored(register)
+            } else {
+                Unwind::Saved { register, offset }
+            });
+        }
+    }
+
+    /// Notes that the return address is at the stack pointer plus `offset`, and ends the frame.
+    fn note_return_address(&mut self, offset: u32) {
+        self.code.unwind(Unwind::FrameOffset((offset + self.target.word_bytes()) as i32));
+        self.note_return_address_below(0);
+    }
+
+    fn note_return_address_below(&mut self, headroom: u32) {
+        let register = if self.target.is_64 { 16 } else { 8 };
+        self.code.unwind(Unwind::Saved { register, offset: -((headroom + self.target.word_bytes()) as i32) });
+    }
+
+    #[cold]
+    fn reserve_headroom(&mut self) {
+        let (headroom, word) = (self.frame.headroom, self.target.word_bytes());
+        let mut gap = 0;
+        while gap < headroom - word {
+            let step = (headroom - word - gap).min(if self.probes() { PAGE - word } else { u32::MAX });
+            gap += step;
+            self.move_stack(Opcode::SubImmediate, step);
+            self.code.unwind(Unwind::FrameOffset((word + gap) as i32));
+            if self.probes() {
+                self.touch_stack();
+            }
+        }
+        self.access(Opcode::Push, Reg::NONE, &Memory::at(SP, gap as i32));
+        self.code.unwind(Unwind::FrameOffset((word + headroom) as i32));
+        self.note_return_address_below(headroom);
+    }
+
+    /// After the epilogue: goes back to the original return address.
+    pub(super) fn release_headroom(&mut self) {
+        if self.frame.headroom != 0 {
+            self.move_stack(Opcode::AddImmediate, self.frame.headroom);
+            self.note_return_address(0);
+        }
+    }
+
+    /// After the epilogue: leaves the return address below stack arguments that have grown by `growth` bytes.
+    #[inline]
+    pub(super) fn move_return_address(&mut self, growth: i32) {
+        let distance = self.frame.headroom.wrapping_sub(growth as u32);
+        if distance != 0 {
+            // `pop` computes its address after it has moved the stack pointer.
+            let rest = distance - self.target.word_bytes();
+            self.suspend_rows();
+            self.access(Opcode::Pop, Reg::NONE, &Memory::at(SP, rest as i32));
+            self.note_return_address(rest);
+            self.move_stack(Opcode::AddImmediate, rest);
+            self.note_return_address(0);
+        }
+    }
+
+    pub(in super::super) fn begin_landing_pad(&mut self) {
+        if self.frame.resets_at_landing_pads {
+            self.load_address(SP, BP, self.frame.bottom());
         }
     }
 
@@ -128,19 +229,24 @@ impl Emit<'_, X86> {
             return;
         }
         let (frame, word) = (self.frame, self.target.word_bytes());
+        let mut pushed = self.pushed();
         let mut depth = frame.saved_bytes;
+        if frame.saved & VECTORS != 0 {
+            self.transfer_vectors(Opcode::Movups);
+            depth = frame.headroom + word * (1 + (frame.saved & !VECTORS).count_ones());
+        }
+        let rest = frame.saved_bytes - depth + frame.adjustment;
         if frame.is_dynamic || frame.realignment != 0 {
             self.load_address(SP, BP, frame.pointer_depth as i32 - depth as i32);
-        } else if frame.adjustment != 0 {
+        } else if rest != 0 {
             let is_free = || self.is_volatile(CX) && operands.iter().all(|operand| operand.reg != CX);
-            if frame.adjustment == word && is_free() {
+            if rest == word && is_free() {
                 self.pop(CX);
             } else {
-                self.move_stack(Opcode::AddImmediate, frame.adjustment);
+                self.move_stack(Opcode::AddImmediate, rest);
             }
             self.note_depth(depth as i32);
         }
-        let mut pushed = self.pushed();
         while pushed != 0 {
             let last = Reg(pushed.ilog2() as u8);
             pushed &= !last.unit();
@@ -150,7 +256,8 @@ impl Emit<'_, X86> {
         }
         if frame.has_frame_pointer {
             self.pop(BP);
-            self.code.unwind(Unwind::Frame { register: self.dwarf(SP), offset: word as i32 });
+            self.code
+                .unwind(Unwind::Frame { register: self.dwarf(SP), offset: (word + frame.headroom) as i32 });
         }
     }
 
@@ -167,7 +274,8 @@ impl Emit<'_, X86> {
         let (clearing, is_64) = (self.header.clearing, self.target.is_64);
         let arguments = if is_64 { CX.through(R9) } else { AX.through(DX) } | xmm(0).through(xmm(7));
         // The epilogue may have popped a word of the frame into it.
-        let popped = if self.frame.adjustment == self.target.word_bytes() { CX.unit() } else { 0 };
+        let may_pop = self.frame.adjustment == self.target.word_bytes() && self.is_volatile(CX);
+        let popped = if may_pop { CX.unit() } else { 0 };
         for reg in self.cleared(operands, arguments, popped) {
             if reg < xmm(0) {
                 self.on(Opcode::Xor, reg);

@@ -13,6 +13,7 @@ mod text;
 use std::hint::select_unpredictable;
 
 pub(super) use control::{LabelUse, pad};
+pub(super) use frame::size_frame;
 
 use self::bytes::{Location, Memory};
 use super::X86;
@@ -87,8 +88,8 @@ impl Emit<'_, X86> {
             Instruction::JumpTable => self.dispatch(operands),
             Instruction::Call { callee, popped, flags } => self.call(callee, popped, flags, operands),
             Instruction::FailedCheck(check) => self.failed_check(check),
-            Instruction::TailCall(callee) => self.tail_call(callee, operands),
-            Instruction::Return { popped } => self.return_to_caller(popped, operands),
+            Instruction::TailCall { callee, growth } => self.tail_call(callee, growth, operands),
+            Instruction::Return => self.return_to_caller(operands),
         }
         self.state.tested = Value::NONE;
     }

@@ -1,10 +1,10 @@
 //! Branches, calls, returns, and the start of a function.
 
 use super::super::inst::Callee;
-use super::super::registers::{AX, BX, CX, DX, R11};
+use super::super::registers::{AX, BX, CX, DX, R10, R11, set};
 use super::*;
 use crate::ir::{CallFlags, Linkage, Passing, PassingFlags, SymbolId};
-use crate::machine::{Place, Reg, Usage, write_early};
+use crate::machine::{Order, Place, Reg, Sequences, Usage, write_early};
 
 impl Select<'_, X86> {
     #[inline]
@@ -40,19 +40,29 @@ impl Select<'_, X86> {
         self.push(Instruction::LongJump, &[read_fixed(buffer, DX)]);
     }
 
-    fn popped_by_callee(&self, call: &Inst) -> u8 {
-        self.convention_of(call).popped_bytes(self.passings(call).first())
+    /// A System V callee learns from `al` how many xmm registers to save.
+    fn counts_xmm_registers(&self, call: &Inst) -> bool {
+        self.target.is_64
+            && self.call_site(call).flags.has(CallFlags::VARIADIC)
+            && self.convention_of(call).order == Order::ByBank
     }
 
-    fn popped_on_return(&self) -> u8 {
-        self.convention.popped_bytes(self.function.params.first().map(|param| &param.1))
-    }
-
-    /// A variadic callee learns from `al` how many xmm registers to save.
-    fn pass_xmm_count(&mut self, call: &Inst, usage: Usage) {
-        if self.target.is_64 && self.call_site(call).flags.has(CallFlags::VARIADIC) {
-            let count = self.constant(Type::I32, usage.float_registers.into());
-            self.pass(read_fixed(count, AX));
+    /// Adds what a variadic callee needs to find the floats among the arguments that were just passed.
+    fn describe_floats(&mut self, call: &Inst, usage: Usage) {
+        if self.counts_xmm_registers(call) {
+            let count = match self.forwards_variadics(call) {
+                true => self.incoming_register(AX, Type::I32),
+                false => self.constant(Type::I32, usage.float_registers.into()),
+            };
+            return self.pass(read_fixed(count, AX));
+        }
+        let Sequences { integers, floats, .. } = self.convention_of(call).arguments;
+        for (&float, &integer) in floats.iter().zip(integers) {
+            if let Some(index) = self.argument_places().iter().position(|&place| place == Place::Reg(float)) {
+                let bits = self.temporary(Type::F64);
+                self.rename(bits, self.function.list(call)[1 + index]);
+                self.pass_float_bits(bits, integer, 1);
+            }
         }
     }
 
@@ -65,10 +75,12 @@ impl Select<'_, X86> {
         if usage.stack_bytes != 0 {
             self.align_copied_arguments(call);
         }
-        self.pass_xmm_count(call, usage);
+        let flags = self.call_site(call).flags;
+        if self.target.is_64 && flags.has(CallFlags::VARIADIC) {
+            self.describe_floats(call, usage);
+        }
         let callee = self.pass_callee(call);
-        let (popped, flags) = (self.popped_by_callee(call), self.call_site(call).flags);
-        self.push_call(Instruction::Call { callee, popped, flags }, value, call);
+        self.push_call(Instruction::Call { callee, popped: usage.popped, flags }, value, call);
     }
 
     fn named_callee(&self, call: &Inst, symbol: SymbolId) -> Callee {
@@ -81,11 +93,13 @@ impl Select<'_, X86> {
 
     fn pass_callee(&mut self, call: &Inst) -> Callee {
         if let Some(symbol) = self.called_symbol(call) {
-            if self.target.needs_got_base() && !self.is_local(symbol) {
+            if !self.target.needs_got_base() || self.is_local(symbol) {
+                return self.named_callee(call, symbol);
+            } else if !self.convention_of(call).avoids_plt {
                 let base = self.got_base();
                 self.pass(read_fixed(base, BX));
+                return Callee::Symbol(symbol);
             }
-            return self.named_callee(call, symbol);
         }
         let source = self.source(self.callee(call));
         source.registers().iter().for_each(|&operand| self.pass(operand));
@@ -110,44 +124,30 @@ impl Select<'_, X86> {
         let needs_plt = |symbol| self.target.needs_got_base() && !self.is_local(symbol);
         let symbol = self.called_symbol(call).filter(|&symbol| !needs_plt(symbol));
         let spare = self.spare_register(call).filter(|_| !flags.has(CallFlags::UNTRACKED));
-        if self.popped_by_callee(call) != self.popped_on_return() || (symbol.is_none() && spare.is_none()) {
-            return false;
-        }
-        if self.convention_of(call).results.floats != self.convention.results.floats
-            && self.header.result != Type::VOID
-            && !self.header.result.is_int()
+        if (symbol.is_none() && spare.is_none())
+            || (self.counts_xmm_registers(call) && self.convention.preserved.units & AX.unit() != 0)
         {
             return false;
         }
         self.check_long_vectors_of_call(Value::NONE, call);
         let usage = self.pass_tail_arguments(call);
-        self.pass_xmm_count(call, usage);
+        if self.target.is_64 && flags.has(CallFlags::VARIADIC) {
+            self.describe_floats(call, usage);
+        }
         if let (None, Some(spare)) = (symbol, spare) {
             self.pass(read_fixed(self.callee(call), spare));
         }
-        self.push_exit(Instruction::TailCall(
-            symbol.map_or(Callee::Operand, |symbol| self.named_callee(call, symbol)),
-        ));
+        let callee = symbol.map_or(Callee::Operand, |symbol| self.named_callee(call, symbol));
+        self.push_exit(Instruction::TailCall { callee, growth: self.growth(usage) });
         true
     }
 
     /// A register that holds no argument of `call`, and that the epilogue does not restore.
     fn spare_register(&self, call: &Inst) -> Option<Reg> {
-        let convention = self.convention_of(call);
-        let count = |flag| self.passings(call).iter().filter(|passing| passing.flags.has(flag)).count();
-        let requested = convention.in_register.map_or(&[][..], |registers| registers.integers);
-        let taken = (convention
-            .arguments
-            .integers
-            .iter()
-            .chain(requested.iter().take(count(PassingFlags::IN_REGISTER))))
-        .chain(convention.nest.iter().filter(|_| count(PassingFlags::NEST) != 0))
-        .fold(self.convention.preserved.units, |taken, reg| taken | reg.unit());
-        let choices: &[Reg] = match self.target.is_64 {
-            true if self.call_site(call).flags.has(CallFlags::VARIADIC) => &[R11],
-            true => &[AX, R11],
-            false => &[DX, CX, AX],
-        };
+        let usual = set(self.convention_of(call).arguments.integers);
+        let count = if self.counts_xmm_registers(call) { AX.unit() } else { 0 };
+        let taken = self.argument_units() | usual | count | self.convention.preserved.units;
+        let choices: &[Reg] = if self.target.is_64 { &[AX, R11, R10] } else { &[DX, CX, AX] };
         choices.iter().copied().find(|reg| reg.unit() & taken == 0)
     }
 
@@ -156,7 +156,7 @@ impl Select<'_, X86> {
         if self.function.list(ret).iter().all(|&part| self.ty(part).is_int()) || !self.push_x87_results(ret) {
             self.pass_results(ret);
         }
-        self.push_exit(Instruction::Return { popped: self.popped_on_return() });
+        self.push_exit(Instruction::Return);
     }
 
     /// Pushes the results that travel on the x87 stack, and says whether there are no others.
@@ -174,6 +174,9 @@ impl Select<'_, X86> {
 
     pub(in super::super) fn entry(&mut self) {
         if self.target.has(Features::AVX) {
+            if self.header.convention == crate::ir::CallConv::PreserveAll {
+                self.refuse(error!(Unsupported, "the calling convention `preserve_allcc` with AVX"));
+            }
             let mut params = self.function.params.iter();
             let has_long = params.any(|&(param, passing)| is_part_of_long_vector(self.ty(param), passing));
             self.check_long_vectors(

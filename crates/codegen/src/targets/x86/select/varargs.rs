@@ -1,9 +1,10 @@
-//! Variadic functions. On x86-32 a `va_list` is a pointer, and on x86-64 it has the fields below.
+//! Variadic functions. On x86-32 and in Windows's convention a `va_list` is a pointer. Otherwise it has the fields
+//! below.
 
-use super::super::abi::SYSTEM_V_64;
+use super::super::conventions::SYSTEM_V_64;
 use super::super::registers::{AX, xmm};
 use super::*;
-use crate::machine::{Frame, Reg};
+use crate::machine::{Frame, Order, Reg};
 
 const INTEGER_ARGUMENTS: &[Reg] = SYSTEM_V_64.arguments.integers;
 const FLOAT_ARGUMENTS: u8 = SYSTEM_V_64.arguments.floats.len() as u8;
@@ -30,8 +31,15 @@ impl Select<'_, X86> {
 
     pub(super) fn va_start(&mut self, list: Value) {
         let (list, named) = (self.memory(list), self.parameters);
-        let on_stack = self.slot_address(Frame::INCOMING, named.stack_bytes as i32);
-        if !self.target.is_64 {
+        let (mut next, is_positional) =
+            (named.stack_bytes as i32, self.convention.order == Order::ByPosition);
+        // The home area joins the arguments in registers to those on the stack.
+        if is_positional && usize::from(named.integer_registers) < self.convention.arguments.integers.len() {
+            next = integer_offset(named.integer_registers.into());
+            self.state.save_area = Some(Frame::INCOMING);
+        }
+        let on_stack = self.slot_address(Frame::INCOMING, next);
+        if !self.target.is_64 || is_positional {
             return self.store_at(list, on_stack);
         }
         let xmm_count = self.float_arguments();
@@ -50,11 +58,20 @@ impl Select<'_, X86> {
     /// Unless the function must not touch them, it saves the xmm registers whatever `al` says. That costs about as
     /// much as asking.
     pub(super) fn save_variadic_registers(&mut self, area: u32) {
-        for (index, reg) in
-            INTEGER_ARGUMENTS.iter().copied().enumerate().skip(self.parameters.integer_registers.into())
+        for (index, reg) in self
+            .convention
+            .arguments
+            .integers
+            .iter()
+            .copied()
+            .enumerate()
+            .skip(self.parameters.integer_registers.into())
         {
             let value = self.incoming_register(reg, Type::I64);
             self.store_at(Source::at(Origin::Slot, area, integer_offset(index)), value);
+        }
+        if area == Frame::INCOMING {
+            return;
         }
         let unnamed = self.parameters.float_registers..self.float_arguments();
         if self.target.has(Features::NO_IMPLICIT_FLOAT) && !unnamed.is_empty() {

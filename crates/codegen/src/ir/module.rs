@@ -217,6 +217,9 @@ pub struct FunctionHeader {
     pub personality: Option<SymbolId>,
     /// Its `Definition::Label` symbols.
     pub labels: Vec<(Block, SymbolId)>,
+    /// Data that ends at its address, and data that starts there and runs as code. Their `bytes` are complete.
+    pub prefix: Option<Box<Variable>>,
+    pub prologue: Option<Box<Variable>>,
 }
 
 /// An address in an initializer: `target + addend`, less the address of `minus`.

@@ -4,8 +4,8 @@ use super::catalog::{Name, Synthetic};
 use super::has_relocation;
 use super::sections::{Class, SectionId};
 use super::stream::{Expression, Stream};
-use crate::ir::{DataRelocation, Definition, Structor, SymbolId, Variable};
-use crate::machine::Reloc;
+use crate::ir::{DataRelocation, Definition, FunctionHeader, Structor, SymbolId, Variable};
+use crate::machine::{Code, Reloc};
 use crate::support::{Result, bail};
 
 pub fn write<'a>(out: &mut impl Stream<'a>) -> Result<()> {
@@ -45,7 +45,31 @@ fn write_variable<'a>(out: &mut impl Stream<'a>, variable: &Variable) -> Result<
     let entry_size = out.catalog().sections.get(home).entry_size;
     out.enter(home, symbol.align_log2.max(entry_size.max(1).ilog2() as u8));
     out.define(variable.symbol.into(), variable.size);
+    write_contents(out, variable)?;
+    // An empty variable still has an address of its own, unless it marks a place in a named section.
+    let size = variable.size.max(symbol.section.is_empty().into());
+    out.zeros(size - variable.bytes.len() as u64);
+    Ok(())
+}
 
+/// Writes what precedes a function. The place is aligned before it, and again after it.
+pub fn write_prefix<'a>(
+    out: &mut impl Stream<'a>,
+    header: &FunctionHeader,
+    code: &Code,
+    align_log2: u8,
+) -> Result<()> {
+    let size = header.prefix.as_ref().map_or(0, |data| data.size) + code.prefix.len() as u64;
+    out.zeros(size.wrapping_neg() % (1 << align_log2));
+    if let Some(data) = &header.prefix {
+        write_contents(out, data)?;
+    }
+    out.bytes(&code.prefix);
+    Ok(())
+}
+
+fn write_contents<'a>(out: &mut impl Stream<'a>, variable: &Variable) -> Result<()> {
+    let module = out.catalog().module;
     let bytes = &module.data[variable.bytes.range()];
     let mut written = 0;
     for relocation in &module.relocations[variable.relocations.range()] {
@@ -55,9 +79,6 @@ fn write_variable<'a>(out: &mut impl Stream<'a>, variable: &Variable) -> Result<
         written = relocation.offset as usize + usize::from(relocation.bytes);
     }
     out.bytes(&bytes[written..]);
-    // An empty variable still has an address of its own, unless it marks a place in a named section.
-    let size = variable.size.max(symbol.section.is_empty().into());
-    out.zeros(size - bytes.len() as u64);
     Ok(())
 }
 

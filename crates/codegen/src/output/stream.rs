@@ -63,12 +63,6 @@ pub trait Stream<'a> {
 
     /// Writes a field of `size` bytes, for which the format must have a relocation if it needs one.
     fn field(&mut self, size: u8, value: Expression);
-
-    /// Writes the data that precedes a function. The place is aligned before it, and again after it.
-    fn prefix(&mut self, bytes: &[u8], align_log2: u8) {
-        self.zeros((bytes.len() as u64).wrapping_neg() % (1 << align_log2));
-        self.bytes(bytes);
-    }
 }
 
 /// Appends DWARF's numbers of variable length.

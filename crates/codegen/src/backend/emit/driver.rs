@@ -207,6 +207,9 @@ impl<T: Target> Emit<'_, T> {
             || self.settings.observer().is_some()
             || self.settings.max_nops != 0;
         self.observe(Step::Prologue, &[]);
+        if let Some(data) = &self.header.prologue {
+            notes.error = self.emit_prologue_data(data).err();
+        }
         T::begin_function(self);
         if self.marks_targets() {
             self.find_landings(&mut notes.landings);

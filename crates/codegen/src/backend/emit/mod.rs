@@ -3,6 +3,7 @@
 mod assembler;
 mod context;
 mod driver;
+mod entry;
 mod layout;
 mod shrink_wrap;
 

@@ -268,9 +268,6 @@ impl<'a> Reader<'a> {
             if gc != 0 {
                 bail!(Unsupported, "a garbage collector");
             }
-            if prologue != 0 || prefix != 0 {
-                bail!(Unsupported, "prefix or prologue data");
-            }
         }
         self.wanted.extend(has_body.then_some(is_wanted));
         // A signature that we lack is refused at each call.
@@ -287,7 +284,9 @@ impl<'a> Reader<'a> {
             personality: index(personality).map(ConstantId),
             has_body,
         };
-        self.builder.add_function(&global, &declaration)
+        let symbol = self.builder.add_function(&global, &declaration)?;
+        self.builder.add_entry_data(symbol, index(prefix).map(ConstantId), index(prologue).map(ConstantId));
+        Ok(symbol)
     }
 
     fn alias(&mut self, name: &[u8], code: u32, mut operands: Operands) -> Result<SymbolId> {

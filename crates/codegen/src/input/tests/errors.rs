@@ -77,7 +77,6 @@ fn what_we_lack_is_refused_in_both_forms() {
         ("define void @f(ptr byval(i8) align 4294967296 %p) { ret void }", "aligned to more than"),
         ("define void @f() safestack { ret void }", "safestack"),
         ("define void @f() gc \"shadow-stack\" { ret void }", "garbage collector"),
-        ("define void @f() prefix i32 1 { ret void }", "prefix"),
         ("define void @f(ptr %p) { load [99999 x {}], ptr %p\nret void }", "more than 65536 members"),
     ] {
         for error in [refusal(text), refusal(assemble(22, text))] {

@@ -263,6 +263,7 @@ impl<'t> Globals<'t> {
             Err(error) => return Err(error),
         }
         let (mut personality, mut subprogram, mut sanitized) = (None, None, None);
+        let (mut prefix, mut prologue) = (None, None);
         loop {
             lexer.plain_space(&self.builder.module.types)?;
             if lexer.token.kind == Kind::Metadata && is_wanted {
@@ -274,7 +275,8 @@ impl<'t> Globals<'t> {
             }
             match lexer.word() {
                 b"gc" if is_wanted => bail!(Unsupported, "a garbage collector"),
-                b"prefix" | b"prologue" => bail!(Unsupported, "prefix or prologue data"),
+                _ if lexer.eat_word("prefix") => prefix = Some(self.address(lexer)?),
+                _ if lexer.eat_word("prologue") => prologue = Some(self.address(lexer)?),
                 _ if lexer.eat_word("personality") => personality = Some(self.address(lexer)?),
                 _ if lexer.eat_word("unnamed_addr") => global.unnamed_addr = true,
                 _ if lexer.eat_word("local_unnamed_addr") => {}
@@ -292,6 +294,7 @@ impl<'t> Globals<'t> {
         let declaration =
             FunctionDeclaration { convention, personality, has_body, ..signature.declaration(&attributes) };
         let symbol = self.builder.add_function(&Global { section: &section, ..global }, &declaration)?;
+        self.builder.add_entry_data(symbol, prefix, prologue);
         if is_wanted {
             let body = lexer.last_end..entity.range.end;
             self.functions.push(FunctionText {

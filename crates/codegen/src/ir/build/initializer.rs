@@ -2,9 +2,9 @@
 
 use super::constants::{Constant, ConstantId, Constants, Form, Place, Sum};
 use super::limits::{MAX_IMPLIED_DATA_BYTES, MAX_IMPLIED_MEMBERS, MAX_MEMBER_REUSE};
-use super::types::{element_type, member_count, member_type};
+use super::types::{element_type, is_sized, member_count, member_type};
 use super::{ModuleBuilder, mismatch};
-use crate::ir::{DataRelocation, Field, Linkage, SymbolId, Type};
+use crate::ir::{DataRelocation, Field, Linkage, SymbolId, Type, Variable};
 use crate::support::{Result, Span, bail};
 
 /// Flattens the initializers of a module, one variable after another.
@@ -24,18 +24,44 @@ impl<'a> Flattener<'a> {
         Self { builder, constants, start: 0, pending: Vec::new(), member_budget }
     }
 
-    /// Fills in variable `index`, of type `ty`.
-    pub fn flatten(&mut self, index: usize, ty: Type, initializer: ConstantId) -> Result<()> {
+    /// Appends an initializer to the module's data, and gives its relocations.
+    fn append(&mut self, ty: Type, initializer: ConstantId) -> Result<Span> {
         self.start = self.builder.module.data.len();
         let first_relocation = self.builder.module.relocations.len();
         self.pending.push((initializer, Field { ty, offset: 0 }));
         while let Some((id, field)) = self.pending.pop() {
             self.write(id, field)?;
         }
+        Ok(Span::new(first_relocation, self.builder.module.relocations.len()))
+    }
+
+    /// Fills in the prefix data of function `index`, or else its prologue data.
+    pub fn flatten_at_entry(&mut self, index: usize, is_prefix: bool, data: ConstantId) -> Result<()> {
+        let (ty, types) = (self.constants.get(data)?.0.ty, &self.builder.module.types);
+        if !is_sized(types, ty) {
+            bail!(Invalid, "the type of prefix or prologue data has no size");
+        }
+        let (size, align_log2) = (types.size(ty), types.align(ty).ilog2() as u8);
+        let relocations = self.append(ty, data)?;
+        self.reserve(size, 0)?;
+        let module = &mut self.builder.module;
+        let (header, bytes) =
+            (&mut module.functions[index], Span::new(self.start, self.start + size as usize));
+        let data =
+            Variable { symbol: header.symbol, constant: true, size, bytes, relocations, string_unit: 0 };
+        *if is_prefix { &mut header.prefix } else { &mut header.prologue } = Some(Box::new(data));
+        let symbol = &mut module.symbols[header.symbol.index()];
+        symbol.align_log2 = symbol.align_log2.max(align_log2);
+        Ok(())
+    }
+
+    /// Fills in variable `index`, of type `ty`.
+    pub fn flatten(&mut self, index: usize, ty: Type, initializer: ConstantId) -> Result<()> {
+        let relocations = self.append(ty, initializer)?;
         let module = &mut self.builder.module;
         let variable = &mut module.variables[index];
         variable.bytes = Span::new(self.start, module.data.len());
-        variable.relocations = Span::new(first_relocation, module.relocations.len());
+        variable.relocations = relocations;
         if module.symbols[variable.symbol.index()].linkage == Linkage::Common && !variable.bytes.is_empty() {
             bail!(Invalid, "a common variable must be zero");
         }

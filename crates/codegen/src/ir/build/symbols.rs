@@ -130,6 +130,7 @@ impl Declarations {
 enum Use {
     Initializer { variable: u32, ty: Type },
     Personality { function: u32 },
+    AtEntry { function: u32, is_prefix: bool },
     Aliasee,
     Resolver,
     Used,
@@ -380,6 +381,20 @@ impl ModuleBuilder {
         Ok(symbol)
     }
 
+    /// Gives the function that was just added its prefix and prologue data, if it is defined.
+    pub fn add_entry_data(
+        &mut self,
+        symbol: SymbolId,
+        prefix: Option<ConstantId>,
+        prologue: Option<ConstantId>,
+    ) {
+        if let Definition::Function(function) = self.module.symbol(symbol).definition {
+            for (data, is_prefix) in [(prefix, true), (prologue, false)] {
+                self.uses.extend(data.map(|id| (symbol, Use::AtEntry { function, is_prefix }, id)));
+            }
+        }
+    }
+
     fn cpu(&mut self, cpu: &Cpu) -> u32 {
         if self.module.cpus.last() == Some(cpu) {
             return self.module.cpus.len() as u32 - 1;
@@ -540,6 +555,9 @@ impl ModuleBuilder {
             Use::Initializer { variable, ty } => {
                 flattener.flatten(variable as usize, ty, id).map_err(|error| (symbol, error))
             }
+            Use::AtEntry { function, is_prefix } => {
+                flattener.flatten_at_entry(function as usize, is_prefix, id).map_err(|error| (symbol, error))
+            }
             _ => Ok(()),
         });
         initialized.map_err(|(symbol, error)| self.blame(symbol, error))?;
@@ -596,6 +614,7 @@ impl ModuleBuilder {
             Use::Personality { function } => {
                 functions[function as usize].personality = constants.symbol(types, id)
             }
+            Use::AtEntry { .. } => {}
             Use::Resolver => {
                 let resolver = named(id)?;
                 if !matches!(symbols[resolver.index()].definition, Definition::Function(_)) {

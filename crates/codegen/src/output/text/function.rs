@@ -9,7 +9,7 @@ use crate::output::catalog::{Name, SymbolKind};
 use crate::output::exception_table::{self, INDIRECT, RELATIVE};
 use crate::output::sections::Class;
 use crate::output::stream::Stream;
-use crate::output::{debug_info, needs_unwinding};
+use crate::output::{data, debug_info, needs_unwinding};
 use crate::support::Result;
 
 impl TextWriter<'_> {
@@ -30,7 +30,7 @@ impl TextWriter<'_> {
         let section = self.catalog.sections.of_function(index);
         let align_log2 = code.align_log2.max(module.symbol(header.symbol).align_log2);
         self.enter(section, align_log2);
-        self.prefix(&code.prefix, align_log2);
+        data::write_prefix(self, header, code, align_log2)?;
         self.declare(symbol);
         put!(self.out, "{}:\n", self.catalog.definition(symbol));
         if is_ehabi {

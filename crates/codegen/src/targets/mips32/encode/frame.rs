@@ -42,6 +42,12 @@ impl Emit<'_, Mips32> {
     /// `_gp_disp` is the distance to the GOT from the first of these, whose address is in `$t9`.
     pub(in super::super) fn compute_global_pointer(&mut self) {
         if self.state.uses_got.get() && !self.header.flags.has(FunctionFlags::NAKED) {
+            let mut skipped = self.code.offset();
+            while skipped > 0 {
+                let step = skipped.min(1 << 14);
+                self.op(Opcode::Addiu, [T9, T9], (step + 4) as u16);
+                skipped -= step;
+            }
             let distance = Referent::Named("_gp_disp");
             self.linked(Opcode::Lui, [GP, ZERO], Reloc::High, distance);
             self.linked(Opcode::Addiu, [GP, GP], Reloc::Low, distance);

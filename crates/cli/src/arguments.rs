@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum, value_parser};
-use subzero_codegen::{FileType, Options, Recipe, RelocationModel};
+use subzero_codegen::{CodeModel, FileType, Options, Recipe, RelocationModel};
 
 use crate::spelling::truth;
 
@@ -166,6 +166,10 @@ pub struct Generation {
     #[arg(long, value_name = "MODEL", default_value = "pic", help_heading = "Code")]
     relocation_model: Model,
 
+    /// How far apart code and data may lie [default: as the module says, or small]
+    #[arg(long, value_name = "MODEL", help_heading = "Code")]
+    code_model: Option<Reach>,
+
     /// Put each function in a section of its own
     #[arg(long, alias = "ffunction-sections", help_heading = "Code")]
     function_sections: bool,
@@ -284,6 +288,15 @@ enum Model {
     Static,
 }
 
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Reach {
+    #[value(alias = "tiny")]
+    Small,
+    Kernel,
+    Medium,
+    Large,
+}
+
 /// As `llc` names them.
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Architecture {
@@ -360,6 +373,14 @@ impl Generation {
             options = options.target(architecture.triple(self.target.as_deref()));
         } else if let Some(target) = &self.target {
             options = options.target(target);
+        }
+        if let Some(reach) = self.code_model {
+            options = options.code_model(match reach {
+                Reach::Small => CodeModel::Small,
+                Reach::Kernel => CodeModel::Kernel,
+                Reach::Medium => CodeModel::Medium,
+                Reach::Large => CodeModel::Large,
+            });
         }
         if let Some(cpu) = &self.mcpu {
             options = options.cpu(cpu);

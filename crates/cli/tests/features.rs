@@ -35,7 +35,7 @@ const RESTRICTIONS: &[Restriction] = &[
 /// A target, a processor, features, the type that a function returns, and a word of the error or else nothing.
 #[rustfmt::skip]
 const VERDICTS: &[(&str, &str, &str, &str, &str)] = &[
-    ("x86-64", "x86-64", "+retpoline-external-thunk", "i32", "`retpoline-external-thunk`"),
+    ("x86-64", "x86-64", "+retpoline-external-thunk", "i32", ""),
     ("x86-64", "x86-64", "+seses,-lvi-cfi", "i32", ""),
     ("x86-64", "x86-64", "+tagged-globals", "i32", "`tagged-globals`"),
     ("x86-64", "x86-64", "+of-no-llvm", "i32", ""),

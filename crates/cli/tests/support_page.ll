@@ -365,6 +365,14 @@ define double @f(double %a) strictfp {
   %r = call double @llvm.experimental.constrained.fadd.f64(double %a, double %a, metadata !"round.dynamic", metadata !"fpexcept.strict")
   ret double %r
 }
+define i32 @main() {
+  call void @llvm.set.rounding(i32 2)
+  %r = call double @f(double 1.0)
+  %mode = call i32 @llvm.get.rounding()
+  %whole = fptosi double %r to i32
+  %code = sub i32 %whole, %mode
+  ret i32 %code
+}
 
 ;; Scalable vectors
 define void @f(<vscale x 4 x i32> %a) {
@@ -389,8 +397,10 @@ define void @f() gc "shadow-stack" {
 }
 
 ;; Prefix and prologue data
-define void @f() prefix i32 1 {
-  ret void
+define i32 @main() prefix i32 7 {
+  %prefix = load i32, ptr getelementptr (i32, ptr @main, i32 -1)
+  %code = sub i32 %prefix, 7
+  ret i32 %code
 }
 
 ;; Exceptions with funclets

@@ -45,6 +45,7 @@ pub mod inspect;
 pub mod jit;
 
 pub use driver::{Options, function_names, translate};
+pub use ir::CodeModel;
 pub use machine::{FileType, Recipe, RelocationModel};
 pub use output::Output;
 pub use support::{Error, ErrorKind, StackUsage, Warning, WarningKind};

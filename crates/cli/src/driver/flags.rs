@@ -103,6 +103,11 @@ pub const TABLE: &[Row] = &[
     refused(&["-target-abi *"], "-mabi names a calling convention that Subzero does not have"),
     refused(&["-mfloat-abi *"], "floats are always passed in VFP registers").only(Scope::Arm32),
     harmless(&["-mfloat-abi *"], "on other targets, the bitcode has it as a feature"),
+    honoured(
+        &["-mcmodel=*", "-mlarge-data-threshold=*", "-fms-hotpatch"],
+        Already,
+        "the bitcode has them as [flags and attributes](support.md#attributes-flags-and-metadata)",
+    ),
     harmless(&["-meabi *"], "it chooses between two names of the same runtime functions"),
     refused(&["-femulated-tls"], "thread-local variables always use the tables of ELF"),
     harmless(&["-enable-tlsdesc"], "both dialects reach the same thread-local variables"),
@@ -153,7 +158,7 @@ pub const TABLE: &[Row] = &[
     refused(&["-fstack-size-section"], "there is no such section; -fstack-usage lists the sizes in a file"),
     harmless(
         &["-femit-dwarf-unwind=*", "-femit-compact-unwind-non-canonical", "-mincremental-linker-compatible",
-          "-fms-hotpatch", "-as-secure-log-file *", "-mno-type-check", "-mxcoff-roptr", "-mignore-xcoff-visibility",
+          "-as-secure-log-file *", "-mno-type-check", "-mxcoff-roptr", "-mignore-xcoff-visibility",
           "-mabi=vec-extabi", "-mregnames"],
         "they change nothing in ELF for these targets",
     ),

@@ -1,10 +1,12 @@
 ; Prefix data ends at a function's address, and may hold distances from it, as GHC's info tables do.
+; On x86-32, assemblers differ in the addends that they leave in such data, which a disassembly shows as instructions.
+; except: x86-32
 
 @payload = internal global i32 77
 
 define internal i32 @described(i32 %x) align 8 prefix <{ i32, i32, i64 }> <{
-  i32 trunc (i64 sub (i64 ptrtoint (ptr @payload to i64), i64 ptrtoint (ptr @described to i64)) to i32),
-  i32 trunc (i64 sub (i64 ptrtoint (ptr @short to i64), i64 ptrtoint (ptr @described to i64)) to i32),
+  i32 sub (i32 ptrtoint (ptr @payload to i32), i32 ptrtoint (ptr @described to i32)),
+  i32 sub (i32 ptrtoint (ptr @short to i32), i32 ptrtoint (ptr @described to i32)),
   i64 5 }> {
   %sum = add i32 %x, 1
   ret i32 %sum

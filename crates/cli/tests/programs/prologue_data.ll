@@ -4,7 +4,7 @@
 @payload = internal global i32 77
 
 define internal i32 @marked(i32 %x) prologue <{ i8, i8, i16, i32 }> <{ i8 235, i8 6, i16 0,
-  i32 trunc (i64 sub (i64 ptrtoint (ptr @payload to i64), i64 ptrtoint (ptr @marked to i64)) to i32) }> {
+  i32 sub (i32 ptrtoint (ptr @payload to i32), i32 ptrtoint (ptr @marked to i32)) }> {
   %difference = sub i32 %x, 77
   ret i32 %difference
 }

@@ -2,7 +2,7 @@
 
 use crate::backend::emit::{Emit, Label, LabelUse, Landing};
 use crate::backend::select::Select;
-use crate::ir::{Function, Inst, Type, Value};
+use crate::ir::{Function, Hooks, Inst, Type, Value};
 use crate::machine::{
     AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Legality, Operand, Part, Place, Reg,
     RegisterFile, Units, Usage,
@@ -64,6 +64,11 @@ pub trait Target: Legality + Abi + AsmDialect + Send + Sized + 'static {
 
     /// Emits what must be at the function's very start, before the prologue.
     fn begin_function(_emit: &mut Emit<Self>) {}
+
+    /// Emits what [`Hooks::attribute_for_x86`] asks for at the function's start, or returns false.
+    fn emit_hooks(_emit: &mut Emit<Self>, _hooks: &Hooks) -> bool {
+        false
+    }
 
     /// Emits what runs first where the unwinder lands, before any move or reload. It may run twice.
     fn begin_landing_pad(_emit: &mut Emit<Self>) {}

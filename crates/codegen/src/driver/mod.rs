@@ -77,6 +77,7 @@ impl<'a> Input<'a> {
         if let Some(cpu) = &options.settings.default_cpu {
             module.default_to(cpu);
         }
+        module.abi.code_model = options.settings.code_model.unwrap_or(module.abi.code_model);
         adapt(&mut module)?;
         if let Some(transform) = options.transformer {
             (module, bodies) = transform((module, bodies), &options.settings)?;

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::input::transform::{self, Transformer};
-use crate::ir::Cpu;
+use crate::ir::{CodeModel, Cpu};
 use crate::machine::{FileType, Recipe, RelocationModel, Settings};
 
 /// The settings of a translation. Each method changes one from its default.
@@ -108,6 +108,11 @@ impl Options {
     /// Says where the code may be loaded.
     pub fn relocation_model(self, relocation_model: RelocationModel) -> Self {
         Self { settings: Settings { relocation_model, ..self.settings }, ..self }
+    }
+
+    /// Says how far apart code and data may lie, whatever the module's own flag says.
+    pub fn code_model(self, code_model: CodeModel) -> Self {
+        Self { settings: Settings { code_model: Some(code_model), ..self.settings }, ..self }
     }
 
     /// Gives the `target-cpu` and `target-features` attributes of functions that lack them, and of a module without

@@ -68,6 +68,7 @@ impl Selected<'_> {
             Referent::Symbol(symbol) => symbol,
             Referent::Start => self.module.functions[self.function.index].symbol,
             Referent::Named(name) => return name.into(),
+            Referent::Thunk(thunk) => return thunk.name.into(),
             Referent::Literal(literal) => {
                 let bits = u128::from(literal.words[1]) << 64 | u128::from(literal.words[0]);
                 return format!("constant_{bits:x}");

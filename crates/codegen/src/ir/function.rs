@@ -128,6 +128,8 @@ flag_set! {
         RETURNS_TWICE = 4,
         COLD = 5,
         NO_UNWIND = 6,
+        /// The callee is `_mcount`, which has a convention of its own on MIPS32.
+        PROFILES = 7,
         NO_RETURN = 8,
         /// It stays a call, whatever the callee's name.
         NO_BUILTIN = 9,
@@ -141,6 +143,12 @@ flag_set! {
         FORBIDDEN = 13,
         /// Only while it is read: an attribute of the call or the callee is refused.
         REFUSED = 14,
+    }
+}
+
+impl CallFlags {
+    pub fn of_callee_named(name: &[u8]) -> Self {
+        Self::PROFILES.when(name == b"_mcount")
     }
 }
 

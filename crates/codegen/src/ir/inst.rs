@@ -226,6 +226,15 @@ operations! {
     SiToFp "sitofp" One Pure,
     UiToFp "uitofp" One Pure,
 
+    /// The float operation number `a` of its list, in the current rounding mode and with its exceptions. `aux` and the
+    /// flags are that operation's. Once legal, it is the operation itself with `Flags::VOLATILE`.
+    Constrained "constrained" List Writes,
+    /// The access to the float [`Environment`] in `aux`, of its list.
+    Environment "environment" List Writes,
+    /// The target's float control register number `aux`, as a word.
+    ReadControl "read.control" Zero Writes,
+    WriteControl "write.control" One Writes,
+
     /// Member `b` of aggregate `a`: one level only.
     ExtractValue "extractvalue" One Pure,
     /// Aggregate `a` with `b` as its member `c`: one level only.
@@ -474,6 +483,8 @@ flag_set! {
         FAST = 11,
         /// Of an atomic operation: `syncscope("singlethread")`.
         SINGLE_THREAD = 12,
+        /// Of a constrained `fcmp`, which has no ordering: a quiet NaN raises the invalid exception too.
+        SIGNALING = 13,
     }
 }
 
@@ -599,6 +610,14 @@ byte_enum! {
         Sinh "sinh", Cosh "cosh", Tanh "tanh", Exp "exp", Exp2 "exp2", Exp10 "exp10",
         Log "log", Log2 "log2", Log10 "log10", Pow "pow", PowI "powi", Ldexp "ldexp",
         Frexp "frexp", Modf "modf", SinCos "sincos",
+    }
+}
+
+byte_enum! {
+    /// An access to the float environment, by the name of LLVM's intrinsic. Rounding modes are those of `FLT_ROUNDS`.
+    Environment {
+        GetRounding "get.rounding", SetRounding "set.rounding", Get "get.fpenv", Set "set.fpenv", Reset "reset.fpenv",
+        GetModes "get.fpmode", SetModes "set.fpmode", ResetModes "reset.fpmode",
     }
 }
 

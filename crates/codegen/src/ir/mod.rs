@@ -6,6 +6,7 @@ mod convention;
 mod dominators;
 mod edit;
 mod function;
+mod hooks;
 mod inst;
 mod module;
 #[cfg(any(test, feature = "inspect"))]
@@ -20,7 +21,9 @@ pub(crate) use convention::CallConv;
 pub(crate) use dominators::*;
 pub(crate) use edit::*;
 pub(crate) use function::*;
+pub(crate) use hooks::*;
 pub(crate) use inst::*;
+pub use module::CodeModel;
 pub(crate) use module::*;
 pub(crate) use types::*;
 pub(crate) use uses::*;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Block, CallConv, Passing, Type, Types};
+use super::{Block, CallConv, Hooks, Passing, Type, Types};
 use crate::support::{Span, flag_set, index_type};
 
 index_type! {
@@ -102,6 +102,10 @@ pub struct Symbol {
     pub comdat: Option<u32>,
     /// For a variable, defined or not, at least its type's. For a function, 0 unless the input asks for more.
     pub align_log2: u8,
+    /// For a variable, defined or not: its size if that is known, as far as it fits.
+    pub bytes: u32,
+    /// What its own `code_model` says.
+    pub is_large: Option<bool>,
 }
 
 flag_set! {
@@ -177,6 +181,26 @@ pub struct Abi {
     pub register_parameters: u8,
     pub wchar_bytes: u8,
     pub enum_bytes: u8,
+    pub code_model: CodeModel,
+    /// The size of the largest variable that is not large.
+    pub large_data_threshold: Option<u32>,
+    /// A branch to a retpoline's thunk has a prefix, which leaves room to patch in a fence and the indirect branch.
+    pub pads_thunk_branches: bool,
+}
+
+/// How far apart code and data may lie on a 64-bit target. On the others, every model reaches all of memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CodeModel {
+    /// All lies within 2 GiB.
+    #[default]
+    Small,
+    /// On x86-64: all lies in the last 2 GiB of the address space.
+    Kernel,
+    /// On x86-64: variables of more than 64 KiB may lie anywhere.
+    Medium,
+    /// Any function or variable may lie anywhere. On AArch64 that holds only with the static relocation model.
+    Large,
 }
 
 /// The `target-cpu` and `target-features` attributes, empty where absent.
@@ -220,6 +244,7 @@ pub struct FunctionHeader {
     /// Data that ends at its address, and data that starts there and runs as code. Their `bytes` are complete.
     pub prefix: Option<Box<Variable>>,
     pub prologue: Option<Box<Variable>>,
+    pub hooks: Option<Box<Hooks>>,
 }
 
 /// An address in an initializer: `target + addend`, less the address of `minus`.
@@ -335,6 +360,26 @@ impl Module {
             }
         }
         (symbol, total)
+    }
+
+    /// Whether `id` is a variable that x86-64's code model puts apart from the others, in a large section.
+    pub fn is_large_data(&self, id: SymbolId) -> bool {
+        let threshold = match self.abi.code_model {
+            CodeModel::Small | CodeModel::Kernel => return false,
+            CodeModel::Medium => self.abi.large_data_threshold.unwrap_or(1 << 16),
+            CodeModel::Large => self.abi.large_data_threshold.unwrap_or(0),
+        };
+        let symbol = self.symbol(self.base_of(id).0);
+        let (name, section) = (self.string(symbol.name), self.string(symbol.section));
+        let is_large = if section.is_empty() {
+            // The linker defines some names, which may be anywhere in the file.
+            let is_boundary =
+                [&b"__start_"[..], b"__stop_", b"__ehdr_start"].iter().any(|start| name.starts_with(start));
+            symbol.bytes == 0 || symbol.bytes > threshold || is_boundary
+        } else {
+            matches!(section.split(|&byte| byte == b'.').nth(1), Some(b"lbss" | b"ldata" | b"lrodata"))
+        };
+        !symbol.is_function && symbol.tls.is_none() && symbol.is_large.unwrap_or(is_large)
     }
 
     /// Fills in what the functions do not say about their processor.

@@ -79,7 +79,19 @@ impl Printer<'_> {
         }
         match inst.op {
             Op::ICmp | Op::ICmpPair => write!(f, " {}", inst.int_cond().name())?,
+            Op::FCmp if inst.signals() => write!(f, " signaling {}", inst.float_cond().name())?,
             Op::FCmp => write!(f, " {}", inst.float_cond().name())?,
+            Op::Constrained => {
+                let inner = Inst { op: inst.constrained(), ..*inst };
+                match inner.op {
+                    Op::FCmp if inner.signals() => write!(f, " fcmps {}", inner.float_cond().name())?,
+                    Op::FCmp => write!(f, " fcmp {}", inner.float_cond().name())?,
+                    Op::Math => write!(f, " {}", inner.math().name())?,
+                    op => write!(f, " {}", op.name())?,
+                }
+            }
+            Op::Environment => write!(f, " {}", inst.environment().name())?,
+            Op::ReadControl | Op::WriteControl => write!(f, " {}", inst.aux)?,
             Op::Math => write!(f, " {}", inst.math().name())?,
             Op::AtomicRmw | Op::Reduce | Op::ReduceOrdered => write!(f, " {}", inst.combine().name())?,
             Op::Alias => write!(f, " %{}", inst.a().0)?,

@@ -31,6 +31,10 @@ views! { inst;
     int_cond: IntCond, ICmp | ICmpPair => IntCond::ALL[inst.aux as usize];
     float_cond: FloatCond, FCmp => FloatCond::ALL[inst.aux as usize];
     math: super::Math, Math => super::Math::ALL[inst.aux as usize];
+    constrained: Op, Constrained => Op::ALL[inst.a().index()];
+    environment: super::Environment, Environment => super::Environment::ALL[inst.aux as usize];
+    /// Whether it is a comparison that raises the invalid exception for a quiet NaN.
+    signals: bool, _ => inst.op == FCmp && inst.flags.has(super::Flags::SIGNALING);
     combine: Combine, AtomicRmw | Reduce | ReduceOrdered =>
         Combine::ALL[if inst.op == AtomicRmw { inst.c().index() } else { inst.aux as usize }];
     condition: Value, Select | Branch => inst.a();

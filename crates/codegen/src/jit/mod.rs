@@ -288,6 +288,8 @@ fn adapt(module: &mut ir::Module) -> Result<()> {
     if module.flags.has(ir::ModuleFlags::PEXE) {
         bail!(Unsupported, "a pexe in the JIT, whose memory may lie above 4 GiB");
     }
+    // The JIT itself keeps a module together, and reaches all else through its table.
+    module.abi.code_model = ir::CodeModel::Small;
     // The headers of libstdc++ name a symbol so, only to have the linker check its version. That should
     // need no assembler, which some targets lack.
     let is_idle = |line: &[u8]| matches!(line.trim_ascii(), b"" | b".globl _ZSt21ios_base_library_initv");

@@ -13,8 +13,16 @@ pub enum Referent {
     Named(&'static str),
     /// A constant, which the output shares between functions.
     Literal(Literal),
+    Thunk(&'static Thunk),
     /// This function's own first byte, through a symbol that cannot be preempted.
     Start,
+}
+
+/// A hidden function that each object with a use for it defines, and of which the linker keeps one.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Thunk {
+    pub name: &'static str,
+    pub code: &'static [u8],
 }
 
 /// A read-only constant of 4, 8 or 16 bytes, aligned to its size.
@@ -121,6 +129,8 @@ pub struct Code {
     pub align_log2: u8,
     /// Data that precedes the first byte.
     pub prefix: Vec<u8>,
+    /// Where the no-ops of a patchable entry would start.
+    pub patch_offset: u32,
     /// In the order that the linker needs.
     pub relocations: Vec<Relocation>,
     /// The offset of each of the header's `labels`.

@@ -56,7 +56,7 @@ pub struct Frame {
     /// How far the prologue lowers the stack pointer below the saved registers.
     pub adjustment: u32,
 
-    red_zone: u32,
+    pub red_zone: u32,
     locals_base: (Reg, i32),
     incoming_base: (Reg, i32),
     outgoing_base: (Reg, i32),

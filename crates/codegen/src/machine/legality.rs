@@ -43,6 +43,9 @@
 //!   If it picks from one vector only, that is `a`, and `b` is `Undef`.
 //! - `ExtractValue`, `InsertValue`, `MaskedLoad`, `MaskedStore`, `ReduceOrdered`, `VaCopy`, `Resume`,
 //!   a vector `Freeze`, a variable lane, and `FCmp` by `False` or `True` are gone.
+//! - A float operation with `Flags::VOLATILE` was `Constrained`. It must round in the current mode and raise just its own
+//!   exceptions, and an `FCmp` may be [signaling](crate::ir::Inst::signals). Only a `Freeze` uses its result.
+//! - `ReadControl` and `WriteControl` name the registers of [`Legality::rounding_fields`].
 //!
 //! # Calls
 //!
@@ -145,6 +148,14 @@ pub trait Legality {
         None
     }
 
+    /// Where the rounding mode is kept, in each unit that has one. The first is the one that is read.
+    fn rounding_fields(&self) -> &'static [RoundingField];
+
+    /// Whether a `JumpTable` is any use.
+    fn has_jump_tables(&self) -> bool {
+        true
+    }
+
     /// Whether the processor runs newly written code as it is, with no cache to clear.
     fn sees_written_code(&self) -> bool {
         false
@@ -202,6 +213,15 @@ pub struct Trampoline {
     pub function_at: u32,
     /// The function's address counts from the end of the code.
     pub is_relative: bool,
+}
+
+/// Two bits of a float control register.
+#[derive(Clone, Copy, Debug)]
+pub struct RoundingField {
+    pub register: u8,
+    pub shift: u8,
+    /// Their values for rounding towards zero, to the nearest, up and down.
+    pub codes: [u8; 4],
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -124,7 +124,7 @@ pub struct Architecture {
 }
 
 /// An instruction set, by which the writer of an object format finds its numbers.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Isa {
     X86_64,
     X86_32,

@@ -30,6 +30,8 @@ pub enum Reloc {
     Low,
     /// The low part, as the offset of an access with this log2 of its size.
     LowScaled(u8),
+    /// So many times 16 bits up in the value, the next 16.
+    Quarter(u8),
     /// The parts of the value less the place.
     RelativeHigh,
     RelativeLow,
@@ -43,6 +45,8 @@ pub enum Reloc {
     GotCall,
     /// An entry with the address of a global symbol, or with the [`Reloc::High`] part of a local value.
     GotOrHigh,
+    /// The entry's address less the table's, in 8 bytes.
+    GotEntryOffset,
     /// The value less the table's address.
     GotOffset,
     /// The table's address less the place.

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use crate::ir::Cpu;
+use crate::ir::{CodeModel, Cpu};
 
 /// How much work goes into each function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,6 +53,7 @@ pub struct Settings {
     pub function_sections: bool,
     pub data_sections: bool,
     pub relocation_model: RelocationModel,
+    pub code_model: Option<CodeModel>,
     pub default_cpu: Option<Cpu>,
     pub stores_zeros: bool,
     pub uses_ctors: bool,

@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::sections::{SectionId, Sections};
 use crate::ir::{self, Definition, Linkage, Module, ModuleFlags, SymbolId, Visibility};
-use crate::machine::{Architecture, Attributes, Literal, Platform, Referent, RelocationModel, Settings};
+use crate::machine::{
+    Architecture, Attributes, Literal, Platform, Referent, RelocationModel, Settings, Thunk,
+};
 use crate::support::{Result, bail, has_zero_byte, index_type};
 
 index_type! {
@@ -61,6 +63,7 @@ pub enum Synthetic {
     Literal(Literal),
     /// See [`Catalog::pointer_to`].
     Pointer(SymbolId),
+    Thunk(&'static Thunk),
 }
 
 #[derive(Clone, Debug)]
@@ -153,7 +156,7 @@ impl<'a> Catalog<'a> {
             architecture,
             platform,
             settings,
-            sections: Sections::new(module, settings)?,
+            sections: Sections::new(module, architecture.isa, settings)?,
             symbols,
             prefix: unused_prefix(module, platform.private_prefix),
             synthetics: Vec::new(),
@@ -195,6 +198,10 @@ impl<'a> Catalog<'a> {
             Referent::Named(text) => Some(self.named(text)),
             Referent::Literal(literal) => Some(self.synthetic(Synthetic::Literal(literal), |all| {
                 all.add_private("literal", SymbolKind::Untyped)
+            })),
+            Referent::Thunk(thunk) => Some(self.synthetic(Synthetic::Thunk(thunk), |all| {
+                let weak = Symbol::local(thunk.name.as_bytes(), SymbolKind::Function, Linkage::Weak);
+                all.add(Symbol { visibility: Visibility::Hidden, ..weak })
             })),
             Referent::Start => None,
         }

@@ -1,10 +1,10 @@
 //! All that follows the functions: variables, aliases, constructor lists and literals.
 
-use super::catalog::{Name, Synthetic};
+use super::catalog::{Name, SymbolKind, Synthetic};
 use super::has_relocation;
 use super::sections::{Class, SectionId};
 use super::stream::{Expression, Stream};
-use crate::ir::{DataRelocation, Definition, FunctionHeader, Structor, SymbolId, Variable};
+use crate::ir::{DataRelocation, Definition, Structor, SymbolId, Variable};
 use crate::machine::{Code, Reloc};
 use crate::support::{Result, bail};
 
@@ -31,6 +31,7 @@ pub fn write<'a>(out: &mut impl Stream<'a>) -> Result<()> {
     write_structors(out, &module.destructors, [Class::DESTRUCTORS, Class::OLD_DESTRUCTORS]);
     write_literals(out, &synthetics);
     write_pointers(out, &synthetics);
+    write_thunks(out, &synthetics);
     Ok(())
 }
 
@@ -52,18 +53,35 @@ fn write_variable<'a>(out: &mut impl Stream<'a>, variable: &Variable) -> Result<
     Ok(())
 }
 
-/// Writes what precedes a function. The place is aligned before it, and again after it.
-pub fn write_prefix<'a>(
-    out: &mut impl Stream<'a>,
-    header: &FunctionHeader,
-    code: &Code,
-    align_log2: u8,
-) -> Result<()> {
-    let size = header.prefix.as_ref().map_or(0, |data| data.size) + code.prefix.len() as u64;
+/// Writes what precedes function `index`, if anything does. The place is aligned before it, and again after it.
+pub fn write_prefix<'a>(out: &mut impl Stream<'a>, index: usize, code: &Code, align_log2: u8) -> Result<()> {
+    let (module, nop) = (out.catalog().module, out.catalog().architecture.nop);
+    let header = &module.functions[index];
+    let patches = header.hooks.as_ref().filter(|hooks| hooks.nops_before != 0 || hooks.nops_after != 0);
+    let nops = nop.repeat(patches.map_or(0, |hooks| hooks.nops_before as usize));
+    let size = header.prefix.as_ref().map_or(0, |data| data.size) + (nops.len() + code.prefix.len()) as u64;
     out.zeros(size.wrapping_neg() % (1 << align_log2));
     if let Some(data) = &header.prefix {
         write_contents(out, data)?;
     }
+    if let Some(hooks) = patches {
+        let (symbol, text) = (
+            out.catalog().add_private("patch", SymbolKind::Untyped),
+            out.catalog().sections.of_function(index),
+        );
+        out.define(symbol, 0);
+        let name = hooks.patch_section.as_deref().unwrap_or(b"__patchable_function_entries");
+        let (list, size) = (
+            out.catalog().sections.table_about(name, text, symbol),
+            out.catalog().architecture.address_bytes,
+        );
+        let addend =
+            if nops.is_empty() { code.prefix.len() as i64 + i64::from(code.patch_offset) } else { 0 };
+        out.enter(list, size.ilog2() as u8);
+        out.field(size, Expression::Address { symbol, addend });
+        out.enter(text, 0);
+    }
+    out.bytes(&nops);
     out.bytes(&code.prefix);
     Ok(())
 }
@@ -173,5 +191,18 @@ fn write_pointers<'a>(out: &mut impl Stream<'a>, synthetics: &[(Name, Synthetic)
             catalog.sections.suffixed(Class::DATA, &text, Some(group))
         };
         write_address(out, section, Some(name), target);
+    }
+}
+
+fn write_thunks<'a>(out: &mut impl Stream<'a>, synthetics: &[(Name, Synthetic)]) {
+    const ALIGN_LOG2: u8 = 4;
+    for &(name, meaning) in synthetics {
+        let Synthetic::Thunk(thunk) = meaning else { continue };
+        let sections = &mut out.catalog().sections;
+        let group = sections.add_group(thunk.name.as_bytes().into(), name);
+        let section = sections.suffixed(Class::TEXT, thunk.name.as_bytes(), Some(group));
+        out.enter(section, ALIGN_LOG2);
+        out.define(name, thunk.code.len() as u64);
+        out.bytes(thunk.code);
     }
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::catalog::Name;
 use crate::ir::{Definition, Linkage, Module, Symbol, SymbolId, Variable};
-use crate::machine::{Contents, Reloc, Settings};
+use crate::machine::{Contents, Isa, Reloc, Settings};
 use crate::support::{Result, bail, flag_set, index_type};
 
 index_type! {
@@ -46,6 +46,8 @@ flag_set! {
         EXCLUDED = 7,
         /// The linker puts it in the order of [`Section::indexed_code`].
         ORDERED = 8,
+        /// The linker puts it after all that x86-64's code must reach with 32 bits.
+        LARGE = 9,
     }
 }
 
@@ -95,6 +97,17 @@ impl Class {
         Self { name, kind, flags, entry_size: 0 }
     }
 
+    /// The class for large variables of this one.
+    fn large(self) -> Self {
+        let name = match self {
+            Self::READ_ONLY => ".lrodata",
+            Self::RELOCATED => ".ldata.rel.ro",
+            Self::ZEROS => ".lbss",
+            _ => ".ldata",
+        };
+        Self { name, flags: self.flags | SectionFlags::LARGE, ..self }
+    }
+
     /// A section that is not loaded.
     pub const fn unloaded(name: &'static str) -> Self {
         Self::new(name, SectionKind::Bytes, SectionFlags::NONE)
@@ -115,7 +128,7 @@ pub struct Relocation {
     pub addend: i64,
 }
 
-/// The writer of text leaves the fields after `group` empty.
+/// The writer of text leaves the fields from `align_log2` to `mapped` empty.
 #[derive(Debug, Default)]
 pub struct Section<'a> {
     pub name: Cow<'a, [u8]>,
@@ -135,8 +148,10 @@ pub struct Section<'a> {
     pub mapped: Option<Contents>,
     /// Some of its contents come from assembly.
     pub has_assembly: bool,
-    /// The section of code whose index of unwinding instructions this is.
+    /// The section of code that this one is a table about.
     pub indexed_code: Option<SectionId>,
+    /// A symbol in that section, by which text names it.
+    pub indexed_symbol: Option<Name>,
 }
 
 impl Section<'_> {
@@ -186,7 +201,7 @@ enum Shared {
 }
 
 impl<'a> Sections<'a> {
-    pub fn new(module: &'a Module, settings: &Settings) -> Result<Self> {
+    pub fn new(module: &'a Module, isa: Isa, settings: &Settings) -> Result<Self> {
         let groups = module.comdats.iter().map(|comdat| Group {
             name: module.string(comdat.name).into(),
             deduplicate: comdat.deduplicate,
@@ -213,7 +228,9 @@ impl<'a> Sections<'a> {
             }
         }
         for variable in &module.variables {
-            sections.homes[variable.symbol.index()] = sections.place_variable(variable, settings)?;
+            let is_large = isa == Isa::X86_64 && module.is_large_data(variable.symbol);
+            sections.homes[variable.symbol.index()] =
+                sections.place_variable(variable, is_large, settings)?;
         }
         Ok(sections)
     }
@@ -258,6 +275,19 @@ impl<'a> Sections<'a> {
         }
         let separator: &[u8] = if name.starts_with(b".") { b"" } else { b".." };
         self.named([class.name.as_bytes(), separator, name].concat().into(), class, *group)
+    }
+
+    /// A new section for a table about the code in `text`, where `symbol` is. The linker keeps it as long as that.
+    pub fn table_about(&mut self, name: &'a [u8], text: SectionId, symbol: Name) -> SectionId {
+        self.list.push(Section {
+            name: name.into(),
+            flags: WRITE | SectionFlags::ORDERED,
+            group: self.get(text).group,
+            indexed_code: Some(text),
+            indexed_symbol: Some(symbol),
+            ..Section::default()
+        });
+        SectionId::new(self.list.len() - 1)
     }
 
     /// Finds or makes a section, and adds the flags of `class` to it.
@@ -338,7 +368,12 @@ impl<'a> Sections<'a> {
         section
     }
 
-    fn place_variable(&mut self, variable: &Variable, settings: &Settings) -> Result<SectionId> {
+    fn place_variable(
+        &mut self,
+        variable: &Variable,
+        is_large: bool,
+        settings: &Settings,
+    ) -> Result<SectionId> {
         let symbol = self.module.symbol(variable.symbol);
         let is_zero = variable.bytes.is_empty();
         if symbol.linkage == Linkage::Common && symbol.tls.is_none() {
@@ -356,7 +391,8 @@ impl<'a> Sections<'a> {
             (false, false) if is_implicit => Class::ZEROS,
             (false, false) => Class::DATA,
         };
-        let home = self.place(variable.symbol, class, settings.data_sections);
+        let home =
+            self.place(variable.symbol, if is_large { class.large() } else { class }, settings.data_sections);
         if !is_zero && self.get(home).kind == SectionKind::Zeros {
             let (name, section) = (self.module.name(variable.symbol), &self.get(home).name);
             bail!(

@@ -50,6 +50,7 @@ struct Notes {
     actions: Vec<Option<Span>>,
     /// Whether there is more to do for an instruction than to encode it.
     is_watched: bool,
+    patch_offset: u32,
     error: Option<Error>,
 }
 
@@ -144,6 +145,7 @@ impl<L: LabelUse> Emitter<L> {
         }
         code.reset(wants_text);
         code.frame_bytes = frame.size();
+        code.patch_offset = self.notes.patch_offset;
         code.has_dynamic_frame = frame.is_dynamic;
         if self.assembler.awaits_splices() {
             return Ok(Some(Box::new(postpone::<T>(&self.assembler, &self.draft))));
@@ -210,11 +212,15 @@ impl<T: Target> Emit<'_, T> {
         if let Some(data) = &self.header.prologue {
             notes.error = self.emit_prologue_data(data).err();
         }
-        T::begin_function(self);
         if self.marks_targets() {
             self.find_landings(&mut notes.landings);
             T::mark_landing(self, Landing::Call);
         }
+        notes.patch_offset = self.code.offset();
+        if let Some(hooks) = &self.header.hooks {
+            notes.error = notes.error.take().or(self.emit_hooks(hooks).err());
+        }
+        T::begin_function(self);
         refill(&mut notes.started, self.mir.loops.len(), false);
         let start = self.layout.shrink_wrap.start;
         if start.is_none() && !self.header.flags.has(FunctionFlags::NAKED) {
@@ -318,7 +324,7 @@ impl<T: Target> Emit<'_, T> {
         }
     }
 
-    fn nop(&mut self) {
+    pub(super) fn nop(&mut self) {
         crate::machine::text!(self.code, "nop");
         T::pad(self.code, 1 << T::INSTRUCTION_ALIGN);
     }

@@ -2,7 +2,7 @@
 
 use super::Emit;
 use crate::backend::Target;
-use crate::ir::{DataRelocation, Variable};
+use crate::ir::{DataRelocation, Hooks, Variable};
 use crate::machine::{Contents, Referent, Reloc, text};
 use crate::support::{Result, bail};
 
@@ -27,6 +27,18 @@ impl<T: Target> Emit<'_, T> {
         Ok(())
     }
 
+    #[cold]
+    pub(super) fn emit_hooks(&mut self, hooks: &Hooks) -> Result<()> {
+        (0..hooks.nops_after).for_each(|_| self.nop());
+        self.label_here();
+        match hooks.attribute_for_x86() {
+            Some(name) if !T::emit_hooks(self, hooks) => {
+                bail!(Unsupported, "the attribute `{name}` on this target")
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn emit_bytes(&mut self, bytes: &[u8]) {
         for &byte in bytes {
             text!(self.code, ".byte {byte}");
@@ -36,7 +48,8 @@ impl<T: Target> Emit<'_, T> {
 
     fn emit_field(&mut self, field: &DataRelocation) -> Result<()> {
         let &DataRelocation { offset, bytes, target, addend, minus } = field;
-        let is_address = u32::from(bytes) == self.module.types.pointer().bytes();
+        let address_bytes = self.module.types.pointer().bytes();
+        let is_address = u32::from(bytes) == address_bytes;
         let (kind, addend, from) = match minus.map(|minus| self.module.base_of(minus)) {
             None if is_address => (Reloc::Absolute(bytes), addend, ""),
             Some((base, start)) if base == self.header.symbol && (is_address || bytes == 4) => {
@@ -49,7 +62,8 @@ impl<T: Target> Emit<'_, T> {
         };
         text!(self.code, ".{bytes}byte {}{from}{addend:+}", self.code.name(Referent::Symbol(target)));
         self.code.relocate(kind, Referent::Symbol(target), addend);
-        self.code.low_bytes(addend as u64, bytes.into());
+        // Only the relocations of 32-bit targets leave their addends in their fields.
+        self.code.low_bytes(if address_bytes == 4 { addend as u64 } else { 0 }, bytes.into());
         Ok(())
     }
 }

@@ -172,7 +172,7 @@ impl Layout {
         }
     }
 
-    /// A block's address is that of the edge to it from the function's one indirect jump.
+    /// A block's address is that of the edge to it from the one indirect jump that leads there.
     fn find_addresses(&mut self, function: &Function, mir: &Mir) {
         self.addresses.clear();
         let label =

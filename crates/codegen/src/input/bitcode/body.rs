@@ -31,7 +31,7 @@ pub struct Body<'a> {
     pub module: &'a Module,
     pub builder: Builder<'a>,
     values: Values<'a>,
-    metadata: Metadata<'a>,
+    pub metadata: Metadata<'a>,
     /// For each ended block, the number of its terminator among the instructions.
     terminators: Vec<u32>,
     instructions: u32,

@@ -2,6 +2,7 @@
 
 use super::body::Body;
 use super::codes::{self, bit, inst};
+use super::metadata::View;
 use crate::input::bitstream::{Operands, damaged, signed};
 use crate::ir::build::{Access, Call, check_plain_space, refuse_bundle};
 use crate::ir::{Block, CallConv, CallFlags, Combine, Flags, Ordering, Type, Value};
@@ -210,12 +211,11 @@ impl Body<'_> {
                 refuse_bundle(tag)?;
             }
             if signature.has_opaque {
-                return self.builder.refuse_metadata_argument(callee);
-            }
-            for &ty in &signature.parameters {
-                let argument = self.operand_of(ty, &mut operands)?;
-                self.builder.expect(argument, ty)?;
-                self.list.push(argument);
+                self.arguments_with_metadata(callee, &signature.parameters, &mut operands)?;
+            } else {
+                for &ty in &signature.parameters {
+                    self.argument(ty, &mut operands)?;
+                }
             }
             if signature.variadic {
                 self.append_operands(operands)?;
@@ -233,6 +233,33 @@ impl Body<'_> {
         };
         let value = self.builder.call_with(&call, bitcode.attributes.function(list), &self.list)?;
         if signature.result == Type::VOID { Ok(()) } else { self.define(value) }
+    }
+
+    #[inline(always)]
+    fn argument(&mut self, ty: Type, operands: &mut Operands) -> Result<()> {
+        let argument = self.operand_of(ty, operands)?;
+        self.builder.expect(argument, ty)?;
+        self.list.push(argument);
+        Ok(())
+    }
+
+    #[cold]
+    fn arguments_with_metadata(
+        &mut self,
+        callee: Value,
+        types: &[Type],
+        operands: &mut Operands,
+    ) -> Result<()> {
+        for &ty in types {
+            if ty == Type::OPAQUE {
+                let view = View { module: &self.bitcode.metadata, function: &self.metadata };
+                let text = view.string(self.id_at(operands.take()?) as u64 + 1);
+                self.list.extend(self.builder.metadata_argument(callee, text)?);
+            } else {
+                self.argument(ty, operands)?;
+            }
+        }
+        Ok(())
     }
 
     #[inline(never)]

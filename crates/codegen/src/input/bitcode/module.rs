@@ -228,12 +228,18 @@ impl<'a> Reader<'a> {
     fn variable(&mut self, name: &[u8], mut operands: Operands) -> Result<SymbolId> {
         let [ty, flags, initializer, linkage, align, section] = operands.take_array()?;
         let [visibility, tls, unnamed_addr, _, _, comdat, attributes, dso_local] = operands.optional_array();
-        let [_, partition, sanitizers] = operands.optional_array();
+        let [_, partition, sanitizers, code_model] = operands.optional_array();
         const MEMORY_TAGS: u32 = 2;
+        const SMALL_MODEL: u64 = 2;
+        const LARGE_MODEL: u64 = 5;
         check_placement(partition != 0, bit(sanitizers, MEMORY_TAGS))?;
         self.attributes.function(self.attributes.list(attributes)?).check()?;
         let global = Global {
             tls: tls_model(tls),
+            is_large: [(SMALL_MODEL, false), (LARGE_MODEL, true)]
+                .iter()
+                .find(|row| row.0 == code_model)
+                .map(|row| row.1),
             section: section_name(&self.sections, section)?,
             comdat: index(comdat),
             align_log2: codes::alignment(align)?,

@@ -72,7 +72,6 @@ fn what_we_lack_is_refused_in_both_forms() {
         ("define void @f(ptr inalloca(i8) %p) { ret void }", "inalloca"),
         ("define void @f() shadowcallstack { ret void }", "shadowcallstack"),
         ("define void @f() speculative_load_hardening { ret void }", "speculative_load_hardening"),
-        ("define void @f() fn_ret_thunk_extern { ret void }", "fn_ret_thunk_extern"),
         ("define void @f() presplitcoroutine { ret void }", "presplitcoroutine"),
         ("define void @f(ptr byval(i8) align 4294967296 %p) { ret void }", "aligned to more than"),
         ("define void @f() safestack { ret void }", "safestack"),

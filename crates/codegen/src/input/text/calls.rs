@@ -72,7 +72,10 @@ impl Body<'_> {
             }
             let ty = self.ty()?;
             if ty == Type::OPAQUE {
-                return self.builder.refuse_metadata_argument(callee);
+                let token = self.lexer.take();
+                let text = if token.kind == Kind::Metadata && token.quoted { token.text } else { &[] };
+                self.list.extend(self.builder.metadata_argument(callee, text)?);
+                continue;
             }
             self.passings.push(self.lexer.parameter_attributes(self.scope)?);
             let argument = self.value(ty)?;

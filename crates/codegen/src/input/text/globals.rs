@@ -233,7 +233,8 @@ impl<'t> Globals<'t> {
         } else if lexer.eat_word("partition") {
             check_placement(!lexer.string()?.is_empty(), false)?;
         } else if lexer.eat_word("code_model") {
-            lexer.string()?;
+            let model = lexer.string()?;
+            global.is_large = matches!(&*model, b"small" | b"large").then(|| *model == *b"large");
         } else if lexer.token.kind == Kind::Metadata {
             lexer.bump();
             metadata::skip(lexer)?;

@@ -4,7 +4,8 @@ use super::limits::MAX_STACK_OBJECT_BYTES;
 use super::requests::{self, refuse};
 use super::types::is_sized;
 use crate::ir::{
-    CallFlags, Clearing, Cpu, Forbidden, FunctionFlags, Passing, PassingFlags, SwiftRole, Type, Types,
+    CallFlags, Clearing, Cpu, Forbidden, FunctionFlags, Hook, Hooks, Passing, PassingFlags, SwiftRole, Type,
+    Types,
 };
 use crate::support::{Error, Result, bail, error};
 
@@ -72,6 +73,13 @@ impl Argument<'_> {
         String::from_utf8_lossy(self.0).parse().or_else(|_| self.unknown(key))
     }
 
+    pub fn hook(self) -> Result<Option<Hook>> {
+        match Hook::named(self.0) {
+            None if !self.0.is_empty() => refuse("instrumentation function", self.0).map(|()| None),
+            hook => Ok(hook),
+        }
+    }
+
     pub fn unknown<T>(self, key: &[u8]) -> Result<T> {
         bail!(Invalid, "the attribute `{}` cannot be `{}`", key.escape_ascii(), self.0.escape_ascii())
     }
@@ -89,6 +97,7 @@ pub struct FunctionAttributes {
     pub(super) frame_limit: Option<u32>,
     pub(super) trap_function: Option<Box<[u8]>>,
     pub(super) forbidden: Option<Box<Forbidden>>,
+    pub(super) hooks: Option<Box<Hooks>>,
     /// Why a function with these attributes cannot be defined, and why it cannot be called.
     definition_refusal: Option<Error>,
     pub(super) call_refusal: Option<Error>,
@@ -130,6 +139,9 @@ impl FunctionAttributes {
         take(&mut self.frame_limit, &other.frame_limit);
         take(&mut self.trap_function, &other.trap_function);
         take(&mut self.forbidden, &other.forbidden);
+        if let Some(hooks) = &other.hooks {
+            self.hooks().merge(hooks);
+        }
         take(&mut self.definition_refusal, &other.definition_refusal);
         take(&mut self.call_refusal, &other.call_refusal);
     }
@@ -156,6 +168,10 @@ impl FunctionAttributes {
     pub(super) fn set(&mut self, flags: FunctionFlags, call: CallFlags) {
         self.flags |= flags;
         self.call |= call;
+    }
+
+    pub(super) fn hooks(&mut self) -> &mut Hooks {
+        self.hooks.get_or_insert_default()
     }
 
     pub(super) fn realign(&mut self, log2: u8) {

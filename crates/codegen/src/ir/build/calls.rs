@@ -27,7 +27,7 @@ pub struct Call<'a> {
 impl<'a> Builder<'a> {
     /// The declaration that `callee` is the address of.
     #[inline(always)]
-    fn declared(&self, callee: Value) -> Option<(SymbolId, &'a Callee)> {
+    pub(super) fn declared(&self, callee: Value) -> Option<(SymbolId, &'a Callee)> {
         let inst = &self.function[callee];
         (inst.op == Op::Global && inst.bits() == 0)
             .then(|| (inst.symbol(), self.declarations.callee(inst.symbol())))
@@ -80,16 +80,6 @@ impl<'a> Builder<'a> {
             call.flags = call.flags.without(CallFlags::TAIL) | CallFlags::COLD | CallFlags::NO_UNWIND;
         }
         self.call(&call, arguments)
-    }
-
-    /// The error for a call of `callee` with metadata as an argument.
-    pub fn refuse_metadata_argument<T>(&self, callee: Value) -> Result<T> {
-        match self.declared(callee) {
-            Some((symbol, _)) => {
-                bail!(Unsupported, "a call of `{}`", self.module.name(symbol).escape_ascii())
-            }
-            None => bail!(Invalid, "only intrinsics take metadata"),
-        }
     }
 
     /// Appends a call. The result has no meaning if its type is void.

@@ -1,7 +1,8 @@
 //! What the name of an intrinsic means.
 
+use super::constrained::Constrained;
 use super::fixed_point::FixedPoint;
-use crate::ir::{Combine, Math, Op};
+use crate::ir::{Combine, Environment, Math, Op};
 
 /// A family of intrinsics with one kind of signature.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +23,8 @@ pub enum Intrinsic {
     Overflow(Op),
     FixedPoint(FixedPoint),
     Math(Math),
+    Constrained(Constrained),
+    Environment(Environment),
     Saturate(Op),
     IsFpClass,
     ToHalfBits,
@@ -159,13 +162,20 @@ impl Intrinsic {
             b"x86.atomic.bts" | b"x86.atomic.bts.rm" => UpdateBit(Combine::Or),
             b"x86.atomic.btr" | b"x86.atomic.btr.rm" => UpdateBit(Combine::And),
             b"x86.atomic.btc" | b"x86.atomic.btc.rm" => UpdateBit(Combine::Xor),
+            b"flt.rounds" => Environment(self::Environment::GetRounding),
+            _ if let Some(&access) =
+                self::Environment::ALL.iter().find(|access| access.name().as_bytes() == name) =>
+            {
+                Environment(access)
+            }
+            _ if let Some(kind) = self::Constrained::named(name) => Constrained(kind),
             _ if let Some(kind) = self::FixedPoint::named(name) => FixedPoint(kind),
             _ => Reduce(reduction(name.strip_prefix(b"vector.reduce.")?)?),
         })
     }
 }
 
-fn math(name: &[u8]) -> Option<Math> {
+pub(super) fn math(name: &[u8]) -> Option<Math> {
     Math::ALL.iter().copied().find(|&math| math != Math::Rem && math.name().as_bytes() == name)
 }
 
@@ -183,7 +193,7 @@ fn reduction(name: &[u8]) -> Option<Combine> {
 /// `name` without the types that end it, such as `.p0.i64`.
 fn without_types(name: &[u8]) -> &[u8] {
     let starts_type = |rest: &[u8]| match rest {
-        [b'.', b'i' | b'b' | b'f' | b'p' | b'v' | b'a', digit, ..] => digit.is_ascii_digit(),
+        [b'.', b'i' | b'b' | b'f' | b'p' | b'v' | b'a', b'0'..=b'9', ..] => true,
         _ => [&b".bf16"[..], b".s_", b".sl_"].iter().any(|start| rest.starts_with(start)),
     };
     &name[..(0..name.len()).find(|&at| starts_type(&name[at..])).unwrap_or(name.len())]

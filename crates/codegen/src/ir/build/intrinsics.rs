@@ -53,6 +53,8 @@ impl Builder<'_> {
                 let list = Span::append(&mut self.function.lists, arguments.iter().copied());
                 Some(self.emit(Inst::with_span(Op::Intrinsic, call.result, symbol.0, list)))
             }
+            Intrinsic::Constrained(kind) => self.constrained(kind, call.result, arguments),
+            Intrinsic::Environment(access) => self.environment(access, call.result, arguments),
             _ if call.result == Type::VOID => match self.effect(intrinsic, call, arguments) {
                 Some(()) => return Ok(Value::NONE),
                 None => None,
@@ -93,12 +95,12 @@ impl Builder<'_> {
         }
     }
 
-    fn all_are(&self, values: &[Value], count: usize, ty: Type) -> bool {
+    pub(super) fn all_are(&self, values: &[Value], count: usize, ty: Type) -> bool {
         values.len() == count && values.iter().all(|&value| self.ty(value) == ty)
     }
 
     /// The value of an argument that must be a constant integer.
-    fn immediate(&self, value: Value) -> Option<u64> {
+    pub(super) fn immediate(&self, value: Value) -> Option<u64> {
         self.function.unsigned(value).filter(|_| self.ty(value).is_int())
     }
 
@@ -231,13 +233,13 @@ impl Builder<'_> {
         Some(self.emit(inst))
     }
 
-    fn fits_math(&self, math: Math, ty: Type, arguments: &[Value]) -> bool {
+    pub(super) fn fits_math(&self, math: Math, ty: Type, arguments: &[Value]) -> bool {
         use Math::*;
         let float = self.ty(arguments[0]);
         let is_int_like = |int: Type| has_ints(int) && int.lanes() == float.lanes();
         match (math, arguments) {
             (Fma, _) => self.all_are(arguments, 3, ty),
-            (MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum | Atan2 | Pow, _) => {
+            (MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum | Atan2 | Pow | Rem, _) => {
                 self.all_are(arguments, 2, ty)
             }
             (LRound | LLRound | LRint | LLRint, [_]) => is_int_like(ty),

@@ -7,6 +7,7 @@ mod arithmetic;
 mod attributes;
 mod calls;
 mod constants;
+mod constrained;
 mod control;
 mod fixed_point;
 mod initializer;

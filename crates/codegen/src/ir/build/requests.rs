@@ -7,7 +7,7 @@
 use super::attributes::{Argument, FunctionAttributes, GlobalMetadata, ValueAttributes};
 use super::symbols::ModuleBuilder;
 use super::types::align_log2;
-use crate::ir::{CallFlags, FunctionFlags, ModuleFlags, PassingFlags, SwiftRole};
+use crate::ir::{CallFlags, CodeModel, FunctionFlags, ModuleFlags, PassingFlags, SwiftRole};
 use crate::support::{Result, bail};
 
 /// Declares the function that carries out a request and says whether it knows the name, and the rows of its table.
@@ -75,6 +75,8 @@ requests! {
             f.flags |= FunctionFlags::NO_BUILTINS,
         /// On x86-64 and AArch64, calls go through the GOT and not the PLT.
         b"nonlazybind" => f.call |= CallFlags::NO_PLT,
+        /// On x86, it returns by a jump to `__x86_return_thunk`. Elsewhere it is refused.
+        b"fn_ret_thunk_extern" => f.hooks().returns_by_thunk = true,
         /// Only its float and vector operations use float registers.
         b"noimplicitfloat" => f.flags |= FunctionFlags::NO_IMPLICIT_FLOAT,
     }
@@ -97,8 +99,8 @@ requests! {
     }
     refused {
         /// Second stacks, memory tags and hardening against speculation.
-        b"safestack" | b"shadowcallstack" | b"sanitize_memtag" | b"speculative_load_hardening"
-            | b"fn_ret_thunk_extern" => f.refuse_definition(name),
+        b"safestack" | b"shadowcallstack" | b"sanitize_memtag" | b"speculative_load_hardening" =>
+            f.refuse_definition(name),
         /// A coroutine that LLVM's optimizer has not yet split.
         b"presplitcoroutine" => f.refuse_definition(name),
         /// Arguments that the caller builds in place, for Windows.
@@ -157,6 +159,21 @@ requests! {
         b"trap-func-name" => f.trap_function = Some(value.0.into()).filter(|_| !value.0.is_empty()),
         /// A call of it that remains is an error, or a warning.
         b"dontcall-error" | b"dontcall-warn" => f.forbid(name == b"dontcall-error", value),
+        /// It first calls this function: `mcount` by one of its names, or `__cyg_profile_func_enter`.
+        b"instrument-function-entry-inlined" => f.hooks().on_entry = value.hook()?,
+        /// It calls this function before each return.
+        b"instrument-function-exit-inlined" => f.hooks().on_exit = value.hook()?,
+        /// On x86, it calls `__fentry__` before its prologue. Elsewhere it is refused.
+        b"fentry-call" => f.hooks().calls_fentry = value.0 == b"true",
+        /// It starts with so many no-ops, after any mark of a branch target. A section lists where.
+        b"patchable-function-entry" => f.hooks().nops_after = value.number(name)?,
+        /// So many no-ops precede it, and the section lists where those start.
+        b"patchable-function-prefix" => f.hooks().nops_before = value.number(name)?,
+        /// The name of that section, in place of `__patchable_function_entries`.
+        b"patchable-function-entry-section" =>
+            f.hooks().patch_section = Some(value.0.into()).filter(|_| !value.0.is_empty()),
+        /// On x86, it starts with a no-op of two bytes. Elsewhere it is refused.
+        b"patchable-function" => f.hooks().is_redirectable = value.is_on(),
         /// It is called through a register.
         b"long-call" => f.call |= CallFlags::FAR,
     }
@@ -177,16 +194,14 @@ requests! {
         b"instrument-function-entry" | b"instrument-function-exit" | b"profile-sample-accurate"
             | b"use-sample-profile",
         /// They only adjust something that is refused.
-        b"patchable-function-entry-section" | b"ptrauth-auth-traps" | b"ptrauth-calls" | b"xray-ignore-loops"
+        b"ptrauth-auth-traps" | b"ptrauth-calls" | b"xray-ignore-loops"
             | b"xray-log-args" | b"xray-skip-entry" | b"xray-skip-exit",
         /// They matter only on other systems or processors.
         b"guard_nocf" | b"loader-replaceable" | b"no-stack-arg-probe" | b"safeseh" | b"toc-data",
     }
     refused {
-        /// Entry and exit hooks, and room for patches.
-        b"fentry-call" | b"function-instrument" | b"instrument-function-entry-inlined"
-            | b"instrument-function-exit-inlined" | b"patchable-function" | b"patchable-function-entry"
-            | b"patchable-function-prefix" => if value.is_on() { f.refuse_definition(name) },
+        /// XRay's hooks.
+        b"function-instrument" => if value.is_on() { f.refuse_definition(name) },
         /// XRay's hooks, in functions from some size on.
         b"xray-instruction-threshold" => f.refuse_definition(name),
         /// Frames and conventions of other kinds.
@@ -256,8 +271,19 @@ requests! {
     honoured {
         /// The code goes into an executable, whose thread-locals are cheaper to reach.
         b"PIE Level" => m.module.flags |= ModuleFlags::EXECUTABLE.when(number != Some(0)),
-        /// The tiny and the small model get the small one. The others are refused.
-        b"Code Model" => if !matches!(number, Some(0 | 1)) { refuse("module flag", name)? },
+        /// See [Code models](#code-models).
+        b"Code Model" => m.module.abi.code_model = match number {
+            Some(0 | 1) => CodeModel::Small,
+            Some(2) => CodeModel::Kernel,
+            Some(3) => CodeModel::Medium,
+            Some(4) => CodeModel::Large,
+            _ => return refuse("module flag", name).map(|()| true),
+        },
+        /// Larger variables go into x86-64's large sections.
+        b"Large Data Threshold" =>
+            m.module.abi.large_data_threshold = number.map(|bytes| bytes.min((u32::MAX - 1).into()) as u32),
+        /// On x86-64, a branch to the thunk of a retpoline has a `cs` prefix.
+        b"indirect_branch_cs_prefix" => m.module.abi.pads_thunk_branches = number != Some(0),
         /// On x86-64 and AArch64, runtime functions are called through the GOT and not the PLT.
         b"RtLibUseGOT" => m.module.flags |= ModuleFlags::NO_PLT.when(number != Some(0)),
         /// On x86, indirect branches land on `endbr`, and a note says so.
@@ -302,7 +328,7 @@ requests! {
         /// They choose among forms of debug information. Every debugger reads the DWARF 4 that Subzero writes.
         b"Debug Info Version" | b"Dwarf Version" | b"DWARF64",
         /// They only adjust something that is refused.
-        b"indirect_branch_cs_prefix" | b"kcfi-arity" | b"kcfi-hash" | b"kcfi-offset" | b"Large Data Threshold",
+        b"kcfi-arity" | b"kcfi-hash" | b"kcfi-offset",
         /// They matter only on other systems or processors.
         b"cfguard" | b"CodeView" | b"CodeViewGHash" | b"eh-asynch" | b"ehcontguard" | b"float-abi"
             | b"import-call-optimization" | b"MaxTLSAlign" | b"ms-kernel" | b"RegCallv4" | b"SDK Version"

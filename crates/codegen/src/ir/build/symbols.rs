@@ -50,6 +50,8 @@ pub struct Global<'a> {
     pub section: &'a [u8],
     pub comdat: Option<u32>,
     pub align_log2: Option<u8>,
+    /// What the `code_model` of a variable says.
+    pub is_large: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -295,6 +297,9 @@ impl ModuleBuilder {
         let align_log2 = Some(global.align_log2.map_or(natural.max(preferred), |given| given.max(least)));
         let linkage = if is_dropped { InputLinkage::External } else { global.linkage };
         let symbol = self.add_symbol(&Global { align_log2, linkage, ..*global }, definition, false)?;
+        let Module { symbols, types, .. } = &mut self.module;
+        let entry = &mut symbols[symbol.index()];
+        (entry.bytes, entry.is_large) = (types.size(ty).try_into().unwrap_or(u32::MAX), global.is_large);
 
         if let Some(initializer) = defined {
             if !is_sized(&self.module.types, ty) {
@@ -339,7 +344,7 @@ impl ModuleBuilder {
             let parameters = function.parameters.iter().copied().zip(passings);
             self.declarations.callees[symbol.index()] = Callee {
                 intrinsic,
-                flags: function.attributes.call,
+                flags: function.attributes.call | CallFlags::of_callee_named(global.name),
                 result: function.result,
                 result_passing,
                 parameters: Span::append(&mut self.declarations.parameters, parameters),
@@ -358,6 +363,14 @@ impl ModuleBuilder {
             return Ok(symbol);
         }
         function.attributes.check()?;
+        if let Some(hooks) = &function.attributes.hooks {
+            const BYTES_PER_NOP: usize = 64;
+            let section = hooks.patch_section.as_deref().unwrap_or_default();
+            self.add_string(b"", section)?;
+            for nops in [hooks.nops_before, hooks.nops_after] {
+                self.spend_on_names((nops as usize).saturating_mul(BYTES_PER_NOP))?;
+            }
+        }
         let cpu = if function.attributes.flags.has(FunctionFlags::NO_IMPLICIT_FLOAT) {
             self.cpu(&Cpu { no_implicit_float: true, ..function.attributes.cpu.clone() })
         } else {
@@ -375,6 +388,7 @@ impl ModuleBuilder {
             buffer_bytes: function.attributes.buffer_bytes.unwrap_or(DEFAULT_BUFFER_BYTES),
             frame_limit: function.attributes.frame_limit,
             has_personality: function.personality.is_some(),
+            hooks: function.attributes.hooks.clone(),
             ..FunctionHeader::default()
         });
         self.uses.extend(function.personality.map(|id| (symbol, Use::Personality { function: index }, id)));

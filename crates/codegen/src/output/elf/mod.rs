@@ -135,10 +135,12 @@ impl<'a> ObjectWriter<'a> {
         let header = &module.functions[index];
         let align_log2 = code.align_log2.max(module.symbol(header.symbol).align_log2);
         self.enter(self.catalog.sections.of_function(index), align_log2);
-        if !code.prefix.is_empty() || header.prefix.is_some() {
+        if !code.prefix.is_empty() || header.prefix.is_some() || header.hooks.is_some() {
             let place = self.here();
-            self.add_mapping_symbol(place, Contents::Data);
-            data::write_prefix(self, header, code, align_log2)?;
+            data::write_prefix(self, index, code, align_log2)?;
+            if self.here().offset > place.offset {
+                self.add_mapping_symbol(place, Contents::Data);
+            }
         }
         let place = Place { size: code.bytes.len() as u64, ..self.here() };
         if place.offset + place.size > i32::MAX as u64 {

@@ -58,6 +58,9 @@ fn x86_64(kind: Reloc) -> Option<RelocationType> {
         Got => R_X86_64_GOTPCREL,
         GotRelaxable => R_X86_64_GOTPCRELX,
         GotRelaxableRex => R_X86_64_REX_GOTPCRELX,
+        GotEntryOffset => R_X86_64_GOT64,
+        GotOffset => R_X86_64_GOTOFF64,
+        GotBase => R_X86_64_GOTPC64,
         TlsIndex => R_X86_64_TLSGD,
         TlsGot => R_X86_64_GOTTPOFF,
         TlsOffset => R_X86_64_TPOFF32,
@@ -143,6 +146,10 @@ fn aarch64(kind: Reloc) -> Option<RelocationType> {
         LowScaled(2) => R_AARCH64_LDST32_ABS_LO12_NC,
         LowScaled(3) => R_AARCH64_LDST64_ABS_LO12_NC,
         LowScaled(4) => R_AARCH64_LDST128_ABS_LO12_NC,
+        Quarter(0) => R_AARCH64_MOVW_UABS_G0_NC,
+        Quarter(1) => R_AARCH64_MOVW_UABS_G1_NC,
+        Quarter(2) => R_AARCH64_MOVW_UABS_G2_NC,
+        Quarter(3) => R_AARCH64_MOVW_UABS_G3,
         Got => R_AARCH64_LD64_GOT_LO12_NC,
         GotPage => R_AARCH64_ADR_GOT_PAGE,
         TlsGot => R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC,
@@ -158,7 +165,7 @@ fn aarch64(kind: Reloc) -> Option<RelocationType> {
 }
 
 /// Each flag of a section, with its bit in a file and its letter in text.
-pub const SECTION_FLAGS: [(Flags, elf::SectionFlags, u8); 9] = [
+pub const SECTION_FLAGS: [(Flags, elf::SectionFlags, u8); 10] = [
     (Flags::LOADED, SHF_ALLOC, b'a'),
     (Flags::WRITABLE, SHF_WRITE, b'w'),
     (Flags::EXECUTABLE, SHF_EXECINSTR, b'x'),
@@ -168,6 +175,7 @@ pub const SECTION_FLAGS: [(Flags, elf::SectionFlags, u8); 9] = [
     (Flags::RETAINED, SHF_GNU_RETAIN, b'R'),
     (Flags::EXCLUDED, SHF_EXCLUDE, b'e'),
     (Flags::ORDERED, SHF_LINK_ORDER, b'o'),
+    (Flags::LARGE, elf::SectionFlags(0x1000_0000), b'l'),
 ];
 
 /// The type of a section in a file, and its word in text if it has one.

@@ -30,7 +30,7 @@ impl TextWriter<'_> {
         let section = self.catalog.sections.of_function(index);
         let align_log2 = code.align_log2.max(module.symbol(header.symbol).align_log2);
         self.enter(section, align_log2);
-        data::write_prefix(self, header, code, align_log2)?;
+        data::write_prefix(self, index, code, align_log2)?;
         self.declare(symbol);
         put!(self.out, "{}:\n", self.catalog.definition(symbol));
         if is_ehabi {

@@ -157,6 +157,9 @@ impl<'a> TextWriter<'a> {
         if section.flags.has(SectionFlags::MERGEABLE) {
             put!(self.out, ",{}", section.entry_size);
         }
+        if let Some(symbol) = section.indexed_symbol {
+            put!(self.out, ",{}", self.catalog.definition(symbol));
+        }
         if let Some(group) = section.group.map(|group| &self.catalog.sections.groups[group as usize]) {
             self.out.push(b',');
             names::push_name(&mut self.out, &group.name);

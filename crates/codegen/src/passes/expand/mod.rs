@@ -3,6 +3,7 @@
 
 mod branches;
 mod division;
+mod hooks;
 mod indirect;
 mod library;
 mod memory;
@@ -66,8 +67,15 @@ impl Expander {
         settings: &Settings,
     ) {
         let header = &module.functions[function.index];
-        let flags = header.flags;
+        let lacks_tables = function.ops.has(Op::Switch) && !legality.has_jump_tables();
+        let flags = header.flags | FunctionFlags::NO_JUMP_TABLES.when(lacks_tables);
         let context = Context { module, legality, platform, optimizes: settings.recipe == Recipe::O2, flags };
+        if function.ops.has(Op::IndirectJump) {
+            indirect::merge_jumps(function, cfg);
+        }
+        if let Some(hooks) = header.hooks.as_ref().filter(|_| !flags.has(FunctionFlags::NAKED)) {
+            hooks::insert(context, function, cfg, hooks);
+        }
         // These two walk the graph, so they come before any new block.
         if platform.thread_locals == ThreadLocals::Emulated && function.ops.has(Op::ThreadLocal) {
             thread_locals::emulate(function, cfg);
@@ -100,7 +108,7 @@ impl Expander {
             }
         }
         if function.ops.has(Op::IndirectJump) {
-            indirect::keep_one_jump(function, cfg);
+            indirect::separate_jumps(function, cfg);
         }
         if needs_protector {
             protector::insert(context, function, cfg);

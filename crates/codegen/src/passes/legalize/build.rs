@@ -46,6 +46,9 @@ impl Rewriter<'_> {
         if !inst.op.is_pure() {
             return self.push(inst);
         }
+        if self.is_constrained && super::constrained::may_raise(inst.op) {
+            return self.pin(inst);
+        }
         let mask = |inst: &Inst| if inst.op == Op::Shuffle { self.f.mask(inst) } else { &[] };
         let detail = mask(&inst).first().map_or(inst.op as usize, |&pick| usize::from(pick as u8));
         let [first, second, third] = inst.inputs();

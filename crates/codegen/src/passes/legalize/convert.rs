@@ -22,7 +22,7 @@ impl Rewriter<'_> {
     }
 
     /// Whether the target converts between a float and a signed integer, either way, without a call.
-    fn converts_signed(&mut self, to: Type, from: Type) -> bool {
+    pub(super) fn converts_signed(&mut self, to: Type, from: Type) -> bool {
         let double = self.double_word();
         match (to.is_int(), to == double || from == double) {
             (true, true) => self.converts(Op::FpToSiPair, self.word, from),
@@ -57,7 +57,9 @@ impl Rewriter<'_> {
             return self.call_helper(conversion_helper(inst.op, to, from), to, &[a]);
         }
         if signed {
-            let low = self.push_with_extras(Inst::unary(Op::FpToSiPair, self.word, a), &[self.word]);
+            let pair =
+                Inst::unary(Op::FpToSiPair, self.word, a).flags(Flags::VOLATILE.when(self.is_constrained));
+            let low = self.push_with_extras(pair, &[self.word]);
             return self.double_word_result(low);
         }
         self.float_to_unsigned(to, a)
@@ -66,14 +68,22 @@ impl Rewriter<'_> {
     /// `FpToUi` by `FpToSi`, on scalars or vectors: the upper half of the range is moved down first.
     pub(super) fn float_to_unsigned(&mut self, to: Type, a: Value) -> Value {
         let middle = self.power_of_two(self.ty(a), to.bits() - 1, false);
-        let (is_upper, lowered) = (self.fcmp(FloatCond::Oge, a, middle), self.binary(Op::FSub, a, middle));
-        let in_range = self.select(is_upper, lowered, a);
+        let is_upper = self.fcmp(FloatCond::Oge, a, middle);
+        let in_range = if self.is_constrained {
+            // The difference would be inexact in the lower half.
+            let zero = self.zero(self.ty(a));
+            let excess = self.select(is_upper, middle, zero);
+            self.binary(Op::FSub, a, excess)
+        } else {
+            let lowered = self.binary(Op::FSub, a, middle);
+            self.select(is_upper, lowered, a)
+        };
         let (low, top) = (self.cast(Op::FpToSi, to, in_range), self.cast(Op::ZExt, to, is_upper));
         self.merge_bits(low, top, to.bits() - 1)
     }
 
     /// The integer part of `a`, from its fields.
-    fn decode_float(&mut self, to: Type, a: Value) -> Value {
+    pub(super) fn decode_float(&mut self, to: Type, a: Value) -> Value {
         let format = Format::of(self.ty(a));
         let bits = self.as_int(a);
         let wide = Type::int(to.bits().max(self.ty(bits).bits()));
@@ -161,7 +171,7 @@ impl Rewriter<'_> {
         }
         if signed {
             let [low, high] = self.words(a);
-            return self.push(Inst::binary(Op::SiToFpPair, to, low, high));
+            return self.push_once(Inst::binary(Op::SiToFpPair, to, low, high));
         }
         self.unsigned_to_float(to, a)
     }
@@ -174,7 +184,9 @@ impl Rewriter<'_> {
             let (top, middle) = (self.sign_bit(from), self.power_of_two(to, from.bits() - 1, false));
             let lowered = self.binary(Op::Xor, a, top);
             let converted = self.cast(Op::SiToFp, to, lowered);
-            return self.binary(Op::FAdd, converted, middle);
+            let sum = self.binary(Op::FAdd, converted, middle);
+            // A sum of zero is negative when it is rounded down.
+            return if self.is_constrained { self.unary(Op::FAbs, sum) } else { sum };
         }
         // A large value is halved, with its last bit kept for the rounding, and doubled afterwards.
         let is_large = self.icmp_with(IntCond::Slt, a, 0);
@@ -187,7 +199,7 @@ impl Rewriter<'_> {
     }
 
     /// The float nearest to `a`, field by field.
-    fn encode_float(&mut self, to: Type, a: Value, signed: bool) -> Value {
+    pub(super) fn encode_float(&mut self, to: Type, a: Value, signed: bool) -> Value {
         let (format, int) = (Format::of(to), to.as_int());
         let precision = format.fraction + 1;
         let wide = Type::int(self.ty(a).bits().max(precision + 2).next_multiple_of(self.word.bits()));

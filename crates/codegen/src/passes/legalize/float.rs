@@ -117,7 +117,7 @@ impl Rewriter<'_> {
             .or_else(|| in_two(self, cond.inverse()).map(|inverse| self.not(inverse)))
     }
 
-    fn compare_by_helper(&mut self, cond: FloatCond, a: Value, b: Value) -> Value {
+    pub(super) fn compare_by_helper(&mut self, cond: FloatCond, a: Value, b: Value) -> Value {
         let relation = |cond| match cond {
             FloatCond::Oeq => Some(IntCond::Eq),
             FloatCond::Olt => Some(IntCond::Slt),

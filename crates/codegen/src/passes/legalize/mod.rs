@@ -13,8 +13,10 @@ mod atomic;
 mod bitcast;
 mod build;
 mod calls;
+mod constrained;
 mod convert;
 mod divide;
+mod environment;
 mod float;
 mod fold;
 mod growth;
@@ -96,6 +98,8 @@ struct Rewriter<'a> {
     free_size: usize,
     /// Work that may leave no instruction to show for it.
     visited_members: usize,
+    /// Whether the instruction at hand is [`constrained`].
+    is_constrained: bool,
     /// The first failure. Rules go on with undefined values, so that they need not return a `Result`.
     error: Option<Error>,
 }
@@ -128,6 +132,7 @@ impl Legalizer {
             recent: [Value::NONE; RECENT_VALUES],
             free_size: 0,
             visited_members: 0,
+            is_constrained: false,
             error: None,
         };
         let changes = rewriter.find_candidates() | !rewriter.is_signature_legal();
@@ -302,6 +307,8 @@ impl Rewriter<'_> {
                 self.for_each_set_bit(inst)
             }
             Op::Intrinsic => self.legalize_intrinsic(inst),
+            Op::Constrained => self.legalize_constrained(inst),
+            Op::Environment => self.legalize_environment(inst),
             Op::Return => self.legalize_return(inst),
             Op::LandingPad => self.legalize_landing_pad(inst),
             Op::Resume => self.legalize_resume(inst),
@@ -314,6 +321,11 @@ impl Rewriter<'_> {
         let Some(&first) = operands.first() else { return self.refuse(inst) };
         if inst.ty.is_vector() || operands.iter().any(|&operand| self.ty(operand).is_vector()) {
             return self.legalize_vector(inst);
+        }
+        if self.is_constrained
+            && let Some(result) = self.constrained_rule(inst)
+        {
+            return result;
         }
         match (inst.op, self.ty(first).kind()) {
             (Op::FpExt | Op::FpTrunc, _) => self.legalize_float_resize(inst),

@@ -351,6 +351,8 @@ fn is_optional(query: Query) -> bool {
         Op::MaskedLoad
         | Op::MaskedStore
         | Op::ReduceOrdered
+        | Op::Constrained
+        | Op::Environment
         | Op::VaCopy
         | Op::Resume
         | Op::Freeze

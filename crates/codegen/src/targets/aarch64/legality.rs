@@ -6,7 +6,9 @@ use super::registers::x;
 use super::select::{math_opcodes, reduction_opcodes};
 use super::{AArch64, Features};
 use crate::ir::{Combine, Kind, Math, Op, Type};
-use crate::machine::{Conventions, Form, Legality, Machine, Query, Reg, Trampoline, VectorPassing};
+use crate::machine::{
+    Conventions, Form, Legality, Machine, Query, Reg, RoundingField, Trampoline, VectorPassing,
+};
 
 fn is_word(ty: Type) -> bool {
     ty == Type::I32 || ty == Type::I64
@@ -67,6 +69,10 @@ impl Legality for AArch64 {
     /// `tbl` does whatever nothing cheaper does.
     fn shuffles(&self, _: Type, _: &[u32]) -> bool {
         true
+    }
+
+    fn rounding_fields(&self) -> &'static [RoundingField] {
+        if self.has_floats() { &[RoundingField { register: 0, shift: 22, codes: [3, 0, 1, 2] }] } else { &[] }
     }
 
     fn pads_single_lanes(&self) -> bool {

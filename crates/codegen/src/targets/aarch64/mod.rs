@@ -17,9 +17,9 @@ mod select;
 use crate::backend::emit::{Emit, Label, Landing};
 use crate::backend::select::Select;
 use crate::backend::{Generator, Target, forward_to_methods};
-use crate::ir::{Cpu, Inst, Type, Value};
-use crate::machine::{Class, Code, Frame, Operand, Reg, RegisterFile, Settings, Units};
-use crate::support::Result;
+use crate::ir::{CodeModel, Cpu, Inst, Module, Type, Value};
+use crate::machine::{Class, Code, Frame, Operand, Reg, RegisterFile, RelocationModel, Settings, Units};
+use crate::support::{Result, bail};
 use crate::targets::TargetInfo;
 use features::Features;
 use inst::{Instruction, Transfer};
@@ -36,17 +36,26 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     #[cfg(feature = "jit")]
     linking: &jit::LINKING,
     backend: |module, platform, settings| {
-        Generator::boxed(module, platform, |cpu| AArch64::new(cpu, settings))
+        Generator::boxed(module, platform, |cpu| AArch64::new(module, cpu, settings))
     },
 }];
 
 pub struct AArch64 {
     features: Features,
+    /// The large code model: addresses are absolute, and take four instructions.
+    is_large: bool,
 }
 
 impl AArch64 {
-    fn new(cpu: &Cpu, settings: &Settings) -> Result<Self> {
-        Ok(Self { features: Features::of(cpu, settings)? })
+    fn new(module: &Module, cpu: &Cpu, settings: &Settings) -> Result<Self> {
+        let is_large = match module.abi.code_model {
+            CodeModel::Small => false,
+            CodeModel::Large => settings.relocation_model == RelocationModel::Static,
+            CodeModel::Kernel | CodeModel::Medium => {
+                bail!(Unsupported, "the kernel or medium code model on aarch64")
+            }
+        };
+        Ok(Self { features: Features::of(cpu, settings)?, is_large })
     }
 
     /// The instruction that reads the thread pointer.

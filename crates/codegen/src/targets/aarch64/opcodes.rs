@@ -133,6 +133,7 @@ opcodes! {
     Other "<Rn>, #<mask>" { TstImm "tst" 0x7200_001f, }
     Other "<Rd>, #<mask>" { MovMask "mov" 0x3200_03e0, }
     Other "<Rd>, #<moved>" { Movn "mov" 0x1280_0000, Movz "mov" 0x5280_0000, }
+    Other "<Rd>, #<quarter>" { MovzAddress "movz" 0xd280_0000, MovkAddress "movk" 0xf280_0000, }
     Other "<Rd>, #<imm16>, lsl #<half>" { Movk "movk" 0x7280_0000, }
     Other "<Rd>, <Rn>, #<immr>, #<extracted>" {
         Sbfx "sbfx" 0x1300_0000, Bfxil "bfxil" 0x3300_0000, Ubfx "ubfx" 0x5300_0000,
@@ -182,6 +183,8 @@ opcodes! {
     Other "#<imm16>" { Brk "brk" 0xd420_0000, Hint "hint" 0xd503_201f, }
     Other "#<option>" { Dmb "dmb" 0xd503_30bf, Dsb "dsb" 0xd503_309f, Isb "isb" 0xd503_30df, }
     Other "<Xd>, tpidr_el0" { ReadThreadPointer "mrs" 0xd53b_d040, }
+    Other "<Xd>, fpcr" { ReadFpcr "mrs" 0xd53b_4400, }
+    Other "fpcr, <Xd>" { WriteFpcr "msr" 0xd51b_4400, }
     Other "<Xd>, tpidrro_el0" { ReadThreadPointerReadOnly "mrs" 0xd53b_d060, }
     Other "<Xd>, tpidr_el1" { ReadThreadPointerEl1 "mrs" 0xd538_d080, }
     Other "<Xd>, tpidr_el2" { ReadThreadPointerEl2 "mrs" 0xd53c_d040, }
@@ -237,7 +240,7 @@ opcodes! {
         Fmadd "fmadd" 0x1f00_0000, Fmsub "fmsub" 0x1f00_8000, Fnmadd "fnmadd" 0x1f20_0000, Fnmsub "fnmsub" 0x1f20_8000,
     }
     Other "<Cd>, <Fn>" { Fcvt "fcvt" 0x1e22_4000, }
-    Other "<Fn>, <Fm>" { Fcmp "fcmp" 0x1e20_2000, }
+    Other "<Fn>, <Fm>" { Fcmp "fcmp" 0x1e20_2000, Fcmpe "fcmpe" 0x1e20_2010, }
     Other "<Fn>, #0.0" { FcmpZero "fcmp" 0x1e20_2008, }
     Other "<Fn>, <Fm>, #<nzcv>, <cond>" { Fccmp "fccmp" 0x1e20_0400, }
     Other "<Fd>, <Fn>, <Fm>, <cond>" { Fcsel "fcsel" 0x1e20_0c00, }

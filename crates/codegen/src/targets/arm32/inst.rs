@@ -351,5 +351,7 @@ pub enum Instruction {
         symbol: Option<SymbolId>,
         growth: i32,
     },
+    /// A call of `__gnu_mcount_nc`, which pops the first argument.
+    Profile(SymbolId),
     Return,
 }

@@ -3,7 +3,8 @@
 use super::{Arm32, Features, abi};
 use crate::ir::{Combine, FloatCond, Math, Op, Type};
 use crate::machine::{
-    Convention, Conventions, Form, Helper, HelperConvention, Legality, Machine, Query, VectorPassing,
+    Convention, Conventions, Form, Helper, HelperConvention, Legality, Machine, Query, RoundingField,
+    VectorPassing,
 };
 
 impl Legality for Arm32 {
@@ -48,6 +49,11 @@ impl Legality for Arm32 {
 
     fn returns_in_registers(&self, _whole: Type, parts: &[Type], convention: &Convention) -> bool {
         abi::returns_in_registers(convention, parts)
+    }
+
+    fn rounding_fields(&self) -> &'static [RoundingField] {
+        let has_unit = self.features.has(Features::VFP2_SINGLE);
+        if has_unit { &[RoundingField { register: 0, shift: 22, codes: [3, 0, 1, 2] }] } else { &[] }
     }
 
     fn shifts_saturate(&self) -> bool {

@@ -44,6 +44,8 @@ pub enum Instruction {
     JumpTable,
     IndirectJump,
     Call(Callee),
+    /// A call of `_mcount`, which takes the return address in `$at`, and pops two words.
+    Profile(Callee),
     TailCall(Callee),
     Return,
 

@@ -2,7 +2,7 @@
 
 use super::{Mips32, abi};
 use crate::ir::{Combine, Op, Type};
-use crate::machine::{Convention, Conventions, Form, Legality, Machine, Query, VectorPassing};
+use crate::machine::{Convention, Conventions, Form, Legality, Machine, Query, RoundingField, VectorPassing};
 
 impl Legality for Mips32 {
     fn machine(&self) -> Machine {
@@ -44,6 +44,10 @@ impl Legality for Mips32 {
             }
             _ => false,
         }
+    }
+
+    fn rounding_fields(&self) -> &'static [RoundingField] {
+        &[RoundingField { register: 0, shift: 0, codes: [1, 0, 2, 3] }]
     }
 
     fn scales_index(&self, _shift: u32) -> bool {

@@ -231,6 +231,10 @@ opcodes! {
     MovzD    "movz.d"     0x4620_0012 [IN_FD, FS, RT] Registers, Plain;
     MovnS    "movn.s"     0x4600_0013 [IN_FD, FS, RT] Registers, Plain;
     MovnD    "movn.d"     0x4620_0013 [IN_FD, FS, RT] Registers, Plain;
+    CSfS     "c.sf.s"     0x4600_0038 [FS, FT, NO]    Registers, WritesCondition;
+    CSfD     "c.sf.d"     0x4620_0038 [FS, FT, NO]    Registers, WritesCondition;
+    Cfc1     "cfc1"       0x4440_f800 [TO_RT, NO, NO] Suffix(", $31"), Fixed;
+    Ctc1     "ctc1"       0x44c0_f800 [RT, NO, NO]    Suffix(", $31"), Fixed;
     CUnS     "c.un.s"     0x4600_0031 [FS, FT, NO]    Registers, WritesCondition;
     CUnD     "c.un.d"     0x4620_0031 [FS, FT, NO]    Registers, WritesCondition;
     CEqS     "c.eq.s"     0x4600_0032 [FS, FT, NO]    Registers, WritesCondition;

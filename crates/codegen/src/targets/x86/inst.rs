@@ -6,6 +6,7 @@
 
 use super::opcodes::{Bare, Opcode};
 use crate::ir::{Block, CallFlags, IntCond, SymbolId, Type};
+use crate::machine::Reg;
 
 /// The size of an integer operation, as the log2 of its bytes. Other operations count as `Long`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -277,8 +278,12 @@ pub enum Instruction {
     SetJump,
     /// The buffer is in `dx`.
     LongJump,
-    /// Result.
+    /// Result, and on x86-64 a temporary.
     GotBase,
+    /// Result: the 64-bit address of a `Symbol`, `Literal` or `GotEntry`, from the GOT in position-independent code.
+    FarAddress(Origin, u32),
+    /// The address, in this register.
+    JumpByThunk(Reg),
     /// Result, GOT base.
     BlockAddress(Block),
     /// The call that finds a thread-local symbol: result, and the GOT base on x86-32.

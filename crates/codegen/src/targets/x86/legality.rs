@@ -7,8 +7,8 @@ use super::select::{float_predicate, plan_shuffle, runs_in_halves};
 use super::{X86, conventions};
 use crate::ir::{Combine, IntCond, Math, Op, Passing, Type};
 use crate::machine::{
-    Convention, Conventions, Form, Helper, HelperConvention, Legality, Machine, Query, Reg, Trampoline,
-    VectorPassing,
+    Convention, Conventions, Form, Helper, HelperConvention, Legality, Machine, Query, Reg, RoundingField,
+    Trampoline, VectorPassing,
 };
 
 impl Legality for X86 {
@@ -88,6 +88,16 @@ impl Legality for X86 {
             _ => return None,
         };
         Some(Trampoline { code, chain_at, function_at, is_relative: !self.is_64 })
+    }
+
+    fn rounding_fields(&self) -> &'static [RoundingField] {
+        const X87: RoundingField = RoundingField { register: 0, shift: 10, codes: [3, 0, 2, 1] };
+        const FIELDS: &[RoundingField] = &[X87, RoundingField { register: 1, shift: 13, ..X87 }];
+        &FIELDS[usize::from(!self.has(Features::X87))..1 + usize::from(self.has(Features::SSE))]
+    }
+
+    fn has_jump_tables(&self) -> bool {
+        !self.has(Features::RETPOLINE_BRANCHES)
     }
 
     fn sees_written_code(&self) -> bool {

@@ -19,7 +19,7 @@ use self::inst::{Instruction, Size};
 use crate::backend::emit::{Emit, Label, Landing};
 use crate::backend::select::Select;
 use crate::backend::{Generator, Target, forward_to_methods};
-use crate::ir::{Cpu, Inst, Module, Type, Value};
+use crate::ir::{CodeModel, Cpu, Hooks, Inst, Module, Type, Value};
 use crate::machine::{Class, Code, Frame, Operand, Reg, RegisterFile, RelocationModel, Settings, Units};
 use crate::support::Result;
 use crate::targets::TargetInfo;
@@ -58,6 +58,8 @@ pub const TARGETS: &[TargetInfo] = &[
 pub struct X86 {
     is_64: bool,
     is_pic: bool,
+    /// Small on x86-32.
+    code_model: CodeModel,
     features: Features,
     /// How many words of a runtime helper's arguments travel in registers.
     register_parameters: u8,
@@ -68,6 +70,7 @@ impl X86 {
         Ok(Self {
             is_64,
             is_pic: settings.relocation_model == RelocationModel::Pic,
+            code_model: if is_64 { module.abi.code_model } else { CodeModel::Small },
             features: Features::of(is_64, cpu, settings)?,
             register_parameters: if is_64 { 0 } else { module.abi.register_parameters },
         })
@@ -194,6 +197,11 @@ impl Target for X86 {
 
     fn begin_landing_pad(emit: &mut Emit<Self>) {
         emit.begin_landing_pad();
+    }
+
+    fn emit_hooks(emit: &mut Emit<Self>, hooks: &Hooks) -> bool {
+        emit.begin_with_hooks(hooks);
+        true
     }
 
     fn mark_landing(emit: &mut Emit<Self>, landing: Landing) {

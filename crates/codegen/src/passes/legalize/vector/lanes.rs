@@ -73,7 +73,7 @@ impl Rewriter<'_> {
         self.shuffle(ty.with_lanes(2 * ty.lanes()), a, b, &|_, index| index)
     }
 
-    pub(super) fn scalarize(&mut self, inst: Inst) -> Value {
+    pub(in super::super) fn scalarize(&mut self, inst: Inst) -> Value {
         if !inst.ty.is_vector() {
             return self.refuse(inst);
         }

@@ -116,6 +116,10 @@ impl Emit<'_, AArch64> {
 
     /// Loads or stores at a local symbol.
     pub(super) fn access_symbol(&mut self, transfer: Transfer, data: Reg, referent: Referent, offset: i64) {
+        if self.target.is_large {
+            self.absolute_address(SCRATCH, referent, offset);
+            return self.put(Opcode::Scaled.with(transfer.0), [data, SCRATCH]);
+        }
         let within_page = Reloc::LowScaled(transfer.size_log2() as u8);
         append_relocated(self.code, Word::from(Opcode::Adrp).on([SCRATCH]), Reloc::High, referent, offset);
         append_relocated(
@@ -127,9 +131,20 @@ impl Emit<'_, AArch64> {
         );
     }
 
+    #[cold]
+    fn absolute_address(&mut self, to: Reg, referent: Referent, offset: i64) {
+        for index in 0..4 {
+            let opcode = if index == 0 { Opcode::MovzAddress } else { Opcode::MovkAddress };
+            let word = opcode.with(u32::from(index) << 21).on([to]);
+            append_relocated(self.code, word, Reloc::Quarter(index), referent, offset);
+        }
+    }
+
     fn symbol_address(&mut self, to: Reg, symbol: SymbolId, offset: i64) {
         let (referent, page) = (self.referent(symbol), Word::from(Opcode::Adrp).on([to]));
-        if self.is_local(symbol) {
+        if self.target.is_large {
+            self.absolute_address(to, referent, offset);
+        } else if self.is_local(symbol) {
             let addend = if offset.unsigned_abs() < MAX_ADDEND { offset } else { 0 };
             append_relocated(self.code, page, Reloc::High, referent, addend);
             append_relocated(self.code, Opcode::AddImm.x().on([to, to]), Reloc::Low, referent, addend);

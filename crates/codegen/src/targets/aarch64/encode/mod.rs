@@ -24,6 +24,9 @@ use crate::machine::{Code, Operand, Referent, Reg, Reloc, text};
 fn operator(kind: Reloc) -> &'static str {
     match kind {
         Reloc::Low | Reloc::LowScaled(_) => ":lo12:",
+        Reloc::Quarter(index) => {
+            [":abs_g0_nc:", ":abs_g1_nc:", ":abs_g2_nc:", ":abs_g3:"][usize::from(index)]
+        }
         Reloc::GotPage => ":got:",
         Reloc::Got => ":got_lo12:",
         Reloc::TlsOffsetHigh => ":tprel_hi12:",

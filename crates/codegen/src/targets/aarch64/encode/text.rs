@@ -110,7 +110,7 @@ impl Line {
     fn scalar(&self, f: &mut Formatter, name: &str) -> fmt::Result {
         let (rotation, top) = (self.field(16, 6), self.field(10, 6));
         match (name, &self.symbol) {
-            ("imm12" | "jump" | "branch" | "near", Some(symbol)) => f.write_str(symbol),
+            ("imm12" | "quarter" | "jump" | "branch" | "near", Some(symbol)) => f.write_str(symbol),
             ("jump", _) => write!(f, ".{:+}", 4 * self.signed_field(0, 26)),
             ("branch", _) => write!(f, ".{:+}", 4 * self.signed_field(5, 19)),
             ("near", _) => write!(f, ".{:+}", 4 * self.signed_field(5, 14)),

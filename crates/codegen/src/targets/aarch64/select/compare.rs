@@ -25,7 +25,9 @@ impl Select<'_, AArch64> {
         match condition {
             Condition::Int(cond, a, b) => self.compare(cond, a, b),
             Condition::Float(cond, a, b) => {
-                if self.is_zero(b) {
+                if self.current().signals() {
+                    self.op(Opcode::Fcmpe.float(self.ty(a)), &[read(a), read(b)]);
+                } else if self.is_zero(b) {
                     self.op(Opcode::FcmpZero.float(self.ty(a)), &[read(a)]);
                 } else {
                     self.op(Opcode::Fcmp.float(self.ty(a)), &[read(a), read(b)]);

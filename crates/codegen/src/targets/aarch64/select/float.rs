@@ -5,6 +5,7 @@ use super::super::inst::{QUAD, float_type_bits};
 use super::super::opcodes::Opcode;
 use crate::backend::select::Select;
 use crate::ir::{Inst, Math, Op, Type, Value};
+use crate::machine::read;
 
 /// The scalar and the vector instruction for a function from floats to floats.
 pub fn math_opcodes(math: Math) -> Option<(Opcode, Opcode)> {
@@ -46,6 +47,8 @@ impl Select<'_, AArch64> {
             Op::FpToUi | Op::FpToUiSat => self.round_to_integer(value, inst, false),
             Op::SiToFp => self.compute(value, Opcode::Scvtf.converting(self.ty(a), ty), [a]),
             Op::UiToFp => self.compute(value, Opcode::Ucvtf.converting(self.ty(a), ty), [a]),
+            Op::ReadControl => self.compute(value, Opcode::ReadFpcr, []),
+            Op::WriteControl => self.op(Opcode::WriteFpcr, &[read(a)]),
             Op::FromWords => {
                 let low = self.computed(ty, Opcode::FmovFromInteger.converting(Type::I64, Type::F64), [a]);
                 self.update(value, low, Opcode::Ins.lane(Type::I64, 1), [b]);

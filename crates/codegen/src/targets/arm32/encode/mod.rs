@@ -95,6 +95,10 @@ impl Emit<'_, Arm32> {
             Instruction::SetJump => self.set_jump(),
             Instruction::LongJump => self.long_jump(),
             Instruction::JumpTable { entries } => self.jump_through_table(a, entries),
+            Instruction::Profile(symbol) => {
+                self.asm().plain(Opcode::PushFirstArgument, &[]);
+                self.call(Some(symbol), 0, operands);
+            }
             Instruction::Call { symbol, popped } => self.call(symbol, popped, operands),
             Instruction::TailCall { symbol, growth } => self.tail_call(symbol, growth, operands),
             Instruction::Return => self.epilogue(true, -(self.frame.popped as i32)),

@@ -167,7 +167,10 @@ impl Select<'_, Arm32> {
     fn compare_floats(&mut self, cond: FloatCond, a: Value, b: Value) -> Cond {
         let is_single = self.ty(a) == Type::F32;
         let unordered_is_equal = matches!(cond, FloatCond::Ueq | FloatCond::One);
-        if self.function.unsigned(b) == Some(0) {
+        if self.current().signals() {
+            let opcode = if is_single { Opcode::SignalingCmpS } else { Opcode::SignalingCmpD };
+            self.push(Instruction::CompareFloats { opcode, unordered_is_equal }, &[read(a), read(b)]);
+        } else if self.function.unsigned(b) == Some(0) {
             let opcode = if is_single { Opcode::CmpZeroS } else { Opcode::CmpZeroD };
             self.push(Instruction::CompareFloats { opcode, unordered_is_equal }, &[read(a)]);
         } else {

@@ -27,7 +27,14 @@ impl Select<'_, Arm32> {
     pub(super) fn call(&mut self, value: Value, call: &Inst) {
         let popped = self.pass_arguments(call).popped;
         let symbol = self.pass_callee(call);
-        self.push_call(Instruction::Call { symbol, popped }, value, call);
+        let profiler = symbol.filter(|&symbol| {
+            symbol.as_helper().is_some_and(|index| self.function.helpers[index] == "__gnu_mcount_nc")
+        });
+        self.push_call(
+            profiler.map_or(Instruction::Call { symbol, popped }, Instruction::Profile),
+            value,
+            call,
+        );
     }
 
     pub(in super::super) fn tail_call(&mut self, call: &Inst) -> bool {

@@ -146,6 +146,8 @@ impl Select<'_, Arm32> {
             StackSave => self.push(Instruction::SaveStack, &[write(value)]),
             StackRestore => self.push(Instruction::RestoreStack, &[read(inst.input())]),
             ThreadPointer => self.push(Instruction::Plain(self.target.thread_pointer()), &[write(value)]),
+            ReadControl => self.push(Instruction::Plain(Opcode::ReadControl), &[write(value)]),
+            WriteControl => self.push(Instruction::Plain(Opcode::WriteControl), &[read(inst.input())]),
             ThreadLocal => self.thread_local(value, inst),
             ReturnAddress | FrameAddress => self.frame_record(value, inst),
             VaStart => self.va_start(inst.address()),

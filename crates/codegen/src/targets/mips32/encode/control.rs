@@ -3,7 +3,7 @@
 use super::super::Mips32;
 use super::super::inst::Callee;
 use super::super::opcodes::Opcode;
-use super::super::registers::{AT, GP, RA, T9};
+use super::super::registers::{AT, GP, RA, SP, T9};
 use super::delay::{Delayed, FAR_JUMP_SCRATCH};
 use super::{LabelUse, Link};
 use crate::backend::emit::{Emit, Label};
@@ -55,6 +55,14 @@ impl Emit<'_, Mips32> {
 
     pub(super) fn call(&mut self, callee: Callee) {
         let (link, is_indirect) = self.aim(callee);
+        self.transfer(if is_indirect { Opcode::Jalr } else { Opcode::Jal }, T9, link);
+        self.reload_global_pointer();
+    }
+
+    pub(super) fn call_profiler(&mut self, callee: Callee) {
+        let (link, is_indirect) = self.aim(callee);
+        self.return_address(AT);
+        self.op(Opcode::Addiu, [SP, SP], (-8i16).cast_unsigned());
         self.transfer(if is_indirect { Opcode::Jalr } else { Opcode::Jal }, T9, link);
         self.reload_global_pointer();
     }

@@ -92,6 +92,7 @@ impl Emit<'_, Mips32> {
             Instruction::JumpTable => self.dispatch(reg(0), reg(1)),
             Instruction::IndirectJump => self.transfer(Opcode::Jr, reg(0), None),
             Instruction::Call(callee) => self.call(callee),
+            Instruction::Profile(callee) => self.call_profiler(callee),
             Instruction::TailCall(callee) => self.tail_call(callee),
             Instruction::Return => self.return_to_caller(),
             Instruction::ReadReserved(reserved) => self.op(Opcode::Move, [reg(0), reserved], 0),

@@ -124,6 +124,9 @@ impl Select<'_, Mips32> {
             FloatCond::Ule | FloatCond::Ogt => ([Opcode::CUleS, Opcode::CUleD], cond == FloatCond::Ule),
             FloatCond::False | FloatCond::True => unreachable!("legal IR has no constant comparison"),
         };
+        if self.current().signals() {
+            self.perform(by_width(self.ty(a), [Opcode::CSfS, Opcode::CSfD]), [a, b]);
+        }
         self.perform(by_width(self.ty(a), opcodes), [a, b]);
         is_direct
     }

@@ -5,7 +5,7 @@ use super::super::opcodes::{Opcode, shift_by};
 use super::super::registers::{FP, T9};
 use super::super::{Mips32, abi};
 use crate::backend::select::Select;
-use crate::ir::{FunctionFlags, Inst, Op, Type, Value};
+use crate::ir::{CallFlags, FunctionFlags, Inst, Op, Type, Value};
 use crate::machine::{Frame, read, read_fixed, write};
 use crate::support::error;
 
@@ -72,7 +72,13 @@ impl Select<'_, Mips32> {
     pub(super) fn call(&mut self, value: Value, call: &Inst) {
         self.pass_arguments(call);
         let callee = self.pass_callee(call);
-        self.push_call(Instruction::Call(callee), value, call);
+        let instruction = match callee {
+            Callee::Direct(symbol) if self.call_site(call).flags.has(CallFlags::PROFILES) => {
+                Instruction::Profile(Callee::Eager(symbol))
+            }
+            _ => Instruction::Call(callee),
+        };
+        self.push_call(instruction, value, call);
     }
 
     pub(in super::super) fn tail_call(&mut self, call: &Inst) -> bool {

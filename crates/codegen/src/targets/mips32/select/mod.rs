@@ -86,6 +86,8 @@ impl Select<'_, Mips32> {
             Op::FpToSi => self.float_to_integer(value, inst),
             Op::Bitcast if inst.ty.is_float() => self.set(value, Opcode::Mtc1, [inst.input()], 0),
             Op::Bitcast => self.float_word(value, inst.input(), 0),
+            Op::ReadControl => self.set(value, Opcode::Cfc1, [], 0),
+            Op::WriteControl => self.perform(Opcode::Ctc1, [inst.input()]),
             Op::FromWords => self.join_words(value, inst.lhs(), inst.rhs()),
             Op::ToWords => self.split_words(value, inst.input()),
 

@@ -2,14 +2,14 @@
 
 use super::super::X86;
 use super::super::features::Features;
-use super::super::inst::Size;
+use super::super::inst::{Origin, Size};
 use super::super::opcodes::{Bare, Opcode};
 use super::super::registers::{AX, BX, DI, number};
 use super::super::select::{constant_words, is_near};
 use super::bytes::{Memory, OPERAND_SIZE, REX_W, name};
-use super::fields::modrm;
+use super::fields::{extension, modrm};
 use crate::backend::emit::Emit;
-use crate::ir::{Inst, Op, SymbolId, Type};
+use crate::ir::{CodeModel, Inst, Op, SymbolId, Type, Value};
 use crate::machine::{Literal, Referent, Reg, Reloc, text};
 
 impl Emit<'_, X86> {
@@ -52,7 +52,10 @@ impl Emit<'_, X86> {
         let folded = if is_direct && is_near(offset) { offset as i32 } else { 0 };
         if !is_direct {
             self.access(Opcode::Mov.sized(word), to, &Memory::ZERO.linked(Reloc::Got, referent));
-        } else if self.target.is_pic || (self.target.is_64 && folded < 0) {
+        } else if self.target.is_pic
+            || (self.target.is_64 && folded < 0)
+            || self.target.code_model == CodeModel::Kernel
+        {
             self.access(
                 Opcode::Lea.sized(word),
                 to,
@@ -85,6 +88,41 @@ impl Emit<'_, X86> {
         }
         let distance = self.code.offset() - popped_address;
         self.write_relocated(Reloc::GotBase, Referent::Named("_GLOBAL_OFFSET_TABLE_"), distance as i32);
+    }
+
+    /// The bytes of a `movabs` that the linker fills in.
+    fn move_linked(&mut self, to: Reg, kind: Reloc, referent: Referent, addend: i64) {
+        self.code.bytes.extend([REX_W | extension(0, 0, number(to)), 0xb8 | number(to) & 7]);
+        self.code.relocate(kind, referent, addend);
+        self.code.bytes.extend([0; 8]);
+    }
+
+    #[cold]
+    pub(super) fn far_address(&mut self, to: Reg, origin: Origin, id: u32) {
+        let referent = match origin {
+            Origin::Literal => self.literal(&self.function[Value(id)]),
+            _ => self.referent(SymbolId(id)),
+        };
+        let (kind, suffix) = match origin {
+            Origin::GotEntry => (Reloc::GotEntryOffset, "@GOT"),
+            _ if self.target.is_pic => (Reloc::GotOffset, "@GOTOFF"),
+            _ => (Reloc::Absolute(8), ""),
+        };
+        text!(self.code, "movabsq $({}{suffix}), %{}", self.code.name(referent), name(Size::Quad, to));
+        self.move_linked(to, kind, referent, 0);
+    }
+
+    /// The GOT may be at any distance from the code.
+    #[cold]
+    pub(super) fn far_got_base(&mut self, to: Reg, distance: Reg) {
+        /// How far into a `movabs` its immediate is.
+        const FIELD: i64 = 2;
+        let here = self.new_label();
+        self.label_address(to, here, None);
+        self.bind(here);
+        text!(self.code, "movabsq $_GLOBAL_OFFSET_TABLE_, %{}", name(Size::Quad, distance));
+        self.move_linked(distance, Reloc::GotBase, Referent::Named("_GLOBAL_OFFSET_TABLE_"), FIELD);
+        self.access(Opcode::Lea.sized(Size::Quad), to, &Memory::at(to, 0).indexed(distance, 0));
     }
 
     /// The general-dynamic sequence, with the padding that lets a linker turn it into a cheaper one.

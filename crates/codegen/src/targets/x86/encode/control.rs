@@ -1,6 +1,7 @@
 //! Branches, calls, returns, and all else that names a label.
 
 use super::super::X86;
+use super::super::features::Features;
 use super::super::inst::{Callee, Cond, Size};
 use super::super::opcodes::{Bare, Opcode};
 use super::super::registers::number;
@@ -222,6 +223,9 @@ impl Emit<'_, X86> {
                     .iter()
                     .rfind(|operand| operand.is_input())
                     .expect("an indirect call reads its callee");
+                if self.target.has(Features::RETPOLINE_CALLS) {
+                    return self.transfer_by_thunk(is_call, address.reg);
+                }
                 self.with_operand(if is_call { Opcode::Call } else { Opcode::Jmp }, Reg::NONE, *address);
             }
         }
@@ -229,7 +233,8 @@ impl Emit<'_, X86> {
 
     pub(super) fn call(&mut self, callee: Callee, popped: u32, flags: CallFlags, operands: &[Operand]) {
         let marks = self.marks_targets();
-        if marks && flags.has(CallFlags::UNTRACKED) && !matches!(callee, Callee::Symbol(_)) {
+        let is_direct = || matches!(callee, Callee::Symbol(_)) || self.target.has(Features::RETPOLINE_CALLS);
+        if marks && flags.has(CallFlags::UNTRACKED) && !is_direct() {
             self.bare(Bare::Notrack);
         }
         self.go_to(true, callee, operands);
@@ -257,6 +262,10 @@ impl Emit<'_, X86> {
     pub(super) fn return_to_caller(&mut self, operands: &[Operand]) {
         self.epilogue(operands);
         self.clear_registers(operands);
+        if self.header.hooks.as_ref().is_some_and(|hooks| hooks.returns_by_thunk) {
+            self.move_return_address(-(self.frame.popped as i32));
+            return self.return_by_thunk();
+        }
         match u16::try_from(self.frame.popped) {
             Ok(popped @ 1..) => {
                 self.release_headroom();

@@ -9,6 +9,7 @@ mod forms;
 mod frame;
 mod nonlocal;
 mod text;
+mod thunks;
 
 use std::hint::select_unpredictable;
 
@@ -80,6 +81,9 @@ impl Emit<'_, X86> {
             Instruction::SetStackPointer => self.load_address(SP, first, 0),
             Instruction::SetJump => self.set_jump(),
             Instruction::LongJump => self.long_jump(),
+            Instruction::FarAddress(origin, id) => self.far_address(first, origin, id),
+            Instruction::JumpByThunk(reg) => self.transfer_by_thunk(false, reg),
+            Instruction::GotBase if self.target.is_64 => self.far_got_base(first, operands[1].reg),
             Instruction::GotBase => self.got_base(first),
             Instruction::BlockAddress(block) => {
                 self.label_address(first, self.block_address(block), Some(operands[1].reg))

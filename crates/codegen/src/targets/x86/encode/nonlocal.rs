@@ -1,9 +1,10 @@
 //! `__builtin_setjmp` and `__builtin_longjmp`, with LLVM's buffer.
 
 use super::super::X86;
+use super::super::features::Features;
 use super::super::inst::Cond;
 use super::super::opcodes::{Bare, Opcode};
-use super::super::registers::{AX, BP, BX, CX, DX, SP};
+use super::super::registers::{AX, BP, BX, CX, DX, R11, SP};
 use super::bytes::Memory;
 use crate::backend::Target;
 use crate::backend::emit::{Emit, Landing};
@@ -61,10 +62,12 @@ impl Emit<'_, X86> {
             self.unwind_shadow_stack();
         }
         // The buffer may lie in a frame that is being left, so the stack pointer comes last.
-        self.with_buffer(Opcode::Mov, AX, Saved::Address);
+        let has_thunk = self.target.has(Features::RETPOLINE_BRANCHES);
+        let address = if has_thunk && self.target.is_64 { R11 } else { AX };
+        self.with_buffer(Opcode::Mov, address, Saved::Address);
         self.with_buffer(Opcode::Mov, BP, Saved::FramePointer);
         self.with_buffer(Opcode::Mov, SP, Saved::StackPointer);
-        self.on(Opcode::Jmp, AX);
+        if has_thunk { self.transfer_by_thunk(false, address) } else { self.on(Opcode::Jmp, address) }
     }
 
     /// Pops the return address of each frame that the jump leaves.

@@ -228,7 +228,11 @@ impl Select<'_, X86> {
             ty if self.target.uses_x87_for(ty) => self.x87_compare(a, b),
             ty => {
                 let source = if a == b { read(a).into() } else { self.float_source(b) };
-                self.put(if ty == Type::F32 { Opcode::Ucomiss } else { Opcode::Ucomisd }, &[read(a)], source);
+                let [single, double] = match self.current().signals() {
+                    true => [Opcode::Comiss, Opcode::Comisd],
+                    false => [Opcode::Ucomiss, Opcode::Ucomisd],
+                };
+                self.put(if ty == Type::F32 { single } else { double }, &[read(a)], source);
             }
         }
         test

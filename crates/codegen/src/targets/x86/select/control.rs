@@ -1,7 +1,7 @@
 //! Branches, calls, returns, and the start of a function.
 
 use super::super::inst::Callee;
-use super::super::registers::{AX, BX, CX, DX, R10, R11, set};
+use super::super::registers::{AX, BX, CX, DI, DX, R10, R11, set};
 use super::*;
 use crate::ir::{CallFlags, Linkage, Passing, PassingFlags, SymbolId};
 use crate::machine::{Order, Place, Reg, Sequences, Usage, write_early};
@@ -24,6 +24,13 @@ impl Select<'_, X86> {
         } else {
             self.push(Instruction::JumpTable, &[address, read(index)]);
         }
+    }
+
+    pub(super) fn jump_by_thunk(&mut self, address: Value) {
+        let reg = if self.target.is_64 { R11 } else { DX };
+        // The thunk's own call writes below the stack pointer.
+        self.frame.red_zone = 0;
+        self.push(Instruction::JumpByThunk(reg), &[read_fixed(address, reg)]);
     }
 
     pub(super) fn set_jump(&mut self, value: Value, buffer: Value) {
@@ -91,8 +98,17 @@ impl Select<'_, X86> {
         }
     }
 
+    /// The symbol that the instruction of `call` can name.
+    #[inline]
+    fn reachable_symbol(&self, call: &Inst) -> Option<SymbolId> {
+        let needs_thunk =
+            |symbol| self.target.has(Features::RETPOLINE_CALLS) && self.avoids_plt(call, symbol);
+        self.called_symbol(call)
+            .filter(|&symbol| self.target.code_model != CodeModel::Large && !needs_thunk(symbol))
+    }
+
     fn pass_callee(&mut self, call: &Inst) -> Callee {
-        if let Some(symbol) = self.called_symbol(call) {
+        if let Some(symbol) = self.reachable_symbol(call) {
             if !self.target.needs_got_base() || self.is_local(symbol) {
                 return self.named_callee(call, symbol);
             } else if !self.convention_of(call).avoids_plt {
@@ -100,6 +116,15 @@ impl Select<'_, X86> {
                 self.pass(read_fixed(base, BX));
                 return Callee::Symbol(symbol);
             }
+        }
+        if self.target.has(Features::RETPOLINE_CALLS) {
+            let choices: &[Reg] = if self.target.is_64 { &[R11] } else { &[AX, CX, DX, DI] };
+            match choices.iter().find(|reg| reg.unit() & self.argument_units() == 0) {
+                Some(&reg) => self.pass(read_fixed(self.callee(call), reg)),
+                None => self
+                    .refuse(error!(Unsupported, "a retpoline for a call whose arguments take its register")),
+            }
+            return Callee::Operand;
         }
         let source = self.source(self.callee(call));
         source.registers().iter().for_each(|&operand| self.pass(operand));
@@ -122,7 +147,7 @@ impl Select<'_, X86> {
         let flags = self.call_site(call).flags;
         // The PLT of x86-32 needs ebx, which must be the caller's again by then.
         let needs_plt = |symbol| self.target.needs_got_base() && !self.is_local(symbol);
-        let symbol = self.called_symbol(call).filter(|&symbol| !needs_plt(symbol));
+        let symbol = self.reachable_symbol(call).filter(|&symbol| !needs_plt(symbol));
         let spare = self.spare_register(call).filter(|_| !flags.has(CallFlags::UNTRACKED));
         if (symbol.is_none() && spare.is_none())
             || (self.counts_xmm_registers(call) && self.convention.preserved.units & AX.unit() != 0)
@@ -147,7 +172,11 @@ impl Select<'_, X86> {
         let usual = set(self.convention_of(call).arguments.integers);
         let count = if self.counts_xmm_registers(call) { AX.unit() } else { 0 };
         let taken = self.argument_units() | usual | count | self.convention.preserved.units;
-        let choices: &[Reg] = if self.target.is_64 { &[AX, R11, R10] } else { &[DX, CX, AX] };
+        let choices: &[Reg] = match self.target.is_64 {
+            true if self.target.has(Features::RETPOLINE_CALLS) => &[R11],
+            true => &[AX, R11, R10],
+            false => &[DX, CX, AX],
+        };
         choices.iter().copied().find(|reg| reg.unit() & taken == 0)
     }
 
@@ -185,7 +214,8 @@ impl Select<'_, X86> {
             );
         }
         if let Some(base) = self.state.got_base {
-            self.push(Instruction::GotBase, &[write(base)]);
+            let operands = [write(base), write(self.temporary(self.word()))];
+            self.push(Instruction::GotBase, &operands[..1 + usize::from(self.target.is_64)]);
         }
         if let Some(area) = self.state.save_area {
             self.save_variadic_registers(area);

@@ -8,6 +8,7 @@ mod bits;
 mod compare;
 mod control;
 mod conversion;
+mod far;
 mod float;
 mod integer;
 mod intrinsic;
@@ -31,7 +32,7 @@ use super::features::Features;
 use super::inst::{Cond, Instruction, Operation, Origin, Rm, Size};
 use super::opcodes::{Bare, Opcode};
 use crate::backend::select::{Condition, Select, extra};
-use crate::ir::{Inst, IntCond, Op, Type, Value};
+use crate::ir::{CodeModel, Inst, IntCond, Op, Segment, Type, Value};
 use crate::machine::{Traits, read, read_any, read_fixed, write, write_fixed, write_near, write_tied};
 use crate::support::error;
 use operand::Source;
@@ -108,6 +109,7 @@ impl Select<'_, X86> {
             Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => self.float_arithmetic(value, inst),
             Op::FNeg | Op::FAbs | Op::CopySign => self.change_sign(value, inst),
             Op::Sqrt | Op::Math => self.float_function(value, inst),
+            Op::ReadControl | Op::WriteControl => self.float_control(value, inst),
 
             Op::AtomicStore => self.atomic_store(inst),
             Op::AtomicRmw => self.atomic_update(value, inst),
@@ -125,6 +127,10 @@ impl Select<'_, X86> {
                 self.refuse(error!(Unsupported, "an access to a segment that needs a loop or a call"))
             }
             Op::ThreadPointer => self.load_thread_word(value, 0),
+            Op::StackGuard if self.target.code_model == CodeModel::Kernel => {
+                let guard = Source::at(Origin::Segment, Segment::Gs as u32, inst.aux.into());
+                self.put(Opcode::Mov.sized(Size::Quad), &[write(value)], guard);
+            }
             Op::StackGuard => self.load_thread_word(value, inst.aux.into()),
             Op::ReturnAddress | Op::FrameAddress => self.frame_address(value, inst),
             Op::VaStart => self.va_start(inst.address()),
@@ -137,6 +143,9 @@ impl Select<'_, X86> {
 
             Op::Branch => self.branch(inst),
             Op::JumpTable => self.jump_table(inst.input()),
+            Op::IndirectJump if self.target.has(Features::RETPOLINE_BRANCHES) => {
+                self.jump_by_thunk(inst.input())
+            }
             Op::IndirectJump => {
                 let address = self.source(inst.input());
                 self.put(Opcode::Jmp, &[], address);

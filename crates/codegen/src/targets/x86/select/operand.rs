@@ -250,7 +250,7 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn got_base(&mut self) -> Value {
-        let base = self.state.got_base.unwrap_or_else(|| self.temporary(Type::I32));
+        let base = self.state.got_base.unwrap_or_else(|| self.temporary(self.word()));
         *self.state.got_base.insert(base)
     }
 
@@ -263,6 +263,9 @@ impl Select<'_, X86> {
 
     /// The pooled copy of a constant.
     pub(super) fn literal(&mut self, constant: Value) -> Source {
+        if self.target.code_model == CodeModel::Large {
+            return self.far(Origin::Literal, constant.0);
+        }
         self.linked(Origin::Literal, constant.0, 0)
     }
 
@@ -274,7 +277,7 @@ impl Select<'_, X86> {
     /// Whether an instruction can name the address of `symbol` itself.
     #[inline]
     fn is_direct(&self, symbol: SymbolId) -> bool {
-        self.is_local(symbol) || !(self.target.is_64 || self.target.is_pic)
+        (self.is_local(symbol) || !(self.target.is_64 || self.target.is_pic)) && !self.is_far(symbol)
     }
 
     #[inline]
@@ -360,8 +363,12 @@ impl Select<'_, X86> {
     #[inline]
     pub(in super::super) fn rematerializes(&self, constant: &Inst) -> bool {
         match constant.op {
+            Op::Global if self.is_far(constant.symbol()) => false,
             Op::Global => !self.target.needs_got_base() && i32::try_from(constant.bits() as i64).is_ok(),
-            Op::Const | Op::WideConst if self.target.needs_got_base() && !constant.ty.is_int() => {
+            Op::Const | Op::WideConst
+                if !constant.ty.is_int()
+                    && (self.target.needs_got_base() || self.target.code_model == CodeModel::Large) =>
+            {
                 match constant_words(self.function, constant) {
                     [0, 0] => true,
                     [u64::MAX, u64::MAX] => self.target.has(Features::SSE2),
@@ -391,6 +398,9 @@ impl Select<'_, X86> {
 
     fn global_address(&mut self, value: Value, inst: &Inst) {
         let (symbol, offset, word) = (inst.symbol(), inst.bits() as i64, self.target.word());
+        if offset == 0 && self.is_far(symbol) {
+            return self.far_address(value, symbol);
+        }
         if self.target.is_64 || !self.target.is_pic {
             let start = self.add(Inst::global(inst.ty, symbol));
             let offset = self.constant(inst.ty, offset as u64);

@@ -91,12 +91,13 @@ impl Select<'_, X86> {
     pub(super) fn x87_compare(&mut self, a: Value, b: Value) {
         self.x87_push(b);
         self.x87_push(a);
+        let signals = self.current().signals();
         if self.target.has(Features::CMOV) {
-            self.bare(Bare::Fucomip);
+            self.bare(if signals { Bare::Fcomip } else { Bare::Fucomip });
             return self.bare(Bare::Fpop);
         }
         let status = self.temporary(Type::I32);
-        self.bare(Bare::Fucompp);
+        self.bare(if signals { Bare::Fcompp } else { Bare::Fucompp });
         self.push(Instruction::Bare(Bare::Fnstsw), &[write_fixed(status, AX)]);
         self.push(Instruction::Bare(Bare::Sahf), &[read_fixed(status, AX)]);
     }
@@ -118,6 +119,18 @@ impl Select<'_, X86> {
         self.store_at(whole, low);
         self.store_at(whole.displaced(4), high);
         whole
+    }
+
+    /// `ReadControl` and `WriteControl`, of the x87's control word (0) or of MXCSR.
+    pub(super) fn float_control(&mut self, value: Value, inst: &Inst) {
+        let (word, is_x87) = (self.scratch(), inst.aux == 0);
+        if inst.op == Op::ReadControl {
+            self.put(if is_x87 { Opcode::Fnstcw } else { Opcode::Stmxcsr }, &[], word);
+            self.put(if is_x87 { Opcode::Movzw } else { Opcode::Mov }, &[write(value)], word);
+        } else {
+            self.put(Opcode::MovStore, &[read(inst.input())], word);
+            self.put(if is_x87 { Opcode::Fldcw } else { Opcode::Ldmxcsr }, &[], word);
+        }
     }
 
     /// `FpToSi` and `FpToSiPair`.

@@ -43,10 +43,10 @@ impl Assembler<'_> {
     pub(crate) fn data_directive(&mut self, name: &str, line: &mut Scanner) -> Result<bool> {
         let is_aarch64 = self.machine == Machine::AArch64;
         match name {
-            ".byte" => self.integers(1, line),
+            ".byte" | ".dc.b" => self.integers(1, line),
             ".word" if is_aarch64 => self.integers(4, line),
-            ".2byte" | ".short" | ".hword" | ".value" | ".word" => self.integers(2, line),
-            ".4byte" | ".long" | ".int" => self.integers(4, line),
+            ".2byte" | ".short" | ".hword" | ".value" | ".word" | ".dc.w" => self.integers(2, line),
+            ".4byte" | ".long" | ".int" | ".dc.l" => self.integers(4, line),
             ".8byte" | ".quad" => self.integers(8, line),
             ".xword" | ".dword" if is_aarch64 => self.integers(8, line),
             ".dc.a" => self.integers(self.machine.address_bytes(), line),

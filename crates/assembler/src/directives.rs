@@ -66,6 +66,8 @@ impl Assembler<'_> {
             }
             // With a number, it would start a table of lines.
             ".file" => _ = line.string()?,
+            // Link-time optimization puts it before each module's assembly, mostly with nothing to discard.
+            ".lto_discard" => {}
             // Every instruction is always allowed, and every symbol that is not defined is external.
             ".arch" | ".arch_extension" | ".cpu" | ".extern" | ".addrsig" | ".addrsig_sym" => {
                 _ = line.take_rest()

@@ -226,6 +226,9 @@ impl Assembler<'_> {
         let mut value = match line.peek() {
             Some(b'\'') => Value::number(line.character()?.into()),
             Some(b'0'..=b'9') => self.numeral(line.word())?,
+            _ if self.syntax.is_intel && x86::starts_with_register(*line, self.machine) => {
+                bail!("a register in an expression")
+            }
             _ => match &*line.name().map_err(|_| error!("expected an expression"))? {
                 b"." => Value::symbol(self.label_here()),
                 b"$" if self.syntax.is_intel => Value::symbol(self.label_here()),

@@ -42,7 +42,7 @@ pub use error::{Error, ErrorKind};
 use error::{Result, bail};
 pub use output::*;
 use scanner::Scanner;
-pub use source::respell_comments;
+pub use source::respell;
 
 /// An instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -138,7 +138,7 @@ impl Assembler<'_> {
             let labels = statement.trim_ascii().len() - line.rest().len();
             if line.one_of(starts).is_some() {
                 depth += 1;
-            } else if line.eat_word(end) {
+            } else if line.eat_word(end) || end == ".endm" && line.eat_word(".endmacro") {
                 if depth == 0 {
                     body.extend(&statement.trim_ascii()[..labels]);
                     return Ok(body);

@@ -100,20 +100,25 @@ fn cut(text: &[u8], machine: Machine, statement: &mut Vec<u8>) -> Result<usize> 
     }
 }
 
-/// Spells the `//` comments of `text` with `#`, for the GNU assembler on the targets where it knows only that.
-pub fn respell_comments(text: &mut [u8]) {
-    let mut rest = text;
-    while !rest.is_empty() {
-        let length = match &*rest {
-            [b'/', b'*', after @ ..] => comment_end(after).map_or(rest.len(), |end| end + 4),
-            [b'/', b'/', ..] | [b'#', ..] => {
-                rest[0] = b'#';
-                line_length(rest)
-            }
-            _ => token_length(rest),
+/// Respells what LLVM reads otherwise than the GNU assembler does, on the targets whose comments start with `#`: a
+/// comment after `//`, and Intel syntax, in which LLVM never needs `%` before a register.
+pub fn respell(mut text: &[u8]) -> Vec<u8> {
+    const INTEL: &[u8] = b".intel_syntax";
+    let mut respelled = Vec::with_capacity(text.len());
+    while !text.is_empty() {
+        let (before, length, after): (&[u8], _, &[u8]) = match text {
+            [b'/', b'*', inside @ ..] => (b"", comment_end(inside).map_or(text.len(), |end| end + 4), b""),
+            [b'/', b'/', ..] => (b"#", line_length(text), b""),
+            [b'#', ..] => (b"", line_length(text), b""),
+            _ => match text.strip_prefix(INTEL) {
+                Some([] | [b'\n' | b';', ..]) => (b"", INTEL.len(), b" noprefix"),
+                _ => (b"", token_length(text), b""),
+            },
         };
-        rest = &mut rest[length..];
+        [before, &text[..length], after].iter().for_each(|piece| respelled.extend_from_slice(piece));
+        text = &text[length..];
     }
+    respelled
 }
 
 fn comment_end(text: &[u8]) -> Option<usize> {

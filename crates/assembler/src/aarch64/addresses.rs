@@ -26,6 +26,7 @@ impl Matcher<'_> {
         let rest = std::mem::take(&mut self.rest);
         match (pattern, constant_offset(rest), rest) {
             ("[]" | "[post]", Some((Mode::Offset, 0)), _) => Some(()),
+            ("[base]", _, [Close { writes_back: false }]) => Some(()),
             ("[post]", Some((Mode::PostIndex, offset)), _) if offset == self.transferred.into() => {
                 self.set(16, 0x9f)
             }

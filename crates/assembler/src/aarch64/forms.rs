@@ -47,6 +47,8 @@ pub struct Variant {
 pub struct Form {
     pub operands: Vec<&'static str>,
     pub variants: Vec<Variant>,
+    #[cfg(test)]
+    pub is_of_llvm: bool,
     /// Its full variants have a `2` after the mnemonic.
     has_upper: bool,
 }
@@ -115,5 +117,11 @@ fn parse(line: &'static str) -> Arc<Form> {
     add(letters, Width::Half, 0);
     add(if is_vector { letters } else { "" }, Width::Full, FULL_BITS);
     add(sizes('+').unwrap_or(""), Width::Scalar, SCALAR_BITS);
-    Arc::new(Form { operands, variants, has_upper: has("upper") })
+    Arc::new(Form {
+        operands,
+        variants,
+        #[cfg(test)]
+        is_of_llvm: has("llvm"),
+        has_upper: has("upper"),
+    })
 }

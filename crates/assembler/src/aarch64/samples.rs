@@ -6,13 +6,14 @@ use super::forms::{NAMES, ROWS, Variant, Width};
 use super::matching::lanes;
 use super::operands::{Lanes, SIZES};
 
-/// For each variant of each form, its name and some statements.
-pub fn statements() -> Vec<(String, Vec<String>)> {
+/// For each variant of each form, its name and some statements: of those that only LLVM has, or of the others.
+pub fn statements(of_llvm: bool) -> Vec<(String, Vec<String>)> {
     let (mut all, mut random) = (Vec::new(), Rng::with_seed(1));
     let mut mnemonics = Vec::from_iter(ROWS.iter());
     mnemonics.sort_by_key(|entry| entry.0);
     for (mnemonic, rows) in mnemonics {
-        for (row, variant) in rows.iter().flat_map(|row| row.variants().map(move |variant| (row, variant))) {
+        let rows = rows.iter().filter(|row| row.form.is_of_llvm == of_llvm);
+        for (row, variant) in rows.flat_map(|row| row.variants().map(move |variant| (row, variant))) {
             let patterns = &row.form.operands;
             // Every name is tried, and patterns with many cases more often than registers.
             let names =
@@ -172,6 +173,7 @@ impl Sampler<'_> {
         let (base, post) = (self.register('X', "*"), format!("], #{}", self.transferred));
         let rest = match pattern {
             "[]" => self.pick(&["]", ", #0]"]),
+            "[base]" => "]".into(),
             "[post]" => self.pick(&["]", "], x9", &post]),
             "[unscaled]" => self.pick(&["]", ", #-256]", ", 255]"]),
             "[pair]" | "[streaming]" | "[tag]" | "[tags]" => {

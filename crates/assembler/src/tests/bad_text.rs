@@ -15,6 +15,17 @@ fn errors_tell_why() {
         (Machine::X86_64, "add $0x80000000, %rax", NotUnderstood, "no known form"),
         (Machine::X86_64, "mov %ah, %sil", NotUnderstood, "high byte"),
         (Machine::X86_64, "mov (%rax,%rsp), %eax", NotUnderstood, "a bad address"),
+        (
+            Machine::X86_64,
+            ".intel_syntax; mov eax, [rbx - (rcx)]",
+            NotUnderstood,
+            "a register in an expression",
+        ),
+        (Machine::X86_64, "vaddps %xmm1, %xmm2, %xmm3{z}", NotUnderstood, "no known form"),
+        (Machine::X86_64, "vaddps %xmm1{%k1}, %xmm2, %xmm3", NotUnderstood, "in braces"),
+        (Machine::X86_64, "vaddps (%rax){1to8}, %xmm2, %xmm3", NotUnderstood, "no known form"),
+        (Machine::X86_64, "vaddps {rn-sae}, %ymm1, %ymm2, %ymm3", NotUnderstood, "no known form"),
+        (Machine::X86_64, "addps %xmm16, %xmm0", NotUnderstood, "no known form"),
         (Machine::X86_32, "mov %r8d, %eax", NotUnderstood, "an unknown register"),
         (Machine::X86_64, "loop 1f; .skip 128; 1:", NotUnderstood, "out of range"),
         (Machine::X86_64, "jmp 1f", NotUnderstood, "no label `1`"),
@@ -84,7 +95,7 @@ fn mutations_do_not_panic() {
         let texts = TEXTS.iter().filter(|text| text.1.contains(&machine));
         let paragraphs = Vec::from_iter(texts.flat_map(|text| text.2.split("\n\n")));
         let forms = match machine {
-            Machine::AArch64 => aarch64::samples::statements(),
+            Machine::AArch64 => aarch64::samples::statements(false),
             _ => x86::samples::statements(machine, false),
         };
         for round in 0..20_000 {

@@ -1,8 +1,8 @@
 //! Compares with the GNU assembler, and tries bad text.
 
 mod bad_text;
-mod gnu;
 mod objects;
+mod peers;
 mod tables;
 
 use crate::{Assembler, Machine, Object, Result};

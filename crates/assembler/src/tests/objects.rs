@@ -8,7 +8,7 @@ use object::{
     elf,
 };
 
-use super::{TEXTS, assemble, gnu};
+use super::{TEXTS, assemble, peers};
 use crate::{Assembler, Definition, FrameRule, Machine, Object};
 
 /// An object as lines that do not depend on the order of its tables. A local symbol counts as its place.
@@ -139,8 +139,8 @@ fn texts_agree() {
         for &machine in machines {
             let ours =
                 assemble(machine, text).unwrap_or_else(|error| panic!("{name} on {machine:?}: {error}"));
-            let file =
-                gnu::assemble(machine, text).unwrap_or_else(|error| panic!("{name} on {machine:?}: {error}"));
+            let file = peers::assemble(peers::gnu(machine), text)
+                .unwrap_or_else(|error| panic!("{name} on {machine:?}: {error}"));
             let read = match machine {
                 Machine::X86_32 => their_facts::<elf::FileHeader32<Endianness>>,
                 _ => their_facts::<elf::FileHeader64<Endianness>>,
@@ -178,9 +178,14 @@ fn templates_share_symbols_and_have_sections_of_their_own() {
 fn x86_takes_the_comments_of_llvm() {
     let object = assemble(Machine::X86_64, "// isn't; code\n nop // nor is this").unwrap();
     assert_eq!(object.sections[0].bytes, [0x90]);
-    let mut text = *b"nop // \"\n.ascii \"//\" /* // */ // b";
-    crate::respell_comments(&mut text);
-    assert_eq!(&text, b"nop #/ \"\n.ascii \"//\" /* // */ #/ b");
+    let text = crate::respell(b"nop // \"\n.ascii \"//\" /* // */ // b\n.intel_syntax\n");
+    assert_eq!(text, b"nop #// \"\n.ascii \"//\" /* // */ #// b\n.intel_syntax noprefix\n");
+}
+
+#[test]
+fn directives_of_llvm_are_taken() {
+    let object = assemble(Machine::AArch64, ".lto_discard\n.macro one; .byte 1; .endmacro; one").unwrap();
+    assert_eq!(object.sections[0].bytes, [1]);
 }
 
 #[test]

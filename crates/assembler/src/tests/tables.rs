@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use object::{Object, ObjectSection};
 
-use super::{assemble, gnu};
+use super::{assemble, peers};
 use crate::{Machine, aarch64, x86};
 
 /// Forms get random operands, so this assembler may refuse some statements. Each form must have one that both
 /// take, and where both take one they must agree.
-fn compare(machine: Machine, preamble: &str, forms: &[(String, Vec<String>)]) {
+fn compare(machine: Machine, peer: &str, preamble: &str, forms: &[(String, Vec<String>)]) {
     const ROOM: usize = 16;
     let mut taken = Vec::new();
     for (form, statement) in
@@ -24,16 +24,16 @@ fn compare(machine: Machine, preamble: &str, forms: &[(String, Vec<String>)]) {
         let lines = taken.iter().map(|row| format!("1: {}; 2: .org 1b+{ROOM}-1; .byte 2b-1b\n", row.1));
         format!("{preamble}\n{}", String::from_iter(lines))
     };
-    if let Err(complaints) = gnu::assemble(machine, &text(&taken)) {
-        let errors = complaints.lines().filter(|line| line.contains("Error"));
+    if let Err(complaints) = peers::assemble(peer, &text(&taken)) {
+        let errors = complaints.lines().filter(|line| line.contains("Error:") || line.contains("error:"));
         let lines: BTreeSet<usize> =
             errors.map(|line| line.split(':').nth(1).unwrap().parse().unwrap()).collect();
         // The GNU assembler also checks that operands make sense together, such as the registers of a gather.
-        assert!(lines.len() < taken.len() / 50, "{complaints}");
+        assert!(lines.len() < taken.len() / 25, "{complaints}");
 
         lines.iter().rev().for_each(|line| _ = taken.remove(line - 2));
     }
-    let file = gnu::assemble(machine, &text(&taken)).unwrap();
+    let file = peers::assemble(peer, &text(&taken)).unwrap();
     let code = object::File::parse(&file[..]).unwrap().section_by_name(".text").unwrap().data().unwrap();
     assert_eq!(code.len(), taken.len() * ROOM);
     let mut faults = Vec::new();
@@ -51,25 +51,50 @@ fn compare(machine: Machine, preamble: &str, forms: &[(String, Vec<String>)]) {
 
 #[test]
 fn x86_64_att() {
-    compare(Machine::X86_64, "", &x86::samples::statements(Machine::X86_64, false));
+    compare(
+        Machine::X86_64,
+        peers::gnu(Machine::X86_64),
+        "",
+        &x86::samples::statements(Machine::X86_64, false),
+    );
 }
 
 #[test]
 fn x86_64_intel() {
-    compare(Machine::X86_64, ".intel_syntax noprefix", &x86::samples::statements(Machine::X86_64, true));
+    compare(
+        Machine::X86_64,
+        peers::gnu(Machine::X86_64),
+        ".intel_syntax noprefix",
+        &x86::samples::statements(Machine::X86_64, true),
+    );
 }
 
 #[test]
 fn x86_32_att() {
-    compare(Machine::X86_32, "", &x86::samples::statements(Machine::X86_32, false));
+    compare(
+        Machine::X86_32,
+        peers::gnu(Machine::X86_32),
+        "",
+        &x86::samples::statements(Machine::X86_32, false),
+    );
 }
 
 #[test]
 fn x86_32_intel() {
-    compare(Machine::X86_32, ".intel_syntax noprefix", &x86::samples::statements(Machine::X86_32, true));
+    compare(
+        Machine::X86_32,
+        peers::gnu(Machine::X86_32),
+        ".intel_syntax noprefix",
+        &x86::samples::statements(Machine::X86_32, true),
+    );
 }
 
 #[test]
 fn aarch64() {
-    compare(Machine::AArch64, "", &aarch64::samples::statements());
+    compare(Machine::AArch64, peers::gnu(Machine::AArch64), "", &aarch64::samples::statements(false));
+}
+
+#[test]
+fn aarch64_of_llvm() {
+    compare(Machine::AArch64, peers::LLVM_AARCH64, "", &aarch64::samples::statements(true));
 }

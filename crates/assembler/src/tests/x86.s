@@ -40,7 +40,7 @@ elsewhere: ret
     repne scasb
     rep movsw
     movl %ds:(%eax), %eax; movl %ss:(%ebp), %eax; movl %ds:(%ebp), %eax; movl %gs:0x14, %eax
-    inb (%dx), %al
+    inb (%dx), %al; bt $3, (%eax); cvtsi2sd (%eax), %xmm0
     addl $0xffffffff, %eax; addw $0xff80, %bx; andb $~1, %cl
     movl $(2f - 1f), %eax; addl $size, %ebx; movb $size, %al; movl size(%eax), %eax
 1:  movl (4 + 4)(%eax), %eax; movl (,%eax,2), %eax; movl (%eax,%ebx,), %eax
@@ -52,6 +52,8 @@ elsewhere: ret
     mov eax, 8[ebx][ecx * 2]
     mov eax, [ebx - 2 * 4 + (1 + 2)]
     mov eax, [-4 + ebx + esp]
+    mov eax, [ebx + (ecx * 8)]
+    mov eax, [(2 * ecx + 4) + (ebx)]
     mov ecx, dword ptr fs:[0x28]
     mov ecx, gs:0x14
     mov ecx, outside

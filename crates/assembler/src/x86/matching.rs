@@ -56,8 +56,8 @@ pub fn choose(
                 if best.as_ref().is_none_or(|best| encoding.bytes.len() < best.0.bytes.len()) {
                     best = Some((encoding, size));
                 }
-                // The stack's own width needs no saying.
-                if row.form.scale == b'p' {
+                // The stack's own width needs no saying, nor does a usual one.
+                if row.form.scale == b'p' || row.form.has("usual") && !is_intel {
                     break;
                 }
             }

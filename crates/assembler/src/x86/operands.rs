@@ -194,17 +194,28 @@ impl Assembler<'_> {
         Ok(Operand::Memory(memory))
     }
 
+    /// Whether a parenthesis comes next, and then a register or a multiple of one.
+    fn opens_register(&self, mut line: Scanner) -> bool {
+        line.eat(b'(')
+            && (starts_with_register(line, self.machine)
+                || !line.word().is_empty() && line.eat(b'*') && starts_with_register(line, self.machine))
+    }
+
     /// A sum of terms, some of them in brackets.
     fn intel_address(&mut self, line: &mut Scanner, memory: &mut Memory) -> Result<()> {
-        let mut is_inside = false;
+        let (mut is_inside, mut parentheses) = (false, 0);
         loop {
             let mut is_negative = line.eat(b'-');
             if !is_negative {
                 line.eat(b'+');
                 if !is_inside && line.eat(b'[') {
                     memory.segment = memory.segment.or(self.segment(line)?);
-                    (is_inside, is_negative) = (true, line.eat(b'-'));
+                    (is_inside, is_negative) = (true, !line.eat(b'+') && line.eat(b'-'));
                 }
+            }
+            if !is_negative && self.opens_register(*line) {
+                line.take(1);
+                parentheses += 1;
             }
             let (register, factor) = match self.register(line)? {
                 Some(register) => (Some(register), line.eat(b'*').then(|| self.term(line)).transpose()?),
@@ -235,7 +246,10 @@ impl Assembler<'_> {
                 }
                 Some(_) => bail!("a bad address"),
             }
-            is_inside &= !line.eat(b']');
+            while parentheses > 0 && line.eat(b')') {
+                parentheses -= 1;
+            }
+            is_inside &= parentheses > 0 || !line.eat(b']');
             if !matches!(line.peek(), Some(b'+' | b'-' | b'[')) {
                 return if is_inside { line.expect(b']') } else { Ok(()) };
             }

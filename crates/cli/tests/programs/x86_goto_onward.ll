@@ -6,7 +6,7 @@ entry:
   br i1 %skip, label %join, label %jump
 jump:
   %scaled = mul i32 %x, 3
-  callbr void asm sideeffect "jmp ${0:l}", "!i"() to label %join [label %join]
+  callbr void asm sideeffect "jmp $0", "!i"() to label %join [label %join]
 join:
   %r = phi i32 [ %x, %entry ], [ %scaled, %jump ], [ %scaled, %jump ]
   ret i32 %r

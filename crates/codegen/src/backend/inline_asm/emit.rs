@@ -103,7 +103,7 @@ impl<T: Target> Emit<'_, T> {
         }
         let [before, after] = T::asm_context(asm.intel_dialect);
         if T::ASM_COMMENT == "#" {
-            subzero_assembler::respell_comments(&mut body.text);
+            body.text = subzero_assembler::respell(&body.text);
         }
         let text = [before.as_bytes(), b"\n", &body.text, b"\n", after.as_bytes(), &flags.text].concat();
         let statements = template::statements(&[body.text, flags.text].concat(), T::ASM_COMMENT);
@@ -146,7 +146,10 @@ impl<T: Target> Emit<'_, T> {
                         .get(number)
                         .ok_or_else(|| error!(Invalid, "inline assembly has no operand {number}"))?;
                     let operand = self.locate(*argument, operands, filled)?;
+                    let is_label = matches!(filled.holes.last(), Some(Hole::Label(_)));
                     let text = match (operand, modifier) {
+                        // As in LLVM, a label is bare with any modifier.
+                        (AsmOperand::Name { .. }, _) if is_label => Some("\0".to_owned()),
                         (AsmOperand::Integer(value), Some('c')) => Some(value.to_string()),
                         (AsmOperand::Integer(value), Some('n')) => Some(value.wrapping_neg().to_string()),
                         (AsmOperand::Name { offset: 0 }, Some('c' | 'l')) => Some("\0".to_owned()),

@@ -14,7 +14,7 @@ pub enum Piece<'a> {
     PrivatePrefix,
 }
 
-/// The pieces of `template`. Of the variants in `$(a$|b$)`, the Intel dialect takes the second.
+/// The pieces of `template`. Of the variants in `$(a$|b$)`, the Intel dialect takes the second, and it drops `$$`.
 pub fn pieces(mut template: &[u8], is_intel: bool) -> Result<Vec<Piece<'_>>> {
     let (mut pieces, mut variant) = (Vec::new(), None);
     let invalid = || error!(Invalid, "a malformed `$` in the template of inline assembly");
@@ -23,7 +23,7 @@ pub fn pieces(mut template: &[u8], is_intel: bool) -> Result<Vec<Piece<'_>>> {
         let number =
             |text: &[u8]| str::from_utf8(text).ok().and_then(|text| text.parse().ok()).ok_or_else(invalid);
         let (piece, length) = match template {
-            [b'$', b'$', ..] => (Piece::Text(b"$"), 2),
+            [b'$', b'$', ..] => (Piece::Text(if is_intel { b"" } else { b"$" }), 2),
             [b'$', mark @ (b'(' | b'|' | b')'), ..] => {
                 variant = (*mark != b')').then(|| variant.map_or(0, |index| index + 1));
                 (Piece::Text(b""), 2)

@@ -11,6 +11,7 @@
 @labels = internal constant [2 x ptr] [ptr blockaddress(@entry, %left), ptr blockaddress(@entry, %right)]
 
 declare dso_local i32 @host_add(i32, i32)
+; The test adds `@add_seven`, in assembly where the JIT takes that.
 
 define internal i32 @double(i32 %n) {
   %twice = add i32 %n, %n
@@ -29,6 +30,7 @@ start:
                                  i32 4, label %thread  i32 5, label %jump  i32 6, label %left ]
 weak:
   %null = ptrtoint ptr @absent to i32
+  %seven = call i32 @add_seven(i32 %null)
   br label %done
 data:
   store volatile i32 10, ptr @counter
@@ -61,7 +63,7 @@ left:
 right:
   br label %done
 done:
-  %n = phi i32 [%null, %weak], [%thirteen, %data], [%added, %table], [%forty, %float], [%nine, %thread], [5, %left], [6, %right]
+  %n = phi i32 [%seven, %weak], [%thirteen, %data], [%added, %table], [%forty, %float], [%nine, %thread], [5, %left], [6, %right]
   %result = call i32 @finish(i32 %n)
   ret i32 %result
 }

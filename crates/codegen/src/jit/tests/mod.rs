@@ -16,6 +16,25 @@ fn run(folder: &Path, program: &str, arguments: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+/// The function `add_seven`. Its references to other sections and to the host are those that only assembly makes.
+fn add_seven(qemu: &str) -> String {
+    let body = match qemu {
+        "qemu-x86_64" => {
+            "mov seven(%rip), %esi; pushq host_value@GOTPCREL(%rip); pop %rax; cmpl $1000, (%rax); je host_add; ud2"
+        }
+        "qemu-i386" => "pushl seven; pushl 8(%esp); call host_add; add $8, %esp; ret",
+        "qemu-aarch64" => {
+            "adr x1, seven; ldr w1, [x1]; ldr w2, seven; tbz w0, 31, 1f; udf 0
+            .section .text.other; 1: cmp w1, w2; b.eq host_add; udf 0"
+        }
+        _ => return "define i32 @add_seven(i32 %n) { %sum = add i32 %n, 7 ret i32 %sum }".into(),
+    };
+    format!(
+        "declare i32 @add_seven(i32)
+        module asm \".globl add_seven; add_seven: {body}; .section .rodata; .p2align 2; seven: .long 7\""
+    )
+}
+
 fn links_and_runs(target: &str, tools: &str, qemu: &str) {
     let (target, folder) = (targets::find(target).unwrap(), tempfile::tempdir().unwrap());
     let (folder, base) = (folder.path(), BASES[usize::from(target.architecture.address_bytes == 8)]);
@@ -29,7 +48,8 @@ fn links_and_runs(target: &str, tools: &str, qemu: &str) {
 
     for recipe in [Recipe::O2, Recipe::Om1] {
         let options = Options::new().recipe(recipe).target(target.triple);
-        let source = &include_bytes!("image.ll")[..];
+        let text = [include_str!("image.ll"), &add_seven(qemu)].concat();
+        let source = text.as_bytes();
         let input = read(&source, &options).unwrap();
         let job = input.job(&options);
         let catalog =
@@ -65,7 +85,7 @@ fn links_and_runs(target: &str, tools: &str, qemu: &str) {
         let numbers =
             [base, size as u64, executable_size as u64, stub as u64].map(|number| number.to_string());
         let arguments: Vec<_> = ["./loader"].into_iter().chain(numbers.iter().map(String::as_str)).collect();
-        assert_eq!(run(folder, qemu, &arguments), "1000 1013 1203 1040 1009 1006 \n", "{recipe:?}");
+        assert_eq!(run(folder, qemu, &arguments), "1007 1013 1203 1040 1009 1006 \n", "{recipe:?}");
     }
 }
 

@@ -62,10 +62,10 @@ impl<'a> TextWriter<'a> {
         }
         if !module.assembly.is_empty() {
             put!(out, "\t.text\n");
-            let start = out.len();
-            out.extend(&module.assembly);
             if catalog.platform.assembler.comment == "#" {
-                subzero_assembler::respell_comments(&mut out[start..]);
+                out.extend(subzero_assembler::respell(&module.assembly));
+            } else {
+                out.extend(&module.assembly);
             }
             out.push(b'\n');
         }

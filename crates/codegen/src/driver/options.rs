@@ -172,7 +172,7 @@ impl Options {
         }
     }
 
-    /// Has the GNU assembler make the object even of a module without inline assembly. It needs no other leave.
+    /// Has the GNU assembler make the object even of a module without inline assembly. This allows it to run.
     pub fn always_assemble(self, always_assemble: bool) -> Self {
         Self { settings: Settings { always_assemble, ..self.settings }, ..self }
     }

@@ -14,7 +14,7 @@ fn x86() -> Options {
 
 #[test]
 #[cfg(all(feature = "x86", target_arch = "x86_64"))]
-fn a_process_needs_leave() {
+fn a_process_must_be_allowed() {
     for text in [UNKNOWN, "module asm \"xstore\""] {
         let error = translate(text.as_bytes(), &x86()).unwrap_err();
         assert_eq!(
@@ -32,7 +32,7 @@ fn a_process_needs_leave() {
 
 #[test]
 #[cfg(feature = "x86")]
-fn a_file_needs_leave() {
+fn a_file_must_be_allowed() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("words"), "the contents").unwrap();
     let (text, options) =

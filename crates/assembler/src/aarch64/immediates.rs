@@ -184,7 +184,7 @@ impl Matcher<'_> {
         }
         let (number, (kind, amount)) = (self.below(1 << 16)?, self.shift()?);
         require(kind == LSL && amount.is_multiple_of(16) && amount < self.bits())?;
-        self.set(5, number | amount / 16 << 16)
+        self.set(5, number | (amount / 16) << 16)
     }
 
     /// Makes a `movn` move the number, as a `movz` if that can.
@@ -201,9 +201,9 @@ impl Matcher<'_> {
         let byte = self.number().filter(|number| (-128..256).contains(number))? as u8;
         let mode = match (self.shift()?, self.size, has_ones) {
             ((LSL, 0), 0, false) => 14,
-            ((LSL, amount @ (0 | 8)), 1, false) => 8 | amount / 4,
+            ((LSL, amount @ (0 | 8)), 1, false) => 8 | (amount / 4),
             ((LSL, amount @ (0 | 8 | 16 | 24)), 2, false) => amount / 4,
-            ((MSL, amount @ (8 | 16)), 2, true) => 12 | amount / 16,
+            ((MSL, amount @ (8 | 16)), 2, true) => 12 | (amount / 16),
             _ => return None,
         };
         Some(mode << 12 | split_byte(byte.into()))

@@ -20,6 +20,7 @@ const IGNORED_SWITCHES: &[&str] = &[
     "allow-uninitialized-globals",
     "build-on-read",
     "emit-revision",
+    "enable-tbaa",
     "fast-isel",
     "fmem-intrin-opt",
     "keep-deleted-insts",

@@ -46,6 +46,7 @@ const EQUIVALENTS: &[(&str, &str)] = &[
         "--target x86-32 --reg-use=eax,edx --reg-exclude edx --reg-reserve",
     ),
     ("-lcse -licm -lcse=no-ssa -lcse enabled -regalloc-repeat=0 -split-local-vars", ""),
+    ("-O1 -enable-tbaa -relocation-model=static", "--relocation-model static"),
     ("-bitcode-format pnacl -bitcode-format=llvm -sandbox=0", ""),
 ];
 

@@ -163,7 +163,11 @@ fn next_attribute<'a>(operands: &mut Operands<'a>) -> Result<Option<Attribute<'a
     while let Some(&form) = operands.0.split_off_first() {
         return Ok(Some(match form {
             FLAG | NO_TYPE => Attribute::Known(name(operands.take()?)?, 0),
-            NUMBER => Attribute::Known(name(operands.take()?)?, operands.take()?),
+            NUMBER => match (name(operands.take()?)?, operands.take()?) {
+                // So Zig spells the lack of one.
+                (b"align" | b"alignstack", 0) => continue,
+                (name, number) => Attribute::Known(name, number),
+            },
             TYPE => Attribute::Typed(name(operands.take()?)?, operands.take()?),
             KEY => Attribute::Text(string(operands)?, &[]),
             KEY_AND_VALUE => Attribute::Text(string(operands)?, string(operands)?),

@@ -420,7 +420,7 @@ fn global(name: &[u8], [linkage, visibility, unnamed_addr, dso_local]: [u64; 4])
         8 => InputLinkage::Common,
         9 | 13 | 14 => InputLinkage::Private,
         12 => InputLinkage::AvailableExternally,
-        16..=19 => InputLinkage::Weak,
+        16..=19 | 1 | 4 | 10 | 11 => InputLinkage::Weak,
         _ => bail!(Unsupported, "the linkage {linkage}"),
     };
     let visibility = match visibility {

@@ -24,6 +24,8 @@ pub(super) enum Tail {
     None,
     Array(Field),
     Blob,
+    /// An array or a blob that is not last. Zig defines such abbreviations, and uses none of them.
+    Misplaced,
 }
 
 #[derive(Clone, Debug)]
@@ -85,7 +87,7 @@ impl Abbreviation {
         if count > MAX_ABBREVIATION_FIELDS as u64 {
             return Err(malformed());
         }
-        let (mut fields, mut tail, mut is_array) = (Vec::new(), Tail::None, false);
+        let (mut fields, mut tail, mut is_array, mut is_misplaced) = (Vec::new(), Tail::None, false, false);
         for left in (0..count).rev() {
             if cursor.fixed(1) == 1 {
                 fields.push(Field { literal: cursor.variable(8), ..Field::default() });
@@ -108,10 +110,13 @@ impl Abbreviation {
                 CHARACTER => fields.push(Field { width: 6, is_char6: true, ..Field::default() }),
                 ARRAY if left == 1 => is_array = true,
                 BLOB if left == 0 && !is_array => tail = Tail::Blob,
+                ARRAY | BLOB => is_misplaced = true,
                 _ => return Err(malformed()),
             }
         }
-        if is_array {
+        if is_misplaced {
+            tail = Tail::Misplaced;
+        } else if is_array {
             tail = Tail::Array(fields.pop().ok_or_else(malformed)?);
         }
         let bits: u32 = fields.iter().map(|field| field.width).sum();

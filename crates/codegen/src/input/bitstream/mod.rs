@@ -347,6 +347,7 @@ impl<'a> Block<'a> {
                 }
             }
             Tail::Blob => *cursor = self.blob(*cursor, record)?,
+            Tail::Misplaced => return Err(damaged("an array or a blob does not end its record")),
         }
         if record.len == 0 { Err(damaged("a record has no code")) } else { Ok(()) }
     }

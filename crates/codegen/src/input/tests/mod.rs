@@ -15,11 +15,14 @@ const EVERYTHING: &str = include_str!("everything.ll");
 const TYPED_POINTERS: &str = include_str!("typed_pointers.ll");
 
 fn assemble(version: u32, text: &str) -> Vec<u8> {
-    let tool = format!("llvm-as-{version}");
-    let child = Command::new(&tool).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    filter(&format!("llvm-as-{version}"), text.as_bytes())
+}
+
+fn filter(tool: &str, input: &[u8]) -> Vec<u8> {
+    let child = Command::new(tool).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
     let mut child =
         child.unwrap_or_else(|error| panic!("cannot run {tool}, which scripts/test installs: {error}"));
-    child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    child.stdin.take().unwrap().write_all(input).unwrap();
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success(), "{tool} failed");
     output.stdout
@@ -259,4 +262,10 @@ fn unusual_text_means_what_its_bitcode_does() {
 #[test]
 fn llvm_23_agrees_in_both_forms() {
     assert_eq!(describe(include_bytes!("llvm_23.ll")), describe(include_bytes!("llvm_23.bc")));
+}
+
+#[test]
+fn zigs_own_bitcode_means_what_llvm_makes_of_it() {
+    let own = include_bytes!("own_writer.bc");
+    assert_eq!(describe(own), describe(&filter("llvm-dis-22", own)));
 }

@@ -153,7 +153,11 @@ impl TextWriter<'_> {
 
         let lines = code.listing.lines.iter().map(|&(offset, span)| (offset, Some(span)));
         for (offset, line) in lines.chain([(u32::MAX, None)]) {
-            while let Some(&label) = labels.next_if(|&&label| label <= offset) {
+            // Inline assembly can move a table that needs no padding here. Its label must follow the padding then.
+            let aligns_table = line
+                .is_some_and(|line| code.listing.text[line.range()].starts_with(b".p2align"))
+                && code.contents.binary_search_by_key(&offset, |row| row.0).is_ok();
+            while let Some(&label) = labels.next_if(|&&label| label <= offset && !aligns_table) {
                 put!(self.out, "{}:\n", self.catalog.label(index, label));
             }
             while let Some(&(_, row)) = unwind.next_if(|row| row.0 <= offset) {

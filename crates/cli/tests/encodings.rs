@@ -30,6 +30,11 @@ pub fn compare(here: &Workspace, input: &str, flags: &[&str]) -> Outcome {
     let flags = [flags, &["--function-sections"]].concat();
     here.translate(input, "ours.o", &flags)?;
     here.translate_through_text(input, "theirs.o", &flags)?;
+    compare_objects(here, &format!("with {flags:?}"))
+}
+
+/// Compares `ours.o` with `theirs.o`, which were made as `how` says.
+pub fn compare_objects(here: &Workspace, how: &str) -> Outcome {
     let (ours, theirs) = (disassemble(here, "ours.o")?, disassemble(here, "theirs.o")?);
     ensure!(
         !ours.is_empty() && ours.keys().eq(theirs.keys()),
@@ -45,17 +50,9 @@ pub fn compare(here: &Workspace, input: &str, flags: &[&str]) -> Outcome {
             } else {
                 our.bytes == their.bytes
             };
-            ensure!(
-                agree,
-                "with {flags:?}, in {section}:\nours.o:   {}\ntheirs.o: {}",
-                our.show(),
-                their.show()
-            );
+            ensure!(agree, "{how}, in {section}:\nours.o:   {}\ntheirs.o: {}", our.show(), their.show());
         }
-        ensure!(
-            ours.len() == theirs.len(),
-            "with {flags:?}, {section} has different lengths in ours.o and theirs.o"
-        );
+        ensure!(ours.len() == theirs.len(), "{how}, {section} has different lengths in ours.o and theirs.o");
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use libtest_mimic::Trial;
 
 use crate::encodings;
-use crate::support::{Directives, Outcome, RECIPES, Workspace, files_in, fixture, test};
+use crate::support::{Directives, Outcome, RECIPES, Workspace, files_in, fixture, test_needing};
 
 const DEFAULT_LEVELS: [&str; 2] = ["O0", "O2"];
 
@@ -20,9 +20,12 @@ pub fn tests() -> Vec<Trial> {
                 let suffix = level.as_ref().map(|level| format!("/{level}")).unwrap_or_default();
                 let program =
                     Program { source: file.display().to_string(), level, directives: directives.clone() };
-                tests.push(test(format!("run/{}/{name}{suffix}", target.name), target, move |here| {
-                    program.check(here)
-                }));
+                tests.push(test_needing(
+                    directives.needs.iter().map(String::as_str),
+                    format!("run/{}/{name}{suffix}", target.name),
+                    target,
+                    move |here| program.check(here),
+                ));
             }
         }
     }

@@ -13,6 +13,7 @@ mod hunt;
 mod in_memory;
 mod inside;
 mod installation;
+mod intrinsics;
 mod limits;
 mod objects;
 mod passes;
@@ -42,6 +43,7 @@ fn main() -> std::process::ExitCode {
         in_memory::tests,
         installation::tests,
         inside::tests,
+        intrinsics::tests,
         limits::tests,
         objects::tests,
         passes::tests,

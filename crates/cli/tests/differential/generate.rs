@@ -9,6 +9,8 @@ use super::reference;
 const WIDTHS: [u32; 12] = [1, 4, 8, 16, 24, 32, 33, 64, 65, 100, 128, 256];
 const SCALAR_WIDTHS: [u32; 9] = [2, 7, 17, 40, 48, 63, 96, 192, 575];
 const LANE_COUNTS: [u32; 9] = [0, 1, 2, 3, 4, 7, 8, 16, 32];
+/// For targets with wide registers.
+const MORE_LANE_COUNTS: [u32; 3] = [6, 12, 64];
 const MAX_TOTAL_BITS: u32 = 1024;
 /// The shapes that real code has most get this many cases for each operation.
 const COMMON_REPEATS: usize = 3;
@@ -112,8 +114,8 @@ fn shapes(floats: &[Float]) -> impl Iterator<Item = Type> {
     shaped.filter(is_useful).chain(SCALAR_WIDTHS.map(Type::int))
 }
 
-/// Every operation on every shape.
-pub fn topics(floats: &[Float]) -> Vec<(Root, Type)> {
+/// Every operation on every shape; or, if `is_wide`, on floats and on the vectors that registers hold.
+pub fn topics(floats: &[Float], is_wide: bool) -> Vec<(Root, Type)> {
     let repeats = |ty: Type| {
         let is_common_lane =
             ty.bits.is_power_of_two() && (8..=64).contains(&ty.bits) && ty.float.is_none_or(|_| ty.bits > 16);
@@ -121,7 +123,12 @@ pub fn topics(floats: &[Float]) -> Vec<(Root, Type)> {
             ty.lanes == 0 && ty.bits >= 64 || is_common_lane && ty.lanes > 1 && ty.lanes.is_power_of_two();
         if is_common { COMMON_REPEATS } else { 1 }
     };
-    shapes(floats)
+    let lanes = shapes(floats).filter(|ty| is_wide && ty.lanes == 2);
+    let more = lanes.flat_map(|ty| MORE_LANE_COUNTS.map(|lanes| ty.with_lanes(lanes)));
+    let is_held =
+        |ty: &Type| if ty.lanes == 0 { ty.float.is_some() } else { [1, 8, 16, 32, 64].contains(&ty.bits) };
+    (shapes(floats).chain(more.filter(|ty| ty.total_bits() <= MAX_TOTAL_BITS)))
+        .filter(|ty| !is_wide || is_held(ty))
         .flat_map(|ty| roots(ty).repeat(repeats(ty)).into_iter().map(move |root| (root, ty)))
         .collect()
 }
@@ -484,8 +491,9 @@ impl Generator<'_> {
 
     fn shuffle_mask(&mut self, lanes: u32, from: u32) -> Vec<Option<u32>> {
         let (pattern, start, step) =
-            (self.random.u32(..10), self.random.u32(..2 * from), self.random.u32(2..5));
+            (self.random.u32(..13), self.random.u32(..2 * from), self.random.u32(2..5));
         let group = self.random.choice([1, 1, 2, 4]).unwrap_or_default();
+        let segment = 2 << self.random.u32(..4);
         let (scrambled, has_gaps): (Vec<_>, _) =
             ((0..lanes).map(|_| self.random.u32(..2 * from)).collect(), self.one_in(4));
         let pick = |lane: u32| {
@@ -500,6 +508,18 @@ impl Generator<'_> {
                 6 => (scrambled[index as usize] * group + within) % from,
                 7 => start / from.div_ceil(2) * from.div_ceil(2) + lane,
                 8 => lane % step * (2 * from / step) + lane / step,
+                // The same in each group of lanes; only within those; and whole groups.
+                9 => {
+                    lane / segment * segment
+                        + scrambled[(lane % segment) as usize] % segment
+                        + scrambled[(lane % segment) as usize] / from * from
+                }
+                10 => {
+                    lane / segment * segment
+                        + scrambled[lane as usize] % segment
+                        + scrambled[lane as usize] / from * from
+                }
+                11 => scrambled[(lane / segment) as usize] / segment * segment + lane % segment,
                 _ => scrambled[index as usize] * group + within,
             };
             (!has_gaps || !self.one_in(4)).then_some(pick % (2 * from))

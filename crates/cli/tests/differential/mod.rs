@@ -15,7 +15,7 @@ use expression::{Case, Float};
 use libtest_mimic::Trial;
 use num_bigint::BigUint;
 
-use crate::support::{CLANG, Outcome, RECIPES, TARGETS, Workspace, ensure, fixture, test};
+use crate::support::{CLANG, Outcome, RECIPES, TARGETS, Workspace, ensure, fixture, test_needing};
 
 const SAMPLED_CASES: usize = 250;
 /// The whole is this many tests for each level.
@@ -61,6 +61,35 @@ pub const LEVELS: [Level; 11] = {
     ]
 };
 
+/// Levels with registers of more than 128 bits, which not every host can run.
+pub const WIDE_LEVELS: [Level; 8] = {
+    const X86: &[Float] = LEVELS[0].floats;
+    const V3: &str = "+avx2,+fma,+f16c,+bmi,+bmi2,+lzcnt,+popcnt";
+    const ALL: &str = "+avx512vl,+avx512dq,+avx512cd,+avx512vbmi,+avx512vbmi2,+avx512bitalg,+avx512vpopcntdq";
+    [
+        level("x86-64", "avx", "+avx", X86),
+        level("x86-64", "v3", V3, X86),
+        level("x86-64", "avx512f", "+avx512f", X86),
+        level("x86-64", "avx512vl", "+avx512vl", X86),
+        level("x86-64", "v4", "+avx512vl,+avx512bw,+avx512dq,+avx512cd,+bmi,+bmi2,+lzcnt,+popcnt", X86),
+        level("x86-64", "vbmi2", ALL, X86),
+        level("x86-32", "v3", V3, X86),
+        level("x86-32", "vbmi2", ALL, X86),
+    ]
+};
+
+impl Level {
+    /// The features that the processor itself must have, because they are beyond what qemu or any host has.
+    pub fn needs(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let is_wide = self.features.contains("avx");
+        self.features.split(',').filter(move |_| is_wide).map(|feature| &feature[1..])
+    }
+
+    fn topics(&self) -> Vec<(generate::Root, expression::Type)> {
+        generate::topics(self.floats, self.needs().next().is_some())
+    }
+}
+
 /// The hunt leaves these out: clang's own code for them computes with excess precision, or does not link.
 const LEVELS_WITHOUT_SSE2: [Level; 4] = {
     use Float::*;
@@ -76,19 +105,19 @@ pub fn tests() -> Vec<Trial> {
     let seed: u64 =
         std::env::var("SUBZERO_SEED").map_or(1, |seed| seed.parse().expect("SUBZERO_SEED is a number"));
     let mut trials = Vec::new();
-    for (number, level) in (0..).zip(LEVELS.into_iter().chain(LEVELS_WITHOUT_SSE2)) {
+    for (number, level) in (0..).zip(LEVELS.into_iter().chain(LEVELS_WITHOUT_SSE2).chain(WIDE_LEVELS)) {
         let target = TARGETS.iter().find(|target| target.name == level.target).expect("a known target");
         let name = format!("differential/{}/{}", level.target, level.name);
         let random = move |part: usize| fastrand::Rng::with_seed(seed << 16 | number << 8 | part as u64);
-        trials.push(test(format!("{name}/sample"), target, move |workspace| {
+        trials.push(test_needing(level.needs(), format!("{name}/sample"), target, move |workspace| {
             check_sample(workspace, level, SAMPLED_CASES, &mut random(PARTS))
         }));
         trials.extend((0..PARTS).map(|part| {
             let run = move |workspace: &Workspace| {
-                let topics = generate::topics(level.floats).into_iter().skip(part).step_by(PARTS);
+                let topics = level.topics().into_iter().skip(part).step_by(PARTS);
                 check(workspace, level, &generate::cases(topics, level.floats, &mut random(part)))
             };
-            test(format!("{name}/part{part:02}"), target, run).with_ignored_flag(true)
+            test_needing(level.needs(), format!("{name}/part{part:02}"), target, run).with_ignored_flag(true)
         }));
     }
     trials
@@ -101,7 +130,7 @@ pub fn check_sample(
     count: usize,
     random: &mut fastrand::Rng,
 ) -> Outcome {
-    let topics = random.choose_multiple(generate::topics(level.floats), count);
+    let topics = random.choose_multiple(level.topics(), count);
     check(workspace, level, &generate::cases(topics, level.floats, random))
 }
 

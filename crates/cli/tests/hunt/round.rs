@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::attempt::{Attempt, Fault, FaultKind, OBJECT};
 use super::{generate, word};
-use crate::differential::{self, LEVELS, Level};
+use crate::differential::{self, LEVELS, Level, WIDE_LEVELS};
 use crate::support::{CLANG, Outcome, Ran, TARGETS, Target, Workspace, ensure_same, llvm};
 
 pub const MODULE: &str = "module.ll";
@@ -75,7 +75,9 @@ impl Round {
         let position = (seed % CYCLE) as usize;
         let (source, target) = (SOURCES[position / TARGETS.len()], &TARGETS[position % TARGETS.len()]);
         let mut random = Rng::with_seed(seed);
-        let levels: Vec<_> = LEVELS.into_iter().filter(|level| level.target == target.name).collect();
+        let runs = |level: &Level| target.is_host() && level.needs().all(|feature| target.runs(feature));
+        let levels = LEVELS.into_iter().chain(WIDE_LEVELS.into_iter().filter(runs));
+        let levels: Vec<_> = levels.filter(|level| level.target == target.name).collect();
         let level = random.choice(levels).expect("each target has a level");
         let uses_clang = source == Source::Csmith || source == Source::Generated && random.u8(..4) == 0;
         let clang_level = random.choice(CLANG_LEVELS).filter(|_| uses_clang);

@@ -24,6 +24,8 @@ pub struct Directives {
     pub honours: Vec<String>,
     /// `dies:` gives the number of the signal that must end the program.
     pub dies: Vec<String>,
+    /// `needs:` lists features that the processor must have.
+    pub needs: Vec<String>,
     /// `peer:` gives the flags with which clang's own code generator compiles the same file into the program.
     pub peer: Vec<String>,
 }
@@ -46,6 +48,7 @@ impl Directives {
                 "with" => &mut directives.with,
                 "honours" => &mut directives.honours,
                 "dies" => &mut directives.dies,
+                "needs" => &mut directives.needs,
                 "peer" => &mut directives.peer,
                 _ => continue,
             };

@@ -1,6 +1,7 @@
 //! What all tests share: the targets, and a folder in which to translate, link and run.
 
 mod directives;
+mod processor;
 mod targets;
 mod workspace;
 
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 pub use directives::Directives;
 use libtest_mimic::{Failed, Trial};
+pub use processor::test_needing;
 pub use targets::{TARGETS, Target};
 pub use workspace::{Ran, Workspace};
 

@@ -15,6 +15,8 @@ const PROGRAM_TIME_LIMIT: u64 = 30;
 pub struct Workspace {
     folder: PathBuf,
     pub target: &'static Target,
+    /// Whether programs run without qemu even if they are not the host's.
+    is_native: bool,
 }
 
 /// What a command did.
@@ -65,12 +67,17 @@ impl Workspace {
             fs::remove_dir_all(&folder)?;
         }
         fs::create_dir_all(&folder)?;
-        Ok(Self { folder, target })
+        Ok(Self { folder, target, is_native: false })
     }
 
     /// The same folder, with the tools of another target.
     pub fn for_target(&self, target: &'static Target) -> Self {
-        Self { folder: self.folder.clone(), target }
+        Self { folder: self.folder.clone(), target, is_native: false }
+    }
+
+    /// The same folder, with programs on the processor itself.
+    pub fn natively(&self) -> Self {
+        Self { is_native: true, ..self.for_target(self.target) }
     }
 
     pub fn remove(self) -> Outcome {
@@ -177,7 +184,9 @@ impl Workspace {
     }
 
     pub fn start_within(&self, seconds: u64, program: &str) -> Outcome<Ran> {
-        let words = self.target.runner().into_iter().chain([format!("./{program}")]);
+        let runner = self.is_native.then(|| self.target.native_runner()).flatten();
+        let words =
+            runner.unwrap_or_else(|| self.target.runner()).into_iter().chain([format!("./{program}")]);
         Ran::of(&mut self.command_within(seconds, words))
     }
 

@@ -4,7 +4,7 @@ use crate::backend::emit::{Emit, Label, LabelUse, Landing};
 use crate::backend::select::Select;
 use crate::ir::{Function, Hooks, Inst, Type, Value};
 use crate::machine::{
-    AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Legality, Operand, Part, Place, Reg,
+    AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Legality, Mir, Operand, Part, Place, Reg,
     RegisterFile, Units, Usage,
 };
 
@@ -56,6 +56,9 @@ pub trait Target: Legality + Abi + AsmDialect + Send + Sized + 'static {
 
     /// Copies a large by-value argument without a call. Both addresses are aligned to `align`.
     fn select_block_copy(select: &mut Select<Self>, to: Value, from: Value, bytes: u32, align: u32);
+
+    /// Looks over the whole of what was selected, before the frame takes its registers.
+    fn finish_selection(&self, _state: &mut Self::State, _mir: &mut Mir, _frame: &mut Frame) {}
 
     // Emission.
 

@@ -69,6 +69,7 @@ impl Selected<'_> {
             Referent::Start => self.module.functions[self.function.index].symbol,
             Referent::Named(name) => return name.into(),
             Referent::Thunk(thunk) => return thunk.name.into(),
+            Referent::LongLiteral(index) => return format!("long_constant_{index}"),
             Referent::Literal(literal) => {
                 let bits = u128::from(literal.words[1]) << 64 | u128::from(literal.words[0]);
                 return format!("constant_{bits:x}");

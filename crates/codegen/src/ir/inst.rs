@@ -256,20 +256,26 @@ operations! {
     HighHalf "high.half" One Pure,
     /// The lanes of `a`, then those of `b`, as a vector of twice the size.
     Concat "concat" Two Pure,
-    /// As many of the first lanes of `a` as the result has, each extended to 2, 4 or 8 times its width.
+    /// As many of the first lanes of `a` as the result has, each extended to 2, 4 or 8 times its width. The
+    /// result may be the larger vector.
     SExtLow "sext.low" One Pure,
     ZExtLow "zext.low" One Pure,
     /// The second half of the lanes of `a`, each extended to twice its width.
     SExtHigh "sext.high" One Pure,
     ZExtHigh "zext.high" One Pure,
+    /// A vector of any size whose first lanes are those of `a`, truncated. Its others are unspecified.
+    TruncLow "trunc.low" One Pure,
     /// The lanes of `a`, then those of `b`, each truncated to half its width.
     Narrow "narrow" Two Pure,
     /// As `Narrow`, from signed lanes to the nearest signed value.
     SNarrowSat "snarrow.sat" Two Pure,
     /// As `Narrow`, from signed lanes to the nearest unsigned value.
     UNarrowSat "unarrow.sat" Two Pure,
-    /// An i32 whose bit N is the top bit of lane N of the integer vector `a`, and whose other bits are 0.
+    /// An i32, or an i64 for 64 lanes, whose bit N is the top bit of lane N of the integer vector `a`, and whose
+    /// other bits are 0.
     SignMask "sign.mask" One Pure,
+    /// The integer vector with all ones in lane N if `a`, which is as for `SignMask`, has bit N, and else 0.
+    SpreadBits "spread.bits" One Pure,
     /// Every lane of `a` shifted by the i32 `b`. A `Const` count is above 0 and below the lane's width.
     ShlAll "shl.all" Two Pure,
     LShrAll "lshr.all" Two Pure,
@@ -285,8 +291,15 @@ operations! {
     UMulLong "umul.long" Two Pure,
     /// The signed double-width products of the lanes of `a` and `b`, with each two neighbours added.
     MulAddPairs "muladd.pairs" Two Pure,
+    /// In each lane of 64 bits, the sum of the distances between the unsigned bytes of `a` and `b` there.
+    SumOfDistances "sum.of.distances" Two Pure,
     /// `(a + b + 1) / 2` in each unsigned lane, without overflow.
     UAverage "uaverage" Two Pure,
+    /// Of the list `[indices, mask, others, base]`: each lane from the address `base + (index << aux)` where the
+    /// legal mask is set, and from `others` elsewhere. The indices are signed.
+    Gather "gather" List Pinned,
+    /// Stores the third of such a list, lowest lane first.
+    Scatter "scatter" List Writes,
     /// A vector whose first `c` bytes (2, 4 or 8) come from address `a`, and whose others are 0. `aux` is as
     /// for `Load`.
     LoadLow "load.low" One Pinned,

@@ -210,6 +210,12 @@ pub struct Cpu {
     pub features: String,
     /// `FunctionFlags::NO_IMPLICIT_FLOAT`, which changes what is legal.
     pub no_implicit_float: bool,
+    /// `tune-cpu`.
+    pub tuning: String,
+    /// Whether `min-legal-vector-width` is given, and is at most 256.
+    pub needs_no_512_bits: bool,
+    /// Whether `prefer-vector-width` is at least 512, if it is given.
+    pub prefers_512_bits: Option<bool>,
 }
 
 impl Cpu {

@@ -13,6 +13,8 @@ pub enum Referent {
     Named(&'static str),
     /// A constant, which the output shares between functions.
     Literal(Literal),
+    /// Another, by its place in [`Code::long_literals`].
+    LongLiteral(u32),
     Thunk(&'static Thunk),
     /// This function's own first byte, through a symbol that cannot be preempted.
     Start,
@@ -30,6 +32,13 @@ pub struct Thunk {
 pub struct Literal {
     pub size: u8,
     pub words: [u64; 2],
+}
+
+/// As a [`Literal`], of 32 or 64 bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LongLiteral {
+    pub size: u8,
+    pub words: [u64; 8],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -133,6 +142,7 @@ pub struct Code {
     pub patch_offset: u32,
     /// In the order that the linker needs.
     pub relocations: Vec<Relocation>,
+    pub long_literals: Vec<LongLiteral>,
     /// The offset of each of the header's `labels`.
     pub labels: Vec<u32>,
     /// By rising offset.

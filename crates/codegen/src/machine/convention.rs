@@ -51,6 +51,8 @@ pub struct Convention {
     /// How many bytes below the stack pointer a function without calls may use.
     pub red_zone: u32,
     pub variadic: Variadic,
+    /// Whether an argument that is a vector of more than 128 bits may take a register.
+    pub passes_wide_vectors: bool,
 }
 
 /// How arguments share out the registers.
@@ -203,7 +205,13 @@ impl Convention {
         stack_align: 16,
         red_zone: 0,
         variadic: Variadic::Same,
+        passes_wide_vectors: true,
     };
+
+    /// The same for the arguments of a variadic function, which saves only 128 bits of each register.
+    pub fn for_variadic_arguments(&self) -> Self {
+        Self { passes_wide_vectors: false, ..*self }
+    }
 
     /// The same with guaranteed tail calls, as `tailcc` has them.
     pub const fn with_tail_calls(self, return_address: u8) -> Self {

@@ -127,6 +127,11 @@ impl Table {
         }
     }
 
+    /// `set`, with these features and all that imply them turned off.
+    pub fn without(&self, set: u64, names: &[&str]) -> u64 {
+        names.iter().fold(set, |set, name| self.change(set, (name, false)))
+    }
+
     fn processor(&self, name: &str) -> Option<u64> {
         self.processors.iter().find(|(names, _)| position(names, name).is_some()).map(|row| row.1)
     }

@@ -25,6 +25,8 @@ pub struct Frame {
     /// The units that its calls destroy.
     pub call_clobbers: Units,
     pub stack_align: u32,
+    /// The alignment that spills are worth, if that is more than the stack's.
+    pub spill_align: u32,
     /// The stack pointer moves within the body.
     pub is_dynamic: bool,
     /// A tail call stores its arguments over the function's own.
@@ -104,6 +106,7 @@ impl Frame {
                 .map(|slot| slot.align_log2)
                 .fold(header.stack_align_log2, u8::max)
                 .min(30);
+        let align = self.spill_align.max(align);
         if align > self.stack_align || header.flags.has(FunctionFlags::REALIGN_STACK) {
             self.realignment = align.max(self.stack_align);
         }
@@ -134,8 +137,8 @@ impl Frame {
         spill_bytes: u32,
         size_saved: impl FnOnce(&mut Self),
     ) -> Result<()> {
-        self.spills =
-            if spill_bytes == 0 { self.outgoing } else { self.outgoing.next_multiple_of(self.stack_align) };
+        let spill_align = if spill_bytes == 0 { 1 } else { self.stack_align.max(self.spill_align) };
+        self.spills = self.outgoing.next_multiple_of(spill_align);
         let end = self.place_slots(function, u64::from(self.spills) + u64::from(spill_bytes));
         if end > MAX_BYTES {
             bail!(Unsupported, "a stack frame of {end} bytes; the limit is {MAX_BYTES}");

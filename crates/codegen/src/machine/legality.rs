@@ -21,7 +21,7 @@
 //! | i32 and the word | aligned `CmpXchg`; `SiToFp` and `FpToSi`, with f32 and f64 |
 //! | f32 and f64 | `FAdd`, `FSub`, `FMul`, `FDiv`, `FpExt` and `FpTrunc` between them, `FCmp` by `Oeq`, `Olt`, `Ole` and `Uno` |
 //! | a float and an integer of one width | `Bitcast` |
-//! | vectors | `Bitcast` to a vector of the same size; `ExtractLane` and `InsertLane` at an i32 `Const` in range, if the lane is a register type |
+//! | vectors | `Bitcast` to a vector of the same size; up to 128 bits, `ExtractLane` and `InsertLane` at an i32 `Const` in range, if the lane is a register type |
 //! | vectors, if both sizes are held | `LowHalf`, `HighHalf`, `Concat` |
 //! | addresses, or nothing | `Offset`, `Index`, `Call`, `LandingPad`, `TypeId`, `Fence`, `Prefetch`, `Alloca`, `StackSave`, `StackRestore`, `ThreadLocal`, `ThreadPointer`, `ReturnAddress`, `FrameAddress`, `VaStart`, `Trap`, `DebugTrap`, and the terminators but `Switch` and `Resume` |
 //!
@@ -41,7 +41,8 @@
 //!   `FpToSi`, `FpToUi`) converts the low lanes that both have. `ZExt`, `SExt` and `Trunc` keep the count.
 //! - A `Shuffle` has one type for its result and operands, and [`Legality::shuffles`] has accepted its mask.
 //!   If it picks from one vector only, that is `a`, and `b` is `Undef`.
-//! - `ExtractValue`, `InsertValue`, `MaskedLoad`, `MaskedStore`, `ReduceOrdered`, `VaCopy`, `Resume`,
+//! - A `MaskedLoad` or `MaskedStore` has one address, and such a mask.
+//! - `ExtractValue`, `InsertValue`, `ReduceOrdered`, `VaCopy`, `Resume`,
 //!   a vector `Freeze`, a variable lane, and `FCmp` by `False` or `True` are gone.
 //! - A float operation with `Flags::VOLATILE` was `Constrained`. It must round in the current mode and raise just its own
 //!   exceptions, and an `FCmp` may be [signaling](crate::ir::Inst::signals). Only a `Freeze` uses its result.
@@ -65,7 +66,7 @@
 //! `ZERO_EXTEND`, and no i1 has `SIGN_EXTEND`: the others travel as i8.
 //!
 //! Inline assembly is flattened in the same way, but its results never go to memory. An `Intrinsic` lists the
-//! parts of its operands, and its further results are `Extra`s. A `LandingPad` gives the exception, and the
+//! parts of its operands, and its further results are `Extra`s; a vector of i1 is an integer there. A `LandingPad` gives the exception, and the
 //! selector as an `Extra`. Instructions may stand between an invoked call and its terminator.
 
 use super::Reg;
@@ -79,9 +80,10 @@ pub trait Legality {
 
     fn conventions(&self) -> &'static Conventions;
 
-    /// Whether registers hold `ty`, which is half, bfloat, x86_fp80, fp128, or a vector of 64 or 128 bits.
+    /// Whether registers hold `ty`, which is half, bfloat, x86_fp80, fp128, or a vector of 64 to 512 bits.
     /// A float that is not held travels as an integer. A target that holds one vector of some size must hold
-    /// those of i8, i16, i32, i64, f32 and f64 of that size, and those of 128 bits.
+    /// those of i8, i16, i32, i64, f32 and f64 of that size, and those of each size between it and 128 bits.
+    /// An operation that it lacks for a vector of more than 128 bits is done on the halves.
     fn holds(&self, ty: Type) -> bool;
 
     /// Whether registers hold f32 and f64. If not, they travel as integers too, and the runtime library computes.
@@ -167,9 +169,9 @@ pub trait Legality {
         false
     }
 
-    /// Whether the intrinsic of this name may run on each 128 bits of its vectors by itself. It then appears
-    /// once for each, under the same symbol and with the same scalar operands.
-    fn splits_intrinsic(&self, _name: &[u8]) -> bool {
+    /// Whether vector comparisons give, and selections take, a bit for each lane in a register of its own. The
+    /// selector then sees through `SignMask` and `SpreadBits`, so the legalizer reshapes masks by way of those.
+    fn has_predicates(&self) -> bool {
         false
     }
 }
@@ -265,8 +267,8 @@ pub struct Query {
     /// `IsFpClass` the type tested. So it is the word for the pair operations, and void for `MemCopy`, `MemMove`
     /// and `MemSet`, whose length is as wide as a pointer.
     pub ty: Type,
-    /// The type of the first operand that is not an address, or else `ty`: the source of a conversion, or the
-    /// condition of a `Select`.
+    /// The type of the first operand that is not an address, or else `ty`: the source of a conversion, the
+    /// condition of a `Select`, or the indices of a `Gather` or `Scatter`.
     pub from: Type,
     /// The condition, `Math` or `Combine`, for `AtomicRmw` too. For `Load` and `Store`, the log2 of an alignment
     /// below the size. For `LoadLow` and `StoreLow`, the bytes moved. Otherwise 0.

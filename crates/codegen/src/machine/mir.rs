@@ -185,6 +185,8 @@ pub struct Mir {
     pub selectors: rustc_hash::FxHashMap<Option<SymbolId>, u32>,
     /// A call may return again, so a stack slot must never hold a second value.
     pub returns_twice: bool,
+    /// A bit for each class whose registers the allocator should ignore, as no value has it.
+    pub absent_classes: u16,
     /// The units that the function must restore if it writes them.
     pub callee_saved: Units,
     /// What a call by the C convention preserves.

@@ -5,6 +5,7 @@ mod code;
 mod convention;
 pub mod features;
 mod frame;
+pub mod intrinsics;
 mod legality;
 mod mir;
 mod observer;

@@ -34,6 +34,7 @@ impl Code {
         self.bytes.clear();
         self.prefix.clear();
         self.relocations.clear();
+        self.long_literals.clear();
         self.labels.clear();
         self.unwind.clear();
         self.exceptions.ranges.clear();

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::sections::{SectionId, Sections};
 use crate::ir::{self, Definition, Linkage, Module, ModuleFlags, SymbolId, Visibility};
 use crate::machine::{
-    Architecture, Attributes, Literal, Platform, Referent, RelocationModel, Settings, Thunk,
+    Architecture, Attributes, Literal, LongLiteral, Platform, Referent, RelocationModel, Settings, Thunk,
 };
 use crate::support::{Result, bail, has_zero_byte, index_type};
 
@@ -61,6 +61,7 @@ pub enum Synthetic {
     /// See [`Catalog::own_definition`].
     Alias(SymbolId),
     Literal(Literal),
+    LongLiteral(LongLiteral),
     /// See [`Catalog::pointer_to`].
     Pointer(SymbolId),
     Thunk(&'static Thunk),
@@ -189,22 +190,27 @@ impl<'a> Catalog<'a> {
 
     /// The symbol of a referent, or `None` for the function's own start.
     #[inline]
-    pub fn resolve(&mut self, referent: Referent) -> Option<Name> {
+    pub fn resolve(&mut self, referent: Referent, long_literals: &[LongLiteral]) -> Option<Name> {
         match referent {
             Referent::Symbol(symbol) if self.may_be_shared && !self.platform.reaches_globals_through_got => {
                 Some(self.own_definition(symbol))
             }
             Referent::Symbol(symbol) => Some(symbol.into()),
             Referent::Named(text) => Some(self.named(text)),
-            Referent::Literal(literal) => Some(self.synthetic(Synthetic::Literal(literal), |all| {
-                all.add_private("literal", SymbolKind::Untyped)
-            })),
+            Referent::Literal(literal) => Some(self.literal(Synthetic::Literal(literal))),
+            Referent::LongLiteral(index) => {
+                Some(self.literal(Synthetic::LongLiteral(long_literals[index as usize])))
+            }
             Referent::Thunk(thunk) => Some(self.synthetic(Synthetic::Thunk(thunk), |all| {
                 let weak = Symbol::local(thunk.name.as_bytes(), SymbolKind::Function, Linkage::Weak);
                 all.add(Symbol { visibility: Visibility::Hidden, ..weak })
             })),
             Referent::Start => None,
         }
+    }
+
+    fn literal(&mut self, literal: Synthetic) -> Name {
+        self.synthetic(literal, |all| all.add_private("literal", SymbolKind::Untyped))
     }
 
     /// What to name for the distance to `id`. In a shared library a linker refuses the distance to an exported

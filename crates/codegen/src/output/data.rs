@@ -168,12 +168,17 @@ fn write_structors<'a>(out: &mut impl Stream<'a>, structors: &[Structor], [new, 
 }
 
 fn write_literals<'a>(out: &mut impl Stream<'a>, synthetics: &[(Name, Synthetic)]) {
-    for &(name, meaning) in synthetics {
-        let Synthetic::Literal(literal) = meaning else { continue };
-        let section = out.catalog().sections.constants(literal.size);
-        out.enter(section, literal.size.ilog2() as u8);
-        out.define(name, literal.size.into());
-        out.bytes(&literal.words.map(u64::to_le_bytes).as_flattened()[..literal.size.into()]);
+    for (name, meaning) in synthetics {
+        let (size, words) = match meaning {
+            Synthetic::Literal(literal) => (literal.size, &literal.words[..]),
+            Synthetic::LongLiteral(literal) => (literal.size, &literal.words[..]),
+            _ => continue,
+        };
+        let section = out.catalog().sections.constants(size);
+        out.enter(section, size.ilog2() as u8);
+        out.define(*name, size.into());
+        let bytes: [_; 8] = std::array::from_fn(|index| words.get(index).unwrap_or(&0).to_le_bytes());
+        out.bytes(&bytes.as_flattened()[..size.into()]);
     }
 }
 

@@ -241,6 +241,7 @@ impl<L: LabelUse> Assembler<L> {
             *label = self.offset(Label(*label));
         }
         std::mem::swap(&mut draft.labels, &mut code.labels);
+        std::mem::swap(&mut draft.long_literals, &mut code.long_literals);
         std::mem::swap(&mut draft.exceptions, &mut code.exceptions);
         std::mem::swap(&mut draft.prefix, &mut code.prefix);
         (code.align_log2, code.needs_assembler) = (draft.align_log2, draft.needs_assembler);

@@ -235,6 +235,21 @@ impl<T: Target> Emit<'_, T> {
         self.mir.callee_saved & reg.unit() == 0
     }
 
+    /// The number of the machine block that is being encoded.
+    pub fn block(&self) -> usize {
+        self.block
+    }
+
+    /// What the calls preserve that do not follow the C convention in that.
+    pub fn unusual_preservations(&self) -> impl Iterator<Item = crate::machine::Preserved> {
+        self.mir.unusual_calls.iter().map(|call| call.1)
+    }
+
+    /// The class of an operand's value.
+    pub fn class_of(&self, operand: &Operand) -> crate::machine::Class {
+        self.mir.values[operand.value.index()].class
+    }
+
     /// Whether the prologue is in effect.
     pub fn is_framed(&self) -> bool {
         self.framed

@@ -49,7 +49,7 @@ pub struct Classes {
     file: Option<&'static RegisterFile>,
     filtered: [Available; Class::LIMIT],
     current: [Available; Class::LIMIT],
-    withheld: Option<(Units, Units, Preserved)>,
+    withheld: Option<(Units, Units, Preserved, u16)>,
     pub callee_saved: Units,
     /// The units of the landing pad registers.
     pub exception: Units,
@@ -98,13 +98,17 @@ impl Classes {
     }
 
     pub fn withhold(&mut self, units: Units, mir: &Mir) {
-        let key = (units, mir.callee_saved, mir.preserved);
+        let key = (units, mir.callee_saved, mir.preserved, mir.absent_classes);
         if self.withheld.replace(key) == Some(key) {
             return;
         }
         self.callee_saved = mir.callee_saved;
         let mut banks = [0; 2];
-        for (current, filtered) in self.current.iter_mut().zip(&self.filtered) {
+        for (class, (current, filtered)) in self.current.iter_mut().zip(&self.filtered).enumerate() {
+            if mir.absent_classes >> class & 1 != 0 {
+                *current = Available::default();
+                continue;
+            }
             *current = Available {
                 members: filtered.members & !units,
                 reserve: filtered.reserve & !units,
@@ -126,6 +130,12 @@ impl Classes {
             Reg::each(set).min_by_key(|reg| random.fork(reg.0.into()).next()).unwrap_or(Reg::NONE)
         }
         self.shuffle.map_or_else(|| Reg::first(set), |random| shuffled(random, set))
+    }
+
+    /// Whether two classes share registers, before any filter.
+    pub fn overlap(&self, a: Class, b: Class) -> bool {
+        let members = |class: Class| self.file?.classes.get(class.index()).map(|info| info.members);
+        members(a).zip(members(b)).is_some_and(|(a, b)| a & b != 0)
     }
 
     pub fn exhaustion(&self, class: Class) -> Error {

@@ -45,7 +45,12 @@ impl<T: Target> Select<'_, T> {
             .signature
             .extend(function.list(call)[1..].iter().zip(passings).map(|(&v, &p)| (function.ty(v), p)));
         scratch.places.clear();
-        let usage = self.target.place_arguments(convention, &scratch.signature, &mut scratch.places);
+        let rules = if site.flags.has(CallFlags::VARIADIC) {
+            &convention.for_variadic_arguments()
+        } else {
+            convention
+        };
+        let usage = self.target.place_arguments(rules, &scratch.signature, &mut scratch.places);
         self.settle(usage, convention, site.convention)
     }
 

@@ -318,8 +318,8 @@ impl<T: Target> Select<'_, T> {
         value
     }
 
-    /// A constant of 128 bits.
-    pub fn wide_constant(&mut self, ty: Type, words: [u64; 2]) -> Value {
+    /// A constant of 128 bits or more.
+    pub fn wide_constant(&mut self, ty: Type, words: impl IntoIterator<Item = u64>) -> Value {
         let span = Span::append(&mut self.function.words, words);
         self.add(Inst::listing(Op::WideConst, ty, span))
     }

@@ -94,6 +94,7 @@ impl<T: Target> Selection<T> {
         };
         select.select_function()?;
         select.check_fixed_registers()?;
+        target.finish_selection(select.state, select.mir, select.frame);
         select.frame.choose_pointers(header, select.function);
         select.check_frame_registers()
     }

@@ -15,8 +15,9 @@ impl<T: Target> Select<'_, T> {
         scratch.parameter_places.clear();
         scratch.live_ins.clear();
         (scratch.in_out, scratch.own_in_out) = (None, None);
-        let usage =
-            self.target.place_arguments(self.convention, &scratch.signature, &mut scratch.parameter_places);
+        let is_variadic = self.header.flags.has(crate::ir::FunctionFlags::VARIADIC);
+        let rules = if is_variadic { &self.convention.for_variadic_arguments() } else { self.convention };
+        let usage = self.target.place_arguments(rules, &scratch.signature, &mut scratch.parameter_places);
         self.parameters = self.settle(usage, self.convention, self.header.convention);
         self.frame.popped = self.parameters.popped;
         // These parameters are addresses in the frame, which every user can fold.

@@ -115,6 +115,12 @@ requests! {
         b"target-cpu" => f.cpu.name = value.string(),
         /// Its features; see [Targets](#targets).
         b"target-features" => f.cpu.features = value.string(),
+        /// With AVX-512, they decide whether vectors of 512 bits are in one register or two, in calls too.
+        b"tune-cpu" | b"min-legal-vector-width" | b"prefer-vector-width" => match (name, value.number(name).ok()) {
+            (b"tune-cpu", _) => f.cpu.tuning = value.string(),
+            (b"prefer-vector-width", bits) => f.cpu.prefers_512_bits = bits.filter(|&bits| bits != 0).map(|bits| bits >= 512),
+            (_, bits) => f.cpu.needs_no_512_bits = bits.is_some_and(|bits| bits <= 256),
+        },
         /// It keeps a frame pointer always or unless it is a leaf, or only leaves the register alone.
         b"frame-pointer" => f.flags |= match value.0 {
             b"none" => FunctionFlags::NONE,
@@ -183,9 +189,7 @@ requests! {
             | b"no-infs-fp-math" | b"no-nans-fp-math" | b"no-signed-zeros-fp-math" | b"no-trapping-math"
             | b"reciprocal-estimates" | b"unsafe-fp-math",
         /// They only choose among encodings and instructions with the same effect.
-        b"tune-cpu" | b"prefer-vector-width" | b"micromips" | b"mips16" | b"nomicromips" | b"nomips16" | b"short-call",
-        /// It matters only to calls with long vectors, which are refused where their registers would differ.
-        b"min-legal-vector-width",
+        b"micromips" | b"mips16" | b"nomicromips" | b"nomips16" | b"short-call",
         /// It only allows locals to be less aligned than they say.
         b"no-realign-stack",
         /// The code does as they ask anyway.

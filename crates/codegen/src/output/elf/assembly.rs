@@ -128,7 +128,7 @@ impl ObjectWriter<'_> {
             let symbol = match *hole {
                 Hole::Name(referent) => self
                     .catalog
-                    .resolve(referent)
+                    .resolve(referent, &[])
                     .unwrap_or(self.catalog.module.functions[function].symbol.into()),
                 Hole::Label(_) => {
                     *filled.labels.push_mut(self.catalog.add_private("label", SymbolKind::Untyped))

@@ -156,7 +156,7 @@ impl<'a> ObjectWriter<'a> {
         let mut start = None;
         relocations.extend(code.relocations.iter().map(
             |&machine::Relocation { offset, kind, referent, addend }| {
-                let symbol = self.catalog.resolve(referent).unwrap_or_else(|| {
+                let symbol = self.catalog.resolve(referent, &code.long_literals).unwrap_or_else(|| {
                     *start.get_or_insert_with(|| self.catalog.add_private("start", SymbolKind::Untyped))
                 });
                 self.catalog.symbols[symbol.index()].referenced = true;

@@ -168,18 +168,18 @@ impl TextWriter<'_> {
                 put!(self.out, "\t.loc {} {line} {column}\n", file + 1);
             }
             if let Some(line) = line {
-                self.write_line(index, &code.listing.text[line.range()], &mut holes);
+                self.write_line(index, code, &code.listing.text[line.range()], &mut holes);
             }
         }
         self.labels = all_labels;
     }
 
-    fn write_line(&mut self, function: usize, text: &[u8], holes: &mut std::slice::Iter<Hole>) {
+    fn write_line(&mut self, function: usize, code: &Code, text: &[u8], holes: &mut std::slice::Iter<Hole>) {
         self.out.push(b'\t');
         for (position, piece) in text.split(|&byte| byte == 0).enumerate() {
             match if position > 0 { holes.next() } else { None } {
                 Some(&Hole::Label(offset)) => put!(self.out, "{}", self.catalog.label(function, offset)),
-                Some(&Hole::Name(referent)) => match self.catalog.resolve(referent) {
+                Some(&Hole::Name(referent)) => match self.catalog.resolve(referent, &code.long_literals) {
                     Some(symbol) => self.put_reference(symbol),
                     None => put!(self.out, "{}", self.catalog.label(function, 0)),
                 },

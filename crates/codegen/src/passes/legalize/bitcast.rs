@@ -1,7 +1,7 @@
 //! Bitcasts between any two types of one size. Lane 0 has the lowest bits.
 
 use super::build::{SCRATCH_ALIGN_LOG2, Scratch};
-use super::vector::chunk_type;
+use super::vector::of_size;
 use super::{Repr, Rewriter};
 use crate::ir::{Inst, Op, Type, Value};
 
@@ -32,7 +32,7 @@ impl Rewriter<'_> {
         // Fill registers with as few insertions as can be.
         let units = self
             .collect(to.total_bits() / unit, |this, index| this.read_bits(a, index * unit, Type::int(unit)));
-        let chunks = self.fill_chunks(chunk_type(Type::int(unit)), units);
+        let chunks = self.fill_chunks(of_size(Type::int(unit), self.chunk_bits(to)), units);
         self.bitcast_chunks(to, chunks)
     }
 
@@ -51,7 +51,7 @@ impl Rewriter<'_> {
     fn unit(&mut self, a: Value, index: u32) -> Value {
         let ty = self.ty(a);
         if self.is_native(ty) {
-            let units = chunk_type(Type::int(self.unit_of(ty)));
+            let units = of_size(Type::int(self.unit_of(ty)), self.chunk_bits(ty));
             let chunk = self.chunk(a, index / units.lanes());
             let chunk = self.bitcast(units, chunk);
             self.lane(chunk, index % units.lanes())

@@ -2,10 +2,10 @@
 
 use super::memory::Place;
 use super::rules::travels_as_is;
-use super::vector::REGISTER_BITS;
+use super::vector::BASE_BITS;
 use super::{Repr, Rewriter};
 use crate::ir::{CallFlags, CallSite, Inst, Kind, Op, Passing, PassingFlags, Shape, Type, Value};
-use crate::machine::{Convention, HelperConvention, VectorPassing};
+use crate::machine::{Convention, Form, HelperConvention, Query, VectorPassing};
 use crate::support::{Result, Span};
 
 /// One step from a type toward the registers in which it crosses a call.
@@ -98,6 +98,16 @@ impl Rewriter<'_> {
         if ty == Type::F16.with_lanes(1) && self.rules.machine().passes_half_in_f32 {
             return Route::LaneAsFloat;
         }
+        if ty.bits() == 1 && self.target.has_predicates() && !(lanes.is_power_of_two() && lanes < 64) {
+            let bytes = Type::I8.with_lanes(BASE_BITS / 8);
+            let spreads = Query { op: Op::SpreadBits, ty: bytes, from: Type::I32, aux: 0, form: Form::NONE };
+            let has_register = lanes == 64 && self.target.supports(spreads);
+            return if has_register {
+                Route::Extend(bytes.with_lanes(lanes))
+            } else {
+                Route::Lanes(Type::I1)
+            };
+        }
         let held = |ty: &Type| self.rules.passes(*ty);
         let promoted = |lanes| {
             [8, 16, 32, 64]
@@ -118,10 +128,12 @@ impl Rewriter<'_> {
             VectorPassing::Promote => self.target.pads_single_lanes() || lanes > 1,
             _ => lanes > 1,
         };
-        let sizes = [REGISTER_BITS / 2, REGISTER_BITS].into_iter().filter(|&bits| bits > ty.total_bits());
+        let sizes = [BASE_BITS / 2, BASE_BITS, 2 * BASE_BITS, 4 * BASE_BITS]
+            .into_iter()
+            .filter(|&bits| bits > ty.total_bits());
         match sizes.map(|bits| ty.with_lanes(bits / ty.bits())).find(held) {
             Some(padded) if pads && is_regular => Route::Pad(padded),
-            _ if lanes.is_power_of_two() && ty.total_bits() > REGISTER_BITS && self.is_native(ty) => {
+            _ if lanes.is_power_of_two() && ty.total_bits() > self.rules.widest && self.is_native(ty) => {
                 Route::Parts
             }
             _ => Route::Lanes(Some(ty.with_lanes(1)).filter(held).unwrap_or(ty.scalar())),
@@ -482,28 +494,19 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn legalize_intrinsic(&mut self, inst: Inst) -> Value {
-        if let Repr::Chunks(2..) = self.repr(inst.ty)
-            && self.target.splits_intrinsic(self.module.name(inst.symbol()))
-        {
-            return self.map_parts(inst.ty, |this, index| {
-                let half =
-                    this.map_operands(inst, this.part_type(inst.ty, index), |this, operand| {
-                        match this.repr(this.ty(operand)) {
-                            Repr::Chunks(count) if index < count => this.part(operand, index),
-                            _ => operand,
-                        }
-                    });
-                this.emit(half)
-            });
-        }
+        let as_bits = |ty: Type| if ty.is_vector() && ty.bits() == 1 { Type::int(ty.lanes()) } else { ty };
+        let ty = as_bits(inst.ty);
+        let inst_of_bits =
+            self.map_operands(inst, ty, |this, operand| this.bitcast(as_bits(this.ty(operand)), operand));
         // A result is exact, as if extended.
         let crossing = Crossing::inward(Passing { flags: PassingFlags::ZERO_EXTEND, ..Passing::default() });
-        let operands = self.flatten_all(inst.span(), |_, _| Passing::default());
+        let operands = self.flatten_all(inst_of_bits.span(), |_, _| Passing::default());
         self.buffers.part_types.clear();
-        self.flatten_type(inst.ty, crossing);
-        let mut first = self
-            .push_with_parts(Inst::with_span(inst.op, inst.ty, inst.symbol().0, operands).flags(inst.flags));
-        self.assemble(inst.ty, crossing, &mut first)
+        self.flatten_type(ty, crossing);
+        let mut first =
+            self.push_with_parts(Inst::with_span(inst.op, ty, inst.symbol().0, operands).flags(inst.flags));
+        let result = self.assemble(ty, crossing, &mut first);
+        self.bitcast(inst.ty, result)
     }
 
     pub(super) fn legalize_landing_pad(&mut self, inst: Inst) -> Value {

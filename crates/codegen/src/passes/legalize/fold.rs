@@ -114,8 +114,7 @@ impl Rewriter<'_> {
                 self.retype_constant(a, ty)
             }),
             Op::Const | Op::WideConst if self.repr(ty) == Repr::Register => {
-                let bits = u128::from(self.constant_word(a, 1)) << 64 | u128::from(self.constant_word(a, 0));
-                Some(self.vector_constant(ty, bits))
+                Some(self.vector_constant(ty, self.words_of(a)))
             }
             _ => None,
         }

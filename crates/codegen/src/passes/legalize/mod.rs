@@ -70,7 +70,7 @@ struct Buffers {
     patches: patches::Patches,
     /// Where vectors of many parts lie in memory, for the rest of a block.
     stored_vectors: FxHashMap<(Value, Block), Value>,
-    vector_constants: FxHashMap<(Type, u128), Value>,
+    vector_constants: FxHashMap<(Type, vector::Words), Value>,
     /// What some vectors were made by, so that patterns show after their instructions are rewritten.
     vector_sources: FxHashMap<Value, Inst>,
 }

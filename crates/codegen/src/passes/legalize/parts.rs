@@ -4,7 +4,7 @@
 
 use super::Rewriter;
 use super::patches::Patches;
-use super::vector::{REGISTER_BITS, chunk_type, mask_carrier};
+use super::vector::{base_type, mask_carrier};
 use crate::ir::build::check_value_size;
 use crate::ir::{Inst, Op, Shape, Type, Value};
 use crate::support::{Result, Span, bail};
@@ -53,8 +53,8 @@ impl Rewriter<'_> {
             Repr::Lanes
         } else if ty.bits() == 1 {
             Repr::Mask
-        } else if ty.bits().is_power_of_two() && ty.bits() <= 64 && self.rules.holds(chunk_type(ty)) {
-            Repr::Chunks(ty.total_bits().div_ceil(REGISTER_BITS))
+        } else if ty.bits().is_power_of_two() && ty.bits() <= 64 && self.rules.holds(base_type(ty)) {
+            Repr::Chunks(self.chunk_count(ty))
         } else {
             Repr::Lanes
         }
@@ -97,7 +97,7 @@ impl Rewriter<'_> {
             Repr::Limbs(_) => self.word,
             Repr::Soft => ty.as_int(),
             Repr::Lanes => ty.scalar(),
-            Repr::Chunks(_) => chunk_type(ty),
+            Repr::Chunks(_) => self.chunk_type(ty),
             Repr::Mask => mask_carrier(ty),
         }
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::vector::{REGISTER_BITS, is_canonical_shuffle, uniform_constant};
+use super::vector::{BASE_BITS, is_canonical_shuffle, uniform_constant};
 use crate::ir::{Flags, FloatCond, Function, Inst, Module, Op, Passing, PassingFlags, Type, Value};
 use crate::machine::{Form, Legality, Machine, Order, Query};
 
@@ -71,6 +71,8 @@ pub struct Rules {
     registers: u16,
     /// The register types that have no class.
     held: Vec<Type>,
+    /// The size of the largest vector among them, or else [`BASE_BITS`].
+    pub widest: u32,
     /// The vectors among them that do not cross calls in a register.
     unpassed: Vec<Type>,
     answers: FxHashMap<Query, bool>,
@@ -90,13 +92,13 @@ impl Rules {
             _ => true,
         });
         let lanes = [Type::I8, Type::I16, Type::I32, Type::I64, Type::F16, Type::BF16, Type::F32, Type::F64];
-        let vectors = lanes.into_iter().flat_map(|lane| {
-            [REGISTER_BITS, REGISTER_BITS / 2].map(|bits| lane.with_lanes(bits / lane.bits()))
-        });
+        let sizes = [BASE_BITS, BASE_BITS / 2, 2 * BASE_BITS, 4 * BASE_BITS].into_iter();
+        let vectors = sizes.flat_map(|bits| lanes.map(|lane| lane.with_lanes(bits / lane.bits())));
         self.held.clear();
         self.held.extend(
             vectors.chain([Type::F16, Type::BF16, Type::F80, Type::F128]).filter(|&ty| target.holds(ty)),
         );
+        self.widest = self.held.iter().map(|ty| ty.total_bits()).fold(BASE_BITS, u32::max);
         self.unpassed.clear();
         self.unpassed.extend(self.held.iter().filter(|&&ty| ty.is_vector() && !target.passes_vector(ty)));
         for &op in Op::ALL {
@@ -311,6 +313,7 @@ impl Rules {
             }
             Op::Load | Op::Store => self.supports(query(f, inst), target),
             Op::VaArg if has_pointer_va_list(f, module, target) => false,
+            Op::ExtractLane | Op::InsertLane if f.ty(inst.vector()).total_bits() > BASE_BITS => false,
             // The rules for vectors look for a better way to fill the whole register.
             Op::InsertLane if !target.inserts_cheaply(inst.ty) => false,
             Op::ExtractLane | Op::InsertLane => {
@@ -348,9 +351,7 @@ fn classes_where(mut test: impl FnMut(Type) -> bool) -> u16 {
 /// Whether a target has a say. It has none on what the contract rules out, however broadly it answers.
 fn is_optional(query: Query) -> bool {
     match query.op {
-        Op::MaskedLoad
-        | Op::MaskedStore
-        | Op::ReduceOrdered
+        Op::ReduceOrdered
         | Op::Constrained
         | Op::Environment
         | Op::VaCopy
@@ -384,10 +385,11 @@ pub fn travels_as_is(ty: Type, passing: Passing, incoming: bool) -> bool {
 pub fn query(f: &Function, inst: &Inst) -> Query {
     let first = f.operands(inst).first().map_or(inst.ty, |&operand| f.ty(operand));
     let (ty, from) = match inst.op {
-        Op::Store | Op::StoreLow | Op::AtomicStore | Op::AtomicRmw | Op::CmpXchg => {
+        Op::Store | Op::StoreLow | Op::MaskedStore | Op::AtomicStore | Op::AtomicRmw | Op::CmpXchg => {
             (f.ty(inst.inputs()[1]), f.ty(inst.inputs()[1]))
         }
-        Op::Load | Op::LoadLow | Op::AtomicLoad | Op::VaArg => (inst.ty, inst.ty),
+        Op::Load | Op::LoadLow | Op::MaskedLoad | Op::AtomicLoad | Op::VaArg => (inst.ty, inst.ty),
+        Op::Scatter => (f.ty(f.list(inst)[2]), first),
         Op::ICmp | Op::FCmp | Op::IsFpClass => (first, first),
         _ => (inst.ty, first),
     };

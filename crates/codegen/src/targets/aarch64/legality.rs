@@ -40,7 +40,9 @@ impl Legality for AArch64 {
 
     fn holds(&self, ty: Type) -> bool {
         if ty.is_vector() {
-            self.features.has(Features::NEON) && matches!(ty.bits(), 8 | 16 | 32 | 64)
+            self.features.has(Features::NEON)
+                && ty.total_bits() <= 128
+                && matches!(ty.bits(), 8 | 16 | 32 | 64)
         } else {
             ty != Type::F80
         }

@@ -31,7 +31,7 @@ impl Legality for Arm32 {
         let is_lane = lane.is_int() && matches!(lane.bits(), 8 | 16 | 32 | 64)
             || lane == Type::F32
             || lane == Type::F64;
-        self.features.has(Features::NEON) && ty.is_vector() && is_lane
+        self.features.has(Features::NEON) && ty.is_vector() && ty.total_bits() <= 128 && is_lane
     }
 
     /// A table lookup does any shuffle.

@@ -139,6 +139,7 @@ impl Abi for X86 {
                 _ if rest_on_stack || follows_on_stack || !self.passes_in_register(ty, asks_register) => {
                     &Sequences::NONE
                 }
+                _ if ty.bytes() > 16 && !convention.passes_wide_vectors => &Sequences::NONE,
                 Some(registers) if asks_register => registers,
                 _ => &convention.arguments,
             };

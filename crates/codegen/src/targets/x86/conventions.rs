@@ -84,7 +84,10 @@ pub static CONVENTIONS_64: Conventions = Conventions {
         (CallConv::Tail, &FAST_64.with_tail_calls(8)),
         (CallConv::Cold, &preserving(Preserved { units: INTEGERS & !AX.unit() | VECTORS, bytes: 16 })),
         (CallConv::PreserveMost, &preserving(Preserved::whole(INTEGERS & !R11.unit()))),
-        (CallConv::PreserveAll, &preserving(Preserved::whole(INTEGERS & !R11.unit() | VECTORS))),
+        (
+            CallConv::PreserveAll,
+            &preserving(Preserved { units: INTEGERS & !R11.unit() | VECTORS, bytes: 32 }),
+        ),
         (CallConv::PreserveNone, &PRESERVE_NONE),
         (CallConv::X86Stdcall, &SYSTEM_V_64),
         (CallConv::X86Fastcall, &SYSTEM_V_64),

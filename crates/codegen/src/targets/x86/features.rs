@@ -18,7 +18,6 @@ flag_set! {
         SSSE3 = 7,
         SSE41 = 8,
         SSE42 = 9,
-        /// No AVX instruction is selected, but it changes how long vectors are passed.
         AVX = 10,
         POPCNT = 11,
         LZCNT = 12,
@@ -38,6 +37,23 @@ flag_set! {
         MODE_16 = 26,
         /// No feature, but the attribute `noimplicitfloat`.
         NO_IMPLICIT_FLOAT = 27,
+        AVX2 = 40,
+        FMA = 41,
+        F16C = 42,
+        AVX512 = 43,
+        VL = 44,
+        BW = 45,
+        DQ = 46,
+        CD = 47,
+        VBMI = 48,
+        VBMI2 = 49,
+        VNNI = 50,
+        VPOPCNTDQ = 51,
+        BITALG = 52,
+        IFMA = 53,
+        PREFER_256 = 54,
+        /// No feature: AVX-512, unless the function's attributes keep its vectors to 256 bits.
+        ZMM = 55,
     }
 }
 
@@ -52,7 +68,22 @@ pub static TABLE: Table = Table {
         "ssse3" is SSSE3 implies [SSE3] => Honoured("its instructions are used"),
         "sse4.1" is SSE41 implies [SSSE3] => Honoured("its instructions are used"),
         "sse4.2" is SSE42 implies [SSE41] => Honoured("its instructions are used"),
-        "avx" is AVX implies [SSE42] => Honoured("atomic loads and stores of 128 bits take no lock; a vector of over 128 bits may cross a call only to an internal function"),
+        "avx" is AVX implies [SSE42] => Honoured("vectors of 256 bits are in one register, in calls too; atomic loads and stores of 128 bits take no lock"),
+        "avx2" is AVX2 implies [AVX] => Honoured("its instructions are used"),
+        "fma" is FMA implies [AVX] => Honoured("its instructions are used, also for `llvm.fmuladd`"),
+        "f16c" is F16C implies [AVX] => Honoured("its instructions are used"),
+        "avx512f" is AVX512 implies [AVX2 FMA F16C] => Honoured("vectors of 512 bits are in one register, in calls too, and masks are in mask registers"),
+        "avx512vl" is VL implies [AVX512] => Honoured("its instructions are used"),
+        "avx512bw" is BW implies [AVX512] => Honoured("its instructions are used"),
+        "avx512dq" is DQ implies [AVX512] => Honoured("its instructions are used"),
+        "avx512cd" is CD implies [AVX512] => Honoured("its instructions are used"),
+        "avx512vbmi" is VBMI implies [BW] => Honoured("its instructions are used"),
+        "avx512vbmi2" is VBMI2 implies [BW] => Honoured("its instructions are used"),
+        "avx512vnni" is VNNI implies [AVX512] => Honoured("its instructions are used"),
+        "avx512vpopcntdq" is VPOPCNTDQ implies [AVX512] => Honoured("its instructions are used"),
+        "avx512bitalg" is BITALG implies [BW] => Honoured("its instructions are used"),
+        "avx512ifma" is IFMA implies [AVX512] => Honoured("its instructions are used"),
+        "prefer-128-bit prefer-256-bit" is PREFER_256 => Honoured("with `avx512vl`, vectors of 512 bits take two registers in a function whose `min-legal-vector-width` is less"),
         "popcnt" is POPCNT => Honoured("its instructions are used"),
         "lzcnt" is LZCNT => Honoured("its instructions are used"),
         "bmi" is BMI => Honoured("its instructions are used"),
@@ -72,10 +103,11 @@ pub static TABLE: Table = Table {
         "16bit-mode" is MODE_16 => Refused("16-bit code"),
         "aes gfni kl pclmul sha widekl" implies [SSE2] => ADDS_INSTRUCTIONS,
         "sse4a" implies [SSE3] => ADDS_INSTRUCTIONS,
-        "avx10.1 avx10.1-256 avx10.1-512 avx10.2 avx10.2-512 avx2 avx512bf16 avx512bitalg \
-         avx512bw avx512cd avx512dq avx512er avx512f avx512fp16 avx512ifma avx512pf avx512vbmi \
-         avx512vbmi2 avx512vl avx512vnni avx512vp2intersect avx512vpopcntdq avxifma avxneconvert \
-         avxvnni avxvnniint16 avxvnniint8 f16c fma fma4 sha512 sm3 sm4 vaes vpclmulqdq xop" implies [AVX] => ADDS_INSTRUCTIONS,
+        "avx10.1 avx10.1-256 avx10.1-512 avx10.2 avx10.2-512" implies [VL DQ CD VBMI VBMI2 VNNI VPOPCNTDQ BITALG IFMA] => ADDS_INSTRUCTIONS,
+        "avx512bf16 avx512fp16" implies [BW] => ADDS_INSTRUCTIONS,
+        "avx512er avx512pf avx512vp2intersect" implies [AVX512] => ADDS_INSTRUCTIONS,
+        "avxifma avxneconvert avxvnni avxvnniint16 avxvnniint8 sha512 sm4 vaes" implies [AVX2] => ADDS_INSTRUCTIONS,
+        "fma4 sm3 vpclmulqdq xop" implies [AVX] => ADDS_INSTRUCTIONS,
         "32bit-mode 64bit 64bit-mode x32" => Harmless("the triple settles the mode"),
         "nopl" => Harmless("long `nop`s are used only with SSE2, whose processors all have them"),
         "sse-unaligned-mem" => Harmless("permits operands that the code need not use"),
@@ -93,7 +125,7 @@ pub static TABLE: Table = Table {
          fast-variable-crosslane-shuffle fast-variable-perlane-shuffle fast-vector-fsqrt \
          fast-vector-shift-masks faster-shift-than-shuffle fsrm idivl-to-divb idivq-to-divl \
          lea-sp lea-uses-ag macrofusion no-bypass-delay no-bypass-delay-blend no-bypass-delay-mov \
-         no-bypass-delay-shuffle pad-short-functions prefer-128-bit prefer-256-bit \
+         no-bypass-delay-shuffle pad-short-functions \
          prefer-legacy-setcc prefer-mask-registers prefer-movmsk-over-vtest prefer-no-gather \
          prefer-no-scatter sbb-dep-breaking slow-3ops-lea slow-incdec slow-lea slow-pmaddwd \
          slow-pmulld slow-pmullq slow-shld slow-two-mem-ops slow-unaligned-mem-16 \
@@ -115,39 +147,45 @@ pub static TABLE: Table = Table {
         "btver1" => [X87 CX16 CMOV SSSE3 POPCNT LZCNT],
         "atom_sse4_2 atom_sse4_2_movbe core_aes_pclmulqdq core_i7_sse4_2 corei7 goldmont \
          goldmont-plus goldmont_plus nehalem silvermont slm tremont westmere x86-64-v2" => [X87 CX16 CMOV SSE42 POPCNT],
-        "core-avx-i core_2nd_gen_avx core_3rd_gen_avx corei7-avx ivybridge sandybridge" => [X87 CX16 CMOV AVX POPCNT],
+        "core_2nd_gen_avx corei7-avx sandybridge" => [X87 CX16 CMOV AVX POPCNT],
+        "core-avx-i core_3rd_gen_avx ivybridge" => [X87 CX16 CMOV F16C POPCNT],
         "bdver1" => [X87 CX16 CMOV AVX POPCNT LZCNT],
-        "bdver2 bdver3 btver2" => [X87 CX16 CMOV AVX POPCNT LZCNT BMI],
-        "alderlake arrowlake arrowlake-s arrowlake_s bdver4 broadwell cannonlake cascadelake \
-         clearwaterforest cooperlake core-avx2 core_4th_gen_avx core_4th_gen_avx_tsx \
-         core_5th_gen_avx core_5th_gen_avx_tsx diamondrapids emeraldrapids gracemont grandridge \
-         graniterapids graniterapids-d graniterapids_d haswell icelake-client icelake-server \
-         icelake_client icelake_server knl knm lunarlake meteorlake mic_avx512 novalake \
-         pantherlake raptorlake rocketlake sapphirerapids sierraforest skx skylake skylake-avx512 \
-         skylake_avx512 tigerlake wildcatlake x86-64-v3 x86-64-v4 znver1 znver2 znver3 znver4 \
-         znver5" => [X87 CX16 CMOV AVX POPCNT LZCNT BMI BMI2],
+        "btver2" => [X87 CX16 CMOV F16C POPCNT LZCNT BMI],
+        "bdver2 bdver3" => [X87 CX16 CMOV FMA F16C POPCNT LZCNT BMI],
+        "alderlake arrowlake arrowlake-s arrowlake_s bdver4 broadwell clearwaterforest core-avx2 \
+         core_4th_gen_avx core_4th_gen_avx_tsx core_5th_gen_avx core_5th_gen_avx_tsx gracemont grandridge \
+         haswell lunarlake meteorlake pantherlake raptorlake sierraforest skylake wildcatlake x86-64-v3 \
+         znver1 znver2 znver3" => [X87 CX16 CMOV POPCNT LZCNT BMI BMI2 AVX2 FMA F16C],
+        "knl mic_avx512" => [X87 CX16 CMOV POPCNT LZCNT BMI BMI2 CD],
+        "knm" => [X87 CX16 CMOV POPCNT LZCNT BMI BMI2 CD VPOPCNTDQ],
+        "skx skylake-avx512 skylake_avx512 x86-64-v4" => [X87 CX16 CMOV POPCNT LZCNT BMI BMI2 VL BW DQ CD PREFER_256],
+        "cascadelake cooperlake" => [X87 CX16 CMOV POPCNT LZCNT BMI BMI2 VL BW DQ CD VNNI PREFER_256],
+        "cannonlake" => [X87 CX16 CMOV POPCNT LZCNT BMI BMI2 VL DQ CD VBMI IFMA PREFER_256],
+        "diamondrapids emeraldrapids graniterapids graniterapids-d graniterapids_d icelake-client \
+         icelake-server icelake_client icelake_server rocketlake sapphirerapids \
+         tigerlake" => [X87 CX16 CMOV POPCNT LZCNT BMI BMI2 VL DQ CD VBMI VBMI2 VNNI VPOPCNTDQ BITALG IFMA PREFER_256],
+        "novalake znver4 znver5" => [X87 CX16 CMOV POPCNT LZCNT BMI BMI2 VL DQ CD VBMI VBMI2 VNNI VPOPCNTDQ BITALG IFMA],
     },
-    of_host: || {
-        let mut features = used_on_host();
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        features.extend(is_x86_feature_detected!("avx").then_some("avx"));
-        features
-    },
+    of_host,
 };
 
-/// The optional features of the running processor whose instructions are selected. AVX is left out,
-/// because it would change how vectors are passed.
-pub fn used_on_host() -> Vec<&'static str> {
+/// The optional features of the running processor whose instructions are selected.
+pub fn of_host() -> Vec<&'static str> {
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    let features = [
-        ("ssse3", is_x86_feature_detected!("ssse3")),
-        ("sse4.1", is_x86_feature_detected!("sse4.1")),
-        ("sse4.2", is_x86_feature_detected!("sse4.2")),
-        ("popcnt", is_x86_feature_detected!("popcnt")),
-        ("lzcnt", is_x86_feature_detected!("lzcnt")),
-        ("bmi", is_x86_feature_detected!("bmi1")),
-        ("bmi2", is_x86_feature_detected!("bmi2")),
-    ];
+    let features = {
+        macro_rules! detect {
+            ($($name:tt)*) => { [
+                ("bmi", is_x86_feature_detected!("bmi1")),
+                ("cx16", is_x86_feature_detected!("cmpxchg16b")),
+                $(($name, is_x86_feature_detected!($name)),)*
+            ] };
+        }
+        detect! {
+            "sse3" "ssse3" "sse4.1" "sse4.2" "popcnt" "lzcnt" "bmi2" "avx" "avx2" "fma" "f16c" "avx512f" "avx512vl"
+            "avx512bw" "avx512dq" "avx512cd" "avx512vbmi" "avx512vbmi2" "avx512vnni" "avx512vpopcntdq"
+            "avx512bitalg" "avx512ifma"
+        }
+    };
     #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
     let features = [];
     features.into_iter().filter_map(|(name, is_present): (_, bool)| is_present.then_some(name)).collect()
@@ -161,15 +199,22 @@ impl Features {
         // The triple of x86-64 turns SSE2 on, whatever the processor.
         let floor = (Self::SSE2 | Self::CMOV | Self::CX8).when(is_64);
         let features = Self(TABLE.checked(cpu, settings, Start { baseline: baseline.0, floor: floor.0 })?);
-        let float_units = Self::X87
-            | Self::SSE
-            | Self::SSE2
-            | Self::SSE3
-            | Self::SSSE3
-            | Self::SSE41
-            | Self::SSE42
-            | Self::AVX;
-        Ok(features.without(float_units.when(features.has(Self::SOFT_FLOAT)))
+        let features = if features.has(Self::SOFT_FLOAT) {
+            Self(TABLE.without(features.0, &["x87", "sse"]))
+        } else {
+            features
+        };
+        let prefers_512 = || {
+            cpu.prefers_512_bits.unwrap_or_else(|| {
+                let name = if cpu.tuning.is_empty() { &cpu.name } else { &cpu.tuning };
+                let tuned = Cpu { name: name.clone(), ..cpu.clone() };
+                !Self(TABLE.walk(&tuned, settings, Start { baseline: 0, floor: 0 })).has(Self::PREFER_256)
+            })
+        };
+        let has_zmm = features.has(Self::AVX512)
+            && (!features.has(Self::VL) || !cpu.needs_no_512_bits || prefers_512());
+        Ok(features
+            | Self::ZMM.when(has_zmm)
             | Self::CMOV.when(is_64)
             | Self::NO_IMPLICIT_FLOAT.when(cpu.no_implicit_float))
     }

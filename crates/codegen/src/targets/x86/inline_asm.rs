@@ -2,7 +2,7 @@
 
 use super::X86;
 use super::features::Features;
-use super::inst::Size;
+use super::inst::{Prefix, Size};
 use super::registers::{
     AX, BX, BYTE, CX, DI, DX, HIGH_BYTE, INT, INTEGER_NAMES, SI, SP, VECTOR, number, xmm,
 };
@@ -35,7 +35,8 @@ impl X86 {
     fn register_name(&self, reg: Reg, ty: Type, modifier: Option<char>) -> Option<String> {
         let index = usize::from(number(reg));
         if reg >= xmm(0) {
-            let width = [(None, 'x'), (Some('x'), 'x'), (Some('t'), 'y'), (Some('g'), 'z')]
+            let own = ['x', 'y', 'z'][usize::from(Prefix::of_bytes(ty.bytes()).length)];
+            let width = [(None, own), (Some('x'), 'x'), (Some('t'), 'y'), (Some('g'), 'z')]
                 .into_iter()
                 .find(|row| row.0 == modifier)?
                 .1;
@@ -70,9 +71,10 @@ impl AsmDialect for X86 {
             }
             let is_usable = |&reg: &Reg| {
                 reg != SP
-                    && (reg < xmm(0) || self.has(Features::SSE))
+                    && (reg < xmm(0) || reg < xmm(16) && self.has(Features::SSE))
                     && !(name.len() == 2 && name.ends_with('h'))
             };
+            let name = &name.replace("zmm", "xmm");
             return self.registers().named(name).map(Reg::first).filter(is_usable).and_then(fixed);
         }
         let integers = if ty.total_bits() > 32 { self.class(Type::int(self.word().bits())) } else { INT };
@@ -127,7 +129,8 @@ impl AsmDialect for X86 {
         if let Some(index) =
             name.strip_prefix("zmm").or_else(|| name.strip_prefix("ymm")).or_else(|| name.strip_prefix("xmm"))
         {
-            return Some(self.registers().named(&format!("xmm{index}")).unwrap_or(0));
+            let named = |family| self.registers().named(&format!("{family}{index}"));
+            return Some(named("xmm").or_else(|| named("zmm")).unwrap_or(0));
         }
         // The x87 stack is empty between operations, and the other registers are never used.
         let is_numbered =

@@ -219,6 +219,48 @@ impl Operation {
     }
 }
 
+/// What a VEX or EVEX prefix says, beside registers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Prefix {
+    /// The log2 of the operation's length in units of 128 bits.
+    pub length: u8,
+    pub masking: Masking,
+    pub rounding: Rounding,
+}
+
+/// What becomes of the lanes that a mask register leaves out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Masking {
+    #[default]
+    None,
+    Keep,
+    Zero,
+}
+
+/// The first four are numbered as in the prefix. They raise no exception, like `Quiet`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rounding {
+    Nearest,
+    Down,
+    Up,
+    TowardZero,
+    Quiet,
+    #[default]
+    Current,
+}
+
+impl Prefix {
+    /// For an operation on a vector of this many bytes, or on a scalar.
+    pub const fn of_bytes(bytes: u32) -> Self {
+        let length = if bytes > 16 { bytes.ilog2() as u8 - 4 } else { 0 };
+        Self { length, masking: Masking::None, rounding: Rounding::Current }
+    }
+
+    pub const fn bytes(self) -> u32 {
+        16 << self.length
+    }
+}
+
 /// Where a call or a tail call goes.
 #[derive(Clone, Copy, Debug)]
 pub enum Callee {
@@ -235,8 +277,17 @@ pub enum Callee {
 #[derive(Clone, Copy, Debug)]
 pub enum Instruction {
     Plain(Operation, Rm),
-    /// Result, the VEX prefix's register, `r/m`.
-    Vex(Operation, Rm),
+    /// `reg`; the prefix's register, unless the opcode is unary; any mask or fourth register; any others; `r/m`.
+    /// If the opcode has a digit, the first is the prefix's.
+    Vex(Operation, Rm, Prefix),
+    /// Result, two inputs, `r/m`: a fused multiplication and addition, in the form that suits the registers. The
+    /// addend is `r/m` if the immediate is 1, and else the second input.
+    Fused(Operation, Rm, Prefix),
+    /// A gather's result, or what a scatter stores; a temporary for the mask; the lanes to start from; the mask;
+    /// the address.
+    Gather(Operation, Rm, Prefix),
+    /// Result, input: vectors of different sizes, with the same first bytes.
+    Resize,
     /// Any, all fixed.
     Bare(Bare),
     /// Result, two inputs. It is an `add` or a `lea`, so the flags are not defined.

@@ -8,7 +8,7 @@ pub static LINKING_64: Linking = Linking {
     stub: |stub, slot| jump_through(slot.wrapping_sub(stub + JUMP_BYTES as u64) as u32),
     got_symbol: None,
     flush_caches: None,
-    host_features: super::features::used_on_host,
+    host_features: super::features::of_host,
 };
 
 pub static LINKING_32: Linking = Linking {
@@ -16,7 +16,7 @@ pub static LINKING_32: Linking = Linking {
     stub: |_, slot| jump_through(slot as u32),
     got_symbol: Some("_GLOBAL_OFFSET_TABLE_"),
     flush_caches: None,
-    host_features: super::features::used_on_host,
+    host_features: super::features::of_host,
 };
 
 const JUMP_BYTES: usize = 6;

@@ -1,11 +1,10 @@
 //! What the selector takes, beyond what every target must.
 
 use super::features::Features;
-use super::opcodes::Opcode;
 use super::registers::{AX, CX, R10};
-use super::select::{float_predicate, plan_shuffle, runs_in_halves};
+use super::select::plan_shuffle;
 use super::{X86, conventions};
-use crate::ir::{Combine, IntCond, Math, Op, Passing, Type};
+use crate::ir::{Combine, Math, Op, Passing, Type};
 use crate::machine::{
     Convention, Conventions, Form, Helper, HelperConvention, Legality, Machine, Query, Reg, RoundingField,
     Trampoline, VectorPassing,
@@ -37,7 +36,13 @@ impl Legality for X86 {
             Type::F128 => self.is_64 && self.has(Features::SSE),
             _ if matches!(ty.scalar(), Type::F16 | Type::BF16) && !self.has(Features::SSE2) => false,
             _ if ty.is_vector() => {
-                self.has(Features::SSE) && ty.total_bits() == 128 && (8..=64).contains(&ty.bits())
+                let unit = match ty.total_bits() {
+                    128 => Features::SSE,
+                    256 => Features::AVX,
+                    512 => Features::ZMM,
+                    _ => Features::NONE,
+                };
+                self.has(unit) && (8..=64).contains(&ty.bits())
             }
             _ => true,
         }
@@ -112,8 +117,8 @@ impl Legality for X86 {
         self.has(Features::SSE2) && plan_shuffle(self.features, ty, mask).is_some()
     }
 
-    fn splits_intrinsic(&self, name: &[u8]) -> bool {
-        runs_in_halves(name)
+    fn has_predicates(&self) -> bool {
+        self.has(Features::AVX512)
     }
 
     fn inserts_cheaply(&self, ty: Type) -> bool {
@@ -162,7 +167,15 @@ impl X86 {
             Op::FNeg | Op::FAbs => true,
             Op::CopySign => self.has(Features::SSE2),
             Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt | Op::FCmp => computes(ty),
+            Op::FpExt | Op::FpTrunc
+                if matches!((ty, from), (Type::F32, Type::F16) | (Type::F16, Type::F32)) =>
+            {
+                self.has(Features::F16C)
+            }
             Op::FpExt | Op::FpTrunc => computes(ty) && computes(from),
+            Op::FMulAdd => matches!(ty, Type::F32 | Type::F64) && self.has(Features::FMA),
+            Op::UiToFp => self.has(Features::AVX512) && ty != Type::F80 && converts(ty, from),
+            Op::FpToUi => self.has(Features::AVX512) && from != Type::F80 && converts(from, ty),
             Op::SiToFp => converts(ty, from),
             Op::FpToSi => converts(from, ty),
             Op::SiToFpPair => !self.is_64 && self.has(Features::X87) && computes(ty),
@@ -172,109 +185,14 @@ impl X86 {
             Op::Math if matches!(from, Type::F32 | Type::F64) => match query.math() {
                 math if rounds(math) => self.has(Features::SSE41),
                 Math::LRint | Math::LLRint => ty.bits() >= 32,
+                Math::Fma => self.has(Features::FMA),
                 _ => false,
             },
             _ => false,
         }
     }
-
-    fn supports_vector(&self, query: Query) -> bool {
-        let Query { op, ty, from, aux, .. } = query;
-        let is_float = matches!(ty.scalar(), Type::F32 | Type::F64);
-        match op {
-            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt | Op::FCmp
-                if !self.has(Features::SSE2) && ty.scalar() != Type::F32 =>
-            {
-                false
-            }
-            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt => is_float,
-            Op::And | Op::Or | Op::Xor | Op::FNeg | Op::FAbs | Op::CopySign => true,
-            Op::FCmp => is_float && float_predicate(query.float_cond()).is_some(),
-            _ if !self.has(Features::SSE2) => op == Op::Select && from == Type::I1,
-            Op::Select => from == Type::I1 || is_float || self.has(Features::SSE41),
-            Op::Splat => is_float || from.is_int(),
-            Op::SignMask => from.bits() != 16,
-            Op::LoadLow | Op::StoreLow => true,
-            Op::SExtLow | Op::SExtHigh if ty.bits() == 2 * from.bits() && ty.bits() <= 32 => true,
-            _ => self.vector_opcode(op, ty, from, aux).is_some(),
-        }
-    }
-
-    /// The one instruction for a vector operation, if this processor has it. The arguments are a [`Query`]'s.
-    pub(super) fn vector_opcode(&self, op: Op, ty: Type, from: Type, aux: u8) -> Option<Opcode> {
-        use Opcode::*;
-        let since = |feature, opcode| self.has(feature).then_some(opcode);
-        let (ssse3, sse41) =
-            (|opcode| since(Features::SSSE3, opcode), |opcode| since(Features::SSE41, opcode));
-        let lane = ty.scalar();
-        let by_width = |opcodes: &[Option<Opcode>]| *opcodes.get((ty.bits() / 8).checked_ilog2()? as usize)?;
-        let integer = |opcodes: &[Opcode]| opcodes.get((ty.bits() / 8).checked_ilog2()? as usize).copied();
-        let float = |single, double| {
-            [(Type::F32, single), (Type::F64, double)].into_iter().find(|row| row.0 == lane).map(|row| row.1)
-        };
-        match op {
-            Op::Add => integer(&[Paddb, Paddw, Paddd, Paddq]),
-            Op::Sub => integer(&[Psubb, Psubw, Psubd, Psubq]),
-            Op::Mul => by_width(&[None, Some(Pmullw), sse41(Pmulld)]),
-            Op::And => since(Features::SSE2, Pand).or(Some(Andps)),
-            Op::Or => since(Features::SSE2, Por).or(Some(Orps)),
-            Op::Xor => since(Features::SSE2, Pxor).or(Some(Xorps)),
-            Op::SAddSat => integer(&[Paddsb, Paddsw]),
-            Op::UAddSat => integer(&[Paddusb, Paddusw]),
-            Op::SSubSat => integer(&[Psubsb, Psubsw]),
-            Op::USubSat => integer(&[Psubusb, Psubusw]),
-            Op::UAverage => integer(&[Pavgb, Pavgw]),
-            Op::SMin => by_width(&[sse41(Pminsb), Some(Pminsw), sse41(Pminsd)]),
-            Op::SMax => by_width(&[sse41(Pmaxsb), Some(Pmaxsw), sse41(Pmaxsd)]),
-            Op::UMin => by_width(&[Some(Pminub), sse41(Pminuw), sse41(Pminud)]),
-            Op::UMax => by_width(&[Some(Pmaxub), sse41(Pmaxuw), sse41(Pmaxud)]),
-            Op::Abs => integer(&[Pabsb, Pabsw, Pabsd]).and_then(ssse3),
-            Op::SMulHigh => by_width(&[None, Some(Pmulhw)]),
-            Op::UMulHigh => by_width(&[None, Some(Pmulhuw)]),
-            Op::MulAddPairs => by_width(&[None, None, Some(Pmaddwd)]),
-            Op::UMulEven => by_width(&[None, None, None, Some(Pmuludq)]),
-            Op::SMulEven => by_width(&[None, None, None, sse41(Pmuldq)]),
-            Op::SNarrowSat => integer(&[Packsswb, Packssdw]),
-            Op::UNarrowSat => by_width(&[Some(Packuswb), sse41(Packusdw)]),
-            Op::ShlAll => by_width(&[None, Some(Psllw), Some(Pslld), Some(Psllq)]),
-            Op::LShrAll => by_width(&[None, Some(Psrlw), Some(Psrld), Some(Psrlq)]),
-            Op::AShrAll => by_width(&[None, Some(Psraw), Some(Psrad)]),
-            Op::ICmp if aux == IntCond::Eq as u8 => {
-                by_width(&[Some(Pcmpeqb), Some(Pcmpeqw), Some(Pcmpeqd), sse41(Pcmpeqq)])
-            }
-            Op::ICmp if aux == IntCond::Sgt as u8 => {
-                by_width(&[Some(Pcmpgtb), Some(Pcmpgtw), Some(Pcmpgtd), since(Features::SSE42, Pcmpgtq)])
-            }
-            Op::SExtLow | Op::ZExtLow => {
-                let (signed, unsigned) = match (from.bits(), ty.bits()) {
-                    (8, 16) => (Pmovsxbw, Pmovzxbw),
-                    (8, 32) => (Pmovsxbd, Pmovzxbd),
-                    (8, _) => (Pmovsxbq, Pmovzxbq),
-                    (16, 32) => (Pmovsxwd, Pmovzxwd),
-                    (16, _) => (Pmovsxwq, Pmovzxwq),
-                    _ => (Pmovsxdq, Pmovzxdq),
-                };
-                sse41(if op == Op::SExtLow { signed } else { unsigned })
-            }
-            Op::FAdd => float(Addps, Addpd),
-            Op::FSub => float(Subps, Subpd),
-            Op::FMul => float(Mulps, Mulpd),
-            Op::FDiv => float(Divps, Divpd),
-            Op::Sqrt => float(Sqrtps, Sqrtpd),
-            Op::Math if rounds(Math::ALL[usize::from(aux)]) => float(Roundps, Roundpd).and_then(sse41),
-            Op::SiToFp if from.scalar() == Type::I32 => float(Cvtdq2ps, Cvtdq2pd),
-            Op::FpToSi | Op::FpExt | Op::FpTrunc => match (from.scalar(), lane) {
-                (Type::F32, Type::I32) => Some(Cvttps2dq),
-                (Type::F64, Type::I32) => Some(Cvttpd2dq),
-                (Type::F32, Type::F64) => Some(Cvtps2pd),
-                (Type::F64, Type::F32) => Some(Cvtpd2ps),
-                _ => None,
-            },
-            _ => None,
-        }
-    }
 }
 
-fn rounds(math: Math) -> bool {
+pub(super) fn rounds(math: Math) -> bool {
     matches!(math, Math::Floor | Math::Ceil | Math::Trunc | Math::Rint | Math::NearbyInt | Math::RoundEven)
 }

@@ -6,6 +6,7 @@ mod encode;
 mod features;
 mod inline_asm;
 mod inst;
+mod intrinsics;
 #[cfg(feature = "jit")]
 mod jit;
 mod legality;
@@ -13,6 +14,10 @@ mod opcodes;
 mod platform;
 mod registers;
 mod select;
+mod vector_legality;
+mod wide;
+
+use rustc_hash::FxHashMap;
 
 use self::features::Features;
 use self::inst::{Instruction, Size};
@@ -20,7 +25,7 @@ use crate::backend::emit::{Emit, Label, Landing};
 use crate::backend::select::Select;
 use crate::backend::{Generator, Target, forward_to_methods};
 use crate::ir::{CodeModel, Cpu, Hooks, Inst, Module, Type, Value};
-use crate::machine::{Class, Code, Frame, Operand, Reg, RegisterFile, RelocationModel, Settings, Units};
+use crate::machine::{Class, Code, Frame, Mir, Operand, Reg, RegisterFile, RelocationModel, Settings, Units};
 use crate::support::Result;
 use crate::targets::TargetInfo;
 
@@ -128,6 +133,16 @@ pub struct State {
     tested: Value,
     tested_size: Size,
     tested_at: u32,
+    /// Only a function with vectors has this.
+    vectors: Option<Box<VectorState>>,
+}
+
+#[derive(Default)]
+struct VectorState {
+    /// For a value that is yet to be selected, the one in a mask register that it must define too.
+    predicates: FxHashMap<Value, Value>,
+    constants: FxHashMap<(Type, [u64; 8]), Value>,
+    upper_halves: wide::UpperHalves,
 }
 
 impl Target for X86 {
@@ -162,13 +177,24 @@ impl Target for X86 {
             _ if ty.is_int() => registers::INT,
             Type::F64 => registers::DOUBLE,
             Type::F32 | Type::F16 | Type::BF16 => registers::SINGLE,
-            _ => registers::VECTOR,
+            registers::PREDICATE => registers::MASK,
+            _ if ty.total_bits() <= 128 => registers::VECTOR,
+            _ if ty.total_bits() == 256 => registers::YMM,
+            _ => registers::ZMM,
         }
     }
 
     #[inline]
     fn rematerializes(select: &Select<Self>, constant: &Inst) -> bool {
         select.rematerializes(constant)
+    }
+
+    #[inline]
+    fn finish_selection(&self, state: &mut State, mir: &mut Mir, frame: &mut Frame) {
+        mir.absent_classes = wide::CLASSES;
+        if self.has(Features::AVX) {
+            self.plan_wide_registers(state, mir, frame);
+        }
     }
 
     fn size_frame(&self, _state: &State, frame: &mut Frame) {

@@ -24,6 +24,11 @@ pub const fn xmm(index: u8) -> Reg {
     Reg(16 + index)
 }
 
+/// A mask register of AVX-512.
+pub const fn k(index: u8) -> Reg {
+    Reg(48 + index)
+}
+
 /// Without SSE: how many of the xmm registers are allocated, as cells in the frame.
 pub const CELLS: u8 = 4;
 pub const CELL_BYTES: u32 = 16;
@@ -31,11 +36,16 @@ pub const CELL_BYTES: u32 = 16;
 /// The number that encodes a register.
 #[inline]
 pub const fn number(reg: Reg) -> u8 {
-    const NUMBERS: [u8; 32] = [
-        0, 1, 2, 6, 7, 8, 9, 10, 11, 3, 5, 14, 15, 12, 13, 4, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
-        14, 15,
-    ];
-    NUMBERS[reg.index() % NUMBERS.len()]
+    const NUMBERS: [u8; 64] = {
+        let (integers, mut numbers, mut unit) =
+            ([0, 1, 2, 6, 7, 8, 9, 10, 11, 3, 5, 14, 15, 12, 13, 4], [0; 64], 0);
+        while unit < k(8).0 {
+            numbers[unit as usize] = if unit < 16 { integers[unit as usize] } else { (unit - 16) % 32 };
+            unit += 1;
+        }
+        numbers
+    };
+    NUMBERS[reg.index()]
 }
 
 /// The DWARF number of an integer register.
@@ -51,12 +61,21 @@ pub const SINGLE: Class = Class(1);
 pub const DOUBLE: Class = Class(2);
 /// Vectors, fp128, and the bits of an x86_fp80.
 pub const VECTOR: Class = Class(3);
+/// Vectors of 256 bits.
+pub const YMM: Class = Class(4);
+/// Vectors of 512 bits. Only they get the registers from 16 on, which many shorter instructions cannot name.
+pub const ZMM: Class = Class(5);
+/// Values of the type [`PREDICATE`].
+pub const MASK: Class = Class(6);
 /// On x86-64 only.
-pub const QUAD: Class = Class(4);
+pub const QUAD: Class = Class(7);
 /// On x86-32 only: the registers whose low byte has a name. No value has this class.
-pub const BYTE: Class = Class(4);
+pub const BYTE: Class = Class(7);
 /// On x86-64 only: the same four, whose second byte has a name too. No value has this class.
-pub const HIGH_BYTE: Class = Class(5);
+pub const HIGH_BYTE: Class = Class(8);
+
+/// The type of what the selector keeps in a mask register: a bit for each lane.
+pub const PREDICATE: Type = Type::I1.with_lanes(64);
 
 pub const fn set(regs: &[Reg]) -> Units {
     match regs {
@@ -69,6 +88,8 @@ const INTEGERS_64: Units = SP.unit() - 1;
 const INTEGERS_32: Units = set(&[AX, CX, DX, SI, DI, BX, BP]);
 const XMM_64: Units = 0xffff << xmm(0).0;
 const XMM_32: Units = 0xff << xmm(0).0;
+/// `k0` cannot mask an instruction.
+const MASKS: ClassInfo = floats(&[PREDICATE], k(1).through(k(7)), 8);
 
 const fn integers(types: &'static [Type], members: Units, bytes: u8) -> ClassInfo {
     ClassInfo { types, bank: Bank::Integer, members, width: 1, bytes }
@@ -79,6 +100,8 @@ const fn floats(types: &'static [Type], members: Units, bytes: u8) -> ClassInfo 
 }
 
 const VECTOR_TYPES: &[Type] = vector_types!(128);
+const YMM_TYPES: &[Type] = &[Type::I32.with_lanes(8)];
+const ZMM_TYPES: &[Type] = &[Type::I32.with_lanes(16)];
 
 macro_rules! names {
     ($($reg:expr => $($name:literal)+,)*) => { &[$($(($name, $reg.unit()),)+)*] };
@@ -90,6 +113,9 @@ pub static FILE_64: RegisterFile = RegisterFile {
         floats(&[Type::F32], XMM_64, 4),
         floats(&[Type::F64], XMM_64, 8),
         floats(VECTOR_TYPES, XMM_64, 16),
+        floats(YMM_TYPES, XMM_64, 32),
+        floats(ZMM_TYPES, xmm(0).through(xmm(31)), 64),
+        MASKS,
         integers(&[Type::I64], INTEGERS_64, 8),
         integers(&[Type::I8], set(&[AX, CX, DX, BX]), 8),
     ],
@@ -106,6 +132,11 @@ pub static FILE_64: RegisterFile = RegisterFile {
         xmm(4) => "xmm4" "ymm4", xmm(5) => "xmm5" "ymm5", xmm(6) => "xmm6" "ymm6", xmm(7) => "xmm7" "ymm7",
         xmm(8) => "xmm8" "ymm8", xmm(9) => "xmm9" "ymm9", xmm(10) => "xmm10" "ymm10", xmm(11) => "xmm11" "ymm11",
         xmm(12) => "xmm12" "ymm12", xmm(13) => "xmm13" "ymm13", xmm(14) => "xmm14" "ymm14", xmm(15) => "xmm15" "ymm15",
+        xmm(16) => "zmm16", xmm(17) => "zmm17", xmm(18) => "zmm18", xmm(19) => "zmm19",
+        xmm(20) => "zmm20", xmm(21) => "zmm21", xmm(22) => "zmm22", xmm(23) => "zmm23",
+        xmm(24) => "zmm24", xmm(25) => "zmm25", xmm(26) => "zmm26", xmm(27) => "zmm27",
+        xmm(28) => "zmm28", xmm(29) => "zmm29", xmm(30) => "zmm30", xmm(31) => "zmm31",
+        k(1) => "k1", k(2) => "k2", k(3) => "k3", k(4) => "k4", k(5) => "k5", k(6) => "k6", k(7) => "k7",
     },
     link: 0,
     stack_pointer: SP,
@@ -121,6 +152,9 @@ pub static FILE_32: RegisterFile = RegisterFile {
         floats(&[Type::F32], XMM_32, 4),
         floats(&[Type::F64], XMM_32, 8),
         floats(VECTOR_TYPES, XMM_32, 16),
+        floats(YMM_TYPES, XMM_32, 32),
+        floats(ZMM_TYPES, XMM_32, 64),
+        MASKS,
         integers(&[Type::I8], set(&[AX, CX, DX, BX]), 4),
     ],
     names: names! {
@@ -129,6 +163,7 @@ pub static FILE_32: RegisterFile = RegisterFile {
         SP => "esp" "sp", BP => "ebp" "bp", SI => "esi" "si", DI => "edi" "di",
         xmm(0) => "xmm0" "ymm0", xmm(1) => "xmm1" "ymm1", xmm(2) => "xmm2" "ymm2", xmm(3) => "xmm3" "ymm3",
         xmm(4) => "xmm4" "ymm4", xmm(5) => "xmm5" "ymm5", xmm(6) => "xmm6" "ymm6", xmm(7) => "xmm7" "ymm7",
+        k(1) => "k1", k(2) => "k2", k(3) => "k3", k(4) => "k4", k(5) => "k5", k(6) => "k6", k(7) => "k7",
     },
     link: 0,
     stack_pointer: SP,

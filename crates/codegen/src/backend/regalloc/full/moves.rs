@@ -264,7 +264,7 @@ impl Sequencer<'_> {
     fn widest_class(&self, value: Value) -> Class {
         let (classes, own) = (self.cx.classes, self.interval(value).class);
         let shape = |class: Class| (classes[class].bank, classes[class].width);
-        let is_alike = |&class: &Class| shape(class) == shape(own);
+        let is_alike = |&class: &Class| shape(class) == shape(own) && classes.overlap(class, own);
         let size = |&class: &Class| (classes[class].bytes, classes[class].members.count_ones());
         (0..Class::LIMIT as u8).map(Class).filter(is_alike).max_by_key(size).unwrap_or(own)
     }

@@ -18,8 +18,8 @@ use crate::support::{Span, refill};
 
 /// What each further store adds to the code, as a frequency relative to that of the definition.
 const SIZE_COST: f32 = 0.2;
-/// Slots have 4, 8 or 16 bytes.
-const SIZES: usize = 3;
+/// Slots have from 4 to 64 bytes.
+const SIZES: usize = 5;
 
 /// The gaps in which the slot of a value, or of the web that it leads, is in use.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! Lane-wise arithmetic in vector registers, and what stands in for the instructions that a unit lacks.
 
-use super::chunks::MAX_LANES;
-use super::{chunk_type, constant_lanes, uniform_constant};
+use super::chunks::{MAX_LANES, half_type, is_wide};
+use super::{base_type, constant_lanes, uniform_constant};
 use crate::ir::{Inst, IntCond, Kind, Op, Type, Value};
 use crate::machine::{Form, Query};
 use crate::passes::legalize::rules::query;
@@ -35,7 +35,7 @@ impl Rewriter<'_> {
             return rule(self, Inst { ty, ..inst });
         }
         self.try_map_chunks(ty, |this, index| {
-            let piece = this.map_operands(inst, chunk_type(ty), |this, operand| {
+            let piece = this.map_operands(inst, this.chunk_type(ty), |this, operand| {
                 if this.ty(operand).is_vector() { this.chunk(operand, index) } else { operand }
             });
             rule(this, piece)
@@ -51,16 +51,39 @@ impl Rewriter<'_> {
             // A spare lane must not trap.
             return None;
         }
+        if inst.ty.scalar() == Type::F16
+            && matches!(inst.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Sqrt)
+            && self.converts(Op::FpExt, base_type(Type::F32), base_type(Type::F16))
+            && !self.has(inst.op, base_type(Type::F16))
+        {
+            // Wide enough that rounding twice does no harm.
+            let wide = Type::F32.with_lanes(inst.ty.lanes());
+            let promoted = self.map_operands(inst, wide, |this, operand| this.cast(Op::FpExt, wide, operand));
+            let result = self.emit(promoted);
+            return Some(self.cast(Op::FpTrunc, inst.ty, result));
+        }
         let is_split = self.repr(inst.ty) != Repr::Register;
         self.register_by_register(inst, inst.ty, |this, piece| {
             is_split.then(|| this.try_emit(piece)).flatten().or_else(|| this.in_one_register(piece))
         })
     }
 
+    /// Whether `ty` is a wide vector of integers that the target moves, but computes only half at a time.
+    pub(super) fn takes_halves(&mut self, ty: Type) -> bool {
+        is_wide(ty) && ty.kind() == Kind::Int && !self.has(Op::Add, ty)
+    }
+
     /// An operation on a held type that is not legal as it is.
     fn in_one_register(&mut self, inst: Inst) -> Option<Value> {
         let (ty, [a, b, _]) = (inst.ty, inst.inputs());
-        if !self.has(Op::Add, ty.as_int()) || !self.has(Op::And, ty.as_int()) {
+        if self.takes_halves(ty) {
+            return self.by_halves(|this, high| {
+                let half = this.map_operands(inst, half_type(ty), |this, operand| this.half(operand, high));
+                Some(this.emit(half))
+            });
+        }
+        let integers = if is_wide(ty) { base_type(ty) } else { ty }.as_int();
+        if !self.has(Op::Add, integers) || !self.has(Op::And, integers) {
             return self.supports(query(self.f, &inst)).then(|| self.push(inst));
         }
         match inst.op {
@@ -116,11 +139,14 @@ impl Rewriter<'_> {
         self.permute_bytes(inst.high(), |byte| byte - byte % size + (byte + down) % size)
     }
 
-    /// The scalar that every lane of a register is known to hold.
-    fn uniform_lane(&mut self, vector: Value) -> Option<Value> {
-        let first = self.known_lane(vector, 0)?;
-        (1..self.ty(vector).lanes())
-            .all(|index| self.known_lane(vector, index) == Some(first))
+    /// The scalar that every lane of a native vector is known to hold.
+    pub(super) fn uniform_lane(&mut self, vector: Value) -> Option<Value> {
+        let ty = Some(self.ty(vector)).filter(|&ty| self.is_native(ty))?;
+        let register = if self.rules.holds(ty) { vector } else { self.part(vector, 0) };
+        (1..self.part_count(ty)).all(|index| self.part(vector, index) == register).then_some(())?;
+        let first = self.known_lane(register, 0)?;
+        (1..ty.lanes().min(self.ty(register).lanes()))
+            .all(|index| self.known_lane(register, index) == Some(first))
             .then_some(first)
     }
 
@@ -136,11 +162,22 @@ impl Rewriter<'_> {
             return self.try_emit(Inst::binary(shift_of_all(op), ty, a, count));
         }
         if op == Op::Shl && self.f[counts].op == Op::WideConst && ty.bits() < 64 {
-            let powers = constant_lanes(self.f, &self.f[counts])
-                .map(|count| 1u128.unbounded_shl(count as u32) & u128::from(ty.mask()));
-            let powers = (0..).zip(powers).map(|(lane, power)| power << (lane * ty.bits())).sum();
-            let powers = self.vector_constant(ty, powers);
+            let powers = self.constant_by_lanes(ty, |this, lane| {
+                let count = constant_lanes(this.f, &this.f[counts]).nth(lane as usize).unwrap_or(0);
+                1u64.unbounded_shl(count as u32)
+            });
             return self.multiply_lanes(a, powers);
+        }
+        if op == Op::AShr && self.has(Op::LShr, ty) {
+            let sign = self.sign_bit(ty);
+            let (shifted, sign) = (self.binary(Op::LShr, a, counts), self.binary(Op::LShr, sign, counts));
+            return Some(self.apply_sign(shifted, sign));
+        }
+        let doubled = Type::int(2 * ty.bits()).with_lanes(ty.lanes());
+        if ty.bits() <= 16 && self.has(op, self.chunk_type(doubled)) {
+            let (a, counts) = (self.resize(doubled, a, op == Op::AShr), self.resize(doubled, counts, false));
+            let shifted = self.binary(op, a, counts);
+            return Some(self.cast(Op::Trunc, ty, shifted));
         }
         // Many short lanes are quicker by one bit of their counts at a time than one by one.
         let mut result = (ty.bits() <= 16).then_some(a)?;

@@ -1,8 +1,8 @@
 //! Extension, truncation and float conversion in vector registers. Integer lanes change by halves.
 
 use super::arithmetic::regrouped;
-use super::chunks::MAX_LANES;
-use super::{ANY_LANE, REGISTER_BITS, chunk_type, uniform_constant};
+use super::chunks::{MAX_LANES, is_wide};
+use super::{ANY_LANE, base_type, uniform_constant};
 use crate::ir::{Flags, Inst, IntCond, Op, Type, Value};
 use crate::machine::Query;
 use crate::passes::legalize::rules::query;
@@ -38,12 +38,16 @@ impl Rewriter<'_> {
             return Some(self.resize(to, filled, signed));
         }
         let low = if signed { Op::SExtLow } else { Op::ZExtLow };
-        if to.total_bits() <= REGISTER_BITS
-            && to.bits() > 2 * from.bits()
-            && self.converts(low, chunk_type(to), chunk_type(from))
-        {
-            let chunk = self.chunk(a, 0);
-            return Some(self.map_chunks(to, |this, _| this.push(Inst::unary(low, chunk_type(to), chunk))));
+        let is_direct = is_wide(self.chunk_type(to)) || !is_wide(to) && to.bits() > 2 * from.bits();
+        let converts = |this: &mut Self, full: Type| {
+            this.converts(low, full, this.chunk_type(from.with_lanes(full.lanes())))
+        };
+        if is_direct && let Some(full) = self.chunk_types(to).find(|&full| converts(self, full)) {
+            return Some(self.join_runs(to, full.lanes(), &mut |this, start| {
+                let lanes = this.subvector(a, start, full.lanes());
+                let lanes = this.chunk(lanes, 0);
+                this.push(Inst::unary(low, full, lanes))
+            }));
         }
         let doubled = self.try_map_chunks(with_lane_bits(from, 2 * from.bits()), |this, index| {
             let chunk = this.chunk(a, index / 2);
@@ -56,10 +60,10 @@ impl Rewriter<'_> {
     fn fill_extended(&mut self, a: Value, signed: bool) -> Option<Value> {
         let from = self.ty(a);
         let doubled = with_lane_bits(from, 2 * from.bits());
-        if from.total_bits() > REGISTER_BITS
+        if is_wide(from)
             || doubled.bits() > self.word.bits()
-            || self.target.inserts_cheaply(chunk_type(from))
-            || !self.target.inserts_cheaply(chunk_type(doubled))
+            || self.target.inserts_cheaply(base_type(from))
+            || !self.target.inserts_cheaply(base_type(doubled))
         {
             return None;
         }
@@ -118,6 +122,9 @@ impl Rewriter<'_> {
         if let Some(result) = self.truncate_pattern(to, a) {
             return Some(result);
         }
+        if let Some(truncated) = self.truncate_wide_chunks(to, a) {
+            return Some(truncated);
+        }
         // A unit without short vectors has no plain truncation, but packs lanes that fit at no extra cost.
         if !self.has_short_vectors()
             && let Some(packed) = self.truncate_by_packing(to, a, flags)
@@ -126,6 +133,17 @@ impl Rewriter<'_> {
         }
         let halved = self.narrow_step(a, |this, low, high| Some(this.narrow(low, high)))?;
         if self.ty(halved) == to { Some(halved) } else { self.truncate_vector(to, halved, flags) }
+    }
+
+    fn truncate_wide_chunks(&mut self, to: Type, a: Value) -> Option<Value> {
+        let full = Some(self.chunk_type(self.ty(a))).filter(|&full| is_wide(full))?;
+        let narrow = self.chunk_type(to.with_lanes(full.lanes()));
+        self.converts(Op::TruncLow, narrow, full).then(|| {
+            self.join_runs(to, full.lanes(), &mut |this, start| {
+                let chunk = this.chunk(a, start / full.lanes());
+                this.push(Inst::unary(Op::TruncLow, narrow, chunk))
+            })
+        })
     }
 
     /// A truncation of a constant, an extension, a clamp, an average or the high half of a product.
@@ -164,7 +182,7 @@ impl Rewriter<'_> {
                 let (op, _) =
                     [(Op::UMulHigh, false), (Op::SMulHigh, true)].into_iter().find(|&(op, signed)| {
                         factors.iter().all(|&factor| self.significant_bits(factor, signed) <= to.bits())
-                            && self.has(op, chunk_type(to))
+                            && self.has(op, self.chunk_type(to))
                     })?;
                 let high = self.on_truncated(op, to, factors);
                 Some(self.with_constant(outer.op, high, rest))
@@ -186,7 +204,7 @@ impl Rewriter<'_> {
         sort_by_number(&mut terms, |&term| (uniform_constant(self.f, term) == Some(1)).into());
         let [a, b, one] = terms;
         let fit = self.unsigned_bits(a).max(self.unsigned_bits(b)) <= to.bits();
-        (fit && uniform_constant(self.f, one) == Some(1) && self.has(Op::UAverage, chunk_type(to)))
+        (fit && uniform_constant(self.f, one) == Some(1) && self.has(Op::UAverage, self.chunk_type(to)))
             .then(|| self.on_truncated(Op::UAverage, to, [a, b]))
     }
 
@@ -195,7 +213,7 @@ impl Rewriter<'_> {
         let [a, b] = operands.map(|operand| self.cast(Op::Trunc, to, operand));
         self.map_chunks(to, |this, index| {
             let (a, b) = (this.chunk(a, index), this.chunk(b, index));
-            this.push(Inst::binary(op, chunk_type(to), a, b))
+            this.push(Inst::binary(op, this.chunk_type(to), a, b))
         })
     }
 
@@ -208,8 +226,8 @@ impl Rewriter<'_> {
                 return Some(packed);
             }
         }
-        if from.total_bits() <= REGISTER_BITS {
-            let (chunk, narrow) = (self.chunk(a, 0), chunk_type(to));
+        if !is_wide(from) {
+            let (chunk, narrow) = (self.chunk(a, 0), base_type(to));
             let step = from.bits() / to.bits();
             let indices: [u32; MAX_LANES] =
                 std::array::from_fn(
@@ -233,7 +251,7 @@ impl Rewriter<'_> {
     pub(super) fn packs(&mut self, to: Type, from: Type, signed: bool) -> bool {
         (to.bits().ilog2()..from.bits().ilog2()).map(|log| 1 << log).all(|bits| {
             let step = Self::packing_step(to, bits, signed);
-            self.converts(step, chunk_type(Type::int(bits)), chunk_type(Type::int(2 * bits)))
+            self.converts(step, base_type(Type::int(bits)), base_type(Type::int(2 * bits)))
         })
     }
 
@@ -241,26 +259,37 @@ impl Rewriter<'_> {
     fn pack(&mut self, to: Type, mut a: Value, signed: bool) -> Option<Value> {
         self.packs(to, self.ty(a), signed).then_some(())?;
         while self.ty(a) != to {
-            let narrow = chunk_type(Type::int(self.ty(a).bits() / 2));
-            let op = Self::packing_step(to, narrow.bits(), signed);
-            a = self.narrow_step(a, |this, low, high| {
-                Some(this.push(Inst::binary(op, narrow, low, high.unwrap_or(low))))
-            })?;
+            let op = Self::packing_step(to, self.ty(a).bits() / 2, signed);
+            a = self
+                .narrow_step(a, |this, low, high| Some(this.pack_registers(op, low, high.unwrap_or(low))))?;
         }
         Some(a)
     }
 
-    /// Halves the lanes of `a` by what `join` makes of each two chunks, or of the last one.
+    fn pack_registers(&mut self, op: Op, low: Value, high: Value) -> Value {
+        let from = self.ty(low);
+        self.try_emit(Inst::binary(op, regrouped(from, from.bits() / 2), low, high)).unwrap_or_else(|| {
+            let [low, high] = [low, high].map(|whole| {
+                let (low, high) = (self.half(whole, false), self.half(whole, true));
+                self.pack_registers(op, low, high)
+            });
+            self.join(low, high)
+        })
+    }
+
+    /// Halves the lanes of `a` by what `join` makes of each two registers, or of the last one.
     fn narrow_step(
         &mut self,
         a: Value,
         mut join: impl FnMut(&mut Self, Value, Option<Value>) -> Option<Value>,
     ) -> Option<Value> {
         let from = self.ty(a);
-        self.try_map_chunks(with_lane_bits(from, from.bits() / 2), |this, index| {
-            let low = this.chunk(a, 2 * index);
+        let to = with_lane_bits(from, from.bits() / 2);
+        let bits = self.chunk_bits(to);
+        self.try_map_chunks(to, |this, index| {
+            let low = this.piece(a, bits, 2 * index);
             let high =
-                ((2 * index + 1) * REGISTER_BITS < from.total_bits()).then(|| this.chunk(a, 2 * index + 1));
+                ((2 * index + 1) * bits < from.total_bits()).then(|| this.piece(a, bits, 2 * index + 1));
             join(this, low, high)
         })
     }
@@ -320,7 +349,7 @@ impl Rewriter<'_> {
             None if signed
                 || int.bits() != 32
                 || !converts(self, int)
-                || !self.has(Op::FMul, chunk_type(float)) =>
+                || !self.has(Op::FMul, base_type(float)) =>
             {
                 None
             }
@@ -343,36 +372,25 @@ impl Rewriter<'_> {
     /// The held result and operand types in which the target does a conversion of any lane count.
     fn conversion_types(&mut self, asked: Query) -> Option<(Type, Type)> {
         let (narrower, wider) =
-            (asked.ty.bits().min(asked.from.bits()), asked.ty.bits().max(asked.from.bits()));
-        let lanes = Some(REGISTER_BITS / wider).filter(|_| wider <= 2 * narrower)?;
-        [
-            (asked.ty.with_lanes(lanes), asked.from.with_lanes(lanes)),
-            (chunk_type(asked.ty), chunk_type(asked.from)),
-        ]
-        .into_iter()
-        .find(|&(ty, from)| self.supports(Query { ty, from, ..asked }))
+            if asked.ty.bits() < asked.from.bits() { (asked.ty, asked.from) } else { (asked.from, asked.ty) };
+        (wider.bits() <= 2 * narrower.bits()).then_some(())?;
+        self.chunk_types(wider).find_map(|full| {
+            let (ty, from) = (asked.ty.with_lanes(full.lanes()), asked.from.with_lanes(full.lanes()));
+            let forms = [(ty, from), (self.chunk_type(ty), self.chunk_type(from))];
+            forms.into_iter().find(|&(ty, from)| self.supports(Query { ty, from, ..asked }))
+        })
     }
 
     fn convert_directly(&mut self, inst: Inst) -> Option<Value> {
         let (to, a) = (inst.ty, inst.input());
         let (result, operand) = self.conversion_types(query(self.f, &inst))?;
         let lanes = result.lanes().min(operand.lanes());
-        let convert = |this: &mut Self, start: u32| {
+        Some(self.join_runs(to, lanes, &mut |this, start| {
             let end = to.lanes().min(start + lanes);
             let piece = this.shuffle(operand, a, a, &|_, index| {
                 if start + index < end { start + index } else { ANY_LANE }
             });
             this.push(Inst { ty: result, ..inst.with_inputs([piece]) })
-        };
-        let full = chunk_type(to);
-        Some(self.map_chunks(to, |this, index| {
-            let start = index * full.lanes();
-            let low = convert(this, start);
-            if lanes == full.lanes() || start + lanes >= to.lanes() {
-                return this.chunk(low, 0);
-            }
-            let high = convert(this, start + lanes);
-            this.shuffle(full, low, high, &|_, index| index % lanes + index / lanes * result.lanes())
         }))
     }
 }

@@ -1,6 +1,6 @@
 //! The scalar path: taking vectors apart into lanes, and putting them together.
 
-use super::{ANY_LANE, chunk_type};
+use super::ANY_LANE;
 use crate::ir::{Inst, Op, Type, Value};
 use crate::passes::legalize::build::{SCRATCH_ALIGN_LOG2, Scratch};
 use crate::passes::legalize::memory::Place;
@@ -19,7 +19,7 @@ impl Rewriter<'_> {
             Repr::Register => self.register_lane(vector, index),
             Repr::Mask => self.mask_lane(vector, index),
             Repr::Chunks(_) => {
-                let lanes = chunk_type(ty).lanes();
+                let lanes = self.chunk_type(ty).lanes();
                 let chunk = self.part(vector, index / lanes);
                 self.register_lane(chunk, index % lanes)
             }
@@ -32,7 +32,7 @@ impl Rewriter<'_> {
             Repr::Register => self.fill_register(ty, lanes),
             Repr::Mask => self.mask_of(ty, lanes),
             Repr::Chunks(_) => {
-                let chunks = self.fill_chunks(chunk_type(ty), lanes);
+                let chunks = self.fill_chunks(self.chunk_type(ty), lanes);
                 self.composite(ty, chunks)
             }
             _ => self.composite(ty, lanes),
@@ -123,7 +123,7 @@ impl Rewriter<'_> {
         match self.repr(ty) {
             Repr::Register => self.insert_or_fill(vector, scalar, index, ty.lanes()),
             Repr::Chunks(_) => {
-                let lanes = chunk_type(ty).lanes();
+                let lanes = self.chunk_type(ty).lanes();
                 let chunk = self.part(vector, index / lanes);
                 let used = lanes.min(ty.lanes() - index / lanes * lanes);
                 let chunk = self.insert_or_fill(chunk, scalar, index % lanes, used);
@@ -174,38 +174,5 @@ impl Rewriter<'_> {
         let index = self.with_constant(Op::Mul, index, bytes >> scale);
         let address = self.push(Inst::indexed(self.pointer, whole, index, scale));
         Place::at(address, scale)
-    }
-
-    /// A masked load or store, without branches: a lane that is off goes to stack memory instead.
-    pub(super) fn access_under_mask(&mut self, inst: Inst) -> Value {
-        let is_load = inst.op == Op::MaskedLoad;
-        let (addresses, mask, values) =
-            (inst.address(), inst.lane_mask(), if is_load { inst.passthrough() } else { inst.stored() });
-        let (ty, scatters) = (self.ty(values), self.ty(addresses).is_vector());
-        if !scatters && !ty.bits().is_multiple_of(8) {
-            return self.refuse(inst);
-        }
-        let bytes = ty.scalar().bytes();
-        let spare = self.scratch(Scratch::Lanes, bytes);
-        let lanes = self.collect(ty.lanes(), |this, index| {
-            let (is_on, value) = (this.lane(mask, index), this.lane(values, index));
-            if this.is_zero(is_on) {
-                return value;
-            }
-            let place = if scatters {
-                Place::at(this.lane(addresses, index), inst.align_log2())
-            } else {
-                this.advance(Place::of(&inst), index * bytes)
-            };
-            let place =
-                Place::at(this.select(is_on, place.address, spare), place.align_log2.min(SCRATCH_ALIGN_LOG2));
-            if !is_load {
-                this.store(place, value);
-                return value;
-            }
-            let loaded = this.load(ty.scalar(), place);
-            this.select(is_on, loaded, value)
-        });
-        if is_load { self.vector_of(ty, lanes) } else { Value::NONE }
     }
 }

@@ -3,9 +3,11 @@
 //! A mask is a `Composite` of two integer vectors with 0 or all ones in each lane: its *carrier*, whose lane
 //! width follows from the type, so that phis agree, and the *natural* form, as it was computed. The carrier is
 //! usually dead or the same. A constant mask lists its lanes instead, and is made in the width that is wanted.
+//! On a target with predicates, the natural form may also be an integer; see [`super::mask_bits`].
 
-use super::{ANY_LANE, REGISTER_BITS, chunk_type};
-use crate::ir::{Combine, Flags, Inst, IntCond, Op, Type, Value};
+use super::chunks::is_wide;
+use super::{ANY_LANE, BASE_BITS};
+use crate::ir::{Flags, Inst, IntCond, Op, Type, Value};
 use crate::machine::{Form, Query};
 use crate::passes::legalize::{Repr, Rewriter};
 use crate::support::Span;
@@ -13,18 +15,19 @@ use crate::support::Span;
 /// The `aux` of a mask that is not constant.
 const COMPUTED: u8 = 1;
 
-/// The most lanes for which a mask and its bits are converted by a weight in each lane.
-const MAX_WEIGHTED_LANES: u32 = 16;
-
 /// The integer vector that fills a register with the lanes of the mask `ty`, as nearly as it can.
 pub fn mask_carrier(ty: Type) -> Type {
-    Type::int((REGISTER_BITS / ty.lanes().next_power_of_two()).clamp(8, 64)).with_lanes(ty.lanes())
+    Type::int((BASE_BITS / ty.lanes().next_power_of_two()).clamp(8, 64)).with_lanes(ty.lanes())
 }
 
 impl Rewriter<'_> {
     pub(in crate::passes::legalize) fn mask_from(&mut self, natural: Value) -> Value {
         let ty = Type::I1.with_lanes(self.ty(natural).lanes());
         let carrier = self.resize_mask(natural, mask_carrier(ty).bits());
+        self.mask_with_forms(ty, carrier, natural)
+    }
+
+    pub(super) fn mask_with_forms(&mut self, ty: Type, carrier: Value, natural: Value) -> Value {
         let forms = self.list(&[carrier, natural]);
         self.f.add(Inst::listing(Op::Composite, ty, forms).aux(COMPUTED))
     }
@@ -52,15 +55,15 @@ impl Rewriter<'_> {
         })
     }
 
-    fn natural(&self, mask: Value) -> Option<Value> {
+    pub(super) fn natural(&self, mask: Value) -> Option<Value> {
         let inst = &self.f[mask];
         (inst.op == Op::Composite && inst.aux == COMPUTED).then(|| self.item(inst.span(), 1))
     }
 
     /// The lane width in which it is cheapest to work on these masks.
     pub(super) fn mask_width(&self, a: Value, b: Value) -> u32 {
-        let widths =
-            [a, b].into_iter().filter_map(|mask| self.natural(mask)).map(|natural| self.ty(natural).bits());
+        let forms = [a, b].into_iter().filter_map(|mask| self.natural(mask)).map(|natural| self.ty(natural));
+        let widths = forms.filter(|form| form.is_vector()).map(Type::bits);
         widths.min().unwrap_or(mask_carrier(self.ty(a)).bits())
     }
 
@@ -69,6 +72,9 @@ impl Rewriter<'_> {
         let inst = self.f[mask];
         let ty = Type::int(bits).with_lanes(inst.ty.lanes());
         match self.natural(mask) {
+            Some(_) if bits == mask_carrier(inst.ty).bits() => self.item(inst.span(), 0),
+            Some(natural) if self.ty(natural).is_int() => self.spread_bits(ty, natural),
+            Some(natural) if self.target.has_predicates() => self.resize_mask(natural, bits),
             Some(natural) => {
                 let distance = |form: &Value| self.ty(*form).bits().ilog2().abs_diff(bits.ilog2());
                 let nearest = std::cmp::min_by_key(natural, self.item(inst.span(), 0), distance);
@@ -82,6 +88,12 @@ impl Rewriter<'_> {
     fn resize_mask(&mut self, form: Value, bits: u32) -> Value {
         let from = self.ty(form);
         let ty = Type::int(bits).with_lanes(from.lanes());
+        if bits != from.bits()
+            && self.keeps_bits(ty)
+            && let Some(signs) = self.signs_of(form)
+        {
+            return self.spread_bits(ty, signs);
+        }
         let native = match bits.cmp(&from.bits()) {
             std::cmp::Ordering::Less => self.truncate_vector(ty, form, Flags::NO_SIGNED_WRAP),
             std::cmp::Ordering::Equal => Some(form),
@@ -94,7 +106,7 @@ impl Rewriter<'_> {
     fn repeat_lanes(&mut self, ty: Type, form: Value) -> Option<Value> {
         let from = self.ty(form);
         let lanes = 2 * from.lanes();
-        (!self.has_short_vectors() && lanes <= Type::MAX_LANES).then(|| {
+        (!self.has_short_vectors() && !is_wide(self.chunk_type(ty)) && lanes <= Type::MAX_LANES).then(|| {
             let repeated = self.shuffle(from.with_lanes(lanes), form, form, &|_, index| index / 2);
             let doubled = self.bitcast(Type::int(2 * from.bits()).with_lanes(from.lanes()), repeated);
             self.resize_mask(doubled, ty.bits())
@@ -105,7 +117,10 @@ impl Rewriter<'_> {
         let inst = self.f[mask];
         match self.natural(mask) {
             Some(natural) => {
-                let lane = self.lane(natural, index);
+                let lane = match self.ty(natural).is_int() {
+                    true => self.with_constant(Op::LShr, natural, index),
+                    false => self.lane(natural, index),
+                };
                 self.cast(Op::Trunc, Type::I1, lane)
             }
             None if inst.op == Op::Composite => self.item(inst.span(), index),
@@ -120,6 +135,9 @@ impl Rewriter<'_> {
         b: Value,
         pick: &dyn Fn(&Self, u32) -> u32,
     ) -> Value {
+        if let Some(moved) = self.move_runs_of_bits(ty, a, b, pick) {
+            return moved;
+        }
         let bits = self.mask_width(a, b);
         let (a, b) = (self.mask_as(a, bits), self.mask_as(b, bits));
         // Even a lane that does not matter must be 0 or all ones.
@@ -135,6 +153,9 @@ impl Rewriter<'_> {
     pub(super) fn combine_masks(&mut self, inst: Inst) -> Option<Value> {
         if !matches!(inst.op, Op::And | Op::Or | Op::Xor) {
             return self.expand_boolean(inst);
+        }
+        if let Some(combined) = self.combine_bits(inst) {
+            return Some(combined);
         }
         let bits = self.mask_width(inst.lhs(), inst.rhs());
         let (a, b) = (self.mask_as(inst.lhs(), bits), self.mask_as(inst.rhs(), bits));
@@ -173,6 +194,12 @@ impl Rewriter<'_> {
             return self
                 .try_emit(compare(cond, a, b))
                 .or_else(|| self.try_emit(compare(cond.swapped(), b, a)));
+        }
+        if self.takes_halves(ty) {
+            return self.by_halves(|this, high| {
+                let (a, b) = (this.half(a, high), this.half(b, high));
+                this.compare_integers(cond, a, b)
+            });
         }
         let has_equality = self.compares(Eq, ty);
         match cond {
@@ -221,7 +248,7 @@ impl Rewriter<'_> {
             let selected = self.select(condition, a, b);
             return Some(self.mask_from(selected));
         }
-        let register = if self.repr(ty) == Repr::Register { ty } else { chunk_type(ty) };
+        let register = if self.repr(ty) == Repr::Register { ty } else { self.chunk_type(ty) };
         if !self.is_native(ty) {
             return None;
         }
@@ -248,7 +275,8 @@ impl Rewriter<'_> {
         if source.op == Op::Xor && is_full(self, self.operand(&source, 1)) {
             return self.blend(self.operand(&source, 0), b, a);
         }
-        let is_logic = self.is_zero(a) || self.is_zero(b) || is_full(self, a);
+        let is_logic = (self.is_zero(a) || self.is_zero(b) || is_full(self, a))
+            && !self.converts(Op::SpreadBits, ty.as_int(), Type::I32);
         let select = Inst::new(Op::Select, ty, [mask, a, b]);
         if !self.has(Op::And, ty.as_int()) {
             return self.try_emit(select);
@@ -265,52 +293,5 @@ impl Rewriter<'_> {
             self.binary(Op::Or, a, b)
         };
         Some(self.bitcast(ty, bits))
-    }
-
-    /// The integer with a bit for each lane of `mask`, by `SignMask`.
-    pub(super) fn mask_signs(&mut self, mask: Value) -> Option<Value> {
-        let ty = self.ty(mask);
-        let bits = [self.mask_width(mask, mask), mask_carrier(ty).bits(), 8].into_iter().find(|&bits| {
-            (bits == 8 || bits * ty.lanes() <= REGISTER_BITS)
-                && self.converts(Op::SignMask, Type::I32, chunk_type(Type::int(bits)))
-        })?;
-        let (form, int) = (self.mask_as(mask, bits), Type::int(ty.lanes()));
-        let lanes = REGISTER_BITS / bits;
-        let mut result = self.zero(int);
-        for index in 0..ty.lanes().div_ceil(lanes) {
-            let chunk = self.chunk(form, index);
-            let signs = self.push(Inst::unary(Op::SignMask, Type::I32, chunk));
-            let signs = self.resize(int, signs, false);
-            result = self.merge_bits(result, signs, index * lanes);
-        }
-        Some(result)
-    }
-
-    /// A vector for the mask `ty` with bit N set in lane N.
-    fn weights(&mut self, ty: Type) -> Option<Value> {
-        let wide = Type::int(mask_carrier(ty).bits().min(32).max(ty.lanes().next_power_of_two()))
-            .with_lanes(ty.lanes());
-        (ty.lanes() <= MAX_WEIGHTED_LANES && self.has(Op::And, chunk_type(wide)))
-            .then(|| self.map_lanes(wide, |this, index| this.constant(wide.scalar(), 1 << index)))
-    }
-
-    pub(super) fn mask_bits(&mut self, mask: Value) -> Option<Value> {
-        let ty = self.ty(mask);
-        self.mask_signs(mask).or_else(|| {
-            let weights = self.weights(ty)?;
-            let form = self.mask_as(mask, self.ty(weights).bits());
-            let weighted = self.binary(Op::And, form, weights);
-            let sum = self.reduce(Combine::Add, weighted, Flags::NONE);
-            Some(self.cast(Op::Trunc, Type::int(ty.lanes()), sum))
-        })
-    }
-
-    pub(super) fn mask_with_bits(&mut self, ty: Type, bits: Value) -> Option<Value> {
-        let weights = self.weights(ty)?;
-        let bits = self.bitcast(Type::int(ty.lanes()), bits);
-        let bits = self.resize_loosely(self.ty(weights).scalar(), bits);
-        let everywhere = self.splat(self.ty(weights), bits);
-        let own = self.binary(Op::And, everywhere, weights);
-        Some(self.icmp(IntCond::Eq, own, weights))
     }
 }

@@ -2,20 +2,25 @@
 //!
 //! The scalar path does an operation on each lane, and makes every target complete. Where the target has a
 //! vector unit, a vector with ordinary lanes lives in full registers, its *chunks*, and a vector of i1 in
-//! integer lanes of whatever width made it. Each operation first tries the native rules, which may refuse, and
+//! integer lanes of whatever width made it. A chunk is the smallest register that holds the whole vector, or
+//! else the largest. Each operation first tries the native rules, which may refuse, and
 //! then takes the scalar path by itself. That path never touches the spare lanes of a chunk.
 
 mod arithmetic;
 mod casts;
 mod chunks;
 mod lanes;
+mod mask_bits;
+mod masked;
 mod masks;
+mod memory;
 mod reduce;
 mod shuffle;
 mod shuffle_mask;
+mod wide_shuffle;
 
 pub use arithmetic::shift_of_all;
-pub use chunks::{REGISTER_BITS, chunk_type, constant_lanes, uniform_constant};
+pub use chunks::{BASE_BITS, Words, base_type, constant_lanes, of_size, uniform_constant};
 pub use masks::mask_carrier;
 pub use shuffle::is_canonical_shuffle;
 
@@ -43,7 +48,16 @@ impl Rewriter<'_> {
         };
         let starts_pattern = matches!(
             inst.op,
-            Op::ZExt | Op::SExt | Op::Add | Op::Mul | Op::LShr | Op::AShr | Op::SMin | Op::SMax | Op::UMin
+            Op::ZExt
+                | Op::SExt
+                | Op::Add
+                | Op::Mul
+                | Op::Shl
+                | Op::LShr
+                | Op::AShr
+                | Op::SMin
+                | Op::SMax
+                | Op::UMin
         );
         if starts_pattern && self.rules.has_vectors() && result.index() >= first_new {
             self.buffers.vector_sources.insert(result, inst);
@@ -74,7 +88,7 @@ impl Rewriter<'_> {
                 self.convert_vector(inst)
             }
             Op::FpToSiSat | Op::FpToUiSat => {
-                let (to, from) = (chunk_type(inst.ty), chunk_type(self.ty(inst.input())));
+                let (to, from) = (base_type(inst.ty), base_type(self.ty(inst.input())));
                 self.converts(Op::FpToSi, to, from).then(|| self.expand_saturating_conversion(inst))
             }
             Op::SCmp | Op::UCmp if self.is_native(inst.ty) => self.expand_integer(inst),

@@ -1,6 +1,6 @@
 //! Reductions: by halves while the vector unit has the operation, then lane by lane.
 
-use super::chunk_type;
+use super::base_type;
 use crate::ir::{Combine, Flags, Inst, IntCond, Op, Type, Value};
 use crate::machine::{Form, Query};
 use crate::passes::legalize::build::plain_operation;
@@ -41,7 +41,7 @@ impl Rewriter<'_> {
             Some(_) => Op::Add,
             None => Op::FMul,
         };
-        let ty = chunk_type(ty);
+        let ty = base_type(ty);
         self.supports(Query { op, ty, from: ty, aux: 0, form: Form::FAST.when(flags.has(Flags::FAST)) })
     }
 

@@ -3,11 +3,12 @@
 //! Each register of the result gathers its lanes from some source registers. A mask that the target refuses is
 //! offered again with other lane widths and with its operands exchanged. Then come a pack, an interleaving of
 //! two simpler shuffles, and a permutation of each operand with a merge. What is left moves lane by lane.
+//! Wide registers have [rules of their own](super::wide_shuffle).
 
 use super::arithmetic::regrouped;
-use super::chunks::MAX_LANES;
+use super::chunks::{MAX_LANES, is_wide};
 use super::shuffle_mask::ShuffleMask;
-use super::{ANY_LANE, REGISTER_BITS, chunk_type};
+use super::{ANY_LANE, BASE_BITS, of_size};
 use crate::ir::{Function, Inst, Kind, Op, Type, Value};
 use crate::passes::legalize::{Repr, Rewriter};
 use crate::support::Span;
@@ -57,13 +58,16 @@ impl Rewriter<'_> {
         if self.rules.holds(ty) && self.rules.holds(from) {
             if ty == from {
                 return self.shuffle_registers(a, b, ShuffleMask::new(ty.lanes(), |index| pick(self, index)));
-            } else if ty.lanes() < from.lanes() && follows(self, ty.lanes()) {
+            } else if 2 * ty.lanes() == from.lanes() && follows(self, ty.lanes()) {
                 return self.half(a, true);
-            } else if ty.lanes() > from.lanes() && follows(self, 0) && pick(self, from.lanes()) != ANY_LANE {
-                return self.push(Inst::binary(Op::Concat, ty, a, b));
+            } else if ty.lanes() == 2 * from.lanes()
+                && follows(self, 0)
+                && pick(self, from.lanes()) != ANY_LANE
+            {
+                return self.join(a, b);
             }
         }
-        let lanes = chunk_type(ty).lanes();
+        let lanes = self.chunk_type(ty).lanes();
         let mut previous: Option<([u32; MAX_LANES], Value)> = None;
         self.map_chunks(ty, |this, chunk| {
             let wanted = ShuffleMask::new(lanes, |index| {
@@ -80,43 +84,63 @@ impl Rewriter<'_> {
 
     /// One chunk, whose `wanted` count through all of `a` and `b`.
     fn gather_chunk(&mut self, a: Value, b: Value, wanted: ShuffleMask) -> Value {
-        let (from, lanes) = (self.ty(a), wanted.lanes);
-        let (mut places, mut sources, mut count) = ([(a, 0); MAX_LANES], [a; MAX_LANES], 0);
+        let from = self.ty(a);
+        if self.chunk_bits(from) > wanted.lanes * from.bits()
+            && let Some(gathered) = self.gather_from_wider(a, b, wanted)
+        {
+            return gathered;
+        }
+        self.gather_pieces(from, wanted, |pick| {
+            (if pick < from.lanes() { a } else { b }, pick % from.lanes())
+        })
+    }
+
+    /// A register with lanes like those of `ty`. `place` gives the vector and the lane for each of `wanted`.
+    pub(super) fn gather_pieces(
+        &mut self,
+        ty: Type,
+        wanted: ShuffleMask,
+        place: impl Fn(u32) -> (Value, u32),
+    ) -> Value {
+        let (lanes, bits) = (wanted.lanes, wanted.lanes * ty.bits());
+        let (mut places, mut sources, mut count) =
+            ([(Value::NONE, 0); MAX_LANES], [Value::NONE; MAX_LANES], 0);
         let mut renumbered = wanted;
         for (index, pick) in wanted.defined() {
-            let lane = pick % from.lanes();
-            let place = (if pick < from.lanes() { a } else { b }, lane / lanes);
+            let (vector, lane) = place(pick);
+            let place = (vector, lane / lanes);
             let source = places[..count].iter().position(|&known| known == place).unwrap_or(count);
             if source == count {
-                (places[source], sources[source]) = (place, self.chunk(place.0, place.1));
+                (places[source], sources[source]) = (place, self.piece(vector, bits, place.1));
                 count += 1;
             }
             renumbered.indices[index as usize] = source as u32 * lanes + lane % lanes;
         }
-        if count == 0 { self.undef(chunk_type(from)) } else { self.gather(&sources[..count], renumbered) }
+        if count == 0 { self.undef(of_size(ty, bits)) } else { self.gather(&sources[..count], renumbered) }
     }
 
     /// The shuffle of two registers that `wanted` is, if it takes from no more.
-    fn between_two(sources: &[Value], wanted: ShuffleMask) -> Option<(Value, Value, ShuffleMask)> {
+    pub(super) fn between_two(sources: &[Value], wanted: ShuffleMask) -> Option<(Value, Value, ShuffleMask)> {
         let (used, lanes) = (wanted.sources(), wanted.lanes);
-        let (first, last) = (used.trailing_zeros() % u32::BITS, used.max(1).ilog2());
+        let (first, last) = (used.trailing_zeros() % u64::BITS, used.max(1).ilog2());
         let mask = wanted.map(|_, pick| pick % lanes + if pick / lanes == first { 0 } else { lanes });
         (used.count_ones() <= 2).then(|| (sources[first as usize], sources[last as usize], mask))
     }
 
     /// Whether `wanted` takes one legal shuffle at most.
-    fn is_direct(&self, sources: &[Value], wanted: ShuffleMask) -> bool {
+    pub(super) fn is_direct(&self, sources: &[Value], wanted: ShuffleMask) -> bool {
         Self::between_two(sources, wanted).is_some_and(|(a, _, mask)| self.permutes(self.ty(a), mask))
     }
 
     /// A register with the lanes that `wanted` takes from `sources`.
-    fn gather(&mut self, sources: &[Value], wanted: ShuffleMask) -> Value {
+    pub(super) fn gather(&mut self, sources: &[Value], wanted: ShuffleMask) -> Value {
         if let Some((a, b, mask)) = Self::between_two(sources, wanted) {
             return self.shuffle_registers(a, b, mask);
         }
-        let (lanes, last) = (wanted.lanes, wanted.sources().ilog2());
-        let merge = wanted.map(|index, pick| if pick / lanes == last { lanes + pick % lanes } else { index });
-        let rest = wanted.filter(|pick| pick / lanes != last);
+        if is_wide(self.ty(sources[0])) {
+            return self.gather_wide(sources, wanted);
+        }
+        let (rest, last, merge) = wanted.without_last_source();
         let is_short = self.is_direct(sources, rest) && self.permutes(self.ty(sources[0]), merge);
         if !is_short
             && let Some(gathered) =
@@ -159,7 +183,7 @@ impl Rewriter<'_> {
         self.interleave(sources, found)
     }
 
-    fn shuffle_registers(&mut self, a: Value, b: Value, mask: ShuffleMask) -> Value {
+    pub(super) fn shuffle_registers(&mut self, a: Value, b: Value, mask: ShuffleMask) -> Value {
         let (ty, lanes) = (self.ty(a), mask.lanes);
         let operands = [a, b];
         let mask = mask.map(|_, pick| match operands[(pick / lanes) as usize] {
@@ -180,6 +204,9 @@ impl Rewriter<'_> {
         {
             return self.splat(ty, scalar);
         }
+        if is_wide(ty) {
+            return self.gather_wide(&operands, mask);
+        }
         self.try_shuffle(a, b, mask.indices())
             .or_else(|| self.shuffle_by_packing(a, b, mask))
             .or_else(|| self.interleave_directly(&operands, mask))
@@ -198,6 +225,8 @@ impl Rewriter<'_> {
         let widths = std::iter::successors(Some((widest, bits)), |&(mask, bits)| {
             (bits > 8).then(|| (mask.narrowed(), bits / 2))
         });
+        // A target plans the whole of a wide shuffle at once.
+        let widths = widths.take(if is_wide(ty) { 1 } else { usize::MAX });
         let kinds = if ty.kind() == Kind::Int { [Type::int, Type::float] } else { [Type::float, Type::int] };
         let orders = if mask.uses(1) { &[false, true][..] } else { &[false] };
         kinds.into_iter().find_map(|kind| {
@@ -243,12 +272,11 @@ impl Rewriter<'_> {
             .find(|&(step, first)| step * bits <= 32 && mask.follows(|index| step * index + first))?;
         let wide = regrouped(ty, step * bits);
         let narrow = Type::int(bits).with_lanes(wide.lanes() * if mask.uses(1) { 2 } else { 1 });
-        if ty.total_bits() != REGISTER_BITS || self.has_short_vectors() || !self.packs(narrow, wide, true) {
+        if ty.total_bits() != BASE_BITS || self.has_short_vectors() || !self.packs(narrow, wide, true) {
             return None;
         }
-        let both = self.map_chunks(wide.with_lanes(narrow.lanes()), |this, index| {
-            this.bitcast(wide, if index == 0 { a } else { b })
-        });
+        let (a, b) = (self.bitcast(wide, a), self.bitcast(wide, b));
+        let both = if mask.uses(1) { self.concatenate(a, b) } else { a };
         // An arithmetic shift that leaves only the wanted lane makes it fit.
         let shifted =
             self.with_constant(if first + 1 == step { Op::AShr } else { Op::LShr }, both, first * bits);
@@ -257,12 +285,12 @@ impl Rewriter<'_> {
         Some(self.bitcast(ty, packed))
     }
 
-    fn permutes(&self, ty: Type, mask: ShuffleMask) -> bool {
+    pub(super) fn permutes(&self, ty: Type, mask: ShuffleMask) -> bool {
         mask.follows(|index| index) || self.accepted(ty, mask).is_some()
     }
 
     /// Permutes each operand, then interleaves or blends them.
-    fn shuffle_in_two_steps(&mut self, a: Value, b: Value, mask: ShuffleMask) -> Option<Value> {
+    pub(super) fn shuffle_in_two_steps(&mut self, a: Value, b: Value, mask: ShuffleMask) -> Option<Value> {
         let ty = self.ty(a);
         if !mask.uses(1) {
             return None;
@@ -288,11 +316,9 @@ impl Rewriter<'_> {
         let (a, b) = (self.bitcast(form, a), self.bitcast(form, b));
         let (a, b) = (self.shuffle_registers(a, a, first), self.shuffle_registers(b, b, second));
         let merged = self.try_shuffle(a, b, merge.indices()).or_else(|| {
-            let from_a = merge
-                .defined()
-                .filter(|&(_, pick)| pick < lanes)
-                .map(|(index, _)| u128::from(form.mask()) << (index * bits));
-            let from_a = self.vector_constant(form, from_a.sum());
+            let from_a = self.constant_by_lanes(form, |_, index| {
+                u64::from(merge.indices[index as usize] < lanes).wrapping_neg()
+            });
             self.blend(from_a, a, b)
         })?;
         Some(self.bitcast(ty, merged))

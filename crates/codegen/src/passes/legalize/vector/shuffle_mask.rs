@@ -13,12 +13,9 @@ pub struct ShuffleMask {
 
 impl ShuffleMask {
     pub fn new(lanes: u32, pick: impl Fn(u32) -> u32) -> Self {
-        Self {
-            indices: std::array::from_fn(
-                |index| if index < lanes as usize { pick(index as u32) } else { ANY_LANE },
-            ),
-            lanes,
-        }
+        let mut indices = [ANY_LANE; MAX_LANES];
+        (0..lanes).zip(&mut indices).for_each(|(index, entry)| *entry = pick(index));
+        Self { indices, lanes }
     }
 
     pub fn of(indices: &[u32]) -> Self {
@@ -52,13 +49,34 @@ impl ShuffleMask {
     }
 
     /// The set of registers that it takes from.
-    pub fn sources(&self) -> u32 {
+    pub fn sources(&self) -> u64 {
         self.defined().fold(0, |sources, (_, pick)| sources | 1 << (pick / self.lanes))
+    }
+
+    /// From how many runs of `lanes` lanes it takes.
+    pub fn sources_of(&self, lanes: u32) -> usize {
+        let run =
+            |at: usize| Some(self.indices[at]).filter(|&pick| pick != ANY_LANE).map(|pick| pick / lanes);
+        (0..self.lanes as usize)
+            .filter(|&at| run(at).is_some() && (0..at).all(|earlier| run(earlier) != run(at)))
+            .count()
     }
 
     /// The indices that pass a test.
     pub fn filter(&self, test: impl Fn(u32) -> bool) -> Self {
         self.map(|_, pick| if test(pick) { pick } else { ANY_LANE })
+    }
+
+    /// What the other registers give, the number of the last, and the shuffle that merges those two.
+    pub fn without_last_source(&self) -> (Self, u32, Self) {
+        let (lanes, last) = (self.lanes, self.sources().ilog2());
+        let merge = self.map(|index, pick| if pick / lanes == last { lanes + pick % lanes } else { index });
+        (self.filter(|pick| pick / lanes != last), last, merge)
+    }
+
+    /// `count` of its lanes from `start` on, with the same indices.
+    pub fn part(&self, start: u32, count: u32) -> Self {
+        Self::new(count, |index| self.indices[(start + index) as usize])
     }
 
     /// Groups of `group` lanes from two registers in turn, from their low or their high halves.

@@ -1,6 +1,7 @@
 //! The bytes of one instruction, always in the form that the GNU assembler picks for its text.
 
 use super::super::X86;
+use super::super::features::Features;
 use super::super::inst::{Operation, Size};
 use super::super::opcodes::{Bare, Opcode};
 use super::super::registers::{INTEGER_NAMES, number};
@@ -15,7 +16,6 @@ const LOCK: u8 = 0xf0;
 const FS: u8 = 0x64;
 const GS: u8 = 0x65;
 pub const REX_W: u8 = 0x48;
-const VEX: u8 = 0xc4;
 
 /// An address, with registers by their numbers.
 #[derive(Clone, Copy, Debug)]
@@ -140,13 +140,16 @@ impl Emit<'_, X86> {
 
     #[inline(never)]
     fn write_registers(&mut self, operation: Operation, reg: u8, rm: u8) {
+        if operation.opcode.is_vector() && self.target.has(Features::AVX) {
+            return self.write_as_vex(operation, reg, Location::Reg(rm));
+        }
         self.write_registers_inline(operation, reg, rm);
     }
 
     #[inline(always)]
     pub(super) fn write_registers_inline(&mut self, operation: Operation, reg: u8, rm: u8) {
         if self.code.listing.enabled {
-            self.list(operation, reg, None, Location::Reg(rm));
+            self.list(operation, None, reg, Location::Reg(rm));
         }
         let (form, mut encoding) = (operation.form(), operation.encoding());
         if form.may_be_shorter & ((rm == 0) | !self.target.is_64) && self.write_without_fields(operation, rm)
@@ -212,8 +215,11 @@ impl Emit<'_, X86> {
 
     #[inline(never)]
     fn write_access(&mut self, operation: Operation, reg: u8, memory: &Memory) {
+        if operation.opcode.is_vector() && self.target.has(Features::AVX) {
+            return self.write_as_vex(operation, reg, Location::Memory(memory));
+        }
         if self.code.listing.enabled {
-            self.list(operation, reg, None, Location::Memory(memory));
+            self.list(operation, None, reg, Location::Memory(memory));
         }
         self.write_segment(memory);
         if memory.base == ABSENT && self.write_accumulator_move(operation, reg, memory) {
@@ -231,7 +237,7 @@ impl Emit<'_, X86> {
     }
 
     #[inline]
-    fn write_segment(&mut self, memory: &Memory) {
+    pub(super) fn write_segment(&mut self, memory: &Memory) {
         if let Some(segment) = memory.segment {
             self.code.byte(if segment == Segment::Fs { FS } else { GS });
         }
@@ -253,7 +259,7 @@ impl Emit<'_, X86> {
 
     /// The fields for any address, and the size of its displacement.
     #[inline(always)]
-    fn address_fields(&self, memory: &Memory) -> (Fields, usize) {
+    pub(super) fn address_fields(&self, memory: &Memory) -> (Fields, usize) {
         let Memory { base, index, shift, offset, .. } = *memory;
         if base != ABSENT && memory.symbol.is_none() {
             let address = if index == ABSENT { as_base(base) } else { fields::indexed(base, index, shift) };
@@ -271,7 +277,7 @@ impl Emit<'_, X86> {
     }
 
     #[inline]
-    fn write_displacement(
+    pub(super) fn write_displacement(
         &mut self,
         operation: Operation,
         memory: &Memory,
@@ -296,37 +302,6 @@ impl Emit<'_, X86> {
     pub(super) fn write_relocated(&mut self, kind: Reloc, referent: Referent, addend: i32) {
         self.code.relocate(kind, referent, addend.into());
         self.code.word(if self.target.is_64 { 0 } else { addend as u32 });
-    }
-
-    pub(super) fn write_vex(&mut self, operation: Operation, reg: Reg, second: Reg, rm: Location) {
-        let (row, reg, second) = (operation.opcode.row(), number(reg), number(second));
-        if self.code.listing.enabled {
-            self.list(operation, reg, Some(second), rm);
-        }
-        let extended = match rm {
-            Location::Reg(rm) => extension(reg, 0, rm),
-            Location::Memory(memory) => {
-                self.write_segment(memory);
-                extension(reg, memory.index, memory.base)
-            }
-        };
-        let map = if row.escape == 0x38 { 2 } else { 3 };
-        let prefix = [0, 0x66, 0xf3, 0xf2].iter().position(|&known| known == row.prefix).unwrap_or(0) as u8;
-        let wide = u8::from(operation.size == Size::Quad);
-        self.code.bytes.extend_from_slice(&[
-            VEX,
-            !extended << 5 | map,
-            wide << 7 | (!second & 15) << 3 | prefix,
-            row.code,
-        ]);
-        match rm {
-            Location::Reg(rm) => self.code.byte(modrm(3, reg, rm)),
-            Location::Memory(memory) => {
-                let (address, offset_bytes) = self.address_fields(memory);
-                self.code.low_bytes(((as_reg(reg) | address) >> 8).into(), fields::count(address));
-                self.write_displacement(operation, memory, offset_bytes, 0);
-            }
-        }
     }
 
     pub(super) fn bare(&mut self, opcode: Bare) {

@@ -4,13 +4,14 @@ use super::super::X86;
 use super::super::features::Features;
 use super::super::inst::{Origin, Size};
 use super::super::opcodes::{Bare, Opcode};
-use super::super::registers::{AX, BX, DI, number};
-use super::super::select::{constant_words, is_near};
+use super::super::registers::{AX, BX, DI, YMM, ZMM, number};
+use super::super::select::{Pattern, constant_words, is_near};
 use super::bytes::{Memory, OPERAND_SIZE, REX_W, name};
 use super::fields::{extension, modrm};
+use crate::backend::Target;
 use crate::backend::emit::Emit;
 use crate::ir::{CodeModel, Inst, Op, SymbolId, Type, Value};
-use crate::machine::{Literal, Referent, Reg, Reloc, text};
+use crate::machine::{Literal, LongLiteral, Referent, Reg, Reloc, text};
 
 impl Emit<'_, X86> {
     #[inline(never)]
@@ -27,14 +28,26 @@ impl Emit<'_, X86> {
                 [0, _] if constant.ty.is_int() && !keep_flags => self.on(Opcode::Xor, to),
                 [bits, _] if constant.ty.is_int() => self.move_immediate(to, bits),
                 _ if !self.target.has(Features::SSE) => self.fill_cell(to, constant),
-                [0, 0] => self.on(Opcode::Xorps, to),
-                [u64::MAX, u64::MAX] if self.target.has(Features::SSE2) => self.on(Opcode::Pcmpeqd, to),
-                _ => self.access(
-                    self.target.float_load(constant.ty),
-                    to,
-                    &self.near(Memory::ZERO, self.literal(constant)),
-                ),
+                _ => self.materialize_float(to, constant),
             },
+        }
+    }
+
+    fn materialize_float(&mut self, to: Reg, constant: &Inst) {
+        let class = self.target.class(constant.ty);
+        match self.target.pattern_of(self.function, constant) {
+            Pattern::Zeros => self.clear_vector(to),
+            Pattern::Ones if class == ZMM => self.on_whole(Opcode::Vpternlogd.with(0xff), class, to),
+            Pattern::Ones if class == YMM => self.on_whole(Opcode::Pcmpeqd.into(), class, to),
+            Pattern::Ones => self.on(Opcode::Pcmpeqd, to),
+            Pattern::Other => {
+                let literal = self.literal(constant);
+                let memory = self.near(Memory::ZERO, literal);
+                match class {
+                    YMM | ZMM => self.move_wide(class, false, to, &memory),
+                    _ => self.access(self.target.float_load(constant.ty), to, &memory),
+                }
+            }
         }
     }
 
@@ -69,9 +82,13 @@ impl Emit<'_, X86> {
         }
     }
 
-    pub(super) fn literal(&self, constant: &Inst) -> Referent {
+    pub(super) fn literal(&mut self, constant: &Inst) -> Referent {
         let size = constant.ty.bytes().next_power_of_two().max(4) as u8;
-        Referent::Literal(Literal { size, words: constant_words(self.function, constant) })
+        if size <= 16 {
+            return Referent::Literal(Literal { size, words: constant_words(self.function, constant) });
+        }
+        self.code.long_literals.push(LongLiteral { size, words: constant_words(self.function, constant) });
+        Referent::LongLiteral(self.code.long_literals.len() as u32 - 1)
     }
 
     /// Only a call tells 32-bit code where it is. Processors know that this one never returns.

@@ -216,7 +216,8 @@ impl Emit<'_, X86> {
             }
             Callee::Memory(rm) => {
                 let inputs = operands.iter().take_while(|operand| operand.is_input()).count();
-                self.access(Opcode::Call, Reg::NONE, &self.memory(&rm, &operands[..inputs]));
+                let memory = self.memory(&rm, &operands[..inputs]);
+                self.access(Opcode::Call, Reg::NONE, &memory);
             }
             Callee::Operand => {
                 let address = operands
@@ -232,6 +233,7 @@ impl Emit<'_, X86> {
     }
 
     pub(super) fn call(&mut self, callee: Callee, popped: u32, flags: CallFlags, operands: &[Operand]) {
+        self.clear_upper_halves(operands);
         let marks = self.marks_targets();
         let is_direct = || matches!(callee, Callee::Symbol(_)) || self.target.has(Features::RETPOLINE_CALLS);
         if marks && flags.has(CallFlags::UNTRACKED) && !is_direct() {
@@ -253,6 +255,7 @@ impl Emit<'_, X86> {
     }
 
     pub(super) fn tail_call(&mut self, callee: Callee, growth: i32, operands: &[Operand]) {
+        self.clear_upper_halves(operands);
         self.epilogue(operands);
         self.move_return_address(growth);
         self.clear_registers(operands);
@@ -260,6 +263,7 @@ impl Emit<'_, X86> {
     }
 
     pub(super) fn return_to_caller(&mut self, operands: &[Operand]) {
+        self.clear_upper_halves(operands);
         self.epilogue(operands);
         self.clear_registers(operands);
         if self.header.hooks.as_ref().is_some_and(|hooks| hooks.returns_by_thunk) {

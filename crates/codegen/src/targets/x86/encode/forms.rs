@@ -83,8 +83,8 @@ const fn kept(field: Field, size: Size) -> u16 {
     if matches!((field, size), (Field::Byte, _) | (Field::Int, Size::Byte)) { !0 } else { !NEW_BYTE as u16 }
 }
 
-static FORMS: [[Form; 4]; Opcode::ROWS.len()] = {
-    let (mut forms, mut index) = ([[Form::new(&Opcode::ROWS[0], Size::Long); 4]; Opcode::ROWS.len()], 0);
+static FORMS: [[Form; 4]; Opcode::LEGACY] = {
+    let (mut forms, mut index) = ([[Form::new(&Opcode::ROWS[0], Size::Long); 4]; Opcode::LEGACY], 0);
     while index < forms.len() {
         let row = &Opcode::ROWS[index];
         forms[index] = [

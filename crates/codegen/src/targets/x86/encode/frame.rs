@@ -9,7 +9,7 @@ use super::super::conventions::VECTORS;
 use super::super::features::Features;
 use super::super::inst::Cond;
 use super::super::opcodes::{Bare, Opcode};
-use super::super::registers::{AX, BP, CX, DX, R9, SP, dwarf, number, xmm};
+use super::super::registers::{AX, BP, CX, DX, R9, SP, YMM, dwarf, number, xmm};
 use super::bytes::Memory;
 use crate::backend::Target;
 use crate::backend::emit::Emit;
@@ -21,7 +21,10 @@ const PAGE: u32 = 4096;
 /// A frame of more pages is probed in a loop.
 const UNROLLED_PAGES: u32 = 8;
 
-const SAVED_VECTOR_BYTES: u32 = 16;
+/// How much of each vector register a function saves.
+fn saved_vector_bytes(target: &X86, frame: &Frame) -> u32 {
+    if target.has(Features::AVX) { frame.preserved.bytes.min(32).into() } else { 16 }
+}
 
 pub fn size_frame(target: &X86, frame: &mut Frame) {
     // What stands in for the xmm registers lies in the frame.
@@ -31,7 +34,8 @@ pub fn size_frame(target: &X86, frame: &mut Frame) {
     let (word, vectors) = (target.word_bytes(), (frame.saved & VECTORS).count_ones());
     frame.saved_bytes = frame.headroom + word * (1 + (frame.saved & !VECTORS).count_ones());
     if vectors != 0 {
-        frame.saved_bytes = frame.saved_bytes.next_multiple_of(16) + SAVED_VECTOR_BYTES * vectors;
+        frame.saved_bytes =
+            frame.saved_bytes.next_multiple_of(16) + saved_vector_bytes(target, frame) * vectors;
     }
     frame.pointer_depth = frame.headroom + 2 * word;
 }
@@ -108,11 +112,16 @@ impl Emit<'_, X86> {
     fn transfer_vectors(&mut self, opcode: Opcode) {
         const DWARF_XMM0: u16 = 17;
         let (base, top) = self.slot(Frame::INCOMING);
-        let offsets = (-(self.frame.saved_bytes as i32)..).step_by(SAVED_VECTOR_BYTES as usize);
+        let bytes = saved_vector_bytes(self.target, self.frame);
+        let offsets = (-(self.frame.saved_bytes as i32)..).step_by(bytes as usize);
         for (reg, offset) in Reg::each(self.frame.saved & VECTORS).zip(offsets) {
-            self.access(opcode, reg, &Memory::at(base, top + offset));
+            let (memory, is_load) = (Memory::at(base, top + offset), opcode == Opcode::Movups);
+            if bytes > 16 {
+                self.move_wide(YMM, !is_load, reg, &memory);
+            } else {
+                self.access(opcode, reg, &memory);
+            }
             let register = DWARF_XMM0 + u16::from(number(reg));
-            let is_load = opcode == Opcode::Movups;
             self.code.unwind(if is_load {
                 Unwind::Restored(register)
             } else {
@@ -280,7 +289,7 @@ impl Emit<'_, X86> {
             if reg < xmm(0) {
                 self.on(Opcode::Xor, reg);
             } else if self.target.has(Features::SSE) {
-                self.on(Opcode::Xorps, reg);
+                self.clear_vector(reg);
             }
         }
         let is_on_x87 = |ty: Type| ty == Type::F80 || (!is_64 && ty.is_float());

@@ -10,6 +10,7 @@ mod frame;
 mod nonlocal;
 mod text;
 mod thunks;
+mod vex;
 
 use std::hint::select_unpredictable;
 
@@ -20,8 +21,8 @@ use self::bytes::{Location, Memory};
 use super::X86;
 use super::features::Features;
 use super::inst::{Cond, Instruction, Operation, Origin, Rm, Size};
-use super::opcodes::Opcode;
-use super::registers::{DOUBLE, INT, SINGLE, SP, VECTOR, number};
+use super::opcodes::{Bare, Opcode};
+use super::registers::{DOUBLE, INT, MASK, SINGLE, SP, VECTOR, YMM, ZMM, number, xmm};
 use crate::backend::Target;
 use crate::backend::emit::Emit;
 use crate::ir::{Segment, SymbolId, Value};
@@ -46,22 +47,24 @@ impl Emit<'_, X86> {
             Instruction::TestZero(size) => return self.test_zero(size, operands[0]),
             Instruction::Choose(size, cond) => return self.choose(size, cond, operands),
             Instruction::Branch(cond) => self.branch(cond),
-            Instruction::Vex(operation, ref rm) => match in_register(rm, operands) {
-                Some(reg) => self.write_vex(operation, first, operands[1].reg, Location::Reg(number(reg))),
-                None => self.write_vex(
-                    operation,
-                    first,
-                    operands[1].reg,
-                    Location::Memory(&self.memory(rm, operands)),
-                ),
-            },
+            Instruction::Vex(operation, ref rm, prefix) => return self.vex(operation, rm, prefix, operands),
+            Instruction::Fused(operation, ref rm, prefix) => {
+                return self.fused(operation, rm, prefix, operands);
+            }
+            Instruction::Gather(operation, ref rm, prefix) => self.gather(operation, rm, prefix, operands),
+            Instruction::Resize => return self.resize(operands),
             Instruction::TestLowBits(mask) => {
                 let has_byte = self.target.is_64 || first == Reg::NONE || number(first) < 4;
                 let (size, mask) =
                     if has_byte { (Size::Byte, (mask as i8).into()) } else { (Size::Long, mask.into()) };
                 self.with_operand(Opcode::TestImmediate.sized(size).with(mask), Reg::NONE, operands[0]);
             }
-            Instruction::Bare(opcode) => self.bare(opcode),
+            Instruction::Bare(opcode) => {
+                if matches!(opcode, Bare::Vzeroupper | Bare::Vzeroall) {
+                    self.note_upper_halves(false);
+                }
+                self.bare(opcode)
+            }
             Instruction::Zero => self.on(Opcode::Xor, first),
             Instruction::Set(cond) => {
                 self.on(Opcode::Set.with(cond as i32), first);
@@ -69,12 +72,7 @@ impl Emit<'_, X86> {
             }
             Instruction::ChooseFloat(cond) => self.choose_float(cond, operands),
             Instruction::ByteSwap(size) => self.byte_swap(size, first),
-            Instruction::Merging(operation) => {
-                if operands[1].reg != first {
-                    self.on(Opcode::Xorps, first);
-                }
-                self.with_operand(operation, first, operands[1]);
-            }
+            Instruction::Merging(operation) => self.merge(operation, first, operands[1]),
             Instruction::BlockCopy { bytes } => self.block_copy(bytes, operands),
             Instruction::SaveVectors { slot, offset } => self.save_vectors(slot, offset, operands),
             Instruction::Allocate { align } => self.allocate(first, align),
@@ -125,11 +123,12 @@ impl Emit<'_, X86> {
     #[inline(never)]
     fn any_access(&mut self, operation: Operation, rm: &Rm, operands: &[Operand]) {
         let first = operands.first().map_or(Reg::NONE, |operand| operand.reg);
-        self.access(operation, first, &self.memory(rm, operands));
+        let memory = self.memory(rm, operands);
+        self.access(operation, first, &memory);
     }
 
     #[inline]
-    fn memory(&self, rm: &Rm, mut operands: &[Operand]) -> Memory {
+    fn memory(&mut self, rm: &Rm, mut operands: &[Operand]) -> Memory {
         let mut memory = Memory { offset: rm.offset, shift: rm.shift, ..Memory::ZERO };
         if rm.has_index
             && let Some(index) = operands.split_off_last()
@@ -152,7 +151,10 @@ impl Emit<'_, X86> {
             Origin::Reserved => Memory { base: number(Reg(rm.id as u8)), ..memory },
             Origin::Segment => Memory { segment: Some(Segment::ALL[rm.id as usize]), ..memory },
             Origin::Symbol => self.near(memory, symbol()),
-            Origin::Literal => self.near(memory, self.literal(&self.function[Value(rm.id)])),
+            Origin::Literal => {
+                let literal = self.literal(&self.function[Value(rm.id)]);
+                self.near(memory, literal)
+            }
             Origin::GotEntry => memory.linked(Reloc::Got, symbol()),
             Origin::GotThreadOffset => memory.linked(Reloc::TlsGot, symbol()),
             Origin::ThreadOffset => memory.linked(Reloc::TlsOffset, symbol()),
@@ -254,6 +256,18 @@ impl Emit<'_, X86> {
         self.bind(end);
     }
 
+    /// Breaks the dependence on the old contents of `result`.
+    fn merge(&mut self, operation: Operation, result: Reg, input: Operand) {
+        if self.target.has(Features::AVX) && input.reg != Reg::NONE && input.reg >= xmm(0) {
+            let vex = vex::Vex { second: Some(number(input.reg)), ..Default::default() };
+            return self.write_vex(operation, vex, number(result), Location::Reg(number(input.reg)));
+        }
+        if input.reg != result {
+            self.on(Opcode::Xorps, result);
+        }
+        self.with_operand(operation, result, input);
+    }
+
     fn choose_float(&mut self, cond: Cond, operands: &[Operand]) {
         let [result, otherwise, chosen] = [0, 1, 2].map(|index| operands[index].reg);
         let class = self.target.class(self.function.ty(operands[0].value));
@@ -300,13 +314,18 @@ impl Emit<'_, X86> {
     #[inline(always)]
     fn integer_size(&self, class: Class) -> Option<Size> {
         let is_quad = (class != INT) & self.target.is_64;
-        (!matches!(class, SINGLE | DOUBLE | VECTOR)).then_some(if is_quad { Size::Quad } else { Size::Long })
+        (!matches!(class, SINGLE | DOUBLE | VECTOR | YMM | ZMM | MASK)).then_some(if is_quad {
+            Size::Quad
+        } else {
+            Size::Long
+        })
     }
 
     #[inline(always)]
     pub(super) fn copy(&mut self, class: Class, to: Reg, from: Reg) {
         match self.integer_size(class) {
             Some(size) => self.write_copy(size, number(to), number(from)),
+            None if class.0 > VECTOR.0 => self.copy_wide(class, to, from),
             None if self.target.has(Features::SSE) => self.between(Opcode::Movaps, to, from),
             None => self.move_bits(class, self.cell(to), self.cell(from)),
         }
@@ -317,6 +336,9 @@ impl Emit<'_, X86> {
     fn move_slot(&mut self, opcodes: [Opcode; 4], class: Class, reg: Reg, base: Reg, offset: i32) {
         match self.integer_size(class) {
             Some(size) => self.write_slot_move(opcodes[0], size, number(reg), base, offset),
+            None if class.0 > VECTOR.0 => {
+                self.move_wide(class, opcodes[0] != Opcode::Mov, reg, &Memory::at(base, offset))
+            }
             None if self.target.has(Features::SSE2) => {
                 self.access(opcodes[class.index()], reg, &Memory::at(base, offset))
             }

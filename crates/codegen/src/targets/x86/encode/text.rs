@@ -1,33 +1,57 @@
 //! The text of one instruction, in the AT&T syntax.
 
 use super::super::X86;
-use super::super::inst::{Cond, Operation, Size};
+use super::super::inst::{Cond, Masking, Operation, Prefix, Size};
 use super::super::opcodes::{Field, Immediate, Style};
 use super::super::registers::INTEGER_NAMES;
 use super::bytes::{Location, Memory};
 use super::fields::ABSENT;
+use super::vex::Vex;
 use crate::backend::emit::Emit;
 use crate::ir::Segment;
 use crate::machine::Reloc;
 
 impl Emit<'_, X86> {
-    /// Lists the instruction whose bytes come next. `second` is the register of a VEX prefix.
+    /// Lists the instruction whose bytes come next.
     #[cold]
-    pub(super) fn list(&mut self, operation: Operation, reg: u8, second: Option<u8>, rm: Location) {
-        let Operation { size, immediate, .. } = operation;
-        let row = operation.opcode.row();
-        let mut operands = Vec::new();
-        operands.extend(self.register_text(row.reg, size, reg));
-        let rm = match rm {
-            Location::Reg(rm) => self.register_text(row.rm, size, rm).unwrap_or_default(),
-            Location::Memory(memory) => self.memory_text(memory),
+    pub(super) fn list(&mut self, operation: Operation, vex: Option<Vex>, reg: u8, rm: Location) {
+        let Operation { opcode, size, immediate, .. } = operation;
+        let (row, Vex { prefix, second, third, high_index }) = (opcode.row(), vex.unwrap_or_default());
+        let name = |field, number| self.register_text(field, size, prefix, number);
+        let second_field = match (row.reg, row.rm) {
+            (Field::Digit(_), rm) | (Field::Mask, rm @ Field::Mask) => rm,
+            (Field::Mask, _) => Field::Vector(0),
+            (reg, _) => reg,
         };
-        let rm = if row.style.has(Style::JUMPS) { format!("*{rm}") } else { rm };
-        operands.insert(if row.style.has(Style::STORES) { operands.len() } else { 0 }, rm);
-        if let Some(second) = second.and_then(|second| self.register_text(row.reg, size, second)) {
-            operands.insert(usize::from(!row.style.has(Style::VEX_FIRST)), second);
+        let (reg, second) = (name(row.reg, reg), second.and_then(|second| name(second_field, second)));
+        let fourth = name(row.reg, third).filter(|_| vex.is_some() && row.style.has(Style::BLENDS));
+        let is_memory = matches!(rm, Location::Memory(_));
+        let rm = match rm {
+            Location::Reg(rm) => name(row.rm, rm).unwrap_or_default(),
+            Location::Memory(memory) => {
+                let index =
+                    name(row.rm, memory.index & 15 | high_index).filter(|_| row.style.has(Style::GATHERS));
+                self.memory_text(memory, index)
+            }
+        };
+        let rm = Some(if row.style.has(Style::JUMPS) { format!("*{rm}") } else { rm });
+        let modes = ["rn-sae", "rd-sae", "ru-sae", "rz-sae", "sae"];
+        let rounding = modes.get(prefix.rounding as usize).map(|mode| format!("{{{mode}}}"));
+        let in_order = match row.style {
+            style if style.has(Style::STORES) => [rounding, reg, second, rm, None],
+            style if style.has(Style::VEX_FIRST) => [second, rm, reg, None, None],
+            _ if row.rm == Field::Int => [rm, rounding, second, reg, None],
+            _ => [rounding, fourth, rm, second, reg],
+        };
+        let mut operands = Vec::from_iter(in_order.into_iter().flatten());
+        if let Some(last) = operands.last_mut().filter(|_| prefix.masking != Masking::None) {
+            *last += &format!("{{%k{third}}}{}", if prefix.masking == Masking::Zero { "{z}" } else { "" });
         }
         let mut suffix = if row.style.has(Style::SUFFIX) { ["b", "w", "l", "q"][size as usize] } else { "" };
+        // Nothing else tells how much memory such a conversion reads.
+        if vex.is_some() && is_memory && row.reg == Field::Vector(1) && !row.style.has(Style::GATHERS) {
+            suffix = ["x", "y", ""][usize::from(prefix.length)];
+        }
         match row.immediate {
             Immediate::None if row.style.has(Style::BY_CL) => operands.insert(0, "%cl".into()),
             Immediate::None => {}
@@ -35,13 +59,21 @@ impl Emit<'_, X86> {
             _ => operands.insert(0, format!("${immediate}")),
         }
         let lock = if operation.locked { "lock " } else { "" };
-        self.code.line(&format!("{lock}{}{suffix} {}", row.name, operands.join(", ")));
+        let v = if vex.is_some() && opcode.is_vector() && !opcode.needs_avx() { "v" } else { "" };
+        self.code.line(&format!("{lock}{v}{}{suffix} {}", row.name, operands.join(", ")));
     }
 
-    fn register_text(&self, field: Field, size: Size, number: u8) -> Option<String> {
+    fn register_text(&self, field: Field, size: Size, prefix: Prefix, number: u8) -> Option<String> {
         let size = match field {
             Field::Digit(_) => return None,
-            Field::Xmm => return Some(format!("%xmm{number}")),
+            Field::Vector(shift) => {
+                return Some(format!(
+                    "%{}mm{number}",
+                    ["x", "y", "z"][usize::from(prefix.length.saturating_sub(shift))]
+                ));
+            }
+            Field::Xmm(_) => return Some(format!("%xmm{number}")),
+            Field::Mask => return Some(format!("%k{number}")),
             Field::Int => size,
             Field::Full => size.max(Size::Long),
             Field::Byte => Size::Byte,
@@ -52,15 +84,16 @@ impl Emit<'_, X86> {
         Some(format!("%{}", INTEGER_NAMES[size as usize][usize::from(number)]))
     }
 
-    fn memory_text(&mut self, memory: &Memory) -> String {
+    fn memory_text(&mut self, memory: &Memory, vector_index: Option<String>) -> String {
         let Memory { base, index, shift, offset, .. } = *memory;
         let by_width = |wide, narrow| if self.target.is_64 { wide } else { narrow };
         let segment =
             memory.segment.map_or("", |segment| if segment == Segment::Fs { "%fs:" } else { "%gs:" });
         let names = INTEGER_NAMES[self.target.word() as usize];
-        let registers = match (names.get(usize::from(base)), names.get(usize::from(index))) {
-            (Some(base), Some(index)) => format!("(%{base},%{index},{})", 1 << shift),
-            (None, Some(index)) => format!("(,%{index},{})", 1 << shift),
+        let index = vector_index.or_else(|| names.get(usize::from(index)).map(|name| format!("%{name}")));
+        let registers = match (names.get(usize::from(base)), index) {
+            (Some(base), Some(index)) => format!("(%{base},{index},{})", 1 << shift),
+            (None, Some(index)) => format!("(,{index},{})", 1 << shift),
             (Some(base), None) => format!("(%{base})"),
             (None, None) if self.is_from_next_instruction(memory) => "(%rip)".into(),
             (None, None) => String::new(),

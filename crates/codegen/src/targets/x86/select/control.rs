@@ -3,7 +3,7 @@
 use super::super::inst::Callee;
 use super::super::registers::{AX, BX, CX, DI, DX, R10, R11, set};
 use super::*;
-use crate::ir::{CallFlags, Linkage, Passing, PassingFlags, SymbolId};
+use crate::ir::{CallFlags, PassingFlags, SymbolId};
 use crate::machine::{Order, Place, Reg, Sequences, Usage, write_early};
 
 impl Select<'_, X86> {
@@ -74,7 +74,6 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn call(&mut self, value: Value, call: &Inst) {
-        self.check_long_vectors_of_call(value, call);
         self.check_float_results(|select| {
             select.function.extras(value).chain([value]).filter(|&part| select.is_used(part)).collect()
         });
@@ -131,11 +130,14 @@ impl Select<'_, X86> {
         if source.is_memory() { Callee::Memory(source.rm) } else { Callee::Operand }
     }
 
-    /// A by-value argument may ask for more alignment than the stack has.
+    /// A by-value argument or a wide vector may ask for more alignment than the stack has.
     fn align_copied_arguments(&mut self, call: &Inst) {
-        let copies = self.passings(call).iter().filter(|passing| passing.flags.has(PassingFlags::BY_VALUE));
-        if let Some(align) = copies
-            .map(|passing| 1 << passing.align_log2)
+        let arguments = self.function.list(call)[1..].iter().zip(self.passings(call));
+        if let Some(align) = arguments
+            .map(|(&argument, passing)| match passing.flags.has(PassingFlags::BY_VALUE) {
+                true => 1 << passing.align_log2,
+                false => self.ty(argument).bytes(),
+            })
             .max()
             .filter(|&align| align > self.frame.stack_align)
         {
@@ -154,7 +156,6 @@ impl Select<'_, X86> {
         {
             return false;
         }
-        self.check_long_vectors_of_call(Value::NONE, call);
         let usage = self.pass_tail_arguments(call);
         if self.target.is_64 && flags.has(CallFlags::VARIADIC) {
             self.describe_floats(call, usage);
@@ -202,17 +203,6 @@ impl Select<'_, X86> {
     }
 
     pub(in super::super) fn entry(&mut self) {
-        if self.target.has(Features::AVX) {
-            if self.header.convention == crate::ir::CallConv::PreserveAll {
-                self.refuse(error!(Unsupported, "the calling convention `preserve_allcc` with AVX"));
-            }
-            let mut params = self.function.params.iter();
-            let has_long = params.any(|&(param, passing)| is_part_of_long_vector(self.ty(param), passing));
-            self.check_long_vectors(
-                Some(self.header.symbol),
-                has_long || self.has_long_vector(self.header.result),
-            );
-        }
         if let Some(base) = self.state.got_base {
             let operands = [write(base), write(self.temporary(self.word()))];
             self.push(Instruction::GotBase, &operands[..1 + usize::from(self.target.is_64)]);
@@ -224,39 +214,4 @@ impl Select<'_, X86> {
             self.place_floats();
         }
     }
-
-    fn has_long_vector(&self, ty: Type) -> bool {
-        ty.is_vector() && ty.total_bits() > 128
-    }
-
-    /// `value` is `Value::NONE` for a tail call, whose results are checked as the function's own.
-    #[inline]
-    fn check_long_vectors_of_call(&mut self, value: Value, call: &Inst) {
-        if self.target.has(Features::AVX) {
-            let mut arguments = self.function.list(call)[1..].iter().zip(self.passings(call));
-            let has_long =
-                arguments.any(|(&argument, &passing)| is_part_of_long_vector(self.ty(argument), passing));
-            let returns_long =
-                value != Value::NONE && call.ty.is_vector() && self.function.extras(value).next().is_some();
-            self.check_long_vectors(self.called_symbol(call), has_long || returns_long);
-        }
-    }
-
-    /// With AVX, other code has long vectors in ymm registers. Within this module, both sides agree on halves.
-    fn check_long_vectors(&mut self, callee: Option<SymbolId>, has_long: bool) {
-        let is_internal = |id: SymbolId| {
-            id.as_helper().is_none()
-                && matches!(self.module.symbol(id).linkage, Linkage::Internal | Linkage::Private)
-        };
-        if has_long && !callee.is_some_and(is_internal) {
-            self.refuse(error!(
-                Unsupported,
-                "a vector argument or result of more than 128 bits with AVX, unless the function is internal"
-            ));
-        }
-    }
-}
-
-fn is_part_of_long_vector(ty: Type, passing: Passing) -> bool {
-    ty.is_vector() && passing.flags.has(PassingFlags::SPLIT)
 }

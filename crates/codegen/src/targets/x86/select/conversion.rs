@@ -1,5 +1,6 @@
 //! Conversions between integers, and between floats and integers.
 
+use super::float::{CURRENT_MODE, by_width};
 use super::*;
 use crate::ir::Flags;
 
@@ -119,11 +120,17 @@ impl Select<'_, X86> {
             _ if self.target.uses_x87_for(from) || self.target.uses_x87_for(to) => {
                 return self.x87_arithmetic(value, inst);
             }
-            Op::FpToSi => {
-                let (opcode, source) =
-                    (if from == Type::F32 { Opcode::Cvttss2si } else { Opcode::Cvttsd2si }, self.source(a));
+            Op::FpToSi | Op::FpToUi => {
+                let opcode = match inst.op {
+                    Op::FpToSi => by_width(from, Opcode::Cvttss2si, Opcode::Cvttsd2si),
+                    _ => by_width(from, Opcode::Vcvttss2usi, Opcode::Vcvttsd2usi),
+                };
+                let source = self.source(a);
                 return self.put(opcode.sized(Size::full(to)), &[write(value)], source);
             }
+            Op::UiToFp => by_width(to, Opcode::Vcvtusi2ss, Opcode::Vcvtusi2sd).sized(Size::full(from)),
+            _ if from == Type::F16 => return self.apply(Opcode::Vcvtph2ps, value, &[a]),
+            _ if to == Type::F16 => return self.apply(Opcode::Vcvtps2ph.with(CURRENT_MODE), value, &[a]),
             Op::SiToFp => {
                 if to == Type::F32 { Opcode::Cvtsi2ss } else { Opcode::Cvtsi2sd }.sized(Size::full(from))
             }

@@ -4,17 +4,20 @@ use super::*;
 use crate::ir::{FloatCond, Math};
 
 /// The predicate of a `cmpss` or one of its kin, and whether the operands must change places.
-pub fn float_predicate(cond: FloatCond) -> Option<(i32, bool)> {
+pub fn float_predicate(features: Features, cond: FloatCond) -> Option<(i32, bool)> {
     use FloatCond::*;
-    let position = |cond| {
-        [Oeq, Olt, Ole, Uno, Une, Uge, Ugt, Ord].iter().position(|&known| known == cond).map(|at| at as i32)
-    };
+    const PREDICATES: [FloatCond; 16] =
+        [Oeq, Olt, Ole, Uno, Une, Uge, Ugt, Ord, Ueq, Ult, Ule, False, One, Oge, Ogt, True];
+    let known = &PREDICATES[..if features.has(Features::AVX) { 16 } else { 8 }];
+    let position = |cond| known.iter().position(|&known| known == cond).map(|at| at as i32);
     position(cond).map(|at| (at, false)).or_else(|| Some((position(cond.swapped())?, true)))
 }
 
+/// In the immediate of an instruction that rounds: as the control register says.
+pub const CURRENT_MODE: i32 = 4;
+
 /// The immediate of a `roundss` or one of its kin.
 pub fn rounding(math: Math) -> i32 {
-    const CURRENT_MODE: i32 = 4;
     const QUIET: i32 = 8;
     match math {
         Math::RoundEven => QUIET,
@@ -26,8 +29,8 @@ pub fn rounding(math: Math) -> i32 {
     }
 }
 
-fn by_width(ty: Type, single: Opcode, double: Opcode) -> Opcode {
-    if ty == Type::F32 { single } else { double }
+pub fn by_width(ty: Type, single: Opcode, double: Opcode) -> Opcode {
+    if ty.bits() == 32 { single } else { double }
 }
 
 impl Select<'_, X86> {
@@ -43,12 +46,15 @@ impl Select<'_, X86> {
         self.combine(opcode, value, a, source);
     }
 
-    /// A literal of 16 bytes with the sign bit of each lane of `ty`, or with all other bits.
+    /// A register with the sign bit of each lane of `ty`, or with all other bits.
     fn sign_mask(&mut self, ty: Type, inverted: bool) -> Source {
-        let signs = (1..=ty.lanes().max(1)).fold(0u128, |signs, lane| signs | 1 << (lane * ty.bits() - 1));
-        let mask = if inverted { !signs } else { signs };
-        let constant = self.wide_constant(Type::I64.with_lanes(2), [mask as u64, (mask >> 64) as u64]);
-        self.literal(constant)
+        let mut words = [0u64; 8];
+        (1..=ty.lanes().max(1))
+            .map(|lane| lane * ty.bits() - 1)
+            .for_each(|bit| words[bit as usize / 64] |= 1 << (bit % 64));
+        let whole = Type::I64.with_lanes(ty.bytes().max(16) / 8);
+        let constant = self.vector_constant(whole, |word| if inverted { !words[word] } else { words[word] });
+        self.constant_source(constant)
     }
 
     /// `FNeg`, `FAbs` and `CopySign`, of any float or vector.
@@ -107,7 +113,7 @@ impl Select<'_, X86> {
             self.combine(opcode, value, first, source);
             return true;
         }
-        let Some((predicate, swapped)) = float_predicate(cond) else { return false };
+        let Some((predicate, swapped)) = float_predicate(self.target.features, cond) else { return false };
         let (a, b) = if swapped { (b, a) } else { (a, b) };
         let source = self.float_source(b);
         let mask = self.combined(by_width(ty, Opcode::Cmpss, Opcode::Cmpsd).with(predicate), a, source);
@@ -122,6 +128,9 @@ impl Select<'_, X86> {
         }
         if self.function.unsigned(chosen) == Some(0) {
             return self.combine_registers(Opcode::Andnps, value, mask, otherwise);
+        }
+        if self.target.has(Features::AVX) {
+            return self.blend_by_signs(Opcode::Blendvps, value, [otherwise, chosen, mask]);
         }
         let kept = self.combined(Opcode::Andps, chosen, read(mask));
         let rest = self.combined(Opcode::Andnps, mask, read(otherwise));

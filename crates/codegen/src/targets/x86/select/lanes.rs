@@ -149,9 +149,15 @@ impl Select<'_, X86> {
     fn insert_float(&mut self, value: Value, vector: Value, scalar: Value, lane: i32) {
         let whole = self.ty(vector);
         match (self.ty(scalar), lane) {
-            (Type::F64, 0) => self.combine(Opcode::Movsd, value, vector, read(scalar)),
+            (ty, 0) if self.target.has(Features::AVX) => self.combine(
+                Opcode::Blendps.with(if ty == Type::F64 { 3 } else { 1 }),
+                value,
+                vector,
+                read(scalar),
+            ),
+            (Type::F64, 0) => self.combine(Opcode::MergeDouble, value, vector, read(scalar)),
             (Type::F64, _) => self.combine(Opcode::Punpcklqdq, value, vector, read(scalar)),
-            (_, 0) => self.combine(Opcode::Movss, value, vector, read(scalar)),
+            (_, 0) => self.combine(Opcode::MergeSingle, value, vector, read(scalar)),
             _ if self.target.has(Features::SSE41) => {
                 self.combine(Opcode::Insertps.with(lane << 4), value, vector, read(scalar))
             }

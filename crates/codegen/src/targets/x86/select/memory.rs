@@ -1,6 +1,6 @@
 //! Loads and stores, the stack, and thread-local storage.
 
-use super::super::registers::{AX, BP, BX, SP};
+use super::super::registers::{AX, BP, BX, PREDICATE, SP};
 use super::*;
 use crate::ir::{Flags, Segment, TlsModel};
 use crate::machine::{Frame, write_early, write_slot};
@@ -16,6 +16,13 @@ impl X86 {
     pub(in super::super) fn float_load(&self, ty: Type) -> Opcode {
         match ty.total_bits() {
             0..=32 => Opcode::Movss,
+            64 if ty == PREDICATE => {
+                if self.has(Features::BW) {
+                    Opcode::Kmovq
+                } else {
+                    Opcode::Kmovw
+                }
+            }
             64 if self.has(Features::SSE2) => Opcode::Movsd,
             64 => Opcode::Movlps,
             _ => Opcode::Movups,
@@ -46,7 +53,7 @@ impl Select<'_, X86> {
                 return self.move_to_xmm(value, bits, false);
             }
             _ if self.target.uses_x87_for(ty) => return self.move_float(ty, write_slot(value), memory),
-            _ => self.target.float_load(ty).into(),
+            _ => return self.put(self.target.float_load(ty), &[write(value)], memory),
         };
         self.put_inline(operation, &[write(value)], memory);
     }

@@ -10,21 +10,27 @@ mod control;
 mod conversion;
 mod far;
 mod float;
+mod fused;
 mod integer;
 mod intrinsic;
 mod lanes;
+mod masked;
 mod memory;
 mod operand;
+mod predicate;
+mod scalar_intrinsic;
 mod shuffle;
 mod varargs;
 mod vector;
+mod vector_operand;
+mod wide_shuffle;
 mod without_sse2;
 mod x87;
 
 pub(super) use float::float_predicate;
-pub(super) use intrinsic::runs_in_halves;
 pub(super) use operand::{constant_words, is_near};
 pub(super) use shuffle::plan_shuffle;
+pub(super) use vector_operand::Pattern;
 pub(super) use x87::x87_store;
 
 use super::X86;
@@ -56,6 +62,8 @@ impl Select<'_, X86> {
             Op::Bitcast => self.bitcast(value, inst),
             Op::StoreLow => self.store_low(inst),
             Op::SignMask => self.sign_bits(value, inst.input()),
+            Op::MaskedStore => self.masked_store(inst),
+            Op::Scatter => self.gather_or_scatter(value, inst),
             _ if is_vector => self.vector(value, inst),
 
             Op::Offset => self.offset(value, inst),
@@ -96,7 +104,9 @@ impl Select<'_, X86> {
             Op::Trunc => self.truncate(value, inst),
             Op::ZExt => self.zero_extend(value, inst),
             Op::SExt => self.sign_extend(value, inst),
-            Op::FpExt | Op::FpTrunc | Op::SiToFp | Op::FpToSi => self.convert(value, inst),
+            Op::FpExt | Op::FpTrunc | Op::SiToFp | Op::FpToSi | Op::UiToFp | Op::FpToUi => {
+                self.convert(value, inst)
+            }
             Op::SiToFpPair => self.x87_from_pair(value, inst),
             Op::FpToSiPair => self.x87_to_integer(value, inst),
             Op::FromWords => self.join_words(value, inst.lhs(), inst.rhs()),
@@ -106,6 +116,8 @@ impl Select<'_, X86> {
             {
                 self.x87_arithmetic(value, inst);
             }
+            Op::FAdd | Op::FSub | Op::FMulAdd | Op::Math
+                if self.target.has(Features::FMA) && self.fuse(value, inst) => {}
             Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => self.float_arithmetic(value, inst),
             Op::FNeg | Op::FAbs | Op::CopySign => self.change_sign(value, inst),
             Op::Sqrt | Op::Math => self.float_function(value, inst),

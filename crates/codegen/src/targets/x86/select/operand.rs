@@ -1,5 +1,6 @@
 //! Operands: immediates, addresses, and values that may be in memory.
 
+use super::super::inst::Prefix;
 use super::super::registers::BYTE;
 use super::*;
 use crate::backend::select::{Address, Base};
@@ -70,14 +71,12 @@ pub fn is_near(offset: i64) -> bool {
 
 /// The bits of a constant, low word first.
 #[inline]
-pub fn constant_words(function: &Function, constant: &Inst) -> [u64; 2] {
-    match constant.op {
-        Op::Const => [constant.bits(), 0],
-        Op::WideConst => std::array::from_fn(|index| {
-            function.words[constant.span().range()].get(index).copied().unwrap_or(0)
-        }),
-        _ => [0, 0],
-    }
+pub fn constant_words<const N: usize>(function: &Function, constant: &Inst) -> [u64; N] {
+    std::array::from_fn(|index| match constant.op {
+        Op::Const if index == 0 => constant.bits(),
+        Op::WideConst => function.words[constant.span().range()].get(index).copied().unwrap_or(0),
+        _ => 0,
+    })
 }
 
 impl Select<'_, X86> {
@@ -94,10 +93,13 @@ impl Select<'_, X86> {
 
     #[inline(never)]
     fn put_apart<const N: usize>(&mut self, operation: Operation, leading: &[Operand; N], source: Source) {
+        if operation.opcode.is_vector() && self.target.has(Features::AVX) {
+            return self.put_as_vex(operation, leading, source);
+        }
         self.put_inline(operation, leading, source);
     }
 
-    /// As [`Self::put`], for the most frequent instructions, where a copy of this code is worth its size.
+    /// As [`Self::put`], for the most frequent integer instructions, where a copy of this code is worth its size.
     #[inline(always)]
     pub(super) fn put_inline<const N: usize>(
         &mut self,
@@ -129,7 +131,7 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn put_vex(&mut self, operation: Operation, value: Value, in_prefix: Value, source: Source) {
-        let instruction = Instruction::Vex(operation, source.rm);
+        let instruction = Instruction::Vex(operation, source.rm, Prefix::default());
         self.put_as(instruction, Traits::NONE, &[write(value), read(in_prefix)], source);
     }
 
@@ -369,11 +371,8 @@ impl Select<'_, X86> {
                 if !constant.ty.is_int()
                     && (self.target.needs_got_base() || self.target.code_model == CodeModel::Large) =>
             {
-                match constant_words(self.function, constant) {
-                    [0, 0] => true,
-                    [u64::MAX, u64::MAX] => self.target.has(Features::SSE2),
-                    _ => !self.target.has(Features::SSE),
-                }
+                self.target.pattern_of(self.function, constant) != Pattern::Other
+                    || !self.target.has(Features::SSE)
             }
             Op::BlockAddress => !self.target.needs_got_base(),
             _ => true,

@@ -1,11 +1,13 @@
 //! Shuffles. The legalizer offers a mask with its widest lanes first, so each width knows only its own forms.
 
+use super::super::vector_legality::by_lane;
+use super::wide_shuffle::plan_wide;
 use super::*;
 use crate::ir::{Function, Kind};
 
-const ANY: u32 = Function::ANY_LANE;
+pub const ANY: u32 = Function::ANY_LANE;
 /// The immediate with which `pshufd` and its kin move nothing.
-const IN_ORDER: i32 = 0b11_10_01_00;
+pub const IN_ORDER: i32 = 0b11_10_01_00;
 /// In the control of `pshufb`: the byte becomes zero.
 const ZERO_BYTE: u8 = 0x80;
 
@@ -13,22 +15,28 @@ const ZERO_BYTE: u8 = 0x80;
 pub enum Plan {
     /// The immediates of `pshufd`, then `pshuflw`, then `pshufhw`. Those in order are left out.
     Permute([i32; 3]),
-    /// The first operand, changed by an instruction with no other.
-    Modify(Operation),
+    /// An instruction on the first operand alone.
+    Single(Operation),
     /// The first operand, combined with the second, or with itself if there is none.
     Combine(Operation),
+    /// As `Combine`, with the operands in the other order.
+    Reversed(Operation),
     /// The sixteen bytes from this one on, of the first operand followed by the second, or by itself.
     Window(i32),
     /// By `pshufb`, on each operand.
     Bytes,
+    /// No lane moves, and a constant mask chooses.
+    Blend,
+    /// By a constant vector of indices.
+    Table,
 }
 
-fn follows(mask: &[u32], expected: impl Fn(u32) -> u32) -> bool {
+pub fn follows(mask: &[u32], expected: impl Fn(u32) -> u32) -> bool {
     (0..).zip(mask).all(|(lane, &pick)| pick == ANY || pick == expected(lane))
 }
 
 /// Four picks of two bits each.
-fn selector(picks: impl IntoIterator<Item = u32>) -> i32 {
+pub fn selector(picks: impl IntoIterator<Item = u32>) -> i32 {
     (0..)
         .zip(picks)
         .map(|(lane, pick)| (if pick == ANY { lane } else { pick % 4 }) << (2 * lane))
@@ -36,15 +44,52 @@ fn selector(picks: impl IntoIterator<Item = u32>) -> i32 {
 }
 
 /// A bit for each lane that the second operand gives, if no lane moves.
-fn blend_bits(mask: &[u32]) -> Option<i32> {
+pub fn blend_bits(mask: &[u32]) -> Option<u64> {
     let lanes = mask.len() as u32;
     let stays = (0..).zip(mask).all(|(lane, &pick)| pick == ANY || pick % lanes == lane);
-    stays.then(|| (0..).zip(mask).map(|(lane, &pick)| i32::from(pick == lane + lanes) << lane).sum())
+    stays.then(|| (0..).zip(mask).map(|(lane, &pick)| u64::from(pick == lane + lanes) << lane).sum())
+}
+
+pub fn is_binary(mask: &[u32]) -> bool {
+    mask.iter().any(|&pick| pick != ANY && pick as usize >= mask.len())
+}
+
+/// Whether one instruction looks up the lanes of `ty` in a table of one register, or of two.
+pub fn has_table(features: Features, ty: Type, is_binary: bool) -> bool {
+    let feature = by_lane(ty, [Features::VBMI, Features::BW, Features::AVX512, Features::AVX512]);
+    features.has_evex(feature, ty) || !is_binary && ty.bits() >= 32 && features.has(Features::AVX2)
 }
 
 pub fn plan_shuffle(features: Features, ty: Type, mask: &[u32]) -> Option<Plan> {
-    let lanes = ty.lanes();
-    let is_binary = mask.iter().any(|&pick| pick != ANY && pick >= lanes);
+    if features.has(Features::AVX2)
+        && features.computes(ty.as_int())
+        && ty.lanes() > 2
+        && follows(mask, |_| 0)
+    {
+        return Some(Plan::Single(broadcast(ty).into()));
+    }
+    if ty.bytes() > 16 {
+        return plan_wide(features, ty, mask);
+    }
+    match plan_segment(features, ty, mask) {
+        Some(Plan::Bytes) if is_binary(mask) && has_table(features, ty, true) => Some(Plan::Table),
+        plan => plan,
+    }
+}
+
+/// The opcode of AVX2 that repeats a first lane.
+pub fn broadcast(ty: Type) -> Opcode {
+    use Opcode::*;
+    match ty.scalar() {
+        Type::F32 => Vbroadcastss,
+        Type::F64 if ty.bytes() > 16 => Vbroadcastsd,
+        _ => by_lane(ty, [Vpbroadcastb, Vpbroadcastw, Vpbroadcastd, Vpbroadcastq]),
+    }
+}
+
+/// The plan for 128 bits.
+pub fn plan_segment(features: Features, ty: Type, mask: &[u32]) -> Option<Plan> {
+    let (lanes, is_binary) = (ty.lanes(), is_binary(mask));
     let permutation = |picks: [u32; 4]| Some(Plan::Permute([selector(picks), IN_ORDER, IN_ORDER]));
     match (lanes, is_binary) {
         (2, false) => permutation([0, 1, 2, 3].map(|lane| match mask[lane / 2] {
@@ -56,7 +101,7 @@ pub fn plan_shuffle(features: Features, ty: Type, mask: &[u32]) -> Option<Plan> 
         (2 | 4, _) => plan_long_lanes(features, mask).map(Plan::Combine),
         (8, true) => blend_bits(mask)
             .filter(|_| features.has(Features::SSE41))
-            .map(|bits| Plan::Combine(Opcode::Pblendw.with(bits))),
+            .map(|bits| Plan::Combine(Opcode::Pblendw.with(bits as i32))),
         (8, false) => {
             let steps = permute_words(mask)?;
             let is_short = steps.iter().filter(|&&step| step != IN_ORDER).count() <= 1;
@@ -90,8 +135,8 @@ fn plan_long_lanes(features: Features, mask: &[u32]) -> Option<Operation> {
         [low, high] => is_by_halves.then(|| Opcode::Shufpd.with((low % 2 + high % 2 * 2) as i32)),
         _ if is_by_halves => Some(Opcode::Shufps.with(selector(mask.iter().copied()))),
         _ => match blend_bits(mask)? {
-            1 => Some(Opcode::Movss.into()),
-            bits => features.has(Features::SSE41).then_some(Opcode::Blendps.with(bits)),
+            1 if !features.has(Features::AVX) => Some(Opcode::MergeSingle.into()),
+            bits => features.has(Features::SSE41).then_some(Opcode::Blendps.with(bits as i32)),
         },
     }
 }
@@ -121,8 +166,8 @@ fn byte_shift(mask: &[u32]) -> Option<i32> {
 fn plan_bytes(features: Features, mask: &[u32], is_binary: bool) -> Option<Plan> {
     let rotation = || (1..16).find(|start| follows(mask, |lane| (start + lane) % 16));
     match (byte_shift(mask), is_binary) {
-        (Some(down @ 0..), false) => Some(Plan::Modify(Opcode::Psrldq.with(down))),
-        (Some(down), false) => Some(Plan::Modify(Opcode::Pslldq.with(-down))),
+        (Some(down @ 0..), false) => Some(Plan::Single(Opcode::Psrldq.with(down))),
+        (Some(down), false) => Some(Plan::Single(Opcode::Pslldq.with(-down))),
         (Some(start @ 1..16), true) => Some(Plan::Window(start)),
         (None, false) if let Some(start) = rotation() => Some(Plan::Window(start as i32)),
         _ => features.has(Features::SSSE3).then_some(Plan::Bytes),
@@ -131,35 +176,46 @@ fn plan_bytes(features: Features, mask: &[u32], is_binary: bool) -> Option<Plan>
 
 impl Select<'_, X86> {
     pub(super) fn shuffle(&mut self, value: Value, inst: &Inst) {
-        let a = inst.input();
-        let is_binary = self.function.mask(inst).iter().any(|&pick| pick != ANY && pick >= inst.ty.lanes());
-        let b = if is_binary { inst.rhs() } else { a };
-        match plan_shuffle(self.target.features, inst.ty, self.function.mask(inst)) {
+        let (ty, a, mut picks) = (inst.ty, inst.input(), [ANY; 64]);
+        let mask = &mut picks[..ty.lanes() as usize];
+        mask.copy_from_slice(self.function.mask(inst));
+        let b = if is_binary(mask) { inst.rhs() } else { a };
+        let is_zero = |select: &Self, operand| select.function.unsigned(operand) == Some(0);
+        match plan_shuffle(self.target.features, ty, mask) {
             None => self.refuse_operation(inst),
             Some(Plan::Permute(steps)) => self.permute(value, a, steps),
-            Some(Plan::Modify(operation)) => self.modify(operation, value, a),
-            // From memory, `movss` would clear the other lanes.
-            Some(Plan::Combine(operation)) if !is_binary || operation.opcode == Opcode::Movss => {
-                self.combine(operation, value, a, read(b))
+            Some(Plan::Single(operation)) => self.apply(operation, value, &[a]),
+            Some(Plan::Combine(operation) | Plan::Reversed(operation)) if a == b => {
+                self.combine(operation, value, a, read(a))
             }
-            Some(Plan::Combine(operation)) => self.combine_vectors(operation, value, a, b),
+            Some(Plan::Combine(operation)) => self.apply(operation, value, &[a, b]),
+            Some(Plan::Reversed(operation)) => self.apply(operation, value, &[b, a]),
+            Some(Plan::Window(start)) if is_zero(self, b) => {
+                self.apply(Opcode::Psrldq.with(start), value, &[a])
+            }
+            Some(Plan::Window(start)) if is_zero(self, a) => {
+                self.apply(Opcode::Pslldq.with(16 - start), value, &[b])
+            }
             Some(Plan::Window(start)) if self.target.has(Features::SSSE3) => {
                 self.combine(Opcode::Palignr.with(start), value, b, read_any(a))
             }
             Some(Plan::Window(start)) => {
                 let low = self.modified(Opcode::Psrldq.with(start), a);
                 let high = self.modified(Opcode::Pslldq.with(16 - start), b);
-                self.combine_vectors(Opcode::Por, value, low, high);
+                self.apply(Opcode::Por, value, &[low, high]);
             }
-            Some(Plan::Bytes) if is_binary => {
-                let [first, second] = [0, 1].map(|operand| {
-                    let picked = self.temporary(inst.ty);
-                    self.pick_bytes(picked, inst, operand);
+            Some(Plan::Bytes) if !is_binary(mask) || is_zero(self, b) => self.pick_bytes(value, a, mask, 0),
+            Some(Plan::Bytes) if is_zero(self, a) => self.pick_bytes(value, b, mask, 1),
+            Some(Plan::Bytes) => {
+                let picked = [(a, 0), (b, 1)].map(|(operand, number)| {
+                    let picked = self.temporary(ty);
+                    self.pick_bytes(picked, operand, mask, number);
                     picked
                 });
-                self.combine_vectors(Opcode::Por, value, first, second);
+                self.apply(Opcode::Por, value, &picked);
             }
-            Some(Plan::Bytes) => self.pick_bytes(value, inst, 0),
+            Some(Plan::Blend) => self.blend_by_constant(value, a, b, blend_bits(mask).unwrap_or(0)),
+            Some(Plan::Table) => self.look_up(value, a, is_binary(mask).then_some(b), mask),
         }
     }
 
@@ -170,21 +226,68 @@ impl Select<'_, X86> {
         for (index, opcode) in [Opcode::Pshufd, Opcode::Pshuflw, Opcode::Pshufhw].into_iter().enumerate() {
             if steps[index] != IN_ORDER {
                 let result = if index == last { value } else { self.temporary(self.ty(a)) };
-                self.map_vector(opcode.with(steps[index]), result, a);
+                self.apply(opcode.with(steps[index]), result, &[a]);
                 a = result;
             }
         }
     }
 
-    /// The bytes that a shuffle takes from one operand, with zeros for the others.
-    fn pick_bytes(&mut self, value: Value, shuffle: &Inst, operand: u32) {
-        let mask = self.function.mask(shuffle);
+    /// The bytes that `mask` takes from `operand`, which has this number, with zeros for the others.
+    fn pick_bytes(&mut self, value: Value, operand: Value, mask: &[u32], number: u32) {
+        let ty = self.ty(operand);
+        let size = ty.bits() as usize / 8;
         let control =
-            std::array::from_fn(
-                |lane| if mask[lane] / 16 == operand { (mask[lane] % 16) as u8 } else { ZERO_BYTE },
-            );
-        let control = u128::from_le_bytes(control);
-        let control = self.wide_constant(shuffle.ty, [control as u64, (control >> 64) as u64]);
-        self.combine_vectors(Opcode::Pshufb, value, shuffle.inputs()[operand as usize], control);
+            self.constant_by_lanes(Type::I8.with_lanes(ty.bytes()), |byte| match mask[byte / size] {
+                pick if pick / ty.lanes() == number => ((pick as usize * size + byte % size) % 16) as u64,
+                _ => ZERO_BYTE.into(),
+            });
+        self.apply(Opcode::Pshufb, value, &[operand, control]);
+    }
+
+    pub(super) fn splat(&mut self, value: Value, ty: Type, scalar: Value) {
+        use Opcode::*;
+        let (features, is_loaded) = (self.target.features, self.loaded(scalar, ty.bits() / 8).is_some());
+        if is_loaded && features.has(Features::AVX) && ty.bits() >= 32 {
+            let opcode = if ty.bits() == 32 {
+                Vbroadcastss
+            } else if ty.bytes() > 16 {
+                Vbroadcastsd
+            } else {
+                Movddup
+            };
+            return self.apply(opcode, value, &[scalar]);
+        }
+        if is_loaded && features.has(Features::AVX2) {
+            return self.apply(broadcast(ty), value, &[scalar]);
+        }
+        if self.ty(scalar).is_int() && features.has_predicates_for(ty) {
+            let opcodes =
+                [VpbroadcastbFromInt, VpbroadcastwFromInt, VpbroadcastdFromInt, VpbroadcastqFromInt];
+            return self.apply(by_lane(ty, opcodes).sized(Size::full(ty)), value, &[scalar]);
+        }
+        if ty.bytes() > 16 && !features.has(Features::AVX2) {
+            let half = self.build(Inst::unary(Op::Splat, ty.with_lanes(ty.lanes() / 2), scalar));
+            return self.concatenate(value, ty, half, half);
+        }
+        let mut first = scalar;
+        if self.ty(scalar).is_int() {
+            first = self.temporary(ty.with_lanes(128 / ty.bits()));
+            self.scalar_to_xmm(first, scalar);
+        }
+        if features.has(Features::AVX2) {
+            return self.put(broadcast(ty), &[write(value)], read(first));
+        }
+        if ty.bits() == 8 && self.target.has(Features::SSSE3) {
+            let zero = self.constant(ty, 0);
+            return self.apply(Pshufb, value, &[first, zero]);
+        }
+        if ty.bits() == 8 {
+            first = self.combined(Punpcklbw, first, read(first));
+        }
+        if ty.bits() <= 16 {
+            first = self.computed(Pshuflw.with(0), ty, read(first));
+        }
+        let repeat = Pshufd.with(if ty.bits() == 64 { 0b01_00_01_00 } else { 0 });
+        self.put(repeat, &[write(value)], read(first));
     }
 }

@@ -1,5 +1,8 @@
 //! One row for each opcode, from which both its bytes and its text come.
 
+mod vector;
+
+use self::vector::*;
 use crate::machine::Traits;
 use crate::support::flag_set;
 
@@ -17,7 +20,12 @@ pub enum Field {
     Long,
     /// An integer register as wide as an address.
     Pointer,
-    Xmm,
+    /// A vector of the operation's length shifted right by this much; its register has 128 bits at least.
+    Vector(u8),
+    /// An xmm register, or so many bytes of memory.
+    Xmm(u8),
+    /// A mask register.
+    Mask,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +43,7 @@ pub enum Immediate {
 }
 
 flag_set! {
-    Style: u16 {
+    Style: u32 {
         /// Its name ends in the letter of its size. A byte operation has bit 0 of the opcode clear.
         SUFFIX = 0,
         /// The `r/m` field is the destination, or at least is written last in the text.
@@ -53,6 +61,23 @@ flag_set! {
         JUMPS = 8,
         /// The text names the VEX register before the `r/m` field.
         VEX_FIRST = 9,
+        /// A VEX prefix names no register for it.
+        UNARY = 16,
+        /// It reads its destination too, whatever its prefix.
+        ACCUMULATES = 17,
+        /// Its `r/m` field is never memory.
+        IN_REGISTERS = 18,
+        /// The W bit is set under EVEX; with the next, under VEX too.
+        EVEX_W = 19,
+        VEX_W = 20,
+        /// The L bit is part of the opcode, and set.
+        VEX_L = 21,
+        /// It has a fourth register: xmm0, or under VEX any, in the high half of an immediate.
+        BLENDS = 22,
+        /// Its index is a vector, which the `r/m` field describes.
+        GATHERS = 23,
+        /// Its memory holds only the lanes that a mask picks.
+        COMPRESSES = 24,
     }
 }
 
@@ -163,34 +188,13 @@ const fn memory(name: &'static str, bytes: u32, digit: u8) -> Row {
     row(name, bytes, Field::Digit(digit), Field::Pointer).keeps_flags()
 }
 
-const fn sse(name: &'static str, bytes: u32) -> Row {
-    row(name, bytes, Field::Xmm, Field::Xmm).keeps_flags()
-}
-
-const fn sse_test(name: &'static str, bytes: u32) -> Row {
-    row(name, bytes, Field::Xmm, Field::Xmm)
-}
-
-const fn sse_shift(name: &'static str, bytes: u32, digit: u8) -> Row {
-    row(name, bytes, Field::Digit(digit), Field::Xmm).keeps_flags().byte()
-}
-
-/// With an xmm register in `reg`, and an integer in `r/m`.
-const fn sse_int(name: &'static str, bytes: u32) -> Row {
-    row(name, bytes, Field::Xmm, Field::Int).keeps_flags()
-}
-
-/// With an integer in `reg`, and an xmm register in `r/m`.
-const fn int_sse(name: &'static str, bytes: u32) -> Row {
-    row(name, bytes, Field::Int, Field::Xmm).keeps_flags()
-}
-
 macro_rules! opcodes {
     ($($opcode:ident = $row:expr;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Opcode { $($opcode,)* }
 
         impl Opcode {
+            pub const ALL: &[Self] = &[$(Self::$opcode),*];
             pub const ROWS: &[Row] = &[$($row),*];
 
             #[inline]
@@ -201,7 +205,7 @@ macro_rules! opcodes {
     };
 }
 
-opcodes! {
+with_vector_opcodes! {
     Mov = int("mov", 0x8b).and(Style::FLIPS).keeps_flags();
     MovStore = int("mov", 0x89).stores().keeps_flags();
     MovImmediate = unary("mov", 0xc7, 0).taking(Immediate::Full).keeps_flags();
@@ -294,6 +298,23 @@ opcodes! {
     Clflush = memory("clflush", 0x0f_ae, 7);
     Ldmxcsr = memory("ldmxcsr", 0x0f_ae, 2);
     Stmxcsr = memory("stmxcsr", 0x0f_ae, 3);
+    Clflushopt = memory("clflushopt", 0x66_0f_ae, 7);
+    Clwb = memory("clwb", 0x66_0f_ae, 6);
+    Fxsave = memory("fxsave", 0x0f_ae, 0);
+    Fxsave64 = memory("fxsave64", 0x0f_ae, 0);
+    Fxrstor = memory("fxrstor", 0x0f_ae, 1);
+    Fxrstor64 = memory("fxrstor64", 0x0f_ae, 1);
+    Xsave = memory("xsave", 0x0f_ae, 4);
+    Xsave64 = memory("xsave64", 0x0f_ae, 4);
+    Xrstor = memory("xrstor", 0x0f_ae, 5);
+    Xrstor64 = memory("xrstor64", 0x0f_ae, 5);
+    Xsaveopt = memory("xsaveopt", 0x0f_ae, 6);
+    Xsaveopt64 = memory("xsaveopt64", 0x0f_ae, 6);
+    Xsavec = memory("xsavec", 0x0f_c7, 4);
+    Xsavec64 = memory("xsavec64", 0x0f_c7, 4);
+    Rdrand = row("rdrand", 0x0f_c7, Field::Digit(6), Field::Int);
+    Rdseed = row("rdseed", 0x0f_c7, Field::Digit(7), Field::Int);
+    Rdpid = memory("rdpid", 0xf3_0f_c7, 7);
     Call = row("call", 0xff, Field::Digit(2), Field::Pointer).and(Style::JUMPS);
     Push = row("push", 0xff, Field::Digit(6), Field::Pointer);
     Pop = row("pop", 0x8f, Field::Digit(0), Field::Pointer);
@@ -313,243 +334,6 @@ opcodes! {
     Fisttpll = memory("fisttpll", 0xdd, 1);
     Fldcw = memory("fldcw", 0xd9, 5);
     Fnstcw = memory("fnstcw", 0xd9, 7);
-
-    Movss = sse("movss", 0xf3_0f_10);
-    Movsd = sse("movsd", 0xf2_0f_10);
-    Movq = sse("movq", 0xf3_0f_7e);
-    Movlps = sse("movlps", 0x0f_12);
-    MovlpsStore = sse("movlps", 0x0f_13).stores();
-    Movups = sse("movups", 0x0f_10);
-    Movaps = sse("movaps", 0x0f_28);
-    MovssStore = sse("movss", 0xf3_0f_11).stores();
-    MovsdStore = sse("movsd", 0xf2_0f_11).stores();
-    MovapsStore = sse("movaps", 0x0f_29).stores();
-    MovupsStore = sse("movups", 0x0f_11).stores();
-    MovdToXmm = sse_int("movd", 0x66_0f_6e);
-    MovqToXmm = sse_int("movq", 0x66_0f_6e);
-    MovdFromXmm = sse_int("movd", 0x66_0f_7e).stores();
-    MovqFromXmm = sse_int("movq", 0x66_0f_7e).stores();
-
-    Addss = sse("addss", 0xf3_0f_58).commutes();
-    Addsd = sse("addsd", 0xf2_0f_58).commutes();
-    Subss = sse("subss", 0xf3_0f_5c);
-    Subsd = sse("subsd", 0xf2_0f_5c);
-    Mulss = sse("mulss", 0xf3_0f_59).commutes();
-    Mulsd = sse("mulsd", 0xf2_0f_59).commutes();
-    Divss = sse("divss", 0xf3_0f_5e);
-    Divsd = sse("divsd", 0xf2_0f_5e);
-    Minss = sse("minss", 0xf3_0f_5d);
-    Minsd = sse("minsd", 0xf2_0f_5d);
-    Maxss = sse("maxss", 0xf3_0f_5f);
-    Maxsd = sse("maxsd", 0xf2_0f_5f);
-    Sqrtss = sse("sqrtss", 0xf3_0f_51);
-    Sqrtsd = sse("sqrtsd", 0xf2_0f_51);
-    Cmpss = sse("cmpss", 0xf3_0f_c2).byte();
-    Cmpsd = sse("cmpsd", 0xf2_0f_c2).byte();
-    Roundss = sse("roundss", 0x66_0f_3a_0a).byte();
-    Roundsd = sse("roundsd", 0x66_0f_3a_0b).byte();
-    Ucomiss = sse_test("ucomiss", 0x0f_2e);
-    Ucomisd = sse_test("ucomisd", 0x66_0f_2e);
-    Cvtss2sd = sse("cvtss2sd", 0xf3_0f_5a);
-    Cvtsd2ss = sse("cvtsd2ss", 0xf2_0f_5a);
-    Cvtsi2ss = sse_int("cvtsi2ss", 0xf3_0f_2a).and(Style::SUFFIX);
-    Cvtsi2sd = sse_int("cvtsi2sd", 0xf2_0f_2a).and(Style::SUFFIX);
-    Cvttss2si = int_sse("cvttss2si", 0xf3_0f_2c);
-    Cvttsd2si = int_sse("cvttsd2si", 0xf2_0f_2c);
-    Cvtss2si = int_sse("cvtss2si", 0xf3_0f_2d);
-    Cvtsd2si = int_sse("cvtsd2si", 0xf2_0f_2d);
-    Andps = sse("andps", 0x0f_54).commutes();
-    Andnps = sse("andnps", 0x0f_55);
-    Orps = sse("orps", 0x0f_56).commutes();
-    Xorps = sse("xorps", 0x0f_57).commutes();
-
-    Addps = sse("addps", 0x0f_58).commutes();
-    Addpd = sse("addpd", 0x66_0f_58).commutes();
-    Subps = sse("subps", 0x0f_5c);
-    Subpd = sse("subpd", 0x66_0f_5c);
-    Mulps = sse("mulps", 0x0f_59).commutes();
-    Mulpd = sse("mulpd", 0x66_0f_59).commutes();
-    Divps = sse("divps", 0x0f_5e);
-    Divpd = sse("divpd", 0x66_0f_5e);
-    Minps = sse("minps", 0x0f_5d);
-    Minpd = sse("minpd", 0x66_0f_5d);
-    Maxps = sse("maxps", 0x0f_5f);
-    Maxpd = sse("maxpd", 0x66_0f_5f);
-    Sqrtps = sse("sqrtps", 0x0f_51);
-    Sqrtpd = sse("sqrtpd", 0x66_0f_51);
-    Cmpps = sse("cmpps", 0x0f_c2).byte();
-    Cmppd = sse("cmppd", 0x66_0f_c2).byte();
-    Shufps = sse("shufps", 0x0f_c6).byte();
-    Shufpd = sse("shufpd", 0x66_0f_c6).byte();
-    Unpcklps = sse("unpcklps", 0x0f_14);
-    Unpcklpd = sse("unpcklpd", 0x66_0f_14);
-    Unpckhps = sse("unpckhps", 0x0f_15);
-    Unpckhpd = sse("unpckhpd", 0x66_0f_15);
-    Rcpps = sse("rcpps", 0x0f_53);
-    Rcpss = sse("rcpss", 0xf3_0f_53);
-    Rsqrtps = sse("rsqrtps", 0x0f_52);
-    Rsqrtss = sse("rsqrtss", 0xf3_0f_52);
-    Haddps = sse("haddps", 0xf2_0f_7c);
-    Haddpd = sse("haddpd", 0x66_0f_7c);
-    Hsubps = sse("hsubps", 0xf2_0f_7d);
-    Hsubpd = sse("hsubpd", 0x66_0f_7d);
-    Addsubps = sse("addsubps", 0xf2_0f_d0);
-    Addsubpd = sse("addsubpd", 0x66_0f_d0);
-    Cvtdq2ps = sse("cvtdq2ps", 0x0f_5b);
-    Cvtdq2pd = sse("cvtdq2pd", 0xf3_0f_e6);
-    Cvtps2dq = sse("cvtps2dq", 0x66_0f_5b);
-    Cvtpd2dq = sse("cvtpd2dq", 0xf2_0f_e6);
-    Cvttps2dq = sse("cvttps2dq", 0xf3_0f_5b);
-    Cvttpd2dq = sse("cvttpd2dq", 0x66_0f_e6);
-    Cvtps2pd = sse("cvtps2pd", 0x0f_5a);
-    Cvtpd2ps = sse("cvtpd2ps", 0x66_0f_5a);
-    Blendvps = sse("blendvps", 0x66_0f_38_14);
-    Blendvpd = sse("blendvpd", 0x66_0f_38_15);
-    Pblendvb = sse("pblendvb", 0x66_0f_38_10);
-    Roundps = sse("roundps", 0x66_0f_3a_08).byte();
-    Roundpd = sse("roundpd", 0x66_0f_3a_09).byte();
-    Blendps = sse("blendps", 0x66_0f_3a_0c).byte();
-    Pblendw = sse("pblendw", 0x66_0f_3a_0e).byte();
-    Palignr = sse("palignr", 0x66_0f_3a_0f).byte();
-    Insertps = sse("insertps", 0x66_0f_3a_21).byte();
-    Dpps = sse("dpps", 0x66_0f_3a_40).byte();
-    Dppd = sse("dppd", 0x66_0f_3a_41).byte();
-    Mpsadbw = sse("mpsadbw", 0x66_0f_3a_42).byte();
-    Pclmulqdq = sse("pclmulqdq", 0x66_0f_3a_44).byte();
-    Aeskeygenassist = sse("aeskeygenassist", 0x66_0f_3a_df).byte();
-    Comiss = sse_test("comiss", 0x0f_2f);
-    Comisd = sse_test("comisd", 0x66_0f_2f);
-    Ptest = sse_test("ptest", 0x66_0f_38_17);
-    Pcmpestri = sse_test("pcmpestri", 0x66_0f_3a_61).byte();
-    Pcmpistri = sse_test("pcmpistri", 0x66_0f_3a_63).byte();
-    Movmskps = int_sse("movmskps", 0x0f_50);
-    Movmskpd = int_sse("movmskpd", 0x66_0f_50);
-    Pmovmskb = int_sse("pmovmskb", 0x66_0f_d7);
-
-    Paddb = sse("paddb", 0x66_0f_fc).commutes();
-    Paddw = sse("paddw", 0x66_0f_fd).commutes();
-    Paddd = sse("paddd", 0x66_0f_fe).commutes();
-    Paddq = sse("paddq", 0x66_0f_d4).commutes();
-    Paddsb = sse("paddsb", 0x66_0f_ec).commutes();
-    Paddsw = sse("paddsw", 0x66_0f_ed).commutes();
-    Paddusb = sse("paddusb", 0x66_0f_dc).commutes();
-    Paddusw = sse("paddusw", 0x66_0f_dd).commutes();
-    Pmullw = sse("pmullw", 0x66_0f_d5).commutes();
-    Pmulld = sse("pmulld", 0x66_0f_38_40).commutes();
-    Pmulhw = sse("pmulhw", 0x66_0f_e5).commutes();
-    Pmulhuw = sse("pmulhuw", 0x66_0f_e4).commutes();
-    Pmulhrsw = sse("pmulhrsw", 0x66_0f_38_0b).commutes();
-    Pmuludq = sse("pmuludq", 0x66_0f_f4).commutes();
-    Pmuldq = sse("pmuldq", 0x66_0f_38_28).commutes();
-    Pmaddwd = sse("pmaddwd", 0x66_0f_f5).commutes();
-    Pavgb = sse("pavgb", 0x66_0f_e0).commutes();
-    Pavgw = sse("pavgw", 0x66_0f_e3).commutes();
-    Psadbw = sse("psadbw", 0x66_0f_f6).commutes();
-    Pand = sse("pand", 0x66_0f_db).commutes();
-    Por = sse("por", 0x66_0f_eb).commutes();
-    Pxor = sse("pxor", 0x66_0f_ef).commutes();
-    Pcmpeqb = sse("pcmpeqb", 0x66_0f_74).commutes();
-    Pcmpeqw = sse("pcmpeqw", 0x66_0f_75).commutes();
-    Pcmpeqd = sse("pcmpeqd", 0x66_0f_76).commutes();
-    Pcmpeqq = sse("pcmpeqq", 0x66_0f_38_29).commutes();
-    Pminub = sse("pminub", 0x66_0f_da).commutes();
-    Pminuw = sse("pminuw", 0x66_0f_38_3a).commutes();
-    Pminud = sse("pminud", 0x66_0f_38_3b).commutes();
-    Pminsb = sse("pminsb", 0x66_0f_38_38).commutes();
-    Pminsw = sse("pminsw", 0x66_0f_ea).commutes();
-    Pminsd = sse("pminsd", 0x66_0f_38_39).commutes();
-    Pmaxub = sse("pmaxub", 0x66_0f_de).commutes();
-    Pmaxuw = sse("pmaxuw", 0x66_0f_38_3e).commutes();
-    Pmaxud = sse("pmaxud", 0x66_0f_38_3f).commutes();
-    Pmaxsb = sse("pmaxsb", 0x66_0f_38_3c).commutes();
-    Pmaxsw = sse("pmaxsw", 0x66_0f_ee).commutes();
-    Pmaxsd = sse("pmaxsd", 0x66_0f_38_3d).commutes();
-    Psubb = sse("psubb", 0x66_0f_f8);
-    Psubw = sse("psubw", 0x66_0f_f9);
-    Psubd = sse("psubd", 0x66_0f_fa);
-    Psubq = sse("psubq", 0x66_0f_fb);
-    Psubsb = sse("psubsb", 0x66_0f_e8);
-    Psubsw = sse("psubsw", 0x66_0f_e9);
-    Psubusb = sse("psubusb", 0x66_0f_d8);
-    Psubusw = sse("psubusw", 0x66_0f_d9);
-    Pandn = sse("pandn", 0x66_0f_df);
-    Pcmpgtb = sse("pcmpgtb", 0x0066_0f64);
-    Pcmpgtw = sse("pcmpgtw", 0x66_0f_65);
-    Pcmpgtd = sse("pcmpgtd", 0x66_0f_66);
-    Pcmpgtq = sse("pcmpgtq", 0x66_0f_38_37);
-    Pabsb = sse("pabsb", 0x66_0f_38_1c);
-    Pabsw = sse("pabsw", 0x66_0f_38_1d);
-    Pabsd = sse("pabsd", 0x66_0f_38_1e);
-    Psignb = sse("psignb", 0x66_0f_38_08);
-    Psignw = sse("psignw", 0x66_0f_38_09);
-    Psignd = sse("psignd", 0x66_0f_38_0a);
-    Pmaddubsw = sse("pmaddubsw", 0x66_0f_38_04);
-    Phaddw = sse("phaddw", 0x66_0f_38_01);
-    Phaddd = sse("phaddd", 0x66_0f_38_02);
-    Phaddsw = sse("phaddsw", 0x66_0f_38_03);
-    Phsubw = sse("phsubw", 0x66_0f_38_05);
-    Phsubd = sse("phsubd", 0x66_0f_38_06);
-    Phsubsw = sse("phsubsw", 0x66_0f_38_07);
-    Phminposuw = sse("phminposuw", 0x66_0f_38_41);
-    Psllw = sse("psllw", 0x66_0f_f1);
-    Pslld = sse("pslld", 0x66_0f_f2);
-    Psllq = sse("psllq", 0x66_0f_f3);
-    Psrlw = sse("psrlw", 0x66_0f_d1);
-    Psrld = sse("psrld", 0x66_0f_d2);
-    Psrlq = sse("psrlq", 0x66_0f_d3);
-    Psraw = sse("psraw", 0x66_0f_e1);
-    Psrad = sse("psrad", 0x66_0f_e2);
-    Packsswb = sse("packsswb", 0x66_0f_63);
-    Packssdw = sse("packssdw", 0x66_0f_6b);
-    Packuswb = sse("packuswb", 0x66_0f_67);
-    Packusdw = sse("packusdw", 0x66_0f_38_2b);
-    Punpcklbw = sse("punpcklbw", 0x66_0f_60);
-    Punpcklwd = sse("punpcklwd", 0x66_0f_61);
-    Punpckldq = sse("punpckldq", 0x66_0f_62);
-    Punpcklqdq = sse("punpcklqdq", 0x66_0f_6c);
-    Punpckhbw = sse("punpckhbw", 0x66_0f_68);
-    Punpckhwd = sse("punpckhwd", 0x66_0f_69);
-    Punpckhdq = sse("punpckhdq", 0x66_0f_6a);
-    Punpckhqdq = sse("punpckhqdq", 0x66_0f_6d);
-    Pshufb = sse("pshufb", 0x66_0f_38_00);
-    Pmovsxbw = sse("pmovsxbw", 0x66_0f_38_20);
-    Pmovsxbd = sse("pmovsxbd", 0x66_0f_38_21);
-    Pmovsxbq = sse("pmovsxbq", 0x66_0f_38_22);
-    Pmovsxwd = sse("pmovsxwd", 0x66_0f_38_23);
-    Pmovsxwq = sse("pmovsxwq", 0x66_0f_38_24);
-    Pmovsxdq = sse("pmovsxdq", 0x66_0f_38_25);
-    Pmovzxbw = sse("pmovzxbw", 0x66_0f_38_30);
-    Pmovzxbd = sse("pmovzxbd", 0x66_0f_38_31);
-    Pmovzxbq = sse("pmovzxbq", 0x660f_3832);
-    Pmovzxwd = sse("pmovzxwd", 0x66_0f_38_33);
-    Pmovzxwq = sse("pmovzxwq", 0x66_0f_38_34);
-    Pmovzxdq = sse("pmovzxdq", 0x66_0f_38_35);
-    Aesimc = sse("aesimc", 0x66_0f_38_db);
-    Aesenc = sse("aesenc", 0x66_0f_38_dc);
-    Aesenclast = sse("aesenclast", 0x66_0f_38_dd);
-    Aesdec = sse("aesdec", 0x66_0f_38_de);
-    Aesdeclast = sse("aesdeclast", 0x66_0f_38_df);
-    PsllwImmediate = sse_shift("psllw", 0x66_0f_71, 6);
-    PslldImmediate = sse_shift("pslld", 0x66_0f_72, 6);
-    PsllqImmediate = sse_shift("psllq", 0x66_0f_73, 6);
-    PsrlwImmediate = sse_shift("psrlw", 0x66_0f_71, 2);
-    PsrldImmediate = sse_shift("psrld", 0x66_0f_72, 2);
-    PsrlqImmediate = sse_shift("psrlq", 0x66_0f_73, 2);
-    PsrawImmediate = sse_shift("psraw", 0x66_0f_71, 4);
-    PsradImmediate = sse_shift("psrad", 0x66_0f_72, 4);
-    Pslldq = sse_shift("pslldq", 0x66_0f_73, 7);
-    Psrldq = sse_shift("psrldq", 0x66_0f_73, 3);
-    Pshufd = sse("pshufd", 0x66_0f_70).byte();
-    Pshuflw = sse("pshuflw", 0xf2_0f_70).byte();
-    Pshufhw = sse("pshufhw", 0xf3_0f_70).byte();
-    Pinsrb = sse_int("pinsrb", 0x66_0f_3a_20).byte();
-    Pinsrw = sse_int("pinsrw", 0x66_0f_c4).byte();
-    Pinsrd = sse_int("pinsrd", 0x66_0f_3a_22).byte();
-    Pinsrq = sse_int("pinsrq", 0x66_0f_3a_22).byte();
-    Pextrb = sse_int("pextrb", 0x66_0f_3a_14).stores().byte();
-    Pextrw = int_sse("pextrw", 0x66_0f_c5).byte();
-    Pextrd = sse_int("pextrd", 0x66_0f_3a_16).stores().byte();
-    Pextrq = sse_int("pextrq", 0x66_0f_3a_16).stores().byte();
 }
 
 macro_rules! bare_opcodes {
@@ -586,6 +370,14 @@ bare_opcodes! {
     Mfence = "mfence" 0x0f 0xae 0xf0;
     Sfence = "sfence" 0x0f 0xae 0xf8;
     Rdtsc = "rdtsc" 0x0f 0x31;
+    Rdtscp = "rdtscp" 0x0f 0x01 0xf9;
+    Rdpmc = "rdpmc" 0x0f 0x33;
+    Monitor = "monitor" 0x0f 0x01 0xc8;
+    Mwait = "mwait" 0x0f 0x01 0xc9;
+    Serialize = "serialize" 0x0f 0x01 0xe8;
+    Emms = "emms" 0x0f 0x77;
+    Vzeroupper = "vzeroupper" 0xc5 0xf8 0x77;
+    Vzeroall = "vzeroall" 0xc5 0xfc 0x77;
     Xgetbv = "xgetbv" 0x0f 0x01 0xd0;
     Fldz = "fldz" 0xd9 0xee;
     Faddp = "faddp %st, %st(1)" 0xde 0xc1;

@@ -20,6 +20,16 @@ pub struct Entry<'a> {
     pub codes: Vec<&'a str>,
 }
 
+/// LLVM takes the names of registers in either case. Outside braces, case matters.
+pub fn with_lowercase_names(constraints: &str) -> String {
+    let mut is_name = false;
+    let respelled = constraints.chars().map(|letter| {
+        is_name = letter == '{' || (is_name && letter != '}');
+        if is_name { letter.to_ascii_lowercase() } else { letter }
+    });
+    respelled.collect()
+}
+
 pub fn parse(constraints: &str) -> Option<Vec<Entry<'_>>> {
     constraints.split(',').filter(|_| !constraints.is_empty()).map(parse_entry).collect()
 }

@@ -55,7 +55,8 @@ impl<T: Target> Select<'_, T> {
     pub(crate) fn select_assembly(&mut self, value: Value, call: &Inst) -> Result<()> {
         let (site, index) = (self.call_site(call), self.inst(self.callee(call)).asm());
         let asm = self.function.asms[index as usize].clone();
-        let entries = constraints::parse(&asm.constraints)
+        let spelled = constraints::with_lowercase_names(&asm.constraints);
+        let entries = constraints::parse(&spelled)
             .ok_or_else(|| error!(Invalid, "the inline assembly constraints `{}`", asm.constraints))?;
         if site.flags.has(CallFlags::INVOKE) && !site.flags.has(CallFlags::NO_UNWIND) {
             bail!(Unsupported, "inline assembly that may throw");

@@ -5,7 +5,7 @@ use super::immediates;
 use super::registers::{self, FILE, OFFSET_SCRATCH, SCRATCH, SP, number, v};
 use crate::backend::AsmDialect;
 use crate::ir::Type;
-use crate::machine::{AsmConstraint, AsmOperand, Reg};
+use crate::machine::{AsmConstraint, AsmOperand, Reg, Units};
 
 macro_rules! flag_outputs {
     ($($cond:literal)*) => { [$((concat!("@cc", $cond), concat!("cset ${0:w}, ", $cond)),)*] };
@@ -53,6 +53,19 @@ impl AsmDialect for AArch64 {
             "N" => is_moved(Type::I64),
             "Y" | "Z" | "z" => value == 0,
             _ => true,
+        }
+    }
+
+    fn asm_clobber(&self, name: &str) -> Option<Units> {
+        let (family, rest) =
+            name.split_at(name.find(|letter: char| letter.is_ascii_digit()).unwrap_or(name.len()));
+        match family {
+            // Other widths of the vector registers.
+            "b" | "h" | "z" => FILE.named(&format!("v{rest}")),
+            "wsp" => FILE.named("sp"),
+            // Status, and the state of SVE and SME, which is never used.
+            "nzcv" | "fpcr" | "fpmr" | "fpsr" | "ffr" | "p" | "pn" | "za" | "zt" => Some(0),
+            _ => None,
         }
     }
 

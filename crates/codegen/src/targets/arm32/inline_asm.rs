@@ -41,7 +41,7 @@ impl AsmDialect for Arm32 {
 
     /// What is never allocated needs no care.
     fn asm_clobber(&self, name: &str) -> Option<Units> {
-        ["apsr", "cpsr", "fpscr", core(IP), core(SP)].contains(&name).then_some(0)
+        ["apsr", "cpsr", "spsr", "fpscr", "vpr", core(IP), core(SP)].contains(&name).then_some(0)
     }
 
     fn asm_operand(&self, operand: AsmOperand, modifier: Option<char>, _: bool) -> Option<String> {

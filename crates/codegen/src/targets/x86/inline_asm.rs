@@ -135,7 +135,8 @@ impl AsmDialect for X86 {
         // The x87 stack is empty between operations, and the other registers are never used.
         let is_numbered =
             |family| name.strip_prefix(family).is_some_and(|rest: &str| rest.parse::<u8>().is_ok());
-        let is_unused = ["dirflag", "fpsr", "fpsw", "fpcr", "fpcw", "flags", "eflags"].contains(&name)
+        let is_unused = ["dirflag", "df", "flags", "eflags", "rflags"].contains(&name)
+            || ["fpsr", "fpsw", "fpcr", "fpcw", "mxcsr", "cs", "ds", "es", "fs", "gs", "ss"].contains(&name)
             || x87_depth(name).is_some()
             || ["mm", "k", "tmm"].into_iter().any(is_numbered);
         is_unused.then_some(0)

@@ -218,6 +218,11 @@ struct Passes {
     #[arg(require_equals = true, num_args = 0..=1, default_missing_value = "1")]
     phi_edge_split: Option<bool>,
 
+    /// Whether -O2 inlines and optimizes fully [default: 1, unless the input has been optimized]
+    #[arg(long, hide = true, help_heading = "Passes", value_name = "0|1", value_parser = truth)]
+    #[arg(require_equals = true, num_args = 0..=1, default_missing_value = "1")]
+    optimizer: Option<bool>,
+
     /// Whether -O2 makes two branches of one on an `and` or `or` [default: 1]
     #[arg(long, hide = true, help_heading = "Passes", value_name = "0|1", value_parser = truth)]
     #[arg(require_equals = true, num_args = 0..=1, default_missing_value = "1")]
@@ -394,6 +399,9 @@ impl Generation {
 
 impl Passes {
     fn apply(&self, mut options: Options) -> Options {
+        if let Some(runs) = self.optimizer {
+            options = options.optimizer(runs);
+        }
         if let Some(short_circuit) = self.enable_sc {
             options = options.short_circuit(short_circuit);
         }

@@ -6,9 +6,11 @@ use std::path::Path;
 use libtest_mimic::Trial;
 
 use crate::encodings;
-use crate::support::{Directives, Outcome, RECIPES, Workspace, files_in, fixture, test_needing};
+use crate::support::{Directives, Outcome, RAW_FLAGS, RECIPES, Target, Workspace, files_in, fixture, test_needing};
 
 const DEFAULT_LEVELS: [&str; 2] = ["O0", "O2"];
+/// The level at which clang leaves all to our optimizer. That is the same on all targets, so by default it runs on one.
+const RAW: &str = "raw";
 
 pub fn tests() -> Vec<Trial> {
     let mut tests = Vec::new();
@@ -16,7 +18,7 @@ pub fn tests() -> Vec<Trial> {
         let directives = Directives::read(&file);
         let name = file.file_name().unwrap_or_default().display();
         for target in directives.targets() {
-            for level in levels(&file, &directives) {
+            for level in levels(&file, &directives, target) {
                 let suffix = level.as_ref().map(|level| format!("/{level}")).unwrap_or_default();
                 let program =
                     Program { source: file.display().to_string(), level, directives: directives.clone() };
@@ -33,11 +35,12 @@ pub fn tests() -> Vec<Trial> {
 }
 
 /// The levels at which clang compiles the file; `None` if it is IR already.
-fn levels(file: &Path, directives: &Directives) -> Vec<Option<String>> {
+fn levels(file: &Path, directives: &Directives, target: &Target) -> Vec<Option<String>> {
     if file.extension().is_some_and(|extension| extension == "ll") {
         vec![None]
     } else if directives.levels.is_empty() {
-        DEFAULT_LEVELS.map(|level| Some(level.to_owned())).to_vec()
+        let raw = (target.name == Target::host().name).then_some(RAW);
+        DEFAULT_LEVELS.into_iter().chain(raw).map(|level| Some(level.to_owned())).collect()
     } else {
         directives.levels.iter().cloned().map(Some).collect()
     }
@@ -51,9 +54,13 @@ struct Program {
 
 impl Program {
     fn check(&self, here: &Workspace) -> Outcome {
+        let is_raw = self.level.as_deref() == Some(RAW);
         let input = match &self.level {
             Some(level) => {
-                here.clang(&self.source, "input.bc", &joined(&format!("-{level}"), &self.directives.clang))?;
+                let level = if is_raw { "-O2".to_owned() } else { format!("-{level}") };
+                let mut flags = joined(&level, &self.directives.clang);
+                flags.extend(RAW_FLAGS.into_iter().filter(|_| is_raw));
+                here.clang(&self.source, "input.bc", &flags)?;
                 "input.bc"
             }
             None => &self.source,
@@ -70,7 +77,8 @@ impl Program {
             link_inputs.push("peer.o".to_owned());
         }
         for recipe in RECIPES {
-            let flags = joined(recipe, &self.directives.subzero);
+            let mut flags = joined(recipe, &self.directives.subzero);
+            flags.extend(is_raw.then_some("--optimizer"));
             let (direct, assembled) = (format!("object{recipe}"), format!("text{recipe}"));
             here.translate(input, &format!("{direct}.o"), &flags)?;
             here.translate_through_text(input, &format!("{assembled}.o"), &flags)?;

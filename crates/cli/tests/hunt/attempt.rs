@@ -49,7 +49,7 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    /// Each recipe with all registers, and with a random part of them and of the optional passes.
+    /// Each recipe with all registers and the whole optimizer, and with a random part of them and of the optional passes.
     pub fn draw(work: &Workspace, features: &str, random: &mut Rng) -> Outcome<Vec<Self>> {
         let registers = register_names(work)?;
         let mut attempt = |recipe: &str, has_filter: bool| {
@@ -57,6 +57,7 @@ impl Attempt {
             let mut flags = vec![recipe.to_owned(), format!("--mattr={features}")];
             flags.extend(is_static.then(|| "--relocation-model=static".to_owned()));
             flags.extend(has_filter.then(|| filter(random, &registers)));
+            flags.extend((!has_filter).then(|| "--optimizer".to_owned()));
             let one_in = if has_filter { 3 } else { 8 };
             flags.extend(RARE_FLAGS.into_iter().filter(|_| random.u8(..one_in) == 0).map(str::to_owned));
             Self { flags, has_filter, reads_bitcode, writes_text, is_static }

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use super::attempt::{Attempt, Fault, FaultKind, OBJECT};
 use super::{generate, word};
 use crate::differential::{self, LEVELS, Level, WIDE_LEVELS};
-use crate::support::{CLANG, Outcome, Ran, TARGETS, Target, Workspace, ensure_same, llvm};
+use crate::support::{CLANG, Outcome, RAW_FLAGS, Ran, TARGETS, Target, Workspace, ensure_same, llvm};
 
 pub const MODULE: &str = "module.ll";
 const SCALAR_MODULE: &str = "scalar.bc";
@@ -66,6 +66,8 @@ pub struct Round {
     level: Level,
     /// How clang optimizes the program. Without this step, the module suits any target.
     clang_level: Option<&'static str>,
+    /// Clang only writes the IR for its level, and leaves the optimizing to Subzero.
+    is_raw: bool,
     program_seed: u64,
     attempt_seed: u64,
 }
@@ -89,6 +91,7 @@ impl Round {
             clang_level,
             program_seed: random.u64(..),
             attempt_seed: random.u64(..),
+            is_raw: source == Source::Csmith && random.bool(),
         }
     }
 
@@ -174,6 +177,7 @@ impl Round {
             self.level.features.split(',').flat_map(|name| ["-Xclang", "-target-feature", "-Xclang", name]),
         );
         flags.push("-Qunused-arguments");
+        flags.extend(RAW_FLAGS.into_iter().filter(|_| self.is_raw));
         work.clang(program, MODULE, &flags)
     }
 

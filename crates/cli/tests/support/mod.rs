@@ -18,6 +18,8 @@ pub type Outcome<T = ()> = Result<T, Failed>;
 pub const SUBZERO: &str = env!("CARGO_BIN_EXE_subzero");
 pub const CLANG: &str = "clang-22";
 pub const RECIPES: [&str; 2] = ["-O2", "-Om1"];
+/// With these, clang prepares its IR for an optimizer but runs none.
+pub const RAW_FLAGS: [&str; 2] = ["-Xclang", "-disable-llvm-passes"];
 
 /// The name of one of LLVM's tools, in the version of [`CLANG`].
 pub fn llvm(tool: &str) -> String {

@@ -143,7 +143,8 @@ impl Workspace {
         Ran::of(&mut command)?.clean().map(drop)
     }
 
-    /// Translates for the target, with the allocation checker on. An output named `*.s` is text.
+    /// Translates for the target, with the allocation checker on, and without the whole optimizer unless `flags` ask.
+    /// An output named `*.s` is text.
     pub fn translate(&self, input: &str, output: &str, flags: &[&str]) -> Outcome {
         let file_type = if output.ends_with(".s") { "asm" } else { "obj" };
         let common = [
@@ -158,7 +159,10 @@ impl Workspace {
         ];
         // Where Subzero has an assembler of its own, it must find no other.
         let hidden: &[&str] = if self.target.has_built_in_assembler() { &["PATH=/nowhere"] } else { &[] };
-        self.run("env", &[hidden, &[SUBZERO], &common, flags].concat()).map(drop)
+        // Most tests are of later stages, and the optimizer would fold or inline their subject away.
+        let is_chosen = flags.iter().any(|flag| flag.starts_with("--optimizer"));
+        let optimizer: &[&str] = if is_chosen { &[] } else { &["--optimizer=0"] };
+        self.run("env", &[hidden, &[SUBZERO], &common, optimizer, flags].concat()).map(drop)
     }
 
     /// Makes an object by way of text and the GNU assembler. The text stays beside it, as `*.s`.

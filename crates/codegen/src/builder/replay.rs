@@ -271,7 +271,7 @@ impl Replay<'_> {
             callee,
             result: signature.result.on(self.pointer),
             named,
-            flags: CallFlags::VARIADIC.when(signature.is_variadic),
+            flags: CallFlags::NO_TAIL | CallFlags::VARIADIC.when(signature.is_variadic),
             fast_math: Flags::NONE,
             result_passing: passing(signature.result),
             passings: &self.passings,

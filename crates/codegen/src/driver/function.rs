@@ -2,6 +2,7 @@
 
 use super::checks;
 use crate::backend::Backend;
+use crate::input::BodyReader;
 use crate::ir::{Cfg, Function, FunctionFlags, Location, Module, Op, Verifier};
 use crate::machine::{Code, Platform, Recipe, Settings, Unfinished};
 use crate::passes::expand::{Expander, phis};
@@ -67,6 +68,26 @@ impl Translator {
         })
     }
 
+    /// Shows the observer function `index` as it was read, if its translation will start from another form.
+    #[cold]
+    pub fn show_input(
+        &mut self,
+        module: &Module,
+        settings: &Settings,
+        reader: &mut dyn BodyReader,
+        index: usize,
+        function: &mut Function,
+    ) -> Result<()> {
+        reader.read(index, function)?;
+        if function.is_prepared {
+            reader.read_input(index, function)?;
+            self.verifier.check_input(function, &mut self.cfg)?;
+            self.pruner.run(function, &self.cfg, &self.verifier.repeating_phis);
+            settings.observe("read", module, function);
+        }
+        Ok(())
+    }
+
     pub fn translate(
         &mut self,
         module: &Module,
@@ -87,7 +108,9 @@ impl Translator {
                 Verifier::check_pass(stage, function, cfg)?;
             }
             timer.lap(stage);
-            settings.observe(shown_as, module, function);
+            if !(function.is_prepared && shown_as == "read") {
+                settings.observe(shown_as, module, function);
+            }
             Ok(())
         };
         self.verifier.check_input(function, cfg)?;
@@ -98,7 +121,7 @@ impl Translator {
         let has_forbidden_calls = checks::has_forbidden_calls(module, function);
         if has_forbidden_calls {
             // Even without optimization, LLVM drops those behind `llvm.is.constant` and `llvm.objectsize`.
-            self.optimizer.fold_branches(function, cfg);
+            self.optimizer.fold_branches(module, function, cfg);
         }
         if settings.recipe == Recipe::O2 {
             self.optimizer.run(module, function, cfg, legality);

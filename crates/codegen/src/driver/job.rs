@@ -1,7 +1,6 @@
 //! The translation of a module's functions: workers read and translate them in batches, and a writer takes the
 //! batches in the order of the input.
 
-use std::num::NonZero;
 use std::ops::{ControlFlow, Range};
 use std::sync::{Mutex, PoisonError};
 
@@ -20,8 +19,6 @@ use crate::targets::TargetInfo;
 const BATCH_BYTES: usize = 8 << 10;
 /// Each slot of a batch has buffers of its own, so many slots would touch much memory.
 const BATCH_FUNCTIONS: usize = 16;
-/// With less than this to do, a worker costs more to start than it saves.
-const BYTES_PER_WORKER: usize = 32 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
@@ -119,7 +116,7 @@ impl Job<'_> {
             }
             if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        threads::run(batches.len(), self.workers(batches.len(), total_bytes), commit, |queue| {
+        threads::run(batches.len(), self.options.workers(batches.len(), total_bytes), commit, |queue| {
             let mut worker = Worker::new(self);
             queue.serve(|number, batch| match &mut worker {
                 Ok(worker) => worker.fill(batches[number].clone(), batch),
@@ -181,15 +178,6 @@ impl Job<'_> {
             }
         }
         (batches, total_bytes)
-    }
-
-    fn workers(&self, batches: usize, total_bytes: usize) -> usize {
-        let useful = batches.min(total_bytes / BYTES_PER_WORKER);
-        if useful <= 1 {
-            return 1;
-        }
-        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        useful.min(self.options.threads.unwrap_or_else(cores))
     }
 
     fn commit(
@@ -271,6 +259,9 @@ impl<'a> Worker<'a> {
     pub fn translate(&mut self, index: usize, out: &mut Translated, timer: &mut Timer) -> Result<()> {
         let (Job { module, bodies, options, .. }, Workspace { translator, function }) =
             (self.job, &mut *self.workspace);
+        if options.settings.observer.is_some() {
+            translator.show_input(module, &options.settings, &mut *self.reader, index, function)?;
+        }
         self.reader.read(index, function)?;
         timer.lap("read bodies");
         let excess = legalize::excess_of_constants(function, bodies.size(index));

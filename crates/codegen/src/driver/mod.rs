@@ -5,6 +5,8 @@ mod checks;
 mod function;
 mod job;
 mod options;
+mod prepare;
+mod prepared;
 mod threads;
 
 pub(crate) use function::Translated;
@@ -29,14 +31,14 @@ pub fn translate(input: &[u8], options: &Options) -> Result<Output, Error> {
 pub(crate) fn translate_source(source: &dyn Source, options: &Options) -> Result<Output> {
     let mut timer = Timer::default();
     timer.start(options.timing);
-    let input = Input::read(source, options, |_| Ok(()))?;
+    let input = Input::read_timed(source, options, |_| Ok(()), &mut timer)?;
     timer.lap("read header");
     input.job(options).output(timer)
 }
 
 /// The names of the functions that `input` defines, in order. Of the options, only the target matters.
 pub fn function_names(input: &[u8], options: &Options) -> Result<Vec<String>, Error> {
-    let options = Options { target: options.target.clone(), ..Options::new() };
+    let options = Options { target: options.target.clone(), ..Options::new().optimizer(false) };
     let Input { module, .. } = Input::read(&input, &options, |_| Ok(()))?;
     Ok(module
         .functions
@@ -54,11 +56,20 @@ pub(crate) struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    /// Reads the header of `source`, has `adapt` change it, and then changes it as the options ask.
+    /// Reads the header of `source`, has `adapt` change it, inlines, and then changes it as the options ask.
     pub fn read(
         source: &'a dyn Source,
         options: &Options,
         adapt: fn(&mut Module) -> Result<()>,
+    ) -> Result<Self> {
+        Self::read_timed(source, options, adapt, &mut Timer::default())
+    }
+
+    fn read_timed(
+        source: &'a dyn Source,
+        options: &Options,
+        adapt: fn(&mut Module) -> Result<()>,
+        timer: &mut Timer,
     ) -> Result<Self> {
         let named = options.target.as_deref().map(targets::find).transpose()?;
         let triple = match (&options.target, named) {
@@ -79,6 +90,8 @@ impl<'a> Input<'a> {
         }
         module.abi.code_model = options.settings.code_model.unwrap_or(module.abi.code_model);
         adapt(&mut module)?;
+        module.is_optimized = options.settings.runs_optimizer.map_or(module.is_optimized, |runs| !runs);
+        (module, bodies) = prepare::run((module, bodies), options, timer)?;
         if let Some(transform) = options.transformer {
             (module, bodies) = transform((module, bodies), &options.settings)?;
         }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fmt;
+use std::num::NonZero;
 use std::sync::Arc;
 
 use crate::input::transform::{self, Transformer};
@@ -43,9 +44,27 @@ impl Options {
         Self::default()
     }
 
+    /// How many workers are worth starting for so many batches, whose bodies have so many bytes.
+    pub(super) fn workers(&self, batches: usize, total_bytes: usize) -> usize {
+        /// With less than this to do, a worker costs more to start than it saves.
+        const BYTES_PER_WORKER: usize = 32 << 10;
+        let useful = batches.min(total_bytes / BYTES_PER_WORKER);
+        if useful <= 1 {
+            return 1;
+        }
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        useful.min(self.threads.unwrap_or_else(cores))
+    }
+
     /// Chooses between good code and the quickest translation.
     pub fn recipe(self, recipe: Recipe) -> Self {
         Self { settings: Settings { recipe, ..self.settings }, ..self }
+    }
+
+    /// Chooses whether [`Recipe::O2`] runs the whole optimizer, with inlining. By default it does unless the module
+    /// shows that it has been through LLVM's.
+    pub fn optimizer(self, runs: bool) -> Self {
+        Self { settings: Settings { runs_optimizer: Some(runs), ..self.settings }, ..self }
     }
 
     /// Translates functions that have the attribute `optnone` with [`Recipe::Om1`], whatever the recipe.

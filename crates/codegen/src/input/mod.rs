@@ -34,6 +34,11 @@ pub trait BodyReader {
     /// Resets `function` and fills it with body `index`. Its types are checked; its control flow is not.
     fn read(&mut self, index: usize, function: &mut Function) -> Result<()>;
 
+    /// As `read`, but before any work on the whole module.
+    fn read_input(&mut self, index: usize, function: &mut Function) -> Result<()> {
+        self.read(index, function)
+    }
+
     /// Adds the place in the input to an error that blames a value of the body last read.
     fn locate(&self, error: Error) -> Error {
         error

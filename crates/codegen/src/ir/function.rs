@@ -40,11 +40,13 @@ pub struct Slot {
     pub size: u64,
     pub align_log2: u8,
     pub exposure: Exposure,
+    /// The optimizer has dropped a store to it, so it does not always hold what the source says.
+    pub is_stale: bool,
 }
 
 impl Slot {
     pub const fn new(size: u64, align_log2: u8) -> Self {
-        Self { size, align_log2, exposure: Exposure::None }
+        Self { size, align_log2, exposure: Exposure::None, is_stale: false }
     }
 }
 
@@ -118,7 +120,7 @@ impl Passing {
 }
 
 flag_set! {
-    CallFlags: u16 {
+    CallFlags: u32 {
         VARIADIC = 0,
         /// It may become a jump: the callee uses nothing in this frame.
         TAIL = 1,
@@ -143,6 +145,11 @@ flag_set! {
         FORBIDDEN = 13,
         /// Only while it is read: an attribute of the call or the callee is refused.
         REFUSED = 14,
+        ALWAYS_INLINE = 24,
+        NEVER_INLINE = 25,
+        INLINE_HINT = 26,
+        /// `notail`: the optimizer does not mark it as `TAIL`.
+        NO_TAIL = 27,
     }
 }
 
@@ -189,7 +196,7 @@ pub enum Clause<'a> {
     Filter(&'a [Value]),
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Function {
     /// Which of [`Module::functions`](super::Module::functions) this is.
     pub index: usize,
@@ -227,8 +234,12 @@ pub struct Function {
     pub has_guard: bool,
     /// Data that precedes its first instruction.
     pub prefix: Vec<u8>,
-    /// By type and the halves of the bits, which need no padding.
-    constants: FxHashMap<(Type, u32, u32), Value>,
+    /// It is not as it was read, but has been through the optimizer's work on the whole module.
+    pub is_prepared: bool,
+    /// That work has left no variable to promote and little to fold.
+    pub is_simplified: bool,
+    /// By type and the halves of the bits, which need no padding; addresses by void, symbol and offset.
+    pub(super) constants: FxHashMap<(Type, u32, u32), Value>,
 }
 
 impl Function {
@@ -266,6 +277,7 @@ impl Function {
         self.notable.clear();
         self.has_guard = false;
         self.prefix.clear();
+        (self.is_prepared, self.is_simplified) = (false, false);
         // Clearing a table takes as long as it is large, so one huge function must not tax all later ones.
         self.constants.clear();
         self.constants.shrink_to(1024);
@@ -286,6 +298,30 @@ impl Function {
             self.insts.push(Inst::with_bits(Op::Const, ty, 0, bits));
             Value::new(self.insts.len() - 1)
         })
+    }
+
+    /// The address `offset` bytes beyond `symbol`.
+    pub fn address_of(&mut self, ty: Type, symbol: SymbolId, offset: i32) -> Value {
+        *self.constants.entry((Type::VOID, symbol.0, offset as u32)).or_insert_with(|| {
+            self.insts.push(Inst::with_bits(Op::Global, ty, symbol.0, i64::from(offset) as u64));
+            self.ops.insert(Op::Global);
+            Value::new(self.insts.len() - 1)
+        })
+    }
+
+    /// Becomes `copy`, which a [`Copier`](super::Copier) has compacted, ready for more changes.
+    pub fn restore(&mut self, copy: &Self) {
+        let mut constants = std::mem::take(&mut self.constants);
+        constants.clear();
+        constants.shrink_to(1024);
+        for (value, inst) in (0..).map(Value).zip(&copy.insts) {
+            match inst.op {
+                Op::Const => constants.insert((inst.ty, inst.b().0, inst.c().0), value),
+                Op::Global => constants.insert((Type::VOID, inst.a().0, inst.b().0), value),
+                _ => None,
+            };
+        }
+        *self = Self { constants, ..copy.clone() };
     }
 
     /// The symbol of a runtime library function.

@@ -122,7 +122,7 @@ operations! {
 
     /// Its list holds the incoming values; `a` is where their blocks start in `Function::phi_blocks`.
     Phi "phi" List Pure,
-    /// With 1 in `aux` it is a [copy](Inst::copy).
+    /// With 1 in `aux` it is a [copy](Inst::copy), and with 2 or 3 an [expectation](Inst::expectation).
     Freeze "freeze" One Pure,
     Select "select" Three Pure,
 
@@ -478,7 +478,7 @@ flag_set! {
     Flags: u16 {
         NO_SIGNED_WRAP = 0,
         NO_UNSIGNED_WRAP = 1,
-        /// Of a division or right shift.
+        /// Of a division or right shift. Of an addition: the optimizer has shown that it has no signed wrap.
         EXACT = 2,
         /// Of an `or`: it is also an `add`.
         DISJOINT = 3,
@@ -663,6 +663,17 @@ impl Inst {
     #[inline]
     pub const fn is_copy(&self) -> bool {
         matches!(self.op, Op::Freeze) && self.aux == 1
+    }
+
+    /// A value equal to `a`, which is nearly always 0, or 1.
+    pub const fn expectation(ty: Type, a: Value, is_one: bool) -> Self {
+        Self::unary(Op::Freeze, ty, a).aux(2 + is_one as u8)
+    }
+
+    /// The likely value of an expectation.
+    #[inline]
+    pub fn likely_bits(&self) -> Option<u64> {
+        u64::from(self.aux).checked_sub(2).filter(|_| self.op == Op::Freeze)
     }
 
     /// An instruction with the number `a`, and the 64 bits `b..c`.

@@ -3,6 +3,7 @@
 pub(crate) mod build;
 mod cfg;
 mod convention;
+mod copy;
 mod dominators;
 mod edit;
 mod function;
@@ -18,6 +19,7 @@ mod views;
 
 pub(crate) use cfg::*;
 pub(crate) use convention::CallConv;
+pub(crate) use copy::*;
 pub(crate) use dominators::*;
 pub(crate) use edit::*;
 pub(crate) use function::*;

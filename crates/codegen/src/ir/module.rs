@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Block, CallConv, Hooks, Passing, Type, Types};
+use super::{Block, CallConv, CallFlags, Hooks, Passing, Type, Types};
 use crate::support::{Span, flag_set, index_type};
 
 index_type! {
@@ -91,6 +91,10 @@ pub struct Symbol {
     pub is_function: bool,
     /// Its address is insignificant, so equal constants may merge.
     pub unnamed_addr: bool,
+    /// What runs or is read may be another definition, which need not be like this one.
+    pub interposable: bool,
+    /// Its definition may be left out if nothing in the module needs it.
+    pub discardable: bool,
     /// It is in `llvm.used`, so the linker must keep it.
     pub retained: bool,
     /// The linker must leave its section out.
@@ -231,6 +235,11 @@ pub struct FunctionHeader {
     pub symbol: SymbolId,
     pub convention: CallConv,
     pub flags: FunctionFlags,
+    /// What its attributes say of each call of it.
+    pub call_flags: CallFlags,
+    /// It is `available_externally`: its symbol is undefined, and its body is only there to be inlined. The driver
+    /// removes these before anything else sees the module.
+    pub is_foreign: bool,
     pub result: Type,
     pub result_passing: Passing,
     /// An index into [`Module::cpus`].
@@ -348,6 +357,8 @@ pub struct Module {
     pub files: Vec<SourceFile>,
     /// The debug information is only for reports, as its units are `NoDebug`.
     pub omits_lines: bool,
+    /// An optimizer has been through it.
+    pub is_optimized: bool,
 }
 
 impl Module {

@@ -117,6 +117,11 @@ impl Inst {
         self
     }
 
+    /// The same instruction with another list.
+    pub fn with_list(self, list: Span) -> Self {
+        self.with_inputs([self.a(), Value(list.start), Value(list.end)])
+    }
+
     /// Whether it is an `Index` that differs from `other` at most in its displacement.
     pub fn has_sum_of(&self, other: Self) -> bool {
         (self.op, self.a(), self.b(), self.aux) == (Index, other.base(), other.index(), other.scale())

@@ -300,6 +300,9 @@ fn adapt(module: &mut ir::Module) -> Result<()> {
         if symbol.linkage == Linkage::Common {
             symbol.linkage = Linkage::Weak;
         }
+        // The host may ask for any export, and replace any function that is not weak.
+        symbol.discardable &= symbol.linkage != Linkage::Weak;
+        symbol.interposable |= symbol.is_function && symbol.linkage == Linkage::External;
         symbol.dso_local = match symbol.linkage {
             // Its descriptor lies on the heap.
             _ if symbol.tls.is_some() => false,

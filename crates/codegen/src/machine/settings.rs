@@ -64,6 +64,7 @@ pub struct Settings {
     pub may_read_files: bool,
     pub stack_usage: bool,
     pub honor_optnone: bool,
+    pub runs_optimizer: Option<bool>,
     pub trap_unreachable: bool,
     pub short_circuit: Option<bool>,
     pub copies_phis_early: bool,

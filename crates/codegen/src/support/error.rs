@@ -73,6 +73,12 @@ impl Error {
         self
     }
 
+    /// Blames another instruction than before, or none.
+    pub(crate) fn moved_to(mut self, value: Option<impl Into<u32>>) -> Self {
+        self.0.value = value.map(Into::into);
+        self
+    }
+
     pub(crate) fn value<V: From<u32>>(&self) -> Option<V> {
         self.0.value.map(V::from)
     }

@@ -182,11 +182,14 @@ impl Body<'_> {
     pub fn call(&mut self, mut operands: Operands) -> Result<()> {
         const TAIL: u32 = 0;
         const MUST_TAIL: u32 = 14;
+        const NO_TAIL: u32 = 16;
         const HAS_FAST_MATH: u32 = 17;
         let [attributes, bits] = operands.take_array()?;
         let fast_math =
             if bit(bits, HAS_FAST_MATH) { codes::fast_math(operands.take()?) } else { Flags::NONE };
-        let flags = CallFlags::TAIL.when(bit(bits, TAIL)) | CallFlags::MUST_TAIL.when(bit(bits, MUST_TAIL));
+        let flags = CallFlags::TAIL.when(bit(bits, TAIL))
+            | CallFlags::MUST_TAIL.when(bit(bits, MUST_TAIL))
+            | CallFlags::NO_TAIL.when(bit(bits, NO_TAIL));
         self.any_call(attributes, bits >> 1, flags, fast_math, operands)
     }
 

@@ -58,7 +58,7 @@ struct Reader<'a> {
     kinds: Kinds,
     sections: Vec<Vec<u8>>,
     bundle_tags: Vec<Vec<u8>>,
-    /// For each function with a body, whether we translate it.
+    /// For each function with a body, whether we may read it.
     wanted: Vec<bool>,
     bodies: Vec<Extent>,
     files: FxHashMap<usize, u32>,
@@ -227,7 +227,8 @@ impl<'a> Reader<'a> {
 
     fn variable(&mut self, name: &[u8], mut operands: Operands) -> Result<SymbolId> {
         let [ty, flags, initializer, linkage, align, section] = operands.take_array()?;
-        let [visibility, tls, unnamed_addr, _, _, comdat, attributes, dso_local] = operands.optional_array();
+        let [visibility, tls, unnamed_addr, is_set_outside, _, comdat, attributes, dso_local] =
+            operands.optional_array();
         let [_, partition, sanitizers, code_model] = operands.optional_array();
         const MEMORY_TAGS: u32 = 2;
         const SMALL_MODEL: u64 = 2;
@@ -240,6 +241,7 @@ impl<'a> Reader<'a> {
                 .iter()
                 .find(|row| row.0 == code_model)
                 .map(|row| row.1),
+            externally_initialized: is_set_outside != 0,
             section: section_name(&self.sections, section)?,
             comdat: index(comdat),
             align_log2: codes::alignment(align)?,
@@ -275,7 +277,7 @@ impl<'a> Reader<'a> {
                 bail!(Unsupported, "a garbage collector");
             }
         }
-        self.wanted.extend(has_body.then_some(is_wanted));
+        let is_plain = gc | prologue | prefix == 0 && self.types.signature(ty).is_ok();
         // A signature that we lack is refused at each call.
         let unknown = Signature::default();
         let signature = self.types.signature(ty).unwrap_or(&unknown);
@@ -288,9 +290,11 @@ impl<'a> Reader<'a> {
             result_passing: list.result,
             passings: self.attributes.parameters(list),
             personality: index(personality).map(ConstantId),
-            has_body,
+            has_body: is_wanted || has_body && is_plain,
         };
+        let count = self.builder.module.functions.len();
         let symbol = self.builder.add_function(&global, &declaration)?;
+        self.wanted.extend(has_body.then_some(self.builder.module.functions.len() > count));
         self.builder.add_entry_data(symbol, index(prefix).map(ConstantId), index(prologue).map(ConstantId));
         Ok(symbol)
     }
@@ -420,7 +424,8 @@ fn global(name: &[u8], [linkage, visibility, unnamed_addr, dso_local]: [u64; 4])
         8 => InputLinkage::Common,
         9 | 13 | 14 => InputLinkage::Private,
         12 => InputLinkage::AvailableExternally,
-        16..=19 | 1 | 4 | 10 | 11 => InputLinkage::Weak,
+        16..=19 => InputLinkage::Weak { is_odr: bit(linkage, 0), is_linkonce: bit(linkage, 1) },
+        1 | 4 | 10 | 11 => InputLinkage::Weak { is_odr: linkage >= 10, is_linkonce: matches!(linkage, 4 | 11) },
         _ => bail!(Unsupported, "the linkage {linkage}"),
     };
     let visibility = match visibility {
@@ -433,6 +438,7 @@ fn global(name: &[u8], [linkage, visibility, unnamed_addr, dso_local]: [u64; 4])
         linkage,
         visibility,
         unnamed_addr: unnamed_addr == 1,
+        local_unnamed_addr: unnamed_addr == 2,
         dso_local: dso_local != 0,
         ..Global::default()
     })

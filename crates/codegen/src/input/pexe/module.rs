@@ -139,6 +139,7 @@ pub fn read<'a>(data: &'a [u8], extent: Extent, layout: &str) -> Result<(Module,
     let mut outline = Outline::read(data, extent, record)?;
     let mut builder = ModuleBuilder::new(parse_layout(layout)?, data.len())?;
     builder.module.flags = ModuleFlags::EXECUTABLE | ModuleFlags::PEXE;
+    builder.module.is_optimized = true;
     builder.reserve(outline.functions.len());
     let functions = outline.declare_functions(&mut builder)?;
     let Outline { info, types, variables, mut names, bodies, .. } = outline;

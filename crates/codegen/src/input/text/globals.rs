@@ -267,10 +267,10 @@ impl<'t> Globals<'t> {
         let (mut prefix, mut prologue) = (None, None);
         loop {
             lexer.plain_space(&self.builder.module.types)?;
-            if lexer.token.kind == Kind::Metadata && is_wanted {
+            if lexer.token.kind == Kind::Metadata && has_body {
                 if lexer.token.text == b"dbg" {
                     subprogram = Some(lexer.token.end);
-                } else if GlobalMetadata::named(lexer.token.text)? == GlobalMetadata::Signature {
+                } else if is_wanted && GlobalMetadata::named(lexer.token.text)? == GlobalMetadata::Signature {
                     sanitized = Some(lexer.token.end);
                 }
             }
@@ -280,7 +280,7 @@ impl<'t> Globals<'t> {
                 _ if lexer.eat_word("prologue") => prologue = Some(self.address(lexer)?),
                 _ if lexer.eat_word("personality") => personality = Some(self.address(lexer)?),
                 _ if lexer.eat_word("unnamed_addr") => global.unnamed_addr = true,
-                _ if lexer.eat_word("local_unnamed_addr") => {}
+                _ if lexer.eat_word("local_unnamed_addr") => global.local_unnamed_addr = true,
                 _ if lexer.eat_word("gc") => drop(lexer.string()?),
                 _ if self.placement(lexer, &entity.name, &mut global, &mut section)? => {}
                 _ if lexer.function_attribute(self.scope(), &mut attributes)? => {}
@@ -294,9 +294,10 @@ impl<'t> Globals<'t> {
         }
         let declaration =
             FunctionDeclaration { convention, personality, has_body, ..signature.declaration(&attributes) };
+        let count = self.builder.module.functions.len();
         let symbol = self.builder.add_function(&Global { section: &section, ..global }, &declaration)?;
         self.builder.add_entry_data(symbol, prefix, prologue);
-        if is_wanted {
+        if self.builder.module.functions.len() > count {
             let body = lexer.last_end..entity.range.end;
             self.functions.push(FunctionText {
                 name: entity.name,
@@ -356,7 +357,10 @@ fn qualifiers(lexer: &mut Lexer) -> Result<Global<'static>> {
         match lexer.word() {
             b"private" => global.linkage = InputLinkage::Private,
             b"internal" => global.linkage = InputLinkage::Internal,
-            b"weak" | b"weak_odr" | b"linkonce" | b"linkonce_odr" => global.linkage = InputLinkage::Weak,
+            word @ (b"weak" | b"weak_odr" | b"linkonce" | b"linkonce_odr") => {
+                let (is_odr, is_linkonce) = (word.ends_with(b"_odr"), word.starts_with(b"linkonce"));
+                global.linkage = InputLinkage::Weak { is_odr, is_linkonce };
+            }
             b"extern_weak" => global.linkage = InputLinkage::ExternWeak,
             b"common" => global.linkage = InputLinkage::Common,
             b"appending" => global.linkage = InputLinkage::Appending,
@@ -365,8 +369,9 @@ fn qualifiers(lexer: &mut Lexer) -> Result<Global<'static>> {
             b"hidden" => global.visibility = Visibility::Hidden,
             b"protected" => global.visibility = Visibility::Protected,
             b"unnamed_addr" => global.unnamed_addr = true,
-            b"external" | b"dso_preemptable" | b"default" | b"local_unnamed_addr" => {}
-            b"dllimport" | b"dllexport" | b"externally_initialized" => {}
+            b"local_unnamed_addr" => global.local_unnamed_addr = true,
+            b"externally_initialized" => global.externally_initialized = true,
+            b"external" | b"dso_preemptable" | b"default" | b"dllimport" | b"dllexport" => {}
             b"thread_local" => {
                 lexer.bump();
                 global.tls = Some(tls_model(lexer)?);

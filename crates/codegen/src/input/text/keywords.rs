@@ -87,7 +87,7 @@ pub fn opcode(word: &[u8]) -> Option<Opcode> {
         b"call" => Call,
         b"tail" => TailKind(CallFlags::TAIL),
         b"musttail" => TailKind(CallFlags::TAIL | CallFlags::MUST_TAIL),
-        b"notail" => TailKind(CallFlags::NONE),
+        b"notail" => TailKind(CallFlags::NO_TAIL),
         b"invoke" => Invoke,
         b"callbr" => CallBranch,
         b"ret" => Return,

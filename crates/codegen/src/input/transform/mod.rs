@@ -84,7 +84,7 @@ impl<'a> Transformed<'a> {
 }
 
 /// Tells each symbol where its definition now is.
-fn renumber(module: &mut Module) {
+pub fn renumber(module: &mut Module) {
     for (function, header) in (0..).zip(&module.functions) {
         module.symbols[header.symbol.index()].definition = Definition::Function(function);
         for &(block, label) in &header.labels {
@@ -128,6 +128,13 @@ impl BodyReader for Reader<'_> {
             profile.count_runs(function);
         }
         Ok(())
+    }
+
+    fn read_input(&mut self, index: usize, function: &mut Function) -> Result<()> {
+        match self.transformed.sources.get(index) {
+            Some(&source) => self.original.read_input(source, function).map(|()| function.index = index),
+            None => self.read(index, function),
+        }
     }
 
     fn locate(&self, error: Error) -> Error {

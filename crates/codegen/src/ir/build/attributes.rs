@@ -91,6 +91,8 @@ pub struct FunctionAttributes {
     pub flags: FunctionFlags,
     pub call: CallFlags,
     pub cpu: Cpu,
+    /// It has an attribute that only LLVM's optimizer gives to a definition.
+    pub(super) is_inferred: bool,
     pub(super) stack_align_log2: u8,
     pub(super) clearing: Clearing,
     pub(super) buffer_bytes: Option<u32>,
@@ -106,6 +108,7 @@ pub struct FunctionAttributes {
 impl FunctionAttributes {
     /// Adds an attribute without an argument, or with the argument `number`.
     pub fn add(&mut self, name: &[u8], number: u64) {
+        self.is_inferred |= name == b"nosync";
         match requests::function_keyword(name, self, number) {
             Ok(true) => {}
             Ok(false) => self.refuse_call(name),
@@ -127,6 +130,7 @@ impl FunctionAttributes {
             }
         }
         self.set(other.flags, other.call);
+        self.is_inferred |= other.is_inferred;
         if !other.cpu.name.is_empty() {
             self.cpu.name.clone_from(&other.cpu.name);
         }

@@ -11,6 +11,8 @@ pub enum Intrinsic {
     Hint,
     /// It gives its first argument.
     Identity,
+    /// As `Identity`, and its second argument is what the first is likely to be.
+    Expect,
     /// It gives true, whatever its arguments are.
     Allow,
     /// So many integer operands of the result's type.
@@ -110,7 +112,8 @@ impl Intrinsic {
             b"dbg.value" | b"dbg.declare" | b"dbg.label" | b"dbg.assign" | b"dbg.addr" => Hint,
             b"experimental.noalias.scope.decl" | b"donothing" | b"sideeffect" | b"fake.use" => Hint,
             b"var.annotation" | b"codeview.annotation" | b"pseudoprobe" | b"va_end" => Hint,
-            b"expect" | b"expect.with.probability" | b"annotation" | b"ptr.annotation" => Identity,
+            b"expect" => Expect,
+            b"expect.with.probability" | b"annotation" | b"ptr.annotation" => Identity,
             b"launder.invariant.group" | b"strip.invariant.group" | b"ssa.copy" | b"arithmetic.fence" => {
                 Identity
             }

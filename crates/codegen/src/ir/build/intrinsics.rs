@@ -160,7 +160,14 @@ impl Builder<'_> {
         let first = arguments.first().map_or(Type::VOID, |&first| self.ty(first));
         let same_shape = first.lanes() == ty.lanes();
         let inst = match (intrinsic, arguments) {
-            (Intrinsic::Identity, &[value, ..]) => return Some(self.copy(value)),
+            (Intrinsic::Expect, &[value, likely])
+                if first.is_int()
+                    && self.function[value].op != Op::Const
+                    && let Some(bit @ 0..=1) = self.immediate(likely) =>
+            {
+                Inst::expectation(first, value, bit == 1)
+            }
+            (Intrinsic::Identity | Intrinsic::Expect, &[value, ..]) => return Some(self.copy(value)),
             (Intrinsic::SetJump, &[buffer]) if first == self.pointer && ty == Type::I32 => {
                 Inst::unary(Op::SetJump, ty, buffer)
             }

@@ -229,7 +229,7 @@ impl Builder<'_> {
             }
             // Even an empty object has an address of its own.
             let exposure = self.exposure(ty, count);
-            self.function.slots.push(Slot { size: size.max(1), align_log2, exposure });
+            self.function.slots.push(Slot { exposure, ..Slot::new(size.max(1), align_log2) });
             let slot = self.function.slots.len() as u32 - 1;
             if size > 1 << align_log2 && self.is_bytes(ty) {
                 self.function.byte_slots.push(slot);

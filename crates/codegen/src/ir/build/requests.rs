@@ -46,9 +46,15 @@ requests! {
         b"uwtable" => f.flags |= FunctionFlags::UNWIND_TABLE,
         /// Paths that call it are laid out of line, and it is not aligned for speed.
         b"cold" => f.set(FunctionFlags::COLD, CallFlags::COLD),
+        /// [The optimizer](optimizer.md#inlining) inlines it whatever its size.
+        b"alwaysinline" => f.call |= CallFlags::ALWAYS_INLINE,
+        /// The optimizer inlines it at a larger size than others.
+        b"inlinehint" => f.call |= CallFlags::INLINE_HINT,
+        /// The optimizer does not inline it.
+        b"noinline" | b"noipa" => f.call |= CallFlags::NEVER_INLINE,
         /// Its code is not aligned or copied for speed.
         b"optsize" | b"minsize" => f.flags |= FunctionFlags::SMALL,
-        /// Under `subzero-cc` it is translated as at `-Om1`.
+        /// Only its variables are optimized. Under `subzero-cc` it is translated as at `-Om1`.
         b"optnone" => f.flags |= FunctionFlags::UNOPTIMIZED,
         /// It has no prologue or epilogue.
         b"naked" => f.flags |= FunctionFlags::NAKED,
@@ -81,8 +87,8 @@ requests! {
         b"noimplicitfloat" => f.flags |= FunctionFlags::NO_IMPLICIT_FLOAT,
     }
     harmless {
-        /// They steer inlining, outlining and other work across functions, which Subzero does not do.
-        b"alwaysinline" | b"inlinehint" | b"noinline" | b"flatten" | b"noipa" | b"nooutline" | b"nomerge",
+        /// They steer outlining and other work across functions that Subzero does not do.
+        b"flatten" | b"nooutline" | b"nomerge",
         /// They only allow optimizations.
         b"allockind" | b"allocsize" | b"argmemonly" | b"builtin" | b"denormal_fpenv" | b"hot"
             | b"inaccessiblemem_or_argmemonly" | b"inaccessiblememonly" | b"memory" | b"mustprogress" | b"nocallback"
@@ -275,6 +281,8 @@ requests! {
     honoured {
         /// The code goes into an executable, whose thread-locals are cheaper to reach.
         b"PIE Level" => m.module.flags |= ModuleFlags::EXECUTABLE.when(number != Some(0)),
+        /// Only `dso_local` functions are inlined, and only `dso_local` constants are folded.
+        b"SemanticInterposition" => m.semantic_interposition = number != Some(0),
         /// See [Code models](#code-models).
         b"Code Model" => m.module.abi.code_model = match number {
             Some(0 | 1) => CodeModel::Small,
@@ -324,7 +332,7 @@ requests! {
     }
     harmless {
         /// `--relocation-model` and each symbol's `dso_local` say the same.
-        b"PIC Level" | b"direct-access-external-data" | b"SemanticInterposition",
+        b"PIC Level" | b"direct-access-external-data",
         /// They are defaults for functions that LLVM's optimizer adds. Each function has attributes of its own.
         b"frame-pointer" | b"uwtable" | b"function_return_thunk_extern" | b"branch-protection-pauth-lr",
         /// They only allow optimizations.

@@ -30,7 +30,10 @@ pub enum InputLinkage {
     Internal,
     Private,
     /// `weak`, `linkonce` and their `_odr` forms.
-    Weak,
+    Weak {
+        is_odr: bool,
+        is_linkonce: bool,
+    },
     ExternWeak,
     Common,
     Appending,
@@ -46,6 +49,9 @@ pub struct Global<'a> {
     pub visibility: Visibility,
     pub dso_local: bool,
     pub unnamed_addr: bool,
+    /// No front end writes this, so it shows that LLVM's optimizer has run.
+    pub local_unnamed_addr: bool,
+    pub externally_initialized: bool,
     pub tls: Option<TlsModel>,
     pub section: &'a [u8],
     pub comdat: Option<u32>,
@@ -136,6 +142,7 @@ enum Use {
     Aliasee,
     Resolver,
     Used,
+    CompilerUsed,
     Constructors,
     Destructors,
 }
@@ -154,6 +161,8 @@ pub struct ModuleBuilder {
     unnamed: u32,
     /// What the module's flags ask of each function.
     pub(super) defaults: FunctionFlags,
+    /// Whether each symbol that is not `dso_local` is interposable.
+    pub(super) semantic_interposition: bool,
 }
 
 impl ModuleBuilder {
@@ -272,12 +281,12 @@ impl ModuleBuilder {
     ) -> Result<SymbolId> {
         let special = match global.name {
             b"llvm.used" => Some(Use::Used),
+            b"llvm.compiler.used" => Some(Use::CompilerUsed),
             b"llvm.global_ctors" => Some(Use::Constructors),
             b"llvm.global_dtors" => Some(Use::Destructors),
             _ => None,
         };
         let is_dropped = special.is_some()
-            || global.name == b"llvm.compiler.used"
             || global.section == b"llvm.metadata"
             || global.linkage == InputLinkage::AvailableExternally;
         let index = self.module.variables.len() as u32;
@@ -324,7 +333,7 @@ impl ModuleBuilder {
         Ok(symbol)
     }
 
-    /// Declares a function. If that defines it, its body is the last of `Module::functions`.
+    /// Declares a function. If its body is to be read, that is the last of `Module::functions`.
     pub fn add_function(&mut self, global: &Global, function: &FunctionDeclaration) -> Result<SymbolId> {
         let is_defined = function.has_body && global.linkage != InputLinkage::AvailableExternally;
         let index = self.module.functions.len() as u32;
@@ -359,9 +368,16 @@ impl ModuleBuilder {
             }
             self.declarations.refusals.extend(call_refusal.clone().map(|error| (symbol, error)));
         }
-        if !is_defined {
+        let is_foreign = function.has_body
+            && !is_defined
+            && intrinsic.is_none()
+            && function.attributes.check().is_ok()
+            && CallConv::from_number(function.convention).is_ok()
+            && self.module.symbol(symbol).definition == definition;
+        if !is_defined && !is_foreign {
             return Ok(symbol);
         }
+        self.module.is_optimized |= function.attributes.is_inferred;
         function.attributes.check()?;
         if let Some(hooks) = &function.attributes.hooks {
             const BYTES_PER_NOP: usize = 64;
@@ -380,6 +396,8 @@ impl ModuleBuilder {
             symbol,
             convention: CallConv::from_number(function.convention)?,
             flags: function.attributes.flags | FunctionFlags::VARIADIC.when(function.variadic),
+            call_flags: function.attributes.call,
+            is_foreign,
             result: function.result,
             result_passing,
             cpu,
@@ -496,7 +514,7 @@ impl ModuleBuilder {
             InputLinkage::External | InputLinkage::AvailableExternally => Linkage::External,
             InputLinkage::Internal if is_defined => Linkage::Internal,
             InputLinkage::Private if is_defined => Linkage::Private,
-            InputLinkage::Weak if is_defined => Linkage::Weak,
+            InputLinkage::Weak { .. } if is_defined => Linkage::Weak,
             InputLinkage::ExternWeak if !is_defined => Linkage::Weak,
             InputLinkage::Common if is_variable => Linkage::Common,
             InputLinkage::Appending => bail!(Unsupported, "the appending linkage of `{shown}`"),
@@ -509,6 +527,12 @@ impl ModuleBuilder {
         let is_local = matches!(linkage, Linkage::Internal | Linkage::Private);
         let is_hidden =
             global.visibility != Visibility::Default && global.linkage != InputLinkage::ExternWeak;
+        let (interposable, discardable) = match global.linkage {
+            InputLinkage::Weak { is_odr, is_linkonce } => (!is_odr, is_linkonce),
+            InputLinkage::ExternWeak | InputLinkage::Common => (true, false),
+            _ => (false, is_local),
+        };
+        self.module.is_optimized |= global.local_unnamed_addr;
         let symbol = Symbol {
             name: self.object_name(global)?,
             definition,
@@ -517,6 +541,8 @@ impl ModuleBuilder {
             dso_local: global.dso_local || is_local || is_hidden,
             is_function,
             unnamed_addr: global.unnamed_addr,
+            interposable: interposable || global.externally_initialized,
+            discardable,
             tls: global.tls.filter(|_| !is_function),
             section: if global.section.is_empty() {
                 Span::default()
@@ -594,6 +620,9 @@ impl ModuleBuilder {
     fn apply_defaults(&mut self) -> Result<(), (SymbolId, Error)> {
         use FunctionFlags as F;
         const SIGNING: F = F::SIGN_RETURN.with(F::SIGN_LEAF_RETURN).with(F::SIGN_WITH_B_KEY);
+        if self.semantic_interposition {
+            self.module.symbols.iter_mut().for_each(|symbol| symbol.interposable |= !symbol.dso_local);
+        }
         let defaults = self.defaults.without(SIGNING.when(!self.defaults.has(F::SIGN_RETURN)));
         for index in 0..self.module.functions.len() {
             let FunctionHeader { flags, symbol, .. } = &mut self.module.functions[index];
@@ -648,6 +677,11 @@ impl ModuleBuilder {
             Use::Used => {
                 for &member in constants.members(id)? {
                     symbols[named(member)?.index()].retained = true;
+                }
+            }
+            Use::CompilerUsed => {
+                for member in constants.members(id)?.iter().filter_map(|&id| constants.symbol(types, id)) {
+                    symbols[member.index()].discardable = false;
                 }
             }
             Use::Constructors | Use::Destructors => {

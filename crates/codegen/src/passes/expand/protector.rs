@@ -68,7 +68,7 @@ pub(super) fn insert(context: Context, function: &mut Function, cfg: &Cfg) {
     let ty = context.address();
     let align_log2 = ty.bytes().ilog2() as u8;
     let index = function.slots.len() as u32;
-    function.slots.push(Slot { size: ty.bytes().into(), align_log2, exposure: Exposure::Guard });
+    function.slots.push(Slot { exposure: Exposure::Guard, ..Slot::new(ty.bytes().into(), align_log2) });
     function.has_guard = true;
     function.ops.insert(Op::Slot);
     let slot = function.add(Inst::with_bits(Op::Slot, ty, index, 0));

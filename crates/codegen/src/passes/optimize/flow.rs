@@ -3,12 +3,14 @@
 
 use super::loops::has_back_edge;
 use super::simplify::chosen_edge;
-use crate::ir::{Block, Cfg, Editor, Function, Inst, Op, Type, Value};
+use crate::ir::{Block, Cfg, Edge, Editor, Function, Inst, Op, Type, Value};
 use crate::support::{Span, refill};
 
 /// A new edge copies the phis of its target, so they must be few and short; a switch is searched for each edge.
 const MAX_COPIED_ENTRIES: usize = 64;
-const MAX_THREADED_CASES: usize = 16;
+pub const MAX_THREADED_CASES: usize = 16;
+/// An edge is unlikely if the other has so many times its weight.
+const LOPSIDED: u32 = 16;
 
 #[derive(Default)]
 pub struct Flow {
@@ -65,8 +67,8 @@ impl Flow {
         changed
     }
 
-    /// Appends each block that only one jump leads to to the block of that jump.
-    pub fn merge_blocks(&mut self, function: &mut Function, cfg: &mut Cfg) {
+    /// Appends each block that only one jump leads to to the block of that jump, and returns whether there were any.
+    pub fn merge_blocks(&mut self, function: &mut Function, cfg: &mut Cfg) -> bool {
         let follower = |function: &Function, block: Block| match function.successors(block) {
             [edge] if cfg.predecessors(edge.to).len() == 1 && function.terminator(block).op == Op::Jump => {
                 Some(edge.to)
@@ -113,6 +115,7 @@ impl Flow {
         if made_aliases {
             function.count_uses(cfg);
         }
+        changed
     }
 }
 
@@ -193,19 +196,45 @@ fn thread_edge(
         Some(test) => bits & test.ty.mask(),
         None => bits,
     };
-    let to = function.successors(block)[chosen_edge(function, &terminator, operand)?].to;
+    let side = chosen_edge(function, &terminator, operand)?;
+    let to = function.successors(block)[side].to;
     if !matches!(exit, Op::Jump | Op::Branch)
         || !has_small_phis(function, to)
         || function.successors(from).iter().any(|edge| edge.to == to)
     {
         return None;
     }
-    let edges = function[from].successors;
-    for edge in function.edges[edges.range()].iter_mut().filter(|edge| edge.to == block) {
-        edge.to = to;
-    }
+    redirect(function, from, block, to, is_unlikely(function, block, side));
     copy_entries(function, to, block, from);
     Some(())
+}
+
+/// Whether the weights say that `block` hardly ever takes this one of its two edges.
+pub fn is_unlikely(function: &Function, block: Block, side: usize) -> bool {
+    match function.successors(block) {
+        edges @ [_, _] => edges[side].weight != 0 && edges[side].weight < edges[1 - side].weight / LOPSIDED,
+        _ => false,
+    }
+}
+
+/// Points the edges from `from` to `old` at `new`.
+pub fn redirect(function: &mut Function, from: Block, old: Block, new: Block, is_unlikely: bool) {
+    let edges = function[from].successors;
+    let edges = &mut function.edges[edges.range()];
+    let weighs = is_unlikely && edges.len() == 2 && edges[0].weight == 0;
+    for edge in edges {
+        *edge = match (edge.to == old, weighs) {
+            (true, true) => Edge::unlikely(new),
+            (true, false) => Edge { to: new, ..*edge },
+            (false, true) => Edge::likely(edge.to),
+            (false, false) => *edge,
+        };
+    }
+}
+
+/// Whether the edges of `block` may be pointed elsewhere.
+pub fn has_plain_edges(function: &Function, block: Block) -> bool {
+    matches!(function.terminator(block).op, Op::Jump | Op::Branch | Op::Switch)
 }
 
 fn has_small_phis(function: &Function, block: Block) -> bool {

@@ -26,6 +26,16 @@ pub fn has_back_edge(cfg: &Cfg, block: Block) -> bool {
     cfg.predecessors(block).last().is_some_and(|&last| cfg.position(last) >= cfg.position(block))
 }
 
+/// The one predecessor of `header` that comes before it.
+#[inline]
+pub fn only_entry(cfg: &Cfg, header: Block) -> Option<Block> {
+    let is_before = |from: Block| cfg.position(from) < cfg.position(header);
+    match *cfg.predecessors(header) {
+        [first, second, ..] if is_before(first) && !is_before(second) => Some(first),
+        _ => None,
+    }
+}
+
 impl Loops {
     pub fn compute(&mut self, cfg: &Cfg, dominators: &Dominators) {
         let outside = Node { header: Block::NONE, outer: Block::NONE, parent: Block::NONE, depth: 0 };
@@ -76,6 +86,13 @@ impl Loops {
     #[inline]
     pub fn parent(&self, header: Block) -> Block {
         self.nodes[header.index()].parent
+    }
+
+    /// Whether `block` is in the loop of `header` itself, or in one directly inside it.
+    #[inline]
+    pub fn is_within(&self, block: Block, header: Block) -> bool {
+        let own = self.header(block);
+        own == header || own != Block::NONE && self.parent(own) == header
     }
 
     /// How many loops have `block`; 0 for [`Block::NONE`].

@@ -1,55 +1,98 @@
 //! Improves a function before selection, at `-O2` only, apart from [`Optimizer::fold_branches`].
 //!
-//! A function with variables in stack slots has not been through an optimizer. Those are promoted, and what that
-//! exposes is folded, shared and hoisted. Every function then gets the few rewrites that an optimizer leaves to
-//! the code generator.
+//! Code that has not been through an optimizer is first *simplified*, by passes that only make it smaller. That is also
+//! what [inlining](inline) does to each callee before it is weighed, and to each caller afterwards. The code is then
+//! *finished*, by passes that copy blocks and reshape loops. Other code is simplified only if it has variables in stack
+//! slots. Every function at last gets the few rewrites that an optimizer leaves to the code generator.
 
+mod aggregates;
+mod bits;
 mod dead;
+mod duplicate;
+mod entries;
+mod facts;
 mod flow;
 mod fold;
 mod hoist;
+mod idioms;
 mod induction;
+pub mod inline;
+mod loads;
 mod loops;
+mod places;
 mod promote;
+mod selects;
 mod simplify;
 mod slots;
+mod stores;
 mod strength;
+mod threading;
+mod widen;
 
-use crate::ir::{Cfg, Dominators, Function, Module, Op};
+use crate::ir::{
+    CallConv, CallFlags, Cfg, Dominators, Function, FunctionFlags, Module, Op, PassingFlags, Type,
+};
 use crate::machine::Legality;
 
-/// How often simplification runs, if it keeps removing edges.
-const MAX_ROUNDS: usize = 3;
+/// How often slots are promoted, if that keeps freeing others, and how often jumps are threaded.
+const MAX_PROMOTIONS: usize = 4;
+const MAX_THREADINGS: usize = 2;
+/// The most predecessors that the join of a branch may have for that to become selects. Before jumps are threaded, a
+/// select would hide the constants that decide them.
+const EARLY_JOIN: usize = 2;
+const LATE_JOIN: usize = 8;
 
 /// The buffers of the passes.
 #[derive(Default)]
 pub struct Optimizer {
     dominators: Dominators,
+    /// Whether `dominators` are those of the graph as it is.
+    has_dominators: bool,
     slots: slots::Slots,
     promoter: promote::Promoter,
     dead_code: dead::DeadCode,
     simplifier: simplify::Simplifier,
     flow: flow::Flow,
+    duplicator: duplicate::Duplicator,
     loops: loops::Loops,
     hoister: hoist::Hoister,
+    widener: widen::Widener,
+    dead_stores: stores::DeadStores,
     reducer: strength::Reducer,
+}
+
+/// Whether all passes run on `function`.
+pub fn is_optimized_fully(module: &Module, function: &Function) -> bool {
+    !module.is_optimized
+        && !module.functions[function.index].flags.has(FunctionFlags::UNOPTIMIZED)
+        && may_change(function)
+}
+
+/// After a second return from a call, only memory still holds the variables.
+fn may_change(function: &Function) -> bool {
+    !function.returns_twice()
+}
+
+fn has_loops(cfg: &Cfg) -> bool {
+    cfg.order().iter().any(|&block| loops::has_back_edge(cfg, block))
+}
+
+fn word(module: &Module) -> Type {
+    module.types.pointer().without_pointers()
 }
 
 impl Optimizer {
     /// Improves a function just verified, each of whose blocks is its own origin. It keeps `cfg` and the use
     /// counts current.
     pub fn run(&mut self, module: &Module, function: &mut Function, cfg: &mut Cfg, legality: &dyn Legality) {
-        // After a second return from a call, only memory still holds the variables.
-        if !function.slots.is_empty()
-            && !function.returns_twice()
-            && self.slots.find(&module.types, function, cfg)
-        {
-            let held_addresses = self.slots.hold_addresses(function);
-            self.optimize(function, cfg);
-            // A slot whose address was only kept in a variable is private now.
-            if held_addresses && self.slots.find(&module.types, function, cfg) {
-                self.optimize(function, cfg);
+        self.has_dominators = false;
+        if is_optimized_fully(module, function) {
+            if !function.is_simplified {
+                self.simplify(module, function, cfg);
             }
+            self.finish(module, function, cfg);
+        } else if !function.slots.is_empty() && self.slots.has_candidate(function) && may_change(function) {
+            self.remove_variables(module, function, cfg);
         }
         if function.ops.has(Op::Phi) {
             for &header in cfg.order().iter().filter(|&&block| loops::has_back_edge(cfg, block)) {
@@ -60,50 +103,161 @@ impl Optimizer {
     }
 
     /// Removes the blocks that constants rule out, in either recipe. It leaves all as pruning does.
-    pub fn fold_branches(&mut self, function: &mut Function, cfg: &mut Cfg) {
-        self.dominators.compute(cfg);
-        self.simplify(function, cfg);
+    pub fn fold_branches(&mut self, module: &Module, function: &mut Function, cfg: &mut Cfg) {
+        self.has_dominators = false;
+        self.sweep(module, function, cfg);
     }
 
-    fn optimize(&mut self, function: &mut Function, cfg: &mut Cfg) {
-        self.dominators.compute(cfg);
-        if self.promoter.run(function, cfg, &self.dominators, &self.slots) {
-            self.slots.release(function);
+    /// Promotes, folds and tidies, for a function that [is optimized fully](is_optimized_fully).
+    pub fn simplify(&mut self, module: &Module, function: &mut Function, cfg: &mut Cfg) {
+        self.has_dominators = false;
+        if !function.is_simplified && idioms::resolve(function, cfg) {
+            self.refresh(function, cfg);
+            function.count_uses(cfg);
         }
-        self.simplify(function, cfg);
-        if cfg.order().len() > 1 {
-            self.tidy_flow(function, cfg);
-        }
-        if cfg.order().iter().any(|&block| loops::has_back_edge(cfg, block)) {
-            self.dominators.compute(cfg);
-            self.loops.compute(cfg, &self.dominators);
-            self.hoister.run(function, cfg, &self.dominators, &self.loops);
-        }
-    }
-
-    fn simplify(&mut self, function: &mut Function, cfg: &mut Cfg) {
-        self.dead_code.remove(function, cfg);
-        for round in 1..=MAX_ROUNDS {
-            let removed_edges = self.simplifier.run(function, cfg, &self.dominators);
-            if removed_edges {
-                self.flow.refresh(function, cfg);
-            }
-            self.dead_code.remove(function, cfg);
-            if !removed_edges || round == MAX_ROUNDS {
+        self.promote(module, function, cfg);
+        self.sweep(module, function, cfg);
+        for _ in 1..MAX_PROMOTIONS {
+            if !self.promote(module, function, cfg) {
                 break;
             }
+            self.sweep(module, function, cfg);
+        }
+        self.tidy(module, function, cfg, EARLY_JOIN);
+        function.is_simplified = true;
+    }
+
+    /// The least that makes good use of registers, for code that is optimized already or asks not to be.
+    fn remove_variables(&mut self, module: &Module, function: &mut Function, cfg: &mut Cfg) {
+        if !self.slots.find(&module.types, function, cfg) {
+            return;
+        }
+        let held_addresses = self.slots.hold_addresses(function);
+        self.promote_found(function, cfg);
+        self.sweep(module, function, cfg);
+        // A slot whose address was only kept in a variable is private now.
+        if held_addresses && self.promote(module, function, cfg) {
+            self.sweep(module, function, cfg);
+        }
+        self.tidy(module, function, cfg, 0);
+        if has_loops(cfg) {
+            self.hoist(module, function, cfg);
+        }
+    }
+
+    fn finish(&mut self, module: &Module, function: &mut Function, cfg: &mut Cfg) {
+        let mut has_new_selects = function.ops.has(Op::Select);
+        for _ in 0..if cfg.order().len() > 1 { MAX_THREADINGS } else { 0 } {
+            let loops = has_loops(cfg).then(|| self.find_loops(cfg)).map(|()| &self.loops);
+            let threads = threading::plan(function, cfg, loops, &mut self.duplicator.plan);
+            if !self.duplicator.plan.is_empty() {
+                self.duplicator.run(function, cfg, word(module));
+                self.refresh(function, cfg);
+                function.count_uses(cfg);
+                self.promote(module, function, cfg);
+                self.sweep(module, function, cfg);
+                has_new_selects = false;
+            }
+            if !threads {
+                break;
+            }
+            has_new_selects |= self.tidy(module, function, cfg, EARLY_JOIN);
+        }
+        if self.tidy(module, function, cfg, LATE_JOIN) || has_new_selects {
+            self.sweep(module, function, cfg);
+        }
+        let mut is_stale = function.ops.has(Op::Store) && self.dead_stores.remove(module, function, cfg);
+        if has_loops(cfg) {
+            if hoist::add_preheaders(function, cfg) {
+                self.refresh(function, cfg);
+            }
+            self.hoist(module, function, cfg);
+            is_stale |= word(module).bits() > u32::BITS && self.widener.run(function, cfg, word(module));
+        }
+        if is_stale {
+            self.dead_code.remove(function, cfg);
+        }
+        allow_tail_calls(module, function);
+    }
+
+    fn refresh(&mut self, function: &mut Function, cfg: &mut Cfg) {
+        self.flow.refresh(function, cfg);
+        self.has_dominators = false;
+    }
+
+    fn find_dominators(&mut self, cfg: &Cfg) {
+        if !std::mem::replace(&mut self.has_dominators, true) {
             self.dominators.compute(cfg);
         }
     }
 
-    fn tidy_flow(&mut self, function: &mut Function, cfg: &mut Cfg) {
-        let threaded = flow::thread_jumps(function, cfg);
-        if self.flow.skip_empty_blocks(function, cfg) || threaded {
-            self.flow.refresh(function, cfg);
-        }
-        if threaded {
+    fn find_loops(&mut self, cfg: &Cfg) {
+        self.find_dominators(cfg);
+        self.loops.compute(cfg, &self.dominators);
+    }
+
+    /// Returns whether it found variables.
+    fn promote(&mut self, module: &Module, function: &mut Function, cfg: &Cfg) -> bool {
+        self.slots.find(&module.types, function, cfg) && self.promote_found(function, cfg)
+    }
+
+    fn promote_found(&mut self, function: &mut Function, cfg: &Cfg) -> bool {
+        self.find_dominators(cfg);
+        let promoted = self.promoter.run(function, cfg, &self.dominators, &self.slots);
+        if promoted {
+            self.slots.release(function);
             self.dead_code.remove(function, cfg);
         }
-        self.flow.merge_blocks(function, cfg);
+        promoted
+    }
+
+    fn sweep(&mut self, module: &Module, function: &mut Function, cfg: &mut Cfg) {
+        self.find_dominators(cfg);
+        if self.simplifier.run(module, function, cfg, &self.dominators) {
+            self.refresh(function, cfg);
+        }
+        self.dead_code.remove(function, cfg);
+    }
+
+    /// Returns whether it made selects, of the branches whose join has up to `most_ways` predecessors.
+    fn tidy(&mut self, module: &Module, function: &mut Function, cfg: &mut Cfg, most_ways: usize) -> bool {
+        if cfg.order().len() == 1 {
+            return false;
+        }
+        let threaded = flow::thread_jumps(function, cfg);
+        if self.flow.skip_empty_blocks(function, cfg) || threaded {
+            self.refresh(function, cfg);
+        }
+        self.has_dominators &= !self.flow.merge_blocks(function, cfg);
+        let converted = most_ways > 0 && selects::convert(function, cfg, word(module), most_ways);
+        if converted {
+            self.refresh(function, cfg);
+            self.flow.merge_blocks(function, cfg);
+        }
+        if threaded || converted {
+            self.dead_code.remove(function, cfg);
+        }
+        converted
+    }
+
+    fn hoist(&mut self, module: &Module, function: &mut Function, cfg: &Cfg) {
+        self.find_loops(cfg);
+        self.hoister
+            .run(hoist::Context { module, cfg, dominators: &self.dominators, loops: &self.loops }, function);
+    }
+}
+
+/// A function with nothing in its frame lets any call take its place.
+fn allow_tail_calls(module: &Module, function: &mut Function) {
+    let is_plain = |convention| matches!(convention, CallConv::C | CallConv::Fast);
+    let has_frame = function.slots.iter().any(|slot| slot.size > 0)
+        || function.ops.has_any(&[Op::Alloca, Op::VaStart, Op::FrameAddress, Op::StackSave])
+        || function.params.iter().any(|param| param.1.flags.has(PassingFlags::BY_VALUE));
+    if !has_frame && is_plain(module.functions[function.index].convention) {
+        for site in &mut function.calls {
+            let may_jump = is_plain(site.convention)
+                && !site.flags.has(CallFlags::INVOKE | CallFlags::NO_TAIL | CallFlags::PROFILES);
+            site.flags |= CallFlags::TAIL.when(may_jump);
+        }
     }
 }

@@ -5,13 +5,16 @@
 //! *fields*, which are runs of bytes that no access leaves. A field becomes a variable if all of its accesses agree
 //! in shape, or if it fits an integer from which they can be cut.
 
+use super::aggregates;
 use crate::ir::{Block, Cfg, Editor, Flags, Function, Inst, Kind, Op, Type, Types, Value};
 use crate::support::refill;
 
 /// One bit for each byte of a slot.
-type Bytes = u64;
+type Bytes = u128;
 const MAX_SLOT_BYTES: u64 = Bytes::BITS as u64;
 const MAX_PACKED_BYTES: u32 = 8;
+/// A struct or array with more members is loaded and stored whole.
+const MAX_SPLIT_MEMBERS: u64 = 16;
 
 /// The bits of `size` bytes from `offset`, where `size` is not zero.
 fn bytes(offset: u32, size: u32) -> Bytes {
@@ -71,6 +74,7 @@ pub struct Slots {
     usages: Vec<Usage>,
     /// The copies and fills of slots.
     transfers: Vec<Value>,
+    has_aggregates: bool,
     blocks: Vec<Block>,
 }
 
@@ -95,12 +99,17 @@ fn locate_within(function: &Function, address: Value, size: u64) -> Option<(usiz
 impl Slots {
     /// Finds the variables and their accesses, and returns whether there are any.
     pub fn find(&mut self, types: &Types, function: &mut Function, cfg: &Cfg) -> bool {
-        if !self.has_candidate(function) {
+        if !function.slots.iter().any(|slot| (1..=MAX_SLOT_BYTES).contains(&slot.size)) {
             return false;
         }
         self.gather(types, function, cfg);
         if self.usages.iter().all(|usage| usage.escapes != 0) {
             return false;
+        }
+        if self.has_aggregates {
+            self.split_aggregates(types, function);
+            function.count_uses(cfg);
+            self.gather(types, function, cfg);
         }
         if self.split_transfers(types, function) {
             self.gather(types, function, cfg);
@@ -126,7 +135,7 @@ impl Slots {
     }
 
     /// Most slots of optimized code are passed to a call, which takes much less than a sweep to see.
-    fn has_candidate(&mut self, function: &Function) -> bool {
+    pub fn has_candidate(&mut self, function: &Function) -> bool {
         refill(&mut self.usages, function.slots.len(), Usage::default());
         for inst in function.lists.iter().filter_map(|value| function.insts.get(value.index())) {
             if inst.op == Op::Slot {
@@ -144,6 +153,7 @@ impl Slots {
         refill(&mut self.usages, function.slots.len(), Usage::default());
         self.accesses.clear();
         self.transfers.clear();
+        self.has_aggregates = false;
         for inst in function.insts.iter().filter(|inst| inst.op == Op::Slot) {
             self.usages[inst.slot() as usize].escapes += i64::from(inst.uses);
         }
@@ -186,6 +196,7 @@ impl Slots {
             return;
         }
         let (usage, covered) = (&mut self.usages[slot], bytes(offset, size as u32));
+        self.has_aggregates |= ty.is_aggregate();
         usage.escapes -= 1;
         usage.touched |= covered;
         usage.joined |= covered & covered << 1;
@@ -203,6 +214,29 @@ impl Slots {
             self.usages[slot].escapes -= 1;
         }
         self.transfers.push(value);
+    }
+
+    /// Turns the loads and stores of small aggregates in private slots into those of their members. It leaves aliases.
+    #[cold]
+    fn split_aggregates(&mut self, types: &Types, function: &mut Function) {
+        self.accesses.retain(|access| {
+            let extent = types.extent(access.ty);
+            access.ty.is_aggregate()
+                && extent.members.max(extent.depth.into()) <= MAX_SPLIT_MEMBERS
+                && self.usages[access.slot as usize].escapes == 0
+        });
+        let mut editor = Editor::new(function);
+        let mut accesses = self.accesses.iter().map(|access| access.inst).peekable();
+        while let Some(&first) = accesses.peek() {
+            for at in editor.begin(editor.function[first].block).range() {
+                let value = editor.function.schedule[at];
+                match accesses.next_if_eq(&value) {
+                    Some(_) => aggregates::split(types, &mut editor, value),
+                    None => editor.keep(value),
+                }
+            }
+            editor.end();
+        }
     }
 
     /// Turns the copies and fills of private slots into loads and stores, and returns whether there were any.

@@ -3,6 +3,7 @@
 //! An address that is linear in a counter gets a pointer of its own, if the target cannot scale the counter for
 //! free. A counter that then serves only to end the loop gives that job to another one.
 
+use super::entries::entry_from;
 use super::induction::Increment;
 use crate::ir::{Block, Cfg, Editor, Flags, Function, Inst, IntCond, Op, Value};
 use crate::machine::Legality;
@@ -251,10 +252,6 @@ impl Reducer {
             is_made && function[inst.address()].op == Op::Offset && function[inst.address()].base() == pointer
         })
     }
-}
-
-fn entry_from(function: &Function, phi: Value, block: Block) -> Option<Value> {
-    function.incoming(&function[phi]).find(|entry| entry.0 == block).map(|entry| entry.1)
 }
 
 fn discard(function: &mut Function, value: Value) {

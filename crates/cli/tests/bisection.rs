@@ -34,14 +34,14 @@ fn write_program(here: &Workspace, faulty: &[usize]) -> Outcome {
         let marker = if faulty.contains(&index) { "tail" } else { "" };
         let _ = writeln!(
             text,
-            "define internal void @f{index}() {{\n  %local = alloca [4096 x i8]\n  \
+            "define internal void @f{index}() noinline {{\n  %local = alloca [4096 x i8]\n  \
              store ptr %local, ptr @shown\n  {marker} call void @check()\n  ret void\n}}"
         );
         let _ = writeln!(calls, "  call void @f{index}()");
     }
     let _ = writeln!(
         text,
-        "define internal void @check() {{\n  %own = alloca i8\n  %theirs = load ptr, ptr @shown\n  \
+        "define internal void @check() noinline {{\n  %own = alloca i8\n  %theirs = load ptr, ptr @shown\n  \
          %gone = icmp ult ptr %theirs, %own\n  \
          %one = zext i1 %gone to i32\n  %old = load i32, ptr @0\n  %new = add i32 %old, %one\n  \
          store i32 %new, ptr @0\n  ret void\n}}\n\

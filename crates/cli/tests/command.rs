@@ -26,6 +26,8 @@ pub fn tests() -> Vec<Trial> {
             takes_the_target_from_the_module,
             prints_timing,
             threads_do_not_change_the_output,
+            threads_do_not_change_inlining,
+            an_error_is_located_after_inlining,
             the_first_faulty_function_is_reported,
             an_error_shows_its_line_and_keeps_the_old_output,
             an_error_shows_a_line_that_is_not_utf8,
@@ -120,6 +122,34 @@ fn threads_do_not_change_the_output(here: &Workspace) -> Outcome {
         }
     }
     Ok(())
+}
+
+fn threads_do_not_change_inlining(here: &Workspace) -> Outcome {
+    const COUNT: usize = 1500;
+    // Calls that go all over the module, and form cycles.
+    let function = |n: usize| {
+        let (linkage, [first, second]) =
+            (["internal", ""][usize::from(n.is_multiple_of(7))], [n / 2, n * 37 % COUNT]);
+        format!(
+            "define {linkage} i32 @f{n}(i32 %x) {{\n%a = call i32 @f{first}(i32 %x)\n\
+             %b = call i32 @f{second}(i32 %a)\n%r = mul i32 %b, {n}\nret i32 %r\n}}\n"
+        )
+    };
+    here.write("calls.ll", (0..COUNT).map(function).collect::<String>())?;
+    let object =
+        |flags: &[&str]| here.translate("calls.ll", "calls.o", flags).and_then(|()| here.read("calls.o"));
+    let expected = object(&["--optimizer", "--threads", "0"])?;
+    ensure!(object(&["--optimizer", "--threads", "8"])? == expected, "the object differs with threads");
+    ensure!(object(&["--optimizer=0"])? != expected, "nothing was inlined");
+    Ok(())
+}
+
+fn an_error_is_located_after_inlining(here: &Workspace) -> Outcome {
+    let module = "define internal i32 @one() {\nret i32 1\n}\ndefine i32 @bad() {\n%a = call i32 @one()\n\
+                  %r = call i32 @llvm.unheard.of(i32 %a)\nret i32 %r\n}\ndeclare i32 @llvm.unheard.of(i32)\n";
+    here.write("bad.ll", module)?;
+    let message = refusal(here, &["bad.ll"])?;
+    ["`bad`", "bad.ll:6:"].iter().try_for_each(|part| ensure_contains(&message, part))
 }
 
 fn the_first_faulty_function_is_reported(here: &Workspace) -> Outcome {

@@ -6,7 +6,9 @@ use std::path::Path;
 use libtest_mimic::Trial;
 
 use crate::encodings;
-use crate::support::{Directives, Outcome, RAW_FLAGS, RECIPES, Target, Workspace, files_in, fixture, test_needing};
+use crate::support::{
+    Directives, Outcome, RAW_FLAGS, RECIPES, Target, Workspace, files_in, fixture, test_needing,
+};
 
 const DEFAULT_LEVELS: [&str; 2] = ["O0", "O2"];
 /// The level at which clang leaves all to our optimizer. That is the same on all targets, so by default it runs on one.

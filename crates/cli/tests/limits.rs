@@ -36,6 +36,7 @@ pub fn tests() -> Vec<Trial> {
             members_of_values,
             sizes_and_alignments,
             numbers_of_parameters,
+            doubling_by_inlining,
         ],
     )
 }
@@ -324,4 +325,14 @@ fn numbers_of_parameters(here: &Workspace) -> Outcome {
     both_sides(here, [65_536, 65_537], "more than 65536 parameters", definition)?;
     let call = |count| function(0, &format!("call void %p({})", list(count, "i32 %x")));
     both_sides(here, [65_536, 65_537], "more than 65536 arguments", call)
+}
+
+/// Each function calls the one before twice, and asks to be inlined.
+fn doubling_by_inlining(here: &Workspace) -> Outcome {
+    let step = |n: usize| {
+        let call = format!("call void @f{n}(ptr %p)");
+        format!("define internal void @f{}(ptr %p) alwaysinline {{ {call} {call} ret void }}", n + 1)
+    };
+    let first = "define internal void @f0(ptr %p) alwaysinline { store volatile i8 0, ptr %p ret void }\n";
+    accept(here, first.to_owned() + &lines(60, step))
 }

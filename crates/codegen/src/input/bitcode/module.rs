@@ -425,7 +425,9 @@ fn global(name: &[u8], [linkage, visibility, unnamed_addr, dso_local]: [u64; 4])
         9 | 13 | 14 => InputLinkage::Private,
         12 => InputLinkage::AvailableExternally,
         16..=19 => InputLinkage::Weak { is_odr: bit(linkage, 0), is_linkonce: bit(linkage, 1) },
-        1 | 4 | 10 | 11 => InputLinkage::Weak { is_odr: linkage >= 10, is_linkonce: matches!(linkage, 4 | 11) },
+        1 | 4 | 10 | 11 => {
+            InputLinkage::Weak { is_odr: linkage >= 10, is_linkonce: matches!(linkage, 4 | 11) }
+        }
         _ => bail!(Unsupported, "the linkage {linkage}"),
     };
     let visibility = match visibility {

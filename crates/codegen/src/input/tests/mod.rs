@@ -106,7 +106,7 @@ fn initializers_become_bytes_and_relocations() {
         ("bits", "[d]"),
         ("inside", "0:8=record+28"),
         ("distance", "0:4=.L__unnamed_1+0-distance"),
-        (".Llabel.1.0", "Label { function: 1, block: Block(4) }"),
+        (".Llabel.2.0", "Label { function: 2, block: Block(4) }"),
         ("first", "= record+3"),
         ("elsewhere", "'' External"),
     ] {
@@ -118,7 +118,7 @@ fn initializers_become_bytes_and_relocations() {
 #[test]
 fn weights_and_locations_are_kept() {
     let (module, functions) = read_all(&assemble(22, EVERYTHING)).unwrap();
-    let control = &functions[1];
+    let control = &functions[2];
     assert_eq!(control.edges[..3].iter().map(|edge| edge.weight).collect::<Vec<_>>(), [6, 1, 91]);
     let places = control.location.iter().chain(&control.locations);
     let places: Vec<_> =

@@ -51,7 +51,7 @@ requests! {
         /// The optimizer inlines it at a larger size than others.
         b"inlinehint" => f.call |= CallFlags::INLINE_HINT,
         /// The optimizer does not inline it.
-        b"noinline" | b"noipa" => f.call |= CallFlags::NEVER_INLINE,
+        b"noinline" => f.call |= CallFlags::NEVER_INLINE,
         /// Its code is not aligned or copied for speed.
         b"optsize" | b"minsize" => f.flags |= FunctionFlags::SMALL,
         /// Only its variables are optimized. Under `subzero-cc` it is translated as at `-Om1`.
@@ -88,7 +88,7 @@ requests! {
     }
     harmless {
         /// They steer outlining and other work across functions that Subzero does not do.
-        b"flatten" | b"nooutline" | b"nomerge",
+        b"flatten" | b"noipa" | b"nooutline" | b"nomerge",
         /// They only allow optimizations.
         b"allockind" | b"allocsize" | b"argmemonly" | b"builtin" | b"denormal_fpenv" | b"hot"
             | b"inaccessiblemem_or_argmemonly" | b"inaccessiblememonly" | b"memory" | b"mustprogress" | b"nocallback"

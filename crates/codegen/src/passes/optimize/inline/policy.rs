@@ -222,6 +222,7 @@ fn has_all_of(caller: &Cpu, callee: &Cpu) -> bool {
     };
     caller.features.len().max(callee.features.len()) <= MAX_FEATURE_BYTES
         && (&caller.name, caller.no_implicit_float) == (&callee.name, callee.no_implicit_float)
+        && (callee.needs_no_512_bits || !caller.needs_no_512_bits)
         && within(callee, caller, '+')
         && within(callee, caller, '-')
         && within(caller, callee, '-')

@@ -18,8 +18,6 @@ pub struct Available {
     pub width: u8,
     /// The units of a register, shifted down to unit 0.
     pub ones: u8,
-    /// Its width, in the half of the word that counts its bank.
-    pub pressure: i64,
     pub bytes: u8,
     pub bank: Bank,
 }
@@ -55,8 +53,8 @@ pub struct Classes {
     pub exception: Units,
     /// The units of all members.
     pub allocatable: Units,
-    /// How many units each bank offers.
-    pub capacity: [i32; 2],
+    /// The units that usual calls preserve, whatever they hold.
+    pub preserved: Units,
     /// Ranks the registers, in place of their numbers.
     pub shuffle: Option<Random>,
     /// Whether some register covers several units.
@@ -78,10 +76,8 @@ impl Classes {
         }
         for (info, available) in file.classes.iter().zip(&mut self.filtered) {
             let ClassInfo { members, width, bytes, bank, .. } = *info;
-            let (ones, pressure, reserve) =
-                ((1 << width) - 1, i64::from(width) << (32 * bank as u32), members);
-            *available =
-                Available { members, reserve, volatile: 0, preserved: 0, width, ones, pressure, bytes, bank };
+            let (ones, reserve) = ((1 << width) - 1, members);
+            *available = Available { members, reserve, volatile: 0, preserved: 0, width, ones, bytes, bank };
             let used = named_units(file, &settings.reg_use, info)?;
             if members & !available.avoiding(used) != 0 {
                 available.members &= !available.avoiding(used);
@@ -102,8 +98,7 @@ impl Classes {
         if self.withheld.replace(key) == Some(key) {
             return;
         }
-        self.callee_saved = mir.callee_saved;
-        let mut banks = [0; 2];
+        (self.callee_saved, self.preserved, self.allocatable) = (mir.callee_saved, mir.preserved.units, 0);
         for (class, (current, filtered)) in self.current.iter_mut().zip(&self.filtered).enumerate() {
             if mir.absent_classes >> class & 1 != 0 {
                 *current = Available::default();
@@ -116,10 +111,9 @@ impl Classes {
                 preserved: mir.preserved.keeping(filtered.bytes),
                 ..*filtered
             };
-            banks[current.bank as usize] |= current.members * Units::from(current.ones);
+            self.preserved &= current.preserved | !(current.reserve * Units::from(current.ones));
+            self.allocatable |= current.members * Units::from(current.ones);
         }
-        self.allocatable = banks[0] | banks[1];
-        self.capacity = banks.map(|units| units.count_ones() as i32);
     }
 
     /// The register to take from a set that is not empty, and whose members are equally good.

@@ -1,6 +1,6 @@
 //! The ends of blocks: what stays in registers, and the stores that give phis their values.
 
-use super::{Place, Sweep};
+use super::{Edit, Place, Sweep};
 use crate::ir::Value;
 use crate::machine::{
     Class, InstKind, MachineEdge, MachineInst, Operand, Reg, Traits, Units, ValueFlags, ValueInfo,
@@ -15,32 +15,42 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
         let mir = self.mir;
         let block = &mir.blocks[number];
         let last = &mir.insts[block.insts.end as usize - 1];
-        let inputs = &operands[last.operands.range()];
+        let (inputs, edges) = (&operands[last.operands.range()], &mir.edges[block.successors.range()]);
+        // A jump with more than one edge stands for an earlier instruction that takes the others.
+        let exits_early = (last.kind == InstKind::Jump) & (edges.len() > 1);
+        let meets_phis = match edges {
+            [] => false,
+            [first, ..] => {
+                !first.phis.is_empty() | !edges[edges.len() - 1].phis.is_empty() | (edges.len() > 2)
+            }
+        };
+        if (self.occupied == 0) & !meets_phis {
+            self.allocation.blocks[number].end = self.backwards.len() as u32;
+            return exits_early;
+        }
         let mut passes_registers = self.leaves_room(last, inputs);
-        if let Some(next) = mir.blocks.get(number + 1) {
-            let continues = next.predecessors.len() == 1
-                && mir.edges[mir.incoming[next.predecessors.start as usize] as usize].from as usize == number
-                && next.phis.is_empty()
-                && !next.is_landing_pad
-                && (last.kind != InstKind::Jump || block.successors.start == mir.predecessors(number + 1)[0]);
-            if !(continues && passes_registers) {
+        if self.occupied != 0 {
+            let next = &mir.blocks[number + 1];
+            let edge = mir.incoming[next.predecessors.start as usize];
+            let continues = (next.predecessors.len() == 1)
+                & (mir.edges[edge as usize].from as usize == number)
+                & next.phis.is_empty()
+                & !next.is_landing_pad
+                & (!exits_early | (block.successors.start == edge));
+            if !(continues & passes_registers) {
                 self.reload_all(next.insts.start);
             }
-            self.close_block(number + 1);
         }
-        if passes_registers && !mir.phis.is_empty() {
-            passes_registers = inputs.iter().all(|input| self.hold(input.value));
-        }
-        // A jump with more than one edge stands for an earlier instruction that takes the others.
-        let exits_early = last.kind == InstKind::Jump && block.successors.len() > 1;
-        for (index, edge) in (block.successors.start..).zip(&mir.edges[block.successors.range()]) {
+        self.allocation.blocks[number].end = self.backwards.len() as u32;
+        passes_registers =
+            passes_registers && meets_phis && inputs.iter().all(|input| self.hold(input.value));
+        for (index, edge) in (block.successors.start..).zip(if meets_phis { edges } else { &[] }) {
             if !edge.phis.is_empty() {
                 let start = self.allocation.edits.len();
                 self.give_phis(edge, passes_registers && (!exits_early || index == block.successors.start));
                 self.allocation.edges[index as usize] = Span::new(start, self.allocation.edits.len());
             }
         }
-        self.first_edit = self.allocation.edits.len();
         exits_early
     }
 
@@ -74,16 +84,8 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
     fn reload_all(&mut self, before: u32) {
         while self.occupied != 0 {
             let reload = self.vacate(Reg::first(self.occupied), before);
-            self.allocation.edits.push(reload);
+            self.backwards.push(reload);
         }
-    }
-
-    /// Puts the edits of a block in their true order.
-    #[inline(always)]
-    pub(super) fn close_block(&mut self, number: usize) {
-        let edits = &mut self.allocation.edits;
-        edits[self.first_edit..].reverse();
-        self.allocation.blocks[number] = Span::new(self.first_edit, edits.len());
     }
 
     /// Lists the stores of an edge. No register is in use at its end, so any can serve in passing.
@@ -101,7 +103,7 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
             if self.values[argument.index()].flags.has(ValueFlags::CONSTANT) {
                 has_constants = true;
             } else if in_registers && self.hold(argument) {
-                self.edit(0, phi, Reg::NONE, self.places[argument.index()].reg);
+                self.edit_edge(phi, Reg::NONE, self.places[argument.index()].reg);
             } else {
                 in_registers = false;
             }
@@ -153,6 +155,11 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
         phis.iter().for_each(|phi| self.fast.overwritten[phi.index()] = false);
     }
 
+    #[inline(always)]
+    fn edit_edge(&mut self, value: Value, to: Reg, from: Reg) {
+        self.allocation.edits.push(Edit { before: 0, value, to, from });
+    }
+
     fn spare(&mut self, class: Class, in_use: &mut usize) -> Value {
         let spares = &mut self.fast.spares[class.index()];
         if *in_use == spares.len() {
@@ -176,8 +183,8 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
             self.need_slot(source);
         }
         self.need_slot(target);
-        self.edit(0, source, reg, Reg::NONE);
-        self.edit(0, target, Reg::NONE, reg);
+        self.edit_edge(source, reg, Reg::NONE);
+        self.edit_edge(target, Reg::NONE, reg);
     }
 
     /// Assembly that jumps away skips the stores of its outputs, so each of its other edges repeats them.
@@ -187,18 +194,16 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
         let jumps =
             |inst: &&MachineInst| inst.traits.has(Traits::SIDE_EXIT) && !inst.traits.has(Traits::CALL);
         let Some(inst) = self.mir.insts[block.insts.range()].iter().rfind(jumps) else { return };
-        let own_edits = self.allocation.edits.split_off(self.first_edit);
+
         for edge in block.successors.range().skip(1) {
             let start = self.allocation.edits.len();
             for output in operands[inst.operands.range()].iter().filter(|operand| !operand.is_input()) {
                 if output.reg != Reg::NONE && self.values[output.value.index()].has_slot() {
-                    self.edit(0, output.value, Reg::NONE, output.reg);
+                    self.edit_edge(output.value, Reg::NONE, output.reg);
                 }
             }
             self.allocation.edits.extend_from_within(self.allocation.edges[edge].range());
             self.allocation.edges[edge] = Span::new(start, self.allocation.edits.len());
         }
-        self.first_edit = self.allocation.edits.len();
-        self.allocation.edits.extend(own_edits);
     }
 }

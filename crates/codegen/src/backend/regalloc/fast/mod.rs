@@ -29,6 +29,7 @@ struct Place {
 #[derive(Default)]
 pub struct Fast {
     places: Vec<Place>,
+    backwards: Vec<Edit>,
     /// The phis whose slots the current edge writes.
     overwritten: Vec<bool>,
     /// Inputs that get a copy of their value, and where, once it is known from where.
@@ -43,9 +44,10 @@ struct Sweep<'a, const ALIASED: bool> {
     classes: &'a Classes,
     places: Vec<Place>,
     fast: &'a mut Fast,
-    /// The edits of the current block are last, and in reverse.
+    /// Until the sweep ends, it has only the edits of edges, and the `end` of a block is an index into `backwards`.
     allocation: Allocation,
-    first_edit: usize,
+    /// The edits within blocks, from the last to the first.
+    backwards: Vec<Edit>,
     position: u32,
     /// The units in which later code expects a value, and those values.
     occupied: Units,
@@ -61,7 +63,8 @@ impl Fast {
         classes: &Classes,
         result: &mut Allocation,
     ) -> Result<(), Class> {
-        let (mut allocation, mut places) = (take(result), take(&mut self.places));
+        let (mut allocation, mut places, backwards) =
+            (take(result), take(&mut self.places), take(&mut self.backwards));
         let (values, mut operands) = (take(&mut mir.values), take(&mut mir.operands));
         refill(&mut places, values.len(), Place { reg: Reg::NONE, hint: Reg(0) });
         allocation.edits.clear();
@@ -69,13 +72,14 @@ impl Fast {
         refill(&mut allocation.edges, mir.edges.len(), Span::default());
         (allocation.written, allocation.spill_bytes) = (0, 0);
         self.spares.iter_mut().for_each(Vec::clear);
-        let ((first_edit, position, occupied, exhausted), holders) = (Default::default(), [Value::NONE; 64]);
+        let ((position, occupied, exhausted), holders) = (Default::default(), [Value::NONE; 64]);
         #[rustfmt::skip]
     let mut sweep = Sweep::<ALIASED> {
-            mir, values, classes, places, fast: self, allocation, first_edit, position, occupied, holders, exhausted,
+            mir, values, classes, places, fast: self, allocation, backwards, position, occupied, holders, exhausted,
         };
         sweep.run(&mut operands);
-        let Sweep { values, places, allocation, exhausted, .. } = sweep;
+        let Sweep { values, places, allocation, backwards, exhausted, .. } = sweep;
+        self.backwards = backwards;
         (mir.values, mir.operands, self.places, *result) = (values, operands, places, allocation);
         exhausted.map_or(Ok(()), Err)
     }
@@ -108,7 +112,13 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
                 self.store_on_side_edges(number, operands);
             }
         }
-        self.close_block(0);
+        let Allocation { edits, blocks, .. } = &mut self.allocation;
+        let mut start = edits.len() as u32;
+        edits.extend(self.backwards.drain(..).rev());
+        for span in blocks {
+            *span = Span { start, end: edits.len() as u32 - span.end };
+            start = span.end;
+        }
     }
 
     #[cold]
@@ -272,8 +282,8 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
     fn evict(&mut self, units: Units) {
         while self.occupied & units != 0 {
             let reload = self.vacate(Reg::first(self.occupied & units), self.position + 1);
-            let edits = &mut self.allocation.edits;
-            let own = edits[self.first_edit..].iter().rev().take_while(|edit| edit.before == self.position);
+            let edits = &mut self.backwards;
+            let own = edits.iter().rev().take_while(|edit| edit.before == self.position);
             edits.insert(edits.len() - own.count(), reload);
         }
     }
@@ -313,6 +323,6 @@ impl<const ALIASED: bool> Sweep<'_, ALIASED> {
 
     #[inline(always)]
     fn edit(&mut self, before: u32, value: Value, to: Reg, from: Reg) {
-        self.allocation.edits.push(Edit { before, value, to, from });
+        self.backwards.push(Edit { before, value, to, from });
     }
 }

@@ -10,9 +10,11 @@
 //! The walk and resolution add to one list of [`edits`], and both order their parallel [`moves`] alike.
 
 mod edits;
+mod lanes;
 mod liveness;
 mod moves;
 mod plan;
+mod registers;
 mod resolve;
 mod spills;
 mod walk;
@@ -23,7 +25,7 @@ use liveness::Interval;
 use super::allocation::Allocation;
 use super::classes::{Available, Classes};
 use crate::ir::Value;
-use crate::machine::{Class, Mir, Reg};
+use crate::machine::{Class, Mir, Reg, Units};
 
 #[derive(Default)]
 pub struct Full {
@@ -53,11 +55,6 @@ impl<'a> Context<'a> {
         &self.intervals[value.index()]
     }
 
-    #[inline]
-    fn tracked(&self, track: u32) -> &'a Interval {
-        self.interval(self.liveness.tracked[track as usize].value)
-    }
-
     /// The value that stands for the slot of `value`.
     #[inline]
     fn slot_owner(&self, value: Value) -> Value {
@@ -79,7 +76,7 @@ impl Full {
         webs.coalesce(mir, classes, liveness);
         edits.reset(mir);
         let (mut operands, mut values) = (std::mem::take(&mut mir.operands), std::mem::take(&mut mir.values));
-        let cx = Context { mir, classes, liveness, intervals: &liveness.intervals, webs };
+        let cx = Context { mir, classes, liveness, intervals: &liveness.intervals[..values.len()], webs };
         walk.run(cx, &mut operands, plan, edits);
         resolver.run(&cx, &walk.assignment, edits);
         spills.place(&cx, &walk.assignment, edits, &mut values, result);
@@ -91,4 +88,10 @@ impl Full {
     pub fn place_of_phi(&self, phi: Value) -> Option<Reg> {
         (self.liveness.intervals[phi.index()].end != 0).then(|| self.walk.assignment.defined_in[phi.index()])
     }
+}
+
+/// The first of `tiers` that is not empty, if any.
+#[inline(always)]
+fn first_of<const N: usize>(tiers: [Units; N]) -> Units {
+    tiers.into_iter().rfold(0, |later, tier| std::hint::select_unpredictable(tier == 0, later, tier))
 }

@@ -54,7 +54,7 @@ impl ParallelMove {
 
     /// The units that the moves read.
     #[inline]
-    pub fn sources(&self, cx: &Context, edits: &Edits) -> Units {
+    fn sources(&self, cx: &Context, edits: &Edits) -> Units {
         let from_registers = self.list.iter().filter(|pending| pending.from != Reg::NONE);
         from_registers
             .fold(0, |units, pending| units | edits.interval(cx, pending.source).units(pending.from))

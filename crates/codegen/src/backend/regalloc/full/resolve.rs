@@ -5,76 +5,66 @@
 
 use super::Context;
 use super::edits::Edits;
-use super::liveness::IntervalFlags;
 use super::moves::ParallelMove;
-use super::walk::{Assignment, Binding};
+use super::registers::State;
+use super::walk::Assignment;
 use crate::ir::Value;
 use crate::machine::{Reg, Units};
 use crate::support::Span;
 
 #[derive(Default)]
 pub struct Resolver {
-    /// Where each value is at the start of the current edge; all `Reg::NONE` between edges.
-    locations: Vec<Reg>,
     moves: ParallelMove,
 }
 
 impl Resolver {
-    pub(super) fn run(&mut self, cx: &Context, assignment: &Assignment, edits: &mut Edits) {
-        self.locations.resize(cx.intervals.len().max(self.locations.len()), Reg::NONE);
-        for (index, edge) in cx.mir.edges.iter().enumerate() {
-            let differs =
-                |entry| !cx.mir.phis(edge.to as usize).is_empty() || entry != assignment.exit(cx.mir, index);
-            if assignment.entry(edge.to as usize).is_some_and(differs) {
+    pub fn run(&mut self, cx: &Context, assignment: &Assignment, edits: &mut Edits) {
+        for (block, entry) in assignment.entries() {
+            for &index in cx.mir.predecessors(block) {
                 let first_edit = edits.list.len();
-                edits.frequency = edge.frequency;
-                self.resolve(cx, assignment, index, edits);
-                edits.edges[index] = Span::new(first_edit, edits.list.len());
+                self.resolve(cx, assignment, index as usize, entry, edits);
+                edits.edges[index as usize] = Span::new(first_edit, edits.list.len());
             }
         }
     }
 
-    fn resolve(&mut self, cx: &Context, assignment: &Assignment, index: usize, edits: &mut Edits) {
-        let (mir, locations) = (cx.mir, &mut self.locations[..cx.intervals.len()]);
-        let edge = &mir.edges[index];
-        let (block, exit) = (edge.to as usize, assignment.exit(mir, index));
-        // By first unit at the edge's start: values that are not in their slots, and those that may stay so.
-        let (mut dirty, mut excused) = (0, 0);
-        for binding in exit {
-            locations[binding.value.index()] = binding.reg;
-            dirty |= Units::from(binding.is_dirty) << binding.reg.index();
-        }
-        let mut kept = if mir.blocks[block].is_landing_pad { cx.classes.exception } else { 0 };
-        for &Binding { value, reg, is_dirty } in assignment.entry(block).unwrap_or_default() {
-            let (interval, from) = (cx.interval(value), locations[value.index()]);
-            let is_phi = (interval.block == edge.to) & interval.flags.has(IntervalFlags::PHI);
-            excused |= Units::from(is_dirty & !is_phi).unbounded_shl(from.0.into());
-            kept |= interval.units(reg) * Units::from((from == reg) & !is_phi);
-            if (from != reg) & !is_phi {
-                self.moves.add(value, reg, value, from);
-            }
-        }
-        for &Binding { value, reg, .. } in if dirty & !excused == 0 { &[] } else { exit } {
-            if dirty & !excused & reg.unit() != 0 && cx.liveness.is_live_into(mir, value, block) {
-                edits.store(cx, value, reg);
-            }
-        }
-        for (&phi, &argument) in mir.phis_after(edge).iter().zip(mir.arguments(edge)) {
-            if argument == Value::NONE || cx.interval(phi).end == 0 {
-                continue;
-            }
-            let (to, from) = (assignment.defined_in[phi.index()], locations[argument.index()]);
-            if to == Reg::NONE && cx.web_leader(phi) == cx.web_leader(argument) {
-                if from != Reg::NONE && dirty & from.unit() != 0 {
+    #[inline(always)]
+    fn resolve(&mut self, cx: &Context, walk: &Assignment, index: usize, entry: State, edits: &mut Edits) {
+        let (edge, exit) = (&cx.mir.edges[index], walk.exit(index));
+        let block = &cx.mir.blocks[edge.to as usize];
+        edits.frequency = edge.frequency;
+        // The units of the phis, and those that keep what they hold.
+        let (mut phis, mut kept) = (0, 0);
+
+        for (&phi, &argument) in cx.mir.phis_after(edge).iter().zip(cx.mir.arguments(edge)) {
+            let (interval, to) = (cx.interval(phi), walk.defined_in[phi.index()]);
+            let units = Units::from(interval.ones).unbounded_shl(to.0.into());
+            phis |= units;
+            if exit.masks.occupied & exit.masks.firsts & units & to.unit() != 0 && exit.holder(to) == argument
+            {
+                kept |= units;
+            } else if argument != Value::NONE && interval.end != 0 {
+                let from = exit.find(argument);
+                if to != Reg::NONE || cx.web_leader(phi) != cx.web_leader(argument) {
+                    self.moves.add(phi, to, argument, from);
+                } else if from != Reg::NONE && exit.masks.dirty & from.unit() != 0 {
                     edits.store(cx, argument, from);
                 }
-            } else if to != Reg::NONE && to == from {
-                kept |= cx.interval(phi).units(to);
-            } else {
-                self.moves.add(phi, to, argument, from);
             }
         }
-        exit.iter().for_each(|binding| locations[binding.value.index()] = Reg::NONE);
-        self.moves.emit(cx, edits, kept);
+        let same = entry.agreement(exit) & !phis;
+        // The values that are not in their slots, although the target would expect that of any that it needs.
+        let mut unstored = exit.masks.dirty & !(same & entry.masks.dirty);
+        for reg in Reg::each(entry.masks.firsts & !same & !phis) {
+            let value = entry.holder(reg);
+            let from = exit.find(value);
+            unstored &= !(entry.masks.dirty >> reg.index() & 1).unbounded_shl(from.0.into());
+            self.moves.add(value, reg, value, from);
+        }
+        let is_live = cx.liveness.sets.live_into(cx.mir, edge.to as usize);
+        for reg in Reg::each(unstored).filter(|&reg| is_live(cx.interval(exit.holder(reg)))) {
+            edits.store(cx, exit.holder(reg), reg);
+        }
+        self.moves.emit(cx, edits, kept | same | if block.is_landing_pad { cx.classes.exception } else { 0 });
     }
 }

@@ -38,6 +38,9 @@ pub struct Spills {
     costs: Vec<f32>,
     /// A gap above a value, sorted.
     at_definition: Vec<u64>,
+    /// For each edit and one more, how many earlier ones stay; and for each block, its stores at definitions.
+    kept_before: Vec<u32>,
+    stores_in: Vec<u32>,
     ranges: Vec<SlotRange>,
     /// For each owner, an index into `ranges`; valid if that points back.
     range_of: Vec<u32>,
@@ -63,7 +66,7 @@ impl Spills {
             return std::mem::swap(&mut edits.list, &mut allocation.edits);
         }
         self.choose_stores(cx, assignment, edits);
-        self.merge_stores(cx, assignment, &edits.list, allocation);
+        self.merge_stores(cx, assignment, &mut edits.list, allocation);
         self.list_ranges(cx, edits);
         allocation.spill_bytes = self.share_slots(cx, edits, values);
     }
@@ -71,15 +74,15 @@ impl Spills {
     /// Lists the stores at definitions, and takes the value from those that they replace.
     fn choose_stores(&mut self, cx: &Context, assignment: &Assignment, edits: &mut Edits) {
         let definition = |value: Value| cx.mir.blocks[cx.interval(value).block as usize].frequency;
-        refill(&mut self.costs, cx.intervals.len(), f32::NAN);
+        self.costs.resize(self.costs.len().max(cx.intervals.len() + edits.spares.len()), 0.0);
+        edits.spilled.iter().for_each(|value| self.costs[value.index()] = 0.0);
         for &(index, frequency) in &edits.spill_stores {
             let value = edits.list[index as usize].value;
-            let cost = &mut self.costs[value.index()];
-            *cost = cost.max(0.0) + (frequency + SIZE_COST * definition(value).min(1.0));
+            self.costs[value.index()] += frequency + SIZE_COST * definition(value).min(1.0);
         }
-        assignment.defined_at_exits.iter().for_each(|value| self.costs[value.index()] = f32::NAN);
+        assignment.defined_at_exits.iter().for_each(|value| self.costs[value.index()] = 0.0);
         let is_cheaper =
-            |value: Value| self.costs.get(value.index()).is_some_and(|&cost| cost >= definition(value));
+            |value: Value| self.costs[value.index()] > 0.0 && self.costs[value.index()] >= definition(value);
         for &(index, _) in &edits.spill_stores {
             let value = &mut edits.list[index as usize].value;
             *value = if is_cheaper(*value) { Value::NONE } else { *value };
@@ -95,41 +98,44 @@ impl Spills {
 
     /// Makes the final list of edits: with the stores at definitions, and without those that they replace.
     fn merge_stores(
-        &self,
+        &mut self,
         cx: &Context,
-        assignment: &Assignment,
-        edits: &[Edit],
-        allocation: &mut Allocation,
+        walk: &Assignment,
+        edits: &mut Vec<Edit>,
+        result: &mut Allocation,
     ) {
-        let is_needed = |edit: &&Edit| edit.value != Value::NONE;
-        let merged = &mut allocation.edits;
-        merged.clear();
-        let mut stores = &self.at_definition[..];
-        let mut store_up_to = |gap: u32, merged: &mut Vec<Edit>| {
-            while let [store, rest @ ..] = stores
-                && let (before, value) = ((store >> 32) as u32, Value(*store as u32))
-                && before <= gap
-            {
-                merged.push(Edit {
-                    before,
-                    value,
-                    to: Reg::NONE,
-                    from: assignment.defined_in[value.index()],
-                });
-                stores = rest;
-            }
-        };
-        for (span, block) in allocation.blocks.iter_mut().zip(&cx.mir.blocks) {
-            let start = merged.len();
-            for edit in edits[span.range()].iter().filter(is_needed) {
-                store_up_to(edit.before, merged);
-                merged.push(*edit);
-            }
-            store_up_to(block.insts.end - 1, merged);
-            *span = Span::new(start, merged.len());
+        let (count, mut kept) = (edits.len(), 0);
+        self.kept_before.resize(count + 1, 0);
+        for (index, kept_before) in self.kept_before[..count].iter_mut().enumerate() {
+            (*kept_before, edits[kept]) = (kept as u32, edits[index]);
+            kept += usize::from(edits[index].value != Value::NONE);
         }
-        for span in allocation.edges.iter_mut().filter(|span| span.end != 0) {
-            *span = Span::append(merged, edits[span.range()].iter().filter(is_needed).copied());
+        self.kept_before[count] = kept as u32;
+        let in_blocks = result.blocks.last().map_or(0, |span| self.kept_before[span.end as usize]);
+        let (mut rest, on_edges) = edits[..kept].split_at(in_blocks as usize);
+        refill(&mut self.stores_in, result.blocks.len(), 0);
+        result.edits.clear();
+        for &store in &self.at_definition {
+            let (before, value) = ((store >> 32) as u32, Value(store as u32));
+            while let [edit, later @ ..] = rest
+                && edit.before < before
+            {
+                result.edits.push(*edit);
+                rest = later;
+            }
+            result.edits.push(Edit { before, value, to: Reg::NONE, from: walk.defined_in[value.index()] });
+            self.stores_in[cx.interval(value).block as usize] += 1;
+        }
+        result.edits.extend_from_slice(rest);
+        result.edits.extend_from_slice(on_edges);
+        let (kept_before, mut stores) = (|index: u32| self.kept_before[index as usize], 0);
+        for (span, own) in result.blocks.iter_mut().zip(&self.stores_in) {
+            *span =
+                Span { start: kept_before(span.start) + stores, end: kept_before(span.end) + stores + own };
+            stores += own;
+        }
+        for span in &mut result.edges {
+            *span = Span { start: kept_before(span.start) + stores, end: kept_before(span.end) + stores };
         }
     }
 
@@ -138,12 +144,8 @@ impl Spills {
         self.range_of.resize(self.range_of.len().max(cx.intervals.len() + edits.spares.len()), 0);
         for &value in &edits.spilled {
             let (mir, interval, owner) = (cx.mir, edits.interval(cx, value), cx.slot_owner(value));
-            // The slots of constants and spares serve throughout.
-            let end = if interval.is_constant() || value.index() >= cx.intervals.len() {
-                u32::MAX
-            } else {
-                interval.end
-            };
+            // The slots of spares serve throughout.
+            let end = if value.index() >= cx.intervals.len() { u32::MAX } else { interval.end };
             let (mut from, mut to) = (interval.start, interval.start.max(end / 2));
             if interval.flags.has(IntervalFlags::PHI) {
                 // Its slot is written on the edges into its block.

@@ -5,7 +5,7 @@
 
 use super::super::classes::Classes;
 use super::liveness::{IntervalFlags, Liveness, NONE, Range};
-use crate::ir::Value;
+
 use crate::machine::Mir;
 use crate::support::refill;
 
@@ -30,24 +30,26 @@ pub struct Webs {
     links: Vec<(u32, u32)>,
     seeds: Vec<u64>,
     members: Vec<u32>,
+    /// The ranges of the current web, as a list and as a bit for each gap.
+    ranges: Vec<Range>,
     covered: Vec<u64>,
 }
 
-/// The words of a bit set that `range` touches, each with its bits.
-#[inline]
-fn words(range: Range) -> impl Iterator<Item = (usize, u64)> {
-    let (first, last) = (range.from as usize / 64, range.to as usize / 64);
-    (first..last + 1).map(move |word| {
-        let low = if word == first { u64::MAX << (range.from % 64) } else { u64::MAX };
-        (word, if word == last { low & (u64::MAX >> (63 - range.to % 64)) } else { low })
-    })
+/// Calls `visit` with each word of a bit set that `range` touches, and its bits there.
+#[inline(always)]
+fn words(set: &mut [u64], range: Range, mut visit: impl FnMut(&mut u64, u64)) {
+    let (mut bits, last) = (u64::MAX << (range.from % 64), range.to as usize / 64);
+    for word in range.from as usize / 64..last {
+        visit(&mut set[word], std::mem::replace(&mut bits, u64::MAX));
+    }
+    visit(&mut set[last], bits & u64::MAX >> (63 - range.to % 64));
 }
 
 impl Webs {
     pub fn coalesce(&mut self, mir: &Mir, classes: &Classes, liveness: &Liveness) {
         self.of.clear();
         self.of.extend((0..liveness.tracked.len() as u32).map(|leader| Web { leader, is_coalesced: false }));
-        if mir.phis.is_empty() || mir.returns_twice {
+        if liveness.copies.is_empty() || mir.returns_twice {
             return;
         }
         self.link_phis(mir, classes, liveness);
@@ -66,27 +68,19 @@ impl Webs {
         refill(&mut self.nodes, liveness.tracked.len(), (NONE, false));
         self.links.clear();
         self.seeds.clear();
-        let mut arguments = mir.arguments.iter();
-        for (number, block) in mir.blocks.iter().enumerate().filter(|(_, block)| !block.phis.is_empty()) {
-            let hotness = u64::from(!block.frequency.to_bits()) << 32;
-            self.seeds
-                .extend(mir.phis(number).iter().map(|phi| hotness | u64::from(intervals[phi.index()].track)));
-            // Links are followed newest first, and so back edges before the others.
-            for _ in mir.predecessors(number) {
-                for (phi, &argument) in mir.phis(number).iter().zip(&mut arguments) {
-                    if argument == Value::NONE {
-                        continue;
-                    }
-                    let (phi, argument) = (&intervals[phi.index()], &intervals[argument.index()]);
-                    if !argument.flags.has(IntervalFlags::CONSTANT | IntervalFlags::PINNED)
-                        && classes[phi.class].members == classes[argument.class].members
-                    {
-                        for (owner, other) in [(phi.track, argument.track), (argument.track, phi.track)] {
-                            let next =
-                                std::mem::replace(&mut self.nodes[owner as usize].0, self.links.len() as u32);
-                            self.links.push((other, next));
-                        }
-                    }
+        self.seeds.extend(mir.phis.iter().map(|phi| {
+            let phi = &intervals[phi.index()];
+            u64::from(!mir.blocks[phi.block as usize].frequency.to_bits()) << 32 | u64::from(phi.track)
+        }));
+        // Links are followed newest first, and so back edges before the others.
+        for (phi, argument) in &liveness.copies {
+            let (phi, argument) = (&intervals[phi.index()], &intervals[argument.index()]);
+            if !argument.flags.has(IntervalFlags::PINNED)
+                && classes[phi.class].members == classes[argument.class].members
+            {
+                for (owner, other) in [(phi.track, argument.track), (argument.track, phi.track)] {
+                    let next = std::mem::replace(&mut self.nodes[owner as usize].0, self.links.len() as u32);
+                    self.links.push((other, next));
                 }
             }
         }
@@ -109,23 +103,25 @@ impl Webs {
         }
         for &member in &self.members {
             self.of[member as usize].is_coalesced = self.members.len() > 1;
-            for (word, _) in liveness.ranges(liveness.tracked[member as usize].ranges).flat_map(words) {
-                self.covered[word] = 0;
-            }
+        }
+        for range in self.ranges.drain(..) {
+            words(&mut self.covered, range, |word, _| *word = 0);
         }
     }
 
     /// Adds `track` to the current web, unless they overlap.
     fn join(&mut self, liveness: &Liveness, track: u32, web: u32, budget: &mut usize) {
-        let (tracked, covered) = (&liveness.tracked[track as usize], &mut self.covered);
-        for range in liveness.ranges(tracked.ranges) {
+        let (known, mut overlap) = (self.ranges.len(), 0);
+        for range in liveness.ranges(liveness.tracked[track as usize].ranges) {
             *budget = budget.saturating_sub(1 + (range.to - range.from) as usize / 64);
-            if words(range).any(|(word, bits)| covered[word] & bits != 0) {
-                return;
+            words(&mut self.covered, range, |word, bits| overlap |= *word & bits);
+            if overlap != 0 {
+                return self.ranges.truncate(known);
             }
+            self.ranges.push(range);
         }
-        for range in liveness.ranges(tracked.ranges) {
-            words(range).for_each(|(word, bits)| covered[word] |= bits);
+        for &range in &self.ranges[known..] {
+            words(&mut self.covered, range, |word, bits| *word |= bits);
         }
         self.of[track as usize].leader = web;
         self.nodes[track as usize].1 = true;

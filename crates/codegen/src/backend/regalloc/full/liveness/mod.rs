@@ -31,12 +31,12 @@ flag_set! {
 #[derive(Clone, Copy)]
 pub struct Interval {
     pub start: u32,
-    /// 0 if nothing reads it.
+    /// 0 if nothing reads it. A constant has no end.
     pub end: u32,
     pub block: u32,
     /// An index into [`Liveness::tracked`], or [`NONE`].
     pub track: u32,
-    /// Its bit in the sets of live values, or [`NONE`].
+    /// Its bit in the sets of live values, or 0, which is in no set.
     bit: u32,
     /// A value that is best put in the same register, because its instruction overwrites this one.
     pub tied_output: Value,
@@ -46,6 +46,8 @@ pub struct Interval {
     pub ones: u8,
     /// A register in which an instruction wants it.
     pub hint: Reg,
+    /// The fixed register in which it is defined, if any.
+    pub fixed: Reg,
 }
 
 impl Interval {
@@ -61,8 +63,9 @@ impl Interval {
 
     #[inline]
     pub fn new(class: Class, classes: &Classes, flags: IntervalFlags) -> Self {
-        let (ones, hint, tied_output) = (classes[class].ones, Reg::NONE, Value::NONE);
-        Self { start: 0, end: 0, block: 0, track: NONE, bit: NONE, tied_output, class, flags, ones, hint }
+        let (ones, tied_output, hint, fixed) = (classes[class].ones, Value::NONE, Reg::NONE, Reg::NONE);
+        let end = if flags.has(IntervalFlags::CONSTANT) { u32::MAX } else { 0 };
+        Self { start: 0, end, block: 0, track: NONE, bit: 0, tied_output, class, flags, ones, hint, fixed }
     }
 }
 
@@ -70,7 +73,6 @@ impl Interval {
 #[derive(Clone, Copy)]
 pub struct Tracked {
     pub value: Value,
-
     /// The first of its ranges.
     pub ranges: u32,
 }
@@ -88,7 +90,7 @@ pub struct Range {
 #[derive(Clone, Copy)]
 pub struct Use {
     pub value: Value,
-    pub track: u32,
+    pub block: u32,
     pub gap: u32,
     /// Which operand of its instruction it is, or [`NONE`] for the argument of a phi.
     pub operand: u32,
@@ -102,11 +104,13 @@ pub struct Liveness {
     /// For each block and one more, its first use.
     first_use: Vec<u32>,
     ranges: Vec<Range>,
+    /// Each phi, with each argument of it that is not a constant, by the order of their edges.
+    pub copies: Vec<(Value, Value)>,
     pub sets: sets::LiveSets,
     /// For each instruction, a bit for each operand whose value crosses blocks and is dead after it.
     pub kills: Vec<u32>,
     /// For each gap and one more, the total frequency of the calls before it.
-    pub calls_before: Vec<f64>,
+    calls_before: Vec<f64>,
     /// The instructions other than calls that fix or destroy registers: gap, block and units.
     pub fixed: Vec<(u32, u32, Units)>,
 }
@@ -115,7 +119,10 @@ impl Liveness {
     pub fn compute(&mut self, mir: &Mir, classes: &Classes) {
         // The entries of values that no operand names stay as an earlier function left them.
         let mut intervals = std::mem::take(&mut self.intervals);
-        intervals.resize(mir.values.len(), Interval::new(Class(0), classes, IntervalFlags::NONE));
+        intervals.resize(
+            mir.values.len().max(intervals.len()),
+            Interval::new(Class(0), classes, IntervalFlags::NONE),
+        );
         for &constant in &mir.constants {
             intervals[constant.index()] =
                 Interval::new(mir.values[constant.index()].class, classes, IntervalFlags::CONSTANT);
@@ -123,8 +130,10 @@ impl Liveness {
         self.tracked.clear();
         self.uses.clear();
         refill(&mut self.first_use, 1, 0);
-        self.calls_before.clear();
+        self.copies.clear();
         self.fixed.clear();
+        let mut calls_before = std::mem::take(&mut self.calls_before);
+        calls_before.resize(calls_before.len().max(mir.insts.len() + 1), 0.0);
         let mut sweep = Sweep {
             mir,
             classes,
@@ -132,12 +141,17 @@ impl Liveness {
             liveness: self,
             block: 0,
             barrier: 0,
-            calls: 0.0,
+            loop_start: 0,
         };
-        (0..mir.blocks.len()).for_each(|block| sweep.visit(block));
-        sweep.liveness.calls_before.push(sweep.calls);
-        self.intervals = intervals;
+        calls_before[mir.insts.len()] = sweep.run(&mut calls_before);
+        (self.intervals, self.calls_before) = (intervals, calls_before);
         self.find_ranges(mir);
+    }
+
+    /// The total frequency of the calls between two gaps.
+    #[inline]
+    pub fn calls(&self, from: u32, to: u32) -> f32 {
+        (self.calls_before[to as usize] - self.calls_before[from as usize]) as f32
     }
 
     #[inline]
@@ -161,54 +175,61 @@ struct Sweep<'a> {
     block: u32,
     /// A value that starts before this gap has crossed a block's start or a call.
     barrier: u32,
-    calls: f64,
+    /// The first block of the innermost loop.
+    loop_start: u32,
 }
 
 impl Sweep<'_> {
-    #[inline]
-    fn visit(&mut self, number: usize) {
-        let mir = self.mir;
-        let block = &mir.blocks[number];
-        (self.block, self.barrier) = (number as u32, block.insts.start);
-        for &phi in mir.phis(number) {
-            self.define(phi, block.insts.start, IntervalFlags::PHI);
-            self.track(phi);
-        }
-        for (gap, inst) in (block.insts.start..).zip(&mir.insts[block.insts.range()]) {
-            let operands = mir.operands(inst);
-            for (index, operand) in (0..).zip(operands) {
-                if operand.is_input() {
-                    self.read(operand, gap, index);
-                    continue;
+    /// Returns the total frequency of the calls.
+    fn run(&mut self, calls_before: &mut [f64]) -> f64 {
+        let (mir, mut calls) = (self.mir, 0.0);
+        for (number, block) in (0..).zip(&mir.blocks) {
+            (self.block, self.barrier) = (number, block.insts.start);
+            self.loop_start = mir.loops[block.innermost as usize].first;
+            for &phi in &mir.phis[block.phis.range()] {
+                self.define(phi, block.insts.start, IntervalFlags::PHI, Reg::NONE);
+                self.track(phi);
+            }
+            let insts = mir.insts[block.insts.range()].iter().zip(&mut calls_before[block.insts.range()]);
+            for (gap, (inst, calls_before)) in (block.insts.start..).zip(insts) {
+                let operands = mir.operands(inst);
+                for (index, operand) in (0..).zip(operands) {
+                    if operand.is_input() {
+                        self.read(operand, gap, index);
+                        continue;
+                    }
+                    self.define(operand.value, gap + 1, IntervalFlags::NONE, operand.reg);
+                    if operand.reuses_input() {
+                        self.intervals[operands[operand.detail as usize].value.index()].tied_output =
+                            operand.value;
+                    }
                 }
-                self.define(operand.value, gap + 1, IntervalFlags::NONE);
-                if operand.reuses_input() {
-                    self.intervals[operands[operand.detail as usize].value.index()].tied_output =
-                        operand.value;
+                *calls_before = calls;
+                if inst.traits.has(Traits::CALL) {
+                    (calls, self.barrier) = (calls + f64::from(block.frequency), gap + 1);
+                } else if inst.traits.has(Traits::DEMANDING) {
+                    self.note_fixed(inst, gap);
                 }
             }
-            self.liveness.calls_before.push(self.calls);
-            if inst.traits.has(Traits::DEMANDING) {
-                self.note_fixed(inst, gap);
+            for edge in mir.edges[block.successors.range()].iter().filter(|edge| !edge.phis.is_empty()) {
+                for (&phi, &argument) in mir.phis_after(edge).iter().zip(mir.arguments(edge)) {
+                    self.pass(phi, argument, block.insts.end - 1);
+                }
             }
+            self.liveness.first_use.push(self.liveness.uses.len() as u32);
         }
-        for edge in mir.successors(number).iter().filter(|_| !mir.phis.is_empty()) {
-            for &argument in mir.arguments(edge).iter().filter(|&&argument| argument != Value::NONE) {
-                self.pass(argument, block.insts.end - 1);
-            }
-        }
-        self.liveness.first_use.push(self.liveness.uses.len() as u32);
+        calls
     }
 
-    #[inline]
-    fn define(&mut self, value: Value, start: u32, flags: IntervalFlags) {
+    #[inline(always)]
+    fn define(&mut self, value: Value, start: u32, flags: IntervalFlags, fixed: Reg) {
         let info = self.mir.values[value.index()];
         let flags = flags | IntervalFlags::PINNED.when(info.flags.has(ValueFlags::PINNED));
         self.intervals[value.index()] =
-            Interval { start, block: self.block, ..Interval::new(info.class, self.classes, flags) };
+            Interval { start, block: self.block, fixed, ..Interval::new(info.class, self.classes, flags) };
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, operand: &Operand, gap: u32, index: u32) {
         let interval = &mut self.intervals[operand.value.index()];
         interval.end = interval.end.max(2 * gap);
@@ -218,38 +239,36 @@ impl Sweep<'_> {
         if (interval.start >= self.barrier) & (interval.track == NONE) {
             return;
         }
-        if interval.is_constant() {
-            if self.mir.blocks[self.block as usize].innermost == 0
-                || operand.constraint == Constraint::ReadFixed
-            {
-                return;
-            }
-        } else if interval.block != self.block {
-            self.cross_blocks(operand.value);
+        if !interval.is_constant() || self.loop_start != 0 && operand.constraint != Constraint::ReadFixed {
+            self.note_use(operand.value, gap, index);
         }
-        let track = self.track(operand.value);
-        self.liveness.uses.push(Use { value: operand.value, track, gap, operand: index });
     }
 
-    /// Notes that `value` goes to a phi, after the instruction at `gap` has ended the block.
-    fn pass(&mut self, value: Value, gap: u32) {
+    /// Notes that `value` goes to `phi`, after the instruction at `gap` has ended the block.
+    #[inline(always)]
+    fn pass(&mut self, phi: Value, value: Value, gap: u32) {
+        if let Some(interval) = self.intervals.get_mut(value.index()).filter(|known| !known.is_constant()) {
+            interval.end = interval.end.max(2 * gap + 1);
+            self.note_use(value, gap, NONE);
+            self.liveness.copies.push((phi, value));
+        }
+    }
+
+    #[inline(always)]
+    fn note_use(&mut self, value: Value, gap: u32, operand: u32) {
         let interval = &mut self.intervals[value.index()];
-        if interval.is_constant() {
-            return;
+        let crosses = (interval.block != self.block) & !interval.is_constant();
+        interval.flags |= IntervalFlags::CROSSES_BLOCKS.when(crosses);
+        if crosses & (interval.block < self.loop_start) {
+            self.outlast_loops(value);
         }
-        interval.end = interval.end.max(2 * gap + 1);
-        if interval.block != self.block {
-            self.cross_blocks(value);
-        }
-        let track = self.track(value);
-        self.liveness.uses.push(Use { value, track, gap, operand: NONE });
+        self.track(value);
+        self.liveness.uses.push(Use { value, block: self.block, gap, operand });
     }
 
     /// Makes `value` last through every loop around the current block that began after its definition.
-    #[inline]
-    fn cross_blocks(&mut self, value: Value) {
+    fn outlast_loops(&mut self, value: Value) {
         let (mir, interval) = (self.mir, &mut self.intervals[value.index()]);
-        interval.flags |= IntervalFlags::CROSSES_BLOCKS;
         let mut around = &mir.loops[mir.blocks[self.block as usize].innermost as usize];
         let (mut end, mut climbed) = (0, 0);
         while around.first > interval.block {
@@ -265,21 +284,17 @@ impl Sweep<'_> {
         }
     }
 
-    #[inline]
-    fn track(&mut self, value: Value) -> u32 {
+    #[inline(always)]
+    fn track(&mut self, value: Value) {
         let track = &mut self.intervals[value.index()].track;
         if *track == NONE {
             *track = self.liveness.tracked.len() as u32;
             self.liveness.tracked.push(Tracked { value, ranges: NONE });
         }
-        *track
     }
 
     fn note_fixed(&mut self, inst: &MachineInst, gap: u32) {
-        if inst.traits.has(Traits::CALL) {
-            self.calls += f64::from(self.mir.blocks[self.block as usize].frequency);
-            self.barrier = gap + 1;
-        } else if gap != 0 && !inst.traits.has(Traits::RETURNS) {
+        if gap != 0 && !inst.traits.has(Traits::RETURNS) {
             let fixed = self.mir.operands(inst).iter().filter(|operand| operand.reg != Reg::NONE);
             let units = fixed
                 .fold(self.mir.clobbers[inst.clobbers as usize], |units, operand| units | operand.reg.unit());

@@ -1,82 +1,97 @@
 //! The plan: a priority-based colouring that gives long-lived values *preferred registers*.
 //!
-//! It is made for one *region* at a time: the function, and then each loop as the walk reaches it, which splits live
-//! ranges at loops. The tracked values that a region defines or uses are its *members*, and those of one web form a
-//! *candidate*. Candidates choose by falling spill weight, discounted for length. `planned` holds the units given
-//! away at each gap, so one pass of `or` over a candidate's ranges finds every register that is free for all of them.
+//! It is made for one *region* at a time: the function, and then each loop that is worth it as the walk reaches it,
+//! which splits live ranges at loops. The tracked values that a region defines or uses are its *members*, and those of
+//! one web form a *candidate*. Candidates choose by falling spill weight, discounted for length, among the registers
+//! that the [`table`] has free along their ranges. What lives throughout a loop needs neither ranges nor the table.
 //!
 //! A preference is only advice. It may be a register that calls destroy, or lie in the way of a block's short-lived
 //! values: the walk then spills the value there and reloads it, and the plan only weighs that cost against having no
-//! register. An inner loop will be planned again, so here its uses weigh no more than entering it does.
+//! register. An inner region will be planned again, so here its uses weigh no more than entering it does.
 
-mod runs;
+mod table;
 
-use super::Context;
-use super::liveness::{IntervalFlags, NONE, Use};
+use table::{Chunk, Table};
+
+use super::liveness::{Interval, IntervalFlags, NONE, Use};
+use super::{Context, first_of};
 use crate::ir::Value;
-use crate::machine::{Loop, Mir, Operand, Reg, Units};
+use crate::machine::{Bank, Loop, Mir, Operand, Reg, Units};
 use crate::support::{Span, refill};
 
-/// The most gaps, uses and blocks that planning may visit, for each instruction.
-const WORK_PER_INSTRUCTION: usize = 200;
-/// A loop in which others nest more deeply than this keeps the plan of the region around it.
-const PLANNED_HEIGHT: u32 = 6;
+/// The most ranges and words of the table that planning may visit, for each instruction.
+const WORK_PER_INSTRUCTION: usize = 24;
+/// A loop is no region if it has fewer rounds than this for each run of the function, or others nest too deeply in it.
+const COLD: f32 = 0.1;
+const PLANNED_HEIGHT: u8 = 6;
 /// What saving and restoring one more register costs, in loads for each run of the function.
 const SAVING_COST: f32 = 0.3;
+/// What a call costs a value that it destroys, in loads.
+const CALL_COST: f32 = 1.5;
 /// What rematerializing a constant costs, in loads.
 const CONSTANT_COST: f32 = 0.5;
 /// A value leaves the registers that calls preserve to others if its calls weigh this much less than it.
 const RARE_CALLS: f32 = 1.0 / 32.0;
 /// The plan avoids the registers that an instruction fixes, if it runs in this share of the region's rounds.
-const FREQUENT: f32 = 1.0 / 8.0;
-/// Outside loops, pressure counts only if there are this many long-lived values for each register.
-const CROWD: i32 = 3;
+const FREQUENT_FIXING: f32 = 1.0 / 8.0;
+/// Calls are frequent in a loop if they run in this share of its rounds.
+const FREQUENT_CALLS: f32 = 0.3;
 /// A value is worth moving to another register for a loop if it weighs this many entries of the loop.
 const WORTH_MOVING: f32 = 1.5;
+/// What it costs to leave a block no register for its short-lived values: a store and a load.
+const LAST_REGISTER_COST: f32 = 2.0;
 /// Below about this many gaps, a shorter live range is no advantage.
 const SHORT: f32 = 8.0;
 /// How much more than its definition a member of a spilled web must weigh to seek a register of its own.
 const WORTH_LEAVING_WEB: f32 = 2.5;
 
 /// The state of the walk where a region begins.
+#[derive(Default)]
 pub struct Arrival<'a> {
+    /// The values that enter in registers. A phi is where its argument is.
+    pub values: &'a [(Value, Reg)],
     pub operands: &'a [Operand],
-    /// The register of each value, and the value in each of the units `firsts`.
-    pub locations: &'a [Reg],
-    pub holders: &'a [Value; 64],
-    pub firsts: Units,
     pub occupied: Units,
     pub written: Units,
 }
 
+/// It holds in the region that has `depth` others around it.
 #[derive(Clone, Copy)]
+#[repr(align(2))]
 struct Preference {
     reg: Reg,
+    depth: u8,
+}
+
+#[derive(Clone, Copy, Default)]
+struct LoopInfo {
+    /// How deeply others nest in it.
+    height: u8,
+    has_frequent_calls: bool,
+    /// The innermost region that holds it.
     region: u32,
 }
 
 /// The plan's notes on a tracked value.
 #[derive(Clone, Copy)]
-struct Notes {
+struct Member {
+    value: Value,
     /// The first of its ranges that has not been left behind.
     range: u32,
-    /// Its entry among the members, and that of the web that it leads among the candidates; valid if they point back.
-    member: u32,
-    candidate: u32,
-    /// What the web that it leads preferred last.
-    web_reg: Reg,
-}
-
-#[derive(Clone, Copy)]
-struct Member {
-    track: u32,
+    /// While members are being listed: whether it is among them, and what its uses weigh so far.
+    is_listed: bool,
+    sum: f32,
+    /// Its spill weight, and the next member of its candidate.
     weight: f32,
-    length: u32,
-    /// What having it in no register costs for each use, in loads.
-    cost: f32,
-    candidate: u32,
-    /// The next member of its candidate.
     next: u32,
+    /// What going to a phi from its slot costs, in loads.
+    passing_cost: f32,
+    /// The candidate of the web that it leads; valid if that points back.
+    candidate: u32,
+    /// What the web that it leads preferred last, and the input that its instruction overwrites.
+    web_reg: Reg,
+    input_reg: Reg,
+    arrival: Reg,
 }
 
 #[derive(Clone, Copy)]
@@ -88,48 +103,51 @@ struct Candidate {
     length: u32,
     /// The register in which it enters the loop.
     arrival: Reg,
+    lives_throughout: bool,
 }
 
 /// What a candidate meets along its ranges.
 #[derive(Default)]
 struct Interference {
     taken: Units,
-    /// The frequencies of the calls, and of the blocks that have no register to spare.
+    /// The frequency of the calls.
     calls: f32,
-    pressure: f32,
     /// Where its members are; what they and the values tied to them preferred; and what instructions fix for them.
     hints: [Units; 3],
 }
 
 #[derive(Default)]
 pub struct Plan {
-    /// The loop whose preferences are in effect, and its gaps.
+    /// The loop whose preferences are in effect, and the block that ends it.
     region: u32,
-    gaps: Span,
+    end: u32,
+    depth: u8,
     preferences: Vec<Preference>,
-    planned: Vec<Units>,
-    /// The members of the loop last planned that prefer a register.
-    pub assigned: Vec<Value>,
-    /// The regions around the current one, with the length of `undo` when each was left.
-    outer: Vec<(u32, usize)>,
+    /// The units that are taken throughout the region, which `table` leaves out.
+    throughout: Units,
+    table: Table,
+    /// The values that live throughout the loop last planned, and prefer a register.
+    pub invariants: Vec<Value>,
+    /// The regions around the current one, with their `throughout` and the length of `undo` when each was left.
+    outer: Vec<(u32, Units, usize)>,
     undo: Vec<(Value, Preference)>,
-    notes: Vec<Notes>,
+    loops: Vec<LoopInfo>,
+    /// For each tracked value.
     members: Vec<Member>,
+    /// The rest is of the region that is being planned: its gaps, and the tracked values that are its members.
+    gaps: Span,
+    listed: Vec<u32>,
+    member_count: usize,
     candidates: Vec<Candidate>,
     order: Vec<u64>,
-    /// The parts of a candidate's ranges: their gaps, and the blocks that lie wholly within those.
-    pieces: Vec<(Span, Span)>,
-    /// For each bank and block, the units left by the values that begin or end there and those planned through it.
-    headroom: [Vec<i32>; 2],
-    /// Whether `headroom` is kept for the region.
-    minds_pressure: bool,
-    frequencies: Vec<f32>,
-    block_of_gap: Vec<u32>,
-    /// For each loop, how deeply others nest in it.
-    heights: Vec<u32>,
-    /// The units in which values enter the loop that it hardly uses.
+    chunks: Vec<Chunk>,
+    /// The units that are taken somewhere in it.
+    somewhere: Units,
+    /// For each bank, once it is asked for: how often its own blocks need one register, and two, for short-lived values.
+    needs: [Option<[f32; 2]>; 2],
+    /// The units in which values enter that it hardly uses.
     idle: Units,
-    /// The units that some value prefers, which will be saved in any case.
+    /// The units that some value of the function prefers, which will be saved in any case.
     saved: Units,
     budget: usize,
 }
@@ -139,398 +157,410 @@ impl Plan {
     #[inline]
     pub fn preferred(&self, value: Value) -> Reg {
         let preference = self.preferences[value.index()];
-        if preference.region == self.region { preference.reg } else { Reg::NONE }
+        std::hint::select_unpredictable(preference.depth == self.depth, preference.reg, Reg::NONE)
     }
 
-    /// The units that some value prefers at one of `gaps`.
-    #[inline]
-    pub fn planned(&self, gaps: Span) -> Units {
-        let mut all = Default::default();
-        runs::unite(&mut all, &self.planned, gaps.range());
-        all.into_iter().fold(0, |all, units| all | units)
+    /// Which of `units` some value prefers at one of a few `gaps`.
+    #[inline(always)]
+    pub fn planned(&self, gaps: Span, units: Units) -> Units {
+        self.throughout | self.table.taken_briefly(gaps, units)
     }
 
-    pub(super) fn enter_function(&mut self, cx: &Context, arrival: &Arrival) {
+    pub fn enter_function(&mut self, cx: &Context) {
         let mir = cx.mir;
-        refill(&mut self.preferences, cx.intervals.len(), Preference { reg: Reg::NONE, region: NONE });
-        refill(&mut self.planned, mir.insts.len() + 1 + runs::PADDING, 0);
+        refill(&mut self.preferences, cx.intervals.len(), Preference { reg: Reg::NONE, depth: u8::MAX });
+        self.table.reset(mir.insts.len());
         self.outer.clear();
         self.undo.clear();
-        self.notes.clear();
-        let notes = |range| Notes { range, member: NONE, candidate: NONE, web_reg: Reg::NONE };
-        self.notes.extend(cx.liveness.tracked.iter().map(|tracked| notes(tracked.ranges)));
-        (self.region, self.saved, self.budget) = (0, 0, WORK_PER_INSTRUCTION * (mir.insts.len() + 100));
-        self.minds_pressure = cx.liveness.sets.by_bit.len() as i32 > CROWD * cx.classes.capacity[0];
-        if mir.loops.len() > 1 || self.minds_pressure {
-            self.headroom.iter_mut().for_each(|room| room.resize(mir.blocks.len() + runs::PADDING, 0));
-            self.frequencies.clear();
-            self.frequencies
-                .extend(mir.blocks.iter().map(|block| block.frequency).chain([0.0; runs::PADDING]));
-            refill(&mut self.heights, mir.loops.len(), 0);
-            for (index, inner) in mir.loops.iter().enumerate().skip(1).rev() {
-                let parent = inner.parent as usize;
-                self.heights[parent] = self.heights[parent].max(self.heights[index] + 1);
-            }
-            self.block_of_gap.clear();
-            for (number, block) in (0..).zip(&mir.blocks) {
-                self.block_of_gap.resize(block.insts.end as usize, number);
-            }
-        }
-        if !self.notes.is_empty() {
-            self.plan_region(cx, arrival);
+        (self.region, self.end, self.depth, self.throughout, self.saved) = (0, u32::MAX, 0, 0, 0);
+        self.budget = WORK_PER_INSTRUCTION * (mir.insts.len() + 100);
+        self.choose_regions(cx);
+        self.members.clear();
+        self.members.extend(cx.liveness.tracked.iter().zip(&cx.webs.of).map(|(tracked, web)| Member {
+            value: tracked.value,
+            range: tracked.ranges,
+            is_listed: false,
+            sum: 0.0,
+            weight: 0.0,
+            next: NONE,
+            passing_cost: if web.is_coalesced { 0.0 } else { 0.5 },
+            candidate: NONE,
+            web_reg: Reg::NONE,
+            input_reg: Reg::NONE,
+            arrival: Reg::NONE,
+        }));
+        self.listed.resize(self.listed.len().max(self.members.len() + 1), 0);
+        if !self.members.is_empty() {
+            self.plan_region(cx, &Arrival::default());
         }
     }
 
-    /// Plans a loop, unless that costs too much.
-    pub(super) fn enter_loop(&mut self, cx: &Context, arrival: &Arrival, index: u32) -> bool {
-        let gaps = gaps_of(cx.mir, &cx.mir.loops[index as usize]);
-        if self.budget < 8 * gaps.len() || self.heights[index as usize] > PLANNED_HEIGHT {
-            return false;
+    fn choose_regions(&mut self, cx: &Context) {
+        let (mir, loops) = (cx.mir, &mut self.loops);
+        refill(loops, mir.loops.len(), LoopInfo::default());
+        for (index, inner) in mir.loops.iter().enumerate().skip(1).rev() {
+            let height = loops[index].height.saturating_add(1);
+            loops[inner.parent as usize].height = loops[inner.parent as usize].height.max(height);
         }
-        self.budget -= 8 * gaps.len();
-        self.outer.push((self.region, self.undo.len()));
-        (self.region, self.minds_pressure) = (index, true);
-        self.planned[gaps.range()].fill(0);
+        for (index, inner) in mir.loops.iter().enumerate().skip(1) {
+            let (gaps, rounds) = (gaps_of(mir, inner), mir.blocks[inner.first as usize].frequency);
+            let has_frequent_calls = cx.liveness.calls(gaps.start, gaps.end) >= FREQUENT_CALLS * rounds;
+            let is_region = rounds > COLD && loops[index].height <= PLANNED_HEIGHT;
+            let region = if is_region { index as u32 } else { loops[inner.parent as usize].region };
+            loops[index] = LoopInfo { region, has_frequent_calls, ..loops[index] };
+        }
+    }
+
+    pub fn has_frequent_calls(&self, index: u32) -> bool {
+        self.loops[index as usize].has_frequent_calls
+    }
+
+    /// Whether loop `index` is worth a plan of its own, and that can be afforded.
+    pub fn is_region(&self, index: u32) -> bool {
+        self.loops[index as usize].region == index && self.budget > 0
+    }
+
+    pub fn enter_loop(&mut self, cx: &Context, arrival: &Arrival, index: u32) {
+        let region = &cx.mir.loops[index as usize];
+        self.outer.push((self.region, self.throughout, self.undo.len()));
+        (self.region, self.end, self.depth, self.throughout) = (index, region.end, self.depth + 1, 0);
+        self.table.clear(gaps_of(cx.mir, region));
         self.plan_region(cx, arrival);
-        true
     }
 
     /// Brings back the preferences of the region around `block`.
     #[inline]
     pub fn leave_loops(&mut self, mir: &Mir, block: u32) {
-        while let Some((outer, kept)) = self.outer.pop_if(|_| mir.loops[self.region as usize].end <= block) {
+        while self.end <= block
+            && let Some((outer, throughout, kept)) = self.outer.pop()
+        {
             self.undo.drain(kept..).rev().for_each(|(value, old)| self.preferences[value.index()] = old);
-            self.region = outer;
+            (self.region, self.end, self.throughout) = (outer, mir.loops[outer as usize].end, throughout);
+            self.depth -= 1;
         }
     }
 
     fn plan_region(&mut self, cx: &Context, arrival: &Arrival) {
         let region = &cx.mir.loops[self.region as usize];
-        let gaps = gaps_of(cx.mir, region);
-        (self.gaps, self.idle) = (gaps, 0);
-        self.members.clear();
-        self.candidates.clear();
-        self.assigned.clear();
-        self.gather_members(cx, arrival, region);
-        if self.region != 0 {
-            self.add_live_through(cx, arrival, region);
-            for candidate in self.candidates.iter_mut().filter(|candidate| candidate.arrival != Reg::NONE) {
-                if candidate.weight < WORTH_MOVING * region.entries {
-                    self.idle |= candidate.arrival.unit();
-                }
-                candidate.weight += region.entries;
+        (self.gaps, self.idle, self.somewhere) = (gaps_of(cx.mir, region), 0, 0);
+        self.needs = [None; 2];
+        self.invariants.clear();
+        self.weigh_members(cx, region);
+        for &(value, reg) in arrival.values {
+            let interval = cx.interval(value);
+            if !interval.is_constant() {
+                self.weigh(interval.track, |_| 0.0);
             }
+            self.members[interval.track as usize].arrival = reg;
         }
-        let (fixed, frequent) =
-            (&cx.liveness.fixed, cx.mir.blocks[region.first as usize].frequency * FREQUENT);
-        let later = &fixed[fixed.partition_point(|fixed| fixed.0 < gaps.start)..];
-        for &(gap, block, units) in later.iter().take_while(|fixed| fixed.0 < gaps.end) {
-            let block = &cx.mir.blocks[block as usize];
-            if block.frequency >= frequent && block.innermost == self.region {
-                self.planned[gap as usize] |= units;
-            }
-        }
+        self.form_candidates(cx, region);
+        self.avoid_fixed_registers(cx, region);
         // The members of a web that found no register get a second chance, each by itself.
         let mut round = 0..self.candidates.len();
         while !round.is_empty() {
             self.order.clear();
-            self.order.extend(round.clone().map(|index| {
-                let Candidate { weight, length, .. } = self.candidates[index];
-                let priority = weight / (length.min(gaps.len() as u32) as f32 + SHORT).sqrt();
-                u64::from(!priority.to_bits()) << 32 | index as u64
-            }));
+            self.order.extend(round.clone().zip(&self.candidates[round.clone()]).map(
+                |(index, candidate)| {
+                    let length = candidate.length.min(self.gaps.len() as u32) as f32;
+                    u64::from(!(candidate.weight / (length + SHORT).sqrt()).to_bits()) << 32 | index as u64
+                },
+            ));
             self.order.sort_unstable();
             for rank in 0..self.order.len() {
                 let candidate = self.candidates[self.order[rank] as u32 as usize];
                 if self.budget > 0 && !self.assign(cx, arrival, candidate) {
-                    self.split(cx, arrival, candidate);
+                    self.split(cx, candidate);
                 }
             }
             round = round.end..self.candidates.len();
         }
+        for &(value, _) in arrival.values {
+            self.members[cx.interval(value).track as usize].arrival = Reg::NONE;
+        }
+    }
+
+    /// Adds to the spill weight of a tracked value, and makes it a member if it is none yet.
+    #[inline(always)]
+    fn weigh(&mut self, track: u32, weight: impl Fn(&Member) -> f32) {
+        let member = &mut self.members[track as usize];
+        self.listed[self.member_count] = track;
+        self.member_count += usize::from(!std::mem::replace(&mut member.is_listed, true));
+        member.sum += weight(member);
+    }
+
+    fn weigh_members(&mut self, cx: &Context, region: &Loop) {
+        self.member_count = 0;
+        let (mir, liveness, mut next) = (cx.mir, cx.liveness, region.first as usize);
+        let cost = |used: &Use, member: &Member| {
+            let share = std::hint::select_unpredictable(used.operand == NONE, member.passing_cost, 1.0);
+            mir.blocks[used.block as usize].frequency * share
+        };
+        let weigh_own = |plan: &mut Self, blocks: std::ops::Range<usize>| {
+            for used in liveness.uses_in(blocks.clone()) {
+                plan.weigh(cx.interval(used.value).track, |member| cost(used, member));
+            }
+            for &track in if plan.region == 0 { &[] } else { liveness.sets.defined_in(blocks) } {
+                plan.weigh(track, |_| 0.0);
+            }
+        };
+        let within = mir.loops.iter().enumerate().skip(self.region as usize + 1);
+        for (index, inner) in within.take_while(|(_, inner)| inner.first < region.end) {
+            if self.loops[index].region != index as u32 || (inner.first as usize) < next {
+                continue;
+            }
+            weigh_own(self, next..inner.first as usize);
+            next = inner.end as usize;
+            let gaps = gaps_of(mir, inner);
+            for used in liveness.uses_in(inner.first as usize..next) {
+                let interval = cx.interval(used.value);
+                if !interval.is_constant() & ((interval.start < gaps.start) | (interval.end / 2 >= gaps.end))
+                {
+                    self.weigh(interval.track, |member| cost(used, member).min(inner.entries));
+                }
+            }
+        }
+        weigh_own(self, next..region.end as usize);
+    }
+
+    fn length(&self, interval: &Interval) -> u32 {
+        (interval.end / 2).min(self.gaps.end).saturating_sub(interval.start.max(self.gaps.start))
+    }
+
+    fn form_candidates(&mut self, cx: &Context, region: &Loop) {
+        self.candidates.clear();
+        for &track in &self.listed[..self.member_count] {
+            let member = &mut self.members[track as usize];
+            let (value, arrival, mut weight) =
+                (member.value, member.arrival, std::mem::take(&mut member.sum));
+            member.is_listed = false;
+            let (interval, web) = (cx.interval(value), cx.webs.of[track as usize].leader);
+            let (block, length) = (&cx.mir.blocks[interval.block as usize], self.length(interval));
+            let lives_throughout = interval.block < region.first;
+            if interval.is_constant() {
+                if self.region == 0 {
+                    continue;
+                }
+                weight *= CONSTANT_COST;
+            }
+            let is_stored_here = (self.loops[block.innermost as usize].region == self.region)
+                & !interval.flags.has(IntervalFlags::CONSTANT | IntervalFlags::PINNED | IntervalFlags::PHI);
+            weight += std::hint::select_unpredictable(is_stored_here, block.frequency, 0.0);
+            let index = &mut self.members[web as usize].candidate;
+            let next = match self.candidates.get_mut(*index as usize).filter(|known| known.web == web) {
+                Some(known) => {
+                    (known.weight, known.length) =
+                        (known.weight + weight, known.length.saturating_add(length));
+                    known.arrival = known.arrival.min(arrival);
+                    known.lives_throughout |= lives_throughout;
+                    std::mem::replace(&mut known.first, track)
+                }
+                None => {
+                    *index = self.candidates.len() as u32;
+                    self.candidates.push(Candidate {
+                        web,
+                        first: track,
+                        weight,
+                        length,
+                        arrival,
+                        lives_throughout,
+                    });
+                    NONE
+                }
+            };
+            (self.members[track as usize].weight, self.members[track as usize].next) = (weight, next);
+        }
+        for candidate in if self.region == 0 { &mut [] } else { &mut self.candidates[..] } {
+            let is_idle = candidate.weight < WORTH_MOVING * region.entries;
+            self.idle |= Units::from(is_idle).unbounded_shl(candidate.arrival.0.into());
+            candidate.weight += if candidate.arrival == Reg::NONE { 0.0 } else { region.entries };
+        }
+    }
+
+    fn avoid_fixed_registers(&mut self, cx: &Context, region: &Loop) {
+        let (fixed, frequent) =
+            (&cx.liveness.fixed, cx.mir.blocks[region.first as usize].frequency * FREQUENT_FIXING);
+        let later = &fixed[fixed.partition_point(|fixed| fixed.0 < self.gaps.start)..];
+        for &(gap, block, units) in later.iter().take_while(|fixed| fixed.0 < self.gaps.end) {
+            let block = &cx.mir.blocks[block as usize];
+            if block.frequency >= frequent && self.loops[block.innermost as usize].region == self.region {
+                self.somewhere |= units;
+                table::split(Span { start: gap, end: gap + 1 }, |chunk| {
+                    Reg::each(units).for_each(|unit| self.table.take(&[chunk], unit.index()));
+                });
+            }
+        }
     }
 
     /// Makes candidates of the members that are used enough to pay for coming from the web's slot.
-    fn split(&mut self, cx: &Context, arrival: &Arrival, candidate: Candidate) {
+    fn split(&mut self, cx: &Context, candidate: Candidate) {
         let mut first = candidate.first;
         if self.members[first as usize].next == NONE {
             return;
         }
         while let Some(member) = self.members.get_mut(first as usize) {
             let next = std::mem::replace(&mut member.next, NONE);
-            let Member { track, weight, length, .. } = *member;
-            let value = cx.liveness.tracked[track as usize].value;
-            if weight > WORTH_LEAVING_WEB * cx.mir.blocks[cx.interval(value).block as usize].frequency {
-                let arrival = arrival.locations[value.index()];
+            let (Member { weight, arrival, .. }, interval) = (*member, cx.interval(member.value));
+            if weight > WORTH_LEAVING_WEB * cx.mir.blocks[interval.block as usize].frequency {
+                let length = self.length(interval);
                 self.candidates.push(Candidate { first, weight, length, arrival, ..candidate });
             }
             first = next;
         }
     }
 
-    fn gather_members(&mut self, cx: &Context, arrival: &Arrival, region: &Loop) {
-        let (mir, liveness) = (cx.mir, cx.liveness);
-        let mut number = region.first as usize;
-        while number < region.end as usize {
-            let block = &mir.blocks[number];
-            if block.innermost == self.region {
-                for &used in liveness.uses_in(number..number + 1) {
-                    self.weigh(cx, arrival, used.track, block.frequency * use_cost(cx, used));
-                }
-                for &track in if self.region == 0 { &[] } else { liveness.sets.defined_in(number) } {
-                    self.weigh(cx, arrival, track, 0.0);
-                }
-                if self.minds_pressure {
-                    self.measure_headroom(cx, arrival.operands, number);
-                }
-                number += 1;
+    /// Also lists the chunks of the candidate's ranges, unless it lives throughout.
+    #[inline(always)]
+    fn interference(&mut self, cx: &Context, candidate: Candidate, wanted: Units) -> Interference {
+        let unit = |reg: Reg| Units::unbounded_shl(1, reg.0.into());
+        let preferred = |value: Value| self.preferences.get(value.index()).map_or(0, |last| unit(last.reg));
+        let (gaps, mut next, mut found) = (self.gaps, candidate.first, Interference::default());
+        found.hints[1] = unit(self.members[candidate.web as usize].web_reg);
+        self.chunks.clear();
+        while let Some(member) = self.members.get_mut(next as usize) {
+            let interval = cx.interval(member.value);
+            found.hints[0] |= unit(member.arrival);
+            found.hints[1] |=
+                preferred(member.value) | preferred(interval.tied_output) | unit(member.input_reg);
+            found.hints[2] |= unit(interval.hint) | unit(interval.fixed);
+            next = member.next;
+            if candidate.lives_throughout {
                 continue;
             }
-            let inner = &mir.loops[block.innermost as usize];
-            let (gaps, blocks) = (gaps_of(mir, inner), inner.first as usize..inner.end as usize);
-            for &used in liveness.uses_in(blocks.clone()) {
-                let interval = cx.interval(used.value);
-                if !interval.is_constant() && (interval.start < gaps.start || interval.end / 2 >= gaps.end) {
-                    let frequency = self.frequencies[self.block_of_gap[used.gap as usize] as usize];
-                    self.weigh(cx, arrival, used.track, (frequency * use_cost(cx, used)).min(inner.entries));
+            for range in cx.liveness.ranges(member.range).take_while(|range| range.from < gaps.end) {
+                if range.to < gaps.start {
+                    // Regions are planned in the order of their first gaps.
+                    member.range = range.next;
+                    continue;
                 }
+                let part = Span { start: range.from.max(gaps.start), end: gaps.end.min(range.to + 1) };
+                found.calls += cx.liveness.calls(part.start, part.end - 1);
+                table::split(part, |chunk| self.chunks.push(chunk));
             }
-            if self.minds_pressure {
-                self.headroom.iter_mut().for_each(|room| room[blocks.clone()].fill(i32::MAX));
-            }
-            number = blocks.end;
         }
-    }
-
-    #[inline(always)]
-    fn member(&self, track: u32) -> Option<usize> {
-        let index = self.notes[track as usize].member as usize;
-        self.members.get(index).is_some_and(|member| member.track == track).then_some(index)
-    }
-
-    /// Adds to the spill weight of a tracked value, and makes it a member if it is none yet.
-    #[inline(always)]
-    fn weigh(&mut self, cx: &Context, arrival: &Arrival, track: u32, weight: f32) {
-        let member = self.member(track).unwrap_or_else(|| self.add_member(cx, arrival, track));
-        let member = &mut self.members[member];
-        member.weight += weight;
-        self.candidates[member.candidate as usize].weight += weight * member.cost;
+        self.budget = self.budget.saturating_sub(self.chunks.len());
+        if candidate.lives_throughout {
+            (found.taken, found.calls) = (self.somewhere, cx.liveness.calls(gaps.start, gaps.end - 1));
+        } else {
+            found.taken = self.throughout | self.table.taken(&self.chunks, wanted);
+        }
+        found
     }
 
     #[inline(never)]
-    fn add_member(&mut self, cx: &Context, arrival: &Arrival, track: u32) -> usize {
-        let (web, value) = (cx.webs.of[track as usize].leader, cx.liveness.tracked[track as usize].value);
-        let interval = cx.interval(value);
-        let block = &cx.mir.blocks[interval.block as usize];
-        let is_stored_here = block.innermost == self.region
-            && !interval.flags.has(IntervalFlags::CONSTANT | IntervalFlags::PINNED | IntervalFlags::PHI);
-        let weight = if is_stored_here { block.frequency } else { 0.0 };
-        let index = &mut self.notes[web as usize].candidate;
-        if self.candidates.get(*index as usize).is_none_or(|candidate| candidate.web != web) {
-            *index = self.candidates.len() as u32;
-            self.candidates.push(Candidate { web, first: NONE, weight: 0.0, length: 0, arrival: Reg::NONE });
-        }
-        let (candidate, member) = (&mut self.candidates[*index as usize], self.members.len());
-        let (length, cost) = if interval.is_constant() {
-            (self.gaps.len() as u32, CONSTANT_COST)
-        } else {
-            ((interval.end / 2).min(self.gaps.end).saturating_sub(interval.start.max(self.gaps.start)), 1.0)
+    fn needs(&mut self, cx: &Context, operands: &[Operand], bank: Bank) -> [f32; 2] {
+        let is_short = |interval: &Interval| {
+            (interval.track == NONE) & !interval.is_constant() & (cx.classes[interval.class].bank == bank)
         };
-        candidate.weight += weight;
-        candidate.length = candidate.length.saturating_add(length);
-        if arrival.locations[value.index()] != Reg::NONE {
-            candidate.arrival = arrival.locations[value.index()];
-        }
-        let next = std::mem::replace(&mut candidate.first, member as u32);
-        self.members.push(Member { track, weight, length, cost, candidate: *index, next });
-        self.notes[track as usize].member = member as u32;
-        member
-    }
-
-    /// A value that is in a register and unused in the loop saves a reload by staying there.
-    fn add_live_through(&mut self, cx: &Context, arrival: &Arrival, region: &Loop) {
-        for reg in Reg::each(arrival.firsts) {
-            let value = arrival.holders[reg.index()];
-            let track = cx.interval(value).track;
-            if !cx.interval(value).is_constant()
-                && cx.liveness.is_live_into(cx.mir, value, region.first as usize)
-                && self.member(track).is_none()
-            {
-                let (first, length) = (self.members.len() as u32, self.gaps.len() as u32);
-                let candidate = self.candidates.len() as u32;
-                self.members.push(Member { track, weight: 0.0, length, cost: 1.0, candidate, next: NONE });
-                self.candidates.push(Candidate { web: NONE, first, weight: 0.0, length, arrival: reg });
-            }
-        }
-    }
-
-    fn measure_headroom(&mut self, cx: &Context, operands: &[Operand], number: usize) {
-        let block = &cx.mir.blocks[number];
-        // Each sum has 32 bits for each bank.
-        let size = |value: Value| cx.classes[cx.interval(value).class].pressure;
-        let banks = |sum: i64| [sum as i32, ((sum - i64::from(sum as i32)) >> 32) as i32];
-        let (mut live, mut inherited) = (cx.mir.phis(number).iter().map(|&phi| size(phi)).sum(), 0);
-        let mut peak = banks(live);
-        let insts = cx.mir.insts[block.insts.range()].iter().zip(&cx.liveness.kills[block.insts.range()]);
-        for (gap, (inst, &(mut kills))) in (block.insts.start..).zip(insts) {
-            let mut dead = 0;
-            for operand in &operands[inst.operands.range()] {
-                let (interval, size) = (cx.interval(operand.value), size(operand.value));
-                if !operand.is_input() {
-                    live += size;
-                    dead += if interval.end == 0 { size } else { 0 };
-                } else if kills & 1 != 0 || interval.end == 2 * gap && !interval.is_constant() {
-                    live -= size;
-                    inherited += if interval.block as usize == number { 0 } else { size };
-                }
-                kills >>= 1;
-            }
-            peak = [peak[0].max(banks(live)[0]), peak[1].max(banks(live)[1])];
-            live -= dead;
-        }
-        for bank in 0..2 {
-            self.headroom[bank][number] =
-                cx.classes.capacity[bank] - (peak[bank] + banks(inherited)[bank]).max(1);
-        }
-    }
-
-    /// Lists the parts of the candidate's ranges that lie in the region, and returns its hints.
-    fn collect_pieces(&mut self, cx: &Context, arrival: &Arrival, candidate: Candidate) -> [Units; 3] {
-        self.pieces.clear();
-        let unit = |reg: Reg| Units::unbounded_shl(1, reg.0.into());
-        let preferred = |value: Value| self.preferences.get(value.index()).map_or(0, |last| unit(last.reg));
-        let mut hints =
-            [0, self.notes.get(candidate.web as usize).map_or(0, |leader| unit(leader.web_reg)), 0];
-        let (gaps, mut member) = (self.gaps, candidate.first);
-        while let Some(&Member { track, next, .. }) = self.members.get(member as usize) {
-            let (value, first) =
-                (cx.liveness.tracked[track as usize].value, &mut self.notes[track as usize].range);
-            let interval = cx.interval(value);
-            if interval.is_constant() {
-                self.pieces.push((gaps, Span::default()));
-            }
-            // Regions are planned in the order of their first gaps.
-            for range in cx.liveness.ranges(*first).take_while(|range| range.from < gaps.end) {
-                if range.to < gaps.start {
-                    *first = range.next;
-                    continue;
-                }
-                let gaps = Span { start: range.from.max(gaps.start), end: gaps.end.min(range.to + 1) };
-                self.pieces.push((gaps, Span::default()));
-            }
-            hints[0] |= unit(arrival.locations[value.index()]);
-            hints[1] |= preferred(value) | preferred(interval.tied_output);
-            hints[2] |= unit(interval.hint);
-            if interval.start != 0 && !interval.flags.has(IntervalFlags::PHI) {
-                let operands = &arrival.operands[cx.mir.insts[interval.start as usize - 1].operands.range()];
-                for operand in operands.iter().take(8).filter(|operand| operand.value == value) {
-                    hints[2] |= unit(operand.reg);
-                    if let Some(input) =
-                        operands.get(operand.detail as usize).filter(|_| operand.reuses_input())
-                    {
-                        hints[1] |= preferred(input.value);
-                    }
-                }
-            }
-            member = next;
-        }
-        hints
+        let has_overlap = |insts: Span| {
+            // The last such value that was read, and where.
+            let mut last = (Value::NONE, 0);
+            (insts.start..).zip(&cx.mir.insts[insts.range()]).any(|(gap, inst)| {
+                let inputs = operands[inst.operands.range()]
+                    .iter()
+                    .filter(|operand| operand.is_input() & is_short(cx.interval(operand.value)));
+                inputs
+                    .map(|input| (input.value, std::mem::replace(&mut last, (input.value, gap))))
+                    .any(|(value, (other, read))| (value != other) & (cx.interval(value).start <= read))
+            })
+        };
+        *self.needs[bank as usize].get_or_insert_with(|| {
+            let region = &cx.mir.loops[self.region as usize];
+            let blocks = cx.mir.blocks[region.first as usize..region.end as usize].iter();
+            let own = blocks.filter(|block| self.loops[block.innermost as usize].region == self.region);
+            own.fold([0.0; 2], |[one, two], block| {
+                [one + block.frequency, two + if has_overlap(block.insts) { block.frequency } else { 0.0 }]
+            })
+        })
     }
 
     /// Returns whether the candidate got a register.
     fn assign(&mut self, cx: &Context, arrival: &Arrival, candidate: Candidate) -> bool {
-        let interval = cx.tracked(self.members[candidate.first as usize].track);
-        let (mir, class, calls_before) = (cx.mir, &cx.classes[interval.class], &cx.liveness.calls_before);
-        let mut found =
-            Interference { hints: self.collect_pieces(cx, arrival, candidate), ..Default::default() };
-        let mut taken = Default::default();
-        let own_block = if interval.flags.has(IntervalFlags::PHI) { interval.block } else { NONE };
-        let (bank, width) = (class.bank as usize, i32::from(class.width));
-        for (gaps, blocks) in &mut self.pieces {
-            let (from, to) = (gaps.start as usize, gaps.end as usize - 1);
-            self.budget = self.budget.saturating_sub(4 + (to - from) / 4);
-            runs::unite(&mut taken, &self.planned, gaps.range());
-            found.calls += (calls_before[to] - calls_before[from]) as f32;
-            if self.minds_pressure {
-                let (first, last) = (self.block_of_gap[from], self.block_of_gap[to]);
-                let starts_within =
-                    (first == own_block) | (mir.blocks[first as usize].insts.start != gaps.start);
-                let start = first + u32::from(starts_within);
-                let end = last + u32::from(mir.blocks[last as usize].insts.end == gaps.end);
-                *blocks = Span { start, end: start.max(end) };
-                found.pressure +=
-                    runs::weigh_below(&self.headroom[bank], &self.frequencies, blocks.range(), width);
-            }
-        }
-        found.taken = taken.into_iter().fold(0, |all, units| all | units);
+        let interval = cx.interval(self.members[candidate.first as usize].value);
+        let class = &cx.classes[interval.class];
+        let found = self.interference(cx, candidate, class.members);
+
         let Some(reg) = self.choose(cx, arrival, candidate, &found) else { return false };
-        self.saved |= class.units(reg);
-        for (gaps, blocks) in &self.pieces {
-            runs::include(&mut self.planned, gaps.range(), class.units(reg));
-            if self.minds_pressure {
-                runs::subtract(&mut self.headroom[bank], blocks.range(), width);
-            }
+        let units = class.units(reg);
+        (self.saved, self.somewhere) = (self.saved | units, self.somewhere | units);
+        if candidate.lives_throughout {
+            self.throughout |= units;
+        } else {
+            Reg::each(units).for_each(|unit| self.table.take(&self.chunks, unit.index()));
         }
+        self.members[candidate.web as usize].web_reg = reg;
         let mut member = candidate.first;
-        while let Some(&Member { track, next, .. }) = self.members.get(member as usize) {
-            let value = cx.liveness.tracked[track as usize].value;
-            let preference = &mut self.preferences[value.index()];
+        while let Some(&Member { value, next, .. }) = self.members.get(member as usize) {
+            let old = std::mem::replace(
+                &mut self.preferences[value.index()],
+                Preference { reg, depth: self.depth },
+            );
             if self.region != 0 {
-                self.undo.push((value, *preference));
-                self.assigned.push(value);
+                self.undo.push((value, old));
             }
-            (*preference, member) = (Preference { reg, region: self.region }, next);
-        }
-        if let Some(leader) = self.notes.get_mut(candidate.web as usize) {
-            leader.web_reg = reg;
+            if candidate.lives_throughout {
+                self.invariants.push(value);
+            }
+            if let Some(output) = cx.intervals.get(cx.interval(value).tied_output.index())
+                && let Some(output) = self.members.get_mut(output.track as usize)
+            {
+                output.input_reg = reg;
+            }
+            member = next;
         }
         true
     }
 
-    fn choose(&self, cx: &Context, at: &Arrival, candidate: Candidate, found: &Interference) -> Option<Reg> {
-        let interval = cx.tracked(self.members[candidate.first as usize].track);
-        let (class, is_constant) = (&cx.classes[interval.class], interval.is_constant());
+    #[inline(always)]
+    fn choose(
+        &mut self,
+        cx: &Context,
+        at: &Arrival,
+        candidate: Candidate,
+        found: &Interference,
+    ) -> Option<Reg> {
+        let (interval, region) = (cx.interval(self.members[candidate.first as usize].value), self.region);
+        let (class, region) = (&cx.classes[interval.class], &cx.mir.loops[region as usize]);
         let mut free = class.members & class.avoiding(found.taken);
-        let is_idle = candidate.arrival != Reg::NONE && self.idle & candidate.arrival.unit() != 0;
+        let mut gain = candidate.weight - if interval.is_constant() { region.entries } else { 0.0 };
+        if self.region != 0 {
+            if let others = free & free.wrapping_sub(1)
+                && free != 0
+                && others & others.wrapping_sub(1) == 0
+            {
+                let [one, two] = self.needs(cx, at.operands, class.bank);
+                let share = (candidate.length as f32 / self.gaps.len() as f32).min(1.0);
+                gain -= share * if free.is_power_of_two() { LAST_REGISTER_COST * one } else { two };
+            }
+            if gain <= 0.0 {
+                return None;
+            }
+        }
+        let is_idle = self.idle.unbounded_shr(candidate.arrival.0.into()) & 1 != 0;
         if is_idle {
             free &= candidate.arrival.unit();
-        }
-        let entries = cx.mir.loops[self.region as usize].entries;
-        let gain = candidate.weight - found.pressure - if is_constant { entries } else { 0.0 };
-        if gain <= 0.0 && (found.pressure > 0.0 || is_constant || self.region != 0) {
-            return None;
         }
         let unsaved = !class.avoiding(cx.classes.callee_saved & !(self.saved | at.written));
         let preserved = class.avoiding(!class.preserved);
         let (volatile, kept) = (free & !preserved & !unsaved, free & preserved & !unsaved);
         let fresh = if gain >= SAVING_COST { free & unsaved } else { 0 };
-        let tiers = if found.calls == 0.0 {
-            [volatile | (kept & (found.hints[0] | found.hints[1])), kept, fresh]
+        let tier = if found.calls == 0.0 {
+            first_of([volatile | (kept & (found.hints[0] | found.hints[1])), kept, fresh])
         } else if found.calls < gain * RARE_CALLS && !is_idle {
-            [kept & found.hints[0], volatile, kept | fresh]
+            first_of([kept & found.hints[0], volatile, kept | fresh])
         } else {
-            [kept, fresh & preserved, if gain > found.calls { volatile } else { 0 }]
+            first_of([kept, fresh & preserved, if gain > found.calls * CALL_COST { volatile } else { 0 }])
         };
-        let tier = tiers.into_iter().find(|&tier| tier != 0)?;
-        // Whatever is displaced must move or be spilled, so vacant registers come first, and then idle ones.
-        let choices = [tier & found.hints[0], tier & class.avoiding(at.occupied), tier & self.idle];
-        let tier = choices.into_iter().find(|&choice| choice != 0).unwrap_or(tier);
-        if let Some(hinted) = found.hints.iter().map(|hint| hint & tier).find(|&hinted| hinted != 0) {
-            return Some(Reg::first(hinted));
+        if tier == 0 {
+            return None;
         }
+        // Whatever is displaced must move or be spilled, so vacant registers come first, and then idle ones.
+        let tier =
+            first_of([tier & found.hints[0], tier & class.avoiding(at.occupied), tier & self.idle, tier]);
+        let hinted = first_of(found.hints.map(|hint| hint & tier));
         // The walk fills volatile registers from the lowest.
-        let from_the_top = tier & preserved == 0 && cx.classes.shuffle.is_none();
-        Some(if from_the_top { Reg(tier.ilog2() as u8) } else { cx.classes.pick(tier) })
-    }
-}
-
-/// What a use costs from a slot, in loads. Within a web, going to a phi costs nothing.
-#[inline]
-fn use_cost(cx: &Context, used: Use) -> f32 {
-    match used.operand {
-        NONE if cx.webs.of[used.track as usize].is_coalesced => 0.0,
-        NONE => 0.5,
-        _ => 1.0,
+        let from_the_top = (hinted | tier & preserved == 0) & cx.classes.shuffle.is_none();
+        let lowest = cx.classes.pick(first_of([hinted, tier]));
+        Some(std::hint::select_unpredictable(from_the_top, Reg(tier.ilog2() as u8), lowest))
     }
 }
 

@@ -28,56 +28,56 @@ impl Walker<'_> {
         if inst.traits.has(Traits::COMMUTES) {
             self.commute();
         }
-        if inst.traits.has(Traits::DEMANDING) || !self.assign_quickly(inst) {
+        if inst.traits.has(Traits::DEMANDING | Traits::UNUSUAL) || !self.assign_quickly(inst) {
             self.assign_fully(inst);
         }
     }
 
     /// The common case: the inputs are in registers, and a free one or a dying input takes the only output.
     /// Otherwise it returns false, and has changed nothing that matters.
-    #[inline]
+    #[inline(always)]
     fn assign_quickly(&mut self, inst: &MachineInst) -> bool {
-        let (mut dying, mut output) = (0, None);
-        for index in inst.operands.range() {
-            let operand = self.operands[index];
-            if !operand.is_input() {
-                if output.replace(index).is_some() {
-                    return false;
-                }
-                continue;
-            }
-            let reg = self.location(operand.value);
-            if reg == Reg::NONE || operand.detail != Class::NONE.0 {
+        let operands = &mut self.operands[inst.operands.range()];
+        let Some(&output) = operands.first() else { return true };
+        let outputs = usize::from(!output.is_input());
+        let (mut dying, mut kills, last_use) = (0, self.kills >> outputs, 2 * self.edits.position);
+        for input in &mut operands[outputs..] {
+            input.reg = self.registers.location(input.value);
+            if input.reg == Reg::NONE {
                 return false;
             }
-            self.operands[index].reg = reg;
-            dying |= self.units(operand.value, reg) * Units::from(self.dies(operand.value, index));
+            let interval = self.cx.interval(input.value);
+            dying |= interval.units(input.reg) * Units::from((kills & 1 != 0) | (interval.end == last_use));
+            kills >>= 1;
         }
-        let Some(index) = output else {
+        if outputs == 0 {
             self.release_units(dying);
             return true;
-        };
-        let output = self.operands[index];
-        let near = self.reused_input(output).map_or(Reg::NONE, |input| self.operands[input].reg);
+        }
+        let near = operands.get(output.detail as usize).map_or(Reg::NONE, |input| input.reg);
+        let interval = self.interval(output.value);
         let reg = if inst.traits.has(Traits::EARLY) {
-            if near == Reg::NONE || dying & near.unit() == 0 {
+            if dying & near.unit() == 0 {
                 return false;
             }
             near
         } else {
-            let (class, narrow) = (self.class(output.value), &self.cx.classes[self.class_of(&output)]);
-            let free = narrow.members & class.members & class.avoiding(self.occupied & !dying);
+            let class = &self.cx.classes[interval.class];
+            let free = class.members & class.avoiding(self.occupied() & !dying);
             match self.preferred(output.value) {
                 Reg::NONE if free != 0 => self.best_of(free, output.value, near),
-                preferred if preferred != Reg::NONE && free & preferred.unit() != 0 => preferred,
+                preferred if free.unbounded_shr(preferred.0.into()) & 1 != 0 => preferred,
                 _ => return false,
             }
         };
-        self.operands[index].reg = reg;
+        let units = interval.units(reg);
+        self.operands[inst.operands.start as usize].reg = reg;
+        self.assignment.defined_in[output.value.index()] = reg;
+        self.edits.written |= units;
         self.release_units(dying);
-        self.define(output.value, reg, &mut Claims::default());
-        if self.interval(output.value).end == 0 {
-            self.release(output.value);
+        self.uncache(units);
+        if interval.end != 0 {
+            self.registers.bind(output.value, reg, units, true);
         }
         true
     }
@@ -118,7 +118,7 @@ impl Walker<'_> {
         if is_demanding && (claims.outputs != 0 || inst.traits.has(Traits::SIDE_EXIT)) {
             self.settle_outputs(inst);
             if self.forks && self.edits.position < self.block_end {
-                self.move_to_preferred(claims.outputs & self.firsts);
+                self.move_to_preferred(claims.outputs & self.registers.masks.firsts);
             }
         }
     }
@@ -137,8 +137,7 @@ impl Walker<'_> {
     #[inline]
     fn dies(&self, value: Value, index: usize) -> bool {
         let is_killed = self.kills.unbounded_shr((index - self.own.start) as u32) & 1 != 0;
-        is_killed
-            | (self.interval(value).end == 2 * self.edits.position) & !self.interval(value).is_constant()
+        is_killed | (self.interval(value).end == 2 * self.edits.position)
     }
 
     #[inline]
@@ -194,7 +193,8 @@ impl Walker<'_> {
         let (value, class, barred) = (operand.value, self.class_of(&operand), claims.inputs | claims.barred);
         let (interval, from, preferred) = (self.interval(value), self.location(value), self.preferred(value));
         if from == Reg::NONE {
-            let is_free = preferred != Reg::NONE && interval.units(preferred) & (self.occupied | barred) == 0;
+            let is_free =
+                preferred != Reg::NONE && interval.units(preferred) & (self.occupied() | barred) == 0;
             let is_loaded = is_free && !self.dies(value, index);
             let overwrites = |output: &Operand| {
                 output.constraint == Constraint::WriteTied && self.reused_input(*output) == Some(index)
@@ -263,12 +263,12 @@ impl Walker<'_> {
             if self.location(input.value) != input.reg {
                 return input.reg;
             }
-            if (dying | self.cached) & input.reg.unit() != 0 {
+            if (dying | self.registers.masks.cached) & input.reg.unit() != 0 {
                 self.release(input.value);
                 return input.reg;
             }
             let (class, others) = (&self.cx.classes[request.class], self.allowed(&request));
-            let is_crowded = others & class.avoiding(self.occupied) == 0;
+            let is_crowded = others & class.avoiding(self.occupied()) == 0;
             let is_expendable = || !self.is_dirty(input.reg) && self.preferred(input.value) == Reg::NONE;
             if others == 0 || (is_crowded && is_expendable()) {
                 self.spill(input.value);
@@ -287,11 +287,11 @@ impl Walker<'_> {
         let clobbers = self.cx.mir.clobbers[inst.clobbers as usize];
         let mut claims = Claims { barred: clobbers, fixed_outputs: clobbers, ..Claims::default() };
         // The units of values that die here, that are where a fixed input wants them, and that need any register.
-        let (mut dying, mut in_place, mut flexible) = (0, 0, 0);
+        let (mut dying, mut in_place, mut flexible, mut sources) = (0, 0, 0, 0);
         for index in inst.operands.range() {
             let operand = self.operands[index];
             let (interval, reg) = (self.interval(operand.value), self.location(operand.value));
-            let present = if reg == Reg::NONE { 0 } else { interval.units(reg) };
+            let present = Units::from(interval.ones).unbounded_shl(reg.0.into());
             match operand.constraint {
                 Constraint::ReadFixed => {
                     claims.inputs |= interval.units(operand.reg);
@@ -299,9 +299,10 @@ impl Walker<'_> {
                         in_place |= present;
                     } else {
                         // Rematerializing a constant does not tie it to the order of the other moves.
-                        let is_cached = interval.is_constant() && self.preferred(operand.value) == Reg::NONE;
+                        let is_cached = present & self.registers.masks.cached != 0;
                         let from = if is_cached { Reg::NONE } else { reg };
                         self.moves.add(operand.value, operand.reg, operand.value, from);
+                        sources |= if is_cached { 0 } else { present };
                     }
                 }
                 Constraint::ReadSlot if interval.is_constant() => {
@@ -326,14 +327,19 @@ impl Walker<'_> {
             }
         }
         let (is_call, overwritten) = (inst.traits.has(Traits::CALL), claims.inputs & !in_place);
-        let sources = self.moves.sources(&self.cx, self.edits);
+
         let barred = claims.inputs | claims.fixed_outputs | sources;
         self.uncache((overwritten | claims.barred) & !sources);
         if inst.traits.has(Traits::RETURNS) {
             dying = Units::MAX;
         }
-        for reg in Reg::each(self.firsts & self.occupied) {
-            let value = self.holders[reg.index()];
+        self.release_units(self.occupied() & dying & !flexible);
+        let is_usual = !self.cx.classes.has_aliases && self.cx.mir.unusual_calls.is_empty();
+        let safe = if is_call { self.cx.classes.preserved } else { Units::MAX }
+            & !(claims.fixed_outputs | overwritten);
+        let threatened = if is_usual { !safe } else { Units::MAX };
+        for reg in Reg::each(self.registers.masks.firsts & self.occupied() & threatened) {
+            let value = self.registers.holder(reg);
             let units = self.units(value, reg);
             let destroyed = overwritten | claims.fixed_outputs | self.destroyed_by_call(inst, value);
             let must_move = units & flexible != 0 && units & (overwritten | claims.barred) != 0;
@@ -341,13 +347,17 @@ impl Walker<'_> {
                 self.move_or_spill(value, barred | destroyed, is_call);
             } else if must_move {
                 self.move_or_spill(value, barred, false);
-            } else if units & overwritten != 0 || units & dying & !flexible != 0 {
+            } else if units & overwritten != 0 {
                 self.release(value);
             }
         }
         if !self.moves.is_empty() {
             self.uncache(overwritten);
-            self.moves.emit(&self.cx, self.edits, self.occupied | self.cached | claims.inputs);
+            self.moves.emit(
+                &self.cx,
+                self.edits,
+                self.occupied() | self.registers.masks.cached | claims.inputs,
+            );
         }
         self.edits.written |= clobbers;
         Claims { edits: self.edits.list.len(), ..claims }
@@ -368,13 +378,17 @@ impl Walker<'_> {
     fn move_or_spill(&mut self, value: Value, mut barred: Units, crosses_call: bool) {
         let (interval, preferred) = (self.interval(value), self.preferred(value));
         if crosses_call
-            && (preferred == Reg::NONE || interval.units(preferred) & (barred | self.occupied) != 0)
+            && (preferred == Reg::NONE || interval.units(preferred) & (barred | self.occupied()) != 0)
         {
             // Another register is only borrowed if that costs no saving and takes no one's preferred one.
             let is_worth_it = (interval.end < 2 * self.block_end || preferred != Reg::NONE)
                 && self.is_dirty(self.location(value));
             let next = Span { start: self.edits.position + 1, end: self.edits.position + 2 };
-            barred |= if is_worth_it { self.plan.planned(next) | !self.edits.written } else { Units::MAX };
+            barred |= if is_worth_it {
+                self.plan.planned(next, self.class(value).members) | !self.edits.written
+            } else {
+                Units::MAX
+            };
         }
         match self.alternative(value, barred) {
             Reg::NONE => self.spill(value),
@@ -388,9 +402,9 @@ impl Walker<'_> {
         self.uncache(if is_call { Units::MAX } else { claims.fixed_outputs });
         // Placing the other inputs may have put values back in harm's way.
         let suspects =
-            if self.edits.list.len() == claims.edits { 0 } else { self.occupied & !claims.outputs };
-        for reg in Reg::each(self.firsts & suspects) {
-            let value = self.holders[reg.index()];
+            if self.edits.list.len() == claims.edits { 0 } else { self.occupied() & !claims.outputs };
+        for reg in Reg::each(self.registers.masks.firsts & suspects) {
+            let value = self.registers.holder(reg);
             let destroyed = claims.fixed_outputs | self.destroyed_by_call(inst, value);
             if self.units(value, reg) & destroyed != 0 {
                 self.spill(value);
@@ -400,7 +414,7 @@ impl Walker<'_> {
             claims.inputs = Units::MAX;
         }
         if is_call && inst.traits.has(Traits::SIDE_EXIT) {
-            self.side_exit = self.snapshot();
+            self.side_exit = Some(self.snapshot());
         }
         for index in inst.operands.range() {
             let operand = self.operands[index];
@@ -423,7 +437,7 @@ impl Walker<'_> {
     fn settle_outputs(&mut self, inst: &MachineInst) {
         let leaves_with_outputs = inst.traits.has(Traits::SIDE_EXIT) && !inst.traits.has(Traits::CALL);
         if leaves_with_outputs {
-            self.side_exit = self.snapshot();
+            self.side_exit = Some(self.snapshot());
         }
         self.edits.position += 1;
         for index in inst.operands.range() {

@@ -1,5 +1,6 @@
 //! Chooses a register during the walk, and makes room if none is free.
 
+use super::super::first_of;
 use super::super::liveness::NONE;
 use super::Walker;
 use crate::ir::Value;
@@ -37,7 +38,7 @@ impl Walker<'_> {
     #[inline]
     pub(super) fn take_register(&mut self, request: Request, next: u32) -> Reg {
         let allowed = self.allowed(&request);
-        let free = allowed & self.cx.classes[request.class].avoiding(self.occupied);
+        let free = allowed & self.cx.classes[request.class].avoiding(self.occupied());
         let preferred = self.preferred(request.value);
         if preferred != Reg::NONE
             && allowed & preferred.unit() != 0
@@ -60,7 +61,7 @@ impl Walker<'_> {
         }
         let start = self.edits.position + 1;
         let last = (interval.end / 2).clamp(start, start + PLAN_REACH - 1).min(self.block_end);
-        let planned = self.plan.planned(Span { start, end: last + 1 });
+        let planned = self.plan.planned(Span { start, end: last + 1 }, free);
         if is_in(hint, free & class.avoiding(planned)) && (is_in(interval.hint, free) || !is_in(near, free)) {
             return hint;
         }
@@ -70,9 +71,8 @@ impl Walker<'_> {
         }
         let unsaved = self.cx.classes.callee_saved & !self.edits.written;
         let cheap = unplanned & class.avoiding(unsaved);
-        let best = cheap & class.avoiding(self.cached);
-        let tiers = [best & !self.cx.classes.callee_saved, best, cheap, unplanned];
-        self.cx.classes.pick(tiers.into_iter().find(|&tier| tier != 0).unwrap_or(free))
+        let best = cheap & class.avoiding(self.registers.masks.cached);
+        self.cx.classes.pick(first_of([best & !self.cx.classes.callee_saved, best, cheap, unplanned, free]))
     }
 
     /// Where the users of `value` would like it, and whether that is the preferred register of one.
@@ -97,9 +97,9 @@ impl Walker<'_> {
     /// Moves the one value that is in the way of a preferred register elsewhere, if a register is free for it.
     fn clear_preferred(&mut self, request: &Request, preferred: Reg) -> bool {
         let units = self.units(request.value, preferred);
-        let occupant = self.holder(units & self.occupied);
+        let occupant = self.holder(units & self.occupied());
         let (interval, reg) = (self.interval(occupant), self.location(occupant));
-        if units & self.occupied & !interval.units(reg) != 0 {
+        if units & self.occupied() & !interval.units(reg) != 0 {
             return false;
         }
         let other = self.alternative(occupant, units | request.barred | request.unread);
@@ -111,12 +111,12 @@ impl Walker<'_> {
         } else if !is_planned && interval.track != NONE {
             self.spill(occupant);
         }
-        self.occupied & units == 0
+        self.occupied() & units == 0
     }
 
     /// A free register outside `barred` to which `value` could move, or none.
     pub(super) fn alternative(&self, value: Value, barred: Units) -> Reg {
-        let free = self.class(value).members & self.class(value).avoiding(barred | self.occupied);
+        let free = self.class(value).members & self.class(value).avoiding(barred | self.occupied());
         match self.preferred(value) {
             _ if free == 0 => Reg::NONE,
             preferred if preferred != Reg::NONE && free & preferred.unit() != 0 => preferred,
@@ -137,9 +137,9 @@ impl Walker<'_> {
             allowed = class.avoiding(0) & 1;
         }
         let mut costs = [0u32; 64];
-        let mut unseen = self.occupied & self.firsts;
+        let mut unseen = self.occupied() & self.registers.masks.firsts;
         for reg in Reg::each(unseen) {
-            let is_planned = self.preferred(self.holders[reg.index()]) != Reg::NONE;
+            let is_planned = self.preferred(self.registers.holder(reg)) != Reg::NONE;
             costs[reg.index()] = 1 + u32::from(self.is_dirty(reg)) + 2 * u32::from(is_planned);
         }
         let contested = allowed * Units::from(class.ones);
@@ -156,12 +156,12 @@ impl Walker<'_> {
             }
         }
         let cost = |reg: &Reg| -> u32 {
-            let units = Reg::each(class.units(*reg) & self.occupied);
-            units.map(|unit| costs[self.location(self.holders[unit.index()]).index()]).sum()
+            let units = Reg::each(class.units(*reg) & self.occupied());
+            units.map(|unit| costs[self.location(self.registers.holder(unit)).index()]).sum()
         };
         let reg = Reg::each(allowed).min_by_key(cost).unwrap_or(Reg(0));
-        while self.occupied & class.units(reg) != 0 {
-            let victim = self.holder(self.occupied & class.units(reg));
+        while self.occupied() & class.units(reg) != 0 {
+            let victim = self.holder(self.occupied() & class.units(reg));
             // Only a request for a narrow class leaves other registers free.
             match self.alternative(victim, class.units(reg) | request.barred | request.unread) {
                 Reg::NONE => self.spill(victim),

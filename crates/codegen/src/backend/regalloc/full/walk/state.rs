@@ -1,10 +1,9 @@
-//! What the registers hold at the walk's present point, and the edits that change it.
+//! The questions that the walk asks of values and registers, and the edits by which it changes them.
 
 use super::super::liveness::Interval;
-use super::{Available, Binding, Walker};
+use super::{Available, Walker};
 use crate::ir::Value;
 use crate::machine::{Reg, Units};
-use crate::support::Span;
 
 impl<'a> Walker<'a> {
     #[inline]
@@ -29,85 +28,66 @@ impl<'a> Walker<'a> {
 
     #[inline]
     pub(super) fn location(&self, value: Value) -> Reg {
-        self.locations[value.index()]
+        self.registers.location(value)
+    }
+
+    #[inline]
+    pub(super) fn occupied(&self) -> Units {
+        self.registers.masks.occupied
     }
 
     /// Records that `value` is in the unoccupied `reg`.
     #[inline(always)]
     pub(super) fn occupy(&mut self, value: Value, reg: Reg, is_dirty: bool) {
         let units = self.units(value, reg);
-        debug_assert!(units & self.occupied == 0 || self.edits.exhausted.is_some());
+        debug_assert!(units & self.occupied() == 0 || self.edits.exhausted.is_some());
         self.uncache(units);
-        self.bind(Binding { value, reg, is_dirty });
+        self.registers.bind(value, reg, units, is_dirty);
         if self.interval(value).is_constant() && self.preferred(value) == Reg::NONE {
-            (self.cached, self.occupied) = (self.cached | units, self.occupied & !units);
+            self.registers.masks.occupied &= !units;
+            self.registers.masks.cached |= units;
         }
-    }
-
-    /// As [`Self::occupy`], where no constant is cached.
-    #[inline(always)]
-    pub(super) fn bind(&mut self, Binding { value, reg, is_dirty }: Binding) {
-        let units = self.units(value, reg);
-        self.occupied |= units;
-        self.firsts |= reg.unit();
-        self.dirty |= Units::from(is_dirty) << reg.index();
-        self.holders[reg.index()] = value;
-        if units != reg.unit() {
-            Reg::each(units).for_each(|unit| self.holders[unit.index()] = value);
-        }
-        self.locations[value.index()] = reg;
     }
 
     /// Forgets the register of `value`, which has one.
     #[inline]
     pub(super) fn release(&mut self, value: Value) {
-        let reg = std::mem::replace(&mut self.locations[value.index()], Reg::NONE);
-        self.vacate(self.units(value, reg));
+        self.release_units(self.units(value, self.location(value)));
     }
 
     /// Forgets the values in `units`, which are all of theirs.
     #[inline]
     pub(super) fn release_units(&mut self, units: Units) {
-        for reg in Reg::each(self.firsts & units) {
-            self.locations[self.holders[reg.index()].index()] = Reg::NONE;
-        }
-        self.vacate(units);
+        self.registers.masks.keep(!units);
     }
 
-    #[inline]
-    fn vacate(&mut self, units: Units) {
-        self.occupied &= !units;
-        self.cached &= !units;
-        self.firsts &= !units;
-        self.dirty &= !units;
-    }
-
-    /// Forgets the constants that are cached in `units`.
-    #[inline]
+    /// Forgets the constants that are cached in any of `units`.
+    #[inline(always)]
     pub(super) fn uncache(&mut self, units: Units) {
-        while self.cached & units != 0 {
-            self.release(self.holder(self.cached & units));
+        let mut lost = self.registers.masks.cached & units;
+        if self.cx.classes.has_aliases && lost != 0 {
+            let constants = Reg::each(self.registers.masks.cached & self.registers.masks.firsts);
+            let constants = constants.map(|reg| self.units(self.registers.holder(reg), reg));
+            lost = constants.filter(|own| own & units != 0).fold(0, |lost, own| lost | own);
         }
+        self.registers.masks.cached &= !lost;
+        self.registers.masks.firsts &= !lost;
     }
 
     /// The value in the lowest of `units`.
     #[inline]
     pub(super) fn holder(&self, units: Units) -> Value {
-        self.holders[Reg::first(units).index()]
+        self.registers.holder(Reg::first(units))
     }
 
     #[inline]
     pub(super) fn is_dirty(&self, reg: Reg) -> bool {
-        self.dirty & reg.unit() != 0
+        self.registers.masks.dirty & reg.unit() != 0
     }
 
-    /// Notes what the registers hold, apart from cached constants.
-    #[inline]
-    pub(super) fn snapshot(&mut self) -> Span {
-        let (holders, dirty) = (&self.holders, self.dirty);
-        let binding =
-            |reg: Reg| Binding { value: holders[reg.index()], reg, is_dirty: dirty & reg.unit() != 0 };
-        Span::append(&mut self.assignment.bindings, Reg::each(self.firsts & self.occupied).map(binding))
+    #[inline(always)]
+    pub(super) fn snapshot(&mut self) -> u32 {
+        self.assignment.snapshots.take(&self.registers)
     }
 
     /// Makes the slot of `value` right, if it is in a register.
@@ -116,7 +96,7 @@ impl<'a> Walker<'a> {
         let reg = self.location(value);
         if reg != Reg::NONE && self.is_dirty(reg) {
             self.edits.store(&self.cx, value, reg);
-            self.dirty &= !reg.unit();
+            self.registers.masks.dirty &= !reg.unit();
         }
     }
 

@@ -50,6 +50,8 @@ pub use machine::{FileType, Recipe, RelocationModel};
 pub use output::Output;
 pub use support::{Error, ErrorKind, StackUsage, Warning, WarningKind};
 
+// The public faces do not know each other, so here is where they meet.
+
 #[cfg(all(feature = "builder", feature = "jit"))]
 impl jit::Jit {
     /// Translates a built module on this thread, and links it with those that are already here.
@@ -57,11 +59,69 @@ impl jit::Jit {
     /// It fails if the builder was misused, if the name of an export is taken, or if an import is defined nowhere. It also
     /// fails if a function that it imports or replaces has another signature here, or is data.
     pub fn add(&self, module: &builder::Module) -> Result<jit::Code, Error> {
-        self.add_built(module, None)
+        self.add_built(&*module.lowered(self.options())?, None)
     }
 
     /// As [`add`](Self::add), with another recipe than that of the JIT's options.
     pub fn add_with(&self, module: &builder::Module, recipe: Recipe) -> Result<jit::Code, Error> {
-        self.add_built(module, Some(recipe))
+        self.add_built(&*module.lowered(self.options())?, Some(recipe))
+    }
+
+    /// As [`add`](Self::add), but each function is translated when it is first called, on the calling thread.
+    ///
+    /// If that fails, as it does if the builder was misused in that function, `on_error` gets the reason, and the call
+    /// traps. No function is inlined.
+    #[expect(unsafe_code, reason = "it is a part of the JIT")]
+    pub fn add_lazily(
+        &self,
+        module: builder::Module,
+        on_error: impl Fn(Error) + Send + Sync + 'static,
+    ) -> Result<jit::Code, Error> {
+        let lowered = if let std::borrow::Cow::Owned(lowered) = module.lowered(self.options())? {
+            Some(lowered)
+        } else {
+            None
+        };
+        // SAFETY: a built module has no constructors or destructors.
+        unsafe { self.defer(std::sync::Arc::new(lowered.unwrap_or(module)), true, Box::new(on_error)) }
+    }
+
+    /// Translates a built module as [`add`](Self::add) would, to bytes for [`load`](Self::load). Its imports need not
+    /// exist yet.
+    pub fn save(&self, module: &builder::Module) -> Result<Vec<u8>, Error> {
+        self.save_source(&*module.lowered(self.options())?, true)
+    }
+}
+
+#[cfg(all(feature = "builder", feature = "inspect"))]
+impl builder::Module {
+    /// As [`inspect::stages`].
+    pub fn stages(
+        &self,
+        options: &Options,
+        functions: &[&str],
+        stages: &[inspect::Stage],
+        print: impl FnMut(&str),
+    ) -> Result<(), Error> {
+        inspect::Subject(&*self.lowered(options)?).stages(options, functions, stages, print)
+    }
+
+    /// As [`inspect::statistics`].
+    pub fn statistics(&self, options: &Options) -> Result<Vec<(String, inspect::Statistics)>, Error> {
+        inspect::Subject(&*self.lowered(options)?).statistics(options)
+    }
+
+    /// As [`inspect::timings`].
+    pub fn timings(
+        &self,
+        options: &Options,
+        functions: &[&str],
+    ) -> Result<Vec<(String, inspect::Timings)>, Error> {
+        inspect::Subject(&*self.lowered(options)?).timings(options, functions)
+    }
+
+    /// As [`inspect::explain`].
+    pub fn explain(&self, options: &Options, function: &str) -> Result<Output, Error> {
+        inspect::Subject(&*self.lowered(options)?).explain(options, function)
     }
 }

@@ -65,6 +65,11 @@ pub trait Target: Legality + Abi + AsmDialect + Send + Sized + 'static {
     /// Sets the fields of `frame` that are marked as the target's, and may add to `frame.saved`.
     fn size_frame(&self, state: &Self::State, frame: &mut Frame);
 
+    /// Emits, without text, one instruction that does nothing and is as long as the JIT's jump.
+    fn leave_room_for_jump(emit: &mut Emit<Self>) {
+        Self::pad(emit.code, 1 << Self::INSTRUCTION_ALIGN);
+    }
+
     /// Emits what must be at the function's very start, before the prologue.
     fn begin_function(_emit: &mut Emit<Self>) {}
 

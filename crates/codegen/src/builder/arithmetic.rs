@@ -1,7 +1,7 @@
 //! Arithmetic, comparisons and casts.
 
 use super::record::{Builtin, Operation};
-use super::{Condition, FloatCondition, FunctionBuilder, Type, Value};
+use super::{Condition, FloatCondition, FunctionBuilder, Operand, Type, Value};
 use crate::ir::build::{Cast, Intrinsic, Predicate};
 use crate::ir::{self, Math, Op};
 
@@ -9,7 +9,8 @@ macro_rules! binary {
     ($($name:ident $op:ident $doc:literal,)*) => {$(
         #[doc = $doc]
         #[inline]
-        pub fn $name(&mut self, a: Value, b: Value) -> Value {
+        pub fn $name(&mut self, a: impl Into<Operand>, b: impl Into<Operand>) -> Value {
+            let (a, b) = self.alike(a, b);
             self.push(self.type_of(a), Operation::Binary(Op::$op, self.index(a), self.index(b)))
         }
     )*};
@@ -29,7 +30,8 @@ macro_rules! casts {
 macro_rules! uniform {
     ($($name:ident($a:ident $(, $rest:ident)*) $text:literal $intrinsic:expr, $doc:literal,)*) => {$(
         #[doc = $doc]
-        pub fn $name(&mut self, $a: Value $(, $rest: Value)*) -> Value {
+        pub fn $name(&mut self, $a: Value $(, $rest: impl Into<Operand>)*) -> Value {
+            $(let $rest = self.operand(self.type_of($a), $rest);)*
             self.builtin(&Builtin { name: $text, intrinsic: $intrinsic }, self.type_of($a), &[$a $(, $rest)*])
         }
     )*};
@@ -49,9 +51,11 @@ macro_rules! total {
 macro_rules! overflowing {
     ($($name:ident $text:literal $op:ident $doc:literal,)*) => {$(
         #[doc = concat!("The wrapped ", $doc, " scalars, and an [`I1`](Type::I1) that says whether it overflowed.")]
-        pub fn $name(&mut self, a: Value, b: Value) -> (Value, Value) {
-            let pair = self.builtin(&Builtin { name: $text, intrinsic: Intrinsic::Overflow(Op::$op) }, self.type_of(a), &[a, b]);
-            self.members(pair)
+        pub fn $name(&mut self, a: impl Into<Operand>, b: impl Into<Operand>) -> (Value, Value) {
+            let (a, b) = self.alike(a, b);
+            let ty = self.with_flag(self.type_of(a));
+            let pair = self.builtin(&Builtin { name: $text, intrinsic: Intrinsic::Overflow(Op::$op) }, ty, &[a, b]);
+            self.both_members(pair)
         }
     )*};
 }
@@ -89,6 +93,11 @@ impl FunctionBuilder<'_> {
         usub_sat(a, b) "usub.sat" Intrinsic::Int(Op::USubSat, 2), "The unsigned integer nearest to the difference.",
         count_ones(a) "ctpop" Intrinsic::Int(Op::Ctpop, 1), "The number of set bits.",
         swap_bytes(a) "bswap" Intrinsic::Int(Op::Bswap, 1), "The bytes of an integer of 16 or more bits, reversed.",
+        reverse_bits(a) "bitreverse" Intrinsic::Int(Op::BitReverse, 1), "The bits of an integer, reversed.",
+        fma(a, b, c) "fma" Intrinsic::Math(Math::Fma), "`a * b + c`, rounded once. Without such an instruction, it calls the C library.",
+        fmuladd(a, b, c) "fmuladd" Intrinsic::Float(Op::FMulAdd, 3), "`a * b + c`, rounded once or twice, whichever is faster.",
+        fminimum(a, b) "minimum" Intrinsic::Math(Math::Minimum), "The lesser of two floats, where -0 is less than 0; or a NaN if either is one.",
+        fmaximum(a, b) "maximum" Intrinsic::Math(Math::Maximum), "The greater of two floats, where -0 is less than 0; or a NaN if either is one.",
         fabs(a) "fabs" Intrinsic::Float(Op::FAbs, 1), "A float without its sign.",
         copysign(a, b) "copysign" Intrinsic::Float(Op::CopySign, 2), "The float `a` with the sign of `b`.",
         sqrt(a) "sqrt" Intrinsic::Float(Op::Sqrt, 1), "The square root of a float.",
@@ -130,6 +139,41 @@ impl FunctionBuilder<'_> {
         bitcast Bitcast "The same bits in another type of the same size. Neither is an address.",
     }
 
+    /// A float rounded towards zero, to the nearest signed integer that `to` has. A NaN gives 0.
+    pub fn fptosi_sat(&mut self, to: Type, value: Value) -> Value {
+        self.builtin(
+            &Builtin { name: "fptosi.sat", intrinsic: Intrinsic::Saturate(Op::FpToSiSat) },
+            to,
+            &[value],
+        )
+    }
+
+    /// A float rounded towards zero, to the nearest unsigned integer that `to` has. A NaN gives 0.
+    pub fn fptoui_sat(&mut self, to: Type, value: Value) -> Value {
+        self.builtin(
+            &Builtin { name: "fptoui.sat", intrinsic: Intrinsic::Saturate(Op::FpToUiSat) },
+            to,
+            &[value],
+        )
+    }
+
+    /// `a` rotated left by any `count`, which has its type.
+    pub fn rotate_left(&mut self, a: Value, count: impl Into<Operand>) -> Value {
+        let (ty, count) = (self.type_of(a), self.operand(self.type_of(a), count));
+        self.builtin(&Builtin { name: "fshl", intrinsic: Intrinsic::Int(Op::Fshl, 3) }, ty, &[a, a, count])
+    }
+
+    /// `a` rotated right by any `count`, which has its type.
+    pub fn rotate_right(&mut self, a: Value, count: impl Into<Operand>) -> Value {
+        let (ty, count) = (self.type_of(a), self.operand(self.type_of(a), count));
+        self.builtin(&Builtin { name: "fshr", intrinsic: Intrinsic::Int(Op::Fshr, 3) }, ty, &[a, a, count])
+    }
+
+    /// An integer with each bit changed.
+    pub fn not(&mut self, a: Value) -> Value {
+        self.xor(a, -1)
+    }
+
     /// A float with the opposite sign.
     pub fn fneg(&mut self, a: Value) -> Value {
         self.push(self.type_of(a), Operation::Negate(self.index(a)))
@@ -137,18 +181,21 @@ impl FunctionBuilder<'_> {
 
     /// Compares integers or addresses, and gives an [`I1`](Type::I1) for each lane.
     #[inline]
-    pub fn icmp(&mut self, condition: Condition, a: Value, b: Value) -> Value {
+    pub fn icmp(&mut self, condition: Condition, a: impl Into<Operand>, b: impl Into<Operand>) -> Value {
+        let (a, b) = self.alike(a, b);
         self.compare(Predicate::Int(condition.inner()), a, b)
     }
 
     /// Compares floats, and gives an [`I1`](Type::I1) for each lane.
-    pub fn fcmp(&mut self, condition: FloatCondition, a: Value, b: Value) -> Value {
+    pub fn fcmp(&mut self, condition: FloatCondition, a: impl Into<Operand>, b: impl Into<Operand>) -> Value {
+        let (a, b) = self.alike(a, b);
         self.compare(Predicate::Float(condition.inner()), a, b)
     }
 
     /// `a` where `condition` holds, and else `b`. The condition is one [`I1`](Type::I1), or one for each lane.
     #[inline]
-    pub fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
+    pub fn select(&mut self, condition: Value, a: impl Into<Operand>, b: impl Into<Operand>) -> Value {
+        let (a, b) = self.alike(a, b);
         self.push(self.type_of(a), Operation::Select(self.index(condition), self.index(a), self.index(b)))
     }
 
@@ -156,13 +203,5 @@ impl FunctionBuilder<'_> {
     fn compare(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
         let ty = Type(ir::Type::I1.with_lanes(self.type_of(a).0.lanes()));
         self.push(ty, Operation::Compare(predicate, self.index(a), self.index(b)))
-    }
-
-    /// The value and the flag that `pair` gives.
-    pub(super) fn members(&mut self, pair: Value) -> (Value, Value) {
-        let (ty, pair) = (self.type_of(pair), self.index(pair));
-        self.note_pair(ty);
-        let value = self.push(ty, Operation::Member { pair, number: 0 });
-        (value, self.push(Type::I1, Operation::Member { pair, number: 1 }))
     }
 }

@@ -1,11 +1,11 @@
-//! Blocks, control flow, variables, constants and calls.
+//! The builder of a function: its constants, variables and phis, and how it keeps records.
 
 use std::fmt;
 
-use super::record::{BlockRecords, Body, Builtin, Input, Mode, NONE, Operation, Record, WIDEST_ALIGNED};
-use super::{Block, Data, Function, Module, Signature, Symbol, Type, Value, Variable};
-use crate::ir::build::{Cast, Intrinsic};
-use crate::ir::{Kind, Op};
+use super::record::{Body, Builtin, Input, Mode, NONE, Operation, Record, WIDEST_ALIGNED};
+use super::{Block, Data, Function, Module, Operand, Signature, Symbol, Type, Value, Variable};
+use crate::ir::Kind;
+use crate::ir::build::Cast;
 use crate::support::Span;
 
 /// Appends instructions to the current block of a function.
@@ -14,14 +14,13 @@ use crate::support::Span;
 /// around a loop or past a join, use a [variable](Self::variable) or a [phi](Self::phi). Constants, parameters and
 /// addresses can be used anywhere. Operations on numbers also apply to each lane of vectors.
 pub struct FunctionBuilder<'a> {
-    module: &'a mut Module,
+    pub(super) module: &'a mut Module,
     body: usize,
-    block: u32,
 }
 
 impl<'a> FunctionBuilder<'a> {
     pub(super) fn new(module: &'a mut Module, body: usize) -> Self {
-        Self { module, body, block: 0 }
+        Self { module, body }
     }
 
     /// As [`Module::declare_function`], for a callee that this function turns out to need.
@@ -93,7 +92,7 @@ impl<'a> FunctionBuilder<'a> {
     #[inline]
     pub fn variable(&mut self, value: Value) -> Variable {
         let ty = self.type_of(value);
-        let align = ty.0.bytes().next_power_of_two().min(WIDEST_ALIGNED);
+        let align = (!ty.0.is_aggregate()).then(|| ty.0.bytes().next_power_of_two().min(WIDEST_ALIGNED));
         let variable =
             Variable { slot: self.at_entry(Type::PTR, Operation::Slot { holds: ty, count: 1, align }), ty };
         self.set(variable, value);
@@ -108,7 +107,8 @@ impl<'a> FunctionBuilder<'a> {
 
     /// Gives a variable a new value, of the same type.
     #[inline]
-    pub fn set(&mut self, variable: Variable, value: Value) {
+    pub fn set(&mut self, variable: Variable, value: impl Into<Operand>) {
+        let value = self.operand(variable.ty, value);
         if self.type_of(value) == variable.ty {
             self.store(variable.slot, value);
         } else {
@@ -119,11 +119,13 @@ impl<'a> FunctionBuilder<'a> {
     /// A value that depends on where the current block was entered from. It needs an
     /// [input](Self::add_phi_input) for each edge into the block.
     pub fn phi(&mut self, ty: Type) -> Value {
-        self.prepend(self.block, ty, Operation::Phi { input: NONE })
+        self.note_type(ty);
+        self.prepend(self.body().current, ty, Operation::Phi { input: NONE })
     }
 
     /// Says what a phi is when its block is entered from `from`.
-    pub fn add_phi_input(&mut self, phi: Value, from: Block, value: Value) {
+    pub fn add_phi_input(&mut self, phi: Value, from: Block, value: impl Into<Operand>) {
+        let value = self.operand(self.type_of(phi), value);
         let (phi, value, body) = (self.index(phi), self.index(value), self.body_mut());
         let Some(Record { operation: Operation::Phi { input }, .. }) = body.records.get_mut(phi as usize)
         else {
@@ -134,99 +136,13 @@ impl<'a> FunctionBuilder<'a> {
         body.inputs.push(Input { block: body.owner.index_of(from.0), value, next });
     }
 
-    /// A new, empty block. One that stays empty and is never a target is ignored.
+    pub(super) fn signature(&self) -> &Signature {
+        &self.module.signatures[self.body().signature as usize]
+    }
+
     #[inline]
-    pub fn new_block(&mut self) -> Block {
-        let body = self.body_mut();
-        body.blocks.push(BlockRecords::EMPTY);
-        Block(body.owner.handle(body.blocks.len() as u32 - 1))
-    }
-
-    /// The block that instructions are appended to. The first is the entry, which nothing may jump to.
-    pub fn current_block(&self) -> Block {
-        Block(self.body().owner.handle(self.block))
-    }
-
-    /// Appends to `block` from now on.
-    #[inline]
-    pub fn switch_to(&mut self, block: Block) {
-        match self.body().owner.index_of(block.0) {
-            NONE => _ = self.misuse(&"`switch_to` needs a block of this function"),
-            index => self.block = index,
-        }
-    }
-
-    /// Ends the block by going to another.
-    #[inline]
-    pub fn jump(&mut self, to: Block) {
-        let block = self.target(to);
-        self.push(Type::VOID, Operation::Jump { block });
-    }
-
-    /// Ends the block by going to `then` if the [`I1`](Type::I1) `condition` holds, and else to `otherwise`.
-    #[inline]
-    pub fn branch(&mut self, condition: Value, then: Block, otherwise: Block) {
-        let blocks = [self.target(then), self.target(otherwise)];
-        self.push(Type::VOID, Operation::Branch { condition: self.index(condition), blocks });
-    }
-
-    /// Ends the block by going to the case that equals the integer `value`, or else to `default`.
-    pub fn switch(&mut self, value: Value, cases: &[(i64, Block)], default: Block) {
-        let (ty, start) = (self.type_of(value), self.body().lists.len());
-        for &(case, to) in cases {
-            let case = self.int(ty, case);
-            let entry = [self.target(to), self.index(case)];
-            self.body_mut().lists.extend(entry);
-        }
-        let (cases, default_block) = (Span::new(start, self.body().lists.len()), self.target(default));
-        self.push(Type::VOID, Operation::Switch { value: self.index(value), default_block, cases });
-    }
-
-    /// Ends the block by returning `value`.
-    pub fn ret(&mut self, value: Value) {
-        self.push(Type::VOID, Operation::Return(Some(self.index(value))));
-    }
-
-    /// Ends the block by returning nothing.
-    pub fn ret_void(&mut self) {
-        self.push(Type::VOID, Operation::Return(None));
-    }
-
-    /// Ends a block whose end is never reached. If it is, anything may happen.
-    pub fn unreachable(&mut self) {
-        self.push(Type::VOID, Operation::Unreachable);
-    }
-
-    /// Ends the block with an instruction that raises a signal.
-    pub fn trap(&mut self) {
-        self.builtin(&Builtin { name: "trap", intrinsic: Intrinsic::Effect(Op::Trap, 0) }, Type::VOID, &[]);
-        self.unreachable();
-    }
-
-    /// Calls a function of the module. If that returns nothing, the result cannot be used.
-    pub fn call(&mut self, function: Function, arguments: &[Value]) -> Value {
-        let Some(signature) = self.module.signature_of(self.module.index_of(function.0)) else {
-            return self.misuse(&"`call` needs a function of this module");
-        };
-        let callee = self.address(function);
-        self.call_as(signature, callee, arguments)
-    }
-
-    /// Calls the function at the address `callee`.
-    pub fn call_indirect(&mut self, signature: &Signature, callee: Value, arguments: &[Value]) -> Value {
-        let signature = self.module.add_signature(signature);
-        self.call_as(signature, callee, arguments)
-    }
-
-    pub(super) fn note_pair(&mut self, ty: Type) {
-        if !self.module.paired.contains(&ty) {
-            self.module.paired.push(ty);
-        }
-    }
-
-    fn call_as(&mut self, signature: u32, callee: Value, arguments: &[Value]) -> Value {
-        let operands = Span { start: self.list(&[callee]).start, end: self.list(arguments).end };
-        self.push(self.module.signatures[signature as usize].result, Operation::Call { signature, operands })
+    pub(super) fn note_type(&mut self, ty: Type) {
+        self.module.note_type(ty);
     }
 
     #[inline]
@@ -249,16 +165,6 @@ impl<'a> FunctionBuilder<'a> {
         Span::append(lists, values.iter().map(|value| owner.index_of(value.0)))
     }
 
-    #[inline]
-    fn target(&mut self, block: Block) -> u32 {
-        let body = self.body_mut();
-        let index = body.owner.index_of(block.0);
-        if let Some(block) = body.blocks.get_mut(index as usize) {
-            block.is_target = true;
-        }
-        index
-    }
-
     /// Adds a record to no block.
     #[inline]
     pub(super) fn unplaced(&mut self, ty: Type, operation: Operation) -> Value {
@@ -270,14 +176,21 @@ impl<'a> FunctionBuilder<'a> {
     /// Adds a record to the end of the current block.
     #[inline(always)]
     pub(super) fn push(&mut self, ty: Type, operation: Operation) -> Value {
-        let (block, body) = (self.block as usize, self.body_mut());
-        let (block, index) = (&mut body.blocks[block], body.records.len() as u32);
+        let value = self.unplaced(ty, operation);
+        self.append(value.0.index);
+        value
+    }
+
+    /// Makes a record the last of the current block.
+    #[inline(always)]
+    pub(super) fn append(&mut self, index: u32) {
+        let body = self.body_mut();
+        let block = &mut body.blocks[body.current as usize];
+        body.records[index as usize].next = NONE;
         match body.records.get_mut(std::mem::replace(&mut block.last, index) as usize) {
             Some(last) => last.next = index,
             None => block.first = index,
         }
-        body.records.push(Record { operation, ty, next: NONE });
-        Value(body.owner.handle(index))
     }
 
     fn prepend(&mut self, block: u32, ty: Type, operation: Operation) -> Value {

@@ -1,13 +1,15 @@
 //! Declares a built module's functions and data to the IR. Each item becomes the symbol of the same number.
 
+use super::aggregates::Layouts;
 use super::data::Piece;
-use super::record::NONE;
+use super::record::{Body, NONE};
 use super::replay::Recorded;
+use super::signature::Mark;
 use super::{Data, ItemKind, Module, Signature, Type};
 use crate::ir::build::{
     Constants, Form, FunctionAttributes, FunctionDeclaration, Global, InputLinkage, ModuleBuilder, align_log2,
 };
-use crate::ir::{self, DataLayout, FunctionFlags, Passing, PassingFlags, SymbolId, TlsModel};
+use crate::ir::{self, DataLayout, FunctionFlags, Passing, PassingFlags, SymbolId, TlsModel, Types};
 use crate::support::{Result, Span, bail};
 
 impl Module {
@@ -20,15 +22,24 @@ impl Module {
         let (mut constants, mut bodies) = (Constants::default(), Vec::with_capacity(self.bodies.len()));
         header.reserve(self.items.len());
         header.module.strings.reserve(self.items.iter().map(|item| item.name.len()).sum());
-        let mut parameters = Vec::new();
+        let (layouts, mut parameters) = (Layouts::new(&mut header, &self.aggregates)?, Vec::new());
         for item in &self.items {
             let linkage = if item.is_internal { InputLinkage::Internal } else { InputLinkage::External };
             let global = Global { name: item.name.as_bytes(), linkage, ..Global::default() };
             let declared = match &item.kind {
                 &ItemKind::Function { signature, body } => {
-                    bodies.extend(body.map(|body| &self.bodies[body]));
-                    let signature = &self.signatures[signature as usize];
-                    add_function(&mut header, &global, signature, body.is_some(), &mut parameters)
+                    let (body, signature) =
+                        (body.map(|body| &self.bodies[body]), &self.signatures[signature as usize]);
+                    bodies.extend(body);
+                    add_function(
+                        &mut header,
+                        &mut constants,
+                        &layouts,
+                        &global,
+                        signature,
+                        body,
+                        &mut parameters,
+                    )
                 }
                 ItemKind::Data { is_thread_local, contents } => {
                     let global =
@@ -41,13 +52,8 @@ impl Module {
             };
             declared.map_err(|error| error.in_global(global.name))?;
         }
-        let pointer = header.module.types.pointer();
-        // A type that will not do is reported with its instruction.
-        for ty in self.paired.iter().map(|ty| ty.on(pointer)).filter(|ty| ty.without_pointers().is_int()) {
-            header.structure(&[ty, ir::Type::I1], false)?;
-        }
         let (module, declarations) = header.finish(&mut constants).map_err(|(_, error)| error)?;
-        Ok((module, Recorded { module: self, declarations, bodies }))
+        Ok((module, Recorded { module: self, declarations, layouts, bodies }))
     }
 
     fn add_data(
@@ -94,42 +100,53 @@ impl Module {
 
 fn add_function(
     header: &mut ModuleBuilder,
+    constants: &mut Constants,
+    layouts: &Layouts,
     global: &Global,
     signature: &Signature,
-    has_body: bool,
+    body: Option<&Body>,
     parameters: &mut Vec<ir::Type>,
 ) -> Result<SymbolId> {
-    if signature.result == Type::INVALID
-        || signature.parameters.iter().any(|ty| [Type::VOID, Type::INVALID].contains(ty))
-    {
-        bail!(Invalid, "a signature with a void parameter or an invalid vector type");
+    if let Some(complaint) = signature.complaint() {
+        bail!(Invalid, "{complaint}");
     }
-    let pointer = header.module.types.pointer();
     parameters.clear();
-    parameters.extend(signature.parameters.iter().map(|ty| ty.on(pointer)));
-    let special = signature.parameters.iter().rposition(|&ty| is_extended(ty)).map_or(0, |last| last + 1);
-    let passings: Vec<_> = signature.parameters[..special].iter().map(|&ty| passing(ty)).collect();
+    parameters.extend(signature.parameters.iter().map(|&ty| layouts.of(ty)));
+    let passing = |marked| passing(&header.module.types, layouts, marked);
+    let is_plain = signature.marks.is_empty() && !signature.parameters.iter().any(|&ty| is_narrow(ty));
+    let passings: Vec<_> = signature.marked_parameters().take_while(|_| !is_plain).map(passing).collect();
     let mut attributes = FunctionAttributes::default();
     attributes.flags = FunctionFlags::UNWIND_TABLE | FunctionFlags::PROBE_STACK;
+    attributes.call = body.map(|body| body.inlining).unwrap_or_default();
+    let personality = body.map(|body| body.personality).filter(|&item| item != NONE);
     let declaration = FunctionDeclaration {
-        result: signature.result.on(pointer),
+        result: layouts.of(signature.result),
         parameters,
         variadic: signature.is_variadic,
-        convention: crate::ir::CallConv::C as u64,
+        convention: signature.convention.inner() as u64,
         attributes: &attributes,
-        result_passing: passing(signature.result),
+        result_passing: passing((signature.result, signature.result_mark)),
         passings: &passings,
-        personality: None,
-        has_body,
+        personality: personality.map(|item| constants.add(layouts.pointer, Form::Symbol(SymbolId(item)))),
+        has_body: body.is_some(),
     };
     header.add_function(global, &declaration)
 }
 
-/// Whether a parameter or result of this type is extended with zeros.
-pub fn is_extended(ty: Type) -> bool {
+/// Whether a parameter or result of this type is extended.
+pub fn is_narrow(ty: Type) -> bool {
     ty.0.is_int() && ty.0.bits() < u32::BITS
 }
 
-pub fn passing(ty: Type) -> Passing {
-    Passing { flags: PassingFlags::ZERO_EXTEND.when(is_extended(ty)), ..Passing::default() }
+pub fn passing(types: &Types, layouts: &Layouts, (ty, mark): (Type, Mark)) -> Passing {
+    let flagged = |flags| Passing { flags, ..Passing::default() };
+    match mark {
+        Mark::Plain => flagged(PassingFlags::ZERO_EXTEND.when(is_narrow(ty))),
+        Mark::Signed => flagged(PassingFlags::SIGN_EXTEND.when(is_narrow(ty))),
+        Mark::ResultAddress(_) => flagged(PassingFlags::STRUCT_RETURN),
+        Mark::ByValue(ty, align) => {
+            let size = u32::try_from(types.size(layouts.of(ty))).unwrap_or(u32::MAX);
+            Passing { size, align_log2: align.ilog2() as u8, ..flagged(PassingFlags::BY_VALUE) }
+        }
+    }
 }

@@ -20,29 +20,36 @@
 //! ```
 
 // Calls are recorded ([`record`]), and the record is then read like any other input ([`header`], [`replay`]),
-// through the layer that checks types for all readers.
+// through the layer that checks types for all readers. What depends on the target's C is rewritten first ([`lower`]).
 
+mod aggregates;
 mod arithmetic;
+mod calls;
+mod control;
 mod data;
 mod function;
 mod header;
+mod lower;
 mod memory;
+mod operands;
 mod print;
 mod record;
 mod replay;
+mod signature;
 mod types;
 mod vectors;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::OnceLock;
 
 pub use data::Data;
 pub use function::FunctionBuilder;
+pub use operands::Operand;
 use record::{Body, Handle, Owner};
 use rustc_hash::FxHashMap;
-pub use types::{
-    AtomicOp, Block, Condition, FloatCondition, Function, Signature, Symbol, Type, Value, Variable,
-};
+pub use signature::{Convention, Signature};
+pub use types::{AtomicOp, Block, Condition, FloatCondition, Function, Symbol, Type, Value, Variable};
 
 use crate::driver::{self, Input, Options};
 use crate::input::{Header, Source};
@@ -54,25 +61,31 @@ use crate::support::{Error, Result, error};
 /// Functions and data that are translated together.
 ///
 /// Each has a name. Declaring a name again gives the same handle, and a name that is never defined is an import.
-/// Definitions are exported, unless they are [made internal](Module::make_internal).
+/// Definitions are exported, unless they are [made internal](Module::make_internal). A clone accepts the handles that
+/// its original has given so far.
+#[derive(Clone)]
 pub struct Module {
     owner: Owner,
     items: Vec<Item>,
     by_name: FxHashMap<Box<str>, u32>,
     signatures: Vec<Signature>,
     bodies: Vec<Body>,
-    /// The types that some instruction gives along with a flag.
-    paired: Vec<Type>,
+    /// The numbers of the structs and arrays that it names.
+    aggregates: BTreeSet<usize>,
+    /// Whether it has anything that [`lower`] must rewrite.
+    needs_lowering: bool,
     /// The first misuse that belongs to no instruction.
     misuse: Option<Error>,
 }
 
+#[derive(Clone)]
 struct Item {
     name: Box<str>,
     is_internal: bool,
     kind: ItemKind,
 }
 
+#[derive(Clone)]
 enum ItemKind {
     /// Indices into `Module::signatures` and `Module::bodies`.
     Function {
@@ -88,8 +101,17 @@ enum ItemKind {
 impl Module {
     /// An empty module.
     pub fn new() -> Self {
-        let (items, by_name, signatures, bodies, paired) = Default::default();
-        Self { owner: Owner::new(), items, by_name, signatures, bodies, paired, misuse: None }
+        let (items, by_name, signatures, bodies, aggregates, needs_lowering) = Default::default();
+        Self {
+            owner: Owner::new(),
+            items,
+            by_name,
+            signatures,
+            bodies,
+            aggregates,
+            needs_lowering,
+            misuse: None,
+        }
     }
 
     /// Names a function, so that it can be called before it is defined, or imported.
@@ -112,8 +134,23 @@ impl Module {
             ItemKind::Function { body: body @ None, .. } => *body = Some(index),
             _ => self.refuse(name, "is defined twice"),
         }
-        self.bodies.push(Body::new(function, &signature.parameters, self.bodies.last()));
+        let number = self.signature_of(function.0.index).filter(|_| self.misuse.is_none());
+        let number = number.unwrap_or_else(|| self.add_signature(signature));
+        self.bodies.push(Body::new(function, number, &signature.parameters, self.bodies.last()));
         FunctionBuilder::new(self, index)
+    }
+
+    /// Goes on with the body of a function, in the block where it was left. So several can be under way at once.
+    pub fn continue_function(&mut self, function: Function) -> FunctionBuilder<'_> {
+        match self.items.get(self.index_of(function.0) as usize) {
+            Some(&Item { kind: ItemKind::Function { body: Some(body), .. }, .. }) => {
+                FunctionBuilder::new(self, body)
+            }
+            _ => {
+                self.refuse("continue_function", "was given a function that this module does not define");
+                self.define_function("", &Signature::new(&[], Type::VOID))
+            }
+        }
     }
 
     /// Names data, so that its address can be taken before it is defined, or imported.
@@ -146,13 +183,14 @@ impl Module {
 
     /// Translates the module to an object file or assembly text, for the target of `options` or else the host.
     pub fn translate(&self, options: &Options) -> Result<Output, Error> {
-        driver::translate_source(self, options)
+        driver::translate_source(&*self.lowered(options)?, options)
     }
 
     /// Checks the module, and prints it as LLVM text for the target of `options` or else the host.
     pub fn to_llvm_text(&self, options: &Options) -> Result<String, Error> {
         let options = Options { target: options.target.clone(), ..Options::new() };
-        let Input { module, bodies, target, .. } = Input::read(self, &options, |_| Ok(()))?;
+        let lowered = &*self.lowered(&options)?;
+        let Input { module, bodies, target, .. } = Input::read(lowered, &options, |_| Ok(()))?;
         let mut reader = bodies.reader(&module);
         let (mut function, mut cfg, mut verifier) =
             (ir::Function::default(), Cfg::default(), Verifier::default());
@@ -161,7 +199,8 @@ impl Module {
                 reader.read(index, &mut function).and_then(|()| verifier.check_input(&function, &mut cfg));
             checked.map_err(|error| reader.locate(error).in_function(module.name(header.symbol)))?;
         }
-        Ok(print::Text { module: self, triple: target.triple, pointer: module.types.pointer() }.to_string())
+        Ok(print::Text { module: lowered, triple: target.triple, pointer: module.types.pointer() }
+            .to_string())
     }
 
     fn declare(&mut self, name: &str, is_thread_local: bool) -> Symbol {
@@ -191,9 +230,18 @@ impl Module {
 
     fn add_signature(&mut self, signature: &Signature) -> u32 {
         if self.signatures.last() != Some(signature) {
+            signature.types().for_each(|ty| self.note_type(ty));
+            self.needs_lowering |= signature.passes_c_structs();
             self.signatures.push(signature.clone());
         }
         self.signatures.len() as u32 - 1
+    }
+
+    #[inline]
+    fn note_type(&mut self, ty: Type) {
+        if ty.0.is_aggregate() {
+            self.aggregates.insert(ty.0.aggregate_index());
+        }
     }
 
     fn signature_of(&self, item: u32) -> Option<u32> {

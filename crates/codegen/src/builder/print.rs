@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter, from_fn};
 
 use super::data::Piece;
-use super::header::is_extended;
-use super::record::{Body, Builtin, Mode, NONE, Operation};
+use super::header::is_narrow;
+use super::record::{Body, Builtin, Ending, Mode, NONE, Operation};
+use super::signature::Mark;
 use super::{Data, Item, ItemKind, Module, Signature, Type};
 use crate::ir::build::{Cast, Intrinsic, Predicate};
-use crate::ir::{self, Math, Op, Ordering};
+use crate::ir::{self, CallFlags, Math, Op, Ordering};
 use crate::support::Span;
 
 /// A whole module, which has been checked.
@@ -95,20 +96,25 @@ impl Text<'_> {
         body: Option<&Body>,
         intrinsics: &mut BTreeSet<String>,
     ) -> fmt::Result {
+        let numbers = body.map_or(0, |body| body.first_parameter)..;
         let parameters = signature
-            .parameters
-            .iter()
-            .enumerate()
-            .map(|(index, &ty)| format!("{ty:?}{} %v{index}", extension(ty)));
+            .marked_parameters()
+            .zip(numbers)
+            .map(|(marked, number)| format!("{}{} %v{number}", marked.0, attributes(marked)));
         let parameters = listed(parameters.chain(signature.is_variadic.then(|| "...".to_owned())));
-        let (result, name) = (signature.result, quoted(item.name.as_bytes()));
-        let head = format!("{} {result:?} @{name}({parameters})", extension(result));
+        let head = format!("{} @{}({parameters})", result_of(signature), quoted(item.name.as_bytes()));
         let Some(body) = body else { return writeln!(f, "declare{head}") };
-        writeln!(
+        write!(
             f,
-            r#"define{}{head} uwtable "probe-stack"="inline-asm" {{"#,
+            r#"define{}{head} uwtable "probe-stack"="inline-asm""#,
             when(item.is_internal, " internal")
         )?;
+        f.write_str(when(body.inlining.has(CallFlags::ALWAYS_INLINE), " alwaysinline"))?;
+        f.write_str(when(body.inlining.has(CallFlags::NEVER_INLINE), " noinline"))?;
+        if let Some(personality) = self.module.items.get(body.personality as usize) {
+            write!(f, " personality ptr @{}", quoted(personality.name.as_bytes()))?;
+        }
+        writeln!(f, " {{")?;
         for (index, block) in body.blocks.iter().enumerate() {
             writeln!(f, "b{index}:{}", when(block.first == NONE, "\n  unreachable"))?;
             for record in body.records_of(block) {
@@ -118,7 +124,15 @@ impl Text<'_> {
                         body.lists[arguments.range()].iter().map(|&argument| body.type_of(argument).0);
                     intrinsics.insert(format!("{}({})", line.intrinsic(builtin, arguments), listed(types)));
                 }
-                writeln!(f, "  {line}")?;
+                write!(f, "  {line}")?;
+                if record == block.last
+                    && let Some(weights) = body.weights(block)
+                {
+                    let weights =
+                        listed(weights.iter().map(|weight| format!("i32 {}", weight.cast_signed())));
+                    write!(f, r#", !prof !{{!"branch_weights", {weights}}}"#)?;
+                }
+                writeln!(f)?;
             }
         }
         writeln!(f, "}}")
@@ -133,7 +147,7 @@ impl Display for Line<'_> {
         }
         let (ty, typed, bare) = (record.ty, |operand| self.typed(operand), |operand| self.bare(operand));
         match record.operation {
-            Operation::Unit { spelled, .. } => write!(f, "bitcast {} to {ty:?}", typed(spelled)),
+            Operation::Unit { spelled, .. } => write!(f, "bitcast {} to {ty}", typed(spelled)),
             Operation::Binary(op, a, b) => {
                 write!(
                     f,
@@ -150,12 +164,16 @@ impl Display for Line<'_> {
             Operation::Compare(Predicate::Float(condition), a, b) => {
                 write!(f, "fcmp {} {}, {}", condition.name(), typed(a), bare(b))
             }
-            Operation::Cast(cast, a) => write!(f, "{} {} to {ty:?}", Cast::ALL[cast as usize].1, typed(a)),
+            Operation::Cast(cast, a) => write!(f, "{} {} to {ty}", Cast::ALL[cast as usize].1, typed(a)),
             Operation::Select(condition, a, b) => {
                 write!(f, "select {}", listed([condition, a, b].map(typed)))
             }
-            Operation::Member { pair, number } => {
-                write!(f, "extractvalue {{ {:?}, i1 }} {}, {number}", self.body.type_of(pair), bare(pair))
+            Operation::Member { whole, number } => write!(f, "extractvalue {}, {number}", typed(whole)),
+            Operation::WithMember { whole, member, number } => {
+                write!(f, "insertvalue {}, {}, {number}", typed(whole), typed(member))
+            }
+            Operation::Field { ty, base, number } => {
+                write!(f, "getelementptr {ty}, {}, i32 0, i32 {number}", typed(base))
             }
             Operation::ExtractLane { vector, lane } => {
                 write!(f, "extractelement {}", listed([vector, lane].map(typed)))
@@ -168,13 +186,17 @@ impl Display for Line<'_> {
                 write!(f, "shufflevector {}, {}, <{} x i32> <{mask}>", typed(a), typed(b), lanes.len())
             }
             Operation::Element { ty, base, index } => {
-                write!(f, "getelementptr {ty:?}, {}, {}", typed(base), typed(index))
+                write!(f, "getelementptr {ty}, {}, {}", typed(base), typed(index))
             }
             Operation::Slot { holds, count, align } => {
-                write!(f, "alloca {holds:?}, i32 {count}, align {align}")
+                write!(f, "alloca {holds}, i32 {count}")?;
+                align.map_or(Ok(()), |align| write!(f, ", align {align}"))
+            }
+            Operation::DynamicSlot { bytes, align } => {
+                write!(f, "alloca i8, {}, align {align}", typed(bytes))
             }
             Operation::Load { address, mode } => {
-                write!(f, "load {}{ty:?}, {}{}", atomic(mode), typed(address), self.access(ty, mode))
+                write!(f, "load {}{ty}, {}{}", atomic(mode), typed(address), self.access(ty, mode))
             }
             Operation::Store { address, value, mode } => {
                 write!(
@@ -219,15 +241,21 @@ impl Display for Line<'_> {
                     listed(self.list(arguments).map(typed))
                 )
             }
-            Operation::Call { signature, operands } => {
-                self.call(f, &self.module.signatures[signature as usize], operands)
+            Operation::Call { signature, operands, ending } => {
+                self.call(f, &self.module.signatures[signature as usize], operands, ending)
             }
+            Operation::VaArg(list) => write!(f, "va_arg {}, {ty}", typed(list)),
+            Operation::LandingPad(catches) => {
+                write!(f, "landingpad {ty} cleanup")?;
+                self.list(catches).try_for_each(|catch| write!(f, " catch {}", typed(catch)))
+            }
+            Operation::Resume(exception) => write!(f, "resume {}", typed(exception)),
             Operation::Phi { input } => {
                 let inputs = self
                     .body
                     .inputs_from(input)
                     .map(|input| format!("[ {}, %b{} ]", bare(input.value), input.block));
-                write!(f, "phi {ty:?} {}", listed(inputs))
+                write!(f, "phi {ty} {}", listed(inputs))
             }
             Operation::Jump { block } => write!(f, "br label %b{block}"),
             Operation::Branch { condition, blocks: [then, otherwise] } => {
@@ -243,8 +271,10 @@ impl Display for Line<'_> {
             Operation::Return(Some(value)) => write!(f, "ret {}", typed(value)),
             Operation::Return(None) => f.write_str("ret void"),
             Operation::Unreachable => f.write_str("unreachable"),
-            Operation::Misuse(_) => f.write_str("<invalid>"),
+            Operation::Misuse(_) | Operation::VaForward(_) => f.write_str("<invalid>"),
             Operation::Parameter
+            | Operation::Same(_)
+            | Operation::SizeOf(_)
             | Operation::Constant(_)
             | Operation::Lanes(_)
             | Operation::Address { .. } => f.write_str(&typed(self.record)),
@@ -258,14 +288,16 @@ impl Line<'_> {
     }
 
     fn typed(&self, operand: u32) -> String {
-        format!("{:?} {}", self.body.type_of(operand), self.bare(operand))
+        format!("{} {}", self.body.type_of(operand), self.bare(operand))
     }
 
     fn bare(&self, operand: u32) -> String {
         let Some(record) = self.body.records.get(operand as usize) else { return "<foreign>".to_owned() };
         let Type(ty) = record.ty;
         match record.operation {
-            Operation::Constant(0) if ty.is_vector() => "zeroinitializer".to_owned(),
+            Operation::Same(other) => self.bare(other),
+            Operation::SizeOf(ty) => format!("ptrtoint (ptr getelementptr ({ty}, ptr null, i32 1) to i64)"),
+            Operation::Constant(0) if ty.is_vector() || ty.is_aggregate() => "zeroinitializer".to_owned(),
             Operation::Constant(bits) if ty.is_vector() => {
                 let lane = format!("{} {}", ty.scalar(), scalar(Type(ty.scalar()), bits));
                 format!("<{}>", listed(std::iter::repeat_n(lane, ty.lanes() as usize)))
@@ -282,36 +314,52 @@ impl Line<'_> {
 
     /// The end of a load or store.
     fn access(&self, ty: Type, mode: Mode) -> String {
-        let align = 1 << mode.align_log2(ty.on(self.pointer));
+        let align_log2 = mode.align_log2(if ty == Type::PTR { self.pointer } else { ty.0 });
+        let align = align_log2.map_or(String::new(), |log2| format!(", align {}", 1 << log2));
         match mode {
-            Mode::Atomic(ordering) => format!(" {}, align {align}", name_of(ordering)),
-            _ => format!(", align {align}"),
+            Mode::Atomic(ordering) => format!(" {}{align}", name_of(ordering)),
+            _ => align,
         }
     }
 
     /// The result type and the name of an intrinsic, which ends in the types that it is used with.
     fn intrinsic(&self, builtin: &Builtin, arguments: Span) -> String {
         let ty = self.body.type_of(self.record);
-        let (result, named_types) = match builtin.intrinsic {
-            Intrinsic::Overflow(_) => (format!("{{ {ty:?}, i1 }}"), &[0][..]),
-            Intrinsic::Memory(Op::MemSet, _) => (format!("{ty:?}"), &[0, 2][..]),
-            Intrinsic::Memory(..) => (format!("{ty:?}"), &[0, 1, 2][..]),
-            _ => (format!("{ty:?}"), &[0][..]),
+        let (names_result, named_types): (_, &[usize]) = match builtin.intrinsic {
+            Intrinsic::Memory(Op::MemSet, _) => (false, &[0, 2]),
+            Intrinsic::Memory(..) => (false, &[0, 1, 2]),
+            Intrinsic::Saturate(_) => (true, &[0]),
+            Intrinsic::Pointer(_) | Intrinsic::Frame(Op::FrameAddress) => (true, &[]),
+            Intrinsic::CheckTrap | Intrinsic::Frame(_) => (false, &[]),
+            _ => (false, &[0]),
         };
         let arguments = named_types.iter().filter_map(|&index| self.list(arguments).nth(index));
-        let suffixes: String = arguments.map(|argument| suffix(self.body.type_of(argument))).collect();
-        format!("{result} @llvm.{}{suffixes}", builtin.name)
+        let types = names_result
+            .then_some(ty)
+            .into_iter()
+            .chain(arguments.map(|argument| self.body.type_of(argument)));
+        format!("{ty} @llvm.{}{}", builtin.name, types.map(suffix).collect::<String>())
     }
 
-    fn call(&self, f: &mut Formatter, signature: &Signature, operands: Span) -> fmt::Result {
-        let parameters = signature.parameters.iter().map(|ty| format!("{ty:?}"));
+    fn call(&self, f: &mut Formatter, signature: &Signature, operands: Span, ending: Ending) -> fmt::Result {
+        let parameters = signature.parameters.iter().map(Type::to_string);
         let parameters = listed(parameters.chain(signature.is_variadic.then(|| "...".to_owned())));
-        let (callee, result) = (self.bare(self.body.lists[operands.start as usize]), signature.result);
-        let arguments = self.list(operands).skip(1).enumerate().map(|(index, argument)| {
-            let attribute = signature.parameters.get(index).map_or("", |&ty| extension(ty));
-            format!("{:?}{attribute} {}", self.body.type_of(argument), self.bare(argument))
-        });
-        write!(f, "call{} {result:?} ({parameters}) {callee}({})", extension(result), listed(arguments))
+        let (callee, mut marked) =
+            (self.bare(self.body.lists[operands.start as usize]), signature.marked_parameters());
+        let arguments = listed(self.list(operands).skip(1).map(|argument| {
+            let attributes = marked.next().map_or(String::new(), attributes);
+            format!("{}{attributes} {}", self.body.type_of(argument), self.bare(argument))
+        }));
+        let call = format!("{} ({parameters}) {callee}({arguments})", result_of(signature));
+        let successor = |index| self.body.lists[operands.end as usize + index];
+        match ending {
+            Ending::None => write!(f, "call{call}"),
+            Ending::Return if signature.result == Type::VOID => write!(f, "musttail call{call}\n  ret void"),
+            Ending::Return => write!(f, "musttail call{call}\n  ret {}", self.typed(self.record)),
+            Ending::Invoke => {
+                write!(f, "invoke{call} to label %b{} unwind label %b{}", successor(0), successor(1))
+            }
+        }
     }
 }
 
@@ -319,6 +367,7 @@ fn scalar(ty: Type, bits: u64) -> String {
     match ty {
         Type::F32 => format!("0x{:016X}", f64::from(f32::from_bits(bits as u32)).to_bits()),
         Type::F64 => format!("0x{bits:016X}"),
+        Type::PTR if bits == 0 => "null".to_owned(),
         Type::PTR => format!("inttoptr (i64 {} to ptr)", bits as i64),
         Type::I1 => (bits != 0).to_string(),
         _ => ty.0.signed(bits).to_string(),
@@ -345,18 +394,30 @@ fn name_of(ordering: Ordering) -> &'static str {
 }
 
 fn atomic(mode: Mode) -> &'static str {
-    when(matches!(mode, Mode::Atomic(_)), "atomic ")
+    if let Mode::Volatile = mode { "volatile " } else { when(matches!(mode, Mode::Atomic(_)), "atomic ") }
 }
 
-fn extension(ty: Type) -> &'static str {
-    when(is_extended(ty), " zeroext")
+/// What precedes the name of a function.
+fn result_of(signature: &Signature) -> String {
+    let Signature { convention, result, result_mark, .. } = *signature;
+    let convention = format!(" {}", convention.inner().name());
+    format!("{}{} {result}", when(convention != " ccc", &convention), attributes((result, result_mark)))
+}
+
+fn attributes((ty, mark): (Type, Mark)) -> String {
+    match mark {
+        Mark::Plain => when(is_narrow(ty), " zeroext").to_owned(),
+        Mark::Signed => when(is_narrow(ty), " signext").to_owned(),
+        Mark::ByValue(ty, align) => format!(" byval({ty}) align {align}"),
+        Mark::ResultAddress(ty) => format!(" sret({ty})"),
+    }
 }
 
 fn when(condition: bool, text: &str) -> &str {
     if condition { text } else { "" }
 }
 
-fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
+pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 

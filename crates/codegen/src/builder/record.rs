@@ -7,7 +7,7 @@ use std::sync::atomic::{self, AtomicU32};
 
 use super::{Function, Type};
 use crate::ir::build::{Cast, Intrinsic, Predicate};
-use crate::ir::{self, Combine, Op, Ordering};
+use crate::ir::{self, CallFlags, Combine, Op, Ordering};
 use crate::support::Span;
 
 /// Ends a list, and stands for a handle of another function or module.
@@ -18,9 +18,12 @@ pub const WIDEST_ALIGNED: u32 = 8;
 
 /// Tells the handles of one function or module from all others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct Owner(u32);
 
+/// C passes it as it is, and has all zeros for none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
 pub struct Handle {
     owner: Owner,
     pub index: u32,
@@ -28,7 +31,7 @@ pub struct Handle {
 
 impl Owner {
     pub fn new() -> Self {
-        static NEXT: AtomicU32 = AtomicU32::new(0);
+        static NEXT: AtomicU32 = AtomicU32::new(1);
         Self(NEXT.fetch_add(1, atomic::Ordering::Relaxed))
     }
 
@@ -49,14 +52,18 @@ impl Owner {
 pub enum Mode {
     Aligned,
     Unaligned,
+    Volatile,
     Atomic(Ordering),
 }
 
 /// Unless a field is named otherwise, each `u32` is the index of a record, and each span is of [`Body::lists`].
 #[derive(Clone, Copy)]
 pub enum Operation {
-    /// The parameters are the first records.
+    /// See [`Body::first_parameter`].
     Parameter,
+    /// Another name of a record.
+    Same(u32),
+    SizeOf(Type),
     /// These bits in every lane.
     Constant(u64),
     /// A vector of constants.
@@ -68,6 +75,11 @@ pub enum Operation {
     Slot {
         holds: Type,
         count: u32,
+        /// By default the type's own.
+        align: Option<u32>,
+    },
+    DynamicSlot {
+        bytes: u32,
         align: u32,
     },
     /// The first of its entries in [`Body::inputs`].
@@ -86,12 +98,20 @@ pub enum Operation {
     Compare(Predicate, u32, u32),
     Cast(Cast, u32),
     Select(u32, u32, u32),
-    /// If it also says whether it overflowed, only `Member`s use it.
     Intrinsic(&'static Builtin, Span),
-    /// One of the two results of an instruction.
     Member {
-        pair: u32,
-        number: u8,
+        whole: u32,
+        number: u32,
+    },
+    WithMember {
+        whole: u32,
+        member: u32,
+        number: u32,
+    },
+    Field {
+        ty: Type,
+        base: u32,
+        number: u32,
     },
     Element {
         ty: Type,
@@ -113,7 +133,7 @@ pub enum Operation {
         value: u32,
         ordering: Ordering,
     },
-    /// Address, expected and new value. Only `Member`s use it.
+    /// Address, expected and new value.
     CompareExchange([u32; 3], Ordering),
     Fence(Ordering),
     ExtractLane {
@@ -131,7 +151,14 @@ pub enum Operation {
     Call {
         signature: u32,
         operands: Span,
+        ending: Ending,
     },
+    VaArg(u32),
+    /// Lowering replaces it.
+    VaForward(u32),
+    /// The span holds what it catches.
+    LandingPad(Span),
+    Resume(u32),
     Jump {
         block: u32,
     },
@@ -149,6 +176,15 @@ pub enum Operation {
     Unreachable,
     /// A call that could not even be recorded, and why.
     Misuse(&'static &'static str),
+}
+
+/// How a call ends its block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    None,
+    Return,
+    /// The normal block and the handler follow its operands in the list.
+    Invoke,
 }
 
 /// One of LLVM's intrinsics.
@@ -171,10 +207,19 @@ pub struct BlockRecords {
     pub last: u32,
     /// Whether any terminator names it.
     pub is_target: bool,
+    pub is_cold: bool,
+    /// The weights of its ways, with a switch's default first.
+    pub weights: Span,
 }
 
 impl BlockRecords {
-    pub const EMPTY: Self = Self { first: NONE, last: NONE, is_target: false };
+    pub const EMPTY: Self = Self {
+        first: NONE,
+        last: NONE,
+        is_target: false,
+        is_cold: false,
+        weights: Span { start: 0, end: 0 },
+    };
 }
 
 /// What a phi is when it is reached from `block`.
@@ -185,9 +230,21 @@ pub struct Input {
     pub next: u32,
 }
 
+#[derive(Clone)]
 pub struct Body {
     pub owner: Owner,
     pub function: Function,
+    pub signature: u32,
+    /// An item of the module, or `NONE`.
+    pub personality: u32,
+    /// The parameters are the records from here on, which are the first unless it is lowered.
+    pub first_parameter: u32,
+    /// Whether any block has weights or is cold.
+    pub has_weights: bool,
+    /// What its calls are told of inlining.
+    pub inlining: CallFlags,
+    /// The block that instructions are appended to.
+    pub current: u32,
     pub records: Vec<Record>,
     pub blocks: Vec<BlockRecords>,
     pub lists: Vec<u32>,
@@ -200,7 +257,7 @@ impl Body {
     const RECORDS_PER_BLOCK: usize = 8;
 
     /// It gets no more room than the `previous` body needed, as a module may have very many tiny ones.
-    pub fn new(function: Function, parameters: &[Type], previous: Option<&Self>) -> Self {
+    pub fn new(function: Function, signature: u32, parameters: &[Type], previous: Option<&Self>) -> Self {
         let room = previous.map_or(usize::MAX, |body| body.records.len()).min(Self::FIRST_RECORDS);
         let mut records = Vec::with_capacity(room);
         records.extend(parameters.iter().map(|&ty| Record {
@@ -210,7 +267,22 @@ impl Body {
         }));
         let mut blocks = Vec::with_capacity(1 + room / Self::RECORDS_PER_BLOCK);
         blocks.push(BlockRecords::EMPTY);
-        Self { owner: Owner::new(), function, records, blocks, lists: Vec::new(), inputs: Vec::new() }
+        let (owner, personality, (first_parameter, has_weights, inlining, current, lists, inputs)) =
+            (Owner::new(), NONE, Default::default());
+        Self {
+            owner,
+            function,
+            signature,
+            personality,
+            first_parameter,
+            has_weights,
+            inlining,
+            current,
+            records,
+            blocks,
+            lists,
+            inputs,
+        }
     }
 
     #[inline]
@@ -225,20 +297,42 @@ impl Body {
         std::iter::successors(some(block.first), move |&index| some(self.records[index as usize].next))
     }
 
+    /// The weights of the ways out of a block, if anything is known of them.
+    pub fn weights(&self, block: &BlockRecords) -> Option<Vec<u32>> {
+        /// As for C's `__builtin_expect`.
+        const LIKELY: u32 = 2000;
+        if !block.weights.is_empty() {
+            return Some(self.lists[block.weights.range()].to_vec());
+        }
+        let ways = match self.records.get(block.last as usize)?.operation {
+            Operation::Branch { blocks, .. } => blocks.to_vec(),
+            Operation::Switch { default_block, cases, .. } => [default_block]
+                .into_iter()
+                .chain(self.lists[cases.range()].iter().copied().step_by(2))
+                .collect(),
+            _ => return None,
+        };
+        let is_cold = |&way: &u32| self.blocks.get(way as usize).is_some_and(|block| block.is_cold);
+        ways.iter()
+            .any(is_cold)
+            .then(|| ways.iter().map(|way| if is_cold(way) { 1 } else { LIKELY }).collect())
+    }
+
     pub fn inputs_from(&self, first: u32) -> impl Iterator<Item = &Input> {
         std::iter::successors(self.inputs.get(first as usize), |input| self.inputs.get(input.next as usize))
     }
 }
 
 impl Mode {
-    /// The log2 of the alignment of an access to a value of type `ty`.
+    /// The log2 of the alignment of an access to a value of type `ty`, unless that is the type's own.
     #[inline]
-    pub fn align_log2(self, ty: ir::Type) -> u8 {
+    pub fn align_log2(self, ty: ir::Type) -> Option<u8> {
         let bytes = match self {
-            Self::Aligned => ty.scalar().bytes().min(WIDEST_ALIGNED),
             Self::Unaligned => 1,
+            _ if ty.is_aggregate() => return None,
+            Self::Aligned | Self::Volatile => ty.scalar().bytes().min(WIDEST_ALIGNED),
             Self::Atomic(_) => ty.bytes(),
         };
-        bytes.max(1).ilog2() as u8
+        Some(bytes.max(1).ilog2() as u8)
     }
 }

@@ -1,12 +1,13 @@
 //! Reads recorded bodies into the IR, which checks them.
 
+use super::aggregates::Layouts;
 use super::header::passing;
 use super::print::Line;
-use super::record::{Body, Builtin, Mode, NONE, Operation, Record};
+use super::record::{Body, Builtin, Ending, Mode, NONE, Operation, Record};
 use super::{Module, Type};
 use crate::input::{Bodies, BodyReader};
-use crate::ir::build::{Access, Builder, Call, Declarations, align_log2};
-use crate::ir::{self, Block, CallConv, CallFlags, Flags, Function, Ordering, Passing, SymbolId, Value};
+use crate::ir::build::{Access, Builder, Call, Declarations, Intrinsic, align_log2};
+use crate::ir::{self, Block, CallFlags, Flags, Function, Ordering, Passing, SymbolId, Value};
 use crate::support::{Error, Result, Span, bail, error};
 
 /// About the bytes of bitcode that one instruction takes, which is how work is measured.
@@ -15,6 +16,7 @@ const BYTES_PER_RECORD: usize = 6;
 pub(crate) struct Recorded<'a> {
     pub(super) module: &'a Module,
     pub(super) declarations: Declarations,
+    pub(super) layouts: Layouts,
     /// In the order of the IR's functions.
     pub(super) bodies: Vec<&'a Body>,
 }
@@ -25,7 +27,8 @@ impl Bodies for Recorded<'_> {
             recorded: self,
             index: 0,
             builder: Builder::new(module, &self.declarations),
-            pointer: module.types.pointer(),
+            types: &module.types,
+            layouts: &self.layouts,
             values: Vec::new(),
             operands: Vec::new(),
             passings: Vec::new(),
@@ -47,7 +50,8 @@ struct Replay<'a> {
     /// Which body was read last.
     index: usize,
     builder: Builder<'a>,
-    pointer: ir::Type,
+    types: &'a ir::Types,
+    layouts: &'a Layouts,
     /// By record: its value, a stand-in for that, or `NONE`; then, for one without a result, its instruction.
     values: Vec<[Value; 2]>,
     operands: Vec<Value>,
@@ -61,9 +65,10 @@ impl BodyReader for Replay<'_> {
         self.index = index;
         self.builder.begin(index, function)?;
         self.values.clear();
-        self.values.reserve(body.records.len());
-        self.values.extend(self.builder.function().params.iter().map(|parameter| [parameter.0; 2]));
         self.values.resize(body.records.len(), [Value::NONE; 2]);
+        let parameters =
+            self.values[body.first_parameter as usize..].iter_mut().zip(&self.builder.function().params);
+        parameters.for_each(|(value, parameter)| *value = [parameter.0; 2]);
         for records in &body.blocks {
             let block = self.builder.add_block();
             self.builder.start_block(block);
@@ -77,6 +82,11 @@ impl BodyReader for Replay<'_> {
                 let error =
                     error!(Invalid, "block b{} does not end in a jump, a branch or a return", block.0);
                 return Err(if records.last == NONE { error } else { self.blame(error, records.last) });
+            }
+            if body.has_weights
+                && let Some(weights) = body.weights(records)
+            {
+                self.builder.set_weights(block, &weights);
             }
         }
         self.builder.finish(function)
@@ -94,7 +104,7 @@ impl Replay<'_> {
     #[cold]
     fn blame(&self, error: Error, record: u32) -> Error {
         let (module, body) = (self.recorded.module, self.recorded.bodies[self.index]);
-        error.with_note(format_args!("at `{}`", Line { module, body, record, pointer: self.pointer }))
+        error.with_note(format_args!("at `{}`", Line { module, body, record, pointer: self.layouts.pointer }))
     }
 
     #[inline(always)]
@@ -111,13 +121,16 @@ impl Replay<'_> {
         let Some(record) = body.records.get(index as usize) else {
             bail!(Invalid, "an operand belongs to another function");
         };
-        let ty = record.ty.on(self.pointer);
+        let ty = self.layouts.of(record.ty);
         let value = match record.operation {
             Operation::Misuse(complaint) => bail!(Invalid, "{complaint}"),
             _ if record.ty == Type::VOID => {
                 bail!(Invalid, "an operand is the result of a call that has none")
             }
-            _ if record.ty == Type::INVALID => bail!(Invalid, "an operand has an invalid vector type"),
+            _ if record.ty == Type::INVALID => bail!(Invalid, "an operand has an invalid type"),
+            Operation::Same(other) => self.value(other)?,
+            Operation::SizeOf(sized) => self.builder.scalar(ty, self.types.size(self.layouts.of(sized))),
+            Operation::Constant(_) if ty.is_aggregate() => self.builder.zero(ty)?,
             Operation::Constant(bits) if !ty.is_vector() => self.builder.scalar(ty, bits),
             Operation::Constant(bits) => self.builder.splat(ty, bits),
             Operation::Lanes(lanes) => {
@@ -160,7 +173,7 @@ impl Replay<'_> {
                 self.builder.$method $arguments
             }};
         }
-        let (ty, flags, nothing) = (record.ty.on(self.pointer), Flags::NONE, |()| Value::NONE);
+        let (ty, flags, nothing) = (self.layouts.of(record.ty), Flags::NONE, |()| Value::NONE);
         match record.operation {
             Operation::Binary(op, a, b) => build!(a, b => binary(op, a, b, flags)),
             Operation::Unit { op, a, b, .. } => Ok(build!(a, b => unit_operation(op, ty, a, b))),
@@ -168,7 +181,14 @@ impl Replay<'_> {
             Operation::Compare(predicate, a, b) => build!(a, b => compare(predicate, a, b, flags)),
             Operation::Cast(cast, a) => build!(a => cast(cast, a, ty, flags)),
             Operation::Select(condition, a, b) => build!(condition, a, b => select(condition, a, b, flags)),
-            Operation::Member { pair, number } => build!(pair => extract_value(pair, &[number.into()])),
+            Operation::Member { whole, number } => build!(whole => extract_value(whole, &[number.into()])),
+            Operation::WithMember { whole, member, number } => {
+                build!(whole, member => insert_value(whole, member, &[number.into()]))
+            }
+            Operation::Field { ty, base, number } => {
+                let path = [0, number].map(|index| self.builder.scalar(ir::Type::I32, index.into()));
+                build!(base => address(self.layouts.of(ty), base, &path))
+            }
             Operation::ExtractLane { vector, lane } => build!(vector, lane => extract_lane(vector, lane)),
             Operation::InsertLane { vector, value, lane } => {
                 build!(vector, value, lane => insert_lane(vector, value, lane))
@@ -183,34 +203,52 @@ impl Replay<'_> {
                 if body.type_of(index).0.is_vector() {
                     bail!(Invalid, "an index is a vector");
                 }
-                build!(base, index => address_of_element(ty.on(self.pointer), base, index))
+                build!(base, index => address_of_element(self.layouts.of(ty), base, index))
             }
             Operation::Slot { holds, count, align } => {
                 let count = self.builder.scalar(ir::Type::I32, count.into());
-                self.builder.alloca(holds.on(self.pointer), count, Some(align_log2(align.into())?))
+                self.builder.alloca(
+                    self.layouts.of(holds),
+                    count,
+                    align.map(|align| align_log2(align.into())).transpose()?,
+                )
+            }
+            Operation::DynamicSlot { bytes, align } => {
+                build!(bytes => alloca(ir::Type::I8, bytes, Some(align_log2(align.into())?)))
             }
             Operation::Load { .. } | Operation::Phi { .. } if record.ty == Type::INVALID => {
-                bail!(Invalid, "the vector type is invalid")
+                bail!(Invalid, "the type is invalid")
             }
             Operation::Load { address, mode } => build!(address => load(ty, address, access(ty, mode))),
             Operation::Store { address, value, mode } => {
-                let access = access(body.type_of(value).on(self.pointer), mode);
+                let access = access(self.layouts.of(body.type_of(value)), mode);
                 build!(address, value => store(address, value, access)).map(nothing)
             }
             Operation::Update { combine, address, value, ordering } => {
                 build!(address, value => atomic_rmw(combine, address, value, access(ty, Mode::Atomic(ordering))))
             }
             Operation::CompareExchange([address, expected, new], ordering) => {
-                let access = access(ty, Mode::Atomic(ordering));
+                let access = access(self.layouts.of(body.type_of(new)), Mode::Atomic(ordering));
                 build!(address, expected, new => compare_exchange([address, expected, new], access, Ordering::Relaxed))
             }
             Operation::Fence(ordering) => self.builder.fence(access(ty, Mode::Atomic(ordering))).map(nothing),
             Operation::Intrinsic(&Builtin { name, intrinsic }, arguments) => {
                 self.gather(body, arguments)?;
+                let ty = if let Intrinsic::Overflow(_) = intrinsic {
+                    self.builder.ty(self.operands[0])
+                } else {
+                    ty
+                };
                 let value = self.builder.apply(intrinsic, ty, &self.operands);
                 value.ok_or_else(|| error!(Invalid, "`{name}` does not apply to operands of these types"))
             }
-            Operation::Call { signature, operands } => self.call(body, signature, operands),
+            Operation::Call { signature, operands, ending } => self.call(body, signature, operands, ending),
+            Operation::VaArg(list) => build!(list => va_arg(list, ty)),
+            Operation::LandingPad(catches) => {
+                self.gather(body, catches)?;
+                self.builder.landing_pad(ty, true, &self.operands)
+            }
+            Operation::Resume(exception) => build!(exception => resume(exception)).map(nothing),
             Operation::Phi { input } => {
                 self.gather_edges(body.inputs_from(input).map(|input| [input.block, input.value]))?;
                 self.builder.phi(ty, &self.edges)
@@ -228,6 +266,9 @@ impl Replay<'_> {
             Operation::Unreachable => self.builder.unreachable().map(nothing),
             Operation::Misuse(complaint) => bail!(Invalid, "{complaint}"),
             Operation::Parameter
+            | Operation::Same(_)
+            | Operation::SizeOf(_)
+            | Operation::VaForward(_)
             | Operation::Constant(_)
             | Operation::Lanes(_)
             | Operation::Address { .. } => {
@@ -254,29 +295,45 @@ impl Replay<'_> {
         Ok(())
     }
 
-    fn call(&mut self, body: &Body, signature: u32, operands: Span) -> Result<Value> {
+    fn call(&mut self, body: &Body, signature: u32, operands: Span, ending: Ending) -> Result<Value> {
         let signature = &self.recorded.module.signatures[signature as usize];
+        if let Some(complaint) = signature.complaint() {
+            bail!(Invalid, "{complaint}");
+        }
         self.gather(body, operands)?;
         let (callee, arguments, named) = (self.operands[0], &self.operands[1..], signature.parameters.len());
         if arguments.len() < named || arguments.len() > named && !signature.is_variadic {
             bail!(Invalid, "the call has {} arguments for {named} parameters", arguments.len());
         }
         self.passings.clear();
-        for (&argument, &ty) in arguments.iter().zip(&signature.parameters) {
-            self.builder.expect(argument, ty.on(self.pointer))?;
-            self.passings.push(passing(ty));
+        for (&argument, marked) in arguments.iter().zip(signature.marked_parameters()) {
+            self.builder.expect(argument, self.layouts.of(marked.0))?;
+            self.passings.push(passing(self.types, self.layouts, marked));
         }
         let call = Call {
-            convention: CallConv::C,
+            convention: signature.convention.inner(),
             callee,
-            result: signature.result.on(self.pointer),
+            result: self.layouts.of(signature.result),
             named,
-            flags: CallFlags::NO_TAIL | CallFlags::VARIADIC.when(signature.is_variadic),
+            flags: CallFlags::VARIADIC.when(signature.is_variadic)
+                | if ending == Ending::Return {
+                    CallFlags::TAIL | CallFlags::MUST_TAIL
+                } else {
+                    CallFlags::NO_TAIL
+                }
+                | CallFlags::INVOKE.when(ending == Ending::Invoke),
             fast_math: Flags::NONE,
-            result_passing: passing(signature.result),
+            result_passing: passing(self.types, self.layouts, (signature.result, signature.result_mark)),
             passings: &self.passings,
         };
-        self.builder.call(&call, arguments)
+        let value = self.builder.call(&call, arguments)?;
+        let successor = |index| block(body.lists[operands.end as usize + index]);
+        match ending {
+            Ending::None => {}
+            Ending::Return => self.builder.ret((signature.result != Type::VOID).then_some(value))?,
+            Ending::Invoke => self.builder.end_invoke(successor(0)?, successor(1)?)?,
+        }
+        Ok(value)
     }
 }
 
@@ -291,5 +348,9 @@ fn block(index: u32) -> Result<Block> {
 #[inline]
 fn access(ty: ir::Type, mode: Mode) -> Access {
     let ordering = if let Mode::Atomic(ordering) = mode { Some(ordering) } else { None };
-    Access { align_log2: Some(mode.align_log2(ty)), flags: Flags::NONE, ordering }
+    Access {
+        align_log2: mode.align_log2(ty),
+        flags: Flags::VOLATILE.when(matches!(mode, Mode::Volatile)),
+        ordering,
+    }
 }

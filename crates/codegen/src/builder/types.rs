@@ -1,4 +1,4 @@
-//! Types, signatures, handles and the options of instructions.
+//! Types, handles and the options of instructions.
 
 use std::fmt;
 
@@ -7,6 +7,7 @@ use crate::ir::{self, Combine, FloatCond, IntCond, Kind};
 
 /// The type of a value. Integers have no sign: the operations on them do.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct Type(pub(super) ir::Type);
 
 impl Type {
@@ -48,53 +49,42 @@ impl Type {
         }
     }
 
-    /// This type on a target whose addresses are `pointer`.
     #[inline]
-    pub(super) fn on(self, pointer: ir::Type) -> ir::Type {
-        if self == Self::PTR { pointer } else { self.0 }
+    pub(super) fn has_values(self) -> bool {
+        self.0.kind() != Kind::Void
+    }
+}
+
+/// As LLVM writes it.
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.shape() {
+            Some(shape) => shape.fmt(f),
+            None if *self == Self::INVALID => f.write_str("<invalid type>"),
+            None => self.0.fmt(f),
+        }
     }
 }
 
 impl fmt::Debug for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if *self == Self::INVALID { f.write_str("<invalid type>") } else { fmt::Display::fmt(&self.0, f) }
-    }
-}
-
-/// The parameters and result of a function, which follows the C calling convention.
-///
-/// [`I1`](Type::I1), [`I8`](Type::I8) and [`I16`](Type::I16) travel as `bool`, `u8` and `u16` do. Pass a small
-/// signed number as an [`I32`](Type::I32).
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Signature {
-    pub(super) parameters: Vec<Type>,
-    pub(super) result: Type,
-    pub(super) is_variadic: bool,
-}
-
-impl Signature {
-    /// A signature with exactly these parameters.
-    pub fn new(parameters: &[Type], result: Type) -> Self {
-        Self { parameters: parameters.to_vec(), result, is_variadic: false }
-    }
-
-    /// Lets calls pass more arguments, as to `printf`. The caller widens them as C would.
-    #[must_use]
-    pub fn variadic(self) -> Self {
-        Self { is_variadic: true, ..self }
+        fmt::Display::fmt(self, f)
     }
 }
 
 /// The result of an instruction, a constant or a parameter. It belongs to one function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct Value(pub(super) Handle);
 
 /// A run of instructions that ends in a jump, a branch, a switch or a return. It belongs to one function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct Block(pub(super) Handle);
 
 /// A local variable that may be set any number of times. It belongs to one function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
 pub struct Variable {
     pub(super) slot: Value,
     pub(super) ty: Type,
@@ -102,10 +92,12 @@ pub struct Variable {
 
 /// A function of a module, defined or imported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct Function(pub(super) Handle);
 
 /// Anything in a module that has an address: data, or a [`Function`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct Symbol(pub(super) Handle);
 
 impl From<Function> for Symbol {

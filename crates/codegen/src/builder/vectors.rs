@@ -4,7 +4,7 @@
 //! every target has them, and they can be printed.
 
 use super::record::Operation;
-use super::{Condition, FunctionBuilder, Type, Value};
+use super::{Condition, FunctionBuilder, Operand, Type, Value};
 use crate::ir::{self, Kind, Op};
 use crate::support::Span;
 
@@ -46,13 +46,21 @@ impl FunctionBuilder<'_> {
     }
 
     /// One lane of a vector. The integer `lane` must be less than their number.
-    pub fn extract_lane(&mut self, vector: Value, lane: Value) -> Value {
+    pub fn extract_lane(&mut self, vector: Value, lane: impl Into<Operand>) -> Value {
+        let lane = self.operand(Type::I32, lane);
         let ty = Type(self.type_of(vector).0.scalar());
         self.push(ty, Operation::ExtractLane { vector: self.index(vector), lane: self.index(lane) })
     }
 
     /// A vector with one lane changed. The integer `lane` must be less than their number.
-    pub fn insert_lane(&mut self, vector: Value, lane: Value, value: Value) -> Value {
+    pub fn insert_lane(
+        &mut self,
+        vector: Value,
+        lane: impl Into<Operand>,
+        value: impl Into<Operand>,
+    ) -> Value {
+        let (lane, value) =
+            (self.operand(Type::I32, lane), self.operand(Type(self.type_of(vector).0.scalar()), value));
         let (ty, [vector, value, lane]) =
             (self.type_of(vector), [vector, value, lane].map(|value| self.index(value)));
         self.push(ty, Operation::InsertLane { vector, value, lane })

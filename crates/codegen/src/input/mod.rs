@@ -57,13 +57,13 @@ pub trait Source {
 }
 
 /// The bytes of a file, whose kind is told by its content.
-impl Source for &[u8] {
+impl<Bytes: AsRef<[u8]>> Source for Bytes {
     fn triple(&self) -> Result<Option<String>> {
-        Ok(Some((Format::of(self)?.triple)(self)?).filter(|triple| !triple.is_empty()))
+        Ok(Some((Format::of(self.as_ref())?.triple)(self.as_ref())?).filter(|triple| !triple.is_empty()))
     }
 
     fn read(&self, default_layout: &'static str) -> Result<Header<'_>> {
-        (Format::of(self)?.read)(self, default_layout)
+        (Format::of(self.as_ref())?.read)(self.as_ref(), default_layout)
     }
 }
 

@@ -29,6 +29,7 @@ pub use stages::Stage;
 pub use statistics::Statistics;
 
 use crate::driver::{Input, Job, Options, Translated, Worker};
+use crate::input::Source;
 use crate::ir::Module;
 use crate::machine::{FileType, Observer, Settings};
 use crate::output::Output;
@@ -50,20 +51,14 @@ pub fn stages(
     options: &Options,
     functions: &[&str],
     stages: &[Stage],
-    mut print: impl FnMut(&str),
+    print: impl FnMut(&str),
 ) -> Result<(), Error> {
-    let dumper = Arc::new(stages::Dumper::new(stages));
-    translate_each(input, &observed(options, dumper.clone()), functions, |_| print(&dumper.text.take()))
+    Subject(&input).stages(options, functions, stages, print)
 }
 
 /// The name and the counts of each function, in the order of the input.
 pub fn statistics(input: &[u8], options: &Options) -> Result<Vec<(String, Statistics)>, Error> {
-    let counter = Arc::new(statistics::Counter::default());
-    let mut all = Vec::new();
-    translate_each(input, &observed(options, counter.clone()), &[], |done| {
-        all.push((done.name, counter.0.take()));
-    })?;
-    Ok(all)
+    Subject(&input).statistics(options)
 }
 
 /// The time of each stage of a function, named as in [`Output::timings`].
@@ -71,20 +66,53 @@ pub type Timings = Vec<(&'static str, Duration)>;
 
 /// The name and the times of each of `functions`. With no names, all functions are meant.
 pub fn timings(input: &[u8], options: &Options, functions: &[&str]) -> Result<Vec<(String, Timings)>, Error> {
-    let mut all = Vec::new();
-    translate_each(input, options, functions, |done| all.push((done.name, done.timings)))?;
-    Ok(all)
+    Subject(&input).timings(options, functions)
 }
 
 /// One self-contained HTML page on `function`: its IR beside its machine code, its control-flow graph, and what
 /// each register holds.
 pub fn explain(input: &[u8], options: &Options, function: &str) -> Result<Output, Error> {
-    let explainer = Arc::new(page::Explainer::default());
-    let mut page = String::new();
-    translate_each(input, &observed(options, explainer.clone()), &[function], |done| {
-        page = explainer.finish(&done.name, done.target);
-    })?;
-    Ok(Output::of_text(page))
+    Subject(&input).explain(options, function)
+}
+
+/// A file or a built module.
+pub(crate) struct Subject<'a>(pub &'a dyn Source);
+
+impl Subject<'_> {
+    pub fn stages(
+        &self,
+        options: &Options,
+        functions: &[&str],
+        stages: &[Stage],
+        mut print: impl FnMut(&str),
+    ) -> Result<()> {
+        let dumper = Arc::new(stages::Dumper::new(stages));
+        translate_each(self.0, &observed(options, dumper.clone()), functions, |_| print(&dumper.text.take()))
+    }
+
+    pub fn statistics(&self, options: &Options) -> Result<Vec<(String, Statistics)>> {
+        let counter = Arc::new(statistics::Counter::default());
+        let mut all = Vec::new();
+        translate_each(self.0, &observed(options, counter.clone()), &[], |done| {
+            all.push((done.name, counter.0.take()));
+        })?;
+        Ok(all)
+    }
+
+    pub fn timings(&self, options: &Options, functions: &[&str]) -> Result<Vec<(String, Timings)>> {
+        let mut all = Vec::new();
+        translate_each(self.0, options, functions, |done| all.push((done.name, done.timings)))?;
+        Ok(all)
+    }
+
+    pub fn explain(&self, options: &Options, function: &str) -> Result<Output> {
+        let explainer = Arc::new(page::Explainer::default());
+        let mut page = String::new();
+        translate_each(self.0, &observed(options, explainer.clone()), &[function], |done| {
+            page = explainer.finish(&done.name, done.target);
+        })?;
+        Ok(Output::of_text(page))
+    }
 }
 
 /// A function whose translation has ended, with or without success.
@@ -100,8 +128,13 @@ fn observed(options: &Options, observer: Arc<dyn Observer>) -> Options {
     options
 }
 
-fn translate_each(input: &[u8], options: &Options, names: &[&str], mut done: impl FnMut(Done)) -> Result<()> {
-    let input = Input::read(&input, options, |_| Ok(()))?;
+fn translate_each(
+    source: &dyn Source,
+    options: &Options,
+    names: &[&str],
+    mut done: impl FnMut(Done),
+) -> Result<()> {
+    let input = Input::read(source, options, |_| Ok(()))?;
     let job @ Job { module, target, .. } = input.job(options);
     let (mut worker, mut translated) = (Worker::new(&job)?, Translated::default());
     for index in find(module, names)? {

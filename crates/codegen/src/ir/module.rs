@@ -260,6 +260,19 @@ pub struct FunctionHeader {
     pub prefix: Option<Box<Variable>>,
     pub prologue: Option<Box<Variable>>,
     pub hooks: Option<Box<Hooks>>,
+    /// It starts with room for a jump, which the JIT may put there.
+    pub is_redirectable: bool,
+}
+
+#[cfg(feature = "jit")]
+impl FunctionHeader {
+    /// Whether the input leaves it to the code generator what is at the function's address.
+    pub fn has_plain_entry(&self) -> bool {
+        !self.flags.has(FunctionFlags::NAKED)
+            && self.prefix.is_none()
+            && self.prologue.is_none()
+            && self.hooks.is_none()
+    }
 }
 
 /// An address in an initializer: `target + addend`, less the address of `minus`.

@@ -10,6 +10,7 @@ use crate::support::Span;
 /// Bits 0..3 are the [`Kind`]. Bits 3..19 are the scalar's width and bits 19..32 the lane count (0 for a
 /// scalar), or together the index of an aggregate.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct Type(u32);
 
 /// What a type, or each lane of a vector, is.
@@ -87,6 +88,16 @@ impl Type {
     #[inline]
     pub const fn float(bits: u32) -> Self {
         Self(Kind::Float as u32 | bits << 3)
+    }
+
+    /// Entry `index` of a table of aggregates.
+    pub const fn aggregate(index: usize) -> Self {
+        Self(Kind::Aggregate as u32 | (index as u32) << 3)
+    }
+
+    #[inline]
+    pub const fn aggregate_index(self) -> usize {
+        (self.0 >> 3) as usize
     }
 
     /// A vector of this type's scalar, or that scalar itself for 0 lanes.
@@ -312,12 +323,12 @@ pub struct Types {
 impl Types {
     pub fn add(&mut self, aggregate: Aggregate) -> Type {
         self.aggregates.push(aggregate);
-        Type(Kind::Aggregate as u32 | (self.aggregates.len() as u32 - 1) << 3)
+        Type::aggregate(self.aggregates.len() - 1)
     }
 
     #[inline]
     pub fn aggregate(&self, ty: Type) -> &Aggregate {
-        &self.aggregates[(ty.0 >> 3) as usize]
+        &self.aggregates[ty.aggregate_index()]
     }
 
     #[inline]

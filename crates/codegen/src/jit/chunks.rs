@@ -8,7 +8,7 @@
 //! takes its place.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::frame_directory::{self, Directory, Entry};
 use super::lock;
@@ -51,6 +51,32 @@ pub struct Lease {
     chunk: Arc<Mutex<Chunk>>,
     executable: Range<usize>,
     writable: Range<usize>,
+}
+
+/// The right to change executable pages, also those that no chunk has. No image is packed meanwhile.
+pub struct Patcher {
+    _open: MutexGuard<'static, Option<Arc<Mutex<Chunk>>>>,
+}
+
+impl Patcher {
+    pub fn lock() -> Self {
+        Self { _open: lock(&OPEN) }
+    }
+
+    /// # Safety
+    ///
+    /// The bytes must lie in the executable part of a live image, and any thread must be able to go on in the new ones.
+    pub unsafe fn write(&self, address: usize, bytes: &[u8], linking: &Linking) -> Result<()> {
+        let pages = address - address % page_size()..(address + bytes.len()).next_multiple_of(page_size());
+        let copy = memory::allocate(pages.len(), page_size())?.seal(pages.len(), linking, |copy| {
+            // SAFETY: the image keeps these pages, and no other thread replaces them.
+            copy.copy_from_slice(unsafe { memory::bytes(pages.clone()) });
+            copy[address - pages.start..][..bytes.len()].copy_from_slice(bytes);
+            Ok(())
+        })?;
+        // SAFETY: the copy holds all that is in use there.
+        unsafe { copy.replace(pages.start, linking) }
+    }
 }
 
 pub fn is_small(layout: &Layout) -> bool {

@@ -1,13 +1,15 @@
 //! A module in memory, from its loading to its end.
 
 use std::ffi::c_void;
-use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::home::Home;
 use super::kinds::Unit;
+use super::lazy::Lazy;
 use super::names::{Bound, Export};
+use super::places::{Functions, Registration};
+use super::redirect::Redirect;
 use super::structors::Structors;
 use super::thread_exit;
 use super::thread_locals::{Block, Descriptor};
@@ -29,21 +31,26 @@ pub struct Image {
     pub has_finalizers: bool,
     /// How many images were loaded before it.
     pub number: usize,
+    /// Before `home`, as it must go first.
+    _functions: Registration,
     home: Home,
+    _lazy: Option<Arc<Lazy>>,
     _descriptors: Box<[Arc<Descriptor>]>,
     pub imports: Vec<Arc<Image>>,
 }
 
 impl Image {
-    /// Puts a module in memory. It appends a line to `perf_map` for each function.
+    /// Puts a module in memory. It fills `perf_map` with a line for each function, and shows `look` the layout and the start.
     pub fn load(
         unit: Unit,
         bound: Bound,
         linking: &'static Linking,
-        perf_map: Option<&mut Vec<u8>>,
+        perf_map: Option<&mut String>,
+        look: impl FnOnce(&Layout, usize),
     ) -> Result<(Self, Structors)> {
-        let Unit { module, object, .. } = unit;
-        let mut layout = Layout::new(object, linking, &bound.bindings)?;
+        let object = unit.object;
+        let redirectable = (0..object.symbols.len()).filter(|&index| unit.is_redirectable(index)).collect();
+        let mut layout = Layout::new(object, linking, &bound.bindings, redirectable)?;
         let home = Home::new(object, &mut layout, linking)?;
         let start = home.start();
         // SAFETY: the image is there.
@@ -53,25 +60,19 @@ impl Image {
                 template.get_or_init(|| start + layout.section_offset(*section));
             }
         }
+        let functions = Functions::of(object, &layout, start, linking);
         if let Some(lines) = perf_map {
-            for symbol in module.functions.iter().map(|header| header.symbol.index()) {
-                let (offset, symbol) = (layout.symbol_offset(symbol).unwrap_or(0), &object.symbols[symbol]);
-                // Writing to a vector cannot fail.
-                let _ = writeln!(
-                    lines,
-                    "{:x} {:x} {}",
-                    start + offset,
-                    symbol.place.size,
-                    symbol.name.escape_ascii()
-                );
-            }
+            *lines = functions.perf_map();
         }
+        look(&layout, start);
         let names_itself = bound.bindings.iter().any(|binding| matches!(binding, Binding::Image));
         let image = Self {
             exports: exports(unit, &layout, start),
             has_finalizers: names_itself || !structors.destructors.is_empty(),
             number: LOADED.fetch_add(1, Ordering::Relaxed),
+            _functions: functions.register(),
             home,
+            _lazy: unit.lazy.cloned(),
             _descriptors: bound.descriptors.into(),
             imports: bound.imports,
         };
@@ -117,6 +118,8 @@ fn exports(unit: Unit, layout: &Layout, start: usize) -> Box<[Export]> {
         name: Arc::from(&*symbol.name),
         is_weak: symbol.linkage == Linkage::Weak,
         kind: unit.kind(index),
+        // SAFETY: the image is there, and holds its exports.
+        redirect: unsafe { Redirect::of(layout, start, index) },
     }));
     exports.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     exports.into()

@@ -1,25 +1,34 @@
 //! Translates modules into the memory of this process, where they can be called at once.
 //!
 //! A [`Jit`] is a set of names that its modules share. A module's imports are looked for among those names, then
-//! in the process, then in the system's math library and the runtimes of GCC and C++. Adding a module gives a
+//! by the host's callback, then in the process, then in the system's math library and the runtimes of GCC and C++. Adding a module gives a
 //! [`Code`], which keeps it in memory. No page is ever writable and executable at once.
 
 #![expect(unsafe_code, reason = "it maps memory and runs what it wrote there")]
 
 mod chunks;
+mod code;
 mod entries;
 mod frame_directory;
 mod home;
 mod host;
 mod image;
 mod kinds;
+mod lazy;
 mod memory;
 mod names;
+mod part;
+mod places;
+mod prototypes;
+mod redirect;
+mod saved;
 mod structors;
+mod synthetic;
 #[cfg(all(test, feature = "text"))]
 mod tests;
 mod thread_exit;
 mod thread_locals;
+mod traps;
 #[cfg_attr(target_arch = "arm", path = "arm_unwinder.rs")]
 mod unwinder;
 mod wrappers;
@@ -31,16 +40,22 @@ use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+pub use code::{Code, Handle};
 use image::Image;
-use kinds::{Kind, Unit};
+use kinds::{Origin, Unit};
 use names::{Claims, Names};
+pub use places::{Place, locate};
+pub use prototypes::{Prototype, prototypes};
+use rustc_hash::FxHashMap;
 use structors::{Arguments, Structors};
+pub use traps::{Cause, Trap};
 
 use crate::driver::{Input, Job, Options, Pool};
 use crate::input::Source;
 use crate::ir::{self, Definition, FunctionFlags, Linkage};
 use crate::machine::{FileType, Recipe, RelocationModel, ThreadLocals};
-use crate::output::catalog::Catalog;
+use crate::output::catalog::{Catalog, SymbolKind};
+use crate::output::layout::Layout;
 use crate::output::{Interruption, unlinked};
 use crate::support::{Error, Result, Timer, bail, error};
 use crate::targets::{self, TargetInfo};
@@ -54,8 +69,18 @@ struct Shared {
     options: Options,
     names: Mutex<Names>,
     perf_map: OnceLock<File>,
+    importer: OnceLock<Box<Importer>>,
     /// For built modules, which tend to be small and many: the options for `-O2` and `-Om1`, and the passes' buffers.
     built: ([Options; 2], Pool),
+}
+
+type Importer = dyn Fn(&str) -> Option<*const u8> + Send + Sync;
+
+/// An image whose constructors have not run, and whose names no other module sees yet.
+struct Loaded {
+    image: Arc<Image>,
+    structors: Structors,
+    claims: Claims,
 }
 
 impl Jit {
@@ -83,9 +108,16 @@ impl Jit {
         if options.settings.cpu.is_none() && options.settings.mattr.is_empty() {
             options = options.mattr((target.linking.host_features)());
         }
-        let (names, perf_map) = Default::default();
+        let (names, perf_map, importer) = Default::default();
         let built = [Recipe::O2, Recipe::Om1].map(|recipe| options.clone().recipe(recipe).threads(0));
-        Ok(Self(Arc::new(Shared { built: (built, Pool::default()), target, options, names, perf_map })))
+        Ok(Self(Arc::new(Shared {
+            built: (built, Pool::default()),
+            target,
+            options,
+            names,
+            perf_map,
+            importer,
+        })))
     }
 
     /// Offers a function or variable of the host to later modules. It fails if the name is taken.
@@ -95,10 +127,26 @@ impl Jit {
         lock(&self.0.names).define(name, address as usize)
     }
 
-    /// Lets any number of later modules export a function of this name. Each replaces the one before, also while
-    /// other threads run it. It fails if the name is taken.
+    /// Has later modules ask `importer` for each import that is not among the JIT's names. It gives the address, or
+    /// `None` to look in the process. It fails if the JIT already has one.
     ///
-    /// The function has one address for the life of the JIT, and every call goes to the newest version. Modules
+    /// The callback may add a module that exports the name, and then give `None`. It must not call a function that is
+    /// translated lazily.
+    pub fn import_with(
+        &self,
+        importer: impl Fn(&str) -> Option<*const u8> + Send + Sync + 'static,
+    ) -> Result<(), Error> {
+        self.0
+            .importer
+            .set(Box::new(importer))
+            .map_err(|_| error!(Invalid, "this JIT already has a callback for imports"))
+    }
+
+    /// Lets any number of later modules export a function of this name. Each replaces the one before, also while
+    /// other threads run it. If a module exports the function already, that is its first version. It fails if the
+    /// name is taken by anything else.
+    ///
+    /// The address that its modules give lasts for the life of the JIT, and every call goes to the newest version. Modules
     /// may import it before there is any, but a call then aborts the process. Calls that are under way finish in
     /// the old version, so keep its [`Code`] until they have returned.
     ///
@@ -125,7 +173,7 @@ impl Jit {
     /// The module's resolvers, constructors and destructors must be safe to run at those times.
     pub unsafe fn add_ir(&self, input: &[u8]) -> Result<Code, Error> {
         // SAFETY: the caller vouches for it.
-        unsafe { self.start(input, None) }
+        unsafe { self.start(self.load_ir(input)?, None) }
     }
 
     /// As [`add_ir`](Self::add_ir), for a program whose `main` will get these arguments. Its constructors get them too.
@@ -140,20 +188,28 @@ impl Jit {
         argv: *mut *mut c_char,
     ) -> Result<Code, Error> {
         // SAFETY: the caller vouches for it.
-        unsafe { self.start(input, Some((argc, argv))) }
+        unsafe { self.start(self.load_ir(input)?, Some((argc, argv))) }
     }
 
-    unsafe fn start(&self, input: &[u8], arguments: Option<Arguments>) -> Result<Code> {
+    fn load_ir(&self, input: &[u8]) -> Result<Loaded> {
         check_host(self.0.target, input.triple()?.as_deref())?;
-        let (image, structors, claims) = self.compile(&input, &self.0.options, None)?;
+        self.compile(&input, &self.0.options, false, |unit| self.0.load(unit, |_, _| {}))
+    }
+
+    unsafe fn start(&self, loaded: Loaded, arguments: Option<Arguments>) -> Result<Code> {
         // SAFETY: the caller vouches for it.
-        unsafe { structors.run(image.handle(), arguments) };
-        self.publish(image, &claims)
+        unsafe { loaded.structors.run(loaded.image.handle(), arguments) };
+        self.publish(loaded)
+    }
+
+    #[cfg(feature = "builder")]
+    pub(crate) fn options(&self) -> &Options {
+        &self.0.options
     }
 
     /// Adds a built module, with the recipe of the JIT's options unless another is given.
     pub(crate) fn add_built(&self, module: &dyn Source, recipe: Option<Recipe>) -> Result<Code> {
-        let (([o2, om1], pool), settings) = (&self.0.built, &self.0.options.settings);
+        let (([o2, om1], _), settings) = (&self.0.built, &self.0.options.settings);
         if settings.block_profile {
             bail!(
                 Options,
@@ -161,98 +217,61 @@ impl Jit {
             );
         }
         let options = if recipe.unwrap_or(settings.recipe) == Recipe::O2 { o2 } else { om1 };
-        let (image, _, claims) = self.compile(module, options, Some(pool))?;
-        self.publish(image, &claims)
+        self.publish(self.compile(module, options, true, |unit| self.0.load(unit, |_, _| {}))?)
     }
 
-    /// Only a built module comes with a `pool`.
-    fn compile(
+    /// Translates a module, and gives it to `take`.
+    fn compile<T>(
         &self,
         source: &dyn Source,
         options: &Options,
-        pool: Option<&Pool>,
-    ) -> Result<(Arc<Image>, Structors, Claims)> {
+        is_built: bool,
+        take: impl FnOnce(Unit) -> Result<T>,
+    ) -> Result<T> {
         let input = wrappers::add(read(source, options)?, |name| lock(&self.0.names).has(name));
         let (module, declarations) = (&input.module, input.bodies.declarations());
         // Each built module with a function has the one default CPU, so any workspace serves it.
-        let job = Job { pool: pool.filter(|_| !module.functions.is_empty()), ..input.job(options) };
-        let catalog = Catalog::new(module, input.target.architecture, input.platform, &options.settings)?;
-        let object = unlinked(catalog, |writer| {
-            job.feed(writer, &mut Timer::default()).map_err(|interruption| match interruption {
-                Interruption::Failed(error) => error,
-                Interruption::NeedsAssembler(reason) => {
-                    reason.with_note(format_args!("the JIT cannot give a whole module to the GNU assembler"))
-                }
-            })
-        })?;
-        self.load(Unit { module, object: &object, declarations, is_built: pool.is_some() })
+        let pool = (is_built && !module.functions.is_empty()).then_some(&self.0.built.1);
+        let object = &translate(&Job { pool, ..input.job(options) })?;
+        take(Unit { object, origin: Origin::Module { module, declarations, is_built }, lazy: None })
     }
 
-    fn load(&self, unit: Unit) -> Result<(Arc<Image>, Structors, Claims)> {
-        let Shared { target, names, perf_map, .. } = &*self.0;
-        let (bound, claims) = lock(names).bind(unit, target.linking)?;
-        let (perf_map, mut lines) = (perf_map.get(), Vec::new());
-        let (image, structors) = Image::load(unit, bound, target.linking, perf_map.and(Some(&mut lines)))?;
-        if let Some(mut file) = perf_map {
-            file.write_all(&lines).map_err(|cause| error!(System, "cannot write the perf map: {cause}"))?;
-        }
-        let image = Arc::new(image);
-        if image.has_finalizers {
-            thread_exit::add_owner(&image, &self.0);
-        }
-        Ok((image, structors, claims))
-    }
-
-    fn publish(&self, image: Arc<Image>, claims: &Claims) -> Result<Code> {
-        let replaced = lock(&self.0.names).publish(&image, claims)?;
+    fn publish(&self, Loaded { image, claims, .. }: Loaded) -> Result<Code> {
+        let replaced = lock(&self.0.names).publish(&image, &claims, self.0.target.linking)?;
         // Only now that the lock is free may their destructors run.
         drop(replaced);
         Ok(Code { image, jit: self.clone() })
     }
 }
 
-/// A module in memory.
-///
-/// Dropping it withdraws the module's names. Its memory is freed as soon as no other module imports from it and
-/// it holds the newest version of no replaceable function. No thread may be running it by then.
-#[must_use = "dropping it frees the code"]
-pub struct Code {
-    image: Arc<Image>,
-    jit: Jit,
-}
-
-impl Code {
-    /// The address of a function or variable that the module exports. A thread-local variable has none.
-    pub fn address(&self, name: &str) -> Result<*mut u8, Error> {
-        let exports = &self.image.exports;
-        match exports
-            .binary_search_by(|export| (*export.name).cmp(name.as_bytes()))
-            .map(|index| &exports[index])
-        {
-            Ok(export) if export.kind == Kind::ThreadLocal => {
-                bail!(Invalid, "`{name}` has an address in each thread")
-            }
-            Ok(export) => Ok(export.address as *mut u8),
-            Err(_) => bail!(Invalid, "the module does not export `{name}`"),
+impl Shared {
+    /// Links a module and puts it in memory. `look` gets its layout, and where that starts.
+    fn load(self: &Arc<Self>, unit: Unit, look: impl FnOnce(&Layout, usize)) -> Result<Loaded> {
+        let (given, linking) = (self.ask_importer(unit), self.target.linking);
+        let (bound, claims) = lock(&self.names).bind(unit, &given, linking)?;
+        let (perf_map, mut lines) = (self.perf_map.get(), String::new());
+        let (image, structors) = Image::load(unit, bound, linking, perf_map.and(Some(&mut lines)), look)?;
+        if let Some(mut file) = perf_map {
+            file.write_all(lines.as_bytes())
+                .map_err(|cause| error!(System, "cannot write the perf map: {cause}"))?;
         }
+        let image = Arc::new(image);
+        if image.has_finalizers {
+            thread_exit::add_owner(&image, self);
+        }
+        Ok(Loaded { image, structors, claims })
     }
 
-    /// A function that the module exports, as a pointer of type `F`, such as `extern "C" fn(i32) -> i32`.
-    ///
-    /// # Safety
-    ///
-    /// `F` must be a pointer to a function with this one's signature, and with the ABI `"C"`, or `"C-unwind"` if
-    /// a panic may pass through. It must be called only as the code allows, and only while that is in memory.
-    pub unsafe fn function<F: Copy>(&self, name: &str) -> Result<F, Error> {
-        const { assert!(size_of::<F>() == size_of::<*mut u8>(), "`F` must be a function pointer") };
-        // SAFETY: the sizes are equal, and the caller vouches for the rest.
-        Ok(unsafe { std::mem::transmute_copy(&self.address(name)?) })
-    }
-}
-
-impl Drop for Code {
-    fn drop(&mut self) {
-        lock(&self.jit.0.names).withdraw(&self.image);
+    /// The addresses that the host's callback has for the imports, by their numbers. It runs without the lock.
+    fn ask_importer(&self, unit: Unit) -> FxHashMap<usize, usize> {
+        let Some(importer) = self.importer.get() else { return FxHashMap::default() };
+        let answers = unit.object.symbols.iter().enumerate().filter_map(|(index, symbol)| {
+            let is_open = unit.imports(index)
+                && symbol.kind != SymbolKind::ThreadLocal
+                && !lock(&self.names).has(&symbol.name);
+            Some((index, importer(str::from_utf8(&symbol.name).ok().filter(|_| is_open)?)? as usize))
+        });
+        answers.collect()
     }
 }
 
@@ -262,10 +281,16 @@ impl fmt::Debug for Jit {
     }
 }
 
-impl fmt::Debug for Code {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Code").finish_non_exhaustive()
-    }
+fn translate<'a>(job: &Job<'a>) -> Result<Catalog<'a>> {
+    let catalog = Catalog::new(job.module, job.target.architecture, *job.platform, &job.options.settings)?;
+    unlinked(catalog, |writer| {
+        job.feed(writer, &mut Timer::default()).map_err(|interruption| match interruption {
+            Interruption::Failed(error) => error,
+            Interruption::NeedsAssembler(reason) => {
+                reason.with_note(format_args!("the JIT cannot give a whole module to the GNU assembler"))
+            }
+        })
+    })
 }
 
 fn check_host(host: &TargetInfo, wanted: Option<&str>) -> Result<()> {
@@ -314,7 +339,12 @@ fn adapt(module: &mut ir::Module) -> Result<()> {
     }
     // The host's threads may have a guard of one page, and rely on it.
     let flags = FunctionFlags::UNWIND_TABLE | FunctionFlags::PROBE_STACK;
-    module.functions.iter_mut().for_each(|header| header.flags |= flags);
+    for header in &mut module.functions {
+        header.flags |= flags;
+        header.is_redirectable = module.symbols[header.symbol.index()].linkage == Linkage::External
+            && header.has_plain_entry()
+            && !header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS);
+    }
     Ok(())
 }
 

@@ -11,6 +11,7 @@ use super::entries::{Entries, Entry};
 use super::host;
 use super::image::Image;
 use super::kinds::{Kind, Signature, Unit};
+use super::redirect::Redirect;
 use super::thread_exit;
 use super::thread_locals::{self, Block, Descriptor};
 use crate::ir::Linkage;
@@ -36,6 +37,8 @@ struct Replaceable {
     signature: Option<Signature>,
     /// It is held only to keep it in memory.
     target: Option<Arc<Image>>,
+    /// If `target` is older than the entry, its callers come by its own address.
+    first_version: Option<Redirect>,
 }
 
 #[derive(Default)]
@@ -54,6 +57,16 @@ pub struct Export {
     pub own_address: usize,
     pub is_weak: bool,
     pub kind: Kind,
+    pub redirect: Option<Redirect>,
+}
+
+impl Export {
+    pub fn shared_address(&self) -> Result<usize> {
+        if self.kind == Kind::ThreadLocal {
+            bail!(Invalid, "`{}` has an address in each thread", self.name.escape_ascii());
+        }
+        Ok(self.address)
+    }
 }
 
 /// Where the symbols of an object are, and what must stay in memory for them.
@@ -77,10 +90,47 @@ impl Names {
     }
 
     pub fn make_replaceable(&mut self, name: &str, linking: &Linking) -> Result<()> {
-        self.check_unused(name.as_bytes())?;
-        let function = Replaceable { entry: self.entries.add(linking)?, signature: None, target: None };
+        let first = match self.meanings.get(name.as_bytes()) {
+            None => None,
+            Some(Meaning::Export(image, number))
+                if let export = &image.exports[*number as usize]
+                    && export.kind.is_code() =>
+            {
+                if export.redirect.is_none() || export.is_weak {
+                    bail!(
+                        Unsupported,
+                        "`{name}` made replaceable after its definition, which is weak or has a special entry"
+                    );
+                }
+                Some((image.clone(), export))
+            }
+            Some(_) => return Err(taken(name.as_bytes())),
+        };
+        let mut function = Replaceable {
+            entry: self.entries.add(linking)?,
+            signature: None,
+            target: None,
+            first_version: None,
+        };
+        if let Some((image, export)) = first {
+            self.entries.aim(function.entry, export.own_address);
+            (function.signature, function.target, function.first_version) =
+                (export.kind.signature(), Some(image), export.redirect);
+        }
         self.meanings.insert(name.as_bytes().into(), Meaning::Replaceable(Box::new(function)));
         Ok(())
+    }
+
+    /// The address of a name, and the image that must stay for it.
+    pub fn find(&self, name: &str) -> Result<(usize, Option<Arc<Image>>)> {
+        match self.meanings.get(name.as_bytes()) {
+            Some(&Meaning::Host(address)) => Ok((address, None)),
+            Some(Meaning::Export(image, number)) => {
+                Ok((image.exports[*number as usize].shared_address()?, Some(image.clone())))
+            }
+            Some(Meaning::Replaceable(function)) => Ok((function.entry.stub, None)),
+            None => bail!(Invalid, "this JIT has no name `{name}`"),
+        }
     }
 
     pub fn has(&self, name: &[u8]) -> bool {
@@ -91,50 +141,83 @@ impl Names {
         if self.has(name) { Err(taken(name)) } else { Ok(()) }
     }
 
-    pub fn bind(&self, unit: Unit, linking: &Linking) -> Result<(Bound, Claims)> {
-        let object = unit.object;
-        let mut bound = Bound { bindings: Vec::with_capacity(object.symbols.len()), ..Bound::default() };
-        let mut claims = Claims::new();
-        for (index, symbol) in object.symbols.iter().enumerate() {
-            let (is_own, is_defined) = (unit.is_own(index), symbol.has_address());
-            let is_shared = if is_defined { is_own && !symbol.is_local() } else { symbol.referenced };
-            let name = &*symbol.name;
-            let binding = match is_shared.then(|| self.meanings.get(name)).flatten() {
-                Some(Meaning::Replaceable(function)) => {
-                    let kind = if is_own { unit.kind(index) } else { Kind::Code };
-                    check_version(name, kind, function.signature)?;
-                    let claimed = kind.signature().filter(|_| !is_defined && function.signature.is_none());
-                    claims.extend(claimed.map(|signature| (name.into(), signature)));
-                    Binding::Outside(function.entry.stub as u64)
-                }
-                // As with a linker, a program's own definition goes before the host's.
-                Some(Meaning::Host(_)) | None if is_defined => bound.own(object, symbol)?,
-                Some(_) if is_defined && symbol.linkage != Linkage::Weak => return Err(taken(name)),
-                Some(Meaning::Host(_)) if symbol.kind == SymbolKind::ThreadLocal => {
-                    return Err(other_kind(name.escape_ascii()));
-                }
-                Some(&Meaning::Host(address)) => of_host(name, unit.kind(index), address)?,
-                Some(Meaning::Export(image, number)) => {
-                    let (export, kind) = (&image.exports[*number as usize], unit.kind(index));
-                    // A linker lets weak definitions differ, and only IR has them.
-                    check_kind(
-                        name,
-                        if is_defined && kind.is_code() { Kind::Code } else { kind },
-                        export.kind,
-                    )?;
-                    bound.imports.push(image.clone());
-                    Binding::Outside(export.address as u64)
-                }
-                None if is_shared => bound.outside(object, symbol, unit.kind(index), linking)?,
-                None => Binding::Own,
+    /// `given` has the answers of the host's callback.
+    pub fn bind(
+        &self,
+        unit: Unit,
+        given: &FxHashMap<usize, usize>,
+        linking: &Linking,
+    ) -> Result<(Bound, Claims)> {
+        let symbols = &unit.object.symbols;
+        let (mut bound, mut claims) =
+            (Bound { bindings: Vec::with_capacity(symbols.len()), ..Bound::default() }, Claims::new());
+        for (index, symbol) in symbols.iter().enumerate() {
+            let binding = match self.bind_symbol(
+                unit,
+                index,
+                given.get(&index).copied(),
+                linking,
+                &mut bound,
+                &mut claims,
+            ) {
+                // It is an error only for a lazy function that turns out to use it.
+                Err(_) if !symbol.referenced && !symbol.has_address() => Binding::Own,
+                outcome => outcome?,
             };
             bound.bindings.push(binding);
         }
         Ok((bound, claims))
     }
 
+    fn bind_symbol(
+        &self,
+        unit: Unit,
+        index: usize,
+        given: Option<usize>,
+        linking: &Linking,
+        bound: &mut Bound,
+        claims: &mut Claims,
+    ) -> Result<Binding> {
+        if let Some(address) = unit.settled_address(index) {
+            return Ok(Binding::Outside(address as u64));
+        }
+        let (object, symbol) = (unit.object, &unit.object.symbols[index]);
+        let (is_own, is_defined, name) = (unit.is_own(index), symbol.has_address(), &*symbol.name);
+        let is_shared = if is_defined { is_own && !symbol.is_local() } else { unit.imports(index) };
+        Ok(match is_shared.then(|| self.meanings.get(name)).flatten() {
+            Some(Meaning::Replaceable(function)) => {
+                let kind = if is_own { unit.kind(index) } else { Kind::Code };
+                check_version(name, kind, function.signature)?;
+                let claimed = kind.signature().filter(|_| !is_defined && function.signature.is_none());
+                claims.extend(claimed.map(|signature| (name.into(), signature)));
+                Binding::Outside(function.entry.stub as u64)
+            }
+            // As with a linker, a program's own definition goes before the host's.
+            Some(Meaning::Host(_)) | None if is_defined => bound.own(object, symbol)?,
+            Some(_) if is_defined && symbol.linkage != Linkage::Weak => return Err(taken(name)),
+            Some(Meaning::Host(_)) if symbol.kind == SymbolKind::ThreadLocal => {
+                return Err(other_kind(name.escape_ascii()));
+            }
+            Some(&Meaning::Host(address)) => of_host(name, unit.kind(index), address)?,
+            Some(Meaning::Export(image, number)) => {
+                let (export, kind) = (&image.exports[*number as usize], unit.kind(index));
+                // A linker lets weak definitions differ, and only IR has them.
+                check_kind(name, if is_defined && kind.is_code() { Kind::Code } else { kind }, export.kind)?;
+                bound.imports.push(image.clone());
+                Binding::Outside(export.address as u64)
+            }
+            None if is_shared => bound.outside(object, symbol, unit.kind(index), given, linking)?,
+            None => Binding::Own,
+        })
+    }
+
     /// Offers the exports of `image` to later modules. Returns the images that it has replaced.
-    pub fn publish(&mut self, image: &Arc<Image>, claims: &Claims) -> Result<Vec<Arc<Image>>> {
+    pub fn publish(
+        &mut self,
+        image: &Arc<Image>,
+        claims: &Claims,
+        linking: &Linking,
+    ) -> Result<Vec<Arc<Image>>> {
         // Another thread may have taken a name or settled a signature since they were bound.
         for Export { name, is_weak, kind, .. } in &image.exports {
             match self.meanings.get(name) {
@@ -162,6 +245,9 @@ impl Names {
                 function.signature = function.signature.or(export.kind.signature());
                 self.entries.aim(function.entry, export.own_address);
                 replaced.extend(function.target.replace(image.clone()));
+                if let Some(first) = function.first_version.take() {
+                    first.aim(function.entry.stub, linking)?;
+                }
             }
         }
         Ok(replaced)
@@ -226,6 +312,7 @@ impl Bound {
         object: &Catalog,
         symbol: &Symbol,
         kind: Kind,
+        given: Option<usize>,
         linking: &Linking,
     ) -> Result<Binding> {
         match &*symbol.name {
@@ -243,7 +330,7 @@ impl Bound {
             return Ok(binding);
         }
         let name = CString::new(&*symbol.name).map_err(|cause| error!(Invalid, "{cause}"))?;
-        match host::find(&name) {
+        match given.or_else(|| host::find(&name)) {
             None if symbol.linkage != Linkage::Weak => {
                 bail!(Invalid, "`{}` is used but defined nowhere", symbol.name.escape_ascii())
             }

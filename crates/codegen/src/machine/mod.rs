@@ -1,6 +1,8 @@
 //! Layer 2: the contracts between the stages, as plain data. Nothing here runs a target's code or writes a file.
 
 mod asm;
+#[cfg(feature = "builder")]
+pub mod c_types;
 mod code;
 mod convention;
 pub mod features;

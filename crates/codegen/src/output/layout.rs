@@ -15,6 +15,9 @@ use crate::support::{Result, bail, error};
 /// An empty entry ends the unwind tables.
 const END_OF_FRAMES: u64 = 4;
 
+/// Room for a stub and its slot.
+const SPARE_BYTES: usize = 2 * STUB_BYTES;
+
 /// Where a symbol is.
 #[derive(Clone, Copy)]
 pub enum Binding {
@@ -81,6 +84,9 @@ pub struct Layout<'a> {
     stubs: FxHashMap<usize, usize>,
     /// The number of each resolver of ifuncs, by its place. Its stub is their address, and jumps through a writable slot.
     resolvers: FxHashMap<(usize, u64), usize>,
+    /// The functions that each get spare bytes after the code, by rising symbol.
+    redirectable: Vec<usize>,
+    first_spare: usize,
     first_ifunc_stub: usize,
     first_ifunc_slot: usize,
     first_stub: usize,
@@ -92,7 +98,12 @@ pub struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(object: &'a Catalog, linking: &'static Linking, bindings: &'a [Binding]) -> Result<Self> {
+    pub fn new(
+        object: &'a Catalog,
+        linking: &'static Linking,
+        bindings: &'a [Binding],
+        redirectable: Vec<usize>,
+    ) -> Result<Self> {
         let mut layout = Self {
             object,
             linking,
@@ -101,6 +112,8 @@ impl<'a> Layout<'a> {
             slots: FxHashMap::default(),
             stubs: FxHashMap::default(),
             resolvers: FxHashMap::default(),
+            redirectable,
+            first_spare: 0,
             first_ifunc_stub: 0,
             first_ifunc_slot: 0,
             first_stub: 0,
@@ -128,6 +141,8 @@ impl<'a> Layout<'a> {
         let (mut executable, mut writable) = (Extent::EMPTY, Extent::EMPTY);
         layout.place_sections(&mut executable, is_code)?;
         layout.first_stub = executable.reserve((layout.stubs.len() * STUB_BYTES) as u64, STUB_BYTES)?;
+        layout.first_spare =
+            executable.reserve((layout.redirectable.len() * SPARE_BYTES) as u64, STUB_BYTES)?;
         if !layout.resolvers.is_empty() {
             layout.first_ifunc_stub =
                 executable.reserve((layout.resolvers.len() * STUB_BYTES) as u64, STUB_BYTES)?;
@@ -225,6 +240,14 @@ impl<'a> Layout<'a> {
         let mut offsets = Vec::from_iter(offsets);
         offsets.sort_unstable();
         offsets
+    }
+
+    pub fn spare_offset(&self, symbol: usize) -> Option<usize> {
+        Some(self.first_spare + self.redirectable.binary_search(&symbol).ok()? * SPARE_BYTES)
+    }
+
+    pub fn is_bound(&self, symbol: usize) -> bool {
+        !matches!(self.bindings[symbol], Binding::Own) || self.object.symbols[symbol].is_placed()
     }
 
     /// The address by which the code knows a symbol.

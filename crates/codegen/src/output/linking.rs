@@ -10,6 +10,12 @@ pub struct Linking {
     pub apply: fn(&mut Fixup) -> Result<(), RelocError>,
     /// Code for the address `stub` that jumps to the address held at `slot`, and keeps all arguments.
     pub stub: fn(stub: u64, slot: u64) -> [u8; STUB_BYTES],
+    /// The instruction for the address `from` that jumps to `to`, if one reaches.
+    pub jump: fn(from: u64, to: u64) -> Option<Vec<u8>>,
+    /// Whether a function expects its address in a register, where a stub leaves it and a jump does not.
+    pub callees_need_stubs: bool,
+    /// The number in the trap that these bytes start with, if it has one.
+    pub trap_reason: fn(&[u8]) -> Option<u8>,
     /// The symbol by which code finds the GOT, if it needs one.
     pub got_symbol: Option<&'static str>,
     /// Pushes new code through the caches of the running processor, if it cannot be fetched otherwise.
@@ -60,6 +66,20 @@ impl Fixup<'_> {
         }
         self.set(lowest, width, number)
     }
+}
+
+/// An instruction word whose lowest `width` bits count the words of a signed distance.
+#[cfg(any(feature = "arm32", feature = "aarch64"))]
+pub fn jump_by_words(opcode: u32, width: u32, distance: i64) -> Option<Vec<u8>> {
+    let field = (distance >> 2) as u32 & ((1 << width) - 1);
+    matches!(distance >> (width + 1), 0 | -1).then(|| (opcode | field).to_le_bytes().into())
+}
+
+/// The number that `encode` makes the first word of `code` from.
+#[cfg(any(feature = "arm32", feature = "aarch64", feature = "mips32"))]
+pub fn number_in_word(code: &[u8], encode: fn(u8) -> u32) -> Option<u8> {
+    let word = u32::from_le_bytes(*code.first_chunk()?);
+    (0..=u8::MAX).find(|&number| encode(number) == word)
 }
 
 /// A stub of four instruction words.

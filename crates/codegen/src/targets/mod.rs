@@ -32,6 +32,8 @@ pub struct TargetInfo {
     pub platform: Platform,
     pub features: &'static crate::machine::features::Table,
     pub backend: NewBackend,
+    #[cfg(feature = "builder")]
+    pub c_types: &'static crate::machine::c_types::CTypes,
     #[cfg(feature = "jit")]
     pub linking: &'static crate::output::linking::Linking,
 }
@@ -74,6 +76,8 @@ pub fn host() -> Result<&'static TargetInfo> {
 
 #[cfg(all(test, feature = "default"))]
 mod tests {
+    use super::{Triple, find};
+
     #[test]
     fn manual_has_the_tables() {
         let mut text = String::new();
@@ -82,5 +86,52 @@ mod tests {
             text += &format!("\n## {}\n\n{}", names.join(" and "), family[0].features.documentation());
         }
         crate::support::manual::check_generated("features.md", "tables", &text);
+    }
+
+    #[test]
+    fn vendors_versions_and_missing_parts_are_taken() {
+        for (triple, target, is_linux) in [
+            ("x86_64-unknown-linux7.3.0-gnu2.36.0", "x86-64", true),
+            ("x86_64-conda-linux-gnu", "x86-64", true),
+            ("x86_64-ioscorp-linux-musl", "x86-64", true),
+            ("x86_64--linux", "x86-64", true),
+            ("x86_64-linux5.10", "x86-64", true),
+            ("x86_64-linuxfoundation-none", "x86-64", false),
+            ("x86_64-acme", "x86-64", false),
+            ("amd64--", "x86-64", false),
+            ("i686-pc-linux-gnut64", "x86-32", true),
+            ("i786-unknown-none-elf", "x86-32", false),
+            ("armv7a-poky-linux4.19-gnueabihft64", "arm32", true),
+            ("arm-unknown-linux5.10.0-musleabihf1.2", "arm32", true),
+            ("armv7-none-eabihf", "arm32", false),
+            ("mipsel-mti-linux-gnu", "mips32", true),
+            ("aarch64-amazon-linux", "aarch64", true),
+        ] {
+            assert_eq!(
+                (find(triple).unwrap().names[0], Triple(triple).is_linux()),
+                (target, is_linux),
+                "{triple}"
+            );
+        }
+    }
+
+    #[test]
+    fn other_systems_and_abis_are_refused_by_name() {
+        for triple in [
+            "x86_64-apple-macosx14.0.0",
+            "x86_64-freebsd14",
+            "x86_64-unknown-redox",
+            "x86_64-acme-linux-gnux32",
+            "x86_64-gnux32",
+            "x86_64-unknown-linux-gnu-macho",
+            "aarch64-linux-android21",
+            "aarch64-unknown-linux-gnu_ilp32",
+            "armv7a-unknown-linux-gnueabi2.31",
+            "arm-eabi",
+            "mipsel-unknown-linux-muslsf",
+            "riscv64-unknown-linux-gnu",
+        ] {
+            assert!(find(triple).err().is_some_and(|error| error.to_string().contains(triple)), "{triple}");
+        }
     }
 }

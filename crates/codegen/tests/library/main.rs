@@ -6,12 +6,16 @@
 #[cfg(feature = "text")]
 mod assembly;
 mod jit;
+mod jit_hosting;
 #[cfg(feature = "text")]
 mod jit_lifetimes;
 mod jit_packing;
 mod layers;
 mod misuse;
 mod operations;
+mod structs;
+mod targets;
+mod tutorial;
 
 /// Users may rely on these, so no private field may take them away.
 const _: fn() = || {

@@ -43,6 +43,20 @@ fn instructions_are_named() {
         f.add(x, one)
     });
     refused_body(&["`sqrt` does not apply", "@llvm.sqrt.i32"], |f, x| f.sqrt(x));
+    refused_body(&["does not fit"], |f, x| f.add(x, 1_i64 << 32));
+    refused_body(&["where no float belongs"], |f, x| f.add(x, 0.5));
+    refused_body(&["do not tell their type"], |f, _| f.add(1, 2));
+    refused_body(&["has such a member"], |f, x| f.member(x, 0));
+    refused_body(&["variadic function"], |f, _| f.va_start());
+    refused_body(&["another type than its parameter"], |f, x| {
+        let callee = f.declare_function("abs", &Signature::new(&[Type::structure(&[Type::I32])], Type::I32));
+        f.call(callee, &[x])
+    });
+    refused_body(&["caller's own signature"], |f, x| {
+        let callee = f.declare_function("rand", &Signature::new(&[], Type::I32));
+        f.tail_call(callee, &[]);
+        x
+    });
     refused_body(&["no such `parameter`"], |f, _| f.parameter(1));
     refused_body(&["0 arguments for 1", "call i32"], |f, _| f.call(f.function(), &[]));
     refused_body(&["already ended", "mul i32"], |f, x| {
@@ -115,7 +129,11 @@ fn random_calls_never_panic() {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut ty = || {
             let scalar = types[random.usize(..types.len())];
-            if random.bool() { scalar } else { scalar.vector(random.u8(..5)) }
+            match random.u8(..6) {
+                0..3 => scalar,
+                3..5 => scalar.vector(random.u8(..5)),
+                _ => Type::structure(&[scalar.array(random.u32(..4)), scalar][random.usize(..2)..]),
+            }
         };
         let (first, second) = (ty(), ty());
         let mut module = Module::new();
@@ -124,7 +142,7 @@ fn random_calls_never_panic() {
         let memory = values[2];
         for _ in 0..random.u8(1..3) {
             let [a, b, c] = [(); 3].map(|()| values[random.usize(..values.len())]);
-            values.push(match random.u8(..24) {
+            values.push(match random.u8(..32) {
                 0 => f.add(a, b),
                 1 => f.select(a, b, c),
                 2 => f.bitcast(second, a),
@@ -148,6 +166,14 @@ fn random_calls_never_panic() {
                 20 => f.leading_zeros(a),
                 21 => f.int(second, -1),
                 22 => f.phi(second),
+                23 => f.structure(&[a, b]),
+                24 => f.member(a, random.u32(..3)),
+                25 => f.with_member(a, random.u32(..3), b),
+                26 => f.field(second, a, random.u32(..3)),
+                27 => f.zero(second),
+                28 => f.fptosi_sat(second, a),
+                29 => f.rotate_left(a, 3),
+                30 => f.dynamic_slot(a, random.u32(..3)),
                 _ => {
                     let variable = f.variable(a);
                     f.get(variable)

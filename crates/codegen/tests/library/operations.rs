@@ -1,17 +1,16 @@
 //! One built program checks the result of each kind of operation. It runs in the JIT, on every target, and as
 //! `llc` compiles its text.
 
-use std::path::Path;
-use std::process::Command;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 
+use subzero_codegen::Options;
 use subzero_codegen::builder::{
-    AtomicOp, Condition, Data, FloatCondition, FunctionBuilder, Module, Signature, Type, Value,
+    AtomicOp, Condition, Convention, Data, FloatCondition, FunctionBuilder, Module, Signature, Type, Value,
 };
 use subzero_codegen::jit::Jit;
-use subzero_codegen::{Options, Recipe};
 
-const RECIPES: [Recipe; 2] = [Recipe::O2, Recipe::Om1];
+use crate::targets::{RECIPES, Target, each_target};
+
 const A: [i16; 8] = [i16::MIN, i16::MIN, i16::MAX, -1, 300, -129, 127, 0];
 const B: [i16; 8] = [i16::MIN, i16::MIN, 2, -1, -20_000, 255, 256, 77];
 
@@ -208,6 +207,171 @@ impl Checks<'_> {
             f.call_indirect(&triangle_signature(), callee, &[argument])
         });
     }
+
+    fn plain_numbers(&mut self) {
+        let (word, huge) =
+            (self.input(Type::I32, &bytes!([0x8000_0013_u32])), self.input(Type::F64, &bytes!([1e30_f64])));
+        self.gives(bytes!([0x7fff_fff7_u32]), |f| f.sub(10, word));
+        self.gives(bytes!([0x8000_0000_u32]), |f| f.and(word, 0xffff_0000_u32));
+        self.gives(bytes!([0x7fff_ffec_u32]), |f| f.not(word));
+        self.gives(bytes!([0x138_u32]), |f| f.rotate_left(word, 36));
+        self.gives(bytes!([0x3800_0001_u32]), |f| f.rotate_right(word, 4));
+        self.gives(bytes!([0xc800_0001_u32]), |f| f.reverse_bits(word));
+        self.gives(bytes!([i128::from(u64::MAX) + 0x8000_0013]), |f| {
+            let wide = f.zext(Type::I128, word);
+            f.add(wide, u64::MAX)
+        });
+        self.gives(bytes!([i32::MAX]), |f| f.fptosi_sat(Type::I32, huge));
+        self.gives(bytes!([u16::MAX]), |f| f.fptoui_sat(Type::I16, huge));
+        self.gives(bytes!([-2.0_f64]), |f| f.fminimum(huge, -2));
+        self.gives(bytes!([1e30_f64.mul_add(0.1, -1e29)]), |f| f.fma(huge, 0.1, -1e29));
+        self.gives(bytes!([7_u32]), |f| {
+            let (state, size) = (f.save_stack(), f.and(word, 0xff));
+            let slot = f.dynamic_slot(size, 32);
+            f.fill_bytes(slot, 0, size);
+            let seven = f.int(Type::I32, 7);
+            f.store_volatile(slot, seven);
+            let (stored, address) = (f.load_volatile(Type::I32, slot), f.ptrtoint(Type::I32, slot));
+            f.restore_stack(state);
+            let misalignment = f.and(address, 31);
+            let is_misaligned = f.icmp(Condition::Ne, misalignment, 0);
+            f.trap_if(is_misaligned, 200);
+            stored
+        });
+    }
+
+    fn aggregates(&mut self) {
+        let (row, cells) =
+            (Type::I16.array(3), self.memory(&bytes!([1, 2, 3, 0, 5, 0, 7, 8, 9, 0, 11, 0_i16])));
+        let record = Type::structure(&[row, Type::I32]);
+        self.gives(bytes!([12_i64]), |f| f.size_of(record));
+        let second = self.f.element(record, cells, 1);
+        self.gives(bytes!([11_i32]), |f| {
+            let field = f.field(record, second, 1);
+            f.load(Type::I32, field)
+        });
+        self.gives(bytes!([7, -1, 9_i16]), |f| {
+            let (whole, zero) = (f.load(record, second), f.zero(record));
+            let variable = f.variable(zero);
+            f.set(variable, whole);
+            let copy = f.get(variable);
+            let row = f.member(copy, 0);
+            f.with_member(row, 1, -1)
+        });
+    }
+
+    fn unusual_calls(&mut self) {
+        let (abs, narrow) = (Signature::new(&[Type::I8], Type::I32).signed(0), self.input(Type::I8, &[0xfb]));
+        let abs = self.f.declare_function("abs", &abs);
+        self.gives(bytes!([5_i32]), |f| f.call(abs, &[narrow]));
+
+        // Without tail calls, so many rounds would overflow the stack.
+        let count_down = self.f.declare_function("count_down", &count_down_signature());
+        let (rounds, zero) = (self.input(Type::I32, &bytes!([2_000_000_i32])), self.f.int(Type::I32, 0));
+        self.gives(bytes!([0, 6_000_000_i32]), |f| f.call(count_down, &[rounds, zero]));
+
+        let sum = self.f.declare_function("sum", &sum_signature());
+        let mut arguments = vec![self.f.int(Type::I32, 10)];
+        for number in 1..=10 {
+            arguments.extend([self.f.int(Type::I64, number << 32), self.f.float(Type::F64, number as f64)]);
+        }
+        self.gives(bytes!([(55_i64 << 32) + 55]), |f| f.call(sum, &arguments));
+
+        let (format, text) =
+            (self.f.declare_function("format", &format_signature()), self.f.stack_slot(32, 1));
+        let arguments = [text, self.memory(b"%g %d\0"), self.f.float(Type::F64, 1.5), rounds];
+        self.f.call(format, &arguments);
+        self.holds(text, b"1.5 2000000\0");
+    }
+
+    /// `relay` throws an `int`, and adds 1 to the cell as that leaves it.
+    fn exceptions(&mut self) {
+        let (cell, f) = (self.memory(&bytes!([41_i32])), &mut self.f);
+        let relay = f.declare_function("relay", &relay_signature());
+        let begin = f.declare_function("__cxa_begin_catch", &Signature::new(&[Type::PTR], Type::PTR));
+        let end = f.declare_function("__cxa_end_catch", &Signature::new(&[], Type::VOID));
+        let ([long, int], handler) =
+            (["_ZTIl", "_ZTIi"].map(|name| Some(f.declare_data(name))), f.new_block());
+        f.invoke(relay, &[cell], handler);
+        f.ret(line!());
+        f.switch_to(handler);
+        let (exception, selector) = f.landing_pad(&[long, int, None]);
+        let (thrown, expected) = (f.call(begin, &[exception]), f.type_id(int));
+        self.gives(vec![1], |f| f.icmp(Condition::Eq, selector, expected));
+        self.holds(thrown, &bytes!([7_i32]));
+        self.f.call(end, &[]);
+        self.holds(cell, &bytes!([42_i32]));
+    }
+}
+
+fn count_down_signature() -> Signature {
+    Signature::with_results(&[Type::I32; 2], &[Type::I32; 2]).convention(Convention::Fast)
+}
+
+fn sum_signature() -> Signature {
+    Signature::new(&[Type::I32], Type::I64).variadic()
+}
+
+fn format_signature() -> Signature {
+    Signature::new(&[Type::PTR; 2], Type::VOID).variadic()
+}
+
+fn relay_signature() -> Signature {
+    Signature::with_results(&[Type::PTR], &[Type::I64; 3])
+}
+
+fn define_callees(module: &mut Module) {
+    let mut f = module.define_function("count_down", &count_down_signature());
+    let ([rounds, total], [done, again]) =
+        ([0, 1].map(|index| f.parameter(index)), [(); 2].map(|()| f.new_block()));
+    f.switch(rounds, &[(0, done)], again);
+    f.set_weights(&[1, 1000]);
+    f.switch_to(done);
+    f.ret_all(&[rounds, total]);
+    f.switch_to(again);
+    let next = [f.sub(rounds, 1), f.add(total, 3)];
+    let count_down = f.function();
+    f.tail_call(count_down, &next);
+    module.make_internal(count_down);
+
+    let mut f = module.define_function("sum", &sum_signature());
+    let (list, pairs, zero) = (f.va_start(), f.parameter(0), f.zero(Type::I64));
+    let (left, total, round, done) = (f.variable(pairs), f.variable(zero), f.new_block(), f.new_block());
+    f.jump(round);
+    f.switch_to(round);
+    let (integer, float) = (f.va_arg(Type::I64, list), f.va_arg(Type::F64, list));
+    let (whole, old, count) = (f.fptosi(Type::I64, float), f.get(total), f.get(left));
+    let both = f.add(integer, whole);
+    let (sum, count) = (f.add(old, both), f.sub(count, 1));
+    f.set(total, sum);
+    f.set(left, count);
+    f.switch(count, &[(0, done)], round);
+    f.switch_to(done);
+    f.ret(sum);
+
+    let mut f = module.define_function("format", &format_signature());
+    let (vsprintf, list) =
+        (f.declare_function("vsprintf", &Signature::new(&[Type::PTR; 3], Type::I32)), f.va_start());
+    let arguments = [f.parameter(0), f.parameter(1), f.va_forward(list)];
+    f.call(vsprintf, &arguments);
+    f.ret_void();
+
+    let mut f = module.define_function("relay", &relay_signature());
+    f.set_inline(true);
+    let allocate = f.declare_function("__cxa_allocate_exception", &Signature::new(&[Type::PTR], Type::PTR));
+    let throw = f.declare_function("__cxa_throw", &Signature::new(&[Type::PTR; 3], Type::VOID));
+    let (size, seven, int, cleanup) =
+        (f.int(Type::PTR, 4), f.int(Type::I32, 7), f.declare_data("_ZTIi"), f.new_block());
+    let arguments = [f.call(allocate, &[size]), f.address(int), f.zero(Type::PTR)];
+    f.store(arguments[0], seven);
+    f.invoke(throw, &arguments, cleanup);
+    f.unreachable();
+    f.switch_to(cleanup);
+    let ((exception, selector), cell) = (f.landing_pad(&[]), f.parameter(0));
+    let old = f.load(Type::I32, cell);
+    let new = f.add(old, 1);
+    f.store(cell, new);
+    f.resume(exception, selector);
 }
 
 fn triangle_signature() -> Signature {
@@ -235,45 +399,29 @@ fn define_triangle(module: &mut Module) {
     module.make_internal(triangle);
 }
 
-fn program() -> Module {
+pub fn program() -> Module {
     let mut module = Module::new();
     let mut checks = Checks { f: module.define_function("check", &Signature::new(&[], Type::I32)), data: 0 };
     checks.vectors();
     checks.scalars();
     checks.atomics_and_bytes();
     checks.calls();
+    checks.plain_numbers();
+    checks.aggregates();
+    checks.unusual_calls();
+    checks.exceptions();
     let success = checks.f.int(Type::I32, 0);
     checks.f.ret(success);
     define_triangle(&mut module);
+    define_callees(&mut module);
     module
 }
 
-fn run(folder: &Path, program: &str, arguments: &[&str]) -> String {
-    let output = Command::new(program).args(arguments).current_dir(folder).output().expect(program);
-    assert!(output.status.success(), "{program} {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
+fn on_each_target(target: &Target) {
+    target.run_all(&program(), "");
 }
 
-/// Runs at the target's baseline, and with the feature `vectors` if it has one.
-fn runs_on(target: &str, vectors: Option<&str>, tools: &str, qemu: &str) {
-    let (module, options, folder) = (program(), Options::new().target(target), tempfile::tempdir().unwrap());
-    let write = |name: &str, bytes: &[u8]| std::fs::write(folder.path().join(name), bytes).unwrap();
-    write("main.c", b"#include <stdio.h>\nint check(void); int main(void) { printf(\"%d\", check()); }");
-    let failing_line = || {
-        run(folder.path(), &format!("{tools}-gcc"), &["-static", "main.c", "check.o", "-lm", "-o", "main"]);
-        run(folder.path(), qemu, &["./main"])
-    };
-    for feature in [None].into_iter().chain(vectors.map(Some)) {
-        for recipe in RECIPES {
-            let options = options.clone().recipe(recipe).mattr(feature).check_allocation(true);
-            write("check.o", &module.translate(&options).unwrap().into_bytes());
-            assert_eq!(failing_line(), "0", "{recipe:?} {feature:?}");
-        }
-    }
-    write("check.ll", module.to_llvm_text(&options).unwrap().as_bytes());
-    run(folder.path(), "llc-22", &["--filetype=obj", "check.ll", "-o", "check.o"]);
-    assert_eq!(failing_line(), "0", "llc");
-}
+each_target!(on_each_target);
 
 #[test]
 fn in_the_jit() {
@@ -283,31 +431,6 @@ fn in_the_jit() {
         // SAFETY: this is the signature of `check`.
         assert_eq!(unsafe { code.function::<extern "C" fn() -> i32>("check") }.unwrap()(), 0, "{recipe:?}");
     }
-}
-
-#[test]
-#[cfg(feature = "x86")]
-fn on_x86() {
-    runs_on("x86-64", Some("sse4.2"), "x86_64-linux-gnu", "qemu-x86_64");
-    runs_on("x86-32", Some("sse4.2"), "i686-linux-gnu", "qemu-i386");
-}
-
-#[test]
-#[cfg(feature = "arm32")]
-fn on_arm32() {
-    runs_on("arm32", Some("neon"), "arm-linux-gnueabihf", "qemu-arm");
-}
-
-#[test]
-#[cfg(feature = "mips32")]
-fn on_mips32() {
-    runs_on("mips32", None, "mipsel-linux-gnu", "qemu-mipsel");
-}
-
-#[test]
-#[cfg(feature = "aarch64")]
-fn on_aarch64() {
-    runs_on("aarch64", None, "aarch64-linux-gnu", "qemu-aarch64");
 }
 
 /// Each operation of shaders takes a few instructions of the vector unit, where there is one.

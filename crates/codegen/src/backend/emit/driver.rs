@@ -212,6 +212,9 @@ impl<T: Target> Emit<'_, T> {
         if let Some(data) = &self.header.prologue {
             notes.error = self.emit_prologue_data(data).err();
         }
+        if self.header.is_redirectable {
+            T::leave_room_for_jump(self);
+        }
         if self.marks_targets() {
             self.find_landings(&mut notes.landings);
             T::mark_landing(self, Landing::Call);

@@ -239,6 +239,11 @@ impl<'a> Builder<'a> {
         if values::is_primitive(ty) { Ok(()) } else { types::check_value(self.types, ty) }
     }
 
+    #[cfg(feature = "jit")]
+    pub fn pointer(&self) -> Type {
+        self.pointer
+    }
+
     /// The integer as wide as a pointer.
     #[inline]
     fn word(&self) -> Type {

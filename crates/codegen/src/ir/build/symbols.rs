@@ -88,6 +88,9 @@ pub(super) struct Callee {
     pub has_passings: bool,
     #[cfg(feature = "jit")]
     pub is_variadic: bool,
+    /// The low byte of its number, which tells apart all that are supported.
+    #[cfg(feature = "jit")]
+    pub convention: u8,
 }
 
 /// What building functions needs to know of a module, beyond the [`Module`].
@@ -108,6 +111,7 @@ pub struct FunctionType<'a> {
     pub result: Type,
     pub parameters: &'a [(Type, Passing)],
     pub is_variadic: bool,
+    pub convention: u8,
 }
 
 impl Declarations {
@@ -119,6 +123,7 @@ impl Declarations {
             result: callee.result,
             parameters: self.parameters(symbol),
             is_variadic: callee.is_variadic,
+            convention: callee.convention,
         })
     }
 
@@ -360,6 +365,8 @@ impl ModuleBuilder {
                 has_passings: function.passings.iter().any(|passing| passing.flags.0 != 0),
                 #[cfg(feature = "jit")]
                 is_variadic: function.variadic,
+                #[cfg(feature = "jit")]
+                convention: function.convention as u8,
             };
             let FunctionAttributes { forbidden, call_refusal, .. } = function.attributes;
             if let Some(forbidden) = forbidden {

@@ -27,6 +27,12 @@ impl Builder<'_> {
         self.repeated(ty, lane)
     }
 
+    #[cfg(feature = "builder")]
+    pub fn zero(&mut self, ty: Type) -> Result<Value> {
+        self.check_value_type(ty)?;
+        Ok(self.scalar(ty, 0))
+    }
+
     pub fn undef(&mut self, ty: Type) -> Result<Value> {
         self.check_value_type(ty)?;
         Ok(self.floating(Inst::nullary(Op::Undef, ty)))

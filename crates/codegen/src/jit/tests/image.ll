@@ -67,3 +67,16 @@ done:
   %result = call i32 @finish(i32 %n)
   ret i32 %result
 }
+
+define void @detour() {
+  call void @llvm.trap()
+  unreachable
+}
+
+define void @failing() {
+  call void @llvm.ubsantrap(i8 200)
+  unreachable
+}
+
+declare void @llvm.trap()
+declare void @llvm.ubsantrap(i8)

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::{Catalog, Options, Recipe, Timer, read, targets, unlinked};
+use super::{Options, Recipe, read, targets, translate};
 use crate::output::layout::{Binding, Layout};
 
 /// Far out of the reach of a branch from the loader, and on 64-bit targets out of that of 32 bits.
@@ -51,13 +51,7 @@ fn links_and_runs(target: &str, tools: &str, qemu: &str) {
         let text = [include_str!("image.ll"), &add_seven(qemu)].concat();
         let source = text.as_bytes();
         let input = read(&source, &options).unwrap();
-        let job = input.job(&options);
-        let catalog =
-            Catalog::new(job.module, target.architecture, input.platform, &options.settings).unwrap();
-        let object = unlinked(catalog, |writer| {
-            job.feed(writer, &mut Timer::default()).map_err(crate::output::Interruption::into_error)
-        })
-        .unwrap();
+        let object = translate(&input.job(&options)).unwrap();
         let bindings = object.symbols.iter().map(|symbol| match symbol.is_placed() {
             true => Binding::Own,
             false if target.linking.got_symbol.is_some_and(|table| *symbol.name == *table.as_bytes()) => {
@@ -66,7 +60,7 @@ fn links_and_runs(target: &str, tools: &str, qemu: &str) {
             false => Binding::Outside(host_address(&symbol.name)),
         });
         let bindings: Vec<_> = bindings.collect();
-        let mut layout = Layout::new(&object, target.linking, &bindings).unwrap();
+        let mut layout = Layout::new(&object, target.linking, &bindings, Vec::new()).unwrap();
         let executable_size = layout.executable.size.next_multiple_of(PAGE);
         let size = executable_size + layout.writable.size.next_multiple_of(PAGE);
         layout.put_writable_part_at(executable_size);
@@ -75,15 +69,23 @@ fn links_and_runs(target: &str, tools: &str, qemu: &str) {
         layout.write(base, executable, writable).unwrap();
 
         // The loader enters through a stub, as the caller of a replaceable function would.
-        let entry =
-            layout.address(base, object.symbols.iter().position(|symbol| *symbol.name == *b"entry").unwrap());
+        let named = |name: &[u8]| object.symbols.iter().position(|symbol| *symbol.name == *name).unwrap();
+        let entry = layout.address(base, named(b"entry"));
         let (stub, slot) = (executable_size - 64, size - 8);
         image[stub..][..crate::output::linking::STUB_BYTES]
             .copy_from_slice(&(target.linking.stub)(base + stub as u64, base + slot as u64));
         image[slot..].copy_from_slice(&entry.to_le_bytes());
+        // A jump to there takes the place of a function's first instruction.
+        let detour = layout.symbol_offset(named(b"detour")).unwrap();
+        let jump = (target.linking.jump)(base + detour as u64, base + stub as u64).unwrap();
+        image[detour..][..jump.len()].copy_from_slice(&jump);
+        let failing = layout.symbol_offset(named(b"failing")).unwrap();
+        let reasons =
+            (failing..failing + 32).filter_map(|offset| (target.linking.trap_reason)(&image[offset..]));
+        assert_eq!(reasons.take(1).collect::<Vec<_>>(), [200]);
         std::fs::write(folder.join("image"), image).unwrap();
         let numbers =
-            [base, size as u64, executable_size as u64, stub as u64].map(|number| number.to_string());
+            [base, size as u64, executable_size as u64, detour as u64].map(|number| number.to_string());
         let arguments: Vec<_> = ["./loader"].into_iter().chain(numbers.iter().map(String::as_str)).collect();
         assert_eq!(run(folder, qemu, &arguments), "1007 1013 1203 1040 1009 1006 \n", "{recipe:?}");
     }

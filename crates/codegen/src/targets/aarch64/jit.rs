@@ -1,10 +1,24 @@
 //! Linking in memory.
 
 use crate::machine::Reloc;
-use crate::output::linking::{Fixup, Linking, RelocError, STUB_BYTES, clear_cache, stub_of_words};
+use crate::output::linking::{
+    Fixup, Linking, RelocError, STUB_BYTES, clear_cache, jump_by_words, number_in_word, stub_of_words,
+};
 
-pub static LINKING: Linking =
-    Linking { apply, stub, got_symbol: None, flush_caches: Some(clear_cache), host_features: Vec::new };
+pub static LINKING: Linking = Linking {
+    apply,
+    stub,
+    jump: |from, to| jump_by_words(B, 26, to.wrapping_sub(from) as i64),
+    callees_need_stubs: false,
+    trap_reason: |code| number_in_word(code, |number| FAILED_CHECK | u32::from(number) << 5),
+    got_symbol: None,
+    flush_caches: Some(clear_cache),
+    host_features: Vec::new,
+};
+
+const B: u32 = 0x1400_0000;
+/// `brk #0x5500`.
+const FAILED_CHECK: u32 = 0xd42a_a000;
 
 /// The log2 of the size of the pages that `adrp` counts.
 const PAGE_BITS: u32 = 12;

@@ -1,6 +1,8 @@
 //! AArch64: ARMv8-A with NEON, for Linux.
 
 mod abi;
+#[cfg(feature = "builder")]
+mod c_types;
 mod encode;
 mod features;
 mod immediates;
@@ -33,6 +35,8 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     architecture: &platform::ARCHITECTURE,
     platform: platform::LINUX,
     features: &features::TABLE,
+    #[cfg(feature = "builder")]
+    c_types: &c_types::C_TYPES,
     #[cfg(feature = "jit")]
     linking: &jit::LINKING,
     backend: |module, platform, settings| {

@@ -270,6 +270,8 @@ pub enum Instruction {
     /// Sets the N and Z flags from an operand, and the others to anything.
     TestZero,
     Plain(Opcode),
+    /// A trap that holds a number.
+    FailedCheck(u8),
     Bitfield {
         op: Bitfield,
         lowest: u8,

@@ -1,10 +1,23 @@
 //! Linking in memory. All code of an image is ARM code, and a stub reaches Thumb code too.
 
 use crate::machine::Reloc;
-use crate::output::linking::{Fixup, Linking, RelocError, STUB_BYTES, clear_cache, stub_of_words};
+use crate::output::linking::{
+    Fixup, Linking, RelocError, STUB_BYTES, clear_cache, jump_by_words, number_in_word, stub_of_words,
+};
 
-pub static LINKING: Linking =
-    Linking { apply, stub, got_symbol: None, flush_caches: Some(clear_cache), host_features: Vec::new };
+pub static LINKING: Linking = Linking {
+    apply,
+    stub,
+    // A branch counts from two instructions further on.
+    jump: |from, to| jump_by_words(B, 24, to.wrapping_sub(from + 8) as i64),
+    callees_need_stubs: false,
+    trap_reason: |code| number_in_word(code, super::encode::failed_check),
+    got_symbol: None,
+    flush_caches: Some(clear_cache),
+    host_features: Vec::new,
+};
+
+const B: u32 = 0xea00_0000;
 
 fn apply(fixup: &mut Fixup) -> Result<(), RelocError> {
     let distance = fixup.distance();

@@ -1,6 +1,8 @@
 //! ARM32: ARMv7-A in ARM mode, with the hard-float calling convention.
 
 mod abi;
+#[cfg(feature = "builder")]
+mod c_types;
 mod encode;
 mod features;
 mod inline_asm;
@@ -31,6 +33,8 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     architecture: &platform::ARCHITECTURE,
     platform: platform::LINUX,
     features: &features::TABLE,
+    #[cfg(feature = "builder")]
+    c_types: &c_types::C_TYPES,
     #[cfg(feature = "jit")]
     linking: &jit::LINKING,
     backend: |module, platform, settings| {

@@ -3,11 +3,14 @@
 use super::opcodes::Opcode;
 use super::registers::T9;
 use crate::machine::Reloc;
-use crate::output::linking::{Fixup, Linking, RelocError, STUB_BYTES, stub_of_words};
+use crate::output::linking::{Fixup, Linking, RelocError, STUB_BYTES, number_in_word, stub_of_words};
 
 pub static LINKING: Linking = Linking {
     apply,
     stub,
+    jump,
+    callees_need_stubs: true,
+    trap_reason: |code| number_in_word(code, |number| Opcode::FailedCheck.word([], u16::from(number) << 6)),
     got_symbol: Some("_gp_disp"),
     flush_caches: Some(flush_caches),
     host_features: Vec::new,
@@ -43,6 +46,12 @@ fn flush_caches(_code: &[u8]) {
         // SAFETY: the range is mapped, and the call changes none of it.
         unsafe { libc::syscall(libc::SYS_cacheflush, _code.as_ptr(), _code.len(), BOTH_CACHES) };
     }
+}
+
+/// It stays within the 256 MiB of its delay slot.
+fn jump(from: u64, to: u64) -> Option<Vec<u8>> {
+    ((from + 4) >> 28 == to >> 28)
+        .then(|| (Opcode::J.word([], 0) | (to as u32) << 4 >> 6).to_le_bytes().into())
 }
 
 fn stub(_: u64, slot: u64) -> [u8; STUB_BYTES] {

@@ -10,6 +10,8 @@
 //! HI, LO and the float condition count as flags: they live only between neighbouring instructions.
 
 mod abi;
+#[cfg(feature = "builder")]
+mod c_types;
 mod encode;
 mod features;
 mod inline_asm;
@@ -40,6 +42,8 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     architecture: &platform::ARCHITECTURE,
     platform: platform::LINUX,
     features: &features::TABLE,
+    #[cfg(feature = "builder")]
+    c_types: &c_types::C_TYPES,
     #[cfg(feature = "jit")]
     linking: &jit::LINKING,
     backend: new_backend,
@@ -124,6 +128,10 @@ impl Target for Mips32 {
 
     fn size_frame(&self, _: &State, frame: &mut Frame) {
         encode::size_frame(frame);
+    }
+
+    fn leave_room_for_jump(emit: &mut Emit<Self>) {
+        emit.leave_room_for_jump();
     }
 
     fn begin_function(emit: &mut Emit<Self>) {

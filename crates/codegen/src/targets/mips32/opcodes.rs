@@ -62,6 +62,8 @@ pub enum Syntax {
     Signed,
     Unsigned,
     Shift,
+    /// The code of a trap that always happens.
+    Code,
     Extract,
     Insert,
     /// An offset from the last register.
@@ -179,6 +181,7 @@ opcodes! {
 
     Sync     "sync"       0x0000_000f [NO, NO, NO]    Registers, Fixed;
     Break    "break"      0x0000_000d [NO, NO, NO]    Registers, Fixed;
+    FailedCheck "teq"     0x0000_4034 [NO, NO, NO]    Code, Fixed;
     TrapZero "teq"        0x0000_01f4 [RS, NO, NO]    Suffix(", $zero, 7"), Fixed;
     ReadTp   "rdhwr"      0x7c00_e83b [TO_RT, NO, NO] Suffix(", $29"), Fixed;
 

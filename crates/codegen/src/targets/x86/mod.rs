@@ -1,6 +1,8 @@
 //! x86-64 and x86-32, for Linux: one target at two widths.
 
 mod abi;
+#[cfg(feature = "builder")]
+mod c_types;
 mod conventions;
 mod encode;
 mod features;
@@ -38,6 +40,8 @@ pub const TARGETS: &[TargetInfo] = &[
         architecture: &platform::ARCHITECTURE_64,
         platform: platform::LINUX_64,
         features: &features::TABLE,
+        #[cfg(feature = "builder")]
+        c_types: &c_types::C_TYPES_64,
         #[cfg(feature = "jit")]
         linking: &jit::LINKING_64,
         backend: |module, platform, settings| {
@@ -52,6 +56,8 @@ pub const TARGETS: &[TargetInfo] = &[
         architecture: &platform::ARCHITECTURE_32,
         platform: platform::LINUX_32,
         features: &features::TABLE,
+        #[cfg(feature = "builder")]
+        c_types: &c_types::C_TYPES_32,
         #[cfg(feature = "jit")]
         linking: &jit::LINKING_32,
         backend: |module, platform, settings| {
@@ -243,6 +249,11 @@ impl Target for X86 {
             Some(value) => select.x87_pop(value, select.ty(value)),
             None => select.push(Instruction::Bare(opcodes::Bare::Fpop), &[]),
         }
+    }
+
+    fn leave_room_for_jump(emit: &mut Emit<Self>) {
+        const NEAR_JUMP_BYTES: u32 = 5;
+        encode::pad(emit.code, NEAR_JUMP_BYTES);
     }
 
     fn pad(code: &mut Code, bytes: u32) {

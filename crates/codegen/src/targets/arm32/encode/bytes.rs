@@ -193,6 +193,11 @@ impl Asm<'_> {
         self.code.word(cond.bits() | row.bits | fields);
     }
 
+    pub fn failed_check(&mut self, check: u8) {
+        text!(self.code, "udf #{}", FAILED_CHECK | u32::from(check));
+        self.code.word(failed_check(check));
+    }
+
     pub fn bitfield(&mut self, op: Bitfield, to: Reg, from: Reg, lowest: u8, width: u8) {
         let (name, bits, top) = match op {
             Bitfield::Extract => ("ubfx", 0x07e0_0050 | at(from, 0), width - 1),
@@ -213,4 +218,13 @@ impl Asm<'_> {
         }
         self.code.word(ALWAYS | bits | u32::from(top) << 16 | at(to, 12) | u32::from(lowest) << 7);
     }
+}
+
+/// What the number of a failed check is added to, as on AArch64.
+const FAILED_CHECK: u32 = 0x5500;
+
+/// The `udf` for a failed check.
+pub fn failed_check(check: u8) -> u32 {
+    let number = FAILED_CHECK | u32::from(check);
+    0xe7f0_00f0 | number >> 4 << 8 | number & 15
 }

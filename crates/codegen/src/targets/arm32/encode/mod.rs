@@ -12,6 +12,8 @@ mod vector;
 
 use bytes::Asm;
 pub use bytes::core;
+#[cfg(feature = "jit")]
+pub use bytes::failed_check;
 pub use control::LabelUse;
 pub use flags::KnownFlags;
 pub use frame::size_frame;
@@ -41,6 +43,7 @@ impl Emit<'_, Arm32> {
             Instruction::Transfer { width, loads, pairs, location } => {
                 self.transfer(width, loads, pairs, location, regs)
             }
+            Instruction::FailedCheck(check) => self.asm().failed_check(check),
             Instruction::Plain(opcode) => self.asm().plain(opcode, &regs),
             Instruction::Vector(vector, upper) => self.vector(vector, upper, regs),
             Instruction::Bitfield { op, lowest, width } => {

@@ -151,6 +151,9 @@ impl Select<'_, Arm32> {
             ThreadLocal => self.thread_local(value, inst),
             ReturnAddress | FrameAddress => self.frame_record(value, inst),
             VaStart => self.va_start(inst.address()),
+            Trap if let Some(check) = inst.failed_check() => {
+                self.push(Instruction::FailedCheck(check as u8), &[])
+            }
             Trap => self.push(Instruction::Plain(Opcode::Trap), &[]),
             DebugTrap => self.push(Instruction::Plain(Opcode::Breakpoint), &[]),
             JumpTable => {

@@ -39,6 +39,12 @@ pub fn size_frame(frame: &mut Frame) {
 }
 
 impl Emit<'_, Mips32> {
+    /// For the jump, and its delay slot.
+    pub(in super::super) fn leave_room_for_jump(&mut self) {
+        self.code.bytes.extend([0; 8]);
+        self.seal();
+    }
+
     /// `_gp_disp` is the distance to the GOT from the first of these, whose address is in `$t9`.
     pub(in super::super) fn compute_global_pointer(&mut self) {
         if self.state.uses_got.get() && !self.header.flags.has(FunctionFlags::NAKED) {

@@ -27,6 +27,7 @@ pub(super) fn list(code: &mut Code, opcode: Opcode, word: u32, link: Option<Link
         Syntax::Signed => operands.push(symbolic.unwrap_or_else(|| (word as i16).to_string())),
         Syntax::Unsigned => operands.push(symbolic.unwrap_or_else(|| format!("{:#x}", word as u16))),
         Syntax::Shift => operands.push(position.to_string()),
+        Syntax::Code => operands.push(format!("$zero, $zero, {}", word >> 6)),
         Syntax::Extract => operands.push(format!("{position}, {}", last + 1)),
         Syntax::Insert => operands.push(format!("{position}, {}", last + 1 - position)),
         Syntax::Branch => operands.push(format!(".{:+}", 4 * (i32::from(word as i16) + 1))),

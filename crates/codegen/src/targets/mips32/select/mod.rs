@@ -111,6 +111,9 @@ impl Select<'_, Mips32> {
             Op::Return => self.return_results(inst),
             Op::VaStart => self.va_start(inst),
             Op::ReturnAddress | Op::FrameAddress => self.frame_information(value, inst),
+            Op::Trap if let Some(check) = inst.failed_check() => {
+                self.push_plain(Opcode::FailedCheck, &self.operands(None, []), (check as u16) << 6)
+            }
             Op::Trap | Op::DebugTrap => self.perform(Opcode::Break, []),
             Op::Intrinsic => {
                 let name = self.module.name(inst.symbol()).escape_ascii();

@@ -1,0 +1,116 @@
+//! From an address to the function that holds it, for all JITs of the process.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+use std::sync::{PoisonError, RwLock};
+
+use super::memory;
+use crate::output::catalog::{Catalog, SymbolKind};
+use crate::output::layout::Layout;
+use crate::output::linking::Linking;
+
+/// By the start of each image.
+static IMAGES: RwLock<BTreeMap<usize, Functions>> = RwLock::new(BTreeMap::new());
+
+/// A place in generated code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The name of the function.
+    pub function: String,
+    /// How far the place is from the function's first byte.
+    pub offset: usize,
+    /// The reason that the instruction here holds, if it is a trap with one.
+    pub trap_reason: Option<u8>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}+{:#x}", self.function.escape_debug(), self.offset)
+    }
+}
+
+/// The functions of an image.
+pub struct Functions {
+    start: usize,
+    /// By rising offset: the bytes of each, and its name in `names`.
+    list: Box<[(Range<u32>, Range<u32>)]>,
+    names: Box<[u8]>,
+    linking: &'static Linking,
+}
+
+/// While it lives, [`locate`] knows an image.
+pub struct Registration(usize);
+
+/// The place of an instruction in code that any JIT holds. For a return address, ask for the byte before it.
+pub fn locate(address: *const u8) -> Option<Place> {
+    with_function(address as usize, |functions, code, name| Place {
+        function: String::from_utf8_lossy(name).into(),
+        offset: address as usize - code.start,
+        // SAFETY: an image is withdrawn before its memory goes.
+        trap_reason: (functions.linking.trap_reason)(unsafe { memory::bytes(address as usize..code.end) }),
+    })
+}
+
+/// A signal handler may ask this: a thread that holds the lock for writing raises no signal of its own.
+pub fn is_generated(address: usize) -> bool {
+    with_function(address, |_, _, _| ()).is_some()
+}
+
+fn with_function<T>(address: usize, look: impl FnOnce(&Functions, Range<usize>, &[u8]) -> T) -> Option<T> {
+    let images = IMAGES.read().unwrap_or_else(PoisonError::into_inner);
+    let (_, functions) = images.range(..=address).next_back()?;
+    let later = functions.list.partition_point(|(code, _)| code.start as usize <= address - functions.start);
+    let (code, name) = functions.get(later.checked_sub(1)?);
+    code.contains(&address).then(|| look(functions, code, name))
+}
+
+impl Functions {
+    pub fn of(object: &Catalog, layout: &Layout, start: usize, linking: &'static Linking) -> Self {
+        let (mut list, mut names) = (Vec::new(), Vec::new());
+        for (index, symbol) in object.symbols.iter().enumerate() {
+            if symbol.kind == SymbolKind::Function
+                && symbol.place.size != 0
+                && let Some(offset) = layout.symbol_offset(index)
+            {
+                let first = names.len() as u32;
+                names.extend_from_slice(&symbol.name);
+                list.push((
+                    offset as u32..offset as u32 + symbol.place.size as u32,
+                    first..names.len() as u32,
+                ));
+            }
+        }
+        list.sort_by_key(|(code, _)| code.start);
+        list.dedup_by_key(|(code, _)| code.start);
+        Self { start, list: list.into(), names: names.into(), linking }
+    }
+
+    fn get(&self, index: usize) -> (Range<usize>, &[u8]) {
+        let (code, name) = &self.list[index];
+        (
+            self.start + code.start as usize..self.start + code.end as usize,
+            &self.names[name.start as usize..name.end as usize],
+        )
+    }
+
+    /// A line for each, as `perf` reads them.
+    pub fn perf_map(&self) -> String {
+        let all = (0..self.list.len()).map(|index| self.get(index));
+        all.map(|(code, name)| format!("{:x} {:x} {}\n", code.start, code.len(), name.escape_ascii()))
+            .collect()
+    }
+
+    pub fn register(self) -> Registration {
+        let start = self.start;
+        IMAGES.write().unwrap_or_else(PoisonError::into_inner).insert(start, self);
+        Registration(start)
+    }
+}
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        IMAGES.write().unwrap_or_else(PoisonError::into_inner).remove(&self.0);
+    }
+}

@@ -229,7 +229,7 @@ impl Generator<'_> {
     }
 
     fn caller(&mut self, signature: &Signature, name: &str, is_crowded: bool) -> String {
-        let [kept, mut after] = if is_crowded { self.crowd(CALLERS_OWN) } else { Default::default() };
+        let [mut kept, mut after] = if is_crowded { self.crowd(CALLERS_OWN) } else { Default::default() };
         if signature.result != "void" {
             after += &store("%result", signature.result, "received", RESULT);
         }
@@ -237,6 +237,11 @@ impl Generator<'_> {
             signature.parameters.iter().position(|parameter| parameter.attribute == "swifterror")
         {
             after += &format!("%new = load ptr, ptr %v{number}\n{}", store("%new", "ptr", "received", ERROR));
+        }
+        // On ARM32, LLVM's caller miscounts what its callee pops. A dynamic frame survives that.
+        if self.target == "arm32" && signature.convention.contains("tail") {
+            kept += &load("%size", "i8", 0);
+            kept += "%room = alloca i8, i8 %size\nstore volatile i8 0, ptr %room\n";
         }
         [arguments(signature), kept, signature.call("", name), after, "ret void\n".into()].concat()
     }

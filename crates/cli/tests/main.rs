@@ -21,6 +21,7 @@ mod pexes;
 mod requests;
 mod shapes;
 mod spellings;
+mod stack_maps;
 mod stages;
 mod support;
 mod support_page;
@@ -51,6 +52,7 @@ fn main() -> std::process::ExitCode {
         requests::tests,
         shapes::tests,
         spellings::tests,
+        stack_maps::tests,
         stages::tests,
         verification::tests,
         support_page::tests,

@@ -174,6 +174,13 @@ define i32 @main() {
   ret i32 %code
 }
 
+;; [Statepoints, patchpoints and stack maps](stack-maps.md)
+declare void @llvm.experimental.stackmap(i64, i32, ...)
+define i32 @main(i32 %count) {
+  call void (i64, i32, ...) @llvm.experimental.stackmap(i64 1, i32 8, i32 %count)
+  ret i32 0
+}
+
 ;; `__builtin_setjmp` and `__builtin_longjmp`
 @buffer = global [5 x ptr] zeroinitializer
 define void @f() {
@@ -391,7 +398,7 @@ define i32 @f(ptr addrspace(270) %p) {
   ret i32 %r
 }
 
-;; Garbage collectors
+;; Garbage collectors that need more than statepoints
 define void @f() gc "shadow-stack" {
   ret void
 }

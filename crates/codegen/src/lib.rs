@@ -70,13 +70,16 @@ impl jit::Jit {
     /// As [`add`](Self::add), but each function is translated when it is first called, on the calling thread.
     ///
     /// If that fails, as it does if the builder was misused in that function, `on_error` gets the reason, and the call
-    /// traps. No function is inlined.
+    /// traps. No function is inlined. A module that needs stack maps is translated at once.
     #[expect(unsafe_code, reason = "it is a part of the JIT")]
     pub fn add_lazily(
         &self,
         module: builder::Module,
         on_error: impl Fn(Error) + Send + Sync + 'static,
     ) -> Result<jit::Code, Error> {
+        if module.has_statepoints() {
+            return self.add(&module);
+        }
         let lowered = if let std::borrow::Cow::Owned(lowered) = module.lowered(self.options())? {
             Some(lowered)
         } else {

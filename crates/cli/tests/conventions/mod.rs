@@ -30,10 +30,14 @@ fn agree_with_llc(work: &Workspace) -> Outcome {
     let seed = std::env::var("SUBZERO_SEED").map_or(Ok(0), |seed| seed.parse())?;
     let halves = module::generate(work.target.name, &listed(work, true)?, SIGNATURES_FOR_EACH, seed);
     let triple = format!("-mtriple={}", work.target.triple);
+    // In position-independent code for x86-32, LLVM puts the GOT's address over an argument of GHC's.
+    let model =
+        if work.target.name == "x86-32" { "-relocation-model=static" } else { "-relocation-model=pic" };
+    let kind = if model.ends_with("pic") { "-pie" } else { "-no-pie" };
     for (half, text) in ["callers", "callees"].into_iter().zip(halves) {
         let (input, output) = (format!("{half}.ll"), format!("{half}-llc.o"));
         work.write(&input, text)?;
-        work.run(llvm("llc"), &[&input, &triple, "-relocation-model=pic", "-filetype=obj", "-o", &output])?;
+        work.run(llvm("llc"), &[&input, &triple, model, "-filetype=obj", "-o", &output])?;
         for recipe in RECIPES {
             work.translate(&input, &format!("{half}{recipe}.o"), &[recipe])?;
         }
@@ -41,7 +45,11 @@ fn agree_with_llc(work: &Workspace) -> Outcome {
     for ours in RECIPES {
         for [callers, callees] in [[ours, "-llc"], ["-llc", ours]] {
             let program = format!("callers{callers}-callees{callees}");
-            work.link(&[&format!("callers{callers}.o"), &format!("callees{callees}.o")], &program, false)?;
+            work.link(
+                &[&format!("callers{callers}.o"), &format!("callees{callees}.o"), kind],
+                &program,
+                false,
+            )?;
             let wrong = work.execute(&program)?;
             ensure!(wrong.is_empty(), "`{program}` has wrong values in:\n{wrong}");
         }

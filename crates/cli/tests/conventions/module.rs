@@ -131,7 +131,7 @@ impl Generator<'_> {
         types.into_iter().map(|ty| Parameter { ty, attribute: "" }).collect()
     }
 
-    fn parameter(&mut self, convention: &str) -> Parameter {
+    fn parameter(&mut self, convention: &str, index: usize) -> Parameter {
         let (ty, asks_register) = (self.any_type(), self.target == "x86-32" && self.random.bool());
         let is_aligned = ty.starts_with('<')
             || ty.ends_with("128")
@@ -142,8 +142,11 @@ impl Generator<'_> {
         match ty {
             // LLVM fails if only one half of it finds a register.
             "i128" if convention == "preserve_nonecc" => Parameter { ty: "i64", attribute: "" },
-            // On x86, LLVM's caller and callee disagree on the padding after an aligned stack argument.
+            // On x86, LLVM's caller and callee disagree on how much is popped after an aligned stack argument.
             _ if convention.contains("tail") && self.target.starts_with("x86") && is_aligned => {
+                Parameter { ty: "float", attribute: "" }
+            }
+            "<4 x i32>" if convention.ends_with("callcc") && index >= 3 => {
                 Parameter { ty: "float", attribute: "" }
             }
             "i1" | "i8" | "i16" => Parameter { ty, attribute: self.pick(&["", "zeroext", "signext"]) },
@@ -162,7 +165,7 @@ impl Generator<'_> {
             return Signature { convention, result: "void", parameters: self.haskell_parameters() };
         }
         let count = if self.random.bool() { self.random.usize(..6) } else { self.random.usize(..32) };
-        let mut parameters = Vec::from_iter((0..count).map(|_| self.parameter(convention)));
+        let mut parameters = Vec::from_iter((0..count).map(|index| self.parameter(convention, index)));
         let roles: &[_] = match convention {
             "swiftcc" => &["swiftself", "swiftasync", "swifterror"],
             "swifttailcc" => &["swiftself", "swiftasync"],
@@ -191,9 +194,9 @@ impl Generator<'_> {
     }
 
     /// The code that makes more values than there are registers, and the code that uses them.
-    fn crowd(&mut self, first: usize) -> [String; 2] {
+    fn crowd(&mut self, first: usize, most: usize) -> [String; 2] {
         let float = self.pick(&["double", "<4 x i32>"]);
-        let count = if self.target == "aarch64" { 32 } else { 16 };
+        let count = if self.target == "aarch64" { most } else { 16 };
         let word = if self.is_64() { "i64" } else { "i32" };
         let values =
             (first..first + 2 * count).map(|number| (number, if number % 2 == 0 { word } else { float }));
@@ -207,8 +210,11 @@ impl Generator<'_> {
         let mut body = String::new();
         // `llc` gives a function of GHC's no frame.
         if is_crowded && signature.convention != "ghccc" {
-            let [before, after] = self.crowd(CALLEES_OWN);
-            body += &[before, self.pick(&["", "call void @disturb()\n"]).into(), after].concat();
+            // On AArch64, LLVM's offsets overflow if it must save all that this convention preserves.
+            let is_limited = (signature.convention, self.target) == ("preserve_allcc", "aarch64");
+            let [before, after] = self.crowd(CALLEES_OWN, if is_limited { 22 } else { 32 });
+            let call = if self.random.bool() && !is_limited { "call void @disturb()\n" } else { "" };
+            body += &[before, call.into(), after].concat();
         }
         for (number, &Parameter { ty, attribute }) in signature.parameters.iter().enumerate() {
             let name = format!("%v{number}");
@@ -229,7 +235,7 @@ impl Generator<'_> {
     }
 
     fn caller(&mut self, signature: &Signature, name: &str, is_crowded: bool) -> String {
-        let [mut kept, mut after] = if is_crowded { self.crowd(CALLERS_OWN) } else { Default::default() };
+        let [mut kept, mut after] = if is_crowded { self.crowd(CALLERS_OWN, 32) } else { Default::default() };
         if signature.result != "void" {
             after += &store("%result", signature.result, "received", RESULT);
         }
@@ -253,7 +259,8 @@ impl Generator<'_> {
             let own = Signature { result, ..self.signature(convention) };
             // It hands on none of its parameters, so their names and cells are free.
             let body = arguments(signature) + &signature.call("tail", name) + &signature.ret();
-            return (convention != "ghccc" || self.is_64()).then(|| (own, body.replace("%v", "%w")));
+            return (convention != "ghccc" || self.target == "x86-64")
+                .then(|| (own, body.replace("%v", "%w")));
         }
         let is_simple = ["void", "i32", "ptr", "double"].contains(&result) && !signature.has("byval");
         let suits = ["ccc", "fastcc", "preserve_nonecc", "x86_stdcallcc"].contains(&convention)
@@ -298,7 +305,7 @@ pub fn generate(target: &str, conventions: &[String], cases_for_each: usize, see
         writeln!(callees, "@{array} = external dso_local global [{bytes} x i8], align 32").unwrap();
     }
     let disturbance =
-        generator.crowd(CALLERS_OWN).concat().replace("@sent", "@spare").replace("@received", "@spare");
+        generator.crowd(CALLERS_OWN, 32).concat().replace("@sent", "@spare").replace("@received", "@spare");
     writeln!(callers, "@spare = internal global [{bytes} x i8] zeroinitializer, align 32").unwrap();
     writeln!(callers, "define void @disturb() #0 {{\n{disturbance}ret void\n}}").unwrap();
     callees += "declare void @disturb()\n";
@@ -307,8 +314,7 @@ pub fn generate(target: &str, conventions: &[String], cases_for_each: usize, see
     for (number, convention) in cases.enumerate() {
         let (mut signature, mut name) = (generator.signature(convention), format!("@callee{number}"));
         let is_crowded = number % cases_for_each < 3;
-        // On x86-32 LLVM cannot reach every convention through the PLT.
-        let binding = if target == "x86-32" || generator.random.bool() { "dso_local" } else { "" };
+        let binding = if generator.random.bool() { "dso_local" } else { "" };
         let (head, body) = (signature.with_name(&name), generator.callee(&signature, is_crowded));
         writeln!(callees, "define {binding} {head} #0 {{\n{body}}}").unwrap();
         writeln!(callers, "declare {binding} {head}").unwrap();

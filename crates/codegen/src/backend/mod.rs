@@ -8,4 +8,4 @@ pub mod select;
 mod target;
 
 pub(crate) use generator::{Backend, Generator};
-pub(crate) use target::{Abi, AsmDialect, Target, forward_to_methods, type_information};
+pub(crate) use target::{Abi, AsmDialect, StackMapping, Target, forward_to_methods, type_information};

@@ -4,8 +4,8 @@ use crate::backend::emit::{Emit, Label, LabelUse, Landing};
 use crate::backend::select::Select;
 use crate::ir::{Function, Hooks, Inst, Type, Value};
 use crate::machine::{
-    AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Legality, Mir, Operand, Part, Place, Reg,
-    RegisterFile, Units, Usage,
+    AsmConstraint, AsmOperand, Class, Code, Convention, Frame, Legality, Mir, Operand, Part, PatchTarget,
+    Place, Reg, RegisterFile, Units, Usage,
 };
 
 /// A machine, with one set of features.
@@ -106,6 +106,10 @@ pub trait Target: Legality + Abi + AsmDialect + Send + Sized + 'static {
     /// (`Landing::Call`), in a function with `MARK_BRANCH_TARGETS`.
     fn mark_landing(_emit: &mut Emit<Self>, _landing: Landing) {}
 
+    /// `None` if the target has no stack maps. If it has, its encoder must write a call with `CallFlags::SAFEPOINT` through
+    /// [`Emit::mapped_call`].
+    const STACK_MAPS: Option<StackMapping<Self>> = None;
+
     /// Whether each exit clears what [`Emit::cleared`] says.
     const CLEARS_REGISTERS: bool = false;
 
@@ -126,6 +130,15 @@ pub trait Target: Legality + Abi + AsmDialect + Send + Sized + 'static {
 
     /// Appends `bytes` bytes that do nothing when run, without text.
     fn pad(code: &mut Code, bytes: u32);
+}
+
+/// What stack maps need to know of a target.
+pub struct StackMapping<T: Target> {
+    /// The allocatable units that code patched in may destroy.
+    pub scratch: Units,
+    pub dwarf: fn(Reg) -> u16,
+    /// Writes a call, in the form that LLVM's has.
+    pub call: fn(&mut Emit<T>, PatchTarget),
 }
 
 /// Within an `impl Target`: the functions that are methods of the target's selector and encoder.

@@ -25,6 +25,28 @@ impl FunctionBuilder<'_> {
         self.call_as(signature, callee, arguments, Exit::Returns)
     }
 
+    /// As [`call`](Self::call), but a collector may move the objects that the `PTR`s in `roots` point to meanwhile. It
+    /// replaces each root with where its object is afterwards.
+    ///
+    /// The call gets a record with this `id` in the module's stack maps, on x86-64 and AArch64. The callee must not be
+    /// variadic, nor take or give a struct.
+    pub fn call_with_roots(
+        &mut self,
+        id: u64,
+        function: Function,
+        arguments: &[Value],
+        roots: &mut [Value],
+    ) -> Value {
+        if roots.iter().any(|&root| self.type_of(root) != Type::PTR) {
+            return self.misuse(&"a root is no `PTR`");
+        }
+        let result = self.call_directly(function, arguments, Exit::Collects(id, roots));
+        for (root, value) in (0..).zip(roots) {
+            *value = self.push(Type::PTR, Operation::Relocate { call: self.index(result), root });
+        }
+        result
+    }
+
     /// Ends the block by jumping to a function, which returns to this one's caller. The stack does not grow.
     ///
     /// The callee must have this function's signature; with [`Convention::Tail`], only its convention and result. No
@@ -200,6 +222,14 @@ impl FunctionBuilder<'_> {
             Exit::Tail => self.misuse(
                 &"`tail_call` needs the caller's own signature, or `Convention::Tail` and its result",
             ),
+            Exit::Collects(..) if called.is_variadic || called.types().any(|ty| ty.0.is_aggregate()) => {
+                self.misuse(&"`call_with_roots` needs a callee that is not variadic, and has no struct")
+            }
+            Exit::Collects(id, roots) => {
+                self.body_mut().lists.extend([id as u32, (id >> 32) as u32, roots.len() as u32]);
+                self.list(roots);
+                self.push(result, call(Ending::Statepoint))
+            }
             Exit::Throws(handler) => {
                 self.need_personality(CLEANING);
                 let normal = self.new_block();
@@ -213,10 +243,19 @@ impl FunctionBuilder<'_> {
     }
 }
 
+#[cfg(feature = "jit")]
+impl super::Module {
+    pub(crate) fn has_statepoints(&self) -> bool {
+        self.bodies.iter().any(|body| body.has_statepoints())
+    }
+}
+
 /// Where control goes after a call.
 #[derive(Clone, Copy)]
-pub enum Exit {
+pub enum Exit<'a> {
     Returns,
+    /// It returns from a statepoint with this ID and these roots.
+    Collects(u64, &'a [Value]),
     Tail,
     Throws(Block),
 }

@@ -248,7 +248,8 @@ impl Lowering<'_> {
         arguments.extend(further);
         let successor = |index| Block(self.value(self.f.body().lists[operands.end as usize + index]).0);
         let (exit, normal) = match ending {
-            Ending::None => (Exit::Returns, None),
+            // A statepoint has no struct to lower.
+            Ending::None | Ending::Statepoint => (Exit::Returns, None),
             Ending::Return => (Exit::Tail, None),
             Ending::Invoke => (Exit::Throws(successor(1)), Some(successor(0))),
         };

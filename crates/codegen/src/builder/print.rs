@@ -5,12 +5,15 @@ use std::fmt::{self, Display, Formatter, from_fn};
 
 use super::data::Piece;
 use super::header::is_narrow;
-use super::record::{Body, Builtin, Ending, Mode, NONE, Operation};
+use super::record::{Body, Builtin, Ending, Mode, NONE, Operation, Record};
 use super::signature::Mark;
 use super::{Data, Item, ItemKind, Module, Signature, Type};
 use crate::ir::build::{Cast, Intrinsic, Predicate};
 use crate::ir::{self, CallFlags, Math, Op, Ordering};
 use crate::support::Span;
+
+const STATEPOINT: &str = "@llvm.experimental.gc.statepoint.p0";
+const RELOCATE: &str = "@llvm.experimental.gc.relocate.p0";
 
 /// A whole module, which has been checked.
 pub struct Text<'a> {
@@ -111,6 +114,7 @@ impl Text<'_> {
         )?;
         f.write_str(when(body.inlining.has(CallFlags::ALWAYS_INLINE), " alwaysinline"))?;
         f.write_str(when(body.inlining.has(CallFlags::NEVER_INLINE), " noinline"))?;
+        f.write_str(when(body.has_statepoints(), r#" gc "statepoint-example""#))?;
         if let Some(personality) = self.module.items.get(body.personality as usize) {
             write!(f, " personality ptr @{}", quoted(personality.name.as_bytes()))?;
         }
@@ -123,6 +127,13 @@ impl Text<'_> {
                     let types =
                         body.lists[arguments.range()].iter().map(|&argument| body.type_of(argument).0);
                     intrinsics.insert(format!("{}({})", line.intrinsic(builtin, arguments), listed(types)));
+                }
+                if let Record { operation: Operation::Call { ending: Ending::Statepoint, .. }, ty, .. } =
+                    body.records[record as usize]
+                {
+                    intrinsics.insert(format!("token {STATEPOINT}(i64, i32, ptr, i32, i32, ...)"));
+                    intrinsics.insert(format!("ptr {RELOCATE}(token, i32, i32)"));
+                    intrinsics.extend((ty != Type::VOID).then(|| format!("{}(token)", result_intrinsic(ty))));
                 }
                 write!(f, "  {line}")?;
                 if record == block.last
@@ -142,7 +153,9 @@ impl Text<'_> {
 impl Display for Line<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let record = &self.body.records[self.record as usize];
-        if record.ty != Type::VOID {
+        if let Operation::Call { ending: Ending::Statepoint, .. } = record.operation {
+            write!(f, "%t{} = ", self.record)?;
+        } else if record.ty != Type::VOID {
             write!(f, "%v{} = ", self.record)?;
         }
         let (ty, typed, bare) = (record.ty, |operand| self.typed(operand), |operand| self.bare(operand));
@@ -243,6 +256,9 @@ impl Display for Line<'_> {
             }
             Operation::Call { signature, operands, ending } => {
                 self.call(f, &self.module.signatures[signature as usize], operands, ending)
+            }
+            Operation::Relocate { call, root } => {
+                write!(f, "call ptr {RELOCATE}(token %t{call}, i32 {root}, i32 {root})")
             }
             Operation::VaArg(list) => write!(f, "va_arg {}, {ty}", typed(list)),
             Operation::LandingPad(catches) => {
@@ -354,6 +370,28 @@ impl Line<'_> {
         let successor = |index| self.body.lists[operands.end as usize + index];
         match ending {
             Ending::None => write!(f, "call{call}"),
+            Ending::Statepoint => {
+                let ((id, roots), own, result) =
+                    (self.body.statepoint(operands), self.record, signature.result);
+                let (count, roots) =
+                    (operands.len() - 1, listed(self.list(roots).map(|root| self.typed(root))));
+                let convention = signature.convention.inner().name();
+                write!(
+                    f,
+                    "call {convention} token (i64, i32, ptr, i32, i32, ...) {STATEPOINT}(i64 {}, i32 0, ",
+                    id.cast_signed()
+                )?;
+                write!(
+                    f,
+                    "ptr elementtype({result} ({parameters})) {callee}, i32 {count}, i32 0, {arguments}"
+                )?;
+                write!(f, r#"{}i32 0, i32 0) ["gc-live"({roots})]"#, when(count != 0, ", "))?;
+                if result == Type::VOID {
+                    Ok(())
+                } else {
+                    write!(f, "\n  %v{own} = call {}(token %t{own})", result_intrinsic(result))
+                }
+            }
             Ending::Return if signature.result == Type::VOID => write!(f, "musttail call{call}\n  ret void"),
             Ending::Return => write!(f, "musttail call{call}\n  ret {}", self.typed(self.record)),
             Ending::Invoke => {
@@ -372,6 +410,10 @@ fn scalar(ty: Type, bits: u64) -> String {
         Type::I1 => (bits != 0).to_string(),
         _ => ty.0.signed(bits).to_string(),
     }
+}
+
+fn result_intrinsic(ty: Type) -> String {
+    format!("{ty} @llvm.experimental.gc.result{}", suffix(ty))
 }
 
 fn suffix(ty: Type) -> String {

@@ -153,6 +153,11 @@ pub enum Operation {
         operands: Span,
         ending: Ending,
     },
+    /// Where a root is after the statepoint `call`, which precedes it.
+    Relocate {
+        call: u32,
+        root: u32,
+    },
     VaArg(u32),
     /// Lowering replaces it.
     VaForward(u32),
@@ -178,13 +183,15 @@ pub enum Operation {
     Misuse(&'static &'static str),
 }
 
-/// How a call ends its block.
+/// How a call ends its block, or what else is special.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     None,
     Return,
     /// The normal block and the handler follow its operands in the list.
     Invoke,
+    /// See [`Body::statepoint`].
+    Statepoint,
 }
 
 /// One of LLVM's intrinsics.
@@ -252,6 +259,21 @@ pub struct Body {
 }
 
 impl Body {
+    /// The ID and the roots of a statepoint. Its halves, their count and they follow its operands in the list.
+    pub fn statepoint(&self, operands: Span) -> (u64, Span) {
+        let [low, high, count] = [0, 1, 2].map(|index| self.lists[operands.end as usize + index]);
+        (
+            u64::from(high) << 32 | u64::from(low),
+            Span { start: operands.end + 3, end: operands.end + 3 + count },
+        )
+    }
+
+    pub fn has_statepoints(&self) -> bool {
+        self.records
+            .iter()
+            .any(|record| matches!(record.operation, Operation::Call { ending: Ending::Statepoint, .. }))
+    }
+
     /// Room for a small function, so that it never has to move.
     const FIRST_RECORDS: usize = 128;
     const RECORDS_PER_BLOCK: usize = 8;

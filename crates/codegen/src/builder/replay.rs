@@ -33,6 +33,7 @@ impl Bodies for Recorded<'_> {
             operands: Vec::new(),
             passings: Vec::new(),
             edges: Vec::new(),
+            token: Value::NONE,
         })
     }
 
@@ -57,6 +58,8 @@ struct Replay<'a> {
     operands: Vec<Value>,
     passings: Vec<Passing>,
     edges: Vec<(Block, Value)>,
+    /// That of the last statepoint.
+    token: Value,
 }
 
 impl BodyReader for Replay<'_> {
@@ -243,6 +246,7 @@ impl Replay<'_> {
                 value.ok_or_else(|| error!(Invalid, "`{name}` does not apply to operands of these types"))
             }
             Operation::Call { signature, operands, ending } => self.call(body, signature, operands, ending),
+            Operation::Relocate { root, .. } => self.builder.relocate_root(self.token, root),
             Operation::VaArg(list) => build!(list => va_arg(list, ty)),
             Operation::LandingPad(catches) => {
                 self.gather(body, catches)?;
@@ -300,6 +304,12 @@ impl Replay<'_> {
         if let Some(complaint) = signature.complaint() {
             bail!(Invalid, "{complaint}");
         }
+        let mut statepoint = None;
+        if ending == Ending::Statepoint {
+            let (id, roots) = body.statepoint(operands);
+            self.gather(body, roots)?;
+            statepoint = Some((id, self.operands.clone()));
+        }
         self.gather(body, operands)?;
         let (callee, arguments, named) = (self.operands[0], &self.operands[1..], signature.parameters.len());
         if arguments.len() < named || arguments.len() > named && !signature.is_variadic {
@@ -326,10 +336,15 @@ impl Replay<'_> {
             result_passing: passing(self.types, self.layouts, (signature.result, signature.result_mark)),
             passings: &self.passings,
         };
+        if let Some((id, roots)) = statepoint {
+            let (value, token) = self.builder.call_with_roots(&call, arguments, id, roots)?;
+            self.token = token;
+            return Ok(value);
+        }
         let value = self.builder.call(&call, arguments)?;
         let successor = |index| block(body.lists[operands.end as usize + index]);
         match ending {
-            Ending::None => {}
+            Ending::None | Ending::Statepoint => {}
             Ending::Return => self.builder.ret((signature.result != Type::VOID).then_some(value))?,
             Ending::Invoke => self.builder.end_invoke(successor(0)?, successor(1)?)?,
         }

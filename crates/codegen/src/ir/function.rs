@@ -145,6 +145,8 @@ flag_set! {
         FORBIDDEN = 13,
         /// Only while it is read: an attribute of the call or the callee is refused.
         REFUSED = 14,
+        /// It has a [stack map](super::MapHeader), and may do anything that an unknown function may.
+        SAFEPOINT = 15,
         ALWAYS_INLINE = 24,
         NEVER_INLINE = 25,
         INLINE_HINT = 26,

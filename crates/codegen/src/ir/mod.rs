@@ -12,6 +12,7 @@ mod inst;
 mod module;
 #[cfg(any(test, feature = "inspect"))]
 mod print;
+mod stack_map;
 mod types;
 mod uses;
 mod verify;
@@ -27,6 +28,7 @@ pub(crate) use hooks::*;
 pub(crate) use inst::*;
 pub use module::CodeModel;
 pub(crate) use module::*;
+pub(crate) use stack_map::*;
 pub(crate) use types::*;
 pub(crate) use uses::*;
 pub(crate) use verify::*;

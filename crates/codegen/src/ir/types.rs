@@ -59,7 +59,9 @@ impl Type {
     const MAX_LANE_BITS: u32 = 1 << Self::MAX_BITS.ilog2();
 
     pub const VOID: Self = Self(0);
-    /// Labels, metadata and tokens, which have no run-time value.
+    /// Tokens only connect instructions while a function is read.
+    pub const TOKEN: Self = Self::ptr(1);
+    /// Labels and metadata, which have no run-time value.
     pub const OPAQUE: Self = Self(Kind::Void as u32 | 1 << 3);
     pub const I1: Self = Self::int(1);
     pub const I8: Self = Self::int(8);
@@ -111,6 +113,10 @@ impl Type {
     #[inline]
     pub const fn key(self) -> u32 {
         self.0
+    }
+
+    pub(super) const fn from_key(key: u32) -> Self {
+        Self(key)
     }
 
     #[inline]
@@ -234,7 +240,8 @@ impl fmt::Display for Type {
         f.write_str(match (self.kind(), self.bits()) {
             (Kind::Int, bits) => return write!(f, "i{bits}"),
             (Kind::Void, 0) => "void",
-            (Kind::Void, _) => "token",
+            (Kind::Void, _) => "metadata",
+            _ if *self == Self::TOKEN => "token",
             _ if let Some(segment) = self.segment() => {
                 return write!(f, "ptr addrspace({})", segment.space());
             }

@@ -38,6 +38,16 @@ impl Code {
         Ok(exports[index].shared_address()? as *mut u8)
     }
 
+    /// The module's stack maps, in the format of LLVM's section `.llvm_stackmaps` and with the final addresses of its
+    /// functions. It is empty if the module has no statepoint, patchpoint or `stackmap`.
+    pub fn stack_maps(&self) -> &[u8] {
+        match self.image.stack_maps {
+            (_, 0) => &[],
+            // SAFETY: the section is part of the image, and nothing writes to it once it is loaded.
+            (start, size) => unsafe { std::slice::from_raw_parts(start as *const u8, size) },
+        }
+    }
+
     /// A function that the module exports, as a pointer of type `F`, such as `extern "C" fn(i32) -> i32`.
     ///
     /// # Safety

@@ -16,6 +16,7 @@ use super::thread_locals::{Block, Descriptor};
 use crate::ir::Linkage;
 use crate::output::layout::{Binding, Layout};
 use crate::output::linking::Linking;
+use crate::output::sections::{Class, SectionFlags};
 use crate::support::Result;
 
 unsafe extern "C" {
@@ -33,6 +34,8 @@ pub struct Image {
     pub number: usize,
     /// Before `home`, as it must go first.
     _functions: Registration,
+    /// The address and size of the section, or zeros.
+    pub stack_maps: (usize, usize),
     home: Home,
     _lazy: Option<Arc<Lazy>>,
     _descriptors: Box<[Arc<Descriptor>]>,
@@ -66,7 +69,14 @@ impl Image {
         }
         look(&layout, start);
         let names_itself = bound.bindings.iter().any(|binding| matches!(binding, Binding::Image));
+        let mut sections = object.sections.list.iter().enumerate();
+        let maps = sections.find(|(_, section)| {
+            section.name == Class::STACK_MAPS.name.as_bytes() && section.flags.has(SectionFlags::LOADED)
+        });
         let image = Self {
+            stack_maps: maps.map_or((0, 0), |(index, section)| {
+                (start + layout.section_offset(index), section.bytes.len())
+            }),
             exports: exports(unit, &layout, start),
             has_finalizers: names_itself || !structors.destructors.is_empty(),
             number: LOADED.fetch_add(1, Ordering::Relaxed),

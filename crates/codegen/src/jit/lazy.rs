@@ -21,7 +21,7 @@ use crate::ir::build::Intrinsic;
 use crate::ir::build::{Builder, Call, Predicate};
 use crate::ir::{
     CallConv, CallFlags, Definition, Flags, FunctionFlags, FunctionHeader, IntCond, Linkage, Module,
-    PassingFlags, Type, Visibility,
+    PassingFlags, Symbol, Type, Visibility,
 };
 use crate::machine::Recipe;
 use crate::support::{Error, Result, Timer, error};
@@ -56,7 +56,7 @@ impl Jit {
     /// As [`add_ir`](Self::add_ir), but each function is translated when it is first called, on the calling thread.
     ///
     /// If that fails, `on_error` gets the reason, and the call traps. No function is inlined, unless it asks for that
-    /// and exists nowhere else.
+    /// and exists nowhere else. A module with statepoints or patchpoints is translated at once.
     ///
     /// # Safety
     ///
@@ -89,7 +89,12 @@ impl Jit {
         let lazy = Arc::new(Lazy { state: OnceLock::new(), on_error });
 
         let (module, headers) = (&input.module, input.module.functions.clone());
-        let waits = |(index, header)| index < own_functions && can_wait(module, header);
+        // The host needs all stack maps before any code runs.
+        let asks_for_maps = |symbol: &Symbol| {
+            matches!(Intrinsic::named(module.string(symbol.name)), Some(Intrinsic::Mapped(_)))
+        };
+        let may_wait = if module.symbols.iter().any(asks_for_maps) { 0 } else { own_functions };
+        let waits = |(index, header)| index < may_wait && can_wait(module, header);
         let deferred: Vec<_> = headers.iter().enumerate().map(waits).collect();
         for (header, _) in input.module.functions.iter_mut().zip(&deferred).filter(|(_, waits)| **waits) {
             let FunctionHeader { symbol, convention, result, result_passing, cpu, .. } = *header;
@@ -232,6 +237,11 @@ impl State {
         self.worker = Some(worker);
         let (image, address) =
             Part::new(&job, &self.parent, index, &mut translated).load(&jit, translated)?;
+        if image.stack_maps.1 != 0 {
+            let name = job.module.name(job.module.functions[index].symbol);
+            return Err(error!(Unsupported, "a `deopt` bundle in a lazy module without statepoints")
+                .in_function(name));
+        }
         self.parts.push(image);
         self.parent.code[index] = Some(address);
         // If the function has been replaced meanwhile, the thunk leads to the newer version.

@@ -148,6 +148,8 @@ pub struct Code {
     /// By rising offset.
     pub unwind: Vec<(u32, Unwind)>,
     pub exceptions: Exceptions,
+    /// By rising offset.
+    pub stack_maps: Vec<super::StackMap>,
     /// By rising offset. The first, at 0, is where the function starts; there are none without debug information.
     pub locations: Vec<(u32, Location)>,
     /// By rising offset. The code starts with instructions.

@@ -37,6 +37,8 @@ pub enum InstKind {
     Target,
     /// Inline assembly, whose payload is an index into [`Mir::asms`].
     Assembly,
+    /// It has a stack map, in [`Mir::mapped_calls`]. If it is a `CALL`, its payload is the target's.
+    Mapped,
     /// To the first successor.
     Jump,
     /// Emits nothing. It defines values that arrive in fixed places or are copies, or ends an unreachable block.
@@ -180,6 +182,8 @@ pub struct Mir {
     pub asms: Vec<AsmUse>,
     pub asm_arguments: Vec<AsmArgument>,
     pub asm_staged: Vec<Staged>,
+    /// By the source of their instructions.
+    pub mapped_calls: rustc_hash::FxHashMap<Value, super::MappedCall>,
     /// The type information that landing pads catch. A selector is one more than an index.
     pub caught_types: Vec<Option<SymbolId>>,
     pub selectors: rustc_hash::FxHashMap<Option<SymbolId>, u32>,

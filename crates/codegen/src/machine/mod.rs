@@ -16,6 +16,7 @@ mod platform;
 mod registers;
 mod reloc;
 mod settings;
+mod stack_map;
 mod writing;
 
 pub(crate) use asm::*;
@@ -31,4 +32,5 @@ pub(crate) use registers::*;
 pub(crate) use reloc::Reloc;
 pub(crate) use settings::Settings;
 pub use settings::{FileType, Recipe, RelocationModel};
+pub(crate) use stack_map::*;
 pub(crate) use writing::text;

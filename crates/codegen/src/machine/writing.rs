@@ -41,6 +41,7 @@ impl Code {
         self.exceptions.actions.clear();
         self.exceptions.types.clear();
         self.exceptions.filters.clear();
+        self.stack_maps.clear();
         self.locations.clear();
         self.contents.clear();
         self.steps.clear();

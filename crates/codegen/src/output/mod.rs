@@ -18,6 +18,7 @@ pub(crate) mod layout;
 pub(crate) mod linking;
 pub(crate) mod sections;
 mod splice;
+mod stack_maps;
 mod stream;
 mod text;
 

@@ -78,6 +78,9 @@ impl Class {
     pub const OLD_CONSTRUCTORS: Self = Self::new(".ctors", SectionKind::Bytes, WRITE);
     pub const OLD_DESTRUCTORS: Self = Self::new(".dtors", SectionKind::Bytes, WRITE);
     pub const EXCEPTIONS: Self = Self::new(".gcc_except_table", SectionKind::Bytes, READ);
+    /// It holds addresses, which the dynamic loader writes, and nothing refers to it.
+    pub const STACK_MAPS: Self =
+        Self::new(".llvm_stackmaps", SectionKind::Bytes, WRITE.with(SectionFlags::RETAINED));
     pub const FRAMES: Self = Self::new(".eh_frame", SectionKind::Bytes, READ);
 
     /// The classes that a section's name implies to assemblers and linkers.

@@ -27,7 +27,7 @@ pub enum Expression {
         offset: u32,
     },
     /// The distance between two places in a function already written: its start, its end, or those that its
-    /// try ranges name. Offsets will not do, as an assembler may choose other sizes for instructions.
+    /// try ranges and stack maps name. Offsets will not do, as an assembler may choose other sizes for instructions.
     Distance {
         function: usize,
         from: u32,

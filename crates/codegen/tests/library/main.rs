@@ -13,6 +13,8 @@ mod jit_packing;
 mod layers;
 mod misuse;
 mod operations;
+#[cfg(all(feature = "text", target_pointer_width = "64"))]
+mod stack_maps;
 mod structs;
 mod targets;
 mod tutorial;

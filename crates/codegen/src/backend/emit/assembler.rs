@@ -240,6 +240,8 @@ impl<L: LabelUse> Assembler<L> {
         for label in holes.chain(ranges).chain(&mut draft.labels) {
             *label = self.offset(Label(*label));
         }
+        draft.stack_maps.iter_mut().for_each(|map| map.offset = self.offset(Label(map.offset)));
+        std::mem::swap(&mut draft.stack_maps, &mut code.stack_maps);
         std::mem::swap(&mut draft.labels, &mut code.labels);
         std::mem::swap(&mut draft.long_literals, &mut code.long_literals);
         std::mem::swap(&mut draft.exceptions, &mut code.exceptions);

@@ -64,6 +64,7 @@ pub struct Emit<'a, T: Target> {
     pub(super) lacked_frame: Cell<bool>,
     /// Whether the unwind rows for the body are remembered, and not in effect.
     pub(super) rows_suspended: bool,
+    pub(super) open_map: Option<super::stack_maps::OpenMap>,
 }
 
 impl<T: Target> Emit<'_, T> {

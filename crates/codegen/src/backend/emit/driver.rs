@@ -51,6 +51,8 @@ struct Notes {
     /// Whether there is more to do for an instruction than to encode it.
     is_watched: bool,
     patch_offset: u32,
+    /// Found at the first patchpoint.
+    in_use: Option<super::stack_maps::InUse>,
     error: Option<Error>,
 }
 
@@ -85,6 +87,7 @@ impl<L: LabelUse> Emitter<L> {
         if optimizes
             && has_frame
             && frame.headroom == 0
+            && mir.mapped_calls.is_empty()
             && !settings.reorder_blocks
             && !header
                 .flags
@@ -101,6 +104,7 @@ impl<L: LabelUse> Emitter<L> {
         self.assembler.reset(self.layout.node_count(), !optimizes);
         self.tables.clear();
         self.notes.invokes.clear();
+        self.notes.in_use = None;
         let wants_text = settings.file_type == FileType::Assembly;
         self.draft.reset(wants_text);
         let aligns = optimizes && !header.flags.has(FunctionFlags::SMALL | FunctionFlags::COLD);
@@ -129,6 +133,7 @@ impl<L: LabelUse> Emitter<L> {
             framed: false,
             lacked_frame: false.into(),
             rows_suspended: false,
+            open_map: None,
         };
         emit.emit_function(payloads, &mut self.notes, aligns);
         if emit.lacked_frame.get() {
@@ -458,6 +463,7 @@ impl<T: Target> Emit<'_, T> {
                 }
                 InstKind::Assembly if !crate::backend::inline_asm::CAN_OCCUR => {}
                 InstKind::Assembly => self.emit_template(inst, notes),
+                InstKind::Mapped => self.emit_with_map(inst, payloads, notes),
                 InstKind::Marker => {}
             }
         }
@@ -472,6 +478,24 @@ impl<T: Target> Emit<'_, T> {
         self.bind(end);
         let unwind_edge = self.mir.blocks[self.block].successors.end - 1;
         notes.invokes.push(Invoke { start, end, unwind_edge });
+    }
+
+    #[cold]
+    fn emit_with_map(&mut self, inst: &MachineInst, payloads: &[T::Instruction], notes: &mut Notes) {
+        self.trace += 1;
+        let mut in_use = notes.in_use;
+        let outcome = self.emit_mapped(inst, &mut in_use, |emit, operands| {
+            let call = &payloads[inst.payload as usize];
+            if inst.traits.has(Traits::SIDE_EXIT) {
+                emit.emit_invoke(call, operands, notes)
+            } else {
+                T::encode(emit, call, operands)
+            }
+        });
+        notes.in_use = in_use;
+        if let Err(error) = outcome {
+            notes.error.get_or_insert(error.at(inst.source));
+        }
     }
 
     #[cold]

@@ -6,6 +6,7 @@ mod driver;
 mod entry;
 mod layout;
 mod shrink_wrap;
+mod stack_maps;
 
 pub(crate) use assembler::{Label, LabelUse, Reference};
 pub(crate) use context::{Emit, Landing};

@@ -4,8 +4,8 @@ use super::{Scratch, Select};
 use crate::backend::{Target, inline_asm, type_information};
 use crate::ir::{CallFlags, Cfg, Clause, Function, Inst, Module, Op, Value};
 use crate::machine::{
-    Class, Frame, InstKind, MachineInst, Mir, Recipe, Reg, Settings, Traits, Usage, ValueFlags, ValueInfo,
-    read, write_fixed, write_tied,
+    Class, Frame, InstKind, MachineInst, Mir, Recipe, Reg, Settings, Traits, Units, Usage, ValueFlags,
+    ValueInfo, read, write_fixed, write_tied,
 };
 use crate::support::{Result, Span, bail, error, refill};
 
@@ -59,6 +59,9 @@ impl<T: Target> Selection<T> {
         mir.asms.clear();
         mir.asm_arguments.clear();
         mir.asm_staged.clear();
+        if !mir.mapped_calls.is_empty() {
+            mir.mapped_calls = Default::default();
+        }
         mir.returns_twice = function.returns_twice();
         payloads.clear();
         *state = T::State::default();
@@ -95,8 +98,7 @@ impl<T: Target> Selection<T> {
         select.select_function()?;
         select.check_fixed_registers()?;
         target.finish_selection(select.state, select.mir, select.frame);
-        select.frame.choose_pointers(header, select.function);
-        select.check_frame_registers()
+        select.choose_frame_registers()
     }
 }
 
@@ -155,20 +157,32 @@ impl<T: Target> Select<'_, T> {
         Ok(())
     }
 
-    /// Fails if a calling convention takes or destroys a register that the frame needs.
-    fn check_frame_registers(&self) -> Result<()> {
-        let (mir, frame, registers) = (&*self.mir, &*self.frame, self.target.registers());
-        if frame.resets_at_landing_pads && (frame.is_dynamic || frame.realignment != 0) {
-            bail!(Unsupported, "an `invoke` in `tailcc` or `swifttailcc` from a realigned or dynamic frame");
-        }
+    /// The units that calls destroy or conventions name, if any of those is unusual.
+    fn units_of_conventions(&self) -> Units {
+        let mir = &*self.mir;
         if mir.unusual_calls.is_empty() && self.convention.preserved == mir.preserved {
-            return Ok(());
+            return 0;
         }
         let insts = mir.insts.iter().filter(|inst| inst.kind != InstKind::Assembly);
         let named = insts.flat_map(|inst| mir.operands(inst)).filter(|operand| operand.reg != Reg::NONE);
         let destroyed = mir.unusual_calls.iter().fold(0, |units, call| units | !call.1.units);
-        let lost =
-            named.fold(destroyed, |units, operand| units | operand.reg.unit()) & frame.reserved(registers);
+        named.fold(destroyed, |units, operand| units | operand.reg.unit())
+    }
+
+    /// Fails if a calling convention takes or destroys a register that the frame needs.
+    fn choose_frame_registers(&mut self) -> Result<()> {
+        let (taken, frame, registers) =
+            (self.units_of_conventions(), &mut *self.frame, self.target.registers());
+        // Spills can do without their alignment.
+        let pointers = registers.frame_pointer.unit() | registers.base_pointer.unit();
+        if taken & pointers != 0 || frame.resets_at_landing_pads {
+            frame.spill_align = 0;
+        }
+        frame.choose_pointers(self.header, self.function);
+        if frame.resets_at_landing_pads && (frame.is_dynamic || frame.realignment != 0) {
+            bail!(Unsupported, "an `invoke` in `tailcc` or `swifttailcc` from a realigned or dynamic frame");
+        }
+        let lost = taken & frame.reserved(registers);
         if lost != 0 {
             let name = registers.name_of(Reg::first(lost).unit());
             bail!(
@@ -312,6 +326,9 @@ impl<T: Target> Select<'_, T> {
             }
             Op::Call if self.call_site(inst).flags.has(CallFlags::MUST_TAIL) => {
                 self.refuse(error!(Unsupported, "a `musttail` call that cannot be a jump on this target"));
+            }
+            Op::Call if self.call_site(inst).flags.has(CallFlags::SAFEPOINT) => {
+                self.select_mapped_call(value, inst).unwrap_or_else(|error| self.refuse(error));
             }
             Op::Alloca => {
                 self.frame.is_dynamic = true;

@@ -18,6 +18,7 @@ mod graph;
 mod operands;
 mod order;
 mod shuffle;
+mod stack_maps;
 mod tail_calls;
 
 pub(crate) use address::{Address, Base};

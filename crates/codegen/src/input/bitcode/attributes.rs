@@ -141,7 +141,10 @@ fn value_group(mut operands: Operands, table: &TypeTable, types: &Types) -> Resu
     while let Some(attribute) = next_attribute(&mut operands)? {
         match attribute {
             Attribute::Typed(b"byval", ty) => attributes.add_by_value(types, table.get(ty)?)?,
-            Attribute::Typed(b"elementtype", ty) => attributes.add_element_type(types, table.get(ty)?),
+            Attribute::Typed(b"elementtype", ty) => match table.signature(ty) {
+                Ok(signature) => attributes.add_callee_type(signature.result),
+                Err(_) => attributes.add_element_type(types, table.get(ty)?),
+            },
             Attribute::Known(name, number) | Attribute::Typed(name, number) => {
                 attributes.add(name, number)?
             }

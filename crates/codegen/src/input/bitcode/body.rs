@@ -37,8 +37,8 @@ pub struct Body<'a> {
     instructions: u32,
     /// Where the last instruction began in the schedule.
     start: usize,
-    /// The tag of an operand bundle of the next call.
-    pub bundle: Option<u64>,
+    /// The records of the next call's operand bundles.
+    pub bundles: Vec<Vec<u64>>,
     /// The scope of the last debug location, and the files of all so far.
     scope: (u64, Option<u32>),
     scope_files: FxHashMap<u64, Option<u32>>,
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
             terminators: Vec::new(),
             instructions: 0,
             start: 0,
-            bundle: None,
+            bundles: Vec::new(),
             scope: (0, None),
             scope_files: FxHashMap::default(),
             weights: FxHashMap::default(),
@@ -119,7 +119,7 @@ impl Body<'_> {
             inst::SAME_LOCATION => self.repeat_location(),
             inst::BLOCK_ADDRESS_USERS | inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => {}
             inst::BLOCK_COUNT => self.declare_blocks(Operands(record.operands()).take()?)?,
-            inst::OPERAND_BUNDLE => self.bundle = record.operands().first().copied(),
+            inst::OPERAND_BUNDLE => self.bundles.push(record.operands().to_vec()),
             code => {
                 self.begin_instruction();
                 self.instruction(code, Operands(record.operands()))?;
@@ -141,7 +141,8 @@ impl Body<'_> {
         self.metadata.reset(&self.bitcode.metadata);
         self.terminators.clear();
         self.start = 0;
-        (self.instructions, self.bundle, self.location, self.scope) = (0, None, None, (0, None));
+        self.bundles.clear();
+        (self.instructions, self.location, self.scope) = (0, None, (0, None));
         if !self.weights.is_empty() {
             self.weights = FxHashMap::default();
         }

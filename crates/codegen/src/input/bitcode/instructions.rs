@@ -4,7 +4,7 @@ use super::body::Body;
 use super::codes::{self, bit, inst};
 use super::metadata::View;
 use crate::input::bitstream::{Operands, damaged, signed};
-use crate::ir::build::{Access, Call, check_plain_space, refuse_bundle};
+use crate::ir::build::{Access, Bundle, Call, check_plain_space};
 use crate::ir::{Block, CallConv, CallFlags, Combine, Flags, Ordering, Type, Value};
 use crate::support::{Result, bail};
 
@@ -199,20 +199,18 @@ impl Body<'_> {
         &mut self,
         attributes: u64,
         convention: u64,
-        flags: CallFlags,
+        mut flags: CallFlags,
         fast_math: Flags,
         mut operands: Operands,
     ) -> Result<()> {
         let bitcode = self.bitcode;
         let signature = bitcode.types.signature(operands.take()?)?;
-        let (list, callee, bundle) =
-            (bitcode.attributes.list(attributes)?, self.operand(&mut operands)?, self.bundle.take());
+        let (list, callee) = (bitcode.attributes.list(attributes)?, self.operand(&mut operands)?);
+        if !self.bundles.is_empty() {
+            flags |= self.add_bundles(callee)?;
+        }
         self.list.clear();
         if !self.builder.is_hint(callee) {
-            if let Some(tag) = bundle {
-                let tag = bitcode.bundle_tags.get(tag as usize).map_or(&[][..], Vec::as_slice);
-                refuse_bundle(tag)?;
-            }
             if signature.has_opaque {
                 self.arguments_with_metadata(callee, &signature.parameters, &mut operands)?;
             } else {
@@ -236,6 +234,22 @@ impl Body<'_> {
         };
         let value = self.builder.call_with(&call, bitcode.attributes.function(list), &self.list)?;
         if signature.result == Type::VOID { Ok(()) } else { self.define(value) }
+    }
+
+    /// Returns the flags that they give the call.
+    #[inline(never)]
+    fn add_bundles(&mut self, callee: Value) -> Result<CallFlags> {
+        let (records, mut flags) = (std::mem::take(&mut self.bundles), CallFlags::NONE);
+        for record in if self.builder.is_hint(callee) { &[] } else { &records[..] } {
+            let mut operands = Operands(record);
+            let bundle = Bundle::named(
+                self.bitcode.bundle_tags.get(operands.take()? as usize).map_or(&[], Vec::as_slice),
+            )?;
+            self.list.clear();
+            self.append_operands(operands)?;
+            flags |= self.builder.add_bundle(bundle, self.list.clone())?;
+        }
+        Ok(flags)
     }
 
     #[inline(always)]

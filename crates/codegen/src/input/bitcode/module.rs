@@ -11,8 +11,8 @@ use super::types::{Signature, TypeTable};
 use super::{Bitcode, Container};
 use crate::input::bitstream::{BLOCK_INFO, Block, BlockInfo, Entry, Extent, Operands, Record, damaged, text};
 use crate::ir::build::{
-    ConstantId, Constants, Form, FunctionDeclaration, Global, InputLinkage, ModuleBuilder, check_placement,
-    check_plain_space, module_layout, pointer_type,
+    ConstantId, Constants, Form, FunctionDeclaration, Global, InputLinkage, ModuleBuilder, check_collector,
+    check_placement, check_plain_space, module_layout, pointer_type,
 };
 use crate::ir::{Module, SymbolId, TlsModel, Visibility};
 use crate::support::{Result, bail};
@@ -57,6 +57,7 @@ struct Reader<'a> {
     named: NamedNodes,
     kinds: Kinds,
     sections: Vec<Vec<u8>>,
+    collectors: Vec<Vec<u8>>,
     bundle_tags: Vec<Vec<u8>>,
     /// For each function with a body, whether we may read it.
     wanted: Vec<bool>,
@@ -78,6 +79,7 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
         named: NamedNodes::default(),
         kinds: Kinds::default(),
         sections: Vec::new(),
+        collectors: Vec::new(),
         bundle_tags: Vec::new(),
         wanted: Vec::new(),
         bodies: Vec::new(),
@@ -178,6 +180,7 @@ impl<'a> Reader<'a> {
             }
             code::ASSEMBLY => self.builder.add_assembly(&text(operands)),
             code::SECTION => self.sections.push(text(operands)),
+            code::COLLECTOR => self.collectors.push(text(operands)),
             code::SOURCE_NAME => self.builder.module.source_name = text(operands),
             code::COMDAT => self.comdat(Operands(operands))?,
             code::VARIABLE | code::FUNCTION | code::ALIAS | code::IFUNC => {
@@ -200,7 +203,7 @@ impl<'a> Reader<'a> {
                 self.constants.add(ty, Form::Symbol(symbol));
             }
             code::VERSION | code::TRIPLE | code::DATA_LAYOUT => {}
-            code::COLLECTOR | code::SYMBOL_TABLE_OFFSET | code::HASH | code::GUIDS => {}
+            code::SYMBOL_TABLE_OFFSET | code::HASH | code::GUIDS => {}
             // The processor of module-level assembly, which is taken to be the module's.
             code::ASSEMBLY_PROPERTY => {}
             // It might define a value, and then all later numbers would be misread.
@@ -273,8 +276,8 @@ impl<'a> Reader<'a> {
         let is_wanted = has_body && global.linkage != InputLinkage::AvailableExternally;
         if is_wanted {
             self.types.signature(ty)?;
-            if gc != 0 {
-                bail!(Unsupported, "a garbage collector");
+            if let Some(number) = gc.checked_sub(1) {
+                check_collector(self.collectors.get(number as usize).map_or(&[], Vec::as_slice))?;
             }
         }
         let is_plain = gc | prologue | prefix == 0 && self.types.signature(ty).is_ok();

@@ -12,7 +12,7 @@ pub struct Signature {
     pub result: Type,
     pub parameters: Vec<Type>,
     pub variadic: bool,
-    /// A parameter is metadata, a token or a label.
+    /// A parameter is metadata or a label.
     pub has_opaque: bool,
 }
 
@@ -117,7 +117,8 @@ impl Resolver<'_> {
             (ty::X86_FP80, _) => Type::F80,
             (ty::FP128, _) => Type::F128,
             (ty::X86_MMX, _) => Type::I64.with_lanes(1),
-            (ty::LABEL | ty::METADATA | ty::TOKEN, _) => Type::OPAQUE,
+            (ty::LABEL | ty::METADATA, _) => Type::OPAQUE,
+            (ty::TOKEN, _) => Type::TOKEN,
             (ty::INTEGER | ty::BYTE, &[bits]) => int_type(bits)?,
             (ty::TYPED_POINTER, [_]) => self.builder.module.types.pointer(),
             (ty::POINTER, &[space]) | (ty::TYPED_POINTER, &[_, space]) => {

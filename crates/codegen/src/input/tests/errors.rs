@@ -67,7 +67,7 @@ fn what_we_lack_is_refused_in_both_forms() {
         ),
         ("define void @f(ptr %p) { load <vscale x 4 x i32>, ptr %p\nret void }", "scalable vector"),
         ("define void @f(ptr %p) { load ppc_fp128, ptr %p\nret void }", "ppc_fp128"),
-        ("define void @f(ptr %p) { call void %p() [ \"deopt\"() ]\nret void }", "bundle `deopt`"),
+        ("define void @f(ptr %p) { call void %p() [ \"gc-live\"() ]\nret void }", "bundle `gc-live`"),
         ("define void @f(double swiftself %p) { ret void }", "swiftself"),
         ("define void @f(ptr inalloca(i8) %p) { ret void }", "inalloca"),
         ("define void @f() shadowcallstack { ret void }", "shadowcallstack"),

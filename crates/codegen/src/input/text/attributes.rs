@@ -68,7 +68,10 @@ impl Lexer<'_> {
                 return Ok(attributes.passing);
             } else if self.eat_word("elementtype") {
                 self.expect(b'(')?;
-                attributes.add_element_type(scope.types, self.ty(scope)?);
+                match self.call_type(scope, &mut Vec::new())? {
+                    (result, Some(_)) => attributes.add_callee_type(result),
+                    (ty, None) => attributes.add_element_type(scope.types, ty),
+                }
                 self.expect(b')')?;
             } else if self.eat_word("byval") {
                 self.expect(b'(')?;

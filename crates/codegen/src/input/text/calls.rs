@@ -4,7 +4,7 @@ use super::body::Body;
 use super::constants::inline_asm;
 use super::keywords::opcode;
 use super::lexer::Kind;
-use crate::ir::build::{Call, FunctionAttributes, refuse_bundle};
+use crate::ir::build::{Bundle, Call, FunctionAttributes};
 use crate::ir::{CallConv, CallFlags, Type, Value};
 use crate::support::{Result, bail};
 
@@ -48,11 +48,8 @@ impl Body<'_> {
         let attributes = self.call_attributes()?;
         flags |= attributes.call | CallFlags::VARIADIC.when(variadic == Some(true));
         if self.lexer.is(b'[') {
-            let tag = self.lexer.at(self.lexer.token.end).token.text;
-            self.lexer.skip_group()?;
-            if !is_hint {
-                refuse_bundle(tag)?;
-            }
+            flags |=
+                if is_hint { self.lexer.skip_group().map(|()| CallFlags::NONE) } else { self.bundles() }?;
         }
         let named = if variadic.is_some() { self.types.len() } else { self.list.len() };
         let passings = &self.passings;
@@ -82,6 +79,28 @@ impl Body<'_> {
             self.list.push(argument);
         }
         Ok(())
+    }
+
+    /// Returns the flags that they give the call.
+    #[cold]
+    fn bundles(&mut self) -> Result<CallFlags> {
+        let mut flags = CallFlags::NONE;
+        self.lexer.expect(b'[')?;
+        loop {
+            let (bundle, mut values) = (Bundle::named(&self.lexer.string()?)?, Vec::new());
+            self.lexer.expect(b'(')?;
+            while !self.lexer.eat(b')') {
+                if !values.is_empty() {
+                    self.lexer.expect(b',')?;
+                }
+                let ty = self.ty()?;
+                values.push(self.value(ty)?);
+            }
+            flags |= self.builder.add_bundle(bundle, values)?;
+            if !self.lexer.eat(b',') {
+                return self.lexer.expect(b']').map(|()| flags);
+            }
+        }
     }
 
     /// Compares the arguments with a signature that the call spells out.

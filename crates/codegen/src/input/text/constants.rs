@@ -55,6 +55,7 @@ impl<'t> ConstantParser<'_, '_, 't> {
         Some(Ok(match word {
             b"null" if ty.is_pointer() => Form::Bits(0),
             b"true" | b"false" if ty == Type::I1 => Form::Bits(u64::from(word == b"true")),
+            b"none" if ty == Type::TOKEN => Form::Bits(0),
             b"zeroinitializer" => Form::Bits(0),
             b"undef" | b"poison" => Form::Undef,
             _ if ty.is_int() => return numbers::integer(word, ty, self.pool),

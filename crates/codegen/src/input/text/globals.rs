@@ -10,7 +10,7 @@ use super::outline::{Entity, EntityKind};
 use super::{FunctionText, Names, Scope, metadata};
 use crate::ir::build::{
     ConstantId, Constants, Form, FunctionAttributes, FunctionDeclaration, Global, GlobalMetadata,
-    InputLinkage, ModuleBuilder, align_log2, check_placement,
+    InputLinkage, ModuleBuilder, align_log2, check_collector, check_placement,
 };
 use crate::ir::{Block, Passing, SymbolId, TlsModel, Type, Visibility};
 use crate::support::{ErrorKind, Result, bail};
@@ -275,7 +275,7 @@ impl<'t> Globals<'t> {
                 }
             }
             match lexer.word() {
-                b"gc" if is_wanted => bail!(Unsupported, "a garbage collector"),
+                _ if is_wanted && lexer.eat_word("gc") => check_collector(&lexer.string()?)?,
                 _ if lexer.eat_word("prefix") => prefix = Some(self.address(lexer)?),
                 _ if lexer.eat_word("prologue") => prologue = Some(self.address(lexer)?),
                 _ if lexer.eat_word("personality") => personality = Some(self.address(lexer)?),

@@ -17,6 +17,9 @@ pub struct ValueAttributes {
     has_align: bool,
 }
 
+/// As `Passing::stack_align`, it says that `Passing::size` is the key of a callee's result type.
+pub(super) const OF_CALLEE: u8 = u8::MAX;
+
 impl ValueAttributes {
     /// Adds an attribute without an argument, or with the argument `number`.
     pub fn add(&mut self, name: &[u8], number: u64) -> Result<()> {
@@ -37,6 +40,11 @@ impl ValueAttributes {
         if is_sized(types, ty) {
             self.passing.size = u32::try_from(types.size(ty)).unwrap_or(u32::MAX);
         }
+    }
+
+    /// Adds the `elementtype` of a statepoint's callee, a function with this result.
+    pub fn add_callee_type(&mut self, result: Type) {
+        (self.passing.stack_align, self.passing.size) = (OF_CALLEE, result.key());
     }
 
     /// Adds `byval(ty)`.
@@ -70,6 +78,10 @@ impl Argument<'_> {
     }
 
     pub fn number(self, key: &[u8]) -> Result<u32> {
+        self.parsed(key)
+    }
+
+    pub fn parsed<T: std::str::FromStr>(self, key: &[u8]) -> Result<T> {
         String::from_utf8_lossy(self.0).parse().or_else(|_| self.unknown(key))
     }
 
@@ -97,6 +109,8 @@ pub struct FunctionAttributes {
     pub(super) clearing: Clearing,
     pub(super) buffer_bytes: Option<u32>,
     pub(super) frame_limit: Option<u32>,
+    pub(super) statepoint_id: Option<u64>,
+    pub(super) patch_bytes: Option<u32>,
     pub(super) trap_function: Option<Box<[u8]>>,
     pub(super) forbidden: Option<Box<Forbidden>>,
     pub(super) hooks: Option<Box<Hooks>>,
@@ -141,6 +155,8 @@ impl FunctionAttributes {
         self.clearing |= other.clearing;
         take(&mut self.buffer_bytes, &other.buffer_bytes);
         take(&mut self.frame_limit, &other.frame_limit);
+        take(&mut self.statepoint_id, &other.statepoint_id);
+        take(&mut self.patch_bytes, &other.patch_bytes);
         take(&mut self.trap_function, &other.trap_function);
         take(&mut self.forbidden, &other.forbidden);
         if let Some(hooks) = &other.hooks {
@@ -225,9 +241,33 @@ impl GlobalMetadata {
     }
 }
 
-/// The error for a call with the operand bundle `tag`.
-pub fn refuse_bundle(tag: &[u8]) -> Result<()> {
-    requests::bundle(tag).and_then(|_| refuse("operand bundle", tag))
+/// What an operand bundle of a call holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bundle {
+    Nothing,
+    /// The state from which to deoptimize.
+    State,
+    /// The pointers that a collector may move.
+    Live,
+}
+
+impl Bundle {
+    pub fn named(tag: &[u8]) -> Result<Self> {
+        let mut bundle = Self::Nothing;
+        if !requests::bundle(tag, &mut bundle)? {
+            refuse("operand bundle", tag)?;
+        }
+        Ok(bundle)
+    }
+}
+
+/// Refuses a function whose collector needs more than statepoints.
+pub fn check_collector(name: &[u8]) -> Result<()> {
+    if matches!(name, b"statepoint-example" | b"coreclr") {
+        Ok(())
+    } else {
+        refuse("garbage collector", name)
+    }
 }
 
 /// Refuses a global that names a partition, or asks for memory tags.

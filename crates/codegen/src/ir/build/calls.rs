@@ -1,5 +1,6 @@
 //! Calls of functions and of inline assembly.
 
+use super::attributes::OF_CALLEE;
 use super::intrinsic_names::Intrinsic;
 use super::limits::{MAX_BY_VALUE_ALIGN_LOG2, MAX_PARAMETERS};
 use super::symbols::Callee;
@@ -48,7 +49,7 @@ impl<'a> Builder<'a> {
         attributes: &FunctionAttributes,
         arguments: &[Value],
     ) -> Result<Value> {
-        if call.flags.has(CallFlags::REFUSED) || attributes.trap_function.is_some() {
+        if call.flags.has(CallFlags::REFUSED | CallFlags::SAFEPOINT) || attributes.trap_function.is_some() {
             return self.unusual_call(call, attributes, arguments);
         }
         self.call(call, arguments)
@@ -64,6 +65,9 @@ impl<'a> Builder<'a> {
         let mut call = *call;
         if let Some(error) = attributes.call_refusal.clone().filter(|_| !self.is_hint(call.callee)) {
             return Err(error);
+        }
+        if call.flags.has(CallFlags::SAFEPOINT) {
+            return self.call_with_bundles(&call, attributes, arguments);
         }
         let code = [Passing { flags: PassingFlags::ZERO_EXTEND, ..Passing::default() }];
         if let (Some(name), Some((_, callee))) = (&attributes.trap_function, self.declared(call.callee))
@@ -121,7 +125,8 @@ impl<'a> Builder<'a> {
         let specials = call.passings.iter().rposition(is_special).map_or(0, |last| last + 1);
         for (index, &argument) in arguments.iter().enumerate().take(specials.max(parameters.len())) {
             let ty = self.ty(argument);
-            let mut passing = call.passings.get(index).copied().unwrap_or_default();
+            let given = call.passings.get(index).filter(|passing| passing.stack_align != OF_CALLEE);
+            let mut passing = given.copied().unwrap_or_default();
             if let Some(&(_, declared)) = parameters.get(index).filter(|parameter| parameter.0 == ty) {
                 let has_details = passing.flags.has(PassingFlags::BY_VALUE | PassingFlags::SWIFT);
                 let details = if has_details { passing } else { declared };

@@ -133,7 +133,11 @@ impl Builder<'_> {
 
     /// A landing pad. A clause is a filter if it is an array, and else a catch.
     pub fn landing_pad(&mut self, ty: Type, cleanup: bool, clauses: &[Value]) -> Result<Value> {
-        self.check_exception("landingpad", ty)?;
+        if ty == Type::TOKEN {
+            self.check_personality("landingpad")?;
+        } else {
+            self.check_exception("landingpad", ty)?;
+        }
         self.check_head("a landingpad is not the first after its block's phis")?;
         let start = self.function.lists.len();
         for &clause in clauses {
@@ -153,9 +157,10 @@ impl Builder<'_> {
             }
         }
         let list = Span::new(start, self.function.lists.len());
-        let pad = self.emit(Inst::with_span(Op::LandingPad, ty, 0, list).aux(u8::from(cleanup)));
+        let own = if ty == Type::TOKEN { self.pointer } else { ty };
+        let pad = self.emit(Inst::with_span(Op::LandingPad, own, 0, list).aux(u8::from(cleanup)));
         self.function.notable.push(pad);
-        Ok(pad)
+        Ok(if ty == Type::TOKEN { self.token_of_pad() } else { pad })
     }
 
     pub(super) fn check_type_information(&self, value: Value) -> Result<()> {

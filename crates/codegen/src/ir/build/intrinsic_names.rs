@@ -2,7 +2,7 @@
 
 use super::constrained::Constrained;
 use super::fixed_point::FixedPoint;
-use crate::ir::{Combine, Environment, Math, Op};
+use crate::ir::{Combine, Environment, MapKind, Math, Op};
 
 /// A family of intrinsics with one kind of signature.
 #[derive(Clone, Copy, Debug)]
@@ -72,6 +72,12 @@ pub enum Intrinsic {
     UpdateAndTest(Combine, Op),
     /// An atomic update of one bit.
     UpdateBit(Combine),
+    /// It makes a call with a stack map.
+    Mapped(MapKind),
+    /// What a statepoint's callee has returned.
+    StatepointResult,
+    /// Where a pointer is after a statepoint.
+    Relocate,
     /// It is for the target to accept or refuse.
     Other,
 }
@@ -154,6 +160,12 @@ impl Intrinsic {
             b"is.constant" => IsConstant,
             b"objectsize" => ObjectSize,
             b"ptrmask" => PointerMask,
+            b"experimental.gc.statepoint" => Mapped(MapKind::Statepoint),
+            b"experimental.deoptimize" | b"experimental.deoptimize.isVoid" => Mapped(MapKind::Deoptimize),
+            b"experimental.patchpoint" | b"experimental.patchpoint.void" => Mapped(MapKind::Patchpoint),
+            b"experimental.stackmap" => Mapped(MapKind::StackMap),
+            b"experimental.gc.result" => StatepointResult,
+            b"experimental.gc.relocate" => Relocate,
             b"load.relative" => LoadRelative,
             b"eh.sjlj.setjmp" => SetJump,
             b"eh.sjlj.longjmp" => LongJump,

@@ -28,6 +28,9 @@ impl Builder<'_> {
         arguments: &[Value],
     ) -> Result<Value> {
         let name = self.module.name(symbol).escape_ascii();
+        if let Intrinsic::Mapped(kind) = intrinsic {
+            return self.mapped_intrinsic(kind, call, arguments);
+        }
         if call.flags.has(CallFlags::INVOKE) {
             bail!(Unsupported, "an `invoke` of `{name}`");
         }
@@ -49,6 +52,8 @@ impl Builder<'_> {
         let value = match intrinsic {
             Intrinsic::Hint if call.result == Type::VOID => return Ok(Value::NONE),
             Intrinsic::Hint => Some(self.undef(call.result)?),
+            Intrinsic::StatepointResult => self.statepoint_result(call.result, arguments)?,
+            Intrinsic::Relocate => self.relocation(call.result, arguments)?,
             Intrinsic::Other => {
                 let list = Span::append(&mut self.function.lists, arguments.iter().copied());
                 Some(self.emit(Inst::with_span(Op::Intrinsic, call.result, symbol.0, list)))

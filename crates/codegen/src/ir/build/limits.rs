@@ -40,6 +40,8 @@ pub const MAX_IMPLIED_NAME_BYTES: usize = 1 << 28;
 
 /// The parameters of a function, or the arguments of a call.
 pub const MAX_PARAMETERS: usize = 1 << 16;
+/// The no-ops that one stack map may ask for.
+pub const MAX_PATCH_BYTES: u64 = 4096;
 
 /// The values of one function.
 pub const MAX_FUNCTION_VALUES: usize = 1 << 24;

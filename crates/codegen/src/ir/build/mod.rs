@@ -19,13 +19,17 @@ mod lowered;
 mod memory;
 mod narrow_addresses;
 mod requests;
+mod stack_maps;
+mod statepoints;
 mod symbols;
 mod types;
 mod uses;
 mod values;
 
 pub use arithmetic::{Cast, Predicate};
-pub use attributes::{FunctionAttributes, GlobalMetadata, ValueAttributes, check_placement, refuse_bundle};
+pub use attributes::{
+    Bundle, FunctionAttributes, GlobalMetadata, ValueAttributes, check_collector, check_placement,
+};
 pub use calls::Call;
 pub use constants::{ConstantId, Constants, Form, Operator};
 pub use intrinsic_names::Intrinsic;
@@ -66,6 +70,7 @@ pub struct Builder<'a> {
     shared: FxHashMap<values::Identity, Value>,
     lowered: FxHashMap<ConstantId, Value>,
     extensions: narrow_addresses::Extensions,
+    maps: Option<Box<stack_maps::Maps>>,
 }
 
 impl<'a> Builder<'a> {
@@ -89,6 +94,7 @@ impl<'a> Builder<'a> {
             shared: FxHashMap::default(),
             lowered: FxHashMap::default(),
             extensions: Default::default(),
+            maps: None,
         }
     }
 
@@ -99,6 +105,7 @@ impl<'a> Builder<'a> {
         (self.block, self.block_start, self.edges_start, self.undefined) = (Block::NONE, 0, 0, 0);
         self.prologue.clear();
         self.early_users.clear();
+        self.maps = None;
         self.shared.clear();
         self.shared.shrink_to(Self::KEPT_ENTRIES);
         self.lowered.clear();
@@ -124,6 +131,10 @@ impl<'a> Builder<'a> {
         if self.block_start != body.schedule.len() || body.blocks.iter().any(|block| block.insts.is_empty()) {
             bail!(Invalid, "a block does not end in a terminator");
         }
+        if let Some(maps) = self.maps.take() {
+            self.complete_maps(*maps)?;
+        }
+        let body = &mut self.function;
         if self.undefined != 0 {
             bail!(Invalid, "a value is used but never defined");
         }

@@ -4,7 +4,7 @@
 //! LLVM rejects a keyword that it does not know, and so do the callers of these tables. It ignores an unknown
 //! string, module flag or kind of metadata, and so do they.
 
-use super::attributes::{Argument, FunctionAttributes, GlobalMetadata, ValueAttributes};
+use super::attributes::{Argument, Bundle, FunctionAttributes, GlobalMetadata, ValueAttributes};
 use super::symbols::ModuleBuilder;
 use super::types::align_log2;
 use crate::ir::{CallFlags, CodeModel, FunctionFlags, ModuleFlags, PassingFlags, SwiftRole};
@@ -140,6 +140,10 @@ requests! {
         b"stackrealign" => f.flags |= FunctionFlags::REALIGN_STACK.when(value.is_on()),
         /// Switches become compares.
         b"no-jump-tables" => f.flags |= FunctionFlags::NO_JUMP_TABLES.when(value.is_on()),
+        /// Of a call with a `deopt` bundle: the ID of its [stack map](stack-maps.md).
+        b"statepoint-id" => f.statepoint_id = Some(value.parsed(name)?),
+        /// So many bytes of no-ops take the place of such a call.
+        b"statepoint-num-patch-bytes" => f.patch_bytes = Some(value.number(name)?),
         /// Only `musttail` calls become jumps.
         b"disable-tail-calls" => f.flags |= FunctionFlags::NO_TAIL_CALLS.when(value.is_on()),
         /// Its calls of the C library stay calls. The other `no-builtin-` names are of functions that always do.
@@ -397,13 +401,21 @@ requests! {
 }
 
 requests! {
-    BUNDLES: fn bundle(name);
-    honoured {}
-    harmless {}
+    BUNDLES: fn bundle(name, bundle: &mut Bundle);
+    honoured {
+        /// The call gets a [stack map](stack-maps.md) that says where these values are.
+        b"deopt" => *bundle = Bundle::State,
+        /// The pointers that a collector may move during a statepoint.
+        b"gc-live" => *bundle = Bundle::Live,
+    }
+    harmless {
+        /// No collector that is accepted needs code for a transition.
+        b"gc-transition",
+    }
     refused {
         /// On any call but one of `llvm.assume`, where bundles are only hints. So is every other tag.
-        b"clang.arc.attachedcall" | b"cfguardtarget" | b"convergencectrl" | b"deactivation-symbol" | b"deopt"
-            | b"funclet" | b"gc-live" | b"gc-transition" | b"kcfi" | b"preallocated" | b"ptrauth" =>
+        b"clang.arc.attachedcall" | b"cfguardtarget" | b"convergencectrl" | b"deactivation-symbol"
+            | b"funclet" | b"kcfi" | b"preallocated" | b"ptrauth" =>
             refuse("operand bundle", name)?,
     }
 }

@@ -110,7 +110,7 @@ pub fn check_value_size(types: &Types, ty: Type) -> Result<()> {
 /// Checks that there can be values of `ty`, which is no scalar or vector.
 pub(super) fn check_value(types: &Types, ty: Type) -> Result<()> {
     if ty == Type::OPAQUE {
-        bail!(Unsupported, "a token, label or metadata as a value");
+        bail!(Unsupported, "a label or metadata as a value");
     }
     if !is_sized(types, ty) {
         bail!(Invalid, "a value cannot have the type {ty}, which has no size");

@@ -15,6 +15,7 @@ pub(super) use file::ObjectFile;
 use super::catalog::{Catalog, Name, Place, Symbol, SymbolKind};
 use super::exception_table::{self, ExceptionTable};
 use super::sections::{Relocation, Section, SectionFlags, SectionId, SectionKind};
+use super::stack_maps::StackMaps;
 use super::stream::{Expression, Stream};
 use super::{File, Interruption, Output, Writer, data, debug_info, needs_unwinding};
 use crate::ir::Linkage;
@@ -45,6 +46,7 @@ pub struct ObjectWriter<'a> {
     is_for_jit: bool,
     unwind_instructions: UnwindInstructions,
     exception_table: ExceptionTable,
+    stack_maps: StackMaps,
     unit: debug_info::Unit,
 }
 
@@ -59,6 +61,7 @@ pub fn unlinked(catalog: Catalog, feed: impl FnOnce(&mut dyn Writer) -> Result<(
         bail!(Unsupported, "a trampoline in the JIT, which cannot make the stack executable");
     }
     data::write(&mut writer)?;
+    std::mem::take(&mut writer.stack_maps).write(&mut writer, true)?;
     writer.finish_assembly()?;
     writer.resolve_differences()?;
     Ok(writer.catalog)
@@ -81,6 +84,7 @@ impl<'a> ObjectWriter<'a> {
             is_for_jit: false,
             unwind_instructions: UnwindInstructions::default(),
             exception_table: ExceptionTable::default(),
+            stack_maps: StackMaps::default(),
             unit: debug_info::Unit::default(),
         })
     }
@@ -230,6 +234,7 @@ impl Writer for ObjectWriter<'_> {
     fn function(&mut self, index: usize, code: &Code) -> Result<()> {
         let header = &self.catalog.module.functions[index];
         self.append_code(index, code)?;
+        self.stack_maps.add(index, code);
         let personality = exception_table::personality(header, code);
         self.catalog.executes_stack |= code.executes_stack;
         match self.catalog.platform.unwinding {
@@ -262,6 +267,7 @@ impl Writer for ObjectWriter<'_> {
 
     fn finish(mut self: Box<Self>) -> Result<Output> {
         data::write(&mut *self)?;
+        std::mem::take(&mut self.stack_maps).write(&mut *self, false)?;
         notes::write(&mut *self);
         self.finish_assembly()?;
         self.resolve_differences()?;

@@ -127,6 +127,7 @@ impl TextWriter<'_> {
             Hole::Name(_) => None,
         }));
         self.labels.extend(&code.labels);
+        self.labels.extend(code.stack_maps.iter().flat_map(|map| [0, map.offset]));
         self.labels.extend(ranges.iter().flat_map(|range| [range.start, range.end, range.landing]));
         if marks_rows {
             self.labels.extend(code.unwind.iter().map(|row| row.0));

@@ -10,6 +10,7 @@ use super::catalog::{Catalog, Name, SymbolKind};
 use super::elf::{notes, numbers};
 use super::exception_table::ExceptionTable;
 use super::sections::{SectionFlags, SectionId};
+use super::stack_maps::StackMaps;
 use super::stream::{Expression, Stream};
 use super::{File, Output, Writer, data, debug_info};
 use crate::ir::{Linkage, SymbolId, Visibility};
@@ -37,6 +38,7 @@ pub struct TextWriter<'a> {
     common_frames: FxHashMap<Option<SymbolId>, Name>,
     unwind_instructions: UnwindInstructions,
     exception_table: ExceptionTable,
+    stack_maps: StackMaps,
     unit: debug_info::Unit,
 }
 
@@ -77,6 +79,7 @@ impl<'a> TextWriter<'a> {
             common_frames: FxHashMap::default(),
             unwind_instructions: UnwindInstructions::default(),
             exception_table: ExceptionTable::default(),
+            stack_maps: StackMaps::default(),
             unit: debug_info::Unit::default(),
         }
     }
@@ -210,11 +213,13 @@ impl<'a> TextWriter<'a> {
 
 impl Writer for TextWriter<'_> {
     fn function(&mut self, index: usize, code: &Code) -> Result<()> {
+        self.stack_maps.add(index, code);
         self.write_function(index, code)
     }
 
     fn finish(mut self: Box<Self>) -> Result<Output> {
         data::write(&mut *self)?;
+        std::mem::take(&mut self.stack_maps).write(&mut *self, false)?;
         notes::write(&mut *self);
         std::mem::take(&mut self.unit).write(&mut *self);
         self.declare_the_rest()?;

@@ -48,6 +48,7 @@ pub struct Callee {
     /// Without one, the address is the first operand.
     pub symbol: Option<SymbolId>,
     pub returns_twice: bool,
+    pub has_map: bool,
 }
 
 /// The accesses of a load-exclusive and store-exclusive loop.

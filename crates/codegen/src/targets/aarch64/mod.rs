@@ -18,7 +18,7 @@ mod select;
 
 use crate::backend::emit::{Emit, Label, Landing};
 use crate::backend::select::Select;
-use crate::backend::{Generator, Target, forward_to_methods};
+use crate::backend::{Generator, StackMapping, Target, forward_to_methods};
 use crate::ir::{CodeModel, Cpu, Inst, Module, Type, Value};
 use crate::machine::{Class, Code, Frame, Operand, Reg, RegisterFile, RelocationModel, Settings, Units};
 use crate::support::{Result, bail};
@@ -102,6 +102,11 @@ impl Target for AArch64 {
 
     const PREFERRED_ALIGN: (u8, u8) = (2, 2);
     const CLEARS_REGISTERS: bool = true;
+    const STACK_MAPS: Option<StackMapping<Self>> = Some(StackMapping {
+        scratch: 0,
+        dwarf: registers::dwarf,
+        call: |emit, target| emit.call_from_patch(target),
+    });
     const INSTRUCTION_ALIGN: u8 = 2;
 
     fn registers(&self) -> &'static RegisterFile {

@@ -25,7 +25,7 @@ use self::features::Features;
 use self::inst::{Instruction, Size};
 use crate::backend::emit::{Emit, Label, Landing};
 use crate::backend::select::Select;
-use crate::backend::{Generator, Target, forward_to_methods};
+use crate::backend::{Generator, StackMapping, Target, forward_to_methods};
 use crate::ir::{CodeModel, Cpu, Hooks, Inst, Module, Type, Value};
 use crate::machine::{Class, Code, Frame, Mir, Operand, Reg, RegisterFile, RelocationModel, Settings, Units};
 use crate::support::Result;
@@ -161,6 +161,11 @@ impl Target for X86 {
     const PREFERRED_ALIGN: (u8, u8) = (4, 4);
     const INSTRUCTION_ALIGN: u8 = 0;
     const CLEARS_REGISTERS: bool = true;
+    const STACK_MAPS: Option<StackMapping<Self>> = Some(StackMapping {
+        scratch: registers::R11.unit(),
+        dwarf: |reg| registers::dwarf(reg, true),
+        call: |emit, target| emit.call_from_patch(target),
+    });
 
     #[inline]
     fn registers(&self) -> &'static RegisterFile {

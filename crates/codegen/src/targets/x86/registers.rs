@@ -48,8 +48,13 @@ pub const fn number(reg: Reg) -> u8 {
     NUMBERS[reg.index()]
 }
 
-/// The DWARF number of an integer register.
+/// The DWARF number of an integer register, or of any on x86-64.
 pub const fn dwarf(reg: Reg, is_64: bool) -> u16 {
+    // Those of the first 16 vectors, the other 16 and the masks.
+    const FIRSTS: [u16; 3] = [17, 67, 118];
+    if reg.0 >= xmm(0).0 {
+        return FIRSTS[reg.index() / 16 - 1] + reg.0 as u16 % 16;
+    }
     const LEGACY_IN_64: [u8; 8] = [0, 2, 1, 3, 7, 6, 4, 5];
     let number = number(reg);
     (if is_64 && number < 8 { LEGACY_IN_64[number as usize] } else { number }) as u16

@@ -1,6 +1,6 @@
 //! A function that is kept for later, and what its callers need to know of it.
 
-use crate::ir::{CallFlags, Function, Inst, Module, Op, SymbolId};
+use crate::ir::{CallConv, CallFlags, Function, Inst, Module, Op, SymbolId};
 
 /// What stands against inlining a function.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,7 +56,12 @@ impl Body {
                     // The front end may count on a tail call to take no stack.
                     obstacle = obstacle.max(match flags {
                         _ if flags.has(CallFlags::MUST_TAIL | CallFlags::RETURNS_TWICE) => Obstacle::Hard,
-                        _ if flags.has(CallFlags::TAIL) => Obstacle::Soft,
+                        // A stack map describes a frame of this function.
+                        _ if flags.has(CallFlags::SAFEPOINT) => Obstacle::Hard,
+                        _ if flags.has(CallFlags::TAIL) => match function.calls[inst.site()].convention {
+                            CallConv::Tail | CallConv::SwiftTail | CallConv::Ghc => Obstacle::Hard,
+                            _ => Obstacle::Soft,
+                        },
                         _ => Obstacle::None,
                     });
                     2 + operands.len() as u64

@@ -8,7 +8,7 @@ use super::text::Line;
 use super::{append, append_relocated, operator};
 use crate::backend::emit::{self, Emit, Label, Reference};
 use crate::ir::Type;
-use crate::machine::{Code, Operand, Referent, Reg, Reloc, text};
+use crate::machine::{Code, Operand, PatchTarget, Referent, Reg, Reloc, text};
 
 const JUMP_REACH_LOG2: u32 = 27;
 
@@ -109,10 +109,33 @@ impl Emit<'_, AArch64> {
         self.put(Opcode::Br, [SCRATCH]);
     }
 
+    pub(in super::super) fn call_from_patch(&mut self, target: PatchTarget) {
+        let reg = match target {
+            PatchTarget::Register(reg) => reg,
+            PatchTarget::Address(address) => {
+                let highest = if address >> 48 == 0 { 2 } else { 3 };
+                for half in (0..=highest).rev() {
+                    let opcode = if half == highest { Opcode::Movz } else { Opcode::Movk };
+                    self.put(
+                        opcode.x().with(half << 21 | u32::from((address >> (16 * half)) as u16) << 5),
+                        [SCRATCH],
+                    );
+                }
+                SCRATCH
+            }
+        };
+        self.put(Opcode::Blr, [reg]);
+    }
+
     pub(super) fn call(&mut self, callee: Callee, popped: u32, operands: &[Operand]) {
-        match callee.symbol.map(|symbol| self.referent(symbol)) {
-            Some(referent) => append_relocated(self.code, Opcode::Bl.into(), Reloc::Call, referent, 0),
-            None => self.put(Opcode::Blr, [operands[0].reg]),
+        let branch = |emit: &mut Self| match callee.symbol.map(|symbol| emit.referent(symbol)) {
+            Some(referent) => append_relocated(emit.code, Opcode::Bl.into(), Reloc::Call, referent, 0),
+            None => emit.put(Opcode::Blr, [operands[0].reg]),
+        };
+        if callee.has_map {
+            self.mapped_call(branch)
+        } else {
+            branch(self)
         }
         // `longjmp` comes back by an indirect jump.
         if callee.returns_twice

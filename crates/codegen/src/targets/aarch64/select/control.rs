@@ -59,7 +59,12 @@ impl Select<'_, AArch64> {
         if symbol.is_none() {
             self.pass(read(self.callee(call)));
         }
-        Callee { symbol, returns_twice: self.call_site(call).flags.has(CallFlags::RETURNS_TWICE) }
+        let flags = self.call_site(call).flags;
+        Callee {
+            symbol,
+            returns_twice: flags.has(CallFlags::RETURNS_TWICE),
+            has_map: flags.has(CallFlags::SAFEPOINT),
+        }
     }
 
     pub(super) fn call(&mut self, value: Value, call: &Inst) {

@@ -347,10 +347,14 @@ impl Emit<'_, X86> {
         } else if let Ok(bits) = i32::try_from(bits as i64) {
             self.on(Opcode::MovImmediate.sized(Size::Quad).with(bits), reg);
         } else {
-            text!(self.code, "movabsq ${bits:#x}, %{}", name(Size::Quad, reg));
-            self.write_with_register(REX_W, false, 0xb8, reg);
-            self.code.bytes.extend_from_slice(&bits.to_le_bytes());
+            self.move_long_immediate(reg, bits);
         }
+    }
+
+    pub(super) fn move_long_immediate(&mut self, reg: Reg, bits: u64) {
+        text!(self.code, "movabsq ${bits:#x}, %{}", name(Size::Quad, reg));
+        self.write_with_register(REX_W, false, 0xb8, reg);
+        self.code.bytes.extend_from_slice(&bits.to_le_bytes());
     }
 
     /// Sets `reg` to an address that the linker fixes below 2 GB.

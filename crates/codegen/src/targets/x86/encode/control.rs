@@ -4,13 +4,13 @@ use super::super::X86;
 use super::super::features::Features;
 use super::super::inst::{Callee, Cond, Size};
 use super::super::opcodes::{Bare, Opcode};
-use super::super::registers::number;
+use super::super::registers::{QUAD, R11, number};
 use super::super::select::x87_store;
 use super::bytes::{Memory, REX_W, name};
 use super::fields::{DISPLACEMENT_ONLY, extension, modrm};
 use crate::backend::emit::{self, Emit, Label, Landing, Reference};
-use crate::ir::{CallFlags, FunctionFlags};
-use crate::machine::{Code, Constraint, Operand, Referent, Reg, Reloc, text};
+use crate::ir::{CallFlags, FunctionFlags, Value};
+use crate::machine::{Code, Constraint, Operand, PatchTarget, Referent, Reg, Reloc, read_fixed, text};
 
 /// A use of a label.
 #[derive(Clone, Copy, Default)]
@@ -239,7 +239,11 @@ impl Emit<'_, X86> {
         if marks && flags.has(CallFlags::UNTRACKED) && !is_direct() {
             self.bare(Bare::Notrack);
         }
-        self.go_to(true, callee, operands);
+        if flags.has(CallFlags::SAFEPOINT) {
+            self.mapped_call(|emit| emit.go_to(true, callee, operands));
+        } else {
+            self.go_to(true, callee, operands);
+        }
         // `longjmp` comes back by an indirect jump.
         if marks && flags.has(CallFlags::RETURNS_TWICE) {
             self.mark_landing(Landing::Jump);
@@ -252,6 +256,18 @@ impl Emit<'_, X86> {
         for result in operands.iter().filter(|operand| operand.constraint == Constraint::WriteSlot) {
             self.access(x87_store(self.function.ty(result.value)), Reg::NONE, &self.home(result.value));
         }
+    }
+
+    pub(in super::super) fn call_from_patch(&mut self, target: PatchTarget) {
+        let mut reg = R11;
+        match target {
+            PatchTarget::Address(address) => self.move_long_immediate(R11, address),
+            PatchTarget::Register(own) if self.target.has(Features::RETPOLINE_CALLS) => {
+                self.copy(QUAD, R11, own)
+            }
+            PatchTarget::Register(own) => reg = own,
+        }
+        self.go_to(true, Callee::Operand, &[read_fixed(Value::NONE, reg)]);
     }
 
     pub(super) fn tail_call(&mut self, callee: Callee, growth: i32, operands: &[Operand]) {

@@ -9,7 +9,7 @@ use super::super::conventions::VECTORS;
 use super::super::features::Features;
 use super::super::inst::Cond;
 use super::super::opcodes::{Bare, Opcode};
-use super::super::registers::{AX, BP, CX, DX, R9, SP, YMM, dwarf, number, xmm};
+use super::super::registers::{AX, BP, CX, DX, R9, SP, YMM, dwarf, xmm};
 use super::bytes::Memory;
 use crate::backend::Target;
 use crate::backend::emit::Emit;
@@ -110,7 +110,6 @@ impl Emit<'_, X86> {
     /// Stores or loads the saved vectors, in a complete frame.
     #[cold]
     fn transfer_vectors(&mut self, opcode: Opcode) {
-        const DWARF_XMM0: u16 = 17;
         let (base, top) = self.slot(Frame::INCOMING);
         let bytes = saved_vector_bytes(self.target, self.frame);
         let offsets = (-(self.frame.saved_bytes as i32)..).step_by(bytes as usize);
@@ -121,7 +120,7 @@ impl Emit<'_, X86> {
             } else {
                 self.access(opcode, reg, &memory);
             }
-            let register = DWARF_XMM0 + u16::from(number(reg));
+            let register = self.dwarf(reg);
             self.code.unwind(if is_load {
                 Unwind::Restored(register)
             } else {

@@ -41,7 +41,7 @@ const fn level(
     Level { target, name, features, floats }
 }
 
-pub const LEVELS: [Level; 11] = {
+pub const LEVELS: [Level; 12] = {
     use Float::*;
     const X86: &[Float] = &[Half, Brain, Single, Double, Quad, Extended];
     const WITH_QUAD: &[Float] = X86.split_at(5).0;
@@ -58,6 +58,7 @@ pub const LEVELS: [Level; 11] = {
         level("arm32", "neon", "+vfp3,+d32,+neon,+hwdiv-arm", BASIC),
         level("mips32", "r2", "+mips32r2", BASIC),
         level("aarch64", "neon", "+neon", WITH_QUAD),
+        level("aarch64", "fp16", "+neon,+fullfp16", WITH_QUAD),
     ]
 };
 

@@ -1,39 +1,21 @@
 //! Every row of a target's table of intrinsics: its code runs on random inputs beside that of `llc`, and its bytes
-//! are those that `llvm-mc` and the GNU assembler make of its text.
+//! are those that an assembler makes of its text.
+
+mod aarch64;
+mod x86;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use fastrand::Rng;
 use libtest_mimic::Trial;
 
-use crate::encodings;
-use crate::support::{
-    Outcome, RECIPES, TARGETS, Target, Workspace, ensure, fixture, llvm, test, test_needing,
-};
+use crate::support::{Outcome, RECIPES, Workspace, ensure, fixture, llvm};
 
-const X86: &str = include_str!("../../../codegen/src/targets/x86/intrinsics.rs");
+pub fn tests() -> Vec<Trial> {
+    x86::tests().into_iter().chain(aarch64::tests()).collect()
+}
 
-/// Rows that are only encoded: they need privileges, change the processor's state, or give no two results alike.
-/// `programs/x86_system.c` runs most of them.
-const NOT_COMPARED: [&str; 12] = [
-    "rd",
-    "readcycle",
-    "xgetbv",
-    "xsave",
-    "xrstor",
-    "fx",
-    "sse.ldmx",
-    "sse.stmx",
-    "sse3.mo",
-    "sse3.mw",
-    "serialize",
-    "mmx",
-];
-
-/// A name, and the features that every function gets beside those of its row.
-const LEVELS: [(&str, &str); 3] = [("sse", "sse2"), ("avx", "avx"), ("avx512", "avx512f")];
-
+/// A row with one of its overloads, whose types end its name.
 #[derive(Clone, Copy)]
 struct Row {
     name: &'static str,
@@ -42,18 +24,30 @@ struct Row {
     features: &'static str,
 }
 
-fn rows(table: &'static str) -> Vec<Row> {
-    let mut features = "";
-    let row = |line: &'static str| {
-        let (text, rest) = line.trim_start().strip_prefix('"')?.split_once('"')?;
+/// Reads the source of a table.
+fn rows(table: &str) -> Vec<Row> {
+    let (table, mut rows) = (&*table.replace("\\\n", "").leak(), Vec::new());
+    let (mut features, mut overloads) = ("", "");
+    for (text, rest) in table.lines().filter_map(|line| line.trim_start().strip_prefix('"')?.split_once('"'))
+    {
         if rest.starts_with(" needs") {
-            features = text;
+            (features, overloads) = text.split_once(" for ").unwrap_or((text, ""));
+            continue;
         }
-        let (name, signature) = text.split_once(' ')?;
-        let (results, operands) = signature.strip_suffix(')')?.split_once('(')?;
-        Some(Row { name, results, operands, features })
-    };
-    table.lines().filter_map(row).collect()
+        for overload in overloads.split_whitespace().chain(overloads.is_empty().then_some("")) {
+            let types = || overload.split_terminator('/');
+            let text = "TUV"
+                .chars()
+                .zip(types())
+                .fold(text.to_owned(), |text, (letter, ty)| text.replace(letter, ty));
+            let suffix = String::from_iter(types().map(|ty| format!(".{ty}")));
+            let (name, signature) =
+                text.replacen(' ', &(suffix + " "), 1).leak().split_once(' ').expect("a signature");
+            let (results, operands) = signature.trim_end_matches(')').split_once('(').expect("operands");
+            rows.push(Row { name, results, operands, features });
+        }
+    }
+    rows
 }
 
 impl Row {
@@ -61,189 +55,66 @@ impl Row {
         self.features.split_terminator(',')
     }
 
-    /// The index of the first of [`LEVELS`] that has its encoding.
-    fn level(&self) -> usize {
-        let has =
-            |starts: &[&str]| self.features().any(|name| starts.iter().any(|start| name.starts_with(start)));
-        if has(&["avx512"]) { 2 } else { has(&["avx", "f16c", "fma", "vaes", "vpclmul"]).into() }
-    }
-
-    fn suits(&self, target: &Target) -> bool {
-        let has_quad = self.operands.split(',').chain(self.results.split(',')).any(|word| word == "i64");
-        let is_counter =
-            ["rdt", "rdpmc", "readcycle", "xgetbv"].iter().any(|start| self.name.starts_with(start));
-        target.name == "x86-64"
-            || is_counter
-            || !(has_quad
-                || self.name.ends_with("64") && self.results.is_empty() && self.operands.starts_with("ptr"))
-    }
-
-    fn is_compared(&self) -> bool {
-        !NOT_COMPARED.iter().any(|start| self.name.starts_with(start))
-    }
-
-    fn constant(&self, mark: char, level: usize, random: &mut Rng) -> u8 {
-        let has = |parts: &[&str]| parts.iter().any(|part| self.name.contains(part));
-        let choice = |choices: &[u8], random: &mut Rng| choices[random.usize(..choices.len())];
-        match mark {
-            '~' => choice(&[4, 8, 9, 10, 11], random),
-            '^' => choice(&[4, 8], random),
-            _ if has(&["gather", "scatter"]) => choice(&[1, 2, 4, 8], random),
-            _ if has(&[".cmp.", "vcomi"]) => random.u8(..if level == 0 { 8 } else { 32 }),
-            _ if has(&["round", "getmant", "range"]) => random.u8(..16),
-            _ if has(&["ps2ph", "rnds4"]) => random.u8(..4),
-            _ if has(&["sse4a"]) => random.u8(1..32),
-            _ => random.u8(..),
-        }
-    }
-
-    /// The body of a function that calls it, and its declaration. In the plain variant all operands come from
-    /// loads that the instruction may do itself; in the other they are in registers, or are constants.
-    fn call(&self, is_plain: bool, level: usize, random: &mut Rng) -> (String, String) {
-        let (mut body, mut types, mut arguments) = (String::new(), Vec::new(), Vec::new());
-        let is_indexed = self.name.contains("gather") || self.name.contains("scatter");
-        let indices = is_indexed.then_some(2);
-        for (index, word) in self.operands.split_terminator(',').enumerate() {
+    /// The mark and the type of each operand.
+    fn operands(&self) -> impl Iterator<Item = (Option<char>, String)> + use<> {
+        self.operands.split_terminator(',').map(|word| {
             let mark = word.chars().next().filter(char::is_ascii_punctuation);
-            let ty = spelled(word.trim_start_matches(|letter: char| letter.is_ascii_punctuation()));
-            let load = format!(
-                "%at{index} = getelementptr i8, ptr %in, i32 {}\n%v{index} = load {}{ty}, ptr %at{index}, align {}\n",
-                64 * index,
-                if is_plain || ty.ends_with("i1>") { "" } else { "volatile " },
-                if random.bool() { 64 } else { 1 },
-            );
-            let value = match mark {
-                Some(mark @ ('#' | '~' | '^')) => self.constant(mark, level, random).to_string(),
-                Some('=') if !is_plain => "zeroinitializer".to_owned(),
-                Some('?' | '!') if !is_plain && random.bool() => {
-                    (if ty.ends_with("i1>") { "splat (i1 true)" } else { "-1" }).to_owned()
-                }
-                None if !is_plain && ty == "i32" && self.name.contains("i.") => random.u8(..70).to_string(),
-                _ if ty == "ptr" => {
-                    _ = writeln!(
-                        body,
-                        "%v{index} = getelementptr i8, ptr %out, i32 {}",
-                        2048 + 4 * random.u32(..2)
-                    );
-                    format!("%v{index}")
-                }
-                _ if indices == Some(index) => {
-                    let lane = ty.rsplit(' ').next().unwrap_or_default().trim_end_matches('>');
-                    _ = writeln!(body, "{load}%near = srem {ty} %v{index}, splat ({lane} 128)");
-                    "%near".to_owned()
-                }
-                _ => {
-                    body += &load;
-                    format!("%v{index}")
-                }
-            };
-            arguments.push(format!("{ty} {value}"));
-            types.push(ty);
-        }
-        let results = Vec::from_iter(self.results.split_terminator(',').map(spelled));
-        let result = match &results[..] {
+            (mark, spelled(&word[usize::from(mark.is_some())..]))
+        })
+    }
+
+    fn result(&self) -> String {
+        match &Vec::from_iter(self.results.split_terminator(',').map(spelled))[..] {
             [] => "void".to_owned(),
             [only] => only.clone(),
             all => format!("{{ {} }}", all.join(", ")),
-        };
-        let is_generic = self.name.starts_with("masked.") || self.name == "readcyclecounter";
-        let callee = format!("{result} @llvm.{}{}", if is_generic { "" } else { "x86." }, self.name);
-        let call = format!("call {callee}({})", arguments.join(", "));
-        _ = match &results[..] {
-            [] => writeln!(body, "{call}"),
-            // The upper half of such a result is undefined.
-            _ if self.name.starts_with("sse4a") => {
-                writeln!(
-                    body,
-                    "%r = {call}\n%low = extractelement {result} %r, i32 0\nstore i64 %low, ptr %out"
-                )
-            }
-            _ => writeln!(body, "%r = {call}\nstore {result} %r, ptr %out"),
-        };
-        (body, format!("declare {callee}({})\n", types.join(", ")))
+        }
     }
 }
 
 /// A type of a row as LLVM writes it.
 fn spelled(word: &str) -> String {
-    match word.strip_prefix('v').and_then(|rest| Some(rest.split_at(rest.find(['i', 'f'])?))) {
+    match word.strip_prefix('v').and_then(|rest| Some(rest.split_at(rest.find(['i', 'f', 'b'])?))) {
         Some((lanes, lane)) => format!("<{lanes} x {}>", spelled(lane)),
-        None => word.replace("f32", "float").replace("f64", "double"),
+        None => word
+            .replace("bf16", "bfloat")
+            .replace("f16", "half")
+            .replace("f32", "float")
+            .replace("f64", "double"),
     }
 }
 
-/// Two functions for each row, and a table of them, which is called `TABLE`.
-fn module(rows: &[Row], level: usize) -> String {
+/// A function that takes the operands of an intrinsic from `%in`, and leaves its results at `%out`.
+struct Case {
+    name: &'static str,
+    features: Vec<&'static str>,
+    body: String,
+    declaration: String,
+}
+
+/// The functions and a table of them, which is called `TABLE`.
+fn module(cases: impl Iterator<Item = Case>) -> String {
     let (mut text, mut entries, mut declarations) = (String::new(), Vec::new(), BTreeSet::new());
-    let mut random = Rng::with_seed(level as u64);
-    for (number, (row, is_plain)) in rows.iter().flat_map(|row| [(row, true), (row, false)]).enumerate() {
-        let (body, declaration) = row.call(is_plain, level, &mut random);
-        let features = Vec::from_iter(row.features().chain([LEVELS[level].1]).map(|name| format!("+{name}")));
+    for (number, Case { name, features, body, declaration }) in cases.enumerate() {
         _ = writeln!(
             text,
-            "define hidden void @TABLE{number}(ptr %in, ptr %out) nounwind \"target-features\"=\"+x87,+cmov,{}\" {{\n{body}ret void\n}}",
-            features.join(",")
+            "define hidden void @TABLE{number}(ptr %in, ptr %out) nounwind \"target-features\"=\"+{}\" {{\n{body}ret void\n}}",
+            features.join(",+")
         );
-        _ = writeln!(
-            text,
-            "@name{number} = private constant [{} x i8] c\"{}\\00\"",
-            row.name.len() + 1,
-            row.name
-        );
+        _ = writeln!(text, "@name{number} = private constant [{} x i8] c\"{name}\\00\"", name.len() + 1);
         entries.push(format!("[2 x ptr] [ptr @TABLE{number}, ptr @name{number}], "));
         declarations.insert(declaration);
     }
-    let (count, entries) = (entries.len() + 1, entries.concat());
+    let (count, entries, declarations) =
+        (entries.len() + 1, entries.concat(), String::from_iter(declarations));
     format!(
-        "{text}{}@TABLE = constant [{count} x [2 x ptr]] [{entries}[2 x ptr] zeroinitializer]\n",
-        String::from_iter(declarations)
+        "{text}{declarations}@TABLE = constant [{count} x [2 x ptr]] [{entries}[2 x ptr] zeroinitializer]\n"
     )
 }
 
-pub fn tests() -> Vec<Trial> {
-    let mut trials = Vec::new();
-    for target in TARGETS.iter().filter(|target| target.name.starts_with("x86")) {
-        let all = Vec::from_iter(rows(X86).into_iter().filter(|row| row.suits(target)));
-        assert!(all.len() > 900, "only {} rows were read", all.len());
-        for (level, (name, feature)) in LEVELS.into_iter().enumerate() {
-            // With AVX, the instructions of SSE have another encoding.
-            let rows = Vec::from_iter(
-                all.iter().copied().filter(|row| row.level() == level || (row.level(), level) == (0, 1)),
-            );
-            let (name, encoded) = (format!("intrinsics/{}/{name}", target.name), rows.clone());
-            trials.push(test(format!("{name}/encoded"), target, move |here| encode(here, &encoded, level)));
-            trials.push(test_needing([feature], format!("{name}/run"), target, move |here| {
-                run(here, &rows, level)
-            }));
-        }
-        let compared = all.iter().filter(|row| row.is_compared());
-        for feature in BTreeSet::from_iter(compared.flat_map(Row::features))
-            .into_iter()
-            .filter(|name| !target.runs(name))
-        {
-            let name = format!("intrinsics/{}/{feature}/run", target.name);
-            trials.push(test_needing([feature], name, target, |_| {
-                Err("this host cannot run these rows".into())
-            }));
-        }
-    }
-    trials
-}
-
-fn encode(here: &Workspace, rows: &[Row], level: usize) -> Outcome {
-    here.write("rows.ll", module(rows, level))?;
-    encodings::compare(here, "rows.ll", &["-O2", "--relocation-model=static"])?;
-    let triple = format!("-triple={}", here.target.triple);
-    here.run(llvm("llvm-mc"), &[&triple, "-filetype=obj", "theirs.s", "-o", "theirs.o"])?;
-    encodings::compare_objects(here, "by llvm-mc")
-}
-
-fn run(here: &Workspace, rows: &[Row], level: usize) -> Outcome {
-    let runs = |row: &Row| row.is_compared() && row.features().all(|feature| here.target.runs(feature));
-    let rows = Vec::from_iter(rows.iter().copied().filter(runs));
-    let text = module(&rows, level);
+fn run(here: &Workspace, module: &str) -> Outcome {
     for side in ["ours", "theirs"] {
-        here.write(&format!("{side}.ll"), text.replace("TABLE", side))?;
+        here.write(&format!("{side}.ll"), module.replace("TABLE", side))?;
     }
     let triple = format!("-mtriple={}", here.target.triple);
     here.run(llvm("llc"), &[&triple, "-O1", "-relocation-model=pic", "-filetype=obj", "theirs.ll"])?;

@@ -300,6 +300,11 @@ operations! {
     Gather "gather" List Pinned,
     /// Stores the third of such a list, lowest lane first.
     Scatter "scatter" List Writes,
+    /// So many vectors as `aux` says, from 2 to 4, whose lanes take turns in memory. Its list holds the address, and the
+    /// vectors after the first are `Extra`s.
+    LoadInterleaved "load.interleaved" List Pinned,
+    /// The same, of the vectors in its list to the address that follows them.
+    StoreInterleaved "store.interleaved" List Writes,
     /// A vector whose first `c` bytes (2, 4 or 8) come from address `a`, and whose others are 0. `aux` is as
     /// for `Load`.
     LoadLow "load.low" One Pinned,

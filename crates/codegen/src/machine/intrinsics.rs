@@ -3,6 +3,9 @@
 //! A row is a line of text and a *form*, which tells the target how to select it. The text is the name without
 //! `llvm.` and the target's prefix, and a signature such as `v8i16(v16i8,v16i8,#i8)`. A mark before the type of an
 //! operand gives its role: `#` is a constant, and a target may have more. The tests read the same text.
+//!
+//! An *overloaded* row has no types in its name, and `T`, `U` or `V` in its signature. Its group lists what those stand
+//! for after its features, as in `neon for v8i16/v8i8 v4i32/v4i16`.
 
 use std::sync::OnceLock;
 
@@ -29,7 +32,7 @@ pub struct Table<F: 'static> {
     prefix: &'static str,
     lines: &'static str,
     forms: &'static [F],
-    by_name: OnceLock<FxHashMap<&'static [u8], (usize, &'static str)>>,
+    by_name: OnceLock<FxHashMap<&'static [u8], Vec<(usize, &'static str)>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -39,6 +42,8 @@ pub struct Row<F> {
     pub features: &'static str,
     results: &'static str,
     operands: &'static str,
+    /// What `T`, `U` and `V` stand for, separated by slashes.
+    overload: &'static str,
 }
 
 impl<F: Copy> Table<F> {
@@ -48,35 +53,66 @@ impl<F: Copy> Table<F> {
 
     /// The row for the function with this whole name.
     pub fn find(&self, name: &[u8]) -> Option<Row<F>> {
-        let name = name.strip_prefix(b"llvm.")?;
-        let name = name.strip_prefix(self.prefix.as_bytes()).unwrap_or(name);
+        self.rows(name.strip_suffix(b".p0").unwrap_or(name)).next()
+    }
+
+    /// Each row with this name, once for each of its overloads.
+    pub fn rows(&self, name: &[u8]) -> impl Iterator<Item = Row<F>> + use<'_, F> {
         let by_name = self.by_name.get_or_init(|| {
-            let rows = self.lines.lines().filter_map(|line| line.split_once(' '));
-            rows.enumerate().map(|(index, (name, rest))| (name.as_bytes(), (index, rest))).collect()
+            let mut by_name = FxHashMap::<_, Vec<_>>::default();
+            for (index, (name, rest)) in
+                self.lines.lines().filter_map(|line| line.split_once(' ')).enumerate()
+            {
+                by_name.entry(name.as_bytes()).or_default().push((index, rest));
+            }
+            by_name
         });
-        let &(index, rest) = by_name.get(name.strip_suffix(b".p0").unwrap_or(name))?;
-        let (results, rest) = rest.split_once('(')?;
-        let (operands, features) = rest.split_once(") ")?;
-        Some(Row { form: self.forms[index], features, results, operands })
+        let name =
+            name.strip_prefix(b"llvm.").map(|name| name.strip_prefix(self.prefix.as_bytes()).unwrap_or(name));
+        let rows =
+            name.and_then(|name| by_name.get(name)).into_iter().flatten().filter_map(|&(index, rest)| {
+                let (results, rest) = rest.split_once('(')?;
+                let (operands, group) = rest.split_once(") ")?;
+                let (features, overloads) = group.split_once(" for ").unwrap_or((group, ""));
+                let form = self.forms[index];
+                Some(overloads.split(' ').map(move |overload| Row {
+                    form,
+                    features,
+                    results,
+                    operands,
+                    overload,
+                }))
+            });
+        rows.flatten()
     }
 }
 
 impl<F> Row<F> {
     /// The members of the result. `pointer` is the integer of an address.
     pub fn results(&self, pointer: Type) -> impl Iterator<Item = Type> + use<F> {
-        words(self.results, pointer).map(|(_, ty)| ty)
+        words(self.results, self.overload, pointer).map(|(_, ty)| ty)
     }
 
     /// The mark and the type of each operand.
     pub fn operands(&self, pointer: Type) -> impl Iterator<Item = (Option<char>, Type)> + use<F> {
-        words(self.operands, pointer)
+        words(self.operands, self.overload, pointer)
+    }
+
+    /// What `T` stands for, if it is overloaded.
+    pub fn chosen_type(&self) -> Option<Type> {
+        self.overload.split('/').next().and_then(parse)
     }
 }
 
-fn words(list: &'static str, pointer: Type) -> impl Iterator<Item = (Option<char>, Type)> {
+fn words(
+    list: &'static str,
+    overload: &'static str,
+    pointer: Type,
+) -> impl Iterator<Item = (Option<char>, Type)> {
     list.split_terminator(',').map(move |word| {
         let mark = word.chars().next().filter(char::is_ascii_punctuation);
         let word = &word[usize::from(mark.is_some())..];
+        let word = "TUV".find(word).and_then(|index| overload.split('/').nth(index)).unwrap_or(word);
         (mark, if word == "ptr" { pointer } else { parse(word).expect("the tests read every row") })
     })
 }

@@ -140,6 +140,11 @@ pub trait Legality {
         shift <= 3
     }
 
+    /// Whether that holds for a load or store of a vector too, and with a displacement.
+    fn scales_vector_index(&self) -> bool {
+        true
+    }
+
     /// What `Resume` calls, with the exception, in a function whose personality has this name.
     fn resume(&self, _personality: &[u8]) -> &'static str {
         "_Unwind_Resume"

@@ -40,6 +40,8 @@ pub enum Intrinsic {
     MaskedDivision(Op),
     /// The sum of a vector and the pieces of a longer one.
     PartialSum,
+    /// The products of two vectors of 64 bits, in one of 128. As an operation, it can join a sum.
+    LongProduct(Op),
     /// The lanes 0, 1, 2 and so on.
     Steps,
     /// Which lanes, counted from a base, are below a limit.
@@ -169,6 +171,8 @@ impl Intrinsic {
             b"load.relative" => LoadRelative,
             b"eh.sjlj.setjmp" => SetJump,
             b"eh.sjlj.longjmp" => LongJump,
+            b"aarch64.neon.smull" => LongProduct(Op::SMulLong),
+            b"aarch64.neon.umull" => LongProduct(Op::UMulLong),
             b"x86.atomic.add.cc" => UpdateAndTest(Combine::Add, Op::Add),
             b"x86.atomic.sub.cc" => UpdateAndTest(Combine::Sub, Op::Sub),
             b"x86.atomic.and.cc" => UpdateAndTest(Combine::And, Op::And),
@@ -206,7 +210,7 @@ fn reduction(name: &[u8]) -> Option<Combine> {
 }
 
 /// `name` without the types that end it, such as `.p0.i64`.
-fn without_types(name: &[u8]) -> &[u8] {
+pub fn without_types(name: &[u8]) -> &[u8] {
     let starts_type = |rest: &[u8]| match rest {
         [b'.', b'i' | b'b' | b'f' | b'p' | b'v' | b'a', b'0'..=b'9', ..] => true,
         _ => [&b".bf16"[..], b".s_", b".sl_"].iter().any(|start| rest.starts_with(start)),

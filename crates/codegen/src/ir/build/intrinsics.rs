@@ -354,6 +354,14 @@ impl Builder<'_> {
                     self.binary(Op::Add, sum, piece, Flags::NONE).ok()
                 });
             }
+            (Intrinsic::LongProduct(op), &[a, b])
+                if has_ints(ty)
+                    && ty.total_bits() == 128
+                    && (16..=64).contains(&ty.bits())
+                    && self.all_are(arguments, 2, Type::int(ty.bits() / 2).with_lanes(ty.lanes())) =>
+            {
+                Inst::binary(op, ty, a, b)
+            }
             (Intrinsic::Steps, []) => return self.steps(ty),
             (Intrinsic::ActiveLanes, &[base, limit])
                 if self.ty(base).is_int() && self.ty(limit) == self.ty(base) =>

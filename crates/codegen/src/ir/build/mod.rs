@@ -32,7 +32,7 @@ pub use attributes::{
 };
 pub use calls::Call;
 pub use constants::{ConstantId, Constants, Form, Operator};
-pub use intrinsic_names::Intrinsic;
+pub use intrinsic_names::{Intrinsic, without_types};
 pub use layout::{module_layout, parse_layout};
 pub use memory::Access;
 use rustc_hash::FxHashMap;

@@ -5,6 +5,7 @@ mod branches;
 mod division;
 mod hooks;
 mod indirect;
+mod interleaved;
 mod library;
 mod memory;
 pub mod phis;
@@ -72,6 +73,12 @@ impl Expander {
         let context = Context { module, legality, platform, optimizes: settings.recipe == Recipe::O2, flags };
         if function.ops.has(Op::IndirectJump) {
             indirect::merge_jumps(function, cfg);
+        }
+        if context.optimizes
+            && function.ops.has(Op::Shuffle)
+            && context.supports(Op::LoadInterleaved, Type::I8.with_lanes(16))
+        {
+            interleaved::combine(context, function, cfg);
         }
         if let Some(hooks) = header.hooks.as_ref().filter(|_| !flags.has(FunctionFlags::NAKED)) {
             hooks::insert(context, function, cfg, hooks);

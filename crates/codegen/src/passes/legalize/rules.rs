@@ -388,9 +388,11 @@ pub fn query(f: &Function, inst: &Inst) -> Query {
         Op::Store | Op::StoreLow | Op::MaskedStore | Op::AtomicStore | Op::AtomicRmw | Op::CmpXchg => {
             (f.ty(inst.inputs()[1]), f.ty(inst.inputs()[1]))
         }
-        Op::Load | Op::LoadLow | Op::MaskedLoad | Op::AtomicLoad | Op::VaArg => (inst.ty, inst.ty),
+        Op::Load | Op::LoadLow | Op::MaskedLoad | Op::LoadInterleaved | Op::AtomicLoad | Op::VaArg => {
+            (inst.ty, inst.ty)
+        }
         Op::Scatter => (f.ty(f.list(inst)[2]), first),
-        Op::ICmp | Op::FCmp | Op::IsFpClass => (first, first),
+        Op::ICmp | Op::FCmp | Op::IsFpClass | Op::StoreInterleaved => (first, first),
         _ => (inst.ty, first),
     };
     let aux = match inst.op {

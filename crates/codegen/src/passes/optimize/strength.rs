@@ -1,11 +1,12 @@
 //! Strength reduction in loops of one block.
 //!
 //! An address that is linear in a counter gets a pointer of its own, if the target cannot scale the counter for
-//! free. A counter that then serves only to end the loop gives that job to another one.
+//! free. Where only the scale is in the way, such addresses share a counter of bytes instead. A counter that then serves
+//! only to end the loop gives that job to another one.
 
 use super::entries::entry_from;
 use super::induction::Increment;
-use crate::ir::{Block, Cfg, Editor, Flags, Function, Inst, IntCond, Op, Value};
+use crate::ir::{Block, Cfg, Editor, Flags, Function, Inst, IntCond, Op, Type, Value};
 use crate::machine::Legality;
 
 const MAX_LOOP_INSTS: usize = 256;
@@ -13,6 +14,7 @@ const MAX_LOOP_INSTS: usize = 256;
 const MAX_ENTRY_INSTS: usize = 1024;
 const MAX_COUNTERS: usize = 8;
 const MAX_POINTERS: usize = 6;
+const REGISTER_BITS: u32 = 128;
 const MAX_LINEAR_VALUES: usize = 64;
 /// A pointer that is followed in steps of at most this cannot come round to its start without a fault.
 const PAGE_BYTES: u64 = 4096;
@@ -57,6 +59,8 @@ pub struct Reducer {
     /// The loop's block, and the one block that enters it.
     body: Block,
     entry: Block,
+    /// It accesses vectors, whose addresses cannot scale an index.
+    has_plain_addresses: bool,
 }
 
 impl Reducer {
@@ -71,6 +75,10 @@ impl Reducer {
             return;
         }
         (self.body, self.entry) = (block, entry);
+        let moves_vector =
+            |&value: &Value| accessed_type(function, &function[value]).is_some_and(Type::is_vector);
+        self.has_plain_addresses =
+            !legality.scales_vector_index() && function.insts_of(block).iter().any(moves_vector);
         self.counters.clear();
         self.linear.clear();
         self.pointers.clear();
@@ -103,6 +111,9 @@ impl Reducer {
             Op::Index if function[inst.base()].block != self.body => {
                 let scaled = linear(inst.index())?.times(power(inst.scale().into())?)?;
                 let address = scaled.plus(inst.displacement().into())?;
+                if self.has_plain_addresses {
+                    return self.use_plain_address(function, value, address);
+                }
                 let is_free = address.scale > 0
                     && address.scale.count_ones() == 1
                     && legality.scales_index(address.scale.ilog2());
@@ -113,21 +124,44 @@ impl Reducer {
         (self.linear.len() < MAX_LINEAR_VALUES).then(|| self.linear.push((value, found)))
     }
 
-    fn use_pointer(&mut self, function: &mut Function, value: Value, address: Linear) -> Option<()> {
-        let inst = function[value];
-        let key = (inst.base(), address.counter, address.scale);
+    /// The phi for `base + counter * scale`. Without a base, it counts from 0.
+    fn pointer(&mut self, function: &mut Function, base: Value, address: Linear) -> Option<Value> {
+        let key = (base, address.counter, address.scale);
         let phi = match self
             .pointers
             .iter()
             .find(|pointer| (pointer.base, pointer.counter, pointer.scale) == key)
         {
             Some(pointer) => pointer.increment.phi,
-            None if self.pointers.len() < MAX_POINTERS => self.add_pointer(function, inst.base(), address)?,
+            None if self.pointers.len() < MAX_POINTERS => self.add_pointer(function, base, address)?,
             None => return None,
         };
+        function[phi].uses += 1;
+        Some(phi)
+    }
+
+    fn use_pointer(&mut self, function: &mut Function, value: Value, address: Linear) -> Option<()> {
+        let inst = function[value];
+        let phi = self.pointer(function, inst.base(), address)?;
         function.adjust_uses(&inst, -1);
         function.redefine(value, Inst::offset(inst.ty, phi, address.offset));
-        function[phi].uses += 1;
+        Some(())
+    }
+
+    /// Makes `value` a sum of two registers if single loads and stores are all that use it, and else a pointer.
+    fn use_plain_address(&mut self, function: &mut Function, value: Value, address: Linear) -> Option<()> {
+        let inst = function[value];
+        let accesses = function.insts_of(self.body).iter().map(|&user| &function[user]).filter(|user| {
+            accessed_type(function, user)
+                .is_some_and(|ty| !ty.is_aggregate() && ty.total_bits() <= REGISTER_BITS)
+                && user.address() == value
+        });
+        if address.offset != 0 || accesses.count() != inst.uses as usize {
+            return self.use_pointer(function, value, address);
+        }
+        let bytes = (address.scale != 1).then(|| self.pointer(function, Value::NONE, address))??;
+        function[inst.index()].uses -= 1;
+        function.redefine(value, Inst::indexed(inst.ty, inst.base(), bytes, 0));
         Some(())
     }
 
@@ -140,8 +174,9 @@ impl Reducer {
     ) -> Option<Value> {
         let step = i32::try_from(self.counters[counter].step).ok()?.checked_mul(scale)?;
         let first = entry_from(function, self.counters[counter].phi, self.entry)?;
-        let start = self.before_loop(function, |editor| scaled_sum(editor, base, first, scale.into()));
-        let ty = function.ty(base);
+        let ty = function.ty(first);
+        let origin = if base == Value::NONE { function.constant(ty, 0) } else { base };
+        let start = self.before_loop(function, |editor| scaled_sum(editor, origin, first, scale.into()));
         let next = function.add(Inst::nullary(Op::Undef, ty));
         let phi = function.phi(ty, &[(self.entry, start), (self.body, next)]);
         let phi = function.add(Inst { uses: 1, ..phi });
@@ -244,13 +279,28 @@ impl Reducer {
         Some(())
     }
 
-    /// Whether each round loads or stores at a constant offset from `pointer`.
+    /// Whether each round loads or stores at a fixed distance from `pointer`.
     fn is_followed(&self, function: &Function, pointer: Value) -> bool {
         let mut insts = function.insts_of(self.body).iter().map(|&value| &function[value]);
         insts.any(|inst| {
             let is_made = inst.op == Op::Store || (inst.op == Op::Load && inst.uses > 0);
-            is_made && function[inst.address()].op == Op::Offset && function[inst.address()].base() == pointer
+            is_made
+                && match &function[inst.address()] {
+                    offset @ Inst { op: Op::Offset, .. } => offset.base() == pointer,
+                    sum @ Inst { op: Op::Index, .. } => {
+                        sum.index() == pointer && sum.scale() == 0 && function[sum.base()].block != self.body
+                    }
+                    _ => false,
+                }
         })
+    }
+}
+
+fn accessed_type(function: &Function, inst: &Inst) -> Option<Type> {
+    match inst.op {
+        Op::Load => Some(inst.ty),
+        Op::Store => Some(function.ty(inst.stored())),
+        _ => None,
     }
 }
 

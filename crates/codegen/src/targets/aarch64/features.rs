@@ -28,6 +28,8 @@ flag_set! {
         TAGGED_GLOBALS = 46,
         /// No feature, but the attribute `noimplicitfloat`.
         NO_IMPLICIT_FLOAT = 47,
+        /// Arithmetic on halves.
+        FULL_FP16 = 48,
     }
 }
 
@@ -50,6 +52,7 @@ pub static TABLE: Table = Table {
     rows: rows! { Features:
         "fp-armv8" is FLOATS => Honoured("without it, a function that needs a float register is refused"),
         "neon" is NEON implies [FLOATS] => Honoured("without it, vectors are computed lane by lane"),
+        "fullfp16" is FULL_FP16 implies [FLOATS] => Honoured("halves are computed as they are, not as `float`s"),
         "lse" is LSE => Honoured("atomics take one instruction"),
         "lse2" is LSE2 => Honoured("atomic loads and stores of 128 bits take no loop"),
         "strict-align" is STRICT_ALIGN => Honoured("no access is unaligned"),
@@ -69,16 +72,16 @@ pub static TABLE: Table = Table {
         "harden-sls-blr" is SLS_CALLS => Refused("barriers against straight-line speculation"),
         "harden-sls-retbr" is SLS_RETURNS => Refused("barriers against straight-line speculation"),
         "tagged-globals" is TAGGED_GLOBALS => Refused("tags in the addresses of globals"),
-        "aes bf16 complxnum crypto dotprod f16f32dot f16f32mm f16mm f8f16mm f8f32mm faminmax \
-         fp16fml fp8 fp8dot2 fp8dot4 fp8fma i8mm lut rdm sha2 sha3 sm4 sme sme-b16b16 sme-f16f16 \
-         sme-f64f64 sme-f8f16 sme-f8f32 sme-fa64 sme-i16i64 sme-lutv2 sme-mop4 sme-tmop sme2 \
-         sme2p1 sme2p2 sme2p3 ssve-aes ssve-bitperm ssve-fexpa ssve-fp8dot2 ssve-fp8dot4 \
-         ssve-fp8fma sve-aes sve-sha3 sve-sm4 sve2-aes sve2-sha3 sve2-sm4" implies [NEON] => ADDS_INSTRUCTIONS,
+        "aes bf16 complxnum crypto dotprod f8f16mm f8f32mm faminmax fp8 fp8dot2 fp8dot4 fp8fma i8mm \
+         lut rdm sha2 sha3 sm4 sve-aes sve-sha3 sve-sm4" implies [NEON] => ADDS_INSTRUCTIONS,
+        "f16f32dot f16f32mm f16mm fp16fml sme sme-b16b16 sme-f16f16 sme-f64f64 sme-f8f16 sme-f8f32 \
+         sme-fa64 sme-i16i64 sme-lutv2 sme-mop4 sme-tmop sme2 sme2p1 sme2p2 sme2p3 ssve-aes \
+         ssve-bitperm ssve-fexpa ssve-fp8dot2 ssve-fp8dot4 ssve-fp8fma sve2-aes sve2-sha3 sve2-sm4" implies [NEON FULL_FP16] => ADDS_INSTRUCTIONS,
         "d128 lse128 v8r" implies [LSE] => ADDS_INSTRUCTIONS,
-        "f32mm f64mm fprcvt fptoint fullfp16 jsconv lsfe sve sve-b16mm sve-f16f32mm sve2 \
-         sve2-bitperm sve2p1 sve2p2 sve2p3" implies [FLOATS] => ADDS_INSTRUCTIONS,
-        "oryon-1 v8.4a v8.5a v8.6a v8.7a v8.8a v8.9a v9.1a v9.2a v9.3a v9.4a v9.5a v9.6a v9.7a \
-         v9a all" implies [NEON LSE LSE2] => ADDS_INSTRUCTIONS,
+        "fprcvt fptoint jsconv lsfe" implies [FLOATS] => ADDS_INSTRUCTIONS,
+        "f32mm f64mm sve sve-b16mm sve-f16f32mm sve2 sve2-bitperm sve2p1 sve2p2 sve2p3" implies [FLOATS FULL_FP16] => ADDS_INSTRUCTIONS,
+        "v8.4a v8.5a v8.6a v8.7a v8.8a v8.9a v9.1a v9.2a v9.3a v9.4a v9.5a v9.6a v9a" implies [NEON LSE LSE2] => ADDS_INSTRUCTIONS,
+        "oryon-1 v9.7a all" implies [NEON LSE LSE2 FULL_FP16] => ADDS_INSTRUCTIONS,
         "thunderx3t110" implies [STRICT_ALIGN] => TUNES,
         "v8.1a v8.2a v8.3a" implies [NEON LSE] => ADDS_INSTRUCTIONS,
         "outline-atomics" => Harmless("atomics in line work together with those of the helpers"),
@@ -116,18 +119,32 @@ pub static TABLE: Table = Table {
         "apple-a10 apple-a7 apple-a8 apple-a9 cortex-a34 cortex-a35 cortex-a53 cortex-a57 \
          cortex-a72 cortex-a73 cyclone exynos-m3 falkor generic kryo thunderx thunderxt81 \
          thunderxt83 thunderxt88" => [NEON],
+        "thunderx2t99" => [NEON LSE],
         "a64fx apple-a11 apple-a12 apple-s4 apple-s5 carmel cortex-a55 cortex-a65 cortex-a65ae \
          cortex-a75 cortex-a76 cortex-a76ae cortex-a77 cortex-a78 cortex-a78ae cortex-a78c \
-         cortex-r82 cortex-r82ae cortex-x1 exynos-m4 exynos-m5 neoverse-e1 neoverse-n1 \
-         thunderx2t99 tsv110" => [NEON LSE],
+         cortex-r82 cortex-r82ae cortex-x1 exynos-m4 exynos-m5 neoverse-e1 neoverse-n1 tsv110" => [NEON LSE FULL_FP16],
+        "saphira" => [NEON LSE LSE2],
         "ampere1 ampere1a ampere1b ampere1c apple-a13 apple-a14 apple-a15 apple-a16 apple-a17 \
          apple-a18 apple-a19 apple-latest apple-m1 apple-m2 apple-m3 apple-m4 apple-m5 apple-s10 \
          apple-s6 apple-s7 apple-s8 apple-s9 c1-nano c1-premium c1-pro c1-ultra cobalt-100 \
          cortex-a320 cortex-a510 cortex-a520 cortex-a520ae cortex-a710 cortex-a715 cortex-a720 \
          cortex-a720ae cortex-a725 cortex-x1c cortex-x2 cortex-x3 cortex-x4 cortex-x925 \
-         fujitsu-monaka gb10 grace neoverse-512tvb neoverse-n2 neoverse-n3 neoverse-v1 \
-         neoverse-v2 neoverse-v3 neoverse-v3ae olympus oryon-1 saphira" => [NEON LSE LSE2],
+         fujitsu-monaka gb10 grace neoverse-512tvb neoverse-n2 neoverse-n3 neoverse-v1 neoverse-v2 \
+         neoverse-v3 neoverse-v3ae olympus oryon-1" => [NEON LSE LSE2 FULL_FP16],
         "thunderx3t110" => [NEON LSE STRICT_ALIGN],
     },
-    of_host: Vec::new,
+    of_host,
 };
+
+/// The optional features of the running processor whose instructions are selected.
+pub fn of_host() -> Vec<&'static str> {
+    #[cfg(target_arch = "aarch64")]
+    let features = [
+        ("lse", std::arch::is_aarch64_feature_detected!("lse")),
+        ("lse2", std::arch::is_aarch64_feature_detected!("lse2")),
+        ("fullfp16", std::arch::is_aarch64_feature_detected!("fp16")),
+    ];
+    #[cfg(not(target_arch = "aarch64"))]
+    let features = [];
+    features.into_iter().filter_map(|(name, is_present): (_, bool)| is_present.then_some(name)).collect()
+}

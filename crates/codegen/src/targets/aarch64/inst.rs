@@ -92,6 +92,8 @@ impl From<Opcode> for Word {
 const SIXTY_FOUR: u32 = 1 << 31;
 /// A vector instruction covers 128 bits; or, of one that widens or narrows, the upper half is the narrow one.
 pub const QUAD: u32 = 1 << 30;
+/// Makes a vector instruction its twin for one scalar.
+pub const SCALAR: u32 = 1 << 28 | QUAD;
 
 /// The log2 of the bytes of a scalar or a lane.
 #[inline]
@@ -147,11 +149,45 @@ impl Opcode {
     /// On the lanes of the vector `ty`.
     pub fn lanes(self, ty: Type) -> Word {
         let size = match self.row().shape {
-            Shape::Bytes => 0,
+            Shape::Bytes | Shape::Shift => 0,
+            Shape::FloatLanes if ty.bits() == 16 => return self.on_halves().with(quad_bit(ty)),
             Shape::FloatLanes => u32::from(ty.bits() == 64),
             _ => size_log2(ty),
         };
         self.with(quad_bit(ty) | size << 22)
+    }
+
+    fn on_halves(self) -> Word {
+        let has_two_inputs = self.bits() >> 10 & 1 == 1;
+        let bits = if has_two_inputs { self.bits() & !(1 << 21 | 3 << 14) } else { self.bits() | 3 << 19 };
+        Word { opcode: self, bits: bits | 1 << 22 }
+    }
+
+    /// On `ty` and no spare lane, whatever the opcode's shape.
+    pub fn exactly(self, ty: Type) -> Word {
+        match self.row().shape {
+            Shape::Other | Shape::ToInteger => self.into(),
+            Shape::Float => self.float(ty),
+            _ if ty.lanes() <= 1 => self.lanes(ty).with(SCALAR),
+            _ => self.lanes(ty),
+        }
+    }
+
+    /// Of a multiplication of the lanes of `ty`, of 32 or 64 bits, by lane `index` of its last input.
+    pub fn by_lane(self, ty: Type, index: u32) -> Word {
+        let word = index << (size_log2(ty) - 2);
+        self.lanes(ty).with((word >> 1) << 11 | (word & 1) << 21)
+    }
+
+    /// Of a load or store of a run of whole vectors.
+    pub fn run_of(self, ty: Type) -> Word {
+        self.with(if ty.total_bits() == 128 { QUAD } else { 0 } | size_log2(ty) << 10)
+    }
+
+    /// Of a load or store of lane `index` of each vector of a run.
+    pub fn lane_of_run(self, ty: Type, index: u32) -> Word {
+        let byte = index << size_log2(ty);
+        self.with(((byte / 8) * QUAD) | size_log2(ty).min(2) << 14 | (byte % 8 + ty.bits() / 64) << 10)
     }
 
     /// Between the lower or upper half of a vector of `narrow` lanes, and a whole one of wider lanes.

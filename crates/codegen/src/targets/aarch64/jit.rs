@@ -13,7 +13,7 @@ pub static LINKING: Linking = Linking {
     trap_reason: |code| number_in_word(code, |number| FAILED_CHECK | u32::from(number) << 5),
     got_symbol: None,
     flush_caches: Some(clear_cache),
-    host_features: Vec::new,
+    host_features: super::features::of_host,
 };
 
 const B: u32 = 0x1400_0000;

@@ -14,8 +14,8 @@ fn is_word(ty: Type) -> bool {
     ty == Type::I32 || ty == Type::I64
 }
 
-/// Whether instructions compute with this scalar, rather than only move or convert it.
-fn is_arithmetic(ty: Type) -> bool {
+/// Whether conversions to and from other floats take this scalar.
+fn is_basic(ty: Type) -> bool {
     ty == Type::F32 || ty == Type::F64
 }
 
@@ -55,16 +55,23 @@ impl Legality for AArch64 {
     }
 
     fn supports(&self, query: Query) -> bool {
+        let is_arithmetic = |ty| is_basic(ty) || (ty == Type::F16 && self.features.has(Features::FULL_FP16));
         match query.op {
+            Op::LoadInterleaved | Op::StoreInterleaved => {
+                self.holds(query.ty)
+                    && query.ty.lanes() > 1
+                    && query.ty.total_bits() >= 64
+                    && !self.features.has(Features::STRICT_ALIGN)
+            }
             Op::Load | Op::Store => !self.features.has(Features::STRICT_ALIGN),
-            _ if query.ty.is_vector() || query.from.is_vector() => supports_vector(query),
+            _ if query.ty.is_vector() || query.from.is_vector() => supports_vector(query, is_arithmetic),
             Op::Ctpop => {
                 is_word(query.ty)
                     && self.features.has(Features::NEON)
                     && !self.features.has(Features::NO_IMPLICIT_FLOAT)
             }
             Op::AtomicLoadPair | Op::AtomicStorePair => self.features.has(Features::LSE2),
-            _ => supports_scalar(query),
+            _ => supports_scalar(query, is_arithmetic),
         }
     }
 
@@ -77,12 +84,17 @@ impl Legality for AArch64 {
         if self.has_floats() { &[RoundingField { register: 0, shift: 22, codes: [3, 0, 1, 2] }] } else { &[] }
     }
 
+    fn scales_vector_index(&self) -> bool {
+        false
+    }
+
     fn pads_single_lanes(&self) -> bool {
         true
     }
 }
 
-fn supports_scalar(query: Query) -> bool {
+/// `is_arithmetic` says whether instructions compute with a scalar, rather than only move or convert it.
+fn supports_scalar(query: Query, is_arithmetic: impl Fn(Type) -> bool) -> bool {
     use Op::*;
     let Query { ty, from, .. } = query;
     let is_integer = ty.is_int() && ty != Type::I1;
@@ -96,12 +108,12 @@ fn supports_scalar(query: Query) -> bool {
         FromWords => ty == Type::F128,
         ToWords => from == Type::F128,
         AtomicRmw => is_integer && query.aux <= Combine::UMin as u8,
-        FNeg | FAbs | Sqrt | FMulAdd => is_arithmetic(ty),
+        FAdd | FSub | FMul | FDiv | FNeg | FAbs | Sqrt | FMulAdd => is_arithmetic(ty),
         FCmp => is_arithmetic(ty) && Cond::of_floats(query.float_cond()).is_some(),
-        FpExt => from == Type::F16 && is_arithmetic(ty),
-        FpTrunc => ty == Type::F16 && is_arithmetic(from),
-        FpToUi | FpToSiSat | FpToUiSat => is_word(ty) && is_arithmetic(from),
-        UiToFp => is_arithmetic(ty) && is_word(from),
+        FpExt => from == Type::F16 && is_basic(ty),
+        FpTrunc => ty == Type::F16 && is_basic(from),
+        FpToSi | FpToUi | FpToSiSat | FpToUiSat => is_word(ty) && is_arithmetic(from),
+        SiToFp | UiToFp => is_arithmetic(ty) && is_word(from),
         Op::Math => match query.math() {
             self::Math::LRound | self::Math::LLRound | self::Math::LRint | self::Math::LLRint => {
                 is_word(ty) && is_arithmetic(from)
@@ -112,7 +124,7 @@ fn supports_scalar(query: Query) -> bool {
     }
 }
 
-fn supports_vector(query: Query) -> bool {
+fn supports_vector(query: Query, is_arithmetic: impl Fn(Type) -> bool) -> bool {
     use Op::*;
     let Query { ty, from, .. } = query;
     let (integers, floats) = (ty.kind() == Kind::Int, is_arithmetic(ty.scalar()));

@@ -8,6 +8,7 @@ mod features;
 mod immediates;
 mod inline_asm;
 mod inst;
+mod intrinsics;
 #[cfg(feature = "jit")]
 mod jit;
 mod legality;

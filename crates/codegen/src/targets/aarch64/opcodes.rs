@@ -19,15 +19,8 @@ pub enum Shape {
     FloatLanes,
     /// Only the size of the vector matters.
     Bytes,
-    /// To lanes like those of the result, from ones of twice the width.
-    Narrowing,
-    /// As `Narrowing`, after a right shift.
-    NarrowingShift,
-    /// There is one arrangement only.
-    Fixed,
-    /// As `Fixed`, and the result overwrites the first input.
-    Updating,
-    Checksum,
+    /// The size of the lanes goes with the count of a shift.
+    Shift,
 }
 
 pub struct Row {
@@ -87,10 +80,6 @@ macro_rules! opcodes {
         static BITS: [u32; COUNT] = [$($($bits,)*)*];
         static FIELDS: [Fields; COUNT] = [$($(Fields::of(ROWS[Opcode::$name as usize].syntax),)*)*];
         static ROWS: [Row; COUNT] = [$($(Row { mnemonic: $mnemonic, syntax: $syntax, shape: Shape::$shape },)*)*];
-
-        impl Opcode {
-            pub const ALL: &[Self] = &[$($(Self::$name,)*)*];
-        }
     };
 }
 
@@ -103,6 +92,12 @@ impl Opcode {
     #[inline]
     pub fn fields(self) -> Fields {
         FIELDS[self as usize]
+    }
+
+    /// For each register field, whether it is in the bank of vectors and floats.
+    pub fn vector_fields(self) -> impl Iterator<Item = bool> {
+        let kinds = self.row().syntax.split('<').skip(1).filter_map(|name| name.chars().next());
+        kinds.filter(char::is_ascii_uppercase).map(|kind| !matches!(kind, 'R' | 'W' | 'X'))
     }
 
     #[inline]
@@ -159,9 +154,9 @@ opcodes! {
     }
     Other "<Rd>, <Rn>" {
         Rbit "rbit" 0x5ac0_0000, Rev16 "rev16" 0x5ac0_0400, RevWord "rev" 0x5ac0_0800, Rev "rev" 0xdac0_0c00,
-        Clz "clz" 0x5ac0_1000,
+        Clz "clz" 0x5ac0_1000, Cls "cls" 0x5ac0_1400,
     }
-    Checksum "<Wd>, <Wn>, <Rm>" {
+    Other "<Wd>, <Wn>, <Rm>" {
         Crc32b "crc32b" 0x1ac0_4000, Crc32h "crc32h" 0x1ac0_4400, Crc32w "crc32w" 0x1ac0_4800,
         Crc32x "crc32x" 0x9ac0_4c00, Crc32cb "crc32cb" 0x1ac0_5000, Crc32ch "crc32ch" 0x1ac0_5400,
         Crc32cw "crc32cw" 0x1ac0_5800, Crc32cx "crc32cx" 0x9ac0_5c00,
@@ -180,10 +175,14 @@ opcodes! {
     Other "<Rd>, #<bit>, <near>" { Tbz "tbz" 0x3600_0000, Tbnz "tbnz" 0x3700_0000, }
     Other "<Xd>, <branch>" { Adr "adr" 0x1000_0000, Adrp "adrp" 0x9000_0000, }
     Other "<Xn>" { Br "br" 0xd61f_0000, Blr "blr" 0xd63f_0000, RetTo "ret" 0xd65f_0000, }
-    Other "#<imm16>" { Brk "brk" 0xd420_0000, Hint "hint" 0xd503_201f, }
+    Other "#<imm16>" { Brk "brk" 0xd420_0000, Hlt "hlt" 0xd440_0000, Hint "hint" 0xd503_201f, }
     Other "#<option>" { Dmb "dmb" 0xd503_30bf, Dsb "dsb" 0xd503_309f, Isb "isb" 0xd503_30df, }
     Other "<Xd>, tpidr_el0" { ReadThreadPointer "mrs" 0xd53b_d040, }
     Other "<Xd>, fpcr" { ReadFpcr "mrs" 0xd53b_4400, }
+    Other "<Xd>, fpsr" { ReadFpsr "mrs" 0xd53b_4420, }
+    Other "fpsr, <Xd>" { WriteFpsr "msr" 0xd51b_4420, }
+    Other "<Xd>, rndr" { ReadRandom "mrs" 0xd53b_2400, }
+    Other "<Xd>, rndrrs" { ReadReseededRandom "mrs" 0xd53b_2420, }
     Other "fpcr, <Xd>" { WriteFpcr "msr" 0xd51b_4400, }
     Other "<Xd>, tpidrro_el0" { ReadThreadPointerReadOnly "mrs" 0xd53b_d060, }
     Other "<Xd>, tpidr_el1" { ReadThreadPointerEl1 "mrs" 0xd538_d080, }
@@ -234,7 +233,8 @@ opcodes! {
         Fmov "fmov" 0x1e20_4000, Fabs "fabs" 0x1e20_c000, Fneg "fneg" 0x1e21_4000, Fsqrt "fsqrt" 0x1e21_c000,
         Frintn "frintn" 0x1e24_4000, Frintp "frintp" 0x1e24_c000, Frintm "frintm" 0x1e25_4000,
         Frintz "frintz" 0x1e25_c000, Frinta "frinta" 0x1e26_4000, Frintx "frintx" 0x1e27_4000,
-        Frinti "frinti" 0x1e27_c000,
+        Frinti "frinti" 0x1e27_c000, Frint32z "frint32z" 0x1e28_4000, Frint32x "frint32x" 0x1e28_c000,
+        Frint64z "frint64z" 0x1e29_4000, Frint64x "frint64x" 0x1e29_c000,
     }
     Float "<Fd>, <Fn>, <Fm>, <Fa>" {
         Fmadd "fmadd" 0x1f00_0000, Fmsub "fmsub" 0x1f00_8000, Fnmadd "fnmadd" 0x1f20_0000, Fnmsub "fnmsub" 0x1f20_8000,
@@ -246,6 +246,7 @@ opcodes! {
     Other "<Fd>, <Fn>, <Fm>, <cond>" { Fcsel "fcsel" 0x1e20_0c00, }
     Other "<Fd>, #<float>" { FmovImm "fmov" 0x1e20_1000, }
     Other "<Fd>, <Rn>" { Scvtf "scvtf" 0x1e22_0000, Ucvtf "ucvtf" 0x1e23_0000, FmovFromInteger "fmov" 0x1e27_0000, }
+    Other "<Wd>, <Fn>" { Fjcvtzs "fjcvtzs" 0x1e7e_0000, }
     ToInteger "<Rd>, <Fn>" {
         Fcvtns "fcvtns" 0x1e20_0000, Fcvtnu "fcvtnu" 0x1e21_0000, Fcvtas "fcvtas" 0x1e24_0000,
         Fcvtau "fcvtau" 0x1e25_0000, Fcvtps "fcvtps" 0x1e28_0000, Fcvtpu "fcvtpu" 0x1e29_0000,
@@ -265,6 +266,7 @@ opcodes! {
         Smax "smax" 0x0e20_6400, Umax "umax" 0x2e20_6400, Smin "smin" 0x0e20_6c00, Umin "umin" 0x2e20_6c00,
         Smaxp "smaxp" 0x0e20_a400, Umaxp "umaxp" 0x2e20_a400, Sminp "sminp" 0x0e20_ac00, Uminp "uminp" 0x2e20_ac00,
         Sqdmulh "sqdmulh" 0x0e20_b400, Sqrdmulh "sqrdmulh" 0x2e20_b400,
+        Sqrdmlah "sqrdmlah" 0x2e00_8400, Sqrdmlsh "sqrdmlsh" 0x2e00_8c00,
         Cmgt "cmgt" 0x0e20_3400, Cmhi "cmhi" 0x2e20_3400, Cmge "cmge" 0x0e20_3c00, Cmhs "cmhs" 0x2e20_3c00,
         Cmeq "cmeq" 0x2e20_8c00, Cmtst "cmtst" 0x0e20_8c00,
         Uzp1 "uzp1" 0x0e00_1800, Trn1 "trn1" 0x0e00_2800, Zip1 "zip1" 0x0e00_3800,
@@ -273,7 +275,7 @@ opcodes! {
     Lanes "<Vd>.<t>, <Vn>.<t>" {
         VRev64 "rev64" 0x0e20_0800, VRev32 "rev32" 0x2e20_0800, VRev16 "rev16" 0x0e20_1800,
         VCls "cls" 0x0e20_4800, VClz "clz" 0x2e20_4800, Sqabs "sqabs" 0x0e20_7800, Sqneg "sqneg" 0x2e20_7800,
-        VAbs "abs" 0x0e20_b800, VNeg "neg" 0x2e20_b800,
+        VAbs "abs" 0x0e20_b800, VNeg "neg" 0x2e20_b800, Suqadd "suqadd" 0x0e20_3800, Usqadd "usqadd" 0x2e20_3800,
     }
     Lanes "<Vd>.<t>, <Vn>.<t>, #0" {
         CmgtZero "cmgt" 0x0e20_8800, CmgeZero "cmge" 0x2e20_8800, CmeqZero "cmeq" 0x0e20_9800,
@@ -284,21 +286,30 @@ opcodes! {
         Saddl "saddl<2>" 0x0e20_0000, Uaddl "uaddl<2>" 0x2e20_0000, Ssubl "ssubl<2>" 0x0e20_2000,
         Usubl "usubl<2>" 0x2e20_2000, Smlal "smlal<2>" 0x0e20_8000, Umlal "umlal<2>" 0x2e20_8000,
         VSmull "smull<2>" 0x0e20_c000, VUmull "umull<2>" 0x2e20_c000, Sqdmull "sqdmull<2>" 0x0e20_d000,
-        Pmull "pmull<2>" 0x0e20_e000,
+        Pmull "pmull<2>" 0x0e20_e000, Smlsl "smlsl<2>" 0x0e20_a000, Umlsl "umlsl<2>" 0x2e20_a000,
+        Sabdl "sabdl<2>" 0x0e20_7000, Uabdl "uabdl<2>" 0x2e20_7000, Sabal "sabal<2>" 0x0e20_5000, Uabal "uabal<2>" 0x2e20_5000,
     }
     Lanes "<Vd>.<wide>, <Vn>.<wide>, <Vm>.<t>" {
         Saddw "saddw<2>" 0x0e20_1000, Uaddw "uaddw<2>" 0x2e20_1000,
         Ssubw "ssubw<2>" 0x0e20_3000, Usubw "usubw<2>" 0x2e20_3000,
     }
+    Lanes "<Md>, <Vn>.<t>" { Saddlv "saddlv" 0x0e30_3800, Uaddlv "uaddlv" 0x2e30_3800, }
+    Lanes "<Vd>.<t>, <Vn>.<t>, <Vm>.<by>" {
+        MulByLane "mul" 0x0f00_8000, MlaByLane "mla" 0x2f00_0000, MlsByLane "mls" 0x2f00_4000,
+        FmulByLane "fmul" 0x0f00_9000, FmlaByLane "fmla" 0x0f00_1000, FmlsByLane "fmls" 0x0f00_5000,
+    }
     Other "<Ld>, <Vn>.<t>" {
         Addv "addv" 0x0e31_b800, Smaxv "smaxv" 0x0e30_a800, Umaxv "umaxv" 0x2e30_a800,
         Sminv "sminv" 0x0e31_a800, Uminv "uminv" 0x2e31_a800,
     }
-    Narrowing "<Vd>.<t>, <Vn>.<wide>" {
+    Lanes "<Vd>.<t>, <Vn>.<wide>" {
         Xtn "xtn<2>" 0x0e21_2800, Sqxtun "sqxtun<2>" 0x2e21_2800,
         Sqxtn "sqxtn<2>" 0x0e21_4800, Uqxtn "uqxtn<2>" 0x2e21_4800,
     }
-    Narrowing "<Vd>.<t>, <Vn>.<wide>, <Vm>.<wide>" { Raddhn "raddhn<2>" 0x2e20_4000, Rsubhn "rsubhn<2>" 0x2e20_6000, }
+    Lanes "<Vd>.<t>, <Vn>.<wide>, <Vm>.<wide>" {
+        Addhn "addhn<2>" 0x0e20_4000, Subhn "subhn<2>" 0x0e20_6000,
+        Raddhn "raddhn<2>" 0x2e20_4000, Rsubhn "rsubhn<2>" 0x2e20_6000,
+    }
     Bytes "<Vd>.<b>, <Vn>.<b>, <Vm>.<b>" {
         VAnd "and" 0x0e20_1c00, VBic "bic" 0x0e60_1c00, VOrr "orr" 0x0ea0_1c00, VOrn "orn" 0x0ee0_1c00,
         VEor "eor" 0x2e20_1c00, Bsl "bsl" 0x2e60_1c00, Bit "bit" 0x2ea0_1c00,
@@ -306,7 +317,20 @@ opcodes! {
     Bytes "<Vd>.<b>, <Vn>.<b>" { Cnt "cnt" 0x0e20_5800, Not "not" 0x2e20_5800, VRbit "rbit" 0x2e60_5800, }
     Bytes "<Vd>.<b>, <Vn>.<b>, <Vm>.<b>, #<imm4>" { Ext "ext" 0x2e00_0000, }
     Bytes "<Vd>.<b>, {<Vn>.16b<table>}, <Vm>.<b>" { Tbl "tbl" 0x0e00_0000, Tbx "tbx" 0x0e00_1000, }
-    Lanes "<Vd>.<t>, <Vn>.<b>, <Vm>.<b>" { Sdot "sdot" 0x0e00_9400, Udot "udot" 0x2e00_9400, }
+    Lanes "<Vd>.<t>, <Vn>.<b>, <Vm>.<b>" { Sdot "sdot" 0x0e00_9400, Udot "udot" 0x2e00_9400, Usdot "usdot" 0x0e00_9c00, }
+    Other "<Vd>.4s, <Vn>.16b, <Vm>.16b" { Smmla "smmla" 0x4e80_a400, Ummla "ummla" 0x6e80_a400, Usmmla "usmmla" 0x4e80_ac00, }
+    Other "<Vd>.4s, <Vn>.8h, <Vm>.8h" {
+        Bfmmla "bfmmla" 0x6e40_ec00, Bfmlalb "bfmlalb" 0x2ec0_fc00, Bfmlalt "bfmlalt" 0x6ec0_fc00,
+    }
+    Bytes "<Vd>.<s>, <Vn>.<h>, <Vm>.<h>" { Bfdot "bfdot" 0x2e40_fc00, }
+    Bytes "<Vd>.<s>, <Vn>.<few>, <Vm>.<few>" {
+        Fmlal "fmlal" 0x0e20_ec00, Fmlsl "fmlsl" 0x0ea0_ec00, Fmlal2 "fmlal2" 0x2e20_cc00, Fmlsl2 "fmlsl2" 0x2ea0_cc00,
+    }
+    Lanes "<Vd>.<t>, <Vn>.<t>, <Vm>.<t>, #<turn>" {
+        Fcmla0 "fcmla" 0x2e00_c400, Fcmla90 "fcmla" 0x2e00_cc00, Fcmla180 "fcmla" 0x2e00_d400, Fcmla270 "fcmla" 0x2e00_dc00,
+    }
+    Lanes "<Vd>.<t>, <Vn>.<t>, <Vm>.<t>, #90" { Fcadd90 "fcadd" 0x2e00_e400, }
+    Lanes "<Vd>.<t>, <Vn>.<t>, <Vm>.<t>, #270" { Fcadd270 "fcadd" 0x2e00_f400, }
     FloatLanes "<Vd>.<f>, <Vn>.<f>, <Vm>.<f>" {
         VFadd "fadd" 0x0e20_d400, VFsub "fsub" 0x0ea0_d400, VFmul "fmul" 0x2e20_dc00, VFdiv "fdiv" 0x2e20_fc00,
         Fmla "fmla" 0x0e20_cc00, Fmls "fmls" 0x0ea0_cc00, Fmulx "fmulx" 0x0e20_dc00, Fabd "fabd" 0x2ea0_d400,
@@ -325,22 +349,25 @@ opcodes! {
         VFcvtmu "fcvtmu" 0x2e21_b800, VFcvtas "fcvtas" 0x0e21_c800, VFcvtau "fcvtau" 0x2e21_c800,
         VFcvtps "fcvtps" 0x0ea1_a800, VFcvtpu "fcvtpu" 0x2ea1_a800, VFcvtzs "fcvtzs" 0x0ea1_b800,
         VFcvtzu "fcvtzu" 0x2ea1_b800, Frecpe "frecpe" 0x0ea1_d800, Frsqrte "frsqrte" 0x2ea1_d800,
-        Urecpe "urecpe" 0x0ea1_c800, Ursqrte "ursqrte" 0x2ea1_c800,
+        Urecpe "urecpe" 0x0ea1_c800, Ursqrte "ursqrte" 0x2ea1_c800, Frecpx "frecpx" 0x0ea1_f800,
+        VFrint32z "frint32z" 0x0e21_e800, VFrint32x "frint32x" 0x2e21_e800,
+        VFrint64z "frint64z" 0x0e21_f800, VFrint64x "frint64x" 0x2e21_f800,
     }
     Other "<Vd>.2d, <Vn>.2s" { FcvtlSingles "fcvtl" 0x0e61_7800, }
     Other "<Vd>.4s, <Vn>.4h" { FcvtlHalves "fcvtl" 0x0e21_7800, }
-    Other "<Vd>.2s, <Vn>.2d" { FcvtnDoubles "fcvtn" 0x0e61_6800, }
+    Other "<Vd>.2s, <Vn>.2d" { FcvtnDoubles "fcvtn" 0x0e61_6800, Fcvtxn "fcvtxn" 0x2e61_6800, }
+    Other "<Id>, <Fn>" { FcvtxnScalar "fcvtxn" 0x7e61_6800, }
     Other "<Vd>.4h, <Vn>.4s" { FcvtnSingles "fcvtn" 0x0e21_6800, }
-    Other "<Vd>.<shifted>, <Vn>.<shifted>, #<left>" {
+    Shift "<Vd>.<shifted>, <Vn>.<shifted>, #<left>" {
         Shl "shl" 0x0f00_5400, Sli "sli" 0x2f00_5400, Sqshlu "sqshlu" 0x2f00_6400,
     }
-    Other "<Vd>.<shifted>, <Vn>.<shifted>, #<right>" {
+    Shift "<Vd>.<shifted>, <Vn>.<shifted>, #<right>" {
         Sshr "sshr" 0x0f00_0400, Ushr "ushr" 0x2f00_0400, Ssra "ssra" 0x0f00_1400, Usra "usra" 0x2f00_1400,
         Sri "sri" 0x2f00_4400, ScvtfFixed "scvtf" 0x0f00_e400, UcvtfFixed "ucvtf" 0x2f00_e400,
         FcvtzsFixed "fcvtzs" 0x0f00_fc00, FcvtzuFixed "fcvtzu" 0x2f00_fc00,
     }
     Other "<Vd>.<widened>, <Vn>.<shifted>, #<left>" { Sshll "sshll<2>" 0x0f00_a400, Ushll "ushll<2>" 0x2f00_a400, }
-    NarrowingShift "<Vd>.<shifted>, <Vn>.<widened>, #<right>" {
+    Shift "<Vd>.<shifted>, <Vn>.<widened>, #<right>" {
         Shrn "shrn<2>" 0x0f00_8400, Rshrn "rshrn<2>" 0x0f00_8c00, Sqshrun "sqshrun<2>" 0x2f00_8400,
         Sqrshrun "sqrshrun<2>" 0x2f00_8c00, Sqshrn "sqshrn<2>" 0x0f00_9400, Uqshrn "uqshrn<2>" 0x2f00_9400,
         Sqrshrn "sqrshrn<2>" 0x0f00_9c00, Uqrshrn "uqrshrn<2>" 0x2f00_9c00,
@@ -348,11 +375,14 @@ opcodes! {
     Other "<Vd>.<copies>, <Vn>.<lane>" { DupLane "dup" 0x0e00_0400, }
     Other "<Vd>.<copies>, <Gn>" { Dup "dup" 0x0e00_0c00, }
     Other "<Gd>, <Vn>.<lane>" { Umov "umov" 0x0e00_3c00, }
+    Other "<Wd>, <Vn>.<lane>" { Smov "smov" 0x0e00_2c00, }
     Other "<Vd>.<lane>, <Gn>" { Ins "ins" 0x4e00_1c00, }
     Other "<Vd>.<lane>, <Vn>.<source>" { InsLane "ins" 0x6e00_0400, }
     Other "<Vd>.16b, #<imm8>" { MoviBytes "movi" 0x4f00_e400, }
     Other "<Vd>.8h, #<imm8>, lsl #<byte>" { MoviHalves "movi" 0x4f00_8400, MvniHalves "mvni" 0x6f00_8400, }
     Other "<Vd>.4s, #<imm8>, lsl #<byte>" { MoviWords "movi" 0x4f00_0400, MvniWords "mvni" 0x6f00_0400, }
+    Other "<Vd>.4s, #<floats>" { FmovSingles "fmov" 0x4f00_f400, }
+    Other "<Vd>.2d, #<floats>" { FmovDoubles "fmov" 0x6f00_f400, }
     Other "<Vd>.2d, #<bytes>" { MoviMask "movi" 0x6f00_e400, }
 
     // Runs of consecutive vectors, which start at `Vd`.
@@ -367,10 +397,24 @@ opcodes! {
     }
 
     // Cryptography.
-    Updating "<Vd>.16b, <Vn>.16b" { Aese "aese" 0x4e28_4800, Aesd "aesd" 0x4e28_5800, }
-    Fixed "<Vd>.16b, <Vn>.16b" { Aesmc "aesmc" 0x4e28_6800, Aesimc "aesimc" 0x4e28_7800, }
-    Updating "<Qd>, <Qn>, <Vm>.4s" { Sha256h "sha256h" 0x5e00_4000, Sha256h2 "sha256h2" 0x5e00_5000, }
-    Updating "<Vd>.4s, <Vn>.4s" { Sha256su0 "sha256su0" 0x5e28_2800, }
-    Updating "<Vd>.4s, <Vn>.4s, <Vm>.4s" { Sha256su1 "sha256su1" 0x5e00_6000, }
-    Other "<Vd>.1q, <Vn>.1d, <Vm>.1d" { Pmull64 "pmull" 0x0ee0_e000, }
+    Other "<Vd>.16b, <Vn>.16b" { Aese "aese" 0x4e28_4800, Aesd "aesd" 0x4e28_5800, }
+    Other "<Vd>.16b, <Vn>.16b" { Aesmc "aesmc" 0x4e28_6800, Aesimc "aesimc" 0x4e28_7800, }
+    Other "<Qd>, <Qn>, <Vm>.4s" { Sha256h "sha256h" 0x5e00_4000, Sha256h2 "sha256h2" 0x5e00_5000, }
+    Other "<Qd>, <In>, <Vm>.4s" { Sha1c "sha1c" 0x5e00_0000, Sha1p "sha1p" 0x5e00_1000, Sha1m "sha1m" 0x5e00_2000, }
+    Other "<Id>, <In>" { Sha1h "sha1h" 0x5e28_0800, }
+    Other "<Vd>.4s, <Vn>.4s" { Sha1su1 "sha1su1" 0x5e28_1800, Sha256su0 "sha256su0" 0x5e28_2800, Sm4e "sm4e" 0xcec0_8400, }
+    Other "<Vd>.4s, <Vn>.4s, <Vm>.4s" {
+        Sha1su0 "sha1su0" 0x5e00_3000, Sha256su1 "sha256su1" 0x5e00_6000, Sm3partw1 "sm3partw1" 0xce60_c000,
+        Sm3partw2 "sm3partw2" 0xce60_c400, Sm4ekey "sm4ekey" 0xce60_c800,
+    }
+    Other "<Qd>, <Qn>, <Vm>.2d" { Sha512h "sha512h" 0xce60_8000, Sha512h2 "sha512h2" 0xce60_8400, }
+    Other "<Vd>.2d, <Vn>.2d" { Sha512su0 "sha512su0" 0xcec0_8000, }
+    Other "<Vd>.2d, <Vn>.2d, <Vm>.2d" { Sha512su1 "sha512su1" 0xce60_8800, Rax1 "rax1" 0xce60_8c00, }
+    Other "<Vd>.2d, <Vn>.2d, <Vm>.2d, #<imms>" { Xar "xar" 0xce80_0000, }
+    Other "<Vd>.16b, <Vn>.16b, <Vm>.16b, <Va>.16b" { Eor3 "eor3" 0xce00_0000, Bcax "bcax" 0xce20_0000, }
+    Other "<Vd>.4s, <Vn>.4s, <Vm>.4s, <Va>.4s" { Sm3ss1 "sm3ss1" 0xce40_0000, }
+    Other "<Vd>.4s, <Vn>.4s, <Vm>.s[<word>]" {
+        Sm3tt1a "sm3tt1a" 0xce40_8000, Sm3tt1b "sm3tt1b" 0xce40_8400, Sm3tt2a "sm3tt2a" 0xce40_8800, Sm3tt2b "sm3tt2b" 0xce40_8c00,
+    }
+    Other "<Vd>.1q, <Vn>.<t>, <Vm>.<t>" { Pmull64 "pmull<2>" 0x0ee0_e000, }
 }

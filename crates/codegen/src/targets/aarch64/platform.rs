@@ -19,6 +19,6 @@ pub const LINUX: Platform = Platform::linux(&Assembler {
     built_in: Some(Machine::AArch64),
     comment: "//",
     // It admits every instruction that some function may use, and leaves no trace in an object.
-    preamble: &[".arch armv8.5-a+crypto+dotprod"],
+    preamble: &[".arch armv8.6-a+crypto+sha3+sm4+fp16+rng"],
     ..Assembler::gnu("aarch64-linux-gnu-as")
 });

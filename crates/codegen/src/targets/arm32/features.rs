@@ -45,6 +45,7 @@ flag_set! {
         SLS_CALLS = 27,
         SLS_RETURNS = 28,
         BIG_ENDIAN = 29,
+        SLOW_FUSED = 30,
     }
 }
 
@@ -76,7 +77,8 @@ pub static TABLE: Table = Table {
         "vfp3d16sp" is VFP3_SINGLE implies [VFP2_SINGLE] => Honoured("without it, `vmov` takes no immediate"),
         "d32" is D32 => Honoured("24 double registers are allocated, not 16"),
         "neon" is NEON implies [VFP3_D32] => Honoured("vectors are computed and passed in NEON registers"),
-        "vfp4d16" is FUSED implies [VFP3 VFP4_SINGLE] => Honoured("`fma` takes one instruction"),
+        "vfp4d16" is FUSED implies [VFP3 VFP4_SINGLE] => Honoured("`fma` takes one instruction, and `fmuladd` is fused"),
+        "slowfpvfmx" is SLOW_FUSED => Honoured("`fmuladd` is not fused"),
         "fpregs" is FLOAT_REGISTERS => Harmless("matters through the features that imply it"),
         "fpregs64" is DOUBLE_REGISTERS implies [FLOAT_REGISTERS] => Harmless("matters through the features that imply it"),
         "fp64" is DOUBLES implies [DOUBLE_REGISTERS] => Harmless("matters through the features that imply it"),
@@ -135,7 +137,7 @@ pub static TABLE: Table = Table {
          krait kryo loop-align m3 m55 m7 m85 muxed-units mve1beat mve2beat mve4beat neon-fpmovs \
          neonfp neoverse-v1 no-branch-predictor nonpipelined-vfp prefer-ishst prefer-vmovsr \
          prof-unpr r4 r5 r52 r52plus r7 ret-addr-stack slow-fp-brcc slow-load-D-subreg \
-         slow-odd-reg slow-vdup32 slow-vgetlni32 slowfpvfmx slowfpvmlx splat-vfp-neon swift \
+         slow-odd-reg slow-vdup32 slow-vgetlni32 slowfpvmlx splat-vfp-neon swift \
          use-mipipeliner use-misched vldn-align vmlx-forwarding vmlx-hazards wide-stride-vfp zcz" => TUNES,
     },
     processors: processors! { Features:
@@ -154,12 +156,12 @@ pub static TABLE: Table = Table {
         "cortex-a8" => [V7 NEON],
         "cortex-m52 cortex-m55 cortex-m7 cortex-m85 star-mc3" => [NO_ARM V7 FUSED],
         "cortex-a9" => [V7 NEON HALVES],
-        "cortex-a5" => [V7 NEON FUSED],
+        "cortex-a5" => [V7 NEON FUSED SLOW_FUSED],
         "cortex-a12 cortex-a15 cortex-a17 cortex-a32 cortex-a35 cortex-a510 cortex-a53 cortex-a55 \
-         cortex-a57 cortex-a7 cortex-a710 cortex-a72 cortex-a73 cortex-a75 cortex-a76 \
-         cortex-a76ae cortex-a77 cortex-a78 cortex-a78ae cortex-a78c cortex-r52 cortex-r52plus \
-         cortex-x1 cortex-x1c cyclone exynos-m3 exynos-m4 exynos-m5 krait kryo neoverse-n1 \
-         neoverse-n2 neoverse-v1 swift" => [V7 NEON FUSED DIVIDE],
+         cortex-a57 cortex-a710 cortex-a72 cortex-a73 cortex-a75 cortex-a76 cortex-a76ae \
+         cortex-a77 cortex-a78 cortex-a78ae cortex-a78c cortex-r52 cortex-r52plus cortex-x1 \
+         cortex-x1c krait kryo neoverse-n1 neoverse-n2 neoverse-v1" => [V7 NEON FUSED DIVIDE],
+        "cortex-a7 cyclone exynos-m3 exynos-m4 exynos-m5 swift" => [V7 NEON FUSED DIVIDE SLOW_FUSED],
     },
     of_host: Vec::new,
 };

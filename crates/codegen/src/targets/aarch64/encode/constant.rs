@@ -35,12 +35,18 @@ fn move_immediate(pattern: u64) -> Option<Word> {
         (Opcode::MoviWords, 32, pattern),
         (Opcode::MvniWords, 32, !pattern),
     ];
-    forms.into_iter().find_map(|(opcode, bits, pattern)| {
+    let single = immediates::float(f32::from_bits(pattern as u32).into())
+        .filter(|_| pattern.rotate_left(32) == pattern);
+    let floats =
+        [(Opcode::FmovSingles, single), (Opcode::FmovDoubles, immediates::float(f64::from_bits(pattern)))];
+    let as_floats = || floats.into_iter().find_map(|(opcode, short)| Some(with_byte(opcode, short?)));
+    let as_integers = forms.into_iter().find_map(|(opcode, bits, pattern)| {
         let lane = pattern & Type::int(bits).mask();
         let position = lane.trailing_zeros() / 8;
         let byte = u8::try_from(lane.checked_shr(8 * position)?).ok()?;
         (pattern.rotate_left(bits) == pattern).then(|| with_byte(opcode, byte.into()).with(position << 13))
-    })
+    });
+    as_integers.or_else(as_floats)
 }
 
 impl Emit<'_, AArch64> {

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::super::immediates;
-use super::super::inst::{Cond, QUAD, Transfer, Word};
+use super::super::inst::{Cond, QUAD, SCALAR, Transfer, Word};
 use super::super::opcodes::{Fields, Opcode};
 
 const SHIFTS: [&str; 4] = ["lsl", "lsr", "asr", "ror"];
@@ -50,6 +50,10 @@ impl Line {
         self.word.bits & QUAD != 0
     }
 
+    fn is_scalar_twin(&self) -> bool {
+        (self.word.bits & !self.word.opcode.bits()) & SCALAR == SCALAR
+    }
+
     fn transfer(&self) -> Transfer {
         Transfer(self.word.bits)
     }
@@ -67,11 +71,23 @@ impl Line {
         while let Some((text, rest)) = syntax.split_once('<') {
             let (name, rest) = rest.split_once('>').ok_or(fmt::Error)?;
             f.write_str(text)?;
+            syntax = rest;
             match *name.as_bytes() {
+                [b'V', field] if self.is_scalar_twin() => {
+                    let (lanes, rest) =
+                        rest.trim_start_matches(['.', '<']).split_once('>').ok_or(fmt::Error)?;
+                    let (size_log2, _) = self.arrangement(lanes).ok_or(fmt::Error)?;
+                    write!(
+                        f,
+                        "{}{}",
+                        SIZES[size_log2 as usize],
+                        self.field(Fields::position(field).into(), 5)
+                    )?;
+                    syntax = rest;
+                }
                 [kind, field] if kind.is_ascii_uppercase() => self.register(f, kind, field)?,
                 _ => self.scalar(f, name)?,
             }
-            syntax = rest;
         }
         f.write_str(syntax)
     }
@@ -97,6 +113,9 @@ impl Line {
             b'F' => FLOATS[self.field(22, 2) as usize],
             b'C' => FLOATS[self.field(15, 2) as usize],
             b'L' => SIZES[self.field(22, 2) as usize],
+            // A lane of twice the size, a single, or a whole vector.
+            b'M' => SIZES[self.field(22, 2) as usize + 1],
+            b'I' => 's',
             b'Q' => 'q',
             _ => 'v',
         };
@@ -181,25 +200,49 @@ impl Line {
         }
     }
 
+    /// The log2 of the bytes of a lane, and whether there are 16 bytes of them.
+    fn arrangement(&self, name: &str) -> Option<(u32, bool)> {
+        let (size, quad) = (self.field(22, 2), self.is_quad());
+        let has_halves = if self.is_set(10) { !self.is_set(21) } else { self.is_set(19) };
+        Some(match name {
+            "t" => (size, quad),
+            "wide" => (size + 1, true),
+            "paired" => (size + 1, quad),
+            "b" => (0, quad),
+            "h" => (1, quad),
+            "s" => (2, quad),
+            "f" if has_halves => (1, quad),
+            "f" => (2 + self.field(22, 1), quad),
+            "shifted" => (self.shifted_size_log2(), quad),
+            "widened" => (self.shifted_size_log2() + 1, true),
+            "copies" => (self.lane_size_log2(), quad),
+            "loaded" => (self.field(10, 2), quad),
+            _ => return None,
+        })
+    }
+
+    fn shifted_size_log2(&self) -> u32 {
+        self.field(19, 4).max(1).ilog2()
+    }
+
     fn vector(&self, f: &mut Formatter, name: &str) -> fmt::Result {
-        let arrangement = |f: &mut Formatter, size_log2: u32, quad: bool| {
-            write!(f, "{}{}", (if quad { 16 } else { 8 }) >> size_log2, SIZES[size_log2 as usize])
-        };
-        let (size, quad, lane) = (self.field(22, 2), self.is_quad(), self.lane_size_log2());
-        let shifted = self.field(19, 4).max(1).ilog2();
+        if let Some((size_log2, quad)) = self.arrangement(name) {
+            return write!(f, "{}{}", (if quad { 16 } else { 8 }) >> size_log2, SIZES[size_log2 as usize]);
+        }
+        let (size, lane, shifted) = (self.field(22, 2), self.lane_size_log2(), self.shifted_size_log2());
         let imm8 = self.field(16, 3) << 5 | self.field(5, 5);
         match name {
-            "2" => f.write_str(if quad { "2" } else { "" }),
-            "t" => arrangement(f, size, quad),
-            "wide" => arrangement(f, size + 1, true),
-            "paired" => arrangement(f, size + 1, quad),
-            "b" => arrangement(f, 0, quad),
-            "f" => arrangement(f, 2 + self.field(22, 1), quad),
-            "shifted" => arrangement(f, shifted, quad),
-            "widened" => arrangement(f, shifted + 1, true),
+            "2" => f.write_str(if self.is_quad() && !self.is_scalar_twin() { "2" } else { "" }),
+            "few" => f.write_str(if self.is_quad() { "4h" } else { "2h" }),
+            "by" => {
+                let index = (self.field(11, 1) << 1 | self.field(21, 1)) >> (size - 2);
+                write!(f, "{}[{index}]", SIZES[size as usize])
+            }
+            "turn" => (90 * self.field(11, 2)).fmt(f),
+            "word" => self.field(12, 2).fmt(f),
+            "floats" => write!(f, "{:?}", immediates::float_value(imm8)),
             "left" => (self.field(16, 7) - (8 << shifted)).fmt(f),
             "right" => ((16 << shifted) - self.field(16, 7)).fmt(f),
-            "copies" => arrangement(f, lane, quad),
             "lane" => write!(f, "{}[{}]", SIZES[lane as usize], self.field(17, 4) >> lane),
             "source" => write!(f, "{}[{}]", SIZES[lane as usize], self.field(11, 4) >> lane),
             "imm4" => self.field(11, 4).fmt(f),
@@ -211,7 +254,6 @@ impl Line {
                 (0..8).fold(0u64, |all, i| all | u64::from((imm8 >> i & 1) * 0xff) << (8 * i))
             ),
             "table" => (1..=self.field(13, 2)).try_for_each(|i| write!(f, ", v{}.16b", self.field(5, 5) + i)),
-            "loaded" => arrangement(f, self.field(10, 2), quad),
             "run" => self.rest_of_run(f, ".<loaded>"),
             "element" => SIZES[self.element_size_log2() as usize].fmt(f),
             "elements" => self.rest_of_run(f, ".<element>"),

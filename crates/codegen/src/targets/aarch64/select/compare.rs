@@ -23,7 +23,10 @@ impl Select<'_, AArch64> {
 
     fn set_flags(&mut self, condition: Condition, depth: u32) -> Cond {
         match condition {
-            Condition::Int(cond, a, b) => self.compare(cond, a, b),
+            Condition::Int(cond, a, b) => {
+                let (a, b) = self.without_sign_mask(cond, a, b);
+                self.compare(cond, a, b)
+            }
             Condition::Float(cond, a, b) => {
                 if self.current().signals() {
                     self.op(Opcode::Fcmpe.float(self.ty(a)), &[read(a), read(b)]);
@@ -219,6 +222,7 @@ impl Select<'_, AArch64> {
     pub(super) fn branch(&mut self, value: Value) {
         let cond = match self.condition(value) {
             Condition::Int(cond, a, b) => {
+                let (a, b) = self.without_sign_mask(cond, a, b);
                 let constant = self.function.signed(b);
                 if let Some((value, bit, is_set)) = constant.and_then(|c| self.tested_bit(cond, a, c)) {
                     return self.branch_on_bit(value, bit, is_set);

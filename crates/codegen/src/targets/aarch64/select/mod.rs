@@ -7,7 +7,9 @@ mod control;
 mod float;
 mod integer;
 mod intrinsic;
+mod masks;
 mod memory;
+mod runs;
 mod shuffle;
 pub(super) mod varargs;
 mod vector;
@@ -37,6 +39,7 @@ impl Select<'_, AArch64> {
             Select => self.choose(value, inst),
             Bitcast => self.bitcast(value, inst),
             Intrinsic => self.intrinsic(value, inst),
+            LoadInterleaved | StoreInterleaved => self.transfer_interleaved(value, inst),
             ExtractLane | Reduce | SignMask | StoreLow => self.vector(value, inst),
             _ if inst.ty.is_vector() => self.vector(value, inst),
             Add | Sub => self.add_or_subtract(value, inst),

@@ -74,7 +74,15 @@ impl Select<'_, AArch64> {
             Op::InsertLane => self.insert_lane(value, inst),
             Op::LowHalf => self.rename(value, a),
             Op::HighHalf => self.compute(value, Opcode::DupLane.lane(Type::I64, 1).with(QUAD), [a]),
-            Op::Concat => self.compute(value, Opcode::Zip1.lanes(Type::I64), [a, b]),
+            Op::Concat if self.function[b].op == Op::Undef => self.rename(value, a),
+            Op::Concat => match self.sole(b, Op::Trunc) {
+                Some(cut) => {
+                    let low = self.temporary(ty);
+                    self.rename(low, a);
+                    self.truncate_lanes(value, Some(low), cut.ty, cut.input());
+                }
+                None => self.compute(value, Opcode::Zip1.lanes(Type::I64), [a, b]),
+            },
             _ => self.shuffle(value, inst),
         }
     }
@@ -89,6 +97,44 @@ impl Select<'_, AArch64> {
             Some(lane) => Some((lane.vector(), self.lane_index(lane.lane()))),
             None => (ty.kind() != Kind::Int).then_some((value, 0)),
         }
+    }
+
+    /// The scalar that is in every lane of `vector` that is defined.
+    fn only_scalar(&self, vector: Value) -> Option<Value> {
+        let inst = &self.function[vector];
+        match inst.op {
+            Op::Splat => Some(inst.input()),
+            Op::InsertLane if self.function[inst.vector()].op == Op::Undef => Some(inst.inserted()),
+            _ => None,
+        }
+    }
+
+    /// The vector and lane that `value` repeats, if a multiplication had better read that itself.
+    fn repeated_lane(&self, value: Value) -> Option<(Value, u32)> {
+        let inst = Some(&self.function[value]).filter(|inst| inst.ty.bits() >= 32 && self.is_here(inst))?;
+        let (source, lane) = match inst.op {
+            Op::Shuffle => {
+                let (mask, [source, _]) = self.byte_mask(inst);
+                (source, Some(mask.repeated(inst.ty.bits() / 8)?))
+            }
+            _ => (value, None),
+        };
+        let scalar = self.only_scalar(source).filter(|_| self.is_here(&self.function[source]));
+        scalar.and_then(|scalar| self.lane_holding(scalar, inst.ty)).or(lane.map(|lane| (source, lane)))
+    }
+
+    /// The word and the inputs for a product of type `ty`, by the first opcode or else by its twin for one lane.
+    pub(super) fn product(
+        &self,
+        [plain, by_lane]: [Opcode; 2],
+        ty: Type,
+        [a, b]: [Value; 2],
+    ) -> (Word, [Value; 2]) {
+        let found =
+            [(a, b), (b, a)].into_iter().find_map(|(whole, other)| Some((whole, self.repeated_lane(other)?)));
+        found.map_or((plain.lanes(ty), [a, b]), |(whole, (source, lane))| {
+            (by_lane.by_lane(ty, lane), [whole, source])
+        })
     }
 
     fn splat(&mut self, value: Value, ty: Type, a: Value) {
@@ -127,6 +173,9 @@ impl Select<'_, AArch64> {
 
     fn shuffle(&mut self, value: Value, inst: &Inst) {
         let (ty, (mask, [a, b])) = (inst.ty, self.byte_mask(inst));
+        if let Some(scalar) = self.only_scalar(a).filter(|_| a == b && self.is_here(&self.function[a])) {
+            return self.splat(value, ty, scalar);
+        }
         let orders = [(mask, [a, b]), (mask.swapped(), [b, a])];
         for (mask, sources) in orders.into_iter().take(if a == b { 1 } else { 2 }) {
             if mask.is(1, |i| i) {

@@ -40,11 +40,9 @@ fn direct_opcode(op: Op) -> Option<Opcode> {
         Op::SSubSat => Sqsub,
         Op::USubSat => Uqsub,
         Op::UAverage => Urhadd,
-        Op::Abs => VAbs,
         Op::Ctlz => VClz,
         Op::FAdd => VFadd,
         Op::FSub => VFsub,
-        Op::FMul => VFmul,
         Op::FDiv => VFdiv,
         Op::FNeg => VFneg,
         Op::FAbs => VFabs,
@@ -71,6 +69,10 @@ impl Select<'_, AArch64> {
         }
         match inst.op {
             Op::Add | Op::Sub => self.add_lanes(value, inst),
+            Op::FMul => {
+                let (word, factors) = self.product([Opcode::VFmul, Opcode::FmulByLane], ty, [a, b]);
+                self.compute(value, word, factors);
+            }
             Op::And | Op::Or | Op::Xor => self.logical_lanes(value, inst),
             Op::LShr | Op::AShr => self.shift_lanes_right(value, ty, a, b, inst.op == Op::AShr),
             Op::ShlAll | Op::LShrAll | Op::AShrAll => self.shift_all(value, inst),
@@ -111,13 +113,13 @@ impl Select<'_, AArch64> {
         }
     }
 
-    fn lanes_constant(&mut self, ty: Type, lane: impl Fn(u32) -> u64) -> Value {
+    pub(super) fn lanes_constant(&mut self, ty: Type, lane: impl Fn(u32) -> u64) -> Value {
         let bits =
             (0..ty.lanes()).fold(0, |bits, index| bits | u128::from(lane(index)) << (index * ty.bits()));
         self.wide_constant(ty, [bits as u64, (bits >> 64) as u64])
     }
 
-    fn splat_constant(&mut self, ty: Type, lane: u64) -> Value {
+    pub(super) fn splat_constant(&mut self, ty: Type, lane: u64) -> Value {
         self.lanes_constant(ty, |_| lane)
     }
 
@@ -143,8 +145,27 @@ impl Select<'_, AArch64> {
         self.sole(value, Op::Xor).filter(|not| self.is_all_ones(not.rhs())).map(|not| not.lhs())
     }
 
+    /// `[mask, yes, no]`, if `op` joins `mask & yes` and `!mask & no`, or `mask & (yes ^ no)` and `no`.
+    fn bit_choice(&self, op: Op, a: Value, b: Value) -> Option<[Value; 3]> {
+        let orders = |inst: Inst| [inst.pair(), (inst.rhs(), inst.lhs())].into_iter();
+        orders(self.sole(a, Op::And)?).find_map(|(mask, other)| match op {
+            Op::Or => orders(self.sole(b, Op::And)?).find_map(|(not, no)| {
+                (self.complemented_lanes(not) == Some(mask)).then_some([mask, other, no])
+            }),
+            Op::Xor => {
+                orders(self.sole(other, Op::Xor)?).find_map(|(yes, no)| (no == b).then_some([mask, yes, no]))
+            }
+            _ => None,
+        })
+    }
+
     fn logical_lanes(&mut self, value: Value, inst: &Inst) {
         let (a, b) = inst.pair();
+        if let Some([mask, yes, no]) =
+            self.bit_choice(inst.op, a, b).or_else(|| self.bit_choice(inst.op, b, a))
+        {
+            return self.update(value, mask, Opcode::Bsl.lanes(inst.ty), [yes, no]);
+        }
         let (plain, complementing) = match inst.op {
             Op::And => (Opcode::VAnd, Opcode::VBic),
             Op::Or => (Opcode::VOrr, Opcode::VOrn),
@@ -178,8 +199,21 @@ impl Select<'_, AArch64> {
         match term.op {
             _ if term.uses != 1 || !self.is_here(&term) => return false,
             Op::Mul => {
-                let word = if adds { Opcode::Mla } else { Opcode::Mls }.lanes(term.ty);
-                self.update(value, a, word, [term.lhs(), term.rhs()]);
+                let opcodes =
+                    if adds { [Opcode::Mla, Opcode::MlaByLane] } else { [Opcode::Mls, Opcode::MlsByLane] };
+                let (word, factors) = self.product(opcodes, term.ty, term.pair().into());
+                self.update(value, a, word, factors);
+            }
+            // A mask is minus one where it counts.
+            Op::And
+                if self.splatted(term.rhs()) == Some(1)
+                    && matches!(self.function[term.lhs()].op, Op::ICmp | Op::FCmp) =>
+            {
+                self.compute(
+                    value,
+                    if adds { Opcode::VSub } else { Opcode::VAdd }.lanes(term.ty),
+                    [a, term.lhs()],
+                );
             }
             Op::LShrAll | Op::AShrAll if adds => {
                 let Some(count) = self.function.unsigned(term.rhs()) else { return false };
@@ -266,7 +300,13 @@ impl Select<'_, AArch64> {
 
     fn multiply_add_lanes(&mut self, value: Value, ty: Type, [a, b, c]: [Value; 3]) {
         let ((a, minus_a), (b, minus_b)) = (self.unnegated(a), self.unnegated(b));
-        self.update(value, c, if minus_a == minus_b { Opcode::Fmla } else { Opcode::Fmls }.lanes(ty), [a, b]);
+        let opcodes = if minus_a == minus_b {
+            [Opcode::Fmla, Opcode::FmlaByLane]
+        } else {
+            [Opcode::Fmls, Opcode::FmlsByLane]
+        };
+        let (word, factors) = self.product(opcodes, ty, [a, b]);
+        self.update(value, c, word, factors);
     }
 
     fn count_lane_bits(&mut self, value: Value, ty: Type, a: Value) {
@@ -300,18 +340,5 @@ impl Select<'_, AArch64> {
             None => return self.refuse_operation(&Inst::nullary(Op::Reduce, ty)),
         }
         self.extract_lane(value, a, 0);
-    }
-
-    /// Gives each lane's sign its own bit, and adds them up.
-    fn sign_mask(&mut self, value: Value, a: Value) {
-        let ty = self.ty(a);
-        let signs = self.computed(ty, Opcode::CmltZero.lanes(ty), [a]);
-        let weights = self.lanes_constant(ty, |lane| 1 << (lane % 8));
-        let mut bits = self.computed(ty, Opcode::VAnd.lanes(ty), [signs, weights]);
-        if ty.lanes() == 16 {
-            let upper = self.build(Inst::unary(Op::HighHalf, ty.with_lanes(8), bits));
-            bits = self.computed(recut(ty, Type::I16), Opcode::Zip1.lanes(ty), [bits, upper]);
-        }
-        self.reduce(value, Type::I32, Combine::Add, bits);
     }
 }

@@ -1,8 +1,8 @@
 //! Scalar floats, in the VFP unit.
 
-use super::super::Arm32;
 use super::super::inst::Instruction;
 use super::super::opcodes::Opcode;
+use super::super::{Arm32, Features};
 use super::extra;
 use crate::backend::select::Select;
 use crate::ir::{Inst, Op, Type, Value};
@@ -46,7 +46,10 @@ impl Select<'_, Arm32> {
                 &[write_tied(value, 3), read(product.lhs()), read(product.rhs()), read(sum)],
             );
         }
-        let opcode = arithmetic_opcode(inst.op, inst.ty);
+        let features = self.target.features;
+        let fuses =
+            inst.op == Op::FMulAdd && features.has(Features::FUSED) && !features.has(Features::SLOW_FUSED);
+        let opcode = arithmetic_opcode(if fuses { Op::Math } else { inst.op }, inst.ty);
         match *self.function.operands(inst) {
             [a] => self.unary(opcode, value, a),
             [a, b, sum] => {

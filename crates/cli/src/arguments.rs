@@ -39,6 +39,10 @@ pub struct Run {
     #[arg(long)]
     pub perf_map: bool,
 
+    /// Write the code and its lines to jit-PID.dump in FOLDER, for `perf inject --jit`
+    #[arg(long, value_name = "FOLDER")]
+    pub jitdump: Option<PathBuf>,
+
     #[command(flatten)]
     pub generation: Generation,
 
@@ -124,6 +128,14 @@ pub struct Translation {
     #[arg(long, value_name = "TEXT", hide = true)]
     prefix: Option<String>,
 
+    /// Keep most debug information from the linker, and tell debuggers to find it in this file
+    #[arg(long, value_name = "FILE", hide = true, help_heading = "Debug information")]
+    split_dwarf_file: Option<PathBuf>,
+
+    /// Write that information to this file, and not to the object
+    #[arg(long, value_name = "FILE", hide = true, help_heading = "Debug information")]
+    pub split_dwarf_output: Option<PathBuf>,
+
     /// Print the time of each stage
     #[arg(long)]
     pub timing: bool,
@@ -177,6 +189,14 @@ pub struct Generation {
     /// Put each variable in a section of its own
     #[arg(long, alias = "fdata-sections", help_heading = "Code")]
     data_sections: bool,
+
+    /// Drop the debug information, without reading it
+    #[arg(long, help_heading = "Debug information")]
+    strip_debug: bool,
+
+    /// Compress the debug information of an object with zlib
+    #[arg(long, hide = true, help_heading = "Debug information")]
+    compress_debug_sections: bool,
 
     /// Allocate only these registers, each as REG or CLASS:REG
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Registers")]
@@ -344,8 +364,11 @@ impl Translation {
             Filetype::Obj | Filetype::Null => FileType::Object,
             Filetype::Asm => FileType::Assembly,
         };
-        self.generation
-            .options()
+        let mut options = self.generation.options();
+        if let Some(file) = self.split_dwarf_file.as_ref().or(self.split_dwarf_output.as_ref()) {
+            options = options.split_dwarf(file, self.split_dwarf_output.is_some());
+        }
+        options
             .file_type(file_type)
             .timing(self.timing)
             .asm_verbose(self.inside.asm_verbose)
@@ -369,6 +392,8 @@ impl Generation {
             .mattr(items(&self.mattr).filter(|&feature| feature != BASELINE))
             .function_sections(self.function_sections)
             .data_sections(self.data_sections)
+            .strip_debug(self.strip_debug)
+            .compress_debug(self.compress_debug_sections)
             .reg_use(items(&self.reg_use))
             .reg_exclude(items(&self.reg_exclude))
             .reg_reserve(self.reg_reserve)

@@ -6,7 +6,7 @@ use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 
 use subzero_codegen::Error;
-use subzero_codegen::jit::{Code, Jit};
+use subzero_codegen::jit::{Code, Debugged, Jit};
 
 use crate::arguments::Run;
 use crate::report::Failure;
@@ -44,6 +44,10 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
 /// Translates the program and runs its constructors.
 fn start(arguments: &Run, input: &[u8], count: c_int, words: *mut *mut c_char) -> Result<Code, Error> {
     let jit = Jit::with_options(&arguments.generation.options())?;
+    jit.register_with_debugger(Debugged::WithSource);
+    if let Some(folder) = &arguments.jitdump {
+        jit.write_jitdump(folder)?;
+    }
     if arguments.perf_map {
         jit.write_perf_map()?;
     }

@@ -37,6 +37,10 @@ pub fn run(arguments: &Translation) -> Result<(), Failure> {
     }
     let translated = Instant::now();
     if arguments.filetype() != Filetype::Null {
+        if let Some((path, split)) = arguments.split_dwarf_output.as_ref().zip(output.split_dwarf()) {
+            files::protect_input(&arguments.input, path)?;
+            files::write(path, split)?;
+        }
         files::write(&destination, &output)?;
     }
     if arguments.timing {

@@ -3,6 +3,7 @@
 mod bisection;
 mod command;
 mod conventions;
+mod debugging;
 mod differential;
 mod driver;
 mod driver_flags;
@@ -35,6 +36,7 @@ fn main() -> std::process::ExitCode {
         bisection::tests,
         command::tests,
         conventions::tests,
+        debugging::tests,
         differential::tests,
         driver::tests,
         driver_flags::tests,

@@ -3,7 +3,10 @@
 //! These are the ones from which clang 14 to 22 make LLVM's `TargetOptions` and `MCTargetOptions` and its target
 //! machine, and the options of LLVM's code generator that do more than tune it. All others are clang's own work.
 
-use Effect::{Already, Assemble, Assembler, Feature, Flag, Include, Level, Processor, StackUsage};
+use Effect::{
+    Already, Assemble, Assembler, Feature, Flag, Include, Level, Processor, SplitFile, SplitOutput,
+    StackUsage,
+};
 use subzero_codegen::Options;
 
 pub struct Row {
@@ -41,6 +44,9 @@ pub enum Effect {
     Processor,
     Feature,
     StackUsage,
+    /// The name by which debuggers find split debug information, and the file to write it to.
+    SplitFile,
+    SplitOutput,
     /// A folder for the assembler to search.
     Include,
     /// This flag of the GNU assembler, with the rest of the pattern, if that has to run.
@@ -165,16 +171,14 @@ pub const TABLE: &[Row] = &[
     harmless(&["-fno-xray-function-index"], "it acts only on XRay's instrumentation"),
 
     // Debug information and reports.
-    refused(&["-fforce-dwarf-frame"], "there is no .debug_frame; -fasynchronous-unwind-tables describes every frame"),
-    harmless(
-        &["-split-dwarf-file *", "-split-dwarf-output *"],
-        "the debug information stays in the object, so no `.dwo` file is needed or made",
-    ),
+    refused(&["-fforce-dwarf-frame"], "only ARM32 has a .debug_frame, with -g; -fasynchronous-unwind-tables describes every frame"),
+    honoured(&["-split-dwarf-file *"], SplitFile, "the debug information is [split](debugging.md#smaller-objects)"),
+    honoured(&["-split-dwarf-output *"], SplitOutput, "its `.dwo` file is written"),
     harmless(
         &["-debugger-tuning=*", "-gstrict-dwarf", "-gdwarf64", "-gcall-site-info", "-gno-call-site-info",
           "-object-file-name=*", "-fno-dwarf-directory-asm", "-mllvm -generate-arange-section",
           "-mllvm -generate-type-units"],
-        "they choose among forms of debug information, and every debugger reads Subzero's DWARF 4",
+        "they choose among forms of debug information, and every debugger reads Subzero's",
     ),
     harmless(
         &["-opt-record-file *", "-Rpass*", "-ftime-report*", "-ftime-trace*", "-mdebug-pass *"],
@@ -194,8 +198,14 @@ pub const TABLE: &[Row] = &[
     honoured(&["-msave-temp-labels"], Assemble("-L"), "likewise, with `-L`"),
     honoured(
         &["--compress-debug-sections=none", "--nocompress-debug-sections", "-nocompress-debug-sections"],
-        Assembler("--nocompress-debug-sections"),
+        Flag("--compress-debug-sections=0"),
         "debug information is not compressed",
+    ),
+    honoured(
+        &["--compress-debug-sections", "-compress-debug-sections", "--compress-debug-sections=zlib",
+          "-compress-debug-sections=zlib"],
+        Flag("--compress-debug-sections"),
+        "debug information is compressed",
     ),
     honoured(
         &["--compress-debug-sections*", "-compress-debug-sections*"],

@@ -152,6 +152,9 @@ impl Build<'_> {
             let lines: String = output.stack_usage().iter().map(usage_line).collect();
             files::write_with(path, |mut file| file.write_all(lines.as_bytes()))?;
         }
+        if let Some((path, split)) = request.split_output.zip(output.split_dwarf()) {
+            files::write(path, split)?;
+        }
         files::write(job.output(), &output)
     }
 

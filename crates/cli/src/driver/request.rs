@@ -22,6 +22,8 @@ pub struct Request<'a> {
     cpu: String,
     features: Vec<String>,
     pub stack_usage_file: Option<&'a Path>,
+    split_file: Option<&'a Path>,
+    pub split_output: Option<&'a Path>,
 }
 
 impl<'a> Request<'a> {
@@ -60,6 +62,8 @@ impl<'a> Request<'a> {
             Effect::Processor => self.cpu = rest.to_string_lossy().into(),
             Effect::Feature => self.features.push(rest.to_string_lossy().into()),
             Effect::StackUsage => self.stack_usage_file = Some(Path::new(rest)),
+            Effect::SplitFile => self.split_file = Some(Path::new(rest)),
+            Effect::SplitOutput => self.split_output = Some(Path::new(rest)),
             Effect::Include => self.assembler_flags.extend(["-I".into(), rest.into()]),
             Effect::Assembler(flag) => self.assembler_flags.push([flag.as_ref(), rest].into_iter().collect()),
             Effect::Assemble(flag) => {
@@ -75,7 +79,10 @@ impl<'a> Request<'a> {
     }
 
     /// Adds the rest to `options`.
-    pub fn apply(&self, options: Options) -> Options {
+    pub fn apply(&self, mut options: Options) -> Options {
+        if let Some(file) = self.split_file {
+            options = options.split_dwarf(file, self.split_output.is_some());
+        }
         (self.changes.iter().fold(options, |options, change| change(options)))
             .default_attributes(&self.cpu, self.features.join(","))
             .assembler_flags(&self.assembler_flags)

@@ -1,4 +1,4 @@
-// honours: dbg llvm.dbg.cu prof
+// honours: Dwarf_Version dbg llvm.dbg.cu prof
 // clang: -gline-tables-only
 // main has: .loc
 #include <stdlib.h>

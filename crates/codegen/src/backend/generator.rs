@@ -1,11 +1,12 @@
 //! Selection, allocation and emission for one target, behind a trait that names none.
 
 use super::Target;
+use super::debug::{Describer, Emitted};
 use super::emit::Emitter;
 use super::regalloc::Allocator;
 use super::select::Selection;
 use crate::ir::{Cfg, Cpu, Function, FunctionFlags, Module};
-use crate::machine::{Code, Legality, Platform, Selected, Settings, Unfinished};
+use crate::machine::{Code, Description, Legality, Platform, Selected, Settings, Unfinished};
 use crate::support::{Error, Purpose, Random, Result, Timer};
 
 /// The passes that are compiled once for each target.
@@ -35,6 +36,7 @@ pub struct Generator<T: Target> {
     selection: Selection<T>,
     allocator: Allocator,
     emitter: Emitter<T::LabelUse>,
+    describer: Option<Box<Describer>>,
 }
 
 impl<T: Target> Generator<T> {
@@ -51,7 +53,30 @@ impl<T: Target> Generator<T> {
             (0..).zip(&module.cpus).map(|(index, cpu)| new_target(cpu).map_err(|error| blame(index, error)));
         let targets = targets.collect::<Result<_>>()?;
         let (selection, allocator, emitter) = Default::default();
-        Ok(Box::new(Self { targets, platform, selection, allocator, emitter }))
+        Ok(Box::new(Self { targets, platform, selection, allocator, emitter, describer: None }))
+    }
+
+    /// Tells where the variables of the function that has just been emitted are. It takes the function's tables.
+    #[inline(never)]
+    fn describe(&mut self, module: &Module, function: &mut Function, out: &mut Description) {
+        let target = &self.targets[module.functions[function.index].cpu as usize];
+        let Some(debug) = function.debug() else {
+            return;
+        };
+        let emitted = Emitted {
+            module,
+            function,
+            debug,
+            mir: &self.selection.mir,
+            allocation: &self.allocator.allocation,
+            frame: &self.selection.frame,
+            marks: self.emitter.marks(),
+            parameter_places: self.selection.parameter_places(),
+            registers: target.registers(),
+            dwarf_register: &|reg, class| target.dwarf_register(reg, class),
+        };
+        self.describer.get_or_insert_default().run(&emitted, out);
+        std::mem::swap(function.debug.get_or_insert_default(), &mut out.source);
     }
 }
 
@@ -75,7 +100,7 @@ impl<T: Target> Backend for Generator<T> {
         code: &mut Code,
         timer: &mut Timer,
     ) -> Result<Option<Box<Unfinished>>> {
-        let Self { platform, selection, allocator, emitter, .. } = self;
+        let Self { platform, selection, allocator, emitter, describer, .. } = self;
         let target = &self.targets[module.functions[function.index].cpu as usize];
         selection.run(target, module, settings, function, cfg)?;
         timer.lap("select");
@@ -96,7 +121,11 @@ impl<T: Target> Backend for Generator<T> {
             settings,
         )?;
         timer.lap("allocate");
-        let unfinished = emitter.run(
+        let is_described = function.debug().is_some();
+        if is_described {
+            describer.get_or_insert_default().prepare(function);
+        }
+        let mut unfinished = emitter.run(
             target,
             (module, platform, settings, function),
             selection,
@@ -106,6 +135,11 @@ impl<T: Target> Backend for Generator<T> {
         timer.lap("emit");
         if let Some(observer) = settings.observer() {
             show(target, module, function, selection, |machine| observer.emitted(machine, code));
+        }
+        if is_described {
+            let description = unfinished.as_mut().map_or(&mut code.description, |rest| &mut rest.description);
+            self.describe(module, function, description.get_or_insert_default());
+            timer.lap("find variables");
         }
         Ok(unfinished)
     }

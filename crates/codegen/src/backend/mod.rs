@@ -1,5 +1,6 @@
 //! Layer 3: from legal IR to a function's code. All of it is shared; a [`Target`] adds what is its own.
 
+mod debug;
 pub mod emit;
 mod generator;
 pub mod inline_asm;

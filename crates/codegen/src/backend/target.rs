@@ -21,6 +21,9 @@ pub trait Target: Legality + Abi + AsmDialect + Send + Sized + 'static {
 
     fn registers(&self) -> &'static RegisterFile;
 
+    /// The DWARF number of a register that holds a value of `class`, if a debugger can find it there.
+    fn dwarf_register(&self, reg: Reg, class: Class) -> Option<u16>;
+
     /// The units that the features keep from the allocator. They are not saved either.
     fn fixed_registers(&self) -> Units {
         0

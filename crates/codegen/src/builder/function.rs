@@ -15,7 +15,7 @@ use crate::support::Span;
 /// addresses can be used anywhere. Operations on numbers also apply to each lane of vectors.
 pub struct FunctionBuilder<'a> {
     pub(super) module: &'a mut Module,
-    body: usize,
+    pub(super) body: usize,
 }
 
 impl<'a> FunctionBuilder<'a> {

@@ -52,6 +52,11 @@ impl Module {
             };
             declared.map_err(|error| error.in_global(global.name))?;
         }
+        if let Some(source) = self.source.as_ref().filter(|source| !source.unit.is_null()) {
+            header.module.debug.units.push(source.unit);
+            // Nothing here shares a list, so the work is linear.
+            header.module.debug.input_bytes = usize::MAX;
+        }
         let (module, declarations) = header.finish(&mut constants).map_err(|(_, error)| error)?;
         Ok((module, Recorded { module: self, declarations, layouts, bodies }))
     }

@@ -121,10 +121,19 @@ impl Lowering<'_> {
             body.blocks[block] = BlockRecords { first: NONE, last: NONE, weights: Default::default(), ..old };
             body.current = block as u32;
             if block == 0 && !self.plans[self.own].is_empty() {
+                self.stand_for(None);
                 self.receive_parameters();
             }
             records.into_iter().for_each(|record| self.lower(record));
             self.f.body_mut().blocks[block].weights = old.weights;
+        }
+    }
+
+    /// New records get the place in the source that this one has.
+    fn stand_for(&mut self, record: Option<u32>) {
+        let body = self.f.body_mut();
+        if let Some(source) = &mut body.source {
+            source.resume(body.records.len(), record);
         }
     }
 
@@ -137,6 +146,7 @@ impl Lowering<'_> {
     }
 
     fn lower(&mut self, index: u32) {
+        self.stand_for(Some(index));
         let Record { operation, ty, .. } = self.f.body().records[index as usize];
         let value = match (operation, self.va_list) {
             (Operation::Call { signature, .. }, _) if !self.plans[signature as usize].is_empty() => {

@@ -36,6 +36,7 @@ mod print;
 mod record;
 mod replay;
 mod signature;
+mod source;
 mod types;
 mod vectors;
 
@@ -49,6 +50,7 @@ pub use operands::Operand;
 use record::{Body, Handle, Owner};
 use rustc_hash::FxHashMap;
 pub use signature::{Convention, Signature};
+pub use source::{SourceKind, SourceType};
 pub use types::{AtomicOp, Block, Condition, FloatCondition, Function, Symbol, Type, Value, Variable};
 
 use crate::driver::{self, Input, Options};
@@ -76,6 +78,7 @@ pub struct Module {
     needs_lowering: bool,
     /// The first misuse that belongs to no instruction.
     misuse: Option<Error>,
+    source: Option<Box<source::ModuleSource>>,
 }
 
 #[derive(Clone)]
@@ -111,6 +114,7 @@ impl Module {
             aggregates,
             needs_lowering,
             misuse: None,
+            source: None,
         }
     }
 
@@ -187,6 +191,7 @@ impl Module {
     }
 
     /// Checks the module, and prints it as LLVM text for the target of `options` or else the host.
+    /// The text has no debug information.
     pub fn to_llvm_text(&self, options: &Options) -> Result<String, Error> {
         let options = Options { target: options.target.clone(), ..Options::new() };
         let lowered = &*self.lowered(&options)?;

@@ -256,6 +256,7 @@ pub struct Body {
     pub blocks: Vec<BlockRecords>,
     pub lists: Vec<u32>,
     pub inputs: Vec<Input>,
+    pub source: Option<Box<super::source::BodySource>>,
 }
 
 impl Body {
@@ -304,6 +305,7 @@ impl Body {
             blocks,
             lists,
             inputs,
+            source: None,
         }
     }
 

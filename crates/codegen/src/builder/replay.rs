@@ -7,6 +7,7 @@ use super::record::{Body, Builtin, Ending, Mode, NONE, Operation, Record};
 use super::{Module, Type};
 use crate::input::{Bodies, BodyReader};
 use crate::ir::build::{Access, Builder, Call, Declarations, Intrinsic, align_log2};
+use crate::ir::debug::{DebugOperand, NodeReader};
 use crate::ir::{self, Block, CallFlags, Flags, Function, Ordering, Passing, SymbolId, Value};
 use crate::support::{Error, Result, Span, bail, error};
 
@@ -23,10 +24,12 @@ pub(crate) struct Recorded<'a> {
 
 impl Bodies for Recorded<'_> {
     fn reader<'a>(&'a self, module: &'a ir::Module) -> Box<dyn BodyReader + 'a> {
+        let mut builder = Builder::new(module, &self.declarations);
+        builder.read_debug_from(self.nodes(module));
         Box::new(Replay {
             recorded: self,
             index: 0,
-            builder: Builder::new(module, &self.declarations),
+            builder,
             types: &module.types,
             layouts: &self.layouts,
             values: Vec::new(),
@@ -35,6 +38,14 @@ impl Bodies for Recorded<'_> {
             edges: Vec::new(),
             token: Value::NONE,
         })
+    }
+
+    fn nodes<'a>(&'a self, module: &'a ir::Module) -> Option<Box<dyn NodeReader + 'a>> {
+        self.module
+            .source
+            .as_ref()
+            .filter(|_| !module.debug.units.is_empty())
+            .map(|source| Box::new(&source.nodes) as _)
     }
 
     fn declarations(&self) -> &Declarations {
@@ -79,7 +90,11 @@ impl BodyReader for Replay<'_> {
                 self.builder.unreachable()?;
             }
             for record in body.records_of(records) {
+                let position = self.builder.position();
                 self.replay(body, record).map_err(|error| self.blame(error, record))?;
+                if let Some(source) = &body.source {
+                    source.locate(&mut self.builder, record, position)?;
+                }
             }
             if self.builder.open_block() != Block::NONE {
                 let error =
@@ -91,6 +106,13 @@ impl BodyReader for Replay<'_> {
             {
                 self.builder.set_weights(block, &weights);
             }
+        }
+        if let Some((own, module)) = body.source.as_ref().zip(self.recorded.module.source.as_ref()) {
+            let value =
+                |record: u32| Some(self.values[record as usize][0]).filter(|&value| value != Value::NONE);
+            own.declare(module, &mut self.builder, |record| {
+                value(record).map_or(DebugOperand::Undefined, DebugOperand::Value)
+            })?;
         }
         self.builder.finish(function)
     }

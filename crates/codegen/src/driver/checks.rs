@@ -1,6 +1,6 @@
 //! The checks of calls and frames that attributes ask for.
 
-use crate::ir::{CallFlags, Cfg, Function, FunctionHeader, Location, Module, Op};
+use crate::ir::{CallFlags, Cfg, Function, FunctionHeader, Module, Op};
 use crate::support::{Result, Warning, WarningKind, error};
 
 /// These keep the warnings linear in the input: of calls in one function, and of a text that each call repeats.
@@ -29,10 +29,10 @@ pub fn check_calls(module: &Module, function: &Function, cfg: &Cfg) -> Result<Ve
             continue;
         };
         let message = || {
-            let place = call.location.checked_sub(1).map_or(String::new(), |index| {
-                let Location { file, line, .. } = function.locations[index as usize];
-                format!(" at {}:{line}", quote(&module.files[file as usize].name))
-            });
+            let place =
+                function.location_of(call).zip(function.debug()).map_or(String::new(), |(at, debug)| {
+                    format!(" at {}:{}", quote(debug.file_name(at.file)), at.line)
+                });
             let attribute = if forbidden.is_error { "error" } else { "warning" };
             let (callee, reason) = (quote(module.name(symbol)), quote(forbidden.message.as_bytes()));
             format!("a call{place} to `{callee}`, declared with the attribute `{attribute}`: {reason}")

@@ -3,7 +3,8 @@
 use super::checks;
 use crate::backend::Backend;
 use crate::input::BodyReader;
-use crate::ir::{Cfg, Function, FunctionFlags, Location, Module, Op, Verifier};
+use crate::ir::debug::Detail;
+use crate::ir::{Cfg, Function, FunctionFlags, Module, Op, Verifier};
 use crate::machine::{Code, Platform, Recipe, Settings, Unfinished};
 use crate::passes::expand::{Expander, phis};
 use crate::passes::legalize::Legalizer;
@@ -20,7 +21,8 @@ pub struct Translated {
     pub unfinished: Option<Box<Unfinished>>,
     /// How much more it grew than its size entitles it to.
     pub excess_growth: usize,
-    pub declaration: Option<Location>,
+    /// The file and line of its declaration, if a report needs them.
+    pub declaration: Option<(String, u32)>,
     pub warnings: Vec<Warning>,
 }
 
@@ -142,8 +144,13 @@ impl Translator {
             phis::copy_early(function, cfg);
         }
         finish("legalize", "legalize", function, cfg)?;
+        if settings.stack_usage {
+            let debug = function.debug.as_ref().filter(|debug| debug.detail != Detail::Absent);
+            out.declaration = debug
+                .map(|it| (String::from_utf8_lossy(it.file_name(it.start.file)).into(), it.declared_line));
+        }
         out.unfinished = self.backend.generate(module, settings, function, cfg, &mut out.code, timer)?;
-        (out.excess_growth, out.declaration) = (self.legalizer.excess_growth, function.declaration);
+        out.excess_growth = self.legalizer.excess_growth;
         out.code.executes_stack = executes_stack;
         out.code.frame_bytes -= self.return_address_bytes;
         out.warnings.extend(checks::check_frame(module, header, out.code.frame_bytes));

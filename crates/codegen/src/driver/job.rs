@@ -66,8 +66,13 @@ impl Job<'_> {
     fn write(&self, timer: &mut Timer) -> Result<Output, Interruption> {
         // This checks the options, also for a module without functions.
         Translator::new(self.module, self.target, *self.platform, &self.options.settings)?;
-        let mut writer =
-            output::writer(self.module, self.target.architecture, *self.platform, &self.options.settings)?;
+        let mut writer = output::writer(
+            self.module,
+            self.target.architecture,
+            *self.platform,
+            &self.options.settings,
+            self.bodies.nodes(self.module),
+        )?;
         timer.lap("plan output");
         let mut remarks = Remarks::default();
         self.feed_with_remarks(&mut *writer, &mut remarks, timer)?;
@@ -138,12 +143,11 @@ impl Job<'_> {
     }
 
     fn stack_usage(&self, index: usize, done: &Translated) -> StackUsage {
-        let Module { source_name, files, functions, .. } = self.module;
-        let file = done.declaration.map_or(source_name, |place| &files[place.file as usize].name);
+        let (Module { source_name, functions, .. }, place) = (self.module, done.declaration.as_ref());
         StackUsage {
             function: String::from_utf8_lossy(self.module.name(functions[index].symbol)).into(),
-            file: String::from_utf8_lossy(file).into(),
-            line: done.declaration.map(|place| place.line),
+            file: place.map_or_else(|| String::from_utf8_lossy(source_name).into(), |place| place.0.clone()),
+            line: place.map(|place| place.1),
             bytes: done.code.frame_bytes,
             is_dynamic: done.code.has_dynamic_frame,
         }
@@ -158,8 +162,11 @@ impl Job<'_> {
         let options = self.options.clone().file_type(FileType::Assembly);
         timer.start(options.timing);
         let text = Job { options: &options, ..*self }.write(timer).map_err(Interruption::into_error)?;
-        let object = assembler::assemble(self.platform.assembler, settings, text)
+        let mut object = assembler::assemble(self.platform.assembler, settings, text)
             .map_err(|error| assembler::with_reason(error, &reason))?;
+        if settings.separates_split_dwarf {
+            output::copy_split_sections(&mut object, self.target.architecture, *self.platform, settings)?;
+        }
         timer.lap("run assembler");
         Ok(object)
     }

@@ -89,6 +89,11 @@ impl<'a> Input<'a> {
             module.default_to(cpu);
         }
         module.abi.code_model = options.settings.code_model.unwrap_or(module.abi.code_model);
+        if options.settings.strips_debug {
+            module.debug.units.clear();
+        } else if options.settings.split_dwarf_file.is_some() {
+            module.debug.version = 5;
+        }
         adapt(&mut module)?;
         module.is_optimized = options.settings.runs_optimizer.map_or(module.is_optimized, |runs| !runs);
         (module, bodies) = prepare::run((module, bodies), options, timer)?;

@@ -168,6 +168,26 @@ impl Options {
         Self { settings: Settings { trap_unreachable, ..self.settings }, ..self }
     }
 
+    /// Drops the module's debug information, and saves the time of reading it.
+    pub fn strip_debug(self, strips_debug: bool) -> Self {
+        Self { settings: Settings { strips_debug, ..self.settings }, ..self }
+    }
+
+    /// Compresses the debug information of an object with zlib.
+    pub fn compress_debug(self, compresses_debug: bool) -> Self {
+        Self { settings: Settings { compresses_debug, ..self.settings }, ..self }
+    }
+
+    /// Puts most of the debug information in sections that the linker leaves out, and tells debuggers to look for
+    /// them in `file`. If they `are_separate` from an object, [`Output::split_dwarf`](crate::Output::split_dwarf) has them.
+    pub fn split_dwarf(self, file: impl Into<std::path::PathBuf>, are_separate: bool) -> Self {
+        let split_dwarf_file = Some(file.into());
+        Self {
+            settings: Settings { split_dwarf_file, separates_split_dwarf: are_separate, ..self.settings },
+            ..self
+        }
+    }
+
     /// Lets Subzero start the GNU assembler, for assembly that its own does not take. That program reads any file
     /// which the assembly names, so this implies [`allow_assembly_files`](Self::allow_assembly_files).
     pub fn allow_gnu_assembler(self, may_run_assembler: bool) -> Self {

@@ -2,6 +2,7 @@
 
 use crate::input::{Bodies, BodyReader, transform};
 use crate::ir::build::Declarations;
+use crate::ir::debug::NodeReader;
 use crate::ir::{Definition, Function, Inst, Linkage, Module, Op, Value};
 use crate::passes::optimize::inline::Body;
 use crate::support::{Error, Result};
@@ -44,6 +45,10 @@ impl<'a> Prepared<'a> {
 impl Bodies for Prepared<'_> {
     fn reader<'a>(&'a self, _module: &'a Module) -> Box<dyn BodyReader + 'a> {
         Box::new(Reader { prepared: self, original: None, last: 0 })
+    }
+
+    fn nodes<'a>(&'a self, _module: &'a Module) -> Option<Box<dyn NodeReader + 'a>> {
+        self.bodies.nodes(&self.original)
     }
 
     fn declarations(&self) -> &Declarations {

@@ -14,6 +14,7 @@ pub mod transform;
 
 use crate::ir::build::Declarations;
 use crate::ir::build::limits::MAX_INPUT_BYTES;
+use crate::ir::debug::NodeReader;
 use crate::ir::{Function, Module};
 use crate::support::{Error, Result, bail};
 
@@ -21,6 +22,11 @@ use crate::support::{Error, Result, bail};
 pub trait Bodies: Sync {
     /// A reader for one worker, with buffers of its own.
     fn reader<'a>(&'a self, module: &'a Module) -> Box<dyn BodyReader + 'a>;
+
+    /// A reader of the nodes of the module's debug information, if that has any.
+    fn nodes<'a>(&'a self, _module: &'a Module) -> Option<Box<dyn NodeReader + 'a>> {
+        None
+    }
 
     /// What the header told of the symbols, beyond the module.
     #[cfg_attr(not(feature = "jit"), allow(dead_code))]

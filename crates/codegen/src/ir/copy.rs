@@ -1,5 +1,6 @@
 //! Copies the live part of a function: to keep it compactly, or into a caller.
 
+use super::debug::{DebugOperand, FunctionDebug};
 use super::{Block, BlockData, Cfg, Edge, Function, Inst, Op, Operands, Value};
 use crate::support::{Span, refill};
 
@@ -25,8 +26,6 @@ impl Copier {
         let Function {
             index,
             params,
-            location,
-            declaration,
             locations,
             prefix,
             is_simplified,
@@ -44,6 +43,7 @@ impl Copier {
             passings: _,
             asms: _,
             ops: _,
+            debug: _,
             // Only the verifier reads these.
             far_uses: _,
             phi_values: _,
@@ -56,8 +56,7 @@ impl Copier {
         } = from;
         let mut to = std::mem::take(&mut self.compacted);
         to.reset(*index);
-        (to.location, to.declaration, to.is_prepared) = (*location, *declaration, true);
-        to.is_simplified = *is_simplified;
+        (to.is_prepared, to.is_simplified) = (true, *is_simplified);
         to.locations.clone_from(locations);
         to.prefix.clone_from(prefix);
         self.begin(from, None);
@@ -72,8 +71,27 @@ impl Copier {
             cfg.order().iter().for_each(|block| self.blocks[block.index()] = to.add_block());
         }
         self.copy_blocks(from, cfg.order().iter().copied(), &mut to);
-        let copy = to.clone();
+        let copy = Function { debug: from.debug().map(|debug| self.debug(from, debug)), ..to.clone() };
         self.compacted = to;
+        copy
+    }
+
+    /// It adds no value for the sake of a variable.
+    fn debug(&self, from: &Function, debug: &FunctionDebug) -> Box<FunctionDebug> {
+        let mut copy = Box::new(debug.clone());
+        for operand in &mut copy.operands {
+            let DebugOperand::Value(value) = *operand else { continue };
+            let value = from.resolve(value);
+            let inst = &from[value];
+            *operand = match (self.values[value.index()], inst.op) {
+                (Value::NONE, Op::Const) if (1..=64).contains(&inst.ty.total_bits()) => {
+                    DebugOperand::Number { bits: inst.ty.total_bits() as u8, words: [inst.bits(), 0] }
+                }
+                (Value::NONE, Op::Global) => DebugOperand::Address(inst.symbol(), inst.bits() as i64),
+                (Value::NONE, _) => DebugOperand::Undefined,
+                (copied, _) => copied.into(),
+            };
+        }
         copy
     }
 

@@ -8,6 +8,7 @@ use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 
+use super::debug::{Detail, FunctionDebug, Location, LocationFlags};
 use super::{CallConv, Inst, Op, OpSet, Operands, SymbolId, Type, Value};
 use crate::support::{Span, flag_set, index_type};
 
@@ -177,14 +178,6 @@ pub struct InlineAsm {
     pub intel_dialect: bool,
 }
 
-/// A place in the source. `file` indexes [`Module::files`](super::Module::files).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Location {
-    pub file: u32,
-    pub line: u32,
-    pub column: u32,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct Use {
     pub operand: Value,
@@ -218,10 +211,9 @@ pub struct Function {
     pub calls: Vec<CallSite>,
     pub passings: Vec<Passing>,
     pub asms: Vec<InlineAsm>,
-    /// Where its source starts, if it has debug information.
-    pub location: Option<Location>,
-    /// Where it is declared, even if the module [omits lines](super::Module::omits_lines).
-    pub declaration: Option<Location>,
+    /// See [`Function::debug`]. It stays for its memory when a function has none.
+    pub debug: Option<Box<FunctionDebug>>,
+    /// For each position of the input. Empty without debug information.
     pub locations: Vec<Location>,
     /// Runtime library functions that passes call, which [`SymbolId::helper`] numbers.
     pub helpers: Vec<&'static str>,
@@ -250,6 +242,19 @@ impl Function {
         self.ops.has(Op::SetJump) || self.calls.iter().any(|site| site.flags.has(CallFlags::RETURNS_TWICE))
     }
 
+    /// Its debug information, if that is to be written.
+    #[inline]
+    pub fn debug(&self) -> Option<&FunctionDebug> {
+        self.debug.as_deref().filter(|debug| debug.detail == Detail::Described)
+    }
+
+    /// Where `inst` is in the source, if the input says so.
+    #[inline]
+    pub fn location_of(&self, inst: &Inst) -> Option<Location> {
+        let location = self.locations.get((inst.location as usize).wrapping_sub(1))?;
+        location.flags.has(LocationFlags::KNOWN).then_some(*location)
+    }
+
     pub const ANY_LANE: u32 = u32::MAX;
 
     /// Empties the body for function `index`, and keeps its memory.
@@ -269,8 +274,9 @@ impl Function {
         self.calls.clear();
         self.passings.clear();
         self.asms.clear();
-        self.location = None;
-        self.declaration = None;
+        if let Some(debug) = &mut self.debug {
+            debug.detail = Detail::Absent;
+        }
         self.locations.clear();
         self.helpers.clear();
         self.ops = OpSet::default();

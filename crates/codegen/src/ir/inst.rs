@@ -33,7 +33,7 @@ pub struct Inst {
     pub args: [Value; 3],
     /// Where it is scheduled; [`Block::NONE`] for a floating value.
     pub block: Block,
-    /// One more than an index into [`Function::locations`](super::Function::locations), or 0.
+    /// One more than its position in the input, by which [debug information](super::debug) knows it; or 0.
     pub location: u32,
     /// How many operands name it. Valid after `Function::count_uses`.
     pub uses: u32,

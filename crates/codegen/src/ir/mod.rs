@@ -4,6 +4,7 @@ pub(crate) mod build;
 mod cfg;
 mod convention;
 mod copy;
+pub(crate) mod debug;
 mod dominators;
 mod edit;
 mod function;

@@ -336,12 +336,6 @@ flag_set! {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct SourceFile {
-    pub directory: Vec<u8>,
-    pub name: Vec<u8>,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     pub source_name: Vec<u8>,
@@ -366,12 +360,9 @@ pub struct Module {
     pub command_lines: Vec<u8>,
     /// Module-level inline assembly.
     pub assembly: Vec<u8>,
-    /// The files of the debug information. The first is the compilation unit's own.
-    pub files: Vec<SourceFile>,
-    /// The debug information is only for reports, as its units are `NoDebug`.
-    pub omits_lines: bool,
     /// An optimizer has been through it.
     pub is_optimized: bool,
+    pub debug: super::debug::ModuleDebug,
 }
 
 impl Module {

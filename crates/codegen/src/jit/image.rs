@@ -32,7 +32,8 @@ pub struct Image {
     pub has_finalizers: bool,
     /// How many images were loaded before it.
     pub number: usize,
-    /// Before `home`, as it must go first.
+    /// These come before `home`, as they must go first.
+    pub debugger: Option<super::debugger::Registration>,
     _functions: Registration,
     /// The address and size of the section, or zeros.
     pub stack_maps: (usize, usize),
@@ -63,7 +64,7 @@ impl Image {
                 template.get_or_init(|| start + layout.section_offset(*section));
             }
         }
-        let functions = Functions::of(object, &layout, start, linking);
+        let functions = Functions::of(object, unit.lines, &layout, start, linking);
         if let Some(lines) = perf_map {
             *lines = functions.perf_map();
         }
@@ -80,6 +81,7 @@ impl Image {
             exports: exports(unit, &layout, start),
             has_finalizers: names_itself || !structors.destructors.is_empty(),
             number: LOADED.fetch_add(1, Ordering::Relaxed),
+            debugger: None,
             _functions: functions.register(),
             home,
             _lazy: unit.lazy.cloned(),

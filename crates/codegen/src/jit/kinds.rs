@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::lazy::Lazy;
 use crate::ir::build::Declarations;
 use crate::ir::{Definition, Module, Passing, PassingFlags, SymbolId, Type, Types};
+use crate::output::LineLog;
 use crate::output::catalog::{Catalog, SymbolKind};
 use crate::output::sections::SectionFlags;
 
@@ -29,6 +30,7 @@ const HASHED_MEMBERS: usize = 64;
 #[derive(Clone, Copy)]
 pub struct Unit<'a> {
     pub object: &'a Catalog<'a>,
+    pub lines: &'a LineLog,
     pub origin: Origin<'a>,
     /// What will translate its functions, if it has only thunks.
     pub lazy: Option<&'a Arc<Lazy>>,

@@ -83,7 +83,7 @@ impl Jit {
         let options = self.0.options.clone();
         // SAFETY: `State` keeps the source as long as the input.
         let borrowed = unsafe { &*Arc::as_ptr(&source) };
-        let input = read(borrowed, &options.clone().recipe(Recipe::Om1))?;
+        let input = read(borrowed, &options.clone().recipe(Recipe::Om1), false)?;
         let own_functions = input.module.functions.len();
         let mut input = wrappers::add(input, |name| lock(&self.0.names).has(name));
         let lazy = Arc::new(Lazy { state: OnceLock::new(), on_error });
@@ -115,9 +115,9 @@ impl Jit {
             let bodies =
                 &Synthetic::among(&*input.bodies, &deferred, move |builder| build_thunk(builder, context));
             let (module, options) = (&input.module, &options.clone().honor_optnone(true));
-            let object = &super::translate(&Job { bodies, ..input.job(options) })?;
+            let (object, lines) = &super::translate(&Job { bodies, ..input.job(options) }, false)?;
             let origin = Origin::Module { module, declarations: input.bodies.declarations(), is_built };
-            self.0.load(Unit { object, origin, lazy: Some(&lazy) }, |layout, start| {
+            self.0.load(Unit { object, lines, origin, lazy: Some(&lazy) }, |layout, start| {
                 let known =
                     |index| layout.is_bound(index).then(|| layout.address(start as u64, index) as usize);
                 addresses = (0..module.symbols.len()).map(known).collect();

@@ -8,11 +8,13 @@
 
 mod chunks;
 mod code;
+mod debugger;
 mod entries;
 mod frame_directory;
 mod home;
 mod host;
 mod image;
+mod jitdump;
 mod kinds;
 mod lazy;
 mod memory;
@@ -38,13 +40,14 @@ use std::fmt;
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use code::{Code, Handle};
 use image::Image;
 use kinds::{Origin, Unit};
 use names::{Claims, Names};
-pub use places::{Place, locate};
+pub use places::{Place, SourcePlace, locate};
 pub use prototypes::{Prototype, prototypes};
 use rustc_hash::FxHashMap;
 use structors::{Arguments, Structors};
@@ -56,7 +59,7 @@ use crate::ir::{self, Definition, FunctionFlags, Linkage};
 use crate::machine::{FileType, Recipe, RelocationModel, ThreadLocals};
 use crate::output::catalog::{Catalog, SymbolKind};
 use crate::output::layout::Layout;
-use crate::output::{Interruption, unlinked};
+use crate::output::{Interruption, LineLog, Placement, elf_machine, for_debugger, unlinked};
 use crate::support::{Error, Result, Timer, bail, error};
 use crate::targets::{self, TargetInfo};
 
@@ -64,11 +67,23 @@ use crate::targets::{self, TargetInfo};
 #[derive(Clone)]
 pub struct Jit(Arc<Shared>);
 
+/// Which modules a debugger is told of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Debugged {
+    /// Every one. Without debug information, a debugger still knows its symbols and can unwind through it.
+    All,
+    /// Those with debug information.
+    WithSource,
+}
+
 struct Shared {
     target: &'static TargetInfo,
     options: Options,
     names: Mutex<Names>,
     perf_map: OnceLock<File>,
+    debugged: OnceLock<Debugged>,
+    writes_jitdump: OnceLock<()>,
     importer: OnceLock<Box<Importer>>,
     /// For built modules, which tend to be small and many: the options for `-O2` and `-Om1`, and the passes' buffers.
     built: ([Options; 2], Pool),
@@ -108,7 +123,8 @@ impl Jit {
         if options.settings.cpu.is_none() && options.settings.mattr.is_empty() {
             options = options.mattr((target.linking.host_features)());
         }
-        let (names, perf_map, importer) = Default::default();
+        (options.settings.split_dwarf_file, options.settings.separates_split_dwarf) = (None, false);
+        let (names, perf_map, debugged, writes_jitdump, importer) = Default::default();
         let built = [Recipe::O2, Recipe::Om1].map(|recipe| options.clone().recipe(recipe).threads(0));
         Ok(Self(Arc::new(Shared {
             built: (built, Pool::default()),
@@ -116,6 +132,8 @@ impl Jit {
             options,
             names,
             perf_map,
+            debugged,
+            writes_jitdump,
             importer,
         })))
     }
@@ -164,6 +182,23 @@ impl Jit {
         Ok(())
     }
 
+    /// Tells GDB and LLDB of later modules, through their JIT interface, for as long as each is in memory. Only the
+    /// first call counts.
+    pub fn register_with_debugger(&self, modules: Debugged) {
+        self.0.debugged.get_or_init(|| modules);
+    }
+
+    /// Writes the code and the lines of all later modules to `jit-PID.dump` in `folder`, for `perf inject --jit`.
+    /// A process has one such file, which stays where it was first asked for.
+    pub fn write_jitdump(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        jitdump::open(
+            folder.as_ref(),
+            elf_machine(self.0.target.architecture.isa, RelocationModel::Pic).0.0,
+        )?;
+        self.0.writes_jitdump.get_or_init(|| ());
+        Ok(())
+    }
+
     /// Adds a module of LLVM bitcode or text, and runs the resolvers of its ifuncs, and its constructors, which get
     /// the arguments of the process.
     /// Its destructors and `atexit` handlers run when it is freed, or else when the process exits.
@@ -193,7 +228,7 @@ impl Jit {
 
     fn load_ir(&self, input: &[u8]) -> Result<Loaded> {
         check_host(self.0.target, input.triple()?.as_deref())?;
-        self.compile(&input, &self.0.options, false, |unit| self.0.load(unit, |_, _| {}))
+        self.compile(&input, &self.0.options, false, true, |unit| self.0.load(unit, |_, _| {}))
     }
 
     unsafe fn start(&self, loaded: Loaded, arguments: Option<Arguments>) -> Result<Code> {
@@ -217,7 +252,7 @@ impl Jit {
             );
         }
         let options = if recipe.unwrap_or(settings.recipe) == Recipe::O2 { o2 } else { om1 };
-        self.publish(self.compile(module, options, true, |unit| self.0.load(unit, |_, _| {}))?)
+        self.publish(self.compile(module, options, true, true, |unit| self.0.load(unit, |_, _| {}))?)
     }
 
     /// Translates a module, and gives it to `take`.
@@ -226,14 +261,16 @@ impl Jit {
         source: &dyn Source,
         options: &Options,
         is_built: bool,
+        keeps_debug: bool,
         take: impl FnOnce(Unit) -> Result<T>,
     ) -> Result<T> {
-        let input = wrappers::add(read(source, options)?, |name| lock(&self.0.names).has(name));
+        let input = wrappers::add(read(source, options, keeps_debug)?, |name| lock(&self.0.names).has(name));
         let (module, declarations) = (&input.module, input.bodies.declarations());
         // Each built module with a function has the one default CPU, so any workspace serves it.
         let pool = (is_built && !module.functions.is_empty()).then_some(&self.0.built.1);
-        let object = &translate(&Job { pool, ..input.job(options) })?;
-        take(Unit { object, origin: Origin::Module { module, declarations, is_built }, lazy: None })
+        let (object, lines) =
+            &translate(&Job { pool, ..input.job(options) }, self.0.debugged.get().is_some())?;
+        take(Unit { object, lines, origin: Origin::Module { module, declarations, is_built }, lazy: None })
     }
 
     fn publish(&self, Loaded { image, claims, .. }: Loaded) -> Result<Code> {
@@ -250,7 +287,16 @@ impl Shared {
         let (given, linking) = (self.ask_importer(unit), self.target.linking);
         let (bound, claims) = lock(&self.names).bind(unit, &given, linking)?;
         let (perf_map, mut lines) = (self.perf_map.get(), String::new());
-        let (image, structors) = Image::load(unit, bound, linking, perf_map.and(Some(&mut lines)), look)?;
+        let is_watched = self.debugged.get().is_some() || self.writes_jitdump.get().is_some();
+        let mut placement = None;
+        let (mut image, structors) =
+            Image::load(unit, bound, linking, perf_map.and(Some(&mut lines)), |layout, start| {
+                placement = is_watched.then(|| Placement::new(unit.object, layout, start as u64));
+                look(layout, start);
+            })?;
+        if let Some(placement) = placement {
+            image.debugger = self.announce(unit, &placement)?;
+        }
         if let Some(mut file) = perf_map {
             file.write_all(lines.as_bytes())
                 .map_err(|cause| error!(System, "cannot write the perf map: {cause}"))?;
@@ -260,6 +306,24 @@ impl Shared {
             thread_exit::add_owner(&image, self);
         }
         Ok(Loaded { image, structors, claims })
+    }
+
+    /// Tells the tools that have been asked for of a module that has just been loaded.
+    #[cold]
+    fn announce(&self, unit: Unit, placement: &Placement) -> Result<Option<debugger::Registration>> {
+        // SAFETY: it is only asked for sections of the image, which is in memory and can be read.
+        let read =
+            |address, size| unsafe { memory::bytes(address as usize..address as usize + size) }.to_vec();
+        if self.writes_jitdump.get().is_some() {
+            jitdump::add(unit.object, placement, unit.lines, read)?;
+        }
+        match self.debugged.get() {
+            Some(Debugged::WithSource) if unit.lines.paths.is_empty() => Ok(None),
+            Some(_) => Ok(Some(debugger::Registration::new(
+                for_debugger(unit.object.clone(), placement, read)?.into(),
+            ))),
+            None => Ok(None),
+        }
     }
 
     /// The addresses that the host's callback has for the imports, by their numbers. It runs without the lock.
@@ -281,9 +345,9 @@ impl fmt::Debug for Jit {
     }
 }
 
-fn translate<'a>(job: &Job<'a>) -> Result<Catalog<'a>> {
+fn translate<'a>(job: &Job<'a>, writes_dwarf: bool) -> Result<(Catalog<'a>, LineLog)> {
     let catalog = Catalog::new(job.module, job.target.architecture, *job.platform, &job.options.settings)?;
-    unlinked(catalog, |writer| {
+    unlinked(catalog, job.bodies.nodes(job.module), writes_dwarf, |writer| {
         job.feed(writer, &mut Timer::default()).map_err(|interruption| match interruption {
             Interruption::Failed(error) => error,
             Interruption::NeedsAssembler(reason) => {
@@ -302,8 +366,12 @@ fn check_host(host: &TargetInfo, wanted: Option<&str>) -> Result<()> {
     }
 }
 
-fn read<'a>(source: &'a dyn Source, options: &Options) -> Result<Input<'a>> {
-    let mut input = Input::read(source, options, adapt)?;
+fn read<'a>(source: &'a dyn Source, options: &Options, keeps_debug: bool) -> Result<Input<'a>> {
+    let strip = |module: &mut ir::Module| {
+        module.debug.units.clear();
+        adapt(module)
+    };
+    let mut input = Input::read(source, options, if keeps_debug { adapt } else { strip })?;
     input.platform.thread_locals = ThreadLocals::Emulated;
     Ok(input)
 }

@@ -113,7 +113,7 @@ impl<'a> Part<'a> {
     pub fn load(&self, jit: &Arc<Shared>, translated: Translated) -> Result<(Arc<Image>, usize)> {
         let Job { target, platform, options, .. } = self.job;
         let catalog = Catalog::new(&self.module, target.architecture, **platform, &options.settings)?;
-        let object = &unlinked(catalog, |writer| match translated.unfinished {
+        let (object, lines) = &unlinked(catalog, None, false, |writer| match translated.unfinished {
             Some(function) => {
                 writer.assembly(vec![(0, function)], &mut Vec::new()).map_err(Interruption::into_error)
             }
@@ -138,7 +138,7 @@ impl<'a> Part<'a> {
             facts.push(Facts { is_own: false, kind: Kind::Data, is_redirectable: false, address });
         }
         let mut address = 0;
-        let unit = Unit { object, origin: Origin::Listed(&facts), lazy: None };
+        let unit = Unit { object, lines, origin: Origin::Listed(&facts), lazy: None };
         let loaded = jit.load(unit, |layout, start| address = layout.address(start as u64, 0) as usize)?;
         Ok((loaded.image, address))
     }

@@ -9,6 +9,7 @@ use super::memory;
 use crate::output::catalog::{Catalog, SymbolKind};
 use crate::output::layout::Layout;
 use crate::output::linking::Linking;
+use crate::output::{LineLog, LoggedRow};
 
 /// By the start of each image.
 static IMAGES: RwLock<BTreeMap<usize, Functions>> = RwLock::new(BTreeMap::new());
@@ -23,6 +24,20 @@ pub struct Place {
     pub offset: usize,
     /// The reason that the instruction here holds, if it is a trap with one.
     pub trap_reason: Option<u8>,
+    /// Where the instruction comes from, if its module has debug information.
+    pub source: Option<SourcePlace>,
+}
+
+/// A place in the source of a module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourcePlace {
+    /// The path of the file.
+    pub file: String,
+    /// It counts from 1.
+    pub line: u32,
+    /// It counts from 1, and 0 is the whole line.
+    pub column: u16,
 }
 
 impl fmt::Display for Place {
@@ -37,6 +52,9 @@ pub struct Functions {
     /// By rising offset: the bytes of each, and its name in `names`.
     list: Box<[(Range<u32>, Range<u32>)]>,
     names: Box<[u8]>,
+    /// By rising offset, which is from `start`.
+    rows: Box<[LoggedRow]>,
+    paths: Vec<Vec<u8>>,
     linking: &'static Linking,
 }
 
@@ -50,6 +68,7 @@ pub fn locate(address: *const u8) -> Option<Place> {
         offset: address as usize - code.start,
         // SAFETY: an image is withdrawn before its memory goes.
         trap_reason: (functions.linking.trap_reason)(unsafe { memory::bytes(address as usize..code.end) }),
+        source: functions.source(code.start..address as usize + 1),
     })
 }
 
@@ -67,7 +86,13 @@ fn with_function<T>(address: usize, look: impl FnOnce(&Functions, Range<usize>, 
 }
 
 impl Functions {
-    pub fn of(object: &Catalog, layout: &Layout, start: usize, linking: &'static Linking) -> Self {
+    pub fn of(
+        object: &Catalog,
+        log: &LineLog,
+        layout: &Layout,
+        start: usize,
+        linking: &'static Linking,
+    ) -> Self {
         let (mut list, mut names) = (Vec::new(), Vec::new());
         for (index, symbol) in object.symbols.iter().enumerate() {
             if symbol.kind == SymbolKind::Function
@@ -84,7 +109,24 @@ impl Functions {
         }
         list.sort_by_key(|(code, _)| code.start);
         list.dedup_by_key(|(code, _)| code.start);
-        Self { start, list: list.into(), names: names.into(), linking }
+        let in_image = |row: &LoggedRow| {
+            let function = layout.symbol_offset(object.module.functions[row.function].symbol.index())?;
+            Some(LoggedRow { offset: function as u32 + row.offset, ..*row })
+        };
+        let mut rows: Box<[_]> = log.rows.iter().filter_map(in_image).collect();
+        rows.sort_by_key(|row| row.offset);
+        Self { start, list: list.into(), names: names.into(), rows, paths: log.paths.clone(), linking }
+    }
+
+    /// That of the last row in `code`.
+    fn source(&self, code: Range<usize>) -> Option<SourcePlace> {
+        let address = |row: &LoggedRow| self.start + row.offset as usize;
+        let row = self.rows[..self.rows.partition_point(|row| address(row) < code.end)].last()?;
+        (address(row) >= code.start && row.line != 0).then(|| SourcePlace {
+            file: String::from_utf8_lossy(&self.paths[row.file as usize]).into(),
+            line: row.line,
+            column: row.column,
+        })
     }
 
     fn get(&self, index: usize) -> (Range<usize>, &[u8]) {

@@ -72,7 +72,7 @@ impl Jit {
     }
 
     pub(crate) fn save_source(&self, source: &dyn Source, is_built: bool) -> Result<Vec<u8>> {
-        self.compile(source, &self.0.options, is_built, |unit| {
+        self.compile(source, &self.0.options, is_built, false, |unit| {
             let mut writer = Writer(format!("{MAGIC}{VERSION}\n{}\n", self.processor()).into_bytes());
             writer.unit(unit)?;
             writer.number(checksum(&writer.0));
@@ -116,8 +116,10 @@ impl Jit {
         let mut object =
             Catalog::new(&module, target.architecture, target.platform, &self.0.options.settings)?;
         let facts = is_whole.then(|| Reader(rest).unit(&mut object)).flatten().ok_or_else(damaged)?;
-        let loaded =
-            self.0.load(Unit { object: &object, origin: Origin::Listed(&facts), lazy: None }, |_, _| {})?;
+        let loaded = self.0.load(
+            Unit { object: &object, lines: &Default::default(), origin: Origin::Listed(&facts), lazy: None },
+            |_, _| {},
+        )?;
         // SAFETY: the caller vouches for it.
         unsafe { self.start(loaded, None) }
     }

@@ -7,6 +7,7 @@ use super::names::MODULE_HANDLE;
 use crate::driver::Input;
 use crate::input::{Bodies, BodyReader};
 use crate::ir::build::Declarations;
+use crate::ir::debug::NodeReader;
 use crate::ir::{
     CallFlags, CallSite, Cpu, Definition, Editor, Function, FunctionFlags, FunctionHeader, Inst, Linkage,
     Module, Op, Passing, SymbolId, Type,
@@ -86,6 +87,10 @@ impl Bodies for Wrapped<'_> {
     fn reader<'a>(&'a self, module: &'a Module) -> Box<dyn BodyReader + 'a> {
         let address = module.types.pointer().without_pointers();
         Box::new(Reader { wrapped: self, original: self.bodies.reader(module), address })
+    }
+
+    fn nodes<'a>(&'a self, module: &'a Module) -> Option<Box<dyn NodeReader + 'a>> {
+        self.bodies.nodes(module)
     }
 
     fn declarations(&self) -> &Declarations {

@@ -117,6 +117,7 @@ pub struct Landed {
 pub struct Unfinished {
     pub templates: Vec<Template>,
     pub finish: Box<Finish>,
+    pub description: Option<Box<super::Description>>,
 }
 
 /// Writes the function's code.

@@ -1,7 +1,7 @@
 //! A translated function: what the code generator hands to the outputs. Offsets count from its first byte.
 
-use super::Reloc;
-use crate::ir::{Location, SymbolId};
+use super::{Description, Mark, Reloc, Row};
+use crate::ir::SymbolId;
 use crate::support::Span;
 
 /// What a relocation refers to.
@@ -151,7 +151,11 @@ pub struct Code {
     /// By rising offset.
     pub stack_maps: Vec<super::StackMap>,
     /// By rising offset. The first, at 0, is where the function starts; there are none without debug information.
-    pub locations: Vec<(u32, Location)>,
+    pub locations: Vec<(u32, Row)>,
+    /// By rising offset. There are none unless variables move.
+    pub marks: Vec<(u32, Mark)>,
+    /// See [`Code::description`]. It stays for its memory when a function has none.
+    pub description: Option<Box<Description>>,
     /// By rising offset. The code starts with instructions.
     pub contents: Vec<(u32, Contents)>,
     /// Empty unless text was asked for.
@@ -168,6 +172,12 @@ pub struct Code {
 }
 
 impl Code {
+    /// What a debugger is told, if the function has debug information.
+    #[inline]
+    pub fn description(&self) -> Option<&Description> {
+        self.description.as_deref().filter(|_| !self.locations.is_empty())
+    }
+
     pub fn signs_return(&self) -> bool {
         self.unwind.iter().any(|row| row.1 == Unwind::ToggleReturnSigning)
     }

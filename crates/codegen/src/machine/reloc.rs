@@ -63,6 +63,8 @@ pub enum Reloc {
     /// The offset from the thread pointer, or its low part.
     TlsOffset,
     TlsOffsetHigh,
+    /// The offset among the thread-locals of its module, in a whole address. Only debuggers need it.
+    TlsModuleOffset,
     /// The four instructions that call a thread-local's descriptor.
     TlsDescriptorPage,
     TlsDescriptorLoad,

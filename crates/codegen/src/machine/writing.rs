@@ -43,6 +43,7 @@ impl Code {
         self.exceptions.filters.clear();
         self.stack_maps.clear();
         self.locations.clear();
+        self.marks.clear();
         self.contents.clear();
         self.steps.clear();
         self.needs_assembler = false;

@@ -7,7 +7,7 @@ use super::stream::{Expression, Leb128, Stream};
 use crate::ir::SymbolId;
 use crate::machine::{Architecture, Unwind};
 
-const VERSION: u8 = 1;
+pub const VERSION: u8 = 1;
 pub const ALIGN_LOG2: u8 = 2;
 /// Operands below this fit in the opcode's own byte.
 pub const INLINE_LIMIT: u16 = 64;
@@ -32,18 +32,22 @@ pub fn write_common<'a>(out: &mut impl Stream<'a>, personality: Option<SymbolId>
     } else {
         bytes.extend([1, RELATIVE]);
     }
-    // The rules at a function's first instruction, as the assembler's `.cfi_startproc` assumes them.
-    let pushed = architecture.return_address_bytes.into();
-    encode(&mut bytes, architecture, Unwind::Frame { register: architecture.stack_pointer, offset: pushed });
-    if pushed > 0 {
-        let register = architecture.return_address.into();
-        encode(&mut bytes, architecture, Unwind::Saved { register, offset: -pushed });
-    }
+    encode_entry_rules(&mut bytes, architecture);
     out.bytes(&bytes);
 }
 
+/// The rules at a function's first instruction, as the assembler's `.cfi_startproc` assumes them.
+pub fn encode_entry_rules(bytes: &mut Vec<u8>, architecture: &Architecture) {
+    let pushed = architecture.return_address_bytes.into();
+    encode(bytes, architecture, Unwind::Frame { register: architecture.stack_pointer, offset: pushed });
+    if pushed > 0 {
+        let register = architecture.return_address.into();
+        encode(bytes, architecture, Unwind::Saved { register, offset: -pushed });
+    }
+}
+
 /// Divides the offset of every saved register. It is negative, as stacks grow down.
-fn data_alignment(architecture: &Architecture) -> i32 {
+pub fn data_alignment(architecture: &Architecture) -> i32 {
     -i32::from(architecture.address_bytes)
 }
 

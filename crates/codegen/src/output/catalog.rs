@@ -111,6 +111,7 @@ impl<'a> Symbol<'a> {
     }
 }
 
+#[derive(Clone)]
 pub struct Catalog<'a> {
     pub module: &'a Module,
     pub architecture: &'static Architecture,

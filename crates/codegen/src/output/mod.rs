@@ -1,7 +1,7 @@
 //! Outputs: from a module and its translated functions to an ELF object or assembly text.
 //!
 //! Whatever decides is shared. [`catalog`] names the symbols and [`sections`] places them; [`data`],
-//! [`exception_table`] and [`debug_info`] write to a [`stream::Stream`], which both [`elf`] and [`text`] are.
+//! [`exception_table`] and [`dwarf`] write to a [`stream::Stream`], which both [`elf`] and [`text`] are.
 //! The two differ in what an assembler does itself: call frame information, line programs, the file.
 //! For the JIT, `layout` links the sections in memory instead.
 
@@ -9,7 +9,7 @@ pub(crate) mod assembler;
 mod call_frames;
 pub(crate) mod catalog;
 mod data;
-mod debug_info;
+mod dwarf;
 mod elf;
 pub(crate) mod exception_table;
 #[cfg(feature = "jit")]
@@ -26,10 +26,17 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use catalog::Catalog;
-#[cfg(feature = "jit")]
-pub(crate) use elf::unlinked;
+pub(crate) use elf::debug::copy_split_sections;
 pub(crate) use stream::Leb128;
+#[cfg(feature = "jit")]
+pub(crate) use {
+    dwarf::{LineLog, LoggedRow},
+    elf::debug::{Placement, for_debugger},
+    elf::numbers::machine as elf_machine,
+    elf::unlinked,
+};
 
+use crate::ir::debug::NodeReader;
 use crate::ir::{FunctionFlags, FunctionHeader, Module};
 use crate::machine::{Architecture, Code, FileType, ObjectFormat, Platform, Reloc, Settings, Unfinished};
 use crate::support::{Error, Remarks, Result, StackUsage, Warning};
@@ -79,11 +86,13 @@ pub(crate) fn writer<'a>(
     architecture: &'static Architecture,
     platform: Platform,
     settings: &'a Settings,
+    nodes: Option<Box<dyn NodeReader + 'a>>,
 ) -> Result<Box<dyn Writer + 'a>> {
     let catalog = Catalog::new(module, architecture, platform, settings)?;
+    let dwarf = dwarf::Dwarf::new(&catalog, nodes)?;
     Ok(match (settings.file_type, platform.format) {
-        (FileType::Object, ObjectFormat::Elf) => Box::new(elf::ObjectWriter::new(catalog)?),
-        (FileType::Assembly, ObjectFormat::Elf) => Box::new(text::TextWriter::new(catalog)),
+        (FileType::Object, ObjectFormat::Elf) => Box::new(elf::ObjectWriter::new(catalog, dwarf)?),
+        (FileType::Assembly, ObjectFormat::Elf) => Box::new(text::TextWriter::new(catalog, dwarf)),
     })
 }
 
@@ -104,6 +113,7 @@ fn needs_unwinding(header: &FunctionHeader, code: &Code) -> bool {
 /// A translated module: an object file or assembly text.
 pub struct Output {
     file: File,
+    split: Option<Box<Output>>,
     pub(crate) timings: Vec<(&'static str, Duration)>,
     pub(crate) remarks: Remarks,
 }
@@ -116,7 +126,7 @@ enum File {
 
 impl Output {
     fn new(file: File) -> Self {
-        Self { file, timings: Vec::new(), remarks: Remarks::default() }
+        Self { file, split: None, timings: Vec::new(), remarks: Remarks::default() }
     }
 
     pub(crate) fn of_text(text: String) -> Self {
@@ -137,6 +147,11 @@ impl Output {
             File::Bytes(bytes) => bytes,
             File::Object(object) => object.to_vec(),
         }
+    }
+
+    /// The `.dwo` file, if [`Options::split_dwarf`](crate::Options::split_dwarf) asked for one and the module has debug information.
+    pub fn split_dwarf(&self) -> Option<&Self> {
+        self.split.as_deref()
     }
 
     /// The warnings about functions, in the order of the input, and then those of the assembler.

@@ -48,6 +48,8 @@ flag_set! {
         ORDERED = 8,
         /// The linker puts it after all that x86-64's code must reach with 32 bits.
         LARGE = 9,
+        /// It starts with a header that says how.
+        COMPRESSED = 10,
     }
 }
 
@@ -132,7 +134,7 @@ pub struct Relocation {
 }
 
 /// The writer of text leaves the fields from `align_log2` to `mapped` empty.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Section<'a> {
     pub name: Cow<'a, [u8]>,
     pub kind: SectionKind,
@@ -151,6 +153,8 @@ pub struct Section<'a> {
     pub mapped: Option<Contents>,
     /// Some of its contents come from assembly.
     pub has_assembly: bool,
+    /// Where the JIT has put it, in an object for a debugger.
+    pub address: u64,
     /// The section of code that this one is a table about.
     pub indexed_code: Option<SectionId>,
     /// A symbol in that section, by which text names it.
@@ -173,7 +177,7 @@ impl Section<'_> {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Group<'a> {
     pub name: Cow<'a, [u8]>,
     pub deduplicate: bool,
@@ -184,6 +188,7 @@ pub struct Group<'a> {
 /// A section's name and group.
 type Key<'a> = (Cow<'a, [u8]>, Option<u32>);
 
+#[derive(Clone)]
 pub struct Sections<'a> {
     module: &'a Module,
     pub list: Vec<Section<'a>>,

@@ -2,6 +2,7 @@
 
 use super::catalog::{Catalog, Name};
 use super::sections::{Class, SectionId};
+pub use crate::support::Leb128;
 
 /// A value that only the assembler or the linker knows.
 #[derive(Clone, Copy, Debug)]
@@ -20,18 +21,29 @@ pub enum Expression {
     Relative(Name),
     /// A reference to type information, in the way that the EHABI leaves to the platform.
     TypeReference(Name),
-    SectionStart(SectionId),
-    /// An address in a function already written: its start or its end.
+    /// An offset in a section that is not loaded, once the linker has joined that with its like.
+    SectionOffset {
+        section: SectionId,
+        offset: u32,
+    },
+    /// The offset of a thread-local variable among those of its module.
+    ThreadOffset(Name),
+    /// An address in a function already written, for which text has a label.
     Code {
         function: usize,
         offset: u32,
     },
-    /// The distance between two places in a function already written: its start, its end, or those that its
-    /// try ranges and stack maps name. Offsets will not do, as an assembler may choose other sizes for instructions.
+    /// The distance between two places in a function already written, for which text has labels.
+    /// Offsets will not do, as an assembler may choose other sizes for instructions.
     Distance {
         function: usize,
         from: u32,
         to: u32,
+    },
+    /// The distance from the start of such a function to the second byte of an instruction.
+    Within {
+        function: usize,
+        instruction: u32,
     },
 }
 
@@ -62,26 +74,6 @@ pub trait Stream<'a> {
     fn zeros(&mut self, count: u64);
 
     /// Writes a field of `size` bytes, for which the format must have a relocation if it needs one.
+    /// In text, a distance may have the size 0, which makes it a number of variable length.
     fn field(&mut self, size: u8, value: Expression);
-}
-
-/// Appends DWARF's numbers of variable length.
-pub trait Leb128 {
-    fn unsigned(&mut self, value: u64);
-    fn signed(&mut self, value: i64);
-}
-
-impl Leb128 for Vec<u8> {
-    #[inline]
-    fn unsigned(&mut self, value: u64) {
-        match value {
-            ..0x80 => self.push(value as u8),
-            _ => self.extend_from_slice(gimli::leb128::write::Leb128::unsigned(value).bytes()),
-        }
-    }
-
-    #[inline]
-    fn signed(&mut self, value: i64) {
-        self.extend_from_slice(gimli::leb128::write::Leb128::signed(value).bytes());
-    }
 }

@@ -130,6 +130,29 @@ pub fn sort_by_number<T: Clone>(items: &mut [T], key: impl Fn(&T) -> u64) {
     items.iter_mut().zip(order).for_each(|(item, (_, index))| *item = old[index].clone());
 }
 
+/// Fills `grouped` with `items` in the order of their numbers, which are below `count`, and `groups` with the span
+/// of each number. Items of one number keep their order.
+pub fn group_by_number<T: Copy + Default>(
+    items: &[T],
+    count: usize,
+    number: impl Fn(&T) -> usize,
+    grouped: &mut Vec<T>,
+    groups: &mut Vec<Span>,
+) {
+    refill(groups, count, Span::default());
+    items.iter().for_each(|item| groups[number(item)].end += 1);
+    let mut start = 0;
+    for group in groups.iter_mut() {
+        (*group, start) = (Span { start, end: start }, start + group.end);
+    }
+    grouped.resize(items.len(), T::default());
+    for item in items {
+        let group = &mut groups[number(item)];
+        grouped[group.end as usize] = *item;
+        group.end += 1;
+    }
+}
+
 /// As `contains(&0)`, but with no early exit, so that the compiler uses vectors. Names are long, and never have one.
 pub fn has_zero_byte(bytes: &[u8]) -> bool {
     bytes.iter().fold(false, |found, &byte| found | (byte == 0))

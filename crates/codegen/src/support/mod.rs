@@ -2,6 +2,7 @@
 
 mod error;
 mod index;
+mod leb128;
 #[cfg(test)]
 pub mod manual;
 mod random;
@@ -11,6 +12,7 @@ mod timing;
 pub use error::{Error, ErrorKind};
 pub(crate) use error::{Result, bail, error};
 pub(crate) use index::*;
+pub use leb128::Leb128;
 pub(crate) use random::{Purpose, Random};
 pub(crate) use remarks::Remarks;
 pub use remarks::{StackUsage, Warning, WarningKind};

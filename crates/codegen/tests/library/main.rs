@@ -5,6 +5,7 @@
 
 #[cfg(feature = "text")]
 mod assembly;
+mod debugging;
 mod jit;
 mod jit_hosting;
 #[cfg(feature = "text")]

@@ -221,7 +221,10 @@ impl<L: LabelUse> Assembler<L> {
         }
         copied.copy_up_to(end, draft, code);
         self.move_rows(&draft.unwind, &mut code.unwind);
-        self.move_rows(&draft.locations, &mut code.locations);
+        if !draft.locations.is_empty() {
+            self.move_rows(&draft.locations, &mut code.locations);
+            self.move_rows(&draft.marks, &mut code.marks);
+        }
         self.move_rows(&draft.contents, &mut code.contents);
         self.move_rows(&draft.steps, &mut code.steps);
     }
@@ -283,7 +286,7 @@ pub(super) fn postpone<T: Target>(assembler: &Assembler<T::LabelUse>, draft: &Co
         };
         assembler.templates.iter().map(landed).collect()
     };
-    Unfinished { templates, finish: Box::new(finish) }
+    Unfinished { templates, finish: Box::new(finish), description: None }
 }
 
 /// How much of each table of the draft is in the final code.

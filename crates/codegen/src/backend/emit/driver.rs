@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::assembler::{Assembler, postpone};
 use super::context::JumpTable;
 use super::layout::{Layout, Node};
+use super::lines::Statements;
 use super::shrink_wrap::FrameUse;
 use super::{Emit, Label, LabelUse, Landing};
 use crate::backend::regalloc::{Allocation, Edit};
@@ -12,8 +13,8 @@ use crate::backend::select::Selection;
 use crate::backend::{Target, type_information};
 use crate::ir::{Clause, Clearing, Function, FunctionFlags, Module, Op};
 use crate::machine::{
-    Action, Bank, ClassInfo, Code, Contents, FileType, InstKind, MachineInst, Mir, Operand, Platform, Recipe,
-    Reg, RegisterFile, Settings, Step, Traits, TryRange, Unfinished, Units, Unwind,
+    Action, Bank, ClassInfo, Code, Contents, FileType, InstKind, MachineInst, Mark, Mir, Operand, Platform,
+    Recipe, Reg, RegisterFile, Settings, Step, Traits, TryRange, Unfinished, Units, Unwind,
 };
 use crate::support::{Error, Purpose, Random, Result, Span, bail, refill};
 
@@ -37,6 +38,7 @@ pub struct Emitter<L> {
     layout: Layout,
     tables: Vec<JumpTable<L>>,
     notes: Notes,
+    statements: Statements,
 }
 
 #[derive(Default)]
@@ -53,6 +55,8 @@ struct Notes {
     patch_offset: u32,
     /// Found at the first patchpoint.
     in_use: Option<super::stack_maps::InUse>,
+    /// The node whose start has just been noted for a debugger.
+    noted_block: Label,
     error: Option<Error>,
 }
 
@@ -143,6 +147,9 @@ impl<L: LabelUse> Emitter<L> {
         if let Some(error) = self.notes.error.take() {
             return Err(error);
         }
+        if let Some(debug) = function.debug() {
+            self.statements.choose(debug, &mut self.draft.locations);
+        }
         self.draft.labels.extend(header.labels.iter().map(|&(block, _)| self.layout.address_of(block).0));
         self.draft.prefix.extend_from_slice(&function.prefix);
         if !self.notes.invokes.is_empty() {
@@ -157,6 +164,11 @@ impl<L: LabelUse> Emitter<L> {
         }
         self.assembler.finish::<T>(&mut self.draft, code);
         Ok(None)
+    }
+
+    /// The marks of the last function.
+    pub fn marks(&self) -> &[(u32, Mark)] {
+        &self.draft.marks
     }
 
     fn describe_exceptions(&mut self, function: &Function, mir: &Mir) {
@@ -208,9 +220,11 @@ fn cleared_units(clearing: Clearing, registers: &RegisterFile, mir: &Mir, alloca
 impl<T: Target> Emit<'_, T> {
     #[inline(never)]
     fn emit_function(&mut self, payloads: &[T::Instruction], notes: &mut Notes, aligns: bool) {
-        self.code.locations.extend(self.function.location.map(|location| (0, location)));
+        if let Some(debug) = self.function.debug() {
+            self.begin_lines(debug);
+        }
         notes.landings.clear();
-        notes.is_watched = self.function.location.is_some()
+        notes.is_watched = self.function.debug().is_some()
             || self.settings.observer().is_some()
             || self.settings.max_nops != 0;
         self.observe(Step::Prologue, &[]);
@@ -249,7 +263,14 @@ impl<T: Target> Emit<'_, T> {
                 self.align_loop(label, &mut notes.started);
             }
             self.bind(label);
-            self.observe(Step::Label, &[]);
+            if notes.is_watched {
+                self.observe(Step::Label, &[]);
+                match self.layout.node(label) {
+                    Node::Block(block) => self.note_block(block),
+                    Node::Edge(edge) => self.note_edge(edge),
+                }
+                notes.noted_block = label;
+            }
             if let Some(&Some(landing)) = notes.landings.get(label.index()) {
                 T::mark_landing(self, landing);
             }
@@ -282,6 +303,7 @@ impl<T: Target> Emit<'_, T> {
             }
         }
         self.pad_the_end(order[order.len() - 1]);
+        self.mark(Mark::End);
         self.emit_tables();
     }
 
@@ -426,6 +448,9 @@ impl<T: Target> Emit<'_, T> {
     ) -> Label {
         if WATCHED {
             self.observe(Step::Block(block), &[]);
+            if std::mem::replace(&mut notes.noted_block, Label::NONE) != Label::new(block) {
+                self.note_block(block);
+            }
         }
         let span = self.mir.blocks[block].insts;
         let mut edits = self.allocation.block_edits(block);
@@ -446,6 +471,7 @@ impl<T: Target> Emit<'_, T> {
             let operands = &all_operands[inst.operands.range()];
             if WATCHED {
                 self.observe(Step::Inst(*inst), operands);
+                self.mark(Mark::Inst { index, is_delayed: false });
                 if inst.kind == InstKind::Target {
                     self.insert_nops(index);
                 }
@@ -457,7 +483,12 @@ impl<T: Target> Emit<'_, T> {
                 InstKind::Target => T::encode(self, &payloads[inst.payload as usize], operands),
                 InstKind::Jump => {
                     return match self.layout.inline_edge(self.mir, block) {
-                        Some(edge) => self.emit_edge(edge),
+                        Some(edge) => {
+                            if WATCHED && !self.allocation.edge_edits(edge).is_empty() {
+                                self.mark(Mark::Edge(edge as u32));
+                            }
+                            self.emit_edge(edge)
+                        }
                         None => self.successor(0),
                     };
                 }
@@ -509,20 +540,6 @@ impl<T: Target> Emit<'_, T> {
         }
     }
 
-    #[inline(never)]
-    fn note_location(&mut self, inst: &MachineInst) {
-        let index =
-            self.function.insts.get(inst.source.index()).and_then(|source| source.location.checked_sub(1));
-        if let Some(location) = index.map(|index| self.function.locations[index as usize])
-            && inst.kind != InstKind::Marker
-            && self.code.locations.last().is_none_or(|last| last.1 != location)
-        {
-            let offset = self.code.offset();
-            self.code.locations.pop_if(|last| last.0 == offset && offset != 0);
-            self.code.locations.push((offset, location));
-        }
-    }
-
     #[inline(always)]
     fn emit_edge(&mut self, edge: usize) -> Label {
         self.observe(Step::Edge(edge), &[]);
@@ -544,6 +561,7 @@ impl<T: Target> Emit<'_, T> {
     #[inline]
     fn observe_edit(&mut self, edit: &Edit) {
         self.observe(Step::Move { value: edit.value, to: edit.to, from: edit.from }, &[]);
+        self.mark(Mark::Move { value: edit.value, to: edit.to, from: edit.from, is_delayed: false });
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@ mod context;
 mod driver;
 mod entry;
 mod layout;
+mod lines;
 mod shrink_wrap;
 mod stack_maps;
 

@@ -4,7 +4,7 @@ use super::{Scratch, Select};
 use crate::backend::{Target, inline_asm, type_information};
 use crate::ir::{CallFlags, Cfg, Clause, Function, Inst, Module, Op, Value};
 use crate::machine::{
-    Class, Frame, InstKind, MachineInst, Mir, Recipe, Reg, Settings, Traits, Units, Usage, ValueFlags,
+    Class, Frame, InstKind, MachineInst, Mir, Place, Recipe, Reg, Settings, Traits, Units, Usage, ValueFlags,
     ValueInfo, read, write_fixed, write_tied,
 };
 use crate::support::{Result, Span, bail, error, refill};
@@ -38,6 +38,11 @@ impl<T: Target> Default for Selection<T> {
 }
 
 impl<T: Target> Selection<T> {
+    /// Where each parameter of the last function arrives.
+    pub fn parameter_places(&self) -> &[Place] {
+        &self.scratch.parameter_places
+    }
+
     /// Selects a legal function whose uses are counted.
     pub fn run(
         &mut self,

@@ -1,15 +1,17 @@
-//! A function's block: the numbering of its values, its nested blocks, debug locations and branch weights.
+//! A function's block: the numbering of its values, its nested blocks and branch weights.
 
 use rustc_hash::FxHashMap;
 
 use super::Bitcode;
 use super::codes::{block, inst, metadata as node};
 use super::constants::read_constants;
+use super::debug::{numbered, read_own_nodes};
 use super::metadata::{Metadata, View};
-use crate::input::BodyReader;
 use crate::input::bitstream::{Block, Entry, Extent, Operands, PLAIN_RECORD, Record, damaged};
-use crate::ir::build::{Builder, ConstantId, Constants, Form, GlobalMetadata};
-use crate::ir::{self, Function, Location, Module, Type, Value};
+use crate::input::{Bodies, BodyReader};
+use crate::ir::build::{Builder, ConstantId, Constants, Form, GlobalMetadata, constant_operand};
+use crate::ir::debug::malformed;
+use crate::ir::{self, Function, Module, Type, Value};
 use crate::support::{Result, bail};
 
 /// The values that a function's records name by number: the module's, then its own.
@@ -32,19 +34,17 @@ pub struct Body<'a> {
     pub builder: Builder<'a>,
     values: Values<'a>,
     pub metadata: Metadata<'a>,
+    /// The block of the function's own metadata, until one of its nodes needs the index.
+    unindexed: Option<Extent>,
     /// For each ended block, the number of its terminator among the instructions.
     terminators: Vec<u32>,
     instructions: u32,
     /// Where the last instruction began in the schedule.
-    start: usize,
+    pub start: usize,
     /// The records of the next call's operand bundles.
     pub bundles: Vec<Vec<u64>>,
-    /// The scope of the last debug location, and the files of all so far.
-    scope: (u64, Option<u32>),
-    scope_files: FxHashMap<u64, Option<u32>>,
     /// By the positions of their nodes, which many branches may share.
     weights: FxHashMap<usize, Vec<u32>>,
-    location: Option<Location>,
     node: Record,
     pub list: Vec<Value>,
     pub pairs: Vec<(ir::Block, Value)>,
@@ -66,20 +66,20 @@ impl<'a> Reader<'a> {
             room: 0,
             constants: Constants::within(&bitcode.constants),
         };
+        let mut builder = Builder::new(module, &bitcode.declarations);
+        builder.read_debug_from(bitcode.nodes(module));
         let body = Body {
             bitcode,
             module,
-            builder: Builder::new(module, &bitcode.declarations),
+            builder,
             values,
             metadata: Metadata::default(),
+            unindexed: None,
             terminators: Vec::new(),
             instructions: 0,
             start: 0,
             bundles: Vec::new(),
-            scope: (0, None),
-            scope_files: FxHashMap::default(),
             weights: FxHashMap::default(),
-            location: None,
             node: Record::default(),
             list: Vec::new(),
             pairs: Vec::new(),
@@ -109,6 +109,21 @@ impl Body<'_> {
                 Entry::Record => self.record(record)?,
             }
         }
+        if let Some(debug) = &mut self.builder.debug {
+            let Values { table, constants, .. } = &self.values;
+            debug.resolve_locals(|id| match table.get(id as usize) {
+                None => Err(malformed("a variable has a value that is never defined")),
+                Some(&value)
+                    if value != Value::NONE
+                        && (id as usize >= constants.next_id() || is_parameter(constants, id)) =>
+                {
+                    Ok(value.into())
+                }
+                Some(_) => constants
+                    .as_node(&self.module.types, ConstantId(id))
+                    .map(|(kind, values)| constant_operand(kind, &values)),
+            })?;
+        }
         self.builder.finish(function)
     }
 
@@ -116,8 +131,11 @@ impl Body<'_> {
     pub fn record(&mut self, record: &Record) -> Result<()> {
         match record.code() {
             inst::LOCATION => self.read_location(record.operands())?,
-            inst::SAME_LOCATION => self.repeat_location(),
-            inst::BLOCK_ADDRESS_USERS | inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => {}
+            inst::SAME_LOCATION => self.builder.repeat_location(self.start)?,
+            code @ inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => {
+                self.debug_record(code, Operands(record.operands()))?
+            }
+            inst::BLOCK_ADDRESS_USERS => {}
             inst::BLOCK_COUNT => self.declare_blocks(Operands(record.operands()).take()?)?,
             inst::OPERAND_BUNDLE => self.bundles.push(record.operands().to_vec()),
             code => {
@@ -142,12 +160,9 @@ impl Body<'_> {
         self.terminators.clear();
         self.start = 0;
         self.bundles.clear();
-        (self.instructions, self.location, self.scope) = (0, None, (0, None));
+        (self.instructions, self.unindexed) = (0, None);
         if !self.weights.is_empty() {
             self.weights = FxHashMap::default();
-        }
-        if !self.scope_files.is_empty() {
-            self.scope_files = FxHashMap::default();
         }
     }
 
@@ -187,7 +202,17 @@ impl Body<'_> {
                 read_constants(nested, record, (types, constant_shortcuts), &self.module.types, constants)?;
                 table.resize(constants.next_id(), Value::NONE);
             }
-            block::METADATA => drop(self.metadata.read(data, nested, record)?),
+            block::METADATA => {
+                self.unindexed = Some(extent);
+                if let Some(builder) = &mut self.builder.debug {
+                    read_own_nodes(
+                        (self.bitcode, &self.module.types),
+                        nested,
+                        record,
+                        &mut builder.debug.nodes,
+                    )?;
+                }
+            }
             block::ATTACHMENTS => self.attachments(nested, record)?,
             _ => {}
         }
@@ -268,65 +293,25 @@ impl Body<'_> {
         Ok(values.ahead[index])
     }
 
-    /// Reads the location of the last instruction.
-    #[inline]
-    pub fn read_location(&mut self, operands: &[u64]) -> Result<()> {
-        let [line, column, scope] = Operands(operands).take_array()?;
-        if scope != self.scope.0 {
-            self.scope = (scope, self.scope_file(scope)?);
+    /// Makes sure that node `id` can be found.
+    pub fn index_for(&mut self, id: u64) -> Result<()> {
+        let Bitcode { data, info, metadata, .. } = self.bitcode;
+        if let Some(extent) = self.unindexed.take_if(|_| id >= metadata.next_id() as u64) {
+            self.metadata.read(data, Block::enter(data, extent, info), &mut self.node)?;
         }
-        self.location = self.scope.1.map(|file| Location { file, line: line as u32, column: column as u32 });
-        self.repeat_location();
         Ok(())
-    }
-
-    #[inline]
-    fn repeat_location(&mut self) {
-        if let Some(location) = self.location {
-            self.builder.set_location(self.start, location);
-        }
-    }
-
-    fn scope_file(&mut self, scope: u64) -> Result<Option<u32>> {
-        if let Some(&file) = self.scope_files.get(&scope) {
-            return Ok(file);
-        }
-        let file = self.scope_start(scope.wrapping_sub(1))?.map(|start| start.file);
-        self.scope_files.insert(scope, file);
-        Ok(file)
-    }
-
-    /// The file of a scope and, for a function, the line where its body starts.
-    fn scope_start(&mut self, id: u64) -> Result<Option<Location>> {
-        let view = View { module: &self.bitcode.metadata, function: &self.metadata };
-        let (file, line) = match (view.node(id, &mut self.node)?, self.node.code(), self.node.operands()) {
-            (
-                Some(_),
-                node::SUBPROGRAM,
-                &[_, _, _, _, file, line, _, 0, ..] | &[_, _, _, _, file, _, _, line, ..],
-            ) => (file, line),
-            (Some(_), node::LEXICAL_BLOCK | node::LEXICAL_BLOCK_FILE, &[_, _, file, ..]) => (file, 0),
-            _ => return Ok(None),
-        };
-        let file = view.position(file.wrapping_sub(1)).and_then(|position| self.bitcode.files.get(&position));
-        Ok(file.map(|&file| Location { file, line: line as u32, column: 0 }))
     }
 
     /// Each record lists pairs of a kind and a node, after the number of an instruction. The function's own comes first.
     fn attachments(&mut self, mut block: Block, record: &mut Record) -> Result<()> {
-        let has_weights = self.metadata.has_weights || self.bitcode.metadata.has_weights;
         while block.next_record(record)? {
             let (instruction, pairs) = record.operands().as_rchunks();
             for &[kind, id] in pairs {
                 match (instruction, kind) {
-                    ([], node::DEBUG_KIND) if !self.bitcode.files.is_empty() => {
-                        let start = self.scope_start(id)?;
-                        let declared_line = self.node.operands().get(5).map_or(0, |&line| line as u32);
-                        self.builder.set_start_location(start, declared_line);
+                    ([], node::DEBUG_KIND) if let Some(debug) = &mut self.builder.debug => {
+                        debug.set_subprogram(numbered(id))
                     }
-                    (&[instruction], node::PROFILE_KIND) if has_weights => {
-                        self.branch_weights(instruction as u32, id)?
-                    }
+                    (&[instruction], node::PROFILE_KIND) => self.branch_weights(instruction as u32, id)?,
                     ([], node::FIRST_ASKING_KIND..) | (_, node::SECTIONS_KIND) => self.request(kind, id)?,
                     _ => {}
                 }
@@ -342,6 +327,7 @@ impl Body<'_> {
         if kinds.meaning(kind, data, info)? != GlobalMetadata::Signature {
             return Ok(());
         }
+        self.index_for(id)?;
         let view = View { module: metadata, function: &self.metadata };
         let references = view.tuple(id, &mut self.node)?.to_vec();
         let operands =
@@ -353,6 +339,7 @@ impl Body<'_> {
         let Ok(block) = self.terminators.binary_search(&instruction).map(ir::Block::new) else {
             return Ok(());
         };
+        self.index_for(id)?;
         let view = View { module: &self.bitcode.metadata, function: &self.metadata };
         let Some(position) = view.position(id) else { return Ok(()) };
         if !self.weights.contains_key(&position) {
@@ -368,6 +355,11 @@ impl Body<'_> {
         self.builder.set_weights(block, &self.weights[&position]);
         Ok(())
     }
+}
+
+/// Parameters are numbered before the constants of their function, and have entries that only fill the gap.
+fn is_parameter(constants: &Constants, id: u32) -> bool {
+    constants.get(ConstantId(id)).is_ok_and(|(constant, _)| matches!(constant.form, Form::Missing))
 }
 
 /// Steps over the instructions that have one attachment, which only the optimizer reads: nearly all.

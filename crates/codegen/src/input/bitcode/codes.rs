@@ -143,7 +143,10 @@ pub mod inst {
     pub const ATOMIC_RMW: u32 = 59;
     pub const BLOCK_ADDRESS_USERS: u32 = 60;
     pub const FIRST_DEBUG_RECORD: u32 = 61;
+    pub const DEBUG_DECLARE: u32 = 62;
+    pub const DEBUG_ASSIGN: u32 = 63;
     pub const DEBUG_VALUE: u32 = 64;
+    pub const DEBUG_LABEL: u32 = 65;
     pub const LAST_DEBUG_RECORD: u32 = 66;
 }
 
@@ -153,16 +156,15 @@ pub mod metadata {
     pub const NAME: u32 = 4;
     pub const DISTINCT_NODE: u32 = 5;
     pub const KIND: u32 = 6;
+    pub const LOCATION: u32 = 7;
     pub const NAMED_NODE: u32 = 10;
-    pub const FILE: u32 = 16;
-    pub const COMPILE_UNIT: u32 = 20;
-    pub const SUBPROGRAM: u32 = 21;
-    pub const LEXICAL_BLOCK: u32 = 22;
-    pub const LEXICAL_BLOCK_FILE: u32 = 23;
+    pub const ENUMERATOR: u32 = 14;
+    pub const EXPRESSION: u32 = 29;
     pub const STRINGS: u32 = 35;
     pub const GLOBAL_ATTACHMENT: u32 = 36;
     pub const INDEX_OFFSET: u32 = 38;
     pub const INDEX: u32 = 39;
+    pub const ARGUMENTS: u32 = 46;
 
     /// The kinds of attachment, whose numbers are fixed.
     pub const DEBUG_KIND: u64 = 0;

@@ -205,6 +205,10 @@ impl Body<'_> {
     ) -> Result<()> {
         let bitcode = self.bitcode;
         let signature = bitcode.types.signature(operands.take()?)?;
+        // The callee of a debug intrinsic does not become a value, which would shift the numbers of all others.
+        if signature.has_opaque && self.debug_call(operands)? {
+            return Ok(());
+        }
         let (list, callee) = (bitcode.attributes.list(attributes)?, self.operand(&mut operands)?);
         if !self.bundles.is_empty() {
             flags |= self.add_bundles(callee)?;
@@ -269,8 +273,9 @@ impl Body<'_> {
     ) -> Result<()> {
         for &ty in types {
             if ty == Type::OPAQUE {
-                let view = View { module: &self.bitcode.metadata, function: &self.metadata };
-                let text = view.string(self.id_at(operands.take()?) as u64 + 1);
+                let id = self.id_at(operands.take()?) as u64;
+                self.index_for(id)?;
+                let text = View { module: &self.bitcode.metadata, function: &self.metadata }.string(id + 1);
                 self.list.extend(self.builder.metadata_argument(callee, text)?);
             } else {
                 self.argument(ty, operands)?;

@@ -1,4 +1,4 @@
-//! Metadata, of which little matters: module flags, branch weights, the files of debug locations, and rare requests.
+//! Metadata: module flags, branch weights, rare requests, and where the nodes of debug information are.
 //!
 //! A block is only indexed, and a node is decoded when it is asked for.
 
@@ -20,6 +20,8 @@ pub struct NamedNodes {
     pub listed: Vec<(GlobalMetadata, u64)>,
     /// The numbers of globals, each with a kind of metadata that it has.
     pub attached: Vec<[u64; 2]>,
+    /// The numbers of globals, each with a node of debug information.
+    pub described: Vec<[u64; 2]>,
 }
 
 /// The index of one block. Its strings are numbered first, and its nodes after them.
@@ -30,16 +32,30 @@ pub struct Metadata<'a> {
     /// The bit at which each node starts.
     nodes: Vec<usize>,
     block: Option<Block<'a>>,
-    pub has_weights: bool,
 }
 
 impl<'a> Metadata<'a> {
     /// Empties it, to be numbered after `outer`.
     pub fn reset(&mut self, outer: &Metadata) {
-        self.first = outer.first + outer.strings.len() + outer.nodes.len();
+        self.first = outer.next_id();
         self.strings.clear();
         self.nodes.clear();
-        self.has_weights = false;
+    }
+
+    pub fn next_id(&self) -> usize {
+        self.first + self.strings.len() + self.nodes.len()
+    }
+
+    /// Its string at `index`.
+    #[inline]
+    pub fn string(&self, index: usize) -> Option<&'a [u8]> {
+        self.strings.get(index).copied()
+    }
+
+    /// The block and position of its node at `index`.
+    #[inline]
+    pub fn find(&self, index: usize) -> Option<(&Block<'a>, usize)> {
+        Some((self.block.as_ref()?, *self.nodes.get(index.checked_sub(self.strings.len())?)?))
     }
 
     pub fn read(&mut self, data: &'a [u8], mut block: Block, record: &mut Record) -> Result<NamedNodes> {
@@ -57,8 +73,11 @@ impl<'a> Metadata<'a> {
                 break;
             }
             match (record.code(), record.operands()) {
-                (code::STRINGS, &[count, offset]) => {
-                    self.add_strings(&data[record.blob.clone()], count, offset)?
+                (code::STRINGS, &[count, offset]) if self.strings.is_empty() => {
+                    self.strings.reserve((count as usize).min(record.blob.len()));
+                    each_string(&data[record.blob.clone()], count, offset, |string| {
+                        self.strings.push(string)
+                    })?
                 }
                 (code::INDEX_OFFSET, &[low, high]) => {
                     indexed_from = Some(block.position());
@@ -82,6 +101,8 @@ impl<'a> Metadata<'a> {
                 (code::GLOBAL_ATTACHMENT, &[global, ref pairs @ ..]) => {
                     let kinds = pairs.iter().step_by(2).filter(|&&kind| kind > code::PROFILE_KIND);
                     named.attached.extend(kinds.map(|&kind| [global, kind]));
+                    let nodes = pairs.as_chunks::<2>().0.iter().filter(|pair| pair[0] == code::DEBUG_KIND);
+                    named.described.extend(nodes.map(|pair| [global, pair[1]]));
                 }
                 (code, _) => self.nodes.extend(is_node(code).then_some(position)),
             }
@@ -89,34 +110,26 @@ impl<'a> Metadata<'a> {
         self.block = Some(block.detach(data));
         Ok(named)
     }
+}
 
-    /// The blob holds the lengths of `count` strings, and from `offset` on their text.
-    fn add_strings(&mut self, blob: &'a [u8], count: u64, offset: u64) -> Result<()> {
-        let malformed = || damaged("the strings of the metadata are malformed");
-        let (lengths, mut rest) = blob.split_at_checked(offset as usize).ok_or_else(malformed)?;
-        if count > lengths.len() as u64 * 8 / 6 || !self.strings.is_empty() {
-            return Err(malformed());
-        }
-        let mut lengths = Cursor::new(lengths);
-        self.strings.reserve(count as usize);
-        for _ in 0..count {
-            let string = rest.split_off(..lengths.variable(6) as usize).ok_or_else(malformed)?;
-            self.has_weights |= string == b"branch_weights";
-            self.strings.push(string);
-        }
-        Ok(())
+/// The blob holds the lengths of `count` strings, and from `offset` on their text.
+#[inline]
+pub fn each_string<'a>(
+    blob: &'a [u8],
+    count: u64,
+    offset: u64,
+    mut visit: impl FnMut(&'a [u8]),
+) -> Result<()> {
+    let malformed = || damaged("the strings of the metadata are malformed");
+    let (lengths, mut rest) = blob.split_at_checked(offset as usize).ok_or_else(malformed)?;
+    if count > lengths.len() as u64 * 8 / 6 {
+        return Err(malformed());
     }
-
-    /// The numbers of the nodes that describe source files.
-    pub fn files(&self) -> Result<Vec<u64>> {
-        let (mut files, Some(block)) = (Vec::new(), &self.block) else { return Ok(Vec::new()) };
-        for (id, &position) in (self.first + self.strings.len()..).zip(&self.nodes) {
-            if block.code_at(position)? == code::FILE {
-                files.push(id as u64);
-            }
-        }
-        Ok(files)
+    let mut lengths = Cursor::new(lengths);
+    for _ in 0..count {
+        visit(rest.split_off(..lengths.variable(6) as usize).ok_or_else(malformed)?);
     }
+    Ok(())
 }
 
 /// What each kind of metadata asks for. Its block is read when a kind is first asked about, as most modules never do.
@@ -145,7 +158,7 @@ impl Kinds {
 }
 
 /// Whether records of this code are numbered.
-fn is_node(record: u32) -> bool {
+pub fn is_node(record: u32) -> bool {
     use code::*;
     !matches!(record, NAME | KIND | NAMED_NODE | STRINGS | GLOBAL_ATTACHMENT | INDEX_OFFSET | INDEX)
 }
@@ -166,7 +179,7 @@ impl<'v, 'a> View<'v, 'a> {
     /// The string that a node refers to, or an empty one.
     pub fn string(self, reference: u64) -> &'a [u8] {
         let (owner, index) = self.owner(reference.wrapping_sub(1));
-        owner.strings.get(index).copied().unwrap_or_default()
+        owner.string(index).unwrap_or_default()
     }
 
     /// Reads node `id`, and gives its position. There is none for a string, or for no node at all.
@@ -183,7 +196,7 @@ impl<'v, 'a> View<'v, 'a> {
 
     fn find(self, id: u64) -> Option<(&'v Block<'a>, usize)> {
         let (owner, index) = self.owner(id);
-        Some((owner.block.as_ref()?, *owner.nodes.get(index.checked_sub(owner.strings.len())?)?))
+        owner.find(index)
     }
 
     /// The references in the plain node `id`, or none if it is something else.

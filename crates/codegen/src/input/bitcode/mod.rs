@@ -7,19 +7,19 @@ mod attributes;
 mod body;
 pub(super) mod codes;
 mod constants;
+mod debug;
 mod instructions;
 mod metadata;
 mod module;
 mod shortcuts;
 mod types;
 
-use rustc_hash::FxHashMap;
-
 use self::codes::block;
 use super::bitstream::{Block, BlockInfo, Extent, Record, damaged, text};
 use super::{Bodies, BodyReader, Version};
 use crate::ir::Module;
 use crate::ir::build::{Constants, Declarations};
+use crate::ir::debug::NodeReader;
 use crate::support::{Result, bail};
 
 const MAGIC: &[u8] = b"BC\xc0\xde";
@@ -107,13 +107,15 @@ struct Bitcode<'a> {
     kinds: metadata::Kinds,
     bundle_tags: Vec<Vec<u8>>,
     bodies: Vec<Extent>,
-    /// Indices into `Module::files`, by the positions of their nodes. Empty without debug information.
-    files: FxHashMap<usize, u32>,
 }
 
 impl Bodies for Bitcode<'_> {
     fn reader<'a>(&'a self, module: &'a Module) -> Box<dyn BodyReader + 'a> {
         Box::new(body::Reader::new(self, module))
+    }
+
+    fn nodes<'a>(&'a self, module: &'a Module) -> Option<Box<dyn NodeReader + 'a>> {
+        (!module.debug.units.is_empty()).then(|| Box::new(debug::ModuleNodes::new(self, &module.types)) as _)
     }
 
     fn declarations(&self) -> &Declarations {

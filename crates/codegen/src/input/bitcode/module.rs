@@ -1,10 +1,11 @@
 //! The module block, without the bodies of its functions.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::attributes::Attributes;
-use super::codes::{self, bit, block, metadata, module as code};
+use super::codes::{self, bit, block, module as code};
 use super::constants::read_constants;
+use super::debug::numbered;
 use super::metadata::{Kinds, Metadata, NamedNodes, View};
 use super::shortcuts;
 use super::types::{Signature, TypeTable};
@@ -62,7 +63,6 @@ struct Reader<'a> {
     /// For each function with a body, whether we may read it.
     wanted: Vec<bool>,
     bodies: Vec<Extent>,
-    files: FxHashMap<usize, u32>,
 }
 
 pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Result<(Module, Bitcode<'a>)> {
@@ -83,7 +83,6 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
         bundle_tags: Vec::new(),
         wanted: Vec::new(),
         bodies: Vec::new(),
-        files: FxHashMap::default(),
     };
     /// A guess, which saves most of the growing of tables.
     const NAME_BYTES_PER_SYMBOL: usize = 16;
@@ -103,7 +102,7 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
     let mut wanted = reader.wanted.iter();
     reader.bodies.retain(|_| wanted.next() == Some(&true));
     reader.requests(&mut record)?;
-    reader.source_files(&mut record)?;
+    reader.debug_information();
 
     let Reader {
         data,
@@ -116,7 +115,6 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
         kinds,
         bundle_tags,
         bodies,
-        files,
         ..
     } = reader;
     let (module, declarations) = builder.finish(&mut constants).map_err(|(_, error)| error)?;
@@ -137,7 +135,6 @@ pub fn read_module<'a>(container: &Container<'a>, default_layout: &str) -> Resul
             kinds,
             bundle_tags,
             bodies,
-            files,
         },
     ))
 }
@@ -345,55 +342,17 @@ impl<'a> Reader<'a> {
         self.attributes.all_of_functions().iter().try_for_each(|group| self.builder.prepare_for_calls(group))
     }
 
-    /// Lists the files of the debug information. One that a single function uses is described in its body.
-    fn source_files(&mut self, record: &mut Record) -> Result<()> {
-        const NO_DEBUG_INFORMATION: u64 = 0;
-        let mut local = Metadata::default();
-        local.reset(&self.metadata);
-        let (mut own_files, mut has_lines) = (Vec::new(), false);
-        for &unit in &self.named.units {
-            let found = View { module: &self.metadata, function: &local }.node(unit, record)?;
-            if let (Some(_), metadata::COMPILE_UNIT, &[_, _, file, _, _, _, _, _, kind, ..]) =
-                (found, record.code(), record.operands())
+    fn debug_information(&mut self) {
+        let debug = &mut self.builder.module.debug;
+        debug.units.extend(self.named.units.iter().copied().map(numbered));
+        debug.input_bytes = self.data.len();
+        for &[global, node] in &self.named.described {
+            if let Some(Form::Symbol(symbol)) =
+                self.constants.entries.get(global as usize).map(|entry| entry.form)
             {
-                own_files.extend(file.checked_sub(1));
-                has_lines |= kind != NO_DEBUG_INFORMATION;
+                debug.globals.push((symbol, numbered(node)));
             }
         }
-        if own_files.is_empty() {
-            return Ok(());
-        }
-        self.builder.module.omits_lines = !has_lines;
-        own_files.extend(self.metadata.files()?);
-        self.add_files(&own_files, &local, record)?;
-        for index in 0..self.bodies.len() {
-            let mut body = Block::enter(self.data, self.bodies[index], &self.info);
-            // Only the count of blocks and the constants come before the metadata.
-            let entries = [body.next(record)?, body.next(record)?, body.next(record).unwrap_or(Entry::End)];
-            let found = entries.into_iter().find_map(|entry| match entry {
-                Entry::Block(extent) if extent.id == block::METADATA => Some(extent),
-                _ => None,
-            });
-            if let Some(extent) = found {
-                local.reset(&self.metadata);
-                local.read(self.data, Block::enter(self.data, extent, &self.info), record)?;
-                self.add_files(&local.files()?, &local, record)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn add_files(&mut self, files: &[u64], local: &Metadata<'a>, record: &mut Record) -> Result<()> {
-        let view = View { module: &self.metadata, function: local };
-        for &file in files {
-            if let (Some(position), metadata::FILE, &[_, name, directory, ..]) =
-                (view.node(file, record)?, record.code(), record.operands())
-            {
-                self.files
-                    .insert(position, self.builder.add_file(view.string(directory), view.string(name))?);
-            }
-        }
-        Ok(())
     }
 }
 

@@ -133,28 +133,31 @@ impl Body<'_> {
                     decode!(branch: bits.variable::<6>(), bits.variable::<6>(), bits.variable::<6>())
                 }
                 Shape::Location => {
-                    let operands = [bits.variable::<6>(), bits.variable::<8>(), bits.variable::<6>()];
-                    let skip_rest = |bits: &mut Window| {
-                        bits.skip_variable();
-                        bits.fixed(widths[0]);
-                        bits.skip_variable();
-                        bits.variable::<3>();
+                    let mut operands =
+                        [bits.variable::<6>(), bits.variable::<8>(), bits.variable::<6>(), 0, 0, 0, 0];
+                    let rest = |bits: &mut Window| {
+                        let rest = [
+                            bits.variable::<6>(),
+                            bits.fixed(widths[0]),
+                            bits.variable::<6>(),
+                            bits.variable::<3>(),
+                        ];
+                        operands[3..].copy_from_slice(&rest);
                     };
-                    if !block.advance_twice(bits, skip_rest) {
+                    if !block.advance_twice(bits, rest) {
                         return Ok(());
                     }
                     self.read_location(&operands)?;
                 }
                 Shape::DebugValue => {
-                    bits.variable::<7>();
-                    bits.variable::<7>();
-                    let skip_rest = |bits: &mut Window| {
-                        bits.variable::<7>();
-                        bits.skip_variable();
+                    let mut operands = [bits.variable::<7>(), bits.variable::<7>(), 0, 0];
+                    let rest = |bits: &mut Window| {
+                        (operands[2], operands[3]) = (bits.variable::<7>(), bits.variable::<6>())
                     };
-                    if !block.advance_twice(bits, skip_rest) {
+                    if !block.advance_twice(bits, rest) {
                         return Ok(());
                     }
+                    self.debug_record(inst::DEBUG_VALUE, Operands(&operands))?;
                 }
                 _ => return Ok(()),
             }

@@ -254,15 +254,6 @@ impl<'a> Block<'a> {
         self.record(&mut cursor, id, record)
     }
 
-    /// The code of the record at bit `position`.
-    pub fn code_at(&self, position: usize) -> Result<u32> {
-        let (mut cursor, id) = self.seek_record(position)?;
-        if id == PLAIN_RECORD {
-            return Ok(cursor.variable(6) as u32);
-        }
-        Ok(self.abbreviation(id)?.fields.first().map_or(0, |field| cursor.field(field) as u32))
-    }
-
     #[inline]
     fn seek_record(&self, position: usize) -> Result<(Cursor<'a>, u64)> {
         let mut cursor = Cursor { position: position.min(self.end), ..self.cursor };

@@ -31,6 +31,11 @@ impl Record {
         &self.values[1..self.len]
     }
 
+    #[inline(always)]
+    pub fn operands_mut(&mut self) -> &mut [u64] {
+        &mut self.values[1..self.len]
+    }
+
     /// Makes room for `count` more values, each of which takes a bit or more of the `bits_left`.
     #[inline(always)]
     pub(super) fn extend(&mut self, count: u64, bits_left: usize) -> Result<&mut [u64]> {

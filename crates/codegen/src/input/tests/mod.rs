@@ -73,9 +73,16 @@ fn describe(input: &[u8]) -> String {
     let (module, functions) = read_all(input).unwrap_or_else(|error| panic!("{error}"));
     let mut lines: Vec<_> = module.symbols.iter().map(|symbol| describe_symbol(&module, symbol)).collect();
     lines.sort();
-    lines.push(format!("{:?} {:?} {:?} {:?}", module.flags, module.cpus, module.files, module.assembly));
+    lines.push(format!(
+        "{:?} {:?} {:?} {:?}",
+        module.flags,
+        module.cpus,
+        module.debug.units.len(),
+        module.assembly
+    ));
     for (function, header) in functions.iter().zip(&module.functions) {
-        let Function { location, locations, edges, calls, passings, params, slots, .. } = function;
+        let (location, Function { locations, edges, calls, passings, params, slots, .. }) =
+            (function.debug().map(|debug| debug.start), function);
         let flags: Vec<_> = function.insts.iter().map(|inst| (inst.flags, inst.aux, inst.location)).collect();
         lines.push(format!("{} {:?} {flags:?}", function.display(&module), header.flags));
         lines.push(format!(
@@ -117,12 +124,17 @@ fn initializers_become_bytes_and_relocations() {
 
 #[test]
 fn weights_and_locations_are_kept() {
-    let (module, functions) = read_all(&assemble(22, EVERYTHING)).unwrap();
+    let (_, functions) = read_all(&assemble(22, EVERYTHING)).unwrap();
     let control = &functions[2];
     assert_eq!(control.edges[..3].iter().map(|edge| edge.weight).collect::<Vec<_>>(), [6, 1, 91]);
-    let places = control.location.iter().chain(&control.locations);
-    let places: Vec<_> =
-        places.map(|at| (&module.files[at.file as usize].name[..], at.line, at.column)).collect();
+    let debug = control.debug().unwrap();
+    let known = control.locations.iter().filter(|at| at.line != 0);
+    let mut places: Vec<_> = [&debug.start]
+        .into_iter()
+        .chain(known)
+        .map(|at| (debug.file_name(at.file), at.line, at.column))
+        .collect();
+    places.dedup();
     assert_eq!(places, [(&b"everything.c"[..], 10, 0), (b"everything.c", 11, 3), (b"part.h", 2, 0)]);
 }
 

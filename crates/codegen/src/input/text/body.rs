@@ -9,9 +9,10 @@ use super::constants::ConstantParser;
 use super::lexer::{Kind, Lexer, Token};
 use super::names::{Table, defined_twice, undefined};
 use super::{Header, Scope, explain, metadata};
-use crate::input::BodyReader;
+use crate::input::{Bodies, BodyReader};
 use crate::ir::build::{Builder, ConstantId, Constants, GlobalMetadata};
-use crate::ir::{Block, Function, Location, Module, Passing, Type, Value};
+use crate::ir::debug::NodeId;
+use crate::ir::{Block, Function, Module, Passing, Type, Value};
 use crate::support::{Error, Result, Span, error};
 
 #[derive(Clone, Copy)]
@@ -73,7 +74,7 @@ pub enum Operand<'t> {
 }
 
 pub struct Body<'t> {
-    header: &'t Header<'t>,
+    pub(super) header: &'t Header<'t>,
     pub scope: Scope<'t>,
     pub builder: Builder<'t>,
     pub lexer: Lexer<'t>,
@@ -82,11 +83,10 @@ pub struct Body<'t> {
     /// The name of the function, then each instruction with the first value that it made.
     name: Range<usize>,
     spans: Vec<(Value, Span)>,
-    scope_files: FxHashMap<usize, Option<u32>>,
     /// By the positions of their nodes, which many branches may share.
     weights: FxHashMap<usize, Vec<u32>>,
-    /// The position of the last debug location, and its meaning.
-    location: (usize, Option<Location>),
+    /// The last debug location.
+    pub location: NodeId,
     pub list: Vec<Value>,
     pub pairs: Vec<(Block, Value)>,
     pub types: Vec<Type>,
@@ -108,14 +108,12 @@ impl BodyReader for Body<'_> {
 
 impl<'t> Body<'t> {
     pub fn new(header: &'t Header<'t>, module: &'t Module) -> Self {
+        let mut builder = Builder::new(module, &header.declarations);
+        builder.read_debug_from(header.nodes(module));
         Self {
             header,
-            scope: Scope {
-                types: &module.types,
-                interner: &header.declarations.interner,
-                names: &header.names,
-            },
-            builder: Builder::new(module, &header.declarations),
+            scope: header.scope(module),
+            builder,
             lexer: Lexer::new(&[], 0),
             locals: Locals {
                 table: Table::new(0),
@@ -126,9 +124,8 @@ impl<'t> Body<'t> {
             constants: Constants::within(&header.constants),
             name: 0..0,
             spans: Vec::new(),
-            scope_files: FxHashMap::default(),
             weights: FxHashMap::default(),
-            location: (0, None),
+            location: NodeId::NULL,
             list: Vec::new(),
             pairs: Vec::new(),
             types: Vec::new(),
@@ -158,10 +155,9 @@ impl<'t> Body<'t> {
         for (index, name) in source.parameters.iter().enumerate() {
             self.define(name.as_ref(), self.builder.function().params[index].0)?;
         }
-        if let Some(position) = source.subprogram {
-            let position = metadata.target(Lexer::new(text, position))?;
-            self.builder
-                .set_start_location(metadata.scope_start(position)?, metadata.declared_line(position)?);
+        self.location = NodeId::NULL;
+        if let (Some(position), Some(debug)) = (source.subprogram, &mut self.builder.debug) {
+            debug.set_subprogram(self.header.node_at(Lexer::new(text, position))?);
         }
         if let Some(position) = source.signature {
             self.builder.set_signature(&metadata.integers(position)?)?;
@@ -181,6 +177,15 @@ impl<'t> Body<'t> {
         let missing_block = blocks.iter().find(|block| block.0 == Block::NONE).map(|block| block.1);
         if let Some(position) = stand_ins.iter().find_map(|stand_in| stand_in.1).or(missing_block) {
             return Err(undefined(&self.lexer.at(position as usize).token, '%'));
+        }
+        if let Some(debug) = &mut self.builder.debug {
+            debug.resolve_locals(|position| {
+                let name = Lexer::new(text, position as usize).token;
+                match self.locals.table.get(&name) {
+                    Some(&Local::Value(value)) => Ok(value.into()),
+                    _ => Err(undefined(&name, '%')),
+                }
+            })?;
         }
         self.builder.renumber_mentions(|mention| blocks[mention.index()].0);
         self.builder.finish(function)
@@ -225,8 +230,7 @@ impl<'t> Body<'t> {
     #[inline]
     fn statement(&mut self, block: Block) -> Result<()> {
         if self.lexer.token.kind == Kind::Hash && self.lexer.token.text.starts_with(b"dbg_") {
-            self.lexer.bump();
-            return self.lexer.skip_group();
+            return self.debug_record();
         }
         let name = (self.lexer.token.kind == Kind::Local).then(|| self.lexer.take());
         if name.is_some() {
@@ -243,9 +247,9 @@ impl<'t> Body<'t> {
         while self.lexer.eat(b',') {
             let kind = self.lexer.expect_kind(Kind::Metadata, "metadata")?;
             match kind.text {
-                b"dbg" if self.header.metadata.has_debug_information() => self.locate_from(start)?,
+                b"dbg" => self.locate_from(start)?,
                 b"prof" if self.builder.open_block() == Block::NONE => self.weigh(block)?,
-                b"dbg" | b"tbaa" => {}
+                b"tbaa" => {}
                 name => drop(GlobalMetadata::named(name)?),
             }
             metadata::skip(&mut self.lexer)?;
@@ -260,18 +264,6 @@ impl<'t> Body<'t> {
             Entry::Vacant(entry) => entry.insert(self.header.metadata.weights(self.lexer)?),
         };
         self.builder.set_weights(block, weights);
-        Ok(())
-    }
-
-    /// Gives the debug location that is next to the instructions from `start` in the schedule.
-    fn locate_from(&mut self, start: usize) -> Result<()> {
-        let position = self.header.metadata.target(self.lexer)?;
-        if position != self.location.0 {
-            self.location = (position, self.header.metadata.location(position, &mut self.scope_files)?);
-        }
-        if let Some(location) = self.location.1 {
-            self.builder.set_location(start, location);
-        }
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use super::body::Body;
 use super::constants::inline_asm;
 use super::keywords::opcode;
 use super::lexer::Kind;
-use crate::ir::build::{Bundle, Call, FunctionAttributes};
+use crate::ir::build::{Bundle, Call, FunctionAttributes, debug_intrinsic};
 use crate::ir::{CallConv, CallFlags, Type, Value};
 use crate::support::{Result, bail};
 
@@ -32,6 +32,14 @@ impl Body<'_> {
         let result_passing = self.lexer.result_attributes(self.scope)?;
         self.lexer.plain_space(self.scope.types)?;
         let (result, variadic) = self.lexer.call_type(self.scope, &mut self.types)?;
+        if self.lexer.token.kind == Kind::Global
+            && let Some((kind, has_store)) = debug_intrinsic(self.lexer.token.text)
+        {
+            self.lexer.bump();
+            let (record, _) = self.debug_operands(kind, has_store)?;
+            self.builder.debug.iter_mut().for_each(|debug| debug.add_intrinsic(record));
+            return self.call_attributes().map(|_| None);
+        }
         let callee = match self.lexer.eat_word("asm") {
             true => self.builder.inline_asm(inline_asm(&mut self.lexer)?),
             false => self.value(self.scope.types.pointer())?,

@@ -12,6 +12,7 @@ use crate::ir::build::{
     ConstantId, Constants, Form, FunctionAttributes, FunctionDeclaration, Global, GlobalMetadata,
     InputLinkage, ModuleBuilder, align_log2, check_collector, check_placement,
 };
+use crate::ir::debug::NodeId;
 use crate::ir::{Block, Passing, SymbolId, TlsModel, Type, Visibility};
 use crate::support::{ErrorKind, Result, bail};
 
@@ -182,12 +183,13 @@ impl<'t> Globals<'t> {
             _ => Some(self.constant(lexer, ty)?),
         };
         let (mut section, mut attributes) = (Cow::default(), FunctionAttributes::default());
-        let mut attached = Vec::new();
+        let (mut attached, mut described) = (Vec::new(), Vec::new());
         while lexer.eat(b',') {
             check_placement(false, lexer.word() == b"sanitize_memtag")?;
             if lexer.token.kind == Kind::Metadata {
                 // What is refused asks for code, and a variable has none.
                 attached.extend(GlobalMetadata::named(lexer.token.text));
+                described.extend((lexer.token.text == b"dbg").then(|| NodeId::of(lexer.token.end as u64)));
             }
             if !self.placement(lexer, &entity.name, &mut global, &mut section)? {
                 let is_sanitizer = |word: &[u8]| {
@@ -206,6 +208,7 @@ impl<'t> Globals<'t> {
             _ => self.builder.add_variable(&global, ty, kind == b"constant", value),
         }?;
         attached.into_iter().for_each(|metadata| self.builder.attach(symbol, metadata));
+        self.builder.module.debug.globals.extend(described.into_iter().map(|node| (symbol, node)));
         Ok(symbol)
     }
 

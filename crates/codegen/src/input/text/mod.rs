@@ -7,6 +7,7 @@ mod attributes;
 mod body;
 mod calls;
 mod constants;
+mod debug;
 mod globals;
 mod instructions;
 mod keywords;
@@ -30,6 +31,7 @@ use super::{Bodies, BodyReader, Version};
 use crate::ir::build::{
     ConstantId, Constants, Declarations, FunctionAttributes, Interner, ModuleBuilder, module_layout,
 };
+use crate::ir::debug::NodeReader;
 use crate::ir::{Definition, Function, Module, Type, Types};
 use crate::support::{Error, Result};
 
@@ -116,7 +118,7 @@ fn read_header<'t>(text: &'t [u8], default_layout: &str) -> Result<(Module, Head
     for group in groups.filter_map(|entity| names.groups.get(&lexer(entity).at(entity.name.end).token)) {
         builder.prepare_for_calls(group)?;
     }
-    let metadata = Metadata::new(text, outline.metadata, &outline.files, &outline.lists, &mut builder)?;
+    let metadata = Metadata::new(text, outline.metadata, &outline.lists, &mut builder)?;
     let (module, declarations) = builder.finish(&mut constants).map_err(|(symbol, error)| {
         let defines = |entity: &&Entity| {
             entity.name.kind == lexer::Kind::Global
@@ -132,6 +134,10 @@ fn read_header<'t>(text: &'t [u8], default_layout: &str) -> Result<(Module, Head
 }
 
 impl Header<'_> {
+    fn scope<'a>(&'a self, module: &'a Module) -> Scope<'a> {
+        Scope { types: &module.types, interner: &self.declarations.interner, names: &self.names }
+    }
+
     /// Finds the numbers of the blocks that initializers name, by reading their functions.
     fn number_labels(&self, module: &mut Module) -> Result<()> {
         if self.labels.is_empty() {
@@ -161,6 +167,11 @@ impl Header<'_> {
 impl Bodies for Header<'_> {
     fn reader<'a>(&'a self, module: &'a Module) -> Box<dyn BodyReader + 'a> {
         Box::new(body::Body::new(self, module))
+    }
+
+    fn nodes<'a>(&'a self, module: &'a Module) -> Option<Box<dyn NodeReader + 'a>> {
+        (!module.debug.units.is_empty())
+            .then(|| Box::new(debug::ModuleNodes::new(self, self.scope(module))) as _)
     }
 
     fn declarations(&self) -> &Declarations {

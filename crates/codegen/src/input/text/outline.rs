@@ -77,8 +77,6 @@ pub struct Outline<'t> {
     pub entities: Vec<Entity<'t>>,
     /// Where the definition of each node starts.
     pub metadata: Table<usize>,
-    /// Those of the nodes that describe source files.
-    pub files: Vec<usize>,
     /// The named lists that ask for something, and where each starts.
     pub lists: Vec<(GlobalMetadata, usize)>,
     /// By rising position.
@@ -112,7 +110,6 @@ impl<'t> Outline<'t> {
         let mut outline = Self {
             entities: Vec::new(),
             metadata: Table::new(text.len()),
-            files: Vec::new(),
             lists: Vec::new(),
             literal_types: Vec::new(),
             intrinsics: Vec::new(),
@@ -126,7 +123,6 @@ impl<'t> Outline<'t> {
                 lexer.bump();
                 lexer.eat_word("distinct");
                 outline.metadata.define(&name, '!', lexer.token.start)?;
-                outline.files.extend((lexer.token.text == b"DIFile").then_some(lexer.token.start));
                 if name.number().is_none() {
                     match GlobalMetadata::named(name.text).map_err(|error| error.with_span(name.span()))? {
                         GlobalMetadata::Nothing => {}

@@ -9,6 +9,7 @@ mod profile;
 
 use crate::input::{Bodies, BodyReader, Header};
 use crate::ir::build::Declarations;
+use crate::ir::debug::NodeReader;
 use crate::ir::{Definition, Function, FunctionFlags, Module};
 use crate::machine::Settings;
 use crate::support::{Error, Purpose, Random, Result, sort_by_number};
@@ -99,6 +100,10 @@ pub fn renumber(module: &mut Module) {
 impl Bodies for Transformed<'_> {
     fn reader<'a>(&'a self, _module: &'a Module) -> Box<dyn BodyReader + 'a> {
         Box::new(Reader { transformed: self, original: self.bodies.reader(&self.original) })
+    }
+
+    fn nodes<'a>(&'a self, _module: &'a Module) -> Option<Box<dyn NodeReader + 'a>> {
+        self.bodies.nodes(&self.original)
     }
 
     fn declarations(&self) -> &Declarations {

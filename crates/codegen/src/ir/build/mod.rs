@@ -4,11 +4,13 @@
 //! Control flow, dominance and the agreement of phis with edges are left to the verifier.
 
 mod arithmetic;
+mod assignments;
 mod attributes;
 mod calls;
 mod constants;
 mod constrained;
 mod control;
+mod debug;
 mod fixed_point;
 mod initializer;
 mod intrinsic_names;
@@ -31,7 +33,9 @@ pub use attributes::{
     Bundle, FunctionAttributes, GlobalMetadata, ValueAttributes, check_collector, check_placement,
 };
 pub use calls::Call;
+use constants::Place;
 pub use constants::{ConstantId, Constants, Form, Operator};
+pub use debug::{DebugBuilder, DebugRecord, InputLocation, RecordValue, constant_operand, debug_intrinsic};
 pub use intrinsic_names::{Intrinsic, without_types};
 pub use layout::{module_layout, parse_layout};
 pub use memory::Access;
@@ -42,7 +46,7 @@ pub use types::{
     vector_type,
 };
 
-use super::{Block, Function, FunctionHeader, Inst, Location, Module, Op, Type, Types, Value};
+use super::{Block, Function, FunctionHeader, Inst, Module, Op, Type, Types, Value};
 use crate::support::{Error, Result, bail, error};
 
 /// Builds one function after another, in buffers that it keeps.
@@ -71,6 +75,8 @@ pub struct Builder<'a> {
     lowered: FxHashMap<ConstantId, Value>,
     extensions: narrow_addresses::Extensions,
     maps: Option<Box<stack_maps::Maps>>,
+    /// Present if the debug information is read.
+    pub debug: Option<Box<DebugBuilder<'a>>>,
 }
 
 impl<'a> Builder<'a> {
@@ -95,6 +101,7 @@ impl<'a> Builder<'a> {
             lowered: FxHashMap::default(),
             extensions: Default::default(),
             maps: None,
+            debug: None,
         }
     }
 
@@ -103,6 +110,9 @@ impl<'a> Builder<'a> {
         std::mem::swap(&mut self.function, function);
         self.function.reset(index);
         (self.block, self.block_start, self.edges_start, self.undefined) = (Block::NONE, 0, 0, 0);
+        if let Some(debug) = &mut self.debug {
+            debug.begin();
+        }
         self.prologue.clear();
         self.early_users.clear();
         self.maps = None;
@@ -149,6 +159,9 @@ impl<'a> Builder<'a> {
         let last = taken.fold(last, |last, block| block.0.max(last));
         if last as usize >= body.blocks.len() {
             bail!(Invalid, "block {last} is used but never defined");
+        }
+        if let Some(debug) = &mut self.debug {
+            debug.finish(body)?;
         }
         if !self.prologue.is_empty() {
             body.schedule.splice(..0, self.prologue.iter().copied());
@@ -211,21 +224,6 @@ impl<'a> Builder<'a> {
         self.function.schedule.len()
     }
 
-    /// Gives the instructions from `position` on a place in the source.
-    #[inline]
-    pub fn set_location(&mut self, position: usize, location: Location) {
-        if self.module.omits_lines {
-            return;
-        }
-        let Function { locations, schedule, insts, .. } = &mut self.function;
-        if locations.last() != Some(&location) {
-            locations.push(location);
-        }
-        for value in &schedule[position..] {
-            insts[value.index()].location = locations.len() as u32;
-        }
-    }
-
     /// Puts the operands of `!func_sanitize` before the function's first instruction.
     pub fn set_signature(&mut self, operands: &[Option<u64>]) -> Result<()> {
         let &[Some(mark), Some(hash)] = operands else {
@@ -233,11 +231,6 @@ impl<'a> Builder<'a> {
         };
         self.function.prefix.extend([mark, hash].map(|word| (word as u32).to_le_bytes()).as_flattened());
         Ok(())
-    }
-
-    pub fn set_start_location(&mut self, start: Option<Location>, declared_line: u32) {
-        self.function.location = start.filter(|_| !self.module.omits_lines);
-        self.function.declaration = start.map(|start| Location { line: declared_line, ..start });
     }
 
     #[inline(always)]

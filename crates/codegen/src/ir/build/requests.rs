@@ -329,6 +329,8 @@ requests! {
         },
         /// On x86-32, runtime functions take so many arguments in registers.
         b"NumRegisterParameters" => m.module.abi.register_parameters = small(number),
+        /// The debug information is DWARF 5 if it asks for that or more, and else DWARF 4.
+        b"Dwarf Version" => m.module.debug.version = small(number),
         /// On ARM32, an attribute of the object gives the size of `wchar_t`.
         b"wchar_size" => m.module.abi.wchar_bytes = small(number),
         /// On ARM32, an attribute of the object gives the least size of an enum.
@@ -341,8 +343,8 @@ requests! {
         b"frame-pointer" | b"uwtable" | b"function_return_thunk_extern" | b"branch-protection-pauth-lr",
         /// They only allow optimizations.
         b"CG Profile" | b"CSProfileSummary" | b"ProfileSummary" | b"SkipRaxSetup",
-        /// They choose among forms of debug information. Every debugger reads the DWARF 4 that Subzero writes.
-        b"Debug Info Version" | b"Dwarf Version" | b"DWARF64",
+        /// They choose among forms of debug information. Every debugger reads the 32-bit DWARF that Subzero writes.
+        b"Debug Info Version" | b"DWARF64",
         /// They only adjust something that is refused.
         b"kcfi-arity" | b"kcfi-hash" | b"kcfi-offset",
         /// They matter only on other systems or processors.
@@ -366,7 +368,7 @@ requests! {
 requests! {
     METADATA: fn metadata(name, wanted: &mut GlobalMetadata);
     honoured {
-        /// Files and lines go into the debug information, and branch weights steer layout and allocation.
+        /// They become [debug information](debugging.md), and branch weights steer layout and allocation.
         b"dbg" | b"llvm.dbg.cu" | b"prof" | b"llvm.module.flags" => {},
         /// The signature that UBSan checks at indirect calls precedes the function.
         b"func_sanitize" => *wanted = GlobalMetadata::Signature,

@@ -15,8 +15,7 @@ use super::requests;
 use super::types::{Interner, is_sized};
 use crate::ir::{
     Block, CallConv, CallFlags, Comdat, Cpu, DataLayout, Definition, FunctionFlags, FunctionHeader, Linkage,
-    Module, ModuleFlags, Passing, SourceFile, Structor, Symbol, SymbolId, TlsModel, Type, Variable,
-    Visibility,
+    Module, ModuleFlags, Passing, Structor, Symbol, SymbolId, TlsModel, Type, Variable, Visibility,
 };
 use crate::support::{Error, Result, Span, bail, error, has_zero_byte};
 
@@ -162,7 +161,6 @@ pub struct ModuleBuilder {
     uses: Vec<(SymbolId, Use, ConstantId)>,
     labels: FxHashMap<(u32, Block), SymbolId>,
     cpus: FxHashMap<Cpu, u32>,
-    files: FxHashMap<SourceFile, u32>,
     unnamed: u32,
     /// What the module's flags ask of each function.
     pub(super) defaults: FunctionFlags,
@@ -265,16 +263,6 @@ impl ModuleBuilder {
             self.declarations.trap_functions.insert(name.clone(), symbol);
         }
         Ok(())
-    }
-
-    /// The index of a file of the debug information.
-    pub fn add_file(&mut self, directory: &[u8], name: &[u8]) -> Result<u32> {
-        self.spend_on_names(directory.len() + name.len())?;
-        let file = SourceFile { directory: directory.to_vec(), name: name.to_vec() };
-        Ok(*self.files.entry(file).or_insert_with_key(|file| {
-            self.module.files.push(file.clone());
-            self.module.files.len() as u32 - 1
-        }))
     }
 
     pub fn add_variable(

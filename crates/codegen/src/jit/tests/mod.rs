@@ -50,8 +50,8 @@ fn links_and_runs(target: &str, tools: &str, qemu: &str) {
         let options = Options::new().recipe(recipe).target(target.triple);
         let text = [include_str!("image.ll"), &add_seven(qemu)].concat();
         let source = text.as_bytes();
-        let input = read(&source, &options).unwrap();
-        let object = translate(&input.job(&options)).unwrap();
+        let input = read(&source, &options, false).unwrap();
+        let (object, _) = translate(&input.job(&options), false).unwrap();
         let bindings = object.symbols.iter().map(|symbol| match symbol.is_placed() {
             true => Binding::Own,
             false if target.linking.got_symbol.is_some_and(|table| *symbol.name == *table.as_bytes()) => {

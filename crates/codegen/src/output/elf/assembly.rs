@@ -98,6 +98,7 @@ impl ObjectWriter<'_> {
                 let section = &mut object.sections[section];
                 Splice { bytes: std::mem::take(&mut section.bytes), align_log2: section.align_log2 }
             });
+            code.description = function.description;
             let landed = (function.finish)(splices.collect(), &mut code);
             let rules = own.iter().map(|&(section, _)| &object.sections[section].frame_rules[..]);
             self.add_frame_rules(&mut code, landed.iter().zip(rules));

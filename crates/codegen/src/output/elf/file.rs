@@ -247,11 +247,14 @@ impl ObjectFile {
             let prefix = if section.relocations.is_empty() { &[] } else { prefix };
             // The section's name is the tail of that of its relocations.
             let name = add_name(names, &[prefix, &section.name]);
+            let compression =
+                if section.flags.has(SectionFlags::COMPRESSED) { elf::SHF_COMPRESSED.0 } else { 0 };
             let flags = numbers::SECTION_FLAGS.iter().filter(|flag| section.flags.has(flag.0));
             let header = SectionHeader {
                 sh_name: name + prefix.len() as u32,
                 sh_type: numbers::section_type(section.kind).0,
-                sh_flags: elf::SectionFlags(flags.map(|flag| flag.1.0).sum()),
+                sh_flags: elf::SectionFlags(flags.map(|flag| flag.1.0).sum::<u64>() | compression),
+                sh_addr: section.address,
                 sh_size: section.size(),
                 sh_link: section.indexed_code.map_or(0, |link| numbering.section(link)),
                 sh_addralign: 1 << section.align_log2,

@@ -2,9 +2,9 @@
 //! catalog's numbers; [`file`] renumbers and lays out the file at the end.
 
 mod assembly;
+pub(super) mod debug;
 mod file;
 mod frames;
-mod lines;
 mod merge;
 pub(super) mod notes;
 pub(super) mod numbers;
@@ -13,11 +13,12 @@ mod unwind_index;
 pub(super) use file::ObjectFile;
 
 use super::catalog::{Catalog, Name, Place, Symbol, SymbolKind};
+use super::dwarf::Dwarf;
 use super::exception_table::{self, ExceptionTable};
 use super::sections::{Relocation, Section, SectionFlags, SectionId, SectionKind};
 use super::stack_maps::StackMaps;
 use super::stream::{Expression, Stream};
-use super::{File, Interruption, Output, Writer, data, debug_info, needs_unwinding};
+use super::{File, Interruption, Output, Writer, data, needs_unwinding};
 use crate::ir::Linkage;
 use crate::machine::{self, Code, Contents, Isa, Reloc, Unfinished, UnwindInstructions, Unwinding};
 use crate::support::{Result, Warning, bail};
@@ -47,14 +48,21 @@ pub struct ObjectWriter<'a> {
     unwind_instructions: UnwindInstructions,
     exception_table: ExceptionTable,
     stack_maps: StackMaps,
-    unit: debug_info::Unit,
+    dwarf: Option<Box<Dwarf<'a>>>,
 }
 
 /// Gives the JIT an object's sections and symbols as they are, not in a file. The module has no common symbols,
 /// and `feed` gives the writer every function.
 #[cfg(feature = "jit")]
-pub fn unlinked(catalog: Catalog, feed: impl FnOnce(&mut dyn Writer) -> Result<()>) -> Result<Catalog> {
-    let mut writer = ObjectWriter::new(catalog)?;
+pub fn unlinked<'a>(
+    catalog: Catalog<'a>,
+    nodes: Option<Box<dyn crate::ir::debug::NodeReader + 'a>>,
+    writes_dwarf: bool,
+    feed: impl FnOnce(&mut dyn Writer) -> Result<()>,
+) -> Result<(Catalog<'a>, super::LineLog)> {
+    let mut dwarf = Dwarf::new(&catalog, nodes)?;
+    dwarf.iter_mut().for_each(|dwarf| dwarf.log_lines());
+    let mut writer = ObjectWriter::new(catalog, dwarf)?;
     (writer.catalog.may_be_shared, writer.is_for_jit) = (false, true);
     feed(&mut writer)?;
     if writer.catalog.executes_stack {
@@ -64,7 +72,11 @@ pub fn unlinked(catalog: Catalog, feed: impl FnOnce(&mut dyn Writer) -> Result<(
     std::mem::take(&mut writer.stack_maps).write(&mut writer, true)?;
     writer.finish_assembly()?;
     writer.resolve_differences()?;
-    Ok(writer.catalog)
+    let Some(mut dwarf) = writer.dwarf.take() else { return Ok((writer.catalog, Default::default())) };
+    if writes_dwarf {
+        dwarf.write(&mut writer)?;
+    }
+    Ok((writer.catalog, dwarf.into_log()))
 }
 
 /// Whether relocations have their addends (RELA), or leave them in their fields (REL).
@@ -73,7 +85,7 @@ fn has_explicit_addends(catalog: &Catalog) -> bool {
 }
 
 impl<'a> ObjectWriter<'a> {
-    pub fn new(catalog: Catalog<'a>) -> Result<Self> {
+    pub fn new(catalog: Catalog<'a>, dwarf: Option<Box<Dwarf<'a>>>) -> Result<Self> {
         check_size(&catalog)?;
         Ok(Self {
             catalog,
@@ -85,7 +97,7 @@ impl<'a> ObjectWriter<'a> {
             unwind_instructions: UnwindInstructions::default(),
             exception_table: ExceptionTable::default(),
             stack_maps: StackMaps::default(),
-            unit: debug_info::Unit::default(),
+            dwarf,
         })
     }
 
@@ -245,11 +257,7 @@ impl Writer for ObjectWriter<'_> {
                 self.write_index_entry(index, personality, code);
             }
         }
-        if let Some(start) = debug_info::start_of(code) {
-            self.unit.add(index, start, code);
-            self.write_lines(index, start, code);
-        }
-        Ok(())
+        self.dwarf.as_mut().map_or(Ok(()), |dwarf| dwarf.add_function(index, code))
     }
 
     fn assembly(
@@ -271,9 +279,18 @@ impl Writer for ObjectWriter<'_> {
         notes::write(&mut *self);
         self.finish_assembly()?;
         self.resolve_differences()?;
-        std::mem::take(&mut self.unit).write(&mut *self);
         notes::write_attributes(&mut *self);
-        Ok(Output::new(File::Object(ObjectFile::new(self.catalog)?)))
+        let mut split = None;
+        if let Some(mut dwarf) = self.dwarf.take() {
+            dwarf.write(&mut *self)?;
+            if self.catalog.settings.compresses_debug {
+                debug::compress(&mut self.catalog);
+            }
+            if self.catalog.settings.separates_split_dwarf {
+                split = debug::separate(&mut self.catalog)?;
+            }
+        }
+        Ok(Output { split, ..Output::new(File::Object(ObjectFile::new(self.catalog)?)) })
     }
 }
 
@@ -338,7 +355,18 @@ impl<'a> Stream<'a> for ObjectWriter<'a> {
             }
             Expression::Relative(symbol) => self.relocated(size, Reloc::Relative(size), symbol, 0),
             Expression::TypeReference(symbol) => self.relocated(size, Reloc::TypeInfo, symbol, 0),
-            Expression::SectionStart(section) => self.relocated_to(size, absolute, Place::start_of(section)),
+            Expression::SectionOffset { section, offset } => {
+                self.relocated_to(size, absolute, Place::start_of(section).at(offset))
+            }
+            Expression::ThreadOffset(symbol) => self.relocated(
+                size,
+                Reloc::TlsModuleOffset,
+                symbol,
+                numbers::thread_offset_bias(self.catalog.architecture.isa),
+            ),
+            Expression::Within { instruction, .. } => {
+                self.bytes(&u64::from(instruction + 1).to_le_bytes()[..size.into()])
+            }
             Expression::Code { function, offset } => {
                 self.relocated_to(size, absolute, self.function_place(function).at(offset));
             }

@@ -44,6 +44,11 @@ pub fn kind_of(isa: Isa, number: RelocationType) -> Reloc {
     kinds.find(|&kind| relocation(isa, kind) == Some(number)).unwrap_or(Native(number.0 as u16))
 }
 
+/// What the linker takes off the offset of a thread-local in its module, and a debugger does not expect to be gone.
+pub fn thread_offset_bias(isa: Isa) -> i64 {
+    if matches!(isa, Isa::Mips32) { 0x8000 } else { 0 }
+}
+
 /// The entry for a field of `bytes`, in a list for 1, 2, 4 and 8 bytes that may end early.
 fn sized(bytes: u8, list: &[RelocationType]) -> Option<RelocationType> {
     list.get(bytes.trailing_zeros() as usize).copied().filter(|_| bytes.is_power_of_two())
@@ -64,6 +69,7 @@ fn x86_64(kind: Reloc) -> Option<RelocationType> {
         TlsIndex => R_X86_64_TLSGD,
         TlsGot => R_X86_64_GOTTPOFF,
         TlsOffset => R_X86_64_TPOFF32,
+        TlsModuleOffset => R_X86_64_DTPOFF64,
         _ => return None,
     })
 }
@@ -81,6 +87,7 @@ fn x86_32(kind: Reloc) -> Option<RelocationType> {
         TlsGot => R_386_TLS_GOTIE,
         TlsGotAbsolute => R_386_TLS_IE,
         TlsOffset => R_386_TLS_LE,
+        TlsModuleOffset => R_386_TLS_LDO_32,
         _ => return None,
     })
 }
@@ -102,6 +109,7 @@ fn arm32(kind: Reloc) -> Option<RelocationType> {
         TlsIndex => R_ARM_TLS_GD32,
         TlsGot => R_ARM_TLS_IE32,
         TlsOffset => R_ARM_TLS_LE32,
+        TlsModuleOffset => R_ARM_TLS_LDO32,
         _ => return None,
     })
 }
@@ -120,6 +128,7 @@ fn mips32(kind: Reloc) -> Option<RelocationType> {
         TlsIndex => R_MIPS_TLS_GD,
         TlsGot => R_MIPS_TLS_GOTTPREL,
         TlsOffset => R_MIPS_TLS_TPREL_LO16,
+        TlsModuleOffset => R_MIPS_TLS_DTPREL32,
         TlsOffsetHigh => R_MIPS_TLS_TPREL_HI16,
         _ => return None,
     })

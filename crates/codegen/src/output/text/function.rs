@@ -3,13 +3,13 @@
 use gimli::constants as dw;
 
 use super::{TextWriter, frames, put};
-use crate::ir::{FunctionFlags, Location, SymbolId};
-use crate::machine::{Code, Hole, Platform, Referent, Unwind, Unwinding};
+use crate::ir::{FunctionFlags, SymbolId};
+use crate::machine::{Code, Hole, Platform, Referent, Row, RowFlags, Unwind, Unwinding};
 use crate::output::catalog::{Name, SymbolKind};
 use crate::output::exception_table::{self, INDIRECT, RELATIVE};
 use crate::output::sections::Class;
 use crate::output::stream::Stream;
-use crate::output::{data, debug_info, needs_unwinding};
+use crate::output::{data, dwarf, needs_unwinding};
 use crate::support::Result;
 
 impl TextWriter<'_> {
@@ -24,7 +24,12 @@ impl TextWriter<'_> {
         let has_frames = unwinds && !is_ehabi;
         let is_spelled_out = has_frames && !assembler.relative_frames && !frames::has_own_directives(code);
         let has_directives = has_frames && !is_spelled_out;
-        let start = debug_info::start_of(code);
+        let mut dwarf = self.dwarf.take_if(|_| code.description().is_some());
+        if let Some(dwarf) = &mut dwarf {
+            dwarf.add_function(index, code)?;
+            self.declare_files(dwarf);
+        }
+        let (files, labels) = dwarf.as_ref().map_or_else(Default::default, |dwarf| dwarf.needs_of_function());
 
         self.out.push(b'\n');
         let section = self.catalog.sections.of_function(index);
@@ -47,10 +52,11 @@ impl TextWriter<'_> {
             self.announce_personality(routine, table);
         }
 
-        self.collect_labels(code, start.is_some(), is_spelled_out);
+        self.collect_labels(code, labels, is_spelled_out);
         // Rows that are spelled out elsewhere stay as comments.
         let row_prefix = if has_directives { "" } else { assembler.comment };
-        self.write_body(index, code, (if has_frames { &code.unwind } else { &[] }, row_prefix), start);
+        self.write_body(index, code, (if has_frames { &code.unwind } else { &[] }, row_prefix), files);
+        self.dwarf = self.dwarf.take().or(dwarf);
 
         if let Unwinding::Ehabi(derive) = unwinding {
             derive(&code.unwind, &mut self.unwind_instructions);
@@ -75,9 +81,6 @@ impl TextWriter<'_> {
             self.enter(section, exception_table::ALIGN_LOG2);
             put!(self.out, "{}:\n", self.catalog.definition(table));
             self.write_exception_table(index, code);
-        }
-        if let Some(start) = start {
-            self.unit.add(index, start, code);
         }
         Ok(())
     }
@@ -118,7 +121,7 @@ impl TextWriter<'_> {
         self.exception_table = table;
     }
 
-    fn collect_labels(&mut self, code: &Code, has_debug_info: bool, marks_rows: bool) {
+    fn collect_labels(&mut self, code: &Code, described: &[u32], marks_rows: bool) {
         let ranges = &code.exceptions.ranges;
         self.labels.clear();
         self.labels.extend(code.listing.holes.iter().filter_map(|hole| match *hole {
@@ -132,7 +135,8 @@ impl TextWriter<'_> {
         if marks_rows {
             self.labels.extend(code.unwind.iter().map(|row| row.0));
         }
-        if has_debug_info || marks_rows || !ranges.is_empty() {
+        self.labels.extend(described);
+        if !described.is_empty() || marks_rows || !ranges.is_empty() {
             self.labels.extend([0, code.bytes.len() as u32]);
         }
         self.labels.sort_unstable();
@@ -144,12 +148,12 @@ impl TextWriter<'_> {
         index: usize,
         code: &Code,
         (unwind, row_prefix): (&[(u32, Unwind)], &str),
-        start: Option<Location>,
+        files: &[u32],
     ) {
         let all_labels = std::mem::take(&mut self.labels);
         let mut labels = all_labels.iter().peekable();
         let mut unwind = unwind.iter().peekable();
-        let mut rows = start.into_iter().flat_map(|start| debug_info::rows(start, code)).peekable();
+        let mut rows = dwarf::rows(code).filter(|_| !files.is_empty()).peekable();
         let mut holes = code.listing.holes.iter();
 
         let lines = code.listing.lines.iter().map(|&(offset, span)| (offset, Some(span)));
@@ -165,8 +169,16 @@ impl TextWriter<'_> {
                 self.out.extend(row_prefix.bytes());
                 self.write_unwind_row(row);
             }
-            while let Some((_, Location { file, line, column })) = rows.next_if(|row| row.0 <= offset) {
-                put!(self.out, "\t.loc {} {line} {column}\n", file + 1);
+            while let Some((_, Row { location, flags })) = rows.next_if(|row| row.0 <= offset) {
+                put!(
+                    self.out,
+                    "\t.loc {} {} {}",
+                    files[location.file as usize],
+                    location.line,
+                    location.column
+                );
+                self.out.extend(if flags.has(RowFlags::PROLOGUE_END) { &b" prologue_end"[..] } else { b"" });
+                put!(self.out, " is_stmt {}\n", u8::from(flags.has(RowFlags::STATEMENT)));
             }
             if let Some(line) = line {
                 self.write_line(index, code, &code.listing.text[line.range()], &mut holes);

@@ -7,14 +7,15 @@ mod names;
 use rustc_hash::FxHashMap;
 
 use super::catalog::{Catalog, Name, SymbolKind};
+use super::dwarf::Dwarf;
 use super::elf::{notes, numbers};
 use super::exception_table::ExceptionTable;
 use super::sections::{SectionFlags, SectionId};
 use super::stack_maps::StackMaps;
 use super::stream::{Expression, Stream};
-use super::{File, Output, Writer, data, debug_info};
+use super::{File, Output, Writer, data};
 use crate::ir::{Linkage, SymbolId, Visibility};
-use crate::machine::{Code, UnwindInstructions};
+use crate::machine::{Code, Isa, UnwindInstructions};
 use crate::support::{Result, bail};
 
 /// Appends formatted text to a vector of bytes.
@@ -39,11 +40,13 @@ pub struct TextWriter<'a> {
     unwind_instructions: UnwindInstructions,
     exception_table: ExceptionTable,
     stack_maps: StackMaps,
-    unit: debug_info::Unit,
+    dwarf: Option<Box<Dwarf<'a>>>,
+    /// How many source files the assembler has been told of.
+    files: usize,
 }
 
 impl<'a> TextWriter<'a> {
-    pub fn new(catalog: Catalog<'a>) -> Self {
+    pub fn new(catalog: Catalog<'a>, dwarf: Option<Box<Dwarf<'a>>>) -> Self {
         let (module, assembler, attributes) =
             (catalog.module, catalog.platform.assembler, catalog.attributes());
         let mut out = Vec::new();
@@ -55,11 +58,6 @@ impl<'a> TextWriter<'a> {
         if !module.source_name.is_empty() && !module.source_name.contains(&0) {
             put!(out, "\t.file ");
             names::push_string(&mut out, &module.source_name);
-            out.push(b'\n');
-        }
-        for (index, file) in module.files.iter().enumerate().filter(|_| !module.omits_lines) {
-            put!(out, "\t.file {} ", index + 1);
-            names::push_string(&mut out, &debug_info::path(module, file));
             out.push(b'\n');
         }
         if !module.assembly.is_empty() {
@@ -80,7 +78,17 @@ impl<'a> TextWriter<'a> {
             unwind_instructions: UnwindInstructions::default(),
             exception_table: ExceptionTable::default(),
             stack_maps: StackMaps::default(),
-            unit: debug_info::Unit::default(),
+            dwarf,
+            files: 0,
+        }
+    }
+
+    fn declare_files(&mut self, dwarf: &Dwarf) {
+        while let Some(path) = dwarf.path(self.files + 1) {
+            self.files += 1;
+            put!(self.out, "\t.file {} ", self.files);
+            names::push_string(&mut self.out, path);
+            self.out.push(b'\n');
         }
     }
 
@@ -221,7 +229,10 @@ impl Writer for TextWriter<'_> {
         data::write(&mut *self)?;
         std::mem::take(&mut self.stack_maps).write(&mut *self, false)?;
         notes::write(&mut *self);
-        std::mem::take(&mut self.unit).write(&mut *self);
+        if let Some(mut dwarf) = self.dwarf.take() {
+            dwarf.write(&mut *self)?;
+            self.declare_files(&dwarf);
+        }
         self.declare_the_rest()?;
         Ok(Output::new(File::Bytes(self.out)))
     }
@@ -280,10 +291,21 @@ impl<'a> Stream<'a> for TextWriter<'a> {
     }
 
     fn field(&mut self, size: u8, value: Expression) {
+        let isa = self.catalog.architecture.isa;
         // Unlike `.word` and its kin, these have one size on all targets, and never align.
         match size {
+            0 => put!(self.out, "\t.uleb128 "),
             1 => put!(self.out, "\t.byte "),
-            _ if matches!(value, Expression::TypeReference(_)) => put!(self.out, "\t.word "),
+            _ if matches!((value, isa), (Expression::ThreadOffset(_), Isa::Mips32)) => {
+                put!(self.out, "\t.dtprelword ")
+            }
+            _ if matches!(
+                (value, isa),
+                (Expression::TypeReference(_) | Expression::ThreadOffset(_), Isa::Arm32)
+            ) =>
+            {
+                put!(self.out, "\t.word ")
+            }
             _ => put!(self.out, "\t.{size}byte "),
         }
         match value {
@@ -304,8 +326,25 @@ impl<'a> Stream<'a> for TextWriter<'a> {
                 self.put_reference(symbol);
                 put!(self.out, "(TARGET2)");
             }
-            Expression::SectionStart(section) => {
-                self.out.extend_from_slice(&self.catalog.sections.get(section).name)
+            Expression::SectionOffset { section, offset } => {
+                self.out.extend_from_slice(&self.catalog.sections.get(section).name);
+                self.put_addend(offset.into());
+            }
+            Expression::ThreadOffset(symbol) => {
+                self.put_reference(symbol);
+                match isa {
+                    Isa::Arm32 => put!(self.out, "(tlsldo)"),
+                    Isa::Mips32 => self.put_addend(numbers::thread_offset_bias(isa)),
+                    _ => put!(self.out, "@dtpoff"),
+                }
+            }
+            Expression::Within { function, instruction } => {
+                put!(
+                    self.out,
+                    "{}-{}+1",
+                    self.catalog.label(function, instruction),
+                    self.catalog.label(function, 0)
+                );
             }
             Expression::Code { function, offset } => {
                 put!(self.out, "{}", self.catalog.label(function, offset))

@@ -8,6 +8,7 @@
 mod aggregates;
 mod bits;
 mod dead;
+mod describe;
 mod duplicate;
 mod entries;
 mod facts;

@@ -4,6 +4,7 @@
 //! reading it. Where its first store dominates all other accesses, it is dead outside of the blocks that this
 //! dominates, and gets no phi there. A walk of the dominator tree then gives each load the current value.
 
+use super::describe::Describer;
 use super::slots::{Access, Slots, Variable};
 use crate::ir::{Block, Cfg, Dominators, Editor, Function, Inst, Op, Type, Value};
 use crate::support::{Span, refill};
@@ -72,6 +73,7 @@ pub struct Promoter {
     pending: Vec<Block>,
     /// The values that stores have overwritten, each with the block of the store and the variable.
     shadowed: Vec<(Block, u32, Value)>,
+    describer: Describer,
 }
 
 impl Promoter {
@@ -99,7 +101,9 @@ impl Promoter {
             .and_then(|()| self.place_phis(cfg, dominators, &mut budget));
         if placed.is_some() {
             self.make_phis(function, cfg, slots);
+            self.describer.begin(function, slots);
             self.rename(function, cfg, dominators, slots);
+            self.describer.finish(function, slots);
         }
         placed.is_some()
     }
@@ -236,6 +240,9 @@ impl Promoter {
             let Some(variable) = self.links.pop(&mut merged) else { break };
             editor.keep(phi);
             self.assign(block, variable, phi);
+            if self.describer.is_on {
+                self.describer.phi(editor.function, old, variable, phi);
+            }
         }
         let mut accesses = slots.accesses[accesses.range()].iter().peekable();
         for at in old.range() {
@@ -259,6 +266,9 @@ impl Promoter {
                     reinterpret(editor, stored, variable.ty)
                 };
                 self.assign(block, access.variable, whole);
+                if self.describer.is_on {
+                    self.describer.store(editor.function, value, access.variable, whole);
+                }
             }
         }
         editor.end();

@@ -114,6 +114,10 @@ impl Target for AArch64 {
         &registers::FILE
     }
 
+    fn dwarf_register(&self, reg: Reg, _: Class) -> Option<u16> {
+        Some(registers::dwarf(reg))
+    }
+
     fn fixed_registers(&self) -> Units {
         self.features.reserved()
     }

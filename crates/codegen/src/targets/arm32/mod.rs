@@ -80,6 +80,17 @@ impl Target for Arm32 {
         if self.features.has(Features::D32) { &registers::FILE_D32 } else { &registers::FILE_D16 }
     }
 
+    fn dwarf_register(&self, reg: Reg, class: Class) -> Option<u16> {
+        const FIRST_SINGLE: u16 = 64;
+        const FIRST_DOUBLE: u16 = 256;
+        match (reg.0.checked_sub(registers::S0.0), self.registers().classes[class.index()].width) {
+            (None, _) => Some(reg.0.into()),
+            (Some(unit), 1) => Some(FIRST_SINGLE + u16::from(unit)),
+            (Some(unit), 2) => Some(FIRST_DOUBLE + u16::from(unit / 2)),
+            _ => None,
+        }
+    }
+
     fn fixed_registers(&self) -> Units {
         if self.features.has(Features::RESERVE_R9) { registers::R9.unit() } else { 0 }
     }

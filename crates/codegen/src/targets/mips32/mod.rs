@@ -104,6 +104,11 @@ impl Target for Mips32 {
         &registers::FILE
     }
 
+    /// Whether a double is in one register or in two depends on a mode that is chosen when the program is loaded.
+    fn dwarf_register(&self, reg: Reg, class: Class) -> Option<u16> {
+        (class != registers::DOUBLE).then_some(reg.0.into())
+    }
+
     #[inline]
     fn class(&self, ty: Type) -> Class {
         match ty {

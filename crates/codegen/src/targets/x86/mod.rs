@@ -172,6 +172,17 @@ impl Target for X86 {
         if self.is_64 { &registers::FILE_64 } else { &registers::FILE_32 }
     }
 
+    fn dwarf_register(&self, reg: Reg, _: Class) -> Option<u16> {
+        let first_vector = if self.is_64 { 17 } else { 21 };
+        match reg.0.checked_sub(registers::xmm(0).0) {
+            None => Some(registers::dwarf(reg, self.is_64)),
+            // Without SSE, these are cells in the frame.
+            Some(number) => {
+                (number < 16 && self.has(Features::SSE)).then_some(first_vector + u16::from(number))
+            }
+        }
+    }
+
     fn fixed_registers(&self) -> Units {
         if self.has(Features::SSE) { 0 } else { registers::xmm(registers::CELLS).through(registers::xmm(15)) }
     }

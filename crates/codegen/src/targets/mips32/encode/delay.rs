@@ -8,7 +8,7 @@ use super::super::opcodes::{Effect, Opcode};
 use super::super::registers::{AT, GP, RA, SP, ZERO, float};
 use super::Link;
 use crate::backend::emit::Emit;
-use crate::machine::{Recipe, Units};
+use crate::machine::{Mark, Recipe, Units};
 
 /// How many instructions back a slot looks. A power of two.
 const WINDOW: u32 = 8;
@@ -152,6 +152,12 @@ impl Emit<'_, Mips32> {
             .take_while(is_later)
             .for_each(close_up);
         code.locations.iter_mut().rev().map(|row| &mut row.0).take_while(is_later).for_each(close_up);
+        if let Some((_, Mark::Inst { is_delayed, .. } | Mark::Move { is_delayed, .. })) =
+            code.marks.iter_mut().rev().find(|mark| mark.0 <= offset)
+        {
+            *is_delayed = true;
+        }
+        code.marks.iter_mut().rev().map(|mark| &mut mark.0).take_while(is_later).for_each(close_up);
         if code.listing.enabled {
             code.steps.iter_mut().rev().map(|step| &mut step.0).take_while(is_later).for_each(close_up);
             let lines = &mut code.listing.lines;

@@ -3,10 +3,14 @@
 ; method has x86-64: %r13
 ; method has x86-64: %r12
 ; method has x86-64: %r14
+declare ptr @llvm.swift.async.context.addr()
+
 define swiftcc void @method(ptr swiftself %self, ptr swiftasync %context, ptr swifterror %error) noinline {
   %old = load ptr, ptr %error
   store ptr %old, ptr %self
-  store ptr %context, ptr %error
+  %home = call ptr @llvm.swift.async.context.addr()
+  %kept = load ptr, ptr %home
+  store ptr %kept, ptr %error
   ret void
 }
 

@@ -74,6 +74,8 @@ pub enum Intrinsic {
     UpdateAndTest(Combine, Op),
     /// An atomic update of one bit.
     UpdateBit(Combine),
+    /// The address of a word in the frame that starts with the `swiftasync` parameter.
+    AsyncContext,
     /// It makes a call with a stack map.
     Mapped(MapKind),
     /// What a statepoint's callee has returned.
@@ -163,10 +165,12 @@ impl Intrinsic {
             b"objectsize" => ObjectSize,
             b"ptrmask" => PointerMask,
             b"experimental.gc.statepoint" => Mapped(MapKind::Statepoint),
-            b"experimental.deoptimize" | b"experimental.deoptimize.isVoid" => Mapped(MapKind::Deoptimize),
-            b"experimental.patchpoint" | b"experimental.patchpoint.void" => Mapped(MapKind::Patchpoint),
+            // The names of these may end in that of any type.
+            _ if name.starts_with(b"experimental.deoptimize") => Mapped(MapKind::Deoptimize),
+            _ if name.starts_with(b"experimental.patchpoint") => Mapped(MapKind::Patchpoint),
+            _ if name.starts_with(b"experimental.gc.result") => StatepointResult,
             b"experimental.stackmap" => Mapped(MapKind::StackMap),
-            b"experimental.gc.result" => StatepointResult,
+            b"swift.async.context.addr" => AsyncContext,
             b"experimental.gc.relocate" => Relocate,
             b"load.relative" => LoadRelative,
             b"eh.sjlj.setjmp" => SetJump,

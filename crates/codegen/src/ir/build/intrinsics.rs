@@ -53,6 +53,7 @@ impl Builder<'_> {
             Intrinsic::Hint if call.result == Type::VOID => return Ok(Value::NONE),
             Intrinsic::Hint => Some(self.undef(call.result)?),
             Intrinsic::StatepointResult => self.statepoint_result(call.result, arguments)?,
+            Intrinsic::AsyncContext => arguments.is_empty().then(|| self.async_context()),
             Intrinsic::Relocate => self.relocation(call.result, arguments)?,
             Intrinsic::Other => {
                 let list = Span::append(&mut self.function.lists, arguments.iter().copied());

@@ -11,7 +11,7 @@ use super::constants::{Constant, ConstantId, Constants, Form, Operator, Place, S
 use super::limits::MAX_FUNCTION_VALUES;
 use super::types::{element_type, member_count, member_type};
 use super::{Builder, Cast};
-use crate::ir::{Block, Flags, InlineAsm, Inst, Kind, Op, SymbolId, Type, Value};
+use crate::ir::{Block, Flags, InlineAsm, Inst, Kind, Op, Slot, SwiftRole, SymbolId, Type, Value};
 use crate::support::{Result, Span, bail};
 
 impl Builder<'_> {
@@ -55,6 +55,24 @@ impl Builder<'_> {
             None => value,
             Some(_) => self.at_entry(Inst::unary(Op::ThreadLocal, self.pointer, value)),
         }
+    }
+
+    /// The one slot for Swift's asynchronous context.
+    pub(super) fn async_context(&mut self) -> Value {
+        let (key, align_log2) =
+            (identity(&Inst::nullary(Op::Slot, self.pointer)), self.pointer.bytes().ilog2() as u8);
+        if let Some(&known) = self.shared.get(&key) {
+            return known;
+        }
+        let slot =
+            self.function.add(Inst::with_bits(Op::Slot, self.pointer, self.function.slots.len() as u32, 0));
+        self.function.slots.push(Slot::new(self.pointer.bytes().into(), align_log2));
+        self.shared.insert(key, slot);
+        let context =
+            self.function.params.iter().find(|param| param.1.is_swift(SwiftRole::Async)).map(|param| param.0);
+        let context = context.unwrap_or_else(|| self.scalar(self.pointer, 0));
+        self.at_entry(Inst::binary(Op::Store, Type::VOID, slot, context).aux(align_log2));
+        slot
     }
 
     pub fn block_address(&mut self, block: Block) -> Value {

@@ -67,6 +67,14 @@ const PRESERVE_NONE: Convention = Convention {
     ..preserving(Preserved::whole(BP.unit()))
 };
 
+/// For what a patchpoint in `anyregcc` calls. Only the patchpoint's map could say where arguments are.
+const ANY_REGISTERS: Convention = Convention {
+    arguments: Sequences::NONE,
+    only_registers: true,
+    variadic: Variadic::Refused,
+    ..preserving(Preserved { units: INTEGERS | VECTORS, bytes: 32 })
+};
+
 fn haskell_64((ty, _): Part) -> &'static [Reg] {
     const FLOATS: &[Reg] = &xmm(1).run::<6>(1);
     if ty.is_int() { &[R13, BP, R12, BX, R14, SI, DI, R8, R9, R15] } else { FLOATS }
@@ -89,6 +97,7 @@ pub static CONVENTIONS_64: Conventions = Conventions {
             &preserving(Preserved { units: INTEGERS & !R11.unit() | VECTORS, bytes: 32 }),
         ),
         (CallConv::PreserveNone, &PRESERVE_NONE),
+        (CallConv::AnyReg, &ANY_REGISTERS),
         (CallConv::X86Stdcall, &SYSTEM_V_64),
         (CallConv::X86Fastcall, &SYSTEM_V_64),
         (CallConv::X86Thiscall, &SYSTEM_V_64),

@@ -43,6 +43,8 @@ pub struct Program {
 
 const HEADERS_ONLY: Program = Program { name: "", package: None, root: "", sources: &[], flags: &[] };
 
+pub const KERNELS: Program = Program { name: "kernels", ..HEADERS_ONLY };
+
 pub const PROGRAMS: [Program; 6] = [
     Program {
         name: "bzip2",

@@ -60,6 +60,7 @@ impl Row {
         match mark {
             '~' => choice(&[4, 8, 9, 10, 11], random),
             '^' => choice(&[4, 8], random),
+            '*' => 4,
             _ if has(&["gather", "scatter"]) => choice(&[1, 2, 4, 8], random),
             _ if has(&[".cmp.", "vcomi"]) => random.u8(..if level == 0 { 8 } else { 32 }),
             _ if has(&["round", "getmant", "range"]) => random.u8(..16),
@@ -83,7 +84,7 @@ impl Row {
                 if random.bool() { 64 } else { 1 },
             );
             let value = match mark {
-                Some(mark @ ('#' | '~' | '^')) => self.constant(mark, level, random).to_string(),
+                Some(mark @ ('#' | '~' | '^' | '*')) => self.constant(mark, level, random).to_string(),
                 Some('=') if !is_plain => "zeroinitializer".to_owned(),
                 Some('?' | '!') if !is_plain && random.bool() => {
                     (if ty.ends_with("i1>") { "splat (i1 true)" } else { "-1" }).to_owned()

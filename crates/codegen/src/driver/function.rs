@@ -139,6 +139,9 @@ impl Translator {
                 cfg.compute(function);
             }
             function.count_uses(cfg);
+            if settings.recipe == Recipe::O2 && function.ops.has_any(&[Op::Shuffle, Op::InsertLane]) {
+                function.drop_unused_vectors(cfg);
+            }
         }
         if settings.copies_phis_early {
             phis::copy_early(function, cfg);

@@ -32,6 +32,21 @@ impl Function {
         }
     }
 
+    /// Drops the vectors that nothing uses, so that they do not count as users. The counts must be current.
+    pub fn drop_unused_vectors(&mut self, cfg: &Cfg) {
+        let is_dead =
+            |inst: &Inst| inst.uses == 0 && inst.ty.is_vector() && inst.op.is_pure() && inst.op != Op::Phi;
+        for &block in cfg.order().iter().rev() {
+            for at in self[block].insts.range().rev() {
+                let inst = self[self.schedule[at]];
+                if is_dead(&inst) {
+                    self.adjust_uses(&inst, -1);
+                }
+            }
+            self.retain_insts(block, |inst| !is_dead(inst));
+        }
+    }
+
     /// Keeps the entries of `phi` whose blocks pass the test.
     pub fn retain_incoming(&mut self, phi: Value, mut keep: impl FnMut(Block) -> bool) {
         let inst = self[phi];

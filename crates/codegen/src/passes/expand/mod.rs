@@ -10,6 +10,7 @@ mod library;
 mod memory;
 pub mod phis;
 mod protector;
+mod sums;
 mod switch;
 pub mod thread_locals;
 mod zero_divisor;
@@ -30,6 +31,7 @@ pub struct Expander {
     /// The blocks with an instruction that may be expanded.
     candidates: Vec<Block>,
     quotients: division::Quotients,
+    sums: sums::Sums,
 }
 
 /// What the expansions depend on, beyond the function.
@@ -52,7 +54,11 @@ impl Context<'_> {
     }
 
     fn supports(&self, op: Op, ty: Type) -> bool {
-        self.legality.supports(Query { op, ty, from: ty, aux: 0, form: Form::NONE })
+        self.converts(op, ty, ty)
+    }
+
+    fn converts(&self, op: Op, ty: Type, from: Type) -> bool {
+        self.legality.supports(Query { op, ty, from, aux: 0, form: Form::NONE })
     }
 }
 
@@ -121,6 +127,9 @@ impl Expander {
             protector::insert(context, function, cfg);
         }
         self.find_candidates(context, function);
+        self.sums.find(context, function, &mut self.candidates);
+        self.candidates.sort_unstable();
+        self.candidates.dedup();
         let mut made_aliases = false;
         for index in 0..self.candidates.len() {
             made_aliases |= self.expand_block(context, function, self.candidates[index]);
@@ -150,8 +159,6 @@ impl Expander {
                 self.candidates.push(inst.block);
             }
         }
-        self.candidates.sort_unstable();
-        self.candidates.dedup();
     }
 
     /// Returns whether it made an alias.
@@ -177,6 +184,7 @@ impl Expander {
                     memory::expand(context, &mut editor, &inst).then_some(Value::NONE)
                 }
                 Op::Call if context.optimizes => library::expand(context, &mut editor, value, rest),
+                Op::Abs | Op::Mul if self.sums.has_term(value) => sums::expand(&mut editor, &inst),
                 _ => None,
             };
             let Some(result) = result else {

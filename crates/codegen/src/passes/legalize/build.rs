@@ -52,7 +52,7 @@ impl Rewriter<'_> {
         let mask = |inst: &Inst| if inst.op == Op::Shuffle { self.f.mask(inst) } else { &[] };
         let detail = mask(&inst).first().map_or(inst.op as usize, |&pick| usize::from(pick as u8));
         let [first, second, third] = inst.inputs();
-        let entry = (first.index() + 3 * second.index() + 7 * detail) % self.recent.len();
+        let entry = (first.index() + 3 * second.index() + 7 * detail) % super::RECENT_VALUES;
         let key = |inst: &Inst| (inst.op, inst.inputs()[0], inst.inputs()[1], inst.aux, inst.flags, inst.ty);
         let is_same = |known: &Inst| {
             key(known) == key(&inst)
@@ -62,11 +62,11 @@ impl Rewriter<'_> {
                     known.inputs()[2] == third
                 }
         };
-        let known = self.f.insts.get(self.recent[entry].index());
+        let known = self.f.insts.get(self.buffers.recent[entry].index());
         if !known.is_some_and(|known| is_same(known) && known.block == self.block) {
-            self.recent[entry] = self.push(inst);
+            self.buffers.recent[entry] = self.push(inst);
         }
-        self.recent[entry]
+        self.buffers.recent[entry]
     }
 
     /// As [`Self::push`], with further results of these types.

@@ -93,6 +93,9 @@ impl Reducer {
     }
 
     fn visit(&mut self, function: &mut Function, legality: &dyn Legality, value: Value) -> Option<()> {
+        if function[value].op == Op::Index && !legality.scales_index(function[value].scale().into()) {
+            self.add_invariant_first(function, value);
+        }
         let inst = function[value];
         let linear = |operand| self.linear.iter().find(|known| known.0 == operand).map(|known| known.1);
         let constant = || function.signed(inst.rhs()).filter(|_| inst.ty.is_int() && inst.ty.bits() <= 64);
@@ -122,6 +125,26 @@ impl Reducer {
             _ => return None,
         };
         (self.linear.len() < MAX_LINEAR_VALUES).then(|| self.linear.push((value, found)))
+    }
+
+    /// Turns `(base + varying) + invariant` into `(base + invariant) + varying`, whose first sum is before the loop.
+    fn add_invariant_first(&self, function: &mut Function, value: Value) {
+        let (outer, inner) = (function[value], function[function[value].base()]);
+        let is_invariant = |operand: Value| function[operand].block != self.body;
+        if inner.op != Op::Index
+            || inner.block != self.body
+            || inner.displacement() != 0
+            || !is_invariant(inner.base())
+            || !is_invariant(outer.index())
+        {
+            return;
+        }
+        let first = Inst::indexed(outer.ty, inner.base(), outer.index(), outer.scale());
+        let first = self.before_loop(function, |editor| editor.push(first));
+        let sum = Inst::indexed(outer.ty, first, inner.index(), inner.scale());
+        function.adjust_uses(&outer, -1);
+        function.adjust_uses(&sum, 1);
+        function.redefine(value, sum.with_displacement(outer.displacement()));
     }
 
     /// The phi for `base + counter * scale`. Without a base, it counts from 0.

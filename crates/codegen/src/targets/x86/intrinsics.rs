@@ -1,7 +1,8 @@
 //! The intrinsics of x86, one row each.
 //!
 //! The marks of operands, beside `#`: `?` is a mask, and `!` one that zeroes what it leaves out; `=` gives the lanes
-//! that a mask leaves out; `~` is a mode of rounding, and `^` says whether exceptions are suppressed.
+//! that a mask leaves out; `~` is a mode of rounding, `*` one that must be the current one, and `^` says whether
+//! exceptions are suppressed.
 //!
 //! A group needs only the features that decide how its registers are encoded and spilled. An intrinsic asks for
 //! its instruction by name, so it gets that whatever else the processor lacks.
@@ -681,6 +682,12 @@ intrinsics! { TABLE, "x86.", Features, Form;
         "avx512.mask.reduce.pd.256 v4f64(v4f64,#i32,=v4f64,?i8)" => Plain(Vreducepd),
         "avx512.mask.reduce.ps.128 v4f32(v4f32,#i32,=v4f32,?i8)" => Plain(Vreduceps),
         "avx512.mask.reduce.ps.256 v8f32(v8f32,#i32,=v8f32,?i8)" => Plain(Vreduceps),
+        "avx512.sitofp.round.v2f64.v2i64 v2f64(v2i64,*i32)" => Plain(Vcvtqq2pd),
+        "avx512.sitofp.round.v4f32.v4i64 v4f32(v4i64,*i32)" => Plain(Vcvtqq2ps),
+        "avx512.sitofp.round.v4f64.v4i64 v4f64(v4i64,*i32)" => Plain(Vcvtqq2pd),
+        "avx512.uitofp.round.v2f64.v2i64 v2f64(v2i64,*i32)" => Plain(Vcvtuqq2pd),
+        "avx512.uitofp.round.v4f32.v4i64 v4f32(v4i64,*i32)" => Plain(Vcvtuqq2ps),
+        "avx512.uitofp.round.v4f64.v4i64 v4f64(v4i64,*i32)" => Plain(Vcvtuqq2pd),
     }
     "avx512f" needs Features::AVX512 => {
         "avx512.add.pd.512 v8f64(v8f64,v8f64,~i32)" => Plain(Addpd),

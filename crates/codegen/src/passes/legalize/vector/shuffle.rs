@@ -195,7 +195,7 @@ impl Rewriter<'_> {
         if !mask.uses(0) {
             return self.shuffle_registers(b, b, mask.only(1));
         }
-        if mask.follows(|index| index) {
+        if mask.follows(|index| index) || self.is_zero(b) && self.has_zeros_for(a, mask) {
             return a;
         }
         if mask.follows(|_| first)
@@ -260,6 +260,14 @@ impl Rewriter<'_> {
         let start = Span::append(&mut self.f.masks, wanted.indices().iter().copied()).start;
         let shuffled = self.push_once(Inst::new(Op::Shuffle, form.ty, [a, b, Value(start)]));
         Some(self.bitcast(ty, shuffled))
+    }
+
+    /// Whether `mask` leaves the lanes of `a` where they are, but for some that a short load has made 0.
+    fn has_zeros_for(&self, a: Value, mask: ShuffleMask) -> bool {
+        let load = &self.f[a];
+        let is_zero = |index| index * load.ty.bits() / 8 >= load.low_bytes();
+        load.op == Op::LoadLow
+            && mask.defined().all(|(index, pick)| pick == index || pick >= mask.lanes && is_zero(index))
     }
 
     /// Every second, or fourth, lane of both operands is a truncation of wider lanes.

@@ -39,7 +39,7 @@ fn as_bits(ty: Type) -> Type {
     if ty.bits() == 1 { Type::int(ty.lanes().max(8)) } else { ty }
 }
 
-/// What an operand marked `~` or `^` asks for.
+/// What an operand marked `~`, `^` or `*` asks for.
 fn rounding_of(mark: char, bits: u64) -> Option<Rounding> {
     use Rounding::*;
     match (mark, bits) {
@@ -111,7 +111,7 @@ impl Select<'_, X86> {
                 halves.iter().all(|&half| self.ty(half) == Type::I32).then_some(())?;
                 let halves = halves.map(|half| self.predicate_of_bits(half, 32));
                 value = self.applied(Opcode::Kunpckdq, PREDICATE, &halves);
-            } else if !matches!(mark, Some('#' | '~' | '^')) {
+            } else if !matches!(mark, Some('#' | '~' | '^' | '*')) {
                 self.has_type(value, as_bits(ty)).then_some(())?;
                 if is_mask && !(is_full && mark.is_some()) {
                     value = self.predicate_of_bits(value, lanes);

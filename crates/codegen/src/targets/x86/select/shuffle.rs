@@ -179,6 +179,13 @@ impl Select<'_, X86> {
         let (ty, a, mut picks) = (inst.ty, inst.input(), [ANY; 64]);
         let mask = &mut picks[..ty.lanes() as usize];
         mask.copy_from_slice(self.function.mask(inst));
+        if self.target.has(Features::AVX2)
+            && ty.bits() >= 32
+            && follows(mask, |_| 0)
+            && let Some(scalar) = self.loaded_into_first_lane(a)
+        {
+            return self.splat(value, ty, scalar);
+        }
         let b = if is_binary(mask) { inst.rhs() } else { a };
         let is_zero = |select: &Self, operand| select.function.unsigned(operand) == Some(0);
         match plan_shuffle(self.target.features, ty, mask) {
@@ -242,6 +249,17 @@ impl Select<'_, X86> {
                 _ => ZERO_BYTE.into(),
             });
         self.apply(Opcode::Pshufb, value, &[operand, control]);
+    }
+
+    /// The load that gives the first lane of `vector`, if an instruction could do it itself.
+    fn loaded_into_first_lane(&self, mut vector: Value) -> Option<Value> {
+        while let Some(halves) = self.sole(vector, Op::Concat) {
+            vector = halves.lhs();
+        }
+        let insertion = self.sole(vector, Op::InsertLane)?;
+        let [_, scalar, lane] = insertion.inputs();
+        self.loaded(scalar, insertion.ty.bits() / 8)?;
+        (self.function.unsigned(lane) == Some(0)).then_some(scalar)
     }
 
     pub(super) fn splat(&mut self, value: Value, ty: Type, scalar: Value) {

@@ -184,12 +184,28 @@ impl Select<'_, X86> {
         }
     }
 
+    /// Any instruction that writes `low` does it. Those that give partial sums write `value` in its place.
+    fn clear_upper_half(&mut self, value: Value, low: Value) {
+        let (prefix, sums) =
+            (self.prefix_for([low]), self.sole(low, Op::Bitcast).map_or(low, |cast| cast.input()));
+        let mut rows = [(Op::SumOfDistances, Psadbw), (Op::MulAddPairs, Pmaddwd)].into_iter();
+        match rows.find_map(|(op, opcode)| Some((self.sole(sums, op)?, opcode))) {
+            Some((inst, opcode)) => {
+                let source = self.vector_source(opcode, prefix, inst.rhs());
+                self.push_vex(opcode.into(), prefix, &[write(value), read(inst.lhs())], source);
+            }
+            None => self.push_vex(Movaps.into(), prefix, &[write(value)], read(low).into()),
+        }
+    }
+
     pub(super) fn concatenate(&mut self, value: Value, ty: Type, low: Value, high: Value) {
         let whole = self.matching(low, Op::LowHalf).map_or(low, |half| half.input());
         let load = self.inst(low);
         let is_loaded_for_this = load.op == Op::Load && load.uses == 2 && !load.has_effect();
         if self.function[high].op == Op::Undef {
             self.push(Instruction::Resize, &[write_near(value, 1), read(low)]);
+        } else if ty.bytes() == 32 && self.function.unsigned(high) == Some(0) {
+            self.clear_upper_half(value, low);
         } else if low == high && ty.bytes() == 32 && is_loaded_for_this && self.is_still_in_memory(low) {
             let memory = self.memory(load.address());
             self.put(Vbroadcastf128, &[write(value)], memory);

@@ -19,7 +19,7 @@ static uint64_t next(void) {
 
 // Random bits alone would be shift counts that are too large, floats that overflow and strings that differ.
 static uint64_t word(int round) {
-    static const uint32_t edges[] = {0, 1, 0x7f, 0x80, 0x8000, 0x80000000, 0x7fefffff, 0x7f800000, 0xff800000, 0x3f800000};
+    static const uint32_t edges[] = {0, 1, 0x7f, 0x80, 0x8000, 0x80000000, 0x7f7fffff, 0x7f800000, 0xff800000, 0x3f800000};
     float singles[2] = {(int16_t)next() / 16.0f, (int16_t)next() / 4096.0f};
     double value = (int32_t)next() / 1024.0;
     uint64_t bits = next();
@@ -27,7 +27,7 @@ static uint64_t word(int round) {
     case 1: return bits % 20;
     case 2: return bits & 0x0f0000070000011f;
     case 3: return memcpy(&bits, singles, 8), bits;
-    case 4: return memcpy(&bits, &value, 8), bits;
+    case 4: return memcpy(&bits, &value, 8), bits & ~0x10000000;
     case 5: return (uint64_t)edges[bits % 10] << 32 | edges[next() % 10];
     // Without NaNs, of which an operation may return either.
     default: return bits & ~0x1000000010000000;

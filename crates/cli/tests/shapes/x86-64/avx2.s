@@ -20,7 +20,6 @@ distances:
 	vmovq (%rdi), %xmm1
 	vmovq (%rsi), %xmm2
 	vpsadbw %xmm2, %xmm1, %xmm1
-	vmovaps %xmm1, %xmm1
 	vpaddd %ymm1, %ymm0, %ymm1
 	vextracti128 $1, %ymm1, %xmm2
 	vpaddd %xmm2, %xmm1, %xmm1
@@ -35,8 +34,8 @@ distances:
 row:
 	shlq $10, %rsi
 	leaq (%rdi,%rsi,1), %r11
-	vxorps %xmm15, %xmm15, %xmm15
 	xorl %r10d, %r10d
+	vxorps %xmm15, %xmm15, %xmm15
 .L0:
 	vmovups %ymm15, (%r11,%r10,4)
 	addq $8, %r10

@@ -138,7 +138,8 @@ impl AsmDialect for X86 {
         let is_unused = ["dirflag", "df", "flags", "eflags", "rflags"].contains(&name)
             || ["fpsr", "fpsw", "fpcr", "fpcw", "mxcsr", "cs", "ds", "es", "fs", "gs", "ss"].contains(&name)
             || x87_depth(name).is_some()
-            || ["mm", "k", "tmm"].into_iter().any(is_numbered);
+            || name == "k0"
+            || ["mm", "tmm"].into_iter().any(is_numbered);
         is_unused.then_some(0)
     }
 

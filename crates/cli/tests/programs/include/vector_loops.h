@@ -43,6 +43,7 @@ typedef struct {
     X(byte_sum, sum += a->u8[i])                                                                                    \
     X(dot, sum += a->i16[i] * a->i16[i + N])                                                                        \
     X(byte_dot, sum += a->u8[i] * (int8_t)a->u8[i + N])                                                             \
+    X(long_distance, o->u64[0] += __builtin_labs((long)a->u8[i] - a->u8[i + N]))                                    \
     X(running_dot, o->i32[i] = sum += a->i16[i] * a->i16[i + N])                                                    \
     X(count, sum += a->u64[i] < a->u64[0])
 

@@ -31,8 +31,8 @@ count:
 scale:
 	mov w2, #4096
 	add x15, x2, #0
-	movi v31.4s, #63, lsl #24
 	mov w14, #0
+	movi v31.4s, #63, lsl #24
 .L0:
 	ldr q0, [x1, x14]
 	fmul v0.4s, v0.4s, v31.4s

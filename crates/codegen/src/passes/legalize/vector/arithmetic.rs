@@ -272,7 +272,7 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn odd_lanes_down(&mut self, a: Value) -> Value {
-        if uniform_constant(self.f, a).is_some() {
+        if uniform_constant(self.f, a).is_some() || self.uniform_lane(a).is_some() {
             a
         } else {
             self.shuffle(self.ty(a), a, a, &|_, index| index | 1)

@@ -2,7 +2,7 @@
 
 use super::arithmetic::regrouped;
 use super::chunks::{MAX_LANES, is_wide};
-use super::{ANY_LANE, base_type, uniform_constant};
+use super::{ANY_LANE, BASE_BITS, base_type, uniform_constant};
 use crate::ir::{Flags, Inst, IntCond, Op, Type, Value};
 use crate::machine::Query;
 use crate::passes::legalize::rules::query;
@@ -69,11 +69,19 @@ impl Rewriter<'_> {
         }
         let chunk = self.chunk(a, 0);
         let filled = Some(self.source(chunk)).filter(|filled| filled.op == Op::Composite)?.span();
-        (filled.len() >= from.lanes() as usize).then(|| {
-            self.map_lanes(doubled, |this, index| {
-                this.resize(doubled.scalar(), this.item(filled, index), signed)
+        (filled.len() >= from.lanes() as usize).then_some(())?;
+        // Each move into a vector register is slow, so it takes a word of lanes if it can.
+        let packs = !signed && doubled.total_bits().is_multiple_of(BASE_BITS);
+        let unit = if packs { self.word } else { doubled.scalar() };
+        let each = unit.bits() / doubled.bits();
+        let units = self.map_lanes(unit.with_lanes(doubled.lanes() / each), |this, index| {
+            (0..each).fold(this.zero(unit), |packed, place| {
+                let lane = this.resize(unit, this.item(filled, index * each + place), signed);
+                let lane = this.with_constant(Op::Shl, lane, place * doubled.bits());
+                this.binary(Op::Or, packed, lane)
             })
-        })
+        });
+        Some(self.bitcast(doubled, units))
     }
 
     fn extend_half(&mut self, chunk: Value, high: bool, signed: bool) -> Option<Value> {

@@ -235,7 +235,8 @@ impl Select<'_, X86> {
 
     /// Whether a constant is better read from the pool than from a register, for which it would compete.
     fn is_pooled(&self, constant: &Inst) -> bool {
-        let hoists = self.optimizes() && self.is_in_loop() && self.target.has(Features::AVX);
+        let hoists =
+            self.optimizes() && self.is_in_loop() && (self.target.is_64 || self.target.has(Features::AVX));
         let is_hoisted = hoists && constant.op == Op::WideConst && self.rematerializes(constant);
         matches!(constant.op, Op::Const | Op::WideConst)
             && self.target.pattern_of(self.function, constant) != Pattern::Zeros

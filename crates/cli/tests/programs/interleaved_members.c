@@ -33,4 +33,20 @@ CASE(int, 4, "clang loop vectorize_width(4)")
 CASE(float, 2, "clang loop vectorize_width(16)")
 CASE(double, 3, "clang loop vectorize_width(2)")
 
-int main(void) {}
+typedef int ints __attribute__((vector_size(16), aligned(4)));
+
+// One pointer walks down the column.
+OPAQUE ints sum_column(const int rows[][24], long column, long count) {
+  ints sum = {0};
+#pragma clang loop unroll(disable)
+  for (long row = 0; row < count; row++) sum += *(const ints *)&rows[row][column] * *(const ints *)&rows[row][column + 5];
+  return sum;
+}
+
+int main(void) {
+  static int rows[9][24];
+  int expected = 0;
+  for (int i = 0; i < 9 * 24; i++) rows[i / 24][i % 24] = rand() % 100;
+  for (int row = 0; row < 9; row++) expected += rows[row][9] * rows[row][14];
+  CHECK(sum_column(rows, 7, 9)[2] == expected);
+}

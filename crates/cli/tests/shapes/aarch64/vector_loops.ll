@@ -61,3 +61,22 @@ loop:
 exit:
   ret void
 }
+
+define <4 x i32> @column(ptr %rows, i64 %column, i64 %count) nounwind {
+entry:
+  br label %loop
+loop:
+  %row = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi <4 x i32> [ zeroinitializer, %entry ], [ %both, %loop ]
+  %first = getelementptr [256 x i32], ptr %rows, i64 %row, i64 %column
+  %second = getelementptr i8, ptr %first, i64 16
+  %a = load <4 x i32>, ptr %first
+  %b = load <4 x i32>, ptr %second
+  %one = add <4 x i32> %sum, %a
+  %both = add <4 x i32> %one, %b
+  %next = add i64 %row, 1
+  %done = icmp eq i64 %next, %count
+  br i1 %done, label %exit, label %loop
+exit:
+  ret <4 x i32> %both
+}

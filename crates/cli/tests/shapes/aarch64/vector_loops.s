@@ -41,3 +41,16 @@ scale:
 	cmp x14, x15
 	b.ne .L0
 	ret
+
+column:
+	add x14, x0, x1, lsl #2
+	add x15, x14, x2, lsl #10
+	movi v0.2d, #0x0
+.L1:
+	ldp q1, q2, [x14, #0]
+	add v0.4s, v0.4s, v1.4s
+	add v0.4s, v0.4s, v2.4s
+	add x14, x14, #1024
+	cmp x14, x15
+	b.ne .L1
+	ret

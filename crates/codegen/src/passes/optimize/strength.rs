@@ -115,7 +115,10 @@ impl Reducer {
                 let scaled = linear(inst.index())?.times(power(inst.scale().into())?)?;
                 let address = scaled.plus(inst.displacement().into())?;
                 if self.has_plain_addresses {
-                    return self.use_plain_address(function, value, address);
+                    return match self.shared_column(function, value) {
+                        Some(column) => self.use_column(function, value, address, column),
+                        None => self.use_plain_address(function, value, address),
+                    };
                 }
                 let is_free = address.scale > 0
                     && address.scale.count_ones() == 1
@@ -185,6 +188,43 @@ impl Reducer {
         let bytes = (address.scale != 1).then(|| self.pointer(function, Value::NONE, address))??;
         function[inst.index()].uses -= 1;
         function.redefine(value, Inst::indexed(inst.ty, inst.base(), bytes, 0));
+        Some(())
+    }
+
+    /// The index and scale that all users add to the address `row`, if the loop does not change them.
+    fn shared_column(&self, function: &Function, row: Value) -> Option<(Value, u8)> {
+        let mut sums = function.insts_of(self.body).iter().map(|&user| &function[user]).filter(|user| {
+            user.op == Op::Index && user.base() == row && function[user.index()].block != self.body
+        });
+        let column = sums.next().map(|sum| (sum.index(), sum.scale()))?;
+        (1 + sums.filter(|sum| (sum.index(), sum.scale()) == column).count() == function[row].uses as usize)
+            .then_some(column)
+    }
+
+    /// Gives the users of `row` one pointer, which starts with their column added.
+    fn use_column(
+        &mut self,
+        function: &mut Function,
+        row: Value,
+        address: Linear,
+        (index, scale): (Value, u8),
+    ) -> Option<()> {
+        if self.pointers.len() == MAX_POINTERS {
+            return None;
+        }
+        let inst = function[row];
+        let start = Inst::indexed(inst.ty, inst.base(), index, scale);
+        let base = self.before_loop(function, |editor| editor.push(start));
+        for at in function[self.body].insts.range() {
+            let (user, sum) = (function.schedule[at], function[function.schedule[at]]);
+            if sum.op == Op::Index && sum.base() == row {
+                let offset = address.plus(sum.displacement().into())?.offset;
+                let phi = self.pointer(function, base, address)?;
+                function.adjust_uses(&sum, -1);
+                function.redefine(user, Inst::offset(sum.ty, phi, offset));
+            }
+        }
+        discard(function, row);
         Some(())
     }
 

@@ -56,7 +56,12 @@ impl Select<'_, AArch64> {
             Some(and) => (and.lhs(), self.function.unsigned(and.rhs())?),
             None => (a, self.ty(a).mask()),
         };
-        let vector = self.sole(self.sole(cut, Op::Trunc)?.input(), Op::SignMask)?.input();
+        let mut vector = self.sole(self.sole(cut, Op::Trunc)?.input(), Op::SignMask)?.input();
+        if let Some(halves) =
+            self.matching(vector, Op::Concat).filter(|_| kept < 1 << (self.ty(vector).lanes() / 2))
+        {
+            vector = halves.lhs();
+        }
         let (ty, wanted) = (self.ty(vector), self.function.unsigned(b)?);
         if kept != (1 << ty.lanes()) - 1 || ![0, kept].contains(&wanted) {
             return None;

@@ -43,6 +43,7 @@ impl Select<'_, AArch64> {
             ExtractLane | Reduce | SignMask | StoreLow => self.vector(value, inst),
             _ if inst.ty.is_vector() => self.vector(value, inst),
             Add | Sub => self.add_or_subtract(value, inst),
+            Offset if inst.displacement() == 0 => self.rename(value, inst.base()),
             Offset => self.add_constant(value, inst.ty, inst.base(), inst.displacement().into()),
             Index => self.index(value, inst),
             Mul => self.multiply(value, inst),

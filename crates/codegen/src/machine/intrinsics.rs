@@ -32,8 +32,11 @@ pub struct Table<F: 'static> {
     prefix: &'static str,
     lines: &'static str,
     forms: &'static [F],
-    by_name: OnceLock<FxHashMap<&'static [u8], Vec<(usize, &'static str)>>>,
+    by_name: OnceLock<FxHashMap<&'static [u8], Vec<Line>>>,
 }
+
+/// The index of a row, and its text after the name.
+type Line = (usize, &'static str);
 
 #[derive(Clone, Copy)]
 pub struct Row<F> {

@@ -9,7 +9,7 @@ use crate::support::{Result, bail};
 impl<T: Target> Emit<'_, T> {
     #[cold]
     pub(super) fn emit_prologue_data(&mut self, data: &Variable) -> Result<()> {
-        if data.size % (1 << T::INSTRUCTION_ALIGN) != 0 {
+        if !data.size.is_multiple_of(1 << T::INSTRUCTION_ALIGN) {
             bail!(Unsupported, "prologue data that is no whole number of instructions");
         }
         let (module, mut written) = (self.module, 0);

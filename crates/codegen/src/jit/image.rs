@@ -33,7 +33,7 @@ pub struct Image {
     /// How many images were loaded before it.
     pub number: usize,
     /// These come before `home`, as they must go first.
-    pub debugger: Option<super::debugger::Registration>,
+    pub debugger: Option<Box<super::debugger::Registration>>,
     _functions: Registration,
     /// The address and size of the section, or zeros.
     pub stack_maps: (usize, usize),

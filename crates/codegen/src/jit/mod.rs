@@ -295,7 +295,7 @@ impl Shared {
                 look(layout, start);
             })?;
         if let Some(placement) = placement {
-            image.debugger = self.announce(unit, &placement)?;
+            image.debugger = self.announce(unit, &placement)?.map(Box::new);
         }
         if let Some(mut file) = perf_map {
             file.write_all(lines.as_bytes())

@@ -52,9 +52,8 @@ pub struct Functions {
     /// By rising offset: the bytes of each, and its name in `names`.
     list: Box<[(Range<u32>, Range<u32>)]>,
     names: Box<[u8]>,
-    /// By rising offset, which is from `start`.
-    rows: Box<[LoggedRow]>,
-    paths: Vec<Vec<u8>>,
+    /// Its rows rise by their offsets, which are from `start`.
+    lines: Option<Box<LineLog>>,
     linking: &'static Linking,
 }
 
@@ -113,17 +112,21 @@ impl Functions {
             let function = layout.symbol_offset(object.module.functions[row.function].symbol.index())?;
             Some(LoggedRow { offset: function as u32 + row.offset, ..*row })
         };
-        let mut rows: Box<[_]> = log.rows.iter().filter_map(in_image).collect();
-        rows.sort_by_key(|row| row.offset);
-        Self { start, list: list.into(), names: names.into(), rows, paths: log.paths.clone(), linking }
+        let lines = (!log.rows.is_empty()).then(|| {
+            let mut rows: Vec<_> = log.rows.iter().filter_map(in_image).collect();
+            rows.sort_by_key(|row| row.offset);
+            Box::new(LineLog { rows, paths: log.paths.clone() })
+        });
+        Self { start, list: list.into(), names: names.into(), lines, linking }
     }
 
     /// That of the last row in `code`.
     fn source(&self, code: Range<usize>) -> Option<SourcePlace> {
         let address = |row: &LoggedRow| self.start + row.offset as usize;
-        let row = self.rows[..self.rows.partition_point(|row| address(row) < code.end)].last()?;
+        let LineLog { rows, paths } = self.lines.as_deref()?;
+        let row = rows[..rows.partition_point(|row| address(row) < code.end)].last()?;
         (address(row) >= code.start && row.line != 0).then(|| SourcePlace {
-            file: String::from_utf8_lossy(&self.paths[row.file as usize]).into(),
+            file: String::from_utf8_lossy(&paths[row.file as usize]).into(),
             line: row.line,
             column: row.column,
         })

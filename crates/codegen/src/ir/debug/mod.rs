@@ -10,7 +10,7 @@ mod nodes;
 
 pub use nodes::*;
 
-use super::{Function, Op, SymbolId, Value};
+use super::{Function, Inst, Op, SymbolId, Value};
 use crate::support::{Span, flag_set};
 
 /// What the header of a module says.
@@ -209,6 +209,17 @@ impl FunctionDebug {
     pub fn value(&self, binding: &Binding) -> Option<Value> {
         if let &[DebugOperand::Value(value)] = self.operands(binding) { Some(value) } else { None }
     }
+}
+
+/// Leaves variables without the values of these instructions, which are about to change their meaning.
+pub fn forget(function: &mut Function, is_changed: impl Fn(&Inst) -> bool) {
+    let Some(mut debug) = function.debug.take_if(|debug| debug.detail == Detail::Described) else { return };
+    for operand in &mut debug.operands {
+        if matches!(*operand, DebugOperand::Value(value) if is_changed(&function[function.resolve(value)])) {
+            *operand = DebugOperand::Undefined;
+        }
+    }
+    function.debug = Some(debug);
 }
 
 /// The slot that `address` points into, and at which byte.

@@ -2,7 +2,7 @@
 //! instruction that adds neighbouring lanes can compute it without widening them first.
 
 use super::Context;
-use crate::ir::{Block, Combine, Editor, Flags, Function, Inst, Op, Type, Value};
+use crate::ir::{Block, Combine, Editor, Flags, Function, Inst, Op, Type, Value, debug};
 
 const MAX_PARTIAL_SUMS: usize = 64;
 const REGISTER_BITS: u32 = 128;
@@ -27,12 +27,17 @@ impl Sums {
         {
             return;
         }
+        let mut changes_lanes = false;
         for value in (0..function.insts.len()).map(Value::new) {
             let inst = function[value];
             let is_total = inst.op == Op::Reduce && inst.combine() == Combine::Add && inst.uses > 0;
             if is_total && self.terms.len() < MAX_PARTIAL_SUMS && self.collect(function, inst.input()) {
                 self.choose_terms(context, function, inst.input());
+                changes_lanes = true;
             }
+        }
+        if changes_lanes {
+            debug::forget(function, |inst| inst.ty.is_vector());
         }
         candidates.extend(self.terms.iter().map(|&term| function[term].block));
     }

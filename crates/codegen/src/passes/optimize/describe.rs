@@ -5,8 +5,8 @@ use gimli::constants as dw;
 
 use super::slots::Slots;
 use crate::ir::debug::expression::DEREFERENCE;
-use crate::ir::debug::{Binding, BindingKind, DebugOperand, Detail, FunctionDebug, LocationFlags, locate};
-use crate::ir::{Function, Inst, Op, Value};
+use crate::ir::debug::{Binding, BindingKind, DebugOperand, FunctionDebug, LocationFlags, locate};
+use crate::ir::{Function, Op, Value};
 use crate::support::{Span, refill};
 
 /// How many of the source's variables may share a slot.
@@ -27,17 +27,6 @@ pub struct Describer {
 /// The position of an instruction in the input.
 fn position(function: &Function, value: Value) -> Option<u32> {
     function[value].location.checked_sub(1).filter(|&position| (position as usize) < function.locations.len())
-}
-
-/// Leaves variables without the values of these instructions, which are about to change their meaning.
-pub fn forget(function: &mut Function, is_changed: impl Fn(&Inst) -> bool) {
-    let Some(mut debug) = function.debug.take_if(|debug| debug.detail == Detail::Described) else { return };
-    for operand in &mut debug.operands {
-        if matches!(*operand, DebugOperand::Value(value) if is_changed(&function[function.resolve(value)])) {
-            *operand = DebugOperand::Undefined;
-        }
-    }
-    function.debug = Some(debug);
 }
 
 impl Describer {

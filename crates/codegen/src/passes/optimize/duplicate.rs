@@ -5,7 +5,7 @@
 
 use super::entries::{Entries, NewEdge, entry_from};
 use super::flow::{is_unlikely, redirect};
-use crate::ir::{Block, Cfg, Edge, Editor, Function, Inst, Op, Operands, Slot, Type, Value};
+use crate::ir::{Block, Cfg, Edge, Editor, Function, Inst, Op, Operands, Slot, Type, Value, debug};
 use crate::support::refill;
 
 const MAX_PHIS: usize = 24;
@@ -64,7 +64,7 @@ impl Duplicator {
     pub fn run(&mut self, function: &mut Function, cfg: &Cfg, pointer: Type) {
         refill(&mut self.is_copied, function.blocks.len(), false);
         self.plan.iter().for_each(|duplicate| self.is_copied[duplicate.block.index()] = true);
-        super::describe::forget(function, |inst| self.is_copied.get(inst.block.index()) == Some(&true));
+        debug::forget(function, |inst| self.is_copied.get(inst.block.index()) == Some(&true));
         let unused = ValueInfo { slot: Value::NONE, load: Value::NONE, position: 0 };
         refill(&mut self.values, function.insts.len(), unused);
         self.demote(function, cfg, pointer);

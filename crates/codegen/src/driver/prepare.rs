@@ -1,7 +1,7 @@
 //! The work on a whole module that comes before its functions are translated: inlining, and dropping what that leaves
 //! without a use.
 //!
-//! Workers first read and simplify every function, and keep it. They then inline, one level of the call graph after
+//! Workers first read and keep every function, and simplify those that may be inlined. They then inline, one level of the call graph after
 //! another. What they have made stands in for the bodies of the input.
 
 use std::ops::ControlFlow;
@@ -54,7 +54,7 @@ pub fn run<'a>((mut module, bodies): Header<'a>, options: &Options, timer: &mut 
     let mut needed: Vec<_> = module.functions.iter().map(|header| !header.is_foreign).collect();
     let mut kept = if inlines { preparation.read(&*bodies, timer)? } else { Vec::new() };
     if !kept.is_empty() {
-        let mut graph = CallGraph::new(&module, &kept, optimizes);
+        let mut graph = CallGraph::new(&module, &kept);
         let changed = preparation.inline(&mut graph, &mut kept, timer)?;
         // Other parts of the module may be translated by themselves, and lists name functions by their numbers.
         if optimizes

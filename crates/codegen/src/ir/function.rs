@@ -153,6 +153,8 @@ flag_set! {
         INLINE_HINT = 26,
         /// `notail`: the optimizer does not mark it as `TAIL`.
         NO_TAIL = 27,
+        /// The inliner has not seen its callee.
+        WAS_INDIRECT = 28,
     }
 }
 
@@ -317,7 +319,18 @@ impl Function {
         })
     }
 
-    /// Becomes `copy`, which a [`Copier`](super::Copier) has compacted, ready for more changes.
+    /// A copy of a verified function, with the same numbers.
+    pub fn snapshot(&mut self) -> Self {
+        self.far_uses.clear();
+        self.phi_values.clear();
+        self.notable.clear();
+        let constants = std::mem::take(&mut self.constants);
+        let copy = Self { is_prepared: true, ..self.clone() };
+        self.constants = constants;
+        copy
+    }
+
+    /// Becomes a snapshot, or what a [`Copier`](super::Copier) has compacted, ready for more changes.
     pub fn restore(&mut self, copy: &Self) {
         let mut constants = std::mem::take(&mut self.constants);
         constants.clear();

@@ -258,3 +258,13 @@ fn copy_entries(function: &mut Function, block: Block, old: Block, new: Block) {
         function[phi] = inst.with_inputs([blocks, values, function.lists.len()].map(Value::new));
     }
 }
+
+/// Makes aliases of the phis in blocks with one predecessor.
+pub fn drop_lone_phis(function: &mut Function, cfg: &Cfg) {
+    for &block in cfg.order().iter().filter(|&&block| cfg.predecessors(block).len() == 1) {
+        for at in function.phis(block).range() {
+            let phi = function.schedule[at];
+            function.replace(phi, function.list(&function[phi])[0]);
+        }
+    }
+}

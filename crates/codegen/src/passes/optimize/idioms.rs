@@ -75,7 +75,7 @@ fn destination(function: &Function, cfg: &Cfg, block: Block) -> Option<Block> {
             _ => break,
         };
         at = edges[side].to;
-        if is_switch && function.phis(at).is_empty() {
+        if is_switch && function[function.insts_of(at)[0]].op != Op::Phi {
             reached = Some(at);
         }
     }

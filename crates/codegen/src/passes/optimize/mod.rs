@@ -35,9 +35,11 @@ use crate::ir::{
 };
 use crate::machine::Legality;
 
-/// How often slots are promoted, if that keeps freeing others, and how often jumps are threaded.
+/// How often slots are promoted, if that keeps freeing others.
 const MAX_PROMOTIONS: usize = 4;
-const MAX_THREADINGS: usize = 2;
+/// A function of up to so many instructions is swept again after each change to its control flow. In a longer one that
+/// costs much and finds little.
+const SHORT_INSTS: usize = 150;
 /// The most predecessors that the join of a branch may have for that to become selects. Before jumps are threaded, a
 /// select would hide the constants that decide them.
 const EARLY_JOIN: usize = 2;
@@ -76,6 +78,11 @@ fn may_change(function: &Function) -> bool {
 
 fn has_loops(cfg: &Cfg) -> bool {
     cfg.order().iter().any(|&block| loops::has_back_edge(cfg, block))
+}
+
+fn is_short(function: &Function, cfg: &Cfg) -> bool {
+    cfg.order().len() <= SHORT_INSTS
+        && cfg.order().iter().map(|&block| function[block].insts.len()).sum::<usize>() <= SHORT_INSTS
 }
 
 fn word(module: &Module) -> Type {
@@ -124,7 +131,7 @@ impl Optimizer {
             }
             self.sweep(module, function, cfg);
         }
-        self.tidy(module, function, cfg, EARLY_JOIN);
+        self.tidy(module, function, cfg, if is_short(function, cfg) { EARLY_JOIN } else { 0 });
         function.is_simplified = true;
     }
 
@@ -147,24 +154,14 @@ impl Optimizer {
     }
 
     fn finish(&mut self, module: &Module, function: &mut Function, cfg: &mut Cfg) {
-        let mut has_new_selects = function.ops.has(Op::Select);
-        for _ in 0..if cfg.order().len() > 1 { MAX_THREADINGS } else { 0 } {
-            let loops = has_loops(cfg).then(|| self.find_loops(cfg)).map(|()| &self.loops);
-            let threads = threading::plan(function, cfg, loops, &mut self.duplicator.plan);
-            if !self.duplicator.plan.is_empty() {
-                self.duplicator.run(function, cfg, word(module));
-                self.refresh(function, cfg);
-                function.count_uses(cfg);
-                self.promote(module, function, cfg);
-                self.sweep(module, function, cfg);
-                has_new_selects = false;
-            }
-            if !threads {
-                break;
-            }
-            has_new_selects |= self.tidy(module, function, cfg, EARLY_JOIN);
+        let (is_short, duplicated) = (is_short(function, cfg), self.duplicate(module, function, cfg));
+        if is_short && (duplicated || function.ops.has(Op::Select)) {
+            self.sweep(module, function, cfg);
+        } else if duplicated {
+            flow::drop_lone_phis(function, cfg);
+            self.dead_code.remove(function, cfg);
         }
-        if self.tidy(module, function, cfg, LATE_JOIN) || has_new_selects {
+        if self.tidy(module, function, cfg, LATE_JOIN) && is_short {
             self.sweep(module, function, cfg);
         }
         let mut is_stale = function.ops.has(Op::Store) && self.dead_stores.remove(module, function, cfg);
@@ -179,6 +176,23 @@ impl Optimizer {
             self.dead_code.remove(function, cfg);
         }
         allow_tail_calls(module, function);
+    }
+
+    /// Threads jumps and rotates loops, and returns whether it did. It then leaves aliases.
+    fn duplicate(&mut self, module: &Module, function: &mut Function, cfg: &mut Cfg) -> bool {
+        let loops = has_loops(cfg).then(|| self.find_loops(cfg)).map(|()| &self.loops);
+        threading::plan(function, cfg, loops, &mut self.duplicator.plan);
+        if self.duplicator.plan.is_empty() {
+            return false;
+        }
+        let slots = function.slots.len();
+        self.duplicator.run(function, cfg, word(module));
+        self.refresh(function, cfg);
+        if function.slots.len() > slots {
+            function.count_uses(cfg);
+            self.promote(module, function, cfg);
+        }
+        true
     }
 
     fn refresh(&mut self, function: &mut Function, cfg: &mut Cfg) {
@@ -197,7 +211,7 @@ impl Optimizer {
         self.loops.compute(cfg, &self.dominators);
     }
 
-    /// Returns whether it found variables.
+    /// Returns whether it found variables. It then leaves aliases, and use counts that are only estimates.
     fn promote(&mut self, module: &Module, function: &mut Function, cfg: &Cfg) -> bool {
         self.slots.find(&module.types, function, cfg) && self.promote_found(function, cfg)
     }
@@ -207,7 +221,6 @@ impl Optimizer {
         let promoted = self.promoter.run(function, cfg, &self.dominators, &self.slots);
         if promoted {
             self.slots.release(function);
-            self.dead_code.remove(function, cfg);
         }
         promoted
     }
@@ -257,7 +270,9 @@ fn allow_tail_calls(module: &Module, function: &mut Function) {
     if !has_frame && is_plain(module.functions[function.index].convention) {
         for site in &mut function.calls {
             let may_jump = is_plain(site.convention)
-                && !site.flags.has(CallFlags::INVOKE | CallFlags::NO_TAIL | CallFlags::PROFILES);
+                && !site
+                    .flags
+                    .has(CallFlags::INVOKE | CallFlags::NO_TAIL | CallFlags::PROFILES | CallFlags::SAFEPOINT);
             site.flags |= CallFlags::TAIL.when(may_jump);
         }
     }

@@ -77,7 +77,7 @@ pub struct Promoter {
 }
 
 impl Promoter {
-    /// Returns whether it did the work. Loads are then aliases, and use counts are stale.
+    /// Returns whether it did the work. Loads are then aliases, and use counts are only estimates.
     pub fn run(
         &mut self,
         function: &mut Function,
@@ -225,6 +225,7 @@ impl Promoter {
                     let value = self.current(editor.function, variable, slots);
                     let values = editor.function[phi].span();
                     editor.function.lists[values.start as usize + entry] = value;
+                    editor.function[value].uses += 1;
                 }
             }
         }
@@ -256,9 +257,11 @@ impl Promoter {
             if inst.op == Op::Load {
                 let whole = self.current(editor.function, access.variable, slots);
                 let loaded = extract(editor, variable, whole, access);
+                editor.function[loaded].uses += inst.uses;
                 editor.function.replace(value, loaded);
             } else {
                 let stored = editor.function.resolve(inst.stored());
+                editor.function[stored].uses = editor.function[stored].uses.saturating_sub(1);
                 let whole = if variable.is_packed {
                     let before = self.current(editor.function, access.variable, slots);
                     insert(editor, before, stored, access)

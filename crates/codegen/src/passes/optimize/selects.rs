@@ -104,8 +104,11 @@ impl Diamond {
             if let [Some(chosen), Some(other)] = self.sides.map(|side| entry_from(editor.function, phi, side))
                 && chosen != other
             {
-                let select =
-                    Inst::new(Op::Select, editor.function.ty(phi), [branch.condition(), chosen, other]);
+                let ty = editor.function.ty(phi);
+                let select = match [chosen, other].map(|value| editor.function.unsigned(value)) {
+                    [Some(1), Some(0)] if ty != Type::I1 => Inst::unary(Op::ZExt, ty, branch.condition()),
+                    _ => Inst::new(Op::Select, ty, [branch.condition(), chosen, other]),
+                };
                 let select = editor.push(select);
                 set_entry(editor.function, phi, kept, select);
             }

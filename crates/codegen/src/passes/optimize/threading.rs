@@ -17,9 +17,8 @@ const MAX_PREDECESSORS: usize = 32;
 /// How far a condition is evaluated, and how many blocks before an edge may decide it.
 const DEPTH: u32 = 3;
 
-/// Adds to `plan`, and returns whether it threads any jump. Loops are rotated if they are given.
-pub fn plan(function: &Function, cfg: &Cfg, loops: Option<&Loops>, plan: &mut Vec<Duplicate>) -> bool {
-    let mut threads = false;
+/// Adds to `plan`. Loops are rotated if they are given.
+pub fn plan(function: &Function, cfg: &Cfg, loops: Option<&Loops>, plan: &mut Vec<Duplicate>) {
     for &block in cfg.order() {
         let predecessors = cfg.predecessors(block);
         if !(2..=MAX_PREDECESSORS).contains(&predecessors.len())
@@ -30,7 +29,6 @@ pub fn plan(function: &Function, cfg: &Cfg, loops: Option<&Loops>, plan: &mut Ve
         if has_back_edge(cfg, block) {
             plan.extend(loops.and_then(|loops| rotation(function, cfg, loops, block)));
         } else if let Some(cost) = duplicate::cost(function, block, MAX_THREADED) {
-            let before = plan.len();
             let edges = predecessors.iter().filter(|&&from| has_plain_edges(function, from));
             let decided = edges.filter_map(|&from| Arrival { function, cfg, block, from }.thread());
             // Apart from its test, a block is copied only a few times.
@@ -39,10 +37,8 @@ pub fn plan(function: &Function, cfg: &Cfg, loops: Option<&Loops>, plan: &mut Ve
             } else {
                 2 * MAX_THREADED / (cost - 1)
             }));
-            threads |= plan.len() > before;
         }
     }
-    threads
 }
 
 /// A loop that is left at its header gets a copy of that in front, and so ends each round with its test.
@@ -59,10 +55,13 @@ fn rotation(function: &Function, cfg: &Cfg, loops: &Loops, header: Block) -> Opt
         && cfg.predecessors(body) == [header]
         && leaves(header)
         && !tests_last;
-    duplicate::cost(function, header, MAX_ROTATED).filter(|_| pays).map(|_| Duplicate {
+    duplicate::cost(function, header, MAX_ROTATED).filter(|_| pays)?;
+    let terminator = function.terminator(header);
+    let first = Arrival { function, cfg, block: header, from }.evaluate(terminator.input(), DEPTH);
+    Some(Duplicate {
         block: header,
         from,
-        side: None,
+        side: first.and_then(|bits| chosen_edge(function, terminator, bits)),
     })
 }
 

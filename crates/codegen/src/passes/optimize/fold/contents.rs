@@ -66,7 +66,8 @@ impl<'a> Folder<'a> {
         const KEPT: CallFlags = CallFlags::INVOKE
             .with(CallFlags::MUST_TAIL)
             .with(CallFlags::NO_BUILTIN)
-            .with(CallFlags::FORBIDDEN);
+            .with(CallFlags::FORBIDDEN)
+            .with(CallFlags::SAFEPOINT);
         let (module, function) = (self.module, self.function());
         let &[callee, string] = function.list(call) else { return None };
         let callee = &function[callee];

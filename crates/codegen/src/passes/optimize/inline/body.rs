@@ -35,7 +35,12 @@ pub(super) fn may_throw(function: &Function, call: &Inst) -> bool {
 }
 
 impl Body {
-    pub(super) fn new(module: &Module, function: Function, personality: Option<SymbolId>) -> Self {
+    /// Only a compacted function can be inlined.
+    pub(super) fn as_read(module: &Module, function: Function, personality: Option<SymbolId>) -> Self {
+        Self { obstacle: Obstacle::Hard, ..Self::new(module, function, personality) }
+    }
+
+    pub(super) fn new(module: &Module, mut function: Function, personality: Option<SymbolId>) -> Self {
         let frame_bytes = function.slots.iter().map(|slot| slot.size).sum();
         let (mut references, mut cost, mut obstacle) = (Vec::new(), 0u64, Obstacle::None);
         let (mut throws, mut has_indirect_calls, mut passes_vectors) = (false, false, false);
@@ -50,7 +55,8 @@ impl Body {
                     let (flags, operands) = (function.calls[inst.site()].flags, function.list(inst));
                     let callee = function[operands[0]].op;
                     throws |= may_throw(&function, inst);
-                    has_indirect_calls |= !matches!(callee, Global | InlineAsm);
+                    let is_indirect = !matches!(callee, Global | InlineAsm);
+                    has_indirect_calls |= is_indirect;
                     let mut types = operands.iter().map(|&operand| function.ty(operand)).chain([inst.ty]);
                     passes_vectors |= callee != InlineAsm && types.any(|ty| ty.is_vector());
                     // The front end may count on a tail call to take no stack.
@@ -64,7 +70,10 @@ impl Body {
                         },
                         _ => Obstacle::None,
                     });
-                    2 + operands.len() as u64
+                    let cost = 2 + operands.len() as u64;
+                    function.calls[inst.site()].flags =
+                        flags.without(CallFlags::WAS_INDIRECT) | CallFlags::WAS_INDIRECT.when(is_indirect);
+                    cost
                 }
                 BlockAddress | IndirectJump | VaStart | SetJump => {
                     obstacle = Obstacle::Hard;

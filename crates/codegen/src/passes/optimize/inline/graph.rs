@@ -5,7 +5,7 @@
 //! so those of one level can be done in any order, or all at once.
 
 use super::body::{Body, Obstacle};
-use super::policy::{MAX_COST, MAX_MOVED_COST, is_needed, is_open};
+use super::policy::{MAX_COST, is_needed, is_open};
 use crate::ir::{CallFlags, Definition, Linkage, Module, SymbolId};
 
 /// A function may grow by so many times its size, and this much more. Callees that must be inlined come on top.
@@ -47,7 +47,7 @@ impl CallGraph {
             && headers.any(|header| (optimizes || is_needed(header)) && is_open(module, header))
     }
 
-    pub fn new(module: &Module, bodies: &[Option<Body>], optimizes: bool) -> Self {
+    pub fn new(module: &Module, bodies: &[Option<Body>]) -> Self {
         let mut functions = vec![NONE; module.symbols.len()];
         for (index, header) in (0..).zip(&module.functions) {
             if !header.is_foreign || module.symbol(header.symbol).definition == Definition::External {
@@ -74,12 +74,9 @@ impl CallGraph {
                 !symbol.discardable || symbol.retained || !symbol.section.is_empty() || node.uses == 0;
             node.is_root |= !header.labels.is_empty();
             node.has_one_use = node.uses == 1 && !node.is_root && symbol.linkage != Linkage::Weak;
-            node.is_small = body.cost <= SMALL_COST && is_open(module, header);
-            let is_cheap = body.cost <= if node.has_one_use { MAX_MOVED_COST } else { MAX_COST };
-            let is_wanted = is_cheap || header.call_flags.has(CallFlags::ALWAYS_INLINE);
-            node.is_candidate = (optimizes && is_wanted || is_needed(header))
-                && is_open(module, header)
-                && body.obstacle != Obstacle::Hard;
+            node.is_small = body.cost <= SMALL_COST && body.obstacle == Obstacle::None;
+            let is_wanted = body.cost <= MAX_COST || header.call_flags.has(CallFlags::ALWAYS_INLINE);
+            node.is_candidate = is_wanted && body.obstacle != Obstacle::Hard;
         }
         graph.assign_levels(bodies);
         graph

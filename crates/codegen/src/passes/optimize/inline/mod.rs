@@ -12,7 +12,7 @@ pub use body::Body;
 pub use graph::CallGraph;
 pub use policy::Callees;
 
-use super::{Optimizer, has_loops, is_optimized_fully};
+use super::{Optimizer, is_optimized_fully};
 use crate::ir::{Cfg, Copier, Function, Module, SymbolId};
 
 /// Inlining can make a call direct, which a further round may inline too.
@@ -27,12 +27,17 @@ pub struct Inliner {
 }
 
 impl Inliner {
-    /// Keeps a function just verified. It is simplified first, if `optimizes`.
+    /// Keeps a function just verified. One that may be inlined is simplified first, if `optimizes`. Any other waits
+    /// for that until its own calls are inlined, so that it is done once.
     pub fn keep(&mut self, module: &Module, function: &mut Function, cfg: &mut Cfg, optimizes: bool) -> Body {
+        let header = &module.functions[function.index];
+        if !policy::may_be_callee(module, function, optimizes) {
+            return Body::as_read(module, function.snapshot(), header.personality);
+        }
         if optimizes && is_optimized_fully(module, function) {
             self.optimizer.simplify(module, function, cfg);
         }
-        self.compact(module, function, cfg, module.functions[function.index].personality)
+        self.compact(module, function, cfg, header.personality)
     }
 
     fn compact(
@@ -59,11 +64,8 @@ impl Inliner {
         function.restore(&caller.function);
         cfg.compute(function);
         let (mut personality, mut changed) = (caller.personality, false);
-        for _ in 0..MAX_ROUNDS {
-            self.optimizer.has_dominators = false;
-            let loops =
-                has_loops(cfg).then(|| self.optimizer.find_loops(cfg)).map(|()| &self.optimizer.loops);
-            let sites = callees.choose(function, cfg, loops, allowance, &mut personality);
+        for round in 0..MAX_ROUNDS {
+            let sites = callees.choose(function, cfg, round > 0, allowance, &mut personality);
             if sites.is_empty() {
                 break;
             }

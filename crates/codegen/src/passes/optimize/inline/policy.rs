@@ -1,7 +1,6 @@
 //! Which calls may be inlined, and which of those are worth it.
 
 use super::super::is_optimized_fully;
-use super::super::loops::Loops;
 use super::body::{Body, Obstacle};
 use super::graph::CallGraph;
 use crate::ir::{
@@ -10,15 +9,15 @@ use crate::ir::{
 };
 
 /// By how many instructions a callee may exceed the call that it replaces: as a rule, and with `inlinehint`.
-const ORDINARY: u32 = 24;
-const HINTED: u32 = 48;
+const ORDINARY: u32 = 12;
+const HINTED: u32 = 32;
 /// What each constant or slot among the arguments adds to that, since more will fold.
-const KNOWN_ARGUMENT: u32 = 8;
-const IN_LOOP_FACTOR: u32 = 2;
-/// The most that any callee may cost but those below.
-pub(super) const MAX_COST: u32 = 160;
-/// The most that a local function with one caller may cost. It is not copied, but moves.
-pub(super) const MAX_MOVED_COST: u32 = 400;
+const KNOWN_ARGUMENT: u32 = 4;
+const IN_LOOP_FACTOR: u32 = 3;
+/// The most that any callee may cost, and the most instructions that it may have as it is read, unless it is always
+/// inlined.
+pub(super) const MAX_COST: u32 = 100;
+const MAX_READ_INSTS: usize = 240;
 /// A larger frame stays apart, so that its caller's does not grow for a rare path.
 const MAX_FRAME_BYTES: u64 = 512;
 /// A callee of at most this size takes nothing from the allowance: an ordinary one, and one that must be inlined.
@@ -57,27 +56,44 @@ pub(super) fn is_open(module: &Module, header: &FunctionHeader) -> bool {
         && header.prologue.is_none()
 }
 
+/// Whether a function just read has a chance of being inlined.
+pub(super) fn may_be_callee(module: &Module, function: &Function, optimizes: bool) -> bool {
+    let header = &module.functions[function.index];
+    let is_wanted =
+        function.schedule.len() <= MAX_READ_INSTS || header.call_flags.has(CallFlags::ALWAYS_INLINE);
+    (optimizes && is_wanted || is_needed(header)) && is_open(module, header)
+}
+
 /// Whether no other object may have a function, so that it must be inlined.
 pub(super) fn is_needed(header: &FunctionHeader) -> bool {
     header.is_foreign && header.call_flags.has(CallFlags::ALWAYS_INLINE)
 }
 
 impl<'a> Callees<'a> {
-    /// The calls of `function` to inline, by block. Those may give it a `personality`.
+    /// The calls of `function` to inline, which may give it a `personality`. After a first round, only those count that
+    /// have become direct.
     pub(super) fn choose(
         self,
         function: &Function,
         cfg: &Cfg,
-        loops: Option<&Loops>,
+        is_later_round: bool,
         allowance: &mut usize,
         personality: &mut Option<SymbolId>,
     ) -> Vec<Site<'a>> {
         let mut sites = Vec::new();
         let is_optimized = is_optimized_fully(self.module, function);
-        for &block in cfg.order() {
-            let in_loop = loops.is_some_and(|loops| loops.depth(block) > 0);
-            let calls = function.insts_of(block).iter().filter(|&&value| function[value].op == Op::Call);
-            sites.extend(calls.filter_map(|&call| self.consider(function, call, in_loop)));
+        let is_new =
+            |call: &Inst| !is_later_round || function.calls[call.site()].flags.has(CallFlags::WAS_INDIRECT);
+        // A block counts as in a loop if a back edge spans it.
+        let mut loop_end = 0;
+        for (position, &block) in (0..).zip(cfg.order()) {
+            let latch = cfg.predecessors(block).last().map_or(0, |&last| cfg.position(last) + 1);
+            loop_end = latch.max(loop_end);
+            let calls = function
+                .insts_of(block)
+                .iter()
+                .filter(|&&value| function[value].op == Op::Call && is_new(&function[value]));
+            sites.extend(calls.filter_map(|&call| self.consider(function, call, position < loop_end)));
         }
         sites.retain(|site| site.is_forced || is_optimized);
         if sites.iter().map(|site| site.callee.size()).sum::<usize>() > *allowance {
@@ -121,7 +137,11 @@ impl<'a> Callees<'a> {
         };
         let may = is_wanted
             && !flags.has(
-                CallFlags::NEVER_INLINE | CallFlags::MUST_TAIL | CallFlags::FORBIDDEN | CallFlags::VARIADIC,
+                CallFlags::NEVER_INLINE
+                    | CallFlags::SAFEPOINT
+                    | CallFlags::MUST_TAIL
+                    | CallFlags::FORBIDDEN
+                    | CallFlags::VARIADIC,
             )
             && callee.obstacle <= if is_forced { Obstacle::Soft } else { Obstacle::None }
             && !own.flags.has(FunctionFlags::NAKED)
@@ -158,10 +178,11 @@ impl<'a> Callees<'a> {
         if flags.has(CallFlags::COLD | CallFlags::NO_RETURN) || is_rare(function, call.block) {
             return false;
         }
-        // A small caller may be a fast path, which can be inlined in turn as long as its slow path is not.
+        // A callee with one use is not copied, but moves. A small caller, though, may be a fast path, which can be inlined
+        // in turn as long as its slow path is not.
         let stays_small = self.graph.is_shared_and_small(function.index);
         if self.graph.has_one_use(index) && !stays_small {
-            return callee.cost <= MAX_MOVED_COST;
+            return callee.cost <= MAX_COST;
         }
         let known = arguments.iter().filter(|&&argument| function[argument].op.is_constant()).count() as u32;
         let limit =

@@ -123,13 +123,16 @@ impl Optimizer {
             self.refresh(function, cfg);
             function.count_uses(cfg);
         }
-        self.promote(module, function, cfg);
-        self.sweep(module, function, cfg);
-        for _ in 1..MAX_PROMOTIONS {
-            if !self.promote(module, function, cfg) {
+        for round in 0..MAX_PROMOTIONS {
+            let found = self.slots.find(&module.types, function, cfg);
+            let held_addresses = found && self.slots.hold_addresses(function);
+            if !(found && self.promote(function, cfg)) && round > 0 {
                 break;
             }
             self.sweep(module, function, cfg);
+            if !held_addresses && !function.ops.has(Op::Select) && !is_short(function, cfg) {
+                break;
+            }
         }
         self.tidy(module, function, cfg, if is_short(function, cfg) { EARLY_JOIN } else { 0 });
         function.is_simplified = true;
@@ -141,10 +144,10 @@ impl Optimizer {
             return;
         }
         let held_addresses = self.slots.hold_addresses(function);
-        self.promote_found(function, cfg);
+        self.promote(function, cfg);
         self.sweep(module, function, cfg);
         // A slot whose address was only kept in a variable is private now.
-        if held_addresses && self.promote(module, function, cfg) {
+        if held_addresses && self.slots.find(&module.types, function, cfg) && self.promote(function, cfg) {
             self.sweep(module, function, cfg);
         }
         self.tidy(module, function, cfg, 0);
@@ -154,7 +157,8 @@ impl Optimizer {
     }
 
     fn finish(&mut self, module: &Module, function: &mut Function, cfg: &mut Cfg) {
-        let (is_short, duplicated) = (is_short(function, cfg), self.duplicate(module, function, cfg));
+        let is_short = is_short(function, cfg);
+        let duplicated = (is_short || has_loops(cfg)) && self.duplicate(module, function, cfg);
         if is_short && (duplicated || function.ops.has(Op::Select)) {
             self.sweep(module, function, cfg);
         } else if duplicated {
@@ -189,8 +193,8 @@ impl Optimizer {
         self.duplicator.run(function, cfg, word(module));
         self.refresh(function, cfg);
         if function.slots.len() > slots {
-            function.count_uses(cfg);
-            self.promote(module, function, cfg);
+            self.slots.take_from(slots, &module.types, function, cfg);
+            self.promote(function, cfg);
         }
         true
     }
@@ -211,12 +215,8 @@ impl Optimizer {
         self.loops.compute(cfg, &self.dominators);
     }
 
-    /// Returns whether it found variables. It then leaves aliases, and use counts that are only estimates.
-    fn promote(&mut self, module: &Module, function: &mut Function, cfg: &Cfg) -> bool {
-        self.slots.find(&module.types, function, cfg) && self.promote_found(function, cfg)
-    }
-
-    fn promote_found(&mut self, function: &mut Function, cfg: &Cfg) -> bool {
+    /// Returns whether it did the work. It then leaves aliases, and use counts that are only estimates.
+    fn promote(&mut self, function: &mut Function, cfg: &Cfg) -> bool {
         self.find_dominators(cfg);
         let promoted = self.promoter.run(function, cfg, &self.dominators, &self.slots);
         if promoted {

@@ -118,6 +118,13 @@ impl Slots {
         !self.accesses.is_empty()
     }
 
+    /// Takes the slots from number `first` on, which are known to be only loaded and stored. It needs no use counts.
+    pub fn take_from(&mut self, first: usize, types: &Types, function: &mut Function, cfg: &Cfg) {
+        self.gather(types, function, cfg);
+        self.usages.iter_mut().enumerate().for_each(|(slot, usage)| usage.escapes = (slot < first).into());
+        self.form_variables(types);
+    }
+
     /// Whether the address of a slot is stored in a variable.
     pub fn hold_addresses(&self, function: &Function) -> bool {
         let mut accesses = self.accesses.iter().map(|access| &function[access.inst]);
@@ -181,7 +188,7 @@ impl Slots {
         if inner.op == Op::Offset {
             let Some(sum) = inner.displacement().checked_add(inst.displacement()) else { return };
             function[value] = inst.with_inputs([inner.base()]).with_displacement(sum);
-            function[inst.base()].uses -= 1;
+            function[inst.base()].uses = inner.uses.saturating_sub(1);
             function[inner.base()].uses += 1;
         }
         self.usages[slot].escapes += i64::from(inst.uses) - 1;

@@ -12,7 +12,7 @@ pub use body::Body;
 pub use graph::CallGraph;
 pub use policy::Callees;
 
-use super::{Optimizer, is_optimized_fully};
+use super::{Optimizer, idioms, is_optimized_fully};
 use crate::ir::{Cfg, Copier, Function, Module, SymbolId};
 
 /// Inlining can make a call direct, which a further round may inline too.
@@ -70,10 +70,14 @@ impl Inliner {
                 break;
             }
             changed = true;
+            let optimizes = callees.optimizes && is_optimized_fully(module, function);
+            if optimizes && !std::mem::replace(&mut function.is_simplified, true) {
+                idioms::resolve(function, cfg);
+            }
             self.splicer.run(module, function, &sites, &mut self.copier);
             self.optimizer.refresh(function, cfg);
             function.count_uses(cfg);
-            if !(callees.optimizes && is_optimized_fully(module, function)) {
+            if !optimizes {
                 break;
             }
             self.optimizer.simplify(module, function, cfg);

@@ -7,7 +7,7 @@ enum { N = 203 };
 
 typedef struct {
     uint8_t u8[4 * N];
-    int16_t i16[2 * N];
+    int16_t i16[4 * N];
     int32_t i32[3 * N], order[N];
     uint64_t u64[N];
     float f32[3 * N];
@@ -34,6 +34,9 @@ typedef struct {
     X(choose, o->i16[i] = a->u64[i] < a->u64[N - 1] && a->u8[i] != 7 ? a->i16[i] + 3 : a->i16[i + N])               \
     X(grey, o->u8[i] = (77 * a->u8[3 * i] + 150 * a->u8[3 * i + 1] + 29 * a->u8[3 * i + 2]) >> 8)                   \
     X(colour, for (int j = 0; j < 4; j++) o->u8[4 * i + j] = a->u8[i + j * N] + j)                                  \
+    X(luma, o->u8[i] = a->u8[4 * i] + 2 * a->u8[4 * i + 1] - a->u8[4 * i + 2] ^ a->u8[4 * i + 3])                   \
+    X(quads, o->i16[i] = a->i16[4 * i] - a->i16[4 * i + 1] ^ a->i16[4 * i + 2] + a->i16[4 * i + 3])                 \
+    X(capitals, o->u8[i] = a->u8[i] >= 'a' && a->u8[i] <= 'z' ? a->u8[i] - 32 : a->u8[i])                           \
     X(points, for (int j = 0; j < 3; j++) o->f32[3 * i + j] = a->f32[3 * i + (j + 1) % 3] * (j + 1))                \
     X(pairs, o->i16[i] = a->i16[2 * i] - a->i16[2 * i + 1])                                                         \
     X(reverse, o->u8[i] = a->u8[N - i])                                                                             \

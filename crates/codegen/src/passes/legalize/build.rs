@@ -51,9 +51,14 @@ impl Rewriter<'_> {
         }
         let mask = |inst: &Inst| if inst.op == Op::Shuffle { self.f.mask(inst) } else { &[] };
         let detail = mask(&inst).first().map_or(inst.op as usize, |&pick| usize::from(pick as u8));
-        let [first, second, third] = inst.inputs();
-        let entry = (first.index() + 3 * second.index() + 7 * detail) % super::RECENT_VALUES;
-        let key = |inst: &Inst| (inst.op, inst.inputs()[0], inst.inputs()[1], inst.aux, inst.flags, inst.ty);
+        // Each shuffle of one vector has an undefined operand of its own.
+        let second = |inst: &Inst| match inst.inputs() {
+            [first, second, _] if inst.op == Op::Shuffle && self.f[second].op == Op::Undef => first,
+            [_, second, _] => second,
+        };
+        let [first, _, third] = inst.inputs();
+        let entry = (first.index() + 3 * second(&inst).index() + 7 * detail) % super::RECENT_VALUES;
+        let key = |inst: &Inst| (inst.op, inst.inputs()[0], second(inst), inst.aux, inst.flags, inst.ty);
         let is_same = |known: &Inst| {
             key(known) == key(&inst)
                 && if inst.op == Op::Shuffle {

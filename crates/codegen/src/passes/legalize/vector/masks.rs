@@ -287,6 +287,12 @@ impl Rewriter<'_> {
         let (a, b) = (self.as_int(a), self.as_int(b));
         let bits = if is_full(self, a) {
             self.binary(Op::Or, mask, b)
+        } else if let change = self.f[a]
+            && matches!(change.op, Op::Add | Op::Sub | Op::Or | Op::Xor)
+            && self.operand(&change, 0) == b
+        {
+            let amount = self.binary(Op::And, self.operand(&change, 1), mask);
+            self.binary(change.op, b, amount)
         } else {
             let inverse = self.not(mask);
             let (a, b) = (self.binary(Op::And, a, mask), self.binary(Op::And, inverse, b));

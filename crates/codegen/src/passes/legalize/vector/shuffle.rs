@@ -140,6 +140,9 @@ impl Rewriter<'_> {
         if is_wide(self.ty(sources[0])) {
             return self.gather_wide(sources, wanted);
         }
+        if let Some(gathered) = self.gather_every_fourth(sources, wanted) {
+            return gathered;
+        }
         let (rest, last, merge) = wanted.without_last_source();
         let is_short = self.is_direct(sources, rest) && self.permutes(self.ty(sources[0]), merge);
         if !is_short
@@ -150,6 +153,21 @@ impl Rewriter<'_> {
         }
         let rest = self.gather(sources, rest);
         self.shuffle_registers(rest, sources[last as usize], merge)
+    }
+
+    /// One of four interleaved channels of short lanes. Each source first sorts its lanes by channel, which the
+    /// other channels share.
+    fn gather_every_fourth(&mut self, sources: &[Value], wanted: ShuffleMask) -> Option<Value> {
+        let sources: [Value; 4] = sources.try_into().ok()?;
+        let (lanes, each) = (wanted.lanes, Some(wanted.lanes / 4).filter(|&each| each > 1)?);
+        let channel = (0..4).find(|channel| wanted.follows(|index| 4 * index + channel))?;
+        let by_channel = ShuffleMask::new(lanes, |index| index % each * 4 + index / each);
+        self.permutes(self.ty(sources[0]), by_channel).then(|| {
+            let [a, b, c, d] = sources.map(|source| self.shuffle_registers(source, source, by_channel));
+            let pairs = ShuffleMask::interleaving(lanes, each, channel >= 2);
+            let (low, high) = (self.shuffle_registers(a, b, pairs), self.shuffle_registers(c, d, pairs));
+            self.shuffle_registers(low, high, ShuffleMask::interleaving(lanes, 2 * each, channel % 2 == 1))
+        })
     }
 
     /// The legal interleavings, by falling width, and the two shuffles that each needs before it to give `wanted`.

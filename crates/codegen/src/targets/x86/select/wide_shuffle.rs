@@ -52,7 +52,7 @@ fn plan_repeated(features: Features, ty: Type, mask: &[u32]) -> Option<Plan> {
             // Its immediate has a bit for each lane of each segment.
             Some(Plan::Combine(operation)) if operation.opcode == Shufpd => {
                 return Some(Plan::Combine(
-                    operation.with(operation.immediate * 0x55 & ((1 << (ty.bytes() / 8)) - 1)),
+                    operation.with((operation.immediate * 0x55) & ((1 << (ty.bytes() / 8)) - 1)),
                 ));
             }
             plan => return plan,

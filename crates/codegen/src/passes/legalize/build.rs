@@ -1,6 +1,10 @@
 //! Shorthand for making instructions, constants, lists, loops and stack slots. Unless a method says otherwise
 //! it takes any types, vectors too, and what it schedules is legal.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::Rewriter;
 use crate::ir::{
     Block, Combine, Edge, Flags, FloatCond, Inst, IntCond, Math, Op, Operands, Slot, Type, Value,
@@ -49,29 +53,41 @@ impl Rewriter<'_> {
         if self.is_constrained && super::constrained::may_raise(inst.op) {
             return self.pin(inst);
         }
-        let mask = |inst: &Inst| if inst.op == Op::Shuffle { self.f.mask(inst) } else { &[] };
-        let detail = mask(&inst).first().map_or(inst.op as usize, |&pick| usize::from(pick as u8));
-        // Each shuffle of one vector has an undefined operand of its own.
-        let second = |inst: &Inst| match inst.inputs() {
-            [first, second, _] if inst.op == Op::Shuffle && self.f[second].op == Op::Undef => first,
-            [_, second, _] => second,
-        };
-        let [first, _, third] = inst.inputs();
-        let entry = (first.index() + 3 * second(&inst).index() + 7 * detail) % super::RECENT_VALUES;
-        let key = |inst: &Inst| (inst.op, inst.inputs()[0], second(inst), inst.aux, inst.flags, inst.ty);
-        let is_same = |known: &Inst| {
-            key(known) == key(&inst)
-                && if inst.op == Op::Shuffle {
-                    mask(known) == mask(&inst)
-                } else {
-                    known.inputs()[2] == third
-                }
-        };
-        let known = self.f.insts.get(self.buffers.recent[entry].index());
-        if !known.is_some_and(|known| is_same(known) && known.block == self.block) {
-            self.buffers.recent[entry] = self.push(inst);
+        if inst.ty.is_vector() {
+            return self.push_vector_once(inst);
         }
-        self.buffers.recent[entry]
+        let [first, second, _] = inst.inputs();
+        let entry = (first.index() + 3 * second.index() + 7 * inst.op as usize) % self.recent.len();
+        let key = |inst: &Inst| (inst.op, inst.inputs(), inst.aux, inst.flags, inst.ty);
+        let known = self.f.insts.get(self.recent[entry].index());
+        if !known.is_some_and(|known| key(known) == key(&inst) && known.block == self.block) {
+            self.recent[entry] = self.push(inst);
+        }
+        self.recent[entry]
+    }
+
+    /// Vectors are remembered for a whole block, as the channels of an interleaved access share many steps.
+    fn push_vector_once(&mut self, inst: Inst) -> Value {
+        let key = |inst: &Inst| {
+            let (inputs, mask) = match inst.inputs() {
+                // Each shuffle of one vector has an undefined operand of its own.
+                [a, b, _] if inst.op == Op::Shuffle => {
+                    ([a, if self.f[b].op == Op::Undef { a } else { b }, Value::NONE], self.f.mask(inst))
+                }
+                inputs => (inputs, &[][..]),
+            };
+            (inst.op as usize, inputs, inst.aux, inst.ty, mask)
+        };
+        let hash = FxBuildHasher.hash_one(key(&inst));
+        let is_same = |known: &Inst| key(known) == key(&inst) && known.flags == inst.flags;
+        match self.buffers.made_vectors.get(&hash) {
+            Some(&known) if is_same(&self.f[known]) && self.f[known].block == self.block => known,
+            _ => {
+                let value = self.push(inst);
+                self.buffers.made_vectors.insert(hash, value);
+                value
+            }
+        }
     }
 
     /// As [`Self::push`], with further results of these types.

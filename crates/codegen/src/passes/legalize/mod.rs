@@ -43,7 +43,7 @@ use crate::ir::{Block, Function, Inst, Kind, Module, Op, Operands, Passing, Type
 use crate::machine::Legality;
 use crate::support::{Error, Result, Span, refill};
 
-const RECENT_VALUES: usize = 128;
+const RECENT_VALUES: usize = 32;
 
 /// The legalizer, with the memory that it reuses from one function to the next.
 #[derive(Default)]
@@ -73,8 +73,8 @@ struct Buffers {
     vector_constants: FxHashMap<(Type, vector::Words), Value>,
     /// What some vectors were made by, so that patterns show after their instructions are rewritten.
     vector_sources: FxHashMap<Value, Inst>,
-    /// Some of the pure instructions that rules made, by a hash of their operands.
-    recent: Vec<Value>,
+    /// The pure vector instructions that rules made, by their hash.
+    made_vectors: FxHashMap<u64, Value>,
 }
 
 /// The rewriting of one function.
@@ -94,6 +94,8 @@ struct Rewriter<'a> {
     /// The results of a `musttail` call, which the next `Return` hands on as they are.
     tail_results: Option<Span>,
     scratch: [Option<Value>; 2],
+    /// Some of the pure scalar instructions that rules made, by a hash of their operands.
+    recent: [Value; RECENT_VALUES],
     /// The size up to which the function may grow for free.
     free_size: usize,
     /// Work that may leave no instruction to show for it.
@@ -129,6 +131,7 @@ impl Legalizer {
             result_address: None,
             tail_results: None,
             scratch: [None; 2],
+            recent: [Value::NONE; RECENT_VALUES],
             free_size: 0,
             visited_members: 0,
             is_constrained: false,
@@ -148,7 +151,8 @@ impl Buffers {
         self.schedule.clear();
         self.open_phis.clear();
         self.patches.clear();
-        refill(&mut self.recent, RECENT_VALUES, Value::NONE);
+        self.made_vectors.clear();
+        self.made_vectors.shrink_to(KEPT_ENTRIES);
         self.stored_vectors.clear();
         self.stored_vectors.shrink_to(KEPT_ENTRIES);
         self.vector_constants.clear();

@@ -3,14 +3,14 @@
 use cranelift_codegen::Context;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{AbiParam, Block, FuncRef, InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::{AbiParam, Block, FuncRef, InstBuilder, MemFlagsData, TrapCode, Value};
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Linkage, Module, default_libcall_names};
 
-use crate::program::{self, Builder, Function, Operator};
+use crate::program::{self, Builder, Case, Function, Helper, Operator};
 
 pub struct Cranelift {
     isa: OwnedTargetIsa,
@@ -53,25 +53,35 @@ fn new_module(isa: OwnedTargetIsa) -> (JITModule, FuncId) {
 }
 
 impl crate::Compiler for Cranelift {
-    fn compile(&mut self, name: &str, loops: usize) -> Function {
+    fn compile(&mut self, name: &str, case: Case) -> Function {
         let Self { module, context, builder_context, scramble, .. } = self;
-        context.func.signature.params.extend([AbiParam::new(I64); 2]);
-        context.func.signature.returns.push(AbiParam::new(I64));
-        let id = module.declare_function(name, Linkage::Export, &context.func.signature).unwrap();
-        let scramble = module.declare_func_in_func(*scramble, &mut context.func);
-        let mut f = FunctionBuilder::new(&mut context.func, builder_context);
-        let entry = f.create_block();
-        f.append_block_params_for_function_params(entry);
-        f.switch_to_block(entry);
-        let mut adapter = Adapter { f, entry, scramble };
-        program::build(&mut adapter, loops);
-        adapter.f.seal_all_blocks();
-        adapter.f.finalize(module.target_config());
-        module.define_function(id, context).unwrap();
-        module.clear_context(context);
+        let mut ids = Vec::new();
+        for &helper in case.functions() {
+            context.func.signature.params.extend([AbiParam::new(I64); 2]);
+            context.func.signature.returns.push(AbiParam::new(I64));
+            let id = match helper {
+                Some(_) => module.declare_anonymous_function(&context.func.signature).unwrap(),
+                None => module.declare_function(name, Linkage::Export, &context.func.signature).unwrap(),
+            };
+            let helpers = ids.iter().map(|&id| module.declare_func_in_func(id, &mut context.func)).collect();
+            let scramble = module.declare_func_in_func(*scramble, &mut context.func);
+            let mut f = FunctionBuilder::new(&mut context.func, builder_context);
+            let entry = f.create_block();
+            f.append_block_params_for_function_params(entry);
+            f.switch_to_block(entry);
+            let mut adapter = Adapter { f, entry, scramble, helpers };
+            case.build(&mut adapter, helper);
+            adapter.f.seal_all_blocks();
+            adapter.f.finalize(module.target_config());
+            module.define_function(id, context).unwrap();
+            module.clear_context(context);
+            ids.push(id);
+        }
         module.finalize_definitions().unwrap();
         // SAFETY: this is its signature, and the module keeps it until `free`.
-        unsafe { std::mem::transmute::<*const u8, Function>(module.get_finalized_function(id)) }
+        unsafe {
+            std::mem::transmute::<*const u8, Function>(module.get_finalized_function(ids[ids.len() - 1]))
+        }
     }
 
     fn free(&mut self) {
@@ -86,6 +96,7 @@ struct Adapter<'a> {
     f: FunctionBuilder<'a>,
     entry: Block,
     scramble: FuncRef,
+    helpers: Vec<FuncRef>,
 }
 
 impl Builder for Adapter<'_> {
@@ -143,6 +154,16 @@ impl Builder for Adapter<'_> {
     fn call(&mut self, argument: Value) -> Value {
         let call = self.f.ins().call(self.scramble, &[argument]);
         self.f.inst_results(call)[0]
+    }
+
+    fn call_helper(&mut self, helper: Helper, table: Value, argument: Value) -> Value {
+        let call = self.f.ins().call(self.helpers[helper as usize], &[table, argument]);
+        self.f.inst_results(call)[0]
+    }
+
+    fn check_bounds(&mut self, index: Value, len: Value) {
+        let is_outside = self.f.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, len);
+        self.f.ins().trapnz(is_outside, TrapCode::HEAP_OUT_OF_BOUNDS);
     }
 
     fn new_block(&mut self) -> Block {

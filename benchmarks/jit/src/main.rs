@@ -11,19 +11,23 @@ mod subzero;
 use std::time::{Duration, Instant};
 
 use cranelift::Cranelift;
-use program::{Function, TABLE_LEN};
+use program::{Case, Function, TABLE_LEN};
 use subzero::Subzero;
 use subzero_codegen::Recipe;
 
-/// A name, and the loops of the function.
-const SIZES: [(&str, usize); 3] = [("small", 1), ("medium", 20), ("large", 400)];
+const CASES: [(&str, Case); 4] = [
+    ("small", Case::Loops(1)),
+    ("medium", Case::Loops(20)),
+    ("large", Case::Loops(400)),
+    ("helpers", Case::Helpers),
+];
 const TURNS: usize = 15;
 /// The loops that one compiler compiles in a turn, and the rounds that its code runs.
 const LOOPS_PER_TURN: usize = 400;
 const ROUNDS_PER_TURN: usize = 2_000_000;
 
 trait Compiler {
-    fn compile(&mut self, name: &str, loops: usize) -> Function;
+    fn compile(&mut self, name: &str, case: Case) -> Function;
 
     /// Frees all code. Otherwise each function would get a page that the system has never touched, and under a
     /// hypervisor that can take longer than compiling it.
@@ -44,16 +48,17 @@ impl Contender {
 
     /// Returns the result of the code. A turn's time is the mean of its functions, so rare costs count too.
     #[inline(never)]
-    fn take_turn(&mut self, turn: usize, loops: usize, rounds: usize) -> i64 {
-        let names: Vec<_> = (0..LOOPS_PER_TURN / loops).map(|number| format!("f{turn}.{number}")).collect();
+    fn take_turn(&mut self, turn: usize, case: Case, rounds: usize) -> i64 {
+        let names: Vec<_> =
+            (0..LOOPS_PER_TURN / case.loops()).map(|number| format!("f{turn}.{number}")).collect();
         let started = Instant::now();
-        let functions: Vec<_> = names.iter().map(|name| self.compiler.compile(name, loops)).collect();
+        let functions: Vec<_> = names.iter().map(|name| self.compiler.compile(name, case)).collect();
         self.compile_times.push(started.elapsed() / names.len() as u32);
 
         let mut table: [i64; TABLE_LEN] = std::array::from_fn(|index| index as i64);
         let started = Instant::now();
         // SAFETY: the function stays within the table.
-        let result = unsafe { functions[0](table.as_mut_ptr(), (rounds / loops) as i64) };
+        let result = unsafe { functions[0](table.as_mut_ptr(), (rounds / case.loops()) as i64) };
         self.run_time = self.run_time.min(started.elapsed());
         self.compiler.free();
         result
@@ -63,8 +68,8 @@ impl Contender {
 fn main() {
     let is_brief = std::env::args().any(|argument| argument == "--brief");
     let (turns, rounds) = if is_brief { (2, LOOPS_PER_TURN) } else { (TURNS, ROUNDS_PER_TURN) };
-    println!("{:<8}{:<32}{:>12}{:>10}", "size", "compiler", "compile, µs", "run, ms");
-    for (size, loops) in SIZES {
+    println!("{:<8}{:<32}{:>12}{:>10}", "case", "compiler", "compile, µs", "run, ms");
+    for (size, case) in CASES {
         let mut contenders = [
             Contender::new("Subzero -O2", Subzero::new(Recipe::O2)),
             Contender::new("Cranelift speed", Cranelift::new("speed", "backtracking")),
@@ -73,7 +78,7 @@ fn main() {
             Contender::new("Cranelift none, single_pass", Cranelift::new("none", "single_pass")),
         ];
         for turn in 0..turns {
-            let results = contenders.each_mut().map(|contender| contender.take_turn(turn, loops, rounds));
+            let results = contenders.each_mut().map(|contender| contender.take_turn(turn, case, rounds));
             assert!(results.iter().all(|&result| result == results[0]), "the results differ: {results:?}");
         }
         for Contender { name, mut compile_times, run_time, .. } in contenders {

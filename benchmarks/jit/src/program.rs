@@ -27,6 +27,10 @@ pub trait Builder {
     fn store(&mut self, address: Self::Value, value: Self::Value);
     /// Calls [`scramble`].
     fn call(&mut self, argument: Self::Value) -> Self::Value;
+    /// Calls an earlier function of the case.
+    fn call_helper(&mut self, helper: Helper, table: Self::Value, argument: Self::Value) -> Self::Value;
+    /// Traps unless `index` is less than `len`, as unsigned numbers.
+    fn check_bounds(&mut self, index: Self::Value, len: Self::Value);
     fn new_block(&mut self) -> Self::Block;
     fn switch_to(&mut self, block: Self::Block);
     fn jump(&mut self, to: Self::Block);
@@ -43,8 +47,87 @@ pub extern "C" fn scramble(number: i64) -> i64 {
     number.rotate_left(17) ^ 0x5bd1
 }
 
+/// What one module holds.
+#[derive(Clone, Copy)]
+pub enum Case {
+    Loops(usize),
+    /// A loop that reads the table through small functions, each of which checks its index.
+    Helpers,
+}
+
+/// They have the signature of [`Function`]. The table's last entry is its length.
+#[derive(Clone, Copy)]
+pub enum Helper {
+    Length,
+    Entry,
+    Pair,
+}
+
+impl Case {
+    pub fn loops(self) -> usize {
+        if let Self::Loops(loops) = self { loops } else { 1 }
+    }
+
+    /// Its internal functions in order, and then `None` for the exported one.
+    pub fn functions(self) -> &'static [Option<Helper>] {
+        match self {
+            Self::Loops(_) => &[None],
+            Self::Helpers => &[Some(Helper::Length), Some(Helper::Entry), Some(Helper::Pair), None],
+        }
+    }
+
+    pub fn build<B: Builder>(self, b: &mut B, function: Option<Helper>) {
+        match (self, function) {
+            (_, Some(helper)) => build_helper(b, helper),
+            (Self::Loops(loops), None) => build_loops(b, loops),
+            (Self::Helpers, None) => build_user_of_helpers(b),
+        }
+    }
+}
+
+fn build_helper<B: Builder>(b: &mut B, helper: Helper) {
+    let (table, index) = (b.parameter(0), b.parameter(1));
+    let result = match helper {
+        Helper::Length => {
+            let last = b.constant(TABLE_LEN as i64 - 1);
+            let address = b.element(table, last);
+            b.load(address)
+        }
+        Helper::Entry => {
+            let len = b.call_helper(Helper::Length, table, index);
+            b.check_bounds(index, len);
+            let address = b.element(table, index);
+            b.load(address)
+        }
+        Helper::Pair => {
+            let next = with_constant(b, Operator::Add, index, 1);
+            let [first, second] = [index, next].map(|index| b.call_helper(Helper::Entry, table, index));
+            b.binary(Operator::Add, first, second)
+        }
+    };
+    b.ret(result);
+}
+
+fn build_user_of_helpers<B: Builder>(b: &mut B) {
+    let (table, rounds, zero) = (b.parameter(0), b.parameter(1), b.constant(0));
+    let ([counter, total], [round, done]) =
+        ([(); 2].map(|()| b.variable(zero)), [(); 2].map(|()| b.new_block()));
+    b.jump(round);
+    b.switch_to(round);
+    let (count, old) = (b.get(counter), b.get(total));
+    let index = with_constant(b, Operator::And, count, TABLE_LEN as i64 / 2 - 1);
+    let [entry, pair] = [Helper::Entry, Helper::Pair].map(|helper| b.call_helper(helper, table, index));
+    let product = b.binary(Operator::Mul, entry, pair);
+    let (sum, next) = (b.binary(Operator::Add, old, product), with_constant(b, Operator::Add, count, 1));
+    b.set(total, sum);
+    b.set(counter, next);
+    b.branch_if_less(next, rounds, round, done);
+    b.switch_to(done);
+    b.ret(sum);
+}
+
 /// A function of `loops` loops in a row. Each has arithmetic, a load, a store, and a branch around a call.
-pub fn build<B: Builder>(b: &mut B, loops: usize) {
+fn build_loops<B: Builder>(b: &mut B, loops: usize) {
     let (table, rounds) = (b.parameter(0), b.parameter(1));
     let variables = [(); VARIABLES].map(|()| b.variable(rounds));
     for number in 0..loops {

@@ -6,7 +6,9 @@ use subzero_codegen::builder::{
 use subzero_codegen::jit::{Code, Jit};
 use subzero_codegen::{Options, Recipe};
 
-use crate::program::{self, Builder, Function, Operator};
+use crate::program::{self, Builder, Case, Function, Helper, Operator};
+
+const HELPER_NAMES: [&str; 3] = ["length", "entry", "pair"];
 
 pub struct Subzero {
     jit: Jit,
@@ -22,11 +24,20 @@ impl Subzero {
 }
 
 impl crate::Compiler for Subzero {
-    fn compile(&mut self, name: &str, loops: usize) -> Function {
+    fn compile(&mut self, name: &str, case: Case) -> Function {
         let mut module = Module::new();
         let scramble = module.declare_function("scramble", &Signature::new(&[Type::I64], Type::I64));
-        let f = module.define_function(name, &Signature::new(&[Type::PTR, Type::I64], Type::I64));
-        program::build(&mut Adapter { f, scramble }, loops);
+        let (signature, mut helpers) = (&Signature::new(&[Type::PTR, Type::I64], Type::I64), Vec::new());
+        for &helper in case.functions() {
+            let f = module
+                .define_function(helper.map_or(name, |helper| HELPER_NAMES[helper as usize]), signature);
+            let function = f.function();
+            case.build(&mut Adapter { f, scramble, helpers: &helpers }, helper);
+            if helper.is_some() {
+                module.make_internal(function);
+                helpers.push(function);
+            }
+        }
         let code = self.jit.add(&module).unwrap();
         // SAFETY: this is its signature, and `codes` keeps it.
         let function = unsafe { code.function(name) }.unwrap();
@@ -42,6 +53,7 @@ impl crate::Compiler for Subzero {
 struct Adapter<'a> {
     f: FunctionBuilder<'a>,
     scramble: builder::Function,
+    helpers: &'a [builder::Function],
 }
 
 impl Builder for Adapter<'_> {
@@ -94,6 +106,15 @@ impl Builder for Adapter<'_> {
 
     fn call(&mut self, argument: Value) -> Value {
         self.f.call(self.scramble, &[argument])
+    }
+
+    fn call_helper(&mut self, helper: Helper, table: Value, argument: Value) -> Value {
+        self.f.call(self.helpers[helper as usize], &[table, argument])
+    }
+
+    fn check_bounds(&mut self, index: Value, len: Value) {
+        let is_outside = self.f.icmp(Condition::Uge, index, len);
+        self.f.trap_if(is_outside, 1);
     }
 
     fn new_block(&mut self) -> Block {

@@ -12,6 +12,7 @@ use crate::support::Result;
 
 /// A type as a debugger shows it. [`Module::source_type`] makes one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct SourceType(Handle);
 
 /// What a [`SourceType`] is. A number has a name and a size in bytes.

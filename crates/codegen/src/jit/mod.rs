@@ -61,7 +61,7 @@ use crate::output::catalog::{Catalog, SymbolKind};
 use crate::output::layout::Layout;
 use crate::output::{Interruption, LineLog, Placement, elf_machine, for_debugger, unlinked};
 use crate::support::{Error, Result, Timer, bail, error};
-use crate::targets::{self, TargetInfo};
+use crate::targets::{self, TargetInfo, Triple};
 
 /// A compiler into memory. Any number of threads may use it at once, and its clones are the same JIT.
 #[derive(Clone)]
@@ -359,7 +359,7 @@ fn translate<'a>(job: &Job<'a>, writes_dwarf: bool) -> Result<(Catalog<'a>, Line
 
 fn check_host(host: &TargetInfo, wanted: Option<&str>) -> Result<()> {
     match wanted {
-        Some(name) if targets::find(name)?.triple != host.triple => {
+        Some(name) if !Triple(name).is_blank() && targets::find(name)?.triple != host.triple => {
             bail!(Options, "code for `{name}` cannot run on this host, which is {}", host.names[0])
         }
         _ => Ok(()),

@@ -11,8 +11,8 @@ use crate::output::layout::Layout;
 use crate::output::linking::Linking;
 use crate::output::{LineLog, LoggedRow};
 
-/// By the start of each image.
-static IMAGES: RwLock<BTreeMap<usize, Functions>> = RwLock::new(BTreeMap::new());
+/// By the start of each image. Its nodes are half empty, so they hold only pointers.
+static IMAGES: RwLock<BTreeMap<usize, Box<Functions>>> = RwLock::new(BTreeMap::new());
 
 /// A place in generated code.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,20 +92,19 @@ impl Functions {
         start: usize,
         linking: &'static Linking,
     ) -> Self {
-        let (mut list, mut names) = (Vec::new(), Vec::new());
-        for (index, symbol) in object.symbols.iter().enumerate() {
-            if symbol.kind == SymbolKind::Function
-                && symbol.place.size != 0
-                && let Some(offset) = layout.symbol_offset(index)
-            {
-                let first = names.len() as u32;
-                names.extend_from_slice(&symbol.name);
-                list.push((
-                    offset as u32..offset as u32 + symbol.place.size as u32,
-                    first..names.len() as u32,
-                ));
-            }
-        }
+        let functions = object
+            .symbols
+            .iter()
+            .enumerate()
+            .filter(|(_, symbol)| symbol.kind == SymbolKind::Function && symbol.place.size != 0);
+        // Shrinking them later would leave holes in the heap.
+        let mut list = Vec::with_capacity(functions.clone().count());
+        let mut names = Vec::with_capacity(functions.clone().map(|(_, symbol)| symbol.name.len()).sum());
+        list.extend(functions.filter_map(|(index, symbol)| {
+            let (offset, first) = (layout.symbol_offset(index)? as u32, names.len() as u32);
+            names.extend_from_slice(&symbol.name);
+            Some((offset..offset + symbol.place.size as u32, first..names.len() as u32))
+        }));
         list.sort_by_key(|(code, _)| code.start);
         list.dedup_by_key(|(code, _)| code.start);
         let in_image = |row: &LoggedRow| {
@@ -149,7 +148,7 @@ impl Functions {
 
     pub fn register(self) -> Registration {
         let start = self.start;
-        IMAGES.write().unwrap_or_else(PoisonError::into_inner).insert(start, self);
+        IMAGES.write().unwrap_or_else(PoisonError::into_inner).insert(start, Box::new(self));
         Registration(start)
     }
 }

@@ -4,6 +4,8 @@
 //! thread that is anywhere in the function finds whole instructions. The jump reaches a far target through a spare stub
 //! of the image.
 
+use std::num::NonZero;
+
 use super::chunks::Patcher;
 use super::memory;
 use crate::output::layout::Layout;
@@ -13,7 +15,8 @@ use crate::support::{Result, error};
 #[derive(Clone, Copy)]
 pub struct Redirect {
     function: usize,
-    spare: usize,
+    /// How far after that its spare bytes are.
+    spare: NonZero<u32>,
     /// The function's first bytes, before any jump is there.
     idle: [u8; 4],
 }
@@ -24,6 +27,7 @@ impl Redirect {
     /// The image must be in memory at `start`, also whenever the result is used.
     pub unsafe fn of(layout: &Layout, start: usize, symbol: usize) -> Option<Self> {
         let (spare, function) = (start + layout.spare_offset(symbol)?, start + layout.symbol_offset(symbol)?);
+        let spare = NonZero::new((spare - function) as u32)?;
         // SAFETY: the caller vouches for it.
         Some(Self { function, spare, idle: unsafe { first_bytes(function) } })
     }
@@ -49,12 +53,13 @@ impl Redirect {
             // SAFETY: the function starts with room for a jump.
             return unsafe { patcher.write(self.function, &direct, linking) };
         }
-        let jump = jump(self.spare)
+        let spare = self.function + self.spare.get() as usize;
+        let jump = jump(spare)
             .ok_or_else(|| error!(Unsupported, "a function too far from the end of its module"))?;
-        let stub = (linking.stub)(self.spare as u64, (self.spare + STUB_BYTES) as u64);
+        let stub = (linking.stub)(spare as u64, (spare + STUB_BYTES) as u64);
         // SAFETY: as above, and the spare bytes are for a stub and its slot.
         unsafe {
-            patcher.write(self.spare, &[&stub[..], &target.to_le_bytes()].concat(), linking)?;
+            patcher.write(spare, &[&stub[..], &target.to_le_bytes()].concat(), linking)?;
             patcher.write(self.function, &jump, linking)
         }
     }

@@ -284,7 +284,7 @@ impl Compiler<'_> {
     fn resolve(&self, value: Value, bits: u32) -> Option<(Value, u32)> {
         let Emitted { function, mir, .. } = self.emitted;
         let ty =
-            Some(function.ty(value)).filter(|ty| !ty.is_aggregate() && !(ty.is_vector() && ty.bits() < 8))?;
+            Some(function.ty(value)).filter(|ty| !(ty.is_aggregate() || ty.is_vector() && ty.bits() < 8))?;
         let mut value = function.resolve(value);
         while let Some(info) =
             mir.values.get(value.index()).filter(|info| info.flags.has(ValueFlags::RENAMED))

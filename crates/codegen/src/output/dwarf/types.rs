@@ -373,7 +373,10 @@ impl Author<'_, '_> {
                 return match node.kind {
                     _ if known != Die::NONE => Ok(()),
                     NodeKind::Subprogram => self.subprogram(die, &node),
-                    _ => Ok(self.unit.queue.push((die, id))),
+                    _ => {
+                        self.unit.queue.push((die, id));
+                        Ok(())
+                    }
                 };
             }
         }

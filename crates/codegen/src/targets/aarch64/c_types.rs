@@ -15,8 +15,8 @@ pub static C_TYPES: CTypes = CTypes {
 fn carrier(types: &Types, ty: Type) -> Carrier {
     homogeneous(types, ty).unwrap_or_else(|| match types.size(ty) {
         ..=8 => Carrier::Pieces(vec![Type::I64]),
-        ..=16 if types.align(ty) == 16 => Carrier::Pieces(vec![Type::I128]),
-        ..=16 => Carrier::Array(Type::I64, 2),
+        9..=16 if types.align(ty) == 16 => Carrier::Pieces(vec![Type::I128]),
+        9..=16 => Carrier::Array(Type::I64, 2),
         _ => Carrier::Address,
     })
 }

@@ -97,13 +97,7 @@ impl Spills {
     }
 
     /// Makes the final list of edits: with the stores at definitions, and without those that they replace.
-    fn merge_stores(
-        &mut self,
-        cx: &Context,
-        walk: &Assignment,
-        edits: &mut Vec<Edit>,
-        result: &mut Allocation,
-    ) {
+    fn merge_stores(&mut self, cx: &Context, walk: &Assignment, edits: &mut [Edit], result: &mut Allocation) {
         let (count, mut kept) = (edits.len(), 0);
         self.kept_before.resize(count + 1, 0);
         for (index, kept_before) in self.kept_before[..count].iter_mut().enumerate() {

@@ -39,8 +39,8 @@ pub struct Webs {
 #[inline(always)]
 fn words(set: &mut [u64], range: Range, mut visit: impl FnMut(&mut u64, u64)) {
     let (mut bits, last) = (u64::MAX << (range.from % 64), range.to as usize / 64);
-    for word in range.from as usize / 64..last {
-        visit(&mut set[word], std::mem::replace(&mut bits, u64::MAX));
+    for word in &mut set[range.from as usize / 64..last] {
+        visit(word, std::mem::replace(&mut bits, u64::MAX));
     }
     visit(&mut set[last], bits & u64::MAX >> (63 - range.to % 64));
 }

@@ -548,8 +548,8 @@ macro_rules! with_vector_opcodes {
     Vpternlogq = ternary("vpternlogq", 0x66_0f_3a_25).byte().w();
     Vpblendmb = binary("vpblendmb", 0x66_0f_38_66);
     Vpblendmw = binary("vpblendmw", 0x66_0f_38_66).w();
-    Vpblendmd = binary("vpblendmd", 0x66_0f_38_64);
-    Vpblendmq = binary("vpblendmq", 0x66_0f_38_64).w();
+    Vpblendmd = binary("vpblendmd", 0x660f_3864);
+    Vpblendmq = binary("vpblendmq", 0x660f_3864).w();
     Vpcmpb = compare("vpcmpb", 0x66_0f_3a_3f).byte();
     Vpcmpw = compare("vpcmpw", 0x66_0f_3a_3f).byte().w();
     Vpcmpd = compare("vpcmpd", 0x66_0f_3a_1f).byte();
@@ -562,7 +562,7 @@ macro_rules! with_vector_opcodes {
     Vpcmpeqw = compare("vpcmpeqw", 0x66_0f_75);
     Vpcmpeqd = compare("vpcmpeqd", 0x66_0f_76);
     Vpcmpeqq = compare("vpcmpeqq", 0x66_0f_38_29).w();
-    Vpcmpgtb = compare("vpcmpgtb", 0x66_0f_64);
+    Vpcmpgtb = compare("vpcmpgtb", 0x66_0f64);
     Vpcmpgtw = compare("vpcmpgtw", 0x66_0f_65);
     Vpcmpgtd = compare("vpcmpgtd", 0x66_0f_66);
     Vpcmpgtq = compare("vpcmpgtq", 0x66_0f_38_37).w();
@@ -629,7 +629,7 @@ macro_rules! with_vector_opcodes {
     Vpscatterqq = gather("vpscatterqq", 0x66_0f_38_a1).stores().w();
     Vpmovwb = one("vpmovwb", 0xf3_0f_38_30).stores().rm(Vector(1));
     Vpmovdb = one("vpmovdb", 0xf3_0f_38_31).stores().rm(Vector(2));
-    Vpmovqb = one("vpmovqb", 0xf3_0f_38_32).stores().rm(Vector(3));
+    Vpmovqb = one("vpmovqb", 0xf30f_3832).stores().rm(Vector(3));
     Vpmovdw = one("vpmovdw", 0xf3_0f_38_33).stores().rm(Vector(1));
     Vpmovqw = one("vpmovqw", 0xf3_0f_38_34).stores().rm(Vector(2));
     Vpmovqd = one("vpmovqd", 0xf3_0f_38_35).stores().rm(Vector(1));

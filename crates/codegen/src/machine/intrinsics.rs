@@ -27,12 +27,14 @@ macro_rules! intrinsics {
 }
 pub(crate) use intrinsics;
 
+type Index = FxHashMap<&'static [u8], Vec<Line>>;
+
 /// The rows hold no pointer, and are indexed when first asked for, so they cost other modules nothing.
 pub struct Table<F: 'static> {
     prefix: &'static str,
     lines: &'static str,
     forms: &'static [F],
-    by_name: OnceLock<FxHashMap<&'static [u8], Vec<Line>>>,
+    by_name: OnceLock<Index>,
 }
 
 /// The index of a row, and its text after the name.

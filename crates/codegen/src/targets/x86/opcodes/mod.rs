@@ -1,4 +1,5 @@
 //! One row for each opcode, from which both its bytes and its text come.
+#![allow(clippy::mistyped_literal_suffixes, reason = "the groups of digits are bytes")]
 
 mod vector;
 

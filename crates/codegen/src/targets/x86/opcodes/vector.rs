@@ -1,5 +1,4 @@
 //! The opcodes of SSE, AVX and AVX-512. One row serves every length, and every prefix that the opcode has.
-#![allow(clippy::mistyped_literal_suffixes, reason = "the groups of digits are bytes")]
 
 pub(super) use super::Field::{Mask, Vector, Xmm};
 use super::{Field, Opcode, Row, Style, row};

@@ -10,7 +10,8 @@ use std::time::Instant;
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
-pub const SUBZERO: &str = env!("CARGO_BIN_EXE_subzero");
+/// `scripts/benchmark` builds it.
+pub const SUBZERO: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/../release/subzero");
 pub const LLC: [&str; 4] = ["llc-22", "-relocation-model=pic", "-disable-verify", "-filetype=obj"];
 
 /// What a command prints, on both streams.

@@ -392,7 +392,7 @@ define void @f(ppc_fp128 %a) {
 }
 
 ;; Address spaces with pointers of another size
-target datalayout = "p270:16:16"
+target datalayout = "p:WORD:WORD-p270:16:16"
 define i32 @f(ptr addrspace(270) %p) {
   %r = load i32, ptr addrspace(270) %p
   ret i32 %r

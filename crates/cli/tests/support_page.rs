@@ -31,7 +31,10 @@ fn table(work: &Workspace) -> Outcome {
     let column = 2 + TARGETS.iter().take_while(|target| target.name != work.target.name).count();
     let mut wrong = Vec::new();
     for (row, (title, module)) in rows.iter().zip(examples) {
-        work.write("example.ll", module)?;
+        work.write(
+            "example.ll",
+            module.replace("WORD", if work.target.name.ends_with("64") { "64" } else { "32" }),
+        )?;
         let ran = Ran::of(work.command(SUBZERO).args([
             "example.ll",
             "-o",
@@ -42,7 +45,8 @@ fn table(work: &Workspace) -> Outcome {
         ]))?;
         let outcome = match row[column].as_str() {
             "yes" => ran.clean().and_then(|_| {
-                work.link(&["example.o"], "example", true)?;
+                let stack = module.contains("trampoline").then_some("-Wl,--no-warn-execstack");
+                work.link(&Vec::from_iter(["example.o"].into_iter().chain(stack)), "example", true)?;
                 work.execute("example").map(drop)
             }),
             "no" => ran.expect_code(1).and_then(|ran| ensure_contains(&ran.stderr, "unsupported: ")),

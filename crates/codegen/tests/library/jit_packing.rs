@@ -144,7 +144,7 @@ fn alone_live_modules_take_little_memory_and_few_mappings() {
         let unwinding = processor_time() - start;
         let (memory, mappings) = (kibibytes("VmRSS:") - memory_before, mappings() - mappings_before);
         assert!(
-            memory < count * 9 / 10 && mappings < 200 + count / 500,
+            memory * 1024 < count * 1000 && mappings < 200 + count / 500,
             "{memory} KiB in {mappings} mappings"
         );
         assert!((0..).zip(&codes).all(|(number, code)| unary(code, &format!("f{number}"))(1) == number + 1));

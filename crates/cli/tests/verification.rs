@@ -8,7 +8,7 @@ const PAD: &str = "landingpad { ptr, i32 } cleanup";
 const INVOKE: &str = "%r = invoke i32 @callee() to label %a unwind label %b";
 
 pub fn tests() -> Vec<Trial> {
-    on_host("verification", cases![branches, dominance, phis, landing_pads])
+    on_host("verification", cases![branches, dominance, phis, landing_pads, assembly_outputs])
 }
 
 /// The lines of `body` are separated by `|`, and the one at fault ends in `; here`.
@@ -74,5 +74,17 @@ fn landing_pads(here: &Workspace) -> Outcome {
         here,
         &format!("br label %b | b: | %y = add i32 %x, 1 | {PAD} ; here | ret i32 %y"),
         "not the first",
+    )
+}
+
+fn assembly_outputs(here: &Workspace) -> Outcome {
+    let register = if cfg!(target_arch = "aarch64") { "x1" } else { "rcx" };
+    let call =
+        format!(r#"%r = call {{ i32, i32 }} asm sideeffect "nop", "={{{register}}},={{{register}}}"()"#);
+    here.write("faulty.ll", format!("define void @faulty() {{ {call} ret void }}"))?;
+    let message = Ran::of(here.command(SUBZERO).arg("faulty.ll"))?.expect_code(1)?.stderr;
+    ensure_contains(
+        &message,
+        &format!("`faulty`: inline assembly has two outputs in the register `{register}`"),
     )
 }

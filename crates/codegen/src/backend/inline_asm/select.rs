@@ -128,6 +128,10 @@ impl<T: Target> Select<'_, T> {
         if labels as usize >= self.successor_count().max(1) {
             return Err(mismatch());
         }
+        if let Some(reg) = contested_register(&draft.operands) {
+            let name = self.target.registers().name_of(reg.unit());
+            bail!(Invalid, "inline assembly has two outputs in the register `{name}`");
+        }
         // A template may call or push, so it gets an aligned stack with nothing below it.
         self.frame.has_calls |= !draft.is_empty;
         let traits = Traits::DEMANDING | Traits::SIDE_EXIT.when(labels > 0);
@@ -448,4 +452,14 @@ impl<T: Target> Select<'_, T> {
         }
         Ok(AsmArgument::Register { operand, parts: parts.len() as u8, ty: first.ty, flag: None })
     }
+}
+
+fn contested_register(operands: &[Operand]) -> Option<Reg> {
+    let fixed = operands.iter().filter(|operand| !operand.is_input() && operand.reg != Reg::NONE);
+    let mut taken = 0;
+    fixed.map(|output| output.reg).find(|reg| {
+        let is_taken = taken & reg.unit() != 0;
+        taken |= reg.unit();
+        is_taken
+    })
 }

@@ -40,6 +40,9 @@ const MAX_PROMOTIONS: usize = 4;
 /// A function of up to so many instructions is swept again after each change to its control flow. In a longer one that
 /// costs much and finds little.
 const SHORT_INSTS: usize = 150;
+/// A function of more blocks only has its variables promoted. It outgrows the caches, so each further pass costs several
+/// times as much for each instruction.
+const MAX_BLOCKS: usize = 16_384;
 /// The most predecessors that the join of a branch may have for that to become selects. Before jumps are threaded, a
 /// select would hide the constants that decide them.
 const EARLY_JOIN: usize = 2;
@@ -68,6 +71,7 @@ pub struct Optimizer {
 pub fn is_optimized_fully(module: &Module, function: &Function) -> bool {
     !module.is_optimized
         && !module.functions[function.index].flags.has(FunctionFlags::UNOPTIMIZED)
+        && function.blocks.len() <= MAX_BLOCKS
         && may_change(function)
 }
 

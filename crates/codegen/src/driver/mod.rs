@@ -15,7 +15,7 @@ pub use options::Options;
 
 use crate::input::{Bodies, Source};
 use crate::ir::{Module, ModuleFlags};
-use crate::machine::{Platform, StackGuard};
+use crate::machine::{Platform, StackGuard, System};
 use crate::output::Output;
 use crate::support::{Error, Result, Timer};
 use crate::targets::{self, TargetInfo, Triple};
@@ -77,12 +77,13 @@ impl<'a> Input<'a> {
             _ => source.triple()?.filter(|triple| !Triple(triple).is_blank()),
         };
         let target = match named {
-            Some(target) => target,
+            Some(target) => triple.as_deref().map_or(target, |triple| target.under_system_of(triple)),
             None => triple.as_deref().map_or_else(targets::host, targets::find)?,
         };
         let (mut module, mut bodies) = source.read(target.data_layout)?;
         // Only Linux's C libraries keep the stack guard among a thread's data.
-        let is_bare = triple.is_some_and(|triple| !Triple(&triple).is_linux() && target.serves(&triple));
+        let is_bare = target.platform.system == System::Linux
+            && triple.is_some_and(|triple| !Triple(&triple).is_linux() && target.serves(&triple));
         let is_global = is_bare || module.flags.has(ModuleFlags::GLOBAL_GUARD);
         let stack_guard = if is_global { StackGuard::Global } else { target.platform.stack_guard };
         if let Some(cpu) = &options.settings.default_cpu {

@@ -81,7 +81,8 @@ pub enum Definition {
 
 #[derive(Clone, Debug, Default)]
 pub struct Symbol {
-    /// A span of [`Module::strings`]: the name in the object file, never empty. Private names start with `.L`.
+    /// A span of [`Module::strings`]: the name as ELF would have it, never empty. Private names start with `.L`.
+    /// Outputs spell it for their platform.
     pub name: Span,
     pub definition: Definition,
     pub linkage: Linkage,

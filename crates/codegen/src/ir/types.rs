@@ -309,6 +309,8 @@ pub struct Extent {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct DataLayout {
     pub pointer_bits: u32,
+    /// `m:o`: objects have an underscore before each name of C.
+    pub has_underscores: bool,
     /// The address spaces whose pointers are not laid out as plain ones, in rising order.
     pub unusual_spaces: Vec<u64>,
     /// `(bits, alignment)` by rising width. Other widths take the next wider entry, or the last.

@@ -1,15 +1,20 @@
 //! Where code runs, as two records: what the system and its tools decide, and what the processor does.
 
+use std::borrow::Cow;
+
 use super::{Settings, Unwind};
 use crate::ir::Module;
 
-/// What a system and its tools decide. No selector reads it.
+/// What a system and its tools decide.
 #[derive(Clone, Copy, Debug)]
 pub struct Platform {
+    pub system: System,
     pub format: ObjectFormat,
     pub unwinding: Unwinding,
     pub thread_locals: ThreadLocals,
     pub stack_guard: StackGuard,
+    /// What an object's symbols have before the names of C.
+    pub global_prefix: &'static str,
     /// What starts the names that an assembler keeps out of the symbol table.
     pub private_prefix: &'static str,
     /// Position-independent code finds even a `dso_local` symbol in the GOT, unless it has local linkage.
@@ -21,18 +26,48 @@ impl Platform {
     /// What Linux is on most machines.
     pub const fn linux(assembler: &'static Assembler) -> Self {
         Self {
+            system: System::Linux,
             format: ObjectFormat::Elf,
             unwinding: Unwinding::Dwarf,
             thread_locals: ThreadLocals::Native,
             stack_guard: StackGuard::Global,
+            global_prefix: "",
             private_prefix: ".L",
             reaches_globals_through_got: false,
             assembler,
         }
     }
+
+    /// Whether [`spell`](Self::spell) changes anything.
+    pub fn respells_names(&self) -> bool {
+        !self.global_prefix.is_empty()
+    }
+
+    /// A module's name for a symbol, as objects have it.
+    pub fn spell<'n>(&self, name: &'n [u8], is_private: bool) -> Cow<'n, [u8]> {
+        if !self.respells_names() {
+            return name.into();
+        }
+        let (private, name) = match name.strip_prefix(b".L").filter(|_| is_private) {
+            Some(rest) => (self.private_prefix, rest),
+            None => ("", name),
+        };
+        let (global, name) = name.strip_prefix(b"\x01").map_or((self.global_prefix, name), |rest| ("", rest));
+        [private.as_bytes(), global.as_bytes(), name].concat().into()
+    }
 }
 
-#[derive(Clone, Copy, Debug)]
+/// An operating system, with the tools and runtime libraries that a triple stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum System {
+    /// Also a machine without a system.
+    Linux,
+    MinGw,
+    Msvc,
+    MacOs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ObjectFormat {
     Elf,
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
+use super::format::Format;
 use super::sections::{SectionId, Sections};
 use crate::ir::{self, Definition, Linkage, Module, ModuleFlags, SymbolId, Visibility};
 use crate::machine::{
@@ -153,14 +154,20 @@ impl<'a> Catalog<'a> {
                 check_alias(module, SymbolId::new(index))?;
             }
         }
+        if platform.respells_names() {
+            symbols.iter_mut().zip(&module.symbols).for_each(|(symbol, own)| {
+                symbol.name = platform.spell(module.string(own.name), own.linkage == Linkage::Private);
+            });
+        }
+        let prefix = unused_prefix(&symbols, platform.private_prefix);
         Ok(Self {
             module,
             architecture,
             platform,
             settings,
-            sections: Sections::new(module, architecture.isa, settings)?,
+            sections: Sections::new(module, architecture.isa, Format::of(platform.format), settings)?,
             symbols,
-            prefix: unused_prefix(module, platform.private_prefix),
+            prefix,
             synthetics: Vec::new(),
             may_be_shared: settings.relocation_model == RelocationModel::Pic
                 && !module.flags.has(ModuleFlags::EXECUTABLE),
@@ -203,7 +210,11 @@ impl<'a> Catalog<'a> {
                 Some(self.literal(Synthetic::LongLiteral(long_literals[index as usize])))
             }
             Referent::Thunk(thunk) => Some(self.synthetic(Synthetic::Thunk(thunk), |all| {
-                let weak = Symbol::local(thunk.name.as_bytes(), SymbolKind::Function, Linkage::Weak);
+                let weak = Symbol::local(
+                    all.platform.spell(thunk.name.as_bytes(), false),
+                    SymbolKind::Function,
+                    Linkage::Weak,
+                );
                 all.add(Symbol { visibility: Visibility::Hidden, ..weak })
             })),
             Referent::Start => None,
@@ -241,12 +252,13 @@ impl<'a> Catalog<'a> {
             return name;
         }
         // The code generator knows only so many names, which bounds these searches.
-        let own = &self.symbols[..self.module.symbols.len()];
-        let name = own.iter().position(|symbol| *symbol.name == *text.as_bytes()).map(Name::new);
+        let (own, spelled) =
+            (&self.symbols[..self.module.symbols.len()], self.platform.spell(text.as_bytes(), false));
+        let name = own.iter().position(|symbol| symbol.name == spelled).map(Name::new);
         let name = name.unwrap_or_else(|| {
             self.add(Symbol {
                 defined: false,
-                ..Symbol::local(text.as_bytes(), SymbolKind::Untyped, Linkage::External)
+                ..Symbol::local(spelled, SymbolKind::Untyped, Linkage::External)
             })
         });
         self.by_text.insert(text, name);
@@ -302,9 +314,8 @@ fn symbol_kind(module: &Module, symbol: &ir::Symbol) -> SymbolKind {
     }
 }
 
-fn unused_prefix(module: &Module, private: &str) -> String {
-    let names = module.symbols.iter().map(|symbol| module.string(symbol.name));
-    let runs = names.filter_map(|name| name.strip_prefix(private.as_bytes()));
+fn unused_prefix(symbols: &[Symbol], private: &str) -> String {
+    let runs = symbols.iter().filter_map(|symbol| symbol.name.strip_prefix(private.as_bytes()));
     let longest = runs.map(|rest| rest.iter().take_while(|&&byte| byte == b'Z').count()).max();
     private.to_owned() + &"Z".repeat(longest.unwrap_or(0) + 1)
 }

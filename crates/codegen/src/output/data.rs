@@ -27,8 +27,8 @@ pub fn write<'a>(out: &mut impl Stream<'a>) -> Result<()> {
         let (base, offset) = module.base_of(symbol);
         out.define_alias(alias, base.into(), offset);
     }
-    write_structors(out, &module.constructors, [Class::CONSTRUCTORS, Class::OLD_CONSTRUCTORS]);
-    write_structors(out, &module.destructors, [Class::DESTRUCTORS, Class::OLD_DESTRUCTORS]);
+    write_structors(out, &module.constructors, true);
+    write_structors(out, &module.destructors, false);
     write_literals(out, &synthetics);
     write_pointers(out, &synthetics);
     write_thunks(out, &synthetics);
@@ -142,25 +142,17 @@ fn write_address<'a>(out: &mut impl Stream<'a>, section: SectionId, label: Optio
     out.field(size, Expression::Address { symbol: target.into(), addend: 0 });
 }
 
-fn write_structors<'a>(out: &mut impl Stream<'a>, structors: &[Structor], [new, old]: [Class; 2]) {
-    const DEFAULT_PRIORITY: u32 = 65535;
-    let module = out.catalog().module;
-    // The old sections run in the opposite direction, so their order and their priorities are reversed.
-    let is_old = out.catalog().settings.uses_ctors;
-    let class = if is_old { old } else { new };
+fn write_structors<'a>(out: &mut impl Stream<'a>, structors: &[Structor], constructs: bool) {
+    let (module, format) = (out.catalog().module, out.catalog().sections.format);
+    let is_reversed = (format.reverses_structors)(out.catalog());
     for index in 0..structors.len() {
-        let structor = structors[if is_old { structors.len() - 1 - index } else { index }];
+        let structor = structors[if is_reversed { structors.len() - 1 - index } else { index }];
         let key = structor.key.map(|key| module.symbol(module.base_of(key).0));
         if key.is_some_and(|key| key.definition == Definition::External) {
             // The object that defines the key initializes it.
             continue;
         }
-        let mut name = class.name.to_owned();
-        if structor.priority != DEFAULT_PRIORITY {
-            let rank =
-                if is_old { DEFAULT_PRIORITY.saturating_sub(structor.priority) } else { structor.priority };
-            name = format!("{name}.{rank:05}");
-        }
+        let (name, class) = (format.structors)(out.catalog(), constructs, structor.priority);
         let section =
             out.catalog().sections.named(name.into_bytes().into(), class, key.and_then(|key| key.comdat));
         write_address(out, section, None, structor.function);
@@ -189,7 +181,7 @@ fn write_pointers<'a>(out: &mut impl Stream<'a>, synthetics: &[(Name, Synthetic)
         let section = if catalog.symbol(name).is_local() {
             // It must not outlive the group that it points into.
             let group = catalog.module.symbol(target).comdat;
-            catalog.sections.named(Class::RELOCATED.name.as_bytes().into(), Class::RELOCATED, group)
+            catalog.sections.grouped(Class::RELOCATED, group)
         } else {
             let text = catalog.symbol(name).name.clone();
             let group = catalog.sections.add_group(text.clone(), name);

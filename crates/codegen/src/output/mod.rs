@@ -1,17 +1,20 @@
-//! Outputs: from a module and its translated functions to an ELF object or assembly text.
+//! Outputs: from a module and its translated functions to an object or assembly text.
 //!
 //! Whatever decides is shared. [`catalog`] names the symbols and [`sections`] places them; [`data`],
-//! [`exception_table`] and [`dwarf`] write to a [`stream::Stream`], which both [`elf`] and [`text`] are.
+//! [`exception_table`] and [`dwarf`] write to a [`stream::Stream`], which both [`binary`] and [`text`] are.
 //! The two differ in what an assembler does itself: call frame information, line programs, the file.
+//! An object format is a folder with a [`format::Format`], and a dialect in [`text`].
 //! For the JIT, `layout` links the sections in memory instead.
 
 pub(crate) mod assembler;
+mod binary;
 mod call_frames;
 pub(crate) mod catalog;
 mod data;
 mod dwarf;
 mod elf;
 pub(crate) mod exception_table;
+mod format;
 #[cfg(feature = "jit")]
 pub(crate) mod layout;
 #[cfg(feature = "jit")]
@@ -30,15 +33,15 @@ pub(crate) use elf::debug::copy_split_sections;
 pub(crate) use stream::Leb128;
 #[cfg(feature = "jit")]
 pub(crate) use {
+    binary::unlinked,
     dwarf::{LineLog, LoggedRow},
     elf::debug::{Placement, for_debugger},
     elf::numbers::machine as elf_machine,
-    elf::unlinked,
 };
 
 use crate::ir::debug::NodeReader;
 use crate::ir::{FunctionFlags, FunctionHeader, Module};
-use crate::machine::{Architecture, Code, FileType, ObjectFormat, Platform, Reloc, Settings, Unfinished};
+use crate::machine::{Architecture, Code, FileType, Platform, Reloc, Settings, Unfinished};
 use crate::support::{Error, Remarks, Result, StackUsage, Warning};
 
 /// Why an output was not completed.
@@ -90,16 +93,14 @@ pub(crate) fn writer<'a>(
 ) -> Result<Box<dyn Writer + 'a>> {
     let catalog = Catalog::new(module, architecture, platform, settings)?;
     let dwarf = dwarf::Dwarf::new(&catalog, nodes)?;
-    Ok(match (settings.file_type, platform.format) {
-        (FileType::Object, ObjectFormat::Elf) => Box::new(elf::ObjectWriter::new(catalog, dwarf)?),
-        (FileType::Assembly, ObjectFormat::Elf) => Box::new(text::TextWriter::new(catalog, dwarf)),
+    Ok(match settings.file_type {
+        FileType::Object => Box::new(binary::ObjectWriter::new(catalog, dwarf)?),
+        FileType::Assembly => Box::new(text::TextWriter::new(catalog, dwarf)),
     })
 }
 
 fn has_relocation(catalog: &Catalog, kind: Reloc) -> bool {
-    match catalog.platform.format {
-        ObjectFormat::Elf => elf::numbers::relocation(catalog.architecture.isa, kind).is_some(),
-    }
+    (catalog.sections.format.has_relocation)(catalog.architecture.isa, kind)
 }
 
 /// Whether exceptions or debuggers may have to get past this function's frame.

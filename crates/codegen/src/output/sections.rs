@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use super::catalog::Name;
+use super::format::Format;
 use crate::ir::{Definition, Linkage, Module, Symbol, SymbolId, Variable};
 use crate::machine::{Contents, Isa, Reloc, Settings};
 use crate::support::{Result, bail, flag_set, index_type};
@@ -84,19 +85,6 @@ impl Class {
     pub const STACK_MAPS: Self =
         Self::new(".llvm_stackmaps", SectionKind::Bytes, WRITE.with(SectionFlags::RETAINED));
     pub const FRAMES: Self = Self::new(".eh_frame", SectionKind::Bytes, READ);
-
-    /// The classes that a section's name implies to assemblers and linkers.
-    const BY_NAME: [Self; 9] = [
-        Self::TEXT,
-        Self::DATA,
-        Self::ZEROS,
-        Self::THREAD_DATA,
-        Self::THREAD_ZEROS,
-        Self::CONSTRUCTORS,
-        Self::DESTRUCTORS,
-        Self::EARLY_CONSTRUCTORS,
-        Self::new(".note", SectionKind::Note, SectionFlags::NONE),
-    ];
 
     pub const fn new(name: &'static str, kind: SectionKind, flags: SectionFlags) -> Self {
         Self { name, kind, flags, entry_size: 0 }
@@ -191,6 +179,7 @@ type Key<'a> = (Cow<'a, [u8]>, Option<u32>);
 #[derive(Clone)]
 pub struct Sections<'a> {
     module: &'a Module,
+    pub format: &'static Format,
     pub list: Vec<Section<'a>>,
     /// The module's comdats come first, and keep their numbers.
     pub groups: Vec<Group<'a>>,
@@ -204,12 +193,18 @@ pub struct Sections<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Shared {
     Plain(Class),
+    Merged(Merged),
+}
+
+/// Constants of which a linker may keep one copy.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Merged {
     Strings { unit: u8, align_log2: u8 },
     Constants { size: u8 },
 }
 
 impl<'a> Sections<'a> {
-    pub fn new(module: &'a Module, isa: Isa, settings: &Settings) -> Result<Self> {
+    pub fn new(module: &'a Module, isa: Isa, format: &'static Format, settings: &Settings) -> Result<Self> {
         let groups = module.comdats.iter().map(|comdat| Group {
             name: module.string(comdat.name).into(),
             deduplicate: comdat.deduplicate,
@@ -217,6 +212,7 @@ impl<'a> Sections<'a> {
         });
         let mut sections = Self {
             module,
+            format,
             list: Vec::new(),
             groups: groups.collect(),
             homes: vec![SectionId::NONE; module.symbols.len()],
@@ -267,12 +263,20 @@ impl<'a> Sections<'a> {
 
     /// The section in which the linker merges constants of `size` bytes.
     pub fn constants(&mut self, size: u8) -> SectionId {
-        self.share(Shared::Constants { size })
+        self.share(Shared::Merged(Merged::Constants { size }))
     }
 
-    /// The section named by `class`, a dot and `suffix`.
+    /// The same name as a member of `group`.
+    pub fn grouped(&mut self, class: Class, group: Option<u32>) -> SectionId {
+        let class = (self.format.class)(class);
+        self.named(class.name.as_bytes().into(), class, group)
+    }
+
+    /// The section named by `class` and `suffix`, or else the plain one if the format has no such sections.
     pub fn suffixed(&mut self, class: Class, suffix: &[u8], group: Option<u32>) -> SectionId {
-        self.named([class.name.as_bytes(), b".", suffix].concat().into(), class, group)
+        let Some(separator) = self.format.separator else { return self.plain(class) };
+        let class = (self.format.class)(class);
+        self.named([class.name.as_bytes(), separator, suffix].concat().into(), class, group)
     }
 
     /// The section of `class` for tables about the code in `text`, which the linker can drop along with it.
@@ -327,23 +331,20 @@ impl<'a> Sections<'a> {
             return id;
         }
         let id = match wanted {
-            Shared::Plain(class) => self.named(class.name.as_bytes().into(), class, None),
-            Shared::Strings { unit, align_log2 } => {
-                self.mergeable(&format!("str{unit}.{}", 1u64 << align_log2), unit, SectionFlags::STRINGS)
-            }
-            Shared::Constants { size } => self.mergeable(&format!("cst{size}"), size, SectionFlags::NONE),
+            Shared::Plain(class) => self.grouped(class, None),
+            Shared::Merged(merged) => self.mergeable(merged),
         };
         self.shared.push((wanted, id));
         id
     }
 
-    fn mergeable(&mut self, suffix: &str, entry_size: u8, flags: SectionFlags) -> SectionId {
-        let count = self.list.len();
-        let id = self.suffixed(Class::READ_ONLY, suffix.as_bytes(), None);
+    fn mergeable(&mut self, merged: Merged) -> SectionId {
+        let (count, (name, class)) = (self.list.len(), (self.format.merged)(merged));
+        let flags = class.flags.without(SectionFlags::MERGEABLE | SectionFlags::STRINGS);
+        let id = self.named(name, Class { flags, entry_size: 0, ..class }, None);
         // If the module has taken the name for something else, the linker must not merge that.
         if let Some(new) = self.list.get_mut(count) {
-            new.flags |= SectionFlags::MERGEABLE | flags;
-            new.entry_size = entry_size;
+            (new.flags, new.entry_size) = (class.flags, class.entry_size);
         }
         id
     }
@@ -359,8 +360,7 @@ impl<'a> Sections<'a> {
         class.flags |= SectionFlags::RETAINED.when(symbol.retained);
         let section = if !symbol.section.is_empty() {
             let name = module.string(symbol.section);
-            let implied = Class::BY_NAME.iter().find(|class| class.suffix_in(name).is_some());
-            let Class { kind, flags, .. } = *implied.unwrap_or(&Class::READ_ONLY);
+            let Class { kind, flags, .. } = (self.format.implied)(name);
             class.kind = kind;
             class.flags = if symbol.excluded { SectionFlags::EXCLUDED } else { class.flags | flags };
             self.named(name.into(), class, symbol.comdat)
@@ -387,8 +387,8 @@ impl<'a> Sections<'a> {
         if symbol.linkage == Linkage::Common && symbol.tls.is_none() {
             return Ok(SectionId::NONE);
         }
-        if let Some(shared) = merging(symbol, variable) {
-            return Ok(self.share(shared));
+        if let Some(merged) = merging(symbol, variable) {
+            return Ok(self.share(Shared::Merged(merged)));
         }
         let is_implicit = is_zero && !settings.stores_zeros;
         let class = match (symbol.tls.is_some(), variable.constant) {
@@ -421,7 +421,7 @@ impl<'a> Sections<'a> {
 }
 
 /// The section in which the linker may merge this variable with equal ones, if it may.
-fn merging(symbol: &Symbol, variable: &Variable) -> Option<Shared> {
+fn merging(symbol: &Symbol, variable: &Variable) -> Option<Merged> {
     const MAX_ALIGN_LOG2: u8 = 6;
     let is_free = symbol.unnamed_addr
         && matches!(symbol.linkage, Linkage::Internal | Linkage::Private)
@@ -434,9 +434,9 @@ fn merging(symbol: &Symbol, variable: &Variable) -> Option<Shared> {
         return None;
     }
     match (variable.string_unit, variable.size) {
-        (unit @ (1 | 2 | 4), _) if 1 << align_log2 >= unit => Some(Shared::Strings { unit, align_log2 }),
+        (unit @ (1 | 2 | 4), _) if 1 << align_log2 >= unit => Some(Merged::Strings { unit, align_log2 }),
         (_, size @ (4 | 8 | 16 | 32)) if 1 << align_log2 <= size => {
-            Some(Shared::Constants { size: size as u8 })
+            Some(Merged::Constants { size: size as u8 })
         }
         _ => None,
     }

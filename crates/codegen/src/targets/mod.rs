@@ -2,7 +2,7 @@
 
 use crate::backend::Backend;
 use crate::ir::Module;
-use crate::machine::{Architecture, Platform, Settings};
+use crate::machine::{Architecture, Platform, Settings, System};
 use crate::support::{Result, error};
 
 #[cfg(feature = "aarch64")]
@@ -20,8 +20,9 @@ pub use triple::Triple;
 /// Makes one worker's code generator for a module, usually with `Generator::boxed`.
 pub type NewBackend = fn(&Module, Platform, &Settings) -> Result<Box<dyn Backend>>;
 
+/// A machine under one system.
 pub struct TargetInfo {
-    /// The name that messages use, then other spellings.
+    /// The machine's name that messages use, then other spellings. By themselves they mean its first row, for Linux.
     pub names: &'static [&'static str],
     /// The first words of the triples that it serves.
     pub architectures: &'static [&'static str],
@@ -57,7 +58,16 @@ impl TargetInfo {
     /// Whether a triple has this target's architecture, and no other system or ABI than its own.
     pub fn serves(&self, triple: &str) -> bool {
         let triple = Triple(triple);
-        self.architectures.contains(&triple.architecture()) && triple.suits(Triple(self.triple).abi())
+        self.architectures.contains(&triple.architecture())
+            && match self.platform.system {
+                System::Linux => triple.suits(Triple(self.triple).abi()),
+                system => triple.system() == Some(system),
+            }
+    }
+
+    /// The same machine under the system of `triple`, if that is a triple for it.
+    pub fn under_system_of(&'static self, triple: &str) -> &'static Self {
+        all().find(|other| other.names[0] == self.names[0] && other.serves(triple)).unwrap_or(self)
     }
 }
 
@@ -71,7 +81,16 @@ pub fn find(name: &str) -> Result<&'static TargetInfo> {
 
 /// The target that this program runs on.
 pub fn host() -> Result<&'static TargetInfo> {
-    find(std::env::consts::ARCH)
+    let system = match std::env::consts::OS {
+        "windows" if cfg!(target_env = "msvc") => System::Msvc,
+        "windows" => System::MinGw,
+        "macos" => System::MacOs,
+        _ => System::Linux,
+    };
+    let machine = find(std::env::consts::ARCH)?.names[0];
+    all()
+        .find(|target| target.names[0] == machine && target.platform.system == system)
+        .ok_or_else(|| error!(Unsupported, "{machine} under {}", std::env::consts::OS))
 }
 
 #[cfg(all(test, feature = "default"))]
@@ -82,7 +101,8 @@ mod tests {
     fn manual_has_the_tables() {
         let mut text = String::new();
         for family in super::FAMILIES {
-            let names: Vec<_> = family.iter().map(|target| target.names[0]).collect();
+            let machines = family.iter().filter(|target| target.platform.system == super::System::Linux);
+            let names: Vec<_> = machines.map(|target| target.names[0]).collect();
             text += &format!("\n## {}\n\n{}", names.join(" and "), family[0].features.documentation());
         }
         crate::support::manual::check_generated("features.md", "tables", &text);
@@ -112,6 +132,29 @@ mod tests {
                 (target, is_linux),
                 "{triple}"
             );
+        }
+    }
+
+    #[test]
+    fn triples_name_their_systems() {
+        use super::System::{MacOs, MinGw, Msvc};
+        for (triple, system) in [
+            ("x86_64-w64-windows-gnu", Some(MinGw)),
+            ("x86_64-w64-mingw32", Some(MinGw)),
+            ("x86_64-pc-windows-gnullvm", Some(MinGw)),
+            ("x86_64-unknown-windows10.0.0-gnu", Some(MinGw)),
+            ("x86_64-pc-windows-msvc19.33.0", Some(Msvc)),
+            ("x86_64-windows", Some(Msvc)),
+            ("x86_64-pc-win32", Some(Msvc)),
+            ("arm64-apple-macosx14.0.0", Some(MacOs)),
+            ("x86_64-apple-darwin23.1.0", Some(MacOs)),
+            ("x86_64-pc-windows-cygnus", None),
+            ("x86_64-pc-windows-itanium", None),
+            ("x86_64-pc-windows-msvc-elf", None),
+            ("arm64-apple-ios17.0", None),
+            ("x86_64-linux-gnu", None),
+        ] {
+            assert_eq!(Triple(triple).system(), system, "{triple}");
         }
     }
 

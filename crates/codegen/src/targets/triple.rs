@@ -1,6 +1,8 @@
 //! Target triples: an architecture, then a vendor, a system and an environment. Any of those three may be left out, and
 //! the last two may end in a version.
 
+use crate::machine::System;
+
 /// How the systems, environments and object formats that LLVM knows begin. They tell such a name from a vendor's.
 #[rustfmt::skip]
 const NO_VENDORS: &[&str] = &[
@@ -27,6 +29,26 @@ impl<'a> Triple<'a> {
 
     pub fn is_linux(self) -> bool {
         self.platform().any(is_linux)
+    }
+
+    /// The system that it names, unless that is none of Windows's and macOS.
+    pub fn system(self) -> Option<System> {
+        let is = |word: &str, names: &[&str]| {
+            names.iter().any(|name| word.strip_prefix(name).is_some_and(is_version))
+        };
+        let mut words = self.platform().filter(|word| !matches!(*word, "" | "unknown"));
+        let (first, second) = (words.next()?, words.next().unwrap_or_default());
+        let (system, format) = match second {
+            _ if is(first, &["darwin", "macos", "macosx"]) => (System::MacOs, "macho"),
+            _ if first == "mingw32" => (System::MinGw, "coff"),
+            _ if !is(first, &["windows", "win32"]) => return None,
+            _ if is(second, &["gnu", "gnullvm"]) => {
+                return words.all(|word| word == "coff").then_some(System::MinGw);
+            }
+            _ if is(second, &["msvc"]) => return words.all(|word| word == "coff").then_some(System::Msvc),
+            _ => (System::Msvc, "coff"),
+        };
+        ((second.is_empty() || second == format) && words.next().is_none()).then_some(system)
     }
 
     /// What its environment adds to the name of a C library, such as `eabihf`.

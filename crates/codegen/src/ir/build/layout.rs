@@ -21,13 +21,14 @@ pub fn module_layout(text: &str, native: &str) -> Result<DataLayout> {
             native.pointer_bits
         );
     }
-    Ok(layout)
+    Ok(DataLayout { has_underscores: native.has_underscores, ..layout })
 }
 
 /// Parses a layout. What it leaves out has LLVM's defaults.
 pub fn parse_layout(text: &str) -> Result<DataLayout> {
     let mut layout = DataLayout {
         pointer_bits: 64,
+        has_underscores: false,
         unusual_spaces: Vec::new(),
         ints: vec![(1, 1), (8, 1), (16, 2), (32, 4), (64, 4)],
         floats: Vec::new(),
@@ -83,7 +84,8 @@ pub fn parse_layout(text: &str) -> Result<DataLayout> {
                 table.retain(|entry| entry.0 != bits);
                 table.insert(table.partition_point(|entry| entry.0 < bits), (bits, align / 8));
             }
-            "e" | "m" | "n" | "s" | "S" | "F" | "a" | "A" | "P" | "G" => {}
+            "m" => layout.has_underscores = rest == ":o",
+            "e" | "n" | "s" | "S" | "F" | "a" | "A" | "P" | "G" => {}
             _ => return Err(invalid()),
         }
     }

@@ -487,8 +487,9 @@ impl ModuleBuilder {
 
     /// The name of `global` in an object file.
     fn object_name(&mut self, global: &Global) -> Result<Span> {
-        // The byte 1 asks for a name to be used as it is.
-        let name = global.name.strip_prefix(b"\x01").unwrap_or(global.name);
+        // The byte 1 asks for a name to be used as it is. It stays where no name of C would be spelled so.
+        let verbatim: &[u8] = if self.module.types.layout.has_underscores { b"\x01_" } else { b"\x01" };
+        let name = global.name.strip_prefix(verbatim).unwrap_or(global.name);
         let is_marked = name.len() < global.name.len() && name.starts_with(b".L");
         let prefix: &[u8] = if global.linkage == InputLinkage::Private && !is_marked { b".L" } else { b"" };
         let mut span = self.add_string(prefix, name)?;

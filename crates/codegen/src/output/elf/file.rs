@@ -7,9 +7,10 @@ use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHead
 use object::write::{StreamingBuffer, WritableBuffer};
 use object::{LittleEndian, elf};
 
-use super::{has_explicit_addends, numbers};
+use super::numbers;
 use crate::ir::{Linkage, Visibility};
 use crate::machine::{Architecture, Isa};
+use crate::output::binary::has_explicit_addends;
 use crate::output::catalog::{Catalog, Symbol, SymbolKind};
 use crate::output::sections::{Relocation, SectionFlags, SectionId};
 use crate::support::{Result, bail};

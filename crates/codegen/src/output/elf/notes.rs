@@ -11,7 +11,7 @@ const LIBRARIES: Class = Class::new(".deplibs", SectionKind::Native(0x6fff_4c04)
 const PROPERTIES: Class = Class::new(".note.gnu.property", SectionKind::Note, SectionFlags::LOADED);
 
 /// Writes those that text has too.
-pub fn write<'a>(out: &mut impl Stream<'a>) {
+pub fn write<'a>(out: &mut dyn Stream<'a>) {
     write_protection(out);
     let module = out.catalog().module;
     let command_lines = Class::unloaded(".GCC.command.line");
@@ -27,7 +27,7 @@ pub fn write<'a>(out: &mut impl Stream<'a>) {
 }
 
 /// Writes those that an assembler makes from directives.
-pub fn write_attributes<'a>(out: &mut impl Stream<'a>) {
+pub fn write_attributes<'a>(out: &mut dyn Stream<'a>) {
     const SHT_MIPS_ABIFLAGS: SectionType = SectionType(0x7000_002a);
     const RECORD_BYTES: u8 = 24;
     /// The registers that MIPS code may use: all but `$0` and the kernel's, none of coprocessor 0, and all floats.
@@ -52,13 +52,13 @@ pub fn write_attributes<'a>(out: &mut impl Stream<'a>) {
     }
 }
 
-fn write_section<'a>(out: &mut impl Stream<'a>, class: Class, align_log2: u8, bytes: &[u8]) {
+fn write_section<'a>(out: &mut dyn Stream<'a>, class: Class, align_log2: u8, bytes: &[u8]) {
     out.enter_plain(class, align_log2);
     out.bytes(bytes);
 }
 
 /// Declares control-flow protection. Both machines have the same bits for it.
-fn write_protection<'a>(out: &mut impl Stream<'a>) {
+fn write_protection<'a>(out: &mut dyn Stream<'a>) {
     const OWNER: [u8; 4] = *b"GNU\0";
     const WORD: u32 = 4;
     let (flags, architecture) = (out.catalog().module.flags, out.catalog().architecture);

@@ -64,7 +64,9 @@ impl TextWriter<'_> {
         } else if has_directives {
             put!(self.out, "\t.cfi_endproc\n");
         }
-        put!(self.out, "\t.size {0}, .-{0}\n", self.catalog.definition(symbol));
+        if self.dialect.has_sizes {
+            put!(self.out, "\t.size {0}, .-{0}\n", self.catalog.definition(symbol));
+        }
         for (&(_, label), &offset) in header.labels.iter().zip(&code.labels) {
             put!(
                 self.out,

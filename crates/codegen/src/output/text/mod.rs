@@ -1,22 +1,23 @@
-//! The writer of text for the GNU assembler, with the directives of ELF.
+//! The writer of assembly text. A [`Dialect`] has the directives that depend on the object format.
 
+mod elf;
 mod frames;
 mod function;
 mod names;
 
 use rustc_hash::FxHashMap;
 
-use super::catalog::{Catalog, Name, SymbolKind};
+use super::catalog::{Catalog, Name};
 use super::dwarf::Dwarf;
-use super::elf::{notes, numbers};
+use super::elf::numbers;
 use super::exception_table::ExceptionTable;
-use super::sections::{SectionFlags, SectionId};
+use super::sections::SectionId;
 use super::stack_maps::StackMaps;
 use super::stream::{Expression, Stream};
 use super::{File, Output, Writer, data};
-use crate::ir::{Linkage, SymbolId, Visibility};
-use crate::machine::{Code, Isa, UnwindInstructions};
-use crate::support::{Result, bail};
+use crate::ir::SymbolId;
+use crate::machine::{Code, Isa, ObjectFormat, UnwindInstructions};
+use crate::support::Result;
 
 /// Appends formatted text to a vector of bytes.
 macro_rules! put {
@@ -28,8 +29,21 @@ use put;
 
 const BYTES_PER_LINE: usize = 64;
 
+struct Dialect {
+    /// Writes what precedes a definition.
+    declare: fn(&mut TextWriter, Name),
+    switch_to: fn(&mut TextWriter, SectionId),
+    /// With the symbol's size, and the log2 of its alignment.
+    define_common: fn(&mut TextWriter, Name, u64, u8),
+    /// Whether there is `.size`.
+    has_sizes: bool,
+    /// Writes what follows all definitions.
+    end: fn(&mut TextWriter) -> Result<()>,
+}
+
 pub struct TextWriter<'a> {
     catalog: Catalog<'a>,
+    dialect: &'static Dialect,
     out: Vec<u8>,
     /// `NONE` when it is not known.
     current: SectionId,
@@ -69,8 +83,12 @@ impl<'a> TextWriter<'a> {
             }
             out.push(b'\n');
         }
+        let dialect = match catalog.platform.format {
+            ObjectFormat::Elf => &elf::DIALECT,
+        };
         Self {
             catalog,
+            dialect,
             out,
             current: SectionId::NONE,
             labels: Vec::new(),
@@ -114,108 +132,9 @@ impl<'a> TextWriter<'a> {
         }
     }
 
-    fn declare_binding(&mut self, symbol: Name) {
-        let entry = self.catalog.symbol(symbol);
-        match entry.linkage {
-            _ if entry.is_local() => {}
-            Linkage::Weak | Linkage::Common => self.directive(".weak", symbol),
-            // Some targets replace `.globl` with a version that knows no escapes, but none this synonym.
-            _ if entry.name.contains(&b'\n') => self.directive(".xdef", symbol),
-            _ => self.directive(".globl", symbol),
-        }
-        self.declare_visibility(symbol);
-    }
-
-    fn declare_visibility(&mut self, symbol: Name) {
-        match self.catalog.symbol(symbol).visibility {
-            Visibility::Default => {}
-            Visibility::Hidden => self.directive(".hidden", symbol),
-            Visibility::Protected => self.directive(".protected", symbol),
-        }
-    }
-
-    /// The `@` of `@function` and `@progbits`, unless that would start a comment.
-    fn type_prefix(&self) -> char {
-        if self.catalog.platform.assembler.comment == "@" { '%' } else { '@' }
-    }
-
     /// Writes what precedes a definition.
     fn declare(&mut self, symbol: Name) {
-        self.declare_binding(symbol);
-        let kind = match self.catalog.symbol(symbol).kind {
-            SymbolKind::Function => "function",
-            SymbolKind::IFunc => "gnu_indirect_function",
-            SymbolKind::Variable | SymbolKind::ThreadLocal => "object",
-            _ => return,
-        };
-        let prefix = self.type_prefix();
-        put!(self.out, "\t.type {}, {prefix}{kind}\n", self.catalog.definition(symbol));
-    }
-
-    fn switch_to(&mut self, id: SectionId) {
-        let (section, prefix) = (self.catalog.sections.get(id), self.type_prefix());
-        put!(self.out, "\n\t.section ");
-        names::push_name(&mut self.out, &section.name);
-        self.out.extend(b",\"");
-        self.out.extend(
-            numbers::SECTION_FLAGS.iter().filter(|flag| section.flags.has(flag.0)).map(|flag| flag.2),
-        );
-        self.out.extend(section.group.map(|_| b'G'));
-        match numbers::section_type(section.kind) {
-            (_, Some(word)) => put!(self.out, "\",{prefix}{word}"),
-            (number, None) => put!(self.out, "\",{prefix}{:#x}", number.0),
-        }
-        if section.flags.has(SectionFlags::MERGEABLE) {
-            put!(self.out, ",{}", section.entry_size);
-        }
-        if let Some(symbol) = section.indexed_symbol {
-            put!(self.out, ",{}", self.catalog.definition(symbol));
-        }
-        if let Some(group) = section.group.map(|group| &self.catalog.sections.groups[group as usize]) {
-            self.out.push(b',');
-            names::push_name(&mut self.out, &group.name);
-            self.out.extend(if group.deduplicate { &b",comdat"[..] } else { b"" });
-        }
-        self.out.push(b'\n');
-        self.current = id;
-    }
-
-    /// Declares the undefined symbols that are in use, and connects unusual names to their plain ones.
-    fn declare_the_rest(&mut self) -> Result<()> {
-        for symbol in (0..self.catalog.symbols.len()).map(Name::new) {
-            let entry = self.catalog.symbol(symbol);
-            let (defined, referenced, linkage) = (entry.defined, entry.referenced, entry.linkage);
-            let is_plain = self.catalog.plain(symbol).is_some();
-            let is_ordinary = linkage == Linkage::External && entry.visibility == Visibility::Default;
-            if entry.name.contains(&b'\n') && !entry.is_local() {
-                let is_expressible = if defined { is_ordinary } else { !referenced };
-                if !is_expressible {
-                    let name = entry.name.escape_ascii();
-                    bail!(
-                        Unsupported,
-                        "a newline in the weak, hidden or undefined name `{name}`, in assembly text"
-                    );
-                }
-            }
-            if !defined && referenced && !(is_plain && is_ordinary) {
-                self.declare_binding(symbol);
-            }
-            if is_plain {
-                continue;
-            }
-            let is_common =
-                linkage == Linkage::Common && self.catalog.symbol(symbol).kind != SymbolKind::ThreadLocal;
-            if defined && linkage != Linkage::Private && !is_common {
-                self.begin_directive(".equ", symbol);
-                put!(self.out, ", {}\n", self.catalog.definition(symbol));
-            }
-            if referenced && self.catalog.needs_reference(symbol) {
-                put!(self.out, "\t.weakref {}, ", self.catalog.reference(symbol));
-                names::push_name(&mut self.out, &self.catalog.symbol(symbol).name);
-                self.out.push(b'\n');
-            }
-        }
-        Ok(())
+        (self.dialect.declare)(self, symbol);
     }
 }
 
@@ -228,12 +147,12 @@ impl Writer for TextWriter<'_> {
     fn finish(mut self: Box<Self>) -> Result<Output> {
         data::write(&mut *self)?;
         std::mem::take(&mut self.stack_maps).write(&mut *self, false)?;
-        notes::write(&mut *self);
+        (self.catalog.sections.format.write_notes)(&mut *self)?;
         if let Some(mut dwarf) = self.dwarf.take() {
             dwarf.write(&mut *self)?;
             self.declare_files(&dwarf);
         }
-        self.declare_the_rest()?;
+        (self.dialect.end)(&mut self)?;
         Ok(Output::new(File::Bytes(self.out)))
     }
 }
@@ -245,7 +164,8 @@ impl<'a> Stream<'a> for TextWriter<'a> {
 
     fn enter(&mut self, section: SectionId, align_log2: u8) {
         if section != self.current {
-            self.switch_to(section);
+            (self.dialect.switch_to)(self, section);
+            self.current = section;
         }
         if align_log2 > 0 {
             put!(self.out, "\t.p2align {align_log2}\n");
@@ -255,7 +175,10 @@ impl<'a> Stream<'a> for TextWriter<'a> {
     fn define(&mut self, symbol: Name, size: u64) {
         self.declare(symbol);
         let label = self.catalog.definition(symbol);
-        put!(self.out, "\t.size {label}, {size}\n{label}:\n");
+        if self.dialect.has_sizes {
+            put!(self.out, "\t.size {label}, {size}\n");
+        }
+        put!(self.out, "{label}:\n");
     }
 
     fn define_alias(&mut self, symbol: Name, base: Name, offset: i64) {
@@ -271,9 +194,7 @@ impl<'a> Stream<'a> for TextWriter<'a> {
     }
 
     fn define_common(&mut self, symbol: Name, size: u64, align_log2: u8) {
-        self.declare_visibility(symbol);
-        self.begin_directive(".comm", symbol);
-        put!(self.out, ", {size}, {}\n", 1u64 << align_log2);
+        (self.dialect.define_common)(self, symbol, size, align_log2);
     }
 
     fn bytes(&mut self, bytes: &[u8]) {

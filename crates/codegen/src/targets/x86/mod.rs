@@ -31,40 +31,41 @@ use crate::machine::{Class, Code, Frame, Mir, Operand, Reg, RegisterFile, Reloca
 use crate::support::Result;
 use crate::targets::TargetInfo;
 
-pub const TARGETS: &[TargetInfo] = &[
-    TargetInfo {
-        names: &["x86-64", "x8664", "x86_64"],
-        architectures: &["x86_64", "amd64"],
-        triple: "x86_64-linux-gnu",
-        data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
-        architecture: &platform::ARCHITECTURE_64,
-        platform: platform::LINUX_64,
-        features: &features::TABLE,
-        #[cfg(feature = "builder")]
-        c_types: &c_types::C_TYPES_64,
-        #[cfg(feature = "jit")]
-        linking: &jit::LINKING_64,
-        backend: |module, platform, settings| {
-            Generator::boxed(module, platform, |cpu| X86::new(true, module, cpu, settings))
-        },
+pub const TARGETS: &[TargetInfo] = &[LINUX_64, LINUX_32];
+
+const LINUX_64: TargetInfo = TargetInfo {
+    names: &["x86-64", "x8664", "x86_64"],
+    architectures: &["x86_64", "amd64"],
+    triple: "x86_64-linux-gnu",
+    data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+    architecture: &platform::ARCHITECTURE_64,
+    platform: platform::LINUX_64,
+    features: &features::TABLE,
+    #[cfg(feature = "builder")]
+    c_types: &c_types::C_TYPES_64,
+    #[cfg(feature = "jit")]
+    linking: &jit::LINKING_64,
+    backend: |module, platform, settings| {
+        Generator::boxed(module, platform, |cpu| X86::new(true, module, cpu, settings))
     },
-    TargetInfo {
-        names: &["x86-32", "x8632", "x86_32", "x86"],
-        architectures: &["i386", "i486", "i586", "i686", "i786", "i886", "i986"],
-        triple: "i686-linux-gnu",
-        data_layout: "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128",
-        architecture: &platform::ARCHITECTURE_32,
-        platform: platform::LINUX_32,
-        features: &features::TABLE,
-        #[cfg(feature = "builder")]
-        c_types: &c_types::C_TYPES_32,
-        #[cfg(feature = "jit")]
-        linking: &jit::LINKING_32,
-        backend: |module, platform, settings| {
-            Generator::boxed(module, platform, |cpu| X86::new(false, module, cpu, settings))
-        },
+};
+
+const LINUX_32: TargetInfo = TargetInfo {
+    names: &["x86-32", "x8632", "x86_32", "x86"],
+    architectures: &["i386", "i486", "i586", "i686", "i786", "i886", "i986"],
+    triple: "i686-linux-gnu",
+    data_layout: "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128",
+    architecture: &platform::ARCHITECTURE_32,
+    platform: platform::LINUX_32,
+    features: &features::TABLE,
+    #[cfg(feature = "builder")]
+    c_types: &c_types::C_TYPES_32,
+    #[cfg(feature = "jit")]
+    linking: &jit::LINKING_32,
+    backend: |module, platform, settings| {
+        Generator::boxed(module, platform, |cpu| X86::new(false, module, cpu, settings))
     },
-];
+};
 
 pub struct X86 {
     is_64: bool,

@@ -4,11 +4,12 @@ use object::elf;
 use rustc_hash::FxHashMap;
 use subzero_assembler::{self as built_in, Definition, Object};
 
-use super::{Difference, ObjectWriter, numbers};
+use super::{Difference, ObjectWriter};
 use crate::ir::{Linkage, Visibility};
 use crate::machine::Reloc;
 use crate::output::call_frames;
 use crate::output::catalog::{Name, Place, Symbol, SymbolKind};
+use crate::output::elf::numbers;
 use crate::output::sections::{Class, Group, SectionFlags, SectionKind};
 use crate::output::stream::Stream;
 use crate::support::{Result, bail};

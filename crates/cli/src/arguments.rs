@@ -182,6 +182,10 @@ pub struct Generation {
     #[arg(long, value_name = "MODEL", help_heading = "Code")]
     code_model: Option<Reach>,
 
+    /// Confine loads, stores and jumps to a region (x86-64, aarch64 and arm32)
+    #[arg(long, help_heading = "Code")]
+    sandbox: bool,
+
     /// Put each function in a section of its own
     #[arg(long, alias = "ffunction-sections", help_heading = "Code")]
     function_sections: bool,
@@ -390,6 +394,7 @@ impl Generation {
                 Model::Static => RelocationModel::Static,
             })
             .mattr(items(&self.mattr).filter(|&feature| feature != BASELINE))
+            .sandbox(self.sandbox)
             .function_sections(self.function_sections)
             .data_sections(self.data_sections)
             .strip_debug(self.strip_debug)

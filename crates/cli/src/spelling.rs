@@ -42,7 +42,6 @@ const LCSE_VALUES: [&str; 3] = ["0", "enabled", "no-ssa"];
 
 /// Switches that can only be off, and why.
 const REFUSED_SWITCHES: &[(&str, &str)] = &[
-    ("sandbox", "Subzero makes no code for the Native Client sandbox, and its output is not confined"),
     (
         "nonsfi",
         "Subzero makes no code for Native Client's Non-SFI loader; `subzero link` makes a Linux program",

@@ -98,7 +98,6 @@ fn notranslate_only_checks(here: &Workspace) -> Outcome {
 fn refusals_give_the_reason(here: &Workspace) -> Outcome {
     here.write("main.ll", PROGRAM)?;
     for (flags, reason) in [
-        ("-sandbox", "not confined"),
         ("--nonsfi=1", "subzero link"),
         ("-fsanitize-address", "clang"),
         ("-optimize", "unexpected argument '--optimize'"),

@@ -5,9 +5,9 @@ use super::debug::{Describer, Emitted};
 use super::emit::Emitter;
 use super::regalloc::Allocator;
 use super::select::Selection;
-use crate::ir::{Cfg, Cpu, Function, FunctionFlags, Module};
+use crate::ir::{Cfg, Cpu, Function, FunctionFlags, Module, ModuleFlags};
 use crate::machine::{Code, Description, Legality, Platform, Selected, Settings, Unfinished};
-use crate::support::{Error, Purpose, Random, Result, Timer};
+use crate::support::{Error, Purpose, Random, Result, Timer, bail};
 
 /// The passes that are compiled once for each target.
 pub trait Backend: Send {
@@ -51,7 +51,12 @@ impl<T: Target> Generator<T> {
         };
         let targets =
             (0..).zip(&module.cpus).map(|(index, cpu)| new_target(cpu).map_err(|error| blame(index, error)));
-        let targets = targets.collect::<Result<_>>()?;
+        let targets: Vec<T> = targets.collect::<Result<_>>()?;
+        if module.flags.has(ModuleFlags::SANDBOXED)
+            && let Some(target) = targets.iter().find(|target| !target.has_sandbox())
+        {
+            bail!(Unsupported, "the sandbox on {}", target.machine().name);
+        }
         let (selection, allocator, emitter) = Default::default();
         Ok(Box::new(Self { targets, platform, selection, allocator, emitter, describer: None }))
     }

@@ -1,6 +1,6 @@
 //! What a target is: the traits that it implements.
 
-use crate::backend::emit::{Emit, Label, LabelUse, Landing};
+use crate::backend::emit::{Bundles, Emit, Label, LabelUse, Landing};
 use crate::backend::select::Select;
 use crate::ir::{Function, Hooks, Inst, Type, Value};
 use crate::machine::{
@@ -28,6 +28,14 @@ pub trait Target: Legality + Abi + AsmDialect + Send + Sized + 'static {
     fn fixed_registers(&self) -> Units {
         0
     }
+
+    /// Whether it confines the code of a module with `ModuleFlags::SANDBOXED`.
+    fn has_sandbox(&self) -> bool {
+        false
+    }
+
+    /// What its sandbox has, if any.
+    const BUNDLES: Option<Bundles> = None;
 
     /// The class of a legal type.
     fn class(&self, ty: Type) -> Class;

@@ -1,6 +1,6 @@
 //! The whole way of one function, from checked IR to code.
 
-use super::checks;
+use super::{checks, sandbox};
 use crate::backend::Backend;
 use crate::input::BodyReader;
 use crate::ir::debug::Detail;
@@ -120,6 +120,9 @@ impl Translator {
         finish("verify", "read", function, cfg)?;
         let legality = self.backend.legality(header.cpu);
         legality.conventions().check(header, function)?;
+        if settings.sandbox {
+            sandbox::check(header, function)?;
+        }
         let has_forbidden_calls = checks::has_forbidden_calls(module, function);
         if has_forbidden_calls {
             // Even without optimization, LLVM drops those behind `llvm.is.constant` and `llvm.objectsize`.

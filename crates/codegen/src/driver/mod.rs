@@ -7,6 +7,7 @@ mod job;
 mod options;
 mod prepare;
 mod prepared;
+mod sandbox;
 mod threads;
 
 pub(crate) use function::Translated;
@@ -96,6 +97,9 @@ impl<'a> Input<'a> {
             module.debug.version = 5;
         }
         adapt(&mut module)?;
+        if options.settings.sandbox {
+            sandbox::adapt(&mut module, &target.platform)?;
+        }
         module.is_optimized = options.settings.runs_optimizer.map_or(module.is_optimized, |runs| !runs);
         (module, bodies) = prepare::run((module, bodies), options, timer)?;
         if let Some(transform) = options.transformer {

@@ -134,6 +134,12 @@ impl Options {
         Self { settings: Settings { code_model: Some(code_model), ..self.settings }, ..self }
     }
 
+    /// Makes code whose loads, stores and jumps cannot leave a region: by the rules of LFI on x86-64 and AArch64, and by
+    /// those of Native Client on ARM32. Other targets, and constructs that cannot be confined, are refused.
+    pub fn sandbox(self, sandbox: bool) -> Self {
+        Self { settings: Settings { sandbox, ..self.settings }, ..self }
+    }
+
     /// Gives the `target-cpu` and `target-features` attributes of functions that lack them, and of a module without
     /// functions.
     pub fn default_attributes(self, cpu: impl Into<String>, features: impl Into<String>) -> Self {

@@ -348,12 +348,15 @@ operations! {
     Alloca "alloca" One Writes,
     StackSave "stacksave" Zero Writes,
     StackRestore "stackrestore" One Writes,
-    /// `__builtin_setjmp` with the buffer `a`: the i32 0, and 1 when a `LongJump` comes back to it.
+    /// `__builtin_setjmp` with the buffer `a`: the i32 0, and 1 when a `LongJump` comes back to it. In a pexe
+    /// the second result is the one at [`JUMP_RESULT_OFFSET`] in the buffer.
     SetJump "eh.sjlj.setjmp" One Writes,
     LongJump "eh.sjlj.longjmp" One Writes,
     /// The address, in this thread, of the `Global` `a`.
     ThreadLocal "threadlocal.address" One Pure,
     ThreadPointer "thread.pointer" Zero Pure,
+    /// The same in a confined pexe, where a call may change it.
+    ReadThreadPointer "nacl.read.tp" Zero Writes,
     /// The address at offset `a` in the [`Segment`](super::Segment) in `aux`. Only one access uses it.
     InSegment "in.segment" One Pinned,
     /// The stack protector's guard value, read anew each time, at the offset `aux` from the thread pointer.
@@ -747,3 +750,6 @@ impl Inst {
         matches!(self.op.effect(), Effect::Writes | Effect::Ends) | self.flags.has(Flags::VOLATILE)
     }
 }
+
+/// Past the words that any target keeps in the buffer of [`Op::SetJump`].
+pub const JUMP_RESULT_OFFSET: i32 = 64;

@@ -334,6 +334,8 @@ flag_set! {
         GLOBAL_GUARD = 5,
         /// Runtime helpers are called through the GOT.
         NO_PLT = 6,
+        /// Its code is confined to a region, and has no C library.
+        SANDBOXED = 7,
     }
 }
 

@@ -111,6 +111,9 @@ impl Jit {
     pub fn with_options(options: &Options) -> Result<Self, Error> {
         let target = targets::host()?;
         check_host(target, options.target.as_deref())?;
+        if options.settings.sandbox {
+            bail!(Options, "the JIT has no sandbox");
+        }
         target.features.check_names(&options.settings)?;
         let mut options = options
             .clone()

@@ -112,6 +112,18 @@ pub enum Contents {
     Data,
 }
 
+/// What a sandbox with bundles asks of the place between two instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Seam {
+    /// Both are in one bundle, with nothing between them.
+    Tied,
+    /// The first ends a bundle.
+    BundleEnd,
+}
+
+/// Where LFI keeps the thread pointer, from its context register.
+pub const THREAD_POINTER_IN_CONTEXT: i32 = 16;
+
 /// The code as assembly text.
 ///
 /// Only an output knows what symbols and labels are called, so the text has holes: a NUL byte stands for
@@ -119,6 +131,8 @@ pub enum Contents {
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
     pub enabled: bool,
+    /// Its lines are empty, and only tell where instructions start.
+    pub is_mute: bool,
     /// Each line's offset in the code and span of `text`, without indentation or newline, by rising offset.
     pub lines: Vec<(u32, Span)>,
     pub text: Vec<u8>,
@@ -160,6 +174,10 @@ pub struct Code {
     pub contents: Vec<(u32, Contents)>,
     /// Empty unless text was asked for.
     pub listing: Listing,
+    /// It is a draft that needs guards. Those have a listing, so encoders ask this only off their quick paths.
+    pub is_confined: bool,
+    /// By rising offset. Only a confined draft has any.
+    pub seams: Vec<(u32, Seam)>,
     /// By rising offset. Empty unless there is an observer.
     pub steps: Vec<(u32, crate::machine::Step)>,
     /// It holds inline assembly that only the listing can show, so an object must be made from text.

@@ -54,6 +54,7 @@ pub struct Settings {
     pub data_sections: bool,
     pub relocation_model: RelocationModel,
     pub code_model: Option<CodeModel>,
+    pub sandbox: bool,
     pub default_cpu: Option<Cpu>,
     pub stores_zeros: bool,
     pub uses_ctors: bool,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::machine::{Code, Contents, Hole, Referent, Reloc, Relocation, Unwind};
+use crate::machine::{Code, Contents, Hole, Referent, Reloc, Relocation, Seam, Unwind};
 use crate::support::Span;
 
 /// `text!(code, "format", ...)` lists the instruction whose bytes come next, if text is wanted. Its arguments
@@ -10,7 +10,7 @@ use crate::support::Span;
 macro_rules! text {
     ($code:expr, $($format:tt)+) => {
         if $code.listing.enabled {
-            let line = format!($($format)+);
+            let line = if $code.listing.is_mute { String::new() } else { format!($($format)+) };
             $code.line(&line);
         }
     };
@@ -47,10 +47,25 @@ impl Code {
         self.contents.clear();
         self.steps.clear();
         self.needs_assembler = false;
-        self.listing.enabled = wants_text;
+        (self.listing.enabled, self.listing.is_mute, self.is_confined) = (wants_text, false, false);
         self.listing.lines.clear();
         self.listing.text.clear();
         self.listing.holes.clear();
+    }
+
+    /// Makes an empty draft one of confined code.
+    pub fn confine(&mut self) {
+        self.seams.clear();
+        self.is_confined = true;
+        self.listing.is_mute = !std::mem::replace(&mut self.listing.enabled, true);
+    }
+
+    /// Says how the instruction just written meets the next, if the code is confined.
+    #[inline]
+    pub fn seam(&mut self, seam: Seam) {
+        if self.is_confined {
+            self.seams.push((self.offset(), seam));
+        }
     }
 
     #[inline]

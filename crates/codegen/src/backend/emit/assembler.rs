@@ -11,8 +11,8 @@ use crate::support::{Span, index_type};
 /// A stretch of the draft of up to this many bytes is copied as a block of this size, which needs no call.
 const CHUNK: usize = 64;
 /// After this many rounds of growth, the parts are sized in a single pass.
-const ROUNDS: usize = 12;
-const FAR: i64 = i32::MAX as i64;
+pub(super) const ROUNDS: usize = 12;
+pub(super) const FAR: i64 = i32::MAX as i64;
 const SPLICE: Label = Label(u32::MAX - 1);
 
 index_type! {
@@ -47,21 +47,21 @@ impl Reference {
 }
 
 #[derive(Clone, Copy)]
-struct Part<L> {
+pub(super) struct Part<L> {
     /// Where its placeholder is in the draft.
-    at: u32,
+    pub at: u32,
     size: u32,
     /// `Label::NONE` for padding, whose `base` is the alignment; or `SPLICE`, with an index as its `base`.
-    label: Label,
-    base: Label,
-    kind: L,
+    pub label: Label,
+    pub base: Label,
+    pub kind: L,
 }
 
 /// A place in the draft, and the number of parts before it.
 #[derive(Clone, Copy)]
-struct Position {
-    at: u32,
-    parts: u32,
+pub(super) struct Position {
+    pub at: u32,
+    pub parts: u32,
 }
 
 #[derive(Clone, Default)]
@@ -70,14 +70,15 @@ pub struct Assembler<L> {
     templates: Vec<(Template, usize, usize)>,
     /// Their bytes, once the assembler has made them.
     splices: Vec<Vec<u8>>,
-    labels: Vec<Position>,
-    parts: Vec<Part<L>>,
+    pub(super) labels: Vec<Position>,
+    pub(super) parts: Vec<Part<L>>,
     /// For each part, where its label is: in the draft, and then in the final code. Labels are scattered, and
     /// the reads of them overlap only in loops of their own.
     targets: Vec<Option<Position>>,
     offsets: Vec<u32>,
     /// For each count of parts, how far that many move what follows them.
-    growth: Vec<i32>,
+    pub(super) growth: Vec<i32>,
+    pub(super) pieces: Vec<super::bundles::Piece>,
     single_pass: bool,
     /// Where the last label was bound or part ended.
     barrier: u32,
@@ -229,7 +230,7 @@ impl<L: LabelUse> Assembler<L> {
         self.move_rows(&draft.steps, &mut code.steps);
     }
 
-    fn place_labels(&self, draft: &mut Code, code: &mut Code) {
+    pub(super) fn place_labels(&self, draft: &mut Code, code: &mut Code) {
         let holes = draft
             .listing
             .holes
@@ -291,8 +292,8 @@ pub(super) fn postpone<T: Target>(assembler: &Assembler<T::LabelUse>, draft: &Co
 
 /// How much of each table of the draft is in the final code.
 #[derive(Default)]
-struct Copied {
-    bytes: u32,
+pub(super) struct Copied {
+    pub bytes: u32,
     relocations: usize,
     lines: usize,
     holes: usize,
@@ -300,7 +301,7 @@ struct Copied {
 
 impl Copied {
     #[inline(always)]
-    fn copy_up_to(&mut self, end: u32, draft: &Code, code: &mut Code) {
+    pub(super) fn copy_up_to(&mut self, end: u32, draft: &Code, code: &mut Code) {
         let shift = code.offset().wrapping_sub(self.bytes);
         let (rest, count) = (&draft.bytes[self.bytes as usize..], (end - self.bytes) as usize);
         match rest.first_chunk::<CHUNK>() {
@@ -324,7 +325,7 @@ impl Copied {
     }
 
     #[cold]
-    fn copy_lines(&mut self, end: u32, shift: u32, draft: &Code, code: &mut Code) {
+    pub(super) fn copy_lines(&mut self, end: u32, shift: u32, draft: &Code, code: &mut Code) {
         while let Some(&(at, span)) = draft.listing.lines.get(self.lines).filter(|next| next.0 <= end) {
             let text = &draft.listing.text[span.range()];
             let holes: &[Hole] =

@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 
-use super::Label;
 use super::assembler::Assembler;
 use super::layout::Layout;
+use super::{Bundles, Label};
 use crate::backend::Target;
 use crate::backend::regalloc::Allocation;
 use crate::ir::{Block, Clearing, Function, FunctionFlags, FunctionHeader, Module, SymbolId, Value};
@@ -128,6 +128,19 @@ impl<T: Target> Emit<'_, T> {
     pub fn align(&mut self, log2: u8) {
         self.code.align_log2 = self.code.align_log2.max(log2);
         self.assembler.align(log2, self.code);
+    }
+
+    /// Binds a label that an indirect jump leads to.
+    pub fn bind_landing(&mut self, label: Label) {
+        if let Some(bundles) = self.bundles() {
+            self.align(bundles.log2);
+        }
+        self.bind(label);
+    }
+
+    #[inline]
+    pub(super) fn bundles(&self) -> Option<Bundles> {
+        T::BUNDLES.filter(|_| self.code.is_confined)
     }
 
     /// Leaves room for the bytes that the assembler makes of `template`.

@@ -24,6 +24,9 @@ const COPIED_DISPATCH: usize = 10;
 /// How much more often than the function's entry an innermost loop must run to be aligned.
 const ALIGNED_LOOP: f32 = 4.0;
 
+/// So that one direct branch reaches across a function on every machine, with no need for a guard.
+const MAX_CONFINED_BYTES: u32 = 31 << 20;
+
 /// A call that may throw, between two labels.
 struct Invoke {
     start: Label,
@@ -111,6 +114,9 @@ impl<L: LabelUse> Emitter<L> {
         self.notes.in_use = None;
         let wants_text = settings.file_type == FileType::Assembly;
         self.draft.reset(wants_text);
+        if settings.sandbox {
+            self.draft.confine();
+        }
         let aligns = optimizes && !header.flags.has(FunctionFlags::SMALL | FunctionFlags::COLD);
         let own_align = if aligns { T::PREFERRED_ALIGN.0 } else { T::INSTRUCTION_ALIGN };
         self.draft.align_log2 = own_align.max(module.symbol(header.symbol).align_log2);
@@ -162,8 +168,24 @@ impl<L: LabelUse> Emitter<L> {
         if self.assembler.awaits_splices() {
             return Ok(Some(Box::new(postpone::<T>(&self.assembler, &self.draft))));
         }
+        if settings.sandbox {
+            return self.finish_confined::<T>(code).map(|()| None);
+        }
         self.assembler.finish::<T>(&mut self.draft, code);
         Ok(None)
+    }
+
+    #[cold]
+    fn finish_confined<T: Target<LabelUse = L>>(&mut self, code: &mut Code) -> Result<()> {
+        self.draft.listing.enabled = code.listing.enabled;
+        match &T::BUNDLES {
+            Some(bundles) => self.assembler.finish_in_bundles(bundles, &mut self.draft, code),
+            None => self.assembler.finish::<T>(&mut self.draft, code),
+        }
+        if code.offset() > MAX_CONFINED_BYTES {
+            bail!(Unsupported, "a function of more than {MAX_CONFINED_BYTES} bytes in the sandbox");
+        }
+        Ok(())
     }
 
     /// The marks of the last function.
@@ -237,6 +259,8 @@ impl<T: Target> Emit<'_, T> {
         if self.marks_targets() {
             self.find_landings(&mut notes.landings);
             T::mark_landing(self, Landing::Call);
+        } else if self.bundles().is_some() {
+            self.find_landings(&mut notes.landings);
         }
         notes.patch_offset = self.code.offset();
         if let Some(hooks) = &self.header.hooks {
@@ -272,7 +296,11 @@ impl<T: Target> Emit<'_, T> {
                 notes.noted_block = label;
             }
             if let Some(&Some(landing)) = notes.landings.get(label.index()) {
-                T::mark_landing(self, landing);
+                match self.bundles() {
+                    Some(bundles) if landing == Landing::JumpTable && !bundles.lands_on_cases => {}
+                    Some(_) => self.bind_landing(label),
+                    None => T::mark_landing(self, landing),
+                }
             }
             if self.header.personality.is_some() && self.leads_to_landing_pad(label) {
                 T::begin_landing_pad(self);
@@ -305,6 +333,9 @@ impl<T: Target> Emit<'_, T> {
         self.pad_the_end(order[order.len() - 1]);
         self.mark(Mark::End);
         self.emit_tables();
+        if let Some(bundles) = self.bundles() {
+            self.align(bundles.log2);
+        }
     }
 
     #[inline]
@@ -585,8 +616,11 @@ impl<T: Target> Emit<'_, T> {
             let table = self.tables[index];
             if index == 0 {
                 self.observe(Step::Tables, &[]);
-                self.align(2);
-                self.code.switch_to(Contents::Data);
+                self.align(self.bundles().map_or(2, |bundles| bundles.entry_log2));
+                // In the sandbox, entries are instructions.
+                if !self.code.is_confined {
+                    self.code.switch_to(Contents::Data);
+                }
             }
             self.bind(table.label);
             for edge in self.function[table.block].successors.range() {

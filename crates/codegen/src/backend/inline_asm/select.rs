@@ -96,6 +96,14 @@ impl<T: Target> Select<'_, T> {
             taken |= self.fixed_units(&draft, entry, parts);
         }
         draft.borrowed = self.borrow_pointers(taken | if draft.is_empty { 0 } else { clobbers });
+        if self.settings.sandbox {
+            // An empty template only steers the optimizer.
+            let names_reserved = taken & (self.target.fixed_registers() | self.target.registers().link) != 0;
+            let has_flags = entries.iter().flat_map(|entry| &entry.codes).any(|code| code.contains("@cc"));
+            if !draft.is_empty || draft.borrowed != 0 || names_reserved || has_flags {
+                bail!(Unsupported, "inline assembly in the sandbox");
+            }
+        }
         let mut stack = RegisterStack::default();
         for (number, (entry, parts)) in entries.iter().zip(&given).enumerate() {
             if let Some(depth) = stack.add(self, &entries, entry, parts) {

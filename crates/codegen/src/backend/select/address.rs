@@ -2,7 +2,7 @@
 
 use super::Select;
 use crate::backend::Target;
-use crate::ir::{Flags, Inst, Op, SymbolId, Value};
+use crate::ir::{Flags, Inst, Op, SymbolId, Type, Value};
 
 /// How many instructions one address may absorb.
 const DEPTH: usize = 5;
@@ -61,6 +61,36 @@ impl<T: Target> Select<'_, T> {
             while let Some(richer) = self.absorb_index(address).filter(&accepts) {
                 address = richer;
             }
+        }
+        address
+    }
+
+    /// `value` without a change of width that leaves its low 32 bits, which are all that a guard keeps of an address.
+    pub fn low_half(&self, value: Value) -> Value {
+        let inst = &self.function[value];
+        let is_idle = match inst.op {
+            Op::ZExt | Op::SExt => self.ty(inst.input()) == Type::I32 && self.pays_to_absorb(value, inst),
+            Op::Trunc => {
+                inst.ty == Type::I32 && matches!(self.function[inst.input()].op, Op::Global | Op::Slot)
+            }
+            _ => false,
+        };
+        if is_idle { inst.input() } else { value }
+    }
+
+    /// As [`Self::extend_address`], for an instruction that adds the parts in 32 bits. Each may then be that narrow.
+    pub fn narrow_address(&self, mut address: Address, accepts: impl Fn(&Address) -> bool) -> Address {
+        for _ in 0..DEPTH {
+            let base = if let Base::Value(base) = address.base {
+                Base::Value(self.low_half(base))
+            } else {
+                address.base
+            };
+            let narrow = Address { base, index: address.index.map(|index| self.low_half(index)), ..address };
+            if narrow == address {
+                break;
+            }
+            address = self.extend_address(narrow, &accepts);
         }
         address
     }

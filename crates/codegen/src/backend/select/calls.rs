@@ -438,6 +438,11 @@ impl<T: Target> Select<'_, T> {
         self.clobber(all & !self.target.fixed_registers());
     }
 
+    /// What the calls selected so far preserve, if they do not follow the C convention in that.
+    pub fn unusual_preservations(&self) -> impl Iterator<Item = crate::machine::Preserved> {
+        self.mir.unusual_calls.iter().map(|call| call.1)
+    }
+
     /// Adds a return or a tail call, with the operands passed so far.
     pub fn push_exit(&mut self, inst: T::Instruction) {
         self.push_pending(inst, Traits::RETURNS);

@@ -470,7 +470,7 @@ impl<T: Target> Select<'_, T> {
 pub fn is_local(module: &Module, settings: &Settings, id: SymbolId) -> bool {
     let is_static = settings.relocation_model == RelocationModel::Static;
     if id.as_helper().is_some() {
-        return is_static;
+        return is_static || settings.sandbox;
     }
     let symbol = module.symbol(id);
     match symbol.definition {

@@ -102,6 +102,9 @@ impl<T: Target> Selection<T> {
         };
         select.select_function()?;
         select.check_fixed_registers()?;
+        if settings.sandbox && !select.mir.mapped_calls.is_empty() {
+            bail!(Unsupported, "a stack map in the sandbox");
+        }
         target.finish_selection(select.state, select.mir, select.frame);
         select.choose_frame_registers()
     }

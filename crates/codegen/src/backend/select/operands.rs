@@ -2,7 +2,7 @@
 
 use super::Select;
 use crate::backend::Target;
-use crate::ir::{CallFlags, Inst, ModuleFlags, Op, SymbolId, Type, Value};
+use crate::ir::{CallFlags, Definition, Inst, ModuleFlags, Op, SymbolId, Type, Value};
 
 /// The lowest bit and the width of `mask`, if its set bits are neighbours.
 pub fn run_of_ones(mask: u32) -> Option<(u32, u32)> {
@@ -42,7 +42,21 @@ impl<T: Target> Select<'_, T> {
     #[inline]
     pub fn called_symbol(&self, call: &Inst) -> Option<SymbolId> {
         let global = self.matching(self.callee(call), Op::Global)?;
-        (global.bits() == 0 && !self.call_site(call).flags.has(CallFlags::FAR)).then(|| global.symbol())
+        (global.bits() == 0 && !self.call_site(call).flags.has(CallFlags::FAR))
+            .then(|| global.symbol())
+            .filter(|&symbol| !self.settings.sandbox || self.starts_function(symbol))
+    }
+
+    /// Whether `symbol` is sure to be the entry of a function. Confined code may branch to no other without a guard.
+    fn starts_function(&self, symbol: SymbolId) -> bool {
+        symbol.as_helper().is_some()
+            || (self.is_local(symbol)
+                && match self.module.symbol(symbol).definition {
+                    Definition::Alias { target, offset } => {
+                        offset == 0 && self.module.symbol(target).is_function
+                    }
+                    _ => self.module.symbol(symbol).is_function,
+                })
     }
 
     /// Whether `call`, which names `symbol`, asks to take its address from the GOT.

@@ -58,8 +58,8 @@ impl Intrinsic {
         })
     }
 
-    /// The function of the runtime or the C library that does its work. The program's 1,024 bytes for `setjmp`
-    /// are more than any target needs.
+    /// The function of the runtime or the C library that does its work outside the sandbox. The program's 1,024 bytes
+    /// for `setjmp` are more than any target needs.
     pub fn helper(self) -> Option<&'static [u8]> {
         match self {
             Self::ThreadPointer => Some(b"__pexe_thread_pointer"),
@@ -78,11 +78,24 @@ impl Body<'_> {
     /// Calls the intrinsic declared as `symbol`, with the arguments in `list`.
     pub fn intrinsic(&mut self, intrinsic: Intrinsic, symbol: SymbolId, result: Type) -> Result<Value> {
         let (mut flags, mut native_result) = (CallFlags::NONE, result);
+        let is_confined = self.builder.is_confined();
         let addresses = match (intrinsic, self.list.len()) {
             (Intrinsic::Atomic(atomic), _) => {
                 let value = self.atomic(atomic, result)?;
                 let ty = value.map_or(Type::VOID, |value| self.builder.ty(value));
                 return if ty == result { Ok(value.unwrap_or(Value::NONE)) } else { Err(misused()) };
+            }
+            (Intrinsic::ThreadPointer, 0) if is_confined && result == Type::I32 => {
+                return Ok(self.builder.read_thread_pointer());
+            }
+            (Intrinsic::SetJump, 1) if is_confined && result == Type::I32 => {
+                return self.builder.set_jump(self.list[0]);
+            }
+            (Intrinsic::LongJump, 2) if is_confined && result == Type::VOID => {
+                return self.builder.long_jump(self.list[0], self.list[1]).map(|()| Value::NONE);
+            }
+            (Intrinsic::ThreadPointer | Intrinsic::SetJump | Intrinsic::LongJump, _) if is_confined => {
+                return Err(misused());
             }
             (Intrinsic::Unchanged, _) | (Intrinsic::ThreadPointer, 0) => 0,
             (Intrinsic::Memory(addresses), 5) => {

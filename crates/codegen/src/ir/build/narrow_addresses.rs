@@ -5,7 +5,7 @@
 //! extension, where an addressing mode takes it.
 
 use super::Builder;
-use crate::ir::{Inst, Op, Type, Value};
+use crate::ir::{Flags, Inst, JUMP_RESULT_OFFSET, ModuleFlags, Op, Type, Value};
 use crate::support::Result;
 
 const GUARD_BYTES: u64 = 1 << 16;
@@ -57,6 +57,33 @@ impl Builder<'_> {
             self.extensions[entry] = self.emit(Inst::unary(Op::ZExt, pointer, address));
         }
         self.extensions[entry]
+    }
+
+    /// Whether the program is in the sandbox, where the next three stand in for the C library and the runtime.
+    pub fn is_confined(&self) -> bool {
+        self.module.flags.has(ModuleFlags::SANDBOXED)
+    }
+
+    pub fn read_thread_pointer(&mut self) -> Value {
+        let pointer = self.emit(Inst::nullary(Op::ReadThreadPointer, self.pointer));
+        self.narrow_address(pointer)
+    }
+
+    pub fn set_jump(&mut self, buffer: Value) -> Result<Value> {
+        let buffer = self.widen_address(buffer)?;
+        Ok(self.emit(Inst::unary(Op::SetJump, Type::I32, buffer)))
+    }
+
+    /// Makes `set_jump` give `result`, or 1 for 0.
+    pub fn long_jump(&mut self, buffer: Value, result: Value) -> Result<()> {
+        self.expect(result, Type::I32)?;
+        let (buffer, one) = (self.widen_address(buffer)?, self.scalar(Type::I32, 1));
+        let result = self.emit(Inst::binary(Op::UMax, Type::I32, result, one));
+        let offset = Value(JUMP_RESULT_OFFSET as u32);
+        let place = self.emit(Inst::new(Op::Offset, self.pointer, [buffer, Value(0), offset]));
+        self.emit(Inst::store(place, result, 2).flags(Flags::VOLATILE));
+        self.emit(Inst::unary(Op::LongJump, Type::VOID, buffer));
+        Ok(())
     }
 
     /// The i32 for `pointer`.

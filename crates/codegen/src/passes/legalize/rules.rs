@@ -233,6 +233,7 @@ impl Rules {
             | Op::StackRestore
             | Op::ThreadLocal
             | Op::ThreadPointer
+            | Op::ReadThreadPointer
             | Op::ReturnAddress
             | Op::FrameAddress
             | Op::VaStart

@@ -20,6 +20,9 @@ pub enum Instruction {
     /// With the growth of the stack arguments.
     TailCall(Callee, i32),
     Return,
+    /// Only in the sandbox. The buffer and the result are in x0.
+    SetJump,
+    LongJump,
     /// `[result, bytes]`.
     Alloca {
         align_log2: u8,

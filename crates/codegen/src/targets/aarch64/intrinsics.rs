@@ -45,6 +45,13 @@ pub enum Form {
     Prefetch,
 }
 
+impl Form {
+    /// Whether its instruction leaves the state of the system alone. Some hints change the link register.
+    pub fn can_be_confined(self) -> bool {
+        !matches!(self, Self::Immediate(Opcode::Hint | Opcode::Hlt, ..) | Self::Random(_))
+    }
+}
+
 intrinsics! { TABLE, "aarch64.", Features, Form;
     "" needs Features::NONE => {
         "clrex ()" => Plain(Clrex),

@@ -70,6 +70,7 @@ impl Legality for AArch64 {
                     && self.features.has(Features::NEON)
                     && !self.features.has(Features::NO_IMPLICIT_FLOAT)
             }
+            Op::SetJump | Op::LongJump => self.is_sandboxed,
             Op::AtomicLoadPair | Op::AtomicStorePair => self.features.has(Features::LSE2),
             _ => supports_scalar(query, is_arithmetic),
         }

@@ -49,6 +49,7 @@ pub struct AArch64 {
     features: Features,
     /// The large code model: addresses are absolute, and take four instructions.
     is_large: bool,
+    is_sandboxed: bool,
 }
 
 impl AArch64 {
@@ -60,7 +61,7 @@ impl AArch64 {
                 bail!(Unsupported, "the kernel or medium code model on aarch64")
             }
         };
-        Ok(Self { features: Features::of(cpu, settings)?, is_large })
+        Ok(Self { features: Features::of(cpu, settings)?, is_large, is_sandboxed: settings.sandbox })
     }
 
     /// The instruction that reads the thread pointer.
@@ -73,7 +74,7 @@ impl AArch64 {
         ];
         choices
             .iter()
-            .find(|choice| self.features.has(choice.0))
+            .find(|choice| self.features.has(choice.0) && !self.is_sandboxed)
             .map_or(Opcode::ReadThreadPointer, |choice| choice.1)
     }
 
@@ -92,6 +93,8 @@ pub struct State {
     /// For integers, then for floats; made by the first `va_start`.
     save_areas: Option<[select::varargs::SaveArea; 2]>,
     last_access: Option<encode::Accessed>,
+    /// In the sandbox: the value whose guard `GUARDED` holds, and in which [trace](Emit::trace).
+    guarded: Option<(Value, u32)>,
 }
 
 impl Target for AArch64 {
@@ -120,6 +123,11 @@ impl Target for AArch64 {
 
     fn fixed_registers(&self) -> Units {
         self.features.reserved()
+            | if self.is_sandboxed { registers::CONTEXT.through(registers::GUARDED) } else { 0 }
+    }
+
+    fn has_sandbox(&self) -> bool {
+        true
     }
 
     #[inline]

@@ -22,6 +22,12 @@ pub const SCRATCH: Reg = x(16);
 /// A second one, which any offset that is too large for its instruction destroys.
 pub const OFFSET_SCRATCH: Reg = x(17);
 pub const BASE_POINTER: Reg = x(19);
+/// In the sandbox: the runtime's data for this thread, an address before its guard, the base of the region, and an
+/// address after its guard.
+pub const CONTEXT: Reg = x(25);
+pub const UNGUARDED: Reg = x(26);
+pub const REGION: Reg = x(27);
+pub const GUARDED: Reg = x(28);
 pub const FP: Reg = x(29);
 pub const LR: Reg = x(30);
 pub const SP: Reg = x(31);

@@ -18,7 +18,7 @@ mod unwind;
 
 use features::Features;
 
-use crate::backend::emit::{Emit, Label};
+use crate::backend::emit::{Bundles, Emit, Label};
 use crate::backend::select::Select;
 use crate::backend::{Generator, Target, forward_to_methods};
 use crate::ir::{Inst, Type, Value};
@@ -38,18 +38,22 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     #[cfg(feature = "jit")]
     linking: &jit::LINKING,
     backend: |module, platform, settings| {
-        Generator::boxed(module, platform, |cpu| Ok(Arm32 { features: Features::checked(cpu, settings)? }))
+        Generator::boxed(module, platform, |cpu| {
+            Ok(Arm32 { features: Features::checked(cpu, settings)?, is_sandboxed: settings.sandbox })
+        })
     },
 }];
 
 pub struct Arm32 {
     features: Features,
+    is_sandboxed: bool,
 }
 
 impl Arm32 {
     /// The instruction that reads the thread pointer.
     fn thread_pointer(&self) -> opcodes::Opcode {
         match self.features {
+            _ if self.is_sandboxed => opcodes::Opcode::ThreadPointer,
             features if features.has(Features::THREAD_WRITABLE) => opcodes::Opcode::WritableThreadPointer,
             features if features.has(Features::THREAD_PRIVILEGED) => opcodes::Opcode::PrivilegedThreadPointer,
             _ => opcodes::Opcode::ThreadPointer,
@@ -92,8 +96,14 @@ impl Target for Arm32 {
     }
 
     fn fixed_registers(&self) -> Units {
-        if self.features.has(Features::RESERVE_R9) { registers::R9.unit() } else { 0 }
+        if self.features.has(Features::RESERVE_R9) || self.is_sandboxed { registers::R9.unit() } else { 0 }
     }
+
+    fn has_sandbox(&self) -> bool {
+        true
+    }
+
+    const BUNDLES: Option<Bundles> = Some(encode::BUNDLES);
 
     #[inline]
     fn class(&self, ty: Type) -> Class {

@@ -335,6 +335,8 @@ pub enum Instruction {
     FarAddress(Origin, u32),
     /// The address, in this register.
     JumpByThunk(Reg),
+    /// The address, in the sandbox.
+    GuardedJump,
     /// Result, GOT base.
     BlockAddress(Block),
     /// The call that finds a thread-local symbol: result, and the GOT base on x86-32.

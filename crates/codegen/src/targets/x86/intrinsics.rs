@@ -69,6 +69,18 @@ pub enum Form {
     Clear(Bare),
 }
 
+impl Form {
+    /// Whether its instruction names all memory that it touches, and leaves the state of the system alone.
+    pub fn can_be_confined(self) -> bool {
+        match self {
+            Self::OnMemory(opcode, _) => matches!(opcode, Opcode::Ldmxcsr | Opcode::Stmxcsr),
+            Self::Fixed(opcode) => !matches!(opcode, Bare::Monitor | Bare::Mwait | Bare::Serialize),
+            Self::StoreBytes | Self::ReadsRegister(_) | Self::ProcessorId | Self::Random(_) => false,
+            _ => true,
+        }
+    }
+}
+
 intrinsics! { TABLE, "x86.", Features, Form;
     "" needs Features::NONE => {
         "addcarry.32 i8,i32(i8,i32,i32)" => WithCarry(Adc),

@@ -23,12 +23,12 @@ use rustc_hash::FxHashMap;
 
 use self::features::Features;
 use self::inst::{Instruction, Size};
-use crate::backend::emit::{Emit, Label, Landing};
+use crate::backend::emit::{Bundles, Emit, Label, Landing};
 use crate::backend::select::Select;
 use crate::backend::{Generator, StackMapping, Target, forward_to_methods};
-use crate::ir::{CodeModel, Cpu, Hooks, Inst, Module, Type, Value};
+use crate::ir::{CodeModel, Cpu, Hooks, Inst, Module, ModuleFlags, Type, Value};
 use crate::machine::{Class, Code, Frame, Mir, Operand, Reg, RegisterFile, RelocationModel, Settings, Units};
-use crate::support::Result;
+use crate::support::{Result, bail};
 use crate::targets::TargetInfo;
 
 pub const TARGETS: &[TargetInfo] = &[LINUX_64, LINUX_32];
@@ -70,6 +70,7 @@ const LINUX_32: TargetInfo = TargetInfo {
 pub struct X86 {
     is_64: bool,
     is_pic: bool,
+    is_sandboxed: bool,
     /// Small on x86-32.
     code_model: CodeModel,
     features: Features,
@@ -79,11 +80,18 @@ pub struct X86 {
 
 impl X86 {
     fn new(is_64: bool, module: &Module, cpu: &Cpu, settings: &Settings) -> Result<Self> {
+        let features = Features::of(is_64, cpu, settings)?;
+        if settings.sandbox && features.has(Features::RETPOLINE_CALLS | Features::RETPOLINE_BRANCHES) {
+            bail!(Unsupported, "retpolines in the sandbox");
+        }
+        // Only a pexe's pointers are offsets in the region, which a linker can know.
+        let has_whole_pointers = settings.sandbox && !module.flags.has(ModuleFlags::PEXE);
         Ok(Self {
             is_64,
-            is_pic: settings.relocation_model == RelocationModel::Pic,
+            is_pic: settings.relocation_model == RelocationModel::Pic || has_whole_pointers,
+            is_sandboxed: settings.sandbox && is_64,
             code_model: if is_64 { module.abi.code_model } else { CodeModel::Small },
-            features: Features::of(is_64, cpu, settings)?,
+            features,
             register_parameters: if is_64 { 0 } else { module.abi.register_parameters },
         })
     }
@@ -170,7 +178,11 @@ impl Target for X86 {
 
     #[inline]
     fn registers(&self) -> &'static RegisterFile {
-        if self.is_64 { &registers::FILE_64 } else { &registers::FILE_32 }
+        match (self.is_sandboxed, self.is_64) {
+            (true, _) => &registers::FILE_SANDBOXED,
+            (false, true) => &registers::FILE_64,
+            (false, false) => &registers::FILE_32,
+        }
     }
 
     fn dwarf_register(&self, reg: Reg, _: Class) -> Option<u16> {
@@ -185,8 +197,16 @@ impl Target for X86 {
     }
 
     fn fixed_registers(&self) -> Units {
-        if self.has(Features::SSE) { 0 } else { registers::xmm(registers::CELLS).through(registers::xmm(15)) }
+        let absent = registers::xmm(registers::CELLS).through(registers::xmm(15));
+        let reserved = registers::REGION.unit() | registers::CONTEXT.unit();
+        (if self.has(Features::SSE) { 0 } else { absent }) | if self.is_sandboxed { reserved } else { 0 }
     }
+
+    fn has_sandbox(&self) -> bool {
+        self.is_64
+    }
+
+    const BUNDLES: Option<Bundles> = Some(encode::BUNDLES);
 
     /// Processors without SSE2 may lack the long `nop`s.
     fn aligns_loops(&self) -> bool {

@@ -20,6 +20,10 @@ pub const R12: Reg = Reg(13);
 pub const R13: Reg = Reg(14);
 pub const SP: Reg = Reg(15);
 
+/// In the sandbox: the base of the region, and the runtime's data for this thread.
+pub const REGION: Reg = R14;
+pub const CONTEXT: Reg = R15;
+
 pub const fn xmm(index: u8) -> Reg {
     Reg(16 + index)
 }
@@ -150,6 +154,8 @@ pub static FILE_64: RegisterFile = RegisterFile {
     base_pointer: R15,
     exception: [AX, DX],
 };
+
+pub static FILE_SANDBOXED: RegisterFile = RegisterFile { base_pointer: R13, ..FILE_64 };
 
 pub static FILE_32: RegisterFile = RegisterFile {
     classes: &[

@@ -23,8 +23,7 @@ impl Exclusive {
 
 impl Emit<'_, AArch64> {
     fn retry_from(&mut self, start: u32) {
-        let back = (self.code.offset() - start) as i32 / 4;
-        self.put(Word::from(Opcode::Cbnz).over(-back), [STATUS]);
+        self.repeat_from(start, Opcode::Cbnz, [STATUS]);
     }
 
     /// Compares `a`, which is extended already, with the low bits of `b`.

@@ -2,7 +2,7 @@
 
 use super::super::inst::{Transfer, Word};
 use super::super::opcodes::Opcode;
-use super::super::registers::{SCRATCH, x};
+use super::super::registers::{GUARDED, SCRATCH, x};
 use super::super::{AArch64, immediates};
 use super::append_relocated;
 use crate::backend::emit::Emit;
@@ -128,13 +128,23 @@ impl Emit<'_, AArch64> {
         }
         let within_page = Reloc::LowScaled(transfer.size_log2() as u8);
         append_relocated(self.code, Word::from(Opcode::Adrp).on([SCRATCH]), Reloc::High, referent, offset);
+        let page = self.reachable_page(SCRATCH);
         append_relocated(
             self.code,
-            Opcode::Scaled.with(transfer.0).on([data, SCRATCH]),
+            Opcode::Scaled.with(transfer.0).on([data, page]),
             within_page,
             referent,
             offset,
         );
+    }
+
+    /// The register by which to access the page that an `adrp` has left in `page`.
+    fn reachable_page(&mut self, page: Reg) -> Reg {
+        if !self.code.is_confined {
+            return page;
+        }
+        self.guard(GUARDED, page);
+        GUARDED
     }
 
     #[cold]
@@ -157,7 +167,8 @@ impl Emit<'_, AArch64> {
             self.add_offset(to, to, offset - addend);
         } else {
             append_relocated(self.code, page, Reloc::GotPage, referent, 0);
-            append_relocated(self.code, load_pointer().on([to, to]), Reloc::Got, referent, 0);
+            let page = self.reachable_page(to);
+            append_relocated(self.code, load_pointer().on([to, page]), Reloc::Got, referent, 0);
             self.add_offset(to, to, offset);
         }
     }

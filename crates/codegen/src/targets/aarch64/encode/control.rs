@@ -101,6 +101,14 @@ impl Emit<'_, AArch64> {
     }
 
     pub(super) fn jump_through_table(&mut self, index: Reg, extend: Extend) {
+        // Confined code holds no data, so its entries are branches.
+        if self.code.is_confined {
+            let branch = LabelUse::Branch { word: Opcode::B.into(), reach_log2: JUMP_REACH_LOG2 as u8 };
+            let table = self.jump_table(branch, None);
+            self.label_address(SCRATCH, table);
+            self.put(Opcode::AddExt.x().with(extend.bits(2)), [SCRATCH, SCRATCH, index]);
+            return self.put(Opcode::Br, [SCRATCH]);
+        }
         let table = self.jump_table(LabelUse::TableEntry, None);
         self.label_address(SCRATCH, table);
         let entry = Transfer::signed_load(Type::I32, Type::I64).indexed(extend, true);
@@ -137,6 +145,7 @@ impl Emit<'_, AArch64> {
         } else {
             branch(self)
         }
+        self.state.guarded = None;
         // `longjmp` comes back by an indirect jump.
         if callee.returns_twice
             && self.marks_targets()

@@ -4,7 +4,7 @@
 //! integers, then floats. Any headroom is above them. The first store moves the stack pointer past all of
 //! that, if it reaches.
 
-use super::super::inst::{Cond, Extend, Transfer, Word};
+use super::super::inst::{Cond, Extend, Transfer};
 use super::super::opcodes::Opcode;
 use super::super::registers::{BASE_POINTER, FLOATS, FP, LR, OFFSET_SCRATCH, SCRATCH, SP, ZR, dwarf, v, x};
 use super::super::{AArch64, immediates};
@@ -88,6 +88,9 @@ impl Emit<'_, AArch64> {
             (None, Some(opcode)) => self.put(transfer.unscaled(opcode, offset), [save.first, SP]),
             (None, None) => self.access(transfer, save.first, SP, offset),
         }
+        if self.code.is_confined && is_load && save.registers().any(|reg| reg == LR) {
+            self.guard(LR, LR);
+        }
     }
 
     pub fn prologue(&mut self) {
@@ -166,7 +169,7 @@ impl Emit<'_, AArch64> {
         self.base_frame_on(dwarf(SP), offset);
     }
 
-    fn align_down(&mut self, to: Reg, from: Reg, align: u64) {
+    pub(super) fn align_down(&mut self, to: Reg, from: Reg, align: u64) {
         let mask = immediates::logical(align.wrapping_neg(), Type::I64).expect("a run of high bits");
         self.put(Opcode::AndImm.x().with(mask), [to, from]);
     }
@@ -178,11 +181,12 @@ impl Emit<'_, AArch64> {
         }
         // The code before may have left the top of the stack untouched.
         self.access(Transfer::load(Type::I64), ZR, SP, 0);
+        let start = self.code.offset();
         self.add_offset(SP, SP, -i64::from(PROBE_INTERVAL));
         self.put(Opcode::CmpExt.x().with(Extend::NONE.bits(0)), [SP, SCRATCH]);
         self.put(Opcode::BCond.with(Cond::Ls as u32).over(3), []);
         self.access(Transfer::load(Type::I64), ZR, SP, 0);
-        self.put(Word::from(Opcode::B).over(-4), []);
+        self.repeat_from(start, Opcode::B, []);
         self.add_offset(SP, SCRATCH, 0);
         self.access(Transfer::load(Type::I64), ZR, SP, 0);
     }
@@ -276,15 +280,19 @@ impl Emit<'_, AArch64> {
         self.add_offset(to, FP, 0);
         if levels > 0 {
             self.integer(SCRATCH, levels.into());
+            let start = self.code.offset();
             self.access(Transfer::load(Type::I64), to, to, 0);
             self.add_offset(SCRATCH, SCRATCH, -1);
-            self.put(Opcode::Cbnz.x().over(-2), [SCRATCH]);
+            self.repeat_from(start, Opcode::Cbnz.x(), [SCRATCH]);
         }
     }
 
     /// `xpaclri` strips any signature, from x30 only; the epilogue reloads that.
     pub(super) fn return_address(&mut self, to: Reg, levels: u32) {
         self.frame_address(to, levels);
+        if self.code.is_confined {
+            return self.access(Transfer::load(Type::I64), to, to, 8);
+        }
         self.access(Transfer::load(Type::I64), LR, to, 8);
         self.put(Opcode::Xpaclri, []);
         self.add_offset(to, LR, 0);

@@ -4,7 +4,6 @@ use super::super::inst::{Access, Extend, Origin, Transfer};
 use super::super::opcodes::Opcode;
 use super::super::registers::{OFFSET_SCRATCH, SCRATCH, ZR};
 use super::super::{AArch64, Features};
-use super::append;
 use crate::backend::emit::Emit;
 use crate::ir::Type;
 use crate::machine::{Operand, Reg};
@@ -25,6 +24,10 @@ impl Emit<'_, AArch64> {
     pub(super) fn memory(&mut self, access: Access, operands: &[Operand]) {
         let data = if access.stores_zero { ZR } else { operands[0].reg };
         let (base, offset) = match access.origin {
+            Origin::Register if self.code.is_confined => {
+                let address = operands[usize::from(!access.stores_zero)];
+                (self.confined_base(access.transfer, address, access.offset), 0)
+            }
             Origin::Register => (operands[usize::from(!access.stores_zero)].reg, 0),
             Origin::Slot(slot) => self.slot(slot),
             Origin::Symbol(symbol) => {
@@ -74,7 +77,7 @@ impl Emit<'_, AArch64> {
         };
         self.code.bytes.truncate(start as usize);
         self.code.listing.lines.pop();
-        append(self.code, word);
+        self.put_word(word);
         self.state.last_access = joined;
         true
     }
@@ -100,9 +103,10 @@ impl Emit<'_, AArch64> {
     pub(super) fn block_copy(&mut self, to: Reg, from: Reg, bytes: u32, step_log2: u8) {
         let (ty, left) = (Type::int(8 << step_log2), OFFSET_SCRATCH);
         self.integer(left, bytes.into());
+        let start = self.code.offset();
         self.add_offset(left, left, -(1 << step_log2));
         self.put(Transfer::load(ty).indexed(Extend::NONE, false), [SCRATCH, from, left]);
         self.put(Transfer::store(ty).indexed(Extend::NONE, false), [SCRATCH, to, left]);
-        self.put(Opcode::Cbnz.x().over(-3), [left]);
+        self.repeat_from(start, Opcode::Cbnz.x(), [left]);
     }
 }

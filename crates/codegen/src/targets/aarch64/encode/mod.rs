@@ -5,6 +5,7 @@ mod constant;
 mod control;
 mod frame;
 mod memory;
+mod sandbox;
 mod text;
 
 pub use constant::MAX_ADDEND;
@@ -55,7 +56,23 @@ fn append_relocated(code: &mut Code, word: Word, kind: Reloc, referent: Referent
 impl Emit<'_, AArch64> {
     #[inline]
     pub(super) fn put<const N: usize>(&mut self, word: impl Into<Word>, registers: [Reg; N]) {
-        append(self.code, word.into().on(registers));
+        self.put_word(word.into().on(registers));
+    }
+
+    #[inline]
+    fn put_word(&mut self, word: Word) {
+        if self.code.listing.enabled { self.put_listed(word) } else { self.code.word(word.bits) }
+    }
+
+    #[inline(never)]
+    fn put_listed(&mut self, word: Word) {
+        if self.code.is_confined { self.append_confined(word) } else { append(self.code, word) }
+    }
+
+    /// The registers of a loop of exclusive accesses, whose address is operand number `address`.
+    fn exclusive_registers<const N: usize>(&mut self, operands: &[Operand], address: usize) -> [Reg; N] {
+        let base = self.guarded(operands[address]);
+        std::array::from_fn(|index| if index == address { base } else { operands[index].reg })
     }
 
     #[inline]
@@ -63,7 +80,7 @@ impl Emit<'_, AArch64> {
         let registers = operands.iter().map(|operand| operand.reg);
         let reg = |index: usize| operands[index].reg;
         match *inst {
-            Instruction::Plain(word) => append(self.code, word.on(registers)),
+            Instruction::Plain(word) => self.put_word(word.on(registers)),
             Instruction::Access(access) => self.memory(access, operands),
             Instruction::Branch(word) => self.conditional_branch(word.on(registers)),
             Instruction::JumpTable(extend) => self.jump_through_table(reg(0), extend),
@@ -74,17 +91,24 @@ impl Emit<'_, AArch64> {
                 self.clear_registers(operands, 0);
                 self.put(Opcode::Ret, []);
             }
+            Instruction::SetJump => self.set_jump(),
+            Instruction::LongJump => self.long_jump(),
             Instruction::Alloca { align_log2 } => self.alloca(reg(0), reg(1), align_log2),
             Instruction::FrameAddress(levels) => self.frame_address(reg(0), levels),
             Instruction::ReturnAddress(levels) => self.return_address(reg(0), levels),
             Instruction::ThreadLocal(symbol, model) => self.thread_local(reg(0), symbol, model),
             Instruction::BlockCopy { bytes, step_log2 } => self.block_copy(reg(0), reg(1), bytes, step_log2),
             Instruction::Atomic(combine, access) => {
-                self.atomic_loop(combine, access, std::array::from_fn(reg))
+                let registers = self.exclusive_registers(operands, 1);
+                self.atomic_loop(combine, access, registers)
             }
-            Instruction::CompareExchange(access) => self.compare_exchange(access, std::array::from_fn(reg)),
+            Instruction::CompareExchange(access) => {
+                let registers = self.exclusive_registers(operands, 1);
+                self.compare_exchange(access, registers)
+            }
             Instruction::CompareExchangePair(ordering) => {
-                self.compare_exchange_pair(ordering, std::array::from_fn(reg))
+                let registers = self.exclusive_registers(operands, 2);
+                self.compare_exchange_pair(ordering, registers)
             }
         }
     }
@@ -117,6 +141,12 @@ impl Emit<'_, AArch64> {
             self.put(opcode.x().with(bits), [to, from]);
             from = to;
         }
+    }
+
+    /// Branches back to the instruction at `start`, with no label in between.
+    fn repeat_from<const N: usize>(&mut self, start: u32, branch: impl Into<Word>, registers: [Reg; N]) {
+        let back = (self.code.offset() - start) as i32 / 4;
+        self.put(branch.into().over(-back), registers);
     }
 
     fn has_neon(&self) -> bool {

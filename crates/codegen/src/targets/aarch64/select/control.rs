@@ -6,7 +6,7 @@ use super::super::opcodes::{Fields, Opcode};
 use super::super::registers::{SP, number, x};
 use crate::backend::select::Select;
 use crate::ir::{CallFlags, Inst, Op, TlsModel, Value};
-use crate::machine::{read, write, write_fixed};
+use crate::machine::{read, read_fixed, write, write_fixed};
 
 /// The codes of `brk` that debuggers and the kernel know.
 const TRAP: u32 = 1;
@@ -44,7 +44,15 @@ impl Select<'_, AArch64> {
                 self.push(Instruction::ReturnAddress(a.0), &[write(value)]);
             }
             Op::ThreadLocal => self.thread_local(value, &self.inst(a)),
-            Op::ThreadPointer => self.compute(value, self.target.thread_pointer(), []),
+            Op::SetJump => {
+                self.pass(read_fixed(a, x(0)));
+                self.pass(write_fixed(value, x(0)));
+                self.push_set_jump(Instruction::SetJump);
+            }
+            Op::LongJump => self.push(Instruction::LongJump, &[read_fixed(a, x(0))]),
+            Op::ThreadPointer | Op::ReadThreadPointer => {
+                self.compute(value, self.target.thread_pointer(), [])
+            }
             Op::VaStart => self.va_start(a),
             _ => {
                 let (for_write, locality) = (u32::from(inst.is_for_write()), inst.locality().min(3));

@@ -26,6 +26,7 @@ impl Select<'_, AArch64> {
             Some(Row { form: (needs, _), .. }) if needs.without(self.target.features) != Features::NONE => {
                 " without the feature `neon` or `fp-armv8`"
             }
+            Some(row) if self.target.is_sandboxed && !row.form.1.can_be_confined() => " in the sandbox",
             Some(row) if self.select_row(&row, value, inst).is_some() => return,
             _ => " with these types or constants",
         };

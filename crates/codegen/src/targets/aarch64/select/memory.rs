@@ -91,6 +91,9 @@ impl Select<'_, AArch64> {
             let (sum, displacement) = self.split_index(base);
             address = Address { offset: address.offset + displacement, ..Address::of(sum) };
         }
+        if let (true, Base::Value(base)) = (self.target.is_sandboxed, address.base) {
+            address.base = Base::Value(self.low_half(base));
+        }
         self.transfer_at(transfer, data, address, inst.flags.has(Flags::VOLATILE));
     }
 

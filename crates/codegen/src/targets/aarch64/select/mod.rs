@@ -64,7 +64,8 @@ impl Select<'_, AArch64> {
             LoadPair | StorePair => self.transfer_pair(value, inst),
             AtomicLoadPair | AtomicStorePair => self.atomic_pair(value, inst),
             Return | JumpTable | IndirectJump | Trap | DebugTrap | Alloca | StackSave | StackRestore
-            | FrameAddress | ReturnAddress | ThreadLocal | ThreadPointer | VaStart | Prefetch => {
+            | FrameAddress | ReturnAddress | ThreadLocal | ThreadPointer | ReadThreadPointer | SetJump
+            | LongJump | VaStart | Prefetch => {
                 self.control(value, inst);
             }
             _ => self.float(value, inst),

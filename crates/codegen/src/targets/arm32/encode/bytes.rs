@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use super::super::inst::{Alu, Bitfield, Cond, Data, Flexible, Immediate, Shift, Source};
 use super::super::opcodes::{Field, Opcode, Position};
-use super::super::registers::{CORE, DOUBLE, LOW_DOUBLE, S0, SINGLE};
+use super::super::registers::{CORE, DOUBLE, LOW_DOUBLE, S0, SINGLE, SP};
 use super::Regs;
 use crate::machine::{Class, Code, Reg, text};
 
@@ -116,6 +116,13 @@ impl Asm<'_> {
         let operation =
             data.cond.bits() | (data.op as u32) << 21 | if data.sets_flags { SETS_FLAGS } else { 0 };
         self.code.word(operation | at(first, 16) | at(to, 12) | flexible);
+        if to == SP && self.code.is_confined && data.op != Alu::Bic {
+            self.guard_stack_pointer();
+        }
+    }
+
+    pub fn with_shifted(&mut self, op: Alu, [to, first, last]: [Reg; 3], shift: u8) {
+        self.data(Data::new(op, Flexible::Shifted(Shift::Lsl, shift)), [to, first, last, Reg::NONE]);
     }
 
     pub fn with_registers(&mut self, op: Alu, to: Reg, first: Reg, last: Reg) {
@@ -180,7 +187,11 @@ impl Asm<'_> {
 
     #[inline]
     pub fn plain(&mut self, opcode: Opcode, regs: &[Reg]) {
-        self.plain_if(Cond::Always, opcode, regs);
+        if self.code.is_confined {
+            self.confined(opcode, regs)
+        } else {
+            self.plain_if(Cond::Always, opcode, regs)
+        }
     }
 
     pub fn plain_if(&mut self, cond: Cond, opcode: Opcode, regs: &[Reg]) {

@@ -7,7 +7,7 @@ use super::super::{Arm32, Features};
 use super::bytes::{ALWAYS, Asm, core};
 use crate::backend::emit::Emit;
 use crate::ir::{Inst, Op, Type};
-use crate::machine::{Contents, Literal, Referent, Reg, Reloc, RelocationModel, text};
+use crate::machine::{Contents, Literal, Referent, Reg, Reloc, RelocationModel, Seam, text};
 
 /// How far ahead of an instruction the `pc` that it reads is.
 pub const PC_AHEAD: i32 = 8;
@@ -39,6 +39,9 @@ impl Asm<'_> {
 
     /// Loads a word that only a data relocation can make. It lies in line, and a branch skips it.
     pub fn symbol_word(&mut self, kind: Reloc, to: Reg, referent: Referent) {
+        if self.code.is_confined {
+            return self.thread_offset(to, referent);
+        }
         let operator = match kind {
             Reloc::Got => "GOT_PREL",
             Reloc::TlsIndex => "TLSGD",
@@ -85,6 +88,8 @@ impl Emit<'_, Arm32> {
                 if self.is_local(constant.symbol()) {
                     addend = if offset.unsigned_abs() < ADDEND_REACH { offset } else { 0 };
                     self.local_address(to, referent, addend);
+                } else if self.code.is_confined {
+                    self.address(to, referent, 0, false);
                 } else {
                     self.asm().symbol_word(Reloc::Got, to, referent);
                 }
@@ -99,7 +104,10 @@ impl Emit<'_, Arm32> {
     }
 
     pub(super) fn local_address(&mut self, to: Reg, referent: Referent, offset: i32) {
-        let is_relative = self.settings.relocation_model != RelocationModel::Static;
+        self.address(to, referent, offset, self.settings.relocation_model != RelocationModel::Static);
+    }
+
+    fn address(&mut self, to: Reg, referent: Referent, offset: i32, is_relative: bool) {
         // Each half counts from itself, and the `add` after them reads `pc`.
         let halves = if is_relative {
             [(Reloc::RelativeLow, 8 + PC_AHEAD), (Reloc::RelativeHigh, 4 + PC_AHEAD)]
@@ -112,6 +120,9 @@ impl Emit<'_, Arm32> {
             text!(self.code, "{name} {}, #:{half}:({}{addend:+}{place})", core(to), self.code.name(referent));
             self.code.relocate(kind, referent, addend.into());
             self.asm().move_half(Cond::Always, top, to, addend as u16);
+            if is_relative {
+                self.code.seam(Seam::Tied);
+            }
         }
         if is_relative {
             self.asm().with_registers(Alu::Add, to, PC, to);

@@ -6,9 +6,10 @@ use super::super::registers::{CORE, IP, PC, SP};
 use super::super::{Arm32, Features};
 use super::bytes::{ALWAYS, Asm, core};
 use super::constant::PC_AHEAD;
+use super::sandbox::{BUNDLES, listed_nops};
 use crate::backend::emit::{self, Emit, Label, Reference};
 use crate::ir::{Inst, SymbolId, Type};
-use crate::machine::{Code, Contents, Operand, Reg, Reloc, text};
+use crate::machine::{Code, Contents, Operand, Reg, Reloc, Seam, text};
 
 const BRANCH: u32 = 0x0a00_0000;
 const LINK: u32 = 1 << 24;
@@ -23,6 +24,8 @@ pub enum LabelUse {
     Address(Reg),
     #[default]
     TableEntry,
+    /// In the sandbox, an entry is a bundle that branches.
+    BranchingEntry,
 }
 
 impl emit::LabelUse for LabelUse {
@@ -32,6 +35,7 @@ impl emit::LabelUse for LabelUse {
             Self::Branch(_) => BRANCH_REACH,
             Self::Address(_) => ADDRESS_REACH,
             Self::TableEntry => u64::MAX,
+            Self::BranchingEntry => return 1 << BUNDLES.entry_log2,
         };
         if (distance - i64::from(PC_AHEAD)).unsigned_abs() <= reach { 4 } else { 12 }
     }
@@ -55,6 +59,10 @@ impl emit::LabelUse for LabelUse {
                 asm.code.listing.enabled = listed;
             }
             (Self::Address(to), _) => asm.far_label(Cond::Always, to, to, reference),
+            (Self::BranchingEntry, size) => {
+                Self::Branch(Cond::Always).write(code, &Reference { size: 4, ..*reference });
+                listed_nops(code, size - 4);
+            }
             (Self::TableEntry, _) => {
                 text!(
                     asm.code,
@@ -118,6 +126,12 @@ impl Emit<'_, Arm32> {
 
     /// The table comes right after the jump, where the `pc` of the load points.
     pub(super) fn jump_through_table(&mut self, index: Reg, entries: u32) {
+        if self.code.is_confined {
+            let table = self.jump_table(LabelUse::BranchingEntry, None);
+            self.label_address(IP, table);
+            self.asm().with_shifted(Alu::Add, [IP, IP, index], BUNDLES.entry_log2);
+            return self.asm().plain(Opcode::Bx, &[IP]);
+        }
         self.asm().access_indexed(Width::Word, true, [IP, PC, index], 2);
         self.asm().with_registers(Alu::Add, PC, PC, IP);
         // The `pc` of the addition is one word further on.
@@ -143,6 +157,9 @@ impl Emit<'_, Arm32> {
         text!(self.code, "{name} {}", self.code.name(referent));
         self.code.relocate(kind, referent, (-PC_AHEAD).into());
         self.code.word(ALWAYS | BRANCH | link | branch_field(0));
+        if links {
+            self.code.seam(Seam::BundleEnd);
+        }
     }
 
     pub(super) fn call(&mut self, symbol: Option<SymbolId>, popped: u32, operands: &[Operand]) {

@@ -96,7 +96,9 @@ impl Emit<'_, Arm32> {
         self.state.flags = KnownFlags::default();
         self.code.bytes[offset as usize + 2] |= (bytes::SETS_FLAGS >> 16) as u8;
         let listing = &mut self.code.listing;
-        if let Some(line) = listing.lines.iter_mut().rfind(|line| line.0 == offset) {
+        if let Some(line) =
+            listing.lines.iter_mut().rfind(|line| line.0 == offset).filter(|_| !listing.is_mute)
+        {
             let mut text = listing.text[line.1.range()].to_vec();
             text.insert(MNEMONIC, b's');
             line.1 = Span::append(&mut listing.text, text);

@@ -181,7 +181,7 @@ impl Emit<'_, Arm32> {
             let mut saved = frame.saved & CORE_UNITS;
             rest += frame.headroom as i32;
             if saved != 0 {
-                if returns && rest == 0 {
+                if returns && rest == 0 && !self.code.is_confined {
                     (saved, returns) = (saved & !LR.unit() | PC.unit(), false);
                 }
                 self.asm().stack_core(true, saved);

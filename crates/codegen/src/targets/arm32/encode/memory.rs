@@ -38,6 +38,7 @@ impl Asm<'_> {
     pub fn access(&mut self, width: Width, loads: bool, reg: Reg, base: Reg, offset: i32) {
         let (base, offset) = self.within_reach(width.addressing(), base, offset);
         if self.code.listing.enabled {
+            self.guard_base(base);
             let second =
                 if width == Width::Pair { format!(" {},", core(Reg(reg.0 + 1))) } else { String::new() };
             let offset = if offset == 0 { String::new() } else { format!(", #{offset}") };
@@ -65,6 +66,9 @@ impl Asm<'_> {
 
     pub fn access_indexed(&mut self, width: Width, loads: bool, [reg, base, index]: [Reg; 3], shift: u8) {
         const FULL_REGISTER: u32 = 1 << 25;
+        if self.code.is_confined {
+            return self.access_sum(width, loads, [reg, base, index], shift);
+        }
         let (name, bits) = width.row(loads);
         if shift == 0 {
             text!(self.code, "{name} {}, [{}, {}]", core(reg), core(base), core(index));

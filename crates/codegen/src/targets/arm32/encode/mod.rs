@@ -8,6 +8,7 @@ mod flags;
 mod frame;
 mod memory;
 mod nonlocal;
+mod sandbox;
 mod vector;
 
 use bytes::Asm;
@@ -17,6 +18,7 @@ pub use bytes::failed_check;
 pub use control::LabelUse;
 pub use flags::KnownFlags;
 pub use frame::size_frame;
+pub use sandbox::BUNDLES;
 
 use super::Arm32;
 use super::inst::{Cond, Instruction, Source};

@@ -3,9 +3,10 @@
 use super::super::Arm32;
 use super::super::inst::{Cond, Width};
 use super::super::opcodes::Opcode;
-use super::super::registers::{BASE_POINTER, CORE, FP, IP, R0, SP};
+use super::super::registers::{BASE_POINTER, CORE, FP, IP, R0, R1, SP};
 use crate::backend::Target;
 use crate::backend::emit::Emit;
+use crate::ir::{JUMP_RESULT_OFFSET, ModuleFlags};
 use crate::machine::Reg;
 
 /// The words of the buffer, with the address to resume at in `ip`. The buffer may lie in a frame that a jump
@@ -16,7 +17,10 @@ const THUMB_FRAME_POINTER: Reg = Reg(7);
 impl Emit<'_, Arm32> {
     fn transfer_buffer(&mut self, loads: bool) {
         for (reg, offset) in SAVED.into_iter().zip((0..).step_by(4)) {
-            self.asm().access(Width::Word, loads, reg, R0, offset);
+            // The guard of the stack pointer follows a move, not a load.
+            let by = if loads && reg == SP && self.code.is_confined { R1 } else { reg };
+            self.asm().access(Width::Word, loads, by, R0, offset);
+            self.asm().add_constant(reg, by, 0);
         }
     }
 
@@ -26,12 +30,16 @@ impl Emit<'_, Arm32> {
         self.transfer_buffer(false);
         self.asm().integer(R0, 0);
         self.branch(Cond::Always, done);
-        self.bind(again);
+        self.bind_landing(again);
         if frame.has_base_pointer {
             self.asm().add_constant(BASE_POINTER, FP, frame.bottom());
             self.asm().align_down(BASE_POINTER, frame.realignment);
         }
-        self.asm().integer(R0, 1);
+        if self.module.flags.has(ModuleFlags::PEXE) {
+            self.asm().access(Width::Word, true, R0, R0, JUMP_RESULT_OFFSET);
+        } else {
+            self.asm().integer(R0, 1);
+        }
         self.bind(done);
     }
 

@@ -245,6 +245,7 @@ impl Asm<'_> {
         base: Reg,
         advances: bool,
     ) {
+        self.guard_base(base);
         let (name, mark) = (if loads { "vld" } else { "vst" }, if advances { "!" } else { "" });
         text!(self.code, "{name}{members}.{} {}, [{}]{mark}", 8 << lane, list.name(lanes), core(base));
         let (lane, spaced, member_field) =

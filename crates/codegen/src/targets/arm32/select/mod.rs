@@ -145,7 +145,9 @@ impl Select<'_, Arm32> {
             ),
             StackSave => self.push(Instruction::SaveStack, &[write(value)]),
             StackRestore => self.push(Instruction::RestoreStack, &[read(inst.input())]),
-            ThreadPointer => self.push(Instruction::Plain(self.target.thread_pointer()), &[write(value)]),
+            ThreadPointer | ReadThreadPointer => {
+                self.push(Instruction::Plain(self.target.thread_pointer()), &[write(value)])
+            }
             ReadControl => self.push(Instruction::Plain(Opcode::ReadControl), &[write(value)]),
             WriteControl => self.push(Instruction::Plain(Opcode::WriteControl), &[read(inst.input())]),
             ThreadLocal => self.thread_local(value, inst),

@@ -14,7 +14,8 @@ use crate::machine::{Referent, Reg, Reloc, text};
 pub const OPERAND_SIZE: u8 = 0x66;
 const LOCK: u8 = 0xf0;
 const FS: u8 = 0x64;
-const GS: u8 = 0x65;
+pub const GS: u8 = 0x65;
+pub const ADDRESS_SIZE: u8 = 0x67;
 pub const REX_W: u8 = 0x48;
 
 /// An address, with registers by their numbers.
@@ -218,7 +219,10 @@ impl Emit<'_, X86> {
         if operation.opcode.is_vector() && self.target.has(Features::AVX) {
             return self.write_as_vex(operation, reg, Location::Memory(memory));
         }
-        if self.code.listing.enabled {
+        let (confined, mut memory) =
+            (self.code.listing.enabled.then(|| self.confine(operation, memory)), memory);
+        if let Some(confined) = &confined {
+            memory = confined;
             self.list(operation, None, reg, Location::Memory(memory));
         }
         self.write_segment(memory);
@@ -240,6 +244,7 @@ impl Emit<'_, X86> {
     pub(super) fn write_segment(&mut self, memory: &Memory) {
         if let Some(segment) = memory.segment {
             self.code.byte(if segment == Segment::Fs { FS } else { GS });
+            self.code.bytes.extend(self.code.is_confined.then_some(ADDRESS_SIZE));
         }
     }
 

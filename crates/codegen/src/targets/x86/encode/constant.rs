@@ -4,7 +4,7 @@ use super::super::X86;
 use super::super::features::Features;
 use super::super::inst::{Origin, Size};
 use super::super::opcodes::{Bare, Opcode};
-use super::super::registers::{AX, BX, DI, YMM, ZMM, number};
+use super::super::registers::{AX, BX, DI, SP, YMM, ZMM, number};
 use super::super::select::{Pattern, constant_words, is_near};
 use super::bytes::{Memory, OPERAND_SIZE, REX_W, name};
 use super::fields::{extension, modrm};
@@ -53,9 +53,14 @@ impl Emit<'_, X86> {
 
     /// Sets `to` to `base + offset`, and keeps the flags.
     pub(super) fn load_address(&mut self, to: Reg, base: Reg, offset: i32) {
+        let is_guarded = self.target.is_sandboxed && to == SP;
+        let size = if is_guarded { Size::Long } else { self.target.word() };
         match offset {
-            0 => self.between(Opcode::Mov.sized(self.target.word()), to, base),
-            _ => self.access(Opcode::Lea.sized(self.target.word()), to, &Memory::at(base, offset)),
+            0 => self.between(Opcode::Mov.sized(size), to, base),
+            _ => self.access(Opcode::Lea.sized(size), to, &Memory::at(base, offset)),
+        }
+        if is_guarded {
+            self.guard_stack_pointer(true);
         }
     }
 

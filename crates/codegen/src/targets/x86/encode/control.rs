@@ -6,11 +6,12 @@ use super::super::inst::{Callee, Cond, Size};
 use super::super::opcodes::{Bare, Opcode};
 use super::super::registers::{QUAD, R11, number};
 use super::super::select::x87_store;
-use super::bytes::{Memory, REX_W, name};
+use super::bytes::{ADDRESS_SIZE, Memory, REX_W, name};
 use super::fields::{DISPLACEMENT_ONLY, extension, modrm};
+use super::sandbox::ENTRY_NOP;
 use crate::backend::emit::{self, Emit, Label, Landing, Reference};
 use crate::ir::{CallFlags, FunctionFlags, Value};
-use crate::machine::{Code, Constraint, Operand, PatchTarget, Referent, Reg, Reloc, read_fixed, text};
+use crate::machine::{Code, Constraint, Operand, PatchTarget, Referent, Reg, Reloc, Seam, read_fixed, text};
 
 /// A use of a label.
 #[derive(Clone, Copy, Default)]
@@ -21,6 +22,8 @@ pub enum LabelUse {
     /// The label's distance from the table.
     #[default]
     TableEntry,
+    /// The same, in the sandbox.
+    EntryInNop,
     /// Its address into a register, on x86-64.
     Relative(Reg),
     /// Its address into a register, in static 32-bit code.
@@ -30,19 +33,21 @@ pub enum LabelUse {
 }
 
 const SHORT_JUMP: u32 = 2;
+pub const LONGEST_NOP: u32 = 11;
 
 impl emit::LabelUse for LabelUse {
     #[inline]
     fn size(self, distance: i64) -> u32 {
         // In a table, because the next use is hard to predict.
-        const SIZES: [[u8; 2]; 6] = [[5, 2], [6, 2], [4, 4], [7, 7], [5, 5], [6, 6]];
+        const SIZES: [[u8; 2]; 7] = [[5, 2], [6, 2], [4, 4], [8, 8], [7, 7], [5, 5], [6, 6]];
         let row = match self {
             Self::Jump => 0,
             Self::Branch(_) => 1,
             Self::TableEntry => 2,
-            Self::Relative(_) => 3,
-            Self::Absolute(_) => 4,
-            Self::FromGot(..) => 5,
+            Self::EntryInNop => 3,
+            Self::Relative(_) => 4,
+            Self::Absolute(_) => 5,
+            Self::FromGot(..) => 6,
         };
         SIZES[row][usize::from(i8::try_from(distance - i64::from(SHORT_JUMP)).is_ok())].into()
     }
@@ -64,6 +69,12 @@ impl emit::LabelUse for LabelUse {
             }
             Self::TableEntry => {
                 text!(code, ".long {}-{}", code.label(target), code.label(reference.base));
+                code.word(target.wrapping_sub(reference.base));
+            }
+            Self::EntryInNop => {
+                let start = u32::from_le_bytes(ENTRY_NOP);
+                text!(code, ".long {start:#x}, {}-{}", code.label(target), code.label(reference.base));
+                code.word(start);
                 code.word(target.wrapping_sub(reference.base));
             }
             Self::Relative(to) => {
@@ -107,7 +118,7 @@ fn write_jump(code: &mut Code, size: u32, short: u8, long: &[u8], from_end: u32)
 }
 
 pub fn pad(code: &mut Code, mut bytes: u32) {
-    const NOPS: [&[u8]; 11] = [
+    const NOPS: [&[u8]; LONGEST_NOP as usize] = [
         &[0x90],
         &[0x66, 0x90],
         &[0x0f, 0x1f, 0],
@@ -157,6 +168,8 @@ impl Emit<'_, X86> {
     #[inline]
     pub(super) fn branch(&mut self, cond: Cond) {
         let (label, inverted) = self.conditional();
+        // Padding would keep the processor from fusing it with its comparison.
+        self.code.seam(Seam::Tied);
         self.jump_if(cond.when(!inverted), label);
     }
 
@@ -172,6 +185,9 @@ impl Emit<'_, X86> {
     pub(super) fn dispatch(&mut self, operands: &[Operand]) {
         let (address, index, third) =
             (operands[0].reg, operands[1].reg, operands.get(2).map(|operand| operand.reg));
+        if self.target.is_sandboxed {
+            return self.guarded_dispatch(address, index);
+        }
         let table = self.jump_table(LabelUse::TableEntry, None);
         self.label_address(address, table, third);
         let entry = Memory::at(address, 0).indexed(index, 2);
@@ -202,6 +218,9 @@ impl Emit<'_, X86> {
         self.code.byte(code);
         let kind = if local && !self.target.is_64 { Reloc::Relative(4) } else { Reloc::Call };
         self.write_relocated(kind, referent, -4);
+        if is_call {
+            self.code.seam(Seam::BundleEnd);
+        }
     }
 
     #[inline]
@@ -224,7 +243,9 @@ impl Emit<'_, X86> {
                     .iter()
                     .rfind(|operand| operand.is_input())
                     .expect("an indirect call reads its callee");
-                if self.target.has(Features::RETPOLINE_CALLS) {
+                if self.target.is_sandboxed {
+                    return self.guarded_transfer(is_call, address.reg);
+                } else if self.target.has(Features::RETPOLINE_CALLS) {
                     return self.transfer_by_thunk(is_call, address.reg);
                 }
                 self.with_operand(if is_call { Opcode::Call } else { Opcode::Jmp }, Reg::NONE, *address);
@@ -287,6 +308,10 @@ impl Emit<'_, X86> {
             return self.return_by_thunk();
         }
         match u16::try_from(self.frame.popped) {
+            _ if self.target.is_sandboxed => {
+                self.move_return_address(-(self.frame.popped as i32));
+                self.guarded_return();
+            }
             Ok(popped @ 1..) => {
                 self.release_headroom();
                 text!(self.code, "ret ${popped}");
@@ -303,7 +328,7 @@ impl Emit<'_, X86> {
     pub(super) fn failed_check(&mut self, check: u8) {
         let displacement = u32::from(check);
         text!(self.code, "{}ud1 {check}(%eax), %eax", if check == 0 { "{disp8} " } else { "" });
-        self.code.bytes.extend(self.target.is_64.then_some(0x67));
+        self.code.bytes.extend(self.target.is_64.then_some(ADDRESS_SIZE));
         self.code.bytes.extend([0x0f, 0xb9, modrm(if check < 0x80 { 1 } else { 2 }, 0, 0)]);
         self.code.low_bytes(displacement.into(), if check < 0x80 { 1 } else { 4 });
     }

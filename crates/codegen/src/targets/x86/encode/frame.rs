@@ -60,6 +60,10 @@ impl Emit<'_, X86> {
     }
 
     pub(super) fn move_stack(&mut self, opcode: Opcode, bytes: u32) {
+        if self.target.is_sandboxed {
+            self.on(opcode.with(bytes as i32), SP);
+            return self.guard_stack_pointer(false);
+        }
         self.on(opcode.sized(self.target.word()).with(bytes as i32), SP);
     }
 

@@ -8,6 +8,7 @@ mod float_cells;
 mod forms;
 mod frame;
 mod nonlocal;
+mod sandbox;
 mod text;
 mod thunks;
 mod vex;
@@ -16,6 +17,7 @@ use std::hint::select_unpredictable;
 
 pub(super) use control::{LabelUse, pad};
 pub(super) use frame::size_frame;
+pub(super) use sandbox::BUNDLES;
 
 use self::bytes::{Location, Memory};
 use super::X86;
@@ -81,6 +83,7 @@ impl Emit<'_, X86> {
             Instruction::LongJump => self.long_jump(),
             Instruction::FarAddress(origin, id) => self.far_address(first, origin, id),
             Instruction::JumpByThunk(reg) => self.transfer_by_thunk(false, reg),
+            Instruction::GuardedJump => self.guarded_transfer(false, first),
             Instruction::GotBase if self.target.is_64 => self.far_got_base(first, operands[1].reg),
             Instruction::GotBase => self.got_base(first),
             Instruction::BlockAddress(block) => {

@@ -8,7 +8,7 @@ use super::super::registers::{AX, BP, BX, CX, DX, R11, SP};
 use super::bytes::Memory;
 use crate::backend::Target;
 use crate::backend::emit::{Emit, Landing};
-use crate::ir::ModuleFlags;
+use crate::ir::{JUMP_RESULT_OFFSET, ModuleFlags};
 use crate::machine::Reg;
 
 /// The words of the buffer, in order.
@@ -44,7 +44,7 @@ impl Emit<'_, X86> {
         }
         self.on(Opcode::Xor, AX);
         self.jump(done);
-        self.bind(again);
+        self.bind_landing(again);
         if self.marks_targets() {
             self.mark_landing(Landing::Jump);
         }
@@ -53,7 +53,11 @@ impl Emit<'_, X86> {
             self.load_address(base, BP, self.frame.bottom());
             self.on(Opcode::AndImmediate.sized(self.target.word()).with(mask as i32), base);
         }
-        self.move_immediate(AX, 1);
+        if self.module.flags.has(ModuleFlags::PEXE) {
+            self.access(Opcode::Mov, AX, &Memory::at(DX, JUMP_RESULT_OFFSET));
+        } else {
+            self.move_immediate(AX, 1);
+        }
         self.bind(done);
     }
 
@@ -66,6 +70,11 @@ impl Emit<'_, X86> {
         let address = if has_thunk && self.target.is_64 { R11 } else { AX };
         self.with_buffer(Opcode::Mov, address, Saved::Address);
         self.with_buffer(Opcode::Mov, BP, Saved::FramePointer);
+        if self.target.is_sandboxed {
+            self.with_buffer(Opcode::Mov, CX, Saved::StackPointer);
+            self.load_address(SP, CX, 0);
+            return self.guarded_transfer(false, address);
+        }
         self.with_buffer(Opcode::Mov, SP, Saved::StackPointer);
         if has_thunk { self.transfer_by_thunk(false, address) } else { self.on(Opcode::Jmp, address) }
     }

@@ -15,6 +15,9 @@ impl Emit<'_, X86> {
     /// Lists the instruction whose bytes come next.
     #[cold]
     pub(super) fn list(&mut self, operation: Operation, vex: Option<Vex>, reg: u8, rm: Location) {
+        if self.code.listing.is_mute {
+            return self.code.line("");
+        }
         let Operation { opcode, size, immediate, .. } = operation;
         let (row, Vex { prefix, second, third, high_index }) = (opcode.row(), vex.unwrap_or_default());
         let name = |field, number| self.register_text(field, size, prefix, number);
@@ -26,6 +29,14 @@ impl Emit<'_, X86> {
         let (reg, second) = (name(row.reg, reg), second.and_then(|second| name(second_field, second)));
         let fourth = name(row.reg, third).filter(|_| vex.is_some() && row.style.has(Style::BLENDS));
         let is_memory = matches!(rm, Location::Memory(_));
+        // No register shows the size of such an address.
+        let is_bare = |memory: &Memory| {
+            memory.base == ABSENT && (memory.index == ABSENT || row.style.has(Style::GATHERS))
+        };
+        let addr32 = match rm {
+            Location::Memory(memory) if self.is_narrow(memory) && is_bare(memory) => "addr32 ",
+            _ => "",
+        };
         let rm = match rm {
             Location::Reg(rm) => name(row.rm, rm).unwrap_or_default(),
             Location::Memory(memory) => {
@@ -60,7 +71,7 @@ impl Emit<'_, X86> {
         }
         let lock = if operation.locked { "lock " } else { "" };
         let v = if vex.is_some() && opcode.is_vector() && !opcode.needs_avx() { "v" } else { "" };
-        self.code.line(&format!("{lock}{v}{}{suffix} {}", row.name, operands.join(", ")));
+        self.code.line(&format!("{addr32}{lock}{v}{}{suffix} {}", row.name, operands.join(", ")));
     }
 
     fn register_text(&self, field: Field, size: Size, prefix: Prefix, number: u8) -> Option<String> {
@@ -84,12 +95,17 @@ impl Emit<'_, X86> {
         Some(format!("%{}", INTEGER_NAMES[size as usize][usize::from(number)]))
     }
 
+    fn is_narrow(&self, memory: &Memory) -> bool {
+        self.code.is_confined && memory.segment.is_some()
+    }
+
     fn memory_text(&mut self, memory: &Memory, vector_index: Option<String>) -> String {
         let Memory { base, index, shift, offset, .. } = *memory;
         let by_width = |wide, narrow| if self.target.is_64 { wide } else { narrow };
         let segment =
             memory.segment.map_or("", |segment| if segment == Segment::Fs { "%fs:" } else { "%gs:" });
-        let names = INTEGER_NAMES[self.target.word() as usize];
+        let names =
+            INTEGER_NAMES[if self.is_narrow(memory) { Size::Long } else { self.target.word() } as usize];
         let index = vector_index.or_else(|| names.get(usize::from(index)).map(|name| format!("%{name}")));
         let registers = match (names.get(usize::from(base)), index) {
             (Some(base), Some(index)) => format!("(%{base},{index},{})", 1 << shift),

@@ -227,7 +227,9 @@ impl Emit<'_, X86> {
                 _ => {}
             }
         }
+        let (confined, mut rm) = (self.confined_location(operation, rm), rm);
         if self.code.listing.enabled {
+            rm = confined.as_ref().map_or(rm, Location::Memory);
             self.list(operation, Some(vex), reg, rm);
         }
         let row = operation.opcode.row();
@@ -278,6 +280,14 @@ impl Emit<'_, X86> {
             }
         }
         self.code.bytes.extend(immediate);
+    }
+
+    #[inline]
+    fn confined_location(&self, operation: Operation, rm: Location) -> Option<Memory> {
+        match rm {
+            Location::Memory(memory) if self.code.is_confined => Some(self.confine(operation, memory)),
+            _ => None,
+        }
     }
 
     /// Writes the ModRM byte and what follows it. A displacement of one byte counts in `unit`s.

@@ -15,10 +15,10 @@ impl Select<'_, X86> {
 
     pub(super) fn jump_table(&mut self, index: Value) {
         let address = write_early(self.temporary(self.word()));
-        if self.target.is_64 {
+        if self.target.is_64 && !self.target.is_sandboxed {
             let distance = write(self.temporary(self.word()));
             self.push(Instruction::JumpTable, &[address, read(index), distance]);
-        } else if self.target.is_pic {
+        } else if self.target.needs_got_base() {
             let base = self.got_base();
             self.push(Instruction::JumpTable, &[address, read(index), read(base)]);
         } else {
@@ -116,12 +116,15 @@ impl Select<'_, X86> {
                 return Callee::Symbol(symbol);
             }
         }
-        if self.target.has(Features::RETPOLINE_CALLS) {
+        // A guard changes its register, so that must be one which the call destroys.
+        if self.target.has(Features::RETPOLINE_CALLS) || self.target.is_sandboxed {
             let choices: &[Reg] = if self.target.is_64 { &[R11] } else { &[AX, CX, DX, DI] };
             match choices.iter().find(|reg| reg.unit() & self.argument_units() == 0) {
                 Some(&reg) => self.pass(read_fixed(self.callee(call), reg)),
-                None => self
-                    .refuse(error!(Unsupported, "a retpoline for a call whose arguments take its register")),
+                None => self.refuse(error!(
+                    Unsupported,
+                    "a retpoline or guard for a call whose arguments take its register"
+                )),
             }
             return Callee::Operand;
         }
@@ -203,6 +206,13 @@ impl Select<'_, X86> {
     }
 
     pub(in super::super) fn entry(&mut self) {
+        if self.target.is_sandboxed {
+            let mut preserved = self.unusual_preservations().chain([self.convention.preserved]);
+            if preserved.any(|preserved| preserved.units & R11.unit() != 0) {
+                drop(preserved);
+                self.refuse(error!(Unsupported, "a calling convention that preserves `r11` in the sandbox"));
+            }
+        }
         if let Some(base) = self.state.got_base {
             let operands = [write(base), write(self.temporary(self.word()))];
             self.push(Instruction::GotBase, &operands[..1 + usize::from(self.target.is_64)]);

@@ -60,6 +60,9 @@ impl Select<'_, X86> {
             {
                 format!(" without the feature `{}`", features.replace(',', "` or `"))
             }
+            Some(row) if self.target.is_sandboxed && !row.form.1.can_be_confined() => {
+                " in the sandbox".to_owned()
+            }
             Some(row) if self.select_row(&row, value, inst).is_some() => return,
             Some(_) => " with these types or constants".to_owned(),
         };

@@ -1,9 +1,9 @@
 //! Loads and stores, the stack, and thread-local storage.
 
-use super::super::registers::{AX, BP, BX, PREDICATE, SP};
+use super::super::registers::{AX, BP, BX, CONTEXT, PREDICATE, SP};
 use super::*;
 use crate::ir::{Flags, Segment, TlsModel};
-use crate::machine::{Frame, write_early, write_slot};
+use crate::machine::{Frame, THREAD_POINTER_IN_CONTEXT, write_early, write_slot};
 
 impl X86 {
     /// The segment whose base is the thread pointer.
@@ -204,6 +204,14 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn load_thread_word(&mut self, value: Value, offset: i32) {
+        if self.target.is_sandboxed {
+            let load = Opcode::Mov.sized(Size::Quad);
+            let mut source = Source::at(Origin::Reserved, CONTEXT.0.into(), THREAD_POINTER_IN_CONTEXT);
+            if offset != 0 {
+                source = Source::based(self.computed(load, Type::I64, source), offset);
+            }
+            return self.put(load, &[write(value)], source);
+        }
         self.put(
             Opcode::Mov.sized(self.target.word()),
             &[write(value)],

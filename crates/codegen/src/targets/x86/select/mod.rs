@@ -138,7 +138,7 @@ impl Select<'_, X86> {
             Op::InSegment => {
                 self.refuse(error!(Unsupported, "an access to a segment that needs a loop or a call"))
             }
-            Op::ThreadPointer => self.load_thread_word(value, 0),
+            Op::ThreadPointer | Op::ReadThreadPointer => self.load_thread_word(value, 0),
             Op::StackGuard if self.target.code_model == CodeModel::Kernel => {
                 let guard = Source::at(Origin::Segment, Segment::Gs as u32, inst.aux.into());
                 self.put(Opcode::Mov.sized(Size::Quad), &[write(value)], guard);
@@ -157,6 +157,9 @@ impl Select<'_, X86> {
             Op::JumpTable => self.jump_table(inst.input()),
             Op::IndirectJump if self.target.has(Features::RETPOLINE_BRANCHES) => {
                 self.jump_by_thunk(inst.input())
+            }
+            Op::IndirectJump if self.target.is_sandboxed => {
+                self.push(Instruction::GuardedJump, &[read(inst.input())])
             }
             Op::IndirectJump => {
                 let address = self.source(inst.input());

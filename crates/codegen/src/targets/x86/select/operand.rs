@@ -316,6 +316,9 @@ impl Select<'_, X86> {
     #[inline(never)]
     fn any_memory(&mut self, value: Value) -> Source {
         let address = self.address(value, |address| self.accepts(address));
+        if self.target.is_sandboxed {
+            return self.at(self.narrow_address(address, |address| self.accepts(address)));
+        }
         if let Base::Value(base) = address.base
             && let Some(local) = self.matching(base, Op::ThreadLocal)
             && let Some(source) = self.in_thread(&self.inst(local.input()), address)

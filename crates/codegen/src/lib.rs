@@ -45,6 +45,8 @@ pub mod inspect;
 pub mod jit;
 
 pub use driver::{Options, function_names, translate};
+#[cfg(feature = "image")]
+pub use driver::{link, machine_of};
 pub use ir::CodeModel;
 pub use machine::{FileType, Recipe, RelocationModel};
 pub use output::Output;

@@ -217,6 +217,24 @@ impl Job<'_> {
     }
 }
 
+#[cfg(feature = "jit")]
+impl<'a> Job<'a> {
+    /// The sections and symbols of the object, for linking in memory.
+    pub fn unlinked(&self, writes_dwarf: bool) -> Result<(output::catalog::Catalog<'a>, output::LineLog)> {
+        let Self { module, target, platform, options, .. } = *self;
+        let catalog =
+            output::catalog::Catalog::new(module, target.architecture, *platform, &options.settings)?;
+        output::unlinked(catalog, self.bodies.nodes(module), writes_dwarf, |writer| {
+            self.feed(writer, &mut Timer::default()).map_err(|interruption| match interruption {
+                Interruption::Failed(error) => error,
+                Interruption::NeedsAssembler(reason) => {
+                    reason.with_note(format_args!("the JIT cannot give a whole module to the GNU assembler"))
+                }
+            })
+        })
+    }
+}
+
 /// All that one thread changes while it translates.
 pub struct Worker<'a> {
     job: Job<'a>,

@@ -3,6 +3,8 @@
 
 mod checks;
 mod function;
+#[cfg(feature = "image")]
+mod image;
 mod job;
 mod options;
 mod prepare;
@@ -11,6 +13,8 @@ mod sandbox;
 mod threads;
 
 pub(crate) use function::Translated;
+#[cfg(feature = "image")]
+pub use image::{link, machine_of};
 pub(crate) use job::{Job, Pool, Worker};
 pub use options::Options;
 

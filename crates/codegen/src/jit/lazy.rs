@@ -115,7 +115,7 @@ impl Jit {
             let bodies =
                 &Synthetic::among(&*input.bodies, &deferred, move |builder| build_thunk(builder, context));
             let (module, options) = (&input.module, &options.clone().honor_optnone(true));
-            let (object, lines) = &super::translate(&Job { bodies, ..input.job(options) }, false)?;
+            let (object, lines) = &Job { bodies, ..input.job(options) }.unlinked(false)?;
             let origin = Origin::Module { module, declarations: input.bodies.declarations(), is_built };
             self.0.load(Unit { object, lines, origin, lazy: Some(&lazy) }, |layout, start| {
                 let known =

@@ -57,10 +57,10 @@ use crate::driver::{Input, Job, Options, Pool};
 use crate::input::Source;
 use crate::ir::{self, Definition, FunctionFlags, Linkage};
 use crate::machine::{FileType, Recipe, RelocationModel, ThreadLocals};
-use crate::output::catalog::{Catalog, SymbolKind};
+use crate::output::catalog::SymbolKind;
 use crate::output::layout::Layout;
-use crate::output::{Interruption, LineLog, Placement, elf_machine, for_debugger, unlinked};
-use crate::support::{Error, Result, Timer, bail, error};
+use crate::output::{Placement, elf_machine, for_debugger};
+use crate::support::{Error, Result, bail, error};
 use crate::targets::{self, TargetInfo, Triple};
 
 /// A compiler into memory. Any number of threads may use it at once, and its clones are the same JIT.
@@ -272,7 +272,7 @@ impl Jit {
         // Each built module with a function has the one default CPU, so any workspace serves it.
         let pool = (is_built && !module.functions.is_empty()).then_some(&self.0.built.1);
         let (object, lines) =
-            &translate(&Job { pool, ..input.job(options) }, self.0.debugged.get().is_some())?;
+            &Job { pool, ..input.job(options) }.unlinked(self.0.debugged.get().is_some())?;
         take(Unit { object, lines, origin: Origin::Module { module, declarations, is_built }, lazy: None })
     }
 
@@ -346,18 +346,6 @@ impl fmt::Debug for Jit {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Jit").finish_non_exhaustive()
     }
-}
-
-fn translate<'a>(job: &Job<'a>, writes_dwarf: bool) -> Result<(Catalog<'a>, LineLog)> {
-    let catalog = Catalog::new(job.module, job.target.architecture, *job.platform, &job.options.settings)?;
-    unlinked(catalog, job.bodies.nodes(job.module), writes_dwarf, |writer| {
-        job.feed(writer, &mut Timer::default()).map_err(|interruption| match interruption {
-            Interruption::Failed(error) => error,
-            Interruption::NeedsAssembler(reason) => {
-                reason.with_note(format_args!("the JIT cannot give a whole module to the GNU assembler"))
-            }
-        })
-    })
 }
 
 fn check_host(host: &TargetInfo, wanted: Option<&str>) -> Result<()> {

@@ -26,6 +26,9 @@ pub enum Binding {
     Outside(u64),
     /// At the start of the image, which stands for the module.
     Image,
+    /// At this offset in the image, in another of its objects.
+    #[cfg(feature = "image")]
+    Neighbour(u64),
     /// At an offset in one of the object's sections.
     Section(usize, u64),
     /// At the GOT.
@@ -152,7 +155,10 @@ impl<'a> Layout<'a> {
         layout.first_slot = executable.reserve((layout.slots.len() * layout.word()) as u64, layout.word())?;
         layout.place_sections(&mut executable, |section| !is_code(section) && !stays_writable(section))?;
         executable.size = executable.size.max(1);
-        layout.place_sections(&mut writable, stays_writable)?;
+        layout
+            .place_sections(&mut writable, |section| stays_writable(section) && !section.bytes.is_empty())?;
+        layout
+            .place_sections(&mut writable, |section| stays_writable(section) && section.bytes.is_empty())?;
         (layout.executable, layout.writable) = (executable, writable);
         // The limit holds for both together.
         executable.reserve(writable.size as u64, writable.align)?;
@@ -256,6 +262,8 @@ impl<'a> Layout<'a> {
             Binding::Own => self.symbol_offset(symbol).map_or(0, |offset| base.wrapping_add(offset as u64)),
             Binding::Outside(address) => address,
             Binding::Image => base,
+            #[cfg(feature = "image")]
+            Binding::Neighbour(offset) => base + offset,
             Binding::Section(section, offset) => base + self.sections[section] as u64 + offset,
             Binding::Got => base + self.first_slot as u64,
         }
@@ -287,7 +295,7 @@ impl<'a> Layout<'a> {
                 (self.first_ifunc_stub + number * STUB_BYTES, self.first_ifunc_slot + number * self.word());
             put(stub, &(self.linking.stub)(base + stub as u64, base + slot as u64));
         }
-        for (index, section) in loaded(self.object) {
+        for (index, section) in loaded(self.object).filter(|(_, section)| !section.bytes.is_empty()) {
             let start = self.sections[index];
             let bytes = if stays_writable(section) {
                 &mut writable[start - self.writable_offset..]
@@ -320,13 +328,14 @@ impl<'a> Layout<'a> {
         };
         let outcome = match fixup.kind {
             Absolute(size) => self.fill(fixup.value, false, &mut fixup.bytes[..size.into()]),
+            AbsoluteSigned => self.fill(fixup.value, true, &mut fixup.bytes[..4]),
             Relative(size) => self.fill(fixup.distance(), true, &mut fixup.bytes[..size.into()]),
             _ => (self.linking.apply)(&mut fixup),
         };
         let name = self.object.symbols[symbol].name.escape_ascii();
         outcome.map_err(|cause| match cause {
             RelocError::Unsupported => {
-                error!(Unsupported, "the relocation {:?} of `{name}` in the JIT", relocation.kind)
+                error!(Unsupported, "the relocation {:?} of `{name}` in memory", relocation.kind)
             }
             RelocError::Overflow => {
                 error!(Unsupported, "a reference to `{name}` that is too short to reach it")
@@ -342,6 +351,66 @@ impl<'a> Layout<'a> {
             return Err(RelocError::Overflow);
         }
         field.copy_from_slice(&number.to_le_bytes()[..field.len()]);
+        Ok(())
+    }
+}
+
+/// For an image that is stored, and may hold several objects. None has ifuncs or redirectable functions.
+#[cfg(feature = "image")]
+impl Layout<'_> {
+    /// Moves the code and its stubs to the first fit place from `offset` on, and gives their end.
+    pub fn put_code_after(&mut self, offset: usize) -> usize {
+        let code = || loaded(self.object).filter(|(_, section)| is_code(section));
+        let align = code().fold(STUB_BYTES, |align, (_, section)| align.max(1 << section.align_log2));
+        let start = offset.next_multiple_of(align);
+        code().for_each(|(index, _)| self.sections[index] += start);
+        self.first_stub += start;
+        start + self.first_spare
+    }
+
+    /// The same for the GOT and the constant sections.
+    pub fn put_constants_after(&mut self, offset: usize) -> usize {
+        let Extent { size, align } = self.executable;
+        let distance = offset.saturating_sub(self.first_slot).next_multiple_of(align);
+        let constants =
+            loaded(self.object).filter(|(_, section)| !is_code(section) && !stays_writable(section));
+        constants.for_each(|(index, _)| self.sections[index] += distance);
+        self.first_slot += distance;
+        size + distance
+    }
+
+    /// The end of the last bytes that are given for the writable part.
+    pub fn end_of_given_bytes(&self) -> usize {
+        let given =
+            loaded(self.object).filter(|(_, section)| stays_writable(section) && !section.bytes.is_empty());
+        given.map(|(index, section)| self.sections[index] + section.bytes.len()).max().unwrap_or(0)
+    }
+
+    /// Shows `visit` the offset and size of each field that holds an address, and its symbol if that lies outside.
+    pub fn visit_addresses(&self, mut visit: impl FnMut(usize, u8, Option<usize>)) -> Result<()> {
+        let word = self.object.architecture.address_bytes;
+        let outside = |symbol: usize| matches!(self.bindings[symbol], Binding::Outside(_)).then_some(symbol);
+        self.slots.keys().for_each(|&slot| visit(self.slot_offset(slot), word, outside(slot.symbol)));
+        if let Some(offset) = self.linking.address_in_stub {
+            self.stubs.keys().for_each(|&symbol| visit(self.stub_offset(symbol) + offset, word, None));
+        }
+        for (index, section) in loaded(self.object) {
+            for relocation in &section.relocations {
+                let (symbol, offset) =
+                    (relocation.symbol.index(), self.sections[index] + relocation.offset as usize);
+                match (relocation.kind, outside(symbol)) {
+                    (Absolute(bytes), import) if bytes == word => visit(offset, bytes, import),
+                    (Absolute(4) | AbsoluteSigned, None) => visit(offset, 4, None),
+                    (Dependency | CallHint, _) => {}
+                    (kind, None) if !matches!(kind, Absolute(_)) => {}
+                    _ if !matches!(self.route(relocation), Route::Direct) => {}
+                    _ => {
+                        let name = self.object.symbols[symbol].name.escape_ascii();
+                        bail!(Unsupported, "a reference to `{name}` that no loader can fill in")
+                    }
+                }
+            }
+        }
         Ok(())
     }
 }

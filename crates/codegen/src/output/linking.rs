@@ -10,6 +10,9 @@ pub struct Linking {
     pub apply: fn(&mut Fixup) -> Result<(), RelocError>,
     /// Code for the address `stub` that jumps to the address held at `slot`, and keeps all arguments.
     pub stub: fn(stub: u64, slot: u64) -> [u8; STUB_BYTES],
+    /// Where a stub holds the slot's address as a word, unless it counts from its own place.
+    #[cfg_attr(not(feature = "image"), allow(dead_code))]
+    pub address_in_stub: Option<usize>,
     /// The instruction for the address `from` that jumps to `to`, if one reaches.
     pub jump: fn(from: u64, to: u64) -> Option<Vec<u8>>,
     /// Whether a function expects its address in a register, where a stub leaves it and a jump does not.

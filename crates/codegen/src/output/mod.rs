@@ -15,6 +15,8 @@ mod dwarf;
 mod elf;
 pub(crate) mod exception_table;
 mod format;
+#[cfg(feature = "image")]
+pub(crate) mod image;
 #[cfg(feature = "jit")]
 pub(crate) mod layout;
 #[cfg(feature = "jit")]

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::{Options, Recipe, read, targets, translate};
+use super::{Options, Recipe, read, targets};
 use crate::output::layout::{Binding, Layout};
 
 /// Far out of the reach of a branch from the loader, and on 64-bit targets out of that of 32 bits.
@@ -51,7 +51,7 @@ fn links_and_runs(target: &str, tools: &str, qemu: &str) {
         let text = [include_str!("image.ll"), &add_seven(qemu)].concat();
         let source = text.as_bytes();
         let input = read(&source, &options, false).unwrap();
-        let (object, _) = translate(&input.job(&options), false).unwrap();
+        let (object, _) = input.job(&options).unlinked(false).unwrap();
         let bindings = object.symbols.iter().map(|symbol| match symbol.is_placed() {
             true => Binding::Own,
             false if target.linking.got_symbol.is_some_and(|table| *symbol.name == *table.as_bytes()) => {

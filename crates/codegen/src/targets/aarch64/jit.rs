@@ -8,6 +8,7 @@ use crate::output::linking::{
 pub static LINKING: Linking = Linking {
     apply,
     stub,
+    address_in_stub: None,
     jump: |from, to| jump_by_words(B, 26, to.wrapping_sub(from) as i64),
     callees_need_stubs: false,
     trap_reason: |code| number_in_word(code, |number| FAILED_CHECK | u32::from(number) << 5),

@@ -8,6 +8,7 @@ use crate::output::linking::{
 pub static LINKING: Linking = Linking {
     apply,
     stub,
+    address_in_stub: Some(8),
     // A branch counts from two instructions further on.
     jump: |from, to| jump_by_words(B, 24, to.wrapping_sub(from + 8) as i64),
     callees_need_stubs: false,
@@ -26,6 +27,8 @@ fn apply(fixup: &mut Fixup) -> Result<(), RelocError> {
         Reloc::Call | Reloc::Jump => return fixup.set_signed(0, 24, distance >> 2),
         Reloc::Relative31 => return fixup.set_signed(0, 31, distance),
         Reloc::Got | Reloc::TypeInfo => return fixup.set(0, 32, distance),
+        Reloc::Low => fixup.value,
+        Reloc::High => fixup.value >> 16,
         Reloc::RelativeLow => distance,
         Reloc::RelativeHigh => distance >> 16,
         _ => return Err(RelocError::Unsupported),

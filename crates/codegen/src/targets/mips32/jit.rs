@@ -8,6 +8,8 @@ use crate::output::linking::{Fixup, Linking, RelocError, STUB_BYTES, number_in_w
 pub static LINKING: Linking = Linking {
     apply,
     stub,
+    // No relocation leads to a stub.
+    address_in_stub: None,
     jump,
     callees_need_stubs: true,
     trap_reason: |code| number_in_word(code, |number| Opcode::FailedCheck.word([], u16::from(number) << 6)),

@@ -6,6 +6,7 @@ use crate::output::linking::{Fixup, Linking, RelocError, STUB_BYTES};
 pub static LINKING_64: Linking = Linking {
     apply: apply_64,
     stub: |stub, slot| jump_through(slot.wrapping_sub(stub + JUMP_BYTES as u64) as u32),
+    address_in_stub: None,
     jump,
     callees_need_stubs: false,
     trap_reason,
@@ -17,6 +18,7 @@ pub static LINKING_64: Linking = Linking {
 pub static LINKING_32: Linking = Linking {
     apply: apply_32,
     stub: |_, slot| jump_through(slot as u32),
+    address_in_stub: Some(2),
     jump,
     callees_need_stubs: false,
     trap_reason,

@@ -1,0 +1,19 @@
+//! All that is particular to an operating system. Only Linux has a runtime; elsewhere, whatever would start a program
+//! gives an error.
+
+cfg_select! {
+    target_os = "linux" => {
+        mod pages;
+        mod signals;
+        mod stacks;
+
+        pub use pages::*;
+        pub use signals::*;
+        pub use stacks::*;
+    }
+    _ => {
+        mod unsupported;
+
+        pub use unsupported::*;
+    }
+}

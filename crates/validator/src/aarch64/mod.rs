@@ -1,0 +1,116 @@
+//! The rules of LFI on AArch64.
+//!
+//! Before every instruction x27 is the region's base, x25 the context, x28 is inside the region, and sp is inside or
+//! one writeback away. At every branch x30 is inside too. No instruction relies on the one before it for more than
+//! that, so a branch may land on any.
+
+use std::sync::LazyLock;
+
+use crate::flow::{Branch, Flow};
+use crate::patterns::{Role, Row, Table, bits, split, target, words};
+use crate::{Rule, Violation};
+
+words! {
+    /// A direct branch, with 26, 19 or 14 bits of distance.
+    FAR 0 "far"
+    NEAR 1 "near"
+    NEAREST 2 "nearest"
+    INDIRECT 3 "indirect"
+    /// It puts the address of the next instruction in x30.
+    CALL 4 "call"
+    /// It writes something else to x30, without naming it.
+    LINK 5 "link"
+    /// It adds an immediate to its base, and faults first unless it can access memory near that.
+    WRITEBACK 6 "writeback"
+    /// Its address has an index register.
+    INDEXED 7 "indexed"
+    /// The two registers that it loads must differ.
+    PAIR 8 "pair"
+    /// Its status register must differ from those that it stores.
+    STATUS 9 "status"
+    /// Not every value of its immediate is defined.
+    BITMASK 10 "bitmask"
+}
+
+pub static TABLE: LazyLock<Table> =
+    LazyLock::new(|| Table::new(&[include_str!("integer.txt"), include_str!("vector.txt")], WORDS, key));
+
+#[inline(always)]
+fn key(word: u32) -> usize {
+    (word >> 21) as usize
+}
+
+const RESERVED: u32 = 1 << 25 | 1 << 27 | 1 << 28;
+const X28: u32 = 1 << 28;
+const X30: u32 = 1 << 30;
+const SP: u32 = 1 << 31;
+
+/// `add xD, x27, wM, uxtw`, without D and M.
+const GUARD: u32 = 0x8b20_4360;
+/// `ldr xT, [x25, #16]`, without T.
+const THREAD_POINTER: u32 = 0xf940_0b20;
+/// `ldur x30, [x27, #-8]; blr x30`
+const RUNTIME_CALL: [u32; 2] = [0xf85f_837e, 0xd63f_03c0];
+
+pub fn scan(code: &[u8]) -> Result<Flow, Violation> {
+    let (table, words, mut flow) = (&*TABLE, split(code)?, Flow::new(code));
+    // The write of x30 that has no guard yet.
+    let mut unguarded = None;
+    for (index, word) in words.iter().map(|bytes| u32::from_le_bytes(*bytes)).enumerate() {
+        let offset = 4 * index;
+        flow.set_landing(offset, true);
+        if word == RUNTIME_CALL[0] && words.get(index + 1) == Some(&RUNTIME_CALL[1].to_le_bytes()) {
+            unguarded = None;
+            continue;
+        }
+        if word & !0x001f_001f == GUARD && 1 << (word & 31) & (X28 | X30 | SP) != 0 {
+            unguarded = unguarded.filter(|_| word & 31 != 30);
+            continue;
+        }
+        let (row, written) = check(table, word).map_err(|rule| rule.at(offset))?;
+        if written & X30 != 0 {
+            unguarded = Some(offset);
+        }
+        if row.has(FAR | NEAR | NEAREST | INDIRECT) {
+            let through_x30 = row.has(INDIRECT) && bits(word, 5, 5) == 30;
+            if let Some(write) = unguarded.take().filter(|_| through_x30 || !row.has(CALL)) {
+                return Err(Rule::LinkRegister.at(write));
+            }
+            if !row.has(INDIRECT) {
+                let (start, width) =
+                    if row.has(FAR) { (0, 26) } else { (5, if row.has(NEAR) { 19 } else { 14 }) };
+                flow.branches.push(Branch { from: offset, to: target(offset, word, start, width) });
+            }
+        }
+    }
+    unguarded.map_or(Ok(flow), |write| Err(Rule::LinkRegister.at(write)))
+}
+
+/// Checks what can be said of an instruction alone. Gives its row, and a bit for each of x0 to x30 that it writes.
+#[inline(always)]
+pub fn check(table: &Table, word: u32) -> Result<(&Row, u32), Rule> {
+    let row = table.find(word, key(word))?;
+    let field = |start| bits(word, start, 5);
+    let special = row.registers(word, Role::Special, &[0], 5);
+    // In the other fields, 31 is the zero register.
+    let written = row.registers(word, Role::Written, &[0, 10, 16], 5) & !SP
+        | special
+        | (X30 * u32::from(row.has(LINK)));
+    Rule::ReservedRegister.unless(written & RESERVED == 0)?;
+    Rule::StackPointer.unless(written & SP == 0)?;
+
+    let base = row.registers(word, Role::Base, &[5], 5);
+    if row.has(INDEXED | WRITEBACK | INDIRECT | PAIR | STATUS | BITMASK) {
+        // `[x27, wM, uxtw]`, with no shift.
+        Rule::Memory.unless(!row.has(INDEXED) | (field(5) == 27) & (bits(word, 12, 4) == 0b0100))?;
+        Rule::Memory.unless(!row.has(WRITEBACK) | (base == SP))?;
+        Rule::IndirectBranch.unless(!row.has(INDIRECT) | (1 << field(5) & (X28 | X30) != 0))?;
+        Rule::Unpredictable.unless(!row.has(PAIR) | (field(0) != field(10)))?;
+        Rule::Unpredictable.unless(!row.has(STATUS) | (field(16) != field(0)) & (field(16) != field(10)))?;
+        // The size of an element and the number of its ones, less one; all ones are not defined.
+        let size_and_ones = bits(word, 22, 1) << 6 | bits(!word, 10, 6);
+        Rule::AllowList.unless(!row.has(BITMASK) | (size_and_ones & size_and_ones.wrapping_sub(1) != 0))?;
+    }
+    Rule::Memory.unless((base & !(X28 | SP) == 0) | row.has(INDEXED) | (word & !31 == THREAD_POINTER))?;
+    Ok((row, written))
+}

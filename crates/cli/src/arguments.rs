@@ -16,6 +16,7 @@ const BASELINE: &str = "base";
 #[command(name = "subzero", version, args_override_self = true, arg_required_else_help = true)]
 #[command(after_help = "To run a program without writing a file, see `subzero run --help`.\n\
                         To make an executable of a pexe, see `subzero link --help`.\n\
+                        To prove that code keeps to the sandbox, see `subzero validate --help`.\n\
                         To find the function whose translation breaks a test, see `subzero bisect --help`.\n\
                         To install subzero-c++, the manual and completions, see `subzero setup --help`.\n\
                         Flags may have one dash, as in llc and pnacl-sz. --help-hidden lists the rarer ones.")]
@@ -64,6 +65,19 @@ pub struct Link {
 
     #[command(flatten)]
     pub generation: Generation,
+}
+
+/// Proves that the code of files keeps the rules of the sandbox, or names an offset and the rule that it breaks.
+#[derive(Debug, Parser)]
+#[command(bin_name = "subzero validate", args_override_self = true, arg_required_else_help = true)]
+pub struct Validate {
+    /// ELF objects or linked files; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+
+    /// Say how long each file took, once it was read
+    #[arg(long)]
+    pub timing: bool,
 }
 
 /// Completes an installation with subzero-c++, manual pages, and completions for bash, fish and zsh.

@@ -17,6 +17,7 @@ mod spelling;
 mod temporary;
 mod toolchain;
 mod translate;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -29,6 +30,7 @@ fn main() -> ExitCode {
         Some("c++") => driver::run(driver::Language::Cxx, words().skip(1)),
         Some("run") => run::run(&spelling::parse(words())?),
         Some("link") => pexe::link(&spelling::parse(words())?),
+        Some("validate") => validate::run(&spelling::parse(words())?),
         Some("bisect") => bisect::run(&spelling::parse(words())?),
         Some("setup") => setup::run(&spelling::parse(words())?),
         _ => translate::run(&spelling::parse::<arguments::Command>(std::env::args_os())?.translation),

@@ -8,7 +8,7 @@ use std::{env, fs};
 use clap::CommandFactory;
 use clap_complete::{Generator, Shell};
 
-use crate::arguments::{Bisect, Command, Link, Run, Setup};
+use crate::arguments::{Bisect, Command, Link, Run, Setup, Validate};
 use crate::report::{self, Failure};
 
 const COMPLETIONS: [(Shell, &str); 3] = [
@@ -51,6 +51,7 @@ fn all_commands() -> clap::Command {
         .subcommands([
             Run::command().name("run"),
             Link::command().name("link"),
+            Validate::command().name("validate"),
             Bisect::command().name("bisect"),
             Setup::command().name("setup"),
         ])

@@ -25,6 +25,9 @@ const SYMBOL_TYPES: [(&str, SymbolType); 10] = [
 
 impl Assembler<'_> {
     pub(crate) fn directive(&mut self, name: &str, line: &mut Scanner) -> Result<()> {
+        if self.coff_directive(name, line)? {
+            return Ok(());
+        }
         if let Some(name) = name.strip_prefix(".cfi_") {
             return self.frame_directive(name, line);
         }

@@ -16,6 +16,7 @@
 //! each section. `layout` then sizes the parts that depend on where labels are, and `fixups` fills in the fields.
 
 mod aarch64;
+mod coff;
 mod data;
 mod directives;
 mod error;
@@ -77,6 +78,7 @@ pub struct Assembler<'a> {
     frames: frames::Frames,
     syntax: x86::Syntax,
     aarch64: aarch64::State,
+    coff: Option<coff::State>,
     warnings: Vec<String>,
     /// The number of the template that is being read.
     template: Option<usize>,
@@ -97,10 +99,16 @@ impl<'a> Assembler<'a> {
             frames: frames::Frames::default(),
             syntax: x86::Syntax::default(),
             aarch64: aarch64::State::default(),
+            coff: None,
             warnings: Vec::new(),
             template: None,
             templates: Vec::new(),
         }
+    }
+
+    /// Reads sections and the types of symbols as they are written for Windows.
+    pub fn for_coff(self) -> Self {
+        Self { coff: Some(coff::State::default()), ..self }
     }
 
     /// Allows `.incbin` and `.include`.

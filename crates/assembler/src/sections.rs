@@ -90,7 +90,7 @@ pub struct Sections {
     pub is_laid_out: bool,
 }
 
-fn empty_section(name: &[u8], group: Option<Group>) -> Section {
+pub fn empty_section(name: &[u8], group: Option<Group>) -> Section {
     let implied =
         BY_NAME.iter().find(|row| matches!(name.strip_prefix(row.0.as_bytes()), Some([] | [b'.', ..])));
     let (kind, flags) = implied.map_or((elf::SHT_PROGBITS, 0), |row| (row.1, row.2));
@@ -150,7 +150,7 @@ impl Sections {
     }
 
     /// Goes to the section with the name and group of `wanted`. Its function's section is the template itself.
-    fn enter(&mut self, mut wanted: Section, subsection: u32) {
+    pub fn enter(&mut self, mut wanted: Section, subsection: u32) {
         self.previous = (!self.drafts.is_empty()).then_some(self.current);
         if let Some(template) = self.template
             && let home = &self.list[self.drafts[template].section]
@@ -333,7 +333,7 @@ fn name_bytes(section: &Section) -> u64 {
     (section.name.len() + section.group.as_ref().map_or(0, |group| group.name.len())) as u64
 }
 
-fn section_name(line: &mut Scanner) -> Result<Vec<u8>> {
+pub fn section_name(line: &mut Scanner) -> Result<Vec<u8>> {
     if line.peek() == Some(b'"') {
         return Ok(line.name()?.into());
     }

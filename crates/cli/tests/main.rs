@@ -27,6 +27,7 @@ mod stages;
 mod support;
 mod support_page;
 mod verification;
+mod windows;
 
 fn main() -> std::process::ExitCode {
     if std::env::args_os().nth(1).is_some_and(|word| word == hunt::COMMAND) {
@@ -57,6 +58,7 @@ fn main() -> std::process::ExitCode {
         stack_maps::tests,
         stages::tests,
         verification::tests,
+        windows::tests,
         support_page::tests,
     ];
     let tests = areas.iter().flat_map(|tests| tests()).collect();

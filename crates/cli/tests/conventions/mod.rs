@@ -15,20 +15,25 @@ pub fn tests() -> Vec<Trial> {
 }
 
 /// The conventions in the table of the manual that the target has, or lacks.
-fn listed(work: &Workspace, has: bool) -> Outcome<Vec<String>> {
+pub fn listed(target: &str, has: bool) -> Outcome<Vec<String>> {
     let page = std::fs::read_to_string(fixture("../../../docs/calling-conventions.md"))?;
     let rows = page.lines().map(|line| Vec::from_iter(line.split('|').map(str::trim)));
     let rows = rows.filter(|row| row.len() == 5 && (row[1].ends_with("cc`") || row[1].ends_with("_pcs`")));
-    let is_there = |cell: &str| cell == "all" || cell.split(", ").any(|name| name == work.target.name);
+    let is_there = |cell: &str| cell == "all" || cell.split(", ").any(|name| name == target);
     let names = rows.filter(|row| is_there(row[2]) == has).flat_map(|row| row[1].split(", "));
     let names = Vec::from_iter(names.map(|name| name.trim_matches('`').to_owned()));
     ensure!(!names.is_empty(), "the manual lists no such convention");
     Ok(names)
 }
 
-fn agree_with_llc(work: &Workspace) -> Outcome {
+/// The callers and their callees.
+pub fn generate(target: &str, conventions: &[String]) -> Outcome<[String; 2]> {
     let seed = std::env::var("SUBZERO_SEED").map_or(Ok(0), |seed| seed.parse())?;
-    let halves = module::generate(work.target.name, &listed(work, true)?, SIGNATURES_FOR_EACH, seed);
+    Ok(module::generate(target, conventions, SIGNATURES_FOR_EACH, seed))
+}
+
+fn agree_with_llc(work: &Workspace) -> Outcome {
+    let halves = generate(work.target.name, &listed(work.target.name, true)?)?;
     let triple = format!("-mtriple={}", work.target.triple);
     // In position-independent code for x86-32, LLVM puts the GOT's address over an argument of GHC's.
     let model =
@@ -58,7 +63,7 @@ fn agree_with_llc(work: &Workspace) -> Outcome {
 }
 
 fn others_are_refused(work: &Workspace) -> Outcome {
-    for name in listed(work, false)? {
+    for name in listed(work.target.name, false)? {
         let definition = format!("define {name} void @f() {{\nret void\n}}");
         let call = format!("define void @f(ptr %g) {{\ncall {name} void %g()\nret void\n}}");
         for text in [definition, call] {

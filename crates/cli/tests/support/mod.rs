@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 pub use directives::Directives;
 use libtest_mimic::{Failed, Trial};
 pub use processor::test_needing;
-pub use targets::{TARGETS, Target};
+pub use targets::{MINGW, MSVC, TARGETS, Target};
 pub use workspace::{Ran, Workspace};
 
 pub type Outcome<T = ()> = Result<T, Failed>;

@@ -25,7 +25,14 @@ pub static TARGETS: [Target; 5] = [
     Target::new("aarch64", "aarch64-linux-gnu", "aarch64"),
 ];
 
+pub static MINGW: Target = Target::windows("x86_64-w64-windows-gnu");
+pub static MSVC: Target = Target::windows("x86_64-pc-windows-msvc");
+
 impl Target {
+    const fn windows(triple: &'static str) -> Self {
+        Self { tools: "x86_64-w64-mingw32", ..Self::new(triple, triple, "windows") }
+    }
+
     const fn new(name: &'static str, triple: &'static str, architecture: &'static str) -> Self {
         Self { name, triple, tools: triple, architecture, clang_flags: &[], assembler_flags: &[] }
     }
@@ -51,6 +58,9 @@ impl Target {
     pub fn runner(&self) -> Vec<String> {
         if self.is_host() {
             return Vec::new();
+        }
+        if self.architecture == "windows" {
+            return ["env", "WINEDEBUG=-all", "wine"].map(String::from).into();
         }
         let root = format!("/usr/{}", self.tools);
         // Without the search path, the loader would trust the host's cache of libraries.

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::function::{Translated, Translator};
 use super::options::{Options, Progress};
-use super::threads;
+use super::{systems, threads};
 use crate::input::{Bodies, BodyReader};
 use crate::ir::{Function, Module};
 use crate::machine::{FileType, Platform, Unfinished};
@@ -75,6 +75,7 @@ impl Job<'_> {
         )?;
         timer.lap("plan output");
         let mut remarks = Remarks::default();
+        remarks.warnings.extend(systems::warning(self.module, self.platform.system));
         self.feed_with_remarks(&mut *writer, &mut remarks, timer)?;
         let mut output = writer.finish()?;
         output.remarks = remarks;

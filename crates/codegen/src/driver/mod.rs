@@ -10,6 +10,7 @@ mod options;
 mod prepare;
 mod prepared;
 mod sandbox;
+mod systems;
 mod threads;
 
 pub(crate) use function::Translated;
@@ -100,6 +101,7 @@ impl<'a> Input<'a> {
         } else if options.settings.split_dwarf_file.is_some() {
             module.debug.version = 5;
         }
+        systems::adapt(&mut module, target.platform.system, &options.settings)?;
         adapt(&mut module)?;
         if options.settings.sandbox {
             sandbox::adapt(&mut module, &target.platform)?;

@@ -65,9 +65,9 @@ impl Selected<'_> {
 
     pub(super) fn referent_name(&self, referent: Referent) -> String {
         let symbol = match referent {
-            Referent::Symbol(symbol) => symbol,
+            Referent::Symbol(symbol) | Referent::Pointer(symbol) => symbol,
             Referent::Start => self.module.functions[self.function.index].symbol,
-            Referent::Named(name) => return name.into(),
+            Referent::Named(name) | Referent::NamedPointer(name) => return name.into(),
             Referent::Thunk(thunk) => return thunk.name.into(),
             Referent::LongLiteral(index) => return format!("long_constant_{index}"),
             Referent::Literal(literal) => {

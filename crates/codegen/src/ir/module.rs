@@ -44,6 +44,15 @@ pub enum Visibility {
     Protected,
 }
 
+/// On Windows: whether a symbol comes from another image, or is offered to others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DllStorage {
+    #[default]
+    Neither,
+    Import,
+    Export,
+}
+
 /// From the most general model to the most restricted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TlsModel {
@@ -87,6 +96,7 @@ pub struct Symbol {
     pub definition: Definition,
     pub linkage: Linkage,
     pub visibility: Visibility,
+    pub dll: DllStorage,
     /// It resolves within the linked unit: `dso_local`, or implied by linkage or visibility.
     pub dso_local: bool,
     pub is_function: bool,
@@ -116,6 +126,8 @@ pub struct Symbol {
 flag_set! {
     FunctionFlags: u32 {
         VARIADIC = 0,
+        /// `no-stack-arg-probe`.
+        NO_PROBE_CALLS = 1,
         NO_UNWIND = 2,
         UNWIND_TABLE = 3,
         COLD = 4,
@@ -307,6 +319,24 @@ pub struct Comdat {
     pub name: Span,
     /// False for `nodeduplicate`.
     pub deduplicate: bool,
+    pub matching: ComdatMatch,
+}
+
+/// What the copies of a comdat must agree in, or which is kept. Only COFF has any but the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ComdatMatch {
+    Any,
+    Exact,
+    Largest,
+    SameSize,
+}
+
+/// What a module's flags ask of Windows, and of no other system.
+#[derive(Clone, Debug, Default)]
+pub struct WindowsRequests {
+    pub wants_code_view: bool,
+    /// One that cannot be honoured.
+    pub refused_flag: Option<Box<str>>,
 }
 
 /// An entry of `llvm.global_ctors` or `llvm.global_dtors`.
@@ -361,6 +391,9 @@ pub struct Module {
     /// The libraries to link, and the command lines that made the module, each ended by a zero byte.
     pub libraries: Vec<u8>,
     pub command_lines: Vec<u8>,
+    /// The words of `llvm.linker.options` in the same form, with an empty one after each option.
+    pub linker_options: Vec<u8>,
+    pub windows: WindowsRequests,
     /// Module-level inline assembly.
     pub assembly: Vec<u8>,
     /// An optimizer has been through it.

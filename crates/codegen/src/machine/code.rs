@@ -11,6 +11,9 @@ pub enum Referent {
     Symbol(SymbolId),
     /// A symbol that the module may or may not have: a runtime helper, or one that the linker defines.
     Named(&'static str),
+    /// A word that holds the address of either, in a format without a GOT.
+    Pointer(SymbolId),
+    NamedPointer(&'static str),
     /// A constant, which the output shares between functions.
     Literal(Literal),
     /// Another, by its place in [`Code::long_literals`].
@@ -73,6 +76,25 @@ pub enum Unwind {
     ToggleReturnSigning,
     /// One byte of a DWARF instruction that inline assembly gives.
     Byte(u8),
+    /// The same change as Windows knows it. DWARF has no use for it.
+    Windows(PrologueStep),
+}
+
+/// What an instruction of a prologue has done. Registers have the numbers that encode them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PrologueStep {
+    Push(u8),
+    Allocate(u32),
+    /// Offsets count from the stack pointer after the allocation.
+    SetPointer {
+        register: u8,
+        offset: u8,
+    },
+    SaveVector {
+        register: u8,
+        offset: u32,
+    },
+    End,
 }
 
 /// A stretch of code from which an exception goes to a landing pad. Elsewhere it passes through.
@@ -194,6 +216,10 @@ impl Code {
     #[inline]
     pub fn description(&self) -> Option<&Description> {
         self.description.as_deref().filter(|_| !self.locations.is_empty())
+    }
+
+    pub fn has_prologue_steps(&self) -> bool {
+        self.unwind.iter().any(|row| matches!(row.1, Unwind::Windows(_)))
     }
 
     pub fn signs_return(&self) -> bool {

@@ -147,12 +147,7 @@ impl Frame {
         self.saved = written | self.reserved(registers);
         size_saved(self);
 
-        let needs_alignment = self.has_calls || self.is_dynamic || self.locals > 0;
-        let total = (self.saved_bytes + self.locals).next_multiple_of(if needs_alignment {
-            self.stack_align
-        } else {
-            1
-        });
+        let total = self.total();
         let below = total - self.saved_bytes;
         let is_leaf = !self.has_calls && !self.is_dynamic && self.realignment == 0;
         let in_red_zone = is_leaf && below <= self.red_zone && !header.flags.has(FunctionFlags::NO_RED_ZONE);
@@ -171,6 +166,13 @@ impl Frame {
             (stack, (self.saved_bytes + self.adjustment) as i32)
         };
         Ok(())
+    }
+
+    /// The bytes from the CFA to the lowest local, once the saved registers are sized.
+    #[inline]
+    pub fn total(&self) -> u32 {
+        let needs_alignment = self.has_calls || self.is_dynamic || self.locals > 0;
+        (self.saved_bytes + self.locals).next_multiple_of(if needs_alignment { self.stack_align } else { 1 })
     }
 
     /// Small slots come first, where short offsets reach them, and an overflowing array does not.

@@ -124,7 +124,7 @@ pub trait Legality {
     }
 
     /// Whether a result of type `whole`, with these parts, comes back in registers. This is not asked of a
-    /// single scalar of a register type.
+    /// single scalar of a register type, other than x86_fp80 in C's convention.
     fn returns_in_registers(&self, _whole: Type, parts: &[Type], convention: &Convention) -> bool {
         convention.has_registers_for(parts)
     }
@@ -133,6 +133,11 @@ pub trait Legality {
     /// `__floatdidf` or `__addtf3`.
     fn helper(&self, name: &'static str) -> Helper {
         Helper { name, convention: HelperConvention::C }
+    }
+
+    /// Whether the C library is Windows's: `long` has 32 bits, and `powi`, `ldexpf` and `frexpf` are missing.
+    fn has_windows_library(&self) -> bool {
+        false
     }
 
     /// Whether a load or store can add an index shifted left by this much to its base, at no cost.
@@ -246,6 +251,8 @@ pub enum HelperConvention {
     SecondResult,
     /// Integers are `inreg`, as far as they fit in this many words.
     InRegisters(u8),
+    /// An i128 travels as a vector does.
+    WideAsVectors,
 }
 
 flag_set! {

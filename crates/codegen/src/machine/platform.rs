@@ -67,9 +67,17 @@ pub enum System {
     MacOs,
 }
 
+impl System {
+    #[inline]
+    pub fn is_windows(self) -> bool {
+        matches!(self, Self::MinGw | Self::Msvc)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ObjectFormat {
     Elf,
+    Coff,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +88,8 @@ pub enum Unwinding {
     /// The tables of ARM's Exception Handling ABI. The function turns the rows of `Code::unwind` into unwinding
     /// instructions, which hold for a whole function.
     Ehabi(fn(&[(u32, Unwind)], &mut UnwindInstructions)),
+    /// `.pdata` and `.xdata`, from the rows that are steps of a prologue. Exception tables are as for DWARF.
+    Windows,
 }
 
 /// The result of the function of [`Unwinding::Ehabi`], and its buffer.
@@ -106,6 +116,8 @@ pub enum StackGuard {
     Global,
     /// At this offset from the thread pointer.
     InThread(u8),
+    /// In `__security_cookie`. The frame holds it mixed with its own address.
+    Cookie,
 }
 
 /// How to run the GNU assembler, and how its syntax differs between targets.
@@ -115,6 +127,8 @@ pub struct Assembler {
     pub built_in: Option<subzero_assembler::Machine>,
     /// Debian's name for it, such as `x86_64-linux-gnu-as`.
     pub program: &'static str,
+    /// Debian's package of it, unless the program's name tells that.
+    pub package: Option<&'static str>,
     pub flags: &'static [&'static str],
     /// What keeps it from choosing relocations that the linker may relax, where the text does not name them.
     pub without_relaxation: Option<&'static str>,
@@ -131,6 +145,7 @@ impl Assembler {
         Self {
             built_in: None,
             program,
+            package: None,
             flags: &[],
             without_relaxation: None,
             comment: "#",

@@ -14,6 +14,9 @@ pub enum Reloc {
     Relative(u8),
     /// The same, in the low 31 bits of a word.
     Relative31,
+    /// The value less the address of its image, or of its section, in 4 bytes.
+    ImageOffset,
+    SectionOffset,
     /// The target of a call or jump, for which the linker may put in a stub.
     Call,
     Jump,

@@ -56,8 +56,9 @@ pub fn run(
     command.args(&settings.assembler_flags).arg("-o").arg(format!("/proc/self/fd/{}", inherited.as_raw_fd()));
     let result = match command.stdin(source).output() {
         Err(cause) if cause.kind() == ErrorKind::NotFound => {
-            let package = program.trim_end_matches("-as").replace('_', "-");
-            bail!(System, "the assembler `{program}` is needed; install the package binutils-{package}");
+            let binutils = || format!("binutils-{}", program.trim_end_matches("-as").replace('_', "-"));
+            let package = assembler.package.map_or_else(binutils, String::from);
+            bail!(System, "the assembler `{program}` is needed; install the package {package}");
         }
         result => result.map_err(|cause| error!(System, "cannot run `{program}`: {cause}"))?,
     };

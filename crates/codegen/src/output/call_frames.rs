@@ -91,6 +91,7 @@ pub fn encode(bytes: &mut Vec<u8>, architecture: &Architecture, row: Unwind) {
         Unwind::Remember => bytes.push(dw::DW_CFA_remember_state.0),
         Unwind::Recall => bytes.push(dw::DW_CFA_restore_state.0),
         Unwind::Byte(byte) => bytes.push(byte),
+        Unwind::Windows(_) => {}
         Unwind::ToggleReturnSigning => bytes.push(dw::DW_CFA_AARCH64_negate_ra_state.0),
     }
 }

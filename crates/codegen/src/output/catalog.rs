@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::format::Format;
 use super::sections::{SectionId, Sections};
-use crate::ir::{self, Definition, Linkage, Module, ModuleFlags, SymbolId, Visibility};
+use crate::ir::{self, Definition, DllStorage, Linkage, Module, ModuleFlags, SymbolId, Visibility};
 use crate::machine::{
-    Architecture, Attributes, Literal, LongLiteral, Platform, Referent, RelocationModel, Settings, Thunk,
+    Architecture, Attributes, Literal, LongLiteral, ObjectFormat, Platform, Referent, RelocationModel,
+    Settings, Thunk,
 };
 use crate::support::{Result, bail, has_zero_byte, index_type};
 
@@ -64,7 +65,9 @@ pub enum Synthetic {
     Literal(Literal),
     LongLiteral(LongLiteral),
     /// See [`Catalog::pointer_to`].
-    Pointer(SymbolId),
+    Pointer(Name),
+    /// The same, where Windows's loader puts the address of an import.
+    Import(Name),
     Thunk(&'static Thunk),
 }
 
@@ -160,7 +163,7 @@ impl<'a> Catalog<'a> {
             });
         }
         let prefix = unused_prefix(&symbols, platform.private_prefix);
-        Ok(Self {
+        let mut catalog = Self {
             module,
             architecture,
             platform,
@@ -174,7 +177,8 @@ impl<'a> Catalog<'a> {
             executes_stack: false,
             by_synthetic: FxHashMap::default(),
             by_text: FxHashMap::default(),
-        })
+        };
+        (catalog.sections.format.prepare)(&mut catalog).map(|()| catalog)
     }
 
     pub fn attributes(&self) -> Attributes {
@@ -205,6 +209,11 @@ impl<'a> Catalog<'a> {
             }
             Referent::Symbol(symbol) => Some(symbol.into()),
             Referent::Named(text) => Some(self.named(text)),
+            Referent::Pointer(symbol) => Some(self.pointer_to(symbol)),
+            Referent::NamedPointer(text) => {
+                let name = self.named(text);
+                Some(self.pointer_to(name))
+            }
             Referent::Literal(literal) => Some(self.literal(Synthetic::Literal(literal))),
             Referent::LongLiteral(index) => {
                 Some(self.literal(Synthetic::LongLiteral(long_literals[index as usize])))
@@ -278,12 +287,26 @@ impl<'a> Catalog<'a> {
 
     /// A variable that holds the address of `symbol`, through which read-only tables reach it. Unless the
     /// symbol is local, all objects of a program share the variable under its conventional name.
-    pub fn pointer_to(&mut self, symbol: SymbolId) -> Name {
+    pub fn pointer_to(&mut self, symbol: impl Into<Name>) -> Name {
+        let symbol = symbol.into();
+        let is_import =
+            |own: &ir::Symbol| own.dll == DllStorage::Import && own.definition == Definition::External;
+        if self.platform.format == ObjectFormat::Coff
+            && self.module.symbols.get(symbol.index()).is_some_and(is_import)
+        {
+            return self.synthetic(Synthetic::Import(symbol), |all| {
+                let name = [b"__imp_", &*all.symbol(symbol).name].concat();
+                all.add(Symbol {
+                    defined: false,
+                    ..Symbol::local(name, SymbolKind::Untyped, Linkage::External)
+                })
+            });
+        }
         self.synthetic(Synthetic::Pointer(symbol), |all| {
-            if all.symbol(symbol.into()).is_local() {
+            if all.symbol(symbol).is_local() {
                 return all.add_private("pointer", SymbolKind::Variable);
             }
-            let name = [b"DW.ref.", all.module.name(symbol)].concat();
+            let name = [all.sections.format.pointers.0.as_bytes(), &all.symbol(symbol).name].concat();
             let weak = Symbol::local(name, SymbolKind::Variable, Linkage::Weak);
             all.add(Symbol { visibility: Visibility::Hidden, ..weak })
         })

@@ -121,6 +121,10 @@ fn initializer<'a>(
         return Ok(Expression::Address { symbol, addend });
     };
     let home = |symbol| catalog.sections.home(symbol);
+    let is_from_image = catalog.module.name(minus) == b"__ImageBase" && home(minus) == SectionId::NONE;
+    if is_from_image && bytes == 4 && has_relocation(catalog, Reloc::ImageOffset) {
+        return Ok(Expression::ImageOffset { symbol, addend });
+    }
     let is_constant = home(minus) != SectionId::NONE && home(minus) == home(target);
     let is_relative = home(minus) == home(variable.symbol) && has_relocation(catalog, Reloc::Relative(bytes));
     if !matches!(bytes, 1 | 2 | 4 | 8) || !(is_constant || is_relative) {
@@ -133,13 +137,13 @@ fn initializer<'a>(
     Ok(Expression::Difference { symbol: catalog.own_definition(target), addend, minus: minus.into() })
 }
 
-fn write_address<'a>(out: &mut impl Stream<'a>, section: SectionId, label: Option<Name>, target: SymbolId) {
+fn write_address<'a>(out: &mut impl Stream<'a>, section: SectionId, label: Option<Name>, symbol: Name) {
     let size = out.catalog().architecture.address_bytes;
     out.enter(section, size.ilog2() as u8);
     if let Some(label) = label {
         out.define(label, size.into());
     }
-    out.field(size, Expression::Address { symbol: target.into(), addend: 0 });
+    out.field(size, Expression::Address { symbol, addend: 0 });
 }
 
 fn write_structors<'a>(out: &mut impl Stream<'a>, structors: &[Structor], constructs: bool) {
@@ -155,7 +159,7 @@ fn write_structors<'a>(out: &mut impl Stream<'a>, structors: &[Structor], constr
         let (name, class) = (format.structors)(out.catalog(), constructs, structor.priority);
         let section =
             out.catalog().sections.named(name.into_bytes().into(), class, key.and_then(|key| key.comdat));
-        write_address(out, section, None, structor.function);
+        write_address(out, section, None, structor.function.into());
     }
 }
 
@@ -180,12 +184,12 @@ fn write_pointers<'a>(out: &mut impl Stream<'a>, synthetics: &[(Name, Synthetic)
         let catalog = out.catalog();
         let section = if catalog.symbol(name).is_local() {
             // It must not outlive the group that it points into.
-            let group = catalog.module.symbol(target).comdat;
+            let group = catalog.module.symbols.get(target.index()).and_then(|symbol| symbol.comdat);
             catalog.sections.grouped(Class::RELOCATED, group)
         } else {
             let text = catalog.symbol(name).name.clone();
             let group = catalog.sections.add_group(text.clone(), name);
-            catalog.sections.suffixed(Class::DATA, &text, Some(group))
+            catalog.sections.suffixed(catalog.sections.format.pointers.1, &text, Some(group))
         };
         write_address(out, section, Some(name), target);
     }

@@ -5,11 +5,13 @@ use std::borrow::Cow;
 use super::catalog::Catalog;
 use super::sections::{Class, Merged};
 use super::stream::Stream;
-use super::{Output, elf};
+use super::{Output, coff, elf};
 use crate::machine::{Isa, ObjectFormat, Reloc};
 use crate::support::Result;
 
 pub struct Format {
+    /// Completes a new catalog, and refuses what the format cannot hold.
+    pub prepare: fn(&mut Catalog) -> Result<()>,
     /// Its section for one of the classes by which shared code asks, which have ELF's names.
     pub class: fn(Class) -> Class,
     /// What joins the names of a class and a symbol, if a definition can have a section of its own.
@@ -18,6 +20,8 @@ pub struct Format {
     pub implied: fn(&[u8]) -> Class,
     /// The name and class of the section for constants that a linker may merge.
     pub merged: fn(Merged) -> (Cow<'static, [u8]>, Class),
+    /// What starts the name of a variable with a symbol's address that objects share, and its class.
+    pub pointers: (&'static str, Class),
     /// The name and class of the section that lists the constructors, or else the destructors, of a priority.
     pub structors: fn(&Catalog, bool, u32) -> (String, Class),
     /// Whether those lists run in the opposite direction.
@@ -36,6 +40,7 @@ impl Format {
     pub fn of(format: ObjectFormat) -> &'static Self {
         match format {
             ObjectFormat::Elf => &elf::FORMAT,
+            ObjectFormat::Coff => &coff::FORMAT,
         }
     }
 }

@@ -10,6 +10,7 @@ pub(crate) mod assembler;
 mod binary;
 mod call_frames;
 pub(crate) mod catalog;
+mod coff;
 mod data;
 mod dwarf;
 mod elf;

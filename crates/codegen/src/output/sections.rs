@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::catalog::Name;
 use super::format::Format;
-use crate::ir::{Definition, Linkage, Module, Symbol, SymbolId, Variable};
+use crate::ir::{ComdatMatch, Definition, Linkage, Module, Symbol, SymbolId, Variable};
 use crate::machine::{Contents, Isa, Reloc, Settings};
 use crate::support::{Result, bail, flag_set, index_type};
 
@@ -85,6 +85,8 @@ impl Class {
     pub const STACK_MAPS: Self =
         Self::new(".llvm_stackmaps", SectionKind::Bytes, WRITE.with(SectionFlags::RETAINED));
     pub const FRAMES: Self = Self::new(".eh_frame", SectionKind::Bytes, READ);
+    pub const FUNCTION_TABLE: Self = Self::new(".pdata", SectionKind::Bytes, READ);
+    pub const UNWIND_RECORDS: Self = Self::new(".xdata", SectionKind::Bytes, READ);
 
     pub const fn new(name: &'static str, kind: SectionKind, flags: SectionFlags) -> Self {
         Self { name, kind, flags, entry_size: 0 }
@@ -169,6 +171,7 @@ impl Section<'_> {
 pub struct Group<'a> {
     pub name: Cow<'a, [u8]>,
     pub deduplicate: bool,
+    pub matching: ComdatMatch,
     /// The member that has the group's name, if one has.
     pub signature: Option<Name>,
 }
@@ -208,6 +211,7 @@ impl<'a> Sections<'a> {
         let groups = module.comdats.iter().map(|comdat| Group {
             name: module.string(comdat.name).into(),
             deduplicate: comdat.deduplicate,
+            matching: comdat.matching,
             signature: None,
         });
         let mut sections = Self {
@@ -322,7 +326,12 @@ impl<'a> Sections<'a> {
 
     /// Adds a group that has the name of its one symbol.
     pub fn add_group(&mut self, name: Cow<'a, [u8]>, signature: Name) -> u32 {
-        self.groups.push(Group { name, deduplicate: true, signature: Some(signature) });
+        self.groups.push(Group {
+            name,
+            deduplicate: true,
+            matching: ComdatMatch::Any,
+            signature: Some(signature),
+        });
         self.groups.len() as u32 - 1
     }
 
@@ -349,7 +358,7 @@ impl<'a> Sections<'a> {
         id
     }
 
-    fn place(&mut self, id: SymbolId, mut class: Class, own_section: bool) -> SectionId {
+    fn place(&mut self, id: SymbolId, class: Class, own_section: bool) -> SectionId {
         let module = self.module;
         let symbol = module.symbol(id);
         if let Some(group) = symbol.comdat.map(|group| &mut self.groups[group as usize])
@@ -357,13 +366,17 @@ impl<'a> Sections<'a> {
         {
             group.signature = Some(id.into());
         }
-        class.flags |= SectionFlags::RETAINED.when(symbol.retained);
+        // Formats know the classes only without this flag.
+        let retained = SectionFlags::RETAINED.when(symbol.retained && !symbol.excluded);
         let section = if !symbol.section.is_empty() {
             let name = module.string(symbol.section);
             let Class { kind, flags, .. } = (self.format.implied)(name);
-            class.kind = kind;
-            class.flags = if symbol.excluded { SectionFlags::EXCLUDED } else { class.flags | flags };
-            self.named(name.into(), class, symbol.comdat)
+            let flags = if symbol.excluded {
+                SectionFlags::EXCLUDED
+            } else {
+                (self.format.class)(class).flags | flags
+            };
+            self.named(name.into(), Class { kind, flags, ..class }, symbol.comdat)
         } else if own_section || symbol.retained || symbol.comdat.is_some() {
             self.suffixed(class, module.name(id), symbol.comdat)
         } else {
@@ -371,7 +384,7 @@ impl<'a> Sections<'a> {
         };
         // Through a clash of names, it may be a mergeable section, and this member is not.
         let placed = &mut self.list[section.index()];
-        placed.flags = placed.flags.without(SectionFlags::MERGEABLE | SectionFlags::STRINGS);
+        placed.flags = placed.flags.without(SectionFlags::MERGEABLE | SectionFlags::STRINGS) | retained;
         placed.entry_size = 0;
         section
     }

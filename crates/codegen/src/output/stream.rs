@@ -17,6 +17,11 @@ pub enum Expression {
         addend: i64,
         minus: Name,
     },
+    /// The distance from the start of a Windows image, in 4 bytes.
+    ImageOffset {
+        symbol: Name,
+        addend: i64,
+    },
     /// The distance from the field to the symbol.
     Relative(Name),
     /// A reference to type information, in the way that the EHABI leaves to the platform.

@@ -12,6 +12,8 @@ pub enum WarningKind {
     FrameSize,
     /// An assembler has warned.
     Assembler,
+    /// The debug information is in another format than the module asks for.
+    DebugFormat,
 }
 
 /// Something doubtful in a module that was translated all the same.

@@ -94,6 +94,7 @@ impl<L: LabelUse> Emitter<L> {
         if optimizes
             && has_frame
             && frame.headroom == 0
+            && !platform.system.is_windows()
             && mir.mapped_calls.is_empty()
             && !settings.reorder_blocks
             && !header
@@ -385,7 +386,7 @@ impl<T: Target> Emit<'_, T> {
         }
     }
 
-    pub(super) fn nop(&mut self) {
+    pub fn nop(&mut self) {
         crate::machine::text!(self.code, "nop");
         T::pad(self.code, 1 << T::INSTRUCTION_ALIGN);
     }

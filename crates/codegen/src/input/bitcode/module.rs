@@ -15,7 +15,7 @@ use crate::ir::build::{
     ConstantId, Constants, Form, FunctionDeclaration, Global, InputLinkage, ModuleBuilder, check_collector,
     check_placement, check_plain_space, module_layout, pointer_type,
 };
-use crate::ir::{Module, SymbolId, TlsModel, Visibility};
+use crate::ir::{ComdatMatch, DllStorage, Module, SymbolId, TlsModel, Visibility};
 use crate::support::{Result, bail};
 
 /// The first records of a module, which all else depends on.
@@ -216,18 +216,21 @@ impl<'a> Reader<'a> {
     }
 
     fn comdat(&mut self, mut operands: Operands) -> Result<()> {
-        const ANY: u64 = 1;
-        const NO_DEDUPLICATE: u64 = 4;
         let name = self.name(&mut operands)?;
-        match operands.take()? {
-            kind @ (ANY | NO_DEDUPLICATE) => self.builder.add_comdat(name, kind == ANY).map(drop),
+        let matching = match operands.take()? {
+            1 => Some(ComdatMatch::Any),
+            2 => Some(ComdatMatch::Exact),
+            3 => Some(ComdatMatch::Largest),
+            4 => None,
+            5 => Some(ComdatMatch::SameSize),
             _ => bail!(Unsupported, "the selection kind of the comdat `{}`", name.escape_ascii()),
-        }
+        };
+        self.builder.add_comdat(name, matching).map(drop)
     }
 
     fn variable(&mut self, name: &[u8], mut operands: Operands) -> Result<SymbolId> {
         let [ty, flags, initializer, linkage, align, section] = operands.take_array()?;
-        let [visibility, tls, unnamed_addr, is_set_outside, _, comdat, attributes, dso_local] =
+        let [visibility, tls, unnamed_addr, is_set_outside, dll, comdat, attributes, dso_local] =
             operands.optional_array();
         let [_, partition, sanitizers, code_model] = operands.optional_array();
         const MEMORY_TAGS: u32 = 2;
@@ -245,7 +248,7 @@ impl<'a> Reader<'a> {
             section: section_name(&self.sections, section)?,
             comdat: index(comdat),
             align_log2: codes::alignment(align)?,
-            ..global(name, [linkage, visibility, unnamed_addr, dso_local])?
+            ..global(name, [linkage, visibility, unnamed_addr, dso_local, dll])?
         };
         self.builder.add_variable(
             &global,
@@ -258,7 +261,7 @@ impl<'a> Reader<'a> {
     fn function(&mut self, name: &[u8], mut operands: Operands) -> Result<SymbolId> {
         let [ty, convention, is_declaration, linkage, attributes, align, section, visibility] =
             operands.take_array()?;
-        let [gc, unnamed_addr, prologue, _, comdat, prefix, personality, dso_local, space, _, partition] =
+        let [gc, unnamed_addr, prologue, dll, comdat, prefix, personality, dso_local, space, _, partition] =
             operands.optional_array();
         check_placement(partition != 0, false)?;
         check_plain_space(&self.builder.module.types, space)?;
@@ -267,7 +270,7 @@ impl<'a> Reader<'a> {
             section: section_name(&self.sections, section)?,
             comdat: index(comdat),
             align_log2: codes::alignment(align)?.max(preferred_align),
-            ..global(name, [linkage, visibility, unnamed_addr, dso_local])?
+            ..global(name, [linkage, visibility, unnamed_addr, dso_local, dll])?
         };
         let (list, has_body) = (self.attributes.list(attributes)?, is_declaration == 0);
         let is_wanted = has_body && global.linkage != InputLinkage::AvailableExternally;
@@ -305,11 +308,13 @@ impl<'a> Reader<'a> {
         if code == code::IFUNC {
             return self
                 .builder
-                .add_ifunc(&global(name, [linkage, visibility, 0, operands.optional()])?, target);
+                .add_ifunc(&global(name, [linkage, visibility, 0, operands.optional(), 0])?, target);
         }
-        let [_, tls, unnamed_addr, dso_local] = operands.optional_array();
-        let global =
-            Global { tls: tls_model(tls), ..global(name, [linkage, visibility, unnamed_addr, dso_local])? };
+        let [dll, tls, unnamed_addr, dso_local] = operands.optional_array();
+        let global = Global {
+            tls: tls_model(tls),
+            ..global(name, [linkage, visibility, unnamed_addr, dso_local, dll])?
+        };
         self.builder.add_alias(&global, self.types.signature(ty).is_ok(), target)
     }
 
@@ -326,9 +331,8 @@ impl<'a> Reader<'a> {
             }
         }
         for &(list, node) in &self.named.listed {
-            if let &[string, ..] = view.tuple(node, record)? {
-                self.builder.add_listed(list, view.string(string))?;
-            }
+            self.builder
+                .add_listed(list, view.tuple(node, record)?.iter().map(|&string| view.string(string)))?;
         }
         for &[global, kind] in &self.named.attached {
             // What is refused asks for code, and a global with attachments here has none.
@@ -376,7 +380,7 @@ fn tls_model(code: u64) -> Option<TlsModel> {
     }
 }
 
-fn global(name: &[u8], [linkage, visibility, unnamed_addr, dso_local]: [u64; 4]) -> Result<Global<'_>> {
+fn global(name: &[u8], [linkage, visibility, unnamed_addr, dso_local, dll]: [u64; 5]) -> Result<Global<'_>> {
     let linkage = match linkage {
         // Of several numbers, all but the first are from earlier versions of the format.
         0 | 5 | 6 | 15 => InputLinkage::External,
@@ -401,6 +405,11 @@ fn global(name: &[u8], [linkage, visibility, unnamed_addr, dso_local]: [u64; 4])
         name,
         linkage,
         visibility,
+        dll: match dll {
+            1 => DllStorage::Import,
+            2 => DllStorage::Export,
+            _ => DllStorage::Neither,
+        },
         unnamed_addr: unnamed_addr == 1,
         local_unnamed_addr: unnamed_addr == 2,
         dso_local: dso_local != 0,

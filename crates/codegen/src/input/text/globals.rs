@@ -13,7 +13,7 @@ use crate::ir::build::{
     InputLinkage, ModuleBuilder, align_log2, check_collector, check_placement,
 };
 use crate::ir::debug::NodeId;
-use crate::ir::{Block, Passing, SymbolId, TlsModel, Type, Visibility};
+use crate::ir::{Block, ComdatMatch, DllStorage, Passing, SymbolId, TlsModel, Type, Visibility};
 use crate::support::{ErrorKind, Result, bail};
 
 pub struct Globals<'t> {
@@ -74,15 +74,18 @@ impl<'t> Globals<'t> {
             EntityKind::Comdat => {
                 lexer.expect(b'=')?;
                 lexer.expect_word("comdat")?;
-                let deduplicate = lexer.eat_word("any");
-                if !deduplicate && !lexer.eat_word("nodeduplicate") {
+                let matching = lexer.eat_as(|word| match word {
+                    b"any" => Some(Some(ComdatMatch::Any)),
+                    b"exactmatch" => Some(Some(ComdatMatch::Exact)),
+                    b"largest" => Some(Some(ComdatMatch::Largest)),
+                    b"samesize" => Some(Some(ComdatMatch::SameSize)),
+                    b"nodeduplicate" => Some(None),
+                    _ => None,
+                });
+                let Some(matching) = matching else {
                     bail!(Unsupported, "the selection kind of the comdat `{}`", first.text.escape_ascii());
-                }
-                self.names.comdats.define(
-                    &first,
-                    '$',
-                    self.builder.add_comdat(&first.bytes(), deduplicate)?,
-                )?;
+                };
+                self.names.comdats.define(&first, '$', self.builder.add_comdat(&first.bytes(), matching)?)?;
             }
             EntityKind::Attributes => {
                 let (name, mut group) =
@@ -374,7 +377,9 @@ fn qualifiers(lexer: &mut Lexer) -> Result<Global<'static>> {
             b"unnamed_addr" => global.unnamed_addr = true,
             b"local_unnamed_addr" => global.local_unnamed_addr = true,
             b"externally_initialized" => global.externally_initialized = true,
-            b"external" | b"dso_preemptable" | b"default" | b"dllimport" | b"dllexport" => {}
+            b"external" | b"dso_preemptable" | b"default" => {}
+            b"dllimport" => global.dll = DllStorage::Import,
+            b"dllexport" => global.dll = DllStorage::Export,
             b"thread_local" => {
                 lexer.bump();
                 global.tls = Some(tls_model(lexer)?);

@@ -61,9 +61,7 @@ impl<'t> Metadata<'t> {
         }
         for &(list, position) in lists {
             for node in metadata.tuple(Lexer::new(text, position))? {
-                if let [string, ..] = metadata.tuple(node)?[..] {
-                    builder.add_listed(list, &string.token.bytes())?;
-                }
+                builder.add_listed(list, metadata.tuple(node)?.iter().map(|string| string.token.bytes()))?;
             }
         }
         let debug = &mut builder.module.debug;

@@ -232,6 +232,7 @@ pub enum GlobalMetadata {
     Excluded,
     Libraries,
     CommandLines,
+    LinkerOptions,
 }
 
 impl GlobalMetadata {

@@ -190,6 +190,8 @@ requests! {
             f.hooks().patch_section = Some(value.0.into()).filter(|_| !value.0.is_empty()),
         /// On x86, it starts with a no-op of two bytes. Elsewhere it is refused.
         b"patchable-function" => f.hooks().is_redirectable = value.is_on(),
+        /// On Windows, it probes a large frame with code of its own, and does not call `__chkstk`.
+        b"no-stack-arg-probe" => f.flags |= FunctionFlags::NO_PROBE_CALLS,
         /// It is called through a register.
         b"long-call" => f.call |= CallFlags::FAR,
     }
@@ -211,7 +213,7 @@ requests! {
         b"ptrauth-auth-traps" | b"ptrauth-calls" | b"xray-ignore-loops"
             | b"xray-log-args" | b"xray-skip-entry" | b"xray-skip-exit",
         /// They matter only on other systems or processors.
-        b"guard_nocf" | b"loader-replaceable" | b"no-stack-arg-probe" | b"safeseh" | b"toc-data",
+        b"guard_nocf" | b"loader-replaceable" | b"safeseh" | b"toc-data",
     }
     refused {
         /// XRay's hooks.
@@ -335,6 +337,8 @@ requests! {
         b"wchar_size" => m.module.abi.wchar_bytes = small(number),
         /// On ARM32, an attribute of the object gives the least size of an enum.
         b"min_enum_size" => m.module.abi.enum_bytes = small(number),
+        /// On Windows, a warning says that the debug information is DWARF.
+        b"CodeView" => m.module.windows.wants_code_view = number != Some(0),
     }
     harmless {
         /// `--relocation-model` and each symbol's `dso_local` say the same.
@@ -348,9 +352,8 @@ requests! {
         /// They only adjust something that is refused.
         b"kcfi-arity" | b"kcfi-hash" | b"kcfi-offset",
         /// They matter only on other systems or processors.
-        b"cfguard" | b"CodeView" | b"CodeViewGHash" | b"eh-asynch" | b"ehcontguard" | b"float-abi"
-            | b"import-call-optimization" | b"MaxTLSAlign" | b"ms-kernel" | b"RegCallv4" | b"SDK Version"
-            | b"SmallDataLimit" | b"target-abi" | b"winx64-eh-unwindv2",
+        b"CodeViewGHash" | b"float-abi" | b"MaxTLSAlign" | b"RegCallv4" | b"SDK Version" | b"SmallDataLimit"
+            | b"target-abi",
     }
     refused {
         /// A stack guard in a place of the module's choice.
@@ -359,6 +362,11 @@ requests! {
         /// Another alignment of the stack, the kernel's checks of indirect calls, and Objective-C's image section.
         b"override-stack-alignment" | b"kcfi" | b"Objective-C Image Info Section" =>
             if number != Some(0) { refuse("module flag", name)? },
+        /// On Windows only: asynchronous exceptions, the table of their targets, and code for the kernel.
+        b"eh-asynch" | b"ehcontguard" | b"import-call-optimization" | b"ms-kernel" =>
+            m.refuse_on_windows(name, number != Some(0)),
+        /// On Windows only, and at level 2: the checks of Control Flow Guard, and version 2 of the unwind data.
+        b"cfguard" | b"winx64-eh-unwindv2" => m.refuse_on_windows(name, number >= Some(2)),
         /// The ABI of pointer authentication.
         b"aarch64-elf-pauthabi-platform" | b"aarch64-elf-pauthabi-version" | b"ptrauth-elf-got"
             | b"ptrauth-sign-personality" => if number != Some(0) { refuse("module flag", name)? },
@@ -382,6 +390,8 @@ requests! {
         b"llvm.dependent-libraries" => *wanted = GlobalMetadata::Libraries,
         /// The command line is recorded in `.GCC.command.line`.
         b"llvm.commandline" => *wanted = GlobalMetadata::CommandLines,
+        /// On Windows and macOS, the object gives them to the linker.
+        b"llvm.linker.options" => *wanted = GlobalMetadata::LinkerOptions,
     }
     harmless {
         /// They only allow or steer optimizations.
@@ -394,7 +404,7 @@ requests! {
         /// They serve only messages, statistics and the variables of debug information.
         b"annotation" | b"DIAssignID" | b"llvm.ident" | b"llvm.stats" | b"srcloc",
         /// They matter only on other systems, or with options of `llc` that are refused.
-        b"callee_type" | b"heapallocsite" | b"implicit.ref" | b"llvm.linker.options",
+        b"callee_type" | b"heapallocsite" | b"implicit.ref",
     }
     refused {
         /// The kernel's checks of indirect calls, tables of code addresses, and probes for profiles.

@@ -14,8 +14,9 @@ use super::limits::{MAX_IMPLIED_NAME_BYTES, MAX_PARAMETERS};
 use super::requests;
 use super::types::{Interner, is_sized};
 use crate::ir::{
-    Block, CallConv, CallFlags, Comdat, Cpu, DataLayout, Definition, FunctionFlags, FunctionHeader, Linkage,
-    Module, ModuleFlags, Passing, Structor, Symbol, SymbolId, TlsModel, Type, Variable, Visibility,
+    Block, CallConv, CallFlags, Comdat, ComdatMatch, Cpu, DataLayout, Definition, DllStorage, FunctionFlags,
+    FunctionHeader, Linkage, Module, ModuleFlags, Passing, Structor, Symbol, SymbolId, TlsModel, Type,
+    Variable, Visibility,
 };
 use crate::support::{Error, Result, Span, bail, error, has_zero_byte};
 
@@ -46,6 +47,7 @@ pub struct Global<'a> {
     pub name: &'a [u8],
     pub linkage: InputLinkage,
     pub visibility: Visibility,
+    pub dll: DllStorage,
     pub dso_local: bool,
     pub unnamed_addr: bool,
     /// No front end writes this, so it shows that LLVM's optimizer has run.
@@ -207,9 +209,14 @@ impl ModuleBuilder {
         self.declarations.callees.reserve(count);
     }
 
-    pub fn add_comdat(&mut self, name: &[u8], deduplicate: bool) -> Result<u32> {
+    /// `matching` is `None` for `nodeduplicate`.
+    pub fn add_comdat(&mut self, name: &[u8], matching: Option<ComdatMatch>) -> Result<u32> {
         let name = self.add_string(b"", name.strip_prefix(b"\x01").unwrap_or(name))?;
-        self.module.comdats.push(Comdat { name, deduplicate });
+        self.module.comdats.push(Comdat {
+            name,
+            deduplicate: matching.is_some(),
+            matching: matching.unwrap_or(ComdatMatch::Any),
+        });
         Ok(self.module.comdats.len() as u32 - 1)
     }
 
@@ -243,16 +250,31 @@ impl ModuleBuilder {
         }
     }
 
-    /// Adds the first string of a node in a named list.
-    pub fn add_listed(&mut self, list: GlobalMetadata, string: &[u8]) -> Result<()> {
-        self.spend_on_names(string.len() + 1)?;
-        let strings = match list {
-            GlobalMetadata::Libraries => &mut self.module.libraries,
-            GlobalMetadata::CommandLines => &mut self.module.command_lines,
-            _ => return Ok(()),
-        };
-        strings.extend(string.iter().chain(&[0]));
+    /// Adds the strings of a node in a named list.
+    pub fn add_listed(
+        &mut self,
+        list: GlobalMetadata,
+        strings: impl Iterator<Item = impl AsRef<[u8]>>,
+    ) -> Result<()> {
+        let (mut words, is_option) = (Vec::new(), list == GlobalMetadata::LinkerOptions);
+        for string in strings.take(if is_option { usize::MAX } else { 1 }) {
+            self.spend_on_names(string.as_ref().len() + 1)?;
+            words.extend(string.as_ref().iter().chain(&[0]));
+        }
+        match list {
+            GlobalMetadata::Libraries => self.module.libraries.extend(words),
+            GlobalMetadata::CommandLines => self.module.command_lines.extend(words),
+            GlobalMetadata::LinkerOptions => self.module.linker_options.extend(words.into_iter().chain([0])),
+            _ => {}
+        }
         Ok(())
+    }
+
+    /// Notes a module flag that only matters on Windows, where it is refused.
+    pub(super) fn refuse_on_windows(&mut self, name: &[u8], is_set: bool) {
+        if is_set {
+            self.module.windows.refused_flag = Some(String::from_utf8_lossy(name).into());
+        }
     }
 
     /// Declares what calls with these attributes need. All of the module's own functions must have been added.
@@ -534,6 +556,7 @@ impl ModuleBuilder {
             definition,
             linkage,
             visibility: if is_local { Visibility::Default } else { global.visibility },
+            dll: if is_local { DllStorage::Neither } else { global.dll },
             dso_local: global.dso_local || is_local || is_hidden,
             is_function,
             unnamed_addr: global.unnamed_addr,

@@ -153,6 +153,9 @@ impl ObjectWriter<'_> {
         let machine =
             catalog.platform.assembler.built_in.expect("only such a platform waits for the assembler");
         let mut assembler = built_in::Assembler::new(machine);
+        if catalog.platform.system.is_windows() {
+            assembler = assembler.for_coff();
+        }
         if catalog.settings.may_read_files || catalog.settings.may_run_assembler {
             assembler = assembler.with_files(&read_file);
         }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use subzero_assembler::{self as built_in, Definition, Object};
 
 use super::{Difference, ObjectWriter};
-use crate::ir::{Linkage, Visibility};
+use crate::ir::{ComdatMatch, Linkage, Visibility};
 use crate::machine::Reloc;
 use crate::output::call_frames;
 use crate::output::catalog::{Name, Place, Symbol, SymbolKind};
@@ -120,6 +120,7 @@ impl ObjectWriter<'_> {
                 sections.groups.push(Group {
                     name: group.name.clone().into(),
                     deduplicate: group.is_comdat,
+                    matching: ComdatMatch::Any,
                     signature: None,
                 });
                 sections.groups.len() as u32 - 1

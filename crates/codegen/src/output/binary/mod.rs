@@ -3,6 +3,7 @@
 
 mod assembly;
 mod frames;
+mod function_table;
 mod merge;
 mod unwind_index;
 
@@ -15,7 +16,9 @@ use super::stack_maps::StackMaps;
 use super::stream::{Expression, Stream};
 use super::{Interruption, Output, Writer, data, needs_unwinding};
 use crate::ir::Linkage;
-use crate::machine::{self, Code, Contents, Isa, Reloc, Unfinished, UnwindInstructions, Unwinding};
+use crate::machine::{
+    self, Code, Contents, Isa, ObjectFormat, Reloc, Unfinished, UnwindInstructions, Unwinding,
+};
 use crate::support::{Result, Warning, bail};
 
 /// The most bytes of variables and alignment that an object may hold, not counting sections of zeros.
@@ -251,6 +254,7 @@ impl Writer for ObjectWriter<'_> {
                 derive(&code.unwind, &mut self.unwind_instructions);
                 self.write_index_entry(index, personality, code);
             }
+            Unwinding::Windows => self.write_table_entry(index, personality, code)?,
         }
         self.dwarf.as_mut().map_or(Ok(()), |dwarf| dwarf.add_function(index, code))
     }
@@ -340,10 +344,15 @@ impl<'a> Stream<'a> for ObjectWriter<'a> {
                 self.differences.push(Difference { section, offset, size, symbol, addend, minus });
                 self.zeros(size.into());
             }
+            Expression::ImageOffset { symbol, addend } => {
+                self.relocated(size, Reloc::ImageOffset, symbol, addend)
+            }
             Expression::Relative(symbol) => self.relocated(size, Reloc::Relative(size), symbol, 0),
             Expression::TypeReference(symbol) => self.relocated(size, Reloc::TypeInfo, symbol, 0),
             Expression::SectionOffset { section, offset } => {
-                self.relocated_to(size, absolute, Place::start_of(section).at(offset))
+                let is_coff = self.catalog.platform.format == ObjectFormat::Coff;
+                let kind = if is_coff { Reloc::SectionOffset } else { absolute };
+                self.relocated_to(size, kind, Place::start_of(section).at(offset))
             }
             Expression::ThreadOffset(symbol) => self.relocated(
                 size,

@@ -144,7 +144,7 @@ impl<'a> Dwarf<'a> {
             locations: Lists::new(form, Part::Locations),
             extent: Lists::new(form, Part::Ranges),
             lines: Lines::default(),
-            frames: matches!(catalog.platform.unwinding, Unwinding::Ehabi(_))
+            frames: matches!(catalog.platform.unwinding, Unwinding::Ehabi(_) | Unwinding::Windows)
                 .then(|| frames::Frames::new(catalog.architecture)),
             shared: FxHashMap::default(),
             own: Vec::new(),

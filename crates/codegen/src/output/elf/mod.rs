@@ -16,10 +16,12 @@ use super::{File, Output};
 use crate::support::Result;
 
 pub static FORMAT: Format = Format {
+    prepare: |_| Ok(()),
     class: |class| class,
     separator: Some(b"."),
     implied,
     merged,
+    pointers: ("DW.ref.", Class::DATA),
     structors,
     reverses_structors: |catalog| catalog.settings.uses_ctors,
     has_relocation: |isa, kind| numbers::relocation(isa, kind).is_some(),

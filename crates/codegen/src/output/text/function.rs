@@ -21,7 +21,8 @@ impl TextWriter<'_> {
         self.catalog.executes_stack |= code.executes_stack;
         let unwinds = needs_unwinding(header, code);
         let is_ehabi = matches!(unwinding, Unwinding::Ehabi(_));
-        let has_frames = unwinds && !is_ehabi;
+        let is_windows = matches!(unwinding, Unwinding::Windows);
+        let has_frames = unwinds && !is_ehabi && !is_windows;
         let is_spelled_out = has_frames && !assembler.relative_frames && !frames::has_own_directives(code);
         let has_directives = has_frames && !is_spelled_out;
         let mut dwarf = self.dwarf.take_if(|_| code.description().is_some());
@@ -40,6 +41,8 @@ impl TextWriter<'_> {
         put!(self.out, "{}:\n", self.catalog.definition(symbol));
         if is_ehabi {
             put!(self.out, "\t.fnstart\n");
+        } else if is_windows {
+            self.begin_procedure(symbol, personality, code);
         } else if has_directives {
             put!(self.out, "\t.cfi_startproc\n");
             if header.flags.has(FunctionFlags::SIGN_WITH_B_KEY) && code.signs_return() {
@@ -54,13 +57,20 @@ impl TextWriter<'_> {
 
         self.collect_labels(code, labels, is_spelled_out);
         // Rows that are spelled out elsewhere stay as comments.
-        let row_prefix = if has_directives { "" } else { assembler.comment };
-        self.write_body(index, code, (if has_frames { &code.unwind } else { &[] }, row_prefix), files);
+        let row_prefix = if has_directives || is_windows { "" } else { assembler.comment };
+        self.write_body(
+            index,
+            code,
+            (if has_frames || is_windows { &code.unwind } else { &[] }, row_prefix),
+            files,
+        );
         self.dwarf = self.dwarf.take().or(dwarf);
 
         if let Unwinding::Ehabi(derive) = unwinding {
             derive(&code.unwind, &mut self.unwind_instructions);
             self.end_index_entry(index, code, unwinds, personality);
+        } else if is_windows {
+            self.end_procedure(index, personality, code);
         } else if has_directives {
             put!(self.out, "\t.cfi_endproc\n");
         }
@@ -117,7 +127,7 @@ impl TextWriter<'_> {
         put!(self.out, "\t.fnend\n");
     }
 
-    fn write_exception_table(&mut self, index: usize, code: &Code) {
+    pub(super) fn write_exception_table(&mut self, index: usize, code: &Code) {
         let mut table = std::mem::take(&mut self.exception_table);
         table.write(self, index, code);
         self.exception_table = table;
@@ -207,6 +217,8 @@ impl TextWriter<'_> {
 
     fn write_unwind_row(&mut self, row: Unwind) {
         match row {
+            Unwind::Windows(step) => self.write_prologue_step(step),
+            _ if matches!(self.catalog.platform.unwinding, Unwinding::Windows) => {}
             Unwind::Frame { register, offset } => put!(self.out, "\t.cfi_def_cfa {register}, {offset}\n"),
             Unwind::FrameOffset(offset) => put!(self.out, "\t.cfi_def_cfa_offset {offset}\n"),
             Unwind::Saved { register, offset } => put!(self.out, "\t.cfi_offset {register}, {offset}\n"),

@@ -1,11 +1,12 @@
 //! The writer of assembly text. A [`Dialect`] has the directives that depend on the object format.
 
+mod coff;
 mod elf;
 mod frames;
 mod function;
 mod names;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::{Catalog, Name};
 use super::dwarf::Dwarf;
@@ -57,6 +58,8 @@ pub struct TextWriter<'a> {
     dwarf: Option<Box<Dwarf<'a>>>,
     /// How many source files the assembler has been told of.
     files: usize,
+    /// The sections that have had their `.linkonce`.
+    linked_once: FxHashSet<SectionId>,
 }
 
 impl<'a> TextWriter<'a> {
@@ -85,6 +88,7 @@ impl<'a> TextWriter<'a> {
         }
         let dialect = match catalog.platform.format {
             ObjectFormat::Elf => &elf::DIALECT,
+            ObjectFormat::Coff => &coff::DIALECT,
         };
         Self {
             catalog,
@@ -98,6 +102,7 @@ impl<'a> TextWriter<'a> {
             stack_maps: StackMaps::default(),
             dwarf,
             files: 0,
+            linked_once: FxHashSet::default(),
         }
     }
 
@@ -212,6 +217,9 @@ impl<'a> Stream<'a> for TextWriter<'a> {
     }
 
     fn field(&mut self, size: u8, value: Expression) {
+        if self.catalog.platform.format == ObjectFormat::Coff && self.coff_field(size, value) {
+            return;
+        }
         let isa = self.catalog.architecture.isa;
         // Unlike `.word` and its kin, these have one size on all targets, and never align.
         match size {
@@ -239,6 +247,7 @@ impl<'a> Stream<'a> for TextWriter<'a> {
                 put!(self.out, "-{}", self.catalog.definition(minus));
                 self.put_addend(addend);
             }
+            Expression::ImageOffset { .. } => unreachable!("only COFF has it"),
             Expression::Relative(symbol) => {
                 self.put_reference(symbol);
                 put!(self.out, "-.");

@@ -2,16 +2,19 @@
 //!
 //! Its parsers of operands do not cope with every quoted name, so an unusual name appears only in
 //! directives. The symbol is defined under a plain stand-in and exported with `.equ`; code reaches it through
-//! a `.weakref`, which leaves the relocation to the real symbol.
+//! a `.weakref`, which leaves the relocation to the real symbol. Only ELF has that, so other formats quote.
 
 use std::fmt;
 
+use crate::ir::Linkage;
+use crate::machine::ObjectFormat;
 use crate::output::catalog::{Catalog, Name};
 
 /// A symbol or label as an operand.
 #[derive(Clone, Copy)]
 pub enum Spelling<'c> {
     Plain(&'c str),
+    Quoted(&'c [u8]),
     StandIn { prefix: &'c str, name: Name },
     Reference { prefix: &'c str, name: Name },
     Label { prefix: &'c str, function: usize, offset: u32 },
@@ -21,6 +24,11 @@ impl fmt::Display for Spelling<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {
             Self::Plain(text) => f.write_str(text),
+            Self::Quoted(text) => {
+                let mut quoted = Vec::new();
+                push_name(&mut quoted, text);
+                f.write_str(&String::from_utf8_lossy(&quoted))
+            }
             Self::StandIn { prefix, name } => write!(f, "{prefix}symbol{}", name.0),
             Self::Reference { prefix, name } => write!(f, "{prefix}reference{}", name.0),
             Self::Label { prefix, function, offset } => write!(f, "{prefix}{function}_{offset:x}"),
@@ -36,7 +44,14 @@ impl Catalog<'_> {
 
     /// The label under which a symbol is defined.
     pub(in crate::output) fn definition(&self, name: Name) -> Spelling<'_> {
-        self.plain(name).map_or(Spelling::StandIn { prefix: &self.prefix, name }, Spelling::Plain)
+        let (entry, has_weak_references) = (self.symbol(name), self.platform.format == ObjectFormat::Elf);
+        match self.plain(name) {
+            Some(text) => Spelling::Plain(text),
+            None if has_weak_references || entry.linkage == Linkage::Private => {
+                Spelling::StandIn { prefix: &self.prefix, name }
+            }
+            None => Spelling::Quoted(&entry.name),
+        }
     }
 
     /// How code and data refer to a symbol.

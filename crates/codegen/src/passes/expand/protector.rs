@@ -3,8 +3,8 @@
 
 use super::Context;
 use crate::ir::{
-    Block, CallFlags, Cfg, Edge, Editor, Exposure, Flags, Function, FunctionFlags, Inst, IntCond, Op, Slot,
-    Type, Value,
+    Block, CallFlags, Cfg, Edge, Editor, Exposure, Flags, Function, FunctionFlags, Inst, IntCond, Op,
+    Passing, Slot, Type, Value,
 };
 use crate::machine::StackGuard;
 
@@ -76,6 +76,7 @@ pub(super) fn insert(context: Context, function: &mut Function, cfg: &Cfg) {
     let mut editor = Editor::new(function);
     let entry = editor.begin(Block(0));
     let guard = load_guard(context, &mut editor);
+    let guard = mix(context, &mut editor, guard, slot);
     editor.push(Inst::store(slot, guard, align_log2).flags(Flags::VOLATILE));
     editor.function.schedule.extend_from_within(entry.range());
     editor.end();
@@ -83,7 +84,7 @@ pub(super) fn insert(context: Context, function: &mut Function, cfg: &Cfg) {
     let mut failure = None;
     for &block in cfg.order() {
         if let Some(exit_len) = exit_len(editor.function, block) {
-            let failure = *failure.get_or_insert_with(|| add_failure(&mut editor, ty));
+            let failure = *failure.get_or_insert_with(|| add_failure(context, &mut editor, slot));
             check_before_exit(context, &mut editor, (block, exit_len), slot, failure);
         }
     }
@@ -116,6 +117,7 @@ fn check_before_exit(
     let old = editor.begin(block).range();
     editor.function.schedule.extend_from_within(old.start..old.end - exit_len);
     let saved = load_volatile(editor, slot);
+    let saved = mix(context, editor, saved, slot);
     let guard = load_guard(context, editor);
     let (is_intact, exit) = (editor.compare(IntCond::Eq, guard, saved), editor.heir());
     editor.branch(is_intact, Edge::likely(exit), Edge::unlikely(failure));
@@ -126,11 +128,28 @@ fn check_before_exit(
     editor.end();
 }
 
-fn add_failure(editor: &mut Editor, address: Type) -> Block {
-    let block = editor.function.add_block();
+/// Turns the guard into what the frame holds, and back.
+fn mix(context: Context, editor: &mut Editor, value: Value, slot: Value) -> Value {
+    match context.platform.stack_guard {
+        StackGuard::Cookie => editor.push(Inst::binary(Op::Xor, context.address(), value, slot)),
+        _ => value,
+    }
+}
+
+fn add_failure(context: Context, editor: &mut Editor, slot: Value) -> Block {
+    let (block, flags) = (editor.function.add_block(), CallFlags::COLD | CallFlags::NO_UNWIND);
     editor.begin(block);
-    let callee = runtime_symbol(editor.function, "__stack_chk_fail", address);
-    let call = editor.function.call(Type::VOID, CallFlags::COLD | CallFlags::NO_UNWIND, &[callee], &[]);
+    let call = if matches!(context.platform.stack_guard, StackGuard::Cookie) {
+        let (callee, saved) = (
+            runtime_symbol(editor.function, "__security_check_cookie", context.address()),
+            load_volatile(editor, slot),
+        );
+        let found = mix(context, editor, saved, slot);
+        editor.function.call(Type::VOID, flags, &[callee, found], &[Passing::default()])
+    } else {
+        let callee = runtime_symbol(editor.function, "__stack_chk_fail", context.address());
+        editor.function.call(Type::VOID, flags, &[callee], &[])
+    };
     editor.push(call);
     editor.terminate(Inst::nullary(Op::Unreachable, Type::VOID), []);
     block
@@ -138,10 +157,12 @@ fn add_failure(editor: &mut Editor, address: Type) -> Block {
 
 fn load_guard(context: Context, editor: &mut Editor) -> Value {
     let ty = context.address();
-    if let StackGuard::InThread(offset) = context.platform.stack_guard {
-        return editor.push(Inst::nullary(Op::StackGuard, ty).aux(offset));
-    }
-    let address = runtime_symbol(editor.function, "__stack_chk_guard", ty);
+    let name = match context.platform.stack_guard {
+        StackGuard::InThread(offset) => return editor.push(Inst::nullary(Op::StackGuard, ty).aux(offset)),
+        StackGuard::Global => "__stack_chk_guard",
+        StackGuard::Cookie => "__security_cookie",
+    };
+    let address = runtime_symbol(editor.function, name, ty);
     load_volatile(editor, address)
 }
 

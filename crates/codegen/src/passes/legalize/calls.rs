@@ -276,7 +276,7 @@ impl Rewriter<'_> {
     }
 
     fn returns_in_memory(&mut self, ty: Type, convention: &Convention) -> bool {
-        if self.rules.passes(ty) {
+        if self.rules.returns(ty) {
             return false;
         }
         if self.module.types.extent(ty).registers > MAX_RESULT_REGISTERS {
@@ -296,7 +296,7 @@ impl Rewriter<'_> {
         let is_legal = |&(param, passing): &(Value, Passing)| {
             self.rules.passes(self.ty(param)) && travels_as_is(self.ty(param), passing, true)
         };
-        self.rules.passes(self.result_type()) && self.f.params.iter().all(is_legal)
+        self.rules.returns(self.result_type()) && self.f.params.iter().all(is_legal)
     }
 
     /// Flattens the parameters, and puts them together again at the start of the entry block.
@@ -445,12 +445,16 @@ impl Rewriter<'_> {
     /// Calls the target's version of a function of libgcc, libm, libatomic or libc.
     pub(super) fn call_helper(&mut self, name: &'static str, result: Type, arguments: &[Value]) -> Value {
         let helper = self.target.helper(name);
-        let as_integers = helper.convention == HelperConvention::IntegerRegisters;
+        let carrier = |ty: Type| match helper.convention {
+            HelperConvention::IntegerRegisters if ty != Type::VOID => ty.as_int(),
+            HelperConvention::WideAsVectors if ty == Type::I128 => Type::I64.with_lanes(2),
+            _ => ty,
+        };
         let arguments = self.collect(arguments.len() as u32, |this, index| {
             let argument = arguments[index as usize];
-            if as_integers { this.as_int(argument) } else { argument }
+            this.bitcast(carrier(this.ty(argument)), argument)
         });
-        let returned = if as_integers && result != Type::VOID { result.as_int() } else { result };
+        let returned = carrier(result);
         let call = self.runtime_call(helper.name, returned, arguments, CallFlags::NO_UNWIND);
         if let HelperConvention::InRegisters(words) = helper.convention {
             self.ask_for_registers(call, words.into());

@@ -233,21 +233,36 @@ impl Rewriter<'_> {
     }
 
     fn call_math(&mut self, inst: Inst, ty: Type) -> Value {
-        let is_long = inst.ty.bits() <= self.word.bits();
+        let is_windows = self.target.has_windows_library();
+        let long = if is_windows { Type::I32 } else { self.word };
+        let is_long = inst.ty.bits() <= long.bits();
         let (math, result) = match inst.math() {
             Math::LRound | Math::LLRound => {
                 if is_long {
-                    (Math::LRound, self.word)
+                    (Math::LRound, long)
                 } else {
                     (Math::LLRound, Type::I64)
                 }
             }
             Math::LRint | Math::LLRint => {
                 if is_long {
-                    (Math::LRint, self.word)
+                    (Math::LRint, long)
                 } else {
                     (Math::LLRint, Type::I64)
                 }
+            }
+            Math::PowI if is_windows && ty != Type::F128 => {
+                let (base, exponent) = (self.item(inst.span(), 0), self.item(inst.span(), 1));
+                let operands = [base, self.cast(Op::SiToFp, ty, exponent)];
+                let operands = self.list(&operands);
+                return self.emit(Inst::listing(Op::Math, ty, operands).aux(Math::Pow as u8));
+            }
+            Math::Ldexp if is_windows && ty == Type::F32 => {
+                let (narrow, exponent) = (self.item(inst.span(), 0), self.item(inst.span(), 1));
+                let operands = [self.cast(Op::FpExt, Type::F64, narrow), exponent];
+                let operands = self.list(&operands);
+                let wide = self.emit(Inst::listing(Op::Math, Type::F64, operands).aux(Math::Ldexp as u8));
+                return self.cast(Op::FpTrunc, ty, wide);
             }
             math => (math, ty),
         };
@@ -287,7 +302,11 @@ impl Rewriter<'_> {
                 .map(|math| self.emit(Inst::listing(Op::Math, ty, operands).aux(math as u8)));
             return (sine, cosine);
         }
-        let wide = if ty.bits() == 16 { Type::F32 } else { ty };
+        let wide = match ty.bits() {
+            ..=32 if math == Math::Frexp && self.target.has_windows_library() => Type::F64,
+            16 => Type::F32,
+            _ => ty,
+        };
         let stored = if math == Math::Frexp { Type::I32 } else { wide };
         let name =
             math_helper(math, wide, self.rules.machine().long_double).expect("libm has frexp and modf");

@@ -75,6 +75,8 @@ pub struct Rules {
     pub widest: u32,
     /// The vectors among them that do not cross calls in a register.
     unpassed: Vec<Type>,
+    /// A held x86_fp80 is returned in memory.
+    stores_x87_results: bool,
     answers: FxHashMap<Query, bool>,
 }
 
@@ -101,6 +103,8 @@ impl Rules {
         self.widest = self.held.iter().map(|ty| ty.total_bits()).fold(BASE_BITS, u32::max);
         self.unpassed.clear();
         self.unpassed.extend(self.held.iter().filter(|&&ty| ty.is_vector() && !target.passes_vector(ty)));
+        self.stores_x87_results = self.holds(Type::F80)
+            && !target.returns_in_registers(Type::F80, &[Type::F80], target.conventions().c);
         for &op in Op::ALL {
             for ty in COMMON {
                 let verdict = if self.holds(ty) { self.verdict(op, ty, target) } else { Verdict::EXAMINE };
@@ -173,6 +177,12 @@ impl Rules {
     #[inline]
     pub fn passes(&self, ty: Type) -> bool {
         self.holds(ty) && !self.unpassed.contains(&ty)
+    }
+
+    /// The same for a result, which then is in a register.
+    #[inline]
+    pub fn returns(&self, ty: Type) -> bool {
+        self.passes(ty) && !(ty == Type::F80 && self.stores_x87_results)
     }
 
     pub fn has_vectors(&self) -> bool {
@@ -300,6 +310,10 @@ impl Rules {
             Op::Call | Op::Return
                 if is_unpassed(inst.ty) || operands.iter().any(|&part| is_unpassed(f.ty(part))) =>
             {
+                false
+            }
+            Op::Call if !self.returns(inst.ty) => false,
+            Op::Return if self.stores_x87_results && operands.iter().any(|&part| f.ty(part) == Type::F80) => {
                 false
             }
             Op::Call => {

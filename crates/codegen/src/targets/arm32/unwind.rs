@@ -61,7 +61,7 @@ fn read_prologue(rows: &[(u32, Unwind)], saved: &mut Vec<(i64, u16)>) -> (u16, i
                 frame
             }
             Unwind::Restored(_) | Unwind::Remember | Unwind::Recall => break,
-            Unwind::ToggleReturnSigning | Unwind::Byte(_) => frame,
+            Unwind::ToggleReturnSigning | Unwind::Byte(_) | Unwind::Windows(_) => frame,
         };
         let leaves = if next.0 == frame.0 { next.1 < frame.1 } else { next.0 == STACK_POINTER };
         if leaves {

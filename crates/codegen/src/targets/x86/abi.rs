@@ -30,7 +30,7 @@ impl X86 {
         }
     }
 
-    #[cold]
+    #[inline(never)]
     fn place_by_position(
         &self,
         convention: &Convention,
@@ -38,11 +38,13 @@ impl X86 {
         places: &mut Vec<Place>,
     ) -> Usage {
         let Sequences { integers, floats, .. } = convention.arguments;
-        let mut usage = Usage::default();
+        let in_registers = integers.len() as u32 * convention.slot_bytes;
+        let (mut usage, homeless) = (Usage::default(), in_registers - convention.home_bytes);
         places.extend(arguments.iter().map(|&(ty, passing)| {
             convention.special_place(passing).unwrap_or_else(|| {
                 let offset = usage.take_stack(convention.slot_bytes, convention.slot_bytes);
-                let position = (offset / convention.slot_bytes) as usize;
+                let (position, offset) =
+                    ((offset / convention.slot_bytes) as usize, offset.saturating_sub(homeless));
                 let reg = integers.get(position).copied().unwrap_or(Reg::NONE);
                 match ty {
                     _ if ty.is_vector() || ty.bits() > 64 || passing.flags.has(PassingFlags::BY_VALUE) => {
@@ -55,8 +57,8 @@ impl X86 {
                 }
             })
         }));
-        let used = (usage.stack_bytes.min(convention.home_bytes) / convention.slot_bytes) as u8;
-        let stack_bytes = usage.stack_bytes.max(convention.home_bytes);
+        let used = (usage.stack_bytes.min(in_registers) / convention.slot_bytes) as u8;
+        let stack_bytes = usage.stack_bytes.max(in_registers) - homeless;
         Usage { stack_bytes, integer_registers: used, float_registers: used, ..usage }
     }
 
@@ -71,6 +73,7 @@ impl X86 {
         parts.map(move |(ty, passing)| {
             let floats = match ty {
                 _ if ty.is_int() => return usage.take_register(results, ty),
+                Type::F80 if self.system.is_windows() => return None,
                 Type::F80 => &[],
                 Type::F32 | Type::F64 if self.is_64 => results.floats,
                 Type::F32 | Type::F64 if self.has(Features::SSE2) && !results.floats.is_empty() => {

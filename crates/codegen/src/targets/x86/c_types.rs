@@ -11,6 +11,14 @@ pub static C_TYPES_64: CTypes = CTypes {
     va_list: VaList::Struct,
 };
 
+pub static C_TYPES_WINDOWS: CTypes = CTypes {
+    carriers: |types, prototype| match prototype.convention {
+        CallConv::X86_64SysV => system_v(types, prototype),
+        _ => prototype.carriers(|ty| on_windows(types, ty), |ty| on_windows(types, ty)),
+    },
+    va_list: VaList::Pointer,
+};
+
 pub static C_TYPES_32: CTypes = CTypes {
     carriers: |_, prototype| prototype.carriers(|_| Carrier::Address, |_| Carrier::Copy(4)),
     va_list: VaList::Pointer,

@@ -104,6 +104,47 @@ pub static CONVENTIONS_64: Conventions = Conventions {
     ],
 };
 
+/// Windows has no PLT to avoid.
+const ON_WINDOWS: Convention = Convention { avoids_plt: false, ..WINDOWS_64 };
+const FAST_ON_WINDOWS: Convention = Convention { results: FAST_64.results, ..ON_WINDOWS };
+
+const SWIFT_ON_WINDOWS: Convention = Convention {
+    results: SWIFT_64.results,
+    returned_address: None,
+    variadic: Variadic::Refused,
+    ..ON_WINDOWS
+};
+
+/// LLVM gives these the registers of Windows, but no home area.
+const fn preserving_on_windows(units: Units, bytes: u8) -> Convention {
+    let Convention { preserved, returned_address, .. } = preserving(Preserved { units, bytes });
+    Convention { preserved, returned_address, home_bytes: 0, variadic: Variadic::Refused, ..ON_WINDOWS }
+}
+
+pub static CONVENTIONS_WINDOWS: Conventions = Conventions {
+    c: &ON_WINDOWS,
+    others: &[
+        (CallConv::Fast, &FAST_ON_WINDOWS),
+        (CallConv::X86_64SysV, &SYSTEM_V_64),
+        (CallConv::Win64, &ON_WINDOWS),
+        (CallConv::Ghc, &SYSTEM_V_64.for_haskell(haskell_64)),
+        (CallConv::Swift, &SWIFT_ON_WINDOWS),
+        (CallConv::SwiftTail, &SWIFT_ON_WINDOWS.with_tail_calls(8).destroying(set(&[R13, R14]))),
+        (CallConv::Tail, &FAST_ON_WINDOWS.with_tail_calls(8)),
+        (CallConv::Cold, &preserving_on_windows(INTEGERS & !AX.unit() | VECTORS, 16)),
+        (
+            CallConv::PreserveMost,
+            &preserving_on_windows(INTEGERS & !R11.unit() | xmm(6).through(xmm(15)), 16),
+        ),
+        (CallConv::PreserveAll, &preserving_on_windows(INTEGERS & !R11.unit() | VECTORS, 32)),
+        (CallConv::PreserveNone, &PRESERVE_NONE),
+        (CallConv::AnyReg, &ANY_REGISTERS),
+        (CallConv::X86Stdcall, &ON_WINDOWS),
+        (CallConv::X86Fastcall, &ON_WINDOWS),
+        (CallConv::X86Thiscall, &ON_WINDOWS),
+    ],
+};
+
 const VARIADIC_32: Convention = Convention {
     results: Sequences { integers: &INTEGER_RESULTS, floats: &[], vectors: XMM_4 },
     returned_address: Some(AX),

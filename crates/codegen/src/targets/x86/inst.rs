@@ -133,6 +133,8 @@ pub enum Origin {
     Slot,
     /// The reserved register `id`.
     Reserved,
+    /// Where the prologue leaves the stack pointer, by which Windows knows a frame. It needs a frame pointer.
+    Establisher,
     /// The base of the [`Segment`](crate::ir::Segment) numbered `id`.
     Segment,
     /// Symbol `id`. In position-independent 32-bit code the base of this and the rest is the GOT.

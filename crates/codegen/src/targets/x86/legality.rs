@@ -1,9 +1,9 @@
 //! What the selector takes, beyond what every target must.
 
+use super::X86;
 use super::features::Features;
 use super::registers::{AX, CX, R10};
 use super::select::plan_shuffle;
-use super::{X86, conventions};
 use crate::ir::{Combine, Math, Op, Passing, Type};
 use crate::machine::{
     Convention, Conventions, Form, Helper, HelperConvention, Legality, Machine, Query, Reg, RoundingField,
@@ -27,7 +27,7 @@ impl Legality for X86 {
 
     #[inline]
     fn conventions(&self) -> &'static Conventions {
-        if self.is_64 { &conventions::CONVENTIONS_64 } else { &conventions::CONVENTIONS_32 }
+        self.conventions
     }
 
     fn holds(&self, ty: Type) -> bool {
@@ -75,12 +75,18 @@ impl Legality for X86 {
         let is_usual = self.register_parameters == 0 || name.starts_with("__atomic");
         Helper {
             name,
-            convention: if is_usual {
+            convention: if self.system.is_windows() {
+                HelperConvention::WideAsVectors
+            } else if is_usual {
                 HelperConvention::C
             } else {
                 HelperConvention::InRegisters(self.register_parameters)
             },
         }
+    }
+
+    fn has_windows_library(&self) -> bool {
+        self.system.is_windows()
     }
 
     fn trampoline(&self, chain: Reg) -> Option<Trampoline> {

@@ -1,4 +1,4 @@
-//! x86-64 and x86-32, for Linux: one target at two widths.
+//! x86-64 and x86-32: one target at two widths.
 
 mod abi;
 #[cfg(feature = "builder")]
@@ -27,11 +27,14 @@ use crate::backend::emit::{Bundles, Emit, Label, Landing};
 use crate::backend::select::Select;
 use crate::backend::{Generator, StackMapping, Target, forward_to_methods};
 use crate::ir::{CodeModel, Cpu, Hooks, Inst, Module, ModuleFlags, Type, Value};
-use crate::machine::{Class, Code, Frame, Mir, Operand, Reg, RegisterFile, RelocationModel, Settings, Units};
+use crate::machine::{
+    Class, Code, Conventions, Frame, Mir, ObjectFormat, Operand, Platform, Reg, RegisterFile,
+    RelocationModel, Settings, System, Units,
+};
 use crate::support::{Result, bail};
 use crate::targets::TargetInfo;
 
-pub const TARGETS: &[TargetInfo] = &[LINUX_64, LINUX_32];
+pub const TARGETS: &[TargetInfo] = &[LINUX_64, LINUX_32, MINGW, MSVC];
 
 const LINUX_64: TargetInfo = TargetInfo {
     names: &["x86-64", "x8664", "x86_64"],
@@ -46,7 +49,7 @@ const LINUX_64: TargetInfo = TargetInfo {
     #[cfg(feature = "jit")]
     linking: &jit::LINKING_64,
     backend: |module, platform, settings| {
-        Generator::boxed(module, platform, |cpu| X86::new(true, module, cpu, settings))
+        Generator::boxed(module, platform, |cpu| X86::new(true, module, platform, cpu, settings))
     },
 };
 
@@ -63,12 +66,27 @@ const LINUX_32: TargetInfo = TargetInfo {
     #[cfg(feature = "jit")]
     linking: &jit::LINKING_32,
     backend: |module, platform, settings| {
-        Generator::boxed(module, platform, |cpu| X86::new(false, module, cpu, settings))
+        Generator::boxed(module, platform, |cpu| X86::new(false, module, platform, cpu, settings))
     },
 };
 
+const MINGW: TargetInfo = TargetInfo {
+    triple: "x86_64-w64-windows-gnu",
+    data_layout: "e-m:w-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+    platform: platform::MINGW,
+    #[cfg(feature = "builder")]
+    c_types: &c_types::C_TYPES_WINDOWS,
+    ..LINUX_64
+};
+
+const MSVC: TargetInfo = TargetInfo { triple: "x86_64-pc-windows-msvc", platform: platform::MSVC, ..MINGW };
+
 pub struct X86 {
     is_64: bool,
+    system: System,
+    conventions: &'static Conventions,
+    /// The linker makes a table of addresses. If not, the object has a pointer for each symbol that needs one.
+    has_got: bool,
     is_pic: bool,
     is_sandboxed: bool,
     /// Small on x86-32.
@@ -79,7 +97,7 @@ pub struct X86 {
 }
 
 impl X86 {
-    fn new(is_64: bool, module: &Module, cpu: &Cpu, settings: &Settings) -> Result<Self> {
+    fn new(is_64: bool, module: &Module, platform: Platform, cpu: &Cpu, settings: &Settings) -> Result<Self> {
         let features = Features::of(is_64, cpu, settings)?;
         if settings.sandbox && features.has(Features::RETPOLINE_CALLS | Features::RETPOLINE_BRANCHES) {
             bail!(Unsupported, "retpolines in the sandbox");
@@ -88,7 +106,16 @@ impl X86 {
         let has_whole_pointers = settings.sandbox && !module.flags.has(ModuleFlags::PEXE);
         Ok(Self {
             is_64,
-            is_pic: settings.relocation_model == RelocationModel::Pic || has_whole_pointers,
+            system: platform.system,
+            conventions: match is_64 {
+                true if platform.system.is_windows() => &conventions::CONVENTIONS_WINDOWS,
+                true => &conventions::CONVENTIONS_64,
+                false => &conventions::CONVENTIONS_32,
+            },
+            has_got: platform.format != ObjectFormat::Coff,
+            is_pic: settings.relocation_model == RelocationModel::Pic
+                || has_whole_pointers
+                || platform.system != System::Linux,
             is_sandboxed: settings.sandbox && is_64,
             code_model: if is_64 { module.abi.code_model } else { CodeModel::Small },
             features,

@@ -3,7 +3,9 @@
 use subzero_assembler::Machine;
 
 use super::registers::{SP, dwarf};
-use crate::machine::{Architecture, Assembler, Attributes, Isa, Platform, StackGuard};
+use crate::machine::{
+    Architecture, Assembler, Attributes, Isa, ObjectFormat, Platform, StackGuard, System, Unwinding,
+};
 
 pub static ARCHITECTURE_64: Architecture = architecture(true);
 pub static ARCHITECTURE_32: Architecture = architecture(false);
@@ -24,6 +26,30 @@ const fn architecture(is_64: bool) -> Architecture {
 
 pub const LINUX_64: Platform = Platform { stack_guard: StackGuard::InThread(40), ..Platform::linux(&AS_64) };
 pub const LINUX_32: Platform = Platform { stack_guard: StackGuard::InThread(20), ..Platform::linux(&AS_32) };
+
+pub const MINGW: Platform = Platform {
+    system: System::MinGw,
+    format: ObjectFormat::Coff,
+    unwinding: Unwinding::Windows,
+    ..Platform::linux(&Assembler {
+        built_in: Some(Machine::X86_64),
+        package: Some("binutils-mingw-w64-x86-64"),
+        ..Assembler::gnu("x86_64-w64-mingw32-as")
+    })
+};
+
+/// Only LLVM's assembler has the comdats of this system.
+pub const MSVC: Platform = Platform {
+    system: System::Msvc,
+    stack_guard: StackGuard::Cookie,
+    assembler: &Assembler {
+        built_in: Some(Machine::X86_64),
+        package: Some("llvm"),
+        flags: &["-triple=x86_64-pc-windows-msvc", "-filetype=obj"],
+        ..Assembler::gnu("llvm-mc")
+    },
+    ..MINGW
+};
 
 const AS_64: Assembler = Assembler {
     built_in: Some(Machine::X86_64),

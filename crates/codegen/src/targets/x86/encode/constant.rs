@@ -69,7 +69,7 @@ impl Emit<'_, X86> {
         let is_direct = self.is_local(symbol) || !(self.target.is_64 || self.target.is_pic);
         let folded = if is_direct && is_near(offset) { offset as i32 } else { 0 };
         if !is_direct {
-            self.access(Opcode::Mov.sized(word), to, &Memory::ZERO.linked(Reloc::Got, referent));
+            self.access(Opcode::Mov.sized(word), to, &self.entry_of(Memory::ZERO, referent));
         } else if self.target.is_pic
             || (self.target.is_64 && folded < 0)
             || self.target.code_model == CodeModel::Kernel

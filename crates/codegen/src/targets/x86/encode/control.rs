@@ -214,7 +214,12 @@ impl Emit<'_, X86> {
     /// Calls or jumps to a symbol: directly if it is `local`, else through the PLT.
     pub(super) fn transfer(&mut self, is_call: bool, referent: Referent, local: bool) {
         let (mnemonic, code) = if is_call { ("call", 0xe8) } else { ("{disp32} jmp", 0xe9) };
-        text!(self.code, "{mnemonic} {}{}", self.code.name(referent), if local { "" } else { "@PLT" });
+        text!(
+            self.code,
+            "{mnemonic} {}{}",
+            self.code.name(referent),
+            if local || !self.target.has_got { "" } else { "@PLT" }
+        );
         self.code.byte(code);
         let kind = if local && !self.target.is_64 { Reloc::Relative(4) } else { Reloc::Call };
         self.write_relocated(kind, referent, -4);
@@ -230,7 +235,7 @@ impl Emit<'_, X86> {
                 self.transfer(is_call, self.referent(symbol), !self.target.is_pic || self.is_local(symbol))
             }
             Callee::GotEntry(symbol) => {
-                let entry = Memory::ZERO.linked(Reloc::Got, self.referent(symbol));
+                let entry = self.entry_of(Memory::ZERO, self.referent(symbol));
                 self.access(if is_call { Opcode::Call } else { Opcode::Jmp }, Reg::NONE, &entry);
             }
             Callee::Memory(rm) => {
@@ -248,6 +253,9 @@ impl Emit<'_, X86> {
                 } else if self.target.has(Features::RETPOLINE_CALLS) {
                     return self.transfer_by_thunk(is_call, address.reg);
                 }
+                if !is_call && self.target.system.is_windows() {
+                    return self.leave_by_register(address.reg);
+                }
                 self.with_operand(if is_call { Opcode::Call } else { Opcode::Jmp }, Reg::NONE, *address);
             }
         }
@@ -264,6 +272,10 @@ impl Emit<'_, X86> {
             self.mapped_call(|emit| emit.go_to(true, callee, operands));
         } else {
             self.go_to(true, callee, operands);
+        }
+        // Windows's unwinder passes over the handler if the return address is at an epilogue, or at a jump to one.
+        if flags.has(CallFlags::INVOKE) && self.target.system.is_windows() {
+            self.nop();
         }
         // `longjmp` comes back by an indirect jump.
         if marks && flags.has(CallFlags::RETURNS_TWICE) {

@@ -9,15 +9,15 @@ use super::super::conventions::VECTORS;
 use super::super::features::Features;
 use super::super::inst::Cond;
 use super::super::opcodes::{Bare, Opcode};
-use super::super::registers::{AX, BP, CX, DX, R9, SP, YMM, dwarf, xmm};
+use super::super::registers::{AX, BP, CX, DX, R9, SP, YMM, dwarf, number, xmm};
 use super::bytes::Memory;
 use crate::backend::Target;
 use crate::backend::emit::Emit;
 use crate::ir::{Clearing, Type};
-use crate::machine::{Frame, Operand, Reg, Units, Unwind};
+use crate::machine::{Frame, Operand, PrologueStep, Reg, Units, Unwind};
 
 /// The least size of the guard below a stack.
-const PAGE: u32 = 4096;
+pub const PAGE: u32 = 4096;
 /// A frame of more pages is probed in a loop.
 const UNROLLED_PAGES: u32 = 8;
 
@@ -38,15 +38,18 @@ pub fn size_frame(target: &X86, frame: &mut Frame) {
             frame.saved_bytes.next_multiple_of(16) + saved_vector_bytes(target, frame) * vectors;
     }
     frame.pointer_depth = frame.headroom + 2 * word;
+    if target.system.is_windows() {
+        super::windows::place_pointer(frame);
+    }
 }
 
 impl Emit<'_, X86> {
-    fn dwarf(&self, reg: Reg) -> u16 {
+    pub(super) fn dwarf(&self, reg: Reg) -> u16 {
         dwarf(reg, self.target.is_64)
     }
 
     /// The saved integers other than a frame pointer.
-    fn pushed(&self) -> Units {
+    pub(super) fn pushed(&self) -> Units {
         self.frame.saved & !VECTORS & !if self.frame.has_frame_pointer { BP.unit() } else { 0 }
     }
 
@@ -72,6 +75,9 @@ impl Emit<'_, X86> {
     }
 
     pub(in super::super) fn prologue(&mut self) {
+        if self.target.system.is_windows() {
+            return self.windows_prologue();
+        }
         let (frame, word) = (self.frame, self.target.word_bytes());
         let mut depth = word + frame.headroom;
         if frame.headroom != 0 {
@@ -100,21 +106,25 @@ impl Emit<'_, X86> {
         } else {
             self.lower_stack(depth, rest);
         }
-        if frame.realignment != 0 {
-            self.move_stack(Opcode::AndImmediate, frame.realignment.wrapping_neg());
-        }
-        if frame.has_base_pointer {
-            self.load_address(self.target.registers().base_pointer, SP, 0);
-        }
+        self.align_frame();
         if frame.saved & VECTORS != 0 {
-            self.transfer_vectors(Opcode::MovupsStore);
+            self.transfer_vectors(Opcode::MovupsStore, self.slot(Frame::INCOMING));
         }
     }
 
-    /// Stores or loads the saved vectors, in a complete frame.
-    #[cold]
-    fn transfer_vectors(&mut self, opcode: Opcode) {
-        let (base, top) = self.slot(Frame::INCOMING);
+    #[inline]
+    pub(super) fn align_frame(&mut self) {
+        if self.frame.realignment != 0 {
+            self.move_stack(Opcode::AndImmediate, self.frame.realignment.wrapping_neg());
+        }
+        if self.frame.has_base_pointer {
+            self.load_address(self.target.registers().base_pointer, SP, 0);
+        }
+    }
+
+    /// Stores or loads the saved vectors, in a frame whose CFA is `top` bytes from `base`.
+    #[inline(never)]
+    pub(super) fn transfer_vectors(&mut self, opcode: Opcode, (base, top): (Reg, i32)) {
         let bytes = saved_vector_bytes(self.target, self.frame);
         let offsets = (-(self.frame.saved_bytes as i32)..).step_by(bytes as usize);
         for (reg, offset) in Reg::each(self.frame.saved & VECTORS).zip(offsets) {
@@ -123,6 +133,12 @@ impl Emit<'_, X86> {
                 self.move_wide(YMM, !is_load, reg, &memory);
             } else {
                 self.access(opcode, reg, &memory);
+            }
+            if !is_load && self.target.system.is_windows() {
+                self.note_step(PrologueStep::SaveVector {
+                    register: number(reg),
+                    offset: memory.offset as u32,
+                });
             }
             let register = self.dwarf(reg);
             self.code.unwind(if is_load {
@@ -244,7 +260,7 @@ impl Emit<'_, X86> {
         let mut pushed = self.pushed();
         let mut depth = frame.saved_bytes;
         if frame.saved & VECTORS != 0 {
-            self.transfer_vectors(Opcode::Movups);
+            self.transfer_vectors(Opcode::Movups, self.slot(Frame::INCOMING));
             depth = frame.headroom + word * (1 + (frame.saved & !VECTORS).count_ones());
         }
         let rest = frame.saved_bytes - depth + frame.adjustment;
@@ -316,7 +332,7 @@ impl Emit<'_, X86> {
         self.on(Opcode::Neg.sized(size), reg);
         self.access(Opcode::Lea.sized(size), reg, &Memory::at(SP, outgoing).indexed(reg, 0));
         self.on(Opcode::AndImmediate.sized(size).with(align.wrapping_neg() as i32), reg);
-        if !self.probes() {
+        if !self.probes() && !self.target.system.is_windows() {
             return self.load_address(SP, reg, -outgoing);
         }
         let again = self.new_label();

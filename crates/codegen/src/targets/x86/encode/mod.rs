@@ -12,6 +12,7 @@ mod sandbox;
 mod text;
 mod thunks;
 mod vex;
+mod windows;
 
 use std::hint::select_unpredictable;
 
@@ -24,7 +25,7 @@ use super::X86;
 use super::features::Features;
 use super::inst::{Cond, Instruction, Operation, Origin, Rm, Size};
 use super::opcodes::{Bare, Opcode};
-use super::registers::{DOUBLE, INT, MASK, SINGLE, SP, VECTOR, YMM, ZMM, number, xmm};
+use super::registers::{BP, DOUBLE, INT, MASK, SINGLE, SP, VECTOR, YMM, ZMM, number, xmm};
 use crate::backend::Target;
 use crate::backend::emit::Emit;
 use crate::ir::{Segment, SymbolId, Value};
@@ -158,7 +159,10 @@ impl Emit<'_, X86> {
                 let literal = self.literal(&self.function[Value(rm.id)]);
                 self.near(memory, literal)
             }
-            Origin::GotEntry => memory.linked(Reloc::Got, symbol()),
+            Origin::GotEntry => self.entry_of(memory, symbol()),
+            Origin::Establisher => {
+                Memory { base: number(BP), offset: self.frame.bottom() + rm.offset, ..memory }
+            }
             Origin::GotThreadOffset => memory.linked(Reloc::TlsGot, symbol()),
             Origin::ThreadOffset => memory.linked(Reloc::TlsOffset, symbol()),
             Origin::ThreadSymbol => Memory { segment: Some(self.target.thread_segment()), ..memory }
@@ -175,6 +179,15 @@ impl Emit<'_, X86> {
             (false, false) => Reloc::Absolute(4),
         };
         memory.linked(kind, referent)
+    }
+
+    /// `memory` from the word that holds the address of a symbol.
+    fn entry_of(&self, memory: Memory, symbol: Referent) -> Memory {
+        match symbol {
+            Referent::Symbol(symbol) if !self.target.has_got => self.near(memory, Referent::Pointer(symbol)),
+            Referent::Named(name) if !self.target.has_got => self.near(memory, Referent::NamedPointer(name)),
+            _ => memory.linked(Reloc::Got, symbol),
+        }
     }
 
     /// The stack slot of a value.

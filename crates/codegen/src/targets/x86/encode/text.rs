@@ -126,6 +126,7 @@ impl Emit<'_, X86> {
             Reloc::GotOffset => "@GOTOFF",
             Reloc::Got => by_width("@GOTPCREL", "@GOT"),
             Reloc::TlsGot => by_width("@gottpoff", if base == ABSENT { "@indntpoff" } else { "@gotntpoff" }),
+            Reloc::TlsOffset if self.target.system.is_windows() => "@secrel32",
             Reloc::TlsOffset => by_width("@tpoff", "@ntpoff"),
             Reloc::TlsIndex => "@tlsgd",
             _ => "",

@@ -89,8 +89,18 @@ impl Select<'_, X86> {
         self.push_call(Instruction::Call { callee, popped: usage.popped, flags }, value, call);
     }
 
+    /// Without a GOT there is no PLT either. The linker has stubs for helpers.
+    #[inline]
+    fn calls_through_entry(&self, call: &Inst, symbol: SymbolId) -> bool {
+        if self.target.has_got {
+            self.avoids_plt(call, symbol)
+        } else {
+            symbol.as_helper().is_none() && !self.is_local(symbol)
+        }
+    }
+
     fn named_callee(&self, call: &Inst, symbol: SymbolId) -> Callee {
-        if self.target.is_64 && self.avoids_plt(call, symbol) {
+        if self.target.is_64 && self.calls_through_entry(call, symbol) {
             Callee::GotEntry(symbol)
         } else {
             Callee::Symbol(symbol)
@@ -101,7 +111,7 @@ impl Select<'_, X86> {
     #[inline]
     fn reachable_symbol(&self, call: &Inst) -> Option<SymbolId> {
         let needs_thunk =
-            |symbol| self.target.has(Features::RETPOLINE_CALLS) && self.avoids_plt(call, symbol);
+            |symbol| self.target.has(Features::RETPOLINE_CALLS) && self.calls_through_entry(call, symbol);
         self.called_symbol(call)
             .filter(|&symbol| self.target.code_model != CodeModel::Large && !needs_thunk(symbol))
     }
@@ -160,6 +170,12 @@ impl Select<'_, X86> {
             return false;
         }
         let usage = self.pass_tail_arguments(call);
+        if self.frame.headroom != 0 && self.target.system.is_windows() {
+            self.refuse(error!(
+                Unsupported,
+                "a tail call with more stack arguments than its caller has, on Windows"
+            ));
+        }
         if self.target.is_64 && flags.has(CallFlags::VARIADIC) {
             self.describe_floats(call, usage);
         }

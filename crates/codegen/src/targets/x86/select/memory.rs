@@ -188,7 +188,14 @@ impl Select<'_, X86> {
         if levels > MOST_LEVELS {
             return self.refuse(error!(Unsupported, "`{}` of {levels} frames up", inst.op.name()));
         }
-        let mut frame = Source::at(Origin::Reserved, BP.0.into(), 0);
+        let is_windows = self.target.system.is_windows();
+        // Frames are not chained there, and both intrinsics may give 0 for one that they cannot find.
+        if is_windows && levels > 0 {
+            let zero = self.constant(inst.ty, 0);
+            return self.rename(value, zero);
+        }
+        let mut frame =
+            Source::at(if is_windows { Origin::Establisher } else { Origin::Reserved }, BP.0.into(), 0);
         for _ in 0..levels {
             frame = Source::based(self.computed(Opcode::Mov.sized(word), inst.ty, frame), 0);
         }
@@ -204,6 +211,9 @@ impl Select<'_, X86> {
     }
 
     pub(super) fn load_thread_word(&mut self, value: Value, offset: i32) {
+        if self.target.system.is_windows() {
+            return self.refuse(error!(Unsupported, "`llvm.thread.pointer` on Windows"));
+        }
         if self.target.is_sandboxed {
             let load = Opcode::Mov.sized(Size::Quad);
             let mut source = Source::at(Origin::Reserved, CONTEXT.0.into(), THREAD_POINTER_IN_CONTEXT);
@@ -219,11 +229,24 @@ impl Select<'_, X86> {
         );
     }
 
+    /// On Windows: this thread's copy of the image's thread-locals, from an array that has one for each image.
+    fn thread_block(&mut self) -> Value {
+        const ARRAY: i32 = 0x58;
+        let (index, load) = (self.function.helper("_tls_index"), Opcode::Mov.sized(Size::Quad));
+        let index = self.computed(Opcode::Mov, Type::I64, Source::at(Origin::Symbol, index.0, 0));
+        let array = self.computed(load, Type::I64, Source::at(Origin::Segment, Segment::Gs as u32, ARRAY));
+        self.computed(load, Type::I64, Source::based(array, 0).with_index(index, 3))
+    }
+
     pub(super) fn thread_local(&mut self, value: Value, inst: &Inst) {
         let (global, word) = (self.inst(inst.input()), self.target.word());
         let symbol = global.symbol();
         let start = if global.bits() == 0 { value } else { self.temporary(inst.ty) };
         match self.tls_model(symbol) {
+            _ if self.target.system.is_windows() => {
+                let address = Source::at(Origin::ThreadOffset, symbol.0, 0).with_base(self.thread_block());
+                self.put(Opcode::Lea.sized(word), &[write(start)], address);
+            }
             TlsModel::LocalExec => {
                 let thread = self.build(Inst::nullary(Op::ThreadPointer, inst.ty));
                 let address = Source::at(Origin::ThreadOffset, symbol.0, 0).with_base(thread);

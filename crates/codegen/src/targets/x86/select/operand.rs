@@ -6,6 +6,7 @@ use super::*;
 use crate::backend::select::{Address, Base};
 use crate::ir::{Function, SymbolId, TlsModel};
 use crate::machine::Operand;
+use crate::machine::System;
 
 /// An `r/m` field with its registers.
 #[derive(Clone, Copy)]
@@ -348,7 +349,9 @@ impl Select<'_, X86> {
     fn in_thread(&self, global: &Inst, address: Address) -> Option<Source> {
         let offset = (global.bits() as i64).saturating_add(address.offset.into());
         let source = Source::at(Origin::ThreadSymbol, global.symbol().0, offset as i32);
-        (self.tls_model(global.symbol()) == TlsModel::LocalExec && is_near(offset))
+        (self.tls_model(global.symbol()) == TlsModel::LocalExec
+            && is_near(offset)
+            && self.target.system == System::Linux)
             .then(|| address.index.map_or(source, |index| source.with_index(index, address.shift)))
     }
 

@@ -1,0 +1,90 @@
+//! Windows's unwind data. `.pdata` has three offsets for each function with a frame: its start, its end, and a record
+//! in `.xdata` that lists the steps of its prologue from the last to the first.
+
+use super::ObjectWriter;
+use crate::ir::SymbolId;
+use crate::machine::{Code, ObjectFormat, PrologueStep, Reloc, Unwind};
+use crate::output::coff;
+use crate::output::sections::{Class, SectionId};
+use crate::output::stream::Stream;
+use crate::support::{Result, bail};
+
+const ALIGN_LOG2: u8 = 2;
+const OFFSET: u8 = 4;
+const VERSION: u8 = 1;
+/// The handler takes part both in the search for a catch and in the unwinding.
+const HAS_HANDLER: u8 = 3 << 3;
+
+const PUSH: u8 = 0;
+const ALLOCATE: u8 = 1;
+const ALLOCATE_LITTLE: u8 = 2;
+const SET_POINTER: u8 = 3;
+const SAVE_VECTOR: u8 = 8;
+const SAVE_VECTOR_FAR: u8 = 9;
+
+impl ObjectWriter<'_> {
+    pub(super) fn write_table_entry(
+        &mut self,
+        index: usize,
+        personality: Option<SymbolId>,
+        code: &Code,
+    ) -> Result<()> {
+        let Some(end) = code.unwind.iter().position(|row| row.1 == Unwind::Windows(PrologueStep::End)) else {
+            return Ok(());
+        };
+        let function = self.function_place(index);
+        self.enter_beside(Class::UNWIND_RECORDS, function.section);
+        let record = self.here();
+        encode(&mut self.section().bytes, 0, &code.unwind[..=end], personality.is_some())?;
+        if let Some(routine) = personality {
+            self.relocated(OFFSET, Reloc::ImageOffset, routine.into(), 0);
+            self.write_exception_table(index, code);
+        }
+        self.enter_beside(Class::FUNCTION_TABLE, function.section);
+        for place in [function, function.at(code.bytes.len() as u32), record] {
+            self.relocated_to(OFFSET, Reloc::ImageOffset, place);
+        }
+        Ok(())
+    }
+
+    fn enter_beside(&mut self, class: Class, text: SectionId) {
+        let section = match self.catalog.platform.format {
+            ObjectFormat::Coff => coff::unwind_section(&mut self.catalog, class, text),
+            _ => self.catalog.sections.plain(class),
+        };
+        self.enter(section, ALIGN_LOG2);
+    }
+}
+
+/// Appends the record of the code from `start` on, whose prologue has `rows`.
+fn encode(bytes: &mut Vec<u8>, start: u32, rows: &[(u32, Unwind)], has_handler: bool) -> Result<()> {
+    let (header, size) = (bytes.len(), rows.last().map_or(0, |row| row.0 - start));
+    let Ok(size) = u8::try_from(size) else {
+        bail!(Unsupported, "more than 255 bytes up to the end of the prologue, on Windows");
+    };
+    bytes.extend([VERSION | if has_handler { HAS_HANDLER } else { 0 }, size, 0, 0]);
+    for &(offset, row) in rows.iter().rev() {
+        let Unwind::Windows(step) = row else { continue };
+        // An operand takes one more slot of two bytes if it fits there in its unit, and else two.
+        let (operation, detail, operand, slots) = match step {
+            PrologueStep::Push(register) => (PUSH, register, 0, 0),
+            PrologueStep::Allocate(size @ ..=128) => (ALLOCATE_LITTLE, (size / 8 - 1) as u8, 0, 0),
+            PrologueStep::Allocate(size @ ..0x8_0000) => (ALLOCATE, 0, size / 8, 1),
+            PrologueStep::Allocate(size) => (ALLOCATE, 1, size, 2),
+            PrologueStep::SetPointer { register, offset } => {
+                bytes[header + 3] = register | offset;
+                (SET_POINTER, 0, 0, 0)
+            }
+            PrologueStep::SaveVector { register, offset: offset @ ..0x10_0000 } => {
+                (SAVE_VECTOR, register, offset / 16, 1)
+            }
+            PrologueStep::SaveVector { register, offset } => (SAVE_VECTOR_FAR, register, offset, 2),
+            PrologueStep::End => continue,
+        };
+        bytes.extend([(offset - start) as u8, operation | detail << 4]);
+        bytes.extend(&operand.to_le_bytes()[..2 * slots]);
+    }
+    bytes[header + 2] = ((bytes.len() - header - 4) / 2) as u8;
+    bytes.resize(bytes.len().next_multiple_of(OFFSET.into()), 0);
+    Ok(())
+}

@@ -66,4 +66,9 @@ int main(void) {
     unsigned leaf = 0, b, c, d;
     __asm__ volatile("cpuid" : "+a"(leaf), "=b"(b), "=c"(c), "=d"(d));
     CHECK(leaf >= 1);
+
+    // Each mention loads the variable anew.
+    volatile int twice = 20;
+    __asm__("addl %1, %0" : "=c"(c) : "c"(twice), "c"(twice) : "cc");
+    CHECK(c == 40);
 }

@@ -140,6 +140,7 @@ impl<T: Target> Select<'_, T> {
             let name = self.target.registers().name_of(reg.unit());
             bail!(Invalid, "inline assembly has two outputs in the register `{name}`");
         }
+        keep_last_inputs(&mut draft.operands);
         // A template may call or push, so it gets an aligned stack with nothing below it.
         self.frame.has_calls |= !draft.is_empty;
         let traits = Traits::DEMANDING | Traits::SIDE_EXIT.when(labels > 0);
@@ -470,4 +471,16 @@ fn contested_register(operands: &[Operand]) -> Option<Reg> {
         taken |= reg.unit();
         is_taken
     })
+}
+
+/// Of several inputs in one register the last one counts, as in LLVM. Unoptimized C loads a variable for each mention.
+fn keep_last_inputs(operands: &mut [Operand]) {
+    for index in 0..operands.len() {
+        let is_rival = |other: &&Operand| other.is_input() && other.reg == operands[index].reg;
+        if operands[index].constraint == Constraint::ReadFixed
+            && let Some(last) = operands[index..].iter().rfind(is_rival)
+        {
+            operands[index].value = last.value;
+        }
+    }
 }

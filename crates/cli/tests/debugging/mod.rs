@@ -17,6 +17,7 @@ pub fn tests() -> Vec<Trial> {
     let native: &[Case] = cases![
         shows_rust,
         steps_by_statement,
+        stops_at_jumps,
         reads_older_releases,
         sanitizer_names_inlined_frames,
         shows_a_program_in_memory,
@@ -242,6 +243,18 @@ fn steps_by_statement(here: &Workspace) -> Outcome {
     let expected = visited("clang.o")?;
     ensure!(expected.lines().count() >= 20, "gdb has not stepped:\n{expected}");
     crate::support::ensure_same(["clang", "subzero"], &expected, &visited("input.o")?)
+}
+
+fn stops_at_jumps(here: &Workspace) -> Outcome {
+    here.clang(&source("jumps.c"), "input.bc", &["-g"])?;
+    here.translate("input.bc", "input.o", &["-Om1"])?;
+    here.link(&["input.o"], "program", false)?;
+    let stops = [stop("jumps.c", "loop")?, stop("jumps.c", "continue")?, stop("jumps.c", "break")?];
+    let script = [&stops[0], &stops[1], &stops[2], "run", "continue", "continue", "print rounds"];
+    ensure_in_order(
+        &gdb(here, &["program"], &script)?,
+        &["STOP loop", "STOP continue", "STOP break", "$1 = 2"],
+    )
 }
 
 /// clang 14 has intrinsics in place of records, and both have other forms of some nodes.

@@ -103,6 +103,7 @@ impl<L: LabelUse> Emitter<L> {
         {
             self.layout.shrink_wrap.run(&FrameUse { function, mir, allocation });
         }
+        self.layout.keeps_jumps = !optimizes && header.flags.has(FunctionFlags::UNOPTIMIZED);
         self.layout.run(function, mir, allocation, optimizes, has_labels);
         if settings.reorder_blocks {
             Random::new(settings.seed, Purpose::Blocks)
@@ -329,6 +330,8 @@ impl<T: Target> Emit<'_, T> {
                         T::jump(self, onward)
                     }
                 }
+            } else if self.layout.keeps_jumps && onward != Label::NONE && self.only_jumps(label) {
+                self.nop();
             }
         }
         self.pad_the_end(order[order.len() - 1]);
@@ -367,6 +370,12 @@ impl<T: Target> Emit<'_, T> {
             _ => return,
         }
         self.framed = !self.framed;
+    }
+
+    fn only_jumps(&self, label: Label) -> bool {
+        let Node::Block(block) = self.layout.node(label) else { return false };
+        let source = self.mir.blocks[block].source;
+        self.function[source].insts.len() == 1 && self.function.terminator(source).op == Op::Jump
     }
 
     fn leads_to_landing_pad(&self, label: Label) -> bool {

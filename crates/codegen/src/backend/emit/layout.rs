@@ -46,6 +46,8 @@ struct Candidate {
 pub struct Layout {
     pub order: Vec<Label>,
     pub shrink_wrap: ShrinkWrap,
+    /// Whether a block that only jumps has an instruction, for a debugger to stop at.
+    pub keeps_jumps: bool,
     /// For each node, the label that stands for it: its own, or that of where it only jumps to.
     labels: Vec<Label>,
     blocks: usize,
@@ -162,6 +164,7 @@ impl Layout {
             // The first block of a loop stays, so that no chain of jumps is a cycle.
             let goes_back = |&edge: &u32| mir.edges[edge as usize].from as usize >= number;
             if let Some(edge) = inline_edge.filter(|_| block.insts.len() == 1 && number != 0)
+                && !self.keeps_jumps
                 && !mir.predecessors(number).last().is_some_and(goes_back)
                 && self.shrink_wrap.start != Some(Node::Block(number))
                 && allocation.block_edits(number).is_empty()

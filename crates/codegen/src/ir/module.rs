@@ -78,6 +78,12 @@ pub enum Definition {
     },
     /// An alias of a fixed address. Unless it is weak, code and data hold that number and not the symbol.
     Absolute(u64),
+    /// An alias of the difference of two addresses, plus an offset. Unless it is weak, code and data compute that.
+    Distance {
+        to: SymbolId,
+        from: SymbolId,
+        offset: i32,
+    },
     IFunc {
         resolver: SymbolId,
     },

@@ -332,7 +332,7 @@ fn symbol_kind(module: &Module, symbol: &ir::Symbol) -> SymbolKind {
         Definition::IFunc { .. } => SymbolKind::IFunc,
         Definition::Function(_) => SymbolKind::Function,
         Definition::Variable(_) => SymbolKind::Variable,
-        Definition::Absolute(_) => SymbolKind::Absolute,
+        Definition::Absolute(_) | Definition::Distance { .. } => SymbolKind::Absolute,
         _ => SymbolKind::Untyped,
     }
 }

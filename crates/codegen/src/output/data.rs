@@ -19,6 +19,8 @@ pub fn write<'a>(out: &mut impl Stream<'a>) -> Result<()> {
             out.define_alias(Name::new(index), base.into(), offset);
         } else if let Definition::Absolute(address) = symbol.definition {
             out.define_absolute(Name::new(index), address);
+        } else if let Definition::Distance { to, from, offset } = symbol.definition {
+            write_distance(out, SymbolId::new(index), [to, from], offset)?;
         }
     }
     let synthetics = std::mem::take(&mut out.catalog().synthetics);
@@ -32,6 +34,27 @@ pub fn write<'a>(out: &mut impl Stream<'a>) -> Result<()> {
     write_literals(out, &synthetics);
     write_pointers(out, &synthetics);
     write_thunks(out, &synthetics);
+    Ok(())
+}
+
+fn write_distance<'a>(
+    out: &mut impl Stream<'a>,
+    alias: SymbolId,
+    ends: [SymbolId; 2],
+    offset: i32,
+) -> Result<()> {
+    let catalog = out.catalog();
+    let [home, other] = ends.map(|end| catalog.sections.home(end));
+    if home == SectionId::NONE || home != other {
+        let [alias, to, from] = [alias, ends[0], ends[1]].map(|id| catalog.module.name(id).escape_ascii());
+        bail!(
+            Unsupported,
+            "the alias `{alias}` of the difference of `{to}` and `{from}`, which share no section"
+        );
+    }
+    let [(to, ahead), (from, behind)] = ends.map(|end| catalog.module.base_of(end));
+    let offset = ahead.wrapping_sub(behind).wrapping_add(offset.into());
+    out.define_distance(alias.into(), [to.into(), from.into()], offset);
     Ok(())
 }
 

@@ -71,6 +71,8 @@ pub trait Stream<'a> {
     fn define_alias(&mut self, symbol: Name, base: Name, offset: i64);
 
     fn define_absolute(&mut self, symbol: Name, address: u64);
+    /// As the first of two symbols in one section less the second, plus `offset`.
+    fn define_distance(&mut self, symbol: Name, ends: [Name; 2], offset: i64);
 
     fn define_common(&mut self, symbol: Name, size: u64, align_log2: u8);
 

@@ -476,7 +476,7 @@ pub fn is_local(module: &Module, settings: &Settings, id: SymbolId) -> bool {
     match symbol.definition {
         // It may be null, which is at no fixed distance from the code.
         Definition::External if symbol.linkage == Linkage::Weak => false,
-        Definition::IFunc { .. } | Definition::Absolute(_) => false,
+        Definition::IFunc { .. } | Definition::Absolute(_) | Definition::Distance { .. } => false,
         Definition::External => symbol.dso_local,
         _ => symbol.dso_local || is_static,
     }

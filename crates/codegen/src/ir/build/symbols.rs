@@ -601,13 +601,26 @@ impl ModuleBuilder {
         for &(symbol, used_as, id) in &uses {
             self.settle(symbol, used_as, constants, id).map_err(|error| self.blame(symbol, error))?;
         }
-        let mut has_absolute = false;
-        for &(symbol, ..) in uses.iter().filter(|(_, used_as, _)| matches!(used_as, Use::Aliasee)) {
+        let mut numbers = FxHashMap::default();
+        for &(symbol, _, aliasee) in uses.iter().filter(|(_, used_as, _)| matches!(used_as, Use::Aliasee)) {
             self.shorten_aliases(symbol).map_err(|error| self.blame(symbol, error))?;
-            has_absolute |= matches!(self.module.symbol(symbol).definition, Definition::Absolute(_));
+            let alias = self.module.symbol(symbol);
+            numbers.extend(match alias.definition {
+                _ if alias.linkage == Linkage::Weak => None,
+                Definition::Absolute(address) => Some((symbol, Form::Bits(address))),
+                Definition::Distance { .. } => constants.get(aliasee).ok().map(|it| (symbol, it.0.form)),
+                _ => None,
+            });
         }
-        if has_absolute {
-            self.fold_absolute_aliases(constants);
+        if !numbers.is_empty() {
+            // Some linkers would add the address of the program to such a symbol.
+            for entry in &mut constants.entries {
+                if let Form::Symbol(id) = entry.form
+                    && let Some(&form) = numbers.get(&id)
+                {
+                    entry.form = form;
+                }
+            }
         }
         let mut flattener = Flattener::new(&mut self, constants);
         let initialized = uses.iter().try_for_each(|&(symbol, used_as, id)| match used_as {
@@ -622,18 +635,6 @@ impl ModuleBuilder {
         initialized.map_err(|(symbol, error)| self.blame(symbol, error))?;
         self.apply_defaults()?;
         Ok((self.module, self.declarations))
-    }
-
-    fn fold_absolute_aliases(&self, constants: &mut Constants) {
-        for entry in &mut constants.entries {
-            if let Form::Symbol(id) = entry.form
-                && let &Symbol { definition: Definition::Absolute(address), linkage, .. } =
-                    self.module.symbol(id)
-                && linkage != Linkage::Weak
-            {
-                entry.form = Form::Bits(address);
-            }
-        }
     }
 
     fn apply_defaults(&mut self) -> Result<(), (SymbolId, Error)> {
@@ -690,7 +691,10 @@ impl ModuleBuilder {
                         Definition::Alias { target, offset: types.pointer().signed(offset) }
                     }
                     Some(sum) if let Some(address) = sum.number() => Definition::Absolute(address),
-                    _ => bail!(Unsupported, "an alias of anything but a number, or a global and an offset"),
+                    Some(Sum { plus: Some(Place::Symbol(to)), minus: Some(Place::Symbol(from)), offset }) => {
+                        distance(to, from, types.pointer().signed(offset))?
+                    }
+                    _ => bail!(Unsupported, "an alias of a constant that no symbol can stand for"),
                 };
             }
             Use::Used => {
@@ -741,9 +745,18 @@ impl ModuleBuilder {
                 Definition::Absolute(address) => Definition::Absolute(
                     address.wrapping_add_signed(total) & self.module.types.pointer().mask(),
                 ),
+                Definition::Distance { to, from, offset } => {
+                    distance(to, from, total.wrapping_add(offset.into()))?
+                }
                 _ => Definition::Alias { target: last, offset: total },
             };
         }
         Ok(())
     }
+}
+
+fn distance(to: SymbolId, from: SymbolId, offset: i64) -> Result<Definition> {
+    let offset =
+        offset.try_into().map_err(|_| error!(Unsupported, "an alias of a distance of over 2 GiB"))?;
+    Ok(Definition::Distance { to, from, offset })
 }

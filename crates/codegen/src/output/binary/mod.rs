@@ -318,6 +318,12 @@ impl<'a> Stream<'a> for ObjectWriter<'a> {
         self.set_place(symbol, Place { offset: address, ..Place::NOWHERE });
     }
 
+    fn define_distance(&mut self, symbol: Name, ends: [Name; 2], offset: i64) {
+        let [to, from] = ends.map(|end| self.catalog.symbol(end).place.offset);
+        let mask = self.catalog.module.types.pointer().mask();
+        self.define_absolute(symbol, to.wrapping_sub(from).wrapping_add_signed(offset) & mask);
+    }
+
     fn define_common(&mut self, symbol: Name, size: u64, align_log2: u8) {
         self.set_place(symbol, Place { section: SectionId::NONE, offset: 1 << align_log2, size });
     }

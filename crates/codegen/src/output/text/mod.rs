@@ -198,6 +198,14 @@ impl<'a> Stream<'a> for TextWriter<'a> {
         put!(self.out, "\t.set {}, {address}\n", self.catalog.definition(symbol));
     }
 
+    fn define_distance(&mut self, symbol: Name, [to, from]: [Name; 2], offset: i64) {
+        self.declare(symbol);
+        let name = |symbol| self.catalog.definition(symbol);
+        put!(self.out, "\t.set {}, {}-{}", name(symbol), name(to), name(from));
+        self.put_addend(offset);
+        self.out.push(b'\n');
+    }
+
     fn define_common(&mut self, symbol: Name, size: u64, align_log2: u8) {
         (self.dialect.define_common)(self, symbol, size, align_log2);
     }

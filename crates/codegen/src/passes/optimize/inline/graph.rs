@@ -199,9 +199,10 @@ fn named_outside_of_bodies(module: &Module) -> impl Iterator<Item = SymbolId> {
         .iter()
         .chain(&module.destructors)
         .flat_map(|entry| [Some(entry.function), entry.key]);
-    let stood_for = module.symbols.iter().map(|symbol| match symbol.definition {
-        Definition::Alias { target, .. } | Definition::IFunc { resolver: target } => Some(target),
-        _ => None,
+    let stood_for = module.symbols.iter().flat_map(|symbol| match symbol.definition {
+        Definition::Alias { target, .. } | Definition::IFunc { resolver: target } => [Some(target), None],
+        Definition::Distance { to, from, .. } => [Some(to), Some(from)],
+        _ => [None; 2],
     });
     in_data
         .chain(structors)

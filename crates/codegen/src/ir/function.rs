@@ -332,17 +332,26 @@ impl Function {
 
     /// Becomes a snapshot, or what a [`Copier`](super::Copier) has compacted, ready for more changes.
     pub fn restore(&mut self, copy: &Self) {
-        let mut constants = std::mem::take(&mut self.constants);
-        constants.clear();
-        constants.shrink_to(1024);
+        self.reset(copy.index);
+        /// Copies into the memory that is there. The pattern demands each field.
+        macro_rules! copy_fields {
+            ($($field:ident),*) => {
+                let Self { $($field,)* constants: _ } = copy;
+                $(self.$field.clone_from($field);)*
+            };
+        }
+        copy_fields! {
+            index, params, insts, schedule, blocks, edges, lists, phi_blocks, words, masks, slots, byte_slots, calls,
+            passings, asms, debug, locations, helpers, ops, far_uses, phi_values, notable, has_guard, prefix,
+            is_prepared, is_simplified
+        }
         for (value, inst) in (0..).map(Value).zip(&copy.insts) {
             match inst.op {
-                Op::Const => constants.insert((inst.ty, inst.b().0, inst.c().0), value),
-                Op::Global => constants.insert((Type::VOID, inst.a().0, inst.b().0), value),
+                Op::Const => self.constants.insert((inst.ty, inst.b().0, inst.c().0), value),
+                Op::Global => self.constants.insert((Type::VOID, inst.a().0, inst.b().0), value),
                 _ => None,
             };
         }
-        *self = Self { constants, ..copy.clone() };
     }
 
     /// The symbol of a runtime library function.

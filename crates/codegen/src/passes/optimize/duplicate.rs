@@ -157,12 +157,9 @@ impl Duplicator {
             let head = editor.function.insts_of(block).iter().take_while(is_head).count();
             let old = editor.begin(block).range();
             let Function { schedule, insts, .. } = &mut *editor.function;
+            let insts = &insts[..];
             let added = |op: Op| {
-                additions
-                    .iter()
-                    .map(|addition| addition.1)
-                    .filter(|value| insts[value.index()].op == op)
-                    .collect::<Vec<_>>()
+                additions.iter().map(|addition| addition.1).filter(move |value| insts[value.index()].op == op)
             };
             schedule.extend_from_within(old.start..old.start + head);
             schedule.extend(added(Op::Load));

@@ -41,7 +41,8 @@ impl Flow {
         }
     }
 
-    /// Points edges past blocks that only jump on, and returns whether there were any.
+    /// Points edges past blocks that only jump on, and returns whether there were any. It may follow
+    /// [`merge_blocks`](Self::merge_blocks) with the same `cfg`.
     pub fn skip_empty_blocks(&mut self, function: &mut Function, cfg: &Cfg) -> bool {
         let beyond = &mut self.table;
         beyond.clear();
@@ -56,7 +57,9 @@ impl Flow {
         }
         let mut changed = false;
         for &block in cfg.order() {
-            if matches!(function.terminator(block).op, Op::Jump | Op::Branch | Op::Switch | Op::Invoke) {
+            if !function[block].insts.is_empty()
+                && matches!(function.terminator(block).op, Op::Jump | Op::Branch | Op::Switch | Op::Invoke)
+            {
                 let edges = function[block].successors;
                 for edge in &mut function.edges[edges.range()] {
                     changed |= edge.to != beyond[edge.to.index()];
@@ -68,7 +71,8 @@ impl Flow {
     }
 
     /// Appends each block that only one jump leads to to the block of that jump, and returns whether there were any.
-    pub fn merge_blocks(&mut self, function: &mut Function, cfg: &mut Cfg) -> bool {
+    /// It leaves those blocks empty and `cfg` stale, and sets `made_aliases` if it does.
+    pub fn merge_blocks(&mut self, function: &mut Function, cfg: &Cfg, made_aliases: &mut bool) -> bool {
         let follower = |function: &Function, block: Block| match function.successors(block) {
             [edge] if cfg.predecessors(edge.to).len() == 1 && function.terminator(block).op == Op::Jump => {
                 Some(edge.to)
@@ -78,7 +82,7 @@ impl Flow {
         let heads = &mut self.table;
         heads.clear();
         heads.extend((0..function.blocks.len()).map(Block::new));
-        let (mut changed, mut made_aliases) = (false, false);
+        let mut changed = false;
         let mut editor = Editor::new(function);
         for &head in cfg.order() {
             if heads[head.index()] != head || follower(editor.function, head).is_none() {
@@ -89,11 +93,12 @@ impl Flow {
             while let Some(next) = follower(editor.function, last) {
                 if last != head {
                     editor.function.schedule.pop();
+                    editor.function[last].insts = Span::default();
                 }
                 for at in editor.function[next].insts.range() {
                     let value = editor.function.schedule[at];
                     let inst = editor.function[value];
-                    made_aliases |= inst.op == Op::Phi;
+                    *made_aliases |= inst.op == Op::Phi;
                     match inst.op {
                         Op::Phi => editor.function.replace(value, editor.function.list(&inst)[0]),
                         _ => editor.keep(value),
@@ -103,6 +108,7 @@ impl Flow {
                 last = next;
             }
             editor.function[head].successors = editor.function[last].successors;
+            editor.function[last].insts = Span::default();
             editor.end();
             changed = true;
         }
@@ -110,10 +116,6 @@ impl Flow {
             for block in &mut function.phi_blocks {
                 *block = heads.get(block.index()).copied().unwrap_or(*block);
             }
-            self.refresh(function, cfg);
-        }
-        if made_aliases {
-            function.count_uses(cfg);
         }
         changed
     }

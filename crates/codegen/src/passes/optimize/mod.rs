@@ -39,7 +39,7 @@ use crate::machine::Legality;
 const MAX_PROMOTIONS: usize = 4;
 /// A function of up to so many instructions is swept again after each change to its control flow. In a longer one that
 /// costs much and finds little.
-const SHORT_INSTS: usize = 150;
+const SHORT_INSTS: usize = 60;
 /// A function of more blocks only has its variables promoted. It outgrows the caches, so each further pass costs several
 /// times as much for each instruction.
 const MAX_BLOCKS: usize = 16_384;
@@ -242,17 +242,21 @@ impl Optimizer {
         if cfg.order().len() == 1 {
             return false;
         }
-        let threaded = flow::thread_jumps(function, cfg);
-        if self.flow.skip_empty_blocks(function, cfg) || threaded {
+        let mut is_stale = flow::thread_jumps(function, cfg);
+        if is_stale {
             self.refresh(function, cfg);
         }
-        self.has_dominators &= !self.flow.merge_blocks(function, cfg);
+        if self.flow.merge_blocks(function, cfg, &mut is_stale) | self.flow.skip_empty_blocks(function, cfg) {
+            self.refresh(function, cfg);
+        }
         let converted = most_ways > 0 && selects::convert(function, cfg, word(module), most_ways);
         if converted {
             self.refresh(function, cfg);
-            self.flow.merge_blocks(function, cfg);
+            if self.flow.merge_blocks(function, cfg, &mut is_stale) {
+                self.refresh(function, cfg);
+            }
         }
-        if threaded || converted {
+        if is_stale || converted {
             self.dead_code.remove(function, cfg);
         }
         converted

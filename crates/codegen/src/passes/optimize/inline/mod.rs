@@ -61,15 +61,17 @@ impl Inliner {
         cfg: &mut Cfg,
     ) -> Option<Body> {
         let module = callees.module;
-        function.restore(&caller.function);
-        cfg.compute(function);
+        cfg.compute(&caller.function);
         let (mut personality, mut changed) = (caller.personality, false);
         for round in 0..MAX_ROUNDS {
-            let sites = callees.choose(function, cfg, round > 0, allowance, &mut personality);
+            let current = if changed { &*function } else { &caller.function };
+            let sites = callees.choose(current, cfg, round > 0, allowance, &mut personality);
             if sites.is_empty() {
                 break;
             }
-            changed = true;
+            if !std::mem::replace(&mut changed, true) {
+                function.restore(&caller.function);
+            }
             let optimizes = callees.optimizes && is_optimized_fully(module, function);
             if optimizes && !std::mem::replace(&mut function.is_simplified, true) {
                 idioms::resolve(function, cfg);

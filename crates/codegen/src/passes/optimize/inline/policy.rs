@@ -9,15 +9,15 @@ use crate::ir::{
 };
 
 /// By how many instructions a callee may exceed the call that it replaces: as a rule, and with `inlinehint`.
-const ORDINARY: u32 = 12;
-const HINTED: u32 = 32;
+const ORDINARY: u32 = 4;
+const HINTED: u32 = 16;
 /// What each constant or slot among the arguments adds to that, since more will fold.
-const KNOWN_ARGUMENT: u32 = 4;
+const KNOWN_ARGUMENT: u32 = 2;
 const IN_LOOP_FACTOR: u32 = 3;
 /// The most that any callee may cost, and the most instructions that it may have as it is read, unless it is always
 /// inlined.
-pub(super) const MAX_COST: u32 = 100;
-const MAX_READ_INSTS: usize = 240;
+pub(super) const MAX_COST: u32 = 60;
+const MAX_READ_INSTS: usize = 150;
 /// A larger frame stays apart, so that its caller's does not grow for a rare path.
 const MAX_FRAME_BYTES: u64 = 512;
 /// A callee of at most this size takes nothing from the allowance: an ordinary one, and one that must be inlined.

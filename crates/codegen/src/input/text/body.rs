@@ -97,7 +97,10 @@ impl BodyReader for Body<'_> {
     fn read(&mut self, index: usize, function: &mut Function) -> Result<()> {
         self.name = self.header.functions[index].name.span();
         self.function(index, function)
-            .map_err(|error| explain(self.header.text, error.with_span(self.name.clone())))
+            .map_err(|error| explain(self.header.text, error.with_span(self.name.clone())))?;
+        // What passes make from here on is in no instruction of the text.
+        self.spans.push((Value::new(function.insts.len()), Span::new(self.name.start, self.name.end)));
+        Ok(())
     }
 
     fn locate(&self, error: Error) -> Error {

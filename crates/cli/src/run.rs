@@ -5,11 +5,12 @@
 use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 
+use annotate_snippets::Level;
 use subzero_codegen::Error;
 use subzero_codegen::jit::{Code, Debugged, Jit};
 
 use crate::arguments::Run;
-use crate::report::Failure;
+use crate::report::{self, Failure};
 use crate::{files, pexe};
 
 type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
@@ -45,6 +46,8 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
 fn start(arguments: &Run, input: &[u8], count: c_int, words: *mut *mut c_char) -> Result<Code, Error> {
     let jit = Jit::with_options(&arguments.generation.options())?;
     jit.register_with_debugger(Debugged::WithSource);
+    let name = files::name(&arguments.input).into_owned();
+    jit.warn_with(move |warning| report::diagnose("subzero", Level::WARNING, &format!("{name}: {warning}")))?;
     if let Some(folder) = &arguments.jitdump {
         jit.write_jitdump(folder)?;
     }

@@ -39,7 +39,9 @@ pub fn link(inputs: &[(&[u8], &Options)], address: Option<u32>) -> Result<Image,
             target.triple
         );
     }
-    let objects = read.iter().map(|(input, options)| Ok(input.job(options).unlinked(false)?.0));
+    let objects = read
+        .iter()
+        .map(|(input, options)| Ok(input.job(options).unlinked(false, &mut Default::default())?.0));
     image::link(&objects.collect::<Result<Vec<_>>>()?, target.linking, address)
 }
 

@@ -76,7 +76,7 @@ impl Job<'_> {
         timer.lap("plan output");
         let mut remarks = Remarks::default();
         remarks.warnings.extend(systems::warning(self.module, self.platform.system));
-        self.feed_with_remarks(&mut *writer, &mut remarks, timer)?;
+        self.feed(&mut *writer, &mut remarks, timer)?;
         let mut output = writer.finish()?;
         output.remarks = remarks;
         timer.lap("write data");
@@ -84,11 +84,7 @@ impl Job<'_> {
     }
 
     /// Gives `writer` every function, and the module's assembly.
-    pub fn feed(&self, writer: &mut dyn Writer, timer: &mut Timer) -> Result<(), Interruption> {
-        self.feed_with_remarks(writer, &mut Remarks::default(), timer)
-    }
-
-    fn feed_with_remarks(
+    fn feed(
         &self,
         writer: &mut dyn Writer,
         remarks: &mut Remarks,
@@ -221,12 +217,16 @@ impl Job<'_> {
 #[cfg(feature = "jit")]
 impl<'a> Job<'a> {
     /// The sections and symbols of the object, for linking in memory.
-    pub fn unlinked(&self, writes_dwarf: bool) -> Result<(output::catalog::Catalog<'a>, output::LineLog)> {
+    pub fn unlinked(
+        &self,
+        writes_dwarf: bool,
+        remarks: &mut Remarks,
+    ) -> Result<(output::catalog::Catalog<'a>, output::LineLog)> {
         let Self { module, target, platform, options, .. } = *self;
         let catalog =
             output::catalog::Catalog::new(module, target.architecture, *platform, &options.settings)?;
         output::unlinked(catalog, self.bodies.nodes(module), writes_dwarf, |writer| {
-            self.feed(writer, &mut Timer::default()).map_err(|interruption| match interruption {
+            self.feed(writer, remarks, &mut Timer::default()).map_err(|interruption| match interruption {
                 Interruption::Failed(error) => error,
                 Interruption::NeedsAssembler(reason) => {
                     reason.with_note(format_args!("the JIT cannot give a whole module to the GNU assembler"))

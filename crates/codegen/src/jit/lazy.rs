@@ -115,7 +115,7 @@ impl Jit {
             let bodies =
                 &Synthetic::among(&*input.bodies, &deferred, move |builder| build_thunk(builder, context));
             let (module, options) = (&input.module, &options.clone().honor_optnone(true));
-            let (object, lines) = &Job { bodies, ..input.job(options) }.unlinked(false)?;
+            let (object, lines) = &self.0.translate(&Job { bodies, ..input.job(options) }, false)?;
             let origin = Origin::Module { module, declarations: input.bodies.declarations(), is_built };
             self.0.load(Unit { object, lines, origin, lazy: Some(&lazy) }, |layout, start| {
                 let known =
@@ -235,6 +235,7 @@ impl State {
             .translate(index, &mut translated, &mut Timer::default())
             .map_err(|error| worker.locate(error))?;
         self.worker = Some(worker);
+        jit.warn(&translated.warnings);
         let (image, address) =
             Part::new(&job, &self.parent, index, &mut translated).load(&jit, translated)?;
         if image.stack_maps.1 != 0 {

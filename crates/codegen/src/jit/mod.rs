@@ -57,10 +57,10 @@ use crate::driver::{Input, Job, Options, Pool};
 use crate::input::Source;
 use crate::ir::{self, Definition, FunctionFlags, Linkage};
 use crate::machine::{FileType, Recipe, RelocationModel, ThreadLocals};
-use crate::output::catalog::SymbolKind;
+use crate::output::catalog::{Catalog, SymbolKind};
 use crate::output::layout::Layout;
-use crate::output::{Placement, elf_machine, for_debugger};
-use crate::support::{Error, Result, bail, error};
+use crate::output::{LineLog, Placement, elf_machine, for_debugger};
+use crate::support::{Error, Remarks, Result, Warning, bail, error};
 use crate::targets::{self, TargetInfo, Triple};
 
 /// A compiler into memory. Any number of threads may use it at once, and its clones are the same JIT.
@@ -85,11 +85,13 @@ struct Shared {
     debugged: OnceLock<Debugged>,
     writes_jitdump: OnceLock<()>,
     importer: OnceLock<Box<Importer>>,
+    warner: OnceLock<Box<Warner>>,
     /// For built modules, which tend to be small and many: the options for `-O2` and `-Om1`, and the passes' buffers.
     built: ([Options; 2], Pool),
 }
 
 type Importer = dyn Fn(&str) -> Option<*const u8> + Send + Sync;
+type Warner = dyn Fn(&Warning) + Send + Sync;
 
 /// An image whose constructors have not run, and whose names no other module sees yet.
 struct Loaded {
@@ -127,7 +129,7 @@ impl Jit {
             options = options.mattr((target.linking.host_features)());
         }
         (options.settings.split_dwarf_file, options.settings.separates_split_dwarf) = (None, false);
-        let (names, perf_map, debugged, writes_jitdump, importer) = Default::default();
+        let (names, perf_map, debugged, writes_jitdump, importer, warner) = Default::default();
         let built = [Recipe::O2, Recipe::Om1].map(|recipe| options.clone().recipe(recipe).threads(0));
         Ok(Self(Arc::new(Shared {
             built: (built, Pool::default()),
@@ -138,6 +140,7 @@ impl Jit {
             debugged,
             writes_jitdump,
             importer,
+            warner,
         })))
     }
 
@@ -161,6 +164,13 @@ impl Jit {
             .importer
             .set(Box::new(importer))
             .map_err(|_| error!(Invalid, "this JIT already has a callback for imports"))
+    }
+
+    /// Has `warner` hear of each warning of later translations, lazy ones too. It must not call a function that is
+    /// translated lazily. It fails if the JIT already has one.
+    pub fn warn_with(&self, warner: impl Fn(&Warning) + Send + Sync + 'static) -> Result<(), Error> {
+        let outcome = self.0.warner.set(Box::new(warner));
+        outcome.map_err(|_| error!(Invalid, "this JIT already has a callback for warnings"))
     }
 
     /// Lets any number of later modules export a function of this name. Each replaces the one before, also while
@@ -272,7 +282,7 @@ impl Jit {
         // Each built module with a function has the one default CPU, so any workspace serves it.
         let pool = (is_built && !module.functions.is_empty()).then_some(&self.0.built.1);
         let (object, lines) =
-            &Job { pool, ..input.job(options) }.unlinked(self.0.debugged.get().is_some())?;
+            &self.0.translate(&Job { pool, ..input.job(options) }, self.0.debugged.get().is_some())?;
         take(Unit { object, lines, origin: Origin::Module { module, declarations, is_built }, lazy: None })
     }
 
@@ -285,6 +295,15 @@ impl Jit {
 }
 
 impl Shared {
+    fn translate<'a>(&self, job: &Job<'a>, writes_dwarf: bool) -> Result<(Catalog<'a>, LineLog)> {
+        let mut remarks = Remarks::default();
+        job.unlinked(writes_dwarf, &mut remarks).inspect(|_| self.warn(&remarks.warnings))
+    }
+
+    fn warn(&self, warnings: &[Warning]) {
+        self.warner.get().into_iter().for_each(|warner| warnings.iter().for_each(warner));
+    }
+
     /// Links a module and puts it in memory. `look` gets its layout, and where that starts.
     fn load(self: &Arc<Self>, unit: Unit, look: impl FnOnce(&Layout, usize)) -> Result<Loaded> {
         let (given, linking) = (self.ask_importer(unit), self.target.linking);

@@ -234,3 +234,26 @@ fn traps_have_a_reason_and_a_place() {
     assert_eq!(nested.unwrap().unwrap_err().place.trap_reason, Some(255));
     assert_eq!(jit::locate(code.address("constant").unwrap()), None);
 }
+
+#[test]
+fn a_callback_hears_of_warnings() {
+    const MODULE: &str = r#"
+        define void @old() noinline "dontcall-warn"="use the new one" { ret void }
+        define i64 @user(i64 %number) { call void @old() ret i64 %number }"#;
+    for is_lazy in [false, true] {
+        let (jit, heard) = (Jit::new().unwrap(), Arc::new(Mutex::new(Vec::new())));
+        let messages = heard.clone();
+        jit.warn_with(move |warning| messages.lock().unwrap().push(warning.to_string())).unwrap();
+        // SAFETY: it has no constructors.
+        let code = unsafe {
+            match is_lazy {
+                true => jit.add_ir_lazily(MODULE.into(), |error| panic!("{error}")),
+                false => jit.add_ir(MODULE.as_bytes()),
+            }
+        }
+        .unwrap();
+        assert_eq!(unary(&code, "user")(3), 3);
+        let heard = heard.lock().unwrap();
+        assert!(matches!(&heard[..], [only] if only.contains("use the new one")), "{heard:?}");
+    }
+}

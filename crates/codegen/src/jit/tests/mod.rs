@@ -51,7 +51,7 @@ fn links_and_runs(target: &str, tools: &str, qemu: &str) {
         let text = [include_str!("image.ll"), &add_seven(qemu)].concat();
         let source = text.as_bytes();
         let input = read(&source, &options, false).unwrap();
-        let (object, _) = input.job(&options).unlinked(false).unwrap();
+        let (object, _) = input.job(&options).unlinked(false, &mut Default::default()).unwrap();
         let bindings = object.symbols.iter().map(|symbol| match symbol.is_placed() {
             true => Binding::Own,
             false if target.linking.got_symbol.is_some_and(|table| *symbol.name == *table.as_bytes()) => {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, ValueEnum, value_parser};
 use subzero_codegen::{CodeModel, FileType, Options, Recipe, RelocationModel};
 
+use crate::confinement::Confinement;
 use crate::spelling::truth;
 
 /// What `pnacl-sz` calls a target without optional features.
@@ -15,7 +16,7 @@ const BASELINE: &str = "base";
 #[derive(Debug, Parser)]
 #[command(name = "subzero", version, args_override_self = true, arg_required_else_help = true)]
 #[command(after_help = "To run a program without writing a file, see `subzero run --help`.\n\
-                        To make an executable of a pexe, see `subzero link --help`.\n\
+                        To make an executable of a pexe or of WebAssembly, see `subzero link --help`.\n\
                         To prove that code keeps to the sandbox, see `subzero validate --help`.\n\
                         To find the function whose translation breaks a test, see `subzero bisect --help`.\n\
                         To install subzero-c++, the manual and completions, see `subzero setup --help`.\n\
@@ -25,11 +26,11 @@ pub struct Command {
     pub translation: Translation,
 }
 
-/// Translates a program in memory and runs it.
+/// Translates a program in memory and runs it. Pexes and WebAssembly run confined.
 #[derive(Debug, Parser)]
 #[command(bin_name = "subzero run", args_override_self = true, arg_required_else_help = true)]
 pub struct Run {
-    /// LLVM bitcode or text, or a pexe; `-` is standard input
+    /// LLVM bitcode or text, a pexe, or WebAssembly; `-` is standard input
     pub input: PathBuf,
 
     /// A shared library that the program needs, beyond the C and C++ runtimes
@@ -47,16 +48,19 @@ pub struct Run {
     #[command(flatten)]
     pub generation: Generation,
 
+    #[command(flatten)]
+    pub confinement: Confinement,
+
     /// The program's arguments
     #[arg(last = true, value_name = "ARGS")]
     pub arguments: Vec<OsString>,
 }
 
-/// Makes a Linux executable of a pexe, with the target's gcc.
+/// Makes a Linux executable of a pexe or a WASI command, which runs it confined.
 #[derive(Debug, Parser)]
 #[command(bin_name = "subzero link", args_override_self = true, arg_required_else_help = true)]
 pub struct Link {
-    /// A pexe; `-` is standard input
+    /// A pexe, or WebAssembly as binary or text; `-` is standard input
     pub input: PathBuf,
 
     /// The file to write [default: INPUT without its extension]
@@ -65,13 +69,27 @@ pub struct Link {
 
     #[command(flatten)]
     pub generation: Generation,
+
+    #[command(flatten)]
+    pub linking: Linking,
+}
+
+// The flags that shape an executable.
+#[derive(Debug, Args)]
+pub struct Linking {
+    /// The target's runner, which holds the runtime [default: the one beside subzero]
+    #[arg(long, value_name = "FILE")]
+    pub runner: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub confinement: Confinement,
 }
 
 /// Proves that the code of files keeps the rules of the sandbox, or names an offset and the rule that it breaks.
 #[derive(Debug, Parser)]
 #[command(bin_name = "subzero validate", args_override_self = true, arg_required_else_help = true)]
 pub struct Validate {
-    /// ELF objects or linked files; `-` is standard input
+    /// ELF objects, linked files, or what `subzero link` makes of a pexe; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
 
@@ -106,6 +124,9 @@ pub struct Bisect {
 
     #[command(flatten)]
     pub generation: Generation,
+
+    #[command(flatten)]
+    pub linking: Linking,
 
     /// The command that uses OUT, and exits with 0 if all is well
     #[arg(last = true, required = true, value_name = "TEST")]

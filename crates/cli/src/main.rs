@@ -4,11 +4,12 @@ mod arguments;
 mod bisect;
 #[path = "bin/closed_streams.rs"]
 mod closed_streams;
+mod confinement;
 mod driver;
 mod files;
 mod inside;
 mod memory;
-mod pexe;
+mod program;
 mod progress;
 mod report;
 mod run;
@@ -29,7 +30,7 @@ fn main() -> ExitCode {
         Some("cc") => driver::run(driver::Language::C, words().skip(1)),
         Some("c++") => driver::run(driver::Language::Cxx, words().skip(1)),
         Some("run") => run::run(&spelling::parse(words())?),
-        Some("link") => pexe::link(&spelling::parse(words())?),
+        Some("link") => program::link(&spelling::parse(words())?),
         Some("validate") => validate::run(&spelling::parse(words())?),
         Some("bisect") => bisect::run(&spelling::parse(words())?),
         Some("setup") => setup::run(&spelling::parse(words())?),

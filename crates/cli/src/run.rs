@@ -8,10 +8,11 @@ use std::os::unix::ffi::OsStrExt;
 use annotate_snippets::Level;
 use subzero_codegen::Error;
 use subzero_codegen::jit::{Code, Debugged, Jit};
+use subzero_runtime::Grants;
 
 use crate::arguments::Run;
 use crate::report::{self, Failure};
-use crate::{files, pexe};
+use crate::{files, program};
 
 type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
 
@@ -22,8 +23,13 @@ unsafe extern "C" {
 /// Returns only if the program cannot be started.
 pub fn run(arguments: &Run) -> Result<(), Failure> {
     let input = files::read(&arguments.input)?;
-    if pexe::is_pexe(&input) {
-        return pexe::run(arguments, &input);
+    if program::is_program(&input) {
+        return program::run(arguments, input);
+    }
+    if (Grants { everything: false, ..arguments.confinement.grants() }) != Grants::default() {
+        return Err(Failure::new(
+            "LLVM IR runs unconfined; --dir, --env, --memory and --timeout are for pexes and WebAssembly",
+        ));
     }
     // SAFETY: no other thread runs. Rust ignores this signal, but a C program expects to die of it.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };

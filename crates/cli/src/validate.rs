@@ -1,9 +1,11 @@
 //! `subzero validate`: proves that the code of files keeps the rules of the sandbox.
 
+use std::io::Cursor;
 use std::path::Path;
 use std::time::Instant;
 
 use annotate_snippets::Level;
+use subzero_runtime::{Image, Program, executable};
 use subzero_validator::{Report, validate_elf};
 
 use crate::arguments::Validate;
@@ -27,6 +29,22 @@ pub fn run(arguments: &Validate) -> Result<(), Failure> {
 
 fn check(path: &Path, is_timed: bool) -> Result<String, Failure> {
     let (name, bytes, start) = (files::name(path), files::read(path)?, Instant::now());
+    let failed = |error| Failure::new(format!("{name}: {error}"));
+    // The runner is the host's code. Only the program after it is confined.
+    if let Some((program, _)) = executable::read(Cursor::new(&bytes)).map_err(failed)? {
+        return match program {
+            Program::Pexe(pexe) if pexe.is_confined() => {
+                pexe.validate().map_err(failed)?;
+                let Image { machine, code, .. } = pexe.image();
+                Ok(format!(
+                    "{name}: valid, {} bytes of {} code after its runner\n",
+                    code.size,
+                    machine.name()
+                ))
+            }
+            _ => Err(Failure::new(format!("{name}: its program was not translated for the sandbox"))),
+        };
+    }
     let Report { machine, code_bytes, is_linked, open_branches, .. } =
         validate_elf(&bytes).map_err(|error| Failure::new(format!("{name}: {error}")))?;
     let seconds = start.elapsed().as_secs_f64();

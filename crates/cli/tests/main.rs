@@ -2,6 +2,7 @@
 
 mod bisection;
 mod command;
+mod confinement;
 mod conventions;
 mod debugging;
 mod differential;
@@ -36,6 +37,7 @@ fn main() -> std::process::ExitCode {
     let areas = [
         bisection::tests,
         command::tests,
+        confinement::tests,
         conventions::tests,
         debugging::tests,
         differential::tests,

@@ -49,6 +49,13 @@ impl Region {
         Ok(Self { start, size })
     }
 
+    /// Reserves exactly these addresses, if they are free.
+    pub(crate) fn reserve_at(addresses: Range<usize>) -> Option<Self> {
+        let region =
+            Self { start: system::reserve(addresses.start, addresses.len()).ok()?, size: addresses.len() };
+        (region.start == addresses.start).then_some(region)
+    }
+
     /// The address of its first byte.
     pub fn start(&self) -> usize {
         self.start

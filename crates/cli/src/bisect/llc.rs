@@ -14,7 +14,7 @@ use super::Input;
 use crate::report::Failure;
 use crate::temporary::{self, Temporary};
 use crate::toolchain::{self, cannot, cross_compiler};
-use crate::{files, pexe};
+use crate::{files, program};
 
 const THEIRS: &str = "llc.o";
 const OURS: &str = "subzero.o";
@@ -29,7 +29,7 @@ pub struct Reference<'a> {
 impl<'a> Reference<'a> {
     /// `command` is llc with its flags, between spaces.
     pub fn new(command: &str, input: &Input<'a>, options: Options) -> Result<Self, Failure> {
-        if pexe::is_pexe(&input.bytes) {
+        if program::is_pexe(&input.bytes) {
             return Err(Failure::new("llc cannot read a pexe; leave out --llc to compare the two recipes"));
         }
         let mut words = command.split_whitespace();

@@ -13,7 +13,7 @@ use subzero_codegen::{Options, Recipe};
 use crate::arguments::Bisect;
 use crate::report::{self, Failure};
 use crate::toolchain::cannot;
-use crate::{files, pexe};
+use crate::{files, program};
 
 pub fn run(arguments: &Bisect) -> Result<(), Failure> {
     let Bisect { input: path, output, .. } = arguments;
@@ -51,8 +51,14 @@ fn between_recipes(arguments: &Bisect, input: &Input, options: &Options) -> Resu
     let names = input.function_names(options)?;
     let trial = |forced: Vec<String>, description: &str| {
         let options = options.clone().recipe(Recipe::Om1).force_o2(forced);
-        if pexe::is_pexe(&input.bytes) {
-            pexe::Program::translate(input.path, &input.bytes, options)?.link(&arguments.output)?;
+        if program::is_program(&input.bytes) {
+            program::write_executable(
+                input.path,
+                &input.bytes,
+                &options,
+                &arguments.linking,
+                &arguments.output,
+            )?;
         } else {
             files::write(&arguments.output, &input.translate(&options)?)?;
         }

@@ -7,21 +7,26 @@ mod writer;
 use libtest_mimic::Trial;
 use subzero_codegen::jit::Jit;
 use subzero_codegen::{ErrorKind, Options, Output, Recipe, translate};
+use subzero_runtime::pexe::Pexe as Translated;
 use writer::Type::{I32, I64, Void};
 use writer::{Body, Field, Operator, Part, Pexe, Value};
 
 use crate::support::{
     Outcome, RECIPES, Ran, SUBZERO, TARGETS, Workspace, cases, ensure, ensure_contains, ensure_lacks,
-    ensure_same, on_every_target, on_host,
+    ensure_same, on_every_target, on_host, with_every_runner,
 };
 
 pub fn tests() -> Vec<Trial> {
-    let mut tests = on_every_target("pexe", cases![executables_work]);
+    let mut tests = on_every_target("pexe", cases![links_and_validates]);
+    tests.extend(with_every_runner(cases![pexes_work]));
     tests.extend(on_host(
         "pexe",
         cases![
             abbreviations_change_nothing,
             run_passes_arguments_and_status,
+            run_confines_by_default,
+            a_block_profile_is_printed,
+            runners_are_checked,
             browser_interfaces_get_a_message,
             commands_refuse_what_cannot_work,
             the_jit_refuses_pexes,
@@ -32,22 +37,92 @@ pub fn tests() -> Vec<Trial> {
     tests
 }
 
-fn executables_work(workspace: &Workspace) -> Outcome {
+/// It needs no runner.
+fn links_and_validates(workspace: &Workspace) -> Outcome {
+    let (pexe, target) = (programs::everything(true), workspace.target);
+    for recipe in [Recipe::O2, Recipe::Om1] {
+        let options = Options::new().target(target.name).recipe(recipe).check_allocation(true);
+        let translated = Translated::translate(&pexe, &options, target.has_sandbox())?;
+        match translated.validate() {
+            Err(error) if !target.has_sandbox() => ensure_contains(&error.to_string(), "has no sandbox")?,
+            result => ensure!(result.is_ok() && translated.image().imports.is_empty(), "{result:?}"),
+        }
+    }
+    Ok(())
+}
+
+fn pexes_work(workspace: &Workspace) -> Outcome {
     workspace.write("all.pexe", programs::everything(true))?;
     let target = workspace.target;
-    for recipe in RECIPES {
-        workspace
-            .run(SUBZERO, &["link", "all.pexe", "--target", target.name, recipe, "--check-allocation"])?;
+    let modes = if target.has_sandbox() { &["--dir=.", "--no-sandbox"][..] } else { &["--no-sandbox"] };
+    for (mode, recipe) in modes.iter().flat_map(|mode| RECIPES.map(|recipe| (mode, recipe))) {
+        workspace.run(
+            SUBZERO,
+            &["link", "all.pexe", "--target", target.name, recipe, mode, "--check-allocation"],
+        )?;
         ensure_same(["expected", recipe], "done\n", &workspace.execute("all")?)?;
         ensure_same(["expected", "file"], "contents", &workspace.read_text("folder/file")?)?;
         std::fs::remove_dir_all(workspace.path("folder"))?;
 
         for count in 1..=programs::DIVISIONS {
-            let mut command = workspace.command("sh");
-            command.args(["-c", r#"ulimit -c 0; "$@"; kill -l $?"#, "sh"]).args(target.runner());
-            let signal = Ran::of(command.arg("./all").args(vec!["x"; count]))?.stdout;
-            ensure!(matches!(&*signal, "ILL\n" | "TRAP\n"), "division {count} at {recipe} gave: {signal}");
+            let ran = Ran::of(workspace.command_for_target("all").args(vec!["x"; count]))?;
+            ensure_contains(
+                &ran.stderr,
+                "./all: stopped: a trap (an abort, a division by zero or unreachable code) at __pexe_start+",
+            )?;
         }
+    }
+    Ok(())
+}
+
+fn run_confines_by_default(workspace: &Workspace) -> Outcome {
+    workspace.write("all.pexe", programs::everything(true))?;
+    let ran = Ran::of(workspace.command(SUBZERO).args(["run", "all.pexe"]))?;
+    ensure_contains(&ran.stdout, "wrong: mkdir")?;
+    ensure!(!workspace.path("folder").exists(), "it has made a folder");
+    std::fs::create_dir(workspace.path("inner"))?;
+    for (flag, made) in [("--dir=inner::/", "inner/folder/file"), ("--no-sandbox", "folder/file")] {
+        ensure_same(["expected", flag], "done\n", &workspace.run(SUBZERO, &["run", "all.pexe", flag])?)?;
+        ensure_same(["expected", made], "contents", &workspace.read_text(made)?)?;
+    }
+    Ok(())
+}
+
+fn a_block_profile_is_printed(workspace: &Workspace) -> Outcome {
+    workspace.write("echo.pexe", programs::echo())?;
+    let ran = Ran::of(workspace.command(SUBZERO).args([
+        "run",
+        "echo.pexe",
+        "--enable-block-profile",
+        "--",
+        "hello",
+    ]))?;
+    ensure_same(["expected", "printed"], "1\t__pexe_start\t0\n", &ran.expect_code(2)?.stderr)
+}
+
+fn runners_are_checked(workspace: &Workspace) -> Outcome {
+    workspace.write("echo.pexe", programs::echo())?;
+    workspace.run(SUBZERO, &["link", "echo.pexe"])?;
+    ensure_contains(&workspace.run(SUBZERO, &["validate", "echo"])?, "echo: valid")?;
+    let runner = format!("{SUBZERO}-runner");
+    let refusals: [(&[&str], &str); 3] = [
+        (&["--runner", "missing", "--target", "arm32"], "scripts/build-runner arm32 "),
+        (&["--runner", &runner, "--target", "arm32"], "is no runner of this version for arm32"),
+        (&["--runner", "echo"], "is no runner of this version"),
+    ];
+    for (flags, message) in refusals {
+        let ran = Ran::of(workspace.command(SUBZERO).args(["link", "echo.pexe", "-o", "other"]).args(flags))?;
+        ensure_contains(&ran.expect_code(1)?.stderr, message)?;
+    }
+    ensure_contains(&Ran::of(&mut workspace.command(runner))?.expect_code(1)?.stderr, "holds no program")?;
+    let whole = workspace.read("echo")?;
+    for (from_end, message) in
+        [(12, "has format 254, and this version reads 1"), (20, "is damaged"), (14, "is damaged")]
+    {
+        let mut changed = whole.clone();
+        changed[whole.len() - from_end] ^= 0xff;
+        let error = subzero_runtime::executable::read(std::io::Cursor::new(changed)).err();
+        ensure_contains(&error.ok_or("a changed executable was read")?.to_string(), message)?;
     }
     Ok(())
 }
@@ -62,13 +137,18 @@ fn abbreviations_change_nothing(_: &Workspace) -> Outcome {
 
 fn run_passes_arguments_and_status(workspace: &Workspace) -> Outcome {
     workspace.write("echo.pexe", programs::echo())?;
-    let temporary = workspace.path("temporary");
-    std::fs::create_dir(&temporary)?;
-    let mut command = workspace.command(SUBZERO);
-    let ran = Ran::of(command.env("TMPDIR", &temporary).args(["run", "echo.pexe", "--", "-four", "b"]))?;
-    ensure_same(["expected", "printed"], "-four", &ran.expect_code(3)?.stdout)?;
-    ensure!(std::fs::read_dir(temporary)?.next().is_none(), "a temporary file is left");
-    Ok(())
+    let mut command = workspace.command("env");
+    let ran = Ran::of(command.args([
+        "PATH=/nowhere",
+        "TMPDIR=/nowhere",
+        SUBZERO,
+        "run",
+        "echo.pexe",
+        "--",
+        "-four",
+        "b",
+    ]))?;
+    ensure_same(["expected", "printed"], "-four", &ran.expect_code(3)?.stdout)
 }
 
 fn browser_interfaces_get_a_message(workspace: &Workspace) -> Outcome {
@@ -80,8 +160,14 @@ fn browser_interfaces_get_a_message(workspace: &Workspace) -> Outcome {
 fn commands_refuse_what_cannot_work(workspace: &Workspace) -> Outcome {
     workspace.write("echo", programs::echo())?;
     workspace.write("module.ll", "")?;
-    let refusals: [(&[&str], &str); 4] = [
+    let refusals: [(&[&str], &str); 7] = [
         (&["link", "module.ll"], "module.ll is no pexe"),
+        (
+            &["link", "echo", "-o", "out", "--target", "x86-32"],
+            "x86-32 has no sandbox for pexes; if you trust the program, add --no-sandbox",
+        ),
+        (&["run", "echo", "--dir", "missing"], "cannot grant the folder missing"),
+        (&["run", "module.ll", "--timeout", "1"], "LLVM IR runs unconfined"),
         (&["link", "echo"], "echo is the input"),
         (&["run", "echo", "--target", "mips32"], "only the host's code"),
         (&["run", "echo", "--perf-map"], "do not apply to a pexe"),

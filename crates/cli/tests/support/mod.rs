@@ -77,6 +77,16 @@ pub fn on_every_target(area: &str, cases: &[Case]) -> Vec<Trial> {
     TARGETS.iter().flat_map(of_target).collect()
 }
 
+/// The tests `runner/TARGET/NAME`. Those for other targets than the host are ignored, since they need its runner.
+pub fn with_every_runner(cases: &[Case]) -> Vec<Trial> {
+    let own = format!("runner/{}/", Target::host().name);
+    let ignore = |test: Trial| {
+        let is_foreign = !test.name().starts_with(&own);
+        test.with_ignored_flag(is_foreign).with_kind(if is_foreign { "scripts/test-runners" } else { "" })
+    };
+    on_every_target("runner", cases).into_iter().map(ignore).collect()
+}
+
 /// The path of a file or folder under `tests`.
 pub fn fixture(path: &str) -> String {
     format!("{}/tests/{path}", env!("CARGO_MANIFEST_DIR"))

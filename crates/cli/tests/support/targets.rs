@@ -45,6 +45,10 @@ impl Target {
         self.architecture == std::env::consts::ARCH
     }
 
+    pub fn has_sandbox(&self) -> bool {
+        !["x86-32", "mips32"].contains(&self.name)
+    }
+
     pub fn has_built_in_assembler(&self) -> bool {
         !["arm32", "mips32"].contains(&self.name)
     }

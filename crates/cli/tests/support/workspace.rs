@@ -194,6 +194,14 @@ impl Workspace {
         Ran::of(&mut self.command_within(seconds, words))
     }
 
+    /// A command that runs a program of the target, for adding arguments to.
+    pub fn command_for_target(&self, program: &str) -> Command {
+        self.command_within(
+            PROGRAM_TIME_LIMIT,
+            self.target.runner().into_iter().chain([format!("./{program}")]),
+        )
+    }
+
     /// The standard output of a program of the target, which must succeed.
     pub fn execute(&self, program: &str) -> Outcome<String> {
         self.start(program)?.clean()

@@ -10,6 +10,7 @@ use super::catalog::{Catalog, Place, SymbolKind};
 use super::linking::{Fixup, Linking, RelocError, STUB_BYTES};
 use super::sections::{Class, Relocation, Section, SectionFlags};
 use crate::machine::Reloc::*;
+use crate::machine::RelocationModel::Static;
 use crate::support::{Result, bail, error};
 
 /// An empty entry ends the unwind tables.
@@ -174,6 +175,12 @@ impl<'a> Layout<'a> {
         let is_outside = || matches!(self.bindings[symbol], Binding::Outside(_));
         match relocation.kind {
             Call | Jump | ConditionalJump | TestJump | Relative31 if is_outside() => Route::Stub,
+            // So static code calls on x86-32.
+            Relative(4)
+                if is_outside() && self.word() == 4 && self.object.settings.relocation_model == Static =>
+            {
+                Route::Stub
+            }
             GotOrHigh if self.object.symbols[symbol].is_local() => {
                 Route::Slot(Slot { symbol, addend: relocation.addend, bits: 16 })
             }

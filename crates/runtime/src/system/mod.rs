@@ -3,11 +3,15 @@
 
 cfg_select! {
     target_os = "linux" => {
+        mod gate;
         mod pages;
+        mod services;
         mod signals;
         mod stacks;
 
+        pub use gate::*;
         pub use pages::*;
+        pub use services::*;
         pub use signals::*;
         pub use stacks::*;
     }

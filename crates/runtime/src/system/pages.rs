@@ -3,6 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::io;
 use std::ops::Range;
+use std::os::fd::{AsRawFd, BorrowedFd};
 
 use crate::region::Access;
 
@@ -38,6 +39,25 @@ pub unsafe fn clear(pages: Range<usize>) {
         // SAFETY: the pages are the caller's.
         replaced(unsafe { libc::mmap(pages.start as _, pages.len(), libc::PROT_NONE, RESERVED | libc::MAP_FIXED, -1, 0) });
     }
+}
+
+/// Puts a file's bytes from `offset` on in place of `pages`, which stay as they are if the file is not fit for that.
+pub unsafe fn map_file(pages: Range<usize>, access: Access, file: BorrowedFd, offset: u64, is_shared: bool) -> io::Result<()> {
+    let (size, sharing) = (pages.len(), if is_shared { libc::MAP_SHARED } else { libc::MAP_PRIVATE });
+    // SAFETY: the kernel picks pages that are not in use, and those that they replace are the caller's.
+    unsafe {
+        let first = libc::mmap64(std::ptr::null_mut(), size, protection(access), sharing, file.as_raw_fd(), offset as i64);
+        replaced(libc::mremap(mapped(first)? as _, size, size, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED, pages.start));
+    }
+    Ok(())
+}
+
+/// The address of this executable's headers, which are its lowest.
+pub fn start_of_executable() -> usize {
+    unsafe extern "C" {
+        static __ehdr_start: u8;
+    }
+    &raw const __ehdr_start as usize
 }
 
 /// A replacement that fails may leave a hole, where the host's own memory could come to lie within a program's reach.

@@ -10,6 +10,13 @@ pub fn unsupported() -> io::Error {
     io::Error::new(io::ErrorKind::Unsupported, message)
 }
 
+/// Fails on a host where no program can run.
+pub fn check_host() -> io::Result<()> {
+    Err(unsupported())
+}
+
+pub fn die_of_broken_pipes() {}
+
 pub fn reserve(_: usize, _: usize) -> io::Result<usize> {
     Err(unsupported())
 }

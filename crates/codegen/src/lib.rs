@@ -44,9 +44,13 @@ pub mod inspect;
 #[cfg(feature = "jit")]
 pub mod jit;
 
+#[cfg(all(feature = "image", feature = "wasm"))]
+pub use driver::link_wasm;
 pub use driver::{Options, function_names, translate};
 #[cfg(feature = "image")]
 pub use driver::{link, machine_of};
+#[cfg(feature = "wasm")]
+pub use input::is_wasm;
 pub use ir::CodeModel;
 pub use machine::{FileType, Recipe, RelocationModel};
 pub use output::Output;

@@ -4,6 +4,7 @@
 //! share a page.
 
 pub mod stored;
+pub mod wasm;
 
 use stored::{Damaged, Reader, Writer};
 

@@ -19,6 +19,7 @@ pub mod pexe;
 mod program;
 pub mod region;
 mod system;
+pub mod wasm;
 
 pub use grants::{Folder, Grants};
 pub use program::{Outcome, Program};

@@ -45,6 +45,15 @@ pub fn link(inputs: &[(&[u8], &Options)], address: Option<u32>) -> Result<Image,
     image::link(&objects.collect::<Result<Vec<_>>>()?, target.linking, address)
 }
 
+/// Translates a WebAssembly module, and nothing else, to an image for Subzero's runtime.
+#[cfg(feature = "wasm")]
+pub fn link_wasm(input: &[u8], options: &Options) -> Result<Image, Error> {
+    if !crate::input::is_wasm(input) {
+        bail!(Invalid, "this is not WebAssembly");
+    }
+    link(&[(input, options)], None)
+}
+
 /// The machine that `options` name, or else the host.
 pub fn machine_of(options: &Options) -> Result<Machine, Error> {
     let target = options.target.as_deref().map_or_else(targets::host, targets::find)?;

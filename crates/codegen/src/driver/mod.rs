@@ -14,6 +14,8 @@ mod systems;
 mod threads;
 
 pub(crate) use function::Translated;
+#[cfg(all(feature = "image", feature = "wasm"))]
+pub use image::link_wasm;
 #[cfg(feature = "image")]
 pub use image::{link, machine_of};
 pub(crate) use job::{Job, Pool, Worker};
@@ -104,9 +106,17 @@ impl<'a> Input<'a> {
         systems::adapt(&mut module, target.platform.system, &options.settings)?;
         adapt(&mut module)?;
         if options.settings.sandbox {
+            if module.is_wasm {
+                crate::support::bail!(
+                    Unsupported,
+                    "the sandbox for WebAssembly, which is confined by its own rules"
+                );
+            }
             sandbox::adapt(&mut module, &target.platform)?;
         }
         module.is_optimized = options.settings.runs_optimizer.map_or(module.is_optimized, |runs| !runs);
+        // The optimizer's rules for floats and for memory are LLVM's.
+        module.is_optimized |= module.is_wasm;
         (module, bodies) = prepare::run((module, bodies), options, timer)?;
         if let Some(transform) = options.transformer {
             (module, bodies) = transform((module, bodies), &options.settings)?;

@@ -11,6 +11,11 @@ mod tests;
 #[cfg(feature = "text")]
 mod text;
 pub mod transform;
+#[cfg(feature = "wasm")]
+mod wasm;
+
+#[cfg(feature = "wasm")]
+pub use wasm::is_wasm;
 
 use crate::ir::build::Declarations;
 use crate::ir::build::limits::MAX_INPUT_BYTES;
@@ -94,9 +99,16 @@ impl Format {
         if pexe::is_pexe(input) {
             return Ok(Self { triple: |_| Ok(String::new()), read: pexe::read });
         }
+        #[cfg(feature = "wasm")]
+        if wasm::is_wasm(input) {
+            return Ok(Self { triple: |_| Ok(String::new()), read: wasm::read });
+        }
         match input {
-            // ELF, Mach-O and WebAssembly.
-            [0x7f, b'E', b'L', b'F', ..] | [0xcf, 0xfa, 0xed, 0xfe, ..] | [0, b'a', b's', b'm', ..] => bail!(
+            [0, b'a', b's', b'm', ..] => {
+                bail!(Unsupported, "WebAssembly, as the Cargo feature `wasm` is off")
+            }
+            // ELF and Mach-O.
+            [0x7f, b'E', b'L', b'F', ..] | [0xcf, 0xfa, 0xed, 0xfe, ..] => bail!(
                 Invalid,
                 "this is an object file or a program, not LLVM IR: give it to the linker, \
                  or compile its source with `clang -emit-llvm -c`"

@@ -295,6 +295,8 @@ operations! {
     SumOfDistances "sum.of.distances" Two Pure,
     /// `(a + b + 1) / 2` in each unsigned lane, without overflow.
     UAverage "uaverage" Two Pure,
+    /// In each of 16 bytes, the byte of `a` whose number `b` has there, or 0 if that is 16 or more.
+    LookUp "lookup" Two Pure,
     /// Of the list `[indices, mask, others, base]`: each lane from the address `base + (index << aux)` where the
     /// legal mask is set, and from `others` elsewhere. The indices are signed.
     Gather "gather" List Pinned,
@@ -497,6 +499,9 @@ flag_set! {
         VOLATILE = 6,
         /// Of a `memcpy` or `memset`: it must not become a call.
         INLINE = 7,
+        /// Of a volatile load or store: only its fault matters, so it may be a part of an instruction that accesses the
+        /// same bytes, and two such loads may change places.
+        FOLDS_WHOLE = 7,
         NO_NANS = 8,
         NO_SIGNED_ZEROS = 9,
         REASSOCIATE = 10,

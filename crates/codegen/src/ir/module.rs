@@ -404,6 +404,8 @@ pub struct Module {
     pub assembly: Vec<u8>,
     /// An optimizer has been through it.
     pub is_optimized: bool,
+    /// It is WebAssembly: the top bit of a computed NaN's fraction must be set, and a fault must find a whole frame.
+    pub is_wasm: bool,
     pub debug: super::debug::ModuleDebug,
 }
 

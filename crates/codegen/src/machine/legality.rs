@@ -163,6 +163,11 @@ pub trait Legality {
     /// Where the rounding mode is kept, in each unit that has one. The first is the one that is read.
     fn rounding_fields(&self) -> &'static [RoundingField];
 
+    /// Whether the top bit of the fraction is clear in a quiet NaN, as it was on some machines before IEEE 754-2008.
+    fn has_legacy_nans(&self) -> bool {
+        false
+    }
+
     /// Whether a `JumpTable` is any use.
     fn has_jump_tables(&self) -> bool {
         true

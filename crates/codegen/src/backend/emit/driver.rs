@@ -97,6 +97,7 @@ impl<L: LabelUse> Emitter<L> {
             && !platform.system.is_windows()
             && mir.mapped_calls.is_empty()
             && !settings.reorder_blocks
+            && !module.is_wasm
             && !header
                 .flags
                 .has(FunctionFlags::NAKED | FunctionFlags::SIGN_LEAF_RETURN | FunctionFlags::VARIADIC)

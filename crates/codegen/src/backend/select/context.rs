@@ -415,12 +415,27 @@ impl<T: Target> Select<'_, T> {
         self.memory_unchanged_since(value).then_some(load)
     }
 
+    /// As [`Self::foldable_load`], for an instruction that reads all of it. That must then [take it](Self::take_load).
+    #[inline]
+    pub fn wholly_foldable_load(&self, value: Value) -> Option<Inst> {
+        let may_fold = |load: &Inst| !load.flags.has(Flags::VOLATILE) || load.flags.has(Flags::FOLDS_WHOLE);
+        self.sole(value, Op::Load).filter(may_fold).filter(|_| self.memory_unchanged_since(value))
+    }
+
+    /// Says that the current instruction does the load `value`, which thus need not happen by itself.
+    #[inline]
+    pub fn take_load(&mut self, value: Value) {
+        self.function[value].flags = Flags::NONE;
+    }
+
     /// Whether `value` is shortly before the current instruction in its block, with no effect in between.
     pub fn memory_unchanged_since(&self, value: Value) -> bool {
+        let is_barrier =
+            |inst: &Inst| inst.has_effect() && !(inst.op == Op::Load && inst.flags.has(Flags::FOLDS_WHOLE));
         let stop = self
             .earlier()
             .take(FOLDING_REACH)
-            .find(|&other| other == value || self.function[other].has_effect());
+            .find(|&other| other == value || is_barrier(&self.function[other]));
         stop == Some(value)
     }
 

@@ -8,6 +8,7 @@ mod indirect;
 mod interleaved;
 mod library;
 mod memory;
+mod nans;
 pub mod phis;
 mod protector;
 mod sums;
@@ -85,6 +86,9 @@ impl Expander {
             && context.supports(Op::LoadInterleaved, Type::I8.with_lanes(16))
         {
             interleaved::combine(context, function, cfg);
+        }
+        if module.is_wasm && legality.has_legacy_nans() {
+            nans::make_canonical(function, cfg);
         }
         if let Some(hooks) = header.hooks.as_ref().filter(|_| !flags.has(FunctionFlags::NAKED)) {
             hooks::insert(context, function, cfg, hooks);

@@ -139,7 +139,7 @@ fn supports_vector(query: Query, is_arithmetic: impl Fn(Type) -> bool) -> bool {
         SExt | ZExt | Trunc | SMulLong | UMulLong => true,
         Mul | SMin | SMax | UMin | UMax | Ctlz | UAverage => short_integers,
         SMulHigh | UMulHigh => short_integers && is_whole,
-        SMulEven | UMulEven | MulAddPairs => is_whole,
+        SMulEven | UMulEven | MulAddPairs | LookUp => is_whole,
         FAdd | FSub | FMul | FDiv | FNeg | FAbs | CopySign | Sqrt | FMulAdd | FCmp => floats,
         Op::Math => floats && math_opcodes(query.math()).is_some(),
         FpExt => floats && from.kind() == Kind::Float && 2 * from.bits() == ty.bits(),

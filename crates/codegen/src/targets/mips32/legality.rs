@@ -50,6 +50,10 @@ impl Legality for Mips32 {
         &[RoundingField { register: 0, shift: 0, codes: [1, 0, 2, 3] }]
     }
 
+    fn has_legacy_nans(&self) -> bool {
+        true
+    }
+
     fn scales_index(&self, _shift: u32) -> bool {
         false
     }

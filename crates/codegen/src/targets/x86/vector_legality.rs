@@ -65,6 +65,7 @@ impl X86 {
             Op::SpreadBits => self.has(if has_long_lanes { Features::AVX512 } else { Features::BW }),
             Op::ICmp if features.has_predicates_for(ty) => true,
             Op::LoadLow | Op::StoreLow => is_short,
+            Op::LookUp => self.has(Features::SSSE3),
             Op::MaskedLoad | Op::MaskedStore => {
                 features.has_predicates_for(ty) || has_long_lanes && self.has(Features::AVX)
             }

@@ -163,6 +163,16 @@ impl Rewriter<'_> {
                 let half = self.with_constant(Op::LShr, differing, 1u32);
                 self.binary(Op::Sub, either, half)
             }
+            Op::LookUp => {
+                let lanes = self.collect(ty.lanes(), |this, lane| {
+                    let (index, zero) = (this.lane(b, lane), this.zero(Type::I8));
+                    let (is_inside, low) =
+                        (this.icmp_with(IntCond::Ult, index, 16), this.with_constant(Op::And, index, 15u32));
+                    let byte = this.extract_any_lane(a, low);
+                    this.select(is_inside, byte, zero)
+                });
+                self.vector_of(ty, lanes)
+            }
             Op::LoadLow => {
                 let bytes = self.load(Type::I8.with_lanes(c.0), Place::of(&inst));
                 let zero = self.zero(self.ty(bytes));

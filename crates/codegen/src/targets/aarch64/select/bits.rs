@@ -91,7 +91,10 @@ impl Select<'_, AArch64> {
             let word = Opcode::Csetm.sized(ty).when(self.test(source).inverse());
             return self.op_with_zeros(word, Traits::READS_FLAGS, &[write(value)]);
         }
-        if let Some(load) = self.foldable_load(source).filter(|_| from != Type::I1 && !self.is_used(source)) {
+        if let Some(load) =
+            self.wholly_foldable_load(source).filter(|_| from != Type::I1 && !self.is_used(source))
+        {
+            self.take_load(source);
             return self.transfer(Transfer::signed_load(from, ty), write(value), &load);
         }
         let opcode = match from.bits() {

@@ -40,6 +40,7 @@ fn direct_opcode(op: Op) -> Option<Opcode> {
         Op::SSubSat => Sqsub,
         Op::USubSat => Uqsub,
         Op::UAverage => Urhadd,
+        Op::LookUp => Tbl,
         Op::Ctlz => VClz,
         Op::FAdd => VFadd,
         Op::FSub => VFsub,

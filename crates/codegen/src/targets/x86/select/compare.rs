@@ -85,8 +85,8 @@ impl Select<'_, X86> {
 
     /// Makes the zero and sign flags describe `value`.
     fn test_zero(&mut self, value: Value, size: Size) {
-        if let Some(load) = self.folded_load(value) {
-            let memory = self.memory(load.address());
+        if let Some(load) = self.whole_load(value) {
+            let memory = self.loaded_memory(value);
             self.put(Opcode::CmpImmediate.sized(Size::exact(load.ty)), &[], memory);
         } else {
             self.push(Instruction::TestZero(size), &[self.addressable(read_any(value), size)]);
@@ -157,7 +157,9 @@ impl Select<'_, X86> {
             }
             _ if byte == 0 => self.push(Instruction::TestLowBits(mask as u8), &[read_any(value)]),
             _ => {
-                let source = self.source(value);
+                let is_long = self.ty(value).bits() >= 32;
+                let source =
+                    if is_long { self.exact_source(value, Size::Long) } else { read_any(value).into() };
                 self.put(Opcode::TestImmediate.with(mask as i32), &[], source);
             }
         }

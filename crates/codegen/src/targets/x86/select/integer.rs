@@ -75,11 +75,8 @@ impl Select<'_, X86> {
             return self.arithmetic(opcodes, Size::full(ty), value, a, negation.rhs());
         }
         let (base, index) = if self.is_scaled(a) { (b, a) } else { (a, b) };
-        if !self.is_scaled(index)
-            && ty.bits() >= 32
-            && let Some(load) = self.folded_load(b)
-        {
-            let memory = self.memory(load.address());
+        if !self.is_scaled(index) && ty.bits() >= 32 && self.whole_load(b).is_some() {
+            let memory = self.loaded_memory(b);
             return self.combine(Opcode::Add.sized(Size::full(ty)), value, a, memory);
         }
         self.compute_address(value, ty, Address { index: Some(index), ..Address::of(base) });

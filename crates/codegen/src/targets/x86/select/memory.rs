@@ -63,7 +63,7 @@ impl Select<'_, X86> {
         let stored = self.inst(inst.stored());
         if stored.ty.is_int()
             && stored.uses == 1
-            && !inst.flags.has(Flags::VOLATILE)
+            && (!inst.flags.has(Flags::VOLATILE) || inst.flags.has(Flags::FOLDS_WHOLE))
             && self.update(inst.address(), &stored)
         {
             return;
@@ -117,15 +117,17 @@ impl Select<'_, X86> {
             _ => return false,
         };
         let is_old =
-            |value: Value| self.function[value].inputs()[0] == address && self.folded_load(value).is_some();
-        let (operand, constant) = match change.op {
-            Op::Offset if is_old(change.base()) => (Value::NONE, Some(change.displacement())),
+            |value: Value| self.function[value].inputs()[0] == address && self.whole_load(value).is_some();
+        let (old, operand, constant) = match change.op {
+            Op::Offset if is_old(change.base()) => (change.base(), Value::NONE, Some(change.displacement())),
             Op::Offset => return false,
-            _ if is_old(change.lhs()) => (change.rhs(), self.immediate(change.rhs())),
-            _ if change.op != Op::Sub && is_old(change.rhs()) => (change.lhs(), self.immediate(change.lhs())),
+            _ if is_old(change.lhs()) => (change.lhs(), change.rhs(), self.immediate(change.rhs())),
+            _ if change.op != Op::Sub && is_old(change.rhs()) => {
+                (change.rhs(), change.lhs(), self.immediate(change.lhs()))
+            }
             _ => return false,
         };
-        let (size, memory) = (Size::exact(change.ty), self.memory(address));
+        let (size, memory) = (Size::exact(change.ty), self.loaded_memory(old));
         match constant {
             Some(addend) if by_register == Opcode::AddStore => {
                 self.put(Operation::adding(size, addend), &[], memory)

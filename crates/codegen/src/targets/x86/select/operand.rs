@@ -214,11 +214,24 @@ impl Select<'_, X86> {
         self.foldable_load(value).filter(|_| !self.is_used(value))
     }
 
-    /// An integer, for an operation that reads at least 32 bits of it.
+    /// As [`Self::folded_load`], for an instruction that reads all of it through [`Self::loaded_memory`].
+    #[inline]
+    pub(super) fn whole_load(&self, value: Value) -> Option<Inst> {
+        self.wholly_foldable_load(value).filter(|_| !self.is_used(value))
+    }
+
+    /// The memory of the load `value`, which the current instruction does itself.
+    #[inline(always)]
+    pub(super) fn loaded_memory(&mut self, value: Value) -> Source {
+        self.take_load(value);
+        self.memory(self.function[value].address())
+    }
+
+    /// An integer, for an operation that reads all of it, and at least 32 bits.
     #[inline]
     pub(super) fn source(&mut self, value: Value) -> Source {
-        match self.folded_load(value) {
-            Some(load) if load.ty.bits() >= 32 => self.memory(load.address()),
+        match self.whole_load(value) {
+            Some(load) if load.ty.bits() >= 32 => self.loaded_memory(value),
             _ => read_any(value).into(),
         }
     }
@@ -226,9 +239,9 @@ impl Select<'_, X86> {
     /// An integer, for an operation that reads no more than `size` of it.
     #[inline]
     pub(super) fn exact_source(&mut self, value: Value, size: Size) -> Source {
-        match self.folded_load(value) {
-            Some(load) => self.memory(load.address()),
-            None => self.addressable(read_any(value), size).into(),
+        match self.whole_load(value) {
+            Some(load) if !load.has_effect() || Size::exact(load.ty) == size => self.loaded_memory(value),
+            _ => self.addressable(read_any(value), size).into(),
         }
     }
 
@@ -247,8 +260,8 @@ impl Select<'_, X86> {
         let is_better = first == Op::Const
             || (first == Op::Load
                 && self.function[b].op != Op::Const
-                && self.folded_load(a).is_some()
-                && self.folded_load(b).is_none());
+                && self.whole_load(a).is_some()
+                && self.whole_load(b).is_none());
         if is_better { (b, a) } else { (a, b) }
     }
 

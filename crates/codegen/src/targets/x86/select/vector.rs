@@ -42,6 +42,12 @@ impl Select<'_, X86> {
         match inst.op {
             Op::Shuffle => self.shuffle(value, inst),
             Op::Splat => self.splat(value, ty, a),
+            Op::LookUp => {
+                // This sets the top bit of each number that is too large, and keeps the low bits of the others.
+                let bias = self.constant_by_lanes(ty, |_| 0x70);
+                let control = self.applied(Opcode::Paddusb, ty, &[b, bias]);
+                self.apply(Opcode::Pshufb, value, &[a, control]);
+            }
             Op::LoadLow => self.load_low(value, inst),
             Op::LowHalf | Op::HighHalf => self.half(value, inst),
             Op::Concat => self.concatenate(value, ty, a, b),

@@ -7,7 +7,7 @@
 use std::sync::LazyLock;
 
 use crate::flow::{Branch, Flow};
-use crate::patterns::{Role, Row, Table, bits, split, target, words};
+use crate::patterns::{Fields, Registers, Row, Table, bits, split, target, words};
 use crate::{Rule, Violation};
 
 words! {
@@ -32,8 +32,11 @@ words! {
     BITMASK 10 "bitmask"
 }
 
-pub static TABLE: LazyLock<Table> =
-    LazyLock::new(|| Table::new(&[include_str!("integer.txt"), include_str!("vector.txt")], WORDS, key));
+pub const FIELDS: Fields = Fields { starts: [0, 5, 10, 16], width: 5 };
+
+pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    Table::new(&[include_str!("integer.txt"), include_str!("vector.txt")], WORDS, FIELDS, key)
+});
 
 #[inline(always)]
 fn key(word: u32) -> usize {
@@ -91,15 +94,12 @@ pub fn scan(code: &[u8]) -> Result<Flow, Violation> {
 pub fn check(table: &Table, word: u32) -> Result<(&Row, u32), Rule> {
     let row = table.find(word, key(word))?;
     let field = |start| bits(word, start, 5);
-    let special = row.registers(word, Role::Special, &[0], 5);
+    let Registers { written, base, special, .. } = row.registers(word, FIELDS);
     // In the other fields, 31 is the zero register.
-    let written = row.registers(word, Role::Written, &[0, 10, 16], 5) & !SP
-        | special
-        | (X30 * u32::from(row.has(LINK)));
+    let written = written & !SP | special | (X30 * u32::from(row.has(LINK)));
     Rule::ReservedRegister.unless(written & RESERVED == 0)?;
     Rule::StackPointer.unless(written & SP == 0)?;
 
-    let base = row.registers(word, Role::Base, &[5], 5);
     if row.has(INDEXED | WRITEBACK | INDIRECT | PAIR | STATUS | BITMASK) {
         // `[x27, wM, uxtw]`, with no shift.
         Rule::Memory.unless(!row.has(INDEXED) | (field(5) == 27) & (bits(word, 12, 4) == 0b0100))?;

@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 use crate::flow::{Branch, Flow};
-use crate::patterns::{Role, Row, Table, bits, split, target, words};
+use crate::patterns::{Fields, Registers, Row, Table, bits, split, target, words};
 use crate::{Rule, Violation};
 
 pub const BUNDLE: usize = 16;
@@ -39,10 +39,12 @@ words! {
     STRUCTURE 17 "structure"
 }
 
+const FIELDS: Fields = Fields { starts: [0, 8, 12, 16], width: 4 };
+
 /// The instructions with a condition, and those without.
 pub static TABLES: LazyLock<[Table; 2]> = LazyLock::new(|| {
     [include_str!("conditional.txt"), include_str!("unconditional.txt")]
-        .map(|list| Table::new(&[list], WORDS, key))
+        .map(|list| Table::new(&[list], WORDS, FIELDS, key))
 });
 
 #[inline(always)]
@@ -148,24 +150,26 @@ pub struct Instruction<'a> {
 #[inline(always)]
 pub fn decode(tables: &[Table; 2], word: u32) -> Result<Instruction<'_>, Rule> {
     let row = tables[usize::from(word >> 28 == 15)].find(word, key(word))?;
-    let registers = |role| row.registers(word, role, &[0, 8, 12, 16], 4);
-    let when = |flag, set: u32| set * u32::from(row.has(flag));
-    let written = registers(Role::Written) | when(LOADS_LIST, word & 0xffff) | when(CALL, LR);
-    let read = registers(Role::Read) | when(STORES_LIST, word & 0xffff);
-    let base = row.registers(word, Role::Base, &[16], 4);
-    let moved = base * u32::from(row.has(WRITEBACK) | row.has(STRUCTURE) & (word & 2 == 0));
-
-    // `ldr rT, [r9]`
-    let is_thread_pointer = (word & 0x0fff_0fff == 0x0599_0000) & (word >> 28 != 15);
-    let named = written | read | registers(Role::Special) | (base * u32::from(!is_thread_pointer));
-    Rule::ReservedRegister.unless(named & R9 == 0)?;
-    Rule::IndirectBranch.unless(written & PC == 0)?;
-    Rule::Memory.unless((base != PC) | row.has(LITERAL))?;
-    Rule::Unpredictable.unless((read & PC == 0) & (moved & (written | read) == 0))?;
-    if row.has(!(DIRECT | INDIRECT | CALL | WRITEBACK | LITERAL)) {
+    let Registers { mut written, mut read, base, special } = row.registers(word, FIELDS);
+    let mut moved = 0;
+    if row.has(!(DIRECT | INDIRECT | LITERAL)) {
+        let when = |flag, set: u32| set * u32::from(row.has(flag));
+        written |= when(LOADS_LIST, word & 0xffff) | when(CALL, LR);
+        read |= when(STORES_LIST, word & 0xffff);
+        moved = when(WRITEBACK, base) | if word & 2 == 0 { when(STRUCTURE, base) } else { 0 };
         Rule::Unpredictable
             .unless(is_predictable(row, word) && when(STATUS, written) & (read | base) == 0)?;
     }
+    if (written | read | base | special) & (R9 | PC) != 0 {
+        // `ldr rT, [r9]`
+        let is_thread_pointer = word & 0x0fff_0fff == 0x0599_0000 && word >> 28 != 15;
+        let named = written | read | special | if is_thread_pointer { 0 } else { base };
+        Rule::ReservedRegister.unless(named & R9 == 0)?;
+        Rule::IndirectBranch.unless(written & PC == 0)?;
+        Rule::Memory.unless(base != PC || row.has(LITERAL))?;
+        Rule::Unpredictable.unless(read & PC == 0)?;
+    }
+    Rule::Unpredictable.unless(moved & (written | read) == 0)?;
     Ok(Instruction { row, written: written | moved & !SP, base })
 }
 

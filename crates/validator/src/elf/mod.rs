@@ -192,7 +192,7 @@ impl<'a, Elf: FileHeader<Endian = LittleEndian>> File<'a, Elf> {
                 let refused = || broken(Rule::Relocation.at(offset));
                 let RelocationFlags::Elf { r_type } = relocation.flags() else { return Err(refused()) };
                 let Field::Branch(from) =
-                    relocations::field(self.machine, code, offset, r_type).ok_or_else(refused)?
+                    relocations::field(self.machine, code, flow, offset, r_type).ok_or_else(refused)?
                 else {
                     continue;
                 };

@@ -2,6 +2,7 @@
 
 use object::elf::*;
 
+use crate::flow::Flow;
 use crate::x86_64::decode::decode;
 use crate::x86_64::table::{DIRECT, TABLE};
 use crate::{Machine, arm32, x86_64};
@@ -13,7 +14,13 @@ pub enum Field {
 }
 
 /// What a relocation at `offset` changes, unless that is more than it may.
-pub fn field(machine: Machine, code: &[u8], offset: usize, kind: RelocationType) -> Option<Field> {
+pub fn field(
+    machine: Machine,
+    code: &[u8],
+    flow: &Flow,
+    offset: usize,
+    kind: RelocationType,
+) -> Option<Field> {
     // On each machine this one does nothing.
     if kind == RelocationType(0) {
         return Some(Field::Free);
@@ -21,7 +28,7 @@ pub fn field(machine: Machine, code: &[u8], offset: usize, kind: RelocationType)
     let word_at = |offset: usize| Some(u32::from_le_bytes(*code.get(offset..)?.first_chunk()?));
     let word = word_at(offset)?;
     match machine {
-        Machine::X86_64 => in_x86_64(code, offset, kind),
+        Machine::X86_64 => in_x86_64(code, flow, offset, kind),
         _ if !offset.is_multiple_of(4) => None,
         Machine::Aarch64 => in_aarch64(word, offset, kind),
         Machine::Arm32 if word_at(offset & !(arm32::BUNDLE - 1))? == arm32::DATA => {
@@ -33,10 +40,10 @@ pub fn field(machine: Machine, code: &[u8], offset: usize, kind: RelocationType)
 }
 
 /// No guard has a displacement or an immediate of four bytes or more, so all such are free.
-fn in_x86_64(code: &[u8], offset: usize, kind: RelocationType) -> Option<Field> {
+fn in_x86_64(code: &[u8], flow: &Flow, offset: usize, kind: RelocationType) -> Option<Field> {
     let (bundle, at, mut spare) = (offset & !(x86_64::BUNDLE - 1), offset % x86_64::BUNDLE, [0; _]);
     let window = x86_64::window(code, bundle, &mut spare);
-    let mut start = 0;
+    let mut start = (flow.landings[offset / 32] & u32::MAX >> (31 - at)).checked_ilog2()? as usize;
     let instruction = loop {
         match decode(&TABLE, window, start).ok()? {
             earlier if earlier.end <= at => start = earlier.end,

@@ -1,7 +1,7 @@
 //! What the validator accepts on AArch64 and ARM32 must decode the same in LLVM's disassembler.
 
 use super::{cases, llvm_mc, random};
-use crate::patterns::{Role, Table};
+use crate::patterns::Table;
 use crate::{Machine, aarch64, arm32};
 
 /// What an instruction does, with a bit for each register.
@@ -89,7 +89,7 @@ fn aarch64_decodes_the_same() {
         let written = written | u32::from(row.has(aarch64::CALL)) << 30;
         Some(Effects {
             written,
-            base: row.registers(word, Role::Base, &[5], 5),
+            base: row.registers(word, aarch64::FIELDS).base,
             distance: branch.map(|branch| branch.to),
         })
     };

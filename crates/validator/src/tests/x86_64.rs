@@ -157,7 +157,7 @@ fn compare_operands(code: &[u8], at: usize, theirs: &iced_x86::Instruction) {
             theirs.memory_segment() != Register::FS
                 && index == Register::None
                 && match base {
-                    Register::RSP | Register::RIP => ours.is_off_rip_or_rsp(),
+                    Register::RSP | Register::RIP => ours.hazards() & ACCESSES == 0,
                     Register::R15 => theirs.code() == Code::Mov_r64_rm64 && displacement == 16,
                     Register::R14 => theirs.code() == Code::Jmp_rm64 && displacement as i64 == -8,
                     _ => false,

@@ -82,25 +82,50 @@ impl Instruction {
     }
 
     /// A bit for each integer register that it names and writes.
-    #[inline(always)]
     pub fn written(&self) -> u32 {
         let bit = |flag, number: u8| u32::from(self.form.has(flag)) << number;
         let in_opcode = self.opcode & 7 | (self.rex & REX_B) << 3;
         let bits = bit(WRITES_REG, self.reg())
             | bit(WRITES_RM, self.rm())
             | bit(WRITES_OPCODE, in_opcode)
-            | bit(WRITES_VVVV, self.vvvv & 15);
-        select(self.form.has(BYTE) & (self.rex == 0), (bits | bits >> 4) & 15, bits)
+            | bit(WRITES_VVVV, self.vvvv);
+        if self.form.has(BYTE) && self.rex == 0 { (bits | bits >> 4) & 15 } else { bits }
     }
 
-    /// Whether its memory is at a displacement from rip, or from rsp with no index.
+    /// The flags that call for a closer look, if its form has them: those of fields that may name rsp, r14 or r15, and
+    /// `ACCESSES` unless its address is a displacement from rip, or from rsp with no index.
     #[inline(always)]
-    pub fn is_off_rip_or_rsp(&self) -> bool {
-        let is_off_rsp =
-            (self.modrm & 7 == 4) & (self.sib & 0x3f == 0x24) & (self.rex & (REX_X | REX_B) == 0);
-        (self.modrm & 0xc7 == 5) | is_off_rsp & !self.form.has(VSIB)
+    pub fn hazards(&self) -> u32 {
+        let hazards = &HAZARDS[usize::from(self.rex & 7)];
+        let of = |byte: u8| u32::from(hazards[usize::from(byte)]);
+        let is_off_rsp = (of(self.modrm) >> 1 & of(self.sib) & SIB_IS_RSP) * (ACCESSES / SIB_IS_RSP);
+        of(self.modrm) & (WRITES_REG | WRITES_RM | ACCESSES) & !is_off_rsp
+            | of(self.opcode) & WRITES_OPCODE
+            | WRITES_VVVV
     }
 }
+
+/// Beside the flags of a form, in `HAZARDS`.
+const SIB_IS_RSP: u32 = 1 << 5;
+const HAS_SIB: u32 = SIB_IS_RSP << 1;
+
+/// By the bits R, X and B, what a byte means as an opcode, as ModRM and as SIB.
+static HAZARDS: [[u8; 256]; 8] = {
+    let mut hazards = [[0; 256]; 8];
+    let mut index = 0;
+    while index < 8 * 256 {
+        let (rex, byte) = ((index >> 8) as u8, index as u8);
+        let (reg, rm) = (byte >> 3 & 7 | (rex & REX_R) << 1, byte & 7 | (rex & REX_B) << 3);
+        let flags = (matches!(reg, 4 | 14 | 15) as u32 * WRITES_REG)
+            | (matches!(rm, 4 | 14 | 15) as u32 * (WRITES_RM | WRITES_OPCODE))
+            | ((byte & 0xc7 != 5) as u32 * ACCESSES)
+            | ((byte & 7 == 4) as u32 * HAS_SIB)
+            | ((byte & 0x3f == 0x24 && rex & (REX_X | REX_B) == 0) as u32 * SIB_IS_RSP);
+        hazards[rex as usize][byte as usize] = flags as u8;
+        index += 1;
+    }
+    hazards
+};
 
 /// The eight bytes at `at`, the first one lowest.
 #[inline(always)]
@@ -185,5 +210,7 @@ fn vector(table: &Table, bytes: u64, at: usize, prefixes: u8) -> Result<Instruct
         & (!zeroes | form.has(ZEROES) & !form.has(STORE) & (mask != 0))
         & (!form.has(VSIB) | (instruction.modrm & 7 == 4) & ((mask != 0) | !form.has(MERGES)));
     Rule::AllowList.unless(is_defined)?;
+    // Here a SIB byte always has an index.
+    Rule::Memory.unless(!form.has(VSIB) | (prefixes & GS != 0))?;
     Ok(instruction)
 }

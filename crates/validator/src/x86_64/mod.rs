@@ -69,21 +69,21 @@ impl Bundle<'_> {
         }
         self.landings |= 1 << start;
 
-        // Of two segment prefixes, processors do not agree which one counts.
-        let accesses = form.flags & (MEMORY | UNTOUCHED) == MEMORY;
-        let allowed = (PREFIX_66 | PREFIX_F3 | PREFIX_F2)
-            | (CS * u8::from(prefixes & GS == 0))
-            | (GS * u8::from(accesses))
-            | (ADDRESS_32 * u8::from(form.has(MEMORY)))
-            | (LOCKED * u8::from(form.has(LOCK)));
-        Rule::Prefix.unless(prefixes & !allowed == 0)?;
-
-        // With both prefixes the address is the base plus 32 bits, in any mode.
-        let guards = prefixes & (GS | ADDRESS_32);
-        let is_confined =
-            !accesses | (guards == GS | ADDRESS_32) | (guards == 0) & instruction.is_off_rip_or_rsp();
-        let written = instruction.written();
-        if is_confined & (written & (RSP | R14_AND_R15) == 0) & !form.has(DIRECT | INDIRECT) {
+        let mut hazards = instruction.hazards();
+        if prefixes != 0 {
+            // Of two segment prefixes, processors do not agree which one counts.
+            let allowed = (PREFIX_66 | PREFIX_F3 | PREFIX_F2)
+                | (CS * u8::from(prefixes & GS == 0))
+                | (GS * u8::from(form.has(ACCESSES)))
+                | (ADDRESS_32 * u8::from(form.has(MEMORY)))
+                | (LOCKED * u8::from(form.has(LOCK)));
+            Rule::Prefix.unless(prefixes & !allowed == 0)?;
+            // With both of these the address is the base plus 32 bits, in any mode. With one, no mode is safe.
+            let guards = prefixes & (GS | ADDRESS_32);
+            hazards |= ACCESSES * u32::from(guards != 0);
+            hazards &= !(ACCESSES * u32::from(guards == GS | ADDRESS_32));
+        }
+        if !form.has(hazards | DIRECT | INDIRECT) {
             return Ok(end);
         }
 
@@ -100,6 +100,7 @@ impl Bundle<'_> {
             Rule::CallPosition.unless(!form.has(CALL) | (end == BUNDLE))?;
             return Ok(end);
         }
+        let (written, is_confined) = (instruction.written(), !form.has(hazards & ACCESSES));
         Rule::ReservedRegister.unless(written & R14_AND_R15 == 0)?;
         Rule::Memory.unless(
             is_confined || is_thread_pointer(unpadded(&self.window[start..end]), instruction.reg()),

@@ -16,33 +16,36 @@ words! {
     WRITES_OPCODE 2 ">opcode"
     WRITES_VVVV 3 ">vvvv"
     /// What it writes is a byte, so that without REX the numbers 4 to 7 mean ah to bh.
-    BYTE 4 "byte"
+    BYTE 8 "byte"
     /// It always clears the upper half of the register that it writes. Only the 32-bit form keeps this flag.
-    CLEARS 5 "clears"
+    CLEARS 9 "clears"
     /// ModRM may name a register, or memory. With neither word there is no ModRM.
-    REGISTER 6 "r"
-    MEMORY 7 "m"
+    REGISTER 10 "r"
+    MEMORY 11 "m"
     /// It does not access the memory that it names.
-    UNTOUCHED 8 "untouched"
+    UNTOUCHED 12 "untouched"
     /// Its index is a vector.
-    VSIB 9 "vsib"
+    VSIB 13 "vsib"
     /// On memory it may have the prefix `lock`.
-    LOCK 10 "lock"
-    DIRECT 11 "direct"
-    INDIRECT 12 "indirect"
-    CALL 13 "call"
+    LOCK 14 "lock"
+    DIRECT 15 "direct"
+    INDIRECT 16 "indirect"
+    CALL 17 "call"
     /// `vvvv` names a vector or an integer register, or a mask register. With neither word it must be unused.
-    VVVV 14 "vvvv"
-    MASK_IN_VVVV 15 "kvvvv"
-    MASK_IN_REG 16 "kreg"
+    VVVV 18 "vvvv"
+    MASK_IN_VVVV 19 "kvvvv"
+    MASK_IN_REG 20 "kreg"
     /// It may have a mask, or a mask that zeroes. A store to memory cannot zero.
-    MERGES 17 "k"
-    ZEROES 18 "kz"
-    STORE 19 "store"
+    MERGES 21 "k"
+    ZEROES 22 "kz"
+    STORE 23 "store"
     /// What the bit `b` of EVEX may ask for on memory, and on registers.
-    BROADCASTS 20 "bcst"
-    ROUNDS 21 "er"
+    BROADCASTS 24 "bcst"
+    ROUNDS 25 "er"
 }
+
+/// It has `MEMORY`, and not `UNTOUCHED`. This and the flags of what it writes fit a byte, for `Instruction::hazards`.
+pub const ACCESSES: u32 = 1 << 7;
 
 /// What the allow-list says of one opcode with one choice of prefixes, `mod` and `reg`.
 #[derive(Clone, Copy, Default)]
@@ -160,7 +163,8 @@ fn extend(mut forms: [Form; 16], form: Form, extension: &str) -> [Form; 16] {
         for reg in extension.strip_prefix('/').map_or(0..=7, range).filter(|_| form.has(kind) || !has_modrm) {
             let old = &mut forms[first + usize::from(reg)];
             assert!(old.rms == 0, "two lines name the same opcode");
-            *old = Form { flags: form.flags & !not_for_it, rms: 0xff, ..form };
+            let accesses = if first == 0 && has_modrm && !form.has(UNTOUCHED) { ACCESSES } else { 0 };
+            *old = Form { flags: form.flags & !not_for_it | accesses, rms: 0xff, ..form };
         }
     }
     forms

@@ -25,6 +25,7 @@ pub fn tests() -> Vec<Trial> {
             reads_and_writes_standard_streams,
             takes_the_target_from_the_module,
             prints_timing,
+            validate_judges_each_file,
             threads_do_not_change_the_output,
             threads_do_not_change_inlining,
             an_error_is_located_after_inlining,
@@ -109,6 +110,26 @@ fn prints_timing(here: &Workspace) -> Outcome {
     ["read bodies", "select", "allocate", "write file", "elapsed"]
         .iter()
         .try_for_each(|stage| ensure_contains(&table, stage))
+}
+
+fn validate_judges_each_file(here: &Workspace) -> Outcome {
+    here.write("load.ll", "define i32 @load(ptr %p) {\n  %v = load i32, ptr %p\n  ret i32 %v\n}\n")?;
+    for target in ["x86-64", "aarch64", "arm32"] {
+        let script = format!(
+            "$0 load.ll --target {target} --sandbox -o good.o && $0 load.ll --target {target} -o bad.o && \
+             $0 validate bad.o load.ll good.o --timing"
+        );
+        let ran = shell(here, &script)?.expect_code(1)?;
+        ensure_contains(
+            &ran.stderr,
+            "bad.o: in section `.text`, function `load`, offset 0x0 breaks the rule",
+        )?;
+        ensure_contains(&ran.stderr, "load.ll: it is not an ELF file")?;
+        ["good.o: valid", "not linked yet", "MB/s"]
+            .iter()
+            .try_for_each(|part| ensure_contains(&ran.stdout, part))?;
+    }
+    Ok(())
 }
 
 fn threads_do_not_change_the_output(here: &Workspace) -> Outcome {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use fastrand::Rng;
 use libtest_mimic::Trial;
 
-use super::{Case, Row, module, rows, run};
+use super::{Case, Row, confine, module, rows, run};
 use crate::encodings;
 use crate::support::{TARGETS, test};
 
@@ -21,12 +21,15 @@ pub fn tests() -> Vec<Trial> {
     assert!(all.len() > 1300, "only {} rows were read", all.len());
     let is_compared = |row: &Row| !NOT_COMPARED.iter().any(|start| row.name.starts_with(start));
     let compared = Vec::from_iter(all.iter().copied().filter(is_compared));
+    let mut confined = all.clone();
+    confined.retain(|row| !["hlt", "hint", "rndr"].iter().any(|start| row.name.starts_with(start)));
     let text = |rows: &[Row]| {
         let mut random = Rng::with_seed(1);
         module(rows.iter().map(|row| case(row, &mut random)))
     };
     vec![
         test("intrinsics/aarch64/run".into(), target, move |here| run(here, &text(&compared))),
+        test("intrinsics/aarch64/confined".into(), target, move |here| confine(here, &text(&confined))),
         test("intrinsics/aarch64/encoded".into(), target, move |here| {
             here.write("rows.ll", text(&all))?;
             encodings::compare(here, "rows.ll", &["-O2"])

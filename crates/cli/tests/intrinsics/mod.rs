@@ -1,5 +1,5 @@
 //! Every row of a target's table of intrinsics: its code runs on random inputs beside that of `llc`, and its bytes
-//! are those that an assembler makes of its text.
+//! are those that an assembler makes of its text. In the sandbox it is valid.
 
 mod aarch64;
 mod x86;
@@ -9,7 +9,7 @@ use std::fmt::Write;
 
 use libtest_mimic::Trial;
 
-use crate::support::{Outcome, RECIPES, Workspace, ensure, fixture, llvm};
+use crate::support::{Outcome, RECIPES, SUBZERO, Workspace, ensure, fixture, llvm};
 
 pub fn tests() -> Vec<Trial> {
     x86::tests().into_iter().chain(aarch64::tests()).collect()
@@ -126,4 +126,12 @@ fn run(here: &Workspace, module: &str) -> Outcome {
         ensure!(differences.is_empty(), "at {recipe}:\n{differences}");
     }
     Ok(())
+}
+
+fn confine(here: &Workspace, module: &str) -> Outcome {
+    here.write("rows.ll", module)?;
+    RECIPES.into_iter().try_for_each(|recipe| {
+        here.translate("rows.ll", "rows.o", &[recipe, "--sandbox"])?;
+        here.run(SUBZERO, &["validate", "rows.o"]).map(drop)
+    })
 }

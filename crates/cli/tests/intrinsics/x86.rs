@@ -29,6 +29,21 @@ const NOT_COMPARED: [&str; 12] = [
     "mmx",
 ];
 
+/// Rows that the sandbox refuses.
+const NOT_CONFINED: [&str; 11] = [
+    "rd",
+    "readcycle",
+    "xgetbv",
+    "xsave",
+    "xrstor",
+    "fx",
+    "sse3.m",
+    "serialize",
+    "cl",
+    "sse2.clflush",
+    "sse2.maskmov",
+];
+
 /// A name, and the features that every function gets beside those of its row.
 const LEVELS: [(&str, &str); 3] = [("sse", "sse2"), ("avx", "avx"), ("avx512", "avx512f")];
 
@@ -155,6 +170,13 @@ pub fn tests() -> Vec<Trial> {
             );
             let (name, encoded) = (format!("intrinsics/{}/{name}", target.name), rows.clone());
             trials.push(test(format!("{name}/encoded"), target, move |here| encode(here, &encoded, level)));
+            if target.has_sandbox() {
+                let mut rows = rows.clone();
+                rows.retain(|row| !NOT_CONFINED.iter().any(|start| row.name.starts_with(start)));
+                trials.push(test(format!("{name}/confined"), target, move |here| {
+                    super::confine(here, &module(&rows, level))
+                }));
+            }
             trials.push(test_needing([feature], format!("{name}/run"), target, move |here| {
                 run(here, &rows, level)
             }));

@@ -26,6 +26,14 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     if program::is_program(&input) {
         return program::run(arguments, input);
     }
+    // Else whoever supplies a program could leave the sandbox by supplying IR under its name.
+    let extension = arguments.input.extension().unwrap_or_default();
+    if ["pexe", "wasm", "wat"].iter().any(|confined| extension.eq_ignore_ascii_case(confined)) {
+        let name = files::name(&arguments.input);
+        return Err(Failure::new(format!(
+            "{name} is no pexe or WebAssembly; LLVM IR runs unconfined, and only under another name"
+        )));
+    }
     if (Grants { everything: false, ..arguments.confinement.grants() }) != Grants::default() {
         return Err(Failure::new(
             "LLVM IR runs unconfined; --dir, --env, --memory and --timeout are for pexes and WebAssembly",

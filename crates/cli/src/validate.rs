@@ -37,7 +37,7 @@ fn check(path: &Path, is_timed: bool) -> Result<String, Failure> {
                 pexe.validate().map_err(failed)?;
                 let Image { machine, code, .. } = pexe.image();
                 Ok(format!(
-                    "{name}: valid, {} bytes of {} code after its runner\n",
+                    "{name}: valid, {} bytes of {} code after a runner, which is not checked\n",
                     code.size,
                     machine.name()
                 ))

@@ -120,6 +120,17 @@ static void leaves_folder(void) {
     CHECK(irt_symlink("../secret/file", "granted/own") == 0 && irt_open("granted/own", 0, 0, &fd) == EACCES);
     CHECK(irt_chmod("granted/own", 0) == EACCES && irt_truncate("granted/own", 0) == EACCES);
     CHECK(irt_link("granted/own", "granted/hard") == 0 && irt_open("granted/hard", 0, 0, &fd) == EACCES);
+    // These lead out only at their end.
+    static const char *const ends[] = {
+        "granted/own", "granted/up", "granted/up/", "granted/up/.", "granted/out", "granted/out/", "granted/..", "granted/../",
+    };
+    for (int index = 0; index < 8; index++) {
+        const char *path = ends[index];
+        CHECK(irt_access(path, 0) == EACCES && irt_stat(path, buffer) == EACCES && irt_open(path, 0, 0, &fd) == EACCES);
+        CHECK(irt_chmod(path, 0) == EACCES && irt_utimes(path, 0) == EACCES && irt_chdir(path) == EACCES);
+    }
+    CHECK(irt_lstat("granted/up/", buffer) == EACCES && irt_readlink("granted/up/", buffer, 9, &count) == EACCES);
+    CHECK(irt_rename("granted/up/", "granted/loot") != 0 && irt_rmdir("granted/up/") != 0);
     CHECK(irt_symlink("../secret/new", "granted/dangling") == 0);
     CHECK(irt_open("granted/dangling", O_RDWR | O_CREAT, 0600, &fd) == EACCES);
     CHECK(irt_chdir("granted/up") == EACCES && irt_chdir("granted/..") == EACCES && irt_chdir("granted") == 0);

@@ -18,7 +18,15 @@ use crate::support::{
 pub fn tests() -> Vec<Trial> {
     let mut tests =
         with_every_runner(cases![honest_programs_work, faults_stop_a_program, bad_requests_are_refused]);
-    tests.extend(on_host("confinement", cases![canaries_stay_untouched, invalid_code_does_not_run]));
+    tests.extend(on_host(
+        "confinement",
+        cases![
+            canaries_stay_untouched,
+            invalid_code_does_not_run,
+            signals_of_the_host_are_blocked,
+            executable_data_is_refused
+        ],
+    ));
     tests
 }
 
@@ -207,6 +215,40 @@ fn canaries_stay_untouched(workspace: &Workspace) -> Outcome {
     ensure!(!IS_CALLED.load(Ordering::Relaxed), "it has called the host");
     ensure!(canaries.iter().all(|canary| canary.iter().all(|&byte| byte == 0xff)), "a canary has changed");
     Ok(())
+}
+
+/// A handler of the host's would run on the program's stack.
+fn signals_of_the_host_are_blocked(workspace: &Workspace) -> Outcome {
+    let program = Program::Pexe(translate(workspace, "hostile.c", Recipe::Om1)?);
+    link(workspace, &program, &Grants { timeout: Some(Duration::from_secs(20)), ..Grants::default() })?;
+    let mut running = std::process::Command::new(workspace.path("program")).arg("spins").spawn()?;
+    let set = |signals: &[i32]| signals.iter().fold(0, |set, signal| set | 1 << (signal - 1));
+    let (blocked, open) = (set(&[libc::SIGINT, libc::SIGPROF]), set(&[libc::SIGSEGV, libc::SIGPIPE]));
+    let is_confined = |thread: fs::DirEntry| {
+        let status = fs::read_to_string(thread.path().join("status")).unwrap_or_default();
+        let mask =
+            status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigBlk:\t")?, 16).ok());
+        mask.is_some_and(|mask| mask & (blocked | open) == blocked)
+    };
+    while !fs::read_dir(format!("/proc/{}/task", running.id()))?.flatten().any(is_confined) {
+        ensure!(running.try_wait()?.is_none(), "none of its threads has blocked them");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    running.kill()?;
+    Ok(running.wait().map(drop)?)
+}
+
+#[expect(unsafe_code, reason = "it runs a program")]
+fn executable_data_is_refused(workspace: &Workspace) -> Outcome {
+    let program = Program::Pexe(translate(workspace, "hostile.c", Recipe::Om1)?);
+    // SAFETY: a personality is only its thread's, and the program is confined.
+    let running = std::thread::spawn(move || unsafe {
+        let is_set = libc::personality(libc::READ_IMPLIES_EXEC as _) != -1;
+        is_set.then(|| program.run(&Grants::default(), vec!["".into(), "reads_null".into()]))
+    });
+    // A container's filter of system calls may refuse the personality itself, which is as good.
+    let outcome = running.join().map_err(|_| "the runtime has panicked")?;
+    outcome.map_or(Ok(()), |outcome| ensure_contains(&format!("{outcome:?}"), "READ_IMPLIES_EXEC"))
 }
 
 /// As if the code generator had a fault, or the executable were changed.

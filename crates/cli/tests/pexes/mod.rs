@@ -160,7 +160,10 @@ fn browser_interfaces_get_a_message(workspace: &Workspace) -> Outcome {
 fn commands_refuse_what_cannot_work(workspace: &Workspace) -> Outcome {
     workspace.write("echo", programs::echo())?;
     workspace.write("module.ll", "")?;
-    let refusals: [(&[&str], &str); 7] = [
+    workspace.write("disguised.pexe", "define i32 @main() {\n  ret i32 0\n}\n")?;
+    let refusals: [(&[&str], &str); 9] = [
+        (&["run", "disguised.pexe"], "disguised.pexe is no pexe"),
+        (&["run", "module.ll", "--sandbox"], "sandbox"),
         (&["link", "module.ll"], "module.ll is no pexe"),
         (
             &["link", "echo", "-o", "out", "--target", "x86-32"],

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, UNIX_EPOCH};
 
-use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, SystemTimeSpec};
+use cap_fs_ext::{AccessType, DirExt, FollowSymlinks, OpenOptionsFollowExt, SystemTimeSpec};
+use cap_primitives::fs::AccessModes;
 use cap_std::fs::{
     Dir, DirBuilder, DirBuilderExt, Metadata, OpenOptions, OpenOptionsExt, Permissions, PermissionsExt,
 };
@@ -72,6 +73,12 @@ impl Folder {
 
     pub fn metadata(&self, path: &Path, follows: bool) -> Result<Metadata> {
         if follows { self.dir.metadata(path) } else { self.dir.symlink_metadata(path) }.map_err(errno)
+    }
+
+    /// `Dir::access` would let the kernel follow a link at the end of the path, to anywhere.
+    pub fn may_access(&self, path: &Path, modes: AccessModes) -> Result<()> {
+        let resolved = self.dir.canonicalize(path).map_err(errno)?;
+        self.dir.access_symlink(resolved, AccessType::Access(modes)).map_err(errno)
     }
 
     pub fn make_folder(&self, path: &Path, mode: u32) -> Result<()> {

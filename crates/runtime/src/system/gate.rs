@@ -51,6 +51,13 @@ pub use machine::gate;
 
 /// Lets this thread run the code of the sandbox at `base`.
 pub fn prepare_for_sandbox(_base: usize) -> io::Result<()> {
+    const ONLY_ASK: libc::c_ulong = 0xffff_ffff;
+    // SAFETY: it changes nothing.
+    let personality = unsafe { libc::personality(ONLY_ASK) };
+    if personality != -1 && personality & libc::READ_IMPLIES_EXEC != 0 {
+        return Err(io::Error::other("no program can be confined while the personality READ_IMPLIES_EXEC is set"));
+    }
+    super::block_host_signals();
     #[cfg(target_arch = "x86_64")]
     {
         const SET_GS: libc::c_int = 0x1001;

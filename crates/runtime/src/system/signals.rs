@@ -54,6 +54,23 @@ pub fn prepare_for_faults() -> io::Result<()> {
     })
 }
 
+/// Leaves this thread only the signals of faults, and those that its own reads and writes raise if they have no handler.
+/// Another handler would run on the stack of confined code, which can change that handler's frames.
+pub fn block_host_signals() {
+    // SAFETY: zeros are a valid set and a valid action, and no action is changed.
+    unsafe {
+        let (mut blocked, mut action): (libc::sigset_t, libc::sigaction) = mem::zeroed();
+        let has_no_handler = |&signal: &c_int| {
+            libc::sigaction(signal, ptr::null(), &mut action);
+            matches!(action.sa_sigaction, libc::SIG_DFL | libc::SIG_IGN)
+        };
+        let own = [libc::SIGPIPE, libc::SIGXFSZ, libc::SIGTTIN, libc::SIGTTOU].into_iter().filter(has_no_handler);
+        libc::sigfillset(&mut blocked);
+        own.chain(SIGNALS).for_each(|signal| _ = libc::sigdelset(&mut blocked, signal));
+        libc::pthread_sigmask(libc::SIG_SETMASK, &blocked, ptr::null_mut());
+    }
+}
+
 fn install_handler(signal: c_int) -> libc::sigaction {
     // SAFETY: zeros are a valid action, and `handle` has the signature that `SA_SIGINFO` asks for.
     unsafe {

@@ -5,7 +5,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use cap_fs_ext::{AccessType, DirExt};
 use cap_primitives::fs::AccessModes;
 use rustix::fs::OFlags;
 
@@ -156,7 +155,7 @@ impl Process {
                 let modes =
                     AccessModes { readable: a & 4 != 0, writable: a & 2 != 0, executable: a & 1 != 0 };
                 let (folder, path) = followed()?;
-                folder.dir.access(path, AccessType::Access(modes)).map_err(errno)
+                folder.may_access(&path, modes)
             }
             Call::ReadLink => {
                 let mut text = itself(first).and_then(|(folder, path)| folder.read_link(&path))?;

@@ -31,6 +31,9 @@ impl Assembler<'_> {
         if let Some(name) = name.strip_prefix(".cfi_") {
             return self.frame_directive(name, line);
         }
+        if self.is_apple && self.apple_directive(name, line)? {
+            return Ok(());
+        }
         let of_machine =
             if self.machine == Machine::AArch64 { Self::aarch64_directive } else { Self::x86_directive };
         let handlers = [
@@ -123,12 +126,12 @@ impl Assembler<'_> {
         Ok(true)
     }
 
-    fn symbol_and_comma(&mut self, line: &mut Scanner) -> Result<SymbolId> {
+    pub(crate) fn symbol_and_comma(&mut self, line: &mut Scanner) -> Result<SymbolId> {
         let id = self.symbols.named(&line.name()?);
         line.expect(b',').map(|()| id)
     }
 
-    fn mark(&mut self, line: &mut Scanner, change: fn(&mut Entry)) -> Result<()> {
+    pub(crate) fn mark(&mut self, line: &mut Scanner, change: fn(&mut Entry)) -> Result<()> {
         self.each(line, |this, line| {
             let id = this.symbols.named(&line.name()?);
             change(&mut this.symbols[id]);

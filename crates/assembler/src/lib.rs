@@ -16,6 +16,7 @@
 //! each section. `layout` then sizes the parts that depend on where labels are, and `fixups` fills in the fields.
 
 mod aarch64;
+mod apple;
 mod coff;
 mod data;
 mod directives;
@@ -69,6 +70,7 @@ pub const MAX_BYTES: u64 = 1 << 29;
 /// The state between the texts of one module.
 pub struct Assembler<'a> {
     machine: Machine,
+    is_apple: bool,
     read_file: Option<ReadFile<'a>>,
     source: source::Source,
     macros: macros::Macros,
@@ -90,6 +92,7 @@ impl<'a> Assembler<'a> {
     pub fn new(machine: Machine) -> Self {
         Self {
             machine,
+            is_apple: false,
             read_file: None,
             source: source::Source::default(),
             macros: macros::Macros::default(),
@@ -116,6 +119,12 @@ impl<'a> Assembler<'a> {
         Self { read_file: Some(read_file), ..self }
     }
 
+    /// Reads the syntax of Apple's assembler instead. The output is the same, but for the names of unusual sections,
+    /// which are their specifiers.
+    pub fn with_apple_syntax(self) -> Self {
+        Self { is_apple: true, ..self }
+    }
+
     /// Reads module-level assembly, which starts in `.text`. After an error the assembler is of no more use.
     pub fn module(&mut self, text: &[u8]) -> Result<(), Error> {
         self.template = None;
@@ -126,6 +135,7 @@ impl<'a> Assembler<'a> {
     /// Reads a template of a function that lies in the named section and group.
     pub fn template(&mut self, text: &[u8], section: &[u8], group: Option<Group>) -> Result<(), Error> {
         self.template = Some(self.templates.len());
+        let section = if self.is_apple { apple::section_name(section) } else { section };
         self.templates.push(self.sections.begin_template(section, group));
         self.read(text).and_then(|()| self.end_template()).map_err(|error| error.in_template(self.template))
     }
@@ -162,10 +172,15 @@ impl<'a> Assembler<'a> {
         self.source.begin(text);
         self.syntax = x86::Syntax::default();
         let mut statement = Vec::new();
-        while self.source.next(self.machine, &mut statement)? {
+        while self.next_statement(&mut statement)? {
             self.statement(Scanner::new(&statement)).map_err(|error| error.in_statement(&statement))?;
         }
         self.macros.check_closed()
+    }
+
+    /// Puts the next statement in `statement`, or returns false at the end.
+    fn next_statement(&mut self, statement: &mut Vec<u8>) -> Result<bool> {
+        self.source.next(self.machine, self.is_apple && self.machine == Machine::AArch64, statement)
     }
 
     fn statement(&mut self, mut line: Scanner) -> Result<()> {
@@ -191,6 +206,8 @@ impl<'a> Assembler<'a> {
             self.expand(&lowercase, &mut line)?;
         } else if lowercase.starts_with('.') {
             self.directive(&lowercase, &mut line)?;
+        } else if self.is_apple {
+            self.apple_instruction(lowercase, &mut line)?;
         } else if self.machine == Machine::AArch64 {
             self.aarch64_instruction(&lowercase, &mut line)?;
         } else {

@@ -131,7 +131,7 @@ impl Assembler<'_> {
     /// Takes the statements up to the `end` that matches.
     fn body(&mut self, starts: &[(&str, ())], end: &str) -> Result<Vec<u8>> {
         let (mut body, mut statement, mut depth) = (Vec::new(), Vec::new(), 0);
-        while self.source.next(self.machine, &mut statement)? {
+        while self.next_statement(&mut statement)? {
             self.source.spend(statement.len() as u64 + 1)?;
             let mut line = Scanner::new(&statement);
             while line.label().is_some() {}

@@ -55,12 +55,18 @@ impl Source {
         std::iter::from_fn(|| self.stack.pop()).find_map(|text| text.conditions)
     }
 
-    /// Puts the next statement in `statement`, or returns false at the end.
-    pub fn next(&mut self, machine: Machine, statement: &mut Vec<u8>) -> Result<bool> {
+    /// Puts the next statement in `statement`, or returns false at the end. Where `;` starts a comment, `%%` separates.
+    pub fn next(
+        &mut self,
+        machine: Machine,
+        has_semicolon_comments: bool,
+        statement: &mut Vec<u8>,
+    ) -> Result<bool> {
         statement.clear();
         while let Some(text) = self.stack.last_mut() {
             if text.position < text.bytes.len() {
-                text.position += cut(&text.bytes[text.position..], machine, statement)?;
+                text.position +=
+                    cut(&text.bytes[text.position..], machine, has_semicolon_comments, statement)?;
                 return Ok(true);
             } else if text.repeats > 0 {
                 (text.position, text.repeats) = (0, text.repeats - 1);
@@ -73,11 +79,18 @@ impl Source {
 }
 
 /// Copies the first statement of `text`, and returns how many bytes it takes there.
-fn cut(text: &[u8], machine: Machine, statement: &mut Vec<u8>) -> Result<usize> {
+fn cut(
+    text: &[u8],
+    machine: Machine,
+    has_semicolon_comments: bool,
+    statement: &mut Vec<u8>,
+) -> Result<usize> {
     let (mut rest, mut is_blank) = (text, true);
     loop {
         let length = match rest {
             [] => return Ok(text.len()),
+            [b';', ..] if has_semicolon_comments => 0,
+            [b'%', b'%', after @ ..] if has_semicolon_comments => return Ok(text.len() - after.len()),
             [b'\n' | b';', after @ ..] => return Ok(text.len() - after.len()),
             [b'/', b'*', after @ ..] => {
                 let Some(end) = comment_end(after) else { bail!("a comment has no end") };

@@ -17,6 +17,7 @@ mod inside;
 mod installation;
 mod intrinsics;
 mod limits;
+mod macos;
 mod objects;
 mod passes;
 mod pexes;
@@ -51,6 +52,7 @@ fn main() -> std::process::ExitCode {
         inside::tests,
         intrinsics::tests,
         limits::tests,
+        macos::tests,
         objects::tests,
         passes::tests,
         pexes::tests,

@@ -143,6 +143,12 @@ impl Assembler<'_> {
         self.sections.append(&word.to_le_bytes())
     }
 
+    /// Whether some form of an instruction takes all that is on the line.
+    pub(crate) fn takes_operands(&mut self, mnemonic: &str, mut line: Scanner) -> bool {
+        let operands = self.aarch64_operands(&mut line);
+        line.is_done() && operands.is_ok_and(|operands| matching::encode(mnemonic, &operands).is_some())
+    }
+
     pub(crate) fn encode_deferred(&mut self) -> Result<()> {
         for Deferred { position, template, mnemonic, mut operands, text } in
             std::mem::take(&mut self.aarch64.deferred)

@@ -102,9 +102,9 @@ pub const TABLE: &[Row] = &[
     refused(&["-mrelocation-model *"], "there is no code for -fropi or -frwpi"),
     honoured(
         &["-target-abi aapcs", "-target-abi aapcs-linux", "-target-abi aapcs-vfp", "-target-abi aapcs-soft",
-          "-target-abi o32", "-mfloat-abi hard"],
+          "-target-abi o32", "-target-abi darwinpcs", "-mfloat-abi hard"],
         Already,
-        "the calling conventions of Linux",
+        "the calling conventions of each system",
     ),
     refused(&["-target-abi *"], "-mabi names a calling convention that Subzero does not have"),
     refused(&["-mfloat-abi *"], "floats are always passed in VFP registers").only(Scope::Arm32),

@@ -110,7 +110,10 @@ fn applies(scope: Scope, plan: &Plan, job: &Job) -> bool {
     match scope {
         Scope::All => true,
         Scope::Text => job.file_type() == FileType::Assembly && !plan.reads(job.output()),
-        Scope::Arm32 => triple().starts_with(b"arm") || triple().starts_with(b"thumb"),
+        Scope::Arm32 => {
+            (triple().starts_with(b"arm") && !triple().starts_with(b"arm64"))
+                || triple().starts_with(b"thumb")
+        }
         Scope::X86 => matches!(triple(), [b'x', b'8', b'6', ..] | [b'i', _, b'8', b'6', ..]),
     }
 }

@@ -1,6 +1,6 @@
 //! Calls between our code and `llc`'s, both ways, in each calling convention and with seeded random signatures.
 
-mod module;
+pub mod module;
 
 use libtest_mimic::Trial;
 

@@ -15,6 +15,8 @@ const RESULT: usize = 40;
 const ERROR: usize = 41;
 const CALLERS_OWN: usize = 64;
 const CALLEES_OWN: usize = 160;
+/// In place of a convention's name: C's, with variadic arguments that the instruction `va_arg` reads.
+pub const VARIADIC: &str = "variadic";
 const BY_VALUE: &str = "[5 x i32]";
 
 #[derive(Clone)]
@@ -27,16 +29,23 @@ struct Signature<'a> {
     convention: &'a str,
     result: &'static str,
     parameters: Vec<Parameter>,
+    /// How many of them are named, if it is variadic.
+    named: Option<usize>,
 }
 
 impl Signature<'_> {
     /// The convention, the result, `name` and the parameters, which are called `%v0` and so on.
     fn with_name(&self, name: &str) -> String {
-        let parameters = self.parameters.iter().enumerate();
-        let list = Vec::from_iter(
-            parameters.map(|(cell, Parameter { ty, attribute })| format!("{ty} {attribute} %v{cell}")),
-        );
+        let mut list = self.list();
+        if let Some(named) = self.named {
+            list.splice(named.., ["...".to_owned()]);
+        }
         format!("{} {} {name}({})", self.convention, self.result, list.join(", "))
+    }
+
+    fn list(&self) -> Vec<String> {
+        let parameters = self.parameters.iter().enumerate();
+        parameters.map(|(cell, Parameter { ty, attribute })| format!("{ty} {attribute} %v{cell}")).collect()
     }
 
     fn has(&self, attribute: &str) -> bool {
@@ -45,11 +54,15 @@ impl Signature<'_> {
 
     /// A call of `name` as `%result`.
     fn call(&self, kind: &str, name: &str) -> String {
-        format!(
-            "{}{kind} call {}\n",
-            if self.result == "void" { "" } else { "%result = " },
-            self.with_name(name)
-        )
+        let Self { convention, result, .. } = self;
+        let types = self.named.map_or(String::new(), |named| {
+            format!(
+                "({}...)",
+                String::from_iter(self.parameters[..named].iter().map(|it| format!("{}, ", it.ty)))
+            )
+        });
+        let (left, list) = (if *result == "void" { "" } else { "%result = " }, self.list().join(", "));
+        format!("{left}{kind} call {convention} {result} {types} {name}({list})\n")
     }
 
     fn ret(&self) -> String {
@@ -162,7 +175,25 @@ impl Generator<'_> {
 
     fn signature<'a>(&mut self, convention: &'a str) -> Signature<'a> {
         if convention == "ghccc" {
-            return Signature { convention, result: "void", parameters: self.haskell_parameters() };
+            return Signature {
+                convention,
+                result: "void",
+                parameters: self.haskell_parameters(),
+                named: None,
+            };
+        } else if convention == VARIADIC {
+            let mut signature = self.signature("ccc");
+            signature.named = Some(signature.parameters.len());
+            let more: &[_] = if self.target == "aarch64" {
+                &["i8", "float", "half", "<4 x i32>", "<2 x float>"]
+            } else {
+                &[]
+            };
+            for _ in 0..self.random.usize(..8) {
+                let ty = self.pick(&[&["i32", "i64", "ptr", "double"], more].concat());
+                signature.parameters.push(Parameter { ty, attribute: "" });
+            }
+            return signature;
         }
         let count = if self.random.bool() { self.random.usize(..6) } else { self.random.usize(..32) };
         let mut parameters = Vec::from_iter((0..count).map(|index| self.parameter(convention, index)));
@@ -183,14 +214,14 @@ impl Generator<'_> {
             }
             1 => "void",
             // LLVM restores the other registers of results as if they were preserved.
-            _ if convention == "coldcc" => "i32",
+            _ if convention == "coldcc" || convention == "cxx_fast_tlscc" => "i32",
             2 if !convention.contains("tail") => {
                 self.pick(&["[4 x ptr]", "[4 x double]", "{i64, [5 x ptr]}"])
             }
             _ if convention.contains("tail") => self.pick(&["i1", "i32", "double", "{ptr, ptr}", "i64"]),
             _ => self.any_type(),
         };
-        Signature { convention, result, parameters }
+        Signature { convention, result, parameters, named: None }
     }
 
     /// The code that makes more values than there are registers, and the code that uses them.
@@ -208,6 +239,12 @@ impl Generator<'_> {
 
     fn callee(&mut self, signature: &Signature, is_crowded: bool) -> String {
         let mut body = String::new();
+        if let Some(named) = signature.named {
+            body += "%list = alloca [4 x i64]\ncall void @llvm.va_start(ptr %list)\n";
+            for (number, parameter) in signature.parameters.iter().enumerate().skip(named) {
+                writeln!(body, "%v{number} = va_arg ptr %list, {}", parameter.ty).unwrap();
+            }
+        }
         // `llc` gives a function of GHC's no frame.
         if is_crowded && signature.convention != "ghccc" {
             // On AArch64, LLVM's offsets overflow if it must save all that this convention preserves.
@@ -264,7 +301,8 @@ impl Generator<'_> {
         }
         let is_simple = ["void", "i32", "ptr", "double"].contains(&result) && !signature.has("byval");
         let suits = ["ccc", "fastcc", "preserve_nonecc", "x86_stdcallcc"].contains(&convention)
-            && self.target != "mips32";
+            && self.target != "mips32"
+            && signature.named.is_none();
         let own = Signature { parameters: signature.parameters.clone(), ..*signature };
         (is_simple && suits).then(|| (own, signature.call("musttail", name) + &signature.ret()))
     }

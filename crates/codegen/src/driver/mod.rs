@@ -6,6 +6,7 @@ mod function;
 #[cfg(feature = "image")]
 mod image;
 mod job;
+mod macos;
 mod options;
 mod prepare;
 mod prepared;
@@ -91,7 +92,7 @@ impl<'a> Input<'a> {
         let (mut module, mut bodies) = source.read(target.data_layout)?;
         // Only Linux's C libraries keep the stack guard among a thread's data.
         let is_bare = target.platform.system == System::Linux
-            && triple.is_some_and(|triple| !Triple(&triple).is_linux() && target.serves(&triple));
+            && triple.as_ref().is_some_and(|triple| !Triple(triple).is_linux() && target.serves(triple));
         let is_global = is_bare || module.flags.has(ModuleFlags::GLOBAL_GUARD);
         let stack_guard = if is_global { StackGuard::Global } else { target.platform.stack_guard };
         if let Some(cpu) = &options.settings.default_cpu {
@@ -104,6 +105,11 @@ impl<'a> Input<'a> {
             module.debug.version = 5;
         }
         systems::adapt(&mut module, target.platform.system, &options.settings)?;
+        if target.platform.system == System::MacOs {
+            let version =
+                [triple, source.triple()?].iter().flatten().find_map(|it| Triple(it).macos_version());
+            macos::adapt(&mut module, target.architecture.isa, version, &options.settings)?;
+        }
         adapt(&mut module)?;
         if options.settings.sandbox {
             if module.is_wasm {

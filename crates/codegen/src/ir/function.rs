@@ -110,7 +110,8 @@ pub struct Passing {
     pub align_log2: u8,
     /// One more than the log2 of an `alignstack` attribute, or 0.
     pub stack_align: u8,
-    /// The bytes that a `BY_VALUE` argument or an operand of inline assembly points to, or a count of parts.
+    /// The bytes that a `BY_VALUE` argument or an operand of inline assembly points to, or the count of
+    /// the parts of what does not travel as it is.
     pub size: u32,
 }
 

@@ -209,6 +209,8 @@ pub struct Abi {
     pub large_data_threshold: Option<u32>,
     /// A branch to a retpoline's thunk has a prefix, which leaves room to patch in a fence and the indirect branch.
     pub pads_thunk_branches: bool,
+    /// The oldest version of macOS on which the code must run.
+    pub system_version: [u8; 3],
 }
 
 /// How far apart code and data may lie on a 64-bit target. On the others, every model reaches all of memory.

@@ -56,7 +56,7 @@ pub use traps::{Cause, Trap};
 use crate::driver::{Input, Job, Options, Pool};
 use crate::input::Source;
 use crate::ir::{self, Definition, FunctionFlags, Linkage};
-use crate::machine::{FileType, Recipe, RelocationModel, ThreadLocals};
+use crate::machine::{FileType, Recipe, RelocationModel};
 use crate::output::catalog::{Catalog, SymbolKind};
 use crate::output::layout::Layout;
 use crate::output::{LineLog, Placement, elf_machine, for_debugger};
@@ -382,7 +382,7 @@ fn read<'a>(source: &'a dyn Source, options: &Options, keeps_debug: bool) -> Res
         adapt(module)
     };
     let mut input = Input::read(source, options, if keeps_debug { adapt } else { strip })?;
-    input.platform.thread_locals = ThreadLocals::Emulated;
+    input.platform = input.platform.in_memory();
     Ok(input)
 }
 

@@ -113,8 +113,12 @@ impl Jit {
         let is_whole =
             saved.split_last_chunk().is_some_and(|(all, &sum)| checksum(all) == u64::from_le_bytes(sum));
         let (module, target) = (Module::default(), self.0.target);
-        let mut object =
-            Catalog::new(&module, target.architecture, target.platform, &self.0.options.settings)?;
+        let mut object = Catalog::new(
+            &module,
+            target.architecture,
+            target.platform.in_memory(),
+            &self.0.options.settings,
+        )?;
         let facts = is_whole.then(|| Reader(rest).unit(&mut object)).flatten().ok_or_else(damaged)?;
         let loaded = self.0.load(
             Unit { object: &object, lines: &Default::default(), origin: Origin::Listed(&facts), lazy: None },

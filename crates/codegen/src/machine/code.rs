@@ -155,6 +155,8 @@ pub struct Listing {
     pub enabled: bool,
     /// Its lines are empty, and only tell where instructions start.
     pub is_mute: bool,
+    /// Relocations are written as Apple's assembler wants them.
+    pub is_apple: bool,
     /// Each line's offset in the code and span of `text`, without indentation or newline, by rising offset.
     pub lines: Vec<(u32, Span)>,
     pub text: Vec<u8>,

@@ -65,6 +65,9 @@ pub enum Order {
     ByPosition,
     /// Scalar floats of up to a word count as integers. A `va_list` is a pointer.
     AsIntegers,
+    /// Each bank is counted by itself, and an argument on the stack takes only its own size. All variadic ones are
+    /// there, in whole words, and short floats among them as doubles. A `va_list` is a pointer.
+    Packed,
 }
 
 /// What the callee takes off the stack. The caller takes off the rest.
@@ -304,6 +307,13 @@ impl Convention {
             }
         };
         Usage { stack_bytes: usage.stack_bytes.max(popped), popped, ..usage }
+    }
+
+    /// Whether a stack argument of one or two bytes has no more room than that. LLVM packs only those that were just
+    /// that before legalization.
+    #[inline]
+    pub fn packs(&self, passing: Passing) -> bool {
+        self.order == Order::Packed && passing.size == 0 && !passing.flags.has(PassingFlags::VARIADIC)
     }
 
     pub fn resizes_arguments(&self) -> bool {

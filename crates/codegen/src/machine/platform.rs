@@ -38,6 +38,32 @@ impl Platform {
         }
     }
 
+    pub const fn macos(assembler: &'static Assembler) -> Self {
+        Self {
+            system: System::MacOs,
+            format: ObjectFormat::MachO,
+            unwinding: Unwinding::Compact,
+            thread_locals: ThreadLocals::Descriptors,
+            global_prefix: "_",
+            private_prefix: "L",
+            ..Self::linux(assembler)
+        }
+    }
+
+    /// The same for code that the JIT links. It needs no file, and `dlsym` takes the names of C, so ELF serves.
+    #[cfg(feature = "jit")]
+    pub fn in_memory(self) -> Self {
+        let own = match self.system {
+            System::MacOs => Self {
+                system: self.system,
+                private_prefix: self.private_prefix,
+                ..Self::linux(self.assembler)
+            },
+            _ => self,
+        };
+        Self { thread_locals: ThreadLocals::Emulated, ..own }
+    }
+
     /// Whether [`spell`](Self::spell) changes anything.
     pub fn respells_names(&self) -> bool {
         !self.global_prefix.is_empty()
@@ -72,12 +98,22 @@ impl System {
     pub fn is_windows(self) -> bool {
         matches!(self, Self::MinGw | Self::Msvc)
     }
+
+    /// What its libraries call a function of libgcc, libm or libc.
+    pub fn library_name(self, name: &'static str) -> &'static str {
+        match (self, name) {
+            (Self::MacOs, "exp10") => "__exp10",
+            (Self::MacOs, "exp10f") => "__exp10f",
+            _ => name,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ObjectFormat {
     Elf,
     Coff,
+    MachO,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +121,9 @@ pub enum Unwinding {
     /// `.eh_frame`. Pointers to code and to exception tables are 4 bytes and relative; those to
     /// personality routines and type information are also indirect. That suits every relocation model.
     Dwarf,
+    /// Apple's: one word for a frame of the usual shape, and DWARF for the others. Pointers to code and to exception
+    /// tables are 8 bytes there, and indirect ones lead through the GOT.
+    Compact,
     /// The tables of ARM's Exception Handling ABI. The function turns the rows of `Code::unwind` into unwinding
     /// instructions, which hold for a whole function.
     Ehabi(fn(&[(u32, Unwind)], &mut UnwindInstructions)),
@@ -105,6 +144,8 @@ pub struct UnwindInstructions {
 pub enum ThreadLocals {
     /// From the thread pointer and the loader's tables, as its `TlsModel` says.
     Native,
+    /// The symbol is that of a descriptor, whose first word is a function that takes it and gives the address.
+    Descriptors,
     /// By a call of a helper.
     Emulated,
 }
@@ -152,6 +193,11 @@ impl Assembler {
             relative_frames: true,
             preamble: &[],
         }
+    }
+
+    /// Only clang reads Apple's syntax.
+    pub const fn apple(machine: subzero_assembler::Machine, flags: &'static [&'static str]) -> Self {
+        Self { built_in: Some(machine), package: Some("clang"), flags, ..Self::gnu("clang") }
     }
 }
 

@@ -17,6 +17,8 @@ pub enum Reloc {
     /// The value less the address of its image, or of its section, in 4 bytes.
     ImageOffset,
     SectionOffset,
+    /// The symbol's address is taken off the value of the next relocation, which is absolute and has the same field.
+    Minus,
     /// The target of a call or jump, for which the linker may put in a stub.
     Call,
     Jump,
@@ -48,6 +50,8 @@ pub enum Reloc {
     GotCall,
     /// An entry with the address of a global symbol, or with the [`Reloc::High`] part of a local value.
     GotOrHigh,
+    /// The entry's address less the place, in 4 bytes of data.
+    GotDistance,
     /// The entry's address less the table's, in 8 bytes.
     GotEntryOffset,
     /// The value less the table's address.
@@ -58,7 +62,7 @@ pub enum Reloc {
     TypeInfo,
     /// The table's entries that are the argument of `__tls_get_addr`.
     TlsIndex,
-    /// The table's entry with the symbol's offset from the thread pointer.
+    /// The table's entry with the symbol's offset from the thread pointer, or in Mach-O with its descriptor's address.
     TlsGot,
     TlsGotPage,
     /// That entry's own address, for code that has no register for the table.

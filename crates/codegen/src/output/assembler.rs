@@ -53,7 +53,7 @@ pub fn run(
     let mut command = Command::new(program);
     command.args(assembler.flags).args(assembler.without_relaxation.filter(|_| settings.forbids_relaxation));
     command.args(settings.compresses_debug.then_some("--compress-debug-sections=zlib"));
-    command.args(&settings.assembler_flags).arg("-o").arg(format!("/proc/self/fd/{}", inherited.as_raw_fd()));
+    command.args(&settings.assembler_flags).arg("-o").arg(format!("/dev/fd/{}", inherited.as_raw_fd()));
     let result = match command.stdin(source).output() {
         Err(cause) if cause.kind() == ErrorKind::NotFound => {
             let binutils = || format!("binutils-{}", program.trim_end_matches("-as").replace('_', "-"));

@@ -2,19 +2,26 @@
 
 use gimli::constants as dw;
 
+use super::catalog::Catalog;
 use super::exception_table::{FIELD, INDIRECT, RELATIVE};
-use super::stream::{Expression, Leb128, Stream};
+use super::stream::{Leb128, Stream};
 use crate::ir::SymbolId;
-use crate::machine::{Architecture, Unwind};
+use crate::machine::{Architecture, Unwind, Unwinding};
 
 pub const VERSION: u8 = 1;
 pub const ALIGN_LOG2: u8 = 2;
 /// Operands below this fit in the opcode's own byte.
 pub const INLINE_LIMIT: u16 = 64;
 
+/// The size of the relative pointers to code and to exception tables.
+pub fn pointer_bytes(catalog: &Catalog) -> u8 {
+    if matches!(catalog.platform.unwinding, Unwinding::Compact) { 8 } else { FIELD }
+}
+
 /// Writes a common information entry, without its length and its padding.
 pub fn write_common<'a>(out: &mut impl Stream<'a>, personality: Option<SymbolId>, has_b_key: bool) {
     let architecture = out.catalog().architecture;
+    let encoding = if pointer_bytes(out.catalog()) == FIELD { RELATIVE } else { dw::DW_EH_PE_pcrel.0 };
     let mut bytes = vec![0, 0, 0, 0, VERSION];
     // The letters announce the data: its size, the personality, and the encodings of tables and code.
     bytes.extend(if personality.is_some() { &b"zPLR"[..] } else { b"zR" });
@@ -25,12 +32,12 @@ pub fn write_common<'a>(out: &mut impl Stream<'a>, personality: Option<SymbolId>
     if let Some(routine) = personality {
         bytes.extend([1 + FIELD + 2, INDIRECT]);
         out.bytes(&bytes);
-        let pointer = out.catalog().pointer_to(routine);
-        out.field(FIELD, Expression::Relative(pointer));
+        let pointer = out.catalog().indirect(routine);
+        out.field(FIELD, pointer);
         bytes.clear();
-        bytes.extend([RELATIVE, RELATIVE]);
+        bytes.extend([encoding, encoding]);
     } else {
-        bytes.extend([1, RELATIVE]);
+        bytes.extend([1, encoding]);
     }
     encode_entry_rules(&mut bytes, architecture);
     out.bytes(&bytes);

@@ -6,10 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::format::Format;
 use super::sections::{SectionId, Sections};
+use super::stream::Expression;
 use crate::ir::{self, Definition, DllStorage, Linkage, Module, ModuleFlags, SymbolId, Visibility};
 use crate::machine::{
     Architecture, Attributes, Literal, LongLiteral, ObjectFormat, Platform, Referent, RelocationModel,
-    Settings, Thunk,
+    Settings, Thunk, Unwinding,
 };
 use crate::support::{Result, bail, has_zero_byte, index_type};
 
@@ -283,6 +284,14 @@ impl<'a> Catalog<'a> {
         self.by_synthetic.insert(meaning, name);
         self.synthetics.push((name, meaning));
         name
+    }
+
+    /// The distance from a field of a read-only table to a word with the address of `symbol`.
+    pub fn indirect(&mut self, symbol: SymbolId) -> Expression {
+        match self.platform.unwinding {
+            Unwinding::Compact => Expression::GotDistance(symbol.into()),
+            _ => Expression::Relative(self.pointer_to(symbol)),
+        }
     }
 
     /// A variable that holds the address of `symbol`, through which read-only tables reach it. Unless the

@@ -1,11 +1,11 @@
 //! All that follows the functions: variables, aliases, constructor lists and literals.
 
-use super::catalog::{Name, SymbolKind, Synthetic};
-use super::has_relocation;
+use super::catalog::{Catalog, Name, Symbol, SymbolKind, Synthetic};
 use super::sections::{Class, SectionId};
 use super::stream::{Expression, Stream};
-use crate::ir::{DataRelocation, Definition, Structor, SymbolId, Variable};
-use crate::machine::{Code, Reloc};
+use super::{has_relocation, macho};
+use crate::ir::{DataRelocation, Definition, Linkage, Structor, SymbolId, Variable};
+use crate::machine::{Code, Reloc, ThreadLocals};
 use crate::support::{Result, bail};
 
 pub fn write<'a>(out: &mut impl Stream<'a>) -> Result<()> {
@@ -68,12 +68,39 @@ fn write_variable<'a>(out: &mut impl Stream<'a>, variable: &Variable) -> Result<
     }
     let entry_size = out.catalog().sections.get(home).entry_size;
     out.enter(home, symbol.align_log2.max(entry_size.max(1).ilog2() as u8));
-    out.define(variable.symbol.into(), variable.size);
+    let has_descriptor =
+        symbol.tls.is_some() && out.catalog().platform.thread_locals == ThreadLocals::Descriptors;
+    let name = if has_descriptor {
+        add_initial_value(out.catalog(), variable.symbol)
+    } else {
+        variable.symbol.into()
+    };
+    out.define(name, variable.size.max(has_descriptor.into()));
     write_contents(out, variable)?;
     // An empty variable still has an address of its own, unless it marks a place in a named section.
     let size = variable.size.max(symbol.section.is_empty().into());
     out.zeros(size - variable.bytes.len() as u64);
+    if has_descriptor {
+        write_descriptor(out, variable.symbol.into(), name);
+    }
     Ok(())
+}
+
+/// The symbol of what each thread's copy of a variable starts as.
+fn add_initial_value(catalog: &mut Catalog, variable: SymbolId) -> Name {
+    let own = catalog.symbol(variable.into());
+    let linkage = if own.linkage == Linkage::Private { Linkage::Private } else { Linkage::Internal };
+    catalog.add(Symbol::local([&own.name[..], b"$tlv$init"].concat(), SymbolKind::Variable, linkage))
+}
+
+fn write_descriptor<'a>(out: &mut impl Stream<'a>, symbol: Name, initial_value: Name) {
+    const WORD: u8 = 8;
+    let finder = out.catalog().named("_tlv_bootstrap");
+    out.enter_plain(macho::DESCRIPTORS, WORD.ilog2() as u8);
+    out.define(symbol, 3 * u64::from(WORD));
+    out.field(WORD, Expression::Address { symbol: finder, addend: 0 });
+    out.zeros(WORD.into());
+    out.field(WORD, Expression::Address { symbol: initial_value, addend: 0 });
 }
 
 /// Writes what precedes function `index`, if anything does. The place is aligned before it, and again after it.
@@ -84,6 +111,11 @@ pub fn write_prefix<'a>(out: &mut impl Stream<'a>, index: usize, code: &Code, al
     let nops = nop.repeat(patches.map_or(0, |hooks| hooks.nops_before as usize));
     let size = header.prefix.as_ref().map_or(0, |data| data.size) + (nops.len() + code.prefix.len()) as u64;
     out.zeros(size.wrapping_neg() % (1 << align_log2));
+    if size != 0 && out.catalog().sections.format.has_atoms {
+        // The function lies within this symbol's bytes, so the linker keeps the two together.
+        let symbol = out.catalog().add_private("prefix", SymbolKind::Untyped);
+        out.define(symbol, size + code.bytes.len().max(1) as u64);
+    }
     if let Some(data) = &header.prefix {
         write_contents(out, data)?;
     }
@@ -149,7 +181,9 @@ fn initializer<'a>(
         return Ok(Expression::ImageOffset { symbol, addend });
     }
     let is_constant = home(minus) != SectionId::NONE && home(minus) == home(target);
-    let is_relative = home(minus) == home(variable.symbol) && has_relocation(catalog, Reloc::Relative(bytes));
+    let is_near = home(minus) == home(variable.symbol)
+        || (catalog.sections.format.has_atoms && home(minus) != SectionId::NONE);
+    let is_relative = is_near && has_relocation(catalog, Reloc::Relative(bytes));
     if !matches!(bytes, 1 | 2 | 4 | 8) || !(is_constant || is_relative) {
         let (target, minus, variable) = (name(target), name(minus), name(variable.symbol));
         bail!(

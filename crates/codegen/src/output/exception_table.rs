@@ -160,8 +160,8 @@ fn write_type<'a>(out: &mut impl Stream<'a>, symbol: Option<SymbolId>, is_ehabi:
         None => out.zeros(FIELD.into()),
         Some(symbol) if is_ehabi => out.field(FIELD, Expression::TypeReference(Name::from(symbol))),
         Some(symbol) => {
-            let pointer = out.catalog().pointer_to(symbol);
-            out.field(FIELD, Expression::Relative(pointer));
+            let pointer = out.catalog().indirect(symbol);
+            out.field(FIELD, pointer);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::catalog::Catalog;
 use super::sections::{Class, Merged};
 use super::stream::Stream;
-use super::{Output, coff, elf};
+use super::{Output, coff, elf, macho};
 use crate::machine::{Isa, ObjectFormat, Reloc};
 use crate::support::Result;
 
@@ -16,6 +16,8 @@ pub struct Format {
     pub class: fn(Class) -> Class,
     /// What joins the names of a class and a symbol, if a definition can have a section of its own.
     pub separator: Option<&'static [u8]>,
+    /// Whether linkers cut sections at their symbols, and move the pieces apart.
+    pub has_atoms: bool,
     /// The kind and flags that a section's name implies to assemblers and linkers.
     pub implied: fn(&[u8]) -> Class,
     /// The name and class of the section for constants that a linker may merge.
@@ -41,6 +43,7 @@ impl Format {
         match format {
             ObjectFormat::Elf => &elf::FORMAT,
             ObjectFormat::Coff => &coff::FORMAT,
+            ObjectFormat::MachO => &macho::FORMAT,
         }
     }
 }

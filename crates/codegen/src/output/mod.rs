@@ -22,6 +22,7 @@ pub(crate) mod image;
 pub(crate) mod layout;
 #[cfg(feature = "jit")]
 pub(crate) mod linking;
+mod macho;
 pub(crate) mod sections;
 mod splice;
 mod stack_maps;
@@ -33,6 +34,7 @@ use std::{fmt, io};
 
 use catalog::Catalog;
 pub(crate) use elf::debug::copy_split_sections;
+pub(crate) use macho::Specifier;
 pub(crate) use stream::Leb128;
 #[cfg(feature = "jit")]
 pub(crate) use {

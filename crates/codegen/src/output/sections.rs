@@ -286,7 +286,7 @@ impl<'a> Sections<'a> {
     /// The section of `class` for tables about the code in `text`, which the linker can drop along with it.
     pub fn companion(&mut self, class: Class, text: SectionId) -> SectionId {
         let Section { name, group, .. } = self.get(text);
-        if **name == *Class::TEXT.name.as_bytes() && group.is_none() {
+        if (**name == *Class::TEXT.name.as_bytes() && group.is_none()) || self.format.has_atoms {
             return self.plain(class);
         }
         let separator: &[u8] = if name.starts_with(b".") { b"" } else { b".." };
@@ -403,7 +403,9 @@ impl<'a> Sections<'a> {
         if let Some(merged) = merging(symbol, variable) {
             return Ok(self.share(Shared::Merged(merged)));
         }
-        let is_implicit = is_zero && !settings.stores_zeros;
+        // Apple's linkers choose among weak definitions only where those have bytes.
+        let needs_bytes = self.format.has_atoms && symbol.linkage == Linkage::Weak && symbol.tls.is_none();
+        let is_implicit = is_zero && !settings.stores_zeros && !needs_bytes;
         let class = match (symbol.tls.is_some(), variable.constant) {
             (true, _) if is_implicit => Class::THREAD_ZEROS,
             (true, _) => Class::THREAD_DATA,

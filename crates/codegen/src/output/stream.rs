@@ -24,6 +24,8 @@ pub enum Expression {
     },
     /// The distance from the field to the symbol.
     Relative(Name),
+    /// The distance from the field to the symbol's entry in the GOT.
+    GotDistance(Name),
     /// A reference to type information, in the way that the EHABI leaves to the platform.
     TypeReference(Name),
     /// An offset in a section that is not loaded, once the linker has joined that with its like.

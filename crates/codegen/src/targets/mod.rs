@@ -159,9 +159,26 @@ mod tests {
     }
 
     #[test]
+    fn triples_name_the_version_of_macos() {
+        for (triple, version) in [
+            ("arm64-apple-macosx14.2.1", Some([14, 2, 1])),
+            ("x86_64-apple-darwin19.6.0", Some([10, 15, 0])),
+            ("aarch64-apple-darwin23.1.0", Some([14, 0, 0])),
+            ("aarch64-apple-darwin25", Some([26, 0, 0])),
+            ("aarch64-apple-darwin", None),
+        ] {
+            assert_eq!(Triple(triple).macos_version(), version, "{triple}");
+        }
+    }
+
+    #[test]
     fn other_systems_and_abis_are_refused_by_name() {
         for triple in [
-            "x86_64-apple-macosx14.0.0",
+            "arm64e-apple-macosx14.0.0",
+            "x86_64h-apple-macosx14.0.0",
+            "i386-apple-macosx10.13.0",
+            "arm64-apple-ios17.0.0",
+            "arm64-apple-ios17.0.0-macabi",
             "x86_64-freebsd14",
             "x86_64-unknown-redox",
             "x86_64-acme-linux-gnux32",

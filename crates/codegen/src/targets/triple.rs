@@ -51,6 +51,21 @@ impl<'a> Triple<'a> {
         ((second.is_empty() || second == format) && words.next().is_none()).then_some(system)
     }
 
+    /// The version of macOS that it names, also by that of its kernel.
+    pub fn macos_version(self) -> Option<[u8; 3]> {
+        let word = self.platform().find(|word| word.starts_with("darwin") || word.starts_with("macos"))?;
+        let mut numbers =
+            word.trim_start_matches(char::is_alphabetic).split('.').map(|number| number.parse().ok());
+        let [major, minor, update]: [u8; 3] = std::array::from_fn(|_| numbers.next().flatten().unwrap_or(0));
+        Some(match major {
+            0 => return None,
+            _ if word.starts_with("macos") => [major, minor, update],
+            ..20 => [10, major.saturating_sub(4), 0],
+            20..25 => [major - 9, 0, 0],
+            _ => [major.saturating_add(1), 0, 0],
+        })
+    }
+
     /// What its environment adds to the name of a C library, such as `eabihf`.
     pub fn abi(self) -> &'a str {
         self.platform().last().map_or("", without_library)

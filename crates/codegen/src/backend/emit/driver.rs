@@ -120,6 +120,8 @@ impl<L: LabelUse> Emitter<L> {
         if settings.sandbox {
             self.draft.confine();
         }
+        let is_apple = platform.system == crate::machine::System::MacOs;
+        (self.draft.listing.is_apple, code.listing.is_apple) = (is_apple, is_apple);
         let aligns = optimizes && !header.flags.has(FunctionFlags::SMALL | FunctionFlags::COLD);
         let own_align = if aligns { T::PREFERRED_ALIGN.0 } else { T::INSTRUCTION_ALIGN };
         self.draft.align_log2 = own_align.max(module.symbol(header.symbol).align_log2);

@@ -8,8 +8,8 @@ use super::Select;
 use crate::backend::Target;
 use crate::ir::{CallConv, CallFlags, CallSite, Inst, Op, Passing, PassingFlags, Type, Value};
 use crate::machine::{
-    Bank, Convention, Form, Frame, Operand, Place, Preserved, Query, Reg, Traits, Units, Usage, read_fixed,
-    read_slot, write_fixed, write_slot,
+    Bank, Convention, Form, Frame, Operand, Order, Place, Preserved, Query, Reg, Traits, Units, Usage,
+    read_fixed, read_slot, write_fixed, write_slot,
 };
 use crate::support::error;
 
@@ -51,6 +51,9 @@ impl<T: Target> Select<'_, T> {
             convention
         };
         let usage = self.target.place_arguments(rules, &scratch.signature, &mut scratch.places);
+        if usage.stack_bytes != 0 && convention.order == Order::Packed {
+            self.drop_packed_extensions(convention);
+        }
         self.settle(usage, convention, site.convention)
     }
 
@@ -74,6 +77,17 @@ impl<T: Target> Select<'_, T> {
         self.frame.outgoing = self.frame.outgoing.max(usage.stack_bytes);
         self.pass_all(call.span().start as usize + 1, Frame::OUTGOING);
         usage
+    }
+
+    /// An extension of a packed argument would overwrite the next.
+    #[cold]
+    fn drop_packed_extensions(&mut self, convention: &Convention) {
+        let extensions = PassingFlags::ZERO_EXTEND | PassingFlags::SIGN_EXTEND;
+        for ((_, passing), place) in self.scratch.signature.iter_mut().zip(&self.scratch.places) {
+            if matches!(place, Place::Stack(_)) && convention.packs(*passing) {
+                passing.flags = passing.flags.without(extensions);
+            }
+        }
     }
 
     /// Makes the parts of a `Return`'s result operands of the coming instruction.
@@ -340,6 +354,12 @@ impl<T: Target> Select<'_, T> {
     /// Adds a call of the selector's own, by the C convention, with the operands passed so far.
     pub fn push_helper_call(&mut self, inst: T::Instruction) {
         self.push_preserving(inst, Traits::NONE, self.mir.preserved);
+    }
+
+    /// The same, for a helper with a convention of its own.
+    pub fn push_helper_call_preserving(&mut self, inst: T::Instruction, preserved: Preserved) {
+        self.mir.unusual_calls.push((self.payloads.len() as u32, preserved));
+        self.push_preserving(inst, Traits::NONE, preserved);
     }
 
     #[inline]

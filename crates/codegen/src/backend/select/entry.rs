@@ -3,7 +3,7 @@
 use super::Select;
 use crate::backend::Target;
 use crate::ir::{Inst, Op, Passing, PassingFlags, Type, Value};
-use crate::machine::{Frame, InstKind, Place, Reg, Traits, ValueFlags, write_fixed, write_slot};
+use crate::machine::{Frame, InstKind, Order, Place, Reg, Traits, ValueFlags, write_fixed, write_slot};
 
 impl<T: Target> Select<'_, T> {
     pub(super) fn place_parameters(&mut self) {
@@ -102,7 +102,8 @@ impl<T: Target> Select<'_, T> {
         let ty = self.ty(param);
         let info = &mut self.mir.values[param.index()];
         let class_bytes = u32::from(self.target.registers().classes[info.class.index()].bytes);
-        if ty != Type::I1 && class_bytes <= ty.bytes().clamp(4, 8) && !self.frame.overwrites_incoming {
+        let least = if self.convention.order == Order::Packed { 1 } else { 4 };
+        if ty != Type::I1 && class_bytes <= ty.bytes().clamp(least, 8) && !self.frame.overwrites_incoming {
             info.flags |= ValueFlags::PINNED;
             info.set_slot(offset);
             return self.scratch.live_ins.push(write_slot(param));

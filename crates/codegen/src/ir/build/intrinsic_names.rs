@@ -51,6 +51,8 @@ pub enum Intrinsic {
     InsertVector,
     /// `memcpy`, `memmove` or `memset`, and whether it must stay inline.
     Memory(Op, bool),
+    /// So many copies of a value, by a call of Apple's `memset_pattern16`.
+    FillPattern,
     MaskedLoad,
     MaskedStore,
     Prefetch,
@@ -147,6 +149,7 @@ impl Intrinsic {
             b"get.active.lane.mask" => ActiveLanes,
             b"memcpy.inline" => Memory(Op::MemCopy, true),
             b"memset.inline" => Memory(Op::MemSet, true),
+            b"experimental.memset.pattern" => FillPattern,
             b"masked.load" | b"masked.gather" => MaskedLoad,
             b"masked.store" | b"masked.scatter" => MaskedStore,
             b"prefetch" => Prefetch,

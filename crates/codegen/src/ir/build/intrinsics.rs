@@ -52,6 +52,7 @@ impl Builder<'_> {
         let value = match intrinsic {
             Intrinsic::Hint if call.result == Type::VOID => return Ok(Value::NONE),
             Intrinsic::Hint => Some(self.undef(call.result)?),
+            Intrinsic::FillPattern => return self.fill_with_pattern(call, arguments),
             Intrinsic::StatepointResult => self.statepoint_result(call.result, arguments)?,
             Intrinsic::AsyncContext => arguments.is_empty().then(|| self.async_context()),
             Intrinsic::Relocate => self.relocation(call.result, arguments)?,

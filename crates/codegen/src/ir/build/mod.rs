@@ -20,6 +20,7 @@ pub mod limits;
 mod lowered;
 mod memory;
 mod narrow_addresses;
+mod pattern;
 mod requests;
 mod stack_maps;
 mod statepoints;

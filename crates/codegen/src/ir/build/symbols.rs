@@ -105,6 +105,8 @@ pub struct Declarations {
     pub(super) refusals: FxHashMap<SymbolId, Error>,
     /// The functions that traps call, by name.
     pub(super) trap_functions: FxHashMap<Box<[u8]>, SymbolId>,
+    /// `memset_pattern16`, if the module needs it and the system has it.
+    pub(super) pattern_filler: Option<SymbolId>,
 }
 
 #[cfg(feature = "jit")]
@@ -597,6 +599,9 @@ impl ModuleBuilder {
 
     /// Settles all that refers to `constants`. An error comes with the symbol at fault.
     pub fn finish(mut self, constants: &mut Constants) -> Result<(Module, Declarations), (SymbolId, Error)> {
+        if self.module.types.layout.has_underscores {
+            self.declare_pattern_filler()?;
+        }
         let uses = std::mem::take(&mut self.uses);
         for &(symbol, used_as, id) in &uses {
             self.settle(symbol, used_as, constants, id).map_err(|error| self.blame(symbol, error))?;
@@ -635,6 +640,16 @@ impl ModuleBuilder {
         initialized.map_err(|(symbol, error)| self.blame(symbol, error))?;
         self.apply_defaults()?;
         Ok((self.module, self.declarations))
+    }
+
+    fn declare_pattern_filler(&mut self) -> Result<(), (SymbolId, Error)> {
+        let is_filler = |callee: &Callee| matches!(callee.intrinsic, Some(Intrinsic::FillPattern));
+        if let Some(index) = self.declarations.callees.iter().position(is_filler) {
+            let global = Global { name: b"memset_pattern16", ..Global::default() };
+            let added = self.add_symbol(&global, Definition::External, true);
+            self.declarations.pattern_filler = Some(added.map_err(|error| (SymbolId::new(index), error))?);
+        }
+        Ok(())
     }
 
     fn apply_defaults(&mut self) -> Result<(), (SymbolId, Error)> {

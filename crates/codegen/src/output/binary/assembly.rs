@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use subzero_assembler::{self as built_in, FrameRule, MAX_BYTES, Object};
 
 use super::ObjectWriter;
-use crate::machine::{Code, Hole, Landed, Settings, Splice, Template, Unfinished, Unwind};
+use crate::machine::{Code, Hole, Landed, Settings, Splice, System, Template, Unfinished, Unwind};
 use crate::output::catalog::{Name, Place, SymbolKind};
 use crate::output::{Interruption, Writer, assembler, splice};
 use crate::support::{Warning, WarningKind, error};
@@ -91,6 +91,7 @@ impl ObjectWriter<'_> {
         };
 
         let (mut places, mut code) = (vec![Place::NOWHERE; object.sections.len()], Code::default());
+        let mut owners = places.clone();
         let mut rest = object.templates.iter().copied().zip(&filled);
         for (index, function) in functions {
             let own: Vec<_> = rest.by_ref().take(function.templates.len()).collect();
@@ -105,7 +106,7 @@ impl ObjectWriter<'_> {
             self.function(index, &code).map_err(|error| error.in_function(self.function_name(index)))?;
             let start = self.function_place(index);
             for ((section, template), Landed { offset, labels, .. }) in own.into_iter().zip(landed) {
-                places[section] = start.at(offset);
+                (places[section], owners[section]) = (start.at(offset), start);
                 template
                     .labels
                     .iter()
@@ -113,7 +114,17 @@ impl ObjectWriter<'_> {
                     .for_each(|(&label, offset)| self.set_place(label, start.at(offset)));
             }
         }
-        Ok(self.merge(object, places, names)?)
+        if self.is_for_jit && self.catalog.platform.system == System::MacOs {
+            // The JIT has the names of C.
+            for symbol in object
+                .symbols
+                .iter_mut()
+                .filter(|it| it.name.starts_with(b"_") && !names.contains_key(&it.name))
+            {
+                symbol.name.remove(0);
+            }
+        }
+        Ok(self.merge(object, places, &owners, names)?)
     }
 
     fn function_name(&self, index: usize) -> &[u8] {
@@ -155,6 +166,8 @@ impl ObjectWriter<'_> {
         let mut assembler = built_in::Assembler::new(machine);
         if catalog.platform.system.is_windows() {
             assembler = assembler.for_coff();
+        } else if catalog.platform.system == System::MacOs {
+            assembler = assembler.with_apple_syntax();
         }
         if catalog.settings.may_read_files || catalog.settings.may_run_assembler {
             assembler = assembler.with_files(&read_file);

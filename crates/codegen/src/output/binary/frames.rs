@@ -5,8 +5,9 @@ use rustc_hash::FxHashMap;
 
 use super::ObjectWriter;
 use crate::ir::{FunctionFlags, SymbolId};
-use crate::machine::{Code, Reloc, Unwind};
-use crate::output::call_frames::{ALIGN_LOG2, INLINE_LIMIT, encode, write_common};
+use crate::machine::{Code, Reloc, System, Unwind};
+use crate::output::call_frames::{ALIGN_LOG2, INLINE_LIMIT, encode, pointer_bytes, write_common};
+use crate::output::catalog::Place;
 use crate::output::exception_table::{self, FIELD};
 use crate::output::sections::Class;
 use crate::output::stream::Stream;
@@ -19,33 +20,49 @@ pub type CommonFrames = FxHashMap<(Option<SymbolId>, bool), usize>;
 
 impl ObjectWriter<'_> {
     pub(super) fn write_frame(&mut self, index: usize, personality: Option<SymbolId>, code: &Code) {
-        let function = self.function_place(index);
-        let table = personality.map(|_| {
-            let section = self.catalog.sections.companion(Class::EXCEPTIONS, function.section);
-            self.enter(section, exception_table::ALIGN_LOG2);
-            let table = self.here();
-            self.write_exception_table(index, code);
-            table
-        });
+        let table = personality.map(|_| self.place_exception_table(index, code));
+        self.write_description(index, personality, table, code);
+    }
 
+    pub(super) fn place_exception_table(&mut self, index: usize, code: &Code) -> Place {
+        let section = self.catalog.sections.companion(Class::EXCEPTIONS, self.function_place(index).section);
+        self.enter(section, exception_table::ALIGN_LOG2);
+        let table = self.here();
+        self.write_exception_table(index, code);
+        Place { size: self.here().offset - table.offset, ..table }
+    }
+
+    #[inline]
+    pub(super) fn write_description(
+        &mut self,
+        index: usize,
+        personality: Option<SymbolId>,
+        table: Option<Place>,
+        code: &Code,
+    ) {
+        let (function, size) = (self.function_place(index), pointer_bytes(&self.catalog));
         self.enter_plain(Class::FRAMES, ALIGN_LOG2);
         let has_b_key = self.catalog.module.functions[index].flags.has(FunctionFlags::SIGN_WITH_B_KEY)
             && code.signs_return();
-        let (common_offset, rows) = if self.is_for_jit {
+        // Apple's unwinder takes all rows of a common entry to hold from the start.
+        let (common_offset, rows) = if self.is_for_jit && self.catalog.platform.system != System::MacOs {
             (self.write_common_entry(personality, has_b_key, &code.unwind), &[][..])
         } else {
             (self.shared_common_entry(personality, has_b_key), &code.unwind[..])
         };
-        let relative = Reloc::Relative(FIELD);
+        let relative = Reloc::Relative(size);
         let start = self.begin_entry();
         let to_common = self.section().bytes.len() - common_offset;
         self.bytes(&(to_common as u32).to_le_bytes());
-        self.relocated_to(FIELD, relative, function);
+        self.relocated_to(size, relative, function);
         self.bytes(&(function.size as u32).to_le_bytes());
+        if size > FIELD {
+            self.zeros((size - FIELD).into());
+        }
         match table {
             Some(table) => {
-                self.bytes(&[FIELD]);
-                self.relocated_to(FIELD, relative, table);
+                self.bytes(&[size]);
+                self.relocated_to(size, relative, table);
             }
             None => self.bytes(&[0]),
         }

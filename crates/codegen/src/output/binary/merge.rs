@@ -7,11 +7,11 @@ use subzero_assembler::{self as built_in, Definition, Object};
 use super::{Difference, ObjectWriter};
 use crate::ir::{ComdatMatch, Linkage, Visibility};
 use crate::machine::Reloc;
-use crate::output::call_frames;
 use crate::output::catalog::{Name, Place, Symbol, SymbolKind};
 use crate::output::elf::numbers;
 use crate::output::sections::{Class, Group, SectionFlags, SectionKind};
 use crate::output::stream::Stream;
+use crate::output::{call_frames, macho};
 use crate::support::{Result, bail};
 
 /// How the names start of the sections that are written later, which so cannot hold only zeros.
@@ -37,11 +37,12 @@ pub struct Pending {
 }
 
 impl ObjectWriter<'_> {
-    /// `places` has the sections of the templates, and `names` their stand-ins.
+    /// `places` has the sections of the templates, `owners` their functions, and `names` their stand-ins.
     pub(super) fn merge(
         &mut self,
         object: Object,
         mut places: Vec<Place>,
+        owners: &[Place],
         mut names: FxHashMap<Vec<u8>, Name>,
     ) -> Result<()> {
         let mut groups = FxHashMap::default();
@@ -67,7 +68,7 @@ impl ObjectWriter<'_> {
         self.pending
             .versions
             .extend(object.versions.into_iter().map(|(symbol, text)| (symbols[symbol], text)));
-        for (section, place) in object.sections.iter().zip(places) {
+        for ((section, place), owner) in object.sections.iter().zip(places).zip(owners) {
             self.current = place.section;
             for relocation in &section.relocations {
                 let &built_in::Relocation { offset, size, kind, symbol, addend, minus, .. } = relocation;
@@ -85,7 +86,9 @@ impl ObjectWriter<'_> {
                 }
                 // Such as a template's jump to a label of its function.
                 let target = self.catalog.symbol(symbol);
+                let is_own = target.place.offset.wrapping_sub(owner.offset) < owner.size;
                 if target.is_local()
+                    && (is_own || !self.catalog.sections.format.has_atoms)
                     && target.kind != SymbolKind::IFunc
                     && target.place.section == place.section
                 {
@@ -130,7 +133,9 @@ impl ObjectWriter<'_> {
         let flags = flags.fold(SectionFlags::NONE, |all, flag| all | flag.0);
         let class =
             Class { entry_size: new.entry_size, ..Class::new("", numbers::section_kind(new.kind), flags) };
-        let id = sections.named(new.name.clone().into(), class, group);
+        let has_atoms = sections.format.has_atoms;
+        let name = if has_atoms { macho::assembled_name(&new.name)? } else { new.name.clone() };
+        let id = sections.named(name.into(), class, group);
         let (section, merging) =
             (&mut sections.list[id.index()], SectionFlags::MERGEABLE | SectionFlags::STRINGS);
         if section.flags.has(merging) && section.entry_size != new.entry_size {
@@ -147,9 +152,15 @@ impl ObjectWriter<'_> {
         }
         section.has_assembly = true;
         // Padding would end a table of frames.
-        let align_log2 = if section.holds_frames() { call_frames::ALIGN_LOG2 } else { new.align_log2 };
+        let align_log2 =
+            if new.name == Class::FRAMES.name.as_bytes() { call_frames::ALIGN_LOG2 } else { new.align_log2 };
         self.enter(id, align_log2);
         let place = self.here();
+        if has_atoms && new.name != Class::FRAMES.name.as_bytes() {
+            // The assembler has filled in the distances within it, so it must stay in one piece.
+            let whole = self.catalog.add_private("assembly", SymbolKind::Untyped);
+            self.define(whole, new.size);
+        }
         self.bytes(&new.bytes);
         self.zeros(new.size - new.bytes.len() as u64);
         Ok(place)

@@ -2,6 +2,7 @@
 //! the catalog's numbers; the format renumbers them and lays out the file at the end.
 
 mod assembly;
+mod compact;
 mod frames;
 mod function_table;
 mod merge;
@@ -214,6 +215,11 @@ impl<'a> ObjectWriter<'a> {
         {
             self.current = section;
             let (to, from) = (self.catalog.symbol(symbol).place, self.catalog.symbol(minus).place);
+            if self.catalog.sections.format.has_atoms && from.section != SectionId::NONE {
+                self.relocate(offset, size, Reloc::Minus, minus, 0);
+                self.relocate(offset, size, Reloc::Absolute(size), symbol, addend);
+                continue;
+            }
             if from.section == SectionId::NONE || ![to.section, section].contains(&from.section) {
                 let [to, from] = [symbol, minus].map(|name| self.catalog.symbol(name).name.escape_ascii());
                 bail!(Invalid, "no relocation can express the difference of `{to}` and `{from}`");
@@ -250,6 +256,7 @@ impl Writer for ObjectWriter<'_> {
         match self.catalog.platform.unwinding {
             Unwinding::Dwarf if needs_unwinding(header, code) => self.write_frame(index, personality, code),
             Unwinding::Dwarf => {}
+            Unwinding::Compact => self.write_compact_entry(index, personality, code),
             Unwinding::Ehabi(derive) => {
                 derive(&code.unwind, &mut self.unwind_instructions);
                 self.write_index_entry(index, personality, code);
@@ -354,6 +361,7 @@ impl<'a> Stream<'a> for ObjectWriter<'a> {
                 self.relocated(size, Reloc::ImageOffset, symbol, addend)
             }
             Expression::Relative(symbol) => self.relocated(size, Reloc::Relative(size), symbol, 0),
+            Expression::GotDistance(symbol) => self.relocated(size, Reloc::GotDistance, symbol, 0),
             Expression::TypeReference(symbol) => self.relocated(size, Reloc::TypeInfo, symbol, 0),
             Expression::SectionOffset { section, offset } => {
                 let is_coff = self.catalog.platform.format == ObjectFormat::Coff;

@@ -18,6 +18,7 @@ pub static FORMAT: Format = Format {
     prepare,
     class,
     separator: Some(b"$"),
+    has_atoms: false,
     implied,
     merged: |_| (READ_ONLY.name.as_bytes().into(), READ_ONLY),
     pointers: (".refptr.", Class::READ_ONLY),

@@ -19,6 +19,7 @@ pub static FORMAT: Format = Format {
     prepare: |_| Ok(()),
     class: |class| class,
     separator: Some(b"."),
+    has_atoms: false,
     implied,
     merged,
     pointers: ("DW.ref.", Class::DATA),

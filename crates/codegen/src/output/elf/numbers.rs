@@ -39,7 +39,7 @@ pub fn kind_of(isa: Isa, number: RelocationType) -> Reloc {
     let sized = [1, 2, 4, 8].into_iter().flat_map(|bytes| [Absolute(bytes), Relative(bytes)]);
     let jumps = [Call, Jump, ConditionalJump, TestJump];
     let addresses = [AbsoluteSigned, NearLoad, NearAddress, High, Low];
-    let of_got = [Got, GotPage, GotRelaxable, GotRelaxableRex, GotOffset, GotBase];
+    let of_got = [Got, GotPage, GotRelaxable, GotRelaxableRex, GotOffset, GotBase, TlsGot, TlsGotPage];
     let mut kinds = sized.chain(jumps).chain(addresses).chain(of_got).chain((0..=4).map(LowScaled));
     kinds.find(|&kind| relocation(isa, kind) == Some(number)).unwrap_or(Native(number.0 as u16))
 }

@@ -37,6 +37,9 @@ impl TextWriter<'_> {
         let align_log2 = code.align_log2.max(module.symbol(header.symbol).align_log2);
         self.enter(section, align_log2);
         data::write_prefix(self, index, code, align_log2)?;
+        if header.prefix.as_ref().is_some_and(|data| data.size != 0) || !code.prefix.is_empty() {
+            self.prefixed.insert(header.symbol);
+        }
         self.declare(symbol);
         put!(self.out, "{}:\n", self.catalog.definition(symbol));
         if is_ehabi {
@@ -51,7 +54,10 @@ impl TextWriter<'_> {
         }
         let handling = (personality.filter(|_| has_frames))
             .map(|routine| (routine, self.catalog.add_private("exceptions", SymbolKind::Untyped)));
-        if let Some((routine, table)) = handling.filter(|_| has_directives) {
+        let (is_compact, mut has_rows) = (matches!(unwinding, Unwinding::Compact), has_frames);
+        if is_compact && has_frames {
+            has_rows = self.begin_frame_for_macho(code, handling);
+        } else if let Some((routine, table)) = handling.filter(|_| has_directives) {
             self.announce_personality(routine, table);
         }
 
@@ -61,9 +67,12 @@ impl TextWriter<'_> {
         self.write_body(
             index,
             code,
-            (if has_frames || is_windows { &code.unwind } else { &[] }, row_prefix),
+            (if has_rows || is_windows { &code.unwind } else { &[] }, row_prefix),
             files,
         );
+        if is_compact && code.bytes.is_empty() {
+            put!(self.out, "\tnop\n");
+        }
         self.dwarf = self.dwarf.take().or(dwarf);
 
         if let Unwinding::Ehabi(derive) = unwinding {
@@ -91,6 +100,7 @@ impl TextWriter<'_> {
         if let Some((_, table)) = handling {
             let section = self.catalog.sections.companion(Class::EXCEPTIONS, section);
             self.enter(section, exception_table::ALIGN_LOG2);
+            self.declare(table);
             put!(self.out, "{}:\n", self.catalog.definition(table));
             self.write_exception_table(index, code);
         }

@@ -4,6 +4,7 @@ mod coff;
 mod elf;
 mod frames;
 mod function;
+mod macho;
 mod names;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -60,6 +61,8 @@ pub struct TextWriter<'a> {
     files: usize,
     /// The sections that have had their `.linkonce`.
     linked_once: FxHashSet<SectionId>,
+    /// The functions so far that have data before them.
+    prefixed: FxHashSet<SymbolId>,
 }
 
 impl<'a> TextWriter<'a> {
@@ -89,6 +92,7 @@ impl<'a> TextWriter<'a> {
         let dialect = match catalog.platform.format {
             ObjectFormat::Elf => &elf::DIALECT,
             ObjectFormat::Coff => &coff::DIALECT,
+            ObjectFormat::MachO => &macho::DIALECT,
         };
         Self {
             catalog,
@@ -103,6 +107,7 @@ impl<'a> TextWriter<'a> {
             dwarf,
             files: 0,
             linked_once: FxHashSet::default(),
+            prefixed: FxHashSet::default(),
         }
     }
 
@@ -188,7 +193,12 @@ impl<'a> Stream<'a> for TextWriter<'a> {
 
     fn define_alias(&mut self, symbol: Name, base: Name, offset: i64) {
         self.declare(symbol);
-        put!(self.out, "\t.set {}, {}", self.catalog.definition(symbol), self.catalog.definition(base));
+        let (alias, base) = (self.catalog.definition(symbol), self.catalog.definition(base));
+        match self.catalog.platform.format {
+            // There, `.set` would also keep the linker from dropping it.
+            ObjectFormat::MachO => put!(self.out, "{alias} = {base}"),
+            _ => put!(self.out, "\t.set {alias}, {base}"),
+        }
         self.put_addend(offset);
         self.out.push(b'\n');
     }
@@ -228,7 +238,8 @@ impl<'a> Stream<'a> for TextWriter<'a> {
         if self.catalog.platform.format == ObjectFormat::Coff && self.coff_field(size, value) {
             return;
         }
-        let isa = self.catalog.architecture.isa;
+        let (isa, is_macho) =
+            (self.catalog.architecture.isa, self.catalog.platform.format == ObjectFormat::MachO);
         // Unlike `.word` and its kin, these have one size on all targets, and never align.
         match size {
             0 => put!(self.out, "\t.uleb128 "),
@@ -260,6 +271,13 @@ impl<'a> Stream<'a> for TextWriter<'a> {
                 self.put_reference(symbol);
                 put!(self.out, "-.");
             }
+            Expression::GotDistance(symbol) => {
+                self.put_reference(symbol);
+                self.out.extend(if isa == Isa::X86_64 { &b"@GOTPCREL+4"[..] } else { b"@GOT-." });
+            }
+            // Each object keeps its debug sections, and a thread-local's symbol is its descriptor.
+            Expression::SectionOffset { offset, .. } if is_macho => put!(self.out, "{offset}"),
+            Expression::ThreadOffset(symbol) if is_macho => self.put_reference(symbol),
             Expression::TypeReference(symbol) => {
                 self.put_reference(symbol);
                 put!(self.out, "(TARGET2)");

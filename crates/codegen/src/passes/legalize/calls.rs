@@ -249,8 +249,8 @@ impl Rewriter<'_> {
             | PassingFlags::INTEGER_ARRAY.when(element.is_some_and(Type::is_int));
         let parts = &mut self.f.passings[start..];
         let count = parts.len() as u32;
+        parts.iter_mut().for_each(|part| part.size = count);
         if ty.is_aggregate() || count > 1 {
-            parts.iter_mut().for_each(|part| part.size = count);
             parts.iter_mut().take(1).for_each(|first| first.flags |= first_flags);
         }
     }

@@ -283,6 +283,11 @@ impl Rewriter<'_> {
             let word = self.emit(Inst { ty: self.word, ..inst });
             return self.cast(Op::Trunc, ty, word);
         }
+        let order = self.target.conventions().of_function(&self.module.functions[self.f.index]).order;
+        if order == crate::machine::Order::Packed && ty.is_float() && ty.bits() < 64 {
+            let double = self.emit(Inst { ty: Type::F64, ..inst });
+            return self.cast(Op::FpTrunc, ty, double);
+        }
         let list = self.pointer_place(inst.address());
         let align = types.align(ty).min(machine.va_arg_align).max(slot);
         let mut address = self.load(self.pointer, list);

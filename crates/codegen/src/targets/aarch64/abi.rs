@@ -1,7 +1,7 @@
-//! The calling conventions: AAPCS64 as LLVM applies it to flattened arguments, and LLVM's variations on it.
+//! The calling conventions: AAPCS64 as LLVM applies it to flattened arguments, and Apple's and LLVM's variations on it.
 
 use super::AArch64;
-use super::registers::{FP, v, x};
+use super::registers::{FLOATS, FP, v, x};
 use crate::backend::Abi;
 use crate::ir::{CallConv, PassingFlags, Type};
 use crate::machine::{
@@ -88,6 +88,43 @@ pub static CONVENTIONS: Conventions = Conventions {
     ],
 };
 
+const APPLE: Convention = for_apple(AAPCS64);
+
+const fn for_apple(convention: Convention) -> Convention {
+    Convention { order: Order::Packed, ..convention }
+}
+
+/// For the conventions that LLVM leaves as they are, so that no `va_list` of Apple's could find their arguments.
+const fn never_variadic(convention: Convention) -> Convention {
+    Convention { variadic: Variadic::Refused, ..convention }
+}
+
+/// What survives a call of a thread-local's descriptor on macOS.
+pub const THREAD_LOCAL: Preserved = Preserved::whole(x(1).through(x(15)) | x(19).through(FP) | FLOATS);
+
+pub static APPLE_CONVENTIONS: Conventions = Conventions {
+    c: &APPLE,
+    others: &[
+        (CallConv::Fast, &APPLE),
+        (CallConv::Swift, &APPLE),
+        (CallConv::SwiftTail, &APPLE.with_tail_calls(0).destroying(x(20).unit() | x(22).unit())),
+        (CallConv::Tail, &APPLE.with_tail_calls(0)),
+        (
+            CallConv::Ghc,
+            &Convention { preserved: Preserved::whole(FP.unit()), ..AAPCS64.for_haskell(haskell) },
+        ),
+        (CallConv::PreserveMost, &for_apple(also_preserving(x(9).through(x(15)), 8))),
+        (CallConv::PreserveAll, &for_apple(also_preserving(x(9).through(x(15)) | v(8).through(v(31)), 16))),
+        (
+            CallConv::CxxFastTls,
+            &for_apple(also_preserving(x(1).through(x(8)) | x(10).through(x(14)) | FLOATS, 8)),
+        ),
+        (CallConv::PreserveNone, &never_variadic(PRESERVE_NONE)),
+        (CallConv::AArch64Vector, &never_variadic(also_preserving(v(8).through(v(23)), 16))),
+        (CallConv::Win64, &WINDOWS),
+    ],
+};
+
 /// The number of parts of the array that starts `arguments`, if they need consecutive registers.
 fn block_length(arguments: &[Part]) -> Option<usize> {
     let (ty, passing) = arguments[0];
@@ -124,10 +161,54 @@ fn place_as_integers(convention: &Convention, arguments: &[Part], places: &mut V
     usage
 }
 
+/// Apple's way, which also needs no even register for an i128.
+#[inline(never)]
+fn place_packed(convention: &Convention, mut arguments: &[Part], places: &mut Vec<Place>) -> Usage {
+    let mut usage = Usage::default();
+    while let Some(&(ty, passing)) = arguments.first() {
+        let is_variadic = passing.flags.has(PassingFlags::VARIADIC);
+        let registers = if is_variadic { &Sequences::NONE } else { &convention.arguments };
+        let starts_array = passing.flags.has(PassingFlags::ARRAY) && passing.flags.has(PassingFlags::FIRST);
+        let uniform =
+            || arguments.get(..passing.size as usize).filter(|all| all.iter().all(|part| part.0 == ty));
+        let block =
+            if is_variadic && starts_array { uniform().map(<[_]>::len) } else { block_length(arguments) };
+        let (count, first) = (block.unwrap_or(1), places.len());
+        arguments = &arguments[count..];
+        let starts_pair = block.is_none() && passing.flags.has(PassingFlags::LOWEST) && ty == Type::I64;
+        if starts_pair && !is_variadic && usize::from(usage.integer_registers) + 1 == registers.integers.len()
+        {
+            usage.integer_registers += 1;
+        }
+        if passing.flags.has(PassingFlags::BY_VALUE) || convention.special_place(passing).is_some() {
+            places.push(convention.place(&mut usage, registers, (ty, passing), |natural| natural));
+            continue;
+        }
+        places.extend((0..count).map_while(|_| usage.take_register(registers, ty)));
+        if places.len() - first == count {
+            continue;
+        }
+        let bytes = if ty.is_int() && !convention.packs(passing) { ty.bytes().max(4) } else { ty.bytes() };
+        let align = match block {
+            Some(_) if is_variadic => convention.slot_bytes,
+            Some(_) => 1 << passing.stack_align.checked_sub(1).unwrap_or(passing.align_log2).min(4),
+            None if starts_pair => 16,
+            None if is_variadic => bytes.max(convention.slot_bytes),
+            None => bytes,
+        };
+        let start = usage.take_stack(count as u32 * bytes, align);
+        places.truncate(first);
+        places.extend((0..count as u32).map(|index| Place::Stack(start + index * bytes)));
+    }
+    usage.take_stack(0, convention.slot_bytes);
+    usage
+}
+
 impl Abi for AArch64 {
     fn place_arguments(&self, convention: &Convention, arguments: &[Part], places: &mut Vec<Place>) -> Usage {
         match convention.order {
             Order::AsIntegers => place_as_integers(convention, arguments, places),
+            Order::Packed => place_packed(convention, arguments, places),
             _ => place_by_bank(convention, arguments, places),
         }
     }

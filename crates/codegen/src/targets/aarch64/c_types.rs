@@ -12,6 +12,8 @@ pub static C_TYPES: CTypes = CTypes {
     },
 };
 
+pub static APPLE_C_TYPES: CTypes = CTypes { carriers: C_TYPES.carriers, va_list: VaList::Pointer };
+
 fn carrier(types: &Types, ty: Type) -> Carrier {
     homogeneous(types, ty).unwrap_or_else(|| match types.size(ty) {
         ..=8 => Carrier::Pieces(vec![Type::I64]),

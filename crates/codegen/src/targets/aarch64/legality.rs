@@ -1,13 +1,13 @@
 //! Which types and optional operations this target selects.
 
-use super::abi;
 use super::inst::Cond;
 use super::registers::x;
 use super::select::{math_opcodes, reduction_opcodes};
 use super::{AArch64, Features};
 use crate::ir::{Combine, Kind, Math, Op, Type};
 use crate::machine::{
-    Conventions, Form, Legality, Machine, Query, Reg, RoundingField, Trampoline, VectorPassing,
+    Conventions, Form, Helper, HelperConvention, Legality, Machine, Query, Reg, RoundingField, System,
+    Trampoline, VectorPassing,
 };
 
 fn is_word(ty: Type) -> bool {
@@ -21,12 +21,13 @@ fn is_basic(ty: Type) -> bool {
 
 impl Legality for AArch64 {
     fn machine(&self) -> Machine {
+        let is_apple = self.system == System::MacOs;
         Machine {
             name: "aarch64",
             features: self.features.0,
             word_bits: 64,
-            long_double: Type::F128,
-            va_list_bytes: 32,
+            long_double: if is_apple { Type::F64 } else { Type::F128 },
+            va_list_bytes: if is_apple { 8 } else { 32 },
             va_arg_align: 16,
             vector_passing: VectorPassing::Promote,
             passes_half_in_f32: false,
@@ -35,7 +36,11 @@ impl Legality for AArch64 {
 
     #[inline]
     fn conventions(&self) -> &'static Conventions {
-        &abi::CONVENTIONS
+        self.conventions
+    }
+
+    fn helper(&self, name: &'static str) -> Helper {
+        Helper { name: self.system.library_name(name), convention: HelperConvention::C }
     }
 
     fn holds(&self, ty: Type) -> bool {

@@ -1,4 +1,4 @@
-//! AArch64: ARMv8-A with NEON, for Linux.
+//! AArch64: ARMv8-A with NEON.
 
 mod abi;
 #[cfg(feature = "builder")]
@@ -21,14 +21,27 @@ use crate::backend::emit::{Emit, Label, Landing};
 use crate::backend::select::Select;
 use crate::backend::{Generator, StackMapping, Target, forward_to_methods};
 use crate::ir::{CodeModel, Cpu, Inst, Module, Type, Value};
-use crate::machine::{Class, Code, Frame, Operand, Reg, RegisterFile, RelocationModel, Settings, Units};
+use crate::machine::{
+    Class, Code, Conventions, Frame, Operand, Reg, RegisterFile, RelocationModel, Settings, System, Units,
+};
 use crate::support::{Result, bail};
 use crate::targets::TargetInfo;
 use features::Features;
 use inst::{Instruction, Transfer};
 use opcodes::Opcode;
 
-pub const TARGETS: &[TargetInfo] = &[TargetInfo {
+pub const TARGETS: &[TargetInfo] = &[LINUX, MACOS];
+
+const MACOS: TargetInfo = TargetInfo {
+    triple: "arm64-apple-macosx",
+    data_layout: "e-m:o-i64:64-i128:128-n32:64-S128",
+    platform: platform::MACOS,
+    #[cfg(feature = "builder")]
+    c_types: &c_types::APPLE_C_TYPES,
+    ..LINUX
+};
+
+const LINUX: TargetInfo = TargetInfo {
     names: &["aarch64", "arm64"],
     architectures: &["aarch64", "arm64"],
     triple: "aarch64-linux-gnu",
@@ -41,19 +54,21 @@ pub const TARGETS: &[TargetInfo] = &[TargetInfo {
     #[cfg(feature = "jit")]
     linking: &jit::LINKING,
     backend: |module, platform, settings| {
-        Generator::boxed(module, platform, |cpu| AArch64::new(module, cpu, settings))
+        Generator::boxed(module, platform, |cpu| AArch64::new(module, platform.system, cpu, settings))
     },
-}];
+};
 
 pub struct AArch64 {
     features: Features,
+    system: System,
+    conventions: &'static Conventions,
     /// The large code model: addresses are absolute, and take four instructions.
     is_large: bool,
     is_sandboxed: bool,
 }
 
 impl AArch64 {
-    fn new(module: &Module, cpu: &Cpu, settings: &Settings) -> Result<Self> {
+    fn new(module: &Module, system: System, cpu: &Cpu, settings: &Settings) -> Result<Self> {
         let is_large = match module.abi.code_model {
             CodeModel::Small => false,
             CodeModel::Large => settings.relocation_model == RelocationModel::Static,
@@ -61,7 +76,14 @@ impl AArch64 {
                 bail!(Unsupported, "the kernel or medium code model on aarch64")
             }
         };
-        Ok(Self { features: Features::of(cpu, settings)?, is_large, is_sandboxed: settings.sandbox })
+        let conventions = if system == System::MacOs { &abi::APPLE_CONVENTIONS } else { &abi::CONVENTIONS };
+        Ok(Self {
+            features: Features::of(cpu, settings)?,
+            system,
+            conventions,
+            is_large,
+            is_sandboxed: settings.sandbox,
+        })
     }
 
     /// The instruction that reads the thread pointer.
@@ -136,7 +158,7 @@ impl Target for AArch64 {
     }
 
     fn size_frame(&self, _: &State, frame: &mut Frame) {
-        encode::size_frame(frame);
+        encode::size_frame(self, frame);
     }
 
     fn copy(emit: &mut Emit<Self>, class: Class, to: Reg, from: Reg) {

@@ -1,4 +1,4 @@
-//! What the outputs need to know about the machine, and its platform.
+//! What the outputs need to know about the machine, and its platforms.
 
 use subzero_assembler::Machine;
 
@@ -15,10 +15,18 @@ pub static ARCHITECTURE: Architecture = Architecture {
     attributes: |_, _| Attributes::default(),
 };
 
+/// It admits every instruction that some function may use, and leaves no trace in an object.
+const PREAMBLE: &[&str] = &[".arch armv8.6-a+crypto+sha3+sm4+fp16+rng"];
+
 pub const LINUX: Platform = Platform::linux(&Assembler {
     built_in: Some(Machine::AArch64),
     comment: "//",
-    // It admits every instruction that some function may use, and leaves no trace in an object.
-    preamble: &[".arch armv8.6-a+crypto+sha3+sm4+fp16+rng"],
+    preamble: PREAMBLE,
     ..Assembler::gnu("aarch64-linux-gnu-as")
+});
+
+pub const MACOS: Platform = Platform::macos(&Assembler {
+    comment: ";",
+    preamble: PREAMBLE,
+    ..Assembler::apple(Machine::AArch64, &["--target=arm64-apple-macos11", "-c", "-x", "assembler", "-"])
 });

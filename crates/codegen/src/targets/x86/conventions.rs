@@ -54,6 +54,9 @@ const fn preserving(preserved: Preserved) -> Convention {
     Convention { preserved, returned_address, avoids_plt: true, ..SYSTEM_V_64 }
 }
 
+/// What survives a call of a thread-local's descriptor on macOS, or of a function that wraps one.
+pub const THREAD_LOCAL: Preserved = Preserved::whole(INTEGERS & !set(&[AX, DI]));
+
 const PRESERVE_NONE: Convention = Convention {
     // LLVM leaves narrow integers to the rules of C.
     choices: Some(|(ty, _)| match ty {
@@ -97,6 +100,7 @@ pub static CONVENTIONS_64: Conventions = Conventions {
             &preserving(Preserved { units: INTEGERS & !R11.unit() | VECTORS, bytes: 32 }),
         ),
         (CallConv::PreserveNone, &PRESERVE_NONE),
+        (CallConv::CxxFastTls, &preserving(THREAD_LOCAL)),
         (CallConv::AnyReg, &ANY_REGISTERS),
         (CallConv::X86Stdcall, &SYSTEM_V_64),
         (CallConv::X86Fastcall, &SYSTEM_V_64),

@@ -74,7 +74,7 @@ impl Legality for X86 {
     fn helper(&self, name: &'static str) -> Helper {
         let is_usual = self.register_parameters == 0 || name.starts_with("__atomic");
         Helper {
-            name,
+            name: self.system.library_name(name),
             convention: if self.system.is_windows() {
                 HelperConvention::WideAsVectors
             } else if is_usual {

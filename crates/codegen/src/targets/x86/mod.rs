@@ -34,7 +34,14 @@ use crate::machine::{
 use crate::support::{Result, bail};
 use crate::targets::TargetInfo;
 
-pub const TARGETS: &[TargetInfo] = &[LINUX_64, LINUX_32, MINGW, MSVC];
+pub const TARGETS: &[TargetInfo] = &[LINUX_64, LINUX_32, MINGW, MSVC, MACOS];
+
+const MACOS: TargetInfo = TargetInfo {
+    triple: "x86_64-apple-macosx",
+    data_layout: "e-m:o-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+    platform: platform::MACOS,
+    ..LINUX_64
+};
 
 const LINUX_64: TargetInfo = TargetInfo {
     names: &["x86-64", "x8664", "x86_64"],

@@ -51,6 +51,11 @@ pub const MSVC: Platform = Platform {
     ..MINGW
 };
 
+pub const MACOS: Platform = Platform::macos(&Assembler::apple(
+    Machine::X86_64,
+    &["--target=x86_64-apple-macos11", "-c", "-x", "assembler", "-"],
+));
+
 const AS_64: Assembler = Assembler {
     built_in: Some(Machine::X86_64),
     flags: &["--64"],

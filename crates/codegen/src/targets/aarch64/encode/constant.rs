@@ -7,7 +7,7 @@ use super::super::{AArch64, immediates};
 use super::append_relocated;
 use crate::backend::emit::Emit;
 use crate::ir::{Inst, Op, SymbolId, TlsModel, Type};
-use crate::machine::{Literal, Referent, Reg, Reloc, text};
+use crate::machine::{Literal, Referent, Reg, Reloc, System, text};
 
 /// A larger offset from a symbol might leave the range that `adrp` reaches.
 pub const MAX_ADDEND: u64 = 1 << 20;
@@ -47,6 +47,14 @@ fn move_immediate(pattern: u64) -> Option<Word> {
         (pattern.rotate_left(bits) == pattern).then(|| with_byte(opcode, byte.into()).with(position << 13))
     });
     as_integers.or_else(as_floats)
+}
+
+impl AArch64 {
+    /// Whether a relocation can add this to a symbol. LLVM's assembler garbles a negative one in Mach-O.
+    #[inline]
+    pub fn takes_addend(&self, offset: i64) -> bool {
+        offset.unsigned_abs() < MAX_ADDEND && (offset >= 0 || self.system != System::MacOs)
+    }
 }
 
 impl Emit<'_, AArch64> {
@@ -161,7 +169,7 @@ impl Emit<'_, AArch64> {
         if self.target.is_large {
             self.absolute_address(to, referent, offset);
         } else if self.is_local(symbol) {
-            let addend = if offset.unsigned_abs() < MAX_ADDEND { offset } else { 0 };
+            let addend = if self.target.takes_addend(offset) { offset } else { 0 };
             append_relocated(self.code, page, Reloc::High, referent, addend);
             append_relocated(self.code, Opcode::AddImm.x().on([to, to]), Reloc::Low, referent, addend);
             self.add_offset(to, to, offset - addend);
@@ -177,6 +185,12 @@ impl Emit<'_, AArch64> {
         let referent = self.referent(symbol);
         let (page, add) = (Word::from(Opcode::Adrp).on([to]), Opcode::AddImm.x().on([to, to]));
         match model {
+            _ if self.target.system == System::MacOs => {
+                append_relocated(self.code, page, Reloc::TlsGotPage, referent, 0);
+                append_relocated(self.code, load_pointer().on([to, to]), Reloc::TlsGot, referent, 0);
+                self.put(load_pointer(), [SCRATCH, to]);
+                return self.put(Opcode::Blr, [SCRATCH]);
+            }
             TlsModel::LocalExec => {
                 const SHIFTED: u32 = 1 << 22;
                 self.put(self.target.thread_pointer(), [to]);

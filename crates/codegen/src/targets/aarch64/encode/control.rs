@@ -5,7 +5,7 @@ use super::super::opcodes::Opcode;
 use super::super::registers::{OFFSET_SCRATCH, SCRATCH};
 use super::super::{AArch64, Features};
 use super::text::Line;
-use super::{append, append_relocated, operator};
+use super::{append, append_relocated, relocated};
 use crate::backend::emit::{self, Emit, Label, Reference};
 use crate::ir::Type;
 use crate::machine::{Code, Operand, PatchTarget, Referent, Reg, Reloc, text};
@@ -64,7 +64,7 @@ impl emit::LabelUse for LabelUse {
 #[inline]
 fn append_branch(code: &mut Code, word: Word, target: u32) {
     let word = word.over(target.wrapping_sub(code.offset()) as i32 / 4);
-    text!(code, "{}", Line::naming(word, "", code.label(target), 0));
+    text!(code, "{}", Line::naming(word, code.label(target), 0));
     code.word(word.bits);
 }
 
@@ -74,7 +74,7 @@ fn append_far_address(code: &mut Code, to: Reg, target: u32) {
         [(Word::from(Opcode::Adrp).on([to]), Reloc::High), (Opcode::AddImm.x().on([to, to]), Reloc::Low)];
     for (word, kind) in words {
         code.relocate(kind, Referent::Start, target.into());
-        text!(code, "{}", Line::naming(word, operator(kind), code.label(target), 0));
+        text!(code, "{}", Line::naming(word, relocated(kind, code.label(target), code), 0));
         code.word(word.bits);
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Registers are saved in pairs, from the lowest address up: the frame record (x29 and x30), the other
 //! integers, then floats. Any headroom is above them. The first store moves the stack pointer past all of
-//! that, if it reaches.
+//! that, if it reaches. Apple's compact unwinding wants the opposite order, with the record on top.
 
 use super::super::inst::{Cond, Extend, Transfer};
 use super::super::opcodes::Opcode;
@@ -10,7 +10,7 @@ use super::super::registers::{BASE_POINTER, FLOATS, FP, LR, OFFSET_SCRATCH, SCRA
 use super::super::{AArch64, immediates};
 use crate::backend::emit::Emit;
 use crate::ir::{Clearing, FunctionFlags, Inst, Op, Type};
-use crate::machine::{Frame, Operand, Reg, Units, Unwind};
+use crate::machine::{Frame, Operand, Reg, System, Units, Unwind};
 
 /// The least that a guard region measures.
 const PROBE_INTERVAL: u32 = 4096;
@@ -32,17 +32,21 @@ impl Save {
     }
 }
 
+const RECORD: Units = FP.unit() | LR.unit();
 /// The most that a store of one register moves the stack pointer by.
 const MAX_INDEXED: u32 = 240;
 
 /// Each save takes the room of two registers.
 fn saves(frame: &Frame) -> impl Iterator<Item = Save> + use<> {
-    let record = FP.unit() | LR.unit();
     let (mut integers, mut floats) = (frame.saved & !FLOATS, frame.saved & FLOATS);
     let (float, mut end) = (if frame.preserved.bytes > 8 { Type::F128 } else { Type::F64 }, 0);
+    let is_reversed = frame.pointer_depth < frame.saved_bytes;
     std::iter::from_fn(move || {
+        if is_reversed {
+            return next_from_bottom(&mut integers, &mut floats, &mut end);
+        }
         let (left, ty) = if integers != 0 { (&mut integers, Type::I64) } else { (&mut floats, float) };
-        let mut registers = Reg::each(if *left & record == record { record } else { *left });
+        let mut registers = Reg::each(if *left & RECORD == RECORD { RECORD } else { *left });
         let save = Save { first: registers.next()?, second: registers.next(), ty, offset: end };
         save.registers().for_each(|reg| *left &= !reg.unit());
         end += 2 * ty.bytes() as i32;
@@ -50,9 +54,38 @@ fn saves(frame: &Frame) -> impl Iterator<Item = Save> + use<> {
     })
 }
 
-pub fn size_frame(frame: &mut Frame) {
+/// The next of [`saves`] in a frame whose record is on top. All registers come in pairs there.
+#[inline(never)]
+fn next_from_bottom(integers: &mut Units, floats: &mut Units, end: &mut i32) -> Option<Save> {
+    let (left, ty) = if *floats != 0 { (floats, Type::F64) } else { (integers, Type::I64) };
+    let (first, second) = match (*left & !RECORD).checked_ilog2() {
+        Some(highest) => (Reg(highest as u8), Reg(highest as u8 - 1)),
+        None if *left != 0 => (FP, LR),
+        None => return None,
+    };
+    *left &= !(first.unit() | second.unit());
+    Some(Save { first, second: Some(second), ty, offset: std::mem::replace(end, *end + 16) })
+}
+
+/// What a frame must save to have compact unwinding, if it can: the record, and whole pairs from x19 and d8 on.
+fn compact_saves(target: &AArch64, frame: &Frame) -> Option<Units> {
+    let firsts = [x(19), x(21), x(23), x(25), x(27), v(8), v(10), v(12), v(14)];
+    let pairs = firsts.iter().map(|first| 3 * first.unit()).filter(|pair| pair & frame.saved != 0);
+    let pairs = pairs.fold(0, |all, pair| all | pair);
+    let may_restore = pairs & !(frame.preserved.units & !target.features.reserved()) == 0;
+    let is_usual = frame.has_frame_pointer && frame.headroom == 0 && frame.preserved.bytes <= 8;
+    (is_usual && may_restore && frame.saved & !pairs == RECORD).then_some(pairs | RECORD)
+}
+
+pub fn size_frame(target: &AArch64, frame: &mut Frame) {
     if frame.has_calls || frame.has_frame_pointer {
         frame.saved |= LR.unit();
+    }
+    if target.system == System::MacOs
+        && let Some(saved) = compact_saves(target, frame)
+    {
+        (frame.saved, frame.saved_bytes, frame.pointer_depth) = (saved, 8 * saved.count_ones(), 16);
+        return;
     }
     frame.saved_bytes = frame.headroom + saves(frame).map(|save| 2 * save.ty.bytes()).sum::<u32>();
     frame.pointer_depth = frame.saved_bytes;
@@ -109,8 +142,8 @@ impl Emit<'_, AArch64> {
             }
         }
         if frame.has_frame_pointer {
-            self.add_offset(FP, SP, 0);
-            self.code.unwind(Unwind::Frame { register: dwarf(FP), offset: bytes });
+            self.add_offset(FP, SP, (frame.saved_bytes - frame.pointer_depth).into());
+            self.code.unwind(Unwind::Frame { register: dwarf(FP), offset: frame.pointer_depth as i32 });
         }
         for save in saves(frame) {
             for (reg, offset) in save.registers().zip([0, save.ty.bytes() as i32]) {
@@ -213,9 +246,13 @@ impl Emit<'_, AArch64> {
     fn restore_registers(&mut self) -> i32 {
         let (frame, bytes) = (self.frame, self.frame.saved_bytes as i32);
         if frame.is_dynamic || frame.realignment != 0 {
-            self.add_offset(SP, FP, 0);
+            self.add_offset(SP, FP, i64::from(frame.pointer_depth) - i64::from(bytes));
         } else {
             self.adjust_stack(bytes + frame.adjustment as i32, frame.adjustment as i32);
+        }
+        if frame.pointer_depth < frame.saved_bytes {
+            // x29 is not the last to be restored.
+            self.code.unwind(Unwind::Frame { register: dwarf(SP), offset: bytes });
         }
         let (mut all, depth) = (saves(frame), if self.indexes_saves() { 0 } else { bytes });
         if let Some(lowest) = all.next() {

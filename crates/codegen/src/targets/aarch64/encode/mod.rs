@@ -21,7 +21,24 @@ use crate::backend::emit::Emit;
 use crate::ir::Type;
 use crate::machine::{Code, Operand, Referent, Reg, Reloc, text};
 
-/// What marks a relocation in text.
+/// The operand for a relocation of `name`.
+fn relocated(kind: Reloc, name: impl std::fmt::Display, code: &Code) -> String {
+    if !code.listing.is_apple {
+        return format!("{}{name}", operator(kind));
+    }
+    let modifier = match kind {
+        Reloc::High => "@PAGE",
+        Reloc::Low | Reloc::LowScaled(_) => "@PAGEOFF",
+        Reloc::GotPage => "@GOTPAGE",
+        Reloc::Got => "@GOTPAGEOFF",
+        Reloc::TlsGotPage => "@TLVPPAGE",
+        Reloc::TlsGot => "@TLVPPAGEOFF",
+        _ => "",
+    };
+    format!("{name}{modifier}")
+}
+
+/// What marks a relocation for the GNU assembler.
 fn operator(kind: Reloc) -> &'static str {
     match kind {
         Reloc::Low | Reloc::LowScaled(_) => ":lo12:",
@@ -49,7 +66,7 @@ fn append(code: &mut Code, word: Word) {
 /// Appends an instruction whose immediate the linker fills in.
 fn append_relocated(code: &mut Code, word: Word, kind: Reloc, referent: Referent, addend: i64) {
     code.relocate(kind, referent, addend);
-    text!(code, "{}", text::Line::naming(word, operator(kind), code.name(referent), addend));
+    text!(code, "{}", text::Line::naming(word, relocated(kind, code.name(referent), code), addend));
     code.word(word.bits);
 }
 

@@ -24,9 +24,8 @@ impl Line {
         Self { word, symbol: None }
     }
 
-    pub fn naming(word: Word, prefix: &str, name: impl Display, addend: i64) -> Self {
-        let symbol =
-            if addend == 0 { format!("{prefix}{name}") } else { format!("{prefix}{name}{addend:+}") };
+    pub fn naming(word: Word, name: impl Display, addend: i64) -> Self {
+        let symbol = if addend == 0 { name.to_string() } else { format!("{name}{addend:+}") };
         Self { word, symbol: Some(symbol) }
     }
 

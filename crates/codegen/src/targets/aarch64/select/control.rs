@@ -1,12 +1,14 @@
 //! Returns, indirect jumps, traps, the stack pointer and thread-local addresses.
 
 use super::super::AArch64;
+use super::super::abi::THREAD_LOCAL;
 use super::super::inst::{Callee, Instruction, Word};
 use super::super::opcodes::{Fields, Opcode};
 use super::super::registers::{SP, number, x};
 use crate::backend::select::Select;
 use crate::ir::{CallFlags, Inst, Op, TlsModel, Value};
-use crate::machine::{read, read_fixed, write, write_fixed};
+use crate::machine::{System, read, read_fixed, write, write_fixed};
+use crate::support::error;
 
 /// The codes of `brk` that debuggers and the kernel know.
 const TRAP: u32 = 1;
@@ -44,6 +46,9 @@ impl Select<'_, AArch64> {
                 self.push(Instruction::ReturnAddress(a.0), &[write(value)]);
             }
             Op::ThreadLocal => self.thread_local(value, &self.inst(a)),
+            Op::ThreadPointer if self.target.system == System::MacOs => {
+                self.refuse(error!(Unsupported, "`llvm.thread.pointer` on macOS"))
+            }
             Op::SetJump => {
                 self.pass(read_fixed(a, x(0)));
                 self.pass(write_fixed(value, x(0)));
@@ -76,6 +81,9 @@ impl Select<'_, AArch64> {
     }
 
     pub(super) fn call(&mut self, value: Value, call: &Inst) {
+        if self.call_site(call).flags.has(CallFlags::VARIADIC) {
+            self.promote_variadic_floats(call);
+        }
         let callee = self.pass_callee(call);
         let usage = self.pass_arguments(call);
         self.push_call(Instruction::Call(callee, usage.popped), value, call);
@@ -99,7 +107,10 @@ impl Select<'_, AArch64> {
         let (symbol, offset) = (global.symbol(), global.bits() as i64);
         let model = self.tls_model(symbol);
         let start = if offset == 0 { value } else { self.temporary(global.ty) };
-        if model < TlsModel::InitialExec {
+        if self.target.system == System::MacOs {
+            self.pass(write_fixed(start, x(0)));
+            self.push_helper_call_preserving(Instruction::ThreadLocal(symbol, model), THREAD_LOCAL);
+        } else if model < TlsModel::InitialExec {
             self.pass(write_fixed(start, x(0)));
             self.push_helper_call(Instruction::ThreadLocal(symbol, model));
             // The linker expects the descriptor's function there.

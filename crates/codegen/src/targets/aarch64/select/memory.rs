@@ -61,7 +61,7 @@ impl Select<'_, AArch64> {
             (Base::Global(symbol), None) if symbol.as_helper().is_none() && self.is_local(symbol) => {
                 let align_log2 =
                     address.offset.trailing_zeros().min(self.module.symbol(symbol).align_log2.into());
-                in_range && align_log2 >= size_log2
+                self.target.takes_addend(address.offset.into()) && align_log2 >= size_log2
             }
             _ => false,
         }

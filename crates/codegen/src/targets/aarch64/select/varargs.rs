@@ -3,8 +3,9 @@
 use super::super::AArch64;
 use super::super::registers::{v, x};
 use crate::backend::select::Select;
-use crate::ir::{Type, Value};
+use crate::ir::{Inst, Op, PassingFlags, Type, Value};
 use crate::machine::{Frame, Order, Usage};
+use crate::support::error;
 
 /// Where a variadic function keeps the argument registers of one bank that its parameters leave.
 #[derive(Clone, Copy)]
@@ -36,6 +37,9 @@ impl Select<'_, AArch64> {
         let registers = self.convention.arguments;
         if self.convention.order == Order::AsIntegers {
             return self.start_pointer_list(list);
+        } else if self.convention.order == Order::Packed {
+            let next = self.slot_address(Frame::INCOMING, stack_bytes as i32);
+            return self.store_at(list, 0, next);
         }
         let floats_end =
             if self.target.has_floats() { registers.floats.len() as u8 } else { float_registers };
@@ -64,6 +68,26 @@ impl Select<'_, AArch64> {
         let offset = if bytes == 0 { self.parameters.stack_bytes as i32 } else { area.start };
         let next = self.slot_address(Frame::INCOMING, offset);
         self.store_at(list, 0, next);
+    }
+
+    /// Turns the short floats among the variadic arguments of `call` into doubles, if its convention asks for that.
+    #[cold]
+    pub(super) fn promote_variadic_floats(&mut self, call: &Inst) {
+        let count = if self.convention_of(call).order == Order::Packed { call.span().len() - 1 } else { 0 };
+        for index in 0..count {
+            let (flags, at) = (self.passings(call)[index].flags, call.span().start as usize + 1 + index);
+            let value = self.function.lists[at];
+            if !flags.has(PassingFlags::VARIADIC) || flags.has(PassingFlags::ARRAY) {
+                continue;
+            }
+            match self.ty(value) {
+                Type::F16 | Type::F32 => {
+                    self.function.lists[at] = self.build(Inst::unary(Op::FpExt, Type::F64, value))
+                }
+                Type::BF16 => self.refuse(error!(Unsupported, "a variadic `bfloat` on macOS")),
+                _ => {}
+            }
+        }
     }
 
     pub(super) fn save_variadic_registers(&mut self) {

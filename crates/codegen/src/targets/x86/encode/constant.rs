@@ -11,7 +11,7 @@ use super::fields::{extension, modrm};
 use crate::backend::Target;
 use crate::backend::emit::Emit;
 use crate::ir::{CodeModel, Inst, Op, SymbolId, Type, Value};
-use crate::machine::{Literal, LongLiteral, Referent, Reg, Reloc, text};
+use crate::machine::{Literal, LongLiteral, Referent, Reg, Reloc, System, text};
 
 impl Emit<'_, X86> {
     #[inline(never)]
@@ -149,6 +149,11 @@ impl Emit<'_, X86> {
 
     /// The general-dynamic sequence, with the padding that lets a linker turn it into a cheaper one.
     pub(super) fn thread_local_call(&mut self, symbol: SymbolId) {
+        if self.target.system == System::MacOs {
+            let descriptor = Memory::ZERO.linked(Reloc::TlsGot, self.referent(symbol));
+            self.access(Opcode::Mov.sized(Size::Quad), DI, &descriptor);
+            return self.access(Opcode::Call, Reg::NONE, &Memory::at(DI, 0));
+        }
         let index = Memory::ZERO.linked(Reloc::TlsIndex, self.referent(symbol));
         if self.target.is_64 {
             self.padding_prefixes(&[OPERAND_SIZE]);

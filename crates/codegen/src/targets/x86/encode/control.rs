@@ -11,7 +11,9 @@ use super::fields::{DISPLACEMENT_ONLY, extension, modrm};
 use super::sandbox::ENTRY_NOP;
 use crate::backend::emit::{self, Emit, Label, Landing, Reference};
 use crate::ir::{CallFlags, FunctionFlags, Value};
-use crate::machine::{Code, Constraint, Operand, PatchTarget, Referent, Reg, Reloc, Seam, read_fixed, text};
+use crate::machine::{
+    Code, Constraint, Operand, PatchTarget, Referent, Reg, Reloc, Seam, System, read_fixed, text,
+};
 
 /// A use of a label.
 #[derive(Clone, Copy, Default)]
@@ -218,7 +220,7 @@ impl Emit<'_, X86> {
             self.code,
             "{mnemonic} {}{}",
             self.code.name(referent),
-            if local || !self.target.has_got { "" } else { "@PLT" }
+            if local || self.target.system != System::Linux { "" } else { "@PLT" }
         );
         self.code.byte(code);
         let kind = if local && !self.target.is_64 { Reloc::Relative(4) } else { Reloc::Call };

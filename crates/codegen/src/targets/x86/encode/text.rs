@@ -125,6 +125,7 @@ impl Emit<'_, X86> {
         let modifier = match kind {
             Reloc::GotOffset => "@GOTOFF",
             Reloc::Got => by_width("@GOTPCREL", "@GOT"),
+            Reloc::TlsGot if self.code.listing.is_apple => "@TLVP",
             Reloc::TlsGot => by_width("@gottpoff", if base == ABSENT { "@indntpoff" } else { "@gotntpoff" }),
             Reloc::TlsOffset if self.target.system.is_windows() => "@secrel32",
             Reloc::TlsOffset => by_width("@tpoff", "@ntpoff"),

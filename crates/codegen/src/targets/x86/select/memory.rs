@@ -1,9 +1,10 @@
 //! Loads and stores, the stack, and thread-local storage.
 
+use super::super::conventions::THREAD_LOCAL;
 use super::super::registers::{AX, BP, BX, CONTEXT, PREDICATE, SP};
 use super::*;
 use crate::ir::{Flags, Segment, TlsModel};
-use crate::machine::{Frame, THREAD_POINTER_IN_CONTEXT, write_early, write_slot};
+use crate::machine::{Frame, System, THREAD_POINTER_IN_CONTEXT, write_early, write_slot};
 
 impl X86 {
     /// The segment whose base is the thread pointer.
@@ -248,6 +249,10 @@ impl Select<'_, X86> {
             _ if self.target.system.is_windows() => {
                 let address = Source::at(Origin::ThreadOffset, symbol.0, 0).with_base(self.thread_block());
                 self.put(Opcode::Lea.sized(word), &[write(start)], address);
+            }
+            _ if self.target.system == System::MacOs => {
+                self.pass(write_fixed(start, AX));
+                self.push_helper_call_preserving(Instruction::ThreadLocalCall(symbol), THREAD_LOCAL);
             }
             TlsModel::LocalExec => {
                 let thread = self.build(Inst::nullary(Op::ThreadPointer, inst.ty));

@@ -138,6 +138,9 @@ impl Select<'_, X86> {
             Op::InSegment => {
                 self.refuse(error!(Unsupported, "an access to a segment that needs a loop or a call"))
             }
+            Op::ThreadPointer if self.target.system == crate::machine::System::MacOs => {
+                self.refuse(error!(Unsupported, "`llvm.thread.pointer` on macOS"))
+            }
             Op::ThreadPointer | Op::ReadThreadPointer => self.load_thread_word(value, 0),
             Op::StackGuard if self.target.code_model == CodeModel::Kernel => {
                 let guard = Source::at(Origin::Segment, Segment::Gs as u32, inst.aux.into());

@@ -22,6 +22,7 @@ mod objects;
 mod passes;
 mod pexes;
 mod requests;
+mod sandbox;
 mod shapes;
 mod spellings;
 mod stack_maps;
@@ -57,6 +58,7 @@ fn main() -> std::process::ExitCode {
         passes::tests,
         pexes::tests,
         requests::tests,
+        sandbox::tests,
         shapes::tests,
         spellings::tests,
         stack_maps::tests,

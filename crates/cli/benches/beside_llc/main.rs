@@ -8,7 +8,7 @@ mod support;
 use std::path::Path;
 use std::process::Command;
 
-use support::{LLC, Outcome, PROGRAMS, SUBZERO, best_seconds, run};
+use support::{LLC, Outcome, PROGRAMS, SUBZERO, best_seconds, run, text_bytes};
 
 const ROUNDS: usize = 5;
 /// `llc -O2` is so slow that noise matters little.
@@ -45,17 +45,12 @@ fn measure(generator: &Generator, module: &Path) -> Outcome<Figures> {
     let kilobytes = run(under_time.arg("-f%M").arg(translate.get_program()).args(translate.get_args()))?;
     let translation_seconds = best_seconds(&mut translate, generator.rounds)?;
     run(Command::new("g++").arg(&object).arg("-o").arg(&program))?;
-    let sections = run(Command::new("size").arg("-A").arg(&object))?;
-    let text_sizes = sections
-        .lines()
-        .filter(|line| line.starts_with(".text"))
-        .filter_map(|line| line.split_whitespace().nth(1));
     Ok(Figures {
         translation_seconds,
         megabytes: kilobytes.trim().parse::<f64>()? / 1024.0,
         printed: run(&mut Command::new(&program))?,
         run_seconds: best_seconds(&mut Command::new(&program), ROUNDS)?,
-        text_bytes: text_sizes.map(str::parse::<f64>).sum::<Result<_, _>>()?,
+        text_bytes: text_bytes(&object)?,
     })
 }
 

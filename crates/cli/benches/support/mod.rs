@@ -32,6 +32,16 @@ pub fn best_seconds(command: &mut Command, rounds: usize) -> Outcome<f64> {
     })
 }
 
+/// The size of an object's code.
+pub fn text_bytes(object: &Path) -> Outcome<f64> {
+    let sections = run(Command::new("size").arg("-A").arg(object))?;
+    let sizes = sections
+        .lines()
+        .filter(|line| line.starts_with(".text"))
+        .filter_map(|line| line.split_whitespace().nth(1));
+    Ok(sizes.map(str::parse::<f64>).sum::<Result<_, _>>()?)
+}
+
 pub struct Program {
     pub name: &'static str,
     /// The package and version that hold its sources; none for a library of headers.

@@ -51,11 +51,12 @@ impl<T: Target> Generator<T> {
         };
         let targets =
             (0..).zip(&module.cpus).map(|(index, cpu)| new_target(cpu).map_err(|error| blame(index, error)));
-        let targets: Vec<T> = targets.collect::<Result<_>>()?;
-        if module.flags.has(ModuleFlags::SANDBOXED)
-            && let Some(target) = targets.iter().find(|target| !target.has_sandbox())
-        {
-            bail!(Unsupported, "the sandbox on {}", target.machine().name);
+        let targets = targets.collect::<Result<_>>()?;
+        if module.flags.has(ModuleFlags::SANDBOXED) {
+            let target = new_target(module.cpus.first().unwrap_or(&Cpu::default()))?;
+            if !target.has_sandbox() {
+                bail!(Unsupported, "the sandbox on {}", target.machine().name);
+            }
         }
         let (selection, allocator, emitter) = Default::default();
         Ok(Box::new(Self { targets, platform, selection, allocator, emitter, describer: None }))

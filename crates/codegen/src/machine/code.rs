@@ -141,6 +141,8 @@ pub enum Seam {
     Tied,
     /// The first ends a bundle.
     BundleEnd,
+    /// The first never goes on to the second, so padding between them costs no time.
+    Unreached,
 }
 
 /// Where LFI keeps the thread pointer, from its context register.

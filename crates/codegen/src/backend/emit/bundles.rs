@@ -35,6 +35,7 @@ pub(super) struct Piece {
     size: u32,
     is_tied: bool,
     ends_bundle: bool,
+    leaves: bool,
     prefix: u8,
     most_prefixes: u8,
     /// In the final code: where the piece before it ends, and the bytes of no-ops and of prefixes that come next.
@@ -128,6 +129,7 @@ impl<L: LabelUse> Assembler<L> {
             }
             piece.is_tied = seams.next_if(|&&seam| seam == (piece.at, Seam::Tied)).is_some();
             piece.ends_bundle = seams.next_if(|&&seam| seam == (at, Seam::BundleEnd)).is_some();
+            piece.leaves = seams.next_if(|&&seam| seam == (at, Seam::Unreached)).is_some();
             pieces.push(piece);
         }
         debug_assert!(seams.next().is_none() && at == draft.offset());
@@ -160,8 +162,7 @@ impl<L: LabelUse> Assembler<L> {
                 None => 0,
             };
             let mut nops = gap;
-            // Nothing runs into the padding at the function's end.
-            if gap != 0 && left != 0 && run.end < pieces.len() {
+            if gap != 0 && left != 0 && !pieces[first - 1].leaves {
                 nops -= add_prefixes(&mut pieces[movable..first], gap.min(left));
             }
             offset += gap - nops;

@@ -144,6 +144,7 @@ impl Emit<'_, X86> {
     #[inline]
     pub(in super::super) fn jump(&mut self, label: Label) {
         self.refer(LabelUse::Jump, label);
+        self.code.seam(Seam::Unreached);
     }
 
     #[inline]
@@ -225,13 +226,11 @@ impl Emit<'_, X86> {
         self.code.byte(code);
         let kind = if local && !self.target.is_64 { Reloc::Relative(4) } else { Reloc::Call };
         self.write_relocated(kind, referent, -4);
-        if is_call {
-            self.code.seam(Seam::BundleEnd);
-        }
+        self.code.seam(if is_call { Seam::BundleEnd } else { Seam::Unreached });
     }
 
     #[inline]
-    fn go_to(&mut self, is_call: bool, callee: Callee, operands: &[Operand]) {
+    pub(super) fn go_to(&mut self, is_call: bool, callee: Callee, operands: &[Operand]) {
         match callee {
             Callee::Symbol(symbol) => {
                 self.transfer(is_call, self.referent(symbol), !self.target.is_pic || self.is_local(symbol))
@@ -272,6 +271,8 @@ impl Emit<'_, X86> {
         }
         if flags.has(CallFlags::SAFEPOINT) {
             self.mapped_call(|emit| emit.go_to(true, callee, operands));
+        } else if self.target.is_sandboxed {
+            self.confined_call(callee, operands);
         } else {
             self.go_to(true, callee, operands);
         }

@@ -1,15 +1,15 @@
 //! The guards of LFI. `r14` and `gs` hold the base of a region of 4 GiB, and the stack pointer stays inside it.
 
 use super::super::X86;
-use super::super::inst::{Operation, Size};
+use super::super::inst::{Callee, Operation, Size};
 use super::super::opcodes::Opcode;
-use super::super::registers::{CONTEXT, R11, REGION, SP, number};
+use super::super::registers::{CONTEXT, R10, R11, REGION, SP, number};
 use super::bytes::{ADDRESS_SIZE, GS, Memory, OPERAND_SIZE};
 use super::control::{LONGEST_NOP, LabelUse, pad};
 use super::fields::{ABSENT, REX};
 use crate::backend::emit::{Bundles, Emit};
 use crate::ir::Segment;
-use crate::machine::{Code, Reg, Seam, Unwind, text};
+use crate::machine::{Code, Operand, Reg, Seam, Unwind, text};
 
 pub const BUNDLES: Bundles =
     Bundles { log2: 5, entry_log2: 3, lands_on_cases: true, idle_prefix, pad: listed_nops };
@@ -71,9 +71,23 @@ impl Emit<'_, X86> {
         self.between(Opcode::Add.sized(Size::Quad), address, REGION);
         self.code.seam(Seam::Tied);
         self.on(if is_call { Opcode::Call } else { Opcode::Jmp }, address);
-        if is_call {
-            self.code.seam(Seam::BundleEnd);
+        self.code.seam(if is_call { Seam::BundleEnd } else { Seam::Unreached });
+    }
+
+    /// Pushes the address of the next bundle and jumps. A `call` would have to follow padding, and some processors
+    /// take several times as long over one that no `ret` answers.
+    pub(super) fn confined_call(&mut self, callee: Callee, operands: &[Operand]) {
+        let scratch = if matches!(callee, Callee::Operand) { R10 } else { R11 };
+        let is_argument = operands.iter().any(|operand| operand.is_input() && operand.reg == scratch);
+        if is_argument || self.unusual_preservations().any(|preserved| preserved.units & scratch.unit() != 0)
+        {
+            return self.go_to(true, callee, operands);
         }
+        let back = self.new_label();
+        self.label_address(scratch, back, None);
+        self.push(scratch);
+        self.go_to(false, callee, operands);
+        self.bind_landing(back);
     }
 
     /// `ret` would read its address after any guard, and another thread could change it in between.

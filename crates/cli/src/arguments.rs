@@ -203,7 +203,7 @@ pub struct Generation {
 
     /// The processor, for functions that name none
     #[arg(long, value_name = "NAME", help_heading = "Code")]
-    mcpu: Option<String>,
+    pub mcpu: Option<String>,
 
     /// Processor features to turn on (name or +name) or off (-name)
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Code")]

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use subzero_codegen::Options;
+use subzero_codegen::{Options, RelocationModel};
 use subzero_runtime::pexe::Pexe;
 use subzero_runtime::{Machine, Program, executable};
 
@@ -16,7 +16,7 @@ use crate::toolchain::cannot;
 
 /// Whether `input` is for the runtime, and not LLVM IR.
 pub fn is_program(input: &[u8]) -> bool {
-    is_pexe(input)
+    is_pexe(input) || subzero_codegen::is_wasm(input)
 }
 
 pub fn is_pexe(input: &[u8]) -> bool {
@@ -32,6 +32,11 @@ fn translate(
 ) -> Result<Program, Failure> {
     let name = files::name(path);
     let failed = |error| Failure::translating(&name, input, &error);
+    if !is_pexe(input) {
+        // Its own checks confine it, wherever it is loaded.
+        let options = options.clone().sandbox(false).relocation_model(RelocationModel::Pic);
+        return Ok(Program::Wasm(subzero_codegen::link_wasm(input, &options).map_err(failed)?));
+    }
     let is_confined = !confinement.no_sandbox;
     if is_confined {
         Pexe::check_sandbox(machine(options)?).map_err(|error| Failure::new(error.to_string()))?;
@@ -53,18 +58,29 @@ pub fn run(arguments: &Run, input: Vec<u8>) -> Result<(), Failure> {
         ));
     }
     subzero_runtime::check_host().map_err(|error| Failure::new(error.to_string()))?;
-    let options = arguments.generation.options();
+    let mut options = arguments.generation.options();
+    if !is_pexe(&input) && arguments.generation.mcpu.is_none() {
+        options = options.cpu("native");
+    }
     if Some(machine(&options)?) != Machine::HOST {
         return Err(Failure::new("only the host's code can run here; for another target use `subzero link`"));
     }
     let program = translate(path, &input, &options, confinement)?;
     drop(input);
+    // A pexe is validated as it is loaded.
+    if let Program::Wasm(_) = program {
+        program.check().map_err(cannot_start(path))?;
+    }
     let words = [path.as_os_str()].into_iter().chain(arguments.arguments.iter().map(AsRef::as_ref));
     // SAFETY: it is confined, unless the user has said that it can be trusted.
     let error = unsafe {
         program.take_over(&confinement.grants(), words.map(|word| word.as_encoded_bytes().into()).collect())
     };
-    Err(Failure::new(format!("{}: {error}", files::name(path))))
+    Err(cannot_start(path)(error))
+}
+
+fn cannot_start(path: &Path) -> impl Fn(io::Error) -> Failure {
+    move |error| Failure::new(format!("{}: {error}", files::name(path)))
 }
 
 /// `subzero link`.
@@ -93,11 +109,7 @@ pub fn write_executable(
     destination: &Path,
 ) -> Result<(), Failure> {
     let program = translate(path, input, options, &linking.confinement)?;
-    if let Program::Pexe(pexe) = &program
-        && pexe.is_confined()
-    {
-        pexe.validate().map_err(|error| Failure::new(format!("{}: {error}", files::name(path))))?;
-    }
+    program.check().map_err(cannot_start(path))?;
     let runner = runner(program.machine(), linking.runner.as_deref(), destination)?;
     let appendix = executable::appendix(&program, &linking.confinement.grants());
     files::write_with(destination, |mut file| {

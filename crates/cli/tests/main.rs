@@ -30,6 +30,7 @@ mod stages;
 mod support;
 mod support_page;
 mod verification;
+mod wasi;
 mod windows;
 
 fn main() -> std::process::ExitCode {
@@ -64,6 +65,7 @@ fn main() -> std::process::ExitCode {
         stack_maps::tests,
         stages::tests,
         verification::tests,
+        wasi::tests,
         windows::tests,
         support_page::tests,
     ];

@@ -19,6 +19,8 @@ pub mod pexe;
 mod program;
 pub mod region;
 mod system;
+#[cfg(target_os = "linux")]
+mod wasi;
 pub mod wasm;
 
 pub use grants::{Folder, Grants};

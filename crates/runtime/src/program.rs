@@ -4,8 +4,9 @@ use std::io::{self, Write};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 
-use subzero_image::Machine;
 use subzero_image::stored::{Damaged, Reader, Writer};
+use subzero_image::wasm::{Description, Kind};
+use subzero_image::{Image, Machine};
 
 use crate::grants::Grants;
 use crate::pexe::Pexe;
@@ -14,11 +15,17 @@ use crate::system;
 /// As `timeout` of coreutils has it.
 const OUT_OF_TIME: u8 = 124;
 
+/// The one module that WebAssembly commands import from, and the function that they export.
+pub(crate) const WASI: &str = "wasi_snapshot_preview1";
+pub(crate) const START: &str = "_start";
+
 /// A translated command.
 #[derive(Debug)]
 pub enum Program {
     /// One of Portable Native Client.
     Pexe(Pexe),
+    /// One of WASI preview 1, as `subzero_codegen::link_wasm` has translated it.
+    Wasm(Image),
 }
 
 /// How a program has ended.
@@ -48,7 +55,26 @@ impl Program {
     pub fn machine(&self) -> Machine {
         match self {
             Self::Pexe(pexe) => pexe.image().machine,
+            Self::Wasm(image) => image.machine,
         }
+    }
+
+    /// Finds what would keep it from starting, as far as any host can tell.
+    pub fn check(&self) -> io::Result<()> {
+        let Description { imports, exports, .. } = match self {
+            Self::Pexe(pexe) => return if pexe.is_confined() { pexe.validate() } else { Ok(()) },
+            Self::Wasm(image) => Description::of(image).map_err(io::Error::other)?,
+        };
+        if let Some(import) = imports.iter().find(|import| import.module != WASI) {
+            let (name, module) = (import.name.escape_debug(), import.module.escape_debug());
+            return Err(io::Error::other(format!(
+                "it imports `{name}` from `{module}`, but a command gets only `{WASI}`"
+            )));
+        }
+        if !exports.iter().any(|export| export.name == START && export.kind == Kind::Function) {
+            return Err(io::Error::other(format!("it exports no function `{START}`, so it is no command")));
+        }
+        Ok(())
     }
 
     /// Runs it on threads of its own, with the console of this process. The first argument is its name. An error says why
@@ -65,6 +91,11 @@ impl Program {
         cfg_select! {
             target_os = "linux" => match self {
                 Self::Pexe(pexe) => crate::pexe::start(pexe, start)?,
+                Self::Wasm(image) => {
+                    // SAFETY: the caller vouches for it.
+                    let module = unsafe { crate::wasm::Module::from_image(image) };
+                    crate::wasi::start(module.map_err(|error| io::Error::other(error.to_string()))?, start)?;
+                }
             },
             _ => Err(system::unsupported())?,
         }
@@ -108,12 +139,14 @@ impl Program {
     pub(crate) fn write(&self, out: &mut Writer) {
         match self {
             Self::Pexe(pexe) => pexe.write(out.number(0_u8)),
+            Self::Wasm(image) => image.write(out.number(1_u8)),
         }
     }
 
     pub(crate) fn read(input: &mut Reader) -> Result<Self, Damaged> {
         match input.number()? {
             0_u8 => Ok(Self::Pexe(Pexe::read(input)?)),
+            1 => Ok(Self::Wasm(Image::read(input)?)),
             _ => Err(Damaged),
         }
     }

@@ -81,7 +81,8 @@ fn link(workspace: &Workspace, program: &Program, grants: &Grants) -> Outcome {
     workspace.run("sh", &["-c", script, &format!("{SUBZERO}-runner{suffix}")]).map(drop)
 }
 
-fn perform(workspace: &Workspace, task: &str) -> Outcome<Ran> {
+/// Runs `program` with one argument, two more variables, and the folder `secret` as its standard input.
+pub fn perform(workspace: &Workspace, task: &str) -> Outcome<Ran> {
     let mut command = workspace.command_for_target("program");
     Ran::of(
         command

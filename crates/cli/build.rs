@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    // ARM32's sandbox is the lowest 1 GiB, so the commands start where that ends.
+    // ARM32's sandbox is the lowest 1 GiB, so the commands start where its guard ends.
     if std::env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|machine| machine == "arm") {
         println!("cargo::rustc-link-arg-bins=-no-pie");
-        println!("cargo::rustc-link-arg-bins=-Wl,-Ttext-segment=0x40000000");
+        println!("cargo::rustc-link-arg-bins=-Wl,-Ttext-segment=0x40010000");
     }
     // This is PROFILE/build/PACKAGE/out, and the binaries are in PROFILE.
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));

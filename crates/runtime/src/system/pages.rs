@@ -30,34 +30,76 @@ pub fn reserve(wanted: usize, size: usize) -> io::Result<usize> {
 
 pub unsafe fn protect(pages: Range<usize>, access: Access) -> io::Result<()> {
     // SAFETY: the pages are the caller's.
-    let has_failed = !pages.is_empty() && unsafe { libc::mprotect(pages.start as _, pages.len(), protection(access)) } != 0;
+    let has_failed = !pages.is_empty()
+        && unsafe { libc::mprotect(pages.start as _, pages.len(), protection(access)) } != 0;
     if has_failed { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
 pub unsafe fn clear(pages: Range<usize>) {
     if !pages.is_empty() {
         // SAFETY: the pages are the caller's.
-        replaced(unsafe { libc::mmap(pages.start as _, pages.len(), libc::PROT_NONE, RESERVED | libc::MAP_FIXED, -1, 0) });
+        replaced(unsafe {
+            libc::mmap(pages.start as _, pages.len(), libc::PROT_NONE, RESERVED | libc::MAP_FIXED, -1, 0)
+        });
     }
 }
 
 /// Puts a file's bytes from `offset` on in place of `pages`, which stay as they are if the file is not fit for that.
-pub unsafe fn map_file(pages: Range<usize>, access: Access, file: BorrowedFd, offset: u64, is_shared: bool) -> io::Result<()> {
+pub unsafe fn map_file(
+    pages: Range<usize>,
+    access: Access,
+    file: BorrowedFd,
+    offset: u64,
+    is_shared: bool,
+) -> io::Result<()> {
     let (size, sharing) = (pages.len(), if is_shared { libc::MAP_SHARED } else { libc::MAP_PRIVATE });
     // SAFETY: the kernel picks pages that are not in use, and those that they replace are the caller's.
     unsafe {
-        let first = libc::mmap64(std::ptr::null_mut(), size, protection(access), sharing, file.as_raw_fd(), offset as i64);
-        replaced(libc::mremap(mapped(first)? as _, size, size, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED, pages.start));
+        let first = libc::mmap64(
+            std::ptr::null_mut(),
+            size,
+            protection(access),
+            sharing,
+            file.as_raw_fd(),
+            offset as i64,
+        );
+        replaced(libc::mremap(
+            mapped(first)? as _,
+            size,
+            size,
+            libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED,
+            pages.start,
+        ));
     }
     Ok(())
 }
 
-/// The address of this executable's headers, which are its lowest.
-pub fn start_of_executable() -> usize {
-    unsafe extern "C" {
-        static __ehdr_start: u8;
+/// Frees the addresses that ARM32's runner holds for the sandbox with its first segment. Without that, qemu would put the
+/// stack there.
+pub fn release_placeholder() {
+    #[cfg(target_arch = "arm")]
+    {
+        const PLACEHOLDER: Range<usize> = 0x1_0000..0x4001_0000;
+        static RELEASED: std::sync::Once = std::sync::Once::new();
+        unsafe extern "C" {
+            static __ehdr_start: libc::Elf32_Ehdr;
+        }
+        // SAFETY: the program headers are mapped with the first one, and nothing uses such a segment.
+        RELEASED.call_once(|| unsafe {
+            let first = &*((&raw const __ehdr_start as usize + __ehdr_start.e_phoff as usize)
+                as *const libc::Elf32_Phdr);
+            let start = first.p_vaddr as usize;
+            if first.p_type == libc::PT_LOAD && (start..start + first.p_memsz as usize) == PLACEHOLDER {
+                release(PLACEHOLDER);
+            }
+        });
     }
-    &raw const __ehdr_start as usize
+}
+
+/// Whether the process has the page that starts at `address`.
+pub fn is_mapped(address: usize) -> bool {
+    // SAFETY: it writes one byte for the one page.
+    unsafe { libc::mincore(address as _, 1, &mut 0) == 0 }
 }
 
 /// A replacement that fails may leave a hole, where the host's own memory could come to lie within a program's reach.

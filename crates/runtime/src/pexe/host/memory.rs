@@ -283,10 +283,10 @@ fn sandbox(rules: subzero_validator::Machine) -> io::Result<(Region, usize, Rang
         let base = region.start() + guard;
         return Ok((region, base, usable));
     }
-    // An executable that is linked to start where the region ends has only its read-only headers within reach.
-    let end = if system::start_of_executable() == size { size } else { size + guard };
+    system::release_placeholder();
     // Linux lets nobody have the lowest pages, and a setting says how many.
-    let region = (12..=16).find_map(|lowest| Region::reserve_at(1 << lowest..end));
+    let region = (12..=16).find_map(|lowest| Region::reserve_at(1 << lowest..size + guard));
+    let region = region.filter(|region| !(0..region.start()).step_by(1 << 12).any(system::is_mapped));
     Ok((
         region.ok_or_else(|| {
             io::Error::other("the sandbox needs the lowest 1 GiB of addresses, which are in use")

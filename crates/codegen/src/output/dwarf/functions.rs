@@ -211,12 +211,12 @@ impl Author<'_, '_> {
                 unit.addresses.low_and_high(&mut unit.tree, from, to)
             }
             ref ranges => {
-                unit.ranges.begin(&mut unit.tree, dw::DW_AT_ranges);
+                unit.ranges.begin();
                 unit.ranges.enter_function(&unit.addresses);
                 ranges.iter().for_each(|range| {
                     unit.ranges.range(&mut unit.addresses, Spot::at(range.from), Spot::at(range.to))
                 });
-                unit.ranges.end(&unit.addresses);
+                unit.ranges.end(&unit.addresses, &mut unit.tree, dw::DW_AT_ranges);
             }
         }
         if is_call {
@@ -284,14 +284,15 @@ impl Author<'_, '_> {
                     {
                         let unit = &mut *self.unit;
                         if !std::mem::replace(&mut is_open, true) {
-                            unit.locations.begin(&mut unit.tree, dw::DW_AT_location);
+                            unit.locations.begin();
                             unit.locations.enter_function(&unit.addresses);
                         }
                         unit.locations.location(&mut unit.addresses, (from, to), &buffers.location);
                     }
                 }
                 if is_open {
-                    self.unit.locations.end(&self.unit.addresses);
+                    let unit = &mut *self.unit;
+                    unit.locations.end(&unit.addresses, &mut unit.tree, dw::DW_AT_location);
                 }
             }
         }

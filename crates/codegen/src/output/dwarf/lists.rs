@@ -156,30 +156,23 @@ pub struct Lists {
     part: Part,
     pub buffer: Buffer,
     starts: Vec<u32>,
+    /// How many holes the buffer had before the last list.
+    earlier_holes: usize,
 }
 
 impl Lists {
     pub fn new(form: Form, part: Part) -> Self {
-        Self { form, part, buffer: Buffer::default(), starts: Vec::new() }
+        Self { form, part, buffer: Buffer::default(), starts: Vec::new(), earlier_holes: 0 }
     }
 
     pub fn is_empty(&self) -> bool {
         self.starts.is_empty()
     }
 
-    /// Starts a list, and adds the attribute that refers to it.
     #[inline]
-    pub fn begin(&mut self, tree: &mut Tree, attribute: DwAt) {
-        if self.form == Form::Version4 {
-            tree.offset(attribute, self.part, self.buffer.len() as u32);
-        } else {
-            tree.attribute(
-                attribute,
-                if self.part == Part::Ranges { dw::DW_FORM_rnglistx } else { dw::DW_FORM_loclistx },
-            );
-            tree.arena.bytes.unsigned(self.starts.len() as u64);
-        }
+    pub fn begin(&mut self) {
         self.starts.push(self.buffer.len() as u32);
+        self.earlier_holes = self.buffer.hole_count();
     }
 
     /// Makes the entries that follow count from the start of the current function.
@@ -232,10 +225,34 @@ impl Lists {
         self.buffer.append_all(expression);
     }
 
+    /// Ends the list, and adds the attribute that refers to it.
     #[inline]
-    pub fn end(&mut self, addresses: &Addresses) {
+    pub fn end(&mut self, addresses: &Addresses, tree: &mut Tree, attribute: DwAt) {
         let size = if self.form == Form::Version4 { 2 * addresses.size } else { 1 };
         (0..size).for_each(|_| self.buffer.bytes.push(0));
+        let last = self.starts.len() - 1;
+        if self.form == Form::Version4 {
+            return tree.offset(attribute, self.part, self.starts[last]);
+        }
+        let number = self.twin(last).inspect(|_| {
+            self.buffer.bytes.truncate(self.starts[last] as usize);
+            self.starts.pop();
+        });
+        tree.attribute(
+            attribute,
+            if self.part == Part::Ranges { dw::DW_FORM_rnglistx } else { dw::DW_FORM_loclistx },
+        );
+        tree.arena.bytes.unsigned(number.unwrap_or(last) as u64);
+    }
+
+    /// A recent list like the last one. Nested scopes often have the same ranges, and inlined parameters the same places.
+    #[inline]
+    fn twin(&self, last: usize) -> Option<usize> {
+        const COMPARED: usize = 4;
+        let (bytes, start) = (&self.buffer.bytes, |number: usize| self.starts[number] as usize);
+        let is_twin = |&number: &usize| bytes[start(number)..start(number + 1)] == bytes[start(last)..];
+        let is_plain = self.buffer.hole_count() == self.earlier_holes;
+        (last.saturating_sub(COMPARED)..last).filter(|_| is_plain).rfind(is_twin)
     }
 
     pub fn write<'a>(&self, addresses: &Addresses, out: &mut dyn Stream<'a>) {

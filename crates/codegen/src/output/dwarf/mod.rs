@@ -272,9 +272,9 @@ impl Unit<'_> {
         if self.extent.buffer.len() != 0 {
             tree.attribute(dw::DW_AT_low_pc, dw::DW_FORM_addr);
             tree.arena.fixed(self.addresses.size, 0);
-            self.ranges.begin(tree, dw::DW_AT_ranges);
+            self.ranges.begin();
             self.ranges.buffer.append_all(&self.extent.buffer);
-            self.ranges.end(&self.addresses);
+            self.ranges.end(&self.addresses, tree, dw::DW_AT_ranges);
         }
         let bases = [
             (true, dw::DW_AT_str_offsets_base, Part::StringOffsets, TABLE_HEADER),

@@ -21,6 +21,7 @@ pub fn tests() -> Vec<Trial> {
         reads_older_releases,
         sanitizer_names_inlined_frames,
         shows_a_program_in_memory,
+        lldb_shows_a_program_in_memory,
     ];
     [on_every_target("debugging", portable), on_host("debugging", native), forms::tests(), values::tests()]
         .into_iter()
@@ -324,4 +325,15 @@ fn shows_a_program_in_memory(here: &Workspace) -> Outcome {
         "expected lines before each function: {kinds:?}"
     );
     ensure_in_order(&String::from_utf8_lossy(&bytes), &["/debugging/variables.c\0", "main\0"])
+}
+
+fn lldb_shows_a_program_in_memory(here: &Workspace) -> Outcome {
+    here.clang(&source("variables.c"), "input.bc", &["-g"])?;
+    let script =
+        [&stop("variables.c", "body")?.replacen("break", "b", 1), "run", "bt 2", "frame variable wide"];
+    let mut lldb = here.command(llvm("lldb"));
+    lldb.args(["--no-lldbinit", "--batch"]).args(script.iter().flat_map(|&line| ["--one-line", line]));
+    let session = Ran::of(lldb.args(["--", SUBZERO, "run", "-Om1", "input.bc"]))?.expect_code(0)?;
+    let parts = ["(lldb) bt", "scale(factor=4, ratio=0.25,", "frame #1", "`main at", "wide = 5003999585964"];
+    ensure_in_order(&session.stdout, &parts)
 }

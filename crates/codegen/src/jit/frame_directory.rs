@@ -52,13 +52,14 @@ pub fn entries(table: &[u8], address: usize) -> impl Iterator<Item = Entry> {
     let starts = std::iter::successors(Some(0), move |&start: &usize| {
         (start + TO_COMMON).checked_add(word(start)? as usize)
     });
-    starts.filter_map(move |start| {
-        let to_common = word(start.checked_add(TO_COMMON)?).filter(|&distance| distance != 0)?;
+    // A function's rows are in the entry before its own.
+    starts.clone().zip(starts.skip(1)).filter_map(move |(common, start)| {
+        word(start.checked_add(TO_COMMON)?).filter(|&distance| distance != 0)?;
         let has_data = *table.get(start + DATA_SIZE)? != 0;
         Some(Entry {
             code: relative(start + CODE_START)?,
             size: word(start + CODE_SIZE)?,
-            common: (address + start + TO_COMMON).wrapping_sub(to_common as usize),
+            common: address + common,
             exception_table: relative(start + EXCEPTION_TABLE).filter(|_| has_data),
         })
     })

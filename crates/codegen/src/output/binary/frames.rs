@@ -45,11 +45,14 @@ impl ObjectWriter<'_> {
         let has_b_key = self.catalog.module.functions[index].flags.has(FunctionFlags::SIGN_WITH_B_KEY)
             && code.signs_return();
         // Apple's unwinder takes all rows of a common entry to hold from the start.
-        let (common_offset, rows) = if self.is_for_jit && self.catalog.platform.system != System::MacOs {
-            (self.write_common_entry(personality, has_b_key, &code.unwind), &[][..])
-        } else {
-            (self.shared_common_entry(personality, has_b_key), &code.unwind[..])
-        };
+        let has_own = self.is_for_jit && self.catalog.platform.system != System::MacOs;
+        // So does LLDB, which therefore gets an ordinary entry too.
+        let shared = (!has_own || self.is_debugged).then(|| self.shared_common_entry(personality, has_b_key));
+        let own = self.section().bytes.len();
+        if has_own {
+            self.write_common_entry(personality, has_b_key, &code.unwind);
+        }
+        let (common_offset, rows) = shared.map_or((own, &[][..]), |shared| (shared, &code.unwind));
         let relative = Reloc::Relative(size);
         let start = self.begin_entry();
         let to_common = self.section().bytes.len() - common_offset;

@@ -41,9 +41,11 @@ pub struct ObjectWriter<'a> {
     differences: Vec<Difference>,
     common_frames: frames::CommonFrames,
     pending: merge::Pending,
-    /// No linker follows. Each function then has a common entry of its own with its rows, so that the JIT can keep
+    /// No linker follows. Each function then follows a common entry of its own with its rows, so that the JIT can keep
     /// entries of one size.
     is_for_jit: bool,
+    /// A debugger will read the JIT's tables.
+    is_debugged: bool,
     unwind_instructions: UnwindInstructions,
     exception_table: ExceptionTable,
     stack_maps: StackMaps,
@@ -62,7 +64,7 @@ pub fn unlinked<'a>(
     let mut dwarf = Dwarf::new(&catalog, nodes)?;
     dwarf.iter_mut().for_each(|dwarf| dwarf.log_lines());
     let mut writer = ObjectWriter::new(catalog, dwarf)?;
-    (writer.catalog.may_be_shared, writer.is_for_jit) = (false, true);
+    (writer.catalog.may_be_shared, writer.is_for_jit, writer.is_debugged) = (false, true, writes_dwarf);
     feed(&mut writer)?;
     if writer.catalog.executes_stack {
         bail!(Unsupported, "a trampoline in the JIT, which cannot make the stack executable");
@@ -93,6 +95,7 @@ impl<'a> ObjectWriter<'a> {
             common_frames: frames::CommonFrames::default(),
             pending: merge::Pending::default(),
             is_for_jit: false,
+            is_debugged: false,
             unwind_instructions: UnwindInstructions::default(),
             exception_table: ExceptionTable::default(),
             stack_maps: StackMaps::default(),

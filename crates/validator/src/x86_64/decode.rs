@@ -65,6 +65,7 @@ pub struct Instruction {
     modrm: u8,
     sib: u8,
     /// The bytes of ModRM, SIB and the displacement.
+    #[cfg_attr(not(feature = "elf"), expect(dead_code, reason = "only relocations need it"))]
     pub operand_bytes: u8,
     /// Where in the window it ends.
     pub end: usize,
@@ -204,6 +205,7 @@ fn vector(table: &Table, bytes: u64, at: usize, prefixes: u8) -> Result<Instruct
         & ((form.lengths >> length & 1 != 0) | b & form.has(ROUNDS))
         & ((vvvv == 0) | form.has(VVVV) | form.has(MASK_IN_VVVV) & (vvvv < 8))
         & (!form.has(MASK_IN_REG) | (reg < 8))
+        & (!form.has(MASK_IN_RM) | (instruction.rex & (REX_X | REX_B) == 0))
         & (!form.has(WRITES_REG) | (reg < 16))
         & (!b | form.has(BROADCASTS | ROUNDS))
         & ((mask == 0) | form.has(MERGES | ZEROES))

@@ -34,14 +34,16 @@ words! {
     /// `vvvv` names a vector or an integer register, or a mask register. With neither word it must be unused.
     VVVV 18 "vvvv"
     MASK_IN_VVVV 19 "kvvvv"
+    /// This field names a mask register, unless it names memory.
     MASK_IN_REG 20 "kreg"
+    MASK_IN_RM 21 "krm"
     /// It may have a mask, or a mask that zeroes. A store to memory cannot zero.
-    MERGES 21 "k"
-    ZEROES 22 "kz"
-    STORE 23 "store"
+    MERGES 22 "k"
+    ZEROES 23 "kz"
+    STORE 24 "store"
     /// What the bit `b` of EVEX may ask for on memory, and on registers.
-    BROADCASTS 24 "bcst"
-    ROUNDS 25 "er"
+    BROADCASTS 25 "bcst"
+    ROUNDS 26 "er"
 }
 
 /// It has `MEMORY`, and not `UNTOUCHED`. This and the flags of what it writes fit a byte, for `Instruction::hazards`.
@@ -157,9 +159,10 @@ fn extend(mut forms: [Form; 16], form: Form, extension: &str) -> [Form; 16] {
         return forms;
     }
     let has_modrm = form.has(REGISTER | MEMORY);
-    for (first, kind, not_for_it) in
-        [(0, MEMORY, REGISTER | WRITES_RM | ROUNDS), (8, REGISTER, MEMORY | LOCK | STORE | BROADCASTS)]
-    {
+    for (first, kind, not_for_it) in [
+        (0, MEMORY, REGISTER | WRITES_RM | MASK_IN_RM | ROUNDS),
+        (8, REGISTER, MEMORY | LOCK | STORE | BROADCASTS),
+    ] {
         for reg in extension.strip_prefix('/').map_or(0..=7, range).filter(|_| form.has(kind) || !has_modrm) {
             let old = &mut forms[first + usize::from(reg)];
             assert!(old.rms == 0, "two lines name the same opcode");

@@ -17,7 +17,7 @@ use super::{Open, PERMISSIONS, Result, errno, lock};
 
 pub struct Folder {
     pub dir: Dir,
-    /// The path by which the program has reached it.
+    /// The path by which the program has reached it, if that starts at a granted folder. Any other could grow without limit.
     pub name: PathBuf,
     pub is_granted: bool,
     /// As it was last read from its start.
@@ -65,7 +65,8 @@ impl Folder {
         options.custom_flags(((flags - OFlags::NOFOLLOW) | OFlags::NOCTTY).bits() as i32);
         let file = self.dir.open_with(path, &options).map_err(errno)?;
         Ok(if file.metadata().map_err(errno)?.is_dir() {
-            Open::Folder(Self::new(Dir::from_std_file(file.into_std()), self.name.join(path), false))
+            let name = if self.is_granted { self.name.join(path) } else { PathBuf::new() };
+            Open::Folder(Self::new(Dir::from_std_file(file.into_std()), name, false))
         } else {
             Open::File(file)
         })

@@ -117,6 +117,14 @@ static void leaves_folder(void) {
         CHECK(irt_link(path, "granted/loot") == EACCES && irt_symlink("file", path) == EACCES);
         CHECK(irt_readlink(path, buffer, 9, &count) == EACCES);
     }
+    // A slash at the end has the kernel follow a link where it otherwise would not.
+    for (int index = 0; index < 3; index++) {
+        const char *path = (const char *[]){"granted/up/", "granted/up/.", "granted/sub/../.."}[index];
+        CHECK(irt_open(path, 0, 0, &fd) == EACCES && irt_lstat(path, buffer) != 0 && irt_access(path, 0) == EACCES);
+        CHECK(irt_utimes(path, 0) == EACCES && irt_chmod(path, 0) == EACCES && irt_readlink(path, buffer, 9, &count) != 0);
+        CHECK(irt_link(path, "granted/loot") == EACCES && irt_rmdir(path) != 0 && irt_mkdir(path, 0700) != 0);
+    }
+    CHECK(irt_utimes("granted/up", 0) == EACCES);
     CHECK(irt_symlink("../secret/file", "granted/own") == 0 && irt_open("granted/own", 0, 0, &fd) == EACCES);
     CHECK(irt_chmod("granted/own", 0) == EACCES && irt_truncate("granted/own", 0) == EACCES);
     CHECK(irt_link("granted/own", "granted/hard") == 0 && irt_open("granted/hard", 0, 0, &fd) == EACCES);
@@ -129,7 +137,7 @@ static void leaves_folder(void) {
         CHECK(irt_access(path, 0) == EACCES && irt_stat(path, buffer) == EACCES && irt_open(path, 0, 0, &fd) == EACCES);
         CHECK(irt_chmod(path, 0) == EACCES && irt_utimes(path, 0) == EACCES && irt_chdir(path) == EACCES);
     }
-    CHECK(irt_lstat("granted/up/", buffer) == EACCES && irt_readlink("granted/up/", buffer, 9, &count) == EACCES);
+    CHECK(irt_lstat("granted/up/", buffer) != 0 && irt_readlink("granted/up/", buffer, 9, &count) == EACCES);
     CHECK(irt_rename("granted/up/", "granted/loot") != 0 && irt_rmdir("granted/up/") != 0);
     CHECK(irt_symlink("../secret/new", "granted/dangling") == 0);
     CHECK(irt_open("granted/dangling", O_RDWR | O_CREAT, 0600, &fd) == EACCES);

@@ -113,6 +113,10 @@ static void leaves_folder(void) {
         CHECK(path_link(GRANTED, FOLLOW, PATH(path), GRANTED, PATH("loot")) == EACCES);
         CHECK(path_rename(GRANTED, PATH(path), GRANTED, PATH("loot")) == EACCES);
     }
+    CHECK(path_filestat_set_times(GRANTED, 0, PATH("up/"), 0, 0, 4) == EACCES);
+    CHECK(path_filestat_set_times(GRANTED, 0, PATH(".."), 0, 0, 4) == EACCES);
+    CHECK(path_filestat_set_times(GRANTED, FOLLOW, PATH("up"), 0, 0, 4) == EACCES);
+    CHECK(path_open(GRANTED, 0, PATH("up/"), 0, READ, 0, 0, &fd) == EACCES);
     CHECK(path_symlink(PATH("../secret/file"), GRANTED, PATH("own")) == 0 && OPEN("own", 0, READ) == EACCES);
     CHECK(path_link(GRANTED, FOLLOW, PATH("own"), GRANTED, PATH("loot")) == EACCES && OPEN("..", DIRECTORY, READ) == EACCES);
     // Standard input is the folder `secret`.

@@ -7,13 +7,15 @@
 use subzero_runtime::Image;
 use subzero_runtime::stored::{Damaged, Reader, Writer};
 
-/// One step of a script. Instances are numbered by their `Instantiate`, from the last `Reset`.
-#[derive(Debug)]
+/// One step of a script. Instances are numbered within their store.
+#[derive(Clone, Debug)]
 pub enum Command {
+    /// Loads a module.
+    Load(Box<Image>),
+    /// Instantiates the last module, with the exports of all instances that are registered.
+    Instantiate,
     /// Starts a new store.
     Reset,
-    /// Loads a module, and instantiates it with the exports of all that are registered.
-    Instantiate(Box<Image>),
     /// Gives an instance a name.
     Register(u32, String),
     /// Calls an exported function with these values, or gives the value of a global or the [`digest`] of a memory.
@@ -25,7 +27,8 @@ impl Command {
     pub fn write(&self, out: &mut Writer) {
         match self {
             Self::Reset => _ = out.number(0u8),
-            Self::Instantiate(image) => image.write(out.number(1u8)),
+            Self::Load(image) => image.write(out.number(1u8)),
+            Self::Instantiate => _ = out.number(4u8),
             Self::Register(instance, name) => _ = out.number(2u8).number(*instance).bytes(name),
             Self::Use(instance, name, values) => {
                 _ = out.number(3u8).number(*instance).bytes(name).bytes(values)
@@ -37,7 +40,8 @@ impl Command {
     pub fn read(input: &mut Reader) -> Result<Self, Damaged> {
         Ok(match input.number::<u8>()? {
             0 => Self::Reset,
-            1 => Self::Instantiate(Box::new(Image::read(input)?)),
+            1 => Self::Load(Box::new(Image::read(input)?)),
+            4 => Self::Instantiate,
             2 => Self::Register(input.number()?, input.text()?.into()),
             _ => Self::Use(input.number()?, input.text()?.into(), input.text()?.into()),
         })

@@ -9,6 +9,7 @@ use subzero_runtime::wasm::{Error, Extern, ExternRef, Imports, Instance, Module,
 use subzero_wasm_tests::{Command, digest, values};
 
 struct Player {
+    module: Option<Module>,
     store: Box<Store>,
     imports: Imports,
     instances: Vec<Option<Instance>>,
@@ -16,7 +17,7 @@ struct Player {
 
 impl Player {
     fn new() -> Result<Self, Error> {
-        Ok(Self { store: Store::new()?, imports: Imports::new(), instances: Vec::new() })
+        Ok(Self { module: None, store: Store::new()?, imports: Imports::new(), instances: Vec::new() })
     }
 
     fn instance(&self, number: u32) -> Result<Instance, Error> {
@@ -25,13 +26,14 @@ impl Player {
 
     fn play(&mut self, command: Command) -> Result<String, Error> {
         match command {
-            Command::Reset => *self = Self::new()?,
-            Command::Instantiate(image) => {
-                let instance = self.instances.push_mut(None);
-                // SAFETY: the tests have translated it for this machine.
-                let module = unsafe { Module::from_image(*image) }?;
-                *instance = Some(Instance::new(&mut self.store, &module, &self.imports)?);
+            // SAFETY: the tests have translated it for this machine.
+            Command::Load(image) => self.module = Some(unsafe { Module::from_image(*image) }?),
+            Command::Instantiate => {
+                let (instance, module) =
+                    (self.instances.push_mut(None), self.module.as_ref().expect("one is loaded"));
+                *instance = Some(Instance::new(&mut self.store, module, &self.imports)?);
             }
+            Command::Reset => *self = Self { module: self.module.take(), ..Self::new()? },
             Command::Register(number, name) => {
                 let instance = self.instance(number)?;
                 self.imports.define_instance(&self.store, &name, instance);

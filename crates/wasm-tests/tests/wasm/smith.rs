@@ -95,29 +95,39 @@ fn argument(random: &mut Rng, ty: ValueType) -> String {
     format!("{ty}:{:x}", bits & u128::MAX >> (128 - width))
 }
 
-/// The exports to use, their arguments, and Wasmtime's answers.
-fn uses(random: &mut Rng, module: &Description, peer: &wasmtime::Instance) -> Vec<(String, String, String)> {
+/// Commands for a module that is loaded, with Wasmtime's answers.
+fn script(random: &mut Rng, bytes: &[u8], module: &Description) -> Vec<(Command, String)> {
     let of_kind = |kind| module.exports.iter().filter(move |export| export.kind == kind);
-    let mut uses = Vec::new();
-    for Export { name, index, .. } in of_kind(Kind::Function).chain(of_kind(Kind::Function)) {
-        let ty = &module.types[module.functions[*index as usize] as usize];
-        let arguments = ty.parameters.iter().map(|&ty| argument(random, ty)).collect::<Vec<_>>().join(" ");
-        let answer = peer.call(name, &arguments, &ty.results);
-        // The engines' stacks differ in size.
-        if answer == format!("trap {}", Reason::StackExhausted) {
-            return uses;
+    let mut calls = of_kind(Kind::Function).chain(of_kind(Kind::Function)).peekable();
+    let (compiled, mut steps) = (wasmtime::Module::new(bytes), Vec::new());
+    while calls.peek().is_some() {
+        let peer = wasmtime::Instance::new(&compiled);
+        steps.push((Command::Reset, "ok".into()));
+        steps.push((Command::Instantiate, peer.as_ref().err().map_or("ok", String::as_str).into()));
+        let Ok(peer) = peer else { break };
+        for Export { name, index, .. } in calls.by_ref() {
+            let ty = &module.types[module.functions[*index as usize] as usize];
+            let arguments =
+                ty.parameters.iter().map(|&ty| argument(random, ty)).collect::<Vec<_>>().join(" ");
+            let answer = peer.call(name, &arguments, &ty.results);
+            // The engines' stacks differ in size.
+            if answer == format!("trap {}", Reason::StackExhausted) {
+                return steps;
+            }
+            if answer.starts_with("ok") { &RETURNS } else { &TRAPS }.fetch_add(1, Ordering::Relaxed);
+            // That may be the end of its fuel, after which every call would trap at once.
+            if steps.push_mut((Command::Use(0, name.clone(), arguments), answer)).1 == "trap unreachable" {
+                break;
+            }
         }
-        if answer.starts_with("ok") { &RETURNS } else { &TRAPS }.fetch_add(1, Ordering::Relaxed);
-        uses.push((name.clone(), arguments, answer));
+        let look_at = |name: &String| Command::Use(0, name.clone(), String::new());
+        for Export { name, index, .. } in of_kind(Kind::Global) {
+            let (ty, _) = module.globals[*index as usize];
+            steps.extend((!ty.is_reference()).then(|| (look_at(name), peer.global(name, ty))));
+        }
+        steps.extend(of_kind(Kind::Memory).map(|Export { name, .. }| (look_at(name), peer.memory(name))));
     }
-    for Export { name, index, .. } in of_kind(Kind::Global) {
-        let (ty, _) = module.globals[*index as usize];
-        uses.extend((!ty.is_reference()).then(|| (name.clone(), String::new(), peer.global(name, ty))));
-    }
-    uses.extend(
-        of_kind(Kind::Memory).map(|export| (export.name.clone(), String::new(), peer.memory(&export.name))),
-    );
-    uses
+    steps
 }
 
 /// Wasmtime has one reason for both.
@@ -135,22 +145,15 @@ fn run(seeds: std::ops::Range<u64>) -> Result<(), Failed> {
     for seed in seeds.clone() {
         let mut random = Rng::with_seed(seed);
         let (bytes, mut known) = (generate(&mut random)?, None);
-        let peer = wasmtime::Instance::new(&bytes);
         // Both recipes, each with or without the host's features.
         for (variant, options) in variants.chunks(variants.len() / 2).map(|it| &it[seed as usize % it.len()])
         {
             let image =
                 link_wasm(&bytes, options).map_err(|error| fault(seed, format!("{variant}: {error}")))?;
             let module = Description::of(&image)?;
-            let start = peer.as_ref().err().map_or("ok", String::as_str);
-            let mut commands =
-                vec![(Command::Reset, "ok".into()), (Command::Instantiate(Box::new(image)), start.into())];
-            if let Ok(peer) = &peer {
-                let uses = known.get_or_insert_with(|| uses(&mut random, &module, peer)).iter().cloned();
-                commands
-                    .extend(uses.map(|(name, arguments, answer)| (Command::Use(0, name, arguments), answer)));
-            }
-            steps.extend(commands.into_iter().map(|(command, answer)| (seed, variant, command, answer)));
+            let script = known.get_or_insert_with(|| script(&mut random, &bytes, &module)).iter().cloned();
+            let commands = [(Command::Load(Box::new(image)), "ok".into())].into_iter().chain(script);
+            steps.extend(commands.map(|(command, answer)| (seed, variant, command, answer)));
         }
     }
     let answers = crate::play(steps.iter().map(|step| &step.2))?;

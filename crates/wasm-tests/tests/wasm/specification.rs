@@ -172,7 +172,8 @@ impl<'a> Script<'a> {
                 .map_or(Ok(image), Err)
         });
         let image = image.inspect_err(|why| self.leave_out(why))?;
-        self.steps.push((Command::Instantiate(Box::new(image)), expected, span));
+        self.steps.push((Command::Load(Box::new(image)), Expected::Success, span));
+        self.steps.push((Command::Instantiate, expected, span));
         self.started += 1;
         Ok(self.started - 1)
     }
@@ -276,7 +277,8 @@ fn run(text: &str, options: &Options) -> Result<(usize, BTreeMap<String, usize>)
     let mut script = Script::default();
     script.add_instance(None, SPECTEST.as_bytes(), options, start);
     script.add(WastDirective::Register { span: start, name: "spectest", module: None }, options)?;
-    let own_steps = script.steps.len();
+    let counted = |script: &Script| script.steps.len() - script.started as usize + script.refused;
+    let own_steps = counted(&script);
     for directive in parser::parse::<Wast>(&buffer)?.directives {
         script.add(directive, options)?;
     }
@@ -287,7 +289,7 @@ fn run(text: &str, options: &Options) -> Result<(usize, BTreeMap<String, usize>)
         }
     }
     if script.faults.is_empty() && answers.len() == script.steps.len() {
-        return Ok((script.steps.len() - own_steps + script.refused, script.left_out));
+        return Ok((counted(&script) - own_steps, script.left_out));
     }
     let shown = script
         .faults

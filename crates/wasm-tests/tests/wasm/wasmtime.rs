@@ -50,22 +50,38 @@ pub struct Instance {
     handle: Record,
 }
 
-impl Instance {
-    /// An instance of a module without imports, or the answer that says why there is none.
-    pub fn new(bytes: &[u8]) -> Result<Self, String> {
-        let (engine, mut module, mut trap): (_, Pointer, Pointer) =
-            (*ENGINE as Pointer, null_mut(), null_mut());
+pub struct Module(Pointer);
+
+impl Module {
+    pub fn new(bytes: &[u8]) -> Self {
+        let mut module: Pointer = null_mut();
         // SAFETY: as above.
         unsafe {
-            let store = call!(wasmtime_store_new(engine, null::<u8>(), null::<u8>()) -> Pointer);
+            call!(wasmtime_module_new(*ENGINE, bytes.as_ptr(), bytes.len(), &raw mut module) -> Pointer)
+        };
+        assert!(!module.is_null(), "Wasmtime has refused a module");
+        Self(module)
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: as above.
+        unsafe { call!(wasmtime_module_delete(self.0)) }
+    }
+}
+
+impl Instance {
+    /// An instance of a module without imports, or the answer that says why there is none.
+    pub fn new(module: &Module) -> Result<Self, String> {
+        let mut trap: Pointer = null_mut();
+        // SAFETY: as above.
+        unsafe {
+            let store = call!(wasmtime_store_new(*ENGINE, null::<u8>(), null::<u8>()) -> Pointer);
             let mut own =
                 Self { store, context: call!(wasmtime_store_context(store) -> Pointer), handle: [0; 8] };
-            let error =
-                call!(wasmtime_module_new(engine, bytes.as_ptr(), bytes.len(), &raw mut module) -> Pointer);
-            own.check(error, trap)?;
-            let handle = &raw mut own.handle;
-            let error = call!(wasmtime_instance_new(own.context, module, null::<u8>(), 0usize, handle, &raw mut trap) -> Pointer);
-            call!(wasmtime_module_delete(module));
+            let (context, handle) = (own.context, &raw mut own.handle);
+            let error = call!(wasmtime_instance_new(context, module.0, null::<u8>(), 0usize, handle, &raw mut trap) -> Pointer);
             own.check(error, trap).map(|()| own)
         }
     }

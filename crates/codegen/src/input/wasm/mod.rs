@@ -57,7 +57,9 @@ fn refusal(proposal: &str) -> Error {
 
 #[cold]
 fn invalid(cause: wasmparser::Error) -> Error {
-    let missing = cause.missing_wasm_feature().and_then(|features| features.iter_names().next());
+    // A recursive type is the one fault that comes without its proposal.
+    let needs_gc = cause.message().ends_with("the GC proposal is disabled").then_some(WasmFeatures::GC);
+    let missing = cause.missing_wasm_feature().or(needs_gc).and_then(|features| features.iter_names().next());
     let error = missing.map_or_else(|| error!(Invalid, "{}", cause.message()), |(name, _)| refusal(name));
     error.with_note(format_args!("at byte {:#x}", cause.offset()))
 }

@@ -11,6 +11,7 @@ mod dead;
 mod describe;
 mod duplicate;
 mod entries;
+mod extensions;
 mod facts;
 mod flow;
 mod fold;
@@ -65,6 +66,7 @@ pub struct Optimizer {
     widener: widen::Widener,
     dead_stores: stores::DeadStores,
     reducer: strength::Reducer,
+    extensions: extensions::Extensions,
 }
 
 /// Whether all passes run on `function`.
@@ -111,6 +113,9 @@ impl Optimizer {
                 self.reducer.run(function, cfg, legality, header);
                 induction::place_increments(function, header);
             }
+        }
+        if module.is_wasm && word(module) == Type::I64 {
+            self.extensions.run(function);
         }
     }
 

@@ -12,8 +12,15 @@ use crate::support::{
     test_needing,
 };
 
-/// The programs for all targets that need Linux's C library, or ELF.
-const FOR_LINUX: &[&str] = &[];
+/// The programs for all targets that need ELF, Linux's C library, its frames or its addresses.
+#[rustfmt::skip]
+const FOR_LINUX: &[&str] = &[
+    "assembly_directives.cpp", "borrowed_pointers.c", "builtin_jumps.c", "float_environment.ll", "guaranteed_tail_calls.ll",
+    "ifunc.c", "large_model.c", "large_model_static.c", "protected_frames.c", "stack_probes.ll", "tail_call_exceptions.ll",
+    "trampolines.ll", "x86_assembly.c", "x86_builtin_jumps_protected.c", "x86_intel_syntax.ll", "x86_segments.c",
+    // GNU ld warns that clang's names of types are shorter than libstdc++'s.
+    "exceptions.cpp",
+];
 
 pub fn tests() -> Vec<Trial> {
     let mut tests = vec![test("windows/run/mingw/conventions".into(), &MINGW, agree_with_llc)];
@@ -114,9 +121,11 @@ fn agree_with_llc(work: &Workspace) -> Outcome {
     let halves = conventions::generate("x86-64", &names)?;
     for (half, text) in ["callers", "callees"].into_iter().zip(halves) {
         let (input, output) = (format!("{half}.ll"), format!("{half}-llc.o"));
+        // A vector goes by the address of a copy, which a jump would not keep.
         work.write(
             &input,
-            text.replace("(i32, ptr, ...) @dprintf(i32 1,", "(ptr, ...) @printf(")
+            text.replace("musttail", "tail")
+                .replace("(i32, ptr, ...) @dprintf(i32 1,", "(ptr, ...) @printf(")
                 .replace("@dprintf(i32, ", "@printf("),
         )?;
         work.run(llvm("llc"), &[&input, "-mtriple", MINGW.triple, "-filetype=obj", "-o", &output])?;

@@ -92,6 +92,9 @@ pub trait Target: Legality + Abi + AsmDialect + Send + Sized + 'static {
     /// Emits what runs first where the unwinder lands, before any move or reload. It may run twice.
     fn begin_landing_pad(_emit: &mut Emit<Self>) {}
 
+    /// Emits the prologue of funclet number `index`, on a target that has a platform with them.
+    fn begin_funclet(_emit: &mut Emit<Self>, _index: u32, _pad: &crate::ir::Pad) {}
+
     /// Saves registers and moves the stack pointer as `emit.frame` says, with unwind rows. It may run in a
     /// later block than the first, so it must keep every allocatable register.
     fn prologue(emit: &mut Emit<Self>);

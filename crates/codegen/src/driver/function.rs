@@ -7,6 +7,7 @@ use crate::ir::debug::Detail;
 use crate::ir::{Cfg, Function, FunctionFlags, Module, Op, Verifier};
 use crate::machine::{Code, Platform, Recipe, Settings, Unfinished};
 use crate::passes::expand::{Expander, phis};
+use crate::passes::funclets;
 use crate::passes::legalize::Legalizer;
 use crate::passes::optimize::Optimizer;
 use crate::passes::prune::Pruner;
@@ -123,12 +124,15 @@ impl Translator {
         if settings.sandbox {
             sandbox::check(header, function)?;
         }
-        let has_forbidden_calls = checks::has_forbidden_calls(module, function);
-        if has_forbidden_calls {
+        let (has_forbidden_calls, has_funclets) =
+            (checks::has_forbidden_calls(module, function), function.has_funclets());
+        if has_funclets {
+            funclets::prepare(module, &self.platform, function, cfg)?;
+        } else if has_forbidden_calls {
             // Even without optimization, LLVM drops those behind `llvm.is.constant` and `llvm.objectsize`.
             self.optimizer.fold_branches(module, function, cfg);
         }
-        if settings.recipe == Recipe::O2 {
+        if settings.recipe == Recipe::O2 && !has_funclets {
             self.optimizer.run(module, function, cfg, legality);
             finish("prepare", "prepare", function, cfg)?;
         }
@@ -148,6 +152,9 @@ impl Translator {
         }
         if settings.copies_phis_early {
             phis::copy_early(function, cfg);
+        }
+        if has_funclets {
+            funclets::demote_values(module, legality, function, cfg);
         }
         finish("legalize", "legalize", function, cfg)?;
         if settings.stack_usage {

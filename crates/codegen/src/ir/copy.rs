@@ -44,6 +44,8 @@ impl Copier {
             asms: _,
             ops: _,
             debug: _,
+            // A function with any is never copied.
+            pads: _,
             // Only the verifier reads these.
             far_uses: _,
             phi_values: _,

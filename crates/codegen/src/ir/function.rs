@@ -214,6 +214,8 @@ pub struct Function {
     pub calls: Vec<CallSite>,
     pub passings: Vec<Passing>,
     pub asms: Vec<InlineAsm>,
+    /// The optimizer leaves a function alone that has any.
+    pub pads: Vec<super::Pad>,
     /// See [`Function::debug`]. It stays for its memory when a function has none.
     pub debug: Option<Box<FunctionDebug>>,
     /// For each position of the input. Empty without debug information.
@@ -277,6 +279,7 @@ impl Function {
         self.calls.clear();
         self.passings.clear();
         self.asms.clear();
+        self.pads.clear();
         if let Some(debug) = &mut self.debug {
             debug.detail = Detail::Absent;
         }
@@ -343,7 +346,7 @@ impl Function {
         }
         copy_fields! {
             index, params, insts, schedule, blocks, edges, lists, phi_blocks, words, masks, slots, byte_slots, calls,
-            passings, asms, debug, locations, helpers, ops, far_uses, phi_values, notable, has_guard, prefix,
+            passings, asms, pads, debug, locations, helpers, ops, far_uses, phi_values, notable, has_guard, prefix,
             is_prepared, is_simplified
         }
         for (value, inst) in (0..).map(Value).zip(&copy.insts) {

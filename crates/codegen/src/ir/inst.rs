@@ -404,6 +404,12 @@ operations! {
     Invoke "invoke" Zero Ends,
     /// Ends a block whose last call is of `asm goto`: to the first successor, or from that call to another.
     AsmGoto "callbr" Zero Ends,
+    /// Ends the switch that is [pad](super::Pad) `a`: to its catches, and then to where it unwinds, if that is here.
+    Dispatch "catchswitch" Zero Ends,
+    /// Ends the catch that is pad `a`.
+    CatchReturn "catchret" Zero Ends,
+    /// Ends the cleanup that is pad `a`, and unwinds to its successor if it has one.
+    CleanupReturn "cleanupret" Zero Ends,
     /// Its list holds nothing, the result or, once legal, the result's parts.
     Return "ret" List Ends,
     Resume "resume" One Ends,

@@ -112,7 +112,7 @@ impl Verifier {
             return Err(invalid("an invoke does not have two successors", invoke));
         };
         let mut ops = function.insts_of(unwind.to).iter().map(|&value| function[value].op);
-        if ops.find(|&op| op != Op::Phi) != Some(Op::LandingPad) {
+        if ops.find(|&op| op != Op::Phi) != Some(Op::LandingPad) && !function.has_funclets() {
             return Err(invalid("an invoke unwinds to a block without a landingpad", invoke));
         }
         let enters_by_edge = |&from: &Block| from == block || self.dominates(cfg, normal.to, from);

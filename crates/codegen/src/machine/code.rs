@@ -83,6 +83,8 @@ pub enum Unwind {
 /// What an instruction of a prologue has done. Registers have the numbers that encode them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PrologueStep {
+    /// The prologue of the funclet with this index follows.
+    Funclet(u32),
     Push(u8),
     Allocate(u32),
     /// Offsets count from the stack pointer after the allocation.
@@ -125,6 +127,8 @@ pub struct Exceptions {
     pub types: Vec<Option<SymbolId>>,
     /// Selectors, as in [`Action::Catch`].
     pub filters: Vec<u32>,
+    /// If it has these, it has none of the above.
+    pub funclets: Option<Box<super::Funclets>>,
 }
 
 /// Whether the bytes from some offset on are instructions or data, for mapping symbols.

@@ -38,6 +38,8 @@ pub struct Frame {
     pub headroom: u32,
     /// An exception may arrive with another stack pointer, so landing pads take it from the frame pointer.
     pub resets_at_landing_pads: bool,
+    /// Funclets use it from below, so it counts as dynamic. Its `locals` end in [two words](Frame::fixed_words).
+    pub has_funclets: bool,
     pub has_frame_pointer: bool,
     /// The alignment that the prologue forces on the stack pointer after `adjustment`, or 0. Such a frame has
     /// a frame pointer, from which the epilogue restores the stack pointer, as in a dynamic one.
@@ -72,6 +74,11 @@ impl Frame {
     pub const INCOMING: u32 = u32::MAX;
     /// As a slot: the stack arguments of calls.
     pub const OUTGOING: u32 = u32::MAX - 1;
+    /// Where a funclet keeps the address of this frame, among its stack arguments.
+    pub const FUNCLET_ARGUMENT: u32 = 8;
+    /// The first of the fixed words is the runtime's. The second is for a catch in a realigned frame.
+    pub const CAUGHT_REFERENCE: u32 = 8;
+    const FIXED_BYTES: u32 = 16;
 
     pub fn reset(&mut self, &Convention { stack_align, red_zone, preserved, .. }: &Convention) {
         *self = Self {
@@ -143,7 +150,8 @@ impl Frame {
         if end > MAX_BYTES {
             bail!(Unsupported, "a stack frame of {end} bytes; the limit is {MAX_BYTES}");
         }
-        self.locals = end as u32;
+        self.locals =
+            if self.has_funclets { end.next_multiple_of(8) as u32 + Self::FIXED_BYTES } else { end as u32 };
         self.saved = written | self.reserved(registers);
         size_saved(self);
 
@@ -200,6 +208,16 @@ impl Frame {
         self.saved_bytes
             + self.adjustment.max(self.locals)
             + self.realignment.saturating_sub(self.stack_align)
+    }
+
+    /// How far above [`bottom`](Self::bottom) the words are that no realignment moves.
+    pub fn fixed_words(&self) -> u32 {
+        self.locals - Self::FIXED_BYTES
+    }
+
+    /// How far below its CFA a funclet's stack pointer is. It saves the same registers, and has no locals.
+    pub fn funclet_bytes(&self) -> u32 {
+        (self.saved_bytes + self.outgoing).next_multiple_of(self.stack_align)
     }
 
     /// How far from the frame pointer the prologue leaves the stack pointer, before any realignment.

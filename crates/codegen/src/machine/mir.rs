@@ -189,6 +189,8 @@ pub struct Mir {
     pub selectors: rustc_hash::FxHashMap<Option<SymbolId>, u32>,
     /// A call may return again, so a stack slot must never hold a second value.
     pub returns_twice: bool,
+    /// Its landing pads are [those of funclets](crate::ir::Pad), where no register holds anything.
+    pub has_funclets: bool,
     /// A bit for each class whose registers the allocator should ignore, as no value has it.
     pub absent_classes: u16,
     /// The units that the function must restore if it writes them.

@@ -41,6 +41,7 @@ impl Code {
         self.exceptions.actions.clear();
         self.exceptions.types.clear();
         self.exceptions.filters.clear();
+        self.exceptions.funclets = None;
         self.stack_maps.clear();
         self.locations.clear();
         self.marks.clear();

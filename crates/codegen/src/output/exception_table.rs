@@ -24,7 +24,7 @@ pub const ALIGN_LOG2: u8 = 2;
 
 /// The function's personality routine, if it has any work to do.
 pub fn personality(header: &FunctionHeader, code: &Code) -> Option<SymbolId> {
-    header.personality.filter(|_| !code.exceptions.ranges.is_empty())
+    header.personality.filter(|_| !code.exceptions.ranges.is_empty() || code.exceptions.funclets.is_some())
 }
 
 struct CallSite {

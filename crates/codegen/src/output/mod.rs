@@ -16,6 +16,7 @@ mod dwarf;
 mod elf;
 pub(crate) mod exception_table;
 mod format;
+mod funclet_table;
 #[cfg(feature = "image")]
 pub(crate) mod image;
 #[cfg(feature = "jit")]

@@ -40,6 +40,11 @@ pub enum Expression {
         function: usize,
         offset: u32,
     },
+    /// The same, less the start of a Windows image.
+    CodeInImage {
+        function: usize,
+        offset: u32,
+    },
     /// The distance between two places in a function already written, for which text has labels.
     /// Offsets will not do, as an assembler may choose other sizes for instructions.
     Distance {

@@ -244,6 +244,9 @@ impl<L: LabelUse> Assembler<L> {
         for label in holes.chain(ranges).chain(&mut draft.labels) {
             *label = self.offset(Label(*label));
         }
+        for label in draft.exceptions.funclets.iter_mut().flat_map(|funclets| funclets.offsets_mut()) {
+            *label = self.offset(Label(*label));
+        }
         draft.stack_maps.iter_mut().for_each(|map| map.offset = self.offset(Label(map.offset)));
         std::mem::swap(&mut draft.stack_maps, &mut code.stack_maps);
         std::mem::swap(&mut draft.labels, &mut code.labels);

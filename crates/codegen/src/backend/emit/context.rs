@@ -159,6 +159,11 @@ impl<T: Target> Emit<'_, T> {
         self.layout.address_of(block)
     }
 
+    /// The label of a block itself, past the moves of any edge to it.
+    pub(super) fn label_of(&self, block: Block) -> Label {
+        self.layout.label_of_block(self.mir.numbers[block.index()])
+    }
+
     /// The machine edge to successor `index` of the IR's terminator.
     #[inline]
     pub fn edge(&self, index: usize) -> u32 {
@@ -280,7 +285,7 @@ impl<T: Target> Emit<'_, T> {
 
     /// Makes the unwind rows that follow last only to the end of the block.
     pub fn suspend_rows(&mut self) {
-        if !self.rows_suspended && self.next != Label::NONE {
+        if !self.rows_suspended && (self.next != Label::NONE || self.frame.has_funclets) {
             self.code.unwind(Unwind::Remember);
             self.rows_suspended = true;
         }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::assembler::{Assembler, postpone};
 use super::context::JumpTable;
+use super::funclets::{self, Run};
 use super::layout::{Layout, Node};
 use super::lines::Statements;
 use super::shrink_wrap::FrameUse;
@@ -28,10 +29,10 @@ const ALIGNED_LOOP: f32 = 4.0;
 const MAX_CONFINED_BYTES: u32 = 31 << 20;
 
 /// A call that may throw, between two labels.
-struct Invoke {
-    start: Label,
-    end: Label,
-    unwind_edge: u32,
+pub(super) struct Invoke {
+    pub start: Label,
+    pub end: Label,
+    pub unwind_edge: u32,
 }
 
 #[derive(Default)]
@@ -47,6 +48,8 @@ pub struct Emitter<L> {
 #[derive(Default)]
 struct Notes {
     invokes: Vec<Invoke>,
+    /// Empty unless it has funclets.
+    runs: Vec<Run>,
     /// For each node, if landings are marked.
     landings: Vec<Option<Landing>>,
     /// For each loop, whether its first node has been emitted.
@@ -111,6 +114,10 @@ impl<L: LabelUse> Emitter<L> {
                 .fork(header.symbol.0)
                 .shuffle(&mut self.layout.order[1..]);
         }
+        self.notes.runs.clear();
+        if frame.has_funclets {
+            self.notes.runs = funclets::group(function, mir, &mut self.layout, allocation)?;
+        }
         self.assembler.reset(self.layout.node_count(), !optimizes);
         self.tables.clear();
         self.notes.invokes.clear();
@@ -163,7 +170,10 @@ impl<L: LabelUse> Emitter<L> {
         }
         self.draft.labels.extend(header.labels.iter().map(|&(block, _)| self.layout.address_of(block).0));
         self.draft.prefix.extend_from_slice(&function.prefix);
-        if !self.notes.invokes.is_empty() {
+        if frame.has_funclets {
+            let tables = funclets::describe(function, mir, frame, &self.notes.runs, &self.notes.invokes)?;
+            self.draft.exceptions.funclets = Some(Box::new(tables));
+        } else if !self.notes.invokes.is_empty() {
             self.describe_exceptions(function, mir);
         }
         code.reset(wants_text);
@@ -247,6 +257,9 @@ fn cleared_units(clearing: Clearing, registers: &RegisterFile, mir: &Mir, alloca
 impl<T: Target> Emit<'_, T> {
     #[inline(never)]
     fn emit_function(&mut self, payloads: &[T::Instruction], notes: &mut Notes, aligns: bool) {
+        if let Some(own) = notes.runs.first_mut() {
+            own.start = self.label_here();
+        }
         if let Some(debug) = self.function.debug() {
             self.begin_lines(debug);
         }
@@ -278,8 +291,43 @@ impl<T: Target> Emit<'_, T> {
             T::prologue(self);
             self.framed = true;
         }
-        let mut prologue_rows = None;
         let order = &self.layout.order;
+        self.emit_nodes(
+            &order[..notes.runs.first().map_or(order.len(), |own| own.nodes.end)],
+            payloads,
+            notes,
+            aligns,
+        );
+        for index in 1..notes.runs.len() {
+            self.emit_funclet(index, payloads, notes);
+        }
+        self.mark(Mark::End);
+        self.emit_tables();
+    }
+
+    #[cold]
+    fn emit_funclet(&mut self, index: usize, payloads: &[T::Instruction], notes: &mut Notes) {
+        if std::mem::take(&mut self.rows_suspended) {
+            self.code.unwind(Unwind::Recall);
+        }
+        let run = &mut notes.runs[index];
+        (run.start, run.first_invoke) = (self.label_here(), notes.invokes.len());
+        let (pad, nodes) = (self.function.pad(run.pad), &self.layout.order[run.nodes.clone()]);
+        self.observe(Step::Prologue, &[]);
+        T::begin_funclet(self, index as u32 - 1, pad);
+        // No state of the encoder holds on from the code before.
+        self.block = usize::MAX;
+        if nodes.first() != Some(&self.label_of(pad.block)) {
+            T::jump(self, self.label_of(pad.block));
+        }
+        if !nodes.is_empty() {
+            self.emit_nodes(nodes, payloads, notes, false);
+        }
+    }
+
+    #[inline(never)]
+    fn emit_nodes(&mut self, order: &[Label], payloads: &[T::Instruction], notes: &mut Notes, aligns: bool) {
+        let (start, mut prologue_rows) = (self.layout.shrink_wrap.start, None);
         for (index, &label) in order.iter().enumerate() {
             self.next = order.get(index + 1).copied().unwrap_or(Label::NONE);
             if std::mem::take(&mut self.rows_suspended) {
@@ -338,8 +386,6 @@ impl<T: Target> Emit<'_, T> {
             }
         }
         self.pad_the_end(order[order.len() - 1]);
-        self.mark(Mark::End);
-        self.emit_tables();
         if let Some(bundles) = self.bundles() {
             self.align(bundles.log2);
         }

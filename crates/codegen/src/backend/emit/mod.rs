@@ -5,6 +5,7 @@ mod bundles;
 mod context;
 mod driver;
 mod entry;
+mod funclets;
 mod layout;
 mod lines;
 mod shrink_wrap;

@@ -49,7 +49,7 @@ pub struct Classes {
     current: [Available; Class::LIMIT],
     withheld: Option<(Units, Units, Preserved, u16)>,
     pub callee_saved: Units,
-    /// The units of the landing pad registers.
+    /// The units that hold nothing of the function's at a landing pad.
     pub exception: Units,
     /// The units of all members.
     pub allocatable: Units,
@@ -88,9 +88,13 @@ impl Classes {
             }
         }
         self.has_aliases = file.classes.iter().any(|class| class.width > 1);
-        self.exception = file.exception[0].unit() | file.exception[1].unit();
         (self.file, self.withheld) = (Some(file), None);
         Ok(())
+    }
+
+    pub fn bar_at_landing_pads(&mut self, mir: &Mir) {
+        let [exception, selector] = self.file.expect("the registers are chosen").exception;
+        self.exception = if mir.has_funclets { self.allocatable } else { exception.unit() | selector.unit() };
     }
 
     pub fn withhold(&mut self, units: Units, mir: &Mir) {

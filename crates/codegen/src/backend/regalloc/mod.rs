@@ -37,6 +37,7 @@ impl Allocator {
     pub fn run(&mut self, mir: &mut Mir, reserved: Units, settings: &Settings) -> Result<()> {
         let Self { allocation, classes, fast, full } = self;
         classes.withhold(reserved, mir);
+        classes.bar_at_landing_pads(mir);
         allocation.allocatable = classes.allocatable;
         let outcome = match settings.recipe {
             Recipe::O2 => full.run(mir, classes, allocation),

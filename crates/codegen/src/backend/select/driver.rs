@@ -75,6 +75,11 @@ impl<T: Target> Selection<T> {
         mir.preserved = target.conventions().c.preserved;
         mir.unusual_calls.clear();
         frame.reset(convention);
+        mir.has_funclets = function.has_funclets();
+        if mir.has_funclets {
+            // An object of a catch must not be at the offset 0, which stands for none.
+            (frame.has_funclets, frame.is_dynamic, frame.outgoing) = (true, true, frame.stack_align);
+        }
         for &index in &function.byte_slots {
             let slot = &mut function.slots[index as usize];
             slot.align_log2 = T::alloca_align_log2(slot.align_log2);
@@ -183,7 +188,7 @@ impl<T: Target> Select<'_, T> {
             (self.units_of_conventions(), &mut *self.frame, self.target.registers());
         // Spills can do without their alignment.
         let pointers = registers.frame_pointer.unit() | registers.base_pointer.unit();
-        if taken & pointers != 0 || frame.resets_at_landing_pads {
+        if taken & pointers != 0 || frame.resets_at_landing_pads || frame.has_funclets {
             frame.spill_align = 0;
         }
         frame.choose_pointers(self.header, self.function);
@@ -304,6 +309,7 @@ impl<T: Target> Select<'_, T> {
                 }
                 self.append(InstKind::Marker, 0, Traits::NONE, &[]);
             }
+            Op::Dispatch => self.append(InstKind::Marker, 0, Traits::NONE, &[]),
             Op::Return if self.select_tail_call(inst) => self.cursor -= 1,
             _ => T::select(self, self.source, inst),
         }

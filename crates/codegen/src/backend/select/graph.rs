@@ -61,6 +61,9 @@ impl GraphBuilder {
                 ..MachineBlock::default()
             }
         }));
+        for number in function.pads.iter().map(|pad| mir.numbers[pad.block.index()]) {
+            mir.blocks.get_mut(number as usize).into_iter().for_each(|block| block.is_landing_pad = true);
+        }
         mir.incoming.resize(incoming, 0);
         self.origins.resize(incoming, Block::NONE);
         add_edges(function, mir, &mut self.origins);

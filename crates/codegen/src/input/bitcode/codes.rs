@@ -134,8 +134,11 @@ pub mod inst {
     pub const ATOMIC_STORE: u32 = 45;
     pub const COMPARE_EXCHANGE: u32 = 46;
     pub const LANDING_PAD: u32 = 47;
-    pub const FIRST_FUNCLET: u32 = 48;
-    pub const LAST_FUNCLET: u32 = 52;
+    pub const CLEANUP_RETURN: u32 = 48;
+    pub const CATCH_RETURN: u32 = 49;
+    pub const CATCH_PAD: u32 = 50;
+    pub const CLEANUP_PAD: u32 = 51;
+    pub const CATCH_SWITCH: u32 = 52;
     pub const OPERAND_BUNDLE: u32 = 55;
     pub const UNARY: u32 = 56;
     pub const CALL_BRANCH: u32 = 57;

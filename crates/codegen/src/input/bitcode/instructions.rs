@@ -142,6 +142,7 @@ impl Body<'_> {
                 return self.terminator(code, operands);
             }
             inst::INVOKE | inst::CALL_BRANCH | inst::RESUME => return self.terminator(code, operands),
+            inst::CLEANUP_RETURN..=inst::CATCH_SWITCH => return self.funclet(code, operands),
             inst::ATOMIC_STORE => {
                 let (address, value) = (self.operand(&mut operands)?, self.operand(&mut operands)?);
                 let [align, volatile] = operands.take_array()?;
@@ -326,6 +327,38 @@ impl Body<'_> {
         Ok(())
     }
 
+    #[cold]
+    fn funclet(&mut self, code: u32, mut operands: Operands) -> Result<()> {
+        let token = self.operand_of(Type::TOKEN, &mut operands)?;
+        match code {
+            inst::CLEANUP_RETURN => {
+                self.builder.cleanup_return(token, operands.0.first().copied().map(block))?
+            }
+            inst::CATCH_RETURN => self.builder.catch_return(token, block(operands.take()?))?,
+            inst::CATCH_SWITCH => {
+                let count = operands.take()?;
+                let catches: Vec<_> = operands.take_slice(count)?.iter().copied().map(block).collect();
+                let own =
+                    self.builder.catch_switch(token, &catches, operands.0.first().copied().map(block))?;
+                self.define(own)?;
+            }
+            _ => {
+                operands.take()?;
+                self.list.clear();
+                self.append_operands(operands)?;
+                let is_catch = code == inst::CATCH_PAD;
+                let own = if is_catch {
+                    self.builder.catch_pad(token, &self.list)
+                } else {
+                    self.builder.cleanup_pad(token)
+                };
+                return self.define(own?);
+            }
+        }
+        self.next_block();
+        Ok(())
+    }
+
     #[inline(never)]
     fn infrequent(&mut self, code: u32, mut operands: Operands) -> Result<Value> {
         let types = &self.bitcode.types;
@@ -352,7 +385,6 @@ impl Body<'_> {
                 self.pure(code, operands)
             }
             inst::EXTRACT_LANE | inst::INSERT_LANE | inst::SHUFFLE => self.pure(code, operands),
-            inst::FIRST_FUNCLET..=inst::LAST_FUNCLET => bail!(Unsupported, "exception handling by funclets"),
             _ => bail!(Unsupported, "the instruction record {code}"),
         }
     }

@@ -1,11 +1,11 @@
-//! `call`, `invoke` and `callbr`. Each gives its value, if it has one.
+//! `call`, `invoke`, `callbr` and the instructions of funclets. Each gives its value, if it has one.
 
 use super::body::Body;
 use super::constants::inline_asm;
 use super::keywords::opcode;
 use super::lexer::Kind;
 use crate::ir::build::{Bundle, Call, FunctionAttributes, debug_intrinsic};
-use crate::ir::{CallConv, CallFlags, Type, Value};
+use crate::ir::{Block, CallConv, CallFlags, Type, Value};
 use crate::support::{Result, bail};
 
 impl Body<'_> {
@@ -24,6 +24,56 @@ impl Body<'_> {
         let mut targets = vec![self.label()?];
         self.labels(&mut targets)?;
         self.builder.end_asm_goto(&targets).map(|()| value)
+    }
+
+    #[cold]
+    pub fn funclet(&mut self, word: &[u8]) -> Result<Option<Value>> {
+        self.lexer.expect_word(if word.ends_with(b"ret") { "from" } else { "within" })?;
+        let token = self.value(Type::TOKEN)?;
+        match word {
+            b"catchret" => {
+                self.lexer.expect_word("to")?;
+                let to = self.label()?;
+                self.builder.catch_return(token, to).map(|()| None)
+            }
+            b"cleanupret" => {
+                let unwind = self.unwinding()?;
+                self.builder.cleanup_return(token, unwind).map(|()| None)
+            }
+            b"catchswitch" => {
+                let mut catches = Vec::new();
+                self.labels(&mut catches)?;
+                let unwind = self.unwinding()?;
+                self.builder.catch_switch(token, &catches, unwind).map(Some)
+            }
+            _ => {
+                let mut arguments = Vec::new();
+                self.lexer.expect(b'[')?;
+                while !self.lexer.eat(b']') {
+                    if !arguments.is_empty() {
+                        self.lexer.expect(b',')?;
+                    }
+                    arguments.push(self.typed()?);
+                }
+                let is_catch = word == b"catchpad";
+                if is_catch {
+                    self.builder.catch_pad(token, &arguments)
+                } else {
+                    self.builder.cleanup_pad(token)
+                }
+                .map(Some)
+            }
+        }
+    }
+
+    /// `unwind to caller`, or `unwind` and a label.
+    fn unwinding(&mut self) -> Result<Option<Block>> {
+        self.lexer.expect_word("unwind")?;
+        if self.lexer.eat_word("to") {
+            self.lexer.expect_word("caller").map(|()| None)
+        } else {
+            self.label().map(Some)
+        }
     }
 
     pub fn call(&mut self, mut flags: CallFlags) -> Result<Option<Value>> {

@@ -53,7 +53,7 @@ impl<'t> Body<'t> {
             Opcode::AtomicRmw => return self.atomic_rmw().map(Some),
             Opcode::Phi => return self.phi().map(Some),
             Opcode::LandingPad => return self.landing_pad().map(Some),
-            Opcode::Refused => bail!(Unsupported, "`{}`", word.escape_ascii()),
+            Opcode::Funclet => return self.funclet(word),
             _ => return self.operator(opcode).map(Some),
         }
         Ok(None)

@@ -40,7 +40,8 @@ pub enum Opcode {
     IndirectBranch,
     Resume,
     Unreachable,
-    Refused,
+    /// An instruction of exception handling by funclets.
+    Funclet,
 }
 
 pub fn opcode(word: &[u8]) -> Option<Opcode> {
@@ -98,7 +99,7 @@ pub fn opcode(word: &[u8]) -> Option<Opcode> {
         b"unreachable" => Unreachable,
         b"ptrtoaddr" => Cast(self::Cast::PtrToInt),
         b"addrspacecast" => Cast(self::Cast::Bitcast),
-        b"catchswitch" | b"catchpad" | b"catchret" | b"cleanuppad" | b"cleanupret" => Refused,
+        b"catchswitch" | b"catchpad" | b"catchret" | b"cleanuppad" | b"cleanupret" => Funclet,
         _ => Cast(self::Cast::ALL.iter().find(|cast| cast.1.as_bytes() == word)?.0),
     })
 }

@@ -24,7 +24,7 @@ impl Builder<'_> {
 
     /// Checks that the open block has only phis so far.
     #[inline(always)]
-    fn check_head(&self, fault: &str) -> Result<()> {
+    pub(super) fn check_head(&self, fault: &str) -> Result<()> {
         match self.function.schedule[self.block_start..].last() {
             Some(&last) if self.function[last].op != Op::Phi => bail!(Invalid, "{fault}"),
             _ => Ok(()),
@@ -32,13 +32,13 @@ impl Builder<'_> {
     }
 
     #[inline(always)]
-    fn edge(&mut self, to: Block) {
+    pub(super) fn edge(&mut self, to: Block) {
         self.function.edges.push(Edge { to, weight: 0 });
     }
 
     /// Ends the open block, with the edges made since the last one ended.
     #[inline(always)]
-    fn terminate(&mut self, inst: Inst) -> Result<()> {
+    pub(super) fn terminate(&mut self, inst: Inst) -> Result<()> {
         let value = match inst.op {
             Op::Jump => self.emit_with::<0>(inst),
             Op::Branch => self.emit_with::<1>(inst),
@@ -138,6 +138,9 @@ impl Builder<'_> {
         } else {
             self.check_exception("landingpad", ty)?;
         }
+        if self.personality_has_funclets() {
+            bail!(Invalid, "a `landingpad` in a function whose personality needs funclets");
+        }
         self.check_head("a landingpad is not the first after its block's phis")?;
         let start = self.function.lists.len();
         for &clause in clauses {
@@ -181,7 +184,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn check_personality(&self, operation: &str) -> Result<()> {
+    pub(super) fn check_personality(&self, operation: &str) -> Result<()> {
         if !self.header().has_personality {
             bail!(Invalid, "`{operation}` needs a function with a personality");
         }

@@ -12,6 +12,7 @@ mod constrained;
 mod control;
 mod debug;
 mod fixed_point;
+mod funclets;
 mod initializer;
 mod intrinsic_names;
 mod intrinsics;
@@ -76,6 +77,7 @@ pub struct Builder<'a> {
     lowered: FxHashMap<ConstantId, Value>,
     extensions: narrow_addresses::Extensions,
     maps: Option<Box<stack_maps::Maps>>,
+    tokens: Option<Box<funclets::Tokens>>,
     /// Present if the debug information is read.
     pub debug: Option<Box<DebugBuilder<'a>>>,
 }
@@ -102,6 +104,7 @@ impl<'a> Builder<'a> {
             lowered: FxHashMap::default(),
             extensions: Default::default(),
             maps: None,
+            tokens: None,
             debug: None,
         }
     }
@@ -116,7 +119,7 @@ impl<'a> Builder<'a> {
         }
         self.prologue.clear();
         self.early_users.clear();
-        self.maps = None;
+        (self.maps, self.tokens) = (None, None);
         self.shared.clear();
         self.shared.shrink_to(Self::KEPT_ENTRIES);
         self.lowered.clear();
@@ -144,6 +147,9 @@ impl<'a> Builder<'a> {
         }
         if let Some(maps) = self.maps.take() {
             self.complete_maps(*maps)?;
+        }
+        if let Some(tokens) = self.tokens.take() {
+            self.complete_pads(*tokens)?;
         }
         let body = &mut self.function;
         if self.undefined != 0 {

@@ -423,11 +423,13 @@ requests! {
     harmless {
         /// No collector that is accepted needs code for a transition.
         b"gc-transition",
+        /// The control flow says which funclet a call is in.
+        b"funclet",
     }
     refused {
         /// On any call but one of `llvm.assume`, where bundles are only hints. So is every other tag.
         b"clang.arc.attachedcall" | b"cfguardtarget" | b"convergencectrl" | b"deactivation-symbol"
-            | b"funclet" | b"kcfi" | b"preallocated" | b"ptrauth" =>
+            | b"kcfi" | b"preallocated" | b"ptrauth" =>
             refuse("operand bundle", name)?,
     }
 }

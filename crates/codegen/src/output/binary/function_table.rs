@@ -4,9 +4,10 @@
 use super::ObjectWriter;
 use crate::ir::SymbolId;
 use crate::machine::{Code, ObjectFormat, PrologueStep, Reloc, Unwind};
-use crate::output::coff;
+use crate::output::catalog::SymbolKind;
 use crate::output::sections::{Class, SectionId};
 use crate::output::stream::Stream;
+use crate::output::{coff, funclet_table};
 use crate::support::{Result, bail};
 
 const ALIGN_LOG2: u8 = 2;
@@ -29,20 +30,32 @@ impl ObjectWriter<'_> {
         personality: Option<SymbolId>,
         code: &Code,
     ) -> Result<()> {
-        let Some(end) = code.unwind.iter().position(|row| row.1 == Unwind::Windows(PrologueStep::End)) else {
-            return Ok(());
-        };
-        let function = self.function_place(index);
-        self.enter_beside(Class::UNWIND_RECORDS, function.section);
-        let record = self.here();
-        encode(&mut self.section().bytes, 0, &code.unwind[..=end], personality.is_some())?;
-        if let Some(routine) = personality {
-            self.relocated(OFFSET, Reloc::ImageOffset, routine.into(), 0);
-            self.write_exception_table(index, code);
-        }
-        self.enter_beside(Class::FUNCTION_TABLE, function.section);
-        for place in [function, function.at(code.bytes.len() as u32), record] {
-            self.relocated_to(OFFSET, Reloc::ImageOffset, place);
+        let (function, funclets) = (self.function_place(index), code.exceptions.funclets.as_deref());
+        let list = funclets.map_or(&[][..], |funclets| &funclets.list);
+        let tables = funclets.map(|_| self.catalog.add_private("funclets", SymbolKind::Untyped));
+        let is_end = |row: &(u32, Unwind)| row.1 == Unwind::Windows(PrologueStep::End);
+        let prologues = code.unwind.split_inclusive(is_end).filter(|rows| rows.last().is_some_and(is_end));
+        for (number, rows) in prologues.take(1 + list.len()).enumerate() {
+            let own = number.checked_sub(1).map(|number| list[number]);
+            let (start, handler) =
+                own.map_or((0, personality), |own| (own.start, personality.filter(|_| own.is_catch)));
+            self.enter_beside(Class::UNWIND_RECORDS, function.section);
+            let record = self.here();
+            encode(&mut self.section().bytes, start, rows, handler.is_some())?;
+            if let Some(routine) = handler {
+                self.relocated(OFFSET, Reloc::ImageOffset, routine.into(), 0);
+                tables.into_iter().for_each(|tables| self.relocated(OFFSET, Reloc::ImageOffset, tables, 0));
+                match (funclets.zip(tables), own) {
+                    (Some((funclets, tables)), None) => funclet_table::write(self, index, funclets, tables),
+                    (Some(_), Some(_)) => {}
+                    (None, _) => self.write_exception_table(index, code),
+                }
+            }
+            self.enter_beside(Class::FUNCTION_TABLE, function.section);
+            let end = list.get(number).map_or(code.bytes.len() as u32, |next| next.start);
+            for place in [function.at(start), function.at(end), record] {
+                self.relocated_to(OFFSET, Reloc::ImageOffset, place);
+            }
         }
         Ok(())
     }
@@ -79,7 +92,7 @@ fn encode(bytes: &mut Vec<u8>, start: u32, rows: &[(u32, Unwind)], has_handler: 
                 (SAVE_VECTOR, register, offset / 16, 1)
             }
             PrologueStep::SaveVector { register, offset } => (SAVE_VECTOR_FAR, register, offset, 2),
-            PrologueStep::End => continue,
+            PrologueStep::Funclet(_) | PrologueStep::End => continue,
         };
         bytes.extend([(offset - start) as u8, operation | detail << 4]);
         bytes.extend(&operand.to_le_bytes()[..2 * slots]);

@@ -383,6 +383,9 @@ impl<'a> Stream<'a> for ObjectWriter<'a> {
             Expression::Code { function, offset } => {
                 self.relocated_to(size, absolute, self.function_place(function).at(offset));
             }
+            Expression::CodeInImage { function, offset } => {
+                self.relocated_to(size, Reloc::ImageOffset, self.function_place(function).at(offset));
+            }
             Expression::Distance { from, to, .. } => {
                 self.bytes(&u64::from(to - from).to_le_bytes()[..size.into()]);
             }

@@ -7,6 +7,7 @@ use crate::output::catalog::{Name, SymbolKind};
 use crate::output::coff::{self, Role};
 use crate::output::sections::SectionId;
 use crate::output::stream::{Expression, Stream};
+use crate::output::{exception_table, funclet_table};
 use crate::support::{Result, bail};
 
 pub static DIALECT: Dialect = Dialect {
@@ -18,6 +19,15 @@ pub static DIALECT: Dialect = Dialect {
     has_sizes: false,
     end: |text| text.end_for_coff(),
 };
+
+/// A function or funclet between its `.seh_proc` and its `.seh_endproc`.
+#[derive(Clone, Copy)]
+pub struct Procedure {
+    handler: Option<SymbolId>,
+    /// Those of a function with funclets.
+    tables: Option<Name>,
+    is_funclet: bool,
+}
 
 const REGISTERS: [&str; 16] = [
     "rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14",
@@ -95,6 +105,9 @@ impl TextWriter<'_> {
                 self.put_reference(symbol);
                 self.put_addend(addend);
             }
+            Expression::CodeInImage { function, offset } => {
+                put!(self.out, "\t.rva {}", self.catalog.label(function, offset))
+            }
             Expression::SectionOffset { section, offset } => {
                 put!(self.out, "\t.secrel32 {}", self.catalog.sections.get(section).name.escape_ascii());
                 self.put_addend(offset.into());
@@ -110,39 +123,68 @@ impl TextWriter<'_> {
         true
     }
 
-    /// Starts the unwind data of a function, and names what it needs without using it.
-    pub(super) fn begin_procedure(&mut self, symbol: Name, personality: Option<SymbolId>, code: &Code) {
+    /// Starts the unwind data of function `index`, and names what it needs without using it.
+    pub(super) fn begin_windows_function(&mut self, index: usize, code: &Code) {
         for relocation in code.relocations.iter().filter(|relocation| relocation.kind == Reloc::Dependency) {
             if let Referent::Named(name) = relocation.referent {
                 put!(self.out, "\t.globl {name}\n");
             }
         }
-        if code.has_prologue_steps() {
-            put!(self.out, "\t.seh_proc {}\n", self.catalog.definition(symbol));
-            if let Some(routine) = personality {
-                put!(self.out, "\t.seh_handler ");
-                self.put_reference(routine.into());
-                put!(self.out, ", @unwind, @except\n");
-            }
+        self.procedure = code.has_prologue_steps().then(|| Procedure {
+            handler: exception_table::personality(&self.catalog.module.functions[index], code),
+            tables: code
+                .exceptions
+                .funclets
+                .is_some()
+                .then(|| self.catalog.add_private("funclets", SymbolKind::Untyped)),
+            is_funclet: false,
+        });
+        self.begin_procedure(self.catalog.module.functions[index].symbol.into());
+    }
+
+    fn begin_procedure(&mut self, symbol: Name) {
+        let Some(Procedure { handler, .. }) = self.procedure else { return };
+        put!(self.out, "\t.seh_proc {}\n", self.catalog.definition(symbol));
+        if let Some(routine) = handler {
+            put!(self.out, "\t.seh_handler ");
+            self.put_reference(routine.into());
+            put!(self.out, ", @unwind, @except\n");
         }
     }
 
-    pub(super) fn end_procedure(&mut self, index: usize, personality: Option<SymbolId>, code: &Code) {
-        if !code.has_prologue_steps() {
-            return;
-        }
-        if personality.is_some() {
+    pub(super) fn end_procedure(&mut self, index: usize, code: &Code) {
+        let Some(Procedure { handler, tables, is_funclet }) = self.procedure else { return };
+        if handler.is_some() {
             put!(self.out, "\t.seh_handlerdata\n");
             self.current = SectionId::NONE;
-            self.write_exception_table(index, code);
+            tables
+                .into_iter()
+                .for_each(|symbol| self.field(4, Expression::ImageOffset { symbol, addend: 0 }));
+            match code.exceptions.funclets.as_deref().zip(tables) {
+                Some(_) if is_funclet => {}
+                Some((funclets, tables)) => funclet_table::write(self, index, funclets, tables),
+                None => self.write_exception_table(index, code),
+            }
             self.enter(self.catalog.sections.of_function(index), 0);
         }
         put!(self.out, "\t.seh_endproc\n");
     }
 
-    pub(super) fn write_prologue_step(&mut self, step: PrologueStep) {
+    fn begin_funclet(&mut self, index: usize, code: &Code, number: u32) {
+        self.end_procedure(index, code);
+        let is_catch =
+            code.exceptions.funclets.as_ref().is_some_and(|all| all.list[number as usize].is_catch);
+        let handler = self.catalog.module.functions[index].personality.filter(|_| is_catch);
+        self.procedure = self.procedure.map(|before| Procedure { handler, is_funclet: true, ..before });
+        let symbol = self.catalog.add_private("funclet", SymbolKind::Untyped);
+        self.define(symbol, 0);
+        self.begin_procedure(symbol);
+    }
+
+    pub(super) fn write_prologue_step(&mut self, index: usize, code: &Code, step: PrologueStep) {
         let name = |register: u8| REGISTERS[usize::from(register)];
         match step {
+            PrologueStep::Funclet(number) => self.begin_funclet(index, code, number),
             PrologueStep::Push(register) => put!(self.out, "\t.seh_pushreg %{}\n", name(register)),
             PrologueStep::Allocate(bytes) => put!(self.out, "\t.seh_stackalloc {bytes}\n"),
             PrologueStep::SetPointer { register, offset } => {

@@ -45,7 +45,7 @@ impl TextWriter<'_> {
         if is_ehabi {
             put!(self.out, "\t.fnstart\n");
         } else if is_windows {
-            self.begin_procedure(symbol, personality, code);
+            self.begin_windows_function(index, code);
         } else if has_directives {
             put!(self.out, "\t.cfi_startproc\n");
             if header.flags.has(FunctionFlags::SIGN_WITH_B_KEY) && code.signs_return() {
@@ -79,7 +79,7 @@ impl TextWriter<'_> {
             derive(&code.unwind, &mut self.unwind_instructions);
             self.end_index_entry(index, code, unwinds, personality);
         } else if is_windows {
-            self.end_procedure(index, personality, code);
+            self.end_procedure(index, code);
         } else if has_directives {
             put!(self.out, "\t.cfi_endproc\n");
         }
@@ -154,6 +154,10 @@ impl TextWriter<'_> {
         self.labels.extend(&code.labels);
         self.labels.extend(code.stack_maps.iter().flat_map(|map| [0, map.offset]));
         self.labels.extend(ranges.iter().flat_map(|range| [range.start, range.end, range.landing]));
+        if let Some(funclets) = &code.exceptions.funclets {
+            self.labels.extend(funclets.list.iter().map(|funclet| funclet.start));
+            self.labels.extend(funclets.changes.iter().map(|change| change.0));
+        }
         if marks_rows {
             self.labels.extend(code.unwind.iter().map(|row| row.0));
         }
@@ -189,7 +193,11 @@ impl TextWriter<'_> {
             }
             while let Some(&(_, row)) = unwind.next_if(|row| row.0 <= offset) {
                 self.out.extend(row_prefix.bytes());
-                self.write_unwind_row(row);
+                match row {
+                    Unwind::Windows(step) => self.write_prologue_step(index, code, step),
+                    _ if matches!(self.catalog.platform.unwinding, Unwinding::Windows) => {}
+                    _ => self.write_unwind_row(row),
+                }
             }
             while let Some((_, Row { location, flags })) = rows.next_if(|row| row.0 <= offset) {
                 put!(
@@ -227,8 +235,7 @@ impl TextWriter<'_> {
 
     fn write_unwind_row(&mut self, row: Unwind) {
         match row {
-            Unwind::Windows(step) => self.write_prologue_step(step),
-            _ if matches!(self.catalog.platform.unwinding, Unwinding::Windows) => {}
+            Unwind::Windows(_) => {}
             Unwind::Frame { register, offset } => put!(self.out, "\t.cfi_def_cfa {register}, {offset}\n"),
             Unwind::FrameOffset(offset) => put!(self.out, "\t.cfi_def_cfa_offset {offset}\n"),
             Unwind::Saved { register, offset } => put!(self.out, "\t.cfi_offset {register}, {offset}\n"),

@@ -63,6 +63,7 @@ pub struct TextWriter<'a> {
     linked_once: FxHashSet<SectionId>,
     /// The functions so far that have data before them.
     prefixed: FxHashSet<SymbolId>,
+    procedure: Option<coff::Procedure>,
 }
 
 impl<'a> TextWriter<'a> {
@@ -108,6 +109,7 @@ impl<'a> TextWriter<'a> {
             files: 0,
             linked_once: FxHashSet::default(),
             prefixed: FxHashSet::default(),
+            procedure: None,
         }
     }
 
@@ -266,7 +268,9 @@ impl<'a> Stream<'a> for TextWriter<'a> {
                 put!(self.out, "-{}", self.catalog.definition(minus));
                 self.put_addend(addend);
             }
-            Expression::ImageOffset { .. } => unreachable!("only COFF has it"),
+            Expression::ImageOffset { .. } | Expression::CodeInImage { .. } => {
+                unreachable!("only COFF has it")
+            }
             Expression::Relative(symbol) => {
                 self.put_reference(symbol);
                 put!(self.out, "-.");

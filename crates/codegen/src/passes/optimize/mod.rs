@@ -79,7 +79,7 @@ pub fn is_optimized_fully(module: &Module, function: &Function) -> bool {
 
 /// After a second return from a call, only memory still holds the variables.
 fn may_change(function: &Function) -> bool {
-    !function.returns_twice()
+    !function.returns_twice() && !function.has_funclets()
 }
 
 fn has_loops(cfg: &Cfg) -> bool {

@@ -331,6 +331,10 @@ pub enum Instruction {
     SetJump,
     /// The buffer is in `dx`.
     LongJump,
+    /// Returns from a funclet: with the address of its block's successor, if it is a catch.
+    LeaveFunclet {
+        is_catch: bool,
+    },
     /// Result, and on x86-64 a temporary.
     GotBase,
     /// Result: the 64-bit address of a `Symbol`, `Literal` or `GotEntry`, from the GOT in position-independent code.

@@ -302,6 +302,10 @@ impl Target for X86 {
         emit.begin_landing_pad();
     }
 
+    fn begin_funclet(emit: &mut Emit<Self>, index: u32, pad: &crate::ir::Pad) {
+        emit.begin_funclet(index, pad);
+    }
+
     fn emit_hooks(emit: &mut Emit<Self>, hooks: &Hooks) -> bool {
         emit.begin_with_hooks(hooks);
         true

@@ -61,7 +61,7 @@ pub(super) fn may_be_callee(module: &Module, function: &Function, optimizes: boo
     let header = &module.functions[function.index];
     let is_wanted =
         function.schedule.len() <= MAX_READ_INSTS || header.call_flags.has(CallFlags::ALWAYS_INLINE);
-    (optimizes && is_wanted || is_needed(header)) && is_open(module, header)
+    (optimizes && is_wanted || is_needed(header)) && is_open(module, header) && !function.has_funclets()
 }
 
 /// Whether no other object may have a function, so that it must be inlined.
@@ -95,7 +95,7 @@ impl<'a> Callees<'a> {
                 .filter(|&&value| function[value].op == Op::Call && is_new(&function[value]));
             sites.extend(calls.filter_map(|&call| self.consider(function, call, position < loop_end)));
         }
-        sites.retain(|site| site.is_forced || is_optimized);
+        sites.retain(|site| (site.is_forced || is_optimized) && !function.has_funclets());
         if sites.iter().map(|site| site.callee.size()).sum::<usize>() > *allowance {
             sites.sort_unstable_by_key(|site| (!site.is_forced, site.callee.cost, site.call));
         }

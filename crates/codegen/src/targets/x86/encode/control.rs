@@ -277,7 +277,10 @@ impl Emit<'_, X86> {
             self.go_to(true, callee, operands);
         }
         // Windows's unwinder passes over the handler if the return address is at an epilogue, or at a jump to one.
-        if flags.has(CallFlags::INVOKE) && self.target.system.is_windows() {
+        // And Microsoft's handler takes the state at that address.
+        if self.target.system.is_windows()
+            && (flags.has(CallFlags::INVOKE) || self.frame.has_funclets && !flags.has(CallFlags::NO_UNWIND))
+        {
             self.nop();
         }
         // `longjmp` comes back by an indirect jump.

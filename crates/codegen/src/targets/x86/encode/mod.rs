@@ -81,6 +81,7 @@ impl Emit<'_, X86> {
             Instruction::Allocate { align } => self.allocate(first, align),
             Instruction::SetStackPointer => self.load_address(SP, first, 0),
             Instruction::SetJump => self.set_jump(),
+            Instruction::LeaveFunclet { is_catch } => self.leave_funclet(is_catch),
             Instruction::LongJump => self.long_jump(),
             Instruction::FarAddress(origin, id) => self.far_address(first, origin, id),
             Instruction::JumpByThunk(reg) => self.transfer_by_thunk(false, reg),

@@ -48,17 +48,22 @@ impl Emit<'_, X86> {
         if self.marks_targets() {
             self.mark_landing(Landing::Jump);
         }
-        if self.frame.has_base_pointer {
-            let (base, mask) = (self.target.registers().base_pointer, self.frame.realignment.wrapping_neg());
-            self.load_address(base, BP, self.frame.bottom());
-            self.on(Opcode::AndImmediate.sized(self.target.word()).with(mask as i32), base);
-        }
+        self.recover_base_pointer();
         if self.module.flags.has(ModuleFlags::PEXE) {
             self.access(Opcode::Mov, AX, &Memory::at(DX, JUMP_RESULT_OFFSET));
         } else {
             self.move_immediate(AX, 1);
         }
         self.bind(done);
+    }
+
+    /// Computes it anew from the frame pointer.
+    pub(super) fn recover_base_pointer(&mut self) {
+        if self.frame.has_base_pointer {
+            let (base, mask) = (self.target.registers().base_pointer, self.frame.realignment.wrapping_neg());
+            self.load_address(base, BP, self.frame.bottom());
+            self.on(Opcode::AndImmediate.sized(self.target.word()).with(mask as i32), base);
+        }
     }
 
     pub(super) fn long_jump(&mut self) {

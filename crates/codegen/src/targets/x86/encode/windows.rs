@@ -6,13 +6,13 @@
 use super::super::X86;
 use super::super::conventions::VECTORS;
 use super::super::inst::{Cond, Size};
-use super::super::opcodes::Opcode;
-use super::super::registers::{AX, BP, SP, number};
+use super::super::opcodes::{Bare, Opcode};
+use super::super::registers::{AX, BP, DX, SP, number};
 use super::bytes::{Memory, REX_W, name};
 use super::fields::{extension, modrm};
 use super::frame::PAGE;
 use crate::backend::emit::Emit;
-use crate::ir::{CallConv, PassingFlags};
+use crate::ir::{CallConv, FunctionFlags, Pad, PadKind, PassingFlags};
 use crate::machine::{Frame, PrologueStep, Referent, Reg, Reloc, System, Unwind, text};
 
 const WORD: u32 = 8;
@@ -52,6 +52,49 @@ impl Emit<'_, X86> {
         self.transfer_vectors(Opcode::MovupsStore, (SP, total as i32));
         self.note_step(PrologueStep::End);
         self.align_frame();
+        if frame.has_funclets {
+            const NOT_UNWINDING: i32 = -2;
+            self.access(
+                Opcode::MovImmediate.sized(Size::Quad).with(NOT_UNWINDING),
+                Reg::NONE,
+                &self.fixed_word(0),
+            );
+        }
+    }
+
+    fn fixed_word(&self, offset: u32) -> Memory {
+        Memory::at(BP, self.frame.bottom() + (self.frame.fixed_words() + offset) as i32)
+    }
+
+    /// The runtime passes the bottom of the function's frame. To a debugger, that frame is the funclet's own.
+    pub(in super::super) fn begin_funclet(&mut self, index: u32, pad: &Pad) {
+        let (total, store) = (self.frame.funclet_bytes(), Opcode::MovStore.sized(Size::Quad));
+        self.note_step(PrologueStep::Funclet(index));
+        self.code.unwind(Unwind::Remember);
+        self.access(store, DX, &Memory::at(SP, (WORD + Frame::FUNCLET_ARGUMENT) as i32));
+        self.grow_frame(total, 0);
+        self.transfer_vectors(Opcode::MovupsStore, (SP, total as i32));
+        self.note_step(PrologueStep::End);
+        self.load_address(BP, DX, -self.frame.bottom());
+        self.code.unwind(Unwind::Recall);
+        self.recover_base_pointer();
+        if let (PadKind::Catch { object: Some(slot), .. }, true) = (pad.kind, self.frame.has_base_pointer) {
+            let (base, offset) = self.slot(slot);
+            self.access(Opcode::Mov.sized(Size::Quad), AX, &self.fixed_word(Frame::CAUGHT_REFERENCE));
+            self.access(store, AX, &Memory::at(base, offset));
+        }
+    }
+
+    pub(super) fn leave_funclet(&mut self, is_catch: bool) {
+        let (total, integers) = (self.frame.funclet_bytes(), Vec::from_iter(Reg::each(self.pushed())));
+        if is_catch {
+            self.label_address(AX, self.successor(0), None);
+        }
+        self.suspend_rows();
+        self.transfer_vectors(Opcode::Movups, (SP, total as i32));
+        self.move_stack(Opcode::AddImmediate, total - WORD * (2 + integers.len() as u32));
+        integers.into_iter().rev().chain([BP]).for_each(|reg| self.pop(reg));
+        self.bare(Bare::Ret);
     }
 
     fn uses_floats(&self) -> bool {
@@ -85,7 +128,7 @@ impl Emit<'_, X86> {
     fn may_call_prober(&self) -> bool {
         let is_special = |flags: PassingFlags| flags.has(PassingFlags::NEST);
         !self.probes()
-            && !self.header.flags.has(crate::ir::FunctionFlags::NO_PROBE_CALLS)
+            && !self.header.flags.has(FunctionFlags::NO_PROBE_CALLS)
             && matches!(self.header.convention, CallConv::C | CallConv::Fast | CallConv::Win64)
             && !self.function.params.iter().any(|param| is_special(param.1.flags))
     }

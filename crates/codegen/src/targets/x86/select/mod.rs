@@ -133,6 +133,9 @@ impl Select<'_, X86> {
             Op::Prefetch => self.prefetch(inst),
             Op::Alloca | Op::StackSave | Op::StackRestore => self.move_stack(value, inst),
             Op::SetJump => self.set_jump(value, inst.address()),
+            Op::CatchReturn | Op::CleanupReturn => {
+                self.push(Instruction::LeaveFunclet { is_catch: inst.op == Op::CatchReturn }, &[])
+            }
             Op::LongJump => self.long_jump(inst.address()),
             Op::ThreadLocal => self.thread_local(value, inst),
             Op::InSegment => {

@@ -3,15 +3,13 @@
 use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::AsFd;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{CWD, RenameFlags, renameat_with};
 use subzero_codegen::Output;
 
 use crate::report::Failure;
-use crate::{memory, temporary};
+pub use crate::system::as_file;
+use crate::{memory, system, temporary};
 
 /// As many links as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -57,19 +55,9 @@ pub fn are_same_output(first: &Path, second: &Path) -> bool {
     identity(second, io::stdout()).is_some_and(|second| identity(first, io::stdout()) == Some(second))
 }
 
-/// The device and number of a regular file. `stream` is what `-` stands for.
-fn identity(path: &Path, stream: impl AsFd) -> Option<(u64, u64)> {
-    let file = if is_standard_stream(path) {
-        as_file(stream).and_then(|file| file.metadata())
-    } else {
-        path.metadata()
-    };
-    file.ok().filter(fs::Metadata::is_file).map(|file| (file.dev(), file.ino()))
-}
-
-/// A standard stream without a buffer. Unlike Rust's own, it does not take a bad descriptor for success.
-pub fn as_file(stream: impl AsFd) -> io::Result<File> {
-    Ok(stream.as_fd().try_clone_to_owned()?.into())
+/// `stream` is what `-` stands for.
+fn identity(path: &Path, stream: impl system::Stream) -> Option<system::Identity> {
+    system::identity(Some(path).filter(|path| !is_standard_stream(path)), stream)
 }
 
 /// Writes to standard output.
@@ -115,10 +103,7 @@ fn write_file(path: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Re
     };
     let temporary = temporary::file_in(destination.parent().unwrap_or(Path::new("")))?;
     fill(temporary.as_file())?;
-    // Renaming over a file makes ext4 start writing the new one to disk, which costs about a
-    // millisecond. An exchange does not, and leaves the old file to be removed with `temporary`.
-    renameat_with(CWD, temporary.path(), CWD, &destination, RenameFlags::EXCHANGE)
-        .or_else(|_| fs::rename(temporary.path(), &destination))
+    system::replace(temporary.path(), &destination)
 }
 
 /// The regular file, or free name, at the end of any symbolic links; or `None` for what can only be written

@@ -15,6 +15,7 @@ mod report;
 mod run;
 mod setup;
 mod spelling;
+mod system;
 mod temporary;
 mod toolchain;
 mod translate;

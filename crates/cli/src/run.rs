@@ -2,8 +2,7 @@
 
 #![expect(unsafe_code, reason = "it runs the user's program in this process")]
 
-use std::ffi::{CStr, CString, OsStr, c_char, c_int};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::{CString, OsStr, c_char, c_int};
 
 use annotate_snippets::Level;
 use subzero_codegen::Error;
@@ -12,13 +11,9 @@ use subzero_runtime::Grants;
 
 use crate::arguments::Run;
 use crate::report::{self, Failure};
-use crate::{files, program};
+use crate::{files, program, system};
 
 type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
-
-unsafe extern "C" {
-    static environ: *mut *mut c_char;
-}
 
 /// Returns only if the program cannot be started.
 pub fn run(arguments: &Run) -> Result<(), Failure> {
@@ -39,8 +34,7 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
             "LLVM IR runs unconfined; --dir, --env, --memory and --timeout are for pexes and WebAssembly",
         ));
     }
-    // SAFETY: no other thread runs. Rust ignores this signal, but a C program expects to die of it.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    let environment = system::prepare_for_c();
     arguments.load.iter().try_for_each(|library| load(library))?;
     let failed = |error| Failure::translating(&files::name(&arguments.input), &input, &error);
     let words =
@@ -53,7 +47,7 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     // SAFETY: this is the widest form of `main`, and the others ignore the arguments that they lack.
     let main = unsafe { program.function::<Main>("main") }.map_err(failed)?;
     // SAFETY: the user asked to run it. `exit` runs its destructors, while its code is still in memory.
-    unsafe { libc::exit(main(count, words.as_mut_ptr(), environ)) }
+    unsafe { libc::exit(main(count, words.as_mut_ptr(), environment)) }
 }
 
 /// Translates the program and runs its constructors.
@@ -73,18 +67,11 @@ fn start(arguments: &Run, input: &[u8], count: c_int, words: *mut *mut c_char) -
 }
 
 fn load(library: &OsStr) -> Result<(), Failure> {
-    // SAFETY: the user asked for the library. A failure leaves a message, which is copied at once.
-    unsafe {
-        if libc::dlopen(c_string(library).as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL).is_null() {
-            return Err(Failure::new(format!(
-                "cannot load {}",
-                CStr::from_ptr(libc::dlerror()).to_string_lossy()
-            )));
-        }
-    }
-    Ok(())
+    // SAFETY: the user asked for the library.
+    unsafe { system::load_library(&c_string(library)) }
+        .map_err(|reason| Failure::new(format!("cannot load {reason}")))
 }
 
 fn c_string(word: &OsStr) -> CString {
-    CString::new(word.as_bytes()).expect("a command line holds no zero byte")
+    CString::new(word.as_encoded_bytes()).expect("a command line holds no zero byte")
 }

@@ -1,7 +1,6 @@
 //! `subzero setup`: adds to an installation what Cargo cannot install.
 
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::{env, fs};
 
@@ -19,12 +18,14 @@ const COMPLETIONS: [(Shell, &str); 3] = [
 
 pub fn run(arguments: &Setup) -> Result<(), Failure> {
     let program = env::current_exe().map_err(|error| Failure::new(format!("cannot find itself: {error}")))?;
-    make("the C++ compiler", &program.with_file_name("subzero-c++"), |link| {
-        match symlink("subzero-cxx", link) {
+    make(
+        "the C++ compiler",
+        &program.with_file_name("subzero-c++").with_extension(env::consts::EXE_EXTENSION),
+        |link| match crate::system::link_program("subzero-cxx", link) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
             result => result,
-        }
-    })?;
+        },
+    )?;
 
     let prefix = program.ancestors().nth(2).unwrap_or(Path::new("/"));
     let share = arguments.share.clone().unwrap_or_else(|| prefix.join("share"));

@@ -5,7 +5,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal};
-use std::os::unix::ffi::OsStrExt;
 
 use clap::error::ErrorKind;
 use clap::{Arg, Command, Parser};
@@ -143,10 +142,10 @@ struct Flag<'a> {
 
 impl<'a> Flag<'a> {
     fn of(word: &'a OsStr) -> Option<Self> {
-        let rest = word.as_bytes().strip_prefix(b"-")?;
+        let rest = word.as_encoded_bytes().strip_prefix(b"-")?;
         let mut parts = rest.strip_prefix(b"-").unwrap_or(rest).splitn(2, |&byte| byte == b'=');
         let name = str::from_utf8(parts.next()?).ok().filter(|name| !name.is_empty())?;
-        Some(Self { name, value: parts.next().map(OsStr::from_bytes) })
+        Some(Self { name, value: parts.next().map(crate::system::word) })
     }
 
     fn names(&self, argument: &Arg) -> bool {

@@ -1,6 +1,7 @@
 //! Makes the use of a closed standard stream an error. Before `main`, Rust would put `/dev/null` in its place, and
 //! the output would be lost with success.
 
+#![cfg(unix)]
 #![expect(unsafe_code, reason = "it must run before Rust's own start")]
 
 #[used]

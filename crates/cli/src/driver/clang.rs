@@ -2,11 +2,11 @@
 
 use std::env;
 use std::ops::RangeInclusive;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::report::Failure;
+use crate::system;
 
 const VARIABLE: &str = "SUBZERO_CLANG";
 /// The versions whose bitcode Subzero reads.
@@ -15,7 +15,7 @@ const VERSIONS: RangeInclusive<u32> = 14..=23;
 /// The clang that the variable names, or else the newest one on the search path that Subzero can read.
 pub fn find() -> Result<PathBuf, Failure> {
     if let Some(name) = env::var_os(VARIABLE).filter(|name| !name.is_empty()) {
-        let is_bare = !name.as_encoded_bytes().contains(&b'/');
+        let is_bare = !name.as_encoded_bytes().iter().any(|&byte| std::path::is_separator(byte.into()));
         return Ok(is_bare.then(|| on_path(&name)).flatten().unwrap_or(name.into()));
     }
     let versioned = VERSIONS.rev().find_map(|version| Some((version, on_path(format!("clang-{version}"))?)));
@@ -35,10 +35,13 @@ pub fn find() -> Result<PathBuf, Failure> {
 }
 
 fn on_path(name: impl AsRef<Path>) -> Option<PathBuf> {
-    let is_executable = |path: &PathBuf| {
-        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
-    env::split_paths(&env::var_os("PATH")?).map(|directory| directory.join(&name)).find(is_executable)
+    let mut name = name.as_ref().as_os_str().to_owned();
+    if Path::new(&name).extension().is_none() {
+        name.push(env::consts::EXE_SUFFIX);
+    }
+    env::split_paths(&env::var_os("PATH")?)
+        .map(|directory| directory.join(&name))
+        .find(|path| system::is_program(path))
 }
 
 fn version_of(clang: &Path) -> Option<u32> {

@@ -119,7 +119,7 @@ pub const TABLE: &[Row] = &[
     harmless(&["-enable-tlsdesc"], "both dialects reach the same thread-local variables"),
     harmless(&["-mtls-size=*"], "the linker reports an offset that does not fit"),
     refused(&["-exception-model=dwarf"], "exceptions always use ARM's own tables").only(Scope::Arm32),
-    honoured(&["-exception-model=dwarf", "-exception-model=none"], Already, "the target's own tables"),
+    honoured(&["-exception-model=dwarf", "-exception-model=seh", "-exception-model=none"], Already, "the target's own tables"),
     refused(&["-exception-model=*"], "exceptions always use the target's own tables, not -fsjlj-exceptions or the like"),
     harmless(&["-fswift-async-fp=*"], "it acts only on Swift's asynchronous functions"),
 

@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
 use subzero_codegen::FileType;
@@ -43,7 +42,7 @@ impl Plan {
             text = &text[line.len()..];
             match job {
                 Some(job) => plan.jobs.push(job),
-                None if line == b" (in-process)\n" => {}
+                None if line.trim_ascii_end() == b" (in-process)" => {}
                 None => plan.remarks.push(line.to_vec()),
             }
         }
@@ -91,7 +90,7 @@ fn take_word(text: &mut &[u8]) -> Option<OsString> {
         }
     }
     *text = bytes.as_slice();
-    Some(OsString::from_vec(word))
+    Some(crate::system::word(&word).into())
 }
 
 impl Job {

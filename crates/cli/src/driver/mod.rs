@@ -14,7 +14,6 @@ mod warnings;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
@@ -25,7 +24,7 @@ use subzero_codegen::StackUsage;
 
 use crate::arguments::Generation;
 use crate::report::{self, Failure};
-use crate::{files, spelling, temporary};
+use crate::{files, spelling, system, temporary};
 
 /// What starts an argument that is meant for Subzero.
 const OWN_PREFIX: &str = "--subzero=";
@@ -82,7 +81,7 @@ pub fn run(language: Language, words: impl Iterator<Item = OsString>) -> Result<
             return marked.map_or(Ok(()), |job| cache::mark(&clang, &plan, job));
         }
     }
-    Err(cannot_run(clang.as_os_str(), &Command::new(&clang).args(&arguments).exec()))
+    Err(cannot_run(clang.as_os_str(), &system::exec(Command::new(&clang).args(&arguments))))
 }
 
 /// Whether clang itself gets one of the `flags`, and no tool behind it.
@@ -108,7 +107,7 @@ fn print_version(clang: &Path, arguments: &[OsString]) -> Result<(), Failure> {
 /// Asks clang what it would do, with its intermediate files in `directory`.
 fn plan(clang: &Path, arguments: &[OsString], directory: &Path) -> Result<Plan, Failure> {
     let mut command = Command::new(clang);
-    command.arg("-###").args(arguments).env("TMPDIR", directory).stdin(Stdio::null());
+    command.arg("-###").args(arguments).env(system::TEMPORARY_FOLDER, directory).stdin(Stdio::null());
     let answer = command.output().map_err(|error| cannot_run(clang.as_os_str(), &error))?;
     let plan = Plan::parse(&answer.stderr);
     // Older versions end with success even after an error.

@@ -1,7 +1,6 @@
 //! What one job asks of Subzero, by the table of [`flags`](super::flags).
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use subzero_codegen::{FileType, Options};
@@ -95,18 +94,18 @@ impl<'a> Request<'a> {
 /// What the `*` of `pattern` stands for, if the flag and its value match.
 fn matches<'a>(pattern: &str, flag: &'a OsStr, value: Option<&'a OsStr>) -> Option<&'a OsStr> {
     let (pattern, word) = match (pattern.split_once(' '), value) {
-        (Some((name, pattern)), Some(value)) if flag == name => (pattern, value.as_bytes()),
-        (None, None) => (pattern, flag.as_bytes()),
+        (Some((name, pattern)), Some(value)) if flag == name => (pattern, value.as_encoded_bytes()),
+        (None, None) => (pattern, flag.as_encoded_bytes()),
         _ => return None,
     };
     // LLVM's own options may have two dashes.
     let word = if flag == "-mllvm" && word.starts_with(b"--") { &word[1..] } else { word };
     let rest = word.strip_prefix(pattern.trim_end_matches('*').as_bytes())?;
-    (rest.is_empty() || pattern.ends_with('*')).then(|| OsStr::from_bytes(rest))
+    (rest.is_empty() || pattern.ends_with('*')).then(|| crate::system::word(rest))
 }
 
 fn applies(scope: Scope, plan: &Plan, job: &Job) -> bool {
-    let triple = || job.value("-triple").unwrap_or_default().as_bytes();
+    let triple = || job.value("-triple").unwrap_or_default().as_encoded_bytes();
     match scope {
         Scope::All => true,
         Scope::Text => job.file_type() == FileType::Assembly && !plan.reads(job.output()),

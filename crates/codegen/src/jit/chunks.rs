@@ -4,15 +4,14 @@
 //! filled from the start, and no address is used twice. A page goes back to the system when its images are gone, and the
 //! chunk when all are.
 //!
-//! An executable page is never made writable, as other threads may be running it. A copy with the new image in it
-//! takes its place.
+//! Other threads may be running an executable page, so a copy with the new image in it takes its place.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::frame_directory::{self, Directory, Entry};
-use super::lock;
 use super::memory::{self, Pages, page_size};
+use super::{lock, system};
 use crate::output::layout::{Extent, Layout};
 use crate::output::linking::Linking;
 use crate::support::Result;
@@ -99,7 +98,9 @@ pub fn pack(layout: &mut Layout, linking: &Linking) -> Result<Lease> {
         Some(chunk) if lock(chunk).has_room(layout, functions) => chunk.clone(),
         _ => {
             let chunk = Arc::new(Mutex::new(Chunk::new(layout)?));
-            if let Some(full) = open.replace(chunk.clone()).filter(|full| Arc::strong_count(full) > 1) {
+            if let Some(full) = open.replace(chunk.clone()).filter(|full| Arc::strong_count(full) > 1)
+                && system::pages::MOVES_PAGES
+            {
                 lock(&full).close(linking)?;
             }
             chunk
@@ -160,7 +161,7 @@ impl Chunk {
         let [executable, writable] = [first.executable, first.writable]
             .map(|part| (MIN_IMAGES * part.size).max(MIN_REGION_BYTES).next_multiple_of(page_size()));
         let size = executable + writable + frame_directory::BYTES.next_multiple_of(page_size());
-        let pages = Pages::map(size, 0)?;
+        let pages = Pages::map(size, false)?;
         // Profilers learn of code from this call, and not from the pages that move in later.
         pages.make_executable(executable)?;
         Ok(Self {
@@ -187,7 +188,7 @@ impl Chunk {
     /// The system counts each page that was moved in as a mapping, and limits those. One copy makes them one.
     fn close(&mut self, linking: &Linking) -> Result<()> {
         let region = &self.executable;
-        let copy = Pages::map(region.bounds.len(), 0)?.seal(region.bounds.len(), linking, |bytes| {
+        let copy = Pages::map(region.bounds.len(), false)?.seal(region.bounds.len(), linking, |bytes| {
             let pages = bytes.chunks_mut(page_size()).zip(region.bounds.clone().step_by(page_size()));
             for ((copy, page), _) in pages.zip(&region.occupants).filter(|&(_, &count)| count > 0) {
                 // SAFETY: the page is the chunk's, and stays as it is while that is locked.
@@ -241,7 +242,7 @@ impl Region {
             let [start, end] = [first, free.next_back().unwrap_or(first) + 1]
                 .map(|page| self.bounds.start + page * page_size());
             // SAFETY: no image has bytes in these pages, or ever will.
-            unsafe { memory::discard(start..end) };
+            unsafe { system::pages::discard(start..end) };
         }
     }
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use gimli::constants as dw;
 
-use super::unwinder;
+use super::system::unwinder;
 use crate::output::exception_table::RELATIVE;
 
 const ENTRY_BYTES: usize = 24;

@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::chunks::{self, Lease};
 use super::memory::{self, Sealed, page_size};
-use super::unwinder;
+use super::system::unwinder;
 use crate::output::catalog::Catalog;
 use crate::output::layout::{Layout, loaded};
 use crate::output::linking::Linking;
+use crate::output::sections::Class;
 use crate::support::Result;
 
 /// Pages of its own are quicker to get, so an image is packed only when this many live ones have them.
@@ -43,9 +44,12 @@ impl Home {
             let first = start + layout.section_offset(section);
             first..first + object.sections.list[section].size() as usize
         };
-        // An index is for one section of code, and a DWARF table is for all of it.
+        // An index is for one section of code, and the other tables are for all of it.
         let tables = loaded(object).filter_map(|(index, section)| match section.indexed_code {
             Some(code) => Some((range(index), range(code.index()))),
+            None if section.name == Class::FUNCTION_TABLE.name.as_bytes() => {
+                Some((range(index), start..start + layout.executable.size))
+            }
             None if is_packed || !section.holds_frames() => None,
             None => Some((range(index), start..start + layout.executable.size)),
         });

@@ -11,6 +11,7 @@ use super::names::{Bound, Export};
 use super::places::{Functions, Registration};
 use super::redirect::Redirect;
 use super::structors::Structors;
+use super::system::process::__cxa_finalize;
 use super::thread_exit;
 use super::thread_locals::{Block, Descriptor};
 use crate::ir::Linkage;
@@ -18,10 +19,6 @@ use crate::output::layout::{Binding, Layout};
 use crate::output::linking::Linking;
 use crate::output::sections::{Class, SectionFlags};
 use crate::support::Result;
-
-unsafe extern "C" {
-    fn __cxa_finalize(module: *const c_void);
-}
 
 static LOADED: AtomicUsize = AtomicUsize::new(0);
 

@@ -2,12 +2,11 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Mutex;
 
 use super::lock;
+use super::system::process::{now, open_for_perf, show_to_perf, thread_number};
 use crate::output::catalog::{Catalog, SymbolKind};
 use crate::output::{LineLog, Placement};
 use crate::support::{Result, error};
@@ -35,41 +34,11 @@ pub fn open(folder: &Path, machine: u16) -> Result<()> {
 }
 
 fn create(path: &Path, process: u32, machine: u16) -> io::Result<File> {
-    let mut options = File::options();
-    let mut file = options
-        .read(true)
-        .write(true)
-        .create(true)
-        .truncate(true)
-        .mode(0o600)
-        .custom_flags(libc::O_NOFOLLOW)
-        .open(path)?;
+    let mut file =
+        open_for_perf(File::options().read(true).write(true).create(true).truncate(true), path, true)?;
     let words = [MAGIC, VERSION, HEADER_BYTES, machine.into(), 0, process].map(u32::to_ne_bytes);
     file.write_all(&[words.as_flattened(), [now(), 0].map(u64::to_ne_bytes).as_flattened()].concat())?;
-    // perf learns of the file from this mapping, which stays.
-    // SAFETY: it is a new mapping, which nothing reads.
-    let mapped = unsafe {
-        libc::mmap(
-            std::ptr::null_mut(),
-            1,
-            libc::PROT_READ | libc::PROT_EXEC,
-            libc::MAP_PRIVATE,
-            file.as_raw_fd(),
-            0,
-        )
-    };
-    if mapped == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(file) }
-}
-
-/// The time by the clock of `perf record -k mono`.
-fn now() -> u64 {
-    // SAFETY: all zeros are a time, and the call only writes to it.
-    let time = unsafe {
-        let mut time: libc::timespec = std::mem::zeroed();
-        libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time);
-        time
-    };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+    show_to_perf(&file).map(|()| file)
 }
 
 fn add_record(out: &mut Vec<u8>, kind: u32, parts: &[&[u8]]) {
@@ -90,8 +59,7 @@ pub fn add(
     let Some((process, file, count)) = dump.as_mut().filter(|dump| dump.0 == std::process::id()) else {
         return Ok(());
     };
-    // SAFETY: it has no arguments, and cannot fail.
-    let thread = unsafe { libc::syscall(libc::SYS_gettid) } as u32;
+    let thread = thread_number();
     let mut rows_of = vec![&[][..]; object.symbols.len()];
     for rows in log.rows.chunk_by(|a, b| a.function == b.function) {
         rows_of[object.module.functions[rows[0].function].symbol.index()] = rows;

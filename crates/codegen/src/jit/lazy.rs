@@ -204,11 +204,7 @@ fn build_thunk(builder: &mut Builder, context: u64) -> Result<()> {
 /// What a thunk calls. It gives 0 if the function cannot be translated.
 extern "C-unwind" fn code_of(lazy: &Lazy, index: usize) -> usize {
     // The function's caller may be about to read it.
-    // SAFETY: each thread has its own.
-    let (place, errno) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
-    let outcome = lock(lazy.state.wait()).code_of(index);
-    // SAFETY: as above.
-    unsafe { *place = errno };
+    let outcome = super::system::process::keeping_errno(|| lock(lazy.state.wait()).code_of(index));
     outcome.map_err(&lazy.on_error).unwrap_or(0)
 }
 

@@ -1,12 +1,11 @@
-//! Pages from the system. They start writable, and some then become executable instead: never both.
+//! Pages from the system. They start writable, and some then become executable instead.
 
-use std::ffi::c_int;
 use std::io;
 use std::ops::Range;
-use std::ptr;
 use std::sync::{LazyLock, Mutex};
 
 use super::lock;
+use super::system::pages;
 use crate::output::linking::Linking;
 use crate::support::{Error, Result, error};
 
@@ -16,8 +15,7 @@ const BATCH_BYTES: usize = 256 << 10;
 const MAX_BATCHED_BYTES: usize = BATCH_BYTES / 8;
 
 pub fn page_size() -> usize {
-    // SAFETY: it only reads a constant of the system.
-    static SIZE: LazyLock<usize> = LazyLock::new(|| unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize });
+    static SIZE: LazyLock<usize> = LazyLock::new(pages::size);
     *SIZE
 }
 
@@ -29,16 +27,6 @@ pub unsafe fn bytes<'a>(range: Range<usize>) -> &'a [u8] {
     unsafe { std::slice::from_raw_parts(range.start as *const u8, range.len()) }
 }
 
-/// Gives the memory of these pages back to the system, but keeps their addresses.
-///
-/// # Safety
-///
-/// The pages must be the caller's, and hold nothing that is in use.
-pub unsafe fn discard(pages: Range<usize>) {
-    // SAFETY: the caller vouches for it.
-    unsafe { libc::madvise(pages.start as *mut _, pages.len(), libc::MADV_DONTNEED) };
-}
-
 /// A run of pages, which go back to the system when it is dropped.
 pub struct Pages {
     start: usize,
@@ -46,15 +34,8 @@ pub struct Pages {
 }
 
 impl Pages {
-    pub fn map(len: usize, flags: c_int) -> Result<Self> {
-        let (access, flags) =
-            (libc::PROT_READ | libc::PROT_WRITE, flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: without `MAP_FIXED`, the call replaces no mapping.
-        let start = unsafe { libc::mmap(ptr::null_mut(), len, access, flags, -1, 0) };
-        if start == libc::MAP_FAILED {
-            return Err(refused(io::Error::last_os_error()));
-        }
-        Ok(Self { start: start as usize, len })
+    pub fn map(len: usize, is_needed_soon: bool) -> Result<Self> {
+        Ok(Self { start: pages::map(len, is_needed_soon).map_err(refused)?, len })
     }
 
     /// Takes away the first `len` bytes, which are whole pages.
@@ -72,10 +53,7 @@ impl Pages {
     pub fn make_executable(&self, len: usize) -> Result<()> {
         assert!(len <= self.len);
         // SAFETY: the range lies within the pages.
-        if unsafe { libc::mprotect(self.start as *mut _, len, libc::PROT_READ | libc::PROT_EXEC) } != 0 {
-            return Err(refused(io::Error::last_os_error()));
-        }
-        Ok(())
+        unsafe { pages::make_executable(self.start..self.start + len) }.map_err(refused)
     }
 
     /// Lets `fill` write the pages, and then makes the first `executable` bytes executable. Other threads may run
@@ -102,7 +80,7 @@ impl Drop for Pages {
     fn drop(&mut self) {
         if self.len != 0 {
             // SAFETY: the pages are this value's alone.
-            unsafe { libc::munmap(ptr::without_provenance_mut(self.start), self.len) };
+            unsafe { pages::unmap(self.start..self.start + self.len) };
         }
     }
 }
@@ -115,18 +93,16 @@ impl Sealed {
         self.0.start
     }
 
-    /// Moves these pages, which are all executable, over those at `address`. No thread sees a state in between.
+    /// Moves these pages, which are all executable, over those at `address`. No thread sees half of a word change.
     ///
     /// # Safety
     ///
     /// The pages there must be the caller's, which then owns these. What is in use there must be here too.
     pub unsafe fn replace(self, address: usize, linking: &Linking) -> Result<()> {
-        let (&Pages { start, len }, flags) = (&self.0, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED);
+        let Pages { start, len } = self.0;
         // SAFETY: the caller vouches for the new place, and the old one is this value's alone.
         unsafe {
-            if libc::mremap(start as *mut _, len, len, flags, address) == libc::MAP_FAILED {
-                return Err(refused(io::Error::last_os_error()));
-            }
+            pages::replace(start..start + len, address).map_err(refused)?;
             std::mem::forget(self);
             if let Some(flush) = linking.flush_caches {
                 flush(bytes(address..address + len));
@@ -137,17 +113,10 @@ impl Sealed {
     }
 }
 
-/// Makes the other threads discard the instructions that they have fetched ahead. Where the system cannot,
-/// they do so when they next enter it.
+/// Makes the other threads discard the instructions that they have fetched ahead, if they must.
 pub fn synchronize_cores(linking: &Linking) {
-    const SYNC_CORE: c_int = 1 << 5;
-    const REGISTER_SYNC_CORE: c_int = 1 << 6;
-    if linking.flush_caches.is_none() {
-        return;
-    }
-    for command in [REGISTER_SYNC_CORE, SYNC_CORE] {
-        // SAFETY: the call touches no memory.
-        unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) };
+    if linking.flush_caches.is_some() {
+        pages::synchronize_cores();
     }
 }
 
@@ -162,11 +131,11 @@ pub fn allocate(len: usize, align: usize) -> Result<Pages> {
 
     let padded = len.saturating_add(align - page_size());
     let mut pages = if padded > MAX_BATCHED_BYTES {
-        Pages::map(padded, 0)?
+        Pages::map(padded, false)?
     } else {
         let mut batch = lock(&BATCH);
         if batch.len < padded {
-            *batch = Pages::map(BATCH_BYTES, libc::MAP_POPULATE)?;
+            *batch = Pages::map(BATCH_BYTES, true)?;
         }
         batch.take(padded)
     };

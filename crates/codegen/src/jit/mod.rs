@@ -2,7 +2,7 @@
 //!
 //! A [`Jit`] is a set of names that its modules share. A module's imports are looked for among those names, then
 //! by the host's callback, then in the process, then in the system's math library and the runtimes of GCC and C++. Adding a module gives a
-//! [`Code`], which keeps it in memory. No page is ever writable and executable at once.
+//! [`Code`], which keeps it in memory. On Linux, no page is ever writable and executable at once.
 
 #![expect(unsafe_code, reason = "it maps memory and runs what it wrote there")]
 
@@ -12,7 +12,6 @@ mod debugger;
 mod entries;
 mod frame_directory;
 mod home;
-mod host;
 mod image;
 mod jitdump;
 mod kinds;
@@ -26,20 +25,18 @@ mod redirect;
 mod saved;
 mod structors;
 mod synthetic;
+mod system;
 #[cfg(all(test, feature = "text"))]
 mod tests;
 mod thread_exit;
 mod thread_locals;
 mod traps;
-#[cfg_attr(target_arch = "arm", path = "arm_unwinder.rs")]
-mod unwinder;
 mod wrappers;
 
 use std::ffi::{c_char, c_int};
 use std::fmt;
 use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -189,7 +186,8 @@ impl Jit {
     /// Names the functions of all later modules in `/tmp/perf-PID.map`, where profilers look for them.
     pub fn write_perf_map(&self) -> Result<(), Error> {
         let path = format!("/tmp/perf-{}.map", std::process::id());
-        let file = File::options().append(true).create(true).custom_flags(libc::O_NOFOLLOW).open(&path);
+        let file =
+            system::process::open_for_perf(File::options().append(true).create(true), path.as_ref(), false);
         let file = file.map_err(|cause| error!(System, "cannot write {path}: {cause}"))?;
         self.0.perf_map.get_or_init(|| file);
         Ok(())
@@ -369,8 +367,17 @@ impl fmt::Debug for Jit {
 
 fn check_host(host: &TargetInfo, wanted: Option<&str>) -> Result<()> {
     match wanted {
-        Some(name) if !Triple(name).is_blank() && targets::find(name)?.triple != host.triple => {
-            bail!(Options, "code for `{name}` cannot run on this host, which is {}", host.names[0])
+        Some(name)
+            if !Triple(name).is_blank()
+                && !host.names.contains(&name)
+                && targets::find(name)?.triple != host.triple =>
+        {
+            bail!(
+                Options,
+                "code for `{name}` cannot run on this host, which is {} ({})",
+                host.names[0],
+                host.triple
+            )
         }
         _ => Ok(()),
     }

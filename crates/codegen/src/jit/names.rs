@@ -8,10 +8,10 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entries::{Entries, Entry};
-use super::host;
 use super::image::Image;
 use super::kinds::{Kind, Signature, Unit};
 use super::redirect::Redirect;
+use super::system::symbols;
 use super::thread_exit;
 use super::thread_locals::{self, Block, Descriptor};
 use crate::ir::Linkage;
@@ -330,7 +330,7 @@ impl Bound {
             return Ok(binding);
         }
         let name = CString::new(&*symbol.name).map_err(|cause| error!(Invalid, "{cause}"))?;
-        match given.or_else(|| host::find(&name)) {
+        match given.or_else(|| symbols::find(&name)) {
             None if symbol.linkage != Linkage::Weak => {
                 bail!(Invalid, "`{}` is used but defined nowhere", symbol.name.escape_ascii())
             }
@@ -358,7 +358,7 @@ fn end_of_section(object: &Catalog, symbol: &[u8]) -> Option<Binding> {
 }
 
 fn of_host(name: &[u8], kind: Kind, address: usize) -> Result<Binding> {
-    if kind.is_code() && host::is_data(address) {
+    if kind.is_code() && symbols::is_data(address) {
         bail!(Invalid, "`{}` is imported as a function, but is data of the host", name.escape_ascii());
     }
     Ok(Binding::Outside(address as u64))

@@ -55,6 +55,7 @@ const RELOCATIONS: &[Reloc] = &[
     GotOffset,
     GotBase,
     TypeInfo,
+    ImageOffset,
 ];
 const LINKAGES: &[Linkage] = &[Linkage::External, Linkage::Internal, Linkage::Private, Linkage::Weak];
 const SYMBOL_KINDS: &[SymbolKind] = {

@@ -1,11 +1,11 @@
 //! The constructors and destructors of an image, in the order that the GNU linker and the C library give them.
 
 use std::ffi::{CString, c_char, c_int, c_ulong, c_void};
-use std::os::unix::ffi::OsStringExt;
 use std::ptr;
 use std::sync::LazyLock;
 
 use super::memory;
+use super::system::process::{self, __cxa_atexit};
 use crate::output::catalog::Catalog;
 use crate::output::layout::{Layout, loaded};
 use crate::output::sections::Class;
@@ -13,11 +13,6 @@ use crate::output::sections::Class;
 type Constructor = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char);
 
 type Resolver = unsafe extern "C" fn(c_ulong, *const [c_ulong; 3]) -> usize;
-
-unsafe extern "C" {
-    static environ: *mut *mut c_char;
-    fn __cxa_atexit(destructor: *const c_void, argument: *const c_void, module: *const c_void) -> c_int;
-}
 
 /// The `argc` and `argv` of a program.
 pub type Arguments = (c_int, *mut *mut c_char);
@@ -87,7 +82,7 @@ impl Structors {
             }
             for &constructor in &self.constructors {
                 let (count, words) = arguments.unwrap_or_else(arguments_of_process);
-                std::mem::transmute::<usize, Constructor>(constructor)(count, words, environ);
+                std::mem::transmute::<usize, Constructor>(constructor)(count, words, process::environment());
             }
         }
     }
@@ -100,11 +95,9 @@ impl Structors {
 /// It must be safe to run.
 unsafe fn resolve(resolver: Resolver) -> usize {
     let has_more = if cfg!(target_arch = "aarch64") { 1 << (c_ulong::BITS - 2) } else { 0 };
-    // SAFETY: `getauxval` takes any number, and the caller vouches for the rest.
-    unsafe {
-        let [first, second] = [libc::AT_HWCAP, libc::AT_HWCAP2].map(|entry| libc::getauxval(entry));
-        resolver(first | has_more, &[size_of::<[c_ulong; 3]>() as c_ulong, first, second])
-    }
+    let [first, second] = process::capabilities();
+    // SAFETY: the caller vouches for it.
+    unsafe { resolver(first | has_more, &[size_of::<[c_ulong; 3]>() as c_ulong, first, second]) }
 }
 
 /// The priority of a section, if it is of the class `list`, and whether its words and its numbers both run the
@@ -120,7 +113,7 @@ fn rank(list: &Class, section: &[u8]) -> Option<(i64, bool)> {
 /// A copy that stays, since a constructor may keep it.
 fn arguments_of_process() -> Arguments {
     static COPY: LazyLock<(c_int, usize)> = LazyLock::new(|| {
-        let words = std::env::args_os().filter_map(|word| CString::new(word.into_vec()).ok());
+        let words = std::env::args_os().filter_map(|word| CString::new(word.into_encoded_bytes()).ok());
         let words = Vec::leak(words.map(CString::into_raw).chain([ptr::null_mut()]).collect());
         (words.len() as c_int - 1, words.as_mut_ptr() as usize)
     });

@@ -6,16 +6,13 @@ use std::ffi::{c_int, c_void};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::image::Image;
+use super::system::process;
 use super::{Shared, lock};
 
 /// The functions that [`register`] stands in for.
 pub const NAMES: [&[u8]; 2] = [b"__cxa_thread_atexit", b"__cxa_thread_atexit_impl"];
 
 type Destructor = unsafe extern "C" fn(*mut c_void);
-
-unsafe extern "C" {
-    fn __cxa_thread_atexit_impl(destructor: Destructor, object: *mut c_void, module: *const c_void) -> c_int;
-}
 
 type Owner = (Weak<Image>, Weak<Shared>);
 
@@ -46,8 +43,8 @@ pub unsafe extern "C" fn register(destructor: Destructor, object: *mut c_void, h
         None => None,
     };
     let pending = Box::new(Pending { destructor, object, _owner: owner });
-    // SAFETY: `run` takes what it is given here, and any address of this library serves as its handle.
-    unsafe { __cxa_thread_atexit_impl(run, Box::into_raw(pending).cast(), run as *const c_void) }
+    // SAFETY: `run` takes what it is given here.
+    unsafe { process::at_thread_exit(run, Box::into_raw(pending).cast()) }
 }
 
 unsafe extern "C" fn run(pending: *mut c_void) {

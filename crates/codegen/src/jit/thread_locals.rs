@@ -5,14 +5,15 @@
 
 use std::alloc::{self, Layout};
 use std::cell::{Cell, UnsafeCell};
-use std::ffi::{CString, c_void};
+use std::ffi::CString;
 use std::ptr;
 use std::sync::atomic::{AtomicIsize, AtomicPtr, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use rustc_hash::FxHashMap;
 
-use super::host;
+use super::system::process::{Watched, keeping_errno};
+use super::system::symbols;
 use crate::support::{Result, error};
 
 /// Variables that a thread gets together.
@@ -43,8 +44,7 @@ type Instances = FxHashMap<*const Block, Instance>;
 /// What one thread has. Destructors of keys may use it to the very end, so another thread frees it afterwards.
 struct Thread {
     instances: UnsafeCell<Instances>,
-    process: libc::pid_t,
-    id: libc::c_long,
+    watched: Watched,
     next: Cell<*mut Thread>,
 }
 
@@ -61,23 +61,13 @@ static UNTIL_SWEEP: AtomicIsize = AtomicIsize::new(0);
 /// A sweep is due after one start or end for this many threads in the list.
 const THREADS_PER_EVENT: isize = 8;
 
-/// Its destructor tells that a thread is ending.
-static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
-
 /// The address of the helper that code calls.
 pub fn helper() -> Result<usize> {
-    extern "C" fn ending(_: *mut c_void) {
-        sweep_if_due();
-    }
-    let key = KEY.get_or_init(|| {
-        let mut key = 0;
-        // SAFETY: the destructor takes any value.
-        (unsafe { libc::pthread_key_create(&mut key, Some(ending)) } == 0).then_some(key)
-    });
-    key.map(|_| address as *const () as usize)
-        .ok_or_else(|| error!(System, "no key is left for thread-local data"))
+    let helper = Watched::prepare().then_some(address as *const () as usize);
+    helper.ok_or_else(|| error!(System, "no key is left for thread-local data"))
 }
 
+/// To the program, the use of a variable is no call.
 extern "C" fn address(descriptor: &Descriptor, offset: isize) -> *mut u8 {
     if OWN.get().is_null() {
         keeping_errno(enroll);
@@ -89,29 +79,12 @@ extern "C" fn address(descriptor: &Descriptor, offset: isize) -> *mut u8 {
     start.wrapping_add(descriptor.offset).wrapping_offset(offset)
 }
 
-/// To the program, the use of a variable is no call.
-#[cold]
-fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
-    // SAFETY: it is this thread's own variable.
-    unsafe {
-        let errno = *libc::__errno_location();
-        let result = work();
-        *libc::__errno_location() = errno;
-        result
-    }
-}
-
 fn enroll() {
     sweep_if_due();
-    let key = KEY.get().copied().flatten().expect("code gets here through `helper`");
-    // SAFETY: the calls touch no memory of ours, and the record is new.
-    unsafe {
-        let (process, id) = (libc::getpid(), libc::syscall(libc::SYS_gettid));
-        let (instances, next) = (UnsafeCell::default(), Cell::new(ptr::null_mut()));
-        OWN.set(Box::into_raw(Box::new(Thread { instances, process, id, next })));
-        libc::pthread_setspecific(key, OWN.get().cast());
-        list(OWN.get());
-    }
+    let (watched, next) = (Watched::current(sweep_if_due), Cell::new(ptr::null_mut()));
+    OWN.set(Box::into_raw(Box::new(Thread { instances: UnsafeCell::default(), watched, next })));
+    // SAFETY: the record is new.
+    unsafe { list(OWN.get()) };
 }
 
 /// # Safety
@@ -133,14 +106,10 @@ fn sweep_if_due() {
     let (mut next, mut running) = (THREADS.swap(ptr::null_mut(), Ordering::Acquire), 0);
     while !next.is_null() {
         let thread = next;
-        // SAFETY: the swap gave these records to this call alone, and the signal 0 is only a question.
+        // SAFETY: the swap gave these records to this call alone.
         unsafe {
             next = (*thread).next.get();
-            // After a `fork`, one of the parent's records is in use under another number.
-            let is_gone = (*thread).process == libc::getpid()
-                && libc::syscall(libc::SYS_tgkill, (*thread).process, (*thread).id, 0) != 0
-                && *libc::__errno_location() == libc::ESRCH;
-            if is_gone {
+            if (*thread).watched.is_gone() {
                 drop(Box::from_raw(thread));
             } else {
                 list(thread);
@@ -156,7 +125,7 @@ fn instantiate(instances: &mut Instances, block: &Arc<Block>) -> *mut u8 {
         instances.retain(|_, instance| instance.block.strong_count() > 0);
     }
     let (start, layout) = match &**block {
-        Block::Host(name) => (host::find(name).unwrap_or(0) as *mut u8, None),
+        Block::Host(name) => (symbols::find(name).unwrap_or(0) as *mut u8, None),
         // SAFETY: the layout is not empty, and the calling code keeps the template's image in memory.
         Block::Own { template, layout } => unsafe {
             let start = alloc::alloc(*layout);

@@ -1,17 +1,18 @@
-//! Turns a signal that generated code raises into an error of the host.
+//! Turns a fault that generated code raises into an error of the host.
 //!
 //! The handler jumps back with `_longjmp`. Rust has no functions that return twice, so the matching `_setjmp` is in a
 //! small generated one, the *guard*.
 
 use std::cell::Cell;
-use std::ffi::{c_int, c_void};
+use std::ffi::c_void;
 use std::mem::MaybeUninit;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 use std::{fmt, ptr};
 
 use super::Jit;
 use super::places::{self, Place};
 use super::synthetic::{self, Synthetic};
+use super::system::faults;
 use crate::input::{Header, Source};
 use crate::ir::build::{
     Builder, Constants, FunctionAttributes, FunctionDeclaration, Global, ModuleBuilder, Predicate,
@@ -20,26 +21,16 @@ use crate::ir::build::{
 use crate::ir::{CallConv, CallFlags, Flags, IntCond, Passing, Type};
 use crate::support::{Error, Result};
 
-const SIGNALS: [c_int; 5] = [libc::SIGILL, libc::SIGTRAP, libc::SIGFPE, libc::SIGSEGV, libc::SIGBUS];
-
-/// What each of the signals did before.
-static EARLIER: [OnceLock<libc::sigaction>; SIGNALS.len()] = [const { OnceLock::new() }; SIGNALS.len()];
-
 /// Larger than any `jmp_buf`.
-type JumpBuffer = MaybeUninit<[u128; 32]>;
-
-unsafe extern "C" {
-    fn _setjmp(buffer: *mut JumpBuffer) -> c_int;
-    fn _longjmp(buffer: *mut JumpBuffer, value: c_int) -> !;
-}
+pub(super) type JumpBuffer = MaybeUninit<[u128; 32]>;
 
 /// Calls `_setjmp`, and then the function with its argument.
 type Guard = unsafe extern "C-unwind" fn(*const (), *mut JumpBuffer, *const (), *mut c_void);
 
 struct Catcher {
     buffer: JumpBuffer,
-    /// The signal, the address of the instruction, and the address that it has faulted on.
-    caught: (c_int, usize, usize),
+    /// With the address of the instruction.
+    caught: (Cause, usize),
 }
 
 thread_local! {
@@ -88,7 +79,7 @@ impl Jit {
     ///
     /// The first call installs handlers of `SIGILL`, `SIGTRAP`, `SIGFPE`, `SIGSEGV` and `SIGBUS`, which pass on
     /// whatever else they get; only that can give an [`Error`]. To survive an overflow of its stack, a thread needs a
-    /// signal stack, as Rust's threads have.
+    /// signal stack, as Rust's threads have. On Windows it installs a vectored exception handler.
     ///
     /// # Safety
     ///
@@ -110,13 +101,13 @@ impl Jit {
         let guard = GUARD.clone()?;
         let (mut call, mut result) = (Some(call), None);
         let mut once: &mut dyn FnMut() = &mut || result = call.take().map(|call| call());
-        let mut catcher = Catcher { buffer: MaybeUninit::uninit(), caught: (0, 0, 0) };
+        let mut catcher = Catcher { buffer: MaybeUninit::uninit(), caught: (Cause::Instruction, 0) };
         let catcher = &raw mut catcher;
         let _outer = Outer(CATCHER.replace(catcher));
         // SAFETY: the arguments are those of `Guard`, and the caller vouches for the frames.
-        let (signal, instruction, address) = unsafe {
+        let (cause, instruction) = unsafe {
             guard(
-                _setjmp as *const (),
+                faults::set_jump as *const (),
                 &raw mut (*catcher).buffer,
                 enter as *const (),
                 (&raw mut once).cast(),
@@ -124,11 +115,7 @@ impl Jit {
             (*catcher).caught
         };
         Ok(result.ok_or_else(|| {
-            let cause = match signal {
-                libc::SIGFPE => Cause::Arithmetic,
-                libc::SIGSEGV | libc::SIGBUS => Cause::Access(address),
-                _ => Cause::Instruction,
-            };
+            faults::recover();
             Trap {
                 cause,
                 place: places::locate(instruction as *const u8).expect("code stays while it is called"),
@@ -140,66 +127,19 @@ impl Jit {
 /// Installs the handlers, and makes the guard, which stays for the life of the process.
 fn install() -> Result<Guard> {
     let code = Box::leak(Box::new(Jit::new()?.add_built(&GuardSource, None)?));
-    for (signal, earlier) in SIGNALS.into_iter().zip(&EARLIER) {
-        // SAFETY: zeros are a valid action, and `handle` has the signature that `SA_SIGINFO` asks for.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, ptr::null(), &mut action);
-            earlier.get_or_init(|| action);
-            action.sa_sigaction = handle as *const () as usize;
-            // `_longjmp` restores no mask, so none may change.
-            libc::sigemptyset(&mut action.sa_mask);
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
-            libc::sigaction(signal, &action, ptr::null_mut());
-        }
-    }
+    faults::install();
     // SAFETY: `GuardSource` gives it this signature.
     unsafe { code.function(GuardSource::NAME) }
 }
 
-unsafe extern "C" fn handle(
-    signal: c_int,
-    information: *mut libc::siginfo_t,
-    context: *mut libc::ucontext_t,
-) {
-    // SAFETY: the system passes both structs, and a catcher lives as long as it is set.
-    unsafe {
-        let (catcher, instruction, is_raised) =
-            (CATCHER.get(), instruction_of(&(*context).uc_mcontext), (*information).si_code > 0);
-        if !catcher.is_null() && is_raised && places::is_generated(instruction) {
-            (*catcher).caught = (signal, instruction, (*information).si_addr() as usize);
-            _longjmp(&raw mut (*catcher).buffer, 1);
-        }
-        let Some(earlier) =
-            SIGNALS.iter().position(|&own| own == signal).and_then(|index| EARLIER[index].get())
-        else {
-            return;
-        };
-        match earlier.sa_sigaction {
-            libc::SIG_IGN if !is_raised => {}
-            libc::SIG_IGN | libc::SIG_DFL => {
-                libc::signal(signal, libc::SIG_DFL);
-                // A fault happens again, but x86's breakpoint is behind.
-                if !is_raised || signal == libc::SIGTRAP {
-                    libc::raise(signal);
-                }
-            }
-            // One without `SA_SIGINFO` ignores the further arguments.
-            handler => std::mem::transmute::<
-                usize,
-                unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut libc::ucontext_t),
-            >(handler)(signal, information, context),
-        }
-    }
-}
-
-fn instruction_of(registers: &libc::mcontext_t) -> usize {
-    cfg_select! {
-        target_arch = "x86_64" => registers.gregs[libc::REG_RIP as usize] as usize,
-        target_arch = "x86" => registers.gregs[libc::REG_EIP as usize] as usize,
-        target_arch = "arm" => registers.arm_pc as usize,
-        _ => registers.pc as usize,
-    }
+/// For the system's handler: where to jump, if the fault is one to catch.
+pub(super) fn claim(cause: Cause, instruction: usize) -> Option<*mut JumpBuffer> {
+    let catcher = CATCHER.get();
+    // SAFETY: a catcher lives as long as it is set.
+    (!catcher.is_null() && places::is_generated(instruction)).then(|| unsafe {
+        (*catcher).caught = (cause, instruction);
+        &raw mut (*catcher).buffer
+    })
 }
 
 struct GuardSource;

@@ -59,6 +59,9 @@ impl Platform {
                 private_prefix: self.private_prefix,
                 ..Self::linux(self.assembler)
             },
+            System::MinGw | System::Msvc => {
+                Self { format: ObjectFormat::Elf, stack_guard: StackGuard::Global, ..self }
+            }
             _ => self,
         };
         Self { thread_locals: ThreadLocals::Emulated, ..own }

@@ -1,7 +1,7 @@
 //! The GNU assembler, which makes the object of a module whose assembly the built-in one does not take.
 
 use std::io::{self, ErrorKind, Read, Seek};
-use std::os::fd::AsRawFd;
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
@@ -33,6 +33,19 @@ pub fn assemble(assembler: &Assembler, settings: &Settings, mut text: Output) ->
     Ok(Output { remarks, ..Output::new(File::Bytes(object)) })
 }
 
+/// A file, the path by which a tool can write it, and what must stay until then. On Unix it has no name, so nothing is
+/// left of it however the process ends.
+fn output_file() -> io::Result<(fs::File, PathBuf, impl Sized)> {
+    cfg_select! {
+        unix => {
+            let file = tempfile::tempfile()?;
+            let inherited = rustix::io::dup(&file)?;
+            Ok((file, format!("/dev/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&inherited)).into(), inherited))
+        }
+        _ => tempfile::NamedTempFile::new().map(|file| file.into_parts()).map(|(file, path)| (file, path.to_path_buf(), path)),
+    }
+}
+
 /// The object that the assembler makes of what `write` puts in a file.
 pub fn run(
     assembler: &Assembler,
@@ -43,17 +56,15 @@ pub fn run(
     let unusable = |cause: io::Error| {
         error!(System, "cannot use a temporary file in {} (TMPDIR): {cause}", env::temp_dir().display())
     };
-    // Neither file has a name, so nothing is left of them however the process ends.
     let mut source = tempfile::tempfile().map_err(unusable)?;
     write(&source).and_then(|()| source.rewind()).map_err(unusable)?;
-    let mut object = tempfile::tempfile().map_err(unusable)?;
-    let inherited = rustix::io::dup(&object).map_err(|cause| unusable(cause.into()))?;
+    let (mut object, path, _kept) = output_file().map_err(unusable)?;
 
     let program = assembler.program;
     let mut command = Command::new(program);
     command.args(assembler.flags).args(assembler.without_relaxation.filter(|_| settings.forbids_relaxation));
     command.args(settings.compresses_debug.then_some("--compress-debug-sections=zlib"));
-    command.args(&settings.assembler_flags).arg("-o").arg(format!("/dev/fd/{}", inherited.as_raw_fd()));
+    command.args(&settings.assembler_flags).arg("-o").arg(path);
     let result = match command.stdin(source).output() {
         Err(cause) if cause.kind() == ErrorKind::NotFound => {
             let binutils = || format!("binutils-{}", program.trim_end_matches("-as").replace('_', "-"));

@@ -181,6 +181,10 @@ impl<'a> Layout<'a> {
             {
                 Route::Stub
             }
+            // A personality routine.
+            ImageOffset if is_outside() && self.object.symbols[symbol].kind != SymbolKind::Variable => {
+                Route::Stub
+            }
             GotOrHigh if self.object.symbols[symbol].is_local() => {
                 Route::Slot(Slot { symbol, addend: relocation.addend, bits: 16 })
             }
@@ -337,6 +341,7 @@ impl<'a> Layout<'a> {
             Absolute(size) => self.fill(fixup.value, false, &mut fixup.bytes[..size.into()]),
             AbsoluteSigned => self.fill(fixup.value, true, &mut fixup.bytes[..4]),
             Relative(size) => self.fill(fixup.distance(), true, &mut fixup.bytes[..size.into()]),
+            ImageOffset => self.fill(fixup.value.wrapping_sub(base as i64), false, &mut fixup.bytes[..4]),
             _ => (self.linking.apply)(&mut fixup),
         };
         let name = self.object.symbols[symbol].name.escape_ascii();

@@ -1,9 +1,7 @@
 //! Has the built-in assembler read a module's assembly, and splices the templates into their functions.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
@@ -35,9 +33,9 @@ impl<'s> Flags<'s> {
     fn of(settings: &'s Settings) -> Result<Self, Interruption> {
         let (mut flags, mut words) = (Self::default(), settings.assembler_flags.iter());
         while let Some(word) = words.next() {
-            match word.as_bytes() {
+            match word.as_encoded_bytes() {
                 b"-I" => flags.folders.extend(words.next().map(Path::new)),
-                [b'-', b'I', folder @ ..] => flags.folders.push(Path::new(OsStr::from_bytes(folder))),
+                [b'-', b'I', folder @ ..] => flags.folders.push(path_of(folder)),
                 b"--fatal-warnings" => flags.warnings_are_fatal = true,
                 b"--no-warn" => flags.is_quiet = true,
                 b"--nocompress-debug-sections" => {}
@@ -51,13 +49,21 @@ impl<'s> Flags<'s> {
     }
 
     fn read_file(&self, name: &[u8]) -> io::Result<Vec<u8>> {
-        let name = Path::new(OsStr::from_bytes(name));
+        let name = path_of(name);
         let in_folder = || self.folders.iter().find_map(|folder| File::open(folder.join(name)).ok());
         let (file, mut bytes) = (File::open(name).or_else(|cause| in_folder().ok_or(cause))?, Vec::new());
         if file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         Ok(bytes)
+    }
+}
+
+/// Outside Unix, only Unicode can name a file here.
+fn path_of(bytes: &[u8]) -> &Path {
+    cfg_select! {
+        unix => Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes)),
+        _ => Path::new(str::from_utf8(bytes).unwrap_or("\u{fffd}")),
     }
 }
 

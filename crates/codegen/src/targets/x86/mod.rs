@@ -328,6 +328,10 @@ impl Target for X86 {
 
     fn leave_room_for_jump(emit: &mut Emit<Self>) {
         const NEAR_JUMP_BYTES: u32 = 5;
+        // Where pages cannot be exchanged, the jump is written as part of one aligned word.
+        if emit.target.system != System::Linux {
+            emit.code.align_log2 = emit.code.align_log2.max(3);
+        }
         encode::pad(emit.code, NEAR_JUMP_BYTES);
     }
 

@@ -1,7 +1,5 @@
 //! Tells libgcc's unwinder of DWARF tables. An ARM host has another scheme, and a file of its own.
 
-#![expect(unsafe_code, reason = "it is the part of the JIT that calls the unwinder")]
-
 use std::ops::Range;
 
 unsafe extern "C" {

@@ -3,8 +3,6 @@
 //! That unwinder has no call to register tables: it asks the C library for the index that covers an address.
 //! So the executable defines that function too, which the dynamic linker prefers, and passes on what is not ours.
 
-#![expect(unsafe_code, reason = "it is the part of the JIT that stands in for a function of the C library")]
-
 use std::collections::BTreeMap;
 use std::ffi::{c_int, c_void};
 use std::ops::Range;

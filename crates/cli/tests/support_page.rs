@@ -60,14 +60,16 @@ fn table(work: &Workspace) -> Outcome {
     Ok(())
 }
 
-/// The names with one treatment in the tables of requests, each with the title of its table.
+/// The names with one treatment in the tables of requests, each with the title of its table. Those for Windows have
+/// their tests in `windows`.
 fn requests(treatment: &str) -> Outcome<Vec<(String, String)>> {
     let page = std::fs::read_to_string(fixture("../../../docs/support.md"))?;
     let (_, tables) = page.split_once("<!-- requests -->").ok_or("the page has no tables of requests")?;
     let (mut names, mut title) = (Vec::new(), "");
     for line in tables.lines().take_while(|&line| line != "<!-- end -->") {
         title = line.strip_prefix("### ").unwrap_or(title);
-        if let [_, row, own, ..] = line.split('|').collect::<Vec<_>>()[..]
+        if let [_, row, own, effect, ..] = line.split('|').collect::<Vec<_>>()[..]
+            && !effect.starts_with(" On Windows")
             && own.trim() == treatment
         {
             let bare = |name: &str| name.trim_matches([' ', '`', '"', '!']).to_owned();

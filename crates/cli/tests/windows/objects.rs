@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Trial> {
         unwind_data_is_the_assemblers,
         has_many_sections_and_relocations,
         gives_options_to_the_linker,
+        probes_without_a_call_on_request,
         warns_of_code_view,
         refuses_by_name,
     ];
@@ -85,6 +86,17 @@ fn gives_options_to_the_linker(work: &Workspace) -> Outcome {
     Ok(())
 }
 
+fn probes_without_a_call_on_request(work: &Workspace) -> Outcome {
+    for attribute in ["", r#""no-stack-arg-probe""#] {
+        let body = "%slot = alloca [9000 x i8]\ncall void %g(ptr %slot)\nret void";
+        work.write("module.ll", format!("define void @f(ptr %g) {attribute} {{\n{body} }}"))?;
+        work.translate("module.ll", "module.s", &[])?;
+        let check = if attribute.is_empty() { ensure_contains } else { ensure_lacks };
+        check(&work.read_text("module.s")?, "__chkstk")?;
+    }
+    Ok(())
+}
+
 fn warns_of_code_view(work: &Workspace) -> Outcome {
     work.write("source.c", "int counter;\nint main(void) { return counter; }\n")?;
     work.clang("source.c", "input.bc", &["-g"])?;
@@ -96,19 +108,30 @@ fn warns_of_code_view(work: &Workspace) -> Outcome {
 }
 
 fn refuses_by_name(work: &Workspace) -> Outcome {
+    let refuses = |module: &str, complaint: &str| {
+        work.write("module.ll", module)?;
+        let arguments = ["module.ll", "-o", "module.o", "--target", MSVC.triple];
+        ensure_contains(&Ran::of(work.command(SUBZERO).args(arguments))?.expect_code(1)?.stderr, complaint)
+    };
+    for flag in
+        ["cfguard", "eh-asynch", "ehcontguard", "import-call-optimization", "ms-kernel", "winx64-eh-unwindv2"]
+    {
+        let module = format!("!llvm.module.flags = !{{!0}}\n!0 = !{{i32 2, !\"{flag}\", i32 2}}");
+        refuses(&module, &format!("the module flag `{flag}`"))?;
+    }
+    work.write("source.c", "void f(void (*g)(void)) { __try { g(); } __except (1) {} }")?;
+    work.clang("source.c", "source.ll", &["-S", "-O1", "-Wno-unused-command-line-argument"])?;
     for (module, complaint) in [
+        (&work.read_text("source.ll")?[..], "`__C_specific_handler`"),
         ("@f = ifunc void (), ptr @r\ndefine ptr @r() { ret ptr null }", "the ifunc `f`"),
         ("@v = global i8 1, align 16384", "an alignment of more than 8192 bytes"),
         (r#"@"a\22 /b" = dllexport global i8 1"#, "in the linker's option `/EXPORT`"),
-        ("!llvm.module.flags = !{!0}\n!0 = !{i32 2, !\"cfguard\", i32 2}", "the module flag `cfguard`"),
         (
             "define tailcc void @f(ptr %g) {\nmusttail call tailcc void %g(i8 1, i8 2, i8 3, i8 4, i8 5, i8 6)\nret void }",
             "a tail call with more stack arguments",
         ),
     ] {
-        work.write("module.ll", module)?;
-        let arguments = ["module.ll", "-o", "module.o", "--target", MSVC.triple];
-        ensure_contains(&Ran::of(work.command(SUBZERO).args(arguments))?.expect_code(1)?.stderr, complaint)?;
+        refuses(module, complaint)?;
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ fn x86() -> Options {
 }
 
 #[test]
-#[cfg(all(feature = "x86", target_arch = "x86_64"))]
+#[cfg(all(feature = "x86", target_arch = "x86_64", target_os = "linux"))]
 fn a_process_must_be_allowed() {
     for text in [UNKNOWN, "module asm \"xstore\""] {
         let error = translate(text.as_bytes(), &x86()).unwrap_err();
@@ -50,6 +50,7 @@ fn a_file_must_be_allowed() {
 
 #[test]
 #[cfg(any(target_arch = "x86_64", target_arch = "x86", target_arch = "aarch64"))]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux has ifuncs")]
 fn the_jit_exports_what_assembly_and_resolvers_choose() {
     let body = if cfg!(target_arch = "aarch64") { "mov w0, 7" } else { "mov $7, %eax" };
     let first = format!(

@@ -57,6 +57,7 @@ fn an_address_has_its_line() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "it needs gdb")]
 fn gdb_shows_built_code() {
     let commands = [
         "set breakpoint pending on",

@@ -226,6 +226,7 @@ fn destructors_run_when_code_is_freed_and_weak_data_is_shared() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "it reads /proc")]
 fn code_is_not_writable_and_data_is_not_executable() {
     let mut module = adder("code", None, 0);
     module.define_data("data", Data::new().zeros(8).writable());
@@ -235,6 +236,7 @@ fn code_is_not_writable_and_data_is_not_executable() {
 
 #[test]
 #[cfg(feature = "text")]
+#[cfg_attr(not(target_os = "linux"), ignore = "it reads /proc")]
 fn constants_that_hold_addresses_are_not_writable() {
     let text = br#"@target = global i8 0
         @table = constant ptr @target
@@ -364,6 +366,7 @@ fn alone_a_large_frame_stops_at_the_guard_page() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_perf_map_names_functions() {
     let jit = Jit::new().unwrap();
     jit.write_perf_map().unwrap();
@@ -381,6 +384,7 @@ fn the_perf_map_names_functions() {
 
 /// `SUBZERO_MODULES` sets the count.
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "it reads /proc")]
 fn alone_a_loop_of_modules_stays_flat_in_memory() {
     if has_passed_alone() {
         return;

@@ -1,8 +1,9 @@
 //! Many live modules, which share pages and unwind tables.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
-use std::{env, fs, panic, thread};
+#[cfg(target_os = "linux")]
+use std::{env, fs, time::Duration};
+use std::{panic, thread};
 
 use subzero_codegen::builder::{Data, Module, Type};
 use subzero_codegen::jit::{Code, Jit};
@@ -45,6 +46,7 @@ fn thrown_by(function: Unary, number: i64) -> i64 {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "it reads /proc")]
 fn small_modules_share_pages_that_are_never_writable_and_executable() {
     let (jit, _crowd) = crowded();
     let codes: Vec<_> = (0..40).map(|number| (number, jit.add(&counter(number)).unwrap())).collect();
@@ -115,6 +117,7 @@ fn landing_pads_work_in_packed_modules() {
     assert_eq!(unsafe { *code.address("cleaned").unwrap().cast::<i64>() }, 77);
 }
 
+#[cfg(target_os = "linux")]
 fn processor_time() -> Duration {
     // SAFETY: the call fills in a struct of plain numbers.
     let time = unsafe {
@@ -127,6 +130,7 @@ fn processor_time() -> Duration {
 
 /// `SUBZERO_MODULES` sets the count. It prints the processor times, and checks none.
 #[test]
+#[cfg(target_os = "linux")]
 fn alone_live_modules_take_little_memory_and_few_mappings() {
     if has_passed_alone() {
         return;
@@ -164,6 +168,7 @@ fn alone_live_modules_take_little_memory_and_few_mappings() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "it reads /proc")]
 fn alone_a_survivor_keeps_only_its_own_pages() {
     if has_passed_alone() {
         return;

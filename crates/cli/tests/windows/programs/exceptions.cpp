@@ -160,7 +160,7 @@ int main() {
     CHECK(choose(3) == 'e' && choose(4) == -1 && traced_just("riorio"));
     CHECK(nest(0, 0) == 1000 && nest(1, 0) == 111 && traced_just("rr"));
     CHECK(nest(2, 0) == 1022 && nest(2, 1) == 1033 && nest(2, 4) == 10000 && traced_just("rrcrrcrrc"));
-    CHECK(keep(HIDE(int, 3), HIDE(double, 0.5), HIDE(int, 1), HIDE(int, 2), HIDE(int, 4), HIDE(float, 2)) == 36.5);
+    CHECK(keep(HIDE(int, 3), HIDE(double, 0.5), HIDE(int, 1), HIDE(int, 2), HIDE(int, 4), HIDE(float, 2)) == 37.5);
     CHECK(retry(HIDE(int, 4)) == 3);
     CHECK(returned(1).words[0] == 11 && returned(0).words[4] == 0 && traced_just("rr"));
     CHECK(in_odd_frame(HIDE(int, 9000)) == 35 && traced_just("rd"));

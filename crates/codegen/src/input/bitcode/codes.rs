@@ -137,7 +137,6 @@ pub mod inst {
     pub const CLEANUP_RETURN: u32 = 48;
     pub const CATCH_RETURN: u32 = 49;
     pub const CATCH_PAD: u32 = 50;
-    pub const CLEANUP_PAD: u32 = 51;
     pub const CATCH_SWITCH: u32 = 52;
     pub const OPERAND_BUNDLE: u32 = 55;
     pub const UNARY: u32 = 56;

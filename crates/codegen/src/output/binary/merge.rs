@@ -1,14 +1,13 @@
 //! Adds the sections, symbols and relocations that the built-in assembler has made to those of the module.
 
-use object::elf;
 use rustc_hash::FxHashMap;
 use subzero_assembler::{self as built_in, Definition, Object};
 
 use super::{Difference, ObjectWriter};
-use crate::ir::{ComdatMatch, Linkage, Visibility};
+use crate::ir::{ComdatMatch, Linkage};
 use crate::machine::Reloc;
 use crate::output::catalog::{Name, Place, Symbol, SymbolKind};
-use crate::output::elf::numbers;
+use crate::output::elf::{assembled, numbers};
 use crate::output::sections::{Class, Group, SectionFlags, SectionKind};
 use crate::output::stream::Stream;
 use crate::output::{call_frames, macho};
@@ -222,28 +221,9 @@ impl ObjectWriter<'_> {
         if is_defined_here && entry.defined {
             bail!(Invalid, "both the module and its assembly define `{}`", symbol.name.escape_ascii());
         }
-        entry.linkage = match (symbol.binding, entry.linkage) {
-            (Some(elf::STB_WEAK), _) | (Some(elf::STB_GLOBAL) | None, Linkage::Weak) => Linkage::Weak,
-            (Some(elf::STB_GLOBAL), Linkage::Common) => Linkage::Common,
-            (Some(elf::STB_GLOBAL), _) => Linkage::External,
-            (None, linkage) if !is_defined_here => linkage,
-            _ if entry.name.starts_with(self.catalog.platform.private_prefix.as_bytes()) => Linkage::Private,
-            _ => Linkage::Internal,
-        };
-        entry.visibility = match symbol.visibility {
-            Some(elf::STV_HIDDEN) => Visibility::Hidden,
-            Some(elf::STV_PROTECTED) => Visibility::Protected,
-            _ => entry.visibility,
-        };
-        entry.kind = match (symbol.kind, entry.kind) {
-            (Some(elf::STT_GNU_IFUNC), _) => SymbolKind::IFunc,
-            (Some(elf::STT_FUNC), SymbolKind::Untyped) => SymbolKind::Function,
-            (Some(elf::STT_OBJECT), SymbolKind::Untyped) => SymbolKind::Variable,
-            (Some(elf::STT_TLS), SymbolKind::Untyped) => SymbolKind::ThreadLocal,
-            (_, kind) => kind,
-        };
+        assembled::apply(symbol, entry, self.catalog.platform.private_prefix);
         // A bare `.globl` makes a linker look for the symbol, as libstdc++ does to check its version.
-        entry.referenced |= symbol.binding == Some(elf::STB_GLOBAL) && !self.is_for_jit;
+        entry.referenced |= assembled::is_global(symbol) && !self.is_for_jit;
         entry.defined |= is_defined_here;
         entry.is_assembled = is_defined_here;
         match symbol.definition {

@@ -1,5 +1,6 @@
 //! ELF: its sections, its numbers and its file.
 
+pub(super) mod assembled;
 pub(super) mod debug;
 mod file;
 pub(super) mod notes;

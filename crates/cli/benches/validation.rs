@@ -18,7 +18,8 @@ fn main() -> Outcome {
     for (machine, flags) in MACHINES {
         let mut validate = Command::new(SUBZERO);
         validate.args(["validate", "--timing"]);
-        for program in &PROGRAMS {
+        // zstd has inline assembly.
+        for program in PROGRAMS.iter().filter(|program| program.name != "zstd") {
             let module = program.module(flags)?;
             let object = module.with_extension("confined.o");
             run(Command::new(SUBZERO).args(["-O2", "--sandbox"]).arg(&module).arg("-o").arg(&object))?;

@@ -5,6 +5,11 @@ use std::ffi::c_int;
 use std::sync::OnceLock;
 use std::{io, mem, ptr};
 
+#[cfg(not(target_arch = "mips"))]
+use libc::{mcontext_t, ucontext_t};
+#[cfg(target_arch = "mips")]
+use mips::{mcontext_t, ucontext_t};
+
 use crate::faults::{self, Cause, Fault};
 use crate::region::Stack;
 
@@ -12,7 +17,7 @@ const SIGNALS: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SI
 /// The one that Rust gives a thread has little more room than the kernel's own frame needs.
 const SIGNAL_STACK_BYTES: usize = 128 << 10;
 
-type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut libc::ucontext_t);
+type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut ucontext_t);
 
 /// What each of the signals did before.
 static EARLIER: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
@@ -29,7 +34,11 @@ impl SignalStack {
     fn set(&self, ss_flags: c_int) -> io::Result<()> {
         let stack = libc::stack_t { ss_sp: self.0.bottom() as _, ss_flags, ss_size: SIGNAL_STACK_BYTES };
         // SAFETY: the stack is disabled before its memory goes.
-        if unsafe { libc::sigaltstack(&stack, ptr::null_mut()) } == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+        if unsafe { libc::sigaltstack(&stack, ptr::null_mut()) } == 0 {
+            Ok(())
+        } else {
+            Err(io::Error::last_os_error())
+        }
     }
 }
 
@@ -64,7 +73,8 @@ pub fn block_host_signals() {
             libc::sigaction(signal, ptr::null(), &mut action);
             matches!(action.sa_sigaction, libc::SIG_DFL | libc::SIG_IGN)
         };
-        let own = [libc::SIGPIPE, libc::SIGXFSZ, libc::SIGTTIN, libc::SIGTTOU].into_iter().filter(has_no_handler);
+        let own =
+            [libc::SIGPIPE, libc::SIGXFSZ, libc::SIGTTIN, libc::SIGTTOU].into_iter().filter(has_no_handler);
         libc::sigfillset(&mut blocked);
         own.chain(SIGNALS).for_each(|signal| _ = libc::sigdelset(&mut blocked, signal));
         libc::pthread_sigmask(libc::SIG_SETMASK, &blocked, ptr::null_mut());
@@ -83,7 +93,7 @@ fn install_handler(signal: c_int) -> libc::sigaction {
     }
 }
 
-unsafe extern "C" fn handle(signal: c_int, information: *mut libc::siginfo_t, context: *mut libc::ucontext_t) {
+unsafe extern "C" fn handle(signal: c_int, information: *mut libc::siginfo_t, context: *mut ucontext_t) {
     // SAFETY: the kernel passes both structs, and an earlier handler takes them or ignores them.
     unsafe {
         let is_sent = (*information).si_code <= 0;
@@ -109,7 +119,7 @@ unsafe extern "C" fn handle(signal: c_int, information: *mut libc::siginfo_t, co
 }
 
 /// The program counter, the stack pointer, the frame pointer and the link register.
-fn registers(context: &libc::mcontext_t) -> [usize; 4] {
+fn registers(context: &mcontext_t) -> [usize; 4] {
     let registers = cfg_select! {
         target_arch = "x86_64" => {
             [context.gregs[libc::REG_RIP as usize], context.gregs[libc::REG_RSP as usize], context.gregs[libc::REG_RBP as usize], 0]
@@ -122,4 +132,22 @@ fn registers(context: &libc::mcontext_t) -> [usize; 4] {
         target_arch = "mips" => [context.pc, context.gregs[29], context.gregs[30], context.gregs[31]],
     };
     registers.map(|register| register as usize)
+}
+
+/// The starts of the kernel's structs, which the crate `libc` lacks here.
+#[cfg(target_arch = "mips")]
+#[expect(non_camel_case_types, reason = "they stand in for those of C")]
+mod mips {
+    #[repr(C)]
+    pub struct ucontext_t {
+        flags_link_and_stack: [u32; 5],
+        pub uc_mcontext: mcontext_t,
+    }
+
+    #[repr(C)]
+    pub struct mcontext_t {
+        mask_and_status: [u32; 2],
+        pub pc: u64,
+        pub gregs: [u64; 32],
+    }
 }

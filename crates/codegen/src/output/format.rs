@@ -18,6 +18,8 @@ pub struct Format {
     pub separator: Option<&'static [u8]>,
     /// Whether linkers cut sections at their symbols, and move the pieces apart.
     pub has_atoms: bool,
+    /// Whether a weak definition must start a section. The GNU assembler for COFF adds its offset to each relative use.
+    pub isolates_weak: bool,
     /// The kind and flags that a section's name implies to assemblers and linkers.
     pub implied: fn(&[u8]) -> Class,
     /// The name and class of the section for constants that a linker may merge.

@@ -368,6 +368,7 @@ impl<'a> Sections<'a> {
         }
         // Formats know the classes only without this flag.
         let retained = SectionFlags::RETAINED.when(symbol.retained && !symbol.excluded);
+        let own_section = own_section || self.format.isolates_weak && symbol.linkage == Linkage::Weak;
         let section = if !symbol.section.is_empty() {
             let name = module.string(symbol.section);
             let Class { kind, flags, .. } = (self.format.implied)(name);

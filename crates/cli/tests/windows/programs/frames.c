@@ -3,6 +3,9 @@
 #include "bare.h"
 
 __declspec(dllimport) unsigned short RtlCaptureStackBackTrace(unsigned, unsigned, void **, void *);
+#ifdef __MINGW32__
+#define __intrinsic_setjmp _setjmp
+#endif
 int __intrinsic_setjmp(void *, void *) __attribute__((returns_twice));
 __attribute__((noreturn)) void longjmp(void *, int);
 

@@ -19,6 +19,7 @@ pub static FORMAT: Format = Format {
     class,
     separator: Some(b"$"),
     has_atoms: false,
+    isolates_weak: true,
     implied,
     merged: |_| (READ_ONLY.name.as_bytes().into(), READ_ONLY),
     pointers: (".refptr.", Class::READ_ONLY),

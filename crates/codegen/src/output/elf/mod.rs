@@ -21,6 +21,7 @@ pub static FORMAT: Format = Format {
     class: |class| class,
     separator: Some(b"."),
     has_atoms: false,
+    isolates_weak: false,
     implied,
     merged,
     pointers: ("DW.ref.", Class::DATA),

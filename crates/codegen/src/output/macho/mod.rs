@@ -28,6 +28,7 @@ pub static FORMAT: Format = Format {
     class,
     separator: None,
     has_atoms: true,
+    isolates_weak: false,
     implied,
     merged,
     pointers: ("DW.ref.", Class::DATA),

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ffi::{c_char, c_int, c_ulong, c_void};
 use std::fs::{File, OpenOptions};
 use std::io;
-use std::os::windows::io::{AsRawHandle, OwnedHandle, RawHandle};
+use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle, RawHandle};
 use std::path::Path;
 
 pub use super::super::exit_handlers::{__cxa_atexit, __cxa_finalize};
@@ -20,7 +20,7 @@ unsafe extern "system" {
     safe fn SetLastError(error: u32);
     #[link_name = "GetCurrentThreadId"]
     pub safe fn thread_number() -> u32;
-    safe fn OpenThread(access: u32, is_inherited: i32, number: u32) -> Option<OwnedHandle>;
+    safe fn OpenThread(access: u32, is_inherited: i32, number: u32) -> HandleOrNull;
     fn WaitForSingleObject(handle: RawHandle, milliseconds: u32) -> u32;
 }
 
@@ -86,7 +86,7 @@ impl Watched {
         }
         // SAFETY: `ending` takes just that.
         unsafe { at_thread_exit(ending, notice as *mut c_void) };
-        Self(OpenThread(SYNCHRONIZE, 0, thread_number()))
+        Self(OpenThread(SYNCHRONIZE, 0, thread_number()).try_into().ok())
     }
 
     pub fn is_gone(&self) -> bool {

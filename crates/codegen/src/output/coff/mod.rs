@@ -59,8 +59,8 @@ fn structors(catalog: &Catalog, constructs: bool, priority: u32) -> (String, Cla
         DEFAULT_PRIORITY => if constructs { "U" } else { "X" }.into(),
         OF_COMPILER => "C".into(),
         OF_LIBRARY => "L".into(),
-        ..OF_COMPILER => format!("A{priority:05}"),
-        ..OF_LIBRARY => format!("C{priority:05}"),
+        _ if priority < OF_COMPILER => format!("A{priority:05}"),
+        _ if priority < OF_LIBRARY => format!("C{priority:05}"),
         _ => format!("T{priority:05}"),
     };
     (format!(".CRT$X{}{rank}", if constructs { 'C' } else { 'T' }), READ_ONLY)

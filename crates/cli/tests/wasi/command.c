@@ -81,6 +81,7 @@ static void uses_files(void) {
     CHECK(OPEN("new", DIRECTORY, -1) == 0 && fd_readdir(fd, text, 30, 0, &count) == 0 && count == 30 && text[24] == '.');
     CHECK(fd_readdir(fd, text, 99, 2, &count) == 0 && count == 25 && text[0] == 3 && text[20] == 4 && text[24] == 'a');
     CHECK(fd_renumber(fd, 4) == 0 && fd_close(fd) == EBADF && path_unlink_file(4, PATH("a")) == 0);
+    CHECK(fd_renumber(4, 9) == EBADF && fd_renumber(1, 4) == 0 && fd_renumber(4, 1) == 0);
 }
 
 static void waits(void) {

@@ -136,7 +136,6 @@ fn registers(context: &mcontext_t) -> [usize; 4] {
 
 /// The starts of the kernel's structs, which the crate `libc` lacks here.
 #[cfg(target_arch = "mips")]
-#[expect(non_camel_case_types, reason = "they stand in for those of C")]
 mod mips {
     #[repr(C)]
     pub struct ucontext_t {

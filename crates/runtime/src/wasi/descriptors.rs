@@ -48,7 +48,10 @@ pub const FUNCTIONS: &[Function] = &[
     }),
     ("fd_readdir", "iiiqi", entries),
     ("fd_renumber", "ii", |call| {
-        call.wasi.files.get(call.words[1])?;
+        // WASI has no `dup`, so programs redirect a standard stream by moving it away and another file in.
+        if call.words[1] > STANDARD_ERROR {
+            call.wasi.files.get(call.words[1])?;
+        }
         call.wasi.files.set(call.words[1], call.wasi.files.close(call.words[0])?)
     }),
 ];
@@ -61,6 +64,7 @@ const MAY_SEEK_AND_TELL: u64 = 1 << 2 | 1 << 5;
 const ALL_RIGHTS: u64 = (1 << 28) - 1;
 /// Those for paths, and for reading a folder.
 const FOLDER_RIGHTS: u64 = 0x71f_fe00;
+const STANDARD_ERROR: u32 = 2;
 /// As many as Linux takes at once.
 const MAX_BUFFERS: usize = 1024;
 

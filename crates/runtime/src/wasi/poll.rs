@@ -46,7 +46,9 @@ pub fn poll(call: &mut Call) -> Result<()> {
             Err(_) => timeout = Duration::ZERO,
         }
     }
-    rustix::event::poll(&mut files, timeout.try_into().ok().as_ref())?;
+    // A 32-bit host may have no room for more seconds, which are as good as for ever.
+    let timeout = timeout.try_into().ok().filter(|_| i32::try_from(timeout.as_secs()).is_ok());
+    rustix::event::poll(&mut files, timeout.as_ref())?;
 
     let (mut files, mut events) = (files.iter().map(PollFd::revents), Vec::new());
     for (subscription, one) in subscriptions.iter().zip(&all) {

@@ -105,6 +105,9 @@ sz_error *sz_options_set_threads(sz_options *options, size_t threads);
 /* Whether each function and each variable gets a section of its own. */
 sz_error *sz_options_set_sections(sz_options *options, bool functions, bool data);
 
+/* Whether loads, stores and jumps are confined to a region. */
+sz_error *sz_options_set_sandbox(sz_options *options, bool sandbox);
+
 /* Translates LLVM bitcode or text. You own the output. */
 sz_error *sz_translate(const void *input, size_t size, const sz_options *options, sz_bytes **output);
 

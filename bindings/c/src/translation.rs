@@ -110,6 +110,10 @@ functions! { functions;
     fn options_set_sections(options: Option<&mut Options>, functions: bool, data: bool) -> Status {
         change(options, |options| Ok(options.function_sections(functions).data_sections(data)))?
     }
+    /// Whether loads, stores and jumps are confined to a region.
+    fn options_set_sandbox(options: Option<&mut Options>, sandbox: bool) -> Status {
+        change(options, |options| Ok(options.sandbox(sandbox)))?
+    }
 
     /// Translates LLVM bitcode or text. You own the output.
     fn translate(input: Array<Byte>, size: usize, options: Option<&Options>, output: Out<Option<Box<Bytes>>>) -> Status {

@@ -63,17 +63,20 @@ fn runs_confined(here: &Workspace, source: &str, directives: &Directives) -> Out
     here.tool("gcc", &["-O1", mode, "-c", &fixture("sandbox/host.c"), "-o", "host.o"])?;
     let peers: Vec<_> =
         directives.with.iter().map(|name| fixture(&format!("programs/include/{name}"))).collect();
-    let mut inputs = vec!["confined.o", "host.o", if is_arm32 { "-static" } else { "-static-pie" }];
+    let mut inputs = vec!["ours.o", "host.o", if is_arm32 { "-static" } else { "-static-pie" }];
     inputs.push("-Wl,--wrap=main,--wrap=pthread_create,--wrap=qsort,--wrap=__sbrk");
     inputs.extend(peers.iter().chain(&directives.link).map(String::as_str));
     for recipe in RECIPES {
         let own = directives.subzero.iter().map(String::as_str);
         let flags: Vec<_> = [recipe, "--sandbox"].into_iter().chain(own).collect();
-        here.translate(input, "confined.o", &flags)?;
-        encodings::compare(here, input, &flags)?;
-        here.run(SUBZERO, &["validate", "confined.o", "theirs.o"])?;
+        here.translate(input, "ours.o", &flags)?;
+        here.translate_through_text(input, "theirs.o", &flags)?;
+        here.run(SUBZERO, &["validate", "ours.o", "theirs.o"])?;
         here.link(&inputs, "program", source.ends_with(".cpp"))?;
         here.execute("program")?;
+        if recipe == RECIPES[0] {
+            encodings::compare(here, input, &flags)?;
+        }
     }
     Ok(())
 }

@@ -28,7 +28,8 @@ OPAQUE long by_value(struct large copy) {
     return copy.words[0] + copy.words[150] + copy.words[299];
 }
 
-OPAQUE int twice(int number) {
+// The padding before it spans several bundles.
+OPAQUE __attribute__((aligned(1024))) int twice(int number) {
     return 2 * number;
 }
 

@@ -13,6 +13,13 @@ pub fn adapt(module: &mut Module, platform: &Platform) -> Result<()> {
     if module.abi.code_model != CodeModel::Small {
         return Err(refusal("another code model than the small one"));
     }
+    if module.flags.has(ModuleFlags::RETURN_PROTECTION | ModuleFlags::GUARDED_STACK) {
+        return Err(refusal("branch protection"));
+    }
+    // A pexe cannot ask for probes, and without them a large frame could step over the guard of its stack.
+    if module.flags.has(ModuleFlags::PEXE) {
+        module.functions.iter_mut().for_each(|header| header.flags |= FunctionFlags::PROBE_STACK);
+    }
     // The headers of libstdc++ name a symbol so, only to have the linker check its version.
     let is_idle = |line: &[u8]| matches!(line.trim_ascii(), b"" | b".globl _ZSt21ios_base_library_initv");
     if !module.assembly.split(|&byte| byte == b'\n').all(is_idle) {

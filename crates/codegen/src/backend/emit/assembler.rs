@@ -12,7 +12,7 @@ use crate::support::{Span, index_type};
 const CHUNK: usize = 64;
 /// After this many rounds of growth, the parts are sized in a single pass.
 pub(super) const ROUNDS: usize = 12;
-pub(super) const FAR: i64 = i32::MAX as i64;
+const FAR: i64 = i32::MAX as i64;
 const SPLICE: Label = Label(u32::MAX - 1);
 
 index_type! {

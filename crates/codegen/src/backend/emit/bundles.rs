@@ -1,13 +1,13 @@
 //! The layout of confined code on a machine with bundles.
 //!
 //! The draft is cut into instructions, which its [seams](Seam) join into *runs*. A run that would cross the end of a
-//! bundle moves to the next one, and one that ends in a call moves to the end of one. The gap before it is closed by
+//! bundle moves to the next one, and one that ends in a call moves to its end. The gap before it is closed by
 //! prefixes on earlier instructions as far as the machine has any, since those take no time to run, and then by no-ops.
 //! Branches grow until all reach, as without bundles.
 
 use std::ops::Range;
 
-use super::assembler::{Assembler, Copied, FAR, Position, ROUNDS};
+use super::assembler::{Assembler, Copied, Position, ROUNDS};
 use super::{Label, LabelUse, Reference};
 use crate::machine::{Code, Seam, text};
 
@@ -24,6 +24,8 @@ pub struct Bundles {
     pub pad: fn(&mut Code, u32),
 }
 
+/// The size of a function, so that one direct branch reaches across it on every machine, with no need for a guard.
+pub(super) const MAX_CONFINED_BYTES: u32 = 31 << 20;
 const NO_PART: u32 = u32::MAX;
 
 /// An instruction or a part of the draft.
@@ -187,7 +189,7 @@ impl<L: LabelUse> Assembler<L> {
             let Some(label) = self.labels.get(part.label.index()) else { continue };
             let distance =
                 i64::from(pieces[label.parts as usize].entry(mask)) - i64::from(pieces[index].body());
-            let size = part.kind.size(if is_last { FAR } else { distance });
+            let size = part.kind.size(if is_last { MAX_CONFINED_BYTES.into() } else { distance });
             if size > pieces[index].size {
                 (pieces[index].size, grew) = (size, true);
             }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::assembler::{Assembler, postpone};
+use super::bundles::MAX_CONFINED_BYTES;
 use super::context::JumpTable;
 use super::funclets::{self, Run};
 use super::layout::{Layout, Node};
@@ -24,9 +25,6 @@ use crate::support::{Error, Purpose, Random, Result, Span, bail, refill};
 const COPIED_DISPATCH: usize = 10;
 /// How much more often than the function's entry an innermost loop must run to be aligned.
 const ALIGNED_LOOP: f32 = 4.0;
-
-/// So that one direct branch reaches across a function on every machine, with no need for a guard.
-const MAX_CONFINED_BYTES: u32 = 31 << 20;
 
 /// A call that may throw, between two labels.
 pub(super) struct Invoke {

@@ -13,7 +13,7 @@ use super::catalog::{Catalog, Name};
 use super::dwarf::Dwarf;
 use super::elf::numbers;
 use super::exception_table::ExceptionTable;
-use super::sections::SectionId;
+use super::sections::{SectionFlags, SectionId};
 use super::stack_maps::StackMaps;
 use super::stream::{Expression, Stream};
 use super::{File, Output, Writer, data};
@@ -180,7 +180,11 @@ impl<'a> Stream<'a> for TextWriter<'a> {
             self.current = section;
         }
         if align_log2 > 0 {
-            put!(self.out, "\t.p2align {align_log2}\n");
+            // Traps fill the gap, since the assembler's long no-ops could cross a bundle.
+            let has_bundles = self.catalog.settings.sandbox
+                && self.catalog.architecture.isa == Isa::X86_64
+                && self.catalog.sections.get(section).flags.has(SectionFlags::EXECUTABLE);
+            put!(self.out, "\t.p2align {align_log2}{}\n", if has_bundles { ", 0xcc" } else { "" });
         }
     }
 

@@ -114,7 +114,8 @@ fn replaceable(path: &Path) -> io::Result<Option<PathBuf>> {
         match fs::symlink_metadata(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Some(path)),
             Err(error) => return Err(error),
-            Ok(file) if file.is_file() => return Ok(Some(path)),
+            // On macOS a descriptor looks like the file that it has open.
+            Ok(file) if file.is_file() && !path.starts_with("/dev/fd") => return Ok(Some(path)),
             Ok(file) if !file.is_symlink() || path.starts_with("/proc") || path.starts_with("/dev/fd") => {
                 break;
             }

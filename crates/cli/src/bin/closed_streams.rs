@@ -5,7 +5,8 @@
 #![expect(unsafe_code, reason = "it must run before Rust's own start")]
 
 #[used]
-#[unsafe(link_section = ".init_array")]
+#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(not(target_os = "macos"), unsafe(link_section = ".init_array"))]
 static CONSTRUCTOR: extern "C" fn() = occupy;
 
 extern "C" fn occupy() {

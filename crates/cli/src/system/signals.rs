@@ -4,6 +4,7 @@
 
 use std::ffi::{CStr, CString, c_int};
 use std::mem::MaybeUninit;
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
@@ -11,7 +12,7 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Mutex, Once, PoisonError};
 use std::{io, mem, ptr};
 
-use rustix::fs::{AtFlags, Mode, OFlags, RawDir};
+use rustix::fs::{AtFlags, Mode, OFlags};
 use rustix::io::Errno;
 
 const SIGNALS: [c_int; 5] = [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGXFSZ];
@@ -116,13 +117,42 @@ fn remove(path: &CStr) {
         let Ok(folder) = rustix::fs::open(path, OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty()) else {
             return;
         };
-        let mut buffer = [MaybeUninit::uninit(); 1024];
-        let mut entries = RawDir::new(&folder, &mut buffer);
-        while let Some(Ok(entry)) = entries.next() {
-            let _ = rustix::fs::unlinkat(&folder, entry.file_name(), AtFlags::empty());
-        }
+        for_each_name(&folder, |name| _ = rustix::fs::unlinkat(&folder, name, AtFlags::empty()));
         if rustix::fs::rmdir(path) != Err(Errno::NOTEMPTY) {
             return;
+        }
+    }
+}
+
+#[cfg(not(target_os = "macos"))]
+fn for_each_name(folder: &OwnedFd, mut visit: impl FnMut(&CStr)) {
+    let mut buffer = [MaybeUninit::uninit(); 1024];
+    let mut entries = rustix::fs::RawDir::new(folder, &mut buffer);
+    while let Some(Ok(entry)) = entries.next() {
+        visit(entry.file_name());
+    }
+}
+
+/// `readdir` would allocate.
+#[cfg(target_os = "macos")]
+fn for_each_name(folder: &OwnedFd, mut visit: impl FnMut(&CStr)) {
+    /// After an entry's length, and the set of its attributes, comes the distance from there to its name.
+    const TO_NAME: usize = size_of::<u32>() + size_of::<libc::attribute_set_t>();
+    let (descriptor, mut buffer) = (std::os::fd::AsRawFd::as_raw_fd(folder), [0u64; 256]);
+    // SAFETY: zeros ask for nothing, and the call fills in so many whole entries, each with a name.
+    unsafe {
+        let commonattr = libc::ATTR_CMN_RETURNED_ATTRS | libc::ATTR_CMN_NAME;
+        let mut wanted =
+            libc::attrlist { bitmapcount: libc::ATTR_BIT_MAP_COUNT, commonattr, ..mem::zeroed() };
+        let (start, size) = (buffer.as_mut_ptr().cast::<u8>(), size_of_val(&buffer));
+        while let count @ 1.. =
+            libc::getattrlistbulk(descriptor, (&raw mut wanted).cast(), start.cast(), size, 0)
+        {
+            (0..count).fold(start, |entry, _| {
+                let reference = entry.add(TO_NAME);
+                visit(CStr::from_ptr(reference.offset(reference.cast::<i32>().read() as isize).cast()));
+                entry.add(entry.cast::<u32>().read() as usize)
+            });
         }
     }
 }

@@ -32,6 +32,8 @@ impl Home {
     /// Writes the image of `object` to memory, and offers its tables to the unwinder.
     pub fn new(object: &Catalog, layout: &mut Layout, linking: &Linking) -> Result<Self> {
         let is_packed = WITH_OWN_PAGES.load(Ordering::Relaxed) >= UNPACKED_IMAGES && chunks::is_small(layout)
+            // Apple's unwinder would not see a chunk's directory change.
+            && !cfg!(target_os = "macos")
             // The frames of assembly do not have the one size that a chunk's directory needs.
             && !loaded(object).any(|(_, section)| section.has_assembly && section.holds_frames());
         let room = if is_packed {

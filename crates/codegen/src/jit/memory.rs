@@ -65,6 +65,10 @@ impl Pages {
         fill: impl FnOnce(&mut [u8]) -> Result<()>,
     ) -> Result<Sealed> {
         let start = self.start as *mut u8;
+        // SAFETY: the pages are this value's, and hold nothing yet.
+        #[cfg(target_os = "macos")]
+        let _writing = unsafe { pages::Writing::begin(self.start + executable..self.start + self.len) }
+            .map_err(refused)?;
         // SAFETY: the pages are writable, and nothing else refers to them yet.
         fill(unsafe { std::slice::from_raw_parts_mut(start, self.len) })?;
         self.make_executable(executable)?;

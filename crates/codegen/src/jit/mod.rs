@@ -429,6 +429,11 @@ fn adapt(module: &mut ir::Module) -> Result<()> {
         header.is_redirectable = module.symbols[header.symbol.index()].linkage == Linkage::External
             && header.has_plain_entry()
             && !header.flags.has(FunctionFlags::MARK_BRANCH_TARGETS);
+        if header.is_redirectable && !system::pages::MOVES_PAGES {
+            // Its jump must lie within a word, to be written in one step.
+            let align_log2 = &mut module.symbols[header.symbol.index()].align_log2;
+            *align_log2 = 3.max(*align_log2);
+        }
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use super::system::process;
 use super::{Shared, lock};
 
 /// The functions that [`register`] stands in for.
-pub const NAMES: [&[u8]; 2] = [b"__cxa_thread_atexit", b"__cxa_thread_atexit_impl"];
+pub const NAMES: [&[u8]; 3] = [b"_tlv_atexit", b"__cxa_thread_atexit", b"__cxa_thread_atexit_impl"];
 
 type Destructor = unsafe extern "C" fn(*mut c_void);
 

@@ -86,6 +86,7 @@ pub fn run(
         warnings.push(Warning { kind: WarningKind::Assembler, function: None, message });
     }
     let mut bytes = Vec::new();
-    object.read_to_end(&mut bytes).map_err(unusable)?;
+    // On macOS the assembler has shared this descriptor's position.
+    object.rewind().and_then(|()| object.read_to_end(&mut bytes)).map_err(unusable)?;
     Ok(bytes)
 }

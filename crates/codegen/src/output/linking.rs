@@ -90,12 +90,20 @@ pub fn stub_of_words(words: [u32; 4]) -> [u8; STUB_BYTES] {
     std::array::from_fn(|index| words[index / 4].to_le_bytes()[index % 4])
 }
 
-/// libgcc's way to make new code fit to fetch.
-#[expect(unsafe_code, reason = "it is the part of the JIT that calls libgcc")]
+/// The system's way to make new code fit to fetch.
+#[expect(unsafe_code, reason = "it is the part of the JIT that calls libgcc, or Apple's library")]
 pub fn clear_cache(code: &[u8]) {
     unsafe extern "C" {
+        #[cfg(not(target_os = "macos"))]
         fn __clear_cache(start: *const u8, end: *const u8);
+        #[cfg(target_os = "macos")]
+        fn sys_icache_invalidate(start: *const u8, len: usize);
     }
     // SAFETY: the range is mapped, and the call changes none of it.
-    unsafe { __clear_cache(code.as_ptr_range().start, code.as_ptr_range().end) }
+    unsafe {
+        cfg_select! {
+            target_os = "macos" => sys_icache_invalidate(code.as_ptr(), code.len()),
+            _ => __clear_cache(code.as_ptr_range().start, code.as_ptr_range().end),
+        }
+    }
 }

@@ -17,7 +17,7 @@ pub use windows::*;
 /// # Safety
 ///
 /// They must be aligned and writable.
-#[cfg(windows)]
+#[cfg(any(windows, target_os = "macos"))]
 unsafe fn write_differences(address: usize, words: &[u8]) {
     use std::sync::atomic::{AtomicU64, Ordering};
     for (&new, place) in words.as_chunks().0.iter().zip((address..).step_by(size_of::<u64>())) {

@@ -11,9 +11,12 @@ const SIGNALS: [c_int; 5] = [libc::SIGILL, libc::SIGTRAP, libc::SIGFPE, libc::SI
 /// What each of the signals did before.
 static EARLIER: [OnceLock<libc::sigaction>; SIGNALS.len()] = [const { OnceLock::new() }; SIGNALS.len()];
 
+// On macOS, only the plain pair tells the system that the thread has left its signal stack.
 unsafe extern "C" {
-    #[link_name = "_setjmp"]
+    #[cfg_attr(target_os = "macos", link_name = "setjmp")]
+    #[cfg_attr(not(target_os = "macos"), link_name = "_setjmp")]
     pub fn set_jump(buffer: *mut JumpBuffer) -> c_int;
+    #[cfg_attr(target_os = "macos", link_name = "longjmp")]
     fn _longjmp(buffer: *mut JumpBuffer, value: c_int) -> !;
 }
 
@@ -43,7 +46,7 @@ unsafe extern "C" fn handle(
 ) {
     // SAFETY: the system passes both structs.
     unsafe {
-        let (instruction, is_raised) = (instruction_of(&(*context).uc_mcontext), (*information).si_code > 0);
+        let (instruction, is_raised) = (instruction_of(&(*context).uc_mcontext), is_raised(&*information));
         let cause = match signal {
             libc::SIGFPE => Cause::Arithmetic,
             libc::SIGSEGV | libc::SIGBUS => Cause::Access((*information).si_addr() as usize),
@@ -75,8 +78,20 @@ unsafe extern "C" fn handle(
     }
 }
 
-fn instruction_of(registers: &libc::mcontext_t) -> usize {
+/// Whether an instruction has caused the signal, and no process has sent it.
+fn is_raised(information: &libc::siginfo_t) -> bool {
     cfg_select! {
+        // A breakpoint has no code there.
+        target_os = "macos" => information.si_pid == 0,
+        _ => information.si_code > 0,
+    }
+}
+
+unsafe fn instruction_of(registers: &libc::mcontext_t) -> usize {
+    cfg_select! {
+        // SAFETY: here the context only points to the registers.
+        all(target_os = "macos", target_arch = "x86_64") => unsafe { (**registers).__ss.__rip as usize },
+        target_os = "macos" => unsafe { (**registers).__ss.__pc as usize },
         target_arch = "x86_64" => registers.gregs[libc::REG_RIP as usize] as usize,
         target_arch = "x86" => registers.gregs[libc::REG_EIP as usize] as usize,
         target_arch = "arm" => registers.arm_pc as usize,

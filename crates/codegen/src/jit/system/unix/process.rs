@@ -8,10 +8,14 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use super::threads;
+pub use super::threads::number as thread_number;
+
 unsafe extern "C" {
     static environ: *mut *mut c_char;
     pub fn __cxa_atexit(handler: *const c_void, argument: *const c_void, module: *const c_void) -> c_int;
     pub fn __cxa_finalize(module: *const c_void);
+    #[cfg_attr(target_os = "macos", link_name = "_tlv_atexit")]
     fn __cxa_thread_atexit_impl(handler: Handler, argument: *mut c_void, module: *const c_void) -> c_int;
 }
 
@@ -24,8 +28,11 @@ pub fn environment() -> *mut *mut c_char {
 
 /// What the resolver of an ifunc is told of the processor.
 pub fn capabilities() -> [c_ulong; 2] {
-    // SAFETY: it takes any number.
-    [libc::AT_HWCAP, libc::AT_HWCAP2].map(|entry| unsafe { libc::getauxval(entry) })
+    cfg_select! {
+        target_os = "macos" => [0; 2],
+        // SAFETY: it takes any number.
+        _ => [libc::AT_HWCAP, libc::AT_HWCAP2].map(|entry| unsafe { libc::getauxval(entry) }),
+    }
 }
 
 /// For work that a program does not know of.
@@ -33,9 +40,9 @@ pub fn capabilities() -> [c_ulong; 2] {
 pub fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: it is this thread's own variable.
     unsafe {
-        let errno = *libc::__errno_location();
+        let errno = *threads::errno_place();
         let result = work();
-        *libc::__errno_location() = errno;
+        *threads::errno_place() = errno;
         result
     }
 }
@@ -53,8 +60,8 @@ static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
 
 /// A thread of which one can ask whether it is gone.
 pub struct Watched {
-    process: libc::pid_t,
-    id: libc::c_long,
+    process: u32,
+    number: u32,
 }
 
 impl Watched {
@@ -75,21 +82,14 @@ impl Watched {
     /// This thread, which calls `notice` as it ends.
     pub fn current(notice: fn()) -> Self {
         let key = KEY.get().copied().flatten().expect("`prepare` has succeeded");
-        // SAFETY: the calls touch no memory of ours.
-        unsafe {
-            libc::pthread_setspecific(key, notice as *const c_void);
-            Self { process: libc::getpid(), id: libc::syscall(libc::SYS_gettid) }
-        }
+        // SAFETY: the call touches no memory of ours.
+        unsafe { libc::pthread_setspecific(key, notice as *const c_void) };
+        Self { process: std::process::id(), number: threads::number() }
     }
 
     pub fn is_gone(&self) -> bool {
         // After a `fork`, one of the parent's threads lives on under another number.
-        // SAFETY: the signal 0 is only a question.
-        unsafe {
-            self.process == libc::getpid()
-                && libc::syscall(libc::SYS_tgkill, self.process, self.id, 0) != 0
-                && *libc::__errno_location() == libc::ESRCH
-        }
+        self.process == std::process::id() && threads::is_gone(self.number)
     }
 }
 
@@ -116,9 +116,4 @@ pub fn now() -> u64 {
         time
     };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-}
-
-pub fn thread_number() -> u32 {
-    // SAFETY: it has no arguments, and cannot fail.
-    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
 }

@@ -136,7 +136,7 @@ impl<'a> Dwarf<'a> {
             // Other languages can mostly describe C, and C cannot describe them.
             language: languages.find(|&language| !is_c(language)).unwrap_or(language(first[Field::Encoding])),
             is_brief: sources.iter().all(|source| source[Field::Index] != emission::EVERYTHING),
-            has_thread_offsets: catalog.platform.thread_locals == ThreadLocals::Native
+            has_thread_offsets: catalog.platform.thread_locals != ThreadLocals::Emulated
                 && super::has_relocation(catalog, crate::machine::Reloc::TlsModuleOffset),
             tree: Tree::new(form),
             addresses: Addresses::new(form, catalog.architecture.address_bytes, is_text),

@@ -60,7 +60,7 @@ impl<'a> Triple<'a> {
         Some(match major {
             0 => return None,
             _ if word.starts_with("macos") => [major, minor, update],
-            ..20 => [10, major.saturating_sub(4), 0],
+            1..20 => [10, major.saturating_sub(4), 0],
             20..25 => [major - 9, 0, 0],
             _ => [major.saturating_add(1), 0, 0],
         })

@@ -41,6 +41,8 @@ const MAX_PROMOTIONS: usize = 4;
 /// A function of up to so many instructions is swept again after each change to its control flow. In a longer one that
 /// costs much and finds little.
 const SHORT_INSTS: usize = 60;
+/// In a longer function no block is copied, since each copy takes several passes over all of it.
+const MAX_DUPLICATING_INSTS: usize = 200;
 /// A function of more blocks only has its variables promoted. It outgrows the caches, so each further pass costs several
 /// times as much for each instruction.
 const MAX_BLOCKS: usize = 16_384;
@@ -86,9 +88,13 @@ fn has_loops(cfg: &Cfg) -> bool {
     cfg.order().iter().any(|&block| loops::has_back_edge(cfg, block))
 }
 
+fn has_at_most(function: &Function, cfg: &Cfg, insts: usize) -> bool {
+    cfg.order().len() <= insts
+        && cfg.order().iter().map(|&block| function[block].insts.len()).sum::<usize>() <= insts
+}
+
 fn is_short(function: &Function, cfg: &Cfg) -> bool {
-    cfg.order().len() <= SHORT_INSTS
-        && cfg.order().iter().map(|&block| function[block].insts.len()).sum::<usize>() <= SHORT_INSTS
+    has_at_most(function, cfg, SHORT_INSTS)
 }
 
 fn word(module: &Module) -> Type {
@@ -167,7 +173,8 @@ impl Optimizer {
 
     fn finish(&mut self, module: &Module, function: &mut Function, cfg: &mut Cfg) {
         let is_short = is_short(function, cfg);
-        let duplicated = (is_short || has_loops(cfg)) && self.duplicate(module, function, cfg);
+        let duplicated = (is_short || has_loops(cfg) && has_at_most(function, cfg, MAX_DUPLICATING_INSTS))
+            && self.duplicate(module, function, cfg);
         if is_short && (duplicated || function.ops.has(Op::Select)) {
             self.sweep(module, function, cfg);
         } else if duplicated {

@@ -73,7 +73,7 @@ pub fn trials() -> Vec<Trial> {
         let name = format!("{}/{}", file.parent(), file.name().trim_end_matches(".wast"));
         for (variant, options) in crate::variants().into_iter().filter(|_| !SUPERSEDED.contains(&&*name)) {
             let (name, text) = (name.clone(), file.contents);
-            let is_sampled = SAMPLE.contains(&&*name) && variant != "Om1-native" && variant != "O2";
+            let is_sampled = SAMPLE.contains(&&*name) && matches!(&*variant, "O2-native" | "Om1");
             let trial = Trial::test(format!("specification/{variant}/{name}"), move || {
                 let (passed, left_out) = run(text, &options)?;
                 let mut counts = PASSED.lock()?;

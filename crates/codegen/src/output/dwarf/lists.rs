@@ -248,7 +248,7 @@ impl Lists {
     /// A recent list like the last one. Nested scopes often have the same ranges, and inlined parameters the same places.
     #[inline]
     fn twin(&self, last: usize) -> Option<usize> {
-        const COMPARED: usize = 4;
+        const COMPARED: usize = 12;
         let (bytes, start) = (&self.buffer.bytes, |number: usize| self.starts[number] as usize);
         let is_twin = |&number: &usize| bytes[start(number)..start(number + 1)] == bytes[start(last)..];
         let is_plain = self.buffer.hole_count() == self.earlier_holes;

@@ -62,11 +62,23 @@ pub unsafe fn load_library(file: &CStr) -> Result<(), String> {
 
 /// The environment for the `main` of a C program.
 pub fn prepare_for_c() -> *mut *mut c_char {
-    unsafe extern "C" {
-        fn __p__environ() -> *const *mut *mut c_char;
+    cfg_select! {
+        any(target_env = "msvc", target_abi = "llvm") => {
+            unsafe extern "C" {
+                safe fn __p__environ() -> *const *mut *mut c_char;
+            }
+            let address = __p__environ();
+        }
+        // MinGW's C library exports the variable itself.
+        _ => {
+            unsafe extern "C" {
+                safe static __imp__environ: *const *mut *mut c_char;
+            }
+            let address = __imp__environ;
+        }
     }
     // SAFETY: it is the address of the C library's variable.
-    unsafe { *__p__environ() }
+    unsafe { *address }
 }
 
 /// An interruption ends all processes of a console at once, and leaves their temporary files.

@@ -11,7 +11,6 @@ pub use super::super::exit_handlers::{__cxa_atexit, __cxa_finalize};
 
 unsafe extern "C" {
     safe fn _errno() -> *mut c_int;
-    safe fn __p__environ() -> *const *mut *mut c_char;
 }
 
 #[link(name = "kernel32")]
@@ -27,8 +26,23 @@ unsafe extern "system" {
 type Handler = unsafe extern "C" fn(*mut c_void);
 
 pub fn environment() -> *mut *mut c_char {
+    cfg_select! {
+        any(target_env = "msvc", target_abi = "llvm") => {
+            unsafe extern "C" {
+                safe fn __p__environ() -> *const *mut *mut c_char;
+            }
+            let address = __p__environ();
+        }
+        // MinGW's C library exports the variable itself.
+        _ => {
+            unsafe extern "C" {
+                safe static __imp__environ: *const *mut *mut c_char;
+            }
+            let address = __imp__environ;
+        }
+    }
     // SAFETY: it is the address of the C library's variable.
-    unsafe { *__p__environ() }
+    unsafe { *address }
 }
 
 /// What the resolver of an ifunc is told of the processor.

@@ -68,7 +68,7 @@ fn linked_statically(name: &CStr) -> Option<usize> {
     extern "C" fn smashed() {
         std::process::abort()
     }
-    macro_rules! of_rust {
+    macro_rules! linked {
         ($($helper:ident)*) => {{
             unsafe extern "C" {
                 $(fn $helper();)*
@@ -85,10 +85,17 @@ fn linked_statically(name: &CStr) -> Option<usize> {
             &raw const **lock(&IMPORTS).entry(address).or_insert_with(|| Box::new(address)) as usize
         }
         name => {
-            let helpers = of_rust!(
+            let helpers = linked!(
                 __divti3 __udivti3 __modti3 __umodti3 __floattisf __floattidf __floatuntisf __floatuntidf
                 __fixsfti __fixdfti __fixunssfti __fixunsdfti
             );
+            // MinGW's headers send `printf` and `stdout` to these. Those of another C library would not mix with ours.
+            #[cfg(target_env = "gnu")]
+            let helpers = helpers.into_iter().chain(linked!(
+                __acrt_iob_func __mingw_vfprintf __mingw_vsprintf __mingw_vsnprintf __mingw_vfscanf __mingw_vsscanf
+                __mingw_printf __mingw_fprintf __mingw_sprintf __mingw_snprintf __mingw_strtod __mingw_strtof
+                frexpf ldexpf
+            ));
             helpers.into_iter().find(|helper| helper.0.as_bytes() == name)?.1 as usize
         }
     })

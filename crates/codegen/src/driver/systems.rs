@@ -4,7 +4,7 @@ use crate::ir::{
     CodeModel, Comdat, ComdatMatch, Definition, DllStorage, FunctionFlags, Linkage, Module, Symbol,
 };
 use crate::machine::{Settings, System};
-use crate::support::{Result, Warning, WarningKind, bail, error};
+use crate::support::{Result, Span, Warning, WarningKind, bail, error};
 
 /// Settles what the input leaves to the system, and refuses what that cannot do.
 pub fn adapt(module: &mut Module, system: System, settings: &Settings) -> Result<()> {
@@ -44,6 +44,15 @@ fn adapt_to_windows(module: &mut Module, system: System, settings: &Settings) ->
     module.abi.code_model = CodeModel::Small;
     for symbol in &mut module.symbols {
         symbol.dso_local = is_in_image(symbol, system);
+        // The builder names GCC's personalities before it knows the system.
+        let renamed: &[u8] = match &module.strings[symbol.name.range()] {
+            b"__gcc_personality_v0" => b"__gcc_personality_seh0",
+            b"__gxx_personality_v0" => b"__gxx_personality_seh0",
+            _ => b"",
+        };
+        if !renamed.is_empty() && symbol.definition == Definition::External {
+            symbol.name = Span::append(&mut module.strings, renamed.iter().copied());
+        }
         let is_split = match symbol.definition {
             Definition::Function(_) => settings.function_sections,
             Definition::Variable(_) => settings.data_sections,

@@ -328,7 +328,8 @@ fn a_function_is_never_bound_to_data() {
     let _data = jit.add(&module).unwrap();
     jit.define("static", OF_HOST.as_ptr().cast()).unwrap();
     jit.define("heap", &*on_heap).unwrap();
-    for name in ["constant", "variable", "static", "heap", "environ"] {
+    for name in ["constant", "variable", "static", "heap", if cfg!(windows) { "_environ" } else { "environ" }]
+    {
         let refusal = refusal(&jit, &adder("caller", Some(name), 0));
         assert!(refusal.contains(name) && refusal.contains("data"), "{refusal}");
     }
@@ -343,6 +344,7 @@ fn a_function_is_never_bound_to_data() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine 8 leaves a handler too little stack")]
 fn alone_a_large_frame_stops_at_the_guard_page() {
     if let Some(output) = run_alone() {
         return assert!(

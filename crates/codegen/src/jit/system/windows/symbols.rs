@@ -94,7 +94,7 @@ fn linked_statically(name: &CStr) -> Option<usize> {
             let helpers = helpers.into_iter().chain(linked!(
                 __acrt_iob_func __mingw_vfprintf __mingw_vsprintf __mingw_vsnprintf __mingw_vfscanf __mingw_vsscanf
                 __mingw_printf __mingw_fprintf __mingw_sprintf __mingw_snprintf __mingw_strtod __mingw_strtof
-                frexpf ldexpf
+                frexpf ldexpf __gcc_personality_seh0 _Unwind_Resume
             ));
             helpers.into_iter().find(|helper| helper.0.as_bytes() == name)?.1 as usize
         }

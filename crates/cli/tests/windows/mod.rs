@@ -121,10 +121,12 @@ fn agree_with_llc(work: &Workspace) -> Outcome {
     let halves = conventions::generate("x86-64", &names)?;
     for (half, text) in ["callers", "callees"].into_iter().zip(halves) {
         let (input, output) = (format!("{half}.ll"), format!("{half}-llc.o"));
-        // A vector goes by the address of a copy, which a jump would not keep.
+        // A vector goes by the address of a copy, which a jump would not keep. The manual has the exception of
+        // `x86_thiscallcc`.
         work.write(
             &input,
             text.replace("musttail", "tail")
+                .replace("x86_thiscallcc", "ccc")
                 .replace("(i32, ptr, ...) @dprintf(i32 1,", "(ptr, ...) @printf(")
                 .replace("@dprintf(i32, ", "@printf("),
         )?;

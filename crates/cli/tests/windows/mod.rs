@@ -117,16 +117,14 @@ fn link(work: &Workspace, inputs: &[&str], is_cxx: bool) -> Outcome {
 fn agree_with_llc(work: &Workspace) -> Outcome {
     // LLVM has no tail calls for Windows that need more stack.
     let mut names = conventions::listed("x86-64", true)?;
-    names.retain(|name| !name.contains("tail"));
+    names.retain(|name| !name.contains("tail") && !name.contains("thiscall"));
     let halves = conventions::generate("x86-64", &names)?;
     for (half, text) in ["callers", "callees"].into_iter().zip(halves) {
         let (input, output) = (format!("{half}.ll"), format!("{half}-llc.o"));
-        // A vector goes by the address of a copy, which a jump would not keep. The manual has the exception of
-        // `x86_thiscallcc`.
+        // A vector goes by the address of a copy, which a jump would not keep.
         work.write(
             &input,
             text.replace("musttail", "tail")
-                .replace("x86_thiscallcc", "ccc")
                 .replace("(i32, ptr, ...) @dprintf(i32 1,", "(ptr, ...) @printf(")
                 .replace("@dprintf(i32, ", "@printf("),
         )?;

@@ -145,7 +145,6 @@ pub static CONVENTIONS_WINDOWS: Conventions = Conventions {
         (CallConv::AnyReg, &ANY_REGISTERS),
         (CallConv::X86Stdcall, &ON_WINDOWS),
         (CallConv::X86Fastcall, &ON_WINDOWS),
-        (CallConv::X86Thiscall, &ON_WINDOWS),
     ],
 };
 

@@ -39,14 +39,10 @@ pub fn install() {
 /// Readies the thread for the next fault, for which `_longjmp` has left nothing to do.
 pub fn recover() {}
 
-unsafe extern "C" fn handle(
-    signal: c_int,
-    information: *mut libc::siginfo_t,
-    context: *mut libc::ucontext_t,
-) {
+unsafe extern "C" fn handle(signal: c_int, information: *mut libc::siginfo_t, context: *mut libc::c_void) {
     // SAFETY: the system passes both structs.
     unsafe {
-        let (instruction, is_raised) = (instruction_of(&(*context).uc_mcontext), is_raised(&*information));
+        let (instruction, is_raised) = (instruction_of(context), is_raised(&*information));
         let cause = match signal {
             libc::SIGFPE => Cause::Arithmetic,
             libc::SIGSEGV | libc::SIGBUS => Cause::Access((*information).si_addr() as usize),
@@ -72,7 +68,7 @@ unsafe extern "C" fn handle(
             // One without `SA_SIGINFO` ignores the further arguments.
             handler => std::mem::transmute::<
                 usize,
-                unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut libc::ucontext_t),
+                unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut libc::c_void),
             >(handler)(signal, information, context),
         }
     }
@@ -87,7 +83,18 @@ fn is_raised(information: &libc::siginfo_t) -> bool {
     }
 }
 
-unsafe fn instruction_of(registers: &libc::mcontext_t) -> usize {
+/// The crate `libc` lacks the context of MIPS32.
+#[cfg(target_arch = "mips")]
+unsafe fn instruction_of(context: *mut libc::c_void) -> usize {
+    const PC_OFFSET: usize = 32;
+    // SAFETY: the caller vouches for it.
+    unsafe { *context.byte_add(PC_OFFSET).cast::<u64>() as usize }
+}
+
+#[cfg(not(target_arch = "mips"))]
+unsafe fn instruction_of(context: *mut libc::c_void) -> usize {
+    // SAFETY: the caller vouches for it.
+    let registers = unsafe { &(*context.cast::<libc::ucontext_t>()).uc_mcontext };
     cfg_select! {
         // SAFETY: here the context only points to the registers.
         all(target_os = "macos", target_arch = "x86_64") => unsafe { (**registers).__ss.__rip as usize },

@@ -221,7 +221,7 @@ impl Author<'_, '_> {
         }
         if is_call {
             unit.tree.unsigned(dw::DW_AT_call_file, buffers.files[scope.call.file as usize].into());
-            unit.tree.unsigned(dw::DW_AT_call_line, scope.call.line.into());
+            unit.tree.line(dw::DW_AT_call_line, scope.call.line.into());
             unit.tree.nonzero(dw::DW_AT_call_column, scope.call.column.into());
         }
         unit.tree.end();

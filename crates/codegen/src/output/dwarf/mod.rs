@@ -412,7 +412,7 @@ impl Author<'_, '_> {
         if node[Field::Line] != 0 && node[Field::File] != 0 {
             let file = self.file(node.id(Field::File))?;
             self.unit.tree.unsigned(dw::DW_AT_decl_file, file.into());
-            self.unit.tree.unsigned(dw::DW_AT_decl_line, node[Field::Line]);
+            self.unit.tree.line(dw::DW_AT_decl_line, node[Field::Line]);
         }
         Ok(())
     }

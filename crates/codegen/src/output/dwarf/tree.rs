@@ -161,6 +161,14 @@ impl Tree {
         self.arena.bytes.unsigned(value);
     }
 
+    /// Adds the number of a line. Up to 255 it takes one byte.
+    #[inline]
+    pub fn line(&mut self, attribute: DwAt, line: u64) {
+        let Ok(byte) = u8::try_from(line) else { return self.unsigned(attribute, line) };
+        self.attribute(attribute, dw::DW_FORM_data1);
+        self.arena.bytes.push(byte);
+    }
+
     /// Adds a number unless it is 0.
     #[inline]
     pub fn nonzero(&mut self, attribute: DwAt, value: u64) {

@@ -31,7 +31,7 @@ use std::fmt;
 
 #[cfg(feature = "elf")]
 pub use self::elf::{FileError, Report, validate_elf};
-use self::flow::Flow;
+use self::flow::{Flow, MAX_CODE_BYTES};
 pub use self::rule::{Rule, Violation};
 
 /// An instruction set, with the rules that confine it.
@@ -89,7 +89,7 @@ impl Machine {
     /// Checks all but the targets of direct branches.
     fn scan(self, code: &[u8], address: u64) -> Result<Flow, Violation> {
         let is_inside = address.saturating_add(code.len() as u64) <= self.region_bytes();
-        if !is_inside || !address.is_multiple_of(self.bundle_bytes() as u64) {
+        if !is_inside || code.len() > MAX_CODE_BYTES || !address.is_multiple_of(self.bundle_bytes() as u64) {
             return Err(Rule::Placement.at(0));
         }
         match self {
@@ -118,8 +118,8 @@ impl fmt::Display for Machine {
 pub fn validate(machine: Machine, code: &[u8], address: u32) -> Result<(), Violation> {
     let flow = machine.scan(code, address.into())?;
     let is_exit = |to: i64| machine == Machine::Arm32 && arm32::is_trampoline(i64::from(address) + to);
-    match flow.branches.iter().find(|branch| !flow.may_land(branch.to) && !is_exit(branch.to)) {
-        Some(branch) => Err(Rule::BranchTarget.at(branch.from)),
+    match flow.branches.iter().find(|branch| !flow.may_land(branch.to()) && !is_exit(branch.to())) {
+        Some(branch) => Err(Rule::BranchTarget.at(branch.from())),
         None => Ok(()),
     }
 }

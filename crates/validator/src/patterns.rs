@@ -34,7 +34,7 @@ pub struct Fields {
 pub struct Row {
     /// For each field, the `Registers` that it gives if it is 0, in 32 bits each.
     fields: [u128; 4],
-    flags: u32,
+    pub flags: u32,
 }
 
 impl Row {

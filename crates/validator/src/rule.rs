@@ -38,7 +38,7 @@ rules! {
     IndirectBranch "indirect-branch" "the target of an indirect branch has no guard"
     BranchTarget "branch-target" "a direct branch lands outside the code, or inside an instruction, a guard sequence or data"
     CallPosition "call-position" "a call does not end its bundle"
-    Placement "placement" "the code is not aligned to a bundle, or does not lie inside the region"
+    Placement "placement" "the code is not aligned to a bundle, is over 1 GiB, or does not lie inside the region"
     WritableCode "writable-code" "the code can be written, or shares a page with other bytes"
     Relocation "relocation" "a relocation could change more than an operand that is safe with any value"
 }

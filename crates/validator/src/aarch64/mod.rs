@@ -4,6 +4,7 @@
 //! one writeback away. At every branch x30 is inside too. No instruction relies on the one before it for more than
 //! that, so a branch may land on any.
 
+use std::hint::select_unpredictable as select;
 use std::sync::LazyLock;
 
 use crate::flow::{Branch, Flow};
@@ -50,43 +51,64 @@ const SP: u32 = 1 << 31;
 
 /// `add xD, x27, wM, uxtw`, without D and M.
 const GUARD: u32 = 0x8b20_4360;
+const NOP: u32 = 0xd503_201f;
 /// `ldr xT, [x25, #16]`, without T.
 const THREAD_POINTER: u32 = 0xf940_0b20;
 /// `ldur x30, [x27, #-8]; blr x30`
 const RUNTIME_CALL: [u32; 2] = [0xf85f_837e, 0xd63f_03c0];
 
+/// Beside the flags of a row, in [`effects`].
+const WRITES_X30: u32 = 1 << 16;
+const GUARDS_X30: u32 = 1 << 17;
+/// It is a branch that goes to x30, or leaves it as it is.
+const NEEDS_X30: u32 = 1 << 18;
+
+/// What comes next is hard to predict, so this computes with masks where it could branch.
 pub fn scan(code: &[u8]) -> Result<Flow, Violation> {
-    let (table, words, mut flow) = (&*TABLE, split(code)?, Flow::new(code));
-    // The write of x30 that has no guard yet.
-    let mut unguarded = None;
+    const GUARDED: usize = usize::MAX;
+    let (words, mut flow) = (split(code)?, Flow::new(code));
+    flow.landings.fill(0x1111_1111);
+    if let Some(last) = flow.landings.last_mut() {
+        *last >>= code.len().wrapping_neg() % 32;
+    }
+    // Most words come many times. These are recent ones, by their hash, with their effects.
+    let mut known = vec![(NOP, 0); words.len().next_power_of_two().min(1 << 14)];
+    let slots = known.len();
+    // The offset of the write of x30 that has no guard yet.
+    let mut unguarded = GUARDED;
     for (index, word) in words.iter().map(|bytes| u32::from_le_bytes(*bytes)).enumerate() {
         let offset = 4 * index;
-        flow.set_landing(offset, true);
         if word == RUNTIME_CALL[0] && words.get(index + 1) == Some(&RUNTIME_CALL[1].to_le_bytes()) {
-            unguarded = None;
+            unguarded = GUARDED;
             continue;
         }
-        if word & !0x001f_001f == GUARD && 1 << (word & 31) & (X28 | X30 | SP) != 0 {
-            unguarded = unguarded.filter(|_| word & 31 != 30);
-            continue;
+        let slot = &mut known[(word.wrapping_mul(0x9e37_79b1) >> 18) as usize & (slots - 1)];
+        if slot.0 != word {
+            *slot = (word, effects(word).map_err(|rule| rule.at(offset))?);
         }
-        let (row, written) = check(table, word).map_err(|rule| rule.at(offset))?;
-        if written & X30 != 0 {
-            unguarded = Some(offset);
+        let has = |flags: u32| slot.1 & flags != 0;
+        unguarded = select(has(WRITES_X30), offset, unguarded);
+        if select(has(NEEDS_X30), unguarded, GUARDED) != GUARDED {
+            return Err(Rule::LinkRegister.at(unguarded));
         }
-        if row.has(FAR | NEAR | NEAREST | INDIRECT) {
-            let through_x30 = row.has(INDIRECT) && bits(word, 5, 5) == 30;
-            if let Some(write) = unguarded.take().filter(|_| through_x30 || !row.has(CALL)) {
-                return Err(Rule::LinkRegister.at(write));
-            }
-            if !row.has(INDIRECT) {
-                let (start, width) =
-                    if row.has(FAR) { (0, 26) } else { (5, if row.has(NEAR) { 19 } else { 14 }) };
-                flow.branches.push(Branch { from: offset, to: target(offset, word, start, width) });
-            }
-        }
+        unguarded = select(has(GUARDS_X30 | CALL), GUARDED, unguarded);
+        let (start, width) = select(has(FAR), (0, 26), (5, select(has(NEAR), 19, 14)));
+        flow.add_if(has(FAR | NEAR | NEAREST), Branch::new(offset, target(offset, word, start, width)));
     }
-    unguarded.map_or(Ok(flow), |write| Err(Rule::LinkRegister.at(write)))
+    if unguarded == GUARDED { Ok(flow) } else { Err(Rule::LinkRegister.at(unguarded)) }
+}
+
+/// The flags of an instruction that is valid by itself.
+#[inline(never)]
+fn effects(word: u32) -> Result<u32, Rule> {
+    let when = |holds: bool, flag: u32| flag * u32::from(holds);
+    if word & !0x001f_001f == GUARD && 1 << (word & 31) & (X28 | X30 | SP) != 0 {
+        return Ok(when(word & 31 == 30, GUARDS_X30));
+    }
+    let (row, written) = check(&TABLE, word)?;
+    let through_x30 = row.has(INDIRECT) & (bits(word, 5, 5) == 30);
+    let keeps_x30 = row.has(FAR | NEAR | NEAREST | INDIRECT) & !row.has(CALL);
+    Ok(row.flags | when(written & X30 != 0, WRITES_X30) | when(through_x30 | keeps_x30, NEEDS_X30))
 }
 
 /// Checks what can be said of an instruction alone. Gives its row, and a bit for each of x0 to x30 that it writes.

@@ -81,9 +81,7 @@ pub fn scan(code: &[u8]) -> Result<Flow, Violation> {
         for slot in 0..slots {
             bundle.check(tables, slot, &mut flow).map_err(|rule| rule.at(bundle.offset + 4 * slot))?;
         }
-        for slot in 0..slots {
-            flow.set_landing(bundle.offset + 4 * slot, bundle.relies >> slot & 1 == 0);
-        }
+        flow.landings[index / 2] |= (0x1111 >> (BUNDLE - 4 * slots) & !bundle.relies) << (bundle.offset % 32);
     }
     Ok(flow)
 }
@@ -93,7 +91,7 @@ struct Bundle<'a> {
     offset: usize,
     /// The registers that each instruction may write.
     written: [u32; BUNDLE / 4],
-    /// A bit for each instruction that is inside a guard sequence.
+    /// A bit for each byte: whether an instruction that starts there is inside a guard sequence.
     relies: u32,
 }
 
@@ -113,15 +111,13 @@ impl Bundle<'_> {
         }
         if written & SP != 0 && word != STACK_GUARD {
             Rule::StackPointer.unless(self.word(slot + 1) == Some(STACK_GUARD))?;
-            self.relies |= 2 << slot;
+            self.relies |= 16 << (4 * slot);
         }
-        if row.has(DIRECT | INDIRECT) {
-            if row.has(DIRECT) {
-                let from = self.offset + 4 * slot;
-                flow.branches.push(Branch { from, to: target(from + 8, word, 0, 24) });
-            } else {
-                Rule::IndirectBranch.unless(self.take_guard(slot, BRANCH_GUARD, word & 15))?;
-            }
+        let from = self.offset + 4 * slot;
+        flow.add_if(row.has(DIRECT), Branch::new(from, target(from + 8, word, 0, 24)));
+        if row.has(INDIRECT | CALL) {
+            Rule::IndirectBranch
+                .unless(!row.has(INDIRECT) || self.take_guard(slot, BRANCH_GUARD, word & 15))?;
             Rule::CallPosition.unless(!row.has(CALL) || slot == BUNDLE / 4 - 1)?;
         }
         Ok(())
@@ -133,7 +129,7 @@ impl Bundle<'_> {
         let Some(last) = self.written[..slot].iter().rposition(|written| written >> register & 1 != 0) else {
             return false;
         };
-        self.relies |= (2 << slot) - (2 << last);
+        self.relies |= (2 << (4 * slot)) - (2 << (4 * last));
         self.word(last) == Some(on(guard, register))
     }
 }

@@ -196,8 +196,10 @@ impl<'a, Elf: FileHeader<Endian = LittleEndian>> File<'a, Elf> {
                 else {
                     continue;
                 };
-                let index =
-                    flow.branches.binary_search_by_key(&from, |branch| branch.from).map_err(|_| refused())?;
+                let index = flow
+                    .branches
+                    .binary_search_by_key(&from, |branch| branch.from())
+                    .map_err(|_| refused())?;
                 let has_usual_addend = relocation.has_implicit_addend() == (self.machine == Machine::Arm32);
                 if std::mem::replace(&mut is_relocated[index], true) || !has_usual_addend {
                     return Err(refused());
@@ -208,9 +210,11 @@ impl<'a, Elf: FileHeader<Endian = LittleEndian>> File<'a, Elf> {
                     None => report.open_branches += 1,
                 }
             }
-            let mut fixed = flow.branches.iter().zip(is_relocated).filter(|(_, is_relocated)| !is_relocated);
-            if let Some((branch, _)) = fixed.find(|(branch, _)| !flow.may_land(branch.to)) {
-                return Err(broken(Rule::BranchTarget.at(branch.from)));
+            let mut branches = flow.branches.iter().zip(is_relocated);
+            if let Some((branch, _)) =
+                branches.find(|(branch, is_relocated)| !is_relocated & !flow.may_land(branch.to()))
+            {
+                return Err(broken(Rule::BranchTarget.at(branch.from())));
             }
         }
         Ok(())
@@ -253,7 +257,7 @@ impl<'a, Elf: FileHeader<Endian = LittleEndian>> File<'a, Elf> {
         let past_symbol = match self.machine {
             Machine::X86_64 => relocation.addend().saturating_add(4),
             Machine::Aarch64 => relocation.addend(),
-            Machine::Arm32 => branch.to - branch.from as i64,
+            Machine::Arm32 => branch.to() - branch.from() as i64,
         };
         let to = past_symbol.saturating_add_unsigned(symbol.address());
         Ok(Some(flow_of(section).is_some_and(|flow| flow.may_land(to))))

@@ -41,21 +41,21 @@ pub fn field(
 
 /// No guard has a displacement or an immediate of four bytes or more, so all such are free.
 fn in_x86_64(code: &[u8], flow: &Flow, offset: usize, kind: RelocationType) -> Option<Field> {
-    let (bundle, at, mut spare) = (offset & !(x86_64::BUNDLE - 1), offset % x86_64::BUNDLE, [0; _]);
-    let window = x86_64::window(code, bundle, &mut spare);
-    let mut start = (flow.landings[offset / 32] & u32::MAX >> (31 - at)).checked_ilog2()? as usize;
+    let landings = flow.landings[offset / 32] & u32::MAX >> (31 - offset % 32);
+    let mut start = offset - offset % 32 + landings.checked_ilog2()? as usize;
     let instruction = loop {
-        match decode(&TABLE, window, start).ok()? {
-            earlier if earlier.end <= at => start = earlier.end,
+        match decode(&TABLE, x86_64::window(code, start, &mut [0; _])).ok()? {
+            earlier if start + earlier.length <= offset => start += earlier.length,
             instruction => break instruction,
         }
     };
-    let immediate_start = instruction.end - usize::from(instruction.form.immediate_bytes);
-    let is_immediate = |size| at == immediate_start && at + size == instruction.end;
+    let (at, immediate_start) =
+        (offset - start, instruction.length - usize::from(instruction.form.immediate_bytes));
+    let is_immediate = |size| at == immediate_start && at + size == instruction.length;
     let is_displacement = instruction.operand_bytes > 4 && at + 4 == immediate_start;
     let is_free = match kind {
         R_X86_64_PC32 | R_X86_64_PLT32 if instruction.form.has(DIRECT) => {
-            return is_immediate(4).then_some(Field::Branch(bundle + start));
+            return is_immediate(4).then_some(Field::Branch(start));
         }
         _ if instruction.form.has(DIRECT) => false,
         R_X86_64_PC32 | R_X86_64_PLT32 | R_X86_64_32 | R_X86_64_32S | R_X86_64_GOTPCREL
@@ -63,7 +63,7 @@ fn in_x86_64(code: &[u8], flow: &Flow, offset: usize, kind: RelocationType) -> O
         R_X86_64_64 | R_X86_64_PC64 => is_immediate(8),
         // These let the linker change the opcode too. A `mov` becomes a `lea` or another `mov`, to the same register.
         R_X86_64_GOTPCRELX | R_X86_64_REX_GOTPCRELX => {
-            let before = x86_64::unpadded(&window[start..at]);
+            let before = x86_64::unpadded(&code[start..offset]);
             matches!(before, [0x8b, modrm] | [0x40..=0x4f, 0x8b, modrm] if modrm & 0xc7 == 5)
         }
         _ => false,

@@ -90,7 +90,7 @@ fn aarch64_decodes_the_same() {
         Some(Effects {
             written,
             base: row.registers(word, aarch64::FIELDS).base,
-            distance: branch.map(|branch| branch.to),
+            distance: branch.map(|branch| branch.to()),
         })
     };
     compare(Machine::Aarch64, mutants(Machine::Aarch64, std::slice::from_ref(table)), ours, read_aarch64);
@@ -144,7 +144,7 @@ fn arm32_decodes_the_same() {
         let arm32::Instruction { written, base, .. } = arm32::decode(tables, word).ok()?;
         let bundle = [0, 0, 0, word].map(u32::to_le_bytes);
         let branch = arm32::scan(bundle.as_flattened()).ok().and_then(|flow| flow.branches.first().copied());
-        Some(Effects { written, base, distance: branch.map(|branch| branch.to - branch.from as i64) })
+        Some(Effects { written, base, distance: branch.map(|branch| branch.to() - branch.from() as i64) })
     };
     compare(Machine::Arm32, mutants(Machine::Arm32, tables), ours, read_arm32);
 }

@@ -5,7 +5,8 @@ use iced_x86::{
 };
 
 use super::{ADDRESS, cases, random};
-use crate::x86_64::decode::{ADDRESS_32, GS, decode};
+use crate::flow::Branch;
+use crate::x86_64::decode::decode;
 use crate::x86_64::table::*;
 use crate::x86_64::{BUNDLE, scan, window};
 use crate::{Machine, validate};
@@ -78,8 +79,8 @@ fn each_opcode_decodes_the_same() {
             code.extend([opcode, modrm]);
             code.extend(random.u64(..).to_le_bytes());
             code.resize(BUNDLE, 0);
-            if let Ok(instruction) = decode(&TABLE, window(&code, 0, &mut [0; _]), 0) {
-                accepted += usize::from(compare(&code[..instruction.end]));
+            if let Ok(instruction) = decode(&TABLE, window(&code, 0, &mut [0; _])) {
+                accepted += usize::from(compare(&code[..instruction.length]));
             }
         }
     }
@@ -100,13 +101,13 @@ fn compare(code: &[u8]) -> bool {
                 assert!(instruction.is_vsib(), "{code:02x?} is invalid at {at}");
             }
             if instruction.op0_kind() == OpKind::NearBranch64 {
-                branches.push((at, instruction.near_branch64() as i64));
+                branches.push(Branch::new(at, instruction.near_branch64() as i64));
             }
             compare_operands(code, at, &instruction);
             at += instruction.len();
             theirs.push(instruction);
         }
-        assert!(flow.branches.iter().map(|branch| (branch.from, branch.to)).eq(branches), "{code:02x?}");
+        assert_eq!(flow.branches, branches, "{code:02x?}");
         let landings: Vec<_> = (0..code.len() as u64).filter(|&at| flow.may_land(at as i64)).collect();
         assert_eq!(landings, check_sequences(code, &theirs), "{code:02x?}");
     }
@@ -126,8 +127,8 @@ fn written(instruction: &iced_x86::Instruction) -> u32 {
 
 fn compare_operands(code: &[u8], at: usize, theirs: &iced_x86::Instruction) {
     let context = || format!("{:?} at {at} of {code:02x?}", theirs.code());
-    let ours = decode(&TABLE, window(code, at / BUNDLE * BUNDLE, &mut [0; _]), at % BUNDLE).unwrap();
-    assert_eq!(ours.end, at % BUNDLE + theirs.len(), "{}", context());
+    let ours = decode(&TABLE, window(code, at, &mut [0; _])).unwrap();
+    assert_eq!(ours.length, theirs.len(), "{}", context());
 
     // Without naming them, it may write rax, rcx and rdx, and push or pop 8 bytes.
     let step = theirs.stack_pointer_increment();

@@ -7,17 +7,10 @@ use std::hint::select_unpredictable as select;
 use super::table::*;
 use crate::Rule;
 
-pub const GS: u8 = 8;
-pub const ADDRESS_32: u8 = 16;
-/// It has no effect in 64-bit mode, and pads.
-pub const CS: u8 = 32;
-pub const LOCKED: u8 = 64;
-pub const OTHER_SEGMENT: u8 = 128;
-
 pub const LONGEST: usize = 15;
 
-/// Code from the start of a bundle, with room to read past any instruction that starts in it.
-pub type Window = [u8; 72];
+/// Code from the start of an instruction, with room to read past its end.
+pub type Window = [u8; 40];
 
 static PREFIXES: [u8; 256] = {
     let mut bits = [0; 256];
@@ -67,8 +60,7 @@ pub struct Instruction {
     /// The bytes of ModRM, SIB and the displacement.
     #[cfg_attr(not(feature = "elf"), expect(dead_code, reason = "only relocations need it"))]
     pub operand_bytes: u8,
-    /// Where in the window it ends.
-    pub end: usize,
+    pub length: usize,
 }
 
 impl Instruction {
@@ -131,24 +123,32 @@ static HAZARDS: [[u8; 256]; 8] = {
 /// The eight bytes at `at`, the first one lowest.
 #[inline(always)]
 pub fn load(window: &Window, at: usize) -> u64 {
-    u64::from_le_bytes(*window[at & 63..].first_chunk().expect("the window has room"))
+    u64::from_le_bytes(*window[at & 31..].first_chunk().expect("the window has room"))
 }
 
-/// Decodes the instruction at `start`, which is below 32.
 #[inline(always)]
-pub fn decode(table: &Table, window: &Window, start: usize) -> Result<Instruction, Rule> {
-    let (mut at, mut prefixes) = (start, 0);
-    while let prefix @ 1.. = PREFIXES[usize::from(window[at & 63])] {
-        prefixes |= prefix;
-        at += 1;
-        Rule::AllowList.unless(at - start < LONGEST)?;
+pub fn decode(table: &Table, window: &Window) -> Result<Instruction, Rule> {
+    let (mut at, mut prefixes) = (0, 0);
+    // Four bytes at a time, so that nearly every instruction takes one round.
+    loop {
+        let kinds = u32::from_le_bytes([0, 1, 2, 3].map(|n| PREFIXES[usize::from(window[(at & 31) + n])]));
+        // The lowest bit here is the highest of the first byte that is no prefix.
+        let others = kinds.wrapping_sub(0x0101_0101) & !kinds & 0x8080_8080;
+        let run = kinds & (others ^ others.wrapping_sub(1));
+        let halves = run | run >> 16;
+        prefixes |= (halves | halves >> 8) as u8;
+        at += others.trailing_zeros() as usize / 8;
+        if others != 0 {
+            break;
+        }
+        Rule::AllowList.unless(at < LONGEST)?;
     }
     let bytes = load(window, at);
     let is_vector = (bytes as u8 & 0xfe == 0xc4) | (bytes as u8 == 0x62);
     let instruction =
         if is_vector { vector(table, bytes, at, prefixes)? } else { legacy(table, bytes, at, prefixes) };
     let is_listed = instruction.form.rms >> (instruction.modrm & 7) & 1 != 0;
-    Rule::AllowList.unless(is_listed & (instruction.end - start <= LONGEST))?;
+    Rule::AllowList.unless(is_listed & (instruction.length <= LONGEST))?;
     Ok(instruction)
 }
 
@@ -174,8 +174,8 @@ fn from_opcode(table: &Table, space: u8, bytes: u64, at: usize, prefixes: u8, re
     let form = table.form(space, opcode, modrm);
     let operand_bytes = OPERAND_BYTES[usize::from(modrm)][usize::from(sib & 7 == 5)];
     let operand_bytes = select(form.has(REGISTER | MEMORY), operand_bytes, 0);
-    let end = at + 1 + usize::from(operand_bytes) + usize::from(form.immediate_bytes);
-    Instruction { form, prefixes, rex, vvvv: 0, opcode, modrm, sib, operand_bytes, end }
+    let length = at + 1 + usize::from(operand_bytes) + usize::from(form.immediate_bytes);
+    Instruction { form, prefixes, rex, vvvv: 0, opcode, modrm, sib, operand_bytes, length }
 }
 
 /// VEX and EVEX. Every field that the instruction does not use must be clear, since later processors may give it a meaning.

@@ -25,17 +25,14 @@ const RUNTIME_CALL: &[u8] = &[0x41, 0xff, 0x66, 0xf8];
 
 pub fn scan(code: &[u8]) -> Result<Flow, Violation> {
     let (table, mut flow) = (&*TABLE, Flow::new(code));
-    let mut spare = [0; _];
-    for offset in (0..code.len()).step_by(BUNDLE) {
-        let window = window(code, offset, &mut spare);
-        let mut bundle = Bundle { window, offset, length: BUNDLE.min(code.len() - offset), landings: 0 };
-        let mut at = 0;
-        while at < bundle.length {
-            let end =
-                decode(table, window, at).and_then(|instruction| bundle.check(&instruction, at, &mut flow));
-            at = end.map_err(|rule| rule.at(offset + at))?;
-        }
-        flow.landings[offset / BUNDLE] = bundle.landings;
+    let (mut spare, mut start) = ([0; _], 0);
+    while start < code.len() {
+        let window = window(code, start, &mut spare);
+        let checked = check(table, window, start, &mut flow).and_then(|(length, is_plain)| {
+            Rule::Truncated.unless(start + length <= code.len())?;
+            if is_plain { Ok(start + length) } else { check_guards(code, start, &mut flow) }
+        });
+        start = checked.map_err(|rule| rule.at(start))?;
     }
     Ok(flow)
 }
@@ -51,86 +48,77 @@ pub fn window<'a>(code: &'a [u8], offset: usize, spare: &'a mut Window) -> &'a W
     })
 }
 
-struct Bundle<'a> {
-    window: &'a Window,
-    offset: usize,
-    /// Only the last bundle can be short.
-    length: usize,
-    landings: u32,
+/// Checks what every instruction must keep to. Gives its length, and whether it needs no [`check_guards`].
+#[inline(always)]
+fn check(table: &Table, window: &Window, start: usize, flow: &mut Flow) -> Result<(usize, bool), Rule> {
+    let instruction @ Instruction { form, prefixes, length, .. } = decode(table, window)?;
+    Rule::Bundle.unless(start % BUNDLE + length <= BUNDLE)?;
+    // Of two segment prefixes, processors do not agree which one counts.
+    Rule::Prefix.unless((prefixes & !form.prefixes == 0) & (prefixes & (GS | CS) != GS | CS))?;
+    let is_plain = !form.has(hazards(&instruction) | INDIRECT | CALL);
+    flow.landings[start / BUNDLE] |= 1 << (start % BUNDLE);
+
+    // A direct branch has no prefix, so it lies within eight bytes, and its distance ends it.
+    let ending = load(window, 0).wrapping_shl((8 * length as u32).wrapping_neg()) as i64;
+    let distance = ending.wrapping_shr((8 * u32::from(form.immediate_bytes)).wrapping_neg());
+    flow.add_if(form.has(DIRECT), Branch::new(start, distance.wrapping_add((start + length) as i64)));
+    Ok((length, is_plain))
 }
 
-impl Bundle<'_> {
-    /// Checks the instruction at `start`, and gives the start of the next one to check.
-    #[inline(always)]
-    fn check(&mut self, instruction: &Instruction, start: usize, flow: &mut Flow) -> Result<usize, Rule> {
-        let Instruction { form, prefixes, end, .. } = *instruction;
-        if end > self.length {
-            return Err(if end > BUNDLE { Rule::Bundle } else { Rule::Truncated });
-        }
-        self.landings |= 1 << start;
+/// [`Instruction::hazards`], with what the prefixes do to the address.
+#[inline(always)]
+fn hazards(instruction: &Instruction) -> u32 {
+    // With both of these the address is the base plus 32 bits, in any mode. With one, no mode is safe.
+    const SET_AND_KEPT: [(u32, u32); 4] = [(0, !0), (ACCESSES, !0), (ACCESSES, !0), (0, !ACCESSES)];
+    let (set, kept) = SET_AND_KEPT[usize::from((instruction.prefixes & (GS | ADDRESS_32)) / GS)];
+    instruction.hazards() & kept | set
+}
 
-        let mut hazards = instruction.hazards();
-        if prefixes != 0 {
-            // Of two segment prefixes, processors do not agree which one counts.
-            let allowed = (PREFIX_66 | PREFIX_F3 | PREFIX_F2)
-                | (CS * u8::from(prefixes & GS == 0))
-                | (GS * u8::from(form.has(ACCESSES)))
-                | (ADDRESS_32 * u8::from(form.has(MEMORY)))
-                | (LOCKED * u8::from(form.has(LOCK)));
-            Rule::Prefix.unless(prefixes & !allowed == 0)?;
-            // With both of these the address is the base plus 32 bits, in any mode. With one, no mode is safe.
-            let guards = prefixes & (GS | ADDRESS_32);
-            hazards |= ACCESSES * u32::from(guards != 0);
-            hazards &= !(ACCESSES * u32::from(guards == GS | ADDRESS_32));
+/// Takes a closer look at the instruction at `start`, and gives the start of the next one to check.
+#[cold]
+fn check_guards(code: &[u8], start: usize, flow: &mut Flow) -> Result<usize, Rule> {
+    let instruction @ Instruction { form, length, .. } = decode(&TABLE, window(code, start, &mut [0; _]))?;
+    let (offset, at, end) = (start - start % BUNDLE, start % BUNDLE, start + length);
+    let (bundle, bytes) = (&code[offset..code.len().min(offset + BUNDLE)], &code[start..end]);
+    if form.has(INDIRECT | CALL) {
+        if form.has(INDIRECT) && bytes != RUNTIME_CALL {
+            let landings = &mut flow.landings[start / BUNDLE];
+            Rule::IndirectBranch
+                .unless(form.has(REGISTER) && take_branch_guard(&bundle[..at], landings, instruction.rm()))?;
         }
-        if !form.has(hazards | DIRECT | INDIRECT) {
-            return Ok(end);
-        }
-
-        if form.has(DIRECT | INDIRECT) {
-            Rule::Prefix.unless(prefixes == 0)?;
-            if form.has(DIRECT) {
-                let (size, from) = (usize::from(form.immediate_bytes), self.offset + start);
-                let distance = (load(self.window, end - size) << (64 - 8 * size)) as i64 >> (64 - 8 * size);
-                flow.branches.push(Branch { from, to: (self.offset + end) as i64 + distance });
-            } else if &self.window[start..end] != RUNTIME_CALL {
-                Rule::IndirectBranch
-                    .unless(form.has(REGISTER) && self.take_branch_guard(start, instruction.rm()))?;
-            }
-            Rule::CallPosition.unless(!form.has(CALL) | (end == BUNDLE))?;
-            return Ok(end);
-        }
-        let (written, is_confined) = (instruction.written(), !form.has(hazards & ACCESSES));
-        Rule::ReservedRegister.unless(written & R14_AND_R15 == 0)?;
-        Rule::Memory.unless(
-            is_confined || is_thread_pointer(unpadded(&self.window[start..end]), instruction.reg()),
-        )?;
-        if written & RSP == 0 {
-            return Ok(end);
-        }
-        self.stack_guard_end(end).filter(|_| form.has(CLEARS)).ok_or(Rule::StackPointer)
+        Rule::CallPosition.unless(!form.has(CALL) || end.is_multiple_of(BUNDLE))?;
+        return Ok(end);
     }
-
-    /// Whether `andl $-32, %eX; addq %r14, %rX` comes just before `start`. If so, no branch may land after the `and`.
-    fn take_branch_guard(&mut self, start: usize, x: u8) -> bool {
-        let mask = [0x41, 0x83, 0xe0 | x & 7, 0xe0];
-        let add = [0x4c | x >> 3, 0x01, 0xf0 | x & 7];
-        let mut end = start;
-        [&add, &mask[usize::from(x < 8)..]].into_iter().all(|expected: &[u8]| {
-            self.landings &= !(1 << end);
-            let Some(previous) = self.landings.checked_ilog2() else { return false };
-            let found = unpadded(&self.window[previous as usize..end]);
-            end = previous as usize;
-            found == expected
-        })
+    let (written, is_confined) = (instruction.written(), !form.has(hazards(&instruction) & ACCESSES));
+    Rule::ReservedRegister.unless(written & R14_AND_R15 == 0)?;
+    Rule::Memory.unless(is_confined || is_thread_pointer(unpadded(bytes), instruction.reg()))?;
+    if written & RSP == 0 {
+        return Ok(end);
     }
+    // The guard is skipped, so that no branch may land on it.
+    let guard = stack_guard_length(&bundle[at + length..]).filter(|_| form.has(CLEARS));
+    Ok(end + guard.ok_or(Rule::StackPointer)?)
+}
 
-    /// The end of the guard of rsp, if one starts at `start`. It is skipped, so that no branch may land on it.
-    fn stack_guard_end(&self, start: usize) -> Option<usize> {
-        let rest = unpadded(&self.window[start..self.length.min(start + LONGEST)]);
-        let after = rest.strip_prefix(STACK_GUARD).or_else(|| rest.strip_prefix(STACK_GUARD_BY_LEA))?;
-        Some(self.length.min(start + LONGEST) - after.len())
-    }
+/// Whether the start of a bundle ends in `andl $-32, %eX; addq %r14, %rX`. If so, no branch may land after the `and`.
+fn take_branch_guard(mut before: &[u8], landings: &mut u32, x: u8) -> bool {
+    let mask = [0x41, 0x83, 0xe0 | x & 7, 0xe0];
+    let add = [0x4c | x >> 3, 0x01, 0xf0 | x & 7];
+    [&add, &mask[usize::from(x < 8)..]].into_iter().all(|expected: &[u8]| {
+        *landings &= !(1 << before.len());
+        let Some(previous) = landings.checked_ilog2() else { return false };
+        let found;
+        (before, found) = before.split_at(previous as usize);
+        unpadded(found) == expected
+    })
+}
+
+/// The length of the guard of rsp, if the rest of a bundle starts with one.
+fn stack_guard_length(rest: &[u8]) -> Option<usize> {
+    let rest = &rest[..rest.len().min(LONGEST)];
+    let after =
+        [STACK_GUARD, STACK_GUARD_BY_LEA].iter().find_map(|guard| unpadded(rest).strip_prefix(*guard))?;
+    Some(rest.len() - after.len())
 }
 
 /// Whether this is `movq 16(%r15), %reg`.

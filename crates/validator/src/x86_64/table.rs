@@ -59,9 +59,19 @@ pub struct Form {
     pub rms: u8,
     /// A bit for each value that the vector length of VEX or EVEX may have.
     pub lengths: u8,
+    /// The prefixes that it may have.
+    pub prefixes: u8,
 }
 
 impl Form {
+    /// With these flags, and the prefixes that they allow. A branch may have none.
+    fn with(self, flags: u32, rms: u8) -> Self {
+        let when = |flag, prefix: u8| prefix * u8::from(flags & flag != 0);
+        let any = PREFIX_66 | PREFIX_F3 | PREFIX_F2 | CS;
+        let prefixes = any | when(ACCESSES, GS) | when(MEMORY, ADDRESS_32) | when(LOCK, LOCKED);
+        Self { flags, rms, prefixes: prefixes & !when(DIRECT | INDIRECT, u8::MAX), ..self }
+    }
+
     #[inline(always)]
     pub fn has(self, flags: u32) -> bool {
         self.flags & flags != 0
@@ -80,6 +90,13 @@ pub enum Encoding {
 pub const PREFIX_66: u8 = 1;
 pub const PREFIX_F3: u8 = 2;
 pub const PREFIX_F2: u8 = 4;
+/// The other prefixes.
+pub const GS: u8 = 8;
+pub const ADDRESS_32: u8 = 16;
+/// It has no effect in 64-bit mode, and pads.
+pub const CS: u8 = 32;
+pub const LOCKED: u8 = 64;
+pub const OTHER_SEGMENT: u8 = 128;
 
 /// Numbers a set of 256 opcodes. The maps are none, 0f, 0f38 and 0f3a.
 #[inline(always)]
@@ -154,7 +171,7 @@ fn extend(mut forms: [Form; 16], form: Form, extension: &str) -> [Form; 16] {
         for modrm in range(modrms) {
             let old = &mut forms[variant(modrm)];
             assert!(old.rms == 0 || old.flags == form.flags, "two lines disagree");
-            *old = Form { rms: old.rms | 1 << (modrm & 7), ..form };
+            *old = form.with(form.flags, old.rms | 1 << (modrm & 7));
         }
         return forms;
     }
@@ -167,7 +184,7 @@ fn extend(mut forms: [Form; 16], form: Form, extension: &str) -> [Form; 16] {
             let old = &mut forms[first + usize::from(reg)];
             assert!(old.rms == 0, "two lines name the same opcode");
             let accesses = if first == 0 && has_modrm && !form.has(UNTOUCHED) { ACCESSES } else { 0 };
-            *old = Form { flags: form.flags & !not_for_it | accesses, rms: 0xff, ..form };
+            *old = form.with(form.flags & !not_for_it | accesses, 0xff);
         }
     }
     forms
@@ -228,6 +245,6 @@ impl Line {
     fn form(&self, w: bool, is_short: bool) -> Form {
         let flags = if w || is_short { self.flags & !CLEARS } else { self.flags };
         let immediate_bytes = self.immediate[if is_short { 0 } else { 1 + usize::from(w) }];
-        Form { flags, immediate_bytes, rms: 0, lengths: self.lengths }
+        Form { flags, immediate_bytes, lengths: self.lengths, ..Form::default() }
     }
 }

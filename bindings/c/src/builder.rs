@@ -164,7 +164,7 @@ functions! { functions;
     }
     /// Translates the module to an object or to assembly text. You own the output.
     fn module_translate(module: Option<&Module>, options: Option<&Options>, output: Out<Option<Box<Bytes>>>) -> Status {
-        give(output, || Ok(Module::checked(module)?.translate(&or_default(options))?.into_bytes().into()))
+        give(output, || Ok(Module::checked(module)?.translate(&or_default(options))?.into()))
     }
     /// Checks the module, and prints it as LLVM text. You own the output.
     fn module_to_llvm_text(module: Option<&Module>, options: Option<&Options>, output: Out<Option<Box<Bytes>>>) -> Status {

@@ -37,6 +37,7 @@ typedef struct sz_place sz_place;
 
 typedef void *(*sz_importer)(void *context, const char *name);
 typedef void (*sz_error_handler)(void *context, const sz_error *error);
+typedef void (*sz_warning_handler)(void *context, const char *warning);
 typedef void (*sz_callback)(void *context);
 
 /* Plain values, which need no freeing. The first three belong to one function, and the others to one module. */

@@ -12,6 +12,7 @@ use crate::translation::{Bytes, or_default};
 
 type Importer = Option<unsafe extern "C" fn(*mut c_void, *const c_char) -> *mut c_void>;
 type ErrorHandler = Option<unsafe extern "C" fn(*mut c_void, &Failure)>;
+type WarningHandler = Option<unsafe extern "C" fn(*mut c_void, *const c_char)>;
 type Callback = Option<unsafe extern "C" fn(*mut c_void)>;
 
 /// A place, and what has happened there if it is that of a trap.
@@ -39,7 +40,7 @@ impl Context {
 
 names! {
     Jit => "sz_jit", Code => "sz_code", Place => "sz_place", Importer => "sz_importer", ErrorHandler => "sz_error_handler",
-    Callback => "sz_callback",
+    WarningHandler => "sz_warning_handler", Callback => "sz_callback",
 }
 fall_back_to_zero!(c_int, u32, Option<Box<Place>>);
 
@@ -66,6 +67,10 @@ functions! { functions;
     fn jit_new(options: Option<&Options>, jit: Out<Option<Box<Jit>>>) -> Status {
         give(jit, || Ok(Jit::with_options(&or_default(options))?))
     }
+    /// A new JIT, which you own, with the options of this one and none of its names or callbacks. They share their buffers.
+    fn jit_sibling(jit: Option<&Jit>, sibling: Out<Option<Box<Jit>>>) -> Status {
+        give(sibling, || Ok(required(jit)?.sibling()))
+    }
     /// Its code may outlive it.
     fn jit_free(jit: Option<Box<Jit>>) {
         drop(jit)
@@ -80,6 +85,11 @@ functions! { functions;
         let (importer, context) = (required(importer)?, Context(context));
         let ask = move |name: &str| Some(unsafe { importer(context.get(), to_c(name).as_ptr()) }.cast_const().cast::<u8>());
         required(jit)?.import_with(move |name| ask(name).filter(|address| !address.is_null())).err().map(Into::into)
+    }
+    /// Lends `handler` the text of each warning of later translations. `context` is as for sz_jit_import_with.
+    fn jit_warn_with(jit: Option<&Jit>, handler: WarningHandler, context: *mut c_void) -> Status {
+        let (handler, context) = (required(handler)?, Context(context));
+        required(jit)?.warn_with(move |warning| unsafe { handler(context.get(), to_c(&warning.to_string()).as_ptr()) }).err().map(Into::into)
     }
     /// Lets each later module that exports this function replace it, also while other threads run it.
     fn jit_make_replaceable(jit: Option<&Jit>, name: Text) -> Status {

@@ -1,20 +1,32 @@
 //! Errors, bytes, options and the translation of LLVM IR.
 
-use std::ffi::c_char;
+use std::ffi::{CString, c_char};
 use std::marker::PhantomData;
 use std::ptr;
 
-use subzero_codegen::{ErrorKind, FileType, Options, Recipe, RelocationModel, translate};
+use subzero_codegen::{ErrorKind, FileType, Options, Output, Recipe, RelocationModel, translate};
 
-use crate::boundary::{Array, Byte, Choice, Choices, Failure, Out, Result, Status, Text, give, required};
+use crate::boundary::{
+    Array, Byte, Choice, Choices, Failure, Out, Result, Status, Text, give, required, to_c,
+};
 
-/// Its last byte is a zero that does not count.
-pub struct Bytes(Vec<u8>);
+pub struct Bytes {
+    /// The last byte is a zero that does not count.
+    data: Vec<u8>,
+    warnings: Vec<CString>,
+}
 
 impl From<Vec<u8>> for Bytes {
-    fn from(mut bytes: Vec<u8>) -> Self {
-        bytes.push(0);
-        Self(bytes)
+    fn from(mut data: Vec<u8>) -> Self {
+        data.push(0);
+        Self { data, warnings: Vec::new() }
+    }
+}
+
+impl From<Output> for Bytes {
+    fn from(output: Output) -> Self {
+        let warnings = output.warnings().iter().map(|warning| to_c(&warning.to_string())).collect();
+        Self { warnings, ..output.into_bytes().into() }
     }
 }
 
@@ -64,10 +76,14 @@ functions! { functions;
 
     /// The bytes last as long as their object. A zero byte follows them, so text is a string.
     fn bytes_data(bytes: Option<&Bytes>) -> *const Byte {
-        required(bytes)?.0.as_ptr().cast::<Byte>()
+        required(bytes)?.data.as_ptr().cast::<Byte>()
     }
     fn bytes_size(bytes: Option<&Bytes>) -> usize {
-        required(bytes)?.0.len() - 1
+        required(bytes)?.data.len() - 1
+    }
+    /// A warning of the translation that made them, or NULL after the last. The text lasts as long as the bytes.
+    fn bytes_warning(bytes: Option<&Bytes>, index: usize) -> *const c_char {
+        required(bytes)?.warnings.get(index).map_or(ptr::null(), |text| text.as_ptr())
     }
     fn bytes_free(bytes: Option<Box<Bytes>>) {
         drop(bytes)
@@ -117,6 +133,6 @@ functions! { functions;
 
     /// Translates LLVM bitcode or text. You own the output.
     fn translate(input: Array<Byte>, size: usize, options: Option<&Options>, output: Out<Option<Box<Bytes>>>) -> Status {
-        give(output, || Ok(translate(input.bytes(size)?, &or_default(options))?.into_bytes().into()))
+        give(output, || Ok(translate(input.bytes(size)?, &or_default(options))?.into()))
     }
 }

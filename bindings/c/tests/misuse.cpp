@@ -25,6 +25,19 @@ template <typename Mistake> static void expect_of_body(sz_error_kind kind, const
     sz_module_free(module);
 }
 
+static bool warnings_are_heard() {
+    const char *text = "declare void @old() \"dontcall-warn\"=\"use the new one\" define void @f() { call void @old() ret void }";
+    sz_bytes *output;
+    sz_jit *first, *jit;
+    int heard = 0;
+    auto hear = [](void *heard, const char *warning) { *static_cast<int *>(heard) += !!std::strstr(warning, "new one"); };
+    if (sz_translate(text, std::strlen(text), nullptr, &output) || sz_jit_new(nullptr, &first) || sz_jit_sibling(first, &jit))
+        return false;
+    hear(&heard, sz_bytes_warning(output, 0));
+    return !sz_bytes_warning(output, 1) && !sz_jit_warn_with(jit, hear, &heard) &&
+           !sz_jit_save_ir(jit, text, std::strlen(text), &output) && heard == 2;
+}
+
 int main() {
     sz_bytes *output;
     expect(sz_translate(nullptr, 4, nullptr, &output), SZ_ERROR_INVALID, "NULL");
@@ -45,5 +58,5 @@ int main() {
         forged.opaque[1] = 1000;
         sz_switch_to(f, forged);
     });
-    return output != nullptr;
+    return output != nullptr || !warnings_are_heard();
 }

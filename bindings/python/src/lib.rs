@@ -1,5 +1,7 @@
 //! The native half of the package. `subzero/_native.pyi` has its types, and `subzero/__init__.py` is what users see.
 
+use std::cell::RefCell;
+
 use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 use subzero_codegen::{FileType, Recipe, jit};
@@ -19,6 +21,11 @@ fn raise(error: subzero_codegen::Error) -> PyErr {
     })
     .err()
     .unwrap_or(raised)
+}
+
+thread_local! {
+    /// The warnings of this thread's last translation by a JIT. Python hears of them once that has ended.
+    static WARNINGS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
 #[pyclass(frozen)]
@@ -45,22 +52,42 @@ impl Options {
         Ok(Self(threads.into_iter().fold(options, |options, threads| options.threads(threads))))
     }
 
-    fn translate(&self, py: Python, input: &[u8], is_assembly: bool) -> PyResult<Vec<u8>> {
-        let options =
-            self.0.clone().file_type(if is_assembly { FileType::Assembly } else { FileType::Object });
-        py.detach(|| subzero_codegen::translate(input, &options).map(|output| output.into_bytes()))
-            .map_err(raise)
+    /// Gives the file and the warnings.
+    fn translate(
+        &self,
+        py: Python,
+        input: &[u8],
+        is_assembly: bool,
+        sandbox: bool,
+    ) -> PyResult<(Vec<u8>, Vec<String>)> {
+        let file_type = if is_assembly { FileType::Assembly } else { FileType::Object };
+        let options = self.0.clone().file_type(file_type).sandbox(sandbox);
+        let output = py.detach(|| subzero_codegen::translate(input, &options)).map_err(raise)?;
+        let warnings = output.warnings().iter().map(ToString::to_string).collect();
+        Ok((output.into_bytes(), warnings))
     }
 }
 
 #[pyclass(frozen)]
 struct Jit(jit::Jit);
 
+impl Jit {
+    fn with_warnings(jit: jit::Jit) -> PyResult<Self> {
+        jit.warn_with(|warning| WARNINGS.with_borrow_mut(|all| all.push(warning.to_string())))
+            .map_err(raise)?;
+        Ok(Self(jit))
+    }
+}
+
 #[pymethods]
 impl Jit {
     #[new]
     fn new(options: &Options) -> PyResult<Self> {
-        jit::Jit::with_options(&options.0).map(Self).map_err(raise)
+        Self::with_warnings(jit::Jit::with_options(&options.0).map_err(raise)?)
+    }
+
+    fn sibling(&self) -> PyResult<Self> {
+        Self::with_warnings(self.0.sibling())
     }
 
     fn define(&self, name: &str, address: usize) -> PyResult<()> {
@@ -71,9 +98,11 @@ impl Jit {
         self.0.make_replaceable(name).map_err(raise)
     }
 
-    fn add(&self, py: Python, input: &[u8]) -> PyResult<Code> {
+    /// Gives the code and the warnings.
+    fn add(&self, py: Python, input: &[u8]) -> PyResult<(Code, Vec<String>)> {
         // SAFETY: as with ctypes, the program vouches for the code that it loads.
-        py.detach(|| unsafe { self.0.add_ir(input) }).map(Code).map_err(raise)
+        let (code, warnings) = py.detach(|| (unsafe { self.0.add_ir(input) }, WARNINGS.take()));
+        Ok((Code(code.map_err(raise)?), warnings))
     }
 }
 

@@ -5,15 +5,16 @@
 """
 
 import ctypes
+import warnings
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, Protocol
 
 from . import _native
 from ._arguments import PARAMETERS, RESULTS
 from ._native import Error
 
-__all__ = ["Code", "Error", "Jit", "compile", "translate"]
+__all__ = ["Code", "Error", "Jit", "TranslationWarning", "compile", "translate"]
 
 Recipe = Literal["O2", "Om1"]
 
@@ -26,6 +27,15 @@ class Module(Protocol):
 
 
 Input = bytes | bytearray | memoryview | str | Module
+
+
+class TranslationWarning(UserWarning):
+    """Something doubtful in a module that was translated all the same."""
+
+
+def _warn(messages: list[str]) -> None:
+    for message in messages:
+        warnings.warn(message, TranslationWarning, stacklevel=3)
 
 
 def _bytes_of(ir: Input) -> bytes:
@@ -45,15 +55,20 @@ def translate(
     features: str = "",
     threads: int | None = None,
     assembly: bool = False,
+    sandbox: bool = False,
 ) -> bytes:
     """An object file, or assembly text, for the module's own target unless another is named."""
-    return _native.Options(recipe, target, cpu, features, threads).translate(_bytes_of(ir), assembly)
+    output, messages = _native.Options(recipe, target, cpu, features, threads).translate(
+        _bytes_of(ir), assembly, sandbox
+    )
+    _warn(messages)
+    return output
 
 
 class Code:
     """A module in memory. It stays there as long as this object or any of its functions does."""
 
-    def __init__(self, native: _native.Code, ir: bytes, jit: "Jit") -> None:
+    def __init__(self, native: _native.Code, ir: bytes, jit: "Jit | None") -> None:
         self._native, self._ir, self._jit = native, ir, jit
 
     def address(self, name: str) -> int:
@@ -107,9 +122,20 @@ class Jit:
     def add(self, ir: Input) -> Code:
         """Translates a module, links it with the earlier ones and the process, and runs its constructors."""
         data = _bytes_of(ir)
-        return Code(self._native.add(data), data, self)
+        code, messages = self._native.add(data)
+        _warn(messages)
+        return Code(code, data, self)
+
+
+@cache
+def _first_jit(recipe: Recipe) -> _native.Jit:
+    """It stays empty, and holds the buffers that its siblings share."""
+    return _native.Jit(_native.Options(recipe, None, None, "", None))
 
 
 def compile(ir: Input, *, recipe: Recipe = "O2") -> Code:
     """Puts one module in memory, in a JIT of its own."""
-    return Jit(recipe=recipe).add(ir)
+    data = _bytes_of(ir)
+    code, messages = _first_jit(recipe).sibling().add(data)
+    _warn(messages)
+    return Code(code, data, None)

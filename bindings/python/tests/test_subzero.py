@@ -85,3 +85,20 @@ def test_translation_and_its_errors():
         subzero.compile(FIRST)["missing"]
     with pytest.raises(TypeError):
         subzero.compile(7)
+
+
+def test_compiled_modules_share_no_names():
+    codes = [subzero.compile(f"define i32 @f() {{ ret i32 {n} }}") for n in range(2)]
+    assert [code["f"]() for code in codes] == [0, 1]
+
+
+def test_warnings_reach_the_caller():
+    module = 'declare i32 @rand() "dontcall-warn"="too regular"  define void @f() { call i32 @rand()  ret void }'
+    for translate in (subzero.translate, subzero.compile, subzero.Jit().add):
+        with pytest.warns(subzero.TranslationWarning, match="too regular") as heard:
+            translate(module)
+        assert [warning.filename for warning in heard] == [__file__]
+
+
+def test_the_sandbox():
+    assert b"%gs:" in subzero.translate(FIRST, target="x86-64", assembly=True, sandbox=True)

@@ -45,7 +45,7 @@ pub struct Translator {
 }
 
 impl Translator {
-    /// It serves every module with the same CPUs and platform, under settings that differ at most in their recipe.
+    /// What it takes from `module` and `platform` must be among the traits that a [`Pool`](super::Pool) compares.
     pub fn new(
         module: &Module,
         target: &'static TargetInfo,

@@ -2,13 +2,13 @@
 //! batches in the order of the input.
 
 use std::ops::{ControlFlow, Range};
-use std::sync::{Mutex, PoisonError};
 
 use super::function::{Translated, Translator};
 use super::options::{Options, Progress};
+use super::pool::{Pool, Workspace};
 use super::{systems, threads};
 use crate::input::{Bodies, BodyReader};
-use crate::ir::{Function, Module};
+use crate::ir::Module;
 use crate::machine::{FileType, Platform, Unfinished};
 use crate::output::{self, Interruption, Output, Writer, assembler};
 use crate::passes::legalize;
@@ -28,16 +28,6 @@ pub struct Job<'a> {
     pub platform: &'a Platform,
     pub options: &'a Options,
     pub pool: Option<&'a Pool>,
-}
-
-/// Buffers that outlast a job, for many small modules with the same CPUs, and options that differ at most in their recipe.
-#[derive(Default)]
-#[expect(clippy::vec_box, reason = "a workspace is too large to move for each module")]
-pub struct Pool(Mutex<Vec<Box<Workspace>>>);
-
-struct Workspace {
-    translator: Translator,
-    function: Function,
 }
 
 /// The translations of a run of functions.
@@ -125,8 +115,8 @@ impl Job<'_> {
                 Err(error) => (batch.done, batch.error) = (0, Some(error.clone())),
             });
             // One that has failed may be in any state, and does not come back.
-            if let (Some(Pool(idle)), Ok(Worker { workspace, has_failed: false, .. })) = (self.pool, worker) {
-                idle.lock().unwrap_or_else(PoisonError::into_inner).push(workspace);
+            if let (Some(pool), Ok(Worker { workspace, has_failed: false, .. })) = (self.pool, worker) {
+                pool.keep(workspace, total_bytes);
             }
         });
         outcome?;
@@ -246,15 +236,7 @@ pub struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     pub fn new(&job: &Job<'a>) -> Result<Self> {
-        let workspace =
-            match job.pool.and_then(|pool| pool.0.lock().unwrap_or_else(PoisonError::into_inner).pop()) {
-                Some(idle) => idle,
-                None => {
-                    let translator =
-                        Translator::new(job.module, job.target, *job.platform, &job.options.settings)?;
-                    Box::new(Workspace { translator, function: Function::default() })
-                }
-            };
+        let workspace = job.pool.and_then(|pool| pool.take(&job)).map_or_else(|| Workspace::new(&job), Ok)?;
         Ok(Self { job, reader: job.bodies.reader(job.module), workspace, has_failed: false })
     }
 
@@ -283,7 +265,7 @@ impl<'a> Worker<'a> {
     }
 
     pub fn translate(&mut self, index: usize, out: &mut Translated, timer: &mut Timer) -> Result<()> {
-        let (Job { module, bodies, options, .. }, Workspace { translator, function }) =
+        let (Job { module, bodies, options, .. }, Workspace { translator, function, .. }) =
             (self.job, &mut *self.workspace);
         if options.settings.observer.is_some() {
             translator.show_input(module, &options.settings, &mut *self.reader, index, function)?;

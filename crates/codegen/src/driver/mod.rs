@@ -8,6 +8,7 @@ mod image;
 mod job;
 mod macos;
 mod options;
+mod pool;
 mod prepare;
 mod prepared;
 mod sandbox;
@@ -19,8 +20,9 @@ pub(crate) use function::Translated;
 pub use image::link_wasm;
 #[cfg(feature = "image")]
 pub use image::{link, machine_of};
-pub(crate) use job::{Job, Pool, Worker};
+pub(crate) use job::{Job, Worker};
 pub use options::Options;
+pub(crate) use pool::Pool;
 
 use crate::input::{Bodies, Source};
 use crate::ir::{Module, ModuleFlags};
@@ -92,7 +94,9 @@ impl<'a> Input<'a> {
         let (mut module, mut bodies) = source.read(target.data_layout)?;
         // Only Linux's C libraries keep the stack guard among a thread's data.
         let is_bare = target.platform.system == System::Linux
-            && triple.as_ref().is_some_and(|triple| !Triple(triple).is_linux() && target.serves(triple));
+            && triple.as_ref().is_some_and(|triple| {
+                triple != target.triple && !Triple(triple).is_linux() && target.serves(triple)
+            });
         let is_global = is_bare || module.flags.has(ModuleFlags::GLOBAL_GUARD);
         let stack_guard = if is_global { StackGuard::Global } else { target.platform.stack_guard };
         if let Some(cpu) = &options.settings.default_cpu {

@@ -198,7 +198,7 @@ pub struct Forbidden {
 }
 
 /// What the module's flags say of its ABI. Each is 0 unless given.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Abi {
     /// `-mregparm`.
     pub register_parameters: u8,

@@ -46,7 +46,7 @@ struct State {
 
 struct Translation {
     input: Input<'static>,
-    options: Options,
+    options: Arc<Options>,
 }
 
 // SAFETY: its readers hold only memory, and are used under a lock.
@@ -83,7 +83,7 @@ impl Jit {
         let options = self.0.options.clone();
         // SAFETY: `State` keeps the source as long as the input.
         let borrowed = unsafe { &*Arc::as_ptr(&source) };
-        let input = read(borrowed, &options.clone().recipe(Recipe::Om1), false)?;
+        let input = read(borrowed, &Options::clone(&options).recipe(Recipe::Om1), false)?;
         let own_functions = input.module.functions.len();
         let mut input = wrappers::add(input, |name| lock(&self.0.names).has(name));
         let lazy = Arc::new(Lazy { state: OnceLock::new(), on_error });
@@ -114,7 +114,7 @@ impl Jit {
         let loaded = {
             let bodies =
                 &Synthetic::among(&*input.bodies, &deferred, move |builder| build_thunk(builder, context));
-            let (module, options) = (&input.module, &options.clone().honor_optnone(true));
+            let (module, options) = (&input.module, &Options::clone(&options).honor_optnone(true));
             let (object, lines) = &self.0.translate(&Job { bodies, ..input.job(options) }, false)?;
             let origin = Origin::Module { module, declarations: input.bodies.declarations(), is_built };
             self.0.load(Unit { object, lines, origin, lazy: Some(&lazy) }, |layout, start| {

@@ -76,15 +76,16 @@ pub enum Debugged {
 
 struct Shared {
     target: &'static TargetInfo,
-    options: Options,
+    options: Arc<Options>,
     names: Mutex<Names>,
     perf_map: OnceLock<File>,
     debugged: OnceLock<Debugged>,
     writes_jitdump: OnceLock<()>,
     importer: OnceLock<Box<Importer>>,
     warner: OnceLock<Box<Warner>>,
-    /// For built modules, which tend to be small and many: the options for `-O2` and `-Om1`, and the passes' buffers.
-    built: ([Options; 2], Pool),
+    /// The options of built modules, for `-O2` and `-Om1`.
+    built: Arc<[Options; 2]>,
+    pool: Arc<Pool>,
 }
 
 type Importer = dyn Fn(&str) -> Option<*const u8> + Send + Sync;
@@ -126,10 +127,25 @@ impl Jit {
             options = options.mattr((target.linking.host_features)());
         }
         (options.settings.split_dwarf_file, options.settings.separates_split_dwarf) = (None, false);
-        let (names, perf_map, debugged, writes_jitdump, importer, warner) = Default::default();
         let built = [Recipe::O2, Recipe::Om1].map(|recipe| options.clone().recipe(recipe).threads(0));
-        Ok(Self(Arc::new(Shared {
-            built: (built, Pool::default()),
+        Ok(Self::without_names(target, options.into(), built.into(), Arc::default()))
+    }
+
+    /// A new JIT with these options and nothing else: no names, callbacks or tools. The two share their buffers, which
+    /// saves much of the time that a small module takes in a JIT of its own.
+    pub fn sibling(&self) -> Self {
+        let Shared { target, options, built, pool, .. } = &*self.0;
+        Self::without_names(target, options.clone(), built.clone(), pool.clone())
+    }
+
+    fn without_names(
+        target: &'static TargetInfo,
+        options: Arc<Options>,
+        built: Arc<[Options; 2]>,
+        pool: Arc<Pool>,
+    ) -> Self {
+        let (names, perf_map, debugged, writes_jitdump, importer, warner) = Default::default();
+        Self(Arc::new(Shared {
             target,
             options,
             names,
@@ -138,7 +154,9 @@ impl Jit {
             writes_jitdump,
             importer,
             warner,
-        })))
+            built,
+            pool,
+        }))
     }
 
     /// Offers a function or variable of the host to later modules. It fails if the name is taken.
@@ -255,7 +273,7 @@ impl Jit {
 
     /// Adds a built module, with the recipe of the JIT's options unless another is given.
     pub(crate) fn add_built(&self, module: &dyn Source, recipe: Option<Recipe>) -> Result<Code> {
-        let (([o2, om1], _), settings) = (&self.0.built, &self.0.options.settings);
+        let ([o2, om1], settings) = (&*self.0.built, &self.0.options.settings);
         if settings.block_profile {
             bail!(
                 Options,
@@ -277,10 +295,10 @@ impl Jit {
     ) -> Result<T> {
         let input = wrappers::add(read(source, options, keeps_debug)?, |name| lock(&self.0.names).has(name));
         let (module, declarations) = (&input.module, input.bodies.declarations());
-        // Each built module with a function has the one default CPU, so any workspace serves it.
-        let pool = (is_built && !module.functions.is_empty()).then_some(&self.0.built.1);
-        let (object, lines) =
-            &self.0.translate(&Job { pool, ..input.job(options) }, self.0.debugged.get().is_some())?;
+        let (object, lines) = &self.0.translate(
+            &Job { pool: Some(&self.0.pool), ..input.job(options) },
+            self.0.debugged.get().is_some(),
+        )?;
         take(Unit { object, lines, origin: Origin::Module { module, declarations, is_built }, lazy: None })
     }
 

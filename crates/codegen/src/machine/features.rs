@@ -76,7 +76,7 @@ const NATIVE: &str = "native";
 const UNSPECIFIC: [&str; 3] = ["", "generic", NATIVE];
 
 fn position(names: &str, name: &str) -> Option<usize> {
-    names.split(' ').position(|known| known == name)
+    names.as_bytes().split(|&byte| byte == b' ').position(|known| known == name.as_bytes())
 }
 
 /// The names in a list, and whether each is turned on.

@@ -154,7 +154,7 @@ pub enum ThreadLocals {
 }
 
 /// Where the stack protector finds its guard.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StackGuard {
     /// In `__stack_chk_guard`.
     Global,

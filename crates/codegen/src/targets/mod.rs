@@ -57,6 +57,9 @@ fn all() -> impl Iterator<Item = &'static TargetInfo> {
 impl TargetInfo {
     /// Whether a triple has this target's architecture, and no other system or ABI than its own.
     pub fn serves(&self, triple: &str) -> bool {
+        if triple == self.triple {
+            return true;
+        }
         let triple = Triple(triple);
         self.architectures.contains(&triple.architecture())
             && match self.platform.system {

@@ -260,3 +260,30 @@ fn a_callback_hears_of_warnings() {
         assert!(matches!(&heard[..], [only] if only.contains("use the new one")), "{heard:?}");
     }
 }
+
+#[test]
+fn siblings_share_no_names() {
+    let jit = Jit::new().unwrap();
+    let (first, sibling) = (jit.add(&adder("f", None, 1)).unwrap(), jit.sibling());
+    assert!(sibling.add(&adder("g", Some("f"), 1)).is_err());
+    let second = sibling.add(&adder("f", None, 2)).unwrap();
+    assert_eq!((unary(&first, "f")(0), unary(&second, "f")(0)), (1, 2));
+}
+
+#[test]
+fn earlier_modules_do_not_change_the_code_of_later_ones() {
+    let module = |attributes| {
+        format!(
+            "define void @f(ptr %p) {attributes} {{
+               %a = load <4 x i32>, ptr %p  %b = mul <4 x i32> %a, %a  store <4 x i32> %b, ptr %p  ret void
+             }}"
+        )
+    };
+    let jit = Jit::new().unwrap();
+    for text in ["", "noimplicitfloat", "noimplicitfloat", "", ""].map(module) {
+        assert_eq!(
+            jit.save_ir(text.as_bytes()).unwrap(),
+            Jit::new().unwrap().save_ir(text.as_bytes()).unwrap()
+        );
+    }
+}

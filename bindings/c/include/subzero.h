@@ -25,6 +25,7 @@ typedef struct sz_place sz_place;
 
 typedef void *(*sz_importer)(void *context, const char *name);
 typedef void (*sz_error_handler)(void *context, const sz_error *error);
+typedef void (*sz_warning_handler)(void *context, const char *warning);
 typedef void (*sz_callback)(void *context);
 
 /* Plain values, which need no freeing. The first three belong to one function, and the others to one module. */
@@ -80,6 +81,9 @@ void sz_error_free(sz_error *error);
 /* The bytes last as long as their object. A zero byte follows them, so text is a string. */
 const void *sz_bytes_data(const sz_bytes *bytes);
 size_t sz_bytes_size(const sz_bytes *bytes);
+
+/* A warning of the translation that made them, or NULL after the last. The text lasts as long as the bytes. */
+const char *sz_bytes_warning(const sz_bytes *bytes, size_t index);
 void sz_bytes_free(sz_bytes *bytes);
 
 /* New options, which you own: SZ_O2, an object, position-independent, for the input's target or else the host.
@@ -465,6 +469,9 @@ void sz_describe_slot(sz_builder f, sz_value slot, const char *name, sz_source_t
 /* A JIT, which you own: a set of names that its modules share. Any number of threads may use it at once. */
 sz_error *sz_jit_new(const sz_options *options, sz_jit **jit);
 
+/* A new JIT, which you own, with the options of this one and none of its names or callbacks. They share their buffers. */
+sz_error *sz_jit_sibling(const sz_jit *jit, sz_jit **sibling);
+
 /* Its code may outlive it. */
 void sz_jit_free(sz_jit *jit);
 
@@ -474,6 +481,9 @@ sz_error *sz_jit_define(const sz_jit *jit, const char *name, const void *address
 /* Has later modules ask `importer` for names that the JIT lacks. If it gives NULL, the process is searched.
  * `context` must last as long as the JIT and its code, and suit any thread. */
 sz_error *sz_jit_import_with(const sz_jit *jit, sz_importer importer, void *context);
+
+/* Lends `handler` the text of each warning of later translations. `context` is as for sz_jit_import_with. */
+sz_error *sz_jit_warn_with(const sz_jit *jit, sz_warning_handler handler, void *context);
 
 /* Lets each later module that exports this function replace it, also while other threads run it. */
 sz_error *sz_jit_make_replaceable(const sz_jit *jit, const char *name);

@@ -1,5 +1,6 @@
 //! Every file in `programs` is a program that checks itself, and exits with 0 if all is well. It runs on each
-//! target, in both recipes, from our object and from our text; then the two encodings are compared.
+//! target, in both recipes, from our object and from our text; then the two encodings are compared. Text takes most of
+//! the time, so on other targets than the host a program with the default levels has it only at the last.
 
 use std::path::Path;
 
@@ -22,8 +23,11 @@ pub fn tests() -> Vec<Trial> {
         for target in directives.targets() {
             for level in levels(&file, &directives, target) {
                 let suffix = level.as_ref().map(|level| format!("/{level}")).unwrap_or_default();
-                let program =
-                    Program { source: file.display().to_string(), level, directives: directives.clone() };
+                let has_text = target.name == Target::host().name
+                    || !directives.levels.is_empty()
+                    || level.as_deref() != Some(DEFAULT_LEVELS[0]);
+                let source = file.display().to_string();
+                let program = Program { source, level, has_text, directives: directives.clone() };
                 tests.push(test_needing(
                     directives.needs.iter().map(String::as_str),
                     format!("run/{}/{name}{suffix}", target.name),
@@ -51,6 +55,7 @@ fn levels(file: &Path, directives: &Directives, target: &Target) -> Vec<Option<S
 struct Program {
     source: String,
     level: Option<String>,
+    has_text: bool,
     directives: Directives,
 }
 
@@ -81,18 +86,18 @@ impl Program {
         for recipe in RECIPES {
             let mut flags = joined(recipe, &self.directives.subzero);
             flags.extend(is_raw.then_some("--optimizer"));
-            let (direct, assembled) = (format!("object{recipe}"), format!("text{recipe}"));
-            here.translate(input, &format!("{direct}.o"), &flags)?;
-            here.translate_through_text(input, &format!("{assembled}.o"), &flags)?;
-            for program in [direct, assembled] {
-                here.link(
-                    &joined(&format!("{program}.o"), &link_inputs),
-                    &program,
-                    self.source.ends_with(".cpp"),
-                )?;
-                here.execute(&program)?;
+            let run = |program: &str| {
+                let is_cxx = self.source.ends_with(".cpp");
+                here.link(&joined(&format!("{program}.o"), &link_inputs), program, is_cxx)?;
+                here.execute(program)
+            };
+            here.translate(input, &format!("object{recipe}.o"), &flags)?;
+            run(&format!("object{recipe}"))?;
+            if self.has_text {
+                here.translate_through_text(input, &format!("text{recipe}.o"), &flags)?;
+                run(&format!("text{recipe}"))?;
+                encodings::compare(here, input, &flags)?;
             }
-            encodings::compare(here, input, &flags)?;
         }
         Ok(())
     }

@@ -260,7 +260,7 @@ fn unusual_text_means_what_its_bitcode_does() {
           %"" = load i8, ptr addrspace(256) @1
           ret i8 %2
         }"#;
-    // llvm-as numbers a parameter with an empty name differently from run to run.
+    // llvm-as gives a parameter with an empty name no reliable number.
     assert_eq!(describe(text.as_bytes()), describe(&assemble(22, &text.replace(r#"(i8 %"")"#, "(i8 %0)"))));
     let typed = "%t = type { %t addrspace(10)* }
         define %t addrspace(10)* @f(%t addrspace(11)* %p) {

@@ -4,7 +4,7 @@
 use std::process::Command;
 use std::sync::OnceLock;
 
-use libtest_mimic::Trial;
+use libtest_mimic::{Completion, Trial};
 
 use super::{CLANG, Outcome, Target, Workspace, test};
 
@@ -53,10 +53,10 @@ pub fn test_needing<'a>(
         return test(name, target, body);
     }
     let lacking = Vec::from_iter(features.into_iter().filter(|feature| !target.runs(feature)));
-    let trial = test(name, target, |here| body(&here.natively()));
     if lacking.is_empty() {
-        trial
-    } else {
-        trial.with_kind(format!("host lacks {}", lacking.join(" "))).with_ignored_flag(true)
+        return test(name, target, |here| body(&here.natively()));
     }
+    // `--include-ignored` must not run it either.
+    let ignored = Trial::ignorable_test(name, || Ok(Completion::ignored()));
+    ignored.with_kind(format!("host lacks {}", lacking.join(" "))).with_ignored_flag(true)
 }

@@ -37,7 +37,8 @@ impl Target {
 
     /// Whether programs of this target can use `feature` here.
     pub fn runs(&self, feature: &str) -> bool {
-        self.native_runner().is_some() && host_features().iter().any(|known| known == feature)
+        let has_host_processor = self.architecture == "windows" || self.native_runner().is_some();
+        has_host_processor && host_features().iter().any(|known| known == feature)
     }
 }
 

@@ -33,8 +33,8 @@ pub struct Line<'a> {
 
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        // Without a vendor, `llc` takes the system for one, and misses the ABI.
-        writeln!(f, "target triple = \"{}\"", self.triple.replacen('-', "-unknown-", 1))?;
+        // Without a vendor, `llc` takes Linux for one, and misses the ABI.
+        writeln!(f, "target triple = \"{}\"", self.triple.replacen("-linux", "-unknown-linux", 1))?;
         let mut intrinsics = BTreeSet::new();
         for item in &self.module.items {
             writeln!(f)?;

@@ -473,3 +473,15 @@ fn shader_operations_use_the_vector_unit() {
     }
     assert!(missing.is_empty(), "{}", missing.join("\n"));
 }
+
+#[test]
+#[cfg(all(feature = "x86", feature = "aarch64", feature = "text"))]
+fn text_names_its_system() {
+    for triple in
+        ["x86_64-w64-windows-gnu", "x86_64-pc-windows-msvc", "arm64-apple-macosx", "x86_64-apple-macosx"]
+    {
+        let text = Module::new().to_llvm_text(&Options::new().target(triple)).unwrap();
+        assert_eq!(text, format!("target triple = \"{triple}\"\n"));
+        subzero_codegen::translate(text.as_bytes(), &Options::new()).unwrap();
+    }
+}

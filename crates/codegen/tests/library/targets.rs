@@ -8,12 +8,20 @@ use subzero_codegen::{Options, Recipe};
 
 pub const RECIPES: [Recipe; 2] = [Recipe::O2, Recipe::Om1];
 
+const MAIN: &str = r#"
+int printf(const char *, ...), check(void);
+int main(void) { printf("%d", check()); }
+#ifdef _WIN32
+float roundevenf(float x) { return __builtin_rintf(x); }
+#endif
+"#;
+
 pub struct Target {
     pub name: &'static str,
     /// The feature that adds vector instructions.
     pub vectors: Option<&'static str>,
     pub tools: &'static str,
-    pub qemu: &'static str,
+    pub emulator: &'static str,
 }
 
 /// Makes a module of tests, which call `$test` with one target each.
@@ -27,14 +35,18 @@ macro_rules! each_target {
                 arm32 "arm32" "arm32" (Some("neon")) "arm-linux-gnueabihf" "qemu-arm",
                 mips32 "mips32" "mips32" None "mipsel-linux-gnu" "qemu-mipsel",
                 aarch64 "aarch64" "aarch64" None "aarch64-linux-gnu" "qemu-aarch64",
+                #[ignore = "it needs Wine and MinGW"]
+                windows "x86" "x86_64-w64-windows-gnu" (Some("sse4.2")) "x86_64-w64-mingw32" "wine",
             }
         }
     };
-    ($test:ident, $($id:ident $feature:literal $name:literal $vectors:tt $tools:literal $qemu:literal,)*) => {$(
+    ($test:ident, $($(#[$own:meta])? $id:ident $feature:literal $name:literal $vectors:tt $tools:literal $emulator:literal,)*) => {$(
         #[test]
         #[cfg(feature = $feature)]
+        #[cfg_attr(not(target_os = "linux"), ignore = "it needs Linux's cross compilers")]
+        $(#[cfg_attr(target_os = "linux", $own)])?
         fn $id() {
-            super::$test(&crate::targets::Target { name: $name, vectors: $vectors, tools: $tools, qemu: $qemu });
+            super::$test(&crate::targets::Target { name: $name, vectors: $vectors, tools: $tools, emulator: $emulator });
         }
     )*};
 }
@@ -62,7 +74,7 @@ impl Target {
             let folder = tempfile::tempdir().unwrap();
             let text = module.to_llvm_text(&Options::new().target(self.name)).unwrap();
             std::fs::write(folder.path().join("check.ll"), text).unwrap();
-            run(folder.path(), "llc-22", &["--filetype=obj", "-mips-tail-calls", "check.ll"]);
+            run(folder.path(), "llc-22", &["--filetype=obj", "-mips-tail-calls", "-o=check.o", "check.ll"]);
             check("llc", std::fs::read(folder.path().join("check.o")).unwrap());
         });
     }
@@ -77,14 +89,12 @@ impl Target {
 
     fn run_each(&self, peer: &str, objects: impl FnOnce(&dyn Fn(&str, Vec<u8>))) {
         let (folder, gcc) = (tempfile::tempdir().unwrap(), format!("{}-gcc", self.tools));
-        let main =
-            "\nint printf(const char *, ...), check(void);\nint main(void) { printf(\"%d\", check()); }\n";
-        std::fs::write(folder.path().join("main.c"), [peer, main].concat()).unwrap();
+        std::fs::write(folder.path().join("main.c"), [peer, MAIN].concat()).unwrap();
         run(folder.path(), &gcc, &["-c", "-fexceptions", "main.c"]);
         objects(&|origin, object| {
             std::fs::write(folder.path().join("check.o"), object).unwrap();
-            run(folder.path(), &gcc, &["-static", "main.o", "check.o", "-lstdc++", "-lm", "-o", "main"]);
-            let line = run(folder.path(), self.qemu, &["./main"]);
+            run(folder.path(), &gcc, &["-static", "main.o", "check.o", "-lstdc++", "-lm", "-o", "main.exe"]);
+            let line = run(folder.path(), self.emulator, &["./main.exe"]);
             let text = peer.lines().nth(line.parse::<usize>().unwrap().wrapping_sub(1)).unwrap_or_default();
             assert_eq!(line, "0", "{origin}: {text}");
         });

@@ -204,8 +204,8 @@ impl Module {
                 reader.read(index, &mut function).and_then(|()| verifier.check_input(&function, &mut cfg));
             checked.map_err(|error| reader.locate(error).in_function(module.name(header.symbol)))?;
         }
-        Ok(print::Text { module: lowered, triple: target.triple, pointer: module.types.pointer() }
-            .to_string())
+        let (triple, system) = (target.triple, target.platform.system);
+        Ok(print::Text { module: lowered, triple, system, pointer: module.types.pointer() }.to_string())
     }
 
     fn declare(&mut self, name: &str, is_thread_local: bool) -> Symbol {

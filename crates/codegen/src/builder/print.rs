@@ -10,6 +10,7 @@ use super::signature::Mark;
 use super::{Data, Item, ItemKind, Module, Signature, Type};
 use crate::ir::build::{Cast, Intrinsic, Predicate};
 use crate::ir::{self, CallFlags, Math, Op, Ordering};
+use crate::machine::System;
 use crate::support::Span;
 
 const STATEPOINT: &str = "@llvm.experimental.gc.statepoint.p0";
@@ -19,6 +20,7 @@ const RELOCATE: &str = "@llvm.experimental.gc.relocate.p0";
 pub struct Text<'a> {
     pub module: &'a Module,
     pub triple: &'a str,
+    pub system: System,
     pub pointer: ir::Type,
 }
 
@@ -59,6 +61,12 @@ impl Display for Text<'_> {
 }
 
 impl Text<'_> {
+    fn function_name<'a>(&self, item: &'a Item) -> impl Display + use<'a> {
+        let (name, is_declared) =
+            (item.name.as_bytes(), matches!(item.kind, ItemKind::Function { body: None, .. }));
+        quoted(self.system.personality_name(name).filter(|_| is_declared).unwrap_or(name))
+    }
+
     fn data(
         &self,
         f: &mut Formatter,
@@ -105,18 +113,16 @@ impl Text<'_> {
             .zip(numbers)
             .map(|(marked, number)| format!("{}{} %v{number}", marked.0, attributes(marked)));
         let parameters = listed(parameters.chain(signature.is_variadic.then(|| "...".to_owned())));
-        let head = format!("{} @{}({parameters})", result_of(signature), quoted(item.name.as_bytes()));
+        let head = format!("{} @{}({parameters})", result_of(signature), self.function_name(item));
         let Some(body) = body else { return writeln!(f, "declare{head}") };
-        write!(
-            f,
-            r#"define{}{head} uwtable "probe-stack"="inline-asm""#,
-            when(item.is_internal, " internal")
-        )?;
+        write!(f, "define{}{head} uwtable", when(item.is_internal, " internal"))?;
+        // Windows always probes, and there `llc` would take this for the name of a function.
+        f.write_str(when(!self.system.is_windows(), r#" "probe-stack"="inline-asm""#))?;
         f.write_str(when(body.inlining.has(CallFlags::ALWAYS_INLINE), " alwaysinline"))?;
         f.write_str(when(body.inlining.has(CallFlags::NEVER_INLINE), " noinline"))?;
         f.write_str(when(body.has_statepoints(), r#" gc "statepoint-example""#))?;
         if let Some(personality) = self.module.items.get(body.personality as usize) {
-            write!(f, " personality ptr @{}", quoted(personality.name.as_bytes()))?;
+            write!(f, " personality ptr @{}", self.function_name(personality))?;
         }
         writeln!(f, " {{")?;
         for (index, block) in body.blocks.iter().enumerate() {

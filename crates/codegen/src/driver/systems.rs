@@ -44,13 +44,9 @@ fn adapt_to_windows(module: &mut Module, system: System, settings: &Settings) ->
     module.abi.code_model = CodeModel::Small;
     for symbol in &mut module.symbols {
         symbol.dso_local = is_in_image(symbol, system);
-        // The builder names GCC's personalities before it knows the system.
-        let renamed: &[u8] = match &module.strings[symbol.name.range()] {
-            b"__gcc_personality_v0" => b"__gcc_personality_seh0",
-            b"__gxx_personality_v0" => b"__gxx_personality_seh0",
-            _ => b"",
-        };
-        if !renamed.is_empty() && symbol.definition == Definition::External {
+        if let Some(renamed) = system.personality_name(&module.strings[symbol.name.range()])
+            && symbol.definition == Definition::External
+        {
             symbol.name = Span::append(&mut module.strings, renamed.iter().copied());
         }
         let is_split = match symbol.definition {

@@ -110,6 +110,15 @@ impl System {
             _ => name,
         }
     }
+
+    /// Its own name for one of GCC's personalities, if it has one. The builder names those before it knows the system.
+    pub fn personality_name(self, name: &[u8]) -> Option<&'static [u8]> {
+        match name {
+            b"__gcc_personality_v0" if self.is_windows() => Some(b"__gcc_personality_seh0"),
+            b"__gxx_personality_v0" if self.is_windows() => Some(b"__gxx_personality_seh0"),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -53,6 +53,8 @@ pub struct Convention {
     pub variadic: Variadic,
     /// Whether an argument that is a vector of more than 128 bits may take a register.
     pub passes_wide_vectors: bool,
+    /// Whether a narrow argument in a register is sure to be extended as its attribute says.
+    pub callers_extend: bool,
 }
 
 /// How arguments share out the registers.
@@ -209,6 +211,7 @@ impl Convention {
         red_zone: 0,
         variadic: Variadic::Same,
         passes_wide_vectors: true,
+        callers_extend: true,
     };
 
     /// The same for the arguments of a variadic function, which saves only 128 bits of each register.

@@ -125,6 +125,8 @@ fn declarations_are_checked() {
 fn random_calls_never_panic() {
     let types = [Type::VOID, Type::I1, Type::I16, Type::I32, Type::I128, Type::F32, Type::PTR];
     let (mut accepted, jit) = (0, Jit::new().unwrap());
+    // The code never runs, and not every host has libatomic.
+    jit.import_with(|name| name.starts_with("__atomic_").then(std::ptr::dangling)).unwrap();
     for seed in 0..4000 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut ty = || {

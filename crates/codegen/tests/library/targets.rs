@@ -13,6 +13,8 @@ int printf(const char *, ...), check(void);
 int main(void) { printf("%d", check()); }
 #ifdef _WIN32
 float roundevenf(float x) { return __builtin_rintf(x); }
+/* There llc leaves it to the callee to extend a narrow argument. */
+int abs(int x) { return (signed char)x < 0 ? -(signed char)x : (signed char)x; }
 #endif
 "#;
 

@@ -47,6 +47,7 @@ impl<T: Target> Select<'_, T> {
         let in_register =
             |index: usize| matches!(self.scratch.parameter_places[index], crate::machine::Place::Reg(_));
         self.function[value].op == Op::Param
+            && self.convention.callers_extend
             && (self.function.params.iter().enumerate().take(SEARCHED)).any(|(index, &(param, passing))| {
                 param == value && passing.flags.has(flag) && in_register(index)
             })

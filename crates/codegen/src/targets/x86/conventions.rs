@@ -36,6 +36,7 @@ const WINDOWS_64: Convention = Convention {
         bytes: 16,
     },
     avoids_plt: true,
+    callers_extend: false,
     home_bytes: 32,
     red_zone: 0,
     ..SYSTEM_V_64
@@ -183,8 +184,12 @@ const FAST_32: Convention = Convention {
 const STDCALL: Convention =
     Convention { popping: Popping::Arguments, variadic: Variadic::Refused, ..SYSTEM_V_32 };
 
-const FASTCALL: Convention =
-    Convention { in_register: Some(Sequences::new(&[CX, DX], XMM_3)), nest: Some(AX), ..STDCALL };
+const FASTCALL: Convention = Convention {
+    in_register: Some(Sequences::new(&[CX, DX], XMM_3)),
+    nest: Some(AX),
+    callers_extend: false,
+    ..STDCALL
+};
 
 const THISCALL: Convention =
     Convention {

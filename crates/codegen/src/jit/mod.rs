@@ -370,6 +370,7 @@ impl Shared {
         let answers = unit.object.symbols.iter().enumerate().filter_map(|(index, symbol)| {
             let is_open = unit.imports(index)
                 && symbol.kind != SymbolKind::ThreadLocal
+                && self.target.linking.got_symbol.is_none_or(|got| got.as_bytes() != &*symbol.name)
                 && !lock(&self.names).has(&symbol.name);
             Some((index, importer(str::from_utf8(&symbol.name).ok().filter(|_| is_open)?)? as usize))
         });
